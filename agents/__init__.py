@@ -1,0 +1,1 @@
+"""Players, networks, the arena and evolution: plain functions of their arguments."""

@@ -1,0 +1,147 @@
+"""Plays a batch of games in lockstep, so that each player is asked for many moves at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ludogen.agents import batch as batches
+from ludogen.agents.batch import CHOICE, COUNT, LUCK, PLIES, SEAT, TRACE, Batch
+from ludogen.agents.networks.evaluator import Evaluator
+from ludogen.agents.openings import Opening, book_moves, random_moves
+from ludogen.agents.player import Player, PolicyPlayer, Turns
+from ludogen.agents.policy import play_out_all
+from ludogen.games.errors import LudogenError
+from ludogen.games.history import history_size
+from ludogen.games.interface import MAX_PLIES, Game
+from ludogen.games.jit import Array, kernel
+
+_MOST_GAMES = 8192
+_MOST_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The games to play. Each one's result depends on its own entries alone."""
+
+    seating: Array  # [game, seat]: indices into the players
+    members: Array  # [game, seat]: which of that player's networks
+    luck: Array  # [game]: keys of the deal, the dice and a random opening
+    choice: Array  # [game]: keys of the players' own random choices
+    opening_plies: int = 0
+    openings: Sequence[Opening] = ()  # one for each game, or none
+
+
+@dataclass
+class Log:
+    """Where the games started, and each time that some of them moved, which and how."""
+
+    starts: Array | None = None
+    steps: list[tuple[Array, Array]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    places: Array  # [game, seat]: how many seats came ahead
+    plies: Array  # [game]
+    traces: Array  # [game]: equal for games that went the same way
+
+    def points(self) -> Array:
+        """[game, seat]: 2 for each seat that came behind, and 1 for each that tied."""
+        seats = self.places.shape[1]
+        behind = sum(self.places[:, [other]] > self.places for other in range(seats))
+        return seats - 1 + behind - self.places
+
+
+def batch_size(game: Game) -> int:
+    """How many games to play at once: enough for wide batches, within a bound on memory."""
+    row_bytes = 8 * (game.state_size + game.max_moves + history_size(game))
+    return max(1, min(_MOST_GAMES, _MOST_BYTES // row_bytes))
+
+
+def play_games(
+    game: Game,
+    players: Sequence[Player],
+    schedule: Schedule,
+    evaluator: Evaluator,
+    log: Log | None = None,
+) -> Outcomes:
+    """Play every game of the schedule to its end, noting the moves in `log` if there is one."""
+    batch = _open_games(game, schedule, log)
+    policies = tuple(player.policy for player in players if isinstance(player, PolicyPlayer))
+    if log is None and len(policies) == len(players):
+        play_out_all(game.rules, policies, schedule.seating, batch)
+    else:
+        _play_in_lockstep(game, players, schedule, batch, evaluator, log)
+    if batch.counters[:, COUNT].any():
+        raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
+    places = np.empty(schedule.seating.shape, np.int64)
+    batches.write_places(game.rules, batch, places)
+    return Outcomes(places, batch.counters[:, PLIES], batch.counters[:, TRACE])
+
+
+def _open_games(game: Game, schedule: Schedule, log: Log | None) -> Batch:
+    batch = batches.empty_batch(game, len(schedule.luck))
+    batch.counters[:, LUCK], batch.counters[:, CHOICE] = schedule.luck, schedule.choice
+    if schedule.openings:
+        batch.states[:] = [opening.state for opening in schedule.openings]
+        opening_moves = book_moves(schedule.openings)
+    else:
+        batches.deal(game.rules, batch)
+        opening_moves = random_moves(game, batch, schedule.opening_plies)
+    if log is not None:
+        log.starts = batch.states.copy()
+    batches.begin(game.rules, batch)
+    for games, chosen in opening_moves:
+        _advance(game, batch, games, chosen, log)
+    return batch
+
+
+def _play_in_lockstep(
+    game: Game,
+    players: Sequence[Player],
+    schedule: Schedule,
+    batch: Batch,
+    evaluator: Evaluator,
+    log: Log | None,
+) -> None:
+    live = np.arange(len(batch.states))
+    while len(live):
+        for index, player in enumerate(players):
+            games, members = np.empty_like(live), np.empty_like(live)
+            alive, waiting = _find_turns(
+                batch.counters, schedule.seating, schedule.members, index, live, games, members
+            )
+            live = live[:alive]
+            if waiting:
+                turns = Turns(game, batch, games[:waiting], members[:waiting], evaluator)
+                _advance(game, batch, turns.games, player.choose(turns), log)
+
+
+def _advance(game: Game, batch: Batch, games: Array, chosen: Array, log: Log | None) -> None:
+    batches.advance(game.rules, batch, games, chosen)
+    if log is not None:
+        log.steps.append((games.copy(), chosen))
+
+
+@kernel
+def _find_turns(
+    counters: Array,
+    seating: Array,
+    all_members: Array,
+    player: int,
+    live: Array,
+    games: Array,
+    members: Array,
+) -> tuple[int, int]:
+    """Drop ended games from `live`, and list those that wait for `player`. Returns both counts."""
+    alive = waiting = 0
+    for index in range(len(live)):
+        game = live[index]
+        if counters[game, COUNT] and counters[game, PLIES] < MAX_PLIES:
+            seat = counters[game, SEAT]
+            live[alive] = games[waiting] = game
+            members[waiting] = all_members[game, seat]
+            alive += 1
+            waiting += seating[game, seat] == player
+    return alive, waiting

@@ -1,0 +1,95 @@
+"""A match: one table of players, who meet the same luck in every seating."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+
+from ludogen.agents.arena import Log, Outcomes, Schedule, batch_size, play_games
+from ludogen.agents.networks.evaluator import Evaluator
+from ludogen.agents.openings import Opening
+from ludogen.agents.player import Player
+from ludogen.agents.players.registry import Entrant
+from ludogen.agents.stats.tally import Tally
+from ludogen.games.interface import CHANCE, Game
+from ludogen.games.jit import Array
+from ludogen.games.position import Position
+from ludogen.games.record import Record
+from ludogen.games.rng import below, draw_many, key_for
+
+
+@dataclass(frozen=True)
+class Match:
+    """A deal is one game in each seating; with two seats, a pair. Deals are numbered from 0."""
+
+    game: Game
+    entrants: tuple[Entrant, ...]
+    key: int
+    opening_plies: int
+    openings: tuple[Opening, ...] = ()
+    """If there are any, the deals take them in turn."""
+
+    @cached_property
+    def seatings(self) -> Array:
+        """[seating, seat]: every order of the entrants."""
+        return np.array(list(permutations(range(self.game.seats))))
+
+    def players(self) -> list[Player]:
+        return [entrant.player(self.game) for entrant in self.entrants]
+
+    def play(
+        self, deals: range, evaluator: Evaluator, records: list[Record] | None = None
+    ) -> Tally:
+        """Play some deals, adding each game to `records` if that is given."""
+        players, tally = self.players(), Tally.empty(self.game.seats)
+        size = max(1, batch_size(self.game) // len(self.seatings))
+        for start in range(0, len(deals), size):
+            part, log = deals[start : start + size], None if records is None else Log()
+            schedule = self.schedule(part)
+            outcomes = play_games(self.game, players, schedule, evaluator, log)
+            tally += Tally.of(part.start * len(self.seatings), self.seatings, outcomes)
+            if records is not None and log is not None:
+                records.extend(self._records(schedule, outcomes, log))
+        return tally
+
+    def schedule(self, deals: range) -> Schedule:
+        size = len(self.seatings)
+        games = np.arange(deals.start * size, deals.stop * size)
+        seating = np.tile(self.seatings, (len(deals), 1))
+        luck = draw_many(key_for(self.key, "luck"), games // size)
+        choice = draw_many(key_for(self.key, "choice"), games)
+        book = self.openings
+        openings = [book[deal % len(book)] for deal in games // size] if book else []
+        return Schedule(seating, np.zeros_like(seating), luck, choice, self.opening_plies, openings)
+
+    def _records(self, schedule: Schedule, outcomes: Outcomes, log: Log) -> Iterator[Record]:
+        assert log.starts is not None
+        chosen: list[list[int]] = [[] for _ in log.starts]
+        for games, moves in log.steps:
+            for game, move in zip(games.tolist(), moves.tolist(), strict=True):
+                chosen[game].append(move)
+        for game, state in enumerate(log.starts):
+            start = Position(self.game, state)
+            played = _with_chance(start.copy(), chosen[game], int(schedule.luck[game]))
+            names = tuple(self.entrants[index].name for index in schedule.seating[game])
+            yield Record(start, tuple(played), names, tuple(outcomes.places[game].tolist()))
+
+
+def _with_chance(position: Position, chosen: list[int], luck: int) -> Iterator[int]:
+    """The seats' moves with the outcomes of chance between them, drawn as `settle` drew them."""
+    if not position.game.has_chance:
+        yield from chosen
+        return
+    remaining, rolls = iter(chosen), 0
+    while legal := position.legal():
+        by_chance = position.turn == CHANCE
+        move = legal[below(luck, rolls, len(legal))] if by_chance else next(remaining)
+        rolls += by_chance
+        position.play(move)
+        yield move
+
+
+def default_opening_plies(game: Game) -> int:
+    return 0 if game.has_chance else game.opening_plies

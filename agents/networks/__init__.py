@@ -1,0 +1,1 @@
+"""Integer networks, and the back ends that evaluate them."""

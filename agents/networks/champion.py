@@ -1,0 +1,96 @@
+"""The champion file: one network, with all that is needed to play it, as JSON."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ludogen.agents.networks.encoding import Encoding, Output
+from ludogen.agents.networks.genome import GENE, Shape, check_genome
+from ludogen.games.errors import InputError, shown
+from ludogen.games.files import MEBIBYTE, decode
+from ludogen.games.interface import Game
+from ludogen.games.jit import Array
+from ludogen.games.registry import check_identity, identity_of
+
+FILE_NAME = "champion.json"
+FORMAT = "ludogen-champion"
+VERSION = 1
+MAX_BYTES = 16 * MEBIBYTE
+
+
+@dataclass(frozen=True)
+class Champion:
+    encoding: Encoding
+    genome: Array
+    depth: int = 1
+    about: dict[str, Any] = field(default_factory=dict)
+    """Where it came from and how strong it is, for people. Nothing here affects its play."""
+
+    def to_bytes(self) -> bytes:
+        network = {
+            "kind": "tree",
+            "inputs": list(self.encoding.feature_sets),
+            "output": self.encoding.output,
+            "depth": self.depth,
+            "genome": self.genome.tolist(),
+        }
+        fields = {
+            "format": FORMAT,
+            "version": VERSION,
+            "game": identity_of(self.encoding.game),
+            "about": self.about,
+            "checksum": _checksum(network),
+            "network": network,
+        }
+        lines = (f' "{key}": {json.dumps(value)}' for key, value in fields.items())
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+    @classmethod
+    def from_bytes(cls, content: bytes, game: Game, source: str) -> "Champion":
+        """Read a champion that is to play `game`. `source` names the file in errors."""
+        fields = _read_fields(content, source)
+        try:
+            check_identity(fields["game"], game)
+            network = fields["network"]
+            if _checksum(network) != fields["checksum"]:
+                raise InputError("it is damaged: the network does not match its checksum.")
+            return cls(*_read_network(network, game), fields.get("about", {}))
+        except InputError as error:
+            raise InputError(f"Cannot use the champion {source}: {error}") from None
+        except (KeyError, TypeError, ValueError, OverflowError, IndexError) as error:
+            raise InputError(f"The champion {source} is damaged: {shown(error)}.") from None
+
+
+def _checksum(network: Any) -> str:
+    return hashlib.sha256(json.dumps(network, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _read_fields(content: bytes, source: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(decode(content))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is damaged, or is no champion file: {error}.") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise InputError(f"{source} is no champion file. Name a run's folder or its {FILE_NAME}.")
+    if fields.get("version") != VERSION:
+        raise InputError(
+            f"{source} has format version {shown(fields.get('version'))}, and this Ludogen reads "
+            f"version {VERSION}. Upgrade Ludogen."
+        )
+    return fields
+
+
+def _read_network(network: dict[str, Any], game: Game) -> tuple[Encoding, Array, int]:
+    output: Output = network["output"]
+    if network["kind"] != "tree" or output not in ("value", "policy"):
+        raise InputError("this Ludogen does not know its kind of network. Upgrade Ludogen.")
+    encoding = Encoding(game, tuple(network["inputs"]), output)
+    genome = np.array(network["genome"], GENE).reshape(len(network["genome"]))
+    check_genome(genome)
+    neurons = Shape.of(genome).neurons
+    if (neurons[0], neurons[-1]) != (encoding.inputs, encoding.outputs):
+        raise InputError(f"its inputs or outputs do not fit {game.spec}. Check the game's options.")
+    return encoding, genome, int(network["depth"])

@@ -1,0 +1,153 @@
+"""A numba type for a row of 32-bit integers that moves through SIMD registers as one value.
+
+Spelling the vectors out, rather than hoping that LLVM vectorises a loop, keeps numba from
+widening to 64 bits and keeps partial results out of memory. LLVM fits any width to any processor.
+Lanes mix with plain integers in `+ - * & >>`, `min` and `max`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+Lanes = Any
+Emit = Callable[..., Any]
+
+_INT = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"Lanes{width}")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        super().__init__(manager, kind, ir.VectorType(_INT, kind.width))
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+    """Copy a plain integer into every lane."""
+    if isinstance(kind, _LanesType):
+        return value
+    zeros = ir.Constant(ir.VectorType(_INT, width), None)
+    first = builder.insert_element(zeros, context.cast(builder, value, kind, types.int32), _INT(0))
+    return builder.shuffle_vector(first, zeros, zeros)
+
+
+def _lanewise(function: Any, emit: Emit, arity: int) -> Any:
+    """Make `function` work on lanes: `emit(builder, *vectors)` writes its instructions."""
+
+    def result_type(*kinds: Any) -> Any:
+        return next((kind for kind in kinds if isinstance(kind, _LanesType)), None)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        width = signature.return_type.width
+        pairs = zip(args, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair, width) for pair in pairs))
+
+    typers = {1: lambda a: result_type(a), 2: lambda a, b: result_type(a, b)}
+    type_callable(function)(lambda context: typers[arity])
+    lower_builtin(function, *[_LanesType] * arity)(lower)
+    if arity == 2:
+        lower_builtin(function, _LanesType, types.Integer)(lower)
+        lower_builtin(function, types.Integer, _LanesType)(lower)
+    return function
+
+
+def _new_function(arity: int) -> Callable[[Emit], Callable[..., Lanes]]:
+    return lambda emit: _lanewise(emit, emit, arity)
+
+
+def _is(builder: Any, a: Any, relation: str, b: Any = None) -> Any:
+    return builder.icmp_signed(relation, a, ir.Constant(a.type, None) if b is None else b)
+
+
+def _to_float(builder: Any, a: Any) -> Any:
+    return builder.sitofp(a, ir.VectorType(ir.FloatType(), a.type.count))
+
+
+_lanewise(operator.add, ir.IRBuilder.add, 2)
+_lanewise(operator.sub, ir.IRBuilder.sub, 2)
+_lanewise(operator.mul, ir.IRBuilder.mul, 2)
+_lanewise(operator.and_, ir.IRBuilder.and_, 2)
+_lanewise(operator.rshift, ir.IRBuilder.ashr, 2)
+_lanewise(min, lambda builder, a, b: builder.select(_is(builder, a, "<", b), a, b), 2)
+_lanewise(max, lambda builder, a, b: builder.select(_is(builder, a, ">", b), a, b), 2)
+_lanewise(
+    abs, lambda builder, a: builder.select(_is(builder, a, "<"), builder.sub(a.type(None), a), a), 1
+)
+
+
+@_new_function(2)
+def with_sign_of(builder: Any, size: Any, a: Any) -> Any:
+    return builder.select(_is(builder, a, "<"), builder.sub(a.type(None), size), size)
+
+
+@_new_function(2)
+def unless_zero(builder: Any, a: Any, otherwise: Any) -> Any:
+    return builder.select(_is(builder, a, "=="), otherwise, a)
+
+
+@_new_function(2)
+def over_constant(builder: Any, a: Any, divisor: Any) -> Any:
+    """Division toward zero, which LLVM turns into a multiplication."""
+    return builder.sdiv(a, divisor)
+
+
+@_new_function(2)
+def quotient(builder: Any, a: Any, b: Any) -> Any:
+    """Division toward zero. IEEE floats make it exact while `|a| + |b| < 2**24`."""
+    return builder.fptosi(builder.fdiv(_to_float(builder, a), _to_float(builder, b)), a.type)
+
+
+@_new_function(1)
+def whole_root(builder: Any, a: Any) -> Any:
+    """The square root rounded down. IEEE floats make it exact for `0 <= a < 2**24`."""
+    number = _to_float(builder, a)
+    kind, name = ir.FunctionType(number.type, [number.type]), f"llvm.sqrt.v{a.type.count}f32"
+    root = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [number])
+    return builder.fptosi(root, a.type)
+
+
+@_new_function(1)
+def float_bits(builder: Any, a: Any) -> Any:
+    """The exponent and mantissa of `a` as a float, which is exact for `|a| < 2**24`."""
+    return builder.bitcast(_to_float(builder, a), a.type)
+
+
+@intrinsic(prefer_literal=True)
+def zeros(typing_context: Any, width: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_constant_null(signature.return_type)
+
+    return _LanesType(width.literal_value)(width), emit
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    row = context.make_array(signature.args[0])(context, builder, args[0])
+    return builder.bitcast(row.data, args[1].type.as_pointer())
+
+
+@intrinsic
+def load(typing_context: Any, row: Any, like: Any) -> Any:
+    """The start of a contiguous int32 array, as lanes as wide as `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4, typ=args[1].type)
+
+    return like(row, like), emit
+
+
+@intrinsic
+def store(typing_context: Any, row: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[1], _address(context, builder, signature, args), align=4)
+
+    return types.void(row, lanes), emit

@@ -1,0 +1,137 @@
+"""Tree networks on the CPU: one program runs across many positions, each in a SIMD lane.
+
+The curves are integer polynomials, since a table would need a gather, which is slow on every
+processor. `reference.py` defines the operations, and `tree.cl` repeats them for OpenCL.
+"""
+
+import numpy as np
+
+from ludogen.agents.networks.lanes import (
+    Lanes,
+    float_bits,
+    load,
+    over_constant,
+    quotient,
+    store,
+    unless_zero,
+    whole_root,
+    with_sign_of,
+    zeros,
+)
+from ludogen.agents.networks.program import CELL, FACTOR, FIRST_BINARY, FROM, OFFSET, OPCODE, Bank
+from ludogen.games.interface import FULL_SCALE
+from ludogen.games.jit import Array, inline, kernel
+
+WIDE, NARROW = 64, 16
+_CACHE_LINE = 64
+
+_IDENTITY, _SINE, _LOG, _SQUARE, _ROOT, _TANGENT = range(6)
+_AVERAGE, _DIVIDE, _SUBTRACT, _MULTIPLY, _MAX, _MIN, _PARABOLOID = range(7)
+
+
+class CpuEvaluator:
+    def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
+        outputs = np.empty((len(networks), bank.outputs), np.int16)
+        # Copies of arrays that arrived read-only, which numba would compile for afresh.
+        arrays = (np.require(a, requirements="CW") for a in (bank.code, bank.programs, networks))
+        _evaluate(*arrays, np.require(features, requirements="CW"), cells_for(bank), outputs)
+        return outputs
+
+
+def cells_for(bank: Bank) -> Array:
+    """[cell, lane], aligned so that no vector straddles two cache lines."""
+    size = bank.cells * WIDE
+    memory = np.zeros(size + _CACHE_LINE // 4, np.int32)
+    start = -memory.ctypes.data % _CACHE_LINE // 4
+    return memory[start : start + size].reshape(-1, WIDE)
+
+
+@kernel
+def _evaluate(
+    code: Array, programs: Array, networks: Array, features: Array, cells: Array, outputs: Array
+) -> None:
+    start = 0
+    while start < len(networks):
+        stop = start + 1
+        while stop < min(start + WIDE, len(networks)) and networks[stop] == networks[start]:
+            stop += 1
+        first, last, neurons = programs[networks[start]]
+        run_block(code[first:last], neurons, features[start:stop], cells, outputs[start:stop])
+        start = stop
+
+
+@kernel
+def run_block(code: Array, neurons: int, features: Array, cells: Array, outputs: Array) -> None:
+    """Up to `WIDE` positions through one network, in the narrowest lanes that hold them."""
+    for lane in range(len(features)):
+        for index in range(features.shape[1]):
+            cells[index, lane] = features[lane, index]
+    if len(features) > NARROW:
+        _run(code, neurons, cells, zeros(WIDE))
+    elif len(features) > 1:
+        _run(code, neurons, cells, zeros(NARROW))
+    else:
+        _run(code, neurons, cells, zeros(1))
+    for index in range(outputs.shape[1]):
+        for lane in range(len(outputs)):
+            outputs[lane, index] = cells[neurons - outputs.shape[1] + index, lane]
+
+
+@inline
+def _run(code: Array, neurons: int, cells: Array, value: Lanes) -> None:
+    for index in range(len(code)):
+        opcode, cell = code[index, OPCODE], cells[np.uint16(code[index, CELL])]
+        if opcode < FIRST_BINARY:
+            store(cell, value)
+            source = load(cells[np.uint16(code[index, FROM])], value)
+            value = _unary(
+                opcode, _clamp((source + code[index, OFFSET]) * code[index, FACTOR] >> 12)
+            )
+        else:
+            value = _binary(opcode - FIRST_BINARY, load(cell, value), value)
+    store(cells[neurons - 1], value)
+
+
+@inline
+def _clamp(x: Lanes) -> Lanes:
+    return min(max(x, -FULL_SCALE), FULL_SCALE)
+
+
+@inline
+def _unary(operation: int, x: Lanes) -> Lanes:
+    if operation == _IDENTITY:
+        return x
+    if operation == _SINE:
+        arch = (x * (FULL_SCALE - abs(x)) >> 8) * 6711 >> 16
+        return _clamp(arch * (50790 + (abs(arch) * 1510 >> 10)) >> 16)
+    if operation == _LOG:
+        chord = (float_bits(abs(x) + 1) >> 11) - (127 << 12)
+        part = chord & 4095
+        return with_sign_of((chord + ((part * (4096 - part) >> 12) * 355 >> 10)) * 12040 >> 16, x)
+    if operation == _SQUARE:
+        return min(x * x >> 13, FULL_SCALE)
+    if operation == _ROOT:
+        return with_sign_of(whole_root(abs(x) * 1024) * 25 >> 3, x)
+    if operation == _TANGENT:
+        square = x * x >> 12
+        return x * (51557 + ((26371 + (square * 29940 >> 16)) * square >> 16)) >> 16
+    return 0 - x
+
+
+@inline
+def _binary(operation: int, a: Lanes, b: Lanes) -> Lanes:
+    if operation == _AVERAGE:
+        return (a + b) >> 1
+    if operation == _DIVIDE:
+        return _clamp(quotient(a * 1000, unless_zero(b, 1000)))
+    if operation == _SUBTRACT:
+        return _clamp(a - b)
+    if operation == _MULTIPLY:
+        return _clamp(a * b >> 13)
+    if operation == _MAX:
+        return max(a, b)
+    if operation == _MIN:
+        return min(a, b)
+    if operation == _PARABOLOID:
+        return over_constant((a - b) * (a + b), FULL_SCALE)
+    return over_constant((b - a) * (a + b), FULL_SCALE)

@@ -1,0 +1,1 @@
+"""The built-in players, and how a spec becomes one."""

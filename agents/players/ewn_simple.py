@@ -1,0 +1,95 @@
+"""`simple`: rules of thumb for EWN."""
+
+import re
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from ludogen.agents.player import Player, PolicyPlayer
+from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.policy import pick
+from ludogen.games.bits import lowest_bit
+from ludogen.games.ewn.rules import (
+    DIAGONAL,
+    DISTANCE,
+    GOAL,
+    HOME,
+    MOVER,
+    EwnRules,
+    cell_of,
+    standing_on,
+    stones_left,
+    target_of,
+)
+from ludogen.games.jit import Array, inline
+
+
+class SimplePolicy(NamedTuple):
+    win: bool
+    danger: int
+    edible: int  # a bit for each stone
+    keep: int
+    advance: bool
+    diagonal: bool
+
+
+@pick.register(SimplePolicy)
+def _pick(policy: SimplePolicy, rules: EwnRules, state: Array, legal: Array, key: int) -> int:
+    own, enemy = state[state[MOVER]], state[1 - state[MOVER]]
+    best = 0
+    for index in range(len(legal)):
+        # Below the merit come random bits that break ties, and below those the move itself.
+        tie_break = (key >> 4 * index) & 0xF
+        best = max(
+            best, _merit(policy, own, enemy, legal[index]) << 12 | tie_break << 8 | legal[index]
+        )
+    return best & 0xFF
+
+
+@inline
+def _merit(policy: SimplePolicy, own: int, enemy: int, move: int) -> int:
+    """The rules as the bits of one number, so that an earlier rule outweighs all later ones."""
+    target = target_of(own, move)
+    captures, victim = standing_on(enemy, HOME - target) != 0, standing_on(own, target)
+    wins = (target == GOAL) | (captures & (stones_left(enemy) == 1))
+    defends = captures & (DISTANCE[HOME - target] <= policy.danger)
+    eats = (policy.edible >> (lowest_bit(victim) >> 3) & 1) * (stones_left(own) > policy.keep)
+    progress = 4 - DISTANCE[cell_of(own, move >> 3)]
+    merit = (wins & policy.win) * 64 + defends * 32 + eats * 16
+    return merit + progress * policy.advance * 2 + (policy.diagonal & (move & 7 == DIAGONAL))
+
+
+def _zero_if_off(value: Any) -> Any:
+    return 0 if str(value).lower() in ("off", "false", "no", "none") else value
+
+
+class Simple(PlayerSpec):
+    """Follows the first of its rules of thumb that tells the moves apart."""
+
+    kind: ClassVar[str] = "simple"
+    only_for: ClassVar[str] = "ewn"
+
+    win: bool = Field(True, description="Win if it can.")
+    danger: Annotated[int, BeforeValidator(_zero_if_off)] = Field(
+        2, ge=0, le=4, description="Capture an enemy within this many steps of its goal, or off."
+    )
+    eat: str = Field("2-5", description="Take its own stones with these numbers, or off.")
+    keep: int = Field(2, ge=0, le=6, description="Eat only while it has more stones than this.")
+    advance: bool = Field(True, description="Move its most advanced stone.")
+    diagonal: bool = Field(True, description="Prefer the diagonal.")
+
+    @field_validator("eat")
+    @classmethod
+    def _check_range(cls, text: str) -> str:
+        if _zero_if_off(text) in (0, "0"):
+            return "off"
+        numbers = re.fullmatch(r"([1-6])(?:\s*-\s*([1-6]))?", text)
+        if not numbers or text[0] > text[-1]:
+            raise ValueError("write a stone's number, a range such as 2-5, or off.")
+        return text.replace(" ", "")
+
+    def build(self, loader: Loader) -> Player:
+        stones = range(0) if self.eat == "off" else range(int(self.eat[0]) - 1, int(self.eat[-1]))
+        edible = sum(1 << stone for stone in stones)
+        policy = SimplePolicy(self.win, self.danger, edible, self.keep, self.advance, self.diagonal)
+        return PolicyPlayer(policy)

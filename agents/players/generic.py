@@ -1,0 +1,89 @@
+"""The players that need to know nothing about a game."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from ludogen.agents.player import Player, PolicyPlayer, Turns, ValuingPlayer
+from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.policy import RandomPolicy
+from ludogen.agents.rollouts import rollout_totals
+from ludogen.agents.search.alphabeta import search
+from ludogen.agents.search.frames import MAX_DEPTH
+from ludogen.agents.search.leaves import EstimateLeaf
+from ludogen.games.errors import InputError
+from ludogen.games.interface import Game
+from ludogen.games.jit import Array
+
+Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
+
+
+@dataclass(frozen=True)
+class SearchPlayer(ValuingPlayer):
+    leaf: Any
+    depth: int
+
+    def values(self, turns: Turns, margin: int) -> Array:
+        return search(turns, self.depth, self.leaf, margin)
+
+    def lightest(self) -> Player:
+        return replace(self, depth=1)
+
+
+@dataclass(frozen=True)
+class RolloutPlayer(ValuingPlayer):
+    policy: Any
+    rollouts: int
+
+    def values(self, turns: Turns, margin: int) -> Array:
+        return rollout_totals(turns, self.policy, range(self.rollouts))
+
+    def lightest(self) -> Player:
+        return replace(self, rollouts=1)
+
+
+def check_searchable(game: Game) -> None:
+    if game.has_secrets:
+        raise InputError(
+            f"A search would see what {game.name} keeps hidden. Use mc, or depth 1 of a network."
+        )
+
+
+class Random(PlayerSpec):
+    """Plays any legal move."""
+
+    kind: ClassVar[str] = "random"
+
+    def build(self, loader: Loader) -> Player:
+        return PolicyPlayer(RandomPolicy())
+
+
+class MonteCarlo(PlayerSpec):
+    """Plays the game out many times after each legal move, and takes the best."""
+
+    kind: ClassVar[str] = "mc"
+
+    rollouts: int = Field(1000, ge=1, le=10**9, description="Rollouts after each legal move.")
+    policy: str = Field("random", description="The player of the rollouts; it may not search.")
+
+    def build(self, loader: Loader) -> Player:
+        player = loader.build(self.policy)
+        if not isinstance(player, PolicyPlayer):
+            raise InputError(
+                f"Player mc: {self.policy!r} looks ahead, which is too slow for rollouts. "
+                "Use a policy such as random."
+            )
+        return RolloutPlayer(player.policy, self.rollouts)
+
+
+class Search(PlayerSpec):
+    """Alpha-beta on the game's own estimate, such as the piece difference."""
+
+    kind: ClassVar[str] = "search"
+
+    depth: Depth = Field(3, description="Moves to look ahead.")
+
+    def build(self, loader: Loader) -> Player:
+        check_searchable(loader.game)
+        return SearchPlayer(EstimateLeaf(), self.depth)

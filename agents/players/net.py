@@ -1,0 +1,98 @@
+"""Evolved players. A network only scores the legal moves, so none can make an illegal one."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ludogen.agents.batch import COUNT, SEAT, Batch
+from ludogen.agents.networks import champion
+from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.program import Bank, compile_genomes
+from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.player import Player, Turns, ValuingPlayer
+from ludogen.agents.players.generic import Depth, check_searchable
+from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.search.alphabeta import judged_search
+from ludogen.agents.search.frames import MAX_DEPTH
+from ludogen.agents.search.leaves import FINE
+from ludogen.agents.search.one_ply import judge_moves
+from ludogen.games.errors import InputError
+from ludogen.games.interface import move_slot
+from ludogen.games.jit import Array, kernel
+
+
+@dataclass(frozen=True)
+class NetworkPlayer(ValuingPlayer):
+    """One network, or a team of them that `Turns.members` tells apart."""
+
+    encoding: Encoding
+    bank: Bank
+    depth: int
+
+    @property
+    def uses_evaluator(self) -> bool:  # type: ignore[override]
+        # A deeper search asks for hundreds of small batches a move, too many to send anywhere.
+        return self.depth == 1
+
+    def values(self, turns: Turns, margin: int) -> Array:
+        if (turns.members[1:] >= turns.members[:-1]).all():
+            return self._values_by_member(turns, margin)
+        order, values = np.argsort(turns.members, kind="stable"), turns.empty_values()
+        values[order] = self._values_by_member(turns.subset(order), margin)
+        return values
+
+    def lightest(self) -> Player:
+        return replace(self, depth=min(self.depth, 2))
+
+    def _values_by_member(self, turns: Turns, margin: int) -> Array:
+        evaluator = turns.evaluator if self.uses_evaluator else CpuEvaluator()
+
+        def outputs(states: Array, seats: Array, members: Array) -> Array:
+            return evaluator.evaluate(self.bank, members, self.encoding.features(states, seats))
+
+        def judge(states: Array, seats: Array, owners: Array) -> Array:
+            return outputs(states, seats, turns.members[owners])[:, 0] * np.int64(FINE)
+
+        if self.encoding.output == "policy":
+            batch, games, values = turns.batch, turns.games, turns.empty_values()
+            scores = outputs(batch.states[games], batch.counters[games, SEAT], turns.members)
+            _look_up_moves(turns.game.rules, batch, games, scores * np.int64(FINE), values)
+            return values
+        if self.depth == 1:
+            return judge_moves(turns, judge)
+        return judged_search(turns, self.depth, judge, margin)
+
+
+def check_depth(encoding: Encoding, depth: int) -> None:
+    if not 1 <= depth <= MAX_DEPTH:
+        raise InputError(f"A network's depth should be from 1 to {MAX_DEPTH}, not {depth}.")
+    if depth > 1:
+        check_searchable(encoding.game)
+        if encoding.output == "policy":
+            raise InputError("A policy network values no positions, so its depth must be 1.")
+
+
+@kernel
+def _look_up_moves(rules: Any, batch: Batch, games: Array, scores: Array, values: Array) -> None:
+    for own, game in enumerate(games):
+        for index in range(batch.counters[game, COUNT]):
+            slot = move_slot(rules, batch.states[game], batch.moves[game, index])
+            values[own, index] = scores[own, slot]
+
+
+class Net(PlayerSpec):
+    """An evolved network. A bare path means the same."""
+
+    kind: ClassVar[str] = "net"
+
+    path: str = Field(description="A champion file, or a run's folder.")
+    depth: Depth | None = Field(None, description="Moves to look ahead; by default, as it evolved.")
+
+    def build(self, loader: Loader) -> Player:
+        content = loader.read(self.path, champion.MAX_BYTES, champion.FILE_NAME)
+        found = champion.Champion.from_bytes(content, loader.game, self.path)
+        depth = self.depth or found.depth
+        check_depth(found.encoding, depth)
+        return NetworkPlayer(found.encoding, compile_genomes([found.genome]), depth)

@@ -1,0 +1,105 @@
+"""Turning what a user wrote into a player, on this machine or on any other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+
+from ludogen.agents.player import Player
+from ludogen.agents.players.spec import PlayerSpec
+from ludogen.games.errors import InputError, shown, unknown
+from ludogen.games.files import read_bytes
+from ludogen.games.interface import Game
+from ludogen.games.spec import format_spec, parse_spec
+
+# Imported on demand, so that a command loads only the games that it plays.
+_KINDS = {
+    "random": "generic.Random",
+    "mc": "generic.MonteCarlo",
+    "search": "generic.Search",
+    "net": "net.Net",
+    "simple": "ewn_simple.Simple",
+    "race": "ewn_race.Race",
+}
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A checked player spec with the content of the files it names, so it can go anywhere."""
+
+    spec: str
+    name: str = field(compare=False)
+    files: tuple[tuple[str, bytes], ...] = ()
+
+    def player(self, game: Game) -> Player:
+        return _build(self, game)
+
+
+def player_kinds() -> dict[str, type[PlayerSpec]]:
+    return {kind: _spec_class(kind) for kind in _KINDS}
+
+
+def resolve_player(text: str, game: Game, files: Mapping[str, bytes] | None = None) -> Entrant:
+    """Check a spec and read its files, from the disk unless their content is given."""
+    spec, name = _parse(text, game)
+    loader = _Loader(game, dict(files or {}))
+    spec.build(loader)
+    canonical = format_spec(spec.kind, spec.changed_options())
+    return Entrant(canonical, name, tuple(loader.used.items()))
+
+
+@lru_cache(maxsize=64)
+def _build(entrant: Entrant, game: Game) -> Player:
+    return _Loader(game, dict(entrant.files)).build(entrant.spec)
+
+
+@dataclass
+class _Loader:
+    game: Game
+    known: dict[str, bytes]
+    used: dict[str, bytes] = field(default_factory=dict)
+
+    def read(self, path: str, limit: int, in_folder: str) -> bytes:
+        if path in self.known:
+            self.used[path] = self.known[path]
+        else:
+            file = Path(path).expanduser()
+            self.used[path] = read_bytes(file / in_folder if file.is_dir() else file, limit)
+        return self.used[path]
+
+    def build(self, spec: str) -> Player:
+        return _parse(spec, self.game)[0].build(self)
+
+
+def _spec_class(kind: str) -> type[PlayerSpec]:
+    module, name = _KINDS[kind].split(".")
+    return getattr(import_module(f"ludogen.agents.players.{module}"), name)
+
+
+def _parse(text: str, game: Game) -> tuple[PlayerSpec, str]:
+    """A spec's options, and the name that its player goes by."""
+    text = text.strip()
+    if text.partition(":")[0].strip().lower() in _KINDS:
+        kind, options = parse_spec(text)
+        default_name = format_spec(kind, {key: options[key] for key in options if key != "name"})
+    else:
+        kind, options, default_name = "net", _bare_path(text, game), text
+    name = options.pop("name", "") or default_name
+    if not name.isprintable():
+        raise InputError(f"A player's name should be one line of plain text, not {shown(name)}.")
+    spec_class = _spec_class(kind)
+    if spec_class.only_for not in (None, game.name):
+        raise InputError(f"Player {kind} plays only {spec_class.only_for}, not {game.name}.")
+    return spec_class.checked(options, f"Player {kind}"), name
+
+
+def _bare_path(text: str, game: Game) -> dict[str, str]:
+    """The options of `net` for a path, which may have some of its own: `runs/a:depth=2`."""
+    path, colon, rest = text.rpartition(":")
+    if not (colon and "=" in rest):
+        path, rest = text, ""
+    if not any(mark in path for mark in "/.") and not (path and Path(path[:255]).exists()):
+        kinds = [kind for kind, cls in player_kinds().items() if cls.only_for in (None, game.name)]
+        raise unknown("player", path.strip().lower(), kinds)
+    return {**parse_spec(f"net:{rest}")[1], "path": path}

@@ -1,0 +1,37 @@
+"""A kind of player as users name it: its options, and how they become a `Player`."""
+
+from abc import abstractmethod
+from typing import ClassVar, Protocol
+
+from ludogen.agents.player import Player
+from ludogen.games.interface import Game
+from ludogen.games.options import Options
+
+
+class Loader(Protocol):
+    """What a spec may draw on while it builds its player."""
+
+    @property
+    def game(self) -> Game: ...
+
+    def read(self, path: str, limit: int, in_folder: str) -> bytes:
+        """A file's content as it was when the player was first named.
+
+        If `path` is a folder, the file is the one called `in_folder` there.
+        """
+        ...
+
+    def build(self, spec: str) -> Player:
+        """Another player, for a spec that holds one."""
+        ...
+
+
+class PlayerSpec(Options):
+    """The pydantic fields of a subclass are its options, and its docstring describes it."""
+
+    kind: ClassVar[str]
+    only_for: ClassVar[str | None] = None
+    """The name of the one game that it plays, if it does not play them all."""
+
+    @abstractmethod
+    def build(self, loader: Loader) -> Player: ...

@@ -1,0 +1,107 @@
+"""What a match keeps of its games. Tallies add up, so it does not matter how games were cut up."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from ludogen.agents.arena import Outcomes
+from ludogen.games.jit import Array, kernel
+from ludogen.games.rng import draw
+
+EXACT_DISTINCT = 1 << 18
+"""Up to this many distinct games are counted. More are estimated, to about 0.2%."""
+
+_WORD = 1 << 64
+_WINS, _DRAWS, _LOSSES = range(3)
+
+
+@dataclass(frozen=True)
+class Tally:
+    results: Array  # [player, 3]: first place alone, first place shared, neither
+    deal_points: Array  # [player, points]: in how many deals it took so many points
+    plies: int
+    checks: Array  # [2]: sums of a hash of each game's number, moves and result
+    traces: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
+
+    @classmethod
+    def empty(cls, seats: int) -> "Tally":
+        most_points = 2 * (seats - 1) * int(np.prod(range(1, seats + 1)))
+        results, deal_points = (np.zeros((seats, size), np.int64) for size in (3, most_points + 1))
+        return cls(results, deal_points, 0, np.zeros(2, np.uint64), np.zeros(0, np.int64))
+
+    @classmethod
+    def of(cls, first_game: int, seatings: Array, outcomes: Outcomes) -> "Tally":
+        """The tally of whole deals, whose games are numbered from `first_game`."""
+        blank = cls.empty(seatings.shape[1])
+        places, traces = outcomes.places, np.ascontiguousarray(outcomes.traces)
+        _count(seatings, places, outcomes.points(), blank.results, blank.deal_points)
+        _add_checks(first_game, traces, places, blank.checks)
+        plies = int(outcomes.plies.sum())
+        return cls(blank.results, blank.deal_points, plies, blank.checks, _lowest(traces))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        traces = other.traces
+        if len(self.traces) == EXACT_DISTINCT:
+            traces = traces[: np.searchsorted(traces, self.traces[-1])]
+        return Tally(
+            self.results + other.results,
+            self.deal_points + other.deal_points,
+            self.plies + other.plies,
+            self.checks + other.checks,
+            _lowest(np.concatenate([self.traces, traces]), kind="stable"),
+        )
+
+    @property
+    def games(self) -> int:
+        return int(self.results[0].sum())
+
+    @property
+    def distinct_is_exact(self) -> bool:
+        return len(self.traces) < EXACT_DISTINCT
+
+    @property
+    def distinct_games(self) -> int:
+        if self.distinct_is_exact:
+            return len(self.traces)
+        # Hashes are spread evenly, so the lowest ones' span tells how many fill the whole range.
+        span = int(self.traces[-1]) + _WORD // 2 + 1
+        return min(self.games, (EXACT_DISTINCT - 1) * _WORD // span)
+
+    @property
+    def digest(self) -> str:
+        numbers = [self.results.tolist(), self.plies, self.checks.tolist()]
+        return hashlib.sha256(repr(numbers).encode()).hexdigest()
+
+
+def _lowest(traces: Array, kind: str = "quicksort") -> Array:
+    ordered = np.sort(traces, kind=kind)  # type: ignore[call-overload]
+    is_new = np.ones(len(ordered), np.bool_)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new][:EXACT_DISTINCT]
+
+
+@kernel
+def _count(seatings: Array, places: Array, points: Array, results: Array, totals: Array) -> None:
+    size, seats = seatings.shape
+    for player in range(seats):
+        for first in range(0, len(places), size):
+            total = 0
+            for index in range(size):
+                game, seat = first + index, 0
+                while seatings[index, seat] != player:
+                    seat += 1
+                shared = points[game, seat] < 2 * (seats - 1)
+                results[player, _LOSSES if places[game, seat] else _WINS + shared] += 1
+                total += points[game, seat]
+            totals[player, total] += 1
+
+
+@kernel
+def _add_checks(first_game: int, traces: Array, places: Array, checks: Array) -> None:
+    for game in range(len(traces)):
+        check = draw(traces[game], first_game + game)
+        for seat in range(places.shape[1]):
+            check = draw(check, places[game, seat])
+        checks[0] += np.uint64(check)
+        checks[1] += np.uint64(draw(check, traces[game]))

@@ -1,0 +1,5 @@
+"""EinStein würfelt nicht!"""
+
+from ludogen.games.ewn.game import Ewn
+
+__all__ = ["Ewn"]

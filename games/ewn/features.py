@@ -1,0 +1,172 @@
+"""EWN as a network sees it. Everything is relative to the viewing seat, its own side first."""
+
+import numpy as np
+
+from ludogen.games import interface
+from ludogen.games.ewn.rules import (
+    ALL_DIRECTIONS,
+    DIE,
+    DISTANCE,
+    FORWARD_DIRECTIONS,
+    GONE,
+    HOME,
+    MOVABLE,
+    MOVER,
+    OFF_BOARD,
+    STEP,
+    STONES,
+    EwnRules,
+    alive_mask,
+    can_step,
+    cell_of,
+    slot_of,
+    stones_left,
+)
+from ludogen.games.interface import FULL_SCALE
+from ludogen.games.jit import Array, inline
+
+SPARSE_INPUTS = 2 * 25 * 12
+MAX_ACTIVE = 4 * STONES
+
+_BOARD, _POSITIONS, _MOVES = range(3)
+_SIXTH = FULL_SCALE // 6
+_SUMMARIES = 5
+_DERIVED_PER_SIDE = _SUMMARIES + 3 * STONES
+
+# [alive mask, stone]: the die faces that may move the stone, as bits and as a number.
+_FACE_BITS = (MOVABLE[..., None] == np.arange(STONES)).any(axis=2).transpose(0, 2, 1)
+_FACES = (_FACE_BITS << np.arange(6)).sum(axis=2).astype(np.int8)
+FACE_COUNT = _FACE_BITS.sum(axis=2).astype(np.int8)
+# [cell]: a bit for each cell that a stone there attacks, as the other side numbers them.
+_ATTACKS = np.array(
+    [
+        sum(1 << HOME - int(target) for target in steps[:FORWARD_DIRECTIONS] if target != OFF_BOARD)
+        for steps in STEP
+    ]
+)
+_BIT_COUNT = np.array([faces.bit_count() for faces in range(64)], np.int8)
+# [distance]: each step nearer the goal doubles a stone's threat.
+_URGENCY = np.array([8, 8, 4, 2, 1])
+
+
+def feature_sizes(move_slots: int) -> dict[str, int]:
+    return {
+        "board": 26,
+        "positions": 4 * STONES + 1,
+        "moves": move_slots,
+        "derived": 2 * _DERIVED_PER_SIDE,
+    }
+
+
+@interface.write_features.register(EwnRules)
+def _write_features(rules: EwnRules, state: Array, seat: int, feature_set: int, out: Array) -> None:
+    own, enemy = state[seat], state[1 - seat]
+    if feature_set == _BOARD:
+        _write_board(own, enemy, out)
+        out[25] = state[DIE] * _SIXTH
+    elif feature_set == _POSITIONS:
+        _write_positions(own, out)
+        _write_positions(enemy, out[2 * STONES :])
+        out[4 * STONES] = state[DIE] * _SIXTH
+    elif feature_set == _MOVES:
+        _write_moves(rules, state, seat, out)
+    else:
+        _write_derived(own, enemy, out)
+        _write_derived(enemy, own, out[_DERIVED_PER_SIDE:])
+
+
+@inline
+def _write_board(own: int, enemy: int, out: Array) -> None:
+    """A cell holds its stone's number, raised so that a 1 is far from empty; negative if enemy."""
+    for stone in range(STONES):
+        # A stone that is gone writes to the die's input, which is set afterwards.
+        mine, theirs = cell_of(own, stone), cell_of(enemy, stone)
+        out[25 if mine == GONE else mine] = (stone + 5) * 1000
+        out[25 if theirs == GONE else HOME - theirs] = (stone + 5) * -1000
+
+
+@inline
+def _write_positions(stones: int, out: Array) -> None:
+    """The rows and columns that each stone has advanced; the lowest value if it is gone."""
+    for stone in range(STONES):
+        cell = cell_of(stones, stone)
+        out[2 * stone] = -FULL_SCALE if cell == GONE else (4 - cell // 5) * 2500
+        out[2 * stone + 1] = -FULL_SCALE if cell == GONE else (4 - cell % 5) * 2500
+
+
+@inline
+def _write_moves(rules: EwnRules, state: Array, seat: int, out: Array) -> None:
+    """The legal moves; before the seat's roll, those that some roll would allow."""
+    own, enemy = state[seat], state[1 - seat]
+    rolled = state[DIE] != 0 and state[MOVER] == seat
+    faces = 1 << state[DIE] - 1 if rolled else 0x3F
+    for stone in range(STONES):
+        if _FACES[alive_mask(own), stone] & faces:
+            for move in range(8 * stone, 8 * stone + ALL_DIRECTIONS):
+                if can_step(rules, own, enemy, move):
+                    out[slot_of(rules, state, move)] = FULL_SCALE
+
+
+@inline
+def _write_derived(own: int, enemy: int, out: Array) -> None:
+    """Five summaries of a side, then each stone's chance to move, progress and risk."""
+    alive = alive_mask(own)
+    nearest, threat, threat_at_risk, winning_faces = 4, 0, 0, 0
+    for stone in range(STONES):
+        cell = cell_of(own, stone)
+        if cell == GONE:
+            continue
+        distance, faces = DISTANCE[cell], FACE_COUNT[alive, stone]
+        risk = _attacking_faces(enemy, cell)
+        nearest = min(nearest, distance)
+        threat += faces * _URGENCY[distance]
+        threat_at_risk += faces * _URGENCY[distance] * risk
+        winning_faces |= _FACES[alive, stone] if distance <= 1 else 0
+        out[_SUMMARIES + 3 * stone] = faces * _SIXTH
+        out[_SUMMARIES + 3 * stone + 1] = (5 - distance) * 2000
+        out[_SUMMARIES + 3 * stone + 2] = risk * _SIXTH
+    out[0] = stones_left(own) * _SIXTH
+    out[1] = (4 - nearest) * 2500
+    out[2] = min(threat * 200, FULL_SCALE)
+    out[3] = min(threat_at_risk * 50, FULL_SCALE)
+    out[4] = _BIT_COUNT[winning_faces] * _SIXTH
+
+
+@inline
+def _attacking_faces(enemy: int, cell: int) -> int:
+    """How many die faces let the enemy step forward onto `cell`."""
+    alive, faces = alive_mask(enemy), 0
+    for stone in range(STONES):
+        # A stone that is gone has no faces, so the cell that stands in for it does not matter.
+        attacks = _ATTACKS[cell_of(enemy, stone) & 0x1F] >> cell & 1
+        faces |= _FACES[alive, stone] * attacks
+    return _BIT_COUNT[faces]
+
+
+@interface.list_active.register(EwnRules)
+def _list_active(rules: EwnRules, state: Array, seat: int, out: Array) -> int:
+    """Two facts for each stone: its cell with its number, and with the faces that move it."""
+    count = 0
+    for side in range(2):
+        stones = state[seat ^ side]
+        alive = alive_mask(stones)
+        for stone in range(STONES):
+            cell = cell_of(stones, stone)
+            first = (25 * side + cell) * 12
+            out[count], out[count + 1] = first + stone, first + 5 + FACE_COUNT[alive, stone]
+            count += 2 * (cell != GONE)
+    return count
+
+
+@inline
+def _threat(stones: int) -> int:
+    alive, threat = alive_mask(stones), 0
+    for stone in range(STONES):
+        threat += FACE_COUNT[alive, stone] * _URGENCY[DISTANCE[cell_of(stones, stone) & 0x1F]]
+    return threat
+
+
+@interface.estimate.register(EwnRules)
+def _estimate(rules: EwnRules, state: Array, seat: int) -> int:
+    """Stones count for how near the goal they are and how often the die lets them move."""
+    return 100 * (_threat(state[seat]) - _threat(state[1 - seat]))

@@ -1,0 +1,128 @@
+"""EWN's options and notation."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from ludogen.games.errors import InputError
+from ludogen.games.ewn.features import MAX_ACTIVE, SPARSE_INPUTS, feature_sizes
+from ludogen.games.ewn.rules import (
+    ALL_DIRECTIONS,
+    CENTRE,
+    DIE,
+    FORWARD_DIRECTIONS,
+    GOAL,
+    GONE,
+    HOME,
+    MOVER,
+    NOBODY,
+    STATE_SIZE,
+    STEP,
+    STONES,
+    EwnRules,
+    pack,
+)
+from ludogen.games.interface import Game
+from ludogen.games.jit import Array
+
+_LETTERS = ("ABCDEF", "abcdef")
+
+
+class Ewn(Game):
+    """EinStein würfelt nicht!, a race of six stones a side, moved by a die."""
+
+    name: ClassVar[str] = "ewn"
+    has_chance: ClassVar[bool] = True
+    benchmark: ClassVar[str] = "simple"
+    state_size: ClassVar[int] = STATE_SIZE
+    max_moves: ClassVar[int] = 2 * ALL_DIRECTIONS
+    sparse_inputs: ClassVar[int] = SPARSE_INPUTS
+    max_active: ClassVar[int] = MAX_ACTIVE
+
+    variant: Literal["standard", "black-hole", "backward-capture"] = Field(
+        "standard", description="The rule set."
+    )
+
+    def make_rules(self) -> EwnRules:
+        return EwnRules(self.variant == "black-hole", self.variant == "backward-capture")
+
+    @property
+    def move_slots(self) -> int:
+        return STONES * (ALL_DIRECTIONS if self.rules.backward_capture else FORWARD_DIRECTIONS)
+
+    @property
+    def feature_sets(self) -> Mapping[str, int]:
+        return feature_sizes(self.move_slots)
+
+    def format_position(self, state: Array, seat: int | None) -> str:
+        return f"{'/'.join(_rows(state))} {'wb'[state[MOVER]]} {state[DIE] or '-'}"
+
+    def parse_position(self, text: str) -> Array:
+        parts = text.split()
+        if len(parts) != 3:
+            raise InputError("write the rows, the mover and the die: 'abc../de.../.../..DEF w 1'.")
+        board, mover, die = _parse_board(parts[0]), parts[1].lower(), parts[2]
+        if mover not in ("w", "b"):
+            raise InputError("the mover should be w or b.")
+        if die not in list("-123456"):
+            raise InputError("the die should be 1 to 6, or - before the roll.")
+        if self.rules.black_hole and board[CENTRE] != ".":
+            raise InputError("no stone can stand in the black hole.")
+        sides = [
+            [_as_seen_by(side, board.index(name)) if name in board else GONE for name in letters]
+            for side, letters in enumerate(_LETTERS)
+        ]
+        face = 0 if die == "-" else int(die)
+        return np.array([*map(pack, sides), "wb".index(mover), face, _winner(sides)], np.int64)
+
+    def format_move(self, state: Array, move: int) -> str:
+        if state[DIE] == 0:
+            return str(move)
+        mover = int(state[MOVER])
+        origin = _cells(state, mover)[move >> 3]
+        cells = (_as_seen_by(mover, cell) for cell in (origin, int(STEP[origin, move & 7])))
+        return "-".join(f"{'abcde'[cell % 5]}{5 - cell // 5}" for cell in cells)
+
+    def draw_board(self, state: Array, seat: int | None) -> str:
+        rows = [f"{5 - index}  {' '.join(row)}" for index, row in enumerate(_rows(state))]
+        return "\n".join([*rows, "   a b c d e"])
+
+
+def _as_seen_by(side: int, cell: int) -> int:
+    """Convert between a side's numbering of the cells and the board's, which is White's."""
+    return HOME - cell if side else cell
+
+
+def _cells(state: Array, side: int) -> bytes:
+    return int(state[side]).to_bytes(STONES, "little")
+
+
+def _rows(state: Array) -> list[str]:
+    board = ["."] * 25
+    for side, letters in enumerate(_LETTERS):
+        for letter, cell in zip(letters, _cells(state, side), strict=True):
+            if cell != GONE:
+                board[_as_seen_by(side, cell)] = letter
+    return ["".join(board[start : start + 5]) for start in range(0, 25, 5)]
+
+
+def _parse_board(text: str) -> str:
+    rows = text.split("/")
+    if [len(row) for row in rows] != [5] * 5:
+        raise InputError("the board should be five rows of five cells, with / between them.")
+    board = "".join(rows)
+    for letter in board.replace(".", ""):
+        if letter not in "".join(_LETTERS):
+            raise InputError(f"{letter!r} is no stone: use A-F, a-f, or . for an empty cell.")
+        if board.count(letter) > 1:
+            raise InputError(f"stone {letter} stands on the board twice.")
+    return board
+
+
+def _winner(sides: list[list[int]]) -> int:
+    winners = [side for side in (0, 1) if GOAL in sides[side] or set(sides[1 - side]) == {GONE}]
+    if len(winners) == 2:
+        raise InputError("both sides cannot have won.")
+    return winners[0] if winners else NOBODY

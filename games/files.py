@@ -1,0 +1,49 @@
+"""Reading the files that users name, and writing files so that a crash loses nothing."""
+
+import codecs
+import os
+import secrets
+from pathlib import Path
+
+from ludogen.games.errors import InputError
+
+MEBIBYTE = 1 << 20
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content, refused if it is over `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1) if os.fstat(file.fileno()).st_size <= limit else None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if content is None or len(content) > limit:
+        raise InputError(f"{path} is over the limit of {limit / MEBIBYTE:g} MiB for such a file.")
+    return content
+
+
+def decode(content: bytes) -> str:
+    """Text as editors save it: UTF-8, UTF-16 or Latin-1, with any line ending."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", errors="replace")
+    else:
+        content = content.removeprefix(codecs.BOM_UTF8)
+        try:
+            text = content.decode("utf-8")
+        except UnicodeDecodeError:
+            text = content.decode("latin-1")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace `path`, so that a reader sees the old content or the new and never a part."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

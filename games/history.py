@@ -1,0 +1,41 @@
+"""The stack of position hashes that repetition rules look at."""
+
+from typing import Any
+
+from ludogen.games.interface import Game, state_hash
+from ludogen.games.jit import Array, inline
+
+SEARCH_ROOM = 64
+"""The entries kept free above the top of a stack, for the line that a search is looking at."""
+
+
+def history_size(game: Game) -> int:
+    """The size of a stack: nothing, for a game that never looks back."""
+    return 2 * game.lookback + SEARCH_ROOM if game.lookback else 0
+
+
+@inline
+def push(rules: Any, state: Array, history: Array, length: int) -> int:
+    """Add a position without disturbing the entries below, and return the new length."""
+    if len(history) == 0:
+        return 0
+    history[length] = state_hash(rules, state)
+    return length + 1
+
+
+@inline
+def remember(rules: Any, state: Array, history: Array, length: int) -> int:
+    """Add a position, first dropping the older half of a full stack. Returns the new length."""
+    if length > 0 and length + SEARCH_ROOM >= len(history):
+        kept = (len(history) - SEARCH_ROOM) // 2
+        for index in range(kept):
+            history[index] = history[length - kept + index]
+        length = kept
+    return push(rules, state, history, length)
+
+
+@inline
+def copy_row(source: Array, target: Array) -> None:
+    """`target[:len(source)] = source`, which numba would do through a temporary array."""
+    for index in range(len(source)):
+        target[index] = source[index]

@@ -1,0 +1,219 @@
+"""What a game is: compiled rules over a row of integers, and a `Game` that describes them.
+
+Every rule takes the game's own `NamedTuple` of options and tables as its first argument, and is
+registered for that class: `@play.register(MyRules)`. The other arguments are
+
+    state     int64[state_size]  one position; `setup` receives it zeroed
+    history   int64[n]           `state_hash` at the start and after each seat's move, the current
+                                 position last; at least the latest `lookback`, if there are so many
+    moves     int64[max_moves]   room for a list of moves, which are integers of the game's choice
+    key       int                a key for `ludogen.games.rng`
+"""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ludogen.games.errors import InputError
+from ludogen.games.jit import Array, optional, required
+from ludogen.games.options import Options
+from ludogen.games.spec import format_spec
+
+CHANCE = -1
+"""Whose turn it is when a die is to be rolled or cards are to be drawn."""
+
+FULL_SCALE = 10_000
+"""Features and estimates lie within plus or minus this."""
+
+MAX_CHANCE_RUN = 3
+"""The most turns that chance may take in a row."""
+
+MAX_PLIES = 100_000
+"""A game that lasts longer than this is taken to be endless."""
+
+
+@required
+def setup(rules: Any, state: Array, key: int) -> None:
+    """Write the start of a game, shuffled or dealt by `key`."""
+
+
+@required
+def turn(rules: Any, state: Array) -> int:
+    """The seat to move, from 0, or `CHANCE`. A seat may move several times in a row."""
+    raise NotImplementedError
+
+
+@required
+def list_moves(rules: Any, state: Array, history: Array, moves: Array) -> int:
+    """Write the legal moves and return how many: none if, and only if, the game is over.
+
+    The moves of `CHANCE` are its outcomes, all equally likely; repeat one to give it weight.
+    """
+    raise NotImplementedError
+
+
+@required
+def play(rules: Any, state: Array, move: int) -> None:
+    """Make a legal move, in place."""
+
+
+@required
+def place(rules: Any, state: Array, history: Array, seat: int) -> int:
+    """In a finished game, how many seats came ahead of `seat`. A draw is 0 for all."""
+    raise NotImplementedError
+
+
+@required
+def state_hash(rules: Any, state: Array) -> int:
+    """A hash that is equal for positions that the rules count as the same, on any machine."""
+    raise NotImplementedError
+
+
+@required
+def write_features(rules: Any, state: Array, seat: int, feature_set: int, out: Array) -> None:
+    """Describe what `seat` can see in the zeroed `out`, within `FULL_SCALE`.
+
+    `feature_set` counts through `Game.feature_sets`. A network that values positions sees the
+    one right after its own move, before chance has acted.
+    """
+
+
+@required
+def list_active(rules: Any, state: Array, seat: int, out: Array) -> int:
+    """Write the numbers of the yes-or-no facts that `seat` can see to be true; return how many.
+
+    These are a sparse network's inputs, such as "my king is on square 9". They are below
+    `Game.sparse_inputs`, at most `Game.max_active`, and one listed twice counts twice.
+    """
+    raise NotImplementedError
+
+
+@optional
+def is_over(rules: Any, state: Array, history: Array, moves: Array) -> bool:
+    """Whether `list_moves` would find none. Register one if there is a quicker way to tell."""
+    return list_moves(rules, state, history, moves) == 0
+
+
+@optional
+def estimate(rules: Any, state: Array, seat: int) -> int:
+    """A quick judgement of how well `seat` stands, within `FULL_SCALE`, such as material."""
+    return 0
+
+
+@optional
+def move_slot(rules: Any, state: Array, move: int) -> int:
+    """Which of a policy network's `Game.move_slots` outputs scores a legal move."""
+    return move
+
+
+@optional
+def redeal(rules: Any, state: Array, seat: int, key: int) -> None:
+    """Shuffle what `seat` cannot see. The result may depend only on its view and on `key`."""
+
+
+class Game(Options):
+    """A game with its options, which are the pydantic fields of a subclass.
+
+    The sizes below may be class attributes (`ClassVar`), or properties that follow the options.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raised whenever the same seed would give other games or other features."""
+
+    has_chance: ClassVar[bool] = False
+    """Whether dice or a deal vary the games. Otherwise matches start from random openings."""
+
+    has_secrets: ClassVar[bool] = False
+    """Whether a seat cannot see everything. Such a game registers `redeal`."""
+
+    opening_plies: ClassVar[int] = 4
+    """The length of a random opening, in a game without chance."""
+
+    benchmark: ClassVar[str] = "search:depth=2"
+    """The player against which runs evolve and are measured, unless told otherwise."""
+
+    @abstractmethod
+    def make_rules(self) -> Any:
+        """The `NamedTuple` of integers and arrays for which this game's rules are registered."""
+
+    @cached_property
+    def rules(self) -> Any:
+        return self.make_rules()
+
+    @property
+    @abstractmethod
+    def state_size(self) -> int:
+        """The number of integers in a state."""
+
+    @property
+    @abstractmethod
+    def max_moves(self) -> int:
+        """The room that `list_moves` needs."""
+
+    @property
+    @abstractmethod
+    def feature_sets(self) -> Mapping[str, int]:
+        """The name and size of each set of network inputs. The first is the default."""
+
+    @property
+    @abstractmethod
+    def sparse_inputs(self) -> int:
+        """How many facts `list_active` has to choose from."""
+
+    @property
+    @abstractmethod
+    def max_active(self) -> int:
+        """The room that `list_active` needs."""
+
+    @property
+    def seats(self) -> int:
+        return 2
+
+    @property
+    def lookback(self) -> int:
+        """How many of the latest positions the rules need in `history`."""
+        return 0
+
+    @property
+    def move_slots(self) -> int:
+        """The number of outputs of a policy network: see `move_slot`."""
+        return self.max_moves
+
+    @abstractmethod
+    def format_position(self, state: Array, seat: int | None) -> str:
+        """One line that holds what `seat` may know, or everything if it is `None`."""
+
+    @abstractmethod
+    def parse_position(self, text: str) -> Array:
+        """The state for `text`, with any unseen parts filled in. Raises `InputError`."""
+
+    @abstractmethod
+    def format_move(self, state: Array, move: int) -> str:
+        """A word for a legal move or an outcome of chance, unlike that of any other."""
+
+    def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
+        """The one of `legal` that `text` names. Raises `InputError`."""
+        names = {self.format_move(state, move): move for move in legal}
+        for name, move in names.items():
+            if name.lower() == text.strip().lower():
+                return move
+        raise InputError(f"{text[:40]!r} is not legal here. The moves are: {', '.join(names)}.")
+
+    def draw_board(self, state: Array, seat: int | None) -> str:
+        """The position as lines of text for a person."""
+        return self.format_position(state, seat)
+
+    def restore_counters(self, state: Array, earlier: Sequence[Array]) -> None:
+        """Work out from the earlier states whatever the rules count and the notation omits."""
+
+    @property
+    def spec(self) -> str:
+        return format_spec(self.name, self.changed_options())
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.spec == self.spec  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash(self.spec)

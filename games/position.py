@@ -1,0 +1,97 @@
+"""One game in progress, for Python code that handles a move at a time."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from ludogen.games.errors import InputError, shown
+from ludogen.games.history import history_size, remember
+from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup, turn
+from ludogen.games.jit import Array
+
+MAX_TEXT = 4096
+
+
+class Position:
+    """A state together with the history that its rules need."""
+
+    def __init__(self, game: Game, state: Array, earlier: Sequence[Array] = ()) -> None:
+        self.game = game
+        self.state = np.array(state, np.int64)
+        self._stack = np.zeros(history_size(game), np.int64)
+        self._length = 0
+        for visited in (*earlier, self.state):
+            self._remember(visited)
+
+    @classmethod
+    def start(cls, game: Game, key: int = 0) -> Self:
+        """A new game, shuffled or dealt by `key`."""
+        state = np.zeros(game.state_size, np.int64)
+        setup(game.rules, state, key)
+        return cls(game, state)
+
+    @classmethod
+    def parse(cls, game: Game, text: str, history: Sequence[str] = ()) -> Self:
+        """Read a position, given the earlier ones if repetition matters."""
+        state = _parse(game, text)
+        earlier = [_parse(game, line) for line in history]
+        game.restore_counters(state, earlier)
+        return cls(game, state, earlier)
+
+    @property
+    def history(self) -> Array:
+        return self._stack[: self._length]
+
+    @property
+    def turn(self) -> int:
+        """The seat to move, or `CHANCE`."""
+        return turn(self.game.rules, self.state)
+
+    def legal(self) -> list[int]:
+        """The legal moves; there are none once the game is over."""
+        moves = np.zeros(self.game.max_moves, np.int64)
+        return moves[: list_moves(self.game.rules, self.state, self.history, moves)].tolist()
+
+    def play(self, move: int) -> None:
+        """Make one of the moves of `legal`."""
+        by_seat = self.turn != CHANCE
+        play(self.game.rules, self.state, move)
+        if by_seat:
+            self._remember(self.state)
+
+    def places(self) -> list[int]:
+        """For each seat of a finished game, how many came ahead of it."""
+        seats = range(self.game.seats)
+        return [place(self.game.rules, self.state, self.history, seat) for seat in seats]
+
+    def text(self, seat: int | None = None) -> str:
+        """The position as `seat` knows it, or all of it."""
+        return self.game.format_position(self.state, seat)
+
+    def format_move(self, move: int) -> str:
+        return self.game.format_move(self.state, move)
+
+    def parse_move(self, text: str) -> int:
+        legal = self.legal()
+        if not legal:
+            raise InputError(f"{shown(text)} comes after the end of the game.")
+        return self.game.parse_move(self.state, legal, text)
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, state=self.state.copy(), _stack=self._stack.copy())
+        return twin
+
+    def _remember(self, state: Array) -> None:
+        if len(self._stack):
+            self._length = remember(self.game.rules, state, self._stack, self._length)
+
+
+def _parse(game: Game, text: str) -> Array:
+    if len(text) > MAX_TEXT:
+        raise InputError(f"A position may have at most {MAX_TEXT} characters.")
+    try:
+        return np.asarray(game.parse_position(text.strip()), np.int64)
+    except ValueError as error:
+        raise InputError(f"Bad {game.name} position {shown(text, 160)}: {error}") from None

@@ -1,0 +1,79 @@
+"""Counter-based random numbers: a key and a counter give a number, and there is no state.
+
+So no result depends on which process asks, or on what it asked before. The mixer is SplitMix64's.
+"""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from ludogen.games.bits import shift_right
+from ludogen.games.jit import Array, inline
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND = np.uint64(0x94D049BB133111EB)
+
+
+def _mix(key: Any, counter: Any) -> Any:
+    word = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * _STEP
+    word = (word ^ (word >> np.uint64(30))) * _FIRST
+    word = (word ^ (word >> np.uint64(27))) * _SECOND
+    return np.int64(word ^ (word >> np.uint64(31)))
+
+
+draw = inline(_mix)
+"""`draw(key, counter)`: 64 random bits, which also serve as a new key or as a hash of the two."""
+
+
+def draw_many(keys: int | Array, counters: Array) -> Array:
+    """`draw` for arrays, outside kernels."""
+    return _mix(np.asarray(keys, np.int64).view(np.uint64), counters)
+
+
+@inline
+def scale(bits: int, bound: int) -> int:
+    """Turn random bits into a number in `range(bound)`, for a bound below 2**31."""
+    return (shift_right(bits, 32) * bound) >> 32
+
+
+@inline
+def below(key: int, counter: int, bound: int) -> int:
+    """A number in `range(bound)`."""
+    return scale(draw(key, counter), bound)
+
+
+def key_for(*parts: int | str) -> int:
+    """The key for a seed and a purpose, such as `key_for(7, "luck", generation)`."""
+    text = "\0".join(map(str, parts))
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little", signed=True)
+
+
+class Stream:
+    """Successive numbers under one key. numpy's generators may change between its releases."""
+
+    def __init__(self, *parts: int | str) -> None:
+        self._key = key_for(*parts)
+        self._used = 0
+
+    def integers(self, bound: int | Array, count: int) -> Array:
+        """`count` numbers in `range(bound)`."""
+        bits = draw_many(self._key, np.arange(self._used, self._used + count))
+        self._used += count
+        return ((bits >> 32) & 0xFFFFFFFF) * bound >> 32
+
+    def integer(self, bound: int) -> int:
+        return int(self.integers(bound, 1)[0])
+
+    def chances(self, probability: float, count: int) -> Array:
+        """`count` booleans, each true with the given probability."""
+        return self.integers(1 << 30, count) < round(probability * (1 << 30))
+
+    def bell(self, deviation: int, count: int) -> Array:
+        """`count` nearly normal integers: sums of three uniform ones."""
+        uniform = self.integers(2 * deviation + 1, 3 * count) - deviation
+        return uniform.reshape(3, count).sum(axis=0)
+
+    def permutation(self, count: int) -> Array:
+        return np.argsort(self.integers(1 << 30, count), kind="stable")
