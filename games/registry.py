@@ -10,6 +10,9 @@ from ludogen.games.spec import parse_spec
 
 _BUILT_IN = {
     "ewn": "Ewn",
+    "checkers": "Checkers",
+    "crusher": "Crusher",
+    "switch": "Switch",
 }
 
 

@@ -21,6 +21,9 @@ _KINDS = {
     "net": "net.Net",
     "simple": "ewn_simple.Simple",
     "race": "ewn_race.Race",
+    "level": "checkers_level.Level",
+    "aggressive": "switch_styles.Aggressive",
+    "unaggressive": "switch_styles.Unaggressive",
 }
 
 
