@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 
 from ludogen.games.errors import InputError, shown, unknown
 
@@ -21,23 +22,28 @@ class Options(BaseModel):
         except ValidationError as error:
             raise InputError(f"{where}: {_explain(error)}") from None
 
+    @classmethod
+    def fields(cls) -> dict[str, FieldInfo]:
+        """The options by the keys that users write: a field's alias, if it has one."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
     def changed_options(self) -> dict[str, Any]:
         """The options that differ from their defaults, in the order declared."""
-        return self.model_dump(exclude_defaults=True)
+        return self.model_dump(exclude_defaults=True, by_alias=True)
 
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        tidy = {}
+        tidy, fields = {}, cls.fields()
         for written, value in values.items():
             key = normal_key(written)
-            if key not in cls.model_fields:
-                raise unknown("key", str(written), cls.model_fields)
+            if key not in fields:
+                raise unknown("key", str(written), fields)
             if key in tidy:
                 raise InputError(f"{key} is given twice. Remove one.")
-            tidy[key] = _tidy_value(key, value, cls.model_fields[key].annotation)
+            tidy[key] = _tidy_value(key, value, fields[key].annotation)
         return tidy
 
 

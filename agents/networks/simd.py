@@ -32,9 +32,7 @@ _AVERAGE, _DIVIDE, _SUBTRACT, _MULTIPLY, _MAX, _MIN, _PARABOLOID = range(7)
 class CpuEvaluator:
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         outputs = np.empty((len(networks), bank.outputs), np.int16)
-        # Copies of arrays that arrived read-only, which numba would compile for afresh.
-        arrays = (np.require(a, requirements="CW") for a in (bank.code, bank.programs, networks))
-        _evaluate(*arrays, np.require(features, requirements="CW"), cells_for(bank), outputs)
+        _evaluate(bank.code, bank.programs, networks, features, cells_for(bank), outputs)
         return outputs
 
 
