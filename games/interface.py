@@ -16,7 +16,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ludogen.games.errors import InputError
-from ludogen.games.jit import Array, optional, required
+from ludogen.games.jit import Array, Dispatched, optional, required
 from ludogen.games.options import Options
 from ludogen.games.spec import format_spec
 
@@ -213,7 +213,23 @@ class Game(Options):
         return format_spec(self.name, self.changed_options())
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and other.spec == self.spec  # type: ignore[attr-defined]
+        return type(other) is type(self) and other.spec == self.spec
 
     def __hash__(self) -> int:
         return hash(self.spec)
+
+
+def missing_rules(game: Game) -> str | None:
+    """What the game has yet to register, if anything, and how."""
+    kind = type(game.rules)
+    if not (isinstance(game.rules, tuple) and hasattr(kind, "_fields")):
+        return f"make_rules should return a NamedTuple, not {kind.__name__}."
+    needed: list[Dispatched] = [setup, turn, list_moves, play, place, state_hash]
+    needed += [write_features, list_active, *([redeal] if game.has_secrets else [])]
+    missing = [rule.__name__ for rule in needed if not rule.is_registered(kind)]
+    if not missing:
+        return None
+    return (
+        f"{kind.__qualname__} has no registered {', '.join(missing)}. Write each as a function "
+        f"under a line such as @{missing[0]}.register({kind.__qualname__})."
+    )
