@@ -1,0 +1,153 @@
+"""Crusher's options and notation."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+import ludogen.games.crusher.rules  # noqa: F401  (registers the rules)
+from ludogen.games.crusher.board import MAX_SIZE, MIN_SIZE, ROOM, WAYS, count_slots, row_lengths
+from ludogen.games.crusher.features import count_facts, feature_sizes, most_facts
+from ludogen.games.crusher.state import (
+    FILTER,
+    HASH,
+    MOVER,
+    PLIES,
+    QUIET_PLIES,
+    CrusherRules,
+    count_pieces,
+    note_board,
+    toggle,
+)
+from ludogen.games.errors import InputError
+from ludogen.games.interface import MAX_PLIES, Game
+from ludogen.games.jit import Array
+
+_DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 2000, 5: 3000, 6: 4000, 7: 5000}
+_FILTER_WORDS = 16
+_MOVE = re.compile(r"([0-9]+)(?:\s*[-x]\s*|\s+)([0-9]+)", re.IGNORECASE)
+
+
+class Crusher(Game):
+    """Crusher, where pieces slide and jump on a hexagon and no board may come back."""
+
+    name: ClassVar[str] = "crusher"
+    benchmark: ClassVar[str] = "search:depth=2"
+
+    size: int = Field(3, ge=MIN_SIZE, le=MAX_SIZE, description="Cells along each side.")
+    rule_set: Literal["open", "classic"] = Field("open", alias="rules", description="The rule set.")
+    max_plies: int | None = Field(
+        None, ge=1, le=MAX_PLIES, description="Moves until a draw; by default, to suit the size."
+    )
+
+    @model_validator(mode="after")
+    def _check_room(self) -> Self:
+        if self.rule_set == "classic" and self.size == MIN_SIZE:
+            raise InputError("the classic start does not fit at size 2. Use size 3 or more.")
+        return self
+
+    def make_rules(self) -> CrusherRules:
+        size, classic = self.size, self.rule_set == "classic"
+        return CrusherRules(
+            size=size,
+            cells=sum(row_lengths(size)),
+            classic=classic,
+            pieces=2 * size - 1 if classic else sum(range(2, size + 1)),
+            fewest=size if classic else 1,
+            max_plies=self.max_plies or _DEFAULT_MAX_PLIES[size],
+            filter_words=_FILTER_WORDS,
+        )
+
+    @property
+    def state_size(self) -> int:
+        return FILTER + self.rules.filter_words
+
+    @property
+    def max_moves(self) -> int:
+        return WAYS * self.rules.pieces
+
+    @property
+    def lookback(self) -> int:
+        return self.rules.max_plies + 1
+
+    @property
+    def feature_sets(self) -> Mapping[str, int]:
+        return feature_sizes(self.rules)
+
+    @property
+    def sparse_inputs(self) -> int:
+        return count_facts(self.rules)
+
+    @property
+    def max_active(self) -> int:
+        return most_facts(self.rules)
+
+    @property
+    def move_slots(self) -> int:
+        return count_slots(self.size)
+
+    def format_position(self, state: Array, seat: int | None) -> str:
+        return f"{self._cells(state)} {'wb'[state[MOVER]]}"
+
+    def parse_position(self, text: str) -> Array:
+        *rows, mover = text.upper().replace("/", " ").split() or [""]
+        if mover not in ("W", "B") or not rows:
+            raise InputError("write the cells, a space, and then the mover, w or b.")
+        cells = "".join(rows)
+        self._check_cells(cells)
+        state = np.zeros(self.state_size, np.int64)
+        for cell, letter in enumerate(cells):
+            if letter != "-":
+                toggle(state, "WB".index(letter), cell)
+        state[MOVER] = "WB".index(mover)
+        note_board(self.rules, state, state[HASH])
+        return state
+
+    def restore_counters(self, state: Array, earlier: Sequence[Array]) -> None:
+        state[PLIES], state[QUIET_PLIES] = len(earlier), 0
+        for before in reversed(earlier):
+            if any(count_pieces(before, side) != count_pieces(state, side) for side in range(2)):
+                break
+            state[QUIET_PLIES] += 1
+            note_board(self.rules, state, before[HASH])
+
+    def format_move(self, state: Array, move: int) -> str:
+        return f"{move // ROOM + 1}-{move % ROOM + 1}"
+
+    def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
+        cells = _MOVE.fullmatch(text.strip())
+        return super().parse_move(state, legal, "-".join(cells.groups()) if cells else text)
+
+    def draw_board(self, state: Array, seat: int | None) -> str:
+        """The pieces, and beside them the cells' numbers."""
+        cells, lines, rows = self._cells(state), [], 2 * self.size - 1
+        for start, end in pairwise(accumulate(row_lengths(self.size), initial=0)):
+            margin = " " * (rows - (end - start))
+            numbers = "".join(f"{cell + 1:4}" for cell in range(start, end))
+            lines.append(f"{margin}{' '.join(cells[start:end])}{margin}  {2 * margin}{numbers}")
+        return "\n".join(lines)
+
+    def _cells(self, state: Array) -> str:
+        words, cells = state[:4].tolist(), []
+        for cell in range(self.rules.cells):
+            white, black = (word >> cell % 64 & 1 for word in words[cell // 64 :: 2])
+            cells.append("-WB"[white + 2 * black])
+        return "".join(cells)
+
+    def _check_cells(self, cells: str) -> None:
+        rules = self.rules
+        if strange := cells.strip("WB-"):
+            raise InputError(f"{strange[0]!r} is no piece: use W, B, or - for an empty cell.")
+        if len(cells) != rules.cells:
+            raise InputError(
+                f"a board of size {self.size} has {rules.cells} cells, not {len(cells)}. "
+                "Mend the position, or name its size in the game's spec."
+            )
+        most = max(cells.count("W"), cells.count("B"))
+        if most > rules.pieces:
+            raise InputError(f"a side can have at most {rules.pieces} pieces, not {most}.")
+        if most < rules.fewest:
+            raise InputError(f"both sides cannot have lost: one needs {rules.fewest} or more.")

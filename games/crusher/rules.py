@@ -1,0 +1,89 @@
+"""The rules of Crusher.
+
+The board is a hexagon with `size` cells a side. White starts at the top and moves first. A piece
+slides to an empty neighbour, or jumps two cells in a line onto an empty cell or onto an enemy,
+which it captures. No capture is forced, and none continues. A move may not bring back a board
+that the game has already seen, whoever was then to move. A side that cannot move has lost.
+
+Under the open rules a jump may pass over anything, each side fills a wedge of rows of `size`,
+`size` - 1, ..., 2 pieces, and it loses when all are gone. Under the classic rules a jump must pass
+over a piece of the mover's, each side fills the first two of those rows, and it loses when fewer
+than `size` are left. A game that nobody has lost after `max_plies` moves is drawn.
+"""
+
+from ludogen.games import interface
+from ludogen.games.crusher.board import ROOM
+from ludogen.games.crusher.moves import can_move, can_move_by_history, generate
+from ludogen.games.crusher.state import (
+    FILTER,
+    HASH,
+    MOVER,
+    PLIES,
+    QUIET_PLIES,
+    CrusherRules,
+    count_pieces,
+    holds,
+    note_board,
+    toggle,
+)
+from ludogen.games.jit import Array, inline
+
+
+@inline
+def _counted_out(rules: CrusherRules, state: Array) -> bool:
+    """Whether the number of pieces or of plies has ended the game."""
+    fewest = min(count_pieces(state, 0), count_pieces(state, 1))
+    return (fewest < rules.fewest) | (state[PLIES] >= rules.max_plies)
+
+
+@interface.setup.register(CrusherRules)
+def _setup(rules: CrusherRules, state: Array, key: int) -> None:
+    row_start = 0
+    for row in range(2 if rules.classic else rules.size - 1):
+        for cell in range(row_start + row, row_start + rules.size):
+            toggle(state, 0, cell)
+            toggle(state, 1, rules.cells - 1 - cell)
+        row_start += rules.size + row
+    note_board(rules, state, state[HASH])
+
+
+@interface.turn.register(CrusherRules)
+def _turn(rules: CrusherRules, state: Array) -> int:
+    return state[MOVER] & 1
+
+
+@interface.is_over.register(CrusherRules)
+def _is_over(rules: CrusherRules, state: Array, history: Array, moves: Array) -> bool:
+    return _counted_out(rules, state) or not can_move(rules, state, history)
+
+
+@interface.list_moves.register(CrusherRules)
+def _list_moves(rules: CrusherRules, state: Array, history: Array, moves: Array) -> int:
+    return 0 if _counted_out(rules, state) else generate(rules, state, history, moves)
+
+
+@interface.play.register(CrusherRules)
+def _play(rules: CrusherRules, state: Array, move: int) -> None:
+    side, origin, target = state[MOVER], move >> 7, move & (ROOM - 1)
+    state[QUIET_PLIES] += 1
+    if holds(state, 1 - side, target):
+        toggle(state, 1 - side, target)
+        state[QUIET_PLIES] = 0
+        state[FILTER:] = 0
+    toggle(state, side, origin)
+    toggle(state, side, target)
+    note_board(rules, state, state[HASH])
+    state[MOVER] = 1 - side
+    state[PLIES] += 1
+
+
+@interface.place.register(CrusherRules)
+def _place(rules: CrusherRules, state: Array, history: Array, seat: int) -> int:
+    if min(count_pieces(state, 0), count_pieces(state, 1)) < rules.fewest:
+        return int(count_pieces(state, seat) < rules.fewest)
+    return int(seat == state[MOVER] and not can_move_by_history(rules, state, history))
+
+
+@interface.state_hash.register(CrusherRules)
+def _state_hash(rules: CrusherRules, state: Array) -> int:
+    return state[HASH]
