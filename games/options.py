@@ -1,7 +1,8 @@
 """Checked options, shared by games, players and run settings."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args, get_origin
+from types import UnionType
+from typing import Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.fields import FieldInfo
@@ -26,6 +27,10 @@ class Options(BaseModel):
     def fields(cls) -> dict[str, FieldInfo]:
         """The options by the keys that users write: a field's alias, if it has one."""
         return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with some values changed. They are not checked, so they must not be a user's."""
+        return self.model_copy(update=changes)
 
     def changed_options(self) -> dict[str, Any]:
         """The options that differ from their defaults, in the order declared."""
@@ -59,6 +64,9 @@ def choices_of(annotation: Any) -> tuple[Any, ...]:
 
 
 def _tidy_value(key: str, value: Any, annotation: Any) -> Any:
+    if get_origin(annotation) in (Union, UnionType):
+        # Every union among the options is `X | None`.
+        return None if value is None else _tidy_value(key, value, get_args(annotation)[0])
     if get_origin(annotation) is tuple:
         items = value if isinstance(value, list | tuple) else [value]
         return [_tidy_value(key, item, get_args(annotation)[0]) for item in items]

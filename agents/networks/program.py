@@ -57,16 +57,20 @@ class Bank:
         return hashlib.sha256(b"".join(map(bytes, (sizes, self.programs, self.code)))).digest()
 
 
+def join_banks(banks: Sequence[Bank]) -> Bank:
+    """One bank with the networks of all, in order."""
+    starts = np.cumsum([0, *(len(bank.code) for bank in banks[:-1])])
+    moved = [bank.programs + (start, start, 0) for bank, start in zip(banks, starts, strict=True)]  # noqa: RUF005
+    code = np.concatenate([bank.code for bank in banks])
+    return Bank(code, np.concatenate(moved).astype(np.int32), banks[0].inputs, banks[0].outputs)
+
+
 def compile_genomes(genomes: Sequence[Array]) -> Bank:
     shapes = [Shape.of(genome) for genome in genomes]
     codes = [_compile(genome, shape) for genome, shape in zip(genomes, shapes, strict=True)]
-    return bank_of(codes, [sum(shape.neurons) for shape in shapes], shapes[0])
-
-
-def bank_of(codes: Sequence[Array], neurons: Sequence[int], shape: Shape) -> Bank:
-    ends = np.cumsum([0, *map(len, codes)])
+    ends, neurons = np.cumsum([0, *map(len, codes)]), [sum(shape.neurons) for shape in shapes]
     programs = np.column_stack([ends[:-1], ends[1:], neurons]).astype(np.int32)
-    return Bank(np.concatenate(codes), programs, shape.neurons[0], shape.neurons[-1])
+    return Bank(np.concatenate(codes), programs, shapes[0].neurons[0], shapes[0].neurons[-1])
 
 
 def _compile(genome: Array, shape: Shape) -> Array:

@@ -1,5 +1,6 @@
 """Evolved players. A network only scores the legal moves, so none can make an illegal one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -30,6 +31,10 @@ class NetworkPlayer(ValuingPlayer):
     encoding: Encoding
     bank: Bank
     depth: int
+
+    @classmethod
+    def of(cls, encoding: Encoding, genomes: Sequence[Array], depth: int) -> "NetworkPlayer":
+        return cls(encoding, compile_genomes(genomes), depth)
 
     @property
     def uses_evaluator(self) -> bool:  # type: ignore[override]
@@ -95,4 +100,4 @@ class Net(PlayerSpec):
         found = champion.Champion.from_bytes(content, loader.game, self.path)
         depth = self.depth or found.depth
         check_depth(found.encoding, depth)
-        return NetworkPlayer(found.encoding, compile_genomes([found.genome]), depth)
+        return NetworkPlayer.of(found.encoding, [found.genome], depth)

@@ -1,7 +1,7 @@
 """Turning what a user wrote into a player, on this machine or on any other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -34,9 +34,15 @@ class Entrant:
     spec: str
     name: str = field(compare=False)
     files: tuple[tuple[str, bytes], ...] = ()
+    rehearsing: bool = False
 
     def player(self, game: Game) -> Player:
-        return _build(self, game)
+        player = _build(self, game)
+        return player.lightest() if self.rehearsing else player
+
+    def rehearsal(self) -> "Entrant":
+        """A stand-in that compiles the same kernels and hardly thinks."""
+        return replace(self, rehearsing=True)
 
 
 def player_kinds() -> dict[str, type[PlayerSpec]]:

@@ -1,0 +1,93 @@
+"""Individuals, and the generation that a recipe hands to the store."""
+
+import hashlib
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ludogen.games.jit import Array
+
+
+@dataclass(frozen=True)
+class Individual:
+    id: int
+    born: int
+    """The number of its first generation."""
+
+    origin: str
+    """How it was made: fresh, mutated, crossed, learned, or benchmark for a fixed player."""
+
+    parents: tuple[int, ...]
+    founder: int
+    """The ancestor without parents that its first parents lead back to."""
+
+    mutated_generations: int
+    """How often that line has been mutated."""
+
+    player: str | None = None
+    """A benchmark's spec."""
+
+    @classmethod
+    def founding(cls, id: int, born: int, player: str | None = None) -> "Individual":
+        return cls(id, born, "benchmark" if player else "fresh", (), id, 0, player)
+
+    def child(self, id: int, born: int, origin: str, *mates: "Individual") -> "Individual":
+        parents = (self.id, *(mate.id for mate in mates))
+        mutated = self.mutated_generations + (origin != "crossed")
+        return Individual(id, born, origin, parents, self.founder, mutated)
+
+
+@dataclass(frozen=True)
+class Standing:
+    individual: Individual
+    points: int
+    most_points: int
+    kept: bool
+    """Whether it goes on to breed."""
+
+    @property
+    def score(self) -> float:
+        return self.points / self.most_points
+
+
+@dataclass(frozen=True)
+class Generation:
+    """A generation's results, and all that its recipe needs to make the next."""
+
+    number: int
+    ranking: tuple[Standing, ...]
+    genomes: Mapping[int, Array]
+    """By individual. The store forgets every other genome."""
+
+    champion: int
+    games: int
+    stability: float
+    memory: Mapping[str, Any] = field(default_factory=dict)
+    """The recipe's own state: numbers, strings, lists, dicts and arrays."""
+
+    @property
+    def next_id(self) -> int:
+        return 1 + max(standing.individual.id for standing in self.ranking)
+
+    @property
+    def best_score(self) -> float:
+        return max(self._network_scores())
+
+    @property
+    def median_score(self) -> float:
+        return statistics.median(self._network_scores())
+
+    def digest_after(self, previous: str) -> str:
+        """Extend a run's digest by this generation's scores, pedigrees and new genomes."""
+        digest = hashlib.sha256(f"{previous} {self.champion} {self.games}".encode())
+        for standing in self.ranking:
+            one = standing.individual
+            digest.update(f" {one.id} {one.parents} {standing.points}".encode())
+            if one.born == self.number and one.id in self.genomes:
+                genome = self.genomes[one.id]
+                digest.update(genome.astype(genome.dtype.newbyteorder("<")).tobytes())
+        return digest.hexdigest()
+
+    def _network_scores(self) -> list[float]:
+        return [standing.score for standing in self.ranking if not standing.individual.player]

@@ -1,0 +1,92 @@
+"""What a recipe is, and the settings that every recipe has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import Field
+
+from ludogen.agents.evolution.contest import Contest
+from ludogen.agents.evolution.population import Generation
+from ludogen.agents.match import default_opening_plies
+from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.players.registry import Entrant
+from ludogen.agents.workers import Workers
+from ludogen.games.interface import Game
+from ludogen.games.options import Options
+from ludogen.games.rng import key_for
+
+MOST_GAMES = 10**7
+
+
+class Strength(Options):
+    """The closing measurement, on games that selection never saw. It changes no result."""
+
+    opponent: str | None = Field(None, description="The champion's opponent.")
+    games: int = Field(10_000, ge=0, le=MOST_GAMES, description="10,000 give about ±1 point.")
+
+
+class Settings(Options):
+    """A recipe's subclass adds its own tables. `None` stands for a default that needs the game."""
+
+    game: str = Field("ewn", description="The game's spec.")
+    recipe: str = Field(description="How the players evolve.")
+    seed: int = Field(0, ge=0, lt=1 << 63, description="The same seed gives the same run.")
+    generations: int | None = Field(None, ge=1, lt=1 << 63, description="Stop after this many.")
+    minutes: float | None = Field(None, gt=0, description="Start no generation after this long.")
+    opening_plies: int | None = Field(
+        None, ge=0, le=1000, description="Random moves that start each deal."
+    )
+    strength: Strength = Strength()
+
+    def resolved(self, game: Game) -> Self:
+        """With every default filled in. Raises `InputError` for what `game` rules out."""
+        plies = default_opening_plies(game) if self.opening_plies is None else self.opening_plies
+        strength = self.strength.but(opponent=self.strength.opponent or game.benchmark)
+        return self.but(game=game.spec, opening_plies=plies, strength=strength)
+
+    def player_specs(self) -> list[str]:
+        """Every fixed player that the resolved settings name."""
+        return [self.strength.opponent or ""]
+
+    def rehearsal(self) -> Self:
+        """Settings for a tiny generation that needs the same kernels."""
+        return self
+
+
+S = TypeVar("S", bound=Settings)
+
+
+class Recipe(ABC, Generic[S]):
+    """Makes each generation from the one before. It keeps nothing else between calls."""
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    """Raised whenever the same settings would give another run."""
+
+    settings_class: ClassVar[Any]
+    default_generations: ClassVar[int]
+
+    def __init__(self, settings: S, game: Game, entrants: Mapping[str, Entrant]) -> None:
+        self.settings, self.game, self.entrants = settings, game, entrants
+
+    @property
+    @abstractmethod
+    def encoding(self) -> Encoding: ...
+
+    @property
+    @abstractmethod
+    def depth(self) -> int:
+        """How far its networks look ahead."""
+
+    @abstractmethod
+    def advance(self, previous: Generation | None, workers: Workers) -> Generation: ...
+
+    def contest(self, number: int) -> Contest:
+        """A contest, yet without opponents, whose luck belongs to one generation."""
+        key = key_for(self.settings.seed, "contest", number)
+        return Contest(self.encoding, self.depth, self.settings.opening_plies or 0, (), key)
+
+    def rehearsal(self) -> Self:
+        entrants = {spec: entrant.rehearsal() for spec, entrant in self.entrants.items()}
+        return type(self)(self.settings.rehearsal(), self.game, entrants)

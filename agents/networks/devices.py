@@ -1,0 +1,76 @@
+"""Finding an OpenCL device that really works: being listed is not enough."""
+
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from ludogen.agents.evolution.variation import random_genome
+from ludogen.agents.networks.genome import Shape
+from ludogen.agents.networks.opencl import OpenClEvaluator
+from ludogen.agents.networks.program import Bank, compile_genomes
+from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.games.errors import LudogenError
+from ludogen.games.interface import FULL_SCALE
+from ludogen.games.jit import Array
+from ludogen.games.rng import Stream
+
+NO_OPENCL = "No OpenCL device was found"
+HOW_TO_INSTALL = (
+    "Install your GPU's OpenCL driver, or for the CPU the package pocl-opencl-icd "
+    "(Debian, Ubuntu) or pocl (Fedora, Arch, conda-forge)."
+)
+
+
+class DeviceError(LudogenError):
+    """OpenCL is missing, or a device cannot be trusted."""
+
+
+def list_devices() -> list[Any]:
+    """Every OpenCL device, those that are only the CPU last."""
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:
+        return []
+    devices = [device for platform in platforms for device in _devices_of(platform)]
+    return sorted(devices, key=lambda device: bool(device.type & cl.device_type.CPU))
+
+
+def open_device(device: Any) -> OpenClEvaluator:
+    """Build the kernel on a device, and accept it only if it matches the CPU on a sample."""
+    sample = sample_work()
+    try:
+        evaluator = OpenClEvaluator(device)
+        outputs = evaluator.evaluate(*sample)
+    except cl.Error as error:
+        reason = str(error).strip().splitlines()[0]
+        raise DeviceError(f"The OpenCL device {device.name} failed: {reason}") from None
+    if not np.array_equal(outputs, CpuEvaluator().evaluate(*sample)):
+        raise DeviceError(f"The OpenCL device {device.name} does not compute what the CPU does")
+    return evaluator
+
+
+def open_best_device() -> OpenClEvaluator:
+    problems = []
+    for device in list_devices():
+        try:
+            return open_device(device)
+        except DeviceError as error:
+            problems.append(str(error))
+    raise DeviceError("; ".join(problems) or NO_OPENCL)
+
+
+def sample_work(positions: int = 256) -> tuple[Bank, Array, Array]:
+    """Random networks and positions. Shallow trees, so that no wrong operation stays hidden."""
+    stream, shape = Stream("device sample"), Shape((26, 64, 64), (192, 128))
+    bank = compile_genomes([random_genome(shape, stream) for _ in range(4)])
+    features = stream.integers(2 * FULL_SCALE + 1, positions * bank.inputs) - FULL_SCALE
+    networks = np.arange(positions) * len(bank.programs) // positions
+    return bank, networks, features.astype(np.int16).reshape(positions, -1)
+
+
+def _devices_of(platform: Any) -> list[Any]:
+    try:
+        return platform.get_devices()
+    except cl.Error:
+        return []

@@ -1,0 +1,96 @@
+// Tree networks in OpenCL C 1.2: one work item runs one position through one program.
+// program.py describes the instructions, and reference.py defines the operations.
+
+#define FULL_SCALE 10000
+
+enum { IDENTITY, SINE, LOG, SQUARE, ROOT, TANGENT, NEGATE, FIRST_BINARY };
+enum { AVERAGE, DIVIDE, SUBTRACT, MULTIPLY, MAXIMUM, MINIMUM, PARABOLOID };
+enum { OPCODE, CELL, FROM, OFFSET, FACTOR, INSTRUCTION_SIZE };
+
+static int clamped(int x) { return min(max(x, -FULL_SCALE), FULL_SCALE); }
+
+static int size_of(int x) { return x < 0 ? -x : x; }
+
+static int with_sign_of(int size, int x) { return x < 0 ? -size : size; }
+
+// A device's sqrt may be a few ulp out, so the guess is corrected in integers.
+static int whole_root(int x) {
+    int root = (int)sqrt((float)x);
+    root -= root * root > x;
+    return root + ((root + 1) * (root + 1) <= x);
+}
+
+static int sine(int x) {
+    int arch = (x * (FULL_SCALE - size_of(x)) >> 8) * 6711 >> 16;
+    return clamped(arch * (50790 + (size_of(arch) * 1510 >> 10)) >> 16);
+}
+
+static int logarithm(int x) {
+    int number = size_of(x) + 1;
+    int power = 31 - clz(number);
+    int part = (number << 12 >> power) - 4096;
+    int bent = 4096 * power + part + ((part * (4096 - part) >> 12) * 355 >> 10);
+    return with_sign_of(bent * 12040 >> 16, x);
+}
+
+static int tangent(int x) {
+    int square = x * x >> 12;
+    return x * (51557 + ((26371 + (square * 29940 >> 16)) * square >> 16)) >> 16;
+}
+
+static int unary(int operation, int x) {
+    switch (operation) {
+    case IDENTITY: return x;
+    case SINE: return sine(x);
+    case LOG: return logarithm(x);
+    case SQUARE: return min(x * x >> 13, FULL_SCALE);
+    case ROOT: return with_sign_of(whole_root(size_of(x) * 1024) * 25 >> 3, x);
+    case TANGENT: return tangent(x);
+    default: return -x;
+    }
+}
+
+static int binary(int operation, int a, int b) {
+    switch (operation) {
+    case AVERAGE: return (a + b) >> 1;
+    case DIVIDE: return clamped(a * 1000 / (b ? b : 1000));
+    case SUBTRACT: return clamped(a - b);
+    case MULTIPLY: return clamped(a * b >> 13);
+    case MAXIMUM: return max(a, b);
+    case MINIMUM: return min(a, b);
+    case PARABOLOID: return (a * a - b * b) / FULL_SCALE;
+    default: return (b * b - a * a) / FULL_SCALE;
+    }
+}
+
+// all_cells is [cell, position], so that neighbouring work items touch neighbouring memory.
+__kernel void evaluate_trees(const int positions, const int inputs, const int outputs,
+                             __global const int *networks, __global const short *features,
+                             __global short *results, __global short *all_cells,
+                             __global const short *code, __global const int *programs) {
+    const int position = get_global_id(0);
+    if (position >= positions) return;
+    __global const int *program = programs + 3 * networks[position];
+    __global short *cells = all_cells + position;
+    const int neurons = program[2];
+
+    for (int index = 0; index < inputs; index++)
+        cells[index * positions] = features[position * inputs + index];
+
+    int value = 0;
+    for (int index = program[0]; index < program[1]; index++) {
+        __global const short *instruction = code + index * INSTRUCTION_SIZE;
+        __global short *cell = cells + instruction[CELL] * positions;
+        if (instruction[OPCODE] < FIRST_BINARY) {
+            *cell = value;
+            int source = cells[instruction[FROM] * positions] + instruction[OFFSET];
+            value = unary(instruction[OPCODE], clamped(source * instruction[FACTOR] >> 12));
+        } else {
+            value = binary(instruction[OPCODE] - FIRST_BINARY, *cell, value);
+        }
+    }
+    cells[(neurons - 1) * positions] = value;
+
+    for (int index = 0; index < outputs; index++)
+        results[position * outputs + index] = cells[(neurons - outputs + index) * positions];
+}

@@ -1,0 +1,72 @@
+"""How an experiment gets its games played, without knowing where."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from ludogen.agents.networks.evaluator import Evaluator
+from ludogen.agents.networks.simd import CpuEvaluator
+
+R = TypeVar("R")
+Job = Callable[[Evaluator], R]
+"""A picklable piece of work. It may be run twice, so it must change nothing."""
+
+_JOB_SECONDS = 0.4
+_MOST_GROWTH = 32
+
+
+@dataclass(frozen=True)
+class Work(Generic[R]):
+    """Units, such as deals or individuals, that can be cut into jobs anywhere.
+
+    The cuts follow the clock and the number of workers, so no result may depend on them.
+    """
+
+    kind: str
+    """Units of one kind take about the same time."""
+
+    units: range
+    job_for: Callable[[range], Job[R]]
+
+
+class Workers(Protocol):
+    def map(self, work: Work[R]) -> Iterator[R]:
+        """The jobs' results, in the order of their units. The caller may stop early."""
+        ...
+
+
+class Pace:
+    """Sizes jobs so that handing one out costs little beside running it."""
+
+    def __init__(self) -> None:
+        self._sizes: dict[str, int] = {}
+
+    def cut(self, work: Work[R], workers: int) -> Iterator[range]:
+        """Successive parts of the work, each sized by the latest timings."""
+        fair_share, start = math.ceil(len(work.units) / workers), 0
+        while start < len(work.units):
+            # Equal jobs, a whole number for each worker, so that all finish together.
+            size = math.ceil(fair_share / math.ceil(fair_share / self._sizes.get(work.kind, 1)))
+            yield work.units[start : start + size]
+            start += size
+
+    def observe(self, kind: str, units: int, seconds: float) -> None:
+        fitting = int(units * _JOB_SECONDS / max(seconds, 1e-6))
+        self._sizes[kind] = max(1, min(fitting, _MOST_GROWTH * units))
+
+
+class LocalWorkers:
+    """Runs every job in this process."""
+
+    def __init__(self, evaluator: Evaluator | None = None) -> None:
+        self._evaluator = evaluator or CpuEvaluator()
+        self._pace = Pace()
+
+    def map(self, work: Work[R]) -> Iterator[R]:
+        for units in self._pace.cut(work, workers=1):
+            started = time.perf_counter()
+            result = work.job_for(units)(self._evaluator)
+            self._pace.observe(work.kind, len(units), time.perf_counter() - started)
+            yield result
