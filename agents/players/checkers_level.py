@@ -1,0 +1,46 @@
+"""`level`: eight checkers opponents, from one that sees only its own move to a four-ply search."""
+
+from typing import ClassVar, NamedTuple
+
+from pydantic import Field
+
+from ludogen.agents.player import Player
+from ludogen.agents.players.generic import SearchPlayer
+from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.search.leaves import WIN, leaf_value
+from ludogen.games.bits import count_bits
+from ludogen.games.checkers.rules import KINGS, CheckersRules
+from ludogen.games.jit import Array, inline
+
+_MAN = WIN // 50
+
+
+class LevelLeaf(NamedTuple):
+    weighs_kings: bool
+
+
+@inline
+def _king_bonus(fewest_pieces: int) -> int:
+    """What a king is worth beyond a man, given the size of the smaller side."""
+    if fewest_pieces > 9:
+        return 2 * _MAN
+    return _MAN if fewest_pieces < 4 else 3 * _MAN // 2
+
+
+@leaf_value.register(LevelLeaf)
+def _material(leaf: LevelLeaf, rules: CheckersRules, state: Array, seat: int) -> int:
+    own, enemy = count_bits(state[seat]), count_bits(state[1 - seat])
+    kings = count_bits(state[seat] & state[KINGS]) - count_bits(state[1 - seat] & state[KINGS])
+    return _MAN * (own - enemy) + leaf.weighs_kings * _king_bonus(min(own, enemy)) * kings
+
+
+class Level(PlayerSpec):
+    """Looks a ply deeper at every second level. Odd levels count pieces; even ones prize kings."""
+
+    kind: ClassVar[str] = "level"
+    only_for: ClassVar[str] = "checkers"
+
+    n: int = Field(4, ge=1, le=8, description="The level, from 1 to 8.")
+
+    def build(self, loader: Loader) -> Player:
+        return SearchPlayer(LevelLeaf(self.n % 2 == 0), (self.n + 1) // 2)

@@ -1,0 +1,5 @@
+"""Checkers, or English draughts."""
+
+from ludogen.games.checkers.game import Checkers
+
+__all__ = ["Checkers"]

@@ -1,0 +1,117 @@
+"""The inputs of a sparse network: the viewer's facts, then the enemy's, then those of both.
+
+Each side's squares are counted from its own back row, so one network plays either colour.
+"""
+
+import numpy as np
+
+from ludogen.games import interface
+from ludogen.games.bits import count_bits, lowest_bit
+from ludogen.games.checkers.board import (
+    BIT_OF,
+    BITS,
+    CROWN_ROWS,
+    SEEN,
+    SQUARE_AT,
+    SQUARES,
+    mask_of,
+    row_and_column,
+)
+from ludogen.games.checkers.rules import (
+    KINGS,
+    MAX_PIECES,
+    MOVER,
+    QUIET,
+    QUIET_LIMIT,
+    CheckersRules,
+    side_in,
+    victims,
+)
+from ludogen.games.checkers.tactics import MOST_LEAD, lead_of, safe_steps, settled_leads
+from ludogen.games.jit import Array, inline, kernel
+
+_MOST_STEPS, _FARTHEST = 11, 7
+_PHASES, _QUIET_BANDS = 8, 8
+# Where each group of facts begins: within a side's own, then after those of both sides.
+_MEN, _KINGS, _ATTACKED, _MAN_COUNT, _KING_COUNT, _SAFE_STEPS, _GUARDS, _CHASE, _PER_SIDE = (
+    np.cumsum([0, *[SQUARES] * 3, *[MAX_PIECES + 1] * 2, _MOST_STEPS + 1, 16, _FARTHEST + 1])
+).tolist()
+_LEAD, _KING_LEAD, _TEMPO, _QUIET, SPARSE_INPUTS = np.cumsum(
+    [2 * _PER_SIDE, (2 * MOST_LEAD + 1) * _PHASES, 2 * MOST_LEAD + 1, 8, _QUIET_BANDS]
+).tolist()
+MAX_ACTIVE = 2 * (3 * MAX_PIECES + 4) + 4
+
+
+def _within(distance: int, centre: int) -> int:
+    places = np.array([row_and_column(square) for square in BIT_OF])
+    near = np.abs(places - places[centre - 1]).max(axis=1) <= distance
+    return mask_of(*(np.flatnonzero(near) + 1).tolist())
+
+
+# [bit, distance]: the squares that a king there could reach in so many steps.
+_NEAR = np.array([[_within(steps, square) for steps in range(8)] for square in SQUARE_AT])
+# [side, the four bits of its back row]: the same, as that side sees them.
+_BACK_ROW = np.array([range(16), [int(f"{row:04b}"[::-1], 2) for row in range(16)]], np.int8)
+_EVEN_ROWS = mask_of(*(square for square in BIT_OF if row_and_column(square)[0] % 2 == 0))
+
+
+@inline
+def _distance(bit: int, targets: int) -> int:
+    """In steps, to the nearest of `targets`."""
+    steps = 0
+    for distance in range(_FARTHEST):
+        steps += _NEAR[bit, distance] & targets == 0
+    return steps
+
+
+@inline
+def _has_opposition(state: Array, seat: int) -> int:
+    """With equal numbers, whether the other side would have to give way if the pieces met."""
+    return (count_bits((state[0] | state[1]) & _EVEN_ROWS) ^ state[MOVER] ^ seat) & 1
+
+
+@inline
+def _add_squares(pieces: int, seat: int, first: int, out: Array, count: int) -> int:
+    while pieces:
+        out[count] = first + SEEN[seat, lowest_bit(pieces)]
+        pieces &= pieces - 1
+        count += 1
+    return count
+
+
+@kernel
+def _add_side(state: Array, colour: int, first: int, out: Array, count: int) -> int:
+    own, other = side_in(state, colour), side_in(state, 1 - colour)
+    men, kings = state[colour] & ~state[KINGS], state[colour] & state[KINGS]
+    count = _add_squares(men, colour, first + _MEN, out, count)
+    count = _add_squares(kings, colour, first + _KINGS, out, count)
+    count = _add_squares(victims(other), colour, first + _ATTACKED, out, count)
+    guards = (men & CROWN_ROWS[1 - colour]) >> (BITS - 4) * colour
+    out[count] = first + _MAN_COUNT + count_bits(men)
+    out[count + 1] = first + _KING_COUNT + count_bits(kings)
+    out[count + 2] = first + _SAFE_STEPS + min(safe_steps(own, other), _MOST_STEPS)
+    out[count + 3] = first + _GUARDS + _BACK_ROW[colour, guards]
+    count += 4
+    while kings:
+        out[count] = first + _CHASE + _distance(lowest_bit(kings), own.enemy)
+        kings &= kings - 1
+        count += 1
+    return count
+
+
+@inline
+def _lead_band(lead: int) -> int:
+    return max(-MOST_LEAD, min(lead, MOST_LEAD)) + MOST_LEAD
+
+
+@interface.list_active.register(CheckersRules)
+def _list_active(rules: CheckersRules, state: Array, seat: int, out: Array) -> int:
+    count = _add_side(state, 1 - seat, _PER_SIDE, out, _add_side(state, seat, 0, out, 0))
+    lead, king_lead = settled_leads(state, seat)
+    phase = (count_bits(state[0] | state[1]) - 1) * _PHASES // (2 * MAX_PIECES)
+    is_level, to_move = lead_of(state[0], state[1]) == 0, state[MOVER] == seat
+    out[count] = _LEAD + _PHASES * _lead_band(lead) + phase
+    out[count + 1] = _KING_LEAD + _lead_band(king_lead)
+    out[count + 2] = _TEMPO + 4 * to_move + 2 * is_level + _has_opposition(state, seat)
+    out[count + 3] = _QUIET + min(state[QUIET] * _QUIET_BANDS // QUIET_LIMIT, _QUIET_BANDS - 1)
+    return count + 4

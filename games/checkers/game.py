@@ -1,0 +1,71 @@
+"""Checkers as a `Game`."""
+
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import ClassVar
+
+import numpy as np
+
+from ludogen.games.checkers import facts, features, notation
+from ludogen.games.checkers.board import BIT_OF, BLACK, WHITE, row_and_column
+from ludogen.games.checkers.rules import (
+    KINGS,
+    MAX_MOVES,
+    QUIET,
+    QUIET_LIMIT,
+    STATE_SIZE,
+    CheckersRules,
+)
+from ludogen.games.interface import Game, list_moves
+from ludogen.games.jit import Array
+
+
+class Checkers(Game):
+    """English draughts on an 8x8 board, with forced captures and no flying kings."""
+
+    name: ClassVar[str] = "checkers"
+    benchmark: ClassVar[str] = "level:n=4"
+    state_size: ClassVar[int] = STATE_SIZE
+    max_moves: ClassVar[int] = MAX_MOVES
+    lookback: ClassVar[int] = QUIET_LIMIT
+    feature_sets: ClassVar[Mapping[str, int]] = features.FEATURE_SIZES
+    move_slots: ClassVar[int] = features.MOVE_SLOTS
+    sparse_inputs: ClassVar[int] = facts.SPARSE_INPUTS
+    max_active: ClassVar[int] = facts.MAX_ACTIVE
+
+    def make_rules(self) -> CheckersRules:
+        return CheckersRules()
+
+    def format_position(self, state: Array, seat: int | None) -> str:
+        return notation.format_fen(state)
+
+    def parse_position(self, text: str) -> Array:
+        return notation.parse_fen(text)
+
+    def format_move(self, state: Array, move: int) -> str:
+        moves, no_history = np.empty(MAX_MOVES, np.int64), np.empty(0, np.int64)
+        count = list_moves(self.rules, state, no_history, moves)
+        return notation.format_move(int(move), moves[:count].tolist())
+
+    def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
+        return notation.parse_move(text, legal)
+
+    def restore_counters(self, state: Array, earlier: Sequence[Array]) -> None:
+        now, latest = _progress(state), reversed(earlier[-QUIET_LIMIT:])
+        state[QUIET] = len(list(takewhile(now.__eq__, map(_progress, latest))))
+
+    def draw_board(self, state: Array, seat: int | None) -> str:
+        """The pieces, with kings in capitals, beside the squares' numbers."""
+        pieces, numbers = ([[""] * 8 for _ in range(8)] for _ in range(2))
+        for square, bit in BIT_OF.items():
+            row, column = row_and_column(square)
+            letter = "b" if state[BLACK] >> bit & 1 else "w" if state[WHITE] >> bit & 1 else "."
+            pieces[row][column] = letter.upper() if state[KINGS] >> bit & 1 else letter
+            numbers[row][column] = str(square)
+        rows = ([*left, "", "|", *right] for left, right in zip(pieces, numbers, strict=True))
+        return "\n".join("".join(f"{cell:>3}" for cell in row).rstrip() for row in rows)
+
+
+def _progress(state: Array) -> tuple[int, int]:
+    """What a capture or a man's move changes for good: where the men are, and how many kings."""
+    return int((state[BLACK] | state[WHITE]) & ~state[KINGS]), int(state[KINGS]).bit_count()
