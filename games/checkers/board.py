@@ -10,6 +10,8 @@ captures that begin with the same jump: it is 0 for one of them, and unique in t
 each of the others.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from ludogen.games.bits import count_bits
@@ -100,10 +102,11 @@ def with_branch(move: int, branch: int) -> int:
     return move & ~(127 << _BRANCH) | branch << _BRANCH
 
 
-def path_of(move: int) -> list[int]:
+@lru_cache(maxsize=4096)
+def path_of(move: int) -> tuple[int, ...]:
     """The squares on which the piece stands, from first to last."""
     bits, jumps = [origin_of(move)], captured_by(move).bit_count()
     for index in range(max(1, jumps)):
         offset = int(OFFSETS[move >> _PATH + 2 * index & 3])
         bits.append(bits[-1] + (2 * offset if jumps else offset))
-    return [SQUARE_OF[bit] for bit in bits]
+    return tuple(SQUARE_OF[bit] for bit in bits)

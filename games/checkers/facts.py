@@ -37,7 +37,7 @@ _MEN, _KINGS, _ATTACKED, _MAN_COUNT, _KING_COUNT, _SAFE_STEPS, _GUARDS, _CHASE, 
     np.cumsum([0, *[SQUARES] * 3, *[MAX_PIECES + 1] * 2, _MOST_STEPS + 1, 16, _FARTHEST + 1])
 ).tolist()
 _LEAD, _KING_LEAD, _TEMPO, _QUIET, SPARSE_INPUTS = np.cumsum(
-    [2 * _PER_SIDE, (2 * MOST_LEAD + 1) * _PHASES, 2 * MOST_LEAD + 1, 8, _QUIET_BANDS]
+    [2 * _PER_SIDE, (2 * MOST_LEAD + 1) * _PHASES, 2 * MOST_LEAD + 1, 6, _QUIET_BANDS]
 ).tolist()
 MAX_ACTIVE = 2 * (3 * MAX_PIECES + 4) + 4
 
@@ -65,9 +65,10 @@ def _distance(bit: int, targets: int) -> int:
 
 
 @inline
-def _has_opposition(state: Array, seat: int) -> int:
-    """With equal numbers, whether the other side would have to give way if the pieces met."""
-    return (count_bits((state[0] | state[1]) & _EVEN_ROWS) ^ state[MOVER] ^ seat) & 1
+def _opposition(state: Array, seat: int) -> int:
+    """1 or 2 for which side would have to give way if the pieces met; 0 if their numbers differ."""
+    parity = (count_bits((state[0] | state[1]) & _EVEN_ROWS) ^ state[MOVER] ^ seat) & 1
+    return 0 if lead_of(state[0], state[1]) else 1 + parity
 
 
 @inline
@@ -109,9 +110,8 @@ def _list_active(rules: CheckersRules, state: Array, seat: int, out: Array) -> i
     count = _add_side(state, 1 - seat, _PER_SIDE, out, _add_side(state, seat, 0, out, 0))
     lead, king_lead = settled_leads(state, seat)
     phase = (count_bits(state[0] | state[1]) - 1) * _PHASES // (2 * MAX_PIECES)
-    is_level, to_move = lead_of(state[0], state[1]) == 0, state[MOVER] == seat
     out[count] = _LEAD + _PHASES * _lead_band(lead) + phase
     out[count + 1] = _KING_LEAD + _lead_band(king_lead)
-    out[count + 2] = _TEMPO + 4 * to_move + 2 * is_level + _has_opposition(state, seat)
+    out[count + 2] = _TEMPO + 2 * _opposition(state, seat) + (state[MOVER] == seat)
     out[count + 3] = _QUIET + min(state[QUIET] * _QUIET_BANDS // QUIET_LIMIT, _QUIET_BANDS - 1)
     return count + 4

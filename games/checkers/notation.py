@@ -90,10 +90,9 @@ def format_move(move: int, legal: Sequence[int]) -> str:
 def parse_move(text: str, legal: Sequence[int]) -> int:
     """The squares decide, since people write captures with a dash too."""
     word = text.strip().rstrip("!?")
-    squares = [int(at) for at in re.findall("[0-9]+", word)] if _MOVE.fullmatch(word) else []
-    paths = {move: path_of(move) for move in legal}
-    found = [move for move in legal if paths[move] == squares] or [
-        move for move in legal if squares and _fits(squares, paths[move])
+    squares = tuple(map(int, re.findall("[0-9]+", word))) if _MOVE.fullmatch(word) else ()
+    found = [move for move in legal if path_of(move) == squares] or [
+        move for move in legal if squares and _fits(squares, path_of(move))
     ]
     # Routes that take the same pieces lead to the same position, so either will do.
     if len({captured_by(move) for move in found}) == 1:
@@ -101,11 +100,11 @@ def parse_move(text: str, legal: Sequence[int]) -> int:
     names = [format_move(move, legal) for move in sorted(found or legal, key=path_of)]
     if found:
         raise InputError(f"{shown(text)} is ambiguous. Write {' or '.join(names)}.")
-    choices = "A capture must be made in full" if captured_by(legal[0]) else "The moves are"
+    choices = "You must capture, and jump to the end" if captured_by(legal[0]) else "The moves are"
     raise InputError(f"{shown(text)} is not legal here. {choices}: {', '.join(names)}.")
 
 
-def _fits(squares: list[int], path: list[int]) -> bool:
+def _fits(squares: Sequence[int], path: Sequence[int]) -> bool:
     """Whether `squares` are the ends of `path`, with any of its other squares in their order."""
     between = iter(path[1:-1])
     same_ends = squares[0] == path[0] and squares[-1] == path[-1]
