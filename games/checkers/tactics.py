@@ -1,5 +1,7 @@
 """What both kinds of network are told about exchanges and freedom to move."""
 
+import numpy as np
+
 from ludogen.games.bits import count_bits, lowest_bit
 from ludogen.games.checkers.board import (
     captured_by,
@@ -20,16 +22,22 @@ from ludogen.games.jit import Array, inline, kernel
 MOST_LEAD = 4
 """Networks do not tell larger leads apart."""
 
+# [colour, a bit for each direction]: the first of them, as that colour sees the board.
+_FIRST_WAY = np.array(
+    [[(ways & -ways).bit_length() - 1, ways.bit_length() - 1] for ways in range(16)], np.int8
+).T.copy()
+
 
 @inline
-def _long_capture(side: Side) -> int:
+def _long_capture(side: Side, colour: int) -> int:
     """The longest of a side's captures, if each piece takes the first way at every fork."""
     best, pieces = 0, jumpers(side)
     while pieces:
         move = standing_at(lowest_bit(pieces))
         while next_jumps(side, move):
-            move = with_jump(move, lowest_bit(next_jumps(side, move)))
-        if count_bits(captured_by(move)) > count_bits(captured_by(best)):
+            move = with_jump(move, _FIRST_WAY[colour, next_jumps(side, move)])
+        # Of equals, each colour takes the one nearest its own back row.
+        if count_bits(captured_by(move)) + colour > count_bits(captured_by(best)):
             best = move
         pieces &= pieces - 1
     return best
@@ -45,7 +53,7 @@ def settled_leads(state: Array, seat: int) -> tuple[int, int]:
     own, enemy = state[mover], state[1 - mover]
     side = side_of(own, enemy, kings, mover)
     while jumpers(side):
-        enemy, own, kings = after_move(own, enemy, kings, mover, _long_capture(side))
+        enemy, own, kings = after_move(own, enemy, kings, mover, _long_capture(side, mover))
         mover = 1 - mover
         side = side_of(own, enemy, kings, mover)
     sign = 1 if mover == seat else -1
