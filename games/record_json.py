@@ -1,0 +1,129 @@
+"""A recorded game of any kind, as one line of JSON."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from ludogen.games.errors import InputError, shown
+from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, Game
+from ludogen.games.position import Position
+from ludogen.games.record import Record
+from ludogen.games.registry import check_identity, identity_of, restore_game
+
+FORMAT = "ludogen-game"
+VERSION = 1
+
+
+def format_json(record: Record) -> str:
+    played = zip(record.positions(), record.moves, strict=False)
+    fields = {
+        "format": FORMAT,
+        "version": VERSION,
+        "game": identity_of(record.start.game),
+        "players": record.players,
+        "start": record.start.text(),
+        "moves": [at.format_move(move) for at, move in played if _forced_outcome(at) is None],
+        "places": record.places,
+    }
+    return json.dumps(fields)
+
+
+def json_reader(known: Game | str | None) -> Callable[[str], Record]:
+    """A reader of lines, given the game that they must be of, or the user's spec, or neither."""
+
+    @lru_cache(maxsize=16)
+    def game_for(identity_text: str) -> Game:
+        identity = json.loads(identity_text)
+        if not isinstance(known, Game):
+            return restore_game(identity, known)
+        check_identity(identity, known)
+        if identity["spec"] != known.spec:
+            raise InputError(f"it is for {shown(identity['spec'])}, not {known.spec}.")
+        return known
+
+    def read(line: str) -> Record:
+        fields = _fields(line)
+        return _record(game_for(json.dumps(fields.get("game"))), fields)
+
+    return read
+
+
+def _fields(line: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{shown(line, 40)} is cut short or is not JSON. Each line should hold one whole game."
+        ) from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise InputError(f'it is not a recorded game, which has "format": "{FORMAT}".')
+    if fields.get("version") != VERSION:
+        raise InputError(
+            f"its format has version {shown(fields.get('version'))}, and this Ludogen reads "
+            f"version {VERSION}. Use the Ludogen that wrote it, or a later one."
+        )
+    return fields
+
+
+def _record(game: Game, fields: dict[str, Any]) -> Record:
+    players = _list_of(str, fields, "players", "a name for each seat", game.seats)
+    if not all(name.isprintable() for name in players):
+        raise InputError(f"players should be plain text, not {shown(players)}.")
+    if not isinstance(fields.get("start"), str):
+        raise InputError(f"start should be a position, not {shown(fields.get('start'))}.")
+    start = Position.parse(game, fields["start"])
+    end = start.copy()
+    moves = tuple(_play(end, _list_of(str, fields, "moves", "moves as text")))
+    return Record(start, moves, players, _places(end, fields))
+
+
+def _play(position: Position, texts: tuple[str, ...]) -> Iterator[int]:
+    yield from _play_forced(position)
+    for number, text in enumerate(texts, 1):
+        try:
+            move = position.parse_move(text)
+        except ValueError as error:
+            raise InputError(f"move {number}, at {position.text()}: {error}") from None
+        position.play(move)
+        yield move
+        yield from _play_forced(position)
+
+
+def _play_forced(position: Position) -> Iterator[int]:
+    for _ in range(MAX_CHANCE_RUN):
+        outcome = _forced_outcome(position)
+        if outcome is None:
+            return
+        position.play(outcome)
+        yield outcome
+
+
+def _forced_outcome(position: Position) -> int | None:
+    if not position.game.has_chance or position.turn != CHANCE:
+        return None
+    outcomes = set(position.legal())
+    return outcomes.pop() if len(outcomes) == 1 else None
+
+
+def _places(end: Position, fields: dict[str, Any]) -> tuple[int, ...] | None:
+    """A game that was given up may have a result too, but only the rules' own can be checked."""
+    actual = None if end.legal() else tuple(end.places())
+    if fields.get("places") is None:
+        return actual
+    places = _list_of(int, fields, "places", "a number for each seat", end.game.seats)
+    if actual not in (None, places):
+        raise InputError(f"places is {shown([*places])}, but the moves lead to {end.places()}.")
+    if any(own != sum(other < own for other in places) for own in places):
+        raise InputError(f"places should count the seats ahead of each, not {shown([*places])}.")
+    return places
+
+
+def _list_of(
+    kind: type, fields: dict[str, Any], key: str, what: str, length: int | None = None
+) -> tuple[Any, ...]:
+    items = fields.get(key)
+    is_list = isinstance(items, list) and all(type(item) is kind for item in items)
+    if not is_list or length not in (None, len(fields[key])):
+        raise InputError(f"{key} should be a list, with {what}, not {shown(items)}.")
+    return tuple(fields[key])
