@@ -23,7 +23,8 @@ def explain(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno or 1) for frame in reversed(frames)]
     reason = str(error).strip().partition("\n")[0]
-    return _at(places, f"{type(error).__name__}: {reason}".rstrip(": .") + ".")
+    summary = f"{type(error).__name__}: {reason}".rstrip(": .") + "."
+    return _at(places, " ".join([summary, *getattr(error, "__notes__", [])]))
 
 
 def _at(places: list[tuple[str, int]], reason: str) -> str:

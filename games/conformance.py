@@ -1,7 +1,6 @@
 """The conformance check: does a game keep the promises of `ludogen.games.interface`?"""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from itertools import count
 
@@ -15,6 +14,7 @@ from ludogen.games.jit import Array
 from ludogen.games.position_checks import CHECKS, Visit
 from ludogen.games.probe import Fault, Probe
 from ludogen.games.rng import below, draw, key_for
+from ludogen.games.spec import parse_spec
 
 _MOST = 1 << 20
 _SIZES = {
@@ -45,8 +45,8 @@ def check_game(game: Game, games: int = 30, seed: int = 0) -> list[str]:
 
 
 def _declaration_problems(game: Game) -> Iterator[str]:
-    if not re.fullmatch(r"[a-z][a-z0-9_-]*", game.name):
-        yield f"name is {shown(game.name)}. Use lower-case letters, digits, - and _."
+    if type(game).checked(parse_spec(game.spec)[1], game.name) != game:
+        yield f"The options do not come back from {game.spec}. Use numbers, words and booleans."
     if problem := missing_rules(game):
         yield problem
     sizes = {name: (getattr(game, name), *bounds) for name, bounds in _SIZES.items()}
@@ -101,7 +101,6 @@ class _Survey:
             if not legal:
                 return
             move = legal[below(key, 2 * step + 1, len(legal))]
-            self._where = state, None, move
             before, state = state, self._after(state, move)
             self._where = state, before, move
             if turn != CHANCE:
@@ -172,7 +171,7 @@ class _Survey:
         except Fault as fault:
             self._note(check, str(fault))
         except Exception as error:
-            self._note(check, " ".join([explain(error), *getattr(error, "__notes__", [])]))
+            self._note(check, explain(error))
 
     def _note(self, check: object, problem: str) -> None:
         # One mistake, such as a rule that does not compile, can fail several checks.

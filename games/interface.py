@@ -216,7 +216,12 @@ class Game(Options):
         return type(other) is type(self) and other.spec == self.spec
 
     def __hash__(self) -> int:
-        return hash(self.spec)
+        return hash((type(self), self.spec))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ludogen.games.registry import travelling_form  # which imports this module
+
+        return travelling_form(self)
 
 
 def missing_rules(game: Game) -> str | None:

@@ -4,6 +4,7 @@ Kernels run without numba's reference counting, which would cost several times t
 they cannot create arrays: the caller passes in what they write to.
 """
 
+import secrets
 from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -12,7 +13,8 @@ import numba
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from ludogen.games.kernel_cache import KernelCache
+from ludogen.games import outsiders
+from ludogen.games.kernel_cache import KernelCache, is_ours
 
 Array = NDArray[Any]
 P = ParamSpec("P")
@@ -33,9 +35,11 @@ def inline(function: F) -> F:
 
 
 def _compiled(function: F, forceinline: bool) -> F:
+    if not is_ours(function):
+        # Machine code is linked by this name, which an edited version must not share.
+        function.__qualname__ += f"_{secrets.token_hex(6)}"
     dispatcher = numba.njit(forceinline=forceinline, **_OPTIONS)(function)
-    # Only Ludogen's own sources and plug-ins have a hash that tells when an entry is stale.
-    if function.__module__.startswith("ludogen"):
+    if is_ours(function):
         dispatcher._cache = KernelCache(function)
     return dispatcher
 
@@ -53,15 +57,30 @@ class Dispatched(Generic[P, R]):
         update_wrapper(self, declaration)
         self._default = inline(declaration) if has_default else None
         self._versions: dict[type, Any] = {}
+        self._used: set[type] = set()
         options = {**_OPTIONS, "forceinline": True}
         overload(self, jit_options=options, strict=False)(self._source_for)
 
     def register(self, kind: type) -> Callable[[F], F]:
         """Decorate the version of this function for first arguments of class `kind`."""
+        if not (isinstance(kind, type) and hasattr(kind, "_fields")):
+            raise TypeError(f"write @{self.__name__}.register(MyRules), with a NamedTuple class")
 
         def add(function: F) -> F:
-            self._versions[kind] = inline(function)
-            return self._versions[kind]
+            function = getattr(function, "py_func", function)
+            if kind in self._versions or kind in self._used:
+                raise TypeError(
+                    f"{kind.__qualname__} already has its {self.__name__}, and compiled code "
+                    "cannot be replaced. Register it once, or define the class anew"
+                )
+            if not is_ours(function):
+                outsiders.admit(kind, self.__name__, function)
+            version: Any = inline(function)
+            if not is_ours(function):
+                # The name of `kind`, in the signature, stands for all that this one compiles.
+                version._cache = KernelCache(self)
+            self._versions[kind] = version
+            return version
 
         return add
 
@@ -75,6 +94,7 @@ class Dispatched(Generic[P, R]):
         version = self._versions.get(kind, self._default)
         if version is None:
             raise TypeError(f"{kind.__qualname__} has no registered {self.__name__}")
+        self._used.add(kind)
         return version
 
     def _source_for(self, *types: Any) -> Any:

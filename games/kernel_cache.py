@@ -22,7 +22,17 @@ from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
 
 CACHE_VARIABLE = "LUDOGEN_CACHE_DIR"
+UNSEALED = "_unsealed_"
+"""In the name of a class, marks that no hash tells when code compiled for it is stale."""
+
+_PACKAGES = ("games", "agents")
 _UNUSED_SECONDS = 14 * 24 * 3600
+
+
+def is_ours(definition: Any) -> bool:
+    """Whether a function or class comes from the sources that `kernel_folder` hashes."""
+    module = f"{getattr(definition, '__module__', '')}."
+    return module.startswith(tuple(f"ludogen.{name}." for name in _PACKAGES))
 
 
 def cache_root() -> Path:
@@ -32,7 +42,7 @@ def cache_root() -> Path:
 @cache
 def kernel_folder() -> Path:
     """The cache for this version of Ludogen, numba and Python."""
-    packages = [Path(__file__).parent.with_name(name) for name in ("games", "agents")]
+    packages = [Path(__file__).parent.with_name(name) for name in _PACKAGES]
     sources = hash_files(path for package in packages for path in package.rglob("*.py"))
     name = f"{sources}-{numba.__version__}-{sys.implementation.cache_tag}"
     folder = cache_root() / "kernels" / name
@@ -61,6 +71,8 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
+        if UNSEALED in str(signature):
+            return None
         try:
             payload = self._entry(signature, context.codegen()).load("code")
             return payload and CompileResult._rebuild(context, *payload)
@@ -69,7 +81,7 @@ class KernelCache(NullCache):
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:
+        if compiled.library.has_dynamic_globals or UNSEALED in str(signature):
             return
         entry = self._entry(signature, compiled.codegen)
         with contextlib.suppress(OSError):
@@ -77,6 +89,7 @@ class KernelCache(NullCache):
             entry.save("code", compiled._reduce())
 
     def _entry(self, signature: Any, codegen: Any) -> IndexDataCacheFile:
-        identity = repr((self._name, str(signature), codegen.magic_tuple()))
+        flags = codegen.magic_tuple(), numba.config.BOUNDSCHECK
+        identity = repr((self._name, str(signature), flags))
         name = hashlib.sha256(identity.encode()).hexdigest()[:32]
         return IndexDataCacheFile(str(kernel_folder()), name, source_stamp=None)

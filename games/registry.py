@@ -1,9 +1,13 @@
-"""Finding a game by its spec."""
+"""Finding a game by its spec, and again from what was stored or sent of it."""
 
+import re
 from collections.abc import Mapping
+from functools import lru_cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+from ludogen.games import plugins
 from ludogen.games.errors import InputError, shown, unknown
 from ludogen.games.interface import Game
 from ludogen.games.spec import parse_spec
@@ -14,35 +18,146 @@ _BUILT_IN = {
     "crusher": "Crusher",
     "switch": "Switch",
 }
+_FILE_SPEC = re.compile(r"([^=]*?\.py|[^:]*?\.py)\s*(:.*)?", re.IGNORECASE | re.DOTALL)
 
 
 def game_names() -> list[str]:
-    return list(_BUILT_IN)
+    """The built-in games, then the installed ones, which may yet fail to load."""
+    return list({**_BUILT_IN, **plugins.entry_points()})
 
 
 def game_class(name: str) -> type[Game]:
-    if name not in _BUILT_IN:
-        raise unknown("game", name, game_names())
-    return getattr(import_module(f"ludogen.games.{name}"), _BUILT_IN[name])
+    """A built-in or installed game. A name never leads to a file."""
+    if name in _BUILT_IN:
+        return getattr(import_module(f"ludogen.games.{name}"), _BUILT_IN[name])
+    installed = plugins.entry_points()
+    if name not in installed:
+        error = unknown("game", name, game_names())
+        is_path = any(mark in name for mark in "/\\.")
+        raise InputError(f"{error} A game file's name ends in .py.") if is_path else error
+    return plugins.load_installed(name, installed[name]).game_class
 
 
 def load_game(spec: str) -> Game:
-    """The game for a spec such as `ewn:variant=black-hole`."""
-    name, options = parse_spec(spec)
-    return game_class(name).checked(options, f"Game {name}")
+    """The game for a spec such as `ewn:variant=black-hole` or `my/game.py:size=8`.
+
+    This runs the file, so the spec must come from the user: see `restore_game` for a stored one.
+    """
+    return _build(*_resolve(spec))
 
 
 def identity_of(game: Game) -> dict[str, Any]:
-    """What a stored run, champion or record keeps of its game."""
-    return {"spec": game.spec, "version": game.version}
+    """What a stored run, champion or record keeps of its game: plain data, and no path."""
+    identity = {"spec": game.spec, "version": game.version}
+    if plugin := _plugin_of(type(game)):
+        identity |= {"origin": "file" if plugin.file else "package", "hash": plugin.source_hash}
+    return identity
 
 
 def check_identity(identity: Mapping[str, Any], game: Game) -> None:
-    """Raise `InputError` unless `identity` is of these rules. The options may differ."""
-    name, _ = parse_spec(str(identity["spec"]))
-    if name != game.name:
-        raise InputError(f"it is for the game {shown(name)}, not {game.name}.")
-    if identity["version"] != game.version:
+    """Raise `InputError` unless `identity` is of these rules. The options may differ.
+
+    The message is a clause, to follow the name of what was stored.
+    """
+    _check_class(identity, type(game))
+
+
+def restore_game(identity: Mapping[str, Any], named: str | None = None) -> Game:
+    """The game that `identity` is of. A file is run only if the user has `named` it.
+
+    Errors are clauses, like those of `check_identity`.
+    """
+    name, options = _stored_spec(identity)
+    if named is None and identity.get("origin") == "file":
         raise InputError(
-            f"it is for version {shown(identity['version'])} of {name}, not {game.version}."
+            f"it is for the game {shown(name)}, which comes from a file. "
+            "Name that file with --game FILE.py."
+        )
+    if named is None and identity.get("origin") == "package" and name not in game_names():
+        raise InputError(f"it is for the game {shown(name)}, which is not installed. Install it.")
+    kind, given = (game_class(name), {}) if named is None else _resolve(named)
+    _check_class(identity, kind)
+    game = _build(kind, options)
+    if given and _build(kind, {**options, **given}) != game:
+        raise InputError(f"it is for {game.spec}. Leave the other options out of --game.")
+    return game
+
+
+def travelling_form(game: Game) -> tuple[Any, ...]:
+    """`Game.__reduce__`: how another process, which may lack the game's file, gets the game."""
+    plugin = _plugin_of(type(game))
+    return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.file)
+
+
+@lru_cache(maxsize=64)
+def _arrive(spec: str, version: int, source_hash: str | None, file: tuple[str, str] | None) -> Game:
+    name, options = parse_spec(spec)
+    try:
+        kind = plugins.load_source(*file).game_class if file else game_class(name)
+        _check_class({"spec": spec, "version": version, "hash": source_hash}, kind)
+    except InputError as error:
+        raise InputError(
+            f"A worker cannot play the {name} that it was sent: {error} "
+            "Every machine needs the same packages."
+        ) from None
+    return _build(kind, options)
+
+
+def _resolve(spec: str) -> tuple[type[Game], dict[str, str]]:
+    file = _FILE_SPEC.fullmatch(spec.strip())
+    if file is None:
+        name, options = parse_spec(spec)
+        return game_class(name), options
+    options = parse_spec(f"file{file[2] or ''}")[1]
+    plugin = plugins.load_file(Path(file[1]).expanduser())
+    if plugin.game_class.name in _BUILT_IN:
+        raise InputError(
+            f"{plugin.place}: {plugin.game_class.name} is the name of a built-in game. "
+            "Choose another."
+        )
+    return plugin.game_class, options
+
+
+def _build(kind: type[Game], options: Mapping[str, str]) -> Game:
+    game = kind.checked(options, f"Game {kind.name}")
+    if plugin := _plugin_of(kind):
+        plugin.check(game)
+    return game
+
+
+def _plugin_of(kind: type[Game]) -> plugins.Plugin | None:
+    """`None` for a built-in game. Refuses a class that no other process could get again."""
+    if plugin := plugins.loaded_plugin(kind):
+        return plugin
+    name = getattr(kind, "name", "")
+    if (name in _BUILT_IN or name in game_names()) and game_class(name) is kind:
+        return plugins.loaded_plugin(kind)
+    raise InputError(
+        f"The game {kind.__qualname__} was defined in {kind.__module__}, so it can be played in "
+        "this process but not stored or sent to workers. Put it in a file of its own and use "
+        'load_game("FILE.py"), or install it as a plug-in.'
+    )
+
+
+def _stored_spec(identity: Any) -> tuple[str, dict[str, str]]:
+    if not (isinstance(identity, Mapping) and isinstance(identity.get("spec"), str)):
+        raise InputError(f"it does not say which game it is for (got {shown(identity)}).")
+    return parse_spec(identity["spec"])
+
+
+def _check_class(identity: Mapping[str, Any], kind: type[Game]) -> None:
+    name, _ = _stored_spec(identity)
+    if name != kind.name:
+        raise InputError(f"it is for the game {shown(name)}, not {kind.name}.")
+    if identity.get("version") != kind.version:
+        raise InputError(
+            f"it is for version {shown(identity.get('version'))} of {name}, not {kind.version}."
+        )
+    plugin = _plugin_of(kind)
+    source_hash = plugin and plugin.source_hash
+    if identity.get("hash") != source_hash:
+        raise InputError(
+            f"it is for another edition of {name}: the source's hash was "
+            f"{shown(identity.get('hash'))}, and is now {source_hash!r}. "
+            "Use the source as it was then."
         )
