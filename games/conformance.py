@@ -69,7 +69,7 @@ class _Survey:
         self._where: tuple[Array, Array | None, int] | None = None
         self._starts: set[bytes] = set()
         self._states: set[bytes] = set()
-        self._by_hash: dict[int, tuple[object, Array]] = {}
+        self._by_hash: dict[tuple[int, int], tuple[list[int], Array]] = {}
         self._met_chance = False
 
     def run(self, games: int, seed: int) -> list[str]:
@@ -144,12 +144,12 @@ class _Survey:
         if not legal:
             return
         self._states.add(visit.state.tobytes())
-        choices = visit.turn, sorted(legal)
-        other_choices, other = self._by_hash.setdefault(own, (choices, visit.state))
-        if choices != other_choices:
+        # Rules may count a board as repeated whoever is to move, so the hash may omit the turn.
+        moves, other = self._by_hash.setdefault((own, visit.turn), (sorted(legal), visit.state))
+        if moves != sorted(legal):
             raise Fault(
-                f"state_hash is the same as for {self._text(other)}, where the turn or the moves "
-                "differ. Mix every part of the position into it, the mover too."
+                f"state_hash is the same as for {self._text(other)}, where the moves differ. "
+                "Mix every part of the position into it."
             )
 
     def _check_totals(self, games: int) -> None:
@@ -160,7 +160,7 @@ class _Survey:
             )
         if len(self._by_hash) < _FEWEST_HASHES_PER_STATE * len(self._states):
             raise Fault(
-                f"state_hash has only {len(self._by_hash)} values for {len(self._states)} states. "
+                f"state_hash hardly varies over {len(self._states)} states. "
                 "Mix every part of the position into it."
             )
 

@@ -18,7 +18,8 @@ _BUILT_IN = {
     "crusher": "Crusher",
     "switch": "Switch",
 }
-_FILE_SPEC = re.compile(r"([^=]*?\.py|[^:]*?\.py)\s*(:.*)?", re.IGNORECASE | re.DOTALL)
+# A path and its options, unless it starts like `name:key=`.
+_FILE_SPEC = re.compile(r"(?![\w -]+:[\w -]+=)(.*?\.py)\s*(:.*)?", re.IGNORECASE | re.DOTALL)
 
 
 def game_names() -> list[str]:

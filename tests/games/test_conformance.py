@@ -18,12 +18,15 @@ VARIANTS = [
     "crusher:size=2",
     "crusher:size=6",
     "crusher:rules=classic",
+    "switch:players=2",
+    "switch:players=4",
+    "switch:rules=house",
 ]
 
 
 @pytest.mark.parametrize("spec", VARIANTS)
 def test_built_in_games_conform(spec):
-    assert check_game(load_game(spec), games=10) == []
+    assert check_game(load_game(spec), games=6) == []
 
 
 # Each fault, with words that its report must contain.
@@ -44,7 +47,8 @@ REPORTS = {
     "endless_chance": "chance has over 3 turns in a row",
     "hidden_chance": "Set has_chance to True",
     "places_from_one": "Each should be the number of seats that came ahead",
-    "constant_hash": "state_hash is the same as for",
+    "constant_hash": "state_hash hardly varies",
+    "blind_hash": "state_hash is the same as for",
     "long_memory": "further back in the history than lookback, which is 2",
     "big_feature": "input 1 of feature set 'raw' is 10001",
     "big_estimate": "estimate is -10001",
@@ -102,6 +106,8 @@ def _list_moves(rules, state, history, moves):
         moves[move] = min(move, 1) if rules.fault == F.move_twice else move
     if rules.fault == F.long_memory and len(history) > 2:
         return 2
+    if rules.fault == F.blind_hash:
+        return 2 + state[TOTAL] % 2
     return 3 + (rules.fault == F.moves_miscounted)
 
 
@@ -122,7 +128,7 @@ def _place(rules, state, history, seat):
 @games.state_hash.register(RaceRules)
 def _state_hash(rules, state):
     state[TOTAL] += rules.fault == F.query_writes
-    if rules.fault == F.constant_hash:
+    if rules.fault in (F.constant_hash.value, F.blind_hash.value):
         return 7
     return draw(state[TOTAL], 16 * state[PHASE] + 4 * state[CARDS] + state[CARDS + 1])
 

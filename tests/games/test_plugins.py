@@ -13,7 +13,7 @@ from ray import cloudpickle
 
 from ludogen import games
 from ludogen.agents.match import Match
-from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.players.registry import resolve_player
 from ludogen.games import InputError, Position, check_game, load_game, plugins
 from ludogen.games.perft import perft
@@ -264,7 +264,7 @@ def test_an_installed_game_plays_beside_broken_ones(install):
     assert load_game("ewn").has_chance
     game = load_game("Connect-Four:columns=6")
     assert restore_game(identity_of(game)) == game
-    assert sum(scores(game, "search:depth=3", "random")) >= 18
+    assert sum(scores(game, "mc:rollouts=50", "random")) >= 18
 
 
 def test_an_installed_game_is_refused_once_edited_or_removed(install, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ludogen.games import InputError, Position, load_game, records
+from ludogen.games import CHANCE, InputError, Position, load_game, records
 from ludogen.games.record import Record
 from ludogen.games.records import check_record_path, format_record, read_openings, read_records
 
@@ -48,9 +48,16 @@ def edited(spec="ewn", **changes):
 
 
 def test_games_of_every_kind_come_back_from_one_file(save):
-    specs = ["ewn:variant=black-hole", "checkers", "crusher:size=2"]
+    specs = ["ewn:variant=black-hole", "checkers", "crusher:size=2", "switch:players=3,rules=house"]
     played = [random_game(spec, seed) for spec in specs for seed in range(3)]
     assert [*map(facts, read_records(save(played), None))] == [*map(facts, played)]
+
+
+def test_forced_outcomes_of_chance_are_left_out():
+    played = random_game("switch")
+    forced = sum(at.turn == CHANCE and len(set(at.legal())) == 1 for at in played.positions())
+    assert forced > 0
+    assert len(json.loads(format_record(played, JSON))["moves"]) == len(played.moves) - forced
 
 
 def test_a_game_from_a_file_must_be_named(save):
