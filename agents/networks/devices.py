@@ -5,15 +5,10 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from ludogen.agents.evolution.variation import random_genome
-from ludogen.agents.networks.genome import Shape
 from ludogen.agents.networks.opencl import OpenClEvaluator
-from ludogen.agents.networks.program import Bank, compile_genomes
+from ludogen.agents.networks.sample import sample_work
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.games.errors import LudogenError
-from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array
-from ludogen.games.rng import Stream
 
 NO_OPENCL = "No OpenCL device was found"
 HOW_TO_INSTALL = (
@@ -58,15 +53,6 @@ def open_best_device() -> OpenClEvaluator:
         except DeviceError as error:
             problems.append(str(error))
     raise DeviceError("; ".join(problems) or NO_OPENCL)
-
-
-def sample_work(positions: int = 256) -> tuple[Bank, Array, Array]:
-    """Random networks and positions. Shallow trees, so that no wrong operation stays hidden."""
-    stream, shape = Stream("device sample"), Shape((26, 64, 64), (192, 128))
-    bank = compile_genomes([random_genome(shape, stream) for _ in range(4)])
-    features = stream.integers(2 * FULL_SCALE + 1, positions * bank.inputs) - FULL_SCALE
-    networks = np.arange(positions) * len(bank.programs) // positions
-    return bank, networks, features.astype(np.int16).reshape(positions, -1)
 
 
 def _devices_of(platform: Any) -> list[Any]:

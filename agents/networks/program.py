@@ -46,6 +46,14 @@ class Bank:
     inputs: int
     outputs: int
 
+    def __len__(self) -> int:
+        return len(self.programs)
+
+    @property
+    def layout(self) -> tuple[int, ...]:
+        """Equal for banks that can be joined."""
+        return self.inputs, self.outputs
+
     @cached_property
     def cells(self) -> int:
         return int(self.programs[:, 2].max()) + STACK_CELLS

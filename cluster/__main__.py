@@ -1,0 +1,3 @@
+from ludogen.cluster.cli.main import main
+
+main()

@@ -1,0 +1,29 @@
+"""Ludogen from Python. What `__all__` lists is public, and stays compatible between releases."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that a command loads only what it needs.
+_HOMES = {
+    "ludogen.cluster.api.runs": ["evolve", "resume", "default_config", "stored_config"],
+    "ludogen.cluster.api.watching": ["status", "stop", "history", "population"],
+    "ludogen.cluster.api.matches": ["match", "connect", "MatchResult", "PlayerResult"],
+    "ludogen.cluster.api.positions": ["Engine", "perft", "check", "replay", "Replay"],
+    "ludogen.cluster.api.listing": ["catalogue"],
+    "ludogen.cluster.api.diagnosis": ["doctor", "Finding"],
+    "ludogen.cluster.store.reports": [
+        "RunStatus",
+        "Strength",
+        "GenerationReport",
+        "IndividualReport",
+    ],
+    "ludogen.games.errors": ["LudogenError", "InputError"],
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

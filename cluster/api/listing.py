@@ -1,0 +1,51 @@
+"""The games, players and recipes on offer."""
+
+import inspect
+from typing import Any
+
+from ludogen.agents.evolution.registry import RECIPES
+from ludogen.agents.players.registry import player_kinds
+from ludogen.games.errors import InputError
+from ludogen.games.options import Options, choices_of
+from ludogen.games.registry import game_class, game_names, load_game
+
+
+def catalogue(game: str | None = None) -> dict[str, list[dict[str, Any]]]:
+    """The `games`, `players` and `recipes` with their options; for one game, if it is named."""
+    if game is None:
+        games = [_game_entry(name) for name in game_names()]
+    else:
+        loaded = load_game(game)
+        games = [_entry(loaded.name, type(loaded)) | {"inputs": dict(loaded.feature_sets)}]
+    names = [None, *(entry["name"] for entry in games)]
+    players = [
+        _entry(kind, spec) | {"game": spec.only_for}
+        for kind, spec in player_kinds().items()
+        if spec.only_for in names
+    ]
+    recipes = [{"name": name, "about": _about(recipe)} for name, recipe in RECIPES.items()]
+    return {"games": games, "players": players, "recipes": recipes}
+
+
+def _game_entry(name: str) -> dict[str, Any]:
+    try:
+        return _entry(name, game_class(name)) | {"inputs": dict(load_game(name).feature_sets)}
+    except InputError as error:
+        return {"name": name, "about": f"Cannot be used: {error}", "options": [], "inputs": {}}
+
+
+def _entry(name: str, kind: type[Options]) -> dict[str, Any]:
+    options = [
+        {
+            "name": key,
+            "default": None if field.is_required() else field.get_default(),
+            "choices": list(choices_of(field.annotation)),
+            "about": field.description or "",
+        }
+        for key, field in kind.fields().items()
+    ]
+    return {"name": name, "about": _about(kind), "options": options}
+
+
+def _about(kind: type) -> str:
+    return " ".join(inspect.cleandoc(kind.__doc__ or "").split("\n\n")[0].split())

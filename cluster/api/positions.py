@@ -1,0 +1,103 @@
+"""Jobs on single positions and games. None needs Ray."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ludogen.agents.batch import COUNT
+from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.player import Turns
+from ludogen.agents.players.registry import resolve_player
+from ludogen.games.errors import InputError
+from ludogen.games.interface import CHANCE
+from ludogen.games.position import Position
+from ludogen.games.registry import load_game
+from ludogen.games.rng import key_for
+
+
+class Engine:
+    """Any player, asked for one move at a time."""
+
+    def __init__(self, player: str, game: str = "ewn") -> None:
+        self._game = load_game(game)
+        self._player = resolve_player(player, self._game).player(self._game)
+
+    @property
+    def game(self) -> str:
+        """The game's spec."""
+        return self._game.spec
+
+    def move(
+        self,
+        position: str,
+        history: Sequence[str] = (),
+        seed: int = 0,
+        legal: Sequence[str] | None = None,
+    ) -> str:
+        """The player's move, given the earlier positions; one of `legal`, if that is given."""
+        now = Position.parse(self._game, position, history)
+        if not now.legal():
+            raise InputError("The game is over in this position.")
+        if now.turn == CHANCE:
+            raise InputError("Nobody is to move in this position: chance has yet to act.")
+        turns = Turns.of(now, key_for(seed, "engine", now.text(now.turn)), CpuEvaluator())
+        if legal:
+            allowed = {now.parse_move(text) for text in legal}
+            moves = [move for move in now.legal() if move in allowed]
+            turns.batch.moves[0, : len(moves)], turns.batch.counters[0, COUNT] = moves, len(moves)
+        return now.format_move(int(self._player.choose(turns)[0]))
+
+
+def perft(game: str, depth: int, position: str | None = None) -> list[int]:
+    """The number of move sequences of each length up to `depth`, by default from the start."""
+    from ludogen.games.perft import perft as count
+
+    rules = load_game(game)
+    return count(
+        Position.start(rules) if position is None else Position.parse(rules, position), depth
+    )
+
+
+def check(game: str) -> list[str]:
+    """What is wrong with a game's rules, in plain words: nothing, if it conforms."""
+    from ludogen.games.conformance import check_game
+
+    return check_game(load_game(game))
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A recorded game whose moves have been checked."""
+
+    game: str
+    players: tuple[str, ...]
+    places: tuple[int, ...] | None
+    """For each seat, how many came ahead of it; `None` if the game has no result."""
+
+    plies: int
+    """The seats' moves; the outcomes of chance do not count."""
+
+    moves: tuple[str, ...]
+    """With the outcomes of chance in parentheses."""
+
+    boards: tuple[str, ...]
+    """The last position, drawn as text; if all were asked for, one before each move too."""
+
+
+def replay(file: str | Path, game: str | None = None, boards: bool = False) -> Iterator[Replay]:
+    """Check each game of a record or PDN file. `game` is needed only for a game's own file."""
+    from ludogen.games.records import read_records
+
+    for record in read_records(Path(file), game):
+        rules, moves, drawn, plies = record.start.game, [], [], 0
+        for position, move in zip(record.positions(), [*record.moves, None], strict=True):
+            by_seat = position.turn != CHANCE
+            if move is not None and not by_seat and len(position.legal()) == 1:
+                continue
+            if boards or move is None:
+                drawn.append(rules.draw_board(position.state, None))
+            if move is not None:
+                text = position.format_move(move)
+                moves.append(text if by_seat else f"({text})")
+                plies += by_seat
+        yield Replay(rules.spec, record.players, record.places, plies, tuple(moves), tuple(drawn))

@@ -1,0 +1,149 @@
+"""The commands that play, count, check and show games."""
+
+import sys
+import textwrap
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ludogen.cluster import api
+from ludogen.cluster.cli.output import (
+    Result,
+    command,
+    example_text,
+    game_option,
+    percent,
+    placement_options,
+    show_now,
+    table,
+    tell,
+)
+from ludogen.games.errors import InputError
+
+if TYPE_CHECKING:
+    from ludogen.cluster.api.matches import MatchResult
+    from ludogen.cluster.api.positions import Replay
+
+
+@command("match --game ewn race:depth=2 simple --games 10000")
+@click.argument("players", nargs=-1, required=True, metavar="PLAYER PLAYER...")
+@game_option
+@click.option("--games", default=1000, show_default=True, help="Rounded up to whole deals.")
+@click.option("--seed", default=0, show_default=True, help="The same seed gives the same games.")
+@click.option("--openings", metavar="FILE", help="Start from these positions or games, in turn.")
+@click.option("--opening-plies", type=int, help="The length of each opening, random or from FILE.")
+@click.option("--record", metavar="FILE", help="Write the games to a new file: PDN if it is *.pdn.")
+@placement_options
+def match(players: tuple[str, ...], **arguments: Any) -> Result:
+    """Play one table of players, in every seating equally often."""
+    from ludogen.cluster.cli.progress import progress_bar
+
+    with progress_bar() as show:
+        played = api.match(
+            players,
+            on_note=tell,
+            on_progress=lambda done, total: show("Playing", done / total),
+            **arguments,
+        )
+    data = {key: value for key, value in asdict(played).items() if value is not None}
+    return Result(data, _describe_match(played))
+
+
+@click.command(
+    epilog=example_text("engine --game ewn race:depth=3")
+    + '\n  {"position": "abc../de.../f...A/...BC/..DEF w 1"}'
+)
+@click.argument("player")
+@game_option
+@click.option("--json", is_flag=True, expose_value=False, help="No effect: it always speaks JSON.")
+def engine(player: str, game: str) -> None:
+    """Answer positions with moves: one JSON object a line, each way."""
+    from ludogen.cluster.cli.protocol import serve
+
+    serve(player, game, sys.stdin.buffer, sys.stdout)
+
+
+@command("perft --game checkers --depth 8")
+@game_option
+@click.option("--depth", type=int, required=True, help="The longest sequences to count.")
+@click.option("--position", help="Count from here, not from the start.")
+def perft(game: str, depth: int, position: str | None) -> Result:
+    """Count the sequences of legal moves."""
+    nodes = api.perft(game, depth, position)
+    rows = [(ply, f"{count:,}") for ply, count in enumerate(nodes, 1)]
+    return Result({"nodes": nodes}, table([("depth", "nodes"), *rows], left=()))
+
+
+@command("check --game examples/connect_four.py")
+@game_option
+def check(game: str) -> Result:
+    """Test that a game's rules keep to the interface."""
+    problems = api.check(game)
+    text = "\n".join(f"- {problem}" for problem in problems) or f"{game} passes every check."
+    return Result({"ok": not problems, "problems": problems}, text, status=1 if problems else 0)
+
+
+@command("replay games.pdn --number 3 --boards")
+@click.argument("file")
+@click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
+@click.option("--number", type=click.IntRange(min=1), help="Show only this game, counting from 1.")
+@click.option("--boards", is_flag=True, help="Draw the board after every move, not just the last.")
+def replay(file: str, game: str | None, number: int | None, boards: bool) -> Result:
+    """Check and show recorded games, PDN too."""
+    games = plies = 0
+    for games, played in enumerate(api.replay(file, game, boards), 1):
+        plies += played.plies
+        if number in (None, games):
+            show_now(_describe_replay(games, played))
+    if number is not None and number > games:
+        raise InputError(f"{file} has {games} games, so it has no game {number}.")
+    text = f"Games: {games:,}. Moves: {plies:,}, all legal."
+    return Result({"games": games, "plies": plies}, text)
+
+
+def _describe_match(played: "MatchResult") -> str:
+    rows = [
+        (
+            one.name,
+            f"{one.wins:,}",
+            f"{one.draws:,}",
+            f"{one.losses:,}",
+            percent(one.score, one.score_error),
+        )
+        for one in played.players
+    ]
+    lines = [table([("player", "wins", "draws", "losses", "score"), *rows]), ""]
+    if played.pairs and played.elo_error:
+        lines.append(
+            f"Elo {played.elo:+.1f} ± {max(played.elo_error, 0.1):.1f} for {played.players[0].name}, "
+            f"from pairs {', '.join(map(str, played.pairs))}. Intervals are 95%."
+        )
+    distinct = f"{'' if played.distinct_is_exact else 'about '}{played.distinct_games:,} distinct"
+    speed = f"{played.games / played.seconds:,.0f} games/s"
+    lines.append(
+        f"{played.games:,} games of {played.game}, {distinct}, in {played.seconds:.2f} s ({speed})."
+    )
+    return "\n".join([*lines, f"Digest {played.digest}"])
+
+
+def _describe_replay(number: int, played: "Replay") -> str:
+    lines = [f"Game {number}, {played.game}: {' against '.join(played.players)}", ""]
+    if len(played.boards) > 1:
+        for board, move in zip(played.boards, played.moves, strict=False):
+            lines += [board, "", move, ""]
+    elif played.moves:
+        lines += [textwrap.fill(" ".join(played.moves), 96, break_on_hyphens=False), ""]
+    return "\n".join([*lines, played.boards[-1], "", _describe_result(played), ""])
+
+
+def _describe_result(played: "Replay") -> str:
+    if played.places is None:
+        return "No result."
+    if not any(played.places):
+        return "Drawn."
+    ranked = sorted(zip(played.places, enumerate(played.players, 1), strict=True))
+    return "  ".join(f"{place + 1}. {name} (seat {seat})" for place, (seat, name) in ranked)
+
+
+COMMANDS = [match, engine, perft, check, replay]

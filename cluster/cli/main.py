@@ -1,0 +1,41 @@
+"""The entry point: it runs a command, and turns what goes wrong into a message and a status."""
+
+import os
+import sys
+
+import click
+
+from ludogen.cluster.cli import games, runs, system
+from ludogen.cluster.cli.output import tell
+from ludogen.games.errors import InputError, LudogenError
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+@click.group(
+    commands=[*runs.COMMANDS, *games.COMMANDS, *system.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="\b\nExample:\n  ludogen evolve",
+)
+@click.version_option(package_name="ludogen")
+def ludogen() -> None:
+    """Evolve game-playing agents on Ray."""
+
+
+def main() -> None:
+    # No kernel uses BLAS, whose threads would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        return ludogen.main(prog_name="ludogen", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except LudogenError as error:
+        tell(f"Error: {error}")
+        return BAD_INPUT if isinstance(error, InputError) else FAILED
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED

@@ -1,0 +1,98 @@
+"""Results go to standard output, as text or one JSON object; all else goes to standard error."""
+
+import contextlib
+import dataclasses
+import functools
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+_TEXT_OUT = "ludogen.text_out"
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    data: Any
+    """A dict or a dataclass."""
+
+    text: str
+    status: int = 0
+
+
+def command(example: str, name: str | None = None) -> Decorator:
+    """Make a command, with `--json` and an example, from a function that returns a `Result`."""
+
+    def decorate(function: Callable[..., Result]) -> click.Command:
+        @functools.wraps(function)
+        def run(as_json: bool, **arguments: Any) -> int:
+            click.get_current_context().meta[_TEXT_OUT] = None if as_json else sys.stdout
+            # Neither Ray nor a user's game may write among the results.
+            with contextlib.redirect_stdout(sys.stderr):
+                result = function(**arguments)
+            if as_json:
+                click.echo(json.dumps(result.data, default=dataclasses.asdict))
+            else:
+                click.echo(printable(result.text.rstrip("\n")))
+            return result.status
+
+        made = click.command(name, epilog=example_text(example))(run)
+        made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
+        return made
+
+    return decorate
+
+
+def show_now(text: str) -> None:
+    """Print a part of a long result as soon as it is known, unless JSON was asked for."""
+    if out := click.get_current_context().meta[_TEXT_OUT]:
+        click.echo(printable(text), out)
+
+
+def example_text(example: str) -> str:
+    return "\b\nExample:\n" + "\n".join(f"  ludogen {line}" for line in example.splitlines())
+
+
+def options(*decorators: Decorator) -> Decorator:
+    return lambda function: functools.reduce(lambda f, add: add(f), reversed(decorators), function)
+
+
+game_option = click.option(
+    "--game", default="ewn", show_default=True, help="A game's spec, or a game's .py file."
+)
+address_option = click.option(
+    "--address", help="A Ray cluster that this machine is in: auto or HEAD:6379. [RAY_ADDRESS]"
+)
+placement_options = options(
+    address_option,
+    click.option("--workers", type=int, help="Game actors. [default: one for each core]"),
+    click.option("--device", metavar="auto|cpu|opencl", help="Where networks run. [default: auto]"),
+)
+
+
+def printable(text: str) -> str:
+    """Text from a user's file must not be able to steer the terminal."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return "".join(mark if mark.isprintable() or mark in "\n\t" else "?" for mark in text)
+
+
+def tell(message: str) -> None:
+    # Through `sys.stderr` itself, which a progress bar replaces to keep lines above it.
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def table(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str:
+    """Aligned columns, of which those numbered in `left` are flush left."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    pads = [str.ljust if index in left else str.rjust for index in range(len(widths))]
+    lines = (zip(pads, row, widths, strict=True) for row in cells)
+    return "\n".join("  ".join(pad(c, width) for pad, c, width in line).rstrip() for line in lines)
+
+
+def percent(score: float, error: float) -> str:
+    return f"{100 * score:.1f}% ± {max(100 * error, 0.1):.1f}"

@@ -1,0 +1,65 @@
+"""Progress bars, drawn only on a terminal."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from ludogen.cluster.cli.output import tell
+from ludogen.cluster.store.reports import GenerationReport, RunStatus
+
+ShowProgress = Callable[[str, float | None], None]
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[ShowProgress]:
+    """Gives a function that takes a label and the share done. The bar appears at its first call."""
+    console = Console(stderr=True)
+    label = TextColumn("{task.description}", markup=False)
+    columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    task = bar.add_task("", total=None)
+
+    def show(text: str, share: float | None) -> None:
+        bar.update(task, description=text, completed=share, total=None if share is None else 1)
+        if console.is_terminal:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        if console.is_terminal:
+            bar.stop()
+
+
+class RunDisplay:
+    """A line for each generation, and a bar toward whichever limit is nearer."""
+
+    def __init__(self, show: ShowProgress) -> None:
+        self.run: RunStatus | None = None
+        self._show, self._started = show, time.monotonic()
+        self._games, self._seconds = 0, 0.0
+
+    def start(self, run: RunStatus) -> None:
+        self.run, self._games, self._seconds = run, run.games, run.seconds
+        verb = f"Resuming after generation {run.generation} of" if run.generation else "Evolving"
+        tell(f"{verb} {run.game} by the {run.recipe} recipe, in {run.folder}")
+        self._show("Starting Ray", None)
+
+    def generation(self, report: GenerationReport) -> None:
+        speed = (report.games - self._games) / max(report.seconds - self._seconds, 1e-9)
+        self._games, self._seconds = report.games, report.seconds
+        tell(
+            f"generation {report.generation:>3}  best {report.best:6.1%}  "
+            f"median {report.median:6.1%}  stability {report.stability:5.2f}  {speed:>9,.0f} games/s"
+        )
+        share = self._share_done(report.generation)
+        self._show("Evolving" if share < 1 else "Measuring the champion", min(share, 1))
+
+    def _share_done(self, generation: int) -> float:
+        assert self.run is not None
+        generations, minutes = self.run.generation_limit, self.run.minute_limit
+        by_count = generation / generations if generations else 0
+        return max(by_count, (time.monotonic() - self._started) / (60 * minutes) if minutes else 0)

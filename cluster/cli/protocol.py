@@ -1,0 +1,63 @@
+"""The engine protocol: one JSON object a line, each way."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Iterator
+from typing import IO, Any
+
+from ludogen.cluster.api.positions import Engine
+from ludogen.games.errors import InputError, shown
+from ludogen.games.files import MEBIBYTE, decode
+from ludogen.games.spec import parse_spec
+
+MAX_REQUEST_BYTES = MEBIBYTE
+
+
+def serve(player: str, game: str, requests: IO[bytes], answers: IO[str]) -> None:
+    with contextlib.redirect_stdout(sys.stderr):
+        engine = Engine(player, game)
+        for line in _lines(requests):
+            try:
+                answer = {"move": _move(engine, _parse(line))}
+            except InputError as error:
+                answer = {"error": str(error)}
+            print(json.dumps(answer), file=answers, flush=True)
+
+
+def _lines(requests: IO[bytes]) -> Iterator[bytes]:
+    """The lines that are not blank. One that is too long is cut just past the limit."""
+    while line := requests.readline(MAX_REQUEST_BYTES + 1):
+        if decode(line).strip():
+            yield line
+        while line and not line.endswith(b"\n"):
+            line = requests.readline(MAX_REQUEST_BYTES)
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    if len(line) > MAX_REQUEST_BYTES:
+        raise InputError(f"A request may have {MAX_REQUEST_BYTES:,} bytes at most.")
+    try:
+        request = json.loads(decode(line))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The request is not JSON: {error}.") from None
+    if not isinstance(request, dict) or not isinstance(request.get("position"), str):
+        raise InputError('A request should be an object with a "position" string.')
+    return {key: value for key, value in request.items() if value is not None}
+
+
+def _move(engine: Engine, request: dict[str, Any]) -> str:
+    game, seed = request.get("game", engine.game), request.get("seed", 0)
+    if parse_spec(str(game))[0] != parse_spec(engine.game)[0]:
+        raise InputError(f"This engine plays {engine.game}, not {shown(game)}.")
+    if type(seed) is not int:
+        raise InputError(f'"seed" should be a whole number, not {shown(seed)}.')
+    history, legal = _strings(request, "history"), _strings(request, "legal")
+    return engine.move(request["position"], history, seed, legal)
+
+
+def _strings(request: dict[str, Any], key: str) -> list[str]:
+    items = request.get(key, [])
+    if not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
+        raise InputError(f'"{key}" should be a list of strings.')
+    return items

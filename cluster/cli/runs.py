@@ -1,0 +1,176 @@
+"""The commands that make and watch evolution runs."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ludogen.cluster import api
+from ludogen.cluster.cli.output import (
+    Result,
+    address_option,
+    command,
+    options,
+    percent,
+    placement_options,
+    table,
+    tell,
+)
+from ludogen.cluster.store.reports import IndividualReport, RunStatus
+
+_run_options = options(
+    click.option("--generations", type=int, help="Stop when the run has this many."),
+    click.option("--minutes", type=float, help="Start no generation after this long, from now."),
+    click.option(
+        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
+    ),
+    click.option("--detach", is_flag=True, help="Go on in the background."),
+    placement_options,
+)
+
+
+@command("evolve --minutes 10 --seed 7 --set population.size=200")
+@click.argument("config", required=False, metavar="[CONFIG.toml]")
+@click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
+@click.option("--recipe", help="How the players evolve: see `ludogen list`.")
+@click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
+@click.option("--seed", type=int, help="The same seed gives the same run. [default: 0]")
+@_run_options
+def evolve(config: str | None, **arguments: Any) -> Result:
+    """Start an evolution run."""
+    return _follow(api.evolve, config, arguments)
+
+
+@command("resume runs/ewn-1 --minutes 30")
+@click.argument("folder", metavar="DIR")
+@click.option("--config", metavar="FILE", help="Settings; any that would alter results is refused.")
+@click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
+@_run_options
+def resume(folder: str, **arguments: Any) -> Result:
+    """Continue a run, exactly as if it had never paused."""
+    return _follow(api.resume, folder, arguments)
+
+
+@command("status runs/ewn-1 --population")
+@click.argument("folder", metavar="DIR")
+@click.option("--population", is_flag=True, help="Also list the individuals, best first.")
+@click.option("--generation", type=int, help="List those of this generation, not the latest.")
+@address_option
+def status(folder: str, population: bool, generation: int | None, address: str | None) -> Result:
+    """Show a live or ended run."""
+    _check_address(address)
+    run = api.status(folder)
+    if not population and generation is None:
+        return Result(run, _describe(run))
+    everyone = api.population(folder, generation)
+    text = f"{_describe(run)}\n\n{_population_table(everyone)}"
+    return Result({**asdict(run), "population": everyone}, text)
+
+
+@command("stop runs/ewn-1")
+@click.argument("folder", metavar="DIR")
+@address_option
+def stop(folder: str, address: str | None) -> Result:
+    """End a run cleanly, after the generation that it is playing."""
+    _check_address(address)
+    run = api.stop(folder)
+    return Result(run, _describe(run))
+
+
+@command("config > my.toml\nevolve my.toml")
+@click.argument("folder", required=False, metavar="[DIR]")
+@click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
+@click.option("--recipe", help="How the players evolve: see `ludogen list`.")
+def config(folder: str | None, game: str | None, recipe: str | None) -> Result:
+    """Print every setting as commented TOML: the defaults, or those of the run in DIR."""
+    import tomllib
+
+    if folder and recipe:
+        raise click.UsageError("A run has its own recipe: give DIR or --recipe, not both.")
+    text = api.stored_config(folder, game) if folder else api.default_config(game, recipe)
+    return Result(tomllib.loads(text), text)
+
+
+def _check_address(address: str | None) -> None:
+    """A run's folder is on the node that drives it, so it is read without Ray."""
+    from ludogen.cluster.runtime.placement import Placement
+
+    Placement.given(address, None, None).cluster_address()
+
+
+def _follow(
+    start: Callable[..., RunStatus], first: str | None, arguments: dict[str, Any]
+) -> Result:
+    from ludogen.cluster.cli.progress import RunDisplay, progress_bar
+    from ludogen.cluster.config import parse_assignment
+
+    settings = dict(map(parse_assignment, arguments.pop("assignments")))
+    game = arguments["game"] or ""
+    own_game = ["--game", game] if ".py" in game.lower() else []
+    with progress_bar() as show:
+        display = RunDisplay(show)
+        callbacks = {"on_start": display.start, "on_generation": display.generation}
+        try:
+            run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
+        except KeyboardInterrupt:
+            if display.run is not None:
+                again = shlex.join(["ludogen", "resume", display.run.folder, *own_game])
+                tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
+            raise
+    return Result(run, f"{_describe(run)}\n\n{_next_steps(run, own_game)}")
+
+
+def _describe(run: RunStatus) -> str:
+    limit = f" of {run.generation_limit}" if run.generation_limit else ""
+    rows = [
+        ("run", f"{run.folder} ({run.game}, {run.recipe})"),
+        ("state", run.state),
+        ("generation", f"{run.generation}{limit}"),
+        ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
+        ("digest", run.digest),
+        ("champion", run.champion),
+    ]
+    if strength := run.strength:
+        score = percent(strength.score, strength.error)
+        rows.append(
+            ("strength", f"{score} against {strength.opponent} in {strength.games:,} fresh games")
+        )
+    text = table((row for row in rows if row[1]), left=(0, 1))
+    return f"{text}\n\n{run.error}" if run.error else text
+
+
+def _next_steps(run: RunStatus, own_game: list[str]) -> str:
+    if run.state == "running":
+        steps = [("Watch it:", ["status", run.folder]), ("End it:", ["stop", run.folder])]
+    else:
+        rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
+        game = own_game or ["--game", run.game]
+        steps = [
+            ("Test the champion:", ["match", *game, run.champion or run.folder, *rivals]),
+            ("Evolve further:", ["resume", run.folder, *own_game, "--minutes", "10"]),
+        ]
+    return table(((what, shlex.join(["ludogen", *words])) for what, words in steps), left=(0, 1))
+
+
+def _population_table(everyone: list[IndividualReport]) -> str:
+    header = ("rank", "id", "score", "fate", "age", "origin", "parents", "founder", "mutated")
+    rows = [
+        (
+            one.rank,
+            one.id,
+            f"{one.score:.1%}",
+            "benchmark" if one.player else "kept" if one.kept else "discarded",
+            one.age,
+            one.player or one.origin,
+            " ".join(map(str, one.parents)),
+            one.founder,
+            one.mutated_generations,
+        )
+        for one in everyone
+    ]
+    return table([header, *rows], left=(3, 5, 6))
+
+
+COMMANDS = [evolve, resume, status, stop, config]

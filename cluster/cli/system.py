@@ -1,0 +1,48 @@
+"""The commands that describe and test the installation."""
+
+from typing import Any
+
+import click
+
+from ludogen.cluster import api
+from ludogen.cluster.cli.output import Result, address_option, command, table, tell
+
+
+@command("list --game checkers", name="list")
+@click.option("--game", help="Only this game, and the players that play it.")
+def list_all(game: str | None) -> Result:
+    """Show the games, players and recipes, with their options."""
+    found = api.catalogue(game)
+    sections = [
+        "\n".join([kind.capitalize(), *map(_describe_entry, entries)])
+        for kind, entries in found.items()
+    ]
+    hint = "Write a spec as name:key=value,key=value. Every player also takes name=."
+    return Result(found, "\n\n".join([*sections, hint]))
+
+
+@command("doctor")
+@address_option
+def doctor(address: str | None) -> Result:
+    """Test Ray, each node and each OpenCL device, and say how to mend what fails."""
+    tell("Testing Ray, the kernels and OpenCL. This can take half a minute.")
+    findings = api.doctor(address)
+    is_well = all(finding.state != "failed" for finding in findings)
+    text = table(((one.state, one.subject, one.detail) for one in findings), left=(0, 1, 2))
+    return Result({"ok": is_well, "findings": findings}, text, status=0 if is_well else 1)
+
+
+def _describe_entry(entry: dict[str, Any]) -> str:
+    only_for = f" ({entry['game']})" if entry.get("game") else ""
+    lines = [f"  {entry['name']}{only_for}: {entry['about']}"]
+    for option in entry.get("options", []):
+        default = "" if option["default"] is None else str(option["default"]).lower()
+        choices = f" One of {', '.join(map(str, option['choices']))}." if option["choices"] else ""
+        lines.append(f"      {option['name'] + '=' + default:<18} {option['about']}{choices}")
+    if inputs := entry.get("inputs"):
+        sizes = ", ".join(f"{name} ({size})" for name, size in inputs.items())
+        lines.append(f"      Network inputs: {sizes}")
+    return "\n".join(lines)
+
+
+COMMANDS = [list_all, doctor]

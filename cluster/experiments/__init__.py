@@ -1,0 +1,1 @@
+"""What the coordinator runs: evolution and matches."""

@@ -1,0 +1,92 @@
+"""An evolution run as an experiment: the store is its only state."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ludogen.agents.evolution.population import Generation
+from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.match import Match
+from ludogen.agents.networks.champion import Champion
+from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.stats.elo import estimate_score
+from ludogen.agents.workers import LocalWorkers, Workers
+from ludogen.cluster.experiments.match import MatchExperiment
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reports import Strength
+from ludogen.cluster.store.writer import RunWriter
+from ludogen.games.files import write_atomically
+from ludogen.games.rng import key_for
+
+
+@dataclass(frozen=True)
+class EvolutionExperiment:
+    recipe: Recipe[Any]
+    folder: Path
+    deadline: float | None = None
+    """By the clock, so that a restarted coordinator does not count the minutes afresh."""
+
+    @property
+    def has_networks(self) -> bool:
+        return self.recipe.depth == 1
+
+    def rehearse(self) -> None:
+        light = replace(self, recipe=self.recipe.rehearsal())
+        light._strength_match(light.recipe.advance(None, LocalWorkers())).rehearse()
+
+    def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
+        folder = RunFolder(self.folder)
+        with RunWriter(folder) as store:
+            generation = store.latest_generation()
+            while generation is None or not (self._is_complete(generation) or folder.must_stop()):
+                started = time.perf_counter()
+                generation = self.recipe.advance(generation, workers)
+                store.add_generation(generation, time.perf_counter() - started)
+                self._write_champion(generation, store)
+                on_progress(generation.number)
+            state = "finished" if self._is_complete(generation) else "stopped"
+            if self.recipe.settings.strength.games and store.strength() is None:
+                store.set_strength(self._measure(generation, workers))
+            self._write_champion(generation, store)
+            store.set_state(state)
+
+    def _is_complete(self, generation: Generation) -> bool:
+        limit = self.recipe.settings.generations
+        if limit is not None and generation.number >= limit:
+            return True
+        return self.deadline is not None and time.time() >= self.deadline
+
+    def _champion(self, generation: Generation) -> Champion:
+        genome = generation.genomes[generation.champion]
+        return Champion(self.recipe.encoding, genome, self.recipe.depth)
+
+    def _write_champion(self, generation: Generation, store: RunWriter) -> None:
+        settings, strength = self.recipe.settings, store.strength()
+        about = {
+            "recipe": settings.recipe,
+            "seed": settings.seed,
+            "generation": generation.number,
+            "individual": generation.champion,
+            "digest": store.latest_report().digest,
+            "strength": strength and asdict(strength),
+        }
+        champion = replace(self._champion(generation), about=about)
+        write_atomically(RunFolder(self.folder).champion, champion.to_bytes())
+
+    def _strength_match(self, generation: Generation) -> MatchExperiment:
+        """The champion as its file will play, on luck that no contest uses."""
+        settings, game = self.recipe.settings, self.recipe.game
+        files = {"champion": self._champion(generation).to_bytes()}
+        champion = resolve_player("net:path=champion", game, files)
+        opponents = [self.recipe.entrants[settings.strength.opponent]] * (game.seats - 1)
+        key = key_for(settings.seed, "strength", generation.number)
+        match = Match(game, (champion, *opponents), key, settings.opening_plies)
+        return MatchExperiment.of(match, settings.strength.games)
+
+    def _measure(self, generation: Generation, workers: Workers) -> Strength:
+        played = self._strength_match(generation).run(workers, lambda games: None)
+        score, error = estimate_score(played.tally.deal_points[0].tolist())
+        opponent = played.match.entrants[1].name
+        return Strength(generation.number, opponent, played.tally.games, score, error)

@@ -1,0 +1,71 @@
+"""The steps from a checked experiment to its result: kernels, devices, Ray, the coordinator."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba.core import event
+
+from ludogen.cluster.experiments.experiment import Experiment
+from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.runtime.session import ray_session
+from ludogen.games.errors import InputError
+
+R = TypeVar("R")
+Notify = Callable[[str], None]
+
+
+def log_note(note: str) -> None:
+    logging.getLogger("ludogen").info("%s", note)
+
+
+class _CompileAnnouncer(event.Listener):
+    def __init__(self, notify: Notify) -> None:
+        self._notify: Notify | None = notify
+
+    def on_start(self, started: Any) -> None:
+        if self._notify:
+            self._notify("Compiling kernels for this game and these players. This happens once.")
+            self._notify = None
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def announcing_compiles(notify: Notify) -> Any:
+    """A context in which the first kernel that is not in the cache is announced."""
+    return event.install_listener("numba:compile", _CompileAnnouncer(notify))
+
+
+def prepare(experiment: Experiment[Any], placement: Placement, notify: Notify) -> Placement:
+    """Do all that can fail before Ray starts, and compile once for all of this node's workers."""
+    if placement.cluster_address() is None:
+        placement.check_fits_this_machine()
+        if placement.device == "opencl" or (placement.device == "auto" and experiment.has_networks):
+            placement = _check_opencl(placement, notify)
+    with announcing_compiles(notify):
+        experiment.rehearse()
+    return placement if experiment.has_networks else placement.but(device="cpu")
+
+
+def _check_opencl(placement: Placement, notify: Notify) -> Placement:
+    from ludogen.agents.networks.devices import HOW_TO_INSTALL, NO_OPENCL, list_devices
+
+    if list_devices():
+        return placement
+    if placement.device == "opencl":
+        raise InputError(f"{NO_OPENCL}. {HOW_TO_INSTALL} Or use --device cpu.")
+    notify(f"{NO_OPENCL}, so networks run on the CPU.")
+    return placement.but(device="cpu")
+
+
+def launch(
+    experiment: Experiment[R],
+    placement: Placement,
+    notify: Notify,
+    on_progress: Callable[[int], None],
+) -> R:
+    with ray_session(placement):
+        from ludogen.cluster.runtime.coordinator import coordinate
+
+        return coordinate(experiment, placement, notify, on_progress)

@@ -1,0 +1,45 @@
+"""Where games are played. None of this changes a result."""
+
+import os
+from typing import Literal, Self
+
+import psutil
+from pydantic import Field
+
+from ludogen.games.errors import InputError
+from ludogen.games.options import Options
+
+Device = Literal["auto", "cpu", "opencl"]
+
+
+class Placement(Options):
+    """Where games are played. None of this changes a result, and a run does not store it."""
+
+    address: str | None = Field(
+        None, description="A Ray cluster that this machine is a node of; by default, embedded Ray."
+    )
+    workers: int | None = Field(
+        None, ge=1, le=100_000, description="Game actors; by default, one for each core."
+    )
+    device: Device = Field("auto", description="Where networks are evaluated.")
+
+    @classmethod
+    def given(cls, address: str | None, workers: int | None, device: str | None) -> Self:
+        values = {"address": address, "workers": workers, "device": device or "auto"}
+        return cls.checked(values, "Bad option")
+
+    def cluster_address(self) -> str | None:
+        """The address to connect to, or `None` for an embedded Ray."""
+        address = (self.address or os.environ.get("RAY_ADDRESS", "")).strip()
+        if "://" in address:
+            raise InputError(
+                f"Cannot use the address {address}: Ludogen must run on a node of the cluster. "
+                "Log in to its head and use --address auto."
+            )
+        return None if address in ("", "local") else address
+
+    def check_fits_this_machine(self) -> None:
+        """Each worker is a process of a few hundred megabytes, so a typo could sink a machine."""
+        most = max(8, 4 * (psutil.cpu_count() or 1))
+        if (self.workers or 0) > most:
+            raise InputError(f"This machine can take {most} workers at most, not {self.workers}.")

@@ -1,0 +1,185 @@
+"""Starting an embedded Ray that keeps to this machine, or joining a cluster."""
+
+import contextlib
+import logging
+import os
+import secrets
+import shutil
+import signal
+import site
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from ludogen.cluster.runtime.placement import Placement
+from ludogen.games.errors import InputError
+from ludogen.games.kernel_cache import CACHE_VARIABLE, cache_root
+
+# Left to its defaults, Ray listens on every interface and reports on its use.
+_PRIVATE = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+_EMBEDDED = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_ROTATION_MAX_BYTES": str(16 << 20),
+    "RAY_ROTATION_BACKUP_COUNT": "1",
+    "RAY_worker_niceness": "0",
+    "RAY_max_direct_call_object_size": "1000000",
+}
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
+
+_QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
+# Ray adds about 70 characters to this folder's path, and a socket's path is limited to 103.
+_LONGEST_TEMP_ROOT = 16
+_STORE_BYTES, _STORE_BYTES_PER_WORKER = 128 << 20, 32 << 20
+_CONNECT_SECONDS = 5
+
+
+@contextlib.contextmanager
+def ray_session(placement: Placement) -> Iterator[None]:
+    """Ray, for as long as the block lasts. One that this process already uses is left as it is."""
+    address = placement.cluster_address()
+    with _environment(_PRIVATE):
+        import ray
+
+        if ray.is_initialized():
+            yield
+            return
+        with _joined(address) if address else _embedded(placement), _terminate_as_interrupt():
+            yield
+
+
+@contextlib.contextmanager
+def _joined(address: str) -> Iterator[None]:
+    import ray
+
+    _check_reachable(address)
+    try:
+        ray.init(address=address, **_QUIET)
+    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+        raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would go on trying for minutes."""
+    if address == "auto":
+        return
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 1 << 16):
+        raise InputError(f"The address should be auto or HOST:PORT, not {address!r}.")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except OSError as error:
+        raise InputError(f"No Ray cluster answers at {address}: {error}.") from None
+
+
+@contextlib.contextmanager
+def _embedded(placement: Placement) -> Iterator[None]:
+    import ray
+
+    placement.check_fits_this_machine()
+    temp_root = tempfile.gettempdir()
+    short_root = temp_root if len(temp_root) <= _LONGEST_TEMP_ROOT else "/tmp"
+    folder = Path(tempfile.mkdtemp(prefix="ludogen-", dir=short_root))
+    others, started = set(psutil.Process().children()), None
+    try:
+        with _private_ray(folder):
+            cores = placement.workers or psutil.cpu_count() or 1
+            ray.init(
+                address="local",
+                num_cpus=placement.workers,
+                object_store_memory=_STORE_BYTES + cores * _STORE_BYTES_PER_WORKER,
+                include_dashboard=False,
+                _temp_dir=str(folder),
+                **_QUIET,
+            )
+        started = set(psutil.Process().children()) - others
+        yield
+    finally:
+        with _handling(signal.SIG_IGN, signal.SIGINT, signal.SIGTERM):
+            _shut_down(started or set(psutil.Process().children()) - others)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _private_ray(home: Path) -> Iterator[None]:
+    """What Ray's processes inherit. Only this file in their HOME stops a probe for a cloud."""
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader
+
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    token = {} if "RAY_AUTH_TOKEN_PATH" in os.environ else {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    kept_places = {
+        "XDG_CACHE_HOME": str(Path.home() / ".cache"),
+        "PYTHONUSERBASE": site.getuserbase(),
+        **token,
+    }
+    defaults = {name: value for name, value in kept_places.items() if name not in os.environ}
+    ours = {"HOME": str(home), CACHE_VARIABLE: str(cache_root())}
+    # Ray read this variable when it was imported, and keeps the first token that it saw.
+    usual, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    try:
+        with _environment(defaults | _EMBEDDED | ONE_THREAD | ours):
+            AuthenticationTokenLoader.instance().reset_cache()
+            yield
+    finally:
+        ray_constants.ENABLE_RAY_CLUSTER = usual
+
+
+def _shut_down(started: set[Any]) -> None:
+    """Ray ends its own children, but their workers and agents would linger for a while."""
+    import ray
+    from ray._raylet import AuthenticationTokenLoader
+
+    family = list(started)
+    for process in started:
+        with contextlib.suppress(psutil.Error):
+            family += process.children(recursive=True)
+    ray.shutdown()
+    AuthenticationTokenLoader.instance().reset_cache()
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    psutil.wait_procs(family, timeout=1)
+
+
+@contextlib.contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def _terminate_as_interrupt() -> contextlib.AbstractContextManager[None]:
+    """Entered after `ray.init`, which installs a handler of its own."""
+    return _handling(signal.default_int_handler, signal.SIGTERM)
+
+
+@contextlib.contextmanager
+def _handling(handler: Any, *numbers: signal.Signals) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        numbers = ()
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous or signal.SIG_DFL)

@@ -1,0 +1,33 @@
+"""msgpack with integer arrays. Unlike pickle, reading it can run no code."""
+
+from typing import Any
+
+import msgpack
+import numpy as np
+
+_ARRAY = 1
+_TYPES = {f"<i{size}" for size in (2, 4, 8)} | {"|i1", "<f8"}
+
+
+def pack(value: Any) -> bytes:
+    return msgpack.packb(value, default=_pack_array)
+
+
+def unpack(content: bytes) -> Any:
+    return msgpack.unpackb(content, ext_hook=_unpack_array, strict_map_key=False)
+
+
+def _pack_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray) and (kind := value.dtype.newbyteorder("<").str) in _TYPES:
+        fields = [kind, value.shape, value.astype(kind).tobytes()]
+        return msgpack.ExtType(_ARRAY, msgpack.packb(fields))
+    raise TypeError(f"A run cannot store a value of type {type(value).__name__}")
+
+
+def _unpack_array(code: int, content: bytes) -> Any:
+    kind, shape, data = msgpack.unpackb(content)
+    if code != _ARRAY or kind not in _TYPES:
+        raise ValueError("an array is of an unknown type")
+    return np.frombuffer(data, kind).reshape(shape).astype(np.dtype(kind).newbyteorder("="))

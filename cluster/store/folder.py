@@ -1,0 +1,86 @@
+"""The files of a run's folder, and the locks on it."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ludogen.games.errors import InputError
+
+# `is_driven` holds the lock for an instant, which must not look like a run to anyone else.
+_PROBE_SECONDS, _CLAIM_SECONDS, _RETRY_SECONDS = 0.1, 1, 0.01
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def database(self) -> Path:
+        return self.path / "run.sqlite"
+
+    @property
+    def champion(self) -> Path:
+        return self.path / "champion.json"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "run.log"
+
+    @property
+    def writer_lock(self) -> Path:
+        return self.path / ".writer.lock"
+
+    def check_is_free(self) -> None:
+        """Raise `InputError` unless a new run could go here."""
+        try:
+            taken = self.path.exists() and any(self.path.iterdir())
+        except OSError as error:
+            raise InputError(f"Cannot use {self.path} for a run: {error.strerror}.") from None
+        if taken:
+            hint = ", or continue it with `ludogen resume`" if self.database.exists() else ""
+            raise InputError(f"{self.path} is not empty. Choose another --out{hint}.")
+
+    @contextlib.contextmanager
+    def driving(self) -> Iterator[None]:
+        """Claim the run for one command. The system lets go however that command ends."""
+        lock = FileLock(self._driver_lock)
+        try:
+            lock.acquire(_CLAIM_SECONDS, _RETRY_SECONDS)
+        except Timeout:
+            raise InputError(
+                f"The run in {self.path} is already running. End it first with `ludogen stop`."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
+        try:
+            self._stop_request.unlink(missing_ok=True)
+            yield
+        finally:
+            self._stop_request.unlink(missing_ok=True)
+            lock.release()
+
+    def is_driven(self) -> bool:
+        try:
+            with FileLock(self._driver_lock).acquire(_PROBE_SECONDS, _RETRY_SECONDS):
+                return False
+        except Timeout:
+            return True
+        except OSError:
+            return False
+
+    def ask_to_stop(self) -> None:
+        self._stop_request.touch()
+
+    def must_stop(self) -> bool:
+        return self._stop_request.exists()
+
+    @property
+    def _driver_lock(self) -> Path:
+        return self.path / ".driver.lock"
+
+    @property
+    def _stop_request(self) -> Path:
+        return self.path / ".stop"

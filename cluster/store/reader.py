@@ -1,0 +1,176 @@
+"""Reading a run's SQLite database, which is safe while the run is live."""
+
+import hashlib
+import sqlite3
+from types import TracebackType
+from typing import Any, Self
+
+from ludogen.agents.evolution.population import Generation, Individual, Standing
+from ludogen.cluster.store.codec import pack, unpack
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
+from ludogen.games.errors import InputError, LudogenError
+
+APPLICATION_ID = 0x4C55444F  # "LUDO"
+VERSION = 1
+
+_BUSY_SECONDS = 30
+_REPORT = (
+    "SELECT number, games, best, median, stability, champion, seconds, digest FROM generations"
+)
+
+
+class RunReader:
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+        if not folder.database.is_file():
+            raise InputError(f"There is no run in {folder.path}: it has no {folder.database.name}.")
+        self._connection = self._connect()
+        try:
+            self._check_format()
+        except InputError:
+            self._connection.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._connection.close()
+
+    def fact(self, name: str) -> Any:
+        """One of the things that the run stores once, or `None`."""
+        rows = self._query("SELECT value FROM facts WHERE name = ?", name)
+        return self._unpack(rows[0][0]) if rows else None
+
+    def reports(self, after: int = 0) -> list[GenerationReport]:
+        rows = self._query(f"{_REPORT} WHERE number > ? ORDER BY number", after)
+        return [GenerationReport(*row) for row in rows]
+
+    def latest_report(self) -> GenerationReport:
+        """The last generation's; before the first, one of zeros."""
+        rows = self._query(f"{_REPORT} ORDER BY number DESC LIMIT 1")
+        return GenerationReport(*(rows[0] if rows else (0, 0, 0, 0, 0, 0, 0, "")))
+
+    def strength(self) -> Strength | None:
+        """The strength of the present champion, if it has been measured."""
+        stored = self.fact("strength")
+        is_current = stored and stored["generation"] == self.latest_report().generation
+        return Strength(**stored) if is_current else None
+
+    def status(self, is_driven: bool) -> RunStatus:
+        latest, settings, state = self.latest_report(), self.fact("settings"), self.fact("state")
+        if is_driven or state == "running":
+            # A command that was killed could not say so.
+            state = "running" if is_driven else "interrupted"
+        champion = self._folder.champion
+        return RunStatus(
+            folder=str(self._folder.path),
+            game=settings["game"],
+            seats=self.fact("seats"),
+            recipe=settings["recipe"],
+            state=state,
+            generation=latest.generation,
+            generation_limit=settings["generations"],
+            minute_limit=settings["minutes"],
+            games=latest.games,
+            seconds=latest.seconds,
+            digest=latest.digest or None,
+            champion=str(champion) if champion.exists() else None,
+            strength=self.strength(),
+            error=self.fact("error") if state == "failed" else None,
+        )
+
+    def population(self, number: int) -> list[IndividualReport]:
+        """A generation's individuals, best first."""
+        reports = []
+        for rank, standing in enumerate(self._ranking(number), 1):
+            one = standing.individual
+            pedigree = (one.origin, one.parents, one.founder, one.mutated_generations, one.player)
+            age = number - one.born
+            reports.append(
+                IndividualReport(rank, one.id, standing.score, standing.kept, age, *pedigree)
+            )
+        return reports
+
+    def latest_generation(self) -> Generation | None:
+        """The checkpoint. It is checked against its seal, since a run would build on it."""
+        latest = self.latest_report()
+        if latest.generation == 0:
+            return None
+        rows = self._query("SELECT id, genome FROM genomes")
+        generation = Generation(
+            latest.generation,
+            self._ranking(latest.generation),
+            {id: self._unpack(genome) for id, genome in rows},
+            latest.champion,
+            games=0,
+            stability=latest.stability,
+            memory=self.fact("memory"),
+        )
+        if self.fact("seal") != seal_of(generation):
+            raise self._damaged("its last generation is not as it was written")
+        return generation
+
+    def check_is_whole(self) -> None:
+        (verdict,), *_ = self._query("PRAGMA quick_check(1)")
+        if verdict != "ok":
+            raise self._damaged(verdict.splitlines()[-1])
+        self.latest_generation()
+
+    def _ranking(self, number: int) -> tuple[Standing, ...]:
+        last = self.latest_report().generation
+        if not 1 <= number <= last:
+            raise InputError(f"The run has completed {last} generations, so it has no {number}.")
+        ((packed,),) = self._query("SELECT ranking FROM rankings WHERE generation = ?", number)
+        return tuple(Standing(self._individual(id), *rest) for id, *rest in self._unpack(packed))
+
+    def _individual(self, id: int) -> Individual:
+        rows = self._query("SELECT * FROM individuals WHERE id = ?", id)
+        if not rows:
+            raise self._damaged(f"individual {id} is missing")
+        _, born, origin, parents, *rest = rows[0]
+        return Individual(id, born, origin, tuple(self._unpack(parents)), *rest)
+
+    def _connect(self) -> sqlite3.Connection:
+        uri = f"{self._folder.database.absolute().as_uri()}?mode=rw"
+        try:
+            return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
+        except sqlite3.Error as error:
+            raise InputError(f"Cannot open {self._folder.database}: {error}.") from None
+
+    def _check_format(self) -> None:
+        if self._query("PRAGMA application_id") != [(APPLICATION_ID,)]:
+            raise self._damaged("it is not the database of a run")
+        ((version,),) = self._query("PRAGMA user_version")
+        if version != VERSION:
+            raise InputError(
+                f"{self._folder.database} has format version {version}, and this Ludogen reads "
+                f"version {VERSION}. Upgrade Ludogen."
+            )
+
+    def _query(self, statement: str, *values: Any) -> list[Any]:
+        try:
+            return self._connection.execute(statement, values).fetchall()
+        except sqlite3.OperationalError as error:
+            raise InputError(f"Cannot read {self._folder.database}: {error}.") from None
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(str(error)) from None
+
+    def _unpack(self, content: bytes) -> Any:
+        try:
+            return unpack(content)
+        except (ValueError, TypeError) as error:
+            raise self._damaged(str(error) or "a value cannot be read") from None
+
+    def _damaged(self, reason: str) -> LudogenError:
+        return InputError(f"{self._folder.database} is damaged: {reason}. Restore it from a copy.")
+
+
+def seal_of(generation: Generation) -> bytes:
+    """A hash of all that the next generation is made from."""
+    ranking = [(*vars(s.individual).values(), s.points, s.kept) for s in generation.ranking]
+    parts = [generation.champion, ranking, sorted(generation.genomes.items()), generation.memory]
+    return hashlib.sha256(pack(parts)).digest()

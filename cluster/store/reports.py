@@ -1,0 +1,79 @@
+"""What a run tells about itself. These classes are public, through `ludogen.cluster.api`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class GenerationReport:
+    generation: int
+    games: int
+    """Played by the run so far."""
+
+    best: float
+    """The best network's score, from 0 to 1. Being the best of many, it flatters."""
+
+    median: float
+    stability: float
+    """The rank correlation between two halves of the generation's games."""
+
+    champion: int
+    """The champion's id."""
+
+    seconds: float
+    """Spent on generations so far."""
+
+    digest: str
+
+
+@dataclass(frozen=True)
+class IndividualReport:
+    rank: int
+    id: int
+    score: float
+    kept: bool
+    age: int
+    """In generations; 0 for a newcomer."""
+
+    origin: str
+    parents: tuple[int, ...]
+    founder: int
+    mutated_generations: int
+    player: str | None
+    """A benchmark's spec."""
+
+
+@dataclass(frozen=True)
+class Strength:
+    """A champion's score on games that selection never saw."""
+
+    generation: int
+    opponent: str
+    games: int
+    score: float
+    error: float
+    """The half-width of the score's 95% interval."""
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    folder: str
+    game: str
+    seats: int
+    recipe: str
+    state: str
+    """running, finished, stopped, interrupted or failed."""
+
+    generation: int
+    """The number completed."""
+
+    generation_limit: int | None
+    minute_limit: float | None
+    games: int
+    seconds: float
+    digest: str | None
+    champion: str | None
+    """The champion file's path."""
+
+    strength: Strength | None
+    error: str | None
+    """Why the run failed."""

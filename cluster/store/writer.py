@@ -1,0 +1,134 @@
+"""Writing a run's database: one writer at a time, and one transaction a generation."""
+
+import contextlib
+import secrets
+import sqlite3
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from types import TracebackType
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ludogen.agents.evolution.population import Generation
+from ludogen.cluster.store.codec import pack
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import APPLICATION_ID, VERSION, RunReader, seal_of
+from ludogen.cluster.store.reports import Strength
+from ludogen.games.errors import InputError, LudogenError
+
+_SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE generations (
+    number INTEGER PRIMARY KEY, games INTEGER NOT NULL, best REAL NOT NULL, median REAL NOT NULL,
+    stability REAL NOT NULL, champion INTEGER NOT NULL, seconds REAL NOT NULL, digest TEXT NOT NULL
+);
+CREATE TABLE rankings (generation INTEGER PRIMARY KEY, ranking BLOB NOT NULL);
+CREATE TABLE individuals (
+    id INTEGER PRIMARY KEY, born INTEGER NOT NULL, origin TEXT NOT NULL, parents BLOB NOT NULL,
+    founder INTEGER NOT NULL, mutated_generations INTEGER NOT NULL, player TEXT
+);
+CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
+PRAGMA journal_mode = WAL;
+"""
+
+# The coordinator of a command that was killed takes a moment to notice and go.
+_LOCK_SECONDS = 20
+
+
+def create_run(folder: RunFolder, facts: Mapping[str, Any]) -> None:
+    """Make a run's database, whole or not at all, in a folder that the caller is driving."""
+    if folder.database.exists():
+        raise InputError(f"{folder.path} already holds a run. Choose another --out.")
+    draft = folder.path / f".{secrets.token_hex(4)}.sqlite"
+    try:
+        with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
+            connection.executescript(_SCHEMA)
+            _put_facts(connection, facts)
+        draft.replace(folder.database)
+    except sqlite3.Error as error:
+        raise LudogenError(f"Cannot write {folder.database}: {error}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class RunWriter(RunReader):
+    def __init__(self, folder: RunFolder, patience: float = _LOCK_SECONDS) -> None:
+        super().__init__(folder)
+        self._lock = FileLock(folder.writer_lock)
+        try:
+            self._lock.acquire(patience)
+        except Timeout:
+            self._connection.close()
+            raise InputError(f"Another process is writing to the run in {folder.path}.") from None
+        # A power cut may lose the last generations but spoils none, and they can be played again.
+        self._connection.execute("PRAGMA synchronous = NORMAL")
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        super().__exit__(kind, error, trace)
+        self._lock.release()
+
+    def set_facts(self, **facts: Any) -> None:
+        with self._transaction() as connection:
+            _put_facts(connection, facts)
+
+    def set_state(self, state: str, error: str | None = None) -> None:
+        self.set_facts(state=state, error=error)
+
+    def set_strength(self, strength: Strength) -> None:
+        self.set_facts(strength=asdict(strength))
+
+    def add_generation(self, generation: Generation, seconds: float) -> None:
+        before = self.latest_report()
+        summary = (
+            generation.number,
+            before.games + generation.games,
+            generation.best_score,
+            generation.median_score,
+            generation.stability,
+            generation.champion,
+            before.seconds + seconds,
+            generation.digest_after(before.digest),
+        )
+        with self._transaction() as connection:
+            connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
+            _put_ranking(connection, generation)
+            _keep_genomes(connection, generation)
+            _put_facts(connection, {"memory": generation.memory, "seal": seal_of(generation)})
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._connection:
+                yield self._connection
+        except sqlite3.Error as error:
+            raise LudogenError(f"Cannot write {self._folder.database}: {error}.") from None
+
+
+def _put_facts(connection: sqlite3.Connection, facts: Mapping[str, Any]) -> None:
+    rows = [(name, pack(value)) for name, value in facts.items()]
+    connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
+
+
+def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None:
+    ranking = [(s.individual.id, s.points, s.most_points, s.kept) for s in generation.ranking]
+    connection.execute("INSERT INTO rankings VALUES (?, ?)", (generation.number, pack(ranking)))
+    rows = [
+        (i.id, i.born, i.origin, pack(i.parents), i.founder, i.mutated_generations, i.player)
+        for i in (standing.individual for standing in generation.ranking)
+        if i.born == generation.number
+    ]
+    connection.executemany("INSERT INTO individuals VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def _keep_genomes(connection: sqlite3.Connection, generation: Generation) -> None:
+    """Only the generation's own genomes stay, so they take the same room however long the run."""
+    stored = {id for (id,) in connection.execute("SELECT id FROM genomes")}
+    gone = [(id,) for id in stored - generation.genomes.keys()]
+    connection.executemany("DELETE FROM genomes WHERE id = ?", gone)
+    new = [(id, pack(genome)) for id, genome in generation.genomes.items() if id not in stored]
+    connection.executemany("INSERT INTO genomes VALUES (?, ?)", new)
