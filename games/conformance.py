@@ -65,7 +65,7 @@ class _Survey:
     def __init__(self, game: Game) -> None:
         self._game = game
         self._probe = Probe(game)
-        self._problems: dict[object, str] = {}
+        self._problems: dict[object, tuple[str, str]] = {}
         self._where: tuple[Array, Array | None, int] | None = None
         self._starts: set[bytes] = set()
         self._states: set[bytes] = set()
@@ -79,7 +79,7 @@ class _Survey:
                 self._play(key_for(seed, "conformance", number))
             self._where = None
             self._check_totals(games)
-        return list(self._problems.values())
+        return [place + problem for place, problem in self._problems.values()]
 
     def _play(self, key: int) -> None:
         probe, lookback = self._probe, self._game.lookback
@@ -175,8 +175,8 @@ class _Survey:
 
     def _note(self, check: object, problem: str) -> None:
         # One mistake, such as a rule that does not compile, can fail several checks.
-        if not any(problem in known for known in self._problems.values()):
-            self._problems[check] = self._place() + problem
+        if not any(problem in known or known in problem for _, known in self._problems.values()):
+            self._problems[check] = self._place(), problem
 
     def _place(self) -> str:
         if self._where is None:

@@ -6,10 +6,11 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
+from ludogen.games.checkers.notation import COLOURS
+from ludogen.games.checkers.pdn import format_pdn, read_pdn
 from ludogen.games.errors import InputError
 from ludogen.games.files import MEBIBYTE, decode
 from ludogen.games.interface import Game
@@ -42,9 +43,7 @@ def check_record_path(path: Path, game: Game) -> None:
 def format_record(record: Record, path: Path) -> str:
     """The text to append to `path` for one game, with its line ending."""
     check_record_path(path, record.start.game)
-    if _is_pdn(path):
-        return import_module("ludogen.games.checkers.pdn").format_pdn(record).rstrip() + "\n\n"
-    return format_json(record) + "\n"
+    return format_pdn(record) if _is_pdn(path) else format_json(record) + "\n"
 
 
 def read_records(path: Path, named_game: str | None = None) -> Iterator[Record]:
@@ -106,12 +105,22 @@ def _read_pdn(path: Path, lines: _Lines, game: Game) -> _Placed:
     _check_size(path)
     text = "\n".join(line for _, line in _limited(lines))
     count = 0
-    for count, record in enumerate(
-        import_module("ludogen.games.checkers.pdn").read_pdn(text, game), 1
-    ):
-        yield f"game {count}", record
+    for count, record in enumerate(read_pdn(text, game), 1):
+        yield f"game {count}", _with_result(f"game {count}", record)
     if not count:
         raise InputError("it holds no games.")
+
+
+def _with_result(where: str, record: Record) -> Record:
+    """Check a PDN game's result. People play on past a draw, so only a loss is binding."""
+    *_, last = record.positions()
+    actual = None if last.legal() else tuple(last.places())
+    if actual and any(actual) and record.places not in (None, actual):
+        raise InputError(
+            f"{where}: the moves end in a win for {COLOURS[actual.index(0)]}, but the result says "
+            "otherwise. Write 1-0 if Black won, and 0-1 if White did."
+        )
+    return replace(record, places=record.places or actual)
 
 
 def _read_positions(lines: _Lines, game: Game) -> _Placed:
@@ -151,10 +160,10 @@ def _looks_like_json(path: Path, line: str) -> bool:
 
 
 def _first_line(path: Path) -> tuple[str, _Lines]:
-    """The first line with content, and the lines from that one on."""
+    """The first line with content, and all the lines, of which those before it are blank."""
     lines = _lines(path)
     for number, line in _with_content(lines):
-        return line, chain([(number, line)], lines)
+        return line, chain(zip(range(1, number), repeat("")), [(number, line)], lines)
     raise InputError("it holds no games or positions.")
 
 

@@ -152,6 +152,33 @@ def test_sizes_past_the_limits_are_refused(save, monkeypatch):
     assert len(list(read_records(save(edited() * 10), None))) == 10
 
 
+def test_pdn_comes_back_whatever_the_file_is_called(save):
+    played = [random_game("checkers", seed) for seed in range(3)]
+    path = save(played, "games.pdn")
+    assert path.read_text(encoding="utf-8").startswith("[Black ")
+    renamed = path.rename(path.with_suffix(".txt"))
+    assert [*map(facts, read_records(renamed, None))] == [*map(facts, played)]
+
+
+@pytest.mark.parametrize("start", ["", '{"a" comment}\n', '[Event "?"]\n'])
+def test_pdn_openings_are_told_from_positions(start, save):
+    path = save(f"{start}1. 11-15 23-19 *\n1. 9-13 *", "book.txt")
+    assert [len(one.moves) for one in read_openings(path, load_game("checkers"))] == [2, 1]
+
+
+def test_an_illegal_pdn_move_is_named_with_its_line(save):
+    with pytest.raises(InputError, match=r"(?i)games\.pdn: game 2.*line 4.*White's move 1"):
+        list(read_records(save("\n\n1. 11-15 *\n1. 11-15 22-13 *", "games.pdn"), None))
+
+
+def test_the_result_of_a_finished_pdn_game_is_checked(save):
+    won = '[FEN "B:W18:B14"]\n1. 14x23'
+    (record,) = read_records(save(f"{won} *", "games.pdn"), None)
+    assert record.places == (0, 1)
+    with pytest.raises(InputError, match="game 1: the moves end in a win for Black"):
+        list(read_records(save(f"{won} 0-1", "games.pdn"), None))
+
+
 def test_pdn_is_only_for_checkers(save):
     check_record_path(Path("games.PDN"), load_game("checkers"))
     with pytest.raises(InputError, match=r"Record ewn in games\.jsonl"):
@@ -176,7 +203,7 @@ def test_a_bad_opening_is_named_with_its_line(line, report, save):
         read_openings(save(f"{EWN_START}\n\n{line}", "book.txt"), load_game("ewn"))
 
 
-@pytest.mark.parametrize("name", ["book.jsonl"])
+@pytest.mark.parametrize("name", ["book.jsonl", "book.pdn"])
 def test_games_are_cut_into_openings(name, save):
     game, played = load_game("checkers"), [random_game("checkers", seed) for seed in range(3)]
     path = save(played, name)
