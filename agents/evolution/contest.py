@@ -78,7 +78,8 @@ class Contest:
     def _field(self, contenders: Sequence[Contender]) -> tuple[list[Player], Array]:
         """The players, all networks in one team, and [2, contender]: its player and member."""
         entrants = list(dict.fromkeys(one for one in contenders if isinstance(one, Entrant)))
-        genomes, slots = [], []
+        genomes: list[Array] = []
+        slots = []
         for contender in contenders:
             if isinstance(contender, Entrant):
                 slots.append((entrants.index(contender), 0))

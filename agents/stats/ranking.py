@@ -21,5 +21,5 @@ def stability(points: Array) -> float:
 def _centred_ranks(totals: Array) -> Array:
     """Twice each rank's distance from the middle. Ties share their mean rank."""
     ordered = np.sort(totals)
-    below, through = (np.searchsorted(ordered, totals, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    below, through = ordered.searchsorted(totals, "left"), ordered.searchsorted(totals, "right")
     return below + through - len(totals)

@@ -54,7 +54,7 @@ def evolve(
 
     `settings`, such as `{"population.size": 100}`, override the TOML file `config`, and the other
     arguments override both. The callbacks are called in this thread, `on_generation` once for each
-    generation, in order. With `detach`, the run goes on in the background, and this returns at once.
+    generation, in order. With `detach`, this returns once the run is going in the background.
     """
     started = time.time()
     flags = {

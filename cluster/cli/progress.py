@@ -53,7 +53,8 @@ class RunDisplay:
         self._games, self._seconds = report.games, report.seconds
         tell(
             f"generation {report.generation:>3}  best {report.best:6.1%}  "
-            f"median {report.median:6.1%}  stability {report.stability:5.2f}  {speed:>9,.0f} games/s"
+            f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
+            f"{speed:>9,.0f} games/s"
         )
         share = self._share_done(report.generation)
         self._show("Evolving" if share < 1 else "Measuring the champion", min(share, 1))

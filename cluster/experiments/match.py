@@ -36,7 +36,8 @@ class MatchExperiment:
     @classmethod
     def of(cls, match: Match, games: int, record: Path | None = None) -> "MatchExperiment":
         deals = -(-games // len(match.seatings))
-        return cls(match, deals, Tally.empty(match.game.seats), 0, record and Recording(record))
+        recording = Recording(record) if record else None
+        return cls(match, deals, Tally.empty(match.game.seats), 0, recording)
 
     @property
     def games(self) -> int:
@@ -69,7 +70,7 @@ class MatchExperiment:
         return done
 
     def _work(self, deals: range) -> Work[tuple[Tally, bytes]]:
-        path = self.recording and self.recording.path
+        path = self.recording.path if self.recording else None
         return Work("match", deals, lambda part: partial(_play, self.match, part, path))
 
 
