@@ -26,8 +26,7 @@ from ludogen.games.errors import InputError
 from ludogen.games.interface import MAX_PLIES, Game
 from ludogen.games.jit import Array
 
-_DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 2000, 5: 3000, 6: 4000, 7: 5000}
-_FILTER_WORDS = 16
+_DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
 _MOVE = re.compile(r"([0-9]+)(?:\s*[-x]\s*|\s+)([0-9]+)", re.IGNORECASE)
 
 
@@ -58,7 +57,8 @@ class Crusher(Game):
             pieces=2 * size - 1 if classic else sum(range(2, size + 1)),
             fewest=size if classic else 1,
             max_plies=self.max_plies or _DEFAULT_MAX_PLIES[size],
-            filter_words=_FILTER_WORDS,
+            # A larger filter is slower to copy, but larger boards go longer without a capture.
+            filter_words=16 if size <= 3 else 64,
         )
 
     @property
