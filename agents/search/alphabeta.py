@@ -40,7 +40,9 @@ from ludogen.games.interface import (
 from ludogen.games.jit import Array, inline, kernel
 
 _FRESH, _DONE = -1, -2
-_NO_VALUE = -PENDING
+_NO_VALUE, _OPENED = -PENDING, -PENDING - 1
+# Covers every level. Masking shows the compiler that an index is not negative.
+_LEVEL_MASK = 0xFFF
 # Nearer the leaves, sorting the moves costs more than it saves.
 _SORTING_DEPTH = 3
 
@@ -162,22 +164,28 @@ def _walk(
 
     Returns `_DONE`, or the level of the node whose child waits for a judge.
     """
-    while value != PENDING:
+    while True:
+        level &= _LEVEL_MASK
         frame = stack.frames[level]
-        if value != _NO_VALUE:
-            move = stack.moves[level, frame[NEXT] - 1]
-            # One more than the margin, so that a move that ties with the best is exact.
-            absorb(frame, value, move, 0 if level else goal.margin + 1)
-            if level == 0:
-                values[_index_of(legal, move)] = value
-        if frame[NEXT] < frame[MOVES]:
+        # A run of leaves stays in this loop, where the addresses of the node's rows hold still.
+        while value != PENDING and value != _OPENED:
+            if value != _NO_VALUE:
+                move = stack.moves[level, frame[NEXT] - 1]
+                # One more than the margin, so that a move that ties with the best is exact.
+                absorb(frame, value, move, 0 if level else goal.margin + 1)
+                if level == 0:
+                    values[_index_of(legal, move)] = value
+            if frame[NEXT] == frame[MOVES]:
+                break
             value = _enter_child(rules, leaf, goal, seat, stack, history, level)
-            level += value == _NO_VALUE
+        if value == PENDING:
+            return level
+        if value == _OPENED:
+            level, value = level + 1, _NO_VALUE
         elif level:
             level, value = level - 1, frame[BEST]
         else:
             return _DONE
-    return level
 
 
 @inline
@@ -200,7 +208,7 @@ def _enter_child(
             child[ALPHA], child[BETA] = child_window(frame)
             open_frame(child, kind, count, depth, length)
             _order_moves(rules, stack, level + 1)
-            return _NO_VALUE
+            return _OPENED
     elif not is_over(rules, state, history[:length], moves):
         viewer = _viewer(rules, goal, stack.states[level], seat)
         value = leaf_value(leaf, rules, state, viewer)
@@ -224,8 +232,9 @@ def _order_moves(rules: Any, stack: _Stacks, level: int) -> None:
     moves = stack.moves[level, : frame[MOVES]]
     if frame[DEPTH] >= _SORTING_DEPTH:
         _sort(rules, stack.states[level], moves, stack.states[level + 1], stack.moves[level + 1])
-    killer = _index_of(moves, frame[KILLER])
-    moves[0], moves[killer] = moves[killer], moves[0]
+    # The latest cut-off at this level goes second: ahead of a capture, it would add work.
+    for index in range(_index_of(moves, frame[KILLER]), 1, -1):
+        moves[index - 1], moves[index] = moves[index], moves[index - 1]
 
 
 @kernel
