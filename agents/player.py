@@ -83,12 +83,12 @@ class ValuingPlayer(Player):
 def _take_best(batch: Batch, games: Array, values: Array, places: Array, chosen: Array) -> None:
     for index, game in enumerate(games):
         counters = batch.counters[game]
-        best = _best_index(values[index, : counters[COUNT]], choice_key(counters))
+        best = best_index(values[index, : counters[COUNT]], choice_key(counters))
         chosen[places[index]] = batch.moves[game, best]
 
 
 @kernel
-def _best_index(values: Array, key: int) -> int:
+def best_index(values: Array, key: int) -> int:
     best, ties = values[0], 0
     for value in values:
         best = max(best, value)

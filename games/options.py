@@ -32,6 +32,10 @@ class Options(BaseModel):
         """A copy with some values changed. They are not checked, so they must not be a user's."""
         return self.model_copy(update=changes)
 
+    def filled(self, **defaults: Any) -> Self:
+        """A copy in which these options, where they are `None`, take the values given."""
+        return self.but(**{key: defaults[key] for key in defaults if getattr(self, key) is None})
+
     def changed_options(self) -> dict[str, Any]:
         """The options that differ from their defaults, in the order declared."""
         return self.model_dump(exclude_defaults=True, by_alias=True)

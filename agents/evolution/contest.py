@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ludogen.agents.arena import Schedule, batch_size, play_games
-from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.encoding import AnyEncoding
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.player import Player
 from ludogen.agents.players.net import NetworkPlayer
@@ -24,7 +24,7 @@ Contender = Array | Entrant
 class Contest:
     """In a deal, the candidate takes each seat in turn, and one opponent takes all the others."""
 
-    encoding: Encoding
+    encoding: AnyEncoding
     depth: int
     opening_plies: int
     opponents: tuple[Contender, ...]
@@ -42,11 +42,17 @@ class Contest:
     def play(self, candidates: Sequence[Contender], deals: range, workers: Workers) -> Array:
         """[candidate, opponent, deal]: the candidate's points."""
 
-        def job_for(units: range) -> Job[Array]:
-            return partial(self._play_part, candidates[units.start : units.stop], deals)
+        def some_candidates(part: range) -> Job[Array]:
+            return partial(self._play_part, candidates[part.start : part.stop], deals)
 
+        # A network runs best on wide batches, so only a lone candidate's deals are cut up.
+        if len(candidates) == 1:
+            kind = f"deal with {len(self.opponents)} opponents"
+            work = Work(kind, deals, lambda part: partial(self._play_part, candidates, part))
+            return np.concatenate(list(workers.map(work)), axis=2)
         kind = f"contest of {len(self.opponents) * len(deals)} deals"
-        return np.concatenate(list(workers.map(Work(kind, range(len(candidates)), job_for))))
+        work = Work(kind, range(len(candidates)), some_candidates)
+        return np.concatenate(list(workers.map(work)))
 
     def against(self, opponents: Sequence[Contender], *purpose: int | str) -> "Contest":
         """The same kind of contest with other opponents, and luck of its own."""

@@ -28,6 +28,9 @@ class Individual:
     player: str | None = None
     """A benchmark's spec."""
 
+    genes: tuple[tuple[str, int], ...] = ()
+    """A learner's learning genes, by name."""
+
     @classmethod
     def founding(cls, id: int, born: int, player: str | None = None) -> "Individual":
         return cls(id, born, "benchmark" if player else "fresh", (), id, 0, player)

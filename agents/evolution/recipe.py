@@ -9,7 +9,7 @@ from pydantic import Field
 from ludogen.agents.evolution.contest import Contest
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.match import default_opening_plies
-from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.encoding import AnyEncoding
 from ludogen.agents.players.registry import Entrant
 from ludogen.agents.workers import Workers
 from ludogen.games.interface import Game
@@ -72,7 +72,7 @@ class Recipe(ABC, Generic[S]):
 
     @property
     @abstractmethod
-    def encoding(self) -> Encoding: ...
+    def encoding(self) -> AnyEncoding: ...
 
     @property
     @abstractmethod

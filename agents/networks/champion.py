@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ludogen.agents.networks.encoding import Encoding, Output
-from ludogen.agents.networks.genome import GENE, Shape, check_genome
+from ludogen.agents.networks.encoding import AnyEncoding, described_encoding
+from ludogen.agents.networks.genome import GENE
 from ludogen.games.errors import InputError, shown
 from ludogen.games.files import MEBIBYTE, decode
 from ludogen.games.interface import Game
@@ -18,25 +18,19 @@ from ludogen.games.registry import check_identity, identity_of
 FILE_NAME = "champion.json"
 FORMAT = "ludogen-champion"
 VERSION = 1
-MAX_BYTES = 16 * MEBIBYTE
+MAX_BYTES = 64 * MEBIBYTE
 
 
 @dataclass(frozen=True)
 class Champion:
-    encoding: Encoding
+    encoding: AnyEncoding
     genome: Array
     depth: int = 1
     about: dict[str, Any] = field(default_factory=dict)
     """Where it came from and how strong it is, for people. Nothing here affects its play."""
 
     def to_bytes(self) -> bytes:
-        network = {
-            "kind": "tree",
-            "inputs": list(self.encoding.feature_sets),
-            "output": self.encoding.output,
-            "depth": self.depth,
-            "genome": self.genome.tolist(),
-        }
+        network = {**self.encoding.describe(), "depth": self.depth, "genome": self.genome.tolist()}
         fields = {
             "format": FORMAT,
             "version": VERSION,
@@ -83,14 +77,7 @@ def _read_fields(content: bytes, source: str) -> dict[str, Any]:
     return fields
 
 
-def _read_network(network: dict[str, Any], game: Game) -> tuple[Encoding, Array, int]:
-    output: Output = network["output"]
-    if network["kind"] != "tree" or output not in ("value", "policy"):
-        raise InputError("this Ludogen does not know its kind of network. Upgrade Ludogen.")
-    encoding = Encoding(game, tuple(network["inputs"]), output)
-    genome = np.array(network["genome"], GENE).reshape(len(network["genome"]))
-    check_genome(genome)
-    neurons = Shape.of(genome).neurons
-    if (neurons[0], neurons[-1]) != (encoding.inputs, encoding.outputs):
-        raise InputError(f"its inputs or outputs do not fit {game.spec}. Check the game's options.")
+def _read_network(network: dict[str, Any], game: Game) -> tuple[AnyEncoding, Array, int]:
+    encoding, genome = described_encoding(network, game), np.array(network["genome"], GENE)
+    encoding.check(genome)
     return encoding, genome, int(network["depth"])

@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl as cl
 
 from ludogen.agents.networks.opencl import OpenClEvaluator
-from ludogen.agents.networks.sample import sample_work
+from ludogen.agents.networks.sample import samples
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.games.errors import LudogenError
 
@@ -33,14 +33,13 @@ def list_devices() -> list[Any]:
 
 def open_device(device: Any) -> OpenClEvaluator:
     """Build the kernel on a device, and accept it only if it matches the CPU on a sample."""
-    sample = sample_work()
     try:
         evaluator = OpenClEvaluator(device)
-        outputs = evaluator.evaluate(*sample)
+        results = [(evaluator.evaluate(*one), CpuEvaluator().evaluate(*one)) for one in samples()]
     except cl.Error as error:
         reason = str(error).strip().splitlines()[0]
         raise DeviceError(f"The OpenCL device {device.name} failed: {reason}") from None
-    if not np.array_equal(outputs, CpuEvaluator().evaluate(*sample)):
+    if not all(np.array_equal(*pair) for pair in results):
         raise DeviceError(f"The OpenCL device {device.name} does not compute what the CPU does")
     return evaluator
 

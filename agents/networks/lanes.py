@@ -9,15 +9,19 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from ludogen.games.jit import Array
+
 Lanes = Any
 Emit = Callable[..., Any]
 
 _INT = ir.IntType(32)
+_CACHE_LINE = 64
 
 
 class _LanesType(types.Type):
@@ -122,6 +126,24 @@ def float_bits(builder: Any, a: Any) -> Any:
     return builder.bitcast(_to_float(builder, a), a.type)
 
 
+@_new_function(2)
+def where_positive(builder: Any, a: Any, value: Any) -> Any:
+    """`value` in the lanes where `a` is above zero, and zero in the others."""
+    return builder.select(_is(builder, a, ">"), value, a.type(None))
+
+
+@intrinsic
+def total(typing_context: Any, lanes: Any) -> Any:
+    """The sum of the lanes, in 32 bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_INT, [args[0].type])
+        name = f"llvm.vector.reduce.add.v{lanes.width}i32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return types.int32(lanes), emit
+
+
 @intrinsic(prefer_literal=True)
 def zeros(typing_context: Any, width: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -130,24 +152,38 @@ def zeros(typing_context: Any, width: Any) -> Any:
     return _LanesType(width.literal_value)(width), emit
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
     row = context.make_array(signature.args[0])(context, builder, args[0])
-    return builder.bitcast(row.data, args[1].type.as_pointer())
+    return builder.bitcast(builder.gep(row.data, [args[1]]), kind.as_pointer())
 
 
 @intrinsic
-def load(typing_context: Any, row: Any, like: Any) -> Any:
-    """The start of a contiguous int32 array, as lanes as wide as `like`."""
+def load(typing_context: Any, row: Any, start: Any, like: Any) -> Any:
+    """Lanes as wide as `like`, from `start` in a contiguous int16 or int32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4, typ=args[1].type)
+        kind = ir.VectorType(ir.IntType(row.dtype.bitwidth), like.width)
+        lanes = builder.load(_address(context, builder, signature, args, kind), align=2, typ=kind)
+        return lanes if kind == args[2].type else builder.sext(lanes, args[2].type)
 
-    return like(row, like), emit
+    return like(row, types.intp, like), emit
 
 
 @intrinsic
-def store(typing_context: Any, row: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[1], _address(context, builder, signature, args), align=4)
+def store(typing_context: Any, row: Any, start: Any, lanes: Any) -> Any:
+    """Write lanes from `start` in a contiguous int32 array."""
 
-    return types.void(row, lanes), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=4)
+
+    return types.void(row, types.intp, lanes), emit
+
+
+def aligned(array: Array, dtype: Any) -> Array:
+    """A copy that starts on a cache line, so that no vector straddles two."""
+    size = array.size * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    copy = memory[start : start + size].view(dtype).reshape(array.shape)
+    copy[...] = array
+    return copy

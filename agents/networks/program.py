@@ -11,8 +11,9 @@ So a neuron's first link saves the neuron before it, and the last is left in the
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -50,9 +51,9 @@ class Bank:
         return len(self.programs)
 
     @property
-    def layout(self) -> tuple[int, ...]:
+    def layout(self) -> tuple[str | int, ...]:
         """Equal for banks that can be joined."""
-        return self.inputs, self.outputs
+        return "tree", self.inputs, self.outputs
 
     @cached_property
     def cells(self) -> int:
@@ -64,13 +65,13 @@ class Bank:
         sizes = np.array([self.inputs, self.outputs])
         return hashlib.sha256(b"".join(map(bytes, (sizes, self.programs, self.code)))).digest()
 
-
-def join_banks(banks: Sequence[Bank]) -> Bank:
-    """One bank with the networks of all, in order."""
-    starts = np.cumsum([0, *(len(bank.code) for bank in banks[:-1])])
-    moved = [bank.programs + (start, start, 0) for bank, start in zip(banks, starts, strict=True)]  # noqa: RUF005
-    code = np.concatenate([bank.code for bank in banks])
-    return Bank(code, np.concatenate(moved).astype(np.int32), banks[0].inputs, banks[0].outputs)
+    def joined(self, others: Sequence[Any]) -> "Bank":
+        """One bank with these networks and then the others'."""
+        banks = [self, *others]
+        programs = np.concatenate([bank.programs for bank in banks])
+        starts = np.cumsum([0, *(len(bank.code) for bank in banks[:-1])], dtype=np.int32)
+        programs[:, :2] += np.repeat(starts, [len(bank) for bank in banks])[:, None]
+        return replace(self, code=np.concatenate([bank.code for bank in banks]), programs=programs)
 
 
 def compile_genomes(genomes: Sequence[Array]) -> Bank:

@@ -1,6 +1,6 @@
-"""What a tree network computes, in plain Python. The kernels must give the same integers.
+"""What the networks compute, in plain Python. The kernels must give the same integers.
 
-`>>` rounds down, `_over` rounds toward zero, and no intermediate result needs more than 32 bits.
+`>>` rounds down, `_over` rounds toward zero, and a tree network never needs more than 32 bits.
 """
 
 from collections.abc import Callable, Sequence
@@ -91,3 +91,16 @@ def _fold(signals: list[int], between: list[int]) -> int:
     left = _fold(signals[:middle], between[: middle - 1])
     right = _fold(signals[middle:], between[middle:])
     return _clamp(BINARY_FUNCTIONS[BINARY[between[middle - 1]]](left, right))
+
+
+def evaluate_sparse(genome: Array, active: Sequence[int]) -> int:
+    """A sparse network's value for one position, in which the `active` inputs are true."""
+    *rows, biases, outputs, (logit, *_) = genome.tolist()
+    logit *= 4
+    for unit, (bias, output) in enumerate(zip(biases, outputs, strict=True)):
+        hidden = bias + sum(rows[index][unit] for index in active)
+        logit += max(0, min(hidden, 32767)) * output >> 10
+    # In 14 bits: tanh(z) = p / (1 + p), where p = (exp(2z) - 1) / 2 is cut to three terms.
+    z = min(abs(logit), 1 << 20)
+    p = z + (z * z >> 14) + (z * z >> 14) * z // 24576
+    return _sign(logit) * (FULL_SCALE * p // (p + 16384))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ludogen.agents.networks.lanes import (
     Lanes,
+    aligned,
     float_bits,
     load,
     over_constant,
@@ -19,29 +20,29 @@ from ludogen.agents.networks.lanes import (
     zeros,
 )
 from ludogen.agents.networks.program import CELL, FACTOR, FIRST_BINARY, FROM, OFFSET, OPCODE, Bank
+from ludogen.agents.networks.sparse import SparseBank, evaluate_sparse
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.jit import Array, inline, kernel
 
 WIDE, NARROW = 64, 16
-_CACHE_LINE = 64
 
 _IDENTITY, _SINE, _LOG, _SQUARE, _ROOT, _TANGENT = range(6)
 _AVERAGE, _DIVIDE, _SUBTRACT, _MULTIPLY, _MAX, _MIN, _PARABOLOID = range(7)
 
 
 class CpuEvaluator:
-    def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
+    def evaluate(self, bank: Bank | SparseBank, networks: Array, features: Array) -> Array:
         outputs = np.empty((len(networks), bank.outputs), np.int16)
-        _evaluate(bank.code, bank.programs, networks, features, cells_for(bank), outputs)
+        if isinstance(bank, SparseBank):
+            evaluate_sparse(bank.weights, networks, features, outputs)
+        else:
+            _evaluate(bank.code, bank.programs, networks, features, cells_for(bank), outputs)
         return outputs
 
 
 def cells_for(bank: Bank) -> Array:
-    """[cell, lane], aligned so that no vector straddles two cache lines."""
-    size = bank.cells * WIDE
-    memory = np.zeros(size + _CACHE_LINE // 4, np.int32)
-    start = -memory.ctypes.data % _CACHE_LINE // 4
-    return memory[start : start + size].reshape(-1, WIDE)
+    """[cell, lane]: the memory that `run_block` works in."""
+    return aligned(np.zeros((bank.cells, WIDE), np.int32), np.int32)
 
 
 @kernel
@@ -78,16 +79,14 @@ def run_block(code: Array, neurons: int, features: Array, cells: Array, outputs:
 @inline
 def _run(code: Array, neurons: int, cells: Array, value: Lanes) -> None:
     for index in range(len(code)):
-        opcode, cell = code[index, OPCODE], cells[np.uint16(code[index, CELL])]
+        opcode, cell = code[index, OPCODE], WIDE * code[index, CELL]
         if opcode < FIRST_BINARY:
-            store(cell, value)
-            source = load(cells[np.uint16(code[index, FROM])], value)
-            value = _unary(
-                opcode, _clamp((source + code[index, OFFSET]) * code[index, FACTOR] >> 12)
-            )
+            store(cells, cell, value)
+            source = load(cells, WIDE * code[index, FROM], value) + code[index, OFFSET]
+            value = _unary(opcode, _clamp(source * code[index, FACTOR] >> 12))
         else:
-            value = _binary(opcode - FIRST_BINARY, load(cell, value), value)
-    store(cells[neurons - 1], value)
+            value = _binary(opcode - FIRST_BINARY, load(cells, cell, value), value)
+    store(cells, WIDE * (neurons - 1), value)
 
 
 @inline

@@ -64,9 +64,9 @@ static int binary(int operation, int a, int b) {
 }
 
 // all_cells is [cell, position], so that neighbouring work items touch neighbouring memory.
-__kernel void evaluate_trees(const int positions, const int inputs, const int outputs,
+__kernel void evaluate_trees(const int positions, const int inputs,
                              __global const int *networks, __global const short *features,
-                             __global short *results, __global short *all_cells,
+                             __global short *results, const int outputs, __global short *all_cells,
                              __global const short *code, __global const int *programs) {
     const int position = get_global_id(0);
     if (position >= positions) return;

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from ludogen.agents.batch import COUNT, SEAT, Batch
 from ludogen.agents.networks import champion
-from ludogen.agents.networks.encoding import Encoding
-from ludogen.agents.networks.program import Bank, compile_genomes
+from ludogen.agents.networks.encoding import AnyEncoding
+from ludogen.agents.networks.evaluator import AnyBank
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.player import Player, Turns, ValuingPlayer
 from ludogen.agents.players.generic import Depth, check_searchable
@@ -28,13 +28,13 @@ from ludogen.games.jit import Array, kernel
 class NetworkPlayer(ValuingPlayer):
     """One network, or a team of them that `Turns.members` tells apart."""
 
-    encoding: Encoding
-    bank: Bank
+    encoding: AnyEncoding
+    bank: AnyBank
     depth: int
 
     @classmethod
-    def of(cls, encoding: Encoding, genomes: Sequence[Array], depth: int) -> "NetworkPlayer":
-        return cls(encoding, compile_genomes(genomes), depth)
+    def of(cls, encoding: AnyEncoding, genomes: Sequence[Array], depth: int) -> "NetworkPlayer":
+        return cls(encoding, encoding.compile(genomes), depth)
 
     @property
     def uses_evaluator(self) -> bool:  # type: ignore[override]
@@ -70,7 +70,7 @@ class NetworkPlayer(ValuingPlayer):
         return judged_search(turns, self.depth, judge, margin)
 
 
-def check_depth(encoding: Encoding, depth: int) -> None:
+def check_depth(encoding: AnyEncoding, depth: int) -> None:
     if not 1 <= depth <= MAX_DEPTH:
         raise InputError(f"A network's depth should be from 1 to {MAX_DEPTH}, not {depth}.")
     if depth > 1:

@@ -131,8 +131,9 @@ class RunReader:
         rows = self._query("SELECT * FROM individuals WHERE id = ?", id)
         if not rows:
             raise self._damaged(f"individual {id} is missing")
-        _, born, origin, parents, *rest = rows[0]
-        return Individual(id, born, origin, tuple(self._unpack(parents)), *rest)
+        _, born, origin, parents, founder, mutated, player, genes = rows[0]
+        parents, genes = tuple(self._unpack(parents)), tuple(map(tuple, self._unpack(genes)))
+        return Individual(id, born, origin, parents, founder, mutated, player, genes)
 
     def _connect(self) -> sqlite3.Connection:
         uri = f"{self._folder.database.absolute().as_uri()}?mode=rw"

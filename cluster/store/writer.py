@@ -28,7 +28,8 @@ CREATE TABLE generations (
 CREATE TABLE rankings (generation INTEGER PRIMARY KEY, ranking BLOB NOT NULL);
 CREATE TABLE individuals (
     id INTEGER PRIMARY KEY, born INTEGER NOT NULL, origin TEXT NOT NULL, parents BLOB NOT NULL,
-    founder INTEGER NOT NULL, mutated_generations INTEGER NOT NULL, player TEXT
+    founder INTEGER NOT NULL, mutated_generations INTEGER NOT NULL, player TEXT,
+    genes BLOB NOT NULL
 );
 CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 PRAGMA journal_mode = WAL;
@@ -118,11 +119,12 @@ def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None
     ranking = [(s.individual.id, s.points, s.most_points, s.kept) for s in generation.ranking]
     connection.execute("INSERT INTO rankings VALUES (?, ?)", (generation.number, pack(ranking)))
     rows = [
-        (i.id, i.born, i.origin, pack(i.parents), i.founder, i.mutated_generations, i.player)
-        for i in (standing.individual for standing in generation.ranking)
-        if i.born == generation.number
+        {**vars(one), "parents": pack(one.parents), "genes": pack(one.genes)}
+        for one in (standing.individual for standing in generation.ranking)
+        if one.born == generation.number
     ]
-    connection.executemany("INSERT INTO individuals VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    columns = ":id, :born, :origin, :parents, :founder, :mutated_generations, :player, :genes"
+    connection.executemany(f"INSERT INTO individuals VALUES ({columns})", rows)
 
 
 def _keep_genomes(connection: sqlite3.Connection, generation: Generation) -> None:

@@ -1,0 +1,1 @@
+"""How a sparse network learns from games against itself."""

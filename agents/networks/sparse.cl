@@ -1,0 +1,37 @@
+// Sparse networks in OpenCL C 1.2: one work item values one position, 16 hidden units at a time.
+// sparse.py describes the genome, and reference.py defines the result.
+
+#define FULL_SCALE 10000
+
+static int squash(int logit) {
+    const long z = min(logit < 0 ? -logit : logit, 1 << 20);
+    const long p = z + (z * z >> 14) + (z * z >> 14) * z / 24576;
+    const int size = FULL_SCALE * p / (p + 16384);
+    return logit < 0 ? -size : size;
+}
+
+static int16 units_at(__global const short *row, int chunk) {
+    return convert_int16(vload16(chunk, row));
+}
+
+__kernel void evaluate_sparse(const int positions, const int width,
+                              __global const int *networks, __global const short *features,
+                              __global short *results, const int rows, const int hidden,
+                              __global const short *bank) {
+    const int position = get_global_id(0);
+    if (position >= positions) return;
+    __global const short *weights = bank + (size_t)networks[position] * rows * hidden;
+    __global const short *biases = weights + (rows - 3) * hidden;
+    __global const short *active = features + position * width;
+
+    int16 logits = 0;
+    for (int chunk = 0; chunk < hidden / 16; chunk++) {
+        int16 sums = units_at(biases, chunk);
+        for (int index = 1; index <= active[0]; index++)
+            sums += units_at(weights + active[index] * hidden, chunk);
+        logits += min(max(sums, (int16)0), (int16)32767) * units_at(biases + hidden, chunk) >> 10;
+    }
+    const int8 eight = logits.lo + logits.hi;
+    const int4 four = eight.lo + eight.hi;
+    results[position] = squash(four.x + four.y + four.z + four.w + 4 * biases[2 * hidden]);
+}
