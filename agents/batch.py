@@ -9,6 +9,7 @@ from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup
 from ludogen.games.jit import Array, inline, kernel
 from ludogen.games.position import Position
 from ludogen.games.rng import below, draw
+from ludogen.games.views import head
 
 # The columns of `Batch.counters`.
 LUCK = 0  # the key of the deal and the dice
@@ -62,7 +63,7 @@ def choice_key(counters: Array) -> int:
 def settle(rules: Any, state: Array, history: Array, moves: Array, counters: Array) -> None:
     """Let chance act until a seat must choose or the game is over."""
     while True:
-        count = list_moves(rules, state, history[: counters[LENGTH]], moves)
+        count = list_moves(rules, state, head(history, counters[LENGTH]), moves)
         seat = turn(rules, state)
         if count == 0 or seat != CHANCE:
             break

@@ -43,16 +43,16 @@ class Match:
         self, deals: range, evaluator: Evaluator, records: list[Record] | None = None
     ) -> Tally:
         """Play some deals, adding each game to `records` if that is given."""
-        players, tally = self.players(), Tally.empty(self.game.seats)
+        players, tallies = self.players(), [Tally.empty(self.game.seats)]
         size = max(1, batch_size(self.game) // len(self.seatings))
         for start in range(0, len(deals), size):
             part, log = deals[start : start + size], None if records is None else Log()
             schedule = self.schedule(part)
             outcomes = play_games(self.game, players, schedule, evaluator, log)
-            tally += Tally.of(part.start * len(self.seatings), self.seatings, outcomes)
+            tallies.append(Tally.of(part.start * len(self.seatings), self.seatings, outcomes))
             if records is not None and log is not None:
                 records.extend(self._records(schedule, outcomes, log))
-        return tally
+        return Tally.total(tallies)
 
     def schedule(self, deals: range) -> Schedule:
         size = len(self.seatings)

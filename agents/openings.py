@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.batch import COUNT, LENGTH, LUCK, PLIES, Batch
-from ludogen.games.history import copy_row, push
+from ludogen.games.history import push
 from ludogen.games.interface import Game, is_over, play
 from ludogen.games.jit import Array, kernel
 from ludogen.games.rng import below, draw
+from ludogen.games.views import copy_row
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 from numba.extending import overload
 
-from ludogen.agents.batch import COUNT, PLIES, SEAT, Batch, choice_key, step
+from ludogen.agents.batch import COUNT, COUNTERS, PLIES, SEAT, Batch, choice_key, step
 from ludogen.games.interface import MAX_PLIES
 from ludogen.games.jit import Array, inline, kernel, required
 from ludogen.games.rng import scale
+from ludogen.games.views import copy_row, head, local_row
 
 
 @required
@@ -32,6 +33,9 @@ def _pick_by(policies: Any, index: int, rules: Any, state: Array, legal: Array, 
 
 @overload(_pick_by, jit_options={"forceinline": True}, strict=False)
 def _unroll(*types: Any) -> Any:
+    def only(policies: Any, index: int, rules: Any, state: Any, legal: Any, key: int) -> int:
+        return pick(policies[0], rules, state, legal, key)
+
     def by_index(policies: Any, index: int, rules: Any, state: Any, legal: Any, key: int) -> int:
         return pick(policies[index], rules, state, legal, key)
 
@@ -40,6 +44,8 @@ def _unroll(*types: Any) -> Any:
             return pick(policies[0], rules, state, legal, key)
         return _pick_by(policies[1:], index - 1, rules, state, legal, key)
 
+    if len(types[0]) == 1:
+        return only
     return by_index if len(set(types[0])) == 1 else by_branch
 
 
@@ -54,10 +60,13 @@ def play_out(
     counters: Array,
 ) -> None:
     """Finish one game, in which `policies[seating[seat]]` plays for each seat."""
-    while counters[COUNT] and counters[PLIES] < MAX_PLIES:
-        legal, key = moves[: counters[COUNT]], choice_key(counters)
-        move = _pick_by(policies, seating[counters[SEAT]], rules, state, legal, key)
-        step(rules, state, history, moves, counters, move)
+    own = local_row(COUNTERS)
+    copy_row(head(counters, COUNTERS), own)
+    while own[COUNT] and own[PLIES] < MAX_PLIES:
+        legal, key = head(moves, own[COUNT]), choice_key(own)
+        move = _pick_by(policies, seating[own[SEAT]], rules, state, legal, key)
+        step(rules, state, history, moves, own, move)
+    copy_row(own, counters)
 
 
 @kernel

@@ -18,10 +18,10 @@ from ludogen.agents.batch import (
 )
 from ludogen.agents.player import Turns
 from ludogen.agents.policy import play_out
-from ludogen.games.history import copy_row
 from ludogen.games.interface import redeal
 from ludogen.games.jit import Array, kernel
 from ludogen.games.rng import draw
+from ludogen.games.views import copy_row
 
 
 def rollout_totals(turns: Turns, policy: Any, rollouts: range) -> Array:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ludogen.games.interface import Game, state_hash
-from ludogen.games.jit import Array, inline
+from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.views import copy_row
 
 SEARCH_ROOM = 64
 """The entries kept free above the top of a stack, for the line that a search is looking at."""
@@ -26,16 +27,13 @@ def push(rules: Any, state: Array, history: Array, length: int) -> int:
 @inline
 def remember(rules: Any, state: Array, history: Array, length: int) -> int:
     """Add a position, first dropping the older half of a full stack. Returns the new length."""
-    if length > 0 and length + SEARCH_ROOM >= len(history):
-        kept = (len(history) - SEARCH_ROOM) // 2
-        for index in range(kept):
-            history[index] = history[length - kept + index]
-        length = kept
+    if len(history) and length + SEARCH_ROOM >= len(history):
+        length = _drop_older_half(history, length)
     return push(rules, state, history, length)
 
 
-@inline
-def copy_row(source: Array, target: Array) -> None:
-    """`target[:len(source)] = source`, which numba would do through a temporary array."""
-    for index in range(len(source)):
-        target[index] = source[index]
+@kernel
+def _drop_older_half(history: Array, length: int) -> int:
+    kept = (len(history) - SEARCH_ROOM) // 2
+    copy_row(history[length - kept : length], history)
+    return kept

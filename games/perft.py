@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from ludogen.games.errors import InputError
-from ludogen.games.history import copy_row, push
+from ludogen.games.history import push
 from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, list_moves, play, turn
 from ludogen.games.jit import Array, inline, kernel
 from ludogen.games.position import Position
+from ludogen.games.views import copy_row
 
 MAX_DEPTH = 32
 _COUNT, _NEXT, _PLY, _LENGTH = range(4)

@@ -15,10 +15,10 @@ from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.player import Player, Turns, best_index
 from ludogen.agents.players.net import NetworkPlayer
 from ludogen.agents.search.leaves import FINE, WIN
-from ludogen.games.history import copy_row
 from ludogen.games.interface import FULL_SCALE, play
 from ludogen.games.jit import Array, kernel
 from ludogen.games.rng import below, draw_many, key_for
+from ludogen.games.views import copy_row
 
 _WHOLE = 1 << 16
 # The columns that describe a move.

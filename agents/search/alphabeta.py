@@ -26,7 +26,7 @@ from ludogen.agents.search.frames import (
     open_frame,
 )
 from ludogen.agents.search.leaves import PENDING, Judge, JudgedLeaf, final_value, leaf_value
-from ludogen.games.history import copy_row, push
+from ludogen.games.history import push
 from ludogen.games.interface import (
     CHANCE,
     MAX_CHANCE_RUN,
@@ -38,6 +38,7 @@ from ludogen.games.interface import (
     turn,
 )
 from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.views import copy_row
 
 _FRESH, _DONE = -1, -2
 _NO_VALUE, _OPENED = -PENDING, -PENDING - 1

@@ -7,9 +7,10 @@ import numpy as np
 from ludogen.agents.batch import COUNT, LENGTH, SEAT, Batch
 from ludogen.agents.player import Turns
 from ludogen.agents.search.leaves import Judge, final_value
-from ludogen.games.history import copy_row, push
+from ludogen.games.history import push
 from ludogen.games.interface import is_over, play
 from ludogen.games.jit import Array, kernel
+from ludogen.games.views import copy_row
 
 
 def judge_moves(turns: Turns, judge: Judge) -> Array:

@@ -1,6 +1,7 @@
 """What a match keeps of its games. Tallies add up, so it does not matter how games were cut up."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,17 +41,23 @@ class Tally:
         plies = int(outcomes.plies.sum())
         return cls(blank.results, blank.deal_points, plies, blank.checks, _lowest(traces))
 
-    def __add__(self, other: "Tally") -> "Tally":
-        traces = other.traces
-        if len(self.traces) == EXACT_DISTINCT:
-            traces = traces[: np.searchsorted(traces, self.traces[-1])]
-        return Tally(
-            self.results + other.results,
-            self.deal_points + other.deal_points,
-            self.plies + other.plies,
-            self.checks + other.checks,
-            _lowest(np.concatenate([self.traces, traces]), kind="stable"),
+    @classmethod
+    def total(cls, parts: Sequence["Tally"]) -> "Tally":
+        # A part that is full has already ruled out every hash above its last.
+        limit = min(
+            [p.traces[-1] for p in parts if not p.distinct_is_exact], default=_WORD // 2 - 1
         )
+        traces = [part.traces[: part.traces.searchsorted(limit, "right")] for part in parts]
+        return cls(
+            np.sum([part.results for part in parts], axis=0),
+            np.sum([part.deal_points for part in parts], axis=0),
+            sum(part.plies for part in parts),
+            np.sum([part.checks for part in parts], axis=0),
+            _lowest(np.concatenate(traces)),
+        )
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally.total([self, other])
 
     @property
     def games(self) -> int:
@@ -74,8 +81,8 @@ class Tally:
         return hashlib.sha256(repr(numbers).encode()).hexdigest()
 
 
-def _lowest(traces: Array, kind: str = "quicksort") -> Array:
-    ordered = np.sort(traces, kind=kind)  # type: ignore[call-overload]
+def _lowest(traces: Array) -> Array:
+    ordered = np.sort(traces)
     is_new = np.ones(len(ordered), np.bool_)
     is_new[1:] = ordered[1:] != ordered[:-1]
     return ordered[is_new][:EXACT_DISTINCT]
