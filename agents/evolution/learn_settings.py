@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipe import Settings
 from ludogen.agents.networks.encoding import SparseEncoding
 from ludogen.agents.networks.sparse import LANES, check_hidden
 from ludogen.agents.players.generic import Depth
@@ -12,6 +12,9 @@ from ludogen.agents.players.net import check_depth
 from ludogen.games.errors import InputError
 from ludogen.games.interface import Game
 from ludogen.games.options import Options
+
+# A champion that searches takes a hundred times as long over a game.
+_SEARCHED_GAMES = 1000
 
 
 class Network(Options):
@@ -37,8 +40,8 @@ class Population(Options):
     momentum: float = Field(
         0.7, ge=0, lt=1, description="How far children start beyond the cross, in its last step."
     )
-    memory: float = Field(
-        0.5, ge=0, lt=1, description="The share of the last challenger in the next."
+    smoothing: float = Field(
+        0.8, ge=0, lt=1, description="The share of the last challenger that is kept in the next."
     )
     mutation: float = Field(
         0.15, ge=0, le=1, description="The most that a learning gene changes from parent to child."
@@ -53,8 +56,8 @@ class Learning(Options):
     """A life of self-play. Genes scale the rate, trace and exploration, by 1.5 at most."""
 
     moves: int = Field(200_000, ge=1, le=10**9, description="Moves in a life.")
-    batch: int = Field(1000, ge=1, le=8192, description="Games between changes of the weights.")
-    depth: Depth | None = Field(None, description="Moves that learners look ahead.")
+    batch: int | None = Field(None, ge=1, le=8192, description="Games between two lessons.")
+    depth: Depth = Field(1, description="Moves that learners look ahead, in their tests too.")
     rate: float = Field(0.01, gt=0, le=0.1, description="The learning rate at the start.")
     halving: float = Field(
         20, gt=0, description="The rate is a half after this many generations, a third after twice."
@@ -76,12 +79,10 @@ class Selection(Options):
     hall_of_fame: int = Field(
         2, ge=0, le=100, description="Past champions that every learner meets."
     )
-    games: int | None = Field(
-        None, ge=1, le=MOST_GAMES, description="Games with each opponent in a round."
-    )
+    moves: int = Field(10_000, ge=1, le=10**8, description="Moves with each opponent in a round.")
     rounds: int = Field(2, ge=1, le=100, description="The most rounds, for close calls.")
-    title_games: int | None = Field(
-        None, ge=1, le=MOST_GAMES, description="Games in a round of the title test."
+    title_moves: int = Field(
+        60_000, ge=1, le=10**8, description="Moves in a round of the title test."
     )
     title_rounds: int = Field(4, ge=1, le=100, description="The most rounds of the title test.")
     title_lead: float = Field(
@@ -99,17 +100,18 @@ class LearnSettings(Settings):
         # Without luck, a move or two of search makes a large difference, and games can drag on.
         is_tactical = not (game.has_chance or game.has_secrets)
         network = self.network.filled(depth=3 if is_tactical else 1)
-        learning = self.learning.filled(depth=1, discount=0.995 if is_tactical else 1.0)
-        selection = self.selection.filled(
-            opponents=(game.benchmark,),
-            games=100 if is_tactical else 500,
-            title_games=400 if is_tactical else 4000,
+        learning = self.learning.filled(
+            batch=250 if is_tactical else 1000, discount=0.995 if is_tactical else 1.0
         )
+        selection = self.selection.filled(opponents=(game.benchmark,))
         for depth in (network.depth, learning.depth):
             check_depth(SparseEncoding(game), depth or 1)
         if not (selection.opponents or selection.hall_of_fame):
             raise InputError("Nobody is left to play: set selection.opponents or hall_of_fame.")
-        return super().resolved(game).but(network=network, learning=learning, selection=selection)
+        resolved = super().resolved(game)
+        if network.depth != 1 and "games" not in self.strength.model_fields_set:
+            resolved = resolved.but(strength=resolved.strength.but(games=_SEARCHED_GAMES))
+        return resolved.but(network=network, learning=learning, selection=selection)
 
     def player_specs(self) -> list[str]:
         return [*(self.selection.opponents or ()), *super().player_specs()]
@@ -118,6 +120,6 @@ class LearnSettings(Settings):
         return self.but(
             network=self.network.but(hidden=LANES, depth=min(self.network.depth or 1, 2)),
             population=self.population.but(size=1),
-            learning=self.learning.but(moves=1, batch=1, depth=min(self.learning.depth or 1, 2)),
-            selection=self.selection.but(games=1, rounds=1, title_games=1, title_rounds=1),
+            learning=self.learning.but(moves=1, batch=1, depth=min(self.learning.depth, 2)),
+            selection=self.selection.but(moves=1, rounds=1, title_moves=1, title_rounds=1),
         )

@@ -15,6 +15,13 @@ from ludogen.games.rng import key_for
 
 
 @dataclass(frozen=True)
+class Lived:
+    genome: Array
+    games: int
+    moves: int
+
+
+@dataclass(frozen=True)
 class Life:
     encoding: SparseEncoding
     genome: Array
@@ -28,8 +35,7 @@ class Life:
     opening_plies: int
     key: int
 
-    def live(self, evaluator: Evaluator) -> tuple[Array, int]:
-        """The genome at the end of the life, and the games that it played."""
+    def live(self, evaluator: Evaluator) -> Lived:
         learner, moves, games = Learner(self.genome), 0, 0
         while moves < self.moves:
             network = NetworkPlayer.of(self.encoding, [learner.genome()], self.depth)
@@ -37,7 +43,7 @@ class Life:
             lessons = play_self(network, self.style, self.batch, self.opening_plies, key, evaluator)
             learner.train(*lessons, _scattered(len(lessons.targets)), self.rate)
             moves, games = moves + max(1, len(lessons.targets)), games + self.batch
-        return learner.genome(), games
+        return Lived(learner.genome(), games, moves)
 
 
 def _scattered(count: int) -> Array:
