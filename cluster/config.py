@@ -12,6 +12,7 @@ from ludogen.agents.evolution.recipe import Settings
 from ludogen.games.errors import InputError, shown
 from ludogen.games.files import MEBIBYTE, read_text
 from ludogen.games.options import Options, choices_of, normal_key
+from ludogen.games.spec import split_items
 
 FORMAT = 1
 LIMITS = ("generations", "minutes")
@@ -22,9 +23,12 @@ Values = dict[str, Any]
 
 
 def read_config(path: Path) -> Values:
+    text = read_text(path, MEBIBYTE)
     try:
-        values = _normalised(tomllib.loads(read_text(path, MEBIBYTE)), 0)
-    except tomllib.TOMLDecodeError as error:
+        values = _normalised(tomllib.loads(text), 0)
+    except InputError as error:
+        raise InputError(f"In {path}: {error}") from None
+    except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError(f"{path} nests more than {_MAX_NESTING} deep.") from None
@@ -40,9 +44,20 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         raise InputError(f"--set takes KEY=VALUE, such as population.size=100, not {shown(text)}.")
     try:
         return key, tomllib.loads(f"value = {value}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         is_list = value.startswith("[") and value.endswith("]")
-        return key, [item.strip() for item in value[1:-1].split(",")] if is_list else value
+        return key, _bare_items(value[1:-1]) if is_list else value
+
+
+def _bare_items(text: str) -> list[str]:
+    """A list without its quotes. A `key=value` is a further option of the spec before it."""
+    items: list[str] = []
+    for item in map(str.strip, split_items(text)):
+        if items and "=" in item.partition(":")[0]:
+            items[-1] += f",{item}"
+        else:
+            items.append(item)
+    return items
 
 
 def overlay(values: Values, changes: Mapping[str, Any]) -> Values:
@@ -106,10 +121,18 @@ def _normalised(values: Mapping[str, Any], depth: int) -> Values:
         value = {rest: value} if dot else value
         if isinstance(value, Mapping):
             value = _normalised(value, depth + 1)
-        if key in tidy and not (isinstance(value, dict) and isinstance(tidy[key], dict)):
-            raise InputError(f"The setting {key} is given twice. Remove one.")
-        tidy[key] = _merged(tidy[key], value) if key in tidy else value
+        _add_once(tidy, key, value)
     return tidy
+
+
+def _add_once(table: Values, key: str, value: Any) -> None:
+    if key not in table:
+        table[key] = value
+    elif isinstance(value, dict) and isinstance(table[key], dict):
+        for inner_key, inner_value in value.items():
+            _add_once(table[key], inner_key, inner_value)
+    else:
+        raise InputError(f"The setting {key} is given twice. Remove one.")
 
 
 def _merged(values: Values, changes: Values) -> Values:

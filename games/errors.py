@@ -14,7 +14,11 @@ class InputError(LudogenError, ValueError):
 
 def shown(value: object, limit: int = 80) -> str:
     """Quote a user's value for a message, cut short and with control characters escaped."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:
+        # Python refuses to write out an integer of thousands of digits.
+        return "a huge number"
     return text if len(text) <= limit else f"{text[:limit]}..."
 
 

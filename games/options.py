@@ -49,11 +49,19 @@ class Options(BaseModel):
         for written, value in values.items():
             key = normal_key(written)
             if key not in fields:
-                raise unknown("key", str(written), fields)
+                raise cls._unknown_key(str(written))
             if key in tidy:
                 raise InputError(f"{key} is given twice. Remove one.")
             tidy[key] = _tidy_value(key, value, fields[key].annotation)
         return tidy
+
+    @classmethod
+    def _unknown_key(cls, written: str) -> InputError:
+        key = normal_key(written)
+        for name, field in cls.fields().items():
+            if isinstance(field.default, Options) and key in field.default.fields():
+                return InputError(f"Unknown key {shown(written)}. Did you mean {name}.{key}?")
+        return unknown("key", written, cls.fields())
 
 
 def normal_key(key: object) -> str:
@@ -93,6 +101,6 @@ def _explain(error: ValidationError) -> str:
     if problem["type"] == "missing":
         return f"{key} is required."
     if problem["type"] == "model_type":
-        return f"{key} should be a table of settings, not {shown(problem['input'])}."
+        return f"{key or 'it'} should be a table of settings, not {shown(problem['input'])}."
     rule = problem["msg"].removeprefix("Input ").removeprefix("Tuple ").removeprefix("String ")
     return f"{key} {rule.replace(' after validation', '')} (got {shown(problem['input'])})."

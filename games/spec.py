@@ -14,7 +14,7 @@ def parse_spec(text: str) -> tuple[str, dict[str, str]]:
         raise InputError(f"A spec may have at most {MAX_LENGTH} characters: {shown(text)}.")
     name, _, rest = text.partition(":")
     options: dict[str, str] = {}
-    for item in _split(rest):
+    for item in split_items(rest):
         key, equals, value = item.partition("=")
         key = key.strip().lower()
         if not equals or not key:
@@ -30,7 +30,7 @@ def format_spec(name: str, options: Mapping[str, object]) -> str:
     return f"{name}:{items}" if items else name
 
 
-def _split(text: str) -> list[str]:
+def split_items(text: str) -> list[str]:
     """Cut at the commas outside brackets."""
     items, start, depth = [], 0, 0
     for index, character in enumerate(text):

@@ -122,7 +122,7 @@ def _table(
 ) -> Match:
     if isinstance(players, str) or len(players) != game.seats:
         count = 1 if isinstance(players, str) else len(players)
-        hint = f" Or use --game {game.name}:players={count}." if "players" in game.fields() else ""
+        hint = _seats_hint(game, count)
         raise InputError(f"{game.spec} has {game.seats} seats: name that many players.{hint}")
     entrants = tuple(resolve_player(str(player), game) for player in players)
     key = key_for(seed, "match")
@@ -131,6 +131,14 @@ def _table(
     records = read_openings(Path(openings), game, plies)
     book = tuple(Opening(tuple(one.start.state.tolist()), one.moves) for one in records)
     return Match(game, entrants, key, 0, book)
+
+
+def _seats_hint(game: Game, count: int) -> str:
+    try:
+        fitting = game.checked({**game.changed_options(), "players": count}, game.name)
+    except InputError:
+        return ""
+    return f" Or use --game {fitting.spec}."
 
 
 def _record_path(path: Path, game: Game) -> Path:

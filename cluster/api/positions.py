@@ -10,9 +10,11 @@ from ludogen.agents.player import Turns
 from ludogen.agents.players.registry import resolve_player
 from ludogen.games.errors import InputError
 from ludogen.games.interface import CHANCE
+from ludogen.games.options import normal_key
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 from ludogen.games.rng import key_for
+from ludogen.games.spec import parse_spec
 
 
 class Engine:
@@ -26,6 +28,12 @@ class Engine:
     def game(self) -> str:
         """The game's spec."""
         return self._game.spec
+
+    def plays(self, spec: str) -> bool:
+        """Whether `spec` names its game. Options that are left out count as its own."""
+        game, (name, options) = self._game, parse_spec(spec)
+        options = game.changed_options() | {normal_key(key): options[key] for key in options}
+        return name == game.name and game.checked(options, f"Game {name}") == game
 
     def move(
         self,

@@ -1,5 +1,6 @@
 """The entry point: it runs a command, and turns what goes wrong into a message and a status."""
 
+import errno
 import os
 import sys
 
@@ -37,5 +38,10 @@ def _run() -> int:
     except LudogenError as error:
         tell(f"Error: {error}")
         return BAD_INPUT if isinstance(error, InputError) else FAILED
+    except OSError as error:
+        if error.filename is None:
+            raise
+        tell(f"Error: Cannot use {error.filename}: {error.strerror}.")
+        return BAD_INPUT if error.errno == errno.ENAMETOOLONG else FAILED
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED

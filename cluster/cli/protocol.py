@@ -9,7 +9,6 @@ from typing import IO, Any
 from ludogen.cluster.api.positions import Engine
 from ludogen.games.errors import InputError, shown
 from ludogen.games.files import MEBIBYTE, decode
-from ludogen.games.spec import parse_spec
 
 MAX_REQUEST_BYTES = MEBIBYTE
 
@@ -48,7 +47,7 @@ def _parse(line: bytes) -> dict[str, Any]:
 
 def _move(engine: Engine, request: dict[str, Any]) -> str:
     game, seed = request.get("game", engine.game), request.get("seed", 0)
-    if parse_spec(str(game))[0] != parse_spec(engine.game)[0]:
+    if not engine.plays(str(game)):
         raise InputError(f"This engine plays {engine.game}, not {shown(game)}.")
     if type(seed) is not int:
         raise InputError(f'"seed" should be a whole number, not {shown(seed)}.')

@@ -1,6 +1,7 @@
 """EWN's options and notation."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -28,6 +29,8 @@ from ludogen.games.interface import Game
 from ludogen.games.jit import Array
 
 _LETTERS = ("ABCDEF", "abcdef")
+_EXAMPLE = "abc../de.../f...A/...BC/..DEF w 1"
+_TYPED_MOVE = re.compile(r"([a-e][1-5])\s*[-x]?\s*([a-e][1-5])", re.IGNORECASE)
 
 
 class Ewn(Game):
@@ -62,7 +65,7 @@ class Ewn(Game):
     def parse_position(self, text: str) -> Array:
         parts = text.split()
         if len(parts) != 3:
-            raise InputError("write the rows, the mover and the die: 'abc../de.../.../..DEF w 1'.")
+            raise InputError(f"write the rows, the mover and the die, as in {_EXAMPLE!r}.")
         board, mover, die = _parse_board(parts[0]), parts[1].lower(), parts[2]
         if mover not in ("w", "b"):
             raise InputError("the mover should be w or b.")
@@ -84,6 +87,10 @@ class Ewn(Game):
         origin = _cells(state, mover)[move >> 3]
         cells = (_as_seen_by(mover, cell) for cell in (origin, int(STEP[origin, move & 7])))
         return "-".join(f"{'abcde'[cell % 5]}{5 - cell // 5}" for cell in cells)
+
+    def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
+        cells = _TYPED_MOVE.fullmatch(text.strip())
+        return super().parse_move(state, legal, "-".join(cells.groups()) if cells else text)
 
     def draw_board(self, state: Array, seat: int | None) -> str:
         rows = [f"{5 - index}  {' '.join(row)}" for index, row in enumerate(_rows(state))]
