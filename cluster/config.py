@@ -1,5 +1,6 @@
 """A run's settings: from a TOML file, `--set` and flags to one checked whole, and back to TOML."""
 
+import re
 import textwrap
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -29,12 +30,18 @@ def read_config(path: Path) -> Values:
     except InputError as error:
         raise InputError(f"In {path}: {error}") from None
     except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        raise InputError(f"{path} is not valid TOML: {error}{_line_of(error, text)}.") from None
     except RecursionError:
         raise InputError(f"{path} nests more than {_MAX_NESTING} deep.") from None
     if (version := values.pop("format", FORMAT)) != FORMAT:
         raise InputError(f"{path} has format {shown(version)}; this Ludogen reads format {FORMAT}.")
     return values
+
+
+def _line_of(error: ValueError, text: str) -> str:
+    """The line that tomllib names, quoted so that a character that looks like a space shows."""
+    found = re.search(r"\(at line (\d+),", str(error))
+    return ": " + shown(text.split("\n")[int(found[1]) - 1]) if found else ""
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
