@@ -1,0 +1,135 @@
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+from in_process import ludogen
+
+from ludogen.cluster.cli.protocol import MAX_REQUEST_BYTES
+from ludogen.games.interface import CHANCE
+from ludogen.games.position import Position
+from ludogen.games.registry import load_game
+
+POSITION = "abc../de.../f...A/...BC/..DEF w 1"
+DIAGONAL = {"move": "e3-d4"}
+
+
+def line(**fields):
+    return json.dumps({"position": POSITION, **fields}).encode() + b"\n"
+
+
+def answers(lines, player="simple", game="ewn"):
+    outcome = ludogen("engine", "--game", game, player, stdin=b"".join(lines))
+    assert outcome.status == 0, outcome.err
+    return [json.loads(answer) for answer in outcome.out.splitlines()]
+
+
+def turns_of_a_game(game):
+    """For each turn, the position and the earlier ones as the mover knows them, and its moves."""
+    position, chooser, earlier = Position.start(game, 1), random.Random(1), []
+    while (legal := position.legal()) and len(earlier) < 60:
+        if (seat := position.turn) != CHANCE:
+            history = [one.text(seat) for one in earlier]
+            yield position.text(seat), history, list(map(position.format_move, legal))
+            earlier.append(position.copy())
+        position.play(chooser.choice(legal))
+
+
+@pytest.mark.parametrize("spec", ["ewn", "checkers", "crusher", "switch:players=3,rules=house"])
+def test_every_turn_of_a_game_gets_a_legal_move(spec):
+    turns = list(turns_of_a_game(load_game(spec)))
+    lines = [line(position=text, history=history, game=spec) for text, history, _ in turns]
+    assert len(turns) > 8
+    for (_, _, legal), answer in zip(turns, answers(lines, "random", spec), strict=True):
+        assert answer.get("move") in legal, answer
+
+
+def test_the_history_bans_a_repeated_board():
+    position, texts = Position.start(load_game("crusher")), []
+    for move in ("1-4", "19-16", "4-1"):
+        texts.append(position.text())
+        position.play(position.parse_move(move))
+    request = {"position": position.text(), "legal": ["16-19"]}
+    fresh, repeated = answers(
+        [line(**request), line(**request, history=texts)], "random", "crusher"
+    )
+    assert fresh == {"move": "16-19"}
+    assert "not legal here" in repeated["error"]
+
+
+def test_an_answer_depends_on_the_request_alone():
+    lines = [line(seed=seed) for seed in range(30)]
+    forward = answers(lines, "random")
+    assert forward == answers(lines[::-1], "random")[::-1]
+    assert {answer["move"] for answer in forward} == {"e3-d4", "e3-e4", "e3-d3"}
+
+
+def test_the_move_is_one_of_those_offered():
+    assert answers([line(legal=["E3-D3"]), line()]) == [{"move": "e3-d3"}, DIAGONAL]
+
+
+def test_requests_are_read_as_programs_write_them():
+    lines = [
+        b"\xef\xbb\xbf" + line(),
+        b" \r\n",
+        line(game=" EWN ", clock=3, history=None, legal=None, seed=None).replace(b"\n", b"\r\n"),
+        line(seed=-(10**30)).rstrip(),
+    ]
+    assert answers(lines) == [DIAGONAL] * 3
+
+
+def test_a_request_may_leave_out_the_games_options_but_not_contradict_them():
+    lines = [
+        line(game=f"ewn{options}") for options in ("", ":variant=black-hole", ":variant=standard")
+    ]
+    assert answers(lines, game="ewn:variant=black-hole") == [
+        DIAGONAL,
+        DIAGONAL,
+        {"error": "This engine plays ewn:variant=black-hole, not 'ewn:variant=standard'."},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("request_line", "cause"),
+    [
+        (b"e3-d4\n", "not JSON"),
+        (b"\xff\x00\x80\n", "not JSON"),
+        (b"[" * 100_000 + b"\n", "not JSON"),
+        (b"[]\n", '"position"'),
+        (b"{}\n", '"position"'),
+        (line(position=5), '"position"'),
+        (line(position="\ud800"), "Bad ewn position"),
+        (line(position=POSITION.replace("1", "-")), "chance has yet to act"),
+        (line(position="A..../...../...../...a./..... b 1"), "game is over"),
+        (line(game="checkers"), "plays ewn, not 'checkers'"),
+        (line(game="mine.py"), "plays ewn"),
+        (line(seed="7"), '"seed"'),
+        (line(seed=True), '"seed"'),
+        (line(legal="e3-d4"), '"legal"'),
+        (line(legal=["a1-a2"]), "not legal here"),
+        (line(history=[1]), '"history"'),
+        (line(history=["junk"]), "'junk'"),
+        (line(padding="x" * 3 * MAX_REQUEST_BYTES), "bytes at most"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_gets_an_error_and_the_engine_goes_on(request_line, cause):
+    refused, served = answers([request_line, line()])
+    assert list(refused) == ["error"] and cause in refused["error"]
+    assert served == DIAGONAL
+
+
+def test_a_real_engine_answers_each_line_at_once_and_needs_no_ray(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "ludogen.cluster", "engine", "simple"]
+    log, pipe = tmp_path / "imports.txt", subprocess.PIPE
+    with (
+        log.open("w") as imports,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=imports, bufsize=0) as engine,
+    ):
+        for _ in range(2):
+            engine.stdin.write(line())
+            assert json.loads(engine.stdout.readline()) == DIAGONAL
+    assert engine.returncode == 0
+    imported = {entry.split("|")[-1].strip() for entry in log.read_text().splitlines()}
+    assert "numba" in imported and "ray" not in imported
