@@ -1,7 +1,7 @@
 """What the arena asks of a player: a move for each of many games at once."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,8 @@ class Turns:
         return cls(position.game, batch_of(position, key), first, first, evaluator)
 
     def subset(self, indices: Array) -> "Turns":
-        return replace(self, games=self.games[indices], members=self.members[indices])
+        games, members = self.games[indices], self.members[indices]
+        return Turns(self.game, self.batch, games, members, self.evaluator)
 
     def empty_values(self) -> Array:
         """[turn, move]: room for a value for each legal move."""
@@ -74,7 +75,7 @@ class ValuingPlayer(Player):
         chosen = turns.batch.moves[turns.games, 0]
         open_turns = np.flatnonzero(turns.batch.counters[turns.games, COUNT] > 1)
         if len(open_turns):
-            turns = turns.subset(open_turns)
+            turns = turns if len(open_turns) == len(chosen) else turns.subset(open_turns)
             _take_best(turns.batch, turns.games, self.values(turns, 0), open_turns, chosen)
         return chosen
 

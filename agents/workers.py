@@ -14,6 +14,7 @@ Job = Callable[[Evaluator], R]
 """A picklable piece of work. It may be run twice, so it must change nothing."""
 
 _JOB_SECONDS = 0.4
+_LONGEST_TRIAL_SECONDS = 2
 _MOST_GROWTH = 32
 
 
@@ -42,6 +43,7 @@ class Pace:
 
     def __init__(self) -> None:
         self._sizes: dict[str, int] = {}
+        self._trends: dict[str, _Trend] = {}
 
     def cut(self, work: Work[R], workers: int) -> Iterator[range]:
         """Successive parts of the work, each sized by the latest timings."""
@@ -53,8 +55,32 @@ class Pace:
             start += size
 
     def observe(self, kind: str, units: int, seconds: float) -> None:
+        trend = self._trends.setdefault(kind, _Trend())
+        trend.note(units, seconds)
         fitting = int(units * _JOB_SECONDS / max(seconds, 1e-6))
-        self._sizes[kind] = max(1, min(fitting, _MOST_GROWTH * units))
+        self._sizes[kind] = max(trend.efficient, min(fitting, _MOST_GROWTH * units))
+
+
+@dataclass
+class _Trend:
+    """Finds the size past which a larger job is no more efficient.
+
+    Games in lockstep take as many Python steps however few they are. So where games are long, even
+    the smallest job is slow, and a larger one hardly slower.
+    """
+
+    efficient: int = 1
+    _units: int = 0
+    _seconds_each: float = math.inf
+
+    def note(self, units: int, seconds: float) -> None:
+        if units < 2 * self._units:
+            return
+        if seconds / units < 0.8 * self._seconds_each:
+            self._units, self._seconds_each = units, seconds / units
+            self.efficient = 3 * units if seconds < _LONGEST_TRIAL_SECONDS else units
+        else:
+            self.efficient, self._seconds_each = max(1, self._units), 0
 
 
 class LocalWorkers:

@@ -45,13 +45,14 @@ class Contest:
         def some_candidates(part: range) -> Job[Array]:
             return partial(self._play_part, candidates[part.start : part.stop], deals)
 
+        kind = f"a contest with {len(self.opponents)} opponents"
         # A network runs best on wide batches, so only a lone candidate's deals are cut up.
         if len(candidates) == 1:
-            kind = f"deal with {len(self.opponents)} opponents"
-            work = Work(kind, deals, lambda part: partial(self._play_part, candidates, part))
+            work = Work(
+                f"deal of {kind}", deals, lambda part: partial(self._play_part, candidates, part)
+            )
             return np.concatenate(list(workers.map(work)), axis=2)
-        kind = f"contest of {len(self.opponents) * len(deals)} deals"
-        work = Work(kind, range(len(candidates)), some_candidates)
+        work = Work(f"candidate in {kind}", range(len(candidates)), some_candidates)
         return np.concatenate(list(workers.map(work)))
 
     def against(self, opponents: Sequence[Contender], *purpose: int | str) -> "Contest":

@@ -101,7 +101,7 @@ class LearnSettings(Settings):
         is_tactical = not (game.has_chance or game.has_secrets)
         network = self.network.filled(depth=3 if is_tactical else 1)
         learning = self.learning.filled(
-            batch=250 if is_tactical else 1000, discount=0.995 if is_tactical else 1.0
+            batch=500 if is_tactical else 1000, discount=0.995 if is_tactical else 1.0
         )
         selection = self.selection.filled(opponents=(game.benchmark,))
         for depth in (network.depth, learning.depth):
