@@ -1,5 +1,6 @@
 """Finding a game by its spec, and again from what was stored or sent of it."""
 
+import os
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -110,7 +111,7 @@ def _resolve(spec: str) -> tuple[type[Game], dict[str, str]]:
         name, options = parse_spec(spec)
         return game_class(name), options
     options = parse_spec(f"file{file[2] or ''}")[1]
-    plugin = plugins.load_file(Path(file[1]).expanduser())
+    plugin = plugins.load_file(Path(os.path.expanduser(file[1])))
     if plugin.game_class.name in _BUILT_IN:
         raise InputError(
             f"{plugin.place}: {plugin.game_class.name} is the name of a built-in game. "

@@ -1,4 +1,4 @@
-"""A program for Oclgrind to watch: the tree kernel, or with `faulty` one that it must object to."""
+"""A program for Oclgrind to watch: both kernels, or with `faulty` one that it must object to."""
 
 import sys
 
@@ -10,6 +10,7 @@ from ludogen.agents.evolution.variation import random_genome
 from ludogen.agents.networks import opencl, reference
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.networks.program import compile_genomes
+from ludogen.agents.networks.sample import samples
 from ludogen.games.rng import Stream
 
 FAULTY = """
@@ -42,9 +43,22 @@ def trees_match_the_reference(device):
     return outputs.tolist() == [reference.evaluate(genomes[one], row) for one, row in pairs]
 
 
+def sparse_networks_match_the_reference(device):
+    bank, networks, features = samples()[1]
+    networks, features = networks[::8], features[::8]
+    outputs = opencl.OpenClEvaluator(device).evaluate(bank, networks, features)
+    pairs = zip(bank.weights[networks], features.tolist(), strict=True)
+    expected = [[reference.evaluate_sparse(genome, row[1 : 1 + row[0]])] for genome, row in pairs]
+    return outputs.tolist() == expected
+
+
+def both_match(device):
+    return trees_match_the_reference(device) and sparse_networks_match_the_reference(device)
+
+
 if __name__ == "__main__":
     # pyopencl asks every device a question of NVIDIA's, which Oclgrind would report.
     characterize.nv_compute_capability = lambda device: None
     (device,) = (device for platform in cl.get_platforms() for device in platform.get_devices())
-    run = run_faulty if sys.argv[1:] == ["faulty"] else trees_match_the_reference
+    run = run_faulty if sys.argv[1:] == ["faulty"] else both_match
     print(device.name, run(device), sep="\n")

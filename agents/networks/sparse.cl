@@ -31,7 +31,8 @@ __kernel void evaluate_sparse(const int positions, const int width,
             sums += units_at(weights + active[index] * hidden, chunk);
         logits += min(max(sums, (int16)0), (int16)32767) * units_at(biases + hidden, chunk) >> 10;
     }
-    const int8 eight = logits.lo + logits.hi;
-    const int4 four = eight.lo + eight.hi;
-    results[position] = squash(four.x + four.y + four.z + four.w + 4 * biases[2 * hidden]);
+    int lanes[16], logit = 4 * biases[2 * hidden];
+    vstore16(logits, 0, lanes);
+    for (int lane = 0; lane < 16; lane++) logit += lanes[lane];
+    results[position] = squash(logit);
 }

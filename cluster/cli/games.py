@@ -117,7 +117,8 @@ def _describe_match(played: "MatchResult") -> str:
     if played.pairs and played.elo_error:
         lines.append(
             f"Elo {played.elo:+.1f} ± {max(played.elo_error, 0.1):.1f} "
-            f"for {played.players[0].name}, from pairs {', '.join(map(str, played.pairs))}. Intervals are 95%."
+            f"for {played.players[0].name}, from pairs {', '.join(map(str, played.pairs))}. "
+            "Intervals are 95%."
         )
     distinct = f"{'' if played.distinct_is_exact else 'about '}{played.distinct_games:,} distinct"
     speed = f"{played.games / played.seconds:,.0f} games/s"

@@ -179,7 +179,7 @@ def watched_by(oclgrind, *arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=300, env=environment)
 
 
-def test_the_kernel_is_clean_under_oclgrind(oclgrind):
+def test_the_tree_and_sparse_kernels_are_clean_under_oclgrind(oclgrind):
     done = watched_by(oclgrind)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.splitlines() == ["Oclgrind Simulator", "True"]
