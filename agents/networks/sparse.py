@@ -88,11 +88,16 @@ def squash(logit: int) -> int:
     return size if logit >= 0 else -size
 
 
+@inline
+def sparse_value(weights: Array, active: Array) -> int:
+    logits = zeros(LANES)
+    for unit in range(0, weights.shape[1], LANES):
+        hidden = rectify(sum_rows(weights, active, unit))
+        logits = logits + (hidden * load(weights[OUTPUTS], unit, hidden) >> 10)
+    return squash(total(logits) + 4 * weights[OUTPUT_BIAS, 0])
+
+
 @kernel
 def evaluate_sparse(bank: Array, networks: Array, features: Array, outputs: Array) -> None:
     for position, network in enumerate(networks):
-        weights, logits = bank[network], zeros(LANES)
-        for unit in range(0, weights.shape[1], LANES):
-            hidden = rectify(sum_rows(weights, features[position], unit))
-            logits = logits + (hidden * load(weights[OUTPUTS], unit, hidden) >> 10)
-        outputs[position, 0] = squash(total(logits) + 4 * weights[OUTPUT_BIAS, 0])
+        outputs[position, 0] = sparse_value(bank[network], features[position])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -12,15 +12,16 @@ from ludogen.agents.networks import champion
 from ludogen.agents.networks.encoding import AnyEncoding
 from ludogen.agents.networks.evaluator import AnyBank
 from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.networks.sparse import SparseBank, sparse_value
 from ludogen.agents.player import Player, Turns, ValuingPlayer
 from ludogen.agents.players.generic import Depth, check_searchable
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.agents.search.alphabeta import judged_search
+from ludogen.agents.search.alphabeta import judged_search, search
 from ludogen.agents.search.frames import MAX_DEPTH
-from ludogen.agents.search.leaves import FINE
+from ludogen.agents.search.leaves import FINE, leaf_value
 from ludogen.agents.search.one_ply import judge_moves
 from ludogen.games.errors import InputError
-from ludogen.games.interface import move_slot
+from ludogen.games.interface import list_active, move_slot
 from ludogen.games.jit import Array, kernel
 
 
@@ -67,7 +68,32 @@ class NetworkPlayer(ValuingPlayer):
             return values
         if self.depth == 1:
             return judge_moves(turns, judge)
+        if isinstance(self.bank, SparseBank):
+            return _search_in_place(turns, self.bank, self.depth, margin)
         return judged_search(turns, self.depth, judge, margin)
+
+
+class SparseLeaf(NamedTuple):
+    weights: Array
+    active: Array  # room for a row of features
+
+
+@leaf_value.register(SparseLeaf)
+def _sparse_leaf_value(leaf: SparseLeaf, rules: Any, state: Array, seat: int) -> int:
+    leaf.active[0] = list_active(rules, state, seat, leaf.active[1:])
+    return FINE * sparse_value(leaf.weights, leaf.active)
+
+
+def _search_in_place(turns: Turns, bank: SparseBank, depth: int, margin: int) -> Array:
+    """A sparse network's lanes are its hidden units, so it gains nothing from batched leaves."""
+    values, active = turns.empty_values(), np.empty(bank.inputs, np.int16)
+    for member in np.unique(turns.members):
+        own, leaf = (
+            np.flatnonzero(turns.members == member),
+            SparseLeaf(bank.weights[member], active),
+        )
+        values[own] = search(turns.subset(own), depth, leaf, margin)
+    return values
 
 
 def check_depth(encoding: AnyEncoding, depth: int) -> None:

@@ -1,7 +1,9 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from playing import turn_in
 
 from ludogen.agents.learning.gradient import Learner
 from ludogen.agents.networks import reference
@@ -20,7 +22,11 @@ from ludogen.agents.networks.sparse import (
     random_sparse_genome,
     squash,
 )
+from ludogen.agents.players.net import NetworkPlayer
+from ludogen.agents.search.alphabeta import judged_search
+from ludogen.agents.search.leaves import FINE, WIN
 from ludogen.games.errors import InputError
+from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
 
@@ -110,3 +116,23 @@ def test_a_champion_file_holds_a_sparse_network_for_its_own_board_only():
     assert np.array_equal(read.genome, genome)
     with pytest.raises(InputError, match=r"best\.json.*do not fit crusher:size=4"):
         Champion.from_bytes(content, load_game("crusher:size=4"), "best.json")
+
+
+def test_a_search_in_place_equals_one_that_pauses_for_the_evaluator():
+    game = load_game("ewn")
+    encoding = SparseEncoding(game)
+    genomes = [random_sparse_genome(game.sparse_inputs, 32, Stream(seed)) for seed in range(2)]
+    player = NetworkPlayer.of(encoding, genomes, 3)
+
+    def judge(states, seats, owners):
+        features = encoding.features(states, seats)
+        outputs = CpuEvaluator().evaluate(player.bank, np.ones_like(seats), features)
+        return outputs[:, 0] * np.int64(FINE)
+
+    for key in range(10):
+        position = Position.start(game, key)
+        position.play(1 + key % 6)
+        turn, count = replace(turn_in(position), members=np.array([1])), len(position.legal())
+        paused = judged_search(turn, 3, judge, 4 * WIN)[0, :count]
+        assert player.values(turn, 4 * WIN)[0, :count].tolist() == paused.tolist()
+        assert len(set(paused)) > 1
