@@ -1,0 +1,80 @@
+"""Run Ludogen from this checkout, installing it into .venv first if need be.
+
+python3 run.py ARGS...            ludogen ARGS...
+python3 run.py test [ARGS...]     pytest ARGS...
+"""
+
+import hashlib
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / "bin" / "python"
+# Written last, so an install that was cut off leaves none.
+STAMP = VENV / "ludogen-installed"
+OLDEST_PYTHON = (3, 11)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def call(command: list, advice: str) -> None:
+    if subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+        sys.exit(f"Error: {shlex.join(map(str, command))} failed. {advice}")
+
+
+def fingerprint() -> str:
+    """Includes this folder's path, since a venv does not survive a move."""
+    files = [(ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")]
+    return hashlib.sha256(b"\0".join([bytes(ROOT), *files])).hexdigest()
+
+
+def has_pip() -> bool:
+    command = [str(PYTHON), "-m", "pip", "--version"]
+    return PYTHON.exists() and subprocess.run(command, capture_output=True).returncode == 0
+
+
+def install(target: str) -> None:
+    stamp = STAMP.read_text().split() if STAMP.exists() and PYTHON.exists() else []
+    if stamp[:1] == [fingerprint()] and stamp[-1].startswith(target):
+        return
+    STAMP.unlink(missing_ok=True)
+    if not has_pip():
+        say(f"Making a virtual environment in {VENV}")
+        call([sys.executable, "-m", "venv", VENV], "On Debian or Ubuntu, install python3-venv.")
+    say("Installing Ludogen and what it needs. The first time, this takes a minute or two.")
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    call([*pip, "-c", "constraints.txt", "-e", target], "Mend what pip reports, and try again.")
+    STAMP.write_text(f"{fingerprint()} {target}\n")
+    activate = shlex.quote(str(VENV / "bin" / "activate"))
+    say(f"Installed. To type `ludogen` in place of `python3 run.py`, first run: . {activate}")
+
+
+def main(arguments: list) -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(
+            f"Error: Ludogen needs Python 3.11 or later, and this is {sys.version.split()[0]}. "
+            "Run this file with a newer one, such as python3.12."
+        )
+    # It could put other versions ahead of the pinned ones.
+    os.environ.pop("PYTHONPATH", None)
+    if arguments[:1] == ["test"]:
+        install(".[test]")
+        os.chdir(ROOT)
+        command = [PYTHON, "-P", "-m", "pytest", *arguments[1:]]
+    else:
+        install(".")
+        command = [VENV / "bin" / "ludogen", *arguments]
+    os.execv(command[0], command)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
