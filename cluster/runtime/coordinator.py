@@ -1,9 +1,11 @@
 """The coordinator actor, which runs an experiment, and the driver's side that watches it."""
 
+import contextlib
+import functools
 import secrets
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -17,6 +19,7 @@ from ludogen.games.errors import LudogenError
 R = TypeVar("R")
 
 _POLL_SECONDS = 0.2
+_MOST_DEATHS = 5
 
 
 @dataclass
@@ -29,12 +32,10 @@ class _News:
 
 
 class Coordinator:
-    """May be killed at any moment: Ray runs `__init__` again, and the experiment picks up."""
+    """May be killed at any moment: another is started, and the experiment picks up."""
 
     def __init__(self, experiment: Experiment[Any], placement: Placement) -> None:
         self._news, self._finished = _News(), threading.Event()
-        if ray.get_runtime_context().was_current_actor_reconstructed:
-            self._note("The coordinator was lost. Another picks up its work.")
         threading.Thread(target=self._run, args=(experiment, placement), daemon=True).start()
 
     def news(self) -> _News:
@@ -67,24 +68,45 @@ def coordinate(
     on_note: Callable[[str], None],
     on_progress: Callable[[int], None],
 ) -> R:
-    """Run an experiment on a coordinator on this node, which holds its files."""
-    options = on_node(ray.get_runtime_context().get_node_id())
-    options |= {"name": "coordinator", "namespace": f"ludogen-{secrets.token_hex(6)}"}
-    actor = ray.remote(max_restarts=-1, max_task_retries=-1)(Coordinator)
-    coordinator, seen = actor.options(**options).remote(experiment, placement), set()
-    try:
-        while True:
-            news = ray.get(coordinator.news.remote())
-            for note in news.notes:
-                if note not in seen:
-                    seen.add(note)
-                    on_note(note)
-            on_progress(news.progress)
+    """Run an experiment on a coordinator on this node, which holds its files.
+
+    One that is lost is replaced from here: Ray would restart one that can never succeed for ever.
+    """
+    tell_once, furthest, deaths = functools.cache(on_note), 0, 0
+    while True:
+        try:
+            with _coordinator(experiment, placement) as coordinator:
+                news = _News()
+                while not news.finished:
+                    news = ray.get(coordinator.news.remote())
+                    for note in news.notes:
+                        tell_once(note)
+                    on_progress(news.progress)
+                    if news.progress > furthest:
+                        furthest, deaths = news.progress, 0
             if news.error:
                 raise news.error
-            if news.finished:
-                return news.result
-    except ray.exceptions.RayError as error:
-        raise LudogenError(f"The coordinator could not go on: {error}") from None
+            return news.result
+        except ray.exceptions.RayError as error:
+            deaths += 1
+            _check_is_worth_replacing(error, deaths)
+            on_note("The coordinator was lost. Another picks up its work.")
+
+
+@contextlib.contextmanager
+def _coordinator(experiment: Experiment[Any], placement: Placement) -> Iterator[Any]:
+    options = on_node(ray.get_runtime_context().get_node_id())
+    options |= {"name": "coordinator", "namespace": f"ludogen-{secrets.token_hex(6)}"}
+    actor = ray.remote(Coordinator).options(**options).remote(experiment, placement)
+    try:
+        yield actor
     finally:
-        ray.kill(coordinator)
+        ray.kill(actor)
+
+
+def _check_is_worth_replacing(error: Any, deaths: int) -> None:
+    was_killed = isinstance(error, ray.exceptions.RayActorError | ray.exceptions.OutOfMemoryError)
+    if not was_killed or getattr(error, "actor_init_failed", False):
+        raise LudogenError(f"The coordinator could not go on: {error}") from None
+    if deaths == _MOST_DEATHS:
+        raise LudogenError(f"{deaths} coordinators died without getting further: {error}") from None

@@ -1,10 +1,10 @@
 """Starting an embedded Ray that keeps to this machine, or joining a cluster."""
 
 import contextlib
+import ipaddress
 import logging
 import os
 import secrets
-import shutil
 import signal
 import site
 import socket
@@ -16,6 +16,7 @@ from typing import Any
 
 import psutil
 
+from ludogen.cluster.runtime import janitor
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.games.errors import InputError
 from ludogen.games.kernel_cache import CACHE_VARIABLE, cache_root
@@ -32,6 +33,8 @@ _EMBEDDED = {
     "RAY_ROTATION_BACKUP_COUNT": "1",
     "RAY_worker_niceness": "0",
     "RAY_max_direct_call_object_size": "1000000",
+    # Or a process that renames itself wipes the HOME by which the janitor knows it.
+    "SPT_NOENV": "1",
 }
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
 
@@ -52,7 +55,9 @@ def ray_session(placement: Placement) -> Iterator[None]:
         if ray.is_initialized():
             yield
             return
-        with _joined(address) if address else _embedded(placement), _terminate_as_interrupt():
+        session = _joined(address) if address else _embedded(placement)
+        # `ray.init` installs a handler of its own: the inner replaces it, the outer removes it.
+        with _terminate_as_interrupt(), session, _terminate_as_interrupt():
             yield
 
 
@@ -60,9 +65,10 @@ def ray_session(placement: Placement) -> Iterator[None]:
 def _joined(address: str) -> Iterator[None]:
     import ray
 
-    _check_reachable(address)
+    is_loopback = address != "auto" and ipaddress.ip_address(_reach(address)).is_loopback
     try:
-        ray.init(address=address, **_QUIET)
+        with _on_loopback() if is_loopback else contextlib.nullcontext():
+            ray.init(address=address, **_QUIET)
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
     try:
@@ -71,15 +77,14 @@ def _joined(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def _check_reachable(address: str) -> None:
-    """Ray itself would go on trying for minutes."""
-    if address == "auto":
-        return
+def _reach(address: str) -> str:
+    """The IP address that answers. If none does, Ray itself would go on trying for minutes."""
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal() and int(port) < 1 << 16):
         raise InputError(f"The address should be auto or HOST:PORT, not {address!r}.")
     try:
-        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as link:
+            return link.getpeername()[0]
     except OSError as error:
         raise InputError(f"No Ray cluster answers at {address}: {error}.") from None
 
@@ -92,30 +97,27 @@ def _embedded(placement: Placement) -> Iterator[None]:
     temp_root = tempfile.gettempdir()
     short_root = temp_root if len(temp_root) <= _LONGEST_TEMP_ROOT else "/tmp"
     folder = Path(tempfile.mkdtemp(prefix="ludogen-", dir=short_root))
-    others, started = set(psutil.Process().children()), None
-    try:
-        with _private_ray(folder):
-            cores = placement.workers or psutil.cpu_count() or 1
-            ray.init(
-                address="local",
-                num_cpus=placement.workers,
-                object_store_memory=_STORE_BYTES + cores * _STORE_BYTES_PER_WORKER,
-                include_dashboard=False,
-                _temp_dir=str(folder),
-                **_QUIET,
-            )
-        started = set(psutil.Process().children()) - others
-        yield
-    finally:
-        with _handling(signal.SIG_IGN, signal.SIGINT, signal.SIGTERM):
-            _shut_down(started or set(psutil.Process().children()) - others)
-            shutil.rmtree(folder, ignore_errors=True)
+    with janitor.standing_by(folder):
+        try:
+            with _private_ray(folder):
+                cores = placement.workers or psutil.cpu_count() or 1
+                ray.init(
+                    address="local",
+                    num_cpus=placement.workers,
+                    object_store_memory=_STORE_BYTES + cores * _STORE_BYTES_PER_WORKER,
+                    include_dashboard=False,
+                    _temp_dir=str(folder),
+                    **_QUIET,
+                )
+            yield
+        finally:
+            with _handling(signal.SIG_IGN, signal.SIGINT, signal.SIGTERM):
+                _shut_down(folder)
 
 
 @contextlib.contextmanager
 def _private_ray(home: Path) -> Iterator[None]:
     """What Ray's processes inherit. Only this file in their HOME stops a probe for a cloud."""
-    from ray._private import ray_constants
     from ray._raylet import AuthenticationTokenLoader
 
     (home / "ray_bootstrap_config.yaml").write_text("{}")
@@ -127,31 +129,33 @@ def _private_ray(home: Path) -> Iterator[None]:
     }
     defaults = {name: value for name, value in kept_places.items() if name not in os.environ}
     ours = {"HOME": str(home), CACHE_VARIABLE: str(cache_root())}
-    # Ray read this variable when it was imported, and keeps the first token that it saw.
+    with _on_loopback(), _environment(defaults | _EMBEDDED | ONE_THREAD | ours):
+        # Ray keeps the first token that it saw.
+        AuthenticationTokenLoader.instance().reset_cache()
+        yield
+
+
+@contextlib.contextmanager
+def _on_loopback() -> Iterator[None]:
+    """Otherwise Ray, in this process, turns a loopback address into the machine's LAN address."""
+    from ray._private import ray_constants
+
     usual, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
     try:
-        with _environment(defaults | _EMBEDDED | ONE_THREAD | ours):
-            AuthenticationTokenLoader.instance().reset_cache()
-            yield
+        yield
     finally:
         ray_constants.ENABLE_RAY_CLUSTER = usual
 
 
-def _shut_down(started: set[Any]) -> None:
-    """Ray ends its own children, but their workers and agents would linger for a while."""
+def _shut_down(home: Path) -> None:
     import ray
     from ray._raylet import AuthenticationTokenLoader
 
-    family = list(started)
-    for process in started:
-        with contextlib.suppress(psutil.Error):
-            family += process.children(recursive=True)
-    ray.shutdown()
-    AuthenticationTokenLoader.instance().reset_cache()
-    for process in family:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-    psutil.wait_procs(family, timeout=1)
+    try:
+        ray.shutdown()
+    finally:
+        AuthenticationTokenLoader.instance().reset_cache()
+        janitor.sweep(home, os.getsid(0))
 
 
 @contextlib.contextmanager
@@ -169,7 +173,6 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 
 
 def _terminate_as_interrupt() -> contextlib.AbstractContextManager[None]:
-    """Entered after `ray.init`, which installs a handler of its own."""
     return _handling(signal.default_int_handler, signal.SIGTERM)
 
 
