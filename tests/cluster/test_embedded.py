@@ -1,0 +1,142 @@
+"""The embedded Ray keeps to this machine and leaves nothing behind; a running Ray can be joined."""
+
+import os
+import signal
+import socket
+import sys
+
+import psutil
+import pytest
+import ray
+from network_trace import addresses, assert_loopback_only, traced
+from processes import LUDOGEN, json_of, read_until, wait_until
+from ray._raylet import AuthenticationTokenLoader
+from tiny_runs import ENDLESS, local_digest, tiny_flags
+
+from ludogen.cluster import api
+
+LAN_ADDRESS = "10.9.8.7"
+EVOLVE = ("evolve", "--out", "run", "--workers", 1, *tiny_flags())
+MATCH = ("match", "simple", "random", "--games", 200, "--workers", 1, "--json")
+
+
+@pytest.fixture
+def on_a_lan(own_network, ip):
+    """The words that run a command where Ray sees a LAN and a default route. Both lead nowhere."""
+    steps = [
+        "link set lo up",
+        "link add name near type veth peer name far",
+        f"address add {LAN_ADDRESS}/24 dev near",
+        "link set near up",
+        "link set far up",
+        "route add default dev near",
+    ]
+    script = "".join(f"{ip} {step}; " for step in steps) + 'exec "$@"'
+    return [*own_network, "sh", "-ec", script, "sh"]
+
+
+@pytest.fixture
+def without_opencl(tmp_path):
+    (tmp_path / "no-drivers").mkdir()
+    return {"OCL_ICD_VENDORS": str(tmp_path / "no-drivers")}
+
+
+def test_the_trace_would_show_a_leak(on_a_lan, strace, shell):
+    leak = (
+        "from socket import *; socket().bind(('', 0)); socket(AF_INET6).bind(('', 0));"
+        f"socket(type=SOCK_DGRAM).sendto(b'', ('{LAN_ADDRESS}', 9))"
+    )
+    log = shell.folder / "trace"
+    leaked = shell.run("-c", leak, program=[*on_a_lan, *traced(strace, log), sys.executable])
+    assert addresses(log) == {"0.0.0.0", "::", LAN_ADDRESS}, leaked.stderr
+
+
+def test_a_run_keeps_to_loopback(on_a_lan, strace, shell):
+    log = shell.folder / "trace"
+    program = [*on_a_lan, *traced(strace, log), *LUDOGEN]
+    run = json_of(shell.run(*EVOLVE, "--generations", 2, "--json", program=program))
+    assert run["state"] == "finished"
+    assert_loopback_only(log)
+
+
+def test_a_run_without_opencl_says_so_and_leaves_nothing(shell, without_opencl):
+    finished = shell.run(*EVOLVE, "--generations", 2, "--json", **without_opencl)
+    assert shell.leftovers() == []
+    assert json_of(finished)["digest"] == local_digest("classic", 2)
+    assert [line for line in finished.stderr.splitlines() if "OpenCL" in line] == [
+        "No OpenCL device was found, so networks run on the CPU."
+    ]
+
+
+def test_asking_for_missing_opencl_names_the_package(shell, without_opencl):
+    refused = shell.run(*EVOLVE, "--device", "opencl", **without_opencl)
+    assert refused.returncode == 2
+    assert "pocl-opencl-icd" in refused.stderr
+    assert not (shell.folder / "run").exists()
+
+
+@pytest.mark.parametrize("moment", ["gcs_server", "raylet", "midway"])
+def test_ctrl_c_leaves_nothing(shell, moment):
+    command = shell.start(*EVOLVE, "--generations", ENDLESS, "--device", "cpu")
+    if moment == "midway":
+        read_until(command, "generation   2")
+        assert set(psutil.Process(command.pid).children(recursive=True)) < set(shell.processes())
+    else:
+        wait_until(lambda: moment in names_of(shell.processes()), f"Ray starts its {moment}")
+    assert any(shell.temp.iterdir())
+    os.killpg(command.pid, signal.SIGINT)
+
+    interrupted = shell.finish(command)
+    assert shell.leftovers() == []
+    assert interrupted.returncode == 130, interrupted.stderr
+    assert "ludogen resume run" in interrupted.stderr
+    assert "Traceback" not in interrupted.stderr
+    assert api.status(shell.folder / "run").state == "interrupted"
+
+
+def names_of(processes):
+    try:
+        return [process.name() for process in processes]
+    except psutil.NoSuchProcess:
+        return []
+
+
+def test_joining_a_running_ray(shared_ray, strace, shell):
+    address, log = ray.get_runtime_context().gcs_address, shell.folder / "trace"
+    token = AuthenticationTokenLoader.instance().get_raw_token()
+    program = [*traced(strace, log), *LUDOGEN]
+    played = json_of(shell.run(*MATCH, "--address", address, program=program, RAY_AUTH_TOKEN=token))
+    assert played["digest"] == api.match(["simple", "random"], games=200).digest
+    assert f"htons({address.rpartition(':')[2]})" in log.read_text()
+    assert_loopback_only(log)
+
+
+def test_joining_needs_the_token(shared_ray, shell):
+    address = ray.get_runtime_context().gcs_address
+    refused = shell.run(*MATCH, RAY_ADDRESS=address, RAY_AUTH_TOKEN="mistyped")
+    assert refused.returncode == 2, refused.stderr
+    assert address in refused.stderr
+    assert "token" in refused.stderr.lower()
+
+
+def test_a_closed_port_is_named(shell):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        refused = shell.run(*MATCH, "--address", address)
+    assert refused.returncode == 2
+    assert f"No Ray cluster answers at {address}" in refused.stderr
+
+
+def test_doctor_warns_of_missing_opencl(shell, without_opencl):
+    report = json_of(shell.run("doctor", "--json", **without_opencl))
+    (warning,) = [finding for finding in report["findings"] if finding["state"] != "ok"]
+    assert (report["ok"], warning["state"]) == (True, "warning")
+    assert "pocl-opencl-icd" in warning["detail"]
+
+
+def test_doctor_finds_all_well(shared_ray, opencl):
+    findings = api.doctor()
+    assert {finding.state for finding in findings} == {"ok"}
+    details = [finding.detail for finding in findings]
+    assert {"Nodes: 1. Cores: 3.", f"{opencl.name} matches the CPU."} <= set(details)

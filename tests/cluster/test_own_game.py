@@ -1,0 +1,45 @@
+"""Games other than the default, a user's own among them, evolve on Ray."""
+
+from pathlib import Path
+
+import pytest
+from live_actors import assert_stayed_on_opencl
+from tiny_runs import local_digest, tiny
+
+from ludogen.cluster import api
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "connect_four.py"
+
+
+@pytest.mark.parametrize("game", ["checkers", "crusher", "switch:players=3,rules=house"])
+def test_built_in_game_has_one_digest(shared_ray, opencl, game, tmp_path):
+    notes, placement = [], {"workers": 2, "device": "opencl"}
+    run = api.evolve(
+        game=game, out=tmp_path, generations=2, on_note=notes.append, **placement, **tiny()
+    )
+    assert_stayed_on_opencl(notes)
+    assert run.digest == local_digest("classic", 2, game)
+
+
+def test_game_file_travels_to_the_workers_and_is_asked_for_again(shared_ray, shell):
+    file, text = shell.folder / "mine.py", EXAMPLE.read_text() + "# My own copy.\n"
+    file.write_text(text)
+    arguments = {"game": str(file), "workers": 1, "device": "cpu"}
+    run = api.evolve(
+        out=shell.folder / "run",
+        generations=2,
+        on_start=lambda run: file.unlink(),
+        **arguments,
+        **tiny(),
+    )
+    assert (run.state, file.exists()) == ("finished", False)
+
+    file.write_text(text + "# Edited.\n")
+    for flags, cause in [((), "--game FILE.py"), (("--game", "mine.py"), "another edition")]:
+        refused = shell.run("resume", "run", "--generations", 3, *flags)
+        assert refused.returncode == 2
+        assert cause in refused.stderr
+
+    file.write_text(text)
+    resumed = api.resume(run.folder, generations=3, **arguments)
+    assert resumed.digest == local_digest("classic", 3, str(file))
