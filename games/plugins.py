@@ -58,14 +58,10 @@ def load_file(path: Path) -> Plugin:
 
 def load_source(path: str, text: str) -> Plugin:
     """Run a game file's text, once in a process. `path` only names it in messages."""
-    source_hash = _hash([text])
+    source_hash = hash_source([text])
     if source_hash not in _files:
-        module = ModuleType(f"ludogen_game_{source_hash}")
-        module.__file__ = path
-        sys.modules[module.__name__] = module
+        module = run_source("game", path, text)
         try:
-            with _blaming(f"Cannot load the game {path}"):
-                exec(compile(text, path, "exec", dont_inherit=True), vars(module))
             game_class, place = _find_game(module, module.__name__, path, text)
         except BaseException:
             del sys.modules[module.__name__]
@@ -73,6 +69,20 @@ def load_source(path: str, text: str) -> Plugin:
         seal(module.__name__, source_hash)
         _files[source_hash] = Plugin(game_class, source_hash, place, (path, text))
     return _files[source_hash]
+
+
+def run_source(kind: str, path: str, text: str) -> ModuleType:
+    """Run a user's file as a module of its own. `kind` says what it holds, such as a game."""
+    module = ModuleType(f"ludogen_{kind}_{hash_source([text])}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module
+    try:
+        with _blaming(f"Cannot load the {kind} {path}", kind):
+            exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+    except BaseException:
+        del sys.modules[module.__name__]
+        raise
+    return module
 
 
 def entry_points() -> dict[str, list[metadata.EntryPoint]]:
@@ -93,7 +103,7 @@ def load_installed(name: str, entries: list[metadata.EntryPoint]) -> Plugin:
         raise InputError(f"{where}: both {rivals} claim that name. Uninstall one.")
     with _blaming(where):
         package = entries[0].module.partition(".")[0]
-        source_hash = _hash(decode(path.read_bytes()) for path in _sources(package))
+        source_hash = hash_source(decode(path.read_bytes()) for path in _sources(package))
     if _package_hashes.get(package, source_hash) != source_hash:
         raise InputError(f"{where}: {package} was edited after it was imported. Restart Python.")
     if name not in _installed:
@@ -114,7 +124,7 @@ def load_installed(name: str, entries: list[metadata.EntryPoint]) -> Plugin:
     return _installed[name]
 
 
-def _hash(texts: Iterable[str]) -> str:
+def hash_source(texts: Iterable[str]) -> str:
     """Of text and not bytes, so that a checkout with other line endings is the same game."""
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
@@ -161,12 +171,12 @@ def _line_of(game: type, text: str) -> int:
 
 
 @contextlib.contextmanager
-def _blaming(what: str) -> Iterator[None]:
+def _blaming(what: str, kind: str = "game") -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError):
-            error.add_note("A game can import only what is installed on every machine.")
+            error.add_note(f"A {kind} can import only what is installed on every machine.")
         raise InputError(f"{what}: {explain(error)}") from error
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import statistics
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ludogen.games.jit import Array
@@ -39,6 +39,11 @@ class Individual:
         parents = (self.id, *(mate.id for mate in mates))
         mutated = self.mutated_generations + (origin != "crossed")
         return Individual(id, born, origin, parents, self.founder, mutated)
+
+    def shifted(self, ids: int, generations: int) -> "Individual":
+        parents = tuple(parent + ids for parent in self.parents)
+        born, founder = self.born + generations, self.founder + ids
+        return replace(self, id=self.id + ids, born=born, parents=parents, founder=founder)
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,29 @@ class Generation:
     @property
     def median_score(self) -> float:
         return statistics.median(self._network_scores())
+
+    def as_first(self, reserved_ids: int) -> "Generation":
+        """As generation 0 of another run. Everyone keeps their age.
+
+        Ids move up only to make way for `reserved_ids`, so a recipe that reserves any must have no
+        id in `memory`.
+        """
+        everyone = [standing.individual for standing in self.ranking]
+        lowest = min(min(one.id, one.founder, *one.parents) for one in everyone)
+        shift = max(0, reserved_ids + 1 - lowest)
+        ranking = tuple(
+            replace(standing, individual=standing.individual.shifted(shift, -self.number))
+            for standing in self.ranking
+        )
+        genomes = {id + shift: genome for id, genome in self.genomes.items()}
+        return replace(
+            self,
+            number=0,
+            ranking=ranking,
+            genomes=genomes,
+            champion=self.champion + shift,
+            games=0,
+        )
 
     def digest_after(self, previous: str) -> str:
         """Extend a run's digest by this generation's scores, pedigrees and new genomes."""

@@ -10,6 +10,7 @@ from ludogen.agents.evolution.contest import Contest
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.match import default_opening_plies
 from ludogen.agents.networks.encoding import AnyEncoding
+from ludogen.agents.own_code import OwnFile
 from ludogen.agents.players.registry import Entrant
 from ludogen.agents.workers import Workers
 from ludogen.games.interface import Game
@@ -34,6 +35,9 @@ class Settings(Options):
     seed: int = Field(0, ge=0, lt=1 << 63, description="The same seed gives the same run.")
     generations: int | None = Field(None, ge=1, lt=1 << 63, description="Stop after this many.")
     minutes: float | None = Field(None, gt=0, description="Start no generation after this long.")
+    patience: int | None = Field(
+        None, ge=1, lt=1 << 63, description="Also stop after this many generations of no progress."
+    )
     opening_plies: int | None = Field(
         None, ge=0, le=1000, description="Random moves that start each deal."
     )
@@ -67,8 +71,11 @@ class Recipe(ABC, Generic[S]):
     settings_class: ClassVar[Any]
     default_generations: ClassVar[int]
 
-    def __init__(self, settings: S, game: Game, entrants: Mapping[str, Entrant]) -> None:
-        self.settings, self.game, self.entrants = settings, game, entrants
+    def __init__(
+        self, settings: S, game: Game, entrants: Mapping[str, Entrant], file: OwnFile | None = None
+    ) -> None:
+        """`file` holds the strategy, for the recipe that runs a user's own."""
+        self.settings, self.game, self.entrants, self.file = settings, game, entrants, file
 
     @property
     @abstractmethod
@@ -89,4 +96,4 @@ class Recipe(ABC, Generic[S]):
 
     def rehearsal(self) -> Self:
         entrants = {spec: entrant.rehearsal() for spec, entrant in self.entrants.items()}
-        return type(self)(self.settings.rehearsal(), self.game, entrants)
+        return type(self)(self.settings.rehearsal(), self.game, entrants, self.file)

@@ -1,11 +1,12 @@
 """Turning what a user wrote into a player, on this machine or on any other."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 
+from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
 from ludogen.agents.players.spec import PlayerSpec
 from ludogen.games.errors import InputError, shown, unknown
@@ -19,12 +20,14 @@ _KINDS = {
     "mc": "generic.MonteCarlo",
     "search": "generic.Search",
     "net": "net.Net",
+    "python": "python.Python",
     "simple": "ewn_simple.Simple",
     "race": "ewn_race.Race",
     "level": "checkers_level.Level",
     "aggressive": "switch_styles.Aggressive",
     "unaggressive": "switch_styles.Unaggressive",
 }
+_read_any_code = partial(OwnFile.read, "player")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Entrant:
     name: str = field(compare=False)
     files: tuple[tuple[str, bytes], ...] = ()
     rehearsing: bool = False
+    code: tuple[tuple[str, OwnFile], ...] = ()
+    """Apart from `files`, which a run stores and trusts."""
 
     def player(self, game: Game) -> Player:
         player = _build(self, game)
@@ -49,25 +54,41 @@ def player_kinds() -> dict[str, type[PlayerSpec]]:
     return {kind: _spec_class(kind) for kind in _KINDS}
 
 
-def resolve_player(text: str, game: Game, files: Mapping[str, bytes] | None = None) -> Entrant:
-    """Check a spec and read its files, from the disk unless their content is given."""
+def resolve_player(
+    text: str,
+    game: Game,
+    files: Mapping[str, bytes] | None = None,
+    read_code: Callable[[str], OwnFile] = _read_any_code,
+) -> Entrant:
+    """Check a spec and read its files, from the disk unless their content is given.
+
+    This runs a `python` player's file, so a stored spec needs a `read_code` that can refuse.
+    """
     spec, name = _parse(text, game)
-    loader = _Loader(game, dict(files or {}))
+    loader = _Loader(game, dict(files or {}), read_code)
     spec.build(loader)
     canonical = format_spec(spec.kind, spec.changed_options())
-    return Entrant(canonical, name, tuple(loader.used.items()))
+    return Entrant(canonical, name, tuple(loader.used.items()), code=tuple(loader.code.items()))
+
+
+def code_path(text: str) -> str | None:
+    """The file that a spec would run, if it is a `python` player's."""
+    is_python = text.partition(":")[0].strip().lower() == "python"
+    return parse_spec(text)[1].get("path") if is_python else None
 
 
 @lru_cache(maxsize=64)
 def _build(entrant: Entrant, game: Game) -> Player:
-    return _Loader(game, dict(entrant.files)).build(entrant.spec)
+    return _Loader(game, dict(entrant.files), dict(entrant.code).__getitem__).build(entrant.spec)
 
 
 @dataclass
 class _Loader:
     game: Game
     known: dict[str, bytes]
+    code_reader: Callable[[str], OwnFile]
     used: dict[str, bytes] = field(default_factory=dict)
+    code: dict[str, OwnFile] = field(default_factory=dict)
 
     def read(self, path: str, limit: int, in_folder: str) -> bytes:
         if path in self.known:
@@ -76,6 +97,10 @@ class _Loader:
             file = Path(path).expanduser()
             self.used[path] = read_bytes(file / in_folder if file.is_dir() else file, limit)
         return self.used[path]
+
+    def read_code(self, path: str) -> OwnFile:
+        self.code[path] = self.code_reader(path)
+        return self.code[path]
 
     def build(self, spec: str) -> Player:
         return _parse(spec, self.game)[0].build(self)
@@ -108,6 +133,8 @@ def _bare_path(text: str, game: Game) -> dict[str, str]:
     path, colon, rest = text.rpartition(":")
     if not (colon and "=" in rest):
         path, rest = text, ""
+    if path.lower().endswith(".py"):
+        raise InputError(f"To run {shown(path)} as a player, write python:path={path}.")
     if not any(mark in path for mark in "/.") and not (path and Path(path[:255]).exists()):
         kinds = [kind for kind, cls in player_kinds().items() if cls.only_for in (None, game.name)]
         raise unknown("player", path.strip().lower(), kinds)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import ClassVar, Protocol
 
+from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
 from ludogen.games.interface import Game
 from ludogen.games.options import Options
@@ -19,6 +20,10 @@ class Loader(Protocol):
 
         If `path` is a folder, the file is the one called `in_folder` there.
         """
+        ...
+
+    def read_code(self, path: str) -> OwnFile:
+        """A player's Python file, or `InputError` if the user has not asked for it to run."""
         ...
 
     def build(self, spec: str) -> Player:

@@ -1,0 +1,87 @@
+"""The settings of a run with a user's own strategy."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue
+
+from ludogen.agents.evolution import classic_settings
+from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.networks.encoding import AnyEncoding, Output, SparseEncoding
+from ludogen.agents.networks.genome import Shape
+from ludogen.agents.networks.sparse import LANES, check_hidden
+from ludogen.agents.players.generic import Depth
+from ludogen.agents.players.net import check_depth
+from ludogen.games.errors import InputError
+from ludogen.games.interface import Game
+from ludogen.games.options import Options
+
+
+class Network(Options):
+    """The networks whose genomes the strategy makes."""
+
+    kind: Literal["sparse", "tree"] = Field("sparse", description="The kind of network.")
+    hidden: int = Field(
+        LANES,
+        ge=0,
+        description=f"Hidden units: a multiple of {LANES} if sparse; a tree may have 0.",
+    )
+    inputs: tuple[str, ...] | None = Field(
+        None, min_length=1, max_length=16, description="A tree's sets of features."
+    )
+    output: Output = Field("value", description="A tree may give a policy over the moves.")
+    depth: Depth = Field(1, description="Moves to look ahead.")
+
+    def encoding(self, game: Game) -> AnyEncoding:
+        return SparseEncoding(game) if self.kind == "sparse" else self._tree().encoding(game)
+
+    def tree_shape(self, game: Game) -> Shape:
+        tree = self._tree()
+        return tree.shapes[0].shape(tree.encoding(game))
+
+    def resolved(self, game: Game) -> Self:
+        check_depth(self.encoding(game), self.depth)
+        try:
+            self.tree_shape(game).check() if self.kind == "tree" else check_hidden(self.hidden)
+        except InputError as error:
+            raise InputError(f"In network.hidden: {error}") from None
+        if self.kind == "tree":
+            return self.but(inputs=self._tree().encoding(game).feature_sets)
+        if self.inputs or self.output != "value":
+            raise InputError("network.inputs and network.output need network.kind = tree.")
+        return self
+
+    def _tree(self) -> classic_settings.Network:
+        shapes = [{"hidden": [self.hidden] if self.hidden else []}]
+        values = {"inputs": self.inputs, "output": self.output, "shapes": shapes}
+        return classic_settings.Network.checked(values, "In network")
+
+
+class Evaluation(Options):
+    """A generation's genomes are all scored on the same deals and dice."""
+
+    opponents: tuple[str, ...] | None = Field(
+        None, min_length=1, max_length=100, description="Fixed players that every genome meets."
+    )
+    games: int = Field(400, ge=1, le=MOST_GAMES, description="Games with each opponent.")
+
+
+class OwnSettings(Settings):
+    strategy: dict[str, JsonValue] = Field({}, description="Arguments of the strategy's class.")
+    network: Network = Network()
+    evaluation: Evaluation = Evaluation()
+
+    def resolved(self, game: Game) -> Self:
+        changes: dict[str, Any] = {
+            "network": self.network.resolved(game),
+            "evaluation": self.evaluation.filled(opponents=(game.benchmark,)),
+        }
+        return super().resolved(game).but(**changes)
+
+    def player_specs(self) -> list[str]:
+        return [*(self.evaluation.opponents or ()), *super().player_specs()]
+
+    def rehearsal(self) -> Self:
+        return self.but(
+            evaluation=self.evaluation.but(games=1),
+            network=self.network.but(depth=min(self.network.depth, 2)),
+        )

@@ -1,0 +1,93 @@
+"""A user's own player, in plain Python."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from random import Random
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr
+
+from ludogen.agents.batch import CHOICE, COUNT, PLIES, SEAT
+from ludogen.agents.own_code import OwnFile
+from ludogen.agents.player import Player, Turns
+from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.games.errors import shown
+from ludogen.games.interface import Game
+from ludogen.games.jit import Array
+from ludogen.games.rng import draw_many
+
+
+@dataclass(frozen=True)
+class View:
+    """All that a user's player is told."""
+
+    position: str
+    """As the mover may know it."""
+
+    legal: list[str]
+    seat: int
+    random: Random
+    """Seeded by the game and the ply."""
+
+
+@dataclass(frozen=True)
+class PythonPlayer(Player):
+    file: OwnFile
+    own: Any
+    """An instance of the user's class."""
+
+    def choose(self, turns: Turns) -> Array:
+        batch, counters = turns.batch, turns.batch.counters[turns.games]
+        keys = draw_many(counters[:, CHOICE], counters[:, PLIES]).tolist()
+        chosen = np.empty(len(turns.games), np.int64)
+        for index, game in enumerate(turns.games):
+            legal = batch.moves[game, : counters[index, COUNT]].tolist()
+            seat = int(counters[index, SEAT])
+            chosen[index] = self._ask(turns.game, batch.states[game], legal, seat, keys[index])
+        return chosen
+
+    def _ask(self, game: Game, state: Array, legal: list[int], seat: int, key: int) -> int:
+        moves = {game.format_move(state, move): move for move in legal}
+        position = game.format_position(state, seat)
+        context = f"The position was {position!r}."
+        with self.file.blaming("choose", context):
+            answer = self.own.choose(View(position, list(moves), seat, Random(key)))
+        if not (isinstance(answer, str) and answer in moves):
+            problem = f"choose returned {shown(answer)}, which is not one of {list(moves)}."
+            raise self.file.error("choose", f"{problem} {context}")
+        return moves[answer]
+
+
+class Python(PlayerSpec):
+    """Your own class, with a method `choose(view)`. Other keys go to its constructor."""
+
+    kind: ClassVar[str] = "python"
+
+    path: str = Field(description="The .py file that defines the class.")
+    _others: dict[str, str] = PrivateAttr()
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], where: str) -> Self:
+        spec = super().checked({key: values[key] for key in values if key == "path"}, where)
+        spec._others = {key: values[key] for key in values if key != "path"}
+        return spec
+
+    def changed_options(self) -> dict[str, Any]:
+        return super().changed_options() | self._others
+
+    def build(self, loader: Loader) -> Player:
+        file = loader.read_code(self.path)
+        arguments = file.arguments({key: _value(text) for key, text in self._others.items()})
+        with file.blaming("__init__"):
+            return PythonPlayer(file, file.own_class()(**arguments))
+
+
+def _value(text: str) -> Any:
+    """A number, true or false as itself, and anything else as text."""
+    try:
+        value = json.loads(text.lower())
+    except (ValueError, RecursionError):
+        return text
+    return value if isinstance(value, int | float) else text
