@@ -1,13 +1,15 @@
 """From what a user asked for, or what a run stored, to a recipe that is ready to run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ludogen.agents.evolution.own import Own, with_defaults
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, recipe_class
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.own_code import NamedPlayers, OwnFile
+from ludogen.agents.players.registry import code_path, resolve_player
 from ludogen.cluster.config import Values, overlay, read_config, result_changes
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.store.reader import RunReader
@@ -25,6 +27,8 @@ class Request:
     game: str | None
     flags: Mapping[str, Any]
     """By dotted key. `None` stands for a flag that was not given."""
+
+    player_files: Sequence[str | Path] = ()
 
     def applied_to(self, values: Values) -> tuple[Values, Placement]:
         if self.config is not None:
@@ -45,55 +49,134 @@ class Request:
             raise InputError(f"Settings cannot run the file {shown(spec)}. Name it with --game.")
         return self.game or spec
 
+    def recipe_kind(self, values: Values) -> type[Recipe[Any]]:
+        name = str(values.get("recipe", DEFAULT_RECIPE))
+        if self._strategy_path:
+            return Own
+        if _is_python(name):
+            raise InputError(f"Settings cannot run the file {shown(name)}. Name it with --recipe.")
+        return recipe_class(name)
+
+    def strategy_file(self) -> OwnFile:
+        if not self._strategy_path:
+            raise InputError("The strategy comes from a file. Name it with --recipe FILE.py.")
+        return OwnFile.read("strategy", self._strategy_path)
+
+    def player_paths(self) -> list[str]:
+        """The command names those of `--player`, and those in the specs of `--set`."""
+        given = self.player_files
+        paths = [given] if isinstance(given, str | Path) else given
+        in_specs = filter(None, map(code_path, _strings(overlay({}, self.settings or {}))))
+        return list(dict.fromkeys([*map(str, paths), *in_specs]))
+
+    def naming_words(self) -> list[str]:
+        """The words by which another command names the same files of code."""
+        game = self.game if ".py" in (self.game or "").lower() else None
+        named = [("--game", game), ("--recipe", self._strategy_path)]
+        named += [("--player", path) for path in self.player_paths()]
+        return [word for flag, path in named if path for word in (flag, path)]
+
+    @property
+    def _strategy_path(self) -> str | None:
+        name = str(self.flags.get("recipe")).strip()
+        return name if _is_python(name) else None
+
 
 def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
     values, placement = request.applied_to({})
-    return _recipe(values, load_game(request.game_spec(values) or "ewn"), {}), placement
+    game, kind = load_game(request.game_spec(values) or "ewn"), request.recipe_kind(values)
+    file = request.strategy_file() if kind is Own else None
+    bare = _bare_recipe(kind, values, game, file)
+    return _with_players(bare, {}, NamedPlayers(request.player_paths())), placement
 
 
 def stored_recipe(request: Request, store: RunReader) -> tuple[Recipe[Any], Placement]:
     """A run's own recipe, with only such changes as alter no result."""
-    stored, files = store.fact("settings"), store.fact("files")
-    values, placement = request.applied_to({**stored, "game": None})
-    try:
-        game = restore_game(store.fact("game"), request.game_spec(values))
-    except InputError as error:
-        raise InputError(f"Cannot resume this run: {error}") from None
-    before = _recipe(stored, game, files)
-    if store.fact("recipe_version") != before.version:
-        raise InputError(
-            f"This run follows version {store.fact('recipe_version')} of the {before.name} recipe, "
-            f"and this Ludogen has version {before.version}. Its champion can still play."
-        )
-    if str(values["recipe"]).strip().lower() != before.name:
+    values, placement = request.applied_to({**store.fact("settings"), "game": None})
+    before = recorded_recipe(store, request.game_spec(values), "resume this run")
+    if request.recipe_kind(values) is not type(before):
         changes = ["recipe"]
     else:
-        recipe = _recipe(values, game, files)
-        changes = result_changes(before.settings, recipe.settings)
+        recipe = continued_recipe(request, store, values, before.game, is_fork=False)
+        unchanged = before.settings.but(patience=recipe.settings.patience)
+        changes = result_changes(unchanged, recipe.settings)
     if changes:
         raise InputError(
             f"Changing {', '.join(changes)} would alter this run's results. "
-            "Leave that out, or start a new run."
+            "Leave that out, or start a new run from it with `ludogen evolve --from`."
         )
     return recipe, placement
 
 
+def recorded_recipe(store: RunReader, game: str | None, purpose: str) -> Recipe[Any]:
+    """A run's settings and encoding. It has no players and no strategy, so it cannot advance."""
+    try:
+        restored = restore_game(store.fact("game"), game)
+    except InputError as error:
+        raise InputError(f"Cannot {purpose}: {error}") from None
+    stored = store.fact("settings")
+    return _bare_recipe(recipe_class(stored["recipe"]), stored, restored, None)
+
+
+def continued_recipe(
+    request: Request, store: RunReader, values: Values, game: Game, is_fork: bool
+) -> Recipe[Any]:
+    """A recipe with these settings that can take up a run's last generation."""
+    kind = recipe_class(store.fact("settings")["recipe"])
+    if store.fact("recipe_version") != kind.version:
+        raise InputError(
+            f"This run follows version {store.fact('recipe_version')} of the {kind.name} recipe, "
+            f"and this Ludogen has version {kind.version}. Its champion can still play."
+        )
+    file = request.strategy_file() if kind is Own else None
+    if file and file.hash != store.fact("strategy_hash"):
+        raise InputError(
+            f"{file.path} is not this run's strategy: the hash was {store.fact('strategy_hash')}, "
+            f"and is now {file.hash}. Use the source as it was then."
+        )
+    named = NamedPlayers(request.player_paths(), store.fact("player_hashes") or {}, is_fork)
+    return _with_players(_bare_recipe(kind, values, game, file), store.fact("files"), named)
+
+
 def facts_of(recipe: Recipe[Any]) -> dict[str, Any]:
-    """All that `stored_recipe` needs, the files of the fixed players included."""
+    """All that `stored_recipe` needs: the fixed players' data files, and hashes of any code."""
+    entrants = recipe.entrants.values()
     return {
         "settings": recipe.settings.model_dump(mode="json"),
         "game": identity_of(recipe.game),
         "seats": recipe.game.seats,
         "recipe_version": recipe.version,
-        "files": dict(file for entrant in recipe.entrants.values() for file in entrant.files),
+        "files": dict(file for entrant in entrants for file in entrant.files),
+        "strategy_hash": recipe.file and recipe.file.hash,
+        "player_hashes": {path: file.hash for entrant in entrants for path, file in entrant.code},
     }
 
 
-def _recipe(values: Values, game: Game, files: Mapping[str, bytes]) -> Recipe[Any]:
-    kind = recipe_class(str(values.get("recipe", DEFAULT_RECIPE)))
+def _bare_recipe(
+    kind: type[Recipe[Any]], values: Values, game: Game, file: OwnFile | None
+) -> Recipe[Any]:
     values = {**values, "game": game.spec, "recipe": kind.name}
     settings = kind.settings_class.checked(values, "Bad setting").resolved(game)
     if settings.generations is None and settings.minutes is None:
         settings = settings.but(generations=kind.default_generations)
-    entrants = {spec: resolve_player(spec, game, files) for spec in settings.player_specs()}
-    return kind(settings, game, entrants)
+    return kind(with_defaults(settings, file) if file else settings, game, {}, file)
+
+
+def _with_players(
+    bare: Recipe[Any], files: Mapping[str, bytes], named: NamedPlayers
+) -> Recipe[Any]:
+    specs = bare.settings.player_specs()
+    entrants = {spec: resolve_player(spec, bare.game, files, named.read) for spec in specs}
+    return type(bare)(bare.settings, bare.game, entrants, bare.file)
+
+
+def _is_python(name: str) -> bool:
+    return name.strip().lower().endswith(".py")
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

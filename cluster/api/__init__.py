@@ -6,7 +6,9 @@ from typing import Any
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "ludogen.cluster.api.runs": ["evolve", "resume", "default_config", "stored_config"],
-    "ludogen.cluster.api.watching": ["status", "stop", "history", "population"],
+    "ludogen.cluster.api.watching": ["status", "stop", "history", "population", "lineage"],
+    "ludogen.cluster.api.exporting": ["export"],
+    "ludogen.agents.evolution.population": ["Individual"],
     "ludogen.cluster.api.matches": ["match", "connect", "MatchResult", "PlayerResult"],
     "ludogen.cluster.api.positions": ["Engine", "perft", "check", "replay", "Replay"],
     "ludogen.cluster.api.listing": ["catalogue"],

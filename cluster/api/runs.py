@@ -2,20 +2,19 @@
 
 import contextlib
 import itertools
-import subprocess
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.cluster.api.detaching import detach_run
+from ludogen.cluster.api.forking import forked_recipe
 from ludogen.cluster.api.watching import status
 from ludogen.cluster.config import format_config
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
-from ludogen.cluster.plan import Request, facts_of, new_recipe, stored_recipe
+from ludogen.cluster.plan import Request, facts_of, new_recipe, recorded_recipe, stored_recipe
 from ludogen.cluster.runtime.launch import Notify, launch, log_note, prepare
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.store.folder import RunFolder
@@ -40,7 +39,10 @@ def evolve(
     out: str | Path | None = None,
     generations: int | None = None,
     minutes: float | None = None,
+    patience: int | None = None,
     seed: int | None = None,
+    from_run: str | Path | None = None,
+    player_files: Sequence[str | Path] = (),
     settings: Mapping[str, Any] | None = None,
     address: str | None = None,
     workers: int | None = None,
@@ -55,23 +57,26 @@ def evolve(
     `settings`, such as `{"population.size": 100}`, override the TOML file `config`, and the other
     arguments override both. The callbacks are called in this thread, `on_generation` once for each
     generation, in order. With `detach`, this returns once the run is going in the background.
+
+    `from_run` is another run's folder, whose last generation and settings this one starts from.
+    `player_files` names the files of any `python` players in `config` or in that run.
     """
     started = time.time()
-    flags = {
-        "recipe": recipe,
-        "seed": seed,
-        **_flags(generations, minutes, address, workers, device),
-    }
-    chosen, placement = new_recipe(Request(config, settings, game, flags))
+    flags = _flags(recipe, generations, minutes, patience, address, workers, device)
+    request = Request(config, settings, game, {**flags, "seed": seed}, player_files)
+    if from_run is None:
+        (chosen, placement), inherited = new_recipe(request), None
+    else:
+        chosen, placement, inherited = forked_recipe(request, Path(from_run))
     if out is not None:
         RunFolder(Path(out)).check_is_free()
     placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
     folder = _make_folder(out, chosen.game.name)
     with folder.driving():
-        create_run(folder, {**facts_of(chosen), "state": "running"})
+        create_run(folder, {**facts_of(chosen), "state": "running"}, inherited)
         if not detach:
             _drive(folder, chosen, placement, started, _Callbacks(on_start, on_generation, on_note))
-    return _detach(folder, placement, game) if detach else status(folder.path)
+    return detach_run(folder, placement, request) if detach else status(folder.path)
 
 
 def resume(
@@ -79,9 +84,12 @@ def resume(
     *,
     generations: int | None = None,
     minutes: float | None = None,
+    patience: int | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     game: str | None = None,
+    recipe: str | None = None,
+    player_files: Sequence[str | Path] = (),
     address: str | None = None,
     workers: int | None = None,
     device: str | None = None,
@@ -92,13 +100,12 @@ def resume(
 ) -> RunStatus:
     """Continue a run, up to `generations` in all or for `minutes` from now; else to its own limit.
 
-    A change of settings that would alter the results is refused. `game` is needed only to name the
-    file of a game of your own.
+    A change of settings that would alter the results is refused. `game`, `recipe` and
+    `player_files` are needed only to name the files of your own game, strategy and players.
     """
     started, run = time.time(), RunFolder(Path(folder))
-    request = Request(
-        config, settings, game, _flags(generations, minutes, address, workers, device)
-    )
+    flags = _flags(recipe, generations, minutes, patience, address, workers, device)
+    request = Request(config, settings, game, flags, player_files)
     with RunReader(run) as reader:
         reader.check_is_whole()
         chosen, placement = stored_recipe(request, reader)
@@ -112,7 +119,7 @@ def resume(
                 _drive(
                     run, chosen, placement, started, _Callbacks(on_start, on_generation, on_note)
                 )
-    return _detach(run, placement, game) if detach else status(folder)
+    return detach_run(run, placement, request) if detach else status(folder)
 
 
 def default_config(game: str | None = None, recipe: str | None = None) -> str:
@@ -124,12 +131,13 @@ def default_config(game: str | None = None, recipe: str | None = None) -> str:
 def stored_config(folder: str | Path, game: str | None = None) -> str:
     """A run's resolved settings as commented TOML, from which `evolve` repeats the run."""
     with RunReader(RunFolder(Path(folder))) as reader:
-        chosen, placement = stored_recipe(Request(None, None, game, {}), reader)
-    return format_config(chosen.settings, placement)
+        settings = recorded_recipe(reader, game, "show this run's settings").settings
+    return format_config(settings, Placement())
 
 
 def _flags(*values: Any) -> dict[str, Any]:
-    keys = ("generations", "minutes", "runtime.address", "runtime.workers", "runtime.device")
+    keys = ["recipe", "generations", "minutes", "patience"]
+    keys += ["runtime.address", "runtime.workers", "runtime.device"]
     return dict(zip(keys, values, strict=True))
 
 
@@ -152,17 +160,26 @@ def _has_nothing_left(folder: RunFolder, recipe: Recipe[Any], notify: Notify) ->
     with RunReader(folder) as reader:
         now = reader.status(is_driven=False)
         same_measure = reader.fact("settings")["strength"] == recipe.settings.strength.model_dump()
-    limit = recipe.settings.generations
-    if limit is None or now.generation < limit:
-        return False
-    if now.generation > limit:
+    limit, patience = recipe.settings.generations, recipe.settings.patience
+    if limit is not None and now.generation > limit:
         raise InputError(
             f"The run already has {now.generation} generations. --generations is its total, "
             "so give a larger number."
         )
-    if is_complete := now.state == "finished" and now.champion is not None and same_measure:
-        notify(f"The run has its {limit} generations. Go on with --generations or --minutes.")
-    return is_complete
+    reasons = []
+    if now.generation == limit:
+        reasons.append(
+            f"The run has its {limit} generations. Go on with --generations or --minutes."
+        )
+    if patience is not None and now.stalled >= patience:
+        reasons.append(
+            f"The run has made no progress for {now.stalled} generations. "
+            "Go on with a larger --patience."
+        )
+    if not (reasons and now.state == "finished" and now.champion and same_measure):
+        return False
+    notify(" ".join(reasons))
+    return True
 
 
 def _store_changes(folder: RunFolder, recipe: Recipe[Any]) -> None:
@@ -205,24 +222,3 @@ def _noting_failure(folder: RunFolder) -> Iterator[None]:
         with contextlib.suppress(LudogenError), RunWriter(folder) as store:
             store.set_state("failed", str(error))
         raise
-
-
-def _detach(folder: RunFolder, placement: Placement, game: str | None) -> RunStatus:
-    """An embedded Ray ends with its driver, so a second driver stays behind in the background."""
-    options = {**placement.changed_options(), "game": game}
-    flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
-    command = [sys.executable, "-P", "-m", "ludogen.cluster", "resume", *flags, "--", folder.path]
-    with folder.log.open("ab") as log:
-        driver = subprocess.Popen(
-            list(map(str, command)),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    threading.Thread(target=driver.wait, daemon=True).start()
-    while driver.returncode is None and not folder.is_driven():
-        time.sleep(0.1)
-    if driver.returncode:
-        raise LudogenError(f"The run failed to start in the background: see {folder.log}.")
-    return status(folder.path)

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from ludogen.agents.evolution.population import Individual
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus
@@ -23,10 +24,16 @@ def history(folder: str | Path) -> list[GenerationReport]:
 def population(folder: str | Path, generation: int | None = None) -> list[IndividualReport]:
     """The individuals of a generation, by default the latest, best first."""
     with RunReader(RunFolder(Path(folder))) as reader:
-        latest = reader.latest_report().generation
-        if generation is None and latest == 0:
+        latest = reader.latest_report()
+        if generation is None and not latest.digest:
             return []
-        return reader.population(latest if generation is None else generation)
+        return reader.population(latest.generation if generation is None else generation)
+
+
+def lineage(folder: str | Path, id: int) -> list[Individual]:
+    """An individual, its first parent, and so on back to a founder or to one that was inherited."""
+    with RunReader(RunFolder(Path(folder))) as reader:
+        return reader.lineage(id)
 
 
 def stop(folder: str | Path) -> RunStatus:

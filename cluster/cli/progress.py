@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from ludogen.agents.evolution.registry import has_title_test
 from ludogen.cluster.cli.output import tell
 from ludogen.cluster.store.reports import GenerationReport, RunStatus
 
@@ -51,10 +52,12 @@ class RunDisplay:
     def generation(self, report: GenerationReport) -> None:
         speed = (report.games - self._games) / max(report.seconds - self._seconds, 1e-9)
         self._games, self._seconds = report.games, report.seconds
+        assert self.run is not None
+        is_crowned = report.new_champion and has_title_test(self.run.recipe)
         tell(
             f"generation {report.generation:>3}  best {report.best:6.1%}  "
             f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
-            f"{speed:>9,.0f} games/s"
+            f"{speed:>9,.0f} games/s{'  new champion' if is_crowned else ''}"
         )
         share = self._share_done(report.generation)
         self._show("Evolving" if share < 1 else "Measuring the champion", min(share, 1))

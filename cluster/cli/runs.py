@@ -20,9 +20,20 @@ from ludogen.cluster.cli.output import (
 )
 from ludogen.cluster.store.reports import IndividualReport, RunStatus
 
+_recipe_option = click.option(
+    "--recipe", help="How the players evolve: see `ludogen list`. Or a strategy's .py file."
+)
 _run_options = options(
     click.option("--generations", type=int, help="Stop when the run has this many."),
     click.option("--minutes", type=float, help="Start no generation after this long, from now."),
+    click.option("--patience", type=int, help="Also stop after this many without progress."),
+    click.option(
+        "--player",
+        "player_files",
+        multiple=True,
+        metavar="FILE.py",
+        help="Let the settings run this python player.",
+    ),
     click.option(
         "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
     ),
@@ -34,7 +45,8 @@ _run_options = options(
 @command("evolve --minutes 10 --seed 7 --set population.size=200")
 @click.argument("config", required=False, metavar="[CONFIG.toml]")
 @click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
-@click.option("--recipe", help="How the players evolve: see `ludogen list`.")
+@_recipe_option
+@click.option("--from", "from_run", metavar="DIR", help="Start from this run's last generation.")
 @click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
 @click.option("--seed", type=int, help="The same seed gives the same run. [default: 0]")
 @_run_options
@@ -47,6 +59,7 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 @click.argument("folder", metavar="DIR")
 @click.option("--config", metavar="FILE", help="Settings; any that would alter results is refused.")
 @click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
+@click.option("--recipe", metavar="FILE.py", help="The strategy's file, if it is your own.")
 @_run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""
@@ -79,10 +92,25 @@ def stop(folder: str, address: str | None) -> Result:
     return Result(run, _describe(run))
 
 
+@command("export runs/ewn-1 --champion best.json --history scores.csv --plot scores.png")
+@click.argument("folder", metavar="DIR")
+@click.option("--champion", metavar="FILE", help="Write the champion, to play anywhere.")
+@click.option("--history", metavar="FILE", help="Write each generation's scores: .csv or .json.")
+@click.option("--plot", metavar="FILE", help="Draw the scores: .png or .svg.")
+@click.option("--individual", type=int, metavar="ID", help="Write this one as the champion.")
+@click.option("--game", metavar="FILE.py", help="Your own game's file, for --individual.")
+@address_option
+def export(folder: str, address: str | None, **arguments: Any) -> Result:
+    """Write new files from a live or ended run."""
+    _check_address(address)
+    written = api.export(folder, **arguments)
+    return Result(written, table(written.items(), left=(0, 1)))
+
+
 @command("config > my.toml\nevolve my.toml")
 @click.argument("folder", required=False, metavar="[DIR]")
 @click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
-@click.option("--recipe", help="How the players evolve: see `ludogen list`.")
+@_recipe_option
 def config(folder: str | None, game: str | None, recipe: str | None) -> Result:
     """Print every setting as commented TOML: the defaults, or those of the run in DIR."""
     import tomllib
@@ -105,10 +133,11 @@ def _follow(
 ) -> Result:
     from ludogen.cluster.cli.progress import RunDisplay, progress_bar
     from ludogen.cluster.config import parse_assignment
+    from ludogen.cluster.plan import Request
 
     settings = dict(map(parse_assignment, arguments.pop("assignments")))
-    game = arguments["game"] or ""
-    own_game = ["--game", game] if ".py" in game.lower() else []
+    game, flags = arguments["game"], {"recipe": arguments["recipe"]}
+    own_files = Request(None, settings, game, flags, arguments["player_files"]).naming_words()
     with progress_bar() as show:
         display = RunDisplay(show)
         callbacks = {"on_start": display.start, "on_generation": display.generation}
@@ -116,10 +145,10 @@ def _follow(
             run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
         except KeyboardInterrupt:
             if display.run is not None:
-                again = shlex.join(["ludogen", "resume", display.run.folder, *own_game])
+                again = shlex.join(["ludogen", "resume", display.run.folder, *own_files])
                 tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
             raise
-    return Result(run, f"{_describe(run)}\n\n{_next_steps(run, own_game)}")
+    return Result(run, f"{_describe(run)}\n\n{_next_steps(run, own_files)}")
 
 
 def _describe(run: RunStatus) -> str:
@@ -127,6 +156,7 @@ def _describe(run: RunStatus) -> str:
     rows = [
         ("run", f"{run.folder} ({run.game}, {run.recipe})"),
         ("state", run.state),
+        ("stalled", _is_out_of_patience(run) and f"no progress in {run.stalled} generations"),
         ("generation", f"{run.generation}{limit}"),
         ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
         ("digest", run.digest),
@@ -141,15 +171,22 @@ def _describe(run: RunStatus) -> str:
     return f"{text}\n\n{run.error}" if run.error else text
 
 
-def _next_steps(run: RunStatus, own_game: list[str]) -> str:
+def _is_out_of_patience(run: RunStatus) -> bool:
+    return run.patience is not None and run.stalled >= run.patience
+
+
+def _next_steps(run: RunStatus, own_files: list[str]) -> str:
     if run.state == "running":
         steps = [("Watch it:", ["status", run.folder]), ("End it:", ["stop", run.folder])]
     else:
         rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
-        game = own_game or ["--game", run.game]
+        game = own_files[:2] if own_files[:1] == ["--game"] else ["--game", run.game]
+        limits = ["--minutes", "10"]
+        if _is_out_of_patience(run):
+            limits += ["--patience", str(2 * run.stalled)]
         steps = [
             ("Test the champion:", ["match", *game, run.champion or run.folder, *rivals]),
-            ("Evolve further:", ["resume", run.folder, *own_game, "--minutes", "10"]),
+            ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
         ]
     return table(((what, shlex.join(["ludogen", *words])) for what, words in steps), left=(0, 1))
 
@@ -173,4 +210,4 @@ def _population_table(everyone: list[IndividualReport]) -> str:
     return table([header, *rows], left=(3, 5, 6))
 
 
-COMMANDS = [evolve, resume, status, stop, config]
+COMMANDS = [evolve, resume, status, stop, export, config]

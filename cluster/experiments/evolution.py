@@ -15,6 +15,7 @@ from ludogen.agents.stats.elo import estimate_score
 from ludogen.agents.workers import LocalWorkers, Workers
 from ludogen.cluster.experiments.match import MatchExperiment
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import Strength
 from ludogen.cluster.store.writer import RunWriter
 from ludogen.games.files import write_atomically
@@ -40,45 +41,43 @@ class EvolutionExperiment:
         folder = RunFolder(self.folder)
         with RunWriter(folder) as store:
             generation = store.latest_generation()
-            while generation is None or not (self._is_complete(generation) or folder.must_stop()):
-                started = time.perf_counter()
-                generation = self.recipe.advance(generation, workers)
-                store.add_generation(generation, time.perf_counter() - started)
+            if generation:
                 self._write_champion(generation, store)
+            while not (generation and self._must_end(generation, store)):
+                started, before = time.perf_counter(), generation
+                generation = self.recipe.advance(before, workers)
+                store.add_generation(generation, time.perf_counter() - started)
+                if before is None or generation.champion != before.champion:
+                    self._write_champion(generation, store)
                 on_progress(generation.number)
-            state = "finished" if self._is_complete(generation) else "stopped"
+            state = "finished" if self._is_complete(generation, store) else "stopped"
             if self.recipe.settings.strength.games and store.strength() is None:
                 store.set_strength(self._measure(generation, workers))
             self._write_champion(generation, store)
             store.set_state(state)
 
-    def _is_complete(self, generation: Generation) -> bool:
-        limit = self.recipe.settings.generations
+    def _must_end(self, generation: Generation, store: RunReader) -> bool:
+        """Every run has a generation of its own; number 0 is only inherited."""
+        is_due = self._is_complete(generation, store) or RunFolder(self.folder).must_stop()
+        return is_due and generation.number > 0
+
+    def _is_complete(self, generation: Generation, store: RunReader) -> bool:
+        limit, patience = self.recipe.settings.generations, self.recipe.settings.patience
         if limit is not None and generation.number >= limit:
+            return True
+        if patience is not None and store.stalled() >= patience:
             return True
         return self.deadline is not None and time.time() >= self.deadline
 
-    def _champion(self, generation: Generation) -> Champion:
-        genome = generation.genomes[generation.champion]
-        return Champion(self.recipe.encoding, genome, self.recipe.depth)
-
-    def _write_champion(self, generation: Generation, store: RunWriter) -> None:
-        settings, strength = self.recipe.settings, store.strength()
-        about = {
-            "recipe": settings.recipe,
-            "seed": settings.seed,
-            "generation": generation.number,
-            "individual": generation.champion,
-            "digest": store.latest_report().digest,
-            "strength": strength and asdict(strength),
-        }
-        champion = replace(self._champion(generation), about=about)
-        write_atomically(RunFolder(self.folder).champion, champion.to_bytes())
+    def _write_champion(self, generation: Generation, store: RunReader) -> None:
+        content = champion_file(self.recipe, store, generation, generation.champion)
+        write_atomically(RunFolder(self.folder).champion, content)
 
     def _strength_match(self, generation: Generation) -> MatchExperiment:
         """The champion as its file will play, on luck that no contest uses."""
         settings, game = self.recipe.settings, self.recipe.game
-        files = {"champion": self._champion(generation).to_bytes()}
+        genome = generation.genomes[generation.champion]
+        files = {"champion": Champion(self.recipe.encoding, genome, self.recipe.depth).to_bytes()}
         champion = resolve_player("net:path=champion", game, files)
         opponents = [self.recipe.entrants[settings.strength.opponent]] * (game.seats - 1)
         key = key_for(settings.seed, "strength", generation.number)
@@ -90,3 +89,17 @@ class EvolutionExperiment:
         score, error = estimate_score(played.tally.deal_points[0].tolist())
         opponent = played.match.entrants[1].name
         return Strength(generation.number, opponent, played.tally.games, score, error)
+
+
+def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id: int) -> bytes:
+    """The file of one of the latest generation's genomes. `about` tells of the run as it is now."""
+    strength = store.strength() if id == latest.champion else None
+    about = {
+        "recipe": recipe.settings.recipe,
+        "seed": recipe.settings.seed,
+        "generation": latest.number,
+        "individual": id,
+        "digest": store.latest_report().digest,
+        "strength": strength and asdict(strength),
+    }
+    return Champion(recipe.encoding, latest.genomes[id], recipe.depth, about).to_bytes()

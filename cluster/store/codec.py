@@ -1,4 +1,4 @@
-"""msgpack with integer arrays. Unlike pickle, reading it can run no code."""
+"""msgpack with arrays of numbers. Unlike pickle, reading it can run no code."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import msgpack
 import numpy as np
 
 _ARRAY = 1
-_TYPES = {f"<i{size}" for size in (2, 4, 8)} | {"|i1", "<f8"}
+_TYPES = {f"<{kind}{size}" for kind in "iuf" for size in (2, 4, 8)} | {"|i1", "|u1", "|b1"}
 
 
 def pack(value: Any) -> bytes:

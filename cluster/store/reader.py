@@ -1,9 +1,12 @@
 """Reading a run's SQLite database, which is safe while the run is live."""
 
+import contextlib
+import functools
 import hashlib
 import sqlite3
+from collections.abc import Callable, Iterator
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.cluster.store.codec import pack, unpack
@@ -15,9 +18,26 @@ APPLICATION_ID = 0x4C55444F  # "LUDO"
 VERSION = 1
 
 _BUSY_SECONDS = 30
-_REPORT = (
-    "SELECT number, games, best, median, stability, champion, seconds, digest FROM generations"
-)
+_REPORT = """
+SELECT number, games, best, median, stability, champion, seconds, digest,
+    champion IS NOT (SELECT champion FROM generations WHERE number = this.number - 1)
+FROM generations AS this
+"""
+
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _at_one_moment(
+    read: Callable[Concatenate["RunReader", P], R],
+) -> Callable[Concatenate["RunReader", P], R]:
+    @functools.wraps(read)
+    def in_snapshot(reader: "RunReader", /, *arguments: P.args, **named: P.kwargs) -> R:
+        with reader.snapshot():
+            return read(reader, *arguments, **named)
+
+    return in_snapshot
 
 
 class RunReader:
@@ -40,6 +60,18 @@ class RunReader:
     ) -> None:
         self._connection.close()
 
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """All reads inside see the run at one moment, whatever its writer does meanwhile."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self._query("BEGIN")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+
     def fact(self, name: str) -> Any:
         """One of the things that the run stores once, or `None`."""
         rows = self._query("SELECT value FROM facts WHERE name = ?", name)
@@ -47,19 +79,26 @@ class RunReader:
 
     def reports(self, after: int = 0) -> list[GenerationReport]:
         rows = self._query(f"{_REPORT} WHERE number > ? ORDER BY number", after)
-        return [GenerationReport(*row) for row in rows]
+        return [_report(row) for row in rows]
 
     def latest_report(self) -> GenerationReport:
-        """The last generation's; before the first, one of zeros."""
+        """The last generation's; before the first, the inherited one's, or else one of zeros."""
         rows = self._query(f"{_REPORT} ORDER BY number DESC LIMIT 1")
-        return GenerationReport(*(rows[0] if rows else (0, 0, 0, 0, 0, 0, 0, "")))
+        return _report(rows[0] if rows else (0, 0, 0, 0, 0, 0, 0, "", False))
 
+    @_at_one_moment
+    def stalled(self) -> int:
+        """The generations since the last progress."""
+        return self.latest_report().generation - (self.fact("progressed") or 0)
+
+    @_at_one_moment
     def strength(self) -> Strength | None:
         """The strength of the present champion, if it has been measured."""
         stored = self.fact("strength")
         is_current = stored and stored["generation"] == self.latest_report().generation
         return Strength(**stored) if is_current else None
 
+    @_at_one_moment
     def status(self, is_driven: bool) -> RunStatus:
         latest, settings, state = self.latest_report(), self.fact("settings"), self.fact("state")
         if is_driven or state == "running":
@@ -75,6 +114,8 @@ class RunReader:
             generation=latest.generation,
             generation_limit=settings["generations"],
             minute_limit=settings["minutes"],
+            patience=settings.get("patience"),
+            stalled=self.stalled(),
             games=latest.games,
             seconds=latest.seconds,
             digest=latest.digest or None,
@@ -83,6 +124,7 @@ class RunReader:
             error=self.fact("error") if state == "failed" else None,
         )
 
+    @_at_one_moment
     def population(self, number: int) -> list[IndividualReport]:
         """A generation's individuals, best first."""
         reports = []
@@ -95,10 +137,11 @@ class RunReader:
             )
         return reports
 
+    @_at_one_moment
     def latest_generation(self) -> Generation | None:
         """The checkpoint. It is checked against its seal, since a run would build on it."""
         latest = self.latest_report()
-        if latest.generation == 0:
+        if not latest.digest:
             return None
         rows = self._query("SELECT id, genome FROM genomes")
         generation = Generation(
@@ -114,6 +157,19 @@ class RunReader:
             raise self._damaged("its last generation is not as it was written")
         return generation
 
+    def individual(self, id: int) -> Individual:
+        if (found := self._find(id)) is None:
+            raise InputError(f"The run has no individual {id}: see `ludogen status --population`.")
+        return found
+
+    @_at_one_moment
+    def lineage(self, id: int) -> list[Individual]:
+        """An individual, its first parent, and so on back to a founder or an inherited one."""
+        line = [self.individual(id)]
+        while line[-1].born > 0 and line[-1].parents:
+            line.append(self._individual(line[-1].parents[0]))
+        return line
+
     def check_is_whole(self) -> None:
         (verdict,), *_ = self._query("PRAGMA quick_check(1)")
         if verdict != "ok":
@@ -122,15 +178,24 @@ class RunReader:
 
     def _ranking(self, number: int) -> tuple[Standing, ...]:
         last = self.latest_report().generation
-        if not 1 <= number <= last:
+        query = "SELECT ranking FROM rankings WHERE generation = ?"
+        rows = self._query(query, number) if 0 <= number <= last else []
+        if not rows and 0 < number <= last:
+            raise self._damaged(f"generation {number} is missing")
+        if not rows:
             raise InputError(f"The run has completed {last} generations, so it has no {number}.")
-        ((packed,),) = self._query("SELECT ranking FROM rankings WHERE generation = ?", number)
-        return tuple(Standing(self._individual(id), *rest) for id, *rest in self._unpack(packed))
+        ranking = self._unpack(rows[0][0])
+        return tuple(Standing(self._individual(id), *rest) for id, *rest in ranking)
 
     def _individual(self, id: int) -> Individual:
-        rows = self._query("SELECT * FROM individuals WHERE id = ?", id)
-        if not rows:
+        if (found := self._find(id)) is None:
             raise self._damaged(f"individual {id} is missing")
+        return found
+
+    def _find(self, id: int) -> Individual | None:
+        rows = self._query("SELECT * FROM individuals WHERE id = ?", id) if abs(id) < 2**63 else []
+        if not rows:
+            return None
         _, born, origin, parents, founder, mutated, player, genes = rows[0]
         parents, genes = tuple(self._unpack(parents)), tuple(map(tuple, self._unpack(genes)))
         return Individual(id, born, origin, parents, founder, mutated, player, genes)
@@ -168,6 +233,11 @@ class RunReader:
 
     def _damaged(self, reason: str) -> LudogenError:
         return InputError(f"{self._folder.database} is damaged: {reason}. Restore it from a copy.")
+
+
+def _report(row: tuple[Any, ...]) -> GenerationReport:
+    values: list[Any] = [*row[:-1], bool(row[-1])]
+    return GenerationReport(*values)
 
 
 def seal_of(generation: Generation) -> bytes:

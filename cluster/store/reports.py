@@ -23,6 +23,8 @@ class GenerationReport:
     """Spent on generations so far."""
 
     digest: str
+    new_champion: bool
+    """Whether the generation before had another."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class RunStatus:
 
     generation_limit: int | None
     minute_limit: float | None
+    patience: int | None
+    stalled: int
+    """The generations since the last progress, which `patience` limits."""
+
     games: int
     seconds: float
     digest: str | None

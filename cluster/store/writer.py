@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ludogen.agents.evolution.population import Generation
+from ludogen.agents.evolution.registry import has_title_test
 from ludogen.cluster.store.codec import pack
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import APPLICATION_ID, VERSION, RunReader, seal_of
@@ -39,8 +40,13 @@ PRAGMA journal_mode = WAL;
 _LOCK_SECONDS = 20
 
 
-def create_run(folder: RunFolder, facts: Mapping[str, Any]) -> None:
-    """Make a run's database, whole or not at all, in a folder that the caller is driving."""
+def create_run(
+    folder: RunFolder, facts: Mapping[str, Any], inherited: Generation | None = None
+) -> None:
+    """Make a run's database, whole or not at all, in a folder that the caller is driving.
+
+    `inherited` is generation 0 of a run that starts from another.
+    """
     if folder.database.exists():
         raise InputError(f"{folder.path} already holds a run. Choose another --out.")
     draft = folder.path / f".{secrets.token_hex(4)}.sqlite"
@@ -48,6 +54,8 @@ def create_run(folder: RunFolder, facts: Mapping[str, Any]) -> None:
         with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
             connection.executescript(_SCHEMA)
             _put_facts(connection, facts)
+            if inherited:
+                _put_generation(connection, inherited, 0, 0, seal_of(inherited).hex())
         draft.replace(folder.database)
     except sqlite3.Error as error:
         raise LudogenError(f"Cannot write {folder.database}: {error}.") from None
@@ -85,21 +93,20 @@ class RunWriter(RunReader):
 
     def add_generation(self, generation: Generation, seconds: float) -> None:
         before = self.latest_report()
-        summary = (
-            generation.number,
-            before.games + generation.games,
-            generation.best_score,
-            generation.median_score,
-            generation.stability,
-            generation.champion,
-            before.seconds + seconds,
-            generation.digest_after(before.digest),
-        )
+        totals = (before.games + generation.games, before.seconds + seconds)
+        progress = self._progress(generation, before.champion)
         with self._transaction() as connection:
-            connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
-            _put_ranking(connection, generation)
-            _keep_genomes(connection, generation)
-            _put_facts(connection, {"memory": generation.memory, "seal": seal_of(generation)})
+            _put_generation(connection, generation, *totals, generation.digest_after(before.digest))
+            _put_facts(connection, progress)
+
+    def _progress(self, generation: Generation, last_champion: int) -> dict[str, Any]:
+        """The facts that change if a generation makes progress. A top score alone may be luck."""
+        if has_title_test(self.fact("settings")["recipe"]):
+            return {"progressed": generation.number} if generation.champion != last_champion else {}
+        record = self.fact("record_median")
+        if record is None or generation.median_score > record:
+            return {"progressed": generation.number, "record_median": generation.median_score}
+        return {}
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -115,13 +122,24 @@ def _put_facts(connection: sqlite3.Connection, facts: Mapping[str, Any]) -> None
     connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
 
+def _put_generation(
+    connection: sqlite3.Connection, generation: Generation, games: int, seconds: float, digest: str
+) -> None:
+    scores = (generation.best_score, generation.median_score, generation.stability)
+    summary = (generation.number, games, *scores, generation.champion, seconds, digest)
+    connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
+    _put_ranking(connection, generation)
+    _keep_genomes(connection, generation)
+    _put_facts(connection, {"memory": generation.memory, "seal": seal_of(generation)})
+
+
 def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None:
     ranking = [(s.individual.id, s.points, s.most_points, s.kept) for s in generation.ranking]
     connection.execute("INSERT INTO rankings VALUES (?, ?)", (generation.number, pack(ranking)))
     rows = [
         {**vars(one), "parents": pack(one.parents), "genes": pack(one.genes)}
         for one in (standing.individual for standing in generation.ranking)
-        if one.born == generation.number
+        if generation.number in (0, one.born)
     ]
     columns = ":id, :born, :origin, :parents, :founder, :mutated_generations, :player, :genes"
     connection.executemany(f"INSERT INTO individuals VALUES ({columns})", rows)

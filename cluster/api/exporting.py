@@ -1,0 +1,114 @@
+"""Writing a run's champion, history and plot to files."""
+
+import csv
+import io
+import json
+from dataclasses import asdict, astuple, fields
+from pathlib import Path
+
+from ludogen.agents.networks.champion import MAX_BYTES
+from ludogen.cluster.experiments.evolution import champion_file
+from ludogen.cluster.plan import recorded_recipe
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import RunReader
+from ludogen.cluster.store.reports import GenerationReport, Strength
+from ludogen.games.errors import InputError
+from ludogen.games.files import read_bytes
+
+_HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
+_SUFFIXES = {"history": (".csv", ".json"), "plot": (".png", ".svg")}
+
+
+def export(
+    folder: str | Path,
+    *,
+    champion: str | Path | None = None,
+    history: str | Path | None = None,
+    plot: str | Path | None = None,
+    individual: int | None = None,
+    game: str | None = None,
+) -> dict[str, str]:
+    """Write new files from a live or ended run, and return their paths by argument.
+
+    `history` is CSV or JSON, and `plot` PNG or SVG, by suffix. With `individual`, `champion` gets
+    that one's network; only then must `game` name the file of a game of your own.
+    """
+    if individual is not None and champion is None:
+        raise InputError("--individual chooses whom --champion FILE writes. Give that too.")
+    given = {"champion": champion, "history": history, "plot": plot}
+    paths = {what: Path(path) for what, path in given.items() if path is not None}
+    _check_paths(paths)
+    run, contents = RunFolder(Path(folder)), {}
+    with RunReader(run) as store, store.snapshot():
+        if not store.latest_report().digest:
+            raise InputError(f"The run in {folder} has not completed a generation yet.")
+        if "champion" in paths:
+            contents["champion"] = _champion(run, store, individual, game)
+        reports = store.reports() if paths.keys() & _SUFFIXES else []
+        settings, measured = store.fact("settings"), store.fact("strength")
+    if "history" in paths:
+        is_csv = paths["history"].suffix.lower() == ".csv"
+        contents["history"] = (_csv(reports) if is_csv else _json(reports)).encode()
+    if "plot" in paths:
+        from ludogen.cluster.api.plotting import plot_history  # matplotlib is slow to import
+
+        title = f"{settings['game']}, {settings['recipe']} recipe, seed {settings['seed']}"
+        strength, kind = measured and Strength(**measured), paths["plot"].suffix[1:].lower()
+        contents["plot"] = plot_history(title, reports, strength, kind)
+    for what, path in paths.items():
+        _write_new(path, contents[what])
+    return {what: str(path) for what, path in paths.items()}
+
+
+def _check_paths(paths: dict[str, Path]) -> None:
+    if not paths:
+        raise InputError(
+            "Say what to write: --champion FILE.json, --history FILE.csv or --plot FILE.png."
+        )
+    for what, path in paths.items():
+        if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
+            raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
+        if path.exists():
+            raise InputError(f"{path} exists already. Choose another file for --{what}.")
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise InputError("Two options name the same file. Give each a file of its own.")
+
+
+def _champion(run: RunFolder, store: RunReader, individual: int | None, game: str | None) -> bytes:
+    if individual is None and game is None and "hash" in store.fact("game"):
+        # Making the file anew would need the user's game.
+        return read_bytes(run.champion, MAX_BYTES)
+    generation = store.latest_generation()
+    assert generation is not None
+    id = generation.champion if individual is None else individual
+    if id not in generation.genomes:
+        if player := store.individual(id).player:
+            raise InputError(f"Individual {id} is the benchmark {player}, which has no genome.")
+        raise InputError(
+            f"The genome of individual {id} is no longer kept. A run keeps only the genomes of its "
+            "last generation and its hall of fame: see `ludogen status --population`."
+        )
+    return champion_file(
+        recorded_recipe(store, game, "export from this run"), store, generation, id
+    )
+
+
+def _csv(reports: list[GenerationReport]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(field.name for field in fields(GenerationReport))
+    writer.writerows(map(astuple, reports))
+    return text.getvalue()
+
+
+def _json(reports: list[GenerationReport]) -> str:
+    return json.dumps({**_HISTORY_FORMAT, "generations": list(map(asdict, reports))}) + "\n"
+
+
+def _write_new(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,110 @@
+"""A user's own strategy: `--recipe FILE.py`."""
+
+import shutil
+import tomllib
+
+import numpy as np
+import pytest
+from local_runs import EXAMPLES, evolve, fork, resume
+
+from ludogen.agents.evolution.own_space import stored_form
+from ludogen.cluster import api
+from ludogen.cluster.store.codec import pack, unpack
+
+EXAMPLE = str(EXAMPLES / "evolution_strategy.py")
+TEMPLATE = """import numpy as np
+class Mine:
+    def __init__(self, space):
+        self.space = space
+    def ask(self, random):
+        return {ask}
+    def tell(self, genomes, scores):
+        self.state = {state}
+"""
+SOUND = {"ask": "[self.space.random_genome()]", "state": "0"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "generations"),
+    [
+        ({}, 30),
+        ({"network": {"kind": "tree", "inputs": "derived", "hidden": 0}, "strategy.step": 0.2}, 12),
+    ],
+)
+def test_the_example_improves(tmp_path, settings, generations):
+    evolve(tmp_path, EXAMPLE, {"evaluation.games": 200, **settings}, generations=generations)
+    medians = [report.median for report in api.history(tmp_path)]
+    assert np.mean(medians[-3:]) > np.mean(medians[:3]) + 0.05
+
+
+def test_a_resume_needs_the_same_source_and_gives_the_same_run(tmp_path):
+    settings = {"strategy.size": 5}
+    straight = evolve(tmp_path / "straight", EXAMPLE, settings, generations=4)
+    run = evolve(tmp_path / "paused", EXAMPLE, settings, generations=2).folder
+    assert len(api.population(run)) == 5
+    copy = shutil.copy(EXAMPLE, tmp_path / "copy.py")
+    with pytest.raises(api.InputError, match=r"--recipe FILE\.py"):
+        resume(run, generations=4)
+    with pytest.raises(api.InputError, match=r"strategy\.step from 0\.05 to 0\.1"):
+        resume(run, recipe=EXAMPLE, settings={"strategy.step": 0.1})
+    assert resume(run, recipe=str(copy), generations=4).digest == straight.digest
+
+    copy.write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()\n{copy.read_text()}")
+    with pytest.raises(api.InputError, match="not this run's strategy"):
+        resume(run, recipe=str(copy), generations=5)
+    assert not (tmp_path / "ran").exists()
+
+    larger = {"strategy.size": 7}
+    fork(run, tmp_path / "fork", recipe=EXAMPLE, generations=1, settings=larger)
+    assert len(api.population(tmp_path / "fork")) == 7
+
+
+def test_settings_run_no_file(tmp_path):
+    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    (tmp_path / "a.toml").write_text(f"recipe = '{tmp_path / 'mine.py'}'")
+    with pytest.raises(api.InputError, match="Name it with --recipe"):
+        api.evolve(tmp_path / "a.toml", out=tmp_path / "run")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_options_are_shown_and_checked(tmp_path):
+    text = api.default_config(recipe=EXAMPLE)
+    assert tomllib.loads(text)["strategy"] == {"size": 48, "step": 0.05, "keep": 0.25}
+    (tmp_path / "a.toml").write_text("[strategy]\nsise = 3")
+    with pytest.raises(api.InputError, match="Did you mean size"):
+        evolve(tmp_path / "run", EXAMPLE, config=tmp_path / "a.toml")
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"ask": "(]"}, "line 6: closing parenthesis"),
+        ({"ask": "[1 / 0]"}, "line 6: ZeroDivisionError"),
+        ({"ask": "None"}, "line 5: ask should return a list"),
+        ({"ask": "[np.zeros(3)]"}, "line 5: .* index 0: its shape should be"),
+        ({"ask": "[np.full(self.space.shape, np.nan)]"}, "line 5: .* whole numbers"),
+        ({"ask": "[np.full(self.space.shape, 70_000)]"}, "line 5: .* beyond ±32767"),
+        ({"state": "np.stack([])"}, "line 8: ValueError"),
+        ({"state": "{'seen': [set()]}"}, r"line 7: .* state\['seen'\]\[0\] is the set"),
+    ],
+)
+def test_a_fault_is_placed_before_a_run_is_made(tmp_path, fault, words):
+    (tmp_path / "mine.py").write_text(TEMPLATE.format(**SOUND | fault))
+    with pytest.raises(api.InputError, match=f"mine.py, {words}"):
+        evolve(tmp_path / "run", tmp_path / "mine.py")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_broken_tree_never_reaches_a_kernel(tmp_path):
+    ask = "[np.where(self.space.weights, 20_000, self.space.random_genome())]"
+    (tmp_path / "mine.py").write_text(TEMPLATE.format(**SOUND | {"ask": ask}))
+    with pytest.raises(api.InputError, match="weight out of range"):
+        evolve(tmp_path / "run", tmp_path / "mine.py", {"network.kind": "tree"})
+
+
+def test_a_state_is_the_same_from_memory_and_from_the_store():
+    arrays = [
+        np.eye(3, dtype=kind).T[:2] for kind in ["?", "b", "B", "h", ">i4", "Q", "e", "f", "d"]
+    ]
+    state = stored_form({"a": (1, np.float32(0.1), None), np.int64(2): [*arrays, np.array(1)]})
+    assert repr(unpack(pack(state))) == repr(state)

@@ -1,0 +1,44 @@
+"""Ending a run that makes no progress."""
+
+import pytest
+from local_runs import evolve, resume
+
+from ludogen.cluster import api
+
+PATIENCE = 3
+
+
+def expected_end(history, recipe):
+    """The rule, worked out afresh from a whole run's history."""
+    if recipe == "learn":
+        marks = [report.champion for report in history]
+    else:
+        marks = [max(one.median for one in history[: at + 1]) for at in range(len(history))]
+    ends = range(PATIENCE, len(marks))
+    return next(at + 1 for at in ends if marks[at] == marks[at - PATIENCE])
+
+
+@pytest.mark.parametrize("recipe", ["learn", "classic"])
+def test_patience_only_chooses_where_a_run_ends(tmp_path, recipe):
+    evolve(tmp_path / "whole", recipe, generations=30)
+    history = api.history(tmp_path / "whole")
+    end = expected_end(history, recipe)
+
+    early = evolve(tmp_path / "paused", recipe, generations=end - 1)
+    assert early.stalled == PATIENCE - 1
+    run = resume(early.folder, generations=30, patience=PATIENCE)
+    assert (run.state, run.generation) == ("finished", end)
+    assert run.digest == history[end - 1].digest
+
+    notes = []
+    assert resume(run.folder, minutes=5, on_note=notes.append).generation == end
+    assert "larger --patience" in notes[0]
+    assert resume(run.folder, generations=30, patience=30).digest == history[-1].digest
+
+
+def test_patience_replaces_no_other_limit(tmp_path):
+    evolve(tmp_path, generations=2, patience=50)
+    run = resume(tmp_path, patience=60)
+    assert (run.generation, run.generation_limit, run.patience) == (2, 2, 50)
+    run = resume(tmp_path, generations=3)
+    assert (run.generation, run.patience) == (3, 50)
