@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ludogen.games.errors import InputError, shown, unknown
-from ludogen.games.files import read_text
+from ludogen.games.files import expand_home, read_text
 from ludogen.games.options import normal_key
 from ludogen.games.plugins import MAX_FILE_BYTES, hash_source, run_source
 
@@ -31,7 +31,7 @@ class OwnFile:
 
     @classmethod
     def read(cls, kind: str, path: str) -> Self:
-        return cls(kind, path, read_text(Path(path).expanduser(), MAX_FILE_BYTES))
+        return cls(kind, path, read_text(expand_home(path), MAX_FILE_BYTES))
 
     @property
     def hash(self) -> str:
@@ -105,7 +105,7 @@ class NamedPlayers:
 
 
 def _absolute(path: str) -> Path:
-    return Path(path).expanduser().resolve()
+    return expand_home(path).resolve()
 
 
 @cache

@@ -63,9 +63,7 @@ def run(name: str, trial: Trial, folder: Path) -> None:
     if not folder.exists():
         started = time.monotonic()
         api.evolve(out=folder, **trial.evolve)
-        print(
-            f"{name}: evolved in {time.monotonic() - started:.0f} s, all told"
-        )
+        print(f"{name}: evolved in {time.monotonic() - started:.0f} s, all told")
     status = api.status(folder)
     print(
         f"{name}: {status.generation} generations, {status.games:,} games, {status.seconds:.0f} s"
@@ -79,7 +77,8 @@ def run(name: str, trial: Trial, folder: Path) -> None:
         champion = played.players[0]
         print(
             f"  depth {target.depth} against {target.opponent}: {champion.score:.1%} "
-            f"± {100 * champion.score_error:.1f} in {played.games:,} games (target {target.score:.0%})",
+            f"± {100 * champion.score_error:.1f} in {played.games:,} games "
+            f"(target {target.score:.0%})",
             flush=True,
         )
 

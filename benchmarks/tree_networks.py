@@ -10,7 +10,7 @@ import numpy as np
 
 from ludogen.agents.evolution.variation import random_genome
 from ludogen.agents.networks.genome import Shape
-from ludogen.agents.networks.program import Bank, compile_genomes
+from ludogen.agents.networks.program import TreeBank, compile_genomes
 from ludogen.agents.networks.simd import WIDE, CpuEvaluator, cells_for, run_block
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.jit import Array, kernel
@@ -26,13 +26,13 @@ def _one_at_a_time(code: Array, neurons: int, features: Array, cells: Array, out
         run_block(code, neurons, features[row : row + 1], cells, out[row : row + 1])
 
 
-def one_at_a_time(bank: Bank, features: Array) -> Array:
+def one_at_a_time(bank: TreeBank, features: Array) -> Array:
     outputs = np.empty((len(features), 1), np.int16)
     _one_at_a_time(bank.code, bank.programs[0, 2], features, cells_for(bank), outputs)
     return outputs
 
 
-def in_lanes(bank: Bank, features: Array) -> Array:
+def in_lanes(bank: TreeBank, features: Array) -> Array:
     return CpuEvaluator().evaluate(bank, np.zeros(len(features), np.int64), features)
 
 

@@ -17,7 +17,7 @@ from ludogen.games.spec import split_items
 
 FORMAT = 1
 LIMITS = ("generations", "minutes")
-_HARMLESS = (*LIMITS, "strength")
+_HARMLESS = (*LIMITS, "patience", "strength")
 _MAX_NESTING = 8
 
 Values = dict[str, Any]

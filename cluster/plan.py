@@ -98,8 +98,7 @@ def stored_recipe(request: Request, store: RunReader) -> tuple[Recipe[Any], Plac
         changes = ["recipe"]
     else:
         recipe = continued_recipe(request, store, values, before.game, is_fork=False)
-        unchanged = before.settings.but(patience=recipe.settings.patience)
-        changes = result_changes(unchanged, recipe.settings)
+        changes = result_changes(before.settings, recipe.settings)
     if changes:
         raise InputError(
             f"Changing {', '.join(changes)} would alter this run's results. "
@@ -156,7 +155,9 @@ def _bare_recipe(
     kind: type[Recipe[Any]], values: Values, game: Game, file: OwnFile | None
 ) -> Recipe[Any]:
     values = {**values, "game": game.spec, "recipe": kind.name}
-    settings = kind.settings_class.checked(values, "Bad setting").resolved(game)
+    settings = kind.settings_class.checked(
+        values, f"Bad setting for the {kind.name} recipe"
+    ).resolved(game)
     if settings.generations is None and settings.minutes is None:
         settings = settings.but(generations=kind.default_generations)
     return kind(with_defaults(settings, file) if file else settings, game, {}, file)

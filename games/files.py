@@ -10,6 +10,11 @@ from ludogen.games.errors import InputError
 MEBIBYTE = 1 << 20
 
 
+def expand_home(path: str) -> Path:
+    """A path from inside a spec, where no shell expands `~`. An unknown user is no error yet."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """A file's content, refused if it is over `limit` bytes."""
     try:

@@ -1,15 +1,14 @@
 """Finding a game by its spec, and again from what was stored or sent of it."""
 
-import os
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from ludogen.games import plugins
 from ludogen.games.errors import InputError, shown, unknown
+from ludogen.games.files import expand_home
 from ludogen.games.interface import Game
 from ludogen.games.spec import parse_spec
 
@@ -111,7 +110,7 @@ def _resolve(spec: str) -> tuple[type[Game], dict[str, str]]:
         name, options = parse_spec(spec)
         return game_class(name), options
     options = parse_spec(f"file{file[2] or ''}")[1]
-    plugin = plugins.load_file(Path(os.path.expanduser(file[1])))
+    plugin = plugins.load_file(expand_home(file[1]))
     if plugin.game_class.name in _BUILT_IN:
         raise InputError(
             f"{plugin.place}: {plugin.game_class.name} is the name of a built-in game. "

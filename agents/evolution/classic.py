@@ -12,7 +12,7 @@ from ludogen.agents.evolution.contest import Contender
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.variation import cross, mutate, random_genome
-from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.encoding import TreeEncoding
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.stats.ranking import stability
 from ludogen.agents.workers import Workers
@@ -31,7 +31,7 @@ class Classic(Recipe[ClassicSettings]):
     default_generations: ClassVar[int] = 60
 
     @cached_property
-    def encoding(self) -> Encoding:
+    def encoding(self) -> TreeEncoding:
         return self.settings.network.encoding(self.game)
 
     @property

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
 from ludogen.agents.evolution.variation import Variation
-from ludogen.agents.networks.encoding import Encoding, Output
+from ludogen.agents.networks.encoding import Output, TreeEncoding
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.players.generic import Depth
 from ludogen.agents.players.net import check_depth
@@ -62,7 +62,7 @@ class Layers(Options):
     hidden: tuple[int, ...] = Field((20,), description="Neurons in each hidden layer.")
     links: tuple[int, ...] | None = Field(None, description="Links into each later layer.")
 
-    def shape(self, encoding: Encoding) -> Shape:
+    def shape(self, encoding: TreeEncoding) -> Shape:
         neurons = (encoding.inputs, *self.hidden, encoding.outputs)
         if self.links is not None:
             return Shape(neurons, self.links)
@@ -94,8 +94,8 @@ class Network(Options):
     def _split_names(cls, names: Any) -> Any:
         return names and tuple(normal_key(name) for item in names for name in item.split(","))
 
-    def encoding(self, game: Game) -> Encoding:
-        return Encoding(game, self.inputs or tuple(game.feature_sets)[:1], self.output)
+    def encoding(self, game: Game) -> TreeEncoding:
+        return TreeEncoding(game, self.inputs or tuple(game.feature_sets)[:1], self.output)
 
     def resolved(self, game: Game) -> Self:
         encoding, shapes = self.encoding(game), []

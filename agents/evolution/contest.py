@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ludogen.agents.arena import Schedule, batch_size, play_games
-from ludogen.agents.networks.encoding import AnyEncoding
+from ludogen.agents.networks.encoding import Encoding
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.player import Player
 from ludogen.agents.players.net import NetworkPlayer
@@ -24,7 +24,7 @@ Contender = Array | Entrant
 class Contest:
     """In a deal, the candidate takes each seat in turn, and one opponent takes all the others."""
 
-    encoding: AnyEncoding
+    encoding: Encoding
     depth: int
     opening_plies: int
     opponents: tuple[Contender, ...]

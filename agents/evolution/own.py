@@ -9,7 +9,7 @@ from ludogen.agents.evolution.own_settings import OwnSettings
 from ludogen.agents.evolution.own_space import Space, stored_form
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.networks.encoding import AnyEncoding
+from ludogen.agents.networks.encoding import Encoding
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.stats.ranking import stability
 from ludogen.agents.workers import Workers
@@ -30,7 +30,7 @@ class Own(Recipe[OwnSettings]):
     default_generations: ClassVar[int] = 60
 
     @cached_property
-    def encoding(self) -> AnyEncoding:
+    def encoding(self) -> Encoding:
         return self.settings.network.encoding(self.game)
 
     @property

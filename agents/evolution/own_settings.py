@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from ludogen.agents.evolution import classic_settings
 from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
-from ludogen.agents.networks.encoding import AnyEncoding, Output, SparseEncoding
+from ludogen.agents.networks.encoding import Encoding, Output, SparseEncoding
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.networks.sparse import LANES, check_hidden
 from ludogen.agents.players.generic import Depth
@@ -31,7 +31,7 @@ class Network(Options):
     output: Output = Field("value", description="A tree may give a policy over the moves.")
     depth: Depth = Field(1, description="Moves to look ahead.")
 
-    def encoding(self, game: Game) -> AnyEncoding:
+    def encoding(self, game: Game) -> Encoding:
         return SparseEncoding(game) if self.kind == "sparse" else self._tree().encoding(game)
 
     def tree_shape(self, game: Game) -> Shape:

@@ -9,7 +9,7 @@ from pydantic import Field
 from ludogen.agents.evolution.contest import Contest
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.match import default_opening_plies
-from ludogen.agents.networks.encoding import AnyEncoding
+from ludogen.agents.networks.encoding import Encoding
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.players.registry import Entrant
 from ludogen.agents.workers import Workers
@@ -79,7 +79,7 @@ class Recipe(ABC, Generic[S]):
 
     @property
     @abstractmethod
-    def encoding(self) -> AnyEncoding: ...
+    def encoding(self) -> Encoding: ...
 
     @property
     @abstractmethod

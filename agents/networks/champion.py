@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ludogen.agents.networks.encoding import AnyEncoding, described_encoding
+from ludogen.agents.networks.encoding import Encoding, described_encoding
 from ludogen.agents.networks.genome import GENE
 from ludogen.games.errors import InputError, shown
 from ludogen.games.files import MEBIBYTE, decode
@@ -23,7 +23,7 @@ MAX_BYTES = 64 * MEBIBYTE
 
 @dataclass(frozen=True)
 class Champion:
-    encoding: AnyEncoding
+    encoding: Encoding
     genome: Array
     depth: int = 1
     about: dict[str, Any] = field(default_factory=dict)
@@ -77,7 +77,7 @@ def _read_fields(content: bytes, source: str) -> dict[str, Any]:
     return fields
 
 
-def _read_network(network: dict[str, Any], game: Game) -> tuple[AnyEncoding, Array, int]:
+def _read_network(network: dict[str, Any], game: Game) -> tuple[Encoding, Array, int]:
     encoding, genome = described_encoding(network, game), np.array(network["genome"], GENE)
     encoding.check(genome)
     return encoding, genome, int(network["depth"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from ludogen.agents.networks.genome import Shape, check_genome
 from ludogen.agents.networks.lanes import aligned
-from ludogen.agents.networks.program import Bank, compile_genomes
+from ludogen.agents.networks.program import TreeBank, compile_genomes
 from ludogen.agents.networks.sparse import (
     EXTRA_ROWS,
     MAX_ACTIVE,
@@ -27,7 +27,7 @@ _MISFIT = "its inputs or outputs do not fit {}. Check the game's options."
 
 
 @dataclass(frozen=True)
-class Encoding:
+class TreeEncoding:
     """For tree networks: some of the game's sets of features, side by side."""
 
     game: Game
@@ -53,7 +53,7 @@ class Encoding:
         _write_all(self.game.rules, self._layout, states, seats, features)
         return features
 
-    def compile(self, genomes: Sequence[Array]) -> Bank:
+    def compile(self, genomes: Sequence[Array]) -> TreeBank:
         return compile_genomes(genomes)
 
     def check(self, genome: Array) -> None:
@@ -109,16 +109,16 @@ class SparseEncoding:
         return {"kind": "sparse"}
 
 
-AnyEncoding = Encoding | SparseEncoding
+Encoding = TreeEncoding | SparseEncoding
 
 
-def described_encoding(description: Mapping[str, Any], game: Game) -> AnyEncoding:
+def described_encoding(description: Mapping[str, Any], game: Game) -> Encoding:
     """The inverse of `describe`."""
     if description["kind"] == "sparse":
         return SparseEncoding(game)
     if description["kind"] != "tree" or description["output"] not in get_args(Output):
         raise InputError("this Ludogen does not know its kind of network. Upgrade Ludogen.")
-    return Encoding(game, tuple(description["inputs"]), description["output"])
+    return TreeEncoding(game, tuple(description["inputs"]), description["output"])
 
 
 @kernel

@@ -2,15 +2,15 @@
 
 from typing import Protocol
 
-from ludogen.agents.networks.program import Bank
+from ludogen.agents.networks.program import TreeBank
 from ludogen.agents.networks.sparse import SparseBank
 from ludogen.games.jit import Array
 
-AnyBank = Bank | SparseBank
+Bank = TreeBank | SparseBank
 
 
 class Evaluator(Protocol):
-    def evaluate(self, bank: AnyBank, networks: Array, features: Array) -> Array:
+    def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         """Run each position through its network. Every evaluator gives the same integers.
 
         networks   int64[position]          indices into the bank; runs of one index are fastest

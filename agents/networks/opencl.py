@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from ludogen.agents.networks.evaluator import AnyBank
+from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.sparse import SparseBank
 from ludogen.games.jit import Array
 
@@ -34,7 +34,7 @@ class OpenClEvaluator:
         self._scratch = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, _SCRATCH_BYTES)
         self._resident: OrderedDict[bytes, list[Any]] = OrderedDict()
 
-    def evaluate(self, bank: AnyBank, networks: Array, features: Array) -> Array:
+    def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         outputs = np.empty((len(networks), bank.outputs), np.int16)
         if isinstance(bank, SparseBank):
             kernel, row_size = self._sparse, features.shape[1]
@@ -68,7 +68,7 @@ class OpenClEvaluator:
             program = cl.Program(self._context, source).build(["-cl-std=CL1.2"], cache_dir=False)
         return cl.Kernel(program, name)
 
-    def _on_device(self, bank: AnyBank, *arrays: Array) -> list[Any]:
+    def _on_device(self, bank: Bank, *arrays: Array) -> list[Any]:
         if bank.key not in self._resident:
             self._resident[bank.key] = [self._upload(array) for array in arrays]
             if len(self._resident) > _RESIDENT_BANKS:

@@ -39,7 +39,7 @@ STACK_CELLS = 16
 
 
 @dataclass(frozen=True)
-class Bank:
+class TreeBank:
     """The programs of networks that have the same inputs and outputs."""
 
     code: Array  # [instruction, INSTRUCTION_SIZE]
@@ -65,7 +65,7 @@ class Bank:
         sizes = np.array([self.inputs, self.outputs])
         return hashlib.sha256(b"".join(map(bytes, (sizes, self.programs, self.code)))).digest()
 
-    def joined(self, others: Sequence[Any]) -> "Bank":
+    def joined(self, others: Sequence[Any]) -> "TreeBank":
         """One bank with these networks and then the others'."""
         banks = [self, *others]
         programs = np.concatenate([bank.programs for bank in banks])
@@ -74,12 +74,12 @@ class Bank:
         return replace(self, code=np.concatenate([bank.code for bank in banks]), programs=programs)
 
 
-def compile_genomes(genomes: Sequence[Array]) -> Bank:
+def compile_genomes(genomes: Sequence[Array]) -> TreeBank:
     shapes = [Shape.of(genome) for genome in genomes]
     codes = [_compile(genome, shape) for genome, shape in zip(genomes, shapes, strict=True)]
     ends, neurons = np.cumsum([0, *map(len, codes)]), [sum(shape.neurons) for shape in shapes]
     programs = np.column_stack([ends[:-1], ends[1:], neurons]).astype(np.int32)
-    return Bank(np.concatenate(codes), programs, shapes[0].neurons[0], shapes[0].neurons[-1])
+    return TreeBank(np.concatenate(codes), programs, shapes[0].neurons[0], shapes[0].neurons[-1])
 
 
 def _compile(genome: Array, shape: Shape) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ludogen.agents.evolution.variation import random_genome
 from ludogen.agents.networks import reference
-from ludogen.agents.networks.evaluator import AnyBank
+from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.networks.program import compile_genomes
 from ludogen.agents.networks.simd import CpuEvaluator
@@ -20,7 +20,7 @@ _SHAPE = Shape((26, 64, 64), (192, 128))
 _NETWORKS, _POSITIONS = 4, 256
 _SPARSE_ROWS, _ACTIVE = 100, 12
 
-Sample = tuple[AnyBank, Array, Array]
+Sample = tuple[Bank, Array, Array]
 """The arguments of `Evaluator.evaluate`."""
 
 
@@ -38,7 +38,7 @@ def cpu_matches_reference() -> bool:
     return all(CpuEvaluator().evaluate(*one).tolist() == _expected(*one) for one in samples())
 
 
-def _expected(bank: AnyBank, networks: Array, features: Array) -> list[list[int]]:
+def _expected(bank: Bank, networks: Array, features: Array) -> list[list[int]]:
     pairs = zip(networks, features.tolist(), strict=True)
     if isinstance(bank, SparseBank):
         return [

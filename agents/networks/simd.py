@@ -19,7 +19,15 @@ from ludogen.agents.networks.lanes import (
     with_sign_of,
     zeros,
 )
-from ludogen.agents.networks.program import CELL, FACTOR, FIRST_BINARY, FROM, OFFSET, OPCODE, Bank
+from ludogen.agents.networks.program import (
+    CELL,
+    FACTOR,
+    FIRST_BINARY,
+    FROM,
+    OFFSET,
+    OPCODE,
+    TreeBank,
+)
 from ludogen.agents.networks.sparse import SparseBank, evaluate_sparse
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.jit import Array, inline, kernel
@@ -31,7 +39,7 @@ _AVERAGE, _DIVIDE, _SUBTRACT, _MULTIPLY, _MAX, _MIN, _PARABOLOID = range(7)
 
 
 class CpuEvaluator:
-    def evaluate(self, bank: Bank | SparseBank, networks: Array, features: Array) -> Array:
+    def evaluate(self, bank: TreeBank | SparseBank, networks: Array, features: Array) -> Array:
         outputs = np.empty((len(networks), bank.outputs), np.int16)
         if isinstance(bank, SparseBank):
             evaluate_sparse(bank.weights, networks, features, outputs)
@@ -40,7 +48,7 @@ class CpuEvaluator:
         return outputs
 
 
-def cells_for(bank: Bank) -> Array:
+def cells_for(bank: TreeBank) -> Array:
     """[cell, lane]: the memory that `run_block` works in."""
     return aligned(np.zeros((bank.cells, WIDE), np.int32), np.int32)
 

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from ludogen.agents.batch import COUNT, SEAT, Batch
 from ludogen.agents.networks import champion
-from ludogen.agents.networks.encoding import AnyEncoding
-from ludogen.agents.networks.evaluator import AnyBank
+from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.networks.sparse import SparseBank, sparse_value
 from ludogen.agents.player import Player, Turns, ValuingPlayer
@@ -29,12 +29,12 @@ from ludogen.games.jit import Array, kernel
 class NetworkPlayer(ValuingPlayer):
     """One network, or a team of them that `Turns.members` tells apart."""
 
-    encoding: AnyEncoding
-    bank: AnyBank
+    encoding: Encoding
+    bank: Bank
     depth: int
 
     @classmethod
-    def of(cls, encoding: AnyEncoding, genomes: Sequence[Array], depth: int) -> "NetworkPlayer":
+    def of(cls, encoding: Encoding, genomes: Sequence[Array], depth: int) -> "NetworkPlayer":
         return cls(encoding, encoding.compile(genomes), depth)
 
     @property
@@ -96,7 +96,7 @@ def _search_in_place(turns: Turns, bank: SparseBank, depth: int, margin: int) ->
     return values
 
 
-def check_depth(encoding: AnyEncoding, depth: int) -> None:
+def check_depth(encoding: Encoding, depth: int) -> None:
     if not 1 <= depth <= MAX_DEPTH:
         raise InputError(f"A network's depth should be from 1 to {MAX_DEPTH}, not {depth}.")
     if depth > 1:

@@ -10,7 +10,7 @@ from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
 from ludogen.agents.players.spec import PlayerSpec
 from ludogen.games.errors import InputError, shown, unknown
-from ludogen.games.files import read_bytes
+from ludogen.games.files import expand_home, read_bytes
 from ludogen.games.interface import Game
 from ludogen.games.spec import format_spec, parse_spec
 
@@ -94,7 +94,7 @@ class _Loader:
         if path in self.known:
             self.used[path] = self.known[path]
         else:
-            file = Path(path).expanduser()
+            file = expand_home(path)
             self.used[path] = read_bytes(file / in_folder if file.is_dir() else file, limit)
         return self.used[path]
 

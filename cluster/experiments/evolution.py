@@ -31,7 +31,7 @@ class EvolutionExperiment:
 
     @property
     def has_networks(self) -> bool:
-        return self.recipe.depth == 1
+        return self.recipe.contest(0).depth == 1
 
     def rehearse(self) -> None:
         light = replace(self, recipe=self.recipe.rehearsal())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ludogen.agents.networks.devices import open_best_device
-from ludogen.agents.networks.evaluator import AnyBank
+from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.opencl import OpenClEvaluator
 from ludogen.games.jit import Array
 
@@ -17,7 +17,7 @@ _BANKS_PER_CLIENT = 4
 @dataclass(frozen=True)
 class _Request:
     key: bytes
-    bank: AnyBank
+    bank: Bank
     networks: Array
     features: Array
     answer: asyncio.Future[Array]
@@ -29,8 +29,8 @@ class GpuActor:
     def __init__(self, clients: int) -> None:
         self._device: OpenClEvaluator | None = None
         self._capacity = _BANKS_PER_CLIENT * clients
-        self._banks: OrderedDict[bytes, AnyBank] = OrderedDict()
-        self._joined: tuple[AnyBank, dict[bytes, int]] | None = None
+        self._banks: OrderedDict[bytes, Bank] = OrderedDict()
+        self._joined: tuple[Bank, dict[bytes, int]] | None = None
         self._waiting: list[_Request] = []
         self._launching = asyncio.Lock()
         self._counts = {"requests": 0, "launches": 0, "positions": 0}
@@ -44,7 +44,7 @@ class GpuActor:
         return self._counts
 
     async def evaluate(
-        self, key: bytes, bank: AnyBank | None, networks: Array, features: Array
+        self, key: bytes, bank: Bank | None, networks: Array, features: Array
     ) -> Array | None:
         """As `Evaluator.evaluate`; or `None` if the bank was left out and is not known here."""
         await self.open()
@@ -60,7 +60,7 @@ class GpuActor:
                 await self._launch_like(request)
         return request.answer.result()
 
-    def _remember(self, key: bytes, bank: AnyBank) -> None:
+    def _remember(self, key: bytes, bank: Bank) -> None:
         self._banks[key] = bank
         self._banks.move_to_end(key)
         if len(self._banks) > self._capacity:
@@ -88,7 +88,7 @@ class GpuActor:
             self._counts[name] += count
         return np.split(outputs, np.cumsum([len(request.networks) for request in batch[:-1]]))
 
-    def _join(self, needed: dict[bytes, AnyBank]) -> tuple[AnyBank, dict[bytes, int]]:
+    def _join(self, needed: dict[bytes, Bank]) -> tuple[Bank, dict[bytes, int]]:
         """One bank for the launch, and where each client's networks start in it.
 
         It takes in the other banks in use too, so that it changes once a job, not once a ply.

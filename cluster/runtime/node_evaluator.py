@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import ray
 
-from ludogen.agents.networks.evaluator import AnyBank
+from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.cluster.runtime.placement import Device
 from ludogen.games.errors import LudogenError
@@ -25,7 +25,7 @@ class NodeEvaluator:
         self._name = ""
         self._gpu_seconds = self._cpu_seconds = 0.0
 
-    def evaluate(self, bank: AnyBank, networks: Array, features: Array) -> Array:
+    def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         try:
             if self._device == "opencl":
                 return self._on_gpu(bank, networks, features)
@@ -42,13 +42,13 @@ class NodeEvaluator:
             self._name = ray.get(self._opening)
         return bool(self._name)
 
-    def _on_gpu(self, bank: AnyBank, networks: Array, features: Array) -> Array:
+    def _on_gpu(self, bank: Bank, networks: Array, features: Array) -> Array:
         outputs = ray.get(self._gpu.evaluate.remote(bank.key, None, networks, features))
         if outputs is None:
             outputs = ray.get(self._gpu.evaluate.remote(bank.key, bank, networks, features))
         return outputs
 
-    def _on_both(self, bank: AnyBank, networks: Array, features: Array) -> Array:
+    def _on_both(self, bank: Bank, networks: Array, features: Array) -> Array:
         started = time.perf_counter()
         outputs = self._cpu.evaluate(bank, networks, features)
         between = time.perf_counter()

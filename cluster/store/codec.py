@@ -1,5 +1,6 @@
 """msgpack with arrays of numbers. Unlike pickle, reading it can run no code."""
 
+import zlib
 from typing import Any
 
 import msgpack
@@ -15,6 +16,19 @@ def pack(value: Any) -> bytes:
 
 def unpack(content: bytes) -> Any:
     return msgpack.unpackb(content, ext_hook=_unpack_array, strict_map_key=False)
+
+
+def pack_checked(value: Any) -> bytes:
+    """With a checksum, since SQLite notices damage to its structure but not to its values."""
+    content = pack(value)
+    return msgpack.packb([zlib.crc32(content), content])
+
+
+def unpack_checked(content: bytes) -> Any:
+    checksum, packed = msgpack.unpackb(content)
+    if zlib.crc32(packed) != checksum:
+        raise ValueError("a value does not match its checksum")
+    return unpack(packed)
 
 
 def _pack_array(value: Any) -> Any:

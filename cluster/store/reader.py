@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
-from ludogen.cluster.store.codec import pack, unpack
+from ludogen.cluster.store.codec import pack, unpack, unpack_checked
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
 from ludogen.games.errors import InputError, LudogenError
@@ -18,6 +18,7 @@ APPLICATION_ID = 0x4C55444F  # "LUDO"
 VERSION = 1
 
 _BUSY_SECONDS = 30
+_FIRST_FACTS = ("settings", "game", "seats", "recipe_version", "files", "state")
 _REPORT = """
 SELECT number, games, best, median, stability, champion, seconds, digest,
     champion IS NOT (SELECT champion FROM generations WHERE number = this.number - 1)
@@ -75,7 +76,9 @@ class RunReader:
     def fact(self, name: str) -> Any:
         """One of the things that the run stores once, or `None`."""
         rows = self._query("SELECT value FROM facts WHERE name = ?", name)
-        return self._unpack(rows[0][0]) if rows else None
+        if not rows and name in _FIRST_FACTS:
+            raise self._damaged(f"it has lost its {name}")
+        return self._unpack(rows[0][0], unpack_checked) if rows else None
 
     def reports(self, after: int = 0) -> list[GenerationReport]:
         rows = self._query(f"{_REPORT} WHERE number > ? ORDER BY number", after)
@@ -153,7 +156,7 @@ class RunReader:
             stability=latest.stability,
             memory=self.fact("memory"),
         )
-        if self.fact("seal") != seal_of(generation):
+        if self.fact("seal") != seal_of(generation, latest.games, latest.digest):
             raise self._damaged("its last generation is not as it was written")
         return generation
 
@@ -184,7 +187,7 @@ class RunReader:
             raise self._damaged(f"generation {number} is missing")
         if not rows:
             raise InputError(f"The run has completed {last} generations, so it has no {number}.")
-        ranking = self._unpack(rows[0][0])
+        ranking = self._unpack(rows[0][0], unpack_checked)
         return tuple(Standing(self._individual(id), *rest) for id, *rest in ranking)
 
     def _individual(self, id: int) -> Individual:
@@ -222,12 +225,12 @@ class RunReader:
             return self._connection.execute(statement, values).fetchall()
         except sqlite3.OperationalError as error:
             raise InputError(f"Cannot read {self._folder.database}: {error}.") from None
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise self._damaged(str(error)) from None
 
-    def _unpack(self, content: bytes) -> Any:
+    def _unpack(self, content: bytes, read: Callable[[bytes], Any] = unpack) -> Any:
         try:
-            return unpack(content)
+            return read(content)
         except (ValueError, TypeError) as error:
             raise self._damaged(str(error) or "a value cannot be read") from None
 
@@ -240,8 +243,8 @@ def _report(row: tuple[Any, ...]) -> GenerationReport:
     return GenerationReport(*values)
 
 
-def seal_of(generation: Generation) -> bytes:
-    """A hash of all that the next generation is made from."""
+def seal_of(generation: Generation, games: int, digest: str) -> bytes:
+    """A hash of all that the next generation, and its digest, are made from."""
     ranking = [(*vars(s.individual).values(), s.points, s.kept) for s in generation.ranking]
     parts = [generation.champion, ranking, sorted(generation.genomes.items()), generation.memory]
-    return hashlib.sha256(pack(parts)).digest()
+    return hashlib.sha256(pack([games, digest, *parts])).digest()

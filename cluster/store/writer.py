@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.registry import has_title_test
-from ludogen.cluster.store.codec import pack
+from ludogen.cluster.store.codec import pack, pack_checked
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import APPLICATION_ID, VERSION, RunReader, seal_of
 from ludogen.cluster.store.reports import Strength
@@ -55,7 +55,7 @@ def create_run(
             connection.executescript(_SCHEMA)
             _put_facts(connection, facts)
             if inherited:
-                _put_generation(connection, inherited, 0, 0, seal_of(inherited).hex())
+                _put_generation(connection, inherited, 0, 0, seal_of(inherited, 0, "").hex())
         draft.replace(folder.database)
     except sqlite3.Error as error:
         raise LudogenError(f"Cannot write {folder.database}: {error}.") from None
@@ -118,7 +118,7 @@ class RunWriter(RunReader):
 
 
 def _put_facts(connection: sqlite3.Connection, facts: Mapping[str, Any]) -> None:
-    rows = [(name, pack(value)) for name, value in facts.items()]
+    rows = [(name, pack_checked(value)) for name, value in facts.items()]
     connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
 
@@ -130,12 +130,16 @@ def _put_generation(
     connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
     _put_ranking(connection, generation)
     _keep_genomes(connection, generation)
-    _put_facts(connection, {"memory": generation.memory, "seal": seal_of(generation)})
+    _put_facts(
+        connection, {"memory": generation.memory, "seal": seal_of(generation, games, digest)}
+    )
 
 
 def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None:
     ranking = [(s.individual.id, s.points, s.most_points, s.kept) for s in generation.ranking]
-    connection.execute("INSERT INTO rankings VALUES (?, ?)", (generation.number, pack(ranking)))
+    connection.execute(
+        "INSERT INTO rankings VALUES (?, ?)", (generation.number, pack_checked(ranking))
+    )
     rows = [
         {**vars(one), "parents": pack(one.parents), "genes": pack(one.genes)}
         for one in (standing.individual for standing in generation.ranking)

@@ -25,8 +25,10 @@ from ludogen.games.ewn.rules import (
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.jit import Array, inline
 
-SPARSE_INPUTS = 2 * 25 * 12
-MAX_ACTIVE = 4 * STONES
+_FACTS_PER_CELL = 12
+_FIRST_DANGER = 2 * 25 * _FACTS_PER_CELL
+SPARSE_INPUTS = _FIRST_DANGER + 2 * 5 * 7 * 7
+MAX_ACTIVE = 6 * STONES
 
 _BOARD, _POSITIONS, _MOVES = range(3)
 _SIXTH = FULL_SCALE // 6
@@ -47,6 +49,8 @@ _ATTACKS = np.array(
 _BIT_COUNT = np.array([faces.bit_count() for faces in range(64)], np.int8)
 # [distance]: each step nearer the goal doubles a stone's threat.
 _URGENCY = np.array([8, 8, 4, 2, 1])
+_MIRRORS = np.array([range(25), [cell % 5 * 5 + cell // 5 for cell in range(25)]], np.int8)
+_LEAN = np.array([(cell // 5 - cell % 5) * (9 - cell // 5 - cell % 5) for cell in range(25)])
 
 
 def feature_sizes(move_slots: int) -> dict[str, int]:
@@ -110,14 +114,14 @@ def _write_moves(rules: EwnRules, state: Array, seat: int, out: Array) -> None:
 @inline
 def _write_derived(own: int, enemy: int, out: Array) -> None:
     """Five summaries of a side, then each stone's chance to move, progress and risk."""
-    alive = alive_mask(own)
+    alive, attackers = alive_mask(own), _attacks(enemy)
     nearest, threat, threat_at_risk, winning_faces = 4, 0, 0, 0
     for stone in range(STONES):
         cell = cell_of(own, stone)
         if cell == GONE:
             continue
         distance, faces = DISTANCE[cell], FACE_COUNT[alive, stone]
-        risk = _attacking_faces(enemy, cell)
+        risk = _faces_onto(attackers, cell)
         nearest = min(nearest, distance)
         threat += faces * _URGENCY[distance]
         threat_at_risk += faces * _URGENCY[distance] * risk
@@ -132,30 +136,54 @@ def _write_derived(own: int, enemy: int, out: Array) -> None:
     out[4] = _BIT_COUNT[winning_faces] * _SIXTH
 
 
-@inline
-def _attacking_faces(enemy: int, cell: int) -> int:
-    """How many die faces let the enemy step forward onto `cell`."""
-    alive, faces = alive_mask(enemy), 0
-    for stone in range(STONES):
-        # A stone that is gone has no faces, so the cell that stands in for it does not matter.
-        attacks = _ATTACKS[cell_of(enemy, stone) & 0x1F] >> cell & 1
-        faces |= _FACES[alive, stone] * attacks
-    return _BIT_COUNT[faces]
-
-
 @interface.list_active.register(EwnRules)
 def _list_active(rules: EwnRules, state: Array, seat: int, out: Array) -> int:
-    """Two facts for each stone: its cell with its number, and with the faces that move it."""
+    """For each stone: its cell with its number, and with the faces that move it; and its danger.
+
+    The rules are symmetric about the diagonal, so a position and its mirror image give one list.
+    """
+    cells = _MIRRORS[int(_lean(state[seat]) < _lean(state[1 - seat]))]
     count = 0
     for side in range(2):
-        stones = state[seat ^ side]
-        alive = alive_mask(stones)
+        stones, enemy = state[seat ^ side], state[seat ^ side ^ 1]
+        alive, attackers = alive_mask(stones), _attacks(enemy)
         for stone in range(STONES):
-            cell = cell_of(stones, stone)
-            first = (25 * side + cell) * 12
-            out[count], out[count + 1] = first + stone, first + 5 + FACE_COUNT[alive, stone]
+            cell, faces = cell_of(stones, stone), FACE_COUNT[alive, stone]
+            first = (25 * side + cells[cell & 0x1F]) * _FACTS_PER_CELL
+            out[count], out[count + 1] = first + stone, first + 5 + faces
             count += 2 * (cell != GONE)
+            risk = _faces_onto(attackers, cell & 0x1F)
+            out[count] = _FIRST_DANGER + ((side * 5 + DISTANCE[cell & 0x1F]) * 7 + faces) * 7 + risk
+            count += (cell != GONE) & (risk != 0)
     return count
+
+
+@inline
+def _lean(stones: int) -> int:
+    """How far a side stands to one side of the diagonal, its advanced stones counting most."""
+    lean = 0
+    for stone in range(STONES):
+        lean += _LEAN[cell_of(stones, stone) & 0x1F] * (16 + stone)
+    return lean
+
+
+@inline
+def _attacks(stones: int) -> tuple[int, int, int]:
+    """How many faces attack each cell, as the other side numbers them, in three bit planes."""
+    ones = twos = fours = 0
+    alive = alive_mask(stones)
+    for face in range(6):
+        low, high = MOVABLE[alive, face, 0], MOVABLE[alive, face, 1]
+        cells = _ATTACKS[cell_of(stones, low) & 0x1F] | _ATTACKS[cell_of(stones, high) & 0x1F]
+        fours |= twos & ones & cells
+        twos ^= ones & cells
+        ones ^= cells
+    return ones, twos, fours
+
+
+@inline
+def _faces_onto(attacks: tuple[int, int, int], cell: int) -> int:
+    return (attacks[0] >> cell & 1) + 2 * (attacks[1] >> cell & 1) + 4 * (attacks[2] >> cell & 1)
 
 
 @inline

@@ -7,7 +7,7 @@ from playing import match_of, tally_of
 
 from ludogen.agents.evolution.variation import random_genome
 from ludogen.agents.networks.champion import FILE_NAME, Champion
-from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.encoding import TreeEncoding
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.players.registry import resolve_player
 from ludogen.games.errors import InputError
@@ -19,7 +19,7 @@ GAME = Ewn()
 
 
 def champion_of(output="value", depth=1):
-    encoding = Encoding(GAME, ("board", "derived"), output)
+    encoding = TreeEncoding(GAME, ("board", "derived"), output)
     shape = Shape((encoding.inputs, 3, encoding.outputs), (20, 20))
     return Champion(encoding, random_genome(shape, Stream(output)), depth, {"seed": 7})
 

@@ -6,7 +6,7 @@ import pytest
 from ludogen.agents.batch import CHOICE, begin, empty_batch
 from ludogen.agents.evolution.variation import random_genome
 from ludogen.agents.match import Match
-from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.encoding import TreeEncoding
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.networks.program import compile_genomes
 from ludogen.agents.networks.simd import CpuEvaluator
@@ -64,7 +64,7 @@ def test_styles(rules, text, aggressive, unaggressive):
 def build(name, game):
     if name not in ("value", "policy"):
         return resolve_player(name, game).player(game)
-    encoding = Encoding(game, tuple(game.feature_sets), name)
+    encoding = TreeEncoding(game, tuple(game.feature_sets), name)
     shape = Shape((encoding.inputs, 12, encoding.outputs), (600, 100))
     return NetworkPlayer(encoding, compile_genomes([random_genome(shape, Stream(name))]), 1)
 
@@ -122,7 +122,7 @@ def test_searches_are_refused():
     with pytest.raises(InputError, match="keeps hidden"):
         resolve_player("search:depth=1", Switch())
     with pytest.raises(InputError, match="keeps hidden"):
-        check_depth(Encoding(Switch(), ("matches",), "value"), 2)
+        check_depth(TreeEncoding(Switch(), ("matches",), "value"), 2)
 
 
 def test_the_styles_play_only_switch():

@@ -12,7 +12,7 @@ from playing import turn_in
 
 from ludogen.agents.evolution.variation import Variation, random_genome
 from ludogen.agents.networks import reference
-from ludogen.agents.networks.encoding import Encoding
+from ludogen.agents.networks.encoding import TreeEncoding
 from ludogen.agents.networks.genome import BINARY, GENE, MAX_LINKS, UNARY, Shape, check_genome
 from ludogen.agents.networks.program import compile_genomes
 from ludogen.agents.networks.simd import CpuEvaluator
@@ -241,7 +241,7 @@ def test_a_damaged_genome_is_refused(genes, cause):
 def test_no_genome_makes_an_illegal_move(spec, output):
     game, chooser = load_game(spec), random.Random(spec)
     for sets in [*((name,) for name in game.feature_sets), tuple(game.feature_sets)]:
-        encoding = Encoding(game, sets, output)
+        encoding = TreeEncoding(game, sets, output)
         shape = Shape((encoding.inputs, 4, encoding.outputs), (40, 4 * encoding.outputs))
         genomes = [random_genome(shape, Stream(*sets, index)) for index in range(4)]
         players = [NetworkPlayer.of(encoding, [genome], 1) for genome in genomes]

@@ -161,6 +161,9 @@ def test_a_ruined_database_is_named(copy, command, spoil):
         "DELETE FROM genomes WHERE id = (SELECT max(id) FROM genomes)",
         "DELETE FROM individuals WHERE id = (SELECT max(id) FROM individuals)",
         "UPDATE individuals SET founder = 99",
+        "UPDATE generations SET digest = 'f' || digest",
+        "UPDATE facts SET value = CAST(replace(value, 'seed', 'deed') AS BLOB)",
+        "DELETE FROM facts WHERE name = 'settings'",
         "UPDATE facts SET value = x'c1' WHERE name = 'settings'",
     ],
 )
