@@ -29,29 +29,21 @@ class Trial:
 
 
 def _classic(inputs: str) -> dict[str, Any]:
-    return {"recipe": "classic", "minutes": 10, "settings": {"network.inputs": inputs}}
+    settings = {"network.inputs": inputs, "evaluation.games": 1600}
+    return {"recipe": "classic", "minutes": 10, "settings": settings}
 
 
 def _variant(game: str, *opponents: str) -> Trial:
     return Trial([Target(name, 0.5) for name in opponents], {"game": game, "generations": 6})
 
 
-_EWN_RIVALS = [Target("race:depth=3", 0.57, 10_000), Target("mc", 0.59, 2400)]
 TRIALS = {
     "classic-board": Trial([Target("simple", 0.40)], _classic("board")),
     "classic-derived": Trial([Target("simple", 0.50)], _classic("derived")),
     **{f"ewn-seed-{seed}": Trial([Target("simple", 0.61)], {"seed": seed}) for seed in range(3)},
-    "ewn-long": Trial(
-        [Target("simple", 0.65, 100_000), *_EWN_RIVALS, Target("race:depth=5", 0.5, 2000)],
-        {"config": ROOT / "examples/long_run.toml"},
-    ),
-    "checkers": Trial(
-        [Target("level:n=8", 0.70, 2000, 4)], {"game": "checkers", "generations": 12}
-    ),
-    "crusher": Trial(
-        [Target("search:depth=3", 0.85, 1000, 3)], {"game": "crusher", "generations": 6}
-    ),
-    "switch": Trial([Target("aggressive", 0.64)], {"game": "switch", "generations": 20}),
+    "checkers": Trial([Target("level:n=8", 0.70, 2000, 4)], {"game": "checkers"}),
+    "crusher": Trial([Target("search:depth=3", 0.85, 1000, 3)], {"game": "crusher"}),
+    "switch": Trial([Target("aggressive", 0.64)], {"game": "switch"}),
     "black-hole": _variant("ewn:variant=black-hole", "simple"),
     "backward-capture": _variant("ewn:variant=backward-capture", "simple"),
     "switch-house": _variant("switch:players=4,rules=house", "aggressive", "unaggressive"),
@@ -59,28 +51,29 @@ TRIALS = {
 }
 
 
-def run(name: str, trial: Trial, folder: Path) -> None:
-    if not folder.exists():
-        started = time.monotonic()
-        api.evolve(out=folder, **trial.evolve)
-        print(f"{name}: evolved in {time.monotonic() - started:.0f} s, all told")
-    status = api.status(folder)
-    print(
-        f"{name}: {status.generation} generations, {status.games:,} games, {status.seconds:.0f} s"
+def describe(folder: Path) -> str:
+    run = api.status(folder)
+    return f"{folder.name}: {run.generation} generations, {run.games:,} games, {run.seconds:.0f} s"
+
+
+def measure(champion: Path, game: str, seats: int, target: Target) -> str:
+    table = [f"net:path=[{champion}],depth={target.depth}", *[target.opponent] * (seats - 1)]
+    played = api.match(table, game=game, games=target.games, seed=1)
+    score, error = played.players[0].score, played.players[0].score_error
+    return (
+        f"  depth {target.depth} against {target.opponent}: {score:.1%} ± {100 * error:.1f} "
+        f"in {played.games:,} games (target {target.score:.0%})"
     )
+
+
+def run(trial: Trial, folder: Path) -> None:
+    started = time.monotonic()
+    if not folder.exists():
+        api.evolve(out=folder, **trial.evolve)
+    print(f"{describe(folder)}; {time.monotonic() - started:.0f} s with start-up and closing")
+    game, seats = trial.evolve.get("game", "ewn"), api.status(folder).seats
     for target in trial.targets:
-        table = [
-            f"net:path=[{folder}],depth={target.depth}",
-            *[target.opponent] * (status.seats - 1),
-        ]
-        played = api.match(table, game=trial.evolve.get("game", "ewn"), games=target.games, seed=1)
-        champion = played.players[0]
-        print(
-            f"  depth {target.depth} against {target.opponent}: {champion.score:.1%} "
-            f"± {100 * champion.score_error:.1f} in {played.games:,} games "
-            f"(target {target.score:.0%})",
-            flush=True,
-        )
+        print(measure(folder, game, seats, target), flush=True)
 
 
 def main() -> None:
@@ -91,7 +84,7 @@ def main() -> None:
     if unknown := set(arguments.trials) - set(TRIALS):
         parser.error(f"unknown trials: {', '.join(unknown)}")
     for name in arguments.trials or TRIALS:
-        run(name, TRIALS[name], arguments.out / name)
+        run(TRIALS[name], arguments.out / name)
 
 
 if __name__ == "__main__":

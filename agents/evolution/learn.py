@@ -55,7 +55,7 @@ class Learn(Recipe[LearnSettings]):
     name: ClassVar[str] = "learn"
     version: ClassVar[int] = 1
     settings_class = LearnSettings
-    default_generations: ClassVar[int] = 40
+    default_generations: ClassVar[int] = 20
 
     @cached_property
     def encoding(self) -> SparseEncoding:

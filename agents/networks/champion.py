@@ -19,6 +19,7 @@ FILE_NAME = "champion.json"
 FORMAT = "ludogen-champion"
 VERSION = 1
 MAX_BYTES = 64 * MEBIBYTE
+_TIGHT = (",", ":")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Champion:
             "checksum": _checksum(network),
             "network": network,
         }
-        lines = (f' "{key}": {json.dumps(value)}' for key, value in fields.items())
+        lines = (
+            f' "{key}": {json.dumps(value, separators=_TIGHT)}' for key, value in fields.items()
+        )
         return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
     @classmethod
