@@ -69,6 +69,7 @@ def main(arguments: list) -> None:
         command = [PYTHON, "-P", "-m", "pytest", *arguments[1:]]
     else:
         install(".")
+        os.environ["LUDOGEN_COMMAND"] = shlex.join(["python3", sys.argv[0]])
         command = [VENV / "bin" / "ludogen", *arguments]
     os.execv(command[0], command)
 

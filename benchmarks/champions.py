@@ -46,7 +46,10 @@ TRIALS = {
     "switch": Trial([Target("aggressive", 0.64)], {"game": "switch"}),
     "black-hole": _variant("ewn:variant=black-hole", "simple"),
     "backward-capture": _variant("ewn:variant=backward-capture", "simple"),
-    "switch-house": _variant("switch:players=4,rules=house", "aggressive", "unaggressive"),
+    "switch-house": Trial(
+        [Target(style, 0.5, 120_000) for style in ("aggressive", "unaggressive", "random")],
+        {"game": "switch:players=4,rules=house"},
+    ),
     "connect-four": _variant(str(ROOT / "examples/connect_four.py"), "random", "search:depth=1"),
 }
 

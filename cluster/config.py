@@ -1,5 +1,6 @@
 """A run's settings: from a TOML file, `--set` and flags to one checked whole, and back to TOML."""
 
+import os
 import re
 import textwrap
 import tomllib
@@ -24,6 +25,10 @@ Values = dict[str, Any]
 
 
 def read_config(path: Path) -> Values:
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{path} is a folder, not settings. For a run, use `resume` or --from.")
+    if not (path.suffix or os.path.exists(path)):  # noqa: PTH110
+        raise InputError(f"There is no settings file {path}. To name a game, use --game {path}.")
     text = read_text(path, MEBIBYTE)
     try:
         values = _normalised(tomllib.loads(text), 0)

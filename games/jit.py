@@ -68,15 +68,16 @@ class Dispatched(Generic[P, R]):
 
         def add(function: F) -> F:
             function = getattr(function, "py_func", function)
+            if not is_ours(function):
+                outsiders.check_is_open(kind, self.__name__)
             if kind in self._versions or kind in self._used:
                 raise TypeError(
                     f"{kind.__qualname__} already has its {self.__name__}, and compiled code "
                     "cannot be replaced. Register it once, or define the class anew"
                 )
-            if not is_ours(function):
-                outsiders.admit(kind, self.__name__, function)
             version: Any = inline(function)
             if not is_ours(function):
+                outsiders.admit(kind, self.__name__, function)
                 # The name of `kind`, in the signature, stands for all that this one compiles.
                 version._cache = KernelCache(self)
             self._versions[kind] = version

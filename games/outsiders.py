@@ -26,13 +26,17 @@ class _Opaque(Exception):
     """Compiled code uses something whose changes a hash would miss."""
 
 
-def admit(kind: type, rule: str, function: Callable[..., Any]) -> None:
-    """Note that an outside function is registered for `kind`."""
+def check_is_open(kind: type, rule: str) -> None:
+    """Raise `TypeError` unless an outside function may be registered for `kind`."""
     if is_ours(kind) or kind in _sealed:
         raise TypeError(
             f"{kind.__qualname__} belongs to another game or player, whose {rule} cannot be "
             "changed. Define a NamedTuple class of your own"
         )
+
+
+def admit(kind: type, rule: str, function: Callable[..., Any]) -> None:
+    """Note that an outside function is registered for `kind`."""
     if kind not in _unsealed:
         kind.__name__ += UNSEALED + secrets.token_hex(8)
     _unsealed.setdefault(kind, {})[rule] = function

@@ -206,15 +206,22 @@ class Learn(Recipe[LearnSettings]):
             Standing(one, int(own.sum()), len(own) * most, one in kept or one.id == hall[-1])
             for one, own in zip(everyone, points, strict=True)
         ]
-        shared_deals = min(map(len, points))
+        shared = np.stack([own[: min(map(len, points))] for own in points])
+        by_opponent = shared.reshape(
+            len(points), season.deals_in(self.settings.selection.moves), -1
+        )
+        fixed = by_opponent[:, :, : len(self.settings.selection.opponents or ())]
         return Generation(
             season.number,
             tuple(sorted(standings, key=lambda standing: -standing.score)),
             genomes={id: season.genomes[id] for id in [*hall, *(one.id for one in everyone)]},
             champion=hall[-1],
             games=season.games + sum(map(len, points)) * self.game.seats,
-            stability=stability(np.stack([own[:shared_deals] for own in points])),
+            stability=stability(shared),
             memory=vars(season.heritage),
+            comparable_scores=tuple(
+                int(own.sum()) / (own.size * most) for own in fixed if own.size
+            ),
         )
 
 

@@ -74,6 +74,9 @@ class Generation:
     memory: Mapping[str, Any] = field(default_factory=dict)
     """The recipe's own state: numbers, strings, lists, dicts and arrays."""
 
+    comparable_scores: tuple[float, ...] = ()
+    """The networks' scores against fixed opponents, if the ranking had changing ones too."""
+
     @property
     def next_id(self) -> int:
         return 1 + max(standing.individual.id for standing in self.ranking)
@@ -121,4 +124,5 @@ class Generation:
         return digest.hexdigest()
 
     def _network_scores(self) -> list[float]:
-        return [standing.score for standing in self.ranking if not standing.individual.player]
+        ranked = [standing.score for standing in self.ranking if not standing.individual.player]
+        return list(self.comparable_scores) or ranked

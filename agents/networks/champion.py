@@ -61,6 +61,11 @@ class Champion:
             raise InputError(f"The champion {source} is damaged: {shown(error)}.") from None
 
 
+def stored_game(content: bytes, source: str) -> Any:
+    """The identity of the game for which a champion was evolved."""
+    return _read_fields(content, source).get("game")
+
+
 def _checksum(network: Any) -> str:
     return hashlib.sha256(json.dumps(network, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -15,14 +15,15 @@ from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.networks.sparse import SparseBank, sparse_value
 from ludogen.agents.player import Player, Turns, ValuingPlayer
 from ludogen.agents.players.generic import Depth, check_searchable
-from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.players.spec import Loader, PlayerSpec, read_named_file
 from ludogen.agents.search.alphabeta import judged_search, search
 from ludogen.agents.search.frames import MAX_DEPTH
 from ludogen.agents.search.leaves import FINE, leaf_value
 from ludogen.agents.search.one_ply import judge_moves
 from ludogen.games.errors import InputError
-from ludogen.games.interface import list_active, move_slot
+from ludogen.games.interface import Game, list_active, move_slot
 from ludogen.games.jit import Array, kernel
+from ludogen.games.registry import restore_game
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,14 @@ class Net(PlayerSpec):
 
     path: str = Field(description="A champion file, or a run's folder.")
     depth: Depth | None = Field(None, description="Moves to look ahead; by default, as it evolved.")
+
+    def own_game(self) -> Game:
+        content = read_named_file(self.path, champion.MAX_BYTES, champion.FILE_NAME)
+        identity = champion.stored_game(content, self.path)
+        try:
+            return restore_game(identity)
+        except InputError as error:
+            raise InputError(f"Cannot use the champion {self.path}: {error}") from None
 
     def build(self, loader: Loader) -> Player:
         content = loader.read(self.path, champion.MAX_BYTES, champion.FILE_NAME)

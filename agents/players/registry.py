@@ -1,6 +1,6 @@
 """Turning what a user wrote into a player, on this machine or on any other."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from importlib import import_module
@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
-from ludogen.agents.players.spec import PlayerSpec
+from ludogen.agents.players.spec import PlayerSpec, read_named_file
 from ludogen.games.errors import InputError, shown, unknown
-from ludogen.games.files import expand_home, read_bytes
 from ludogen.games.interface import Game
+from ludogen.games.registry import load_game
 from ludogen.games.spec import format_spec, parse_spec
 
 # Imported on demand, so that a command loads only the games that it plays.
@@ -71,6 +71,17 @@ def resolve_player(
     return Entrant(canonical, name, tuple(loader.used.items()), code=tuple(loader.code.items()))
 
 
+def game_for(players: Sequence[str], named: str | None) -> Game:
+    """The game that was named; or else the first champion's, or that of a player of one game."""
+    if named is not None:
+        return load_game(named)
+    specs = [_parse(text, None)[0] for text in players]
+    for spec in specs:
+        if game := spec.own_game():
+            return game
+    return load_game(next((spec.only_for for spec in specs if spec.only_for), "ewn"))
+
+
 def code_path(text: str) -> str | None:
     """The file that a spec would run, if it is a `python` player's."""
     is_python = text.partition(":")[0].strip().lower() == "python"
@@ -94,8 +105,7 @@ class _Loader:
         if path in self.known:
             self.used[path] = self.known[path]
         else:
-            file = expand_home(path)
-            self.used[path] = read_bytes(file / in_folder if file.is_dir() else file, limit)
+            self.used[path] = read_named_file(path, limit, in_folder)
         return self.used[path]
 
     def read_code(self, path: str) -> OwnFile:
@@ -111,7 +121,7 @@ def _spec_class(kind: str) -> type[PlayerSpec]:
     return getattr(import_module(f"ludogen.agents.players.{module}"), name)
 
 
-def _parse(text: str, game: Game) -> tuple[PlayerSpec, str]:
+def _parse(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
     """A spec's options, and the name that its player goes by."""
     text = text.strip()
     if text.partition(":")[0].strip().lower() in _KINDS:
@@ -123,12 +133,15 @@ def _parse(text: str, game: Game) -> tuple[PlayerSpec, str]:
     if not name.isprintable():
         raise InputError(f"A player's name should be one line of plain text, not {shown(name)}.")
     spec_class = _spec_class(kind)
-    if spec_class.only_for not in (None, game.name):
-        raise InputError(f"Player {kind} plays only {spec_class.only_for}, not {game.name}.")
+    if game and not spec_class.plays(game):
+        raise InputError(
+            f"Player {kind} plays only {spec_class.only_for}, not {game.name}. "
+            f"Use --game {spec_class.only_for}, or a player from `ludogen list --game {game.name}`."
+        )
     return spec_class.checked(options, f"Player {kind}"), name
 
 
-def _bare_path(text: str, game: Game) -> dict[str, str]:
+def _bare_path(text: str, game: Game | None) -> dict[str, str]:
     """The options of `net` for a path, which may have some of its own: `runs/a:depth=2`."""
     path, colon, rest = text.rpartition(":")
     if not (colon and "=" in rest):
@@ -136,6 +149,6 @@ def _bare_path(text: str, game: Game) -> dict[str, str]:
     if path.lower().endswith(".py"):
         raise InputError(f"To run {shown(path)} as a player, write python:path={path}.")
     if not any(mark in path for mark in "/.") and not (path and Path(path[:255]).exists()):
-        kinds = [kind for kind, cls in player_kinds().items() if cls.only_for in (None, game.name)]
+        kinds = [kind for kind, cls in player_kinds().items() if not game or cls.plays(game)]
         raise unknown("player", path.strip().lower(), kinds)
     return {**parse_spec(f"net:{rest}")[1], "path": path}

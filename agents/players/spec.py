@@ -5,6 +5,7 @@ from typing import ClassVar, Protocol
 
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
+from ludogen.games.files import expand_home, read_bytes
 from ludogen.games.interface import Game
 from ludogen.games.options import Options
 
@@ -38,5 +39,19 @@ class PlayerSpec(Options):
     only_for: ClassVar[str | None] = None
     """The name of the one game that it plays, if it does not play them all."""
 
+    @classmethod
+    def plays(cls, game: Game) -> bool:
+        return cls.only_for in (None, game.name)
+
+    def own_game(self) -> Game | None:
+        """The game, options and all, that this very player was made for."""
+        return None
+
     @abstractmethod
     def build(self, loader: Loader) -> Player: ...
+
+
+def read_named_file(path: str, limit: int, in_folder: str) -> bytes:
+    """`Loader.read`, from the disk."""
+    file = expand_home(path)
+    return read_bytes(file / in_folder if file.is_dir() else file, limit)

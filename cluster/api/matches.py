@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ludogen.agents.match import Match, default_opening_plies
 from ludogen.agents.openings import Opening
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.players.registry import game_for, resolve_player
 from ludogen.agents.stats.elo import estimate_elo, estimate_score
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.experiments.match import MatchExperiment
@@ -20,7 +20,6 @@ from ludogen.games.errors import InputError
 from ludogen.games.interface import Game
 from ludogen.games.options import Options
 from ludogen.games.records import check_record_path, read_openings
-from ludogen.games.registry import load_game
 from ludogen.games.rng import key_for
 
 # A match that one core plays in less time than Ray takes to start is played without it.
@@ -73,7 +72,7 @@ class _Numbers(Options):
 def match(
     players: Sequence[str],
     *,
-    game: str = "ewn",
+    game: str | None = None,
     games: int = 1000,
     seed: int = 0,
     openings: str | Path | None = None,
@@ -87,13 +86,21 @@ def match(
 ) -> MatchResult:
     """Play one table of players in every seating equally often, so `games` rounds up.
 
+    Without `game`, it is the one that the players imply, or else EWN.
+
     Each deal starts from the next of the `openings` in a file, cut to `opening_plies` moves if that
     is given; or else after so many random moves. `on_progress` gets the games played and in all.
     """
     numbers = {"games": games, "seed": seed, "opening_plies": opening_plies}
     _Numbers.checked(numbers, "Bad option")
     placement = Placement.given(address, workers, device)
-    table = _table(load_game(game), players, seed, openings, opening_plies)
+    table = _table(
+        game_for([] if isinstance(players, str) else [*map(str, players)], game),
+        players,
+        seed,
+        openings,
+        opening_plies,
+    )
     path = None if record is None else _record_path(Path(record), table.game)
     experiment = MatchExperiment.of(table, games, path)
     is_unplaced = placement == Placement() and not placement.cluster_address()

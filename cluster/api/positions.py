@@ -7,7 +7,7 @@ from pathlib import Path
 from ludogen.agents.batch import COUNT
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.player import Turns
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.players.registry import game_for, resolve_player
 from ludogen.games.errors import InputError
 from ludogen.games.interface import CHANCE
 from ludogen.games.options import normal_key
@@ -20,8 +20,8 @@ from ludogen.games.spec import parse_spec
 class Engine:
     """Any player, asked for one move at a time."""
 
-    def __init__(self, player: str, game: str = "ewn") -> None:
-        self._game = load_game(game)
+    def __init__(self, player: str, game: str | None = None) -> None:
+        self._game = game_for([player], game)
         self._player = resolve_player(player, self._game).player(self._game)
 
     @property

@@ -169,7 +169,7 @@ def _has_nothing_left(folder: RunFolder, recipe: Recipe[Any], notify: Notify) ->
     reasons = []
     if now.generation == limit:
         reasons.append(
-            f"The run has its {limit} generations. Go on with --generations or --minutes."
+            f"The run is at its limit of {limit}. Go on with --generations or --minutes."
         )
     if patience is not None and now.stalled >= patience:
         reasons.append(

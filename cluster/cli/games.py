@@ -25,10 +25,14 @@ if TYPE_CHECKING:
     from ludogen.cluster.api.matches import MatchResult
     from ludogen.cluster.api.positions import Replay
 
+_players_game = click.option(
+    "--game", help="A game's spec, or a game's .py file. [default: the players' game, or ewn]"
+)
+
 
 @command("match --game ewn race:depth=2 simple --games 10000")
 @click.argument("players", nargs=-1, required=True, metavar="PLAYER PLAYER...")
-@game_option
+@_players_game
 @click.option("--games", default=1000, show_default=True, help="Rounded up to whole deals.")
 @click.option("--seed", default=0, show_default=True, help="The same seed gives the same games.")
 @click.option("--openings", metavar="FILE", help="Start from these positions or games, in turn.")
@@ -55,9 +59,9 @@ def match(players: tuple[str, ...], **arguments: Any) -> Result:
     + '\n  {"position": "abc../de.../f...A/...BC/..DEF w 1"}'
 )
 @click.argument("player")
-@game_option
+@_players_game
 @click.option("--json", is_flag=True, expose_value=False, help="No effect: it always speaks JSON.")
-def engine(player: str, game: str) -> None:
+def engine(player: str, game: str | None) -> None:
     """Answer positions with moves: one JSON object a line, each way."""
     from ludogen.cluster.cli.protocol import serve
 

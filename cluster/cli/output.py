@@ -4,6 +4,8 @@ import contextlib
 import dataclasses
 import functools
 import json
+import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -50,6 +52,11 @@ def show_now(text: str) -> None:
     """Print a part of a long result as soon as it is known, unless JSON was asked for."""
     if out := click.get_current_context().meta[_TEXT_OUT]:
         click.echo(printable(text), out)
+
+
+def command_line(*words: str) -> str:
+    """A command to paste, which starts as the user started this one."""
+    return f"{os.environ.get('LUDOGEN_COMMAND', 'ludogen')} {shlex.join(words)}"
 
 
 def example_text(example: str) -> str:

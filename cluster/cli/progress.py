@@ -3,9 +3,10 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from ludogen.agents.evolution.registry import has_title_test
 from ludogen.cluster.cli.output import tell
@@ -19,12 +20,17 @@ def progress_bar() -> Iterator[ShowProgress]:
     """Gives a function that takes a label and the share done. The bar appears at its first call."""
     console = Console(stderr=True)
     label = TextColumn("{task.description}", markup=False)
-    columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
-    task = bar.add_task("", total=None)
+    left = TextColumn("{task.fields[left]}")
+    columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), left)
+    bar = Progress(
+        *columns, console=console, transient=True, refresh_per_second=4, speed_estimate_period=3600
+    )
+    task = bar.add_task("", total=None, left="")
 
     def show(text: str, share: float | None) -> None:
         bar.update(task, description=text, completed=share, total=None if share is None else 1)
+        seconds = bar.tasks[0].time_remaining
+        bar.update(task, left=f"{timedelta(seconds=seconds)} left" if seconds else "")
         if console.is_terminal:
             bar.start()
 
@@ -46,7 +52,7 @@ class RunDisplay:
     def start(self, run: RunStatus) -> None:
         self.run, self._games, self._seconds = run, run.games, run.seconds
         verb = f"Resuming after generation {run.generation} of" if run.generation else "Evolving"
-        tell(f"{verb} {run.game} by the {run.recipe} recipe, in {run.folder}")
+        tell(f"{verb} {run.game} (recipe: {run.recipe}) in {run.folder}")
         self._show("Starting Ray", None)
 
     def generation(self, report: GenerationReport) -> None:
@@ -60,7 +66,10 @@ class RunDisplay:
             f"{speed:>9,.0f} games/s{'  new champion' if is_crowned else ''}"
         )
         share = self._share_done(report.generation)
-        self._show("Evolving" if share < 1 else "Measuring the champion", min(share, 1))
+        if share < 1:
+            self._show(f"Generation {report.generation + 1}", share)
+        else:
+            self._show("Measuring the champion", None)
 
     def _share_done(self, generation: int) -> float:
         assert self.run is not None

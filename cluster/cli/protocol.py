@@ -13,7 +13,7 @@ from ludogen.games.files import MEBIBYTE, decode
 MAX_REQUEST_BYTES = MEBIBYTE
 
 
-def serve(player: str, game: str, requests: IO[bytes], answers: IO[str]) -> None:
+def serve(player: str, game: str | None, requests: IO[bytes], answers: IO[str]) -> None:
     with contextlib.redirect_stdout(sys.stderr):
         engine = Engine(player, game)
         for line in _lines(requests):

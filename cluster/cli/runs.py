@@ -1,6 +1,6 @@
 """The commands that make and watch evolution runs."""
 
-import shlex
+import re
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -12,6 +12,7 @@ from ludogen.cluster.cli.output import (
     Result,
     address_option,
     command,
+    command_line,
     options,
     percent,
     placement_options,
@@ -42,7 +43,7 @@ _run_options = options(
 )
 
 
-@command("evolve --minutes 10 --seed 7 --set population.size=200")
+@command("evolve --minutes 10 --seed 7 --set network.hidden=256")
 @click.argument("config", required=False, metavar="[CONFIG.toml]")
 @click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
 @_recipe_option
@@ -145,7 +146,7 @@ def _follow(
             run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
         except KeyboardInterrupt:
             if display.run is not None:
-                again = shlex.join(["ludogen", "resume", display.run.folder, *own_files])
+                again = command_line("resume", display.run.folder, *own_files)
                 tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
             raise
     return Result(run, f"{_describe(run)}\n\n{_next_steps(run, own_files)}")
@@ -180,7 +181,11 @@ def _next_steps(run: RunStatus, own_files: list[str]) -> str:
         steps = [("Watch it:", ["status", run.folder]), ("End it:", ["stop", run.folder])]
     else:
         rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
-        game = own_files[:2] if own_files[:1] == ["--game"] else ["--game", run.game]
+        game = ["--game", run.game]
+        if own_files[:1] == ["--game"]:
+            # The file as it was named, with the run's own options.
+            file = re.sub(r"(?i)(\.py)\s*:.*", r"\1", own_files[1])
+            game[1] = file + "".join(run.game.partition(":")[1:])
         limits = ["--minutes", "10"]
         if _is_out_of_patience(run):
             limits += ["--patience", str(2 * run.stalled)]
@@ -188,7 +193,7 @@ def _next_steps(run: RunStatus, own_files: list[str]) -> str:
             ("Test the champion:", ["match", *game, run.champion or run.folder, *rivals]),
             ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
         ]
-    return table(((what, shlex.join(["ludogen", *words])) for what, words in steps), left=(0, 1))
+    return table(((what, command_line(*words)) for what, words in steps), left=(0, 1))
 
 
 def _population_table(everyone: list[IndividualReport]) -> str:

@@ -62,7 +62,7 @@ class NodeEvaluator:
                     "opencl", f"Networks run on {self._name}: it beat the CPU on this work."
                 )
             else:
-                self._settle("cpu", f"Networks run on the CPU: it beat OpenCL on {self._name}.")
+                self._settle("cpu", f"Networks run on the CPU, which beat OpenCL ({self._name}).")
         return outputs
 
     def _settle(self, device: Device, note: str) -> None:

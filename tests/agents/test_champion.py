@@ -59,7 +59,7 @@ def test_a_champion_survives_an_editor(encoding):
         (lambda: edited(game=None), "which game"),
         (lambda: edited(game={"spec": "ewn", "version": 99}), "version 99 of ewn"),
         (lambda: edited(network={}), "checksum"),
-        (lambda: champion_of().to_bytes().replace(b'"depth": 1', b'"depth": 2'), "checksum"),
+        (lambda: champion_of().to_bytes().replace(b'"depth":1', b'"depth":2'), "checksum"),
         (lambda: champion_of().to_bytes().replace(b'"checksum"', b'"sum"'), "damaged"),
     ],
 )

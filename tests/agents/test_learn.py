@@ -102,6 +102,16 @@ def test_the_champion_is_scored_afresh_and_yields_only_to_a_challenger(generatio
     assert 1 < len({generation.champion for generation in generations}) < len(generations)
 
 
+def test_reported_scores_leave_out_the_hall_of_fame_which_keeps_getting_stronger():
+    (first,) = generations_of(
+        learn(TINY | {"selection.opponents": "race", "selection.rounds": 1}), 1
+    )
+    # The hall starts with an untrained network, which is far easier to beat than `race`.
+    assert first.best_score < min(standing.score for standing in first.ranking)
+    (alone,) = generations_of(learn(TINY | {"selection.opponents": []}), 1)
+    assert alone.best_score == alone.ranking[0].score
+
+
 def test_no_challenger_takes_the_title_without_the_lead_that_is_asked():
     strict = generations_of(learn(TINY | {"selection.title_lead": 10}), 4)
     assert len({generation.champion for generation in strict}) == 1

@@ -224,3 +224,19 @@ def test_other_endings_have_their_own_status(monkeypatch, error, status, message
     monkeypatch.setattr("ludogen.cluster.api.positions.perft", fail)
     outcome = ludogen("perft", "--depth", 1)
     assert (outcome.status, outcome.out, outcome.err.strip()) == (status, "", message)
+
+
+def test_the_players_imply_the_game_unless_it_is_named(tmp_path):
+    assert answer("match", "random", "level:n=1", "--games", 2)["game"] == "checkers"
+    variant = "ewn:variant=black-hole"
+    finished_run(tmp_path / "run", {"game": variant, "generations": 1})
+    assert answer("match", "simple", tmp_path / "run", "--games", 2)["game"] == variant
+    assert (
+        answer("match", "simple", tmp_path / "run", "--games", 2, "--game", "ewn")["game"] == "ewn"
+    )
+    assert "--game checkers" in refusal("match", "--game", "ewn", "level", "random")
+
+
+def test_a_game_or_a_run_in_the_place_of_settings_gets_the_right_option(tmp_path):
+    assert "--game checkers" in refusal("evolve", "checkers")
+    assert "--from" in refusal("evolve", tmp_path)
