@@ -1,4 +1,4 @@
-"""Whether the long EWN run still gains after ten times the default run's games."""
+"""Whether the long EWN run still gains after ten times the default run's generations."""
 
 import argparse
 from pathlib import Path

@@ -31,6 +31,8 @@ _EMBEDDED = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ROTATION_MAX_BYTES": str(16 << 20),
     "RAY_ROTATION_BACKUP_COUNT": "1",
+    # Ray's record of every job is for its dashboard, and grows by megabytes a minute.
+    "RAY_task_events_report_interval_ms": "0",
     "RAY_worker_niceness": "0",
     "RAY_max_direct_call_object_size": "1000000",
     # Or a process that renames itself wipes the HOME by which the janitor knows it.

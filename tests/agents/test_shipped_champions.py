@@ -1,0 +1,26 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from ludogen.agents.evolution.learn import Learn
+from playing import first_players_score, match_of, tally_of
+
+CHAMPIONS = Path(__file__).parents[2] / "champions"
+
+
+@pytest.mark.parametrize(
+    ("game", "opponent", "deals", "least"),
+    [
+        ("ewn", "simple", 2000, 0.6),
+        ("checkers", "level:n=4", 10, 0.8),
+        ("crusher", "random", 5, 0.9),
+        ("switch", "aggressive", 1000, 0.6),
+    ],
+)
+def test_a_shipped_champion_opens_and_still_plays_well(game, opponent, deals, least):
+    """It would not, if a game's features changed and its version did not."""
+    file = CHAMPIONS / f"{game}.json"
+    assert json.loads(file.read_text())["about"]["recipe"] == Learn.name
+    match = match_of(game, f"net:path=[{file}],depth=1", opponent)
+    assert first_players_score(tally_of(match, deals)) >= least
