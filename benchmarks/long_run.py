@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from champions import ROOT, Target, describe, measure
-
 from ludogen.cluster import api
 
 SIMPLE = Target("simple", 0.65, 400_000)

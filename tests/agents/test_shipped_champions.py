@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from playing import first_players_score, match_of, tally_of
 
 from ludogen.agents.evolution.learn import Learn
-from playing import first_players_score, match_of, tally_of
 
 CHAMPIONS = Path(__file__).parents[2] / "champions"
 
