@@ -66,10 +66,8 @@ class RunDisplay:
             f"{speed:>9,.0f} games/s{'  new champion' if is_crowned else ''}"
         )
         share = self._share_done(report.generation)
-        if share < 1:
-            self._show(f"Generation {report.generation + 1}", share)
-        else:
-            self._show("Measuring the champion", None)
+        label = f"Generation {report.generation + 1}" if share < 1 else "Measuring the champion"
+        self._show(label, min(share, 1))
 
     def _share_done(self, generation: int) -> float:
         assert self.run is not None
