@@ -86,8 +86,8 @@ class _Trend:
 class LocalWorkers:
     """Runs every job in this process."""
 
-    def __init__(self, evaluator: Evaluator | None = None) -> None:
-        self._evaluator = evaluator or CpuEvaluator()
+    def __init__(self) -> None:
+        self._evaluator = CpuEvaluator()
         self._pace = Pace()
 
     def map(self, work: Work[R]) -> Iterator[R]:

@@ -116,9 +116,7 @@ class ClassicSettings(Settings):
     variation: Variation = Variation()
 
     def resolved(self, game: Game) -> Self:
-        evaluation = self.evaluation
-        if evaluation.opponents is None:
-            evaluation = evaluation.but(opponents=(game.benchmark,))
+        evaluation = self.evaluation.filled(opponents=(game.benchmark,))
         rivals = len(evaluation.opponents or ()) + evaluation.peers
         if rivals == 0:
             raise InputError(

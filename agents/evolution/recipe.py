@@ -45,9 +45,9 @@ class Settings(Options):
 
     def resolved(self, game: Game) -> Self:
         """With every default filled in. Raises `InputError` for what `game` rules out."""
-        plies = default_opening_plies(game) if self.opening_plies is None else self.opening_plies
         strength = self.strength.but(opponent=self.strength.opponent or game.benchmark)
-        return self.but(game=game.spec, opening_plies=plies, strength=strength)
+        resolved = self.filled(opening_plies=default_opening_plies(game))
+        return resolved.but(game=game.spec, strength=strength)
 
     def player_specs(self) -> list[str]:
         """Every fixed player that the resolved settings name."""

@@ -89,10 +89,8 @@ def _search_in_place(turns: Turns, bank: SparseBank, depth: int, margin: int) ->
     """A sparse network's lanes are its hidden units, so it gains nothing from batched leaves."""
     values, active = turns.empty_values(), np.empty(bank.inputs, np.int16)
     for member in np.unique(turns.members):
-        own, leaf = (
-            np.flatnonzero(turns.members == member),
-            SparseLeaf(bank.weights[member], active),
-        )
+        own = np.flatnonzero(turns.members == member)
+        leaf = SparseLeaf(bank.weights[member], active)
         values[own] = search(turns.subset(own), depth, leaf, margin)
     return values
 
