@@ -1,0 +1,172 @@
+"""A real Ray cluster on one computer: a head, workers, and a laptop that is no node."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from processes import is_alive, wait_until
+
+from lab.machines import HOME, TEMP, Machine, Network
+from ludogen.games.kernel_cache import CACHE_VARIABLE, cache_root
+
+RAY = (sys.executable, "-m", "ray.scripts.scripts")
+TOKEN = ".ray/auth_token"
+_OBSERVER = Path(__file__).with_name("observer.py")
+_QUIET_RAY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_AUTH_TOKEN_PATH": f"{HOME}/{TOKEN}",
+    "RAY_TMPDIR": TEMP,
+}
+_NODE = {"GRPC_ENABLE_FORK_SUPPORT": "0", "RAY_worker_niceness": "0"}
+_SMALL_STORE = "--object-store-memory=200000000"
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    kind: str
+    """The name of its class."""
+    machine: Machine
+    process: psutil.Process
+
+
+class Lab:
+    """Machines share only the installation and the caches of compiled kernels.
+
+    `variables` go to every node. Commands on the laptop find the head by `RAY_ADDRESS`.
+    """
+
+    def __init__(self, **variables):
+        self._network = Network()
+        self._token, self._variables, self._observer = secrets.token_hex(32), variables, None
+        self.machines, self.head = {}, None
+        self._network.address_for("head")
+        self.laptop = self.add_machine("laptop")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        for machine in self.machines.values():
+            machine.kill()
+        self._stop_observer()
+        self._network.close()
+
+    def start(self, workers=2, **head_options):
+        self.start_head(**head_options)
+        self.add_workers(workers)
+        return self
+
+    @property
+    def address(self):
+        return f"ray://{self.head.ip}:10001"
+
+    @property
+    def workers(self):
+        """Those that are on."""
+        return [one for one in self.machines.values() if one.name[:6] == "worker" and one.is_on]
+
+    def add_machine(self, name, disk=None, **variables):
+        """One with Ludogen and the token, and nothing running."""
+        inherited = {key: value for key, value in os.environ.items() if key[:4] != "RAY_"}
+        caches = {
+            CACHE_VARIABLE: str(cache_root()),
+            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+        }
+        machine = Machine(self._network, name, inherited | caches | _QUIET_RAY | variables, disk)
+        # Only this file stops Ray's probe for a cloud.
+        (machine.home / "ray_bootstrap_config.yaml").write_text("{}")
+        (machine.home / TOKEN).parent.mkdir(exist_ok=True)
+        (machine.home / TOKEN).write_text(self._token)
+        self.machines[name] = machine
+        return machine
+
+    def start_head(self, name="head", disk=None, cpus=0, dashboard=False):
+        """`disk` names an earlier machine, whose disk this one takes over."""
+        head = self.add_machine(name, disk, **_NODE | self._variables)
+        options = ["--head", "--port=6379", "--ray-client-server-port=10001"]
+        options += ["--disable-usage-stats", f"--include-dashboard={dashboard}"]
+        _await_start(head, self._start_ray(head, cpus, *options, "--dashboard-host=0.0.0.0"))
+        self.use_head(head)
+        return head
+
+    def use_head(self, head):
+        self._stop_observer()
+        self.head = head
+        self.laptop.environment["RAY_ADDRESS"] = self.address
+
+    def add_workers(self, count=1, cpus=1, **variables):
+        taken = sum(name.startswith("worker") for name in self.machines)
+        names = [f"worker{taken + 1 + index}" for index in range(count)]
+        added = [self.add_machine(name, **_NODE | self._variables | variables) for name in names]
+        self._join(added, cpus)
+        return added
+
+    def restart(self, worker, cpus=1):
+        worker.kill()
+        worker.boot()
+        self._join([worker], cpus)
+
+    def kill_cluster(self):
+        for machine in (self.head, *self.workers):
+            machine.kill()
+        self._stop_observer()
+
+    def _join(self, workers, cpus):
+        address = f"--address={self.head.ip}:6379"
+        for worker, starting in [(one, self._start_ray(one, cpus, address)) for one in workers]:
+            _await_start(worker, starting)
+
+    def _start_ray(self, machine, cpus, *options):
+        own = (f"--node-ip-address={machine.ip}", f"--num-cpus={cpus}", _SMALL_STORE)
+        return machine.start("start", *own, *options, program=RAY)
+
+    def observe(self, question):
+        """The answer of a function in `observer.py`."""
+        if self._observer is None:
+            self._observer = self.head.start(
+                _OBSERVER, program=(sys.executable, "-P"), stdin=subprocess.PIPE
+            )
+        print(question, file=self._observer.stdin, flush=True)
+        answer = self._observer.stdout.readline()
+        assert answer, self._observer.stderr.read()
+        return json.loads(answer)
+
+    def _stop_observer(self):
+        if self._observer:
+            self._observer.communicate()
+            self._observer = None
+
+    def actors(self, prefix="", on=None):
+        """The live ones whose names start so."""
+        records = [one for one in self.observe("actors") if one["name"].startswith(prefix)]
+        found = []
+        for machine in [on] if on else filter(lambda one: one.is_on, self.machines.values()):
+            processes = machine.numbered_processes()
+            found += [
+                Actor(one["name"], one["kind"], machine, processes[one["pid"]])
+                for one in records
+                if one["ip"] == machine.ip and one["pid"] in processes
+            ]
+        return sorted((one for one in found if is_alive(one.process)), key=lambda one: one.name)
+
+    def await_actor(self, prefix, on=None):
+        return wait_until(lambda: self.actors(prefix, on), f"an actor {prefix}... is alive")[0]
+
+    def kill_actor(self, prefix):
+        actor = self.await_actor(prefix)
+        actor.process.kill()
+        wait_until(lambda: not is_alive(actor.process), f"{actor.name} is dead")
+        return actor
+
+
+def _await_start(machine, starting):
+    finished = machine.finish(starting)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
