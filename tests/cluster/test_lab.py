@@ -15,11 +15,11 @@ def test_machines_share_no_disk_and_have_no_way_out(own_network, ip):
     with Lab() as lab:
         other = lab.add_machine("other")
         assert lab.laptop.run("touch a ~/b $TMPDIR/c", program=SH).returncode == 0
-        assert other.run("find /run -name [abc]", program=SH).stdout == ""
+        assert other.run("find /run -name '?'", program=SH).stdout == ""
         other.kill()
         lab.laptop.kill()
         lab.laptop.boot()
-        assert len(lab.laptop.run("find /run -name [abc]", program=SH).stdout.split()) == 3
+        assert len(lab.laptop.run("find /run -name '?'", program=SH).stdout.split()) == 3
         routes = json.loads(lab.laptop.run("-json", "route", program=(ip,)).stdout)
         assert [route["dst"] for route in routes] == ["10.77.0.0/24"]
 
