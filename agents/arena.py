@@ -46,6 +46,9 @@ class Outcomes:
     plies: Array  # [game]
     traces: Array  # [game]: equal for games that went the same way
 
+    def __getitem__(self, games: slice) -> "Outcomes":
+        return Outcomes(self.places[games], self.plies[games], self.traces[games])
+
     def points(self) -> Array:
         """[game, seat]: 2 for each seat that came behind, and 1 for each that tied."""
         seats = self.places.shape[1]

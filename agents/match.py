@@ -1,6 +1,6 @@
 """A match: one table of players, who meet the same luck in every seating."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -43,16 +43,26 @@ class Match:
         self, deals: range, evaluator: Evaluator, records: list[Record] | None = None
     ) -> Tally:
         """Play some deals, adding each game to `records` if that is given."""
-        players, tallies = self.players(), [Tally.empty(self.game.seats)]
-        size = max(1, batch_size(self.game) // len(self.seatings))
-        for start in range(0, len(deals), size):
-            part, log = deals[start : start + size], None if records is None else Log()
-            schedule = self.schedule(part)
+        return self.play_apart([deals], evaluator, records)[0]
+
+    def play_apart(
+        self, parts: Sequence[range], evaluator: Evaluator, records: list[Record] | None = None
+    ) -> list[Tally]:
+        """Like `play`, with a tally for each of some adjoining parts, which share their batches."""
+        players, seatings = self.players(), len(self.seatings)
+        tallies = [[Tally.empty(self.game.seats)] for _ in parts]
+        size = max(1, batch_size(self.game) // seatings)
+        for start in range(parts[0].start, parts[-1].stop, size):
+            stop, log = min(start + size, parts[-1].stop), None if records is None else Log()
+            schedule = self.schedule(range(start, stop))
             outcomes = play_games(self.game, players, schedule, evaluator, log)
-            tallies.append(Tally.of(part.start * len(self.seatings), self.seatings, outcomes))
+            for own, part in zip(tallies, parts, strict=True):
+                if deals := range(max(start, part.start), min(stop, part.stop)):
+                    games = slice((deals.start - start) * seatings, (deals.stop - start) * seatings)
+                    own.append(Tally.of(deals.start * seatings, self.seatings, outcomes[games]))
             if records is not None and log is not None:
                 records.extend(self._records(schedule, outcomes, log))
-        return Tally.total(tallies)
+        return [Tally.total(own) for own in tallies]
 
     def schedule(self, deals: range) -> Schedule:
         size = len(self.seatings)

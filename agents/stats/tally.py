@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ _WINS, _DRAWS, _LOSSES = range(3)
 class Tally:
     results: Array  # [player, 3]: first place alone, first place shared, neither
     deal_points: Array  # [player, points]: in how many deals it took so many points
+    duels: Array  # [player, rival]: 2 for each game in which it came ahead, and 1 for each tie
+    products: Array  # [player, player]: the sum over deals of their points multiplied
     plies: int
     checks: Array  # [2]: sums of a hash of each game's number, moves and result
     traces: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
@@ -28,18 +30,22 @@ class Tally:
     @classmethod
     def empty(cls, seats: int) -> "Tally":
         most_points = 2 * (seats - 1) * int(np.prod(range(1, seats + 1)))
-        results, deal_points = (np.zeros((seats, size), np.int64) for size in (3, most_points + 1))
-        return cls(results, deal_points, 0, np.zeros(2, np.uint64), np.zeros(0, np.int64))
+        results, deal_points, duels, products = (
+            np.zeros((seats, size), np.int64) for size in (3, most_points + 1, seats, seats)
+        )
+        checks, traces = np.zeros(2, np.uint64), np.zeros(0, np.int64)
+        return cls(results, deal_points, duels, products, 0, checks, traces)
 
     @classmethod
     def of(cls, first_game: int, seatings: Array, outcomes: Outcomes) -> "Tally":
         """The tally of whole deals, whose games are numbered from `first_game`."""
         blank = cls.empty(seatings.shape[1])
         places, traces = outcomes.places, np.ascontiguousarray(outcomes.traces)
-        _count(seatings, places, outcomes.points(), blank.results, blank.deal_points)
+        points = np.zeros((seatings.shape[1], len(places) // len(seatings)), np.int64)
+        _count(seatings, places, blank.results, blank.duels, points)
+        _sum_deals(points, blank.deal_points, blank.products)
         _add_checks(first_game, traces, places, blank.checks)
-        plies = int(outcomes.plies.sum())
-        return cls(blank.results, blank.deal_points, plies, blank.checks, _lowest(traces))
+        return replace(blank, plies=int(outcomes.plies.sum()), traces=_lowest(traces))
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
@@ -51,6 +57,8 @@ class Tally:
         return cls(
             np.sum([part.results for part in parts], axis=0),
             np.sum([part.deal_points for part in parts], axis=0),
+            np.sum([part.duels for part in parts], axis=0),
+            np.sum([part.products for part in parts], axis=0),
             sum(part.plies for part in parts),
             np.sum([part.checks for part in parts], axis=0),
             _lowest(np.concatenate(traces)),
@@ -62,6 +70,10 @@ class Tally:
     @property
     def games(self) -> int:
         return int(self.results[0].sum())
+
+    @property
+    def deals(self) -> int:
+        return int(self.deal_points[0].sum())
 
     @property
     def distinct_is_exact(self) -> bool:
@@ -89,19 +101,32 @@ def _lowest(traces: Array) -> Array:
 
 
 @kernel
-def _count(seatings: Array, places: Array, points: Array, results: Array, totals: Array) -> None:
+def _count(seatings: Array, places: Array, results: Array, duels: Array, points: Array) -> None:
+    """`points` is [player, deal]."""
     size, seats = seatings.shape
-    for player in range(seats):
-        for first in range(0, len(places), size):
+    for deal in range(points.shape[1]):
+        for index in range(size):
+            game = deal * size + index
+            for seat in range(seats):
+                player, own, total = seatings[index, seat], places[game, seat], 0
+                for other in range(seats):
+                    won = (own < places[game, other]) + (own <= places[game, other])
+                    duels[player, seatings[index, other]] += won * (other != seat)
+                    total += won * (other != seat)
+                results[player, _LOSSES if own else _WINS + (total < 2 * (seats - 1))] += 1
+                points[player, deal] += total
+
+
+@kernel
+def _sum_deals(points: Array, deal_points: Array, products: Array) -> None:
+    for player in range(len(points)):
+        for deal in range(points.shape[1]):
+            deal_points[player, points[player, deal]] += 1
+        for other in range(len(points)):
             total = 0
-            for index in range(size):
-                game, seat = first + index, 0
-                while seatings[index, seat] != player:
-                    seat += 1
-                shared = points[game, seat] < 2 * (seats - 1)
-                results[player, _LOSSES if places[game, seat] else _WINS + shared] += 1
-                total += points[game, seat]
-            totals[player, total] += 1
+            for deal in range(points.shape[1]):
+                total += points[player, deal] * points[other, deal]
+            products[player, other] = total
 
 
 @kernel

@@ -20,7 +20,8 @@ SWITCH = ("switch:players=3", "random:name=A", "random:name=B", "random:name=C")
 
 
 def summary(tally):
-    return tally.digest, tally.deal_points.tolist(), tally.traces.tolist()
+    counts = (tally.deal_points, tally.duels, tally.products, tally.traces)
+    return tally.digest, [one.tolist() for one in counts]
 
 
 @pytest.mark.parametrize("table", [EWN, CHECKERS], ids=lambda table: table[0])
@@ -41,6 +42,8 @@ def test_results_do_not_depend_on_how_deals_are_cut(table, monkeypatch):
     assert summary(sum(reversed(parts), Tally.empty(2))) == whole
     monkeypatch.setattr(matches, "batch_size", lambda game: 6)
     assert summary(tally_of(match, 40)) == whole
+    apart = match.play_apart([range(*ends) for ends in pairwise([0, 1, 8, 33, 40])], CpuEvaluator())
+    assert list(map(summary, apart)) == list(map(summary, parts))
     assert tally_of(match_of(*table, key=2), 40).digest != whole[0]
 
 
@@ -85,6 +88,16 @@ def test_recorded_games_replay_to_the_results_that_were_tallied(table):
             results[name][2 if place else record.places.count(0) > 1] += 1
     assert tally.results.tolist() == list(results.values())
     assert tally.plies == sum(len(moves_of(record, by_chance=False)) for record in records)
+
+
+def test_a_tally_knows_who_came_ahead_of_whom():
+    match, records = match_of(*SWITCH), []
+    tally = match.play(range(8), CpuEvaluator(), records)
+    places = np.array([[one.places[one.players.index(name)] for name in "ABC"] for one in records])
+    duels = 1 + np.sign(places[:, None, :] - places[:, :, None]) - np.eye(3, dtype=int)
+    assert tally.duels.tolist() == duels.sum(axis=0).tolist()
+    points = duels.sum(axis=2).reshape(8, 6, 3).sum(axis=1)
+    assert tally.products.tolist() == (points.T @ points).tolist()
 
 
 def test_points_count_the_seats_behind_and_half_of_those_level():
