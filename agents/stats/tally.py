@@ -45,7 +45,7 @@ class Tally:
         _count(seatings, places, blank.results, blank.duels, points)
         _sum_deals(points, blank.deal_points, blank.products)
         _add_checks(first_game, traces, places, blank.checks)
-        return replace(blank, plies=int(outcomes.plies.sum()), traces=_lowest(traces))
+        return replace(blank, plies=int(outcomes.plies.sum()), traces=lowest_traces(traces))
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
@@ -61,7 +61,7 @@ class Tally:
             np.sum([part.products for part in parts], axis=0),
             sum(part.plies for part in parts),
             np.sum([part.checks for part in parts], axis=0),
-            _lowest(np.concatenate(traces)),
+            lowest_traces(np.concatenate(traces)),
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -81,11 +81,7 @@ class Tally:
 
     @property
     def distinct_games(self) -> int:
-        if self.distinct_is_exact:
-            return len(self.traces)
-        # Hashes are spread evenly, so the lowest ones' span tells how many fill the whole range.
-        span = int(self.traces[-1]) + _WORD // 2 + 1
-        return min(self.games, (EXACT_DISTINCT - 1) * _WORD // span)
+        return count_distinct(self.traces, self.games)
 
     @property
     def digest(self) -> str:
@@ -93,7 +89,16 @@ class Tally:
         return hashlib.sha256(repr(numbers).encode()).hexdigest()
 
 
-def _lowest(traces: Array) -> Array:
+def count_distinct(lowest: Array, games: int) -> int:
+    """How many of some games differ, given their `lowest_traces`."""
+    if len(lowest) < EXACT_DISTINCT:
+        return len(lowest)
+    # Hashes are spread evenly, so the lowest ones' span tells how many fill the whole range.
+    span = int(lowest[-1]) + _WORD // 2 + 1
+    return min(games, (EXACT_DISTINCT - 1) * _WORD // span)
+
+
+def lowest_traces(traces: Array) -> Array:
     ordered = np.sort(traces)
     is_new = np.ones(len(ordered), np.bool_)
     is_new[1:] = ordered[1:] != ordered[:-1]
