@@ -1,9 +1,22 @@
 """A game as it was played."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ludogen.games.position import Position
+
+
+@dataclass(frozen=True)
+class Forfeit:
+    seat: int
+    reason: str
+
+
+def places_after(forfeits: Sequence[Forfeit], places: Sequence[int]) -> list[int]:
+    """The places once those that forfeited come last, the earliest last of all."""
+    lapses = {one.seat: len(forfeits) - index for index, one in enumerate(forfeits)}
+    ranks = [(lapses.get(seat, 0), place) for seat, place in enumerate(places)]
+    return [sum(other < own for other in ranks) for own in ranks]
 
 
 @dataclass(frozen=True)
@@ -17,6 +30,9 @@ class Record:
 
     places: tuple[int, ...] | None
     """How many seats came ahead of each, if the game has a result."""
+
+    forfeits: tuple[Forfeit, ...] = ()
+    """In the order in which they happened."""
 
     def positions(self) -> Iterator[Position]:
         """The position before each move, then the last. One object is changed in place."""

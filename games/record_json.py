@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 from ludogen.games.errors import InputError, shown
 from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, Game
 from ludogen.games.position import Position
-from ludogen.games.record import Record
+from ludogen.games.record import Forfeit, Record, places_after
 from ludogen.games.registry import check_identity, identity_of, restore_game
 
 FORMAT = "ludogen-game"
@@ -26,6 +27,8 @@ def format_json(record: Record) -> str:
         "moves": [at.format_move(move) for at, move in played if _forced_outcome(at) is None],
         "places": record.places,
     }
+    if record.forfeits:
+        fields["forfeits"] = [asdict(forfeit) for forfeit in record.forfeits]
     return json.dumps(fields)
 
 
@@ -75,7 +78,21 @@ def _record(game: Game, fields: dict[str, Any]) -> Record:
     start = Position.parse(game, fields["start"])
     end = start.copy()
     moves = tuple(_play(end, _list_of(str, fields, "moves", "moves as text")))
-    return Record(start, moves, players, _places(end, fields))
+    forfeits = _forfeits(game, fields)
+    return Record(start, moves, players, _places(end, fields, forfeits), forfeits)
+
+
+def _forfeits(game: Game, fields: dict[str, Any]) -> tuple[Forfeit, ...]:
+    if fields.get("forfeits") is None:
+        return ()
+    reasons: dict[int, str] = {}
+    for item in _list_of(dict, fields, "forfeits", "an object for each"):
+        seat, reason = item.get("seat"), item.get("reason")
+        is_new_seat = type(seat) is int and 0 <= seat < game.seats and seat not in reasons
+        if not (is_new_seat and isinstance(reason, str)):
+            raise InputError(f"a forfeit needs a seat of its own and a reason, not {shown(item)}.")
+        reasons[seat] = reason
+    return tuple(Forfeit(seat, reason) for seat, reason in reasons.items())
 
 
 def _play(position: Position, texts: tuple[str, ...]) -> Iterator[int]:
@@ -106,14 +123,18 @@ def _forced_outcome(position: Position) -> int | None:
     return outcomes.pop() if len(outcomes) == 1 else None
 
 
-def _places(end: Position, fields: dict[str, Any]) -> tuple[int, ...] | None:
+def _places(
+    end: Position, fields: dict[str, Any], forfeits: tuple[Forfeit, ...]
+) -> tuple[int, ...] | None:
     """A game that was given up may have a result too, but only the rules' own can be checked."""
-    actual = None if end.legal() else tuple(end.places())
+    actual = None if end.legal() else tuple(places_after(forfeits, end.places()))
+    if len(forfeits) >= end.game.seats - 1:
+        actual = tuple(places_after(forfeits, [0] * end.game.seats))
     if fields.get("places") is None:
         return actual
     places = _list_of(int, fields, "places", "a number for each seat", end.game.seats)
-    if actual not in (None, places):
-        raise InputError(f"places is {shown([*places])}, but the moves lead to {end.places()}.")
+    if actual and actual != places:
+        raise InputError(f"places is {shown([*places])}, but the moves lead to {[*actual]}.")
     if any(own != sum(other < own for other in places) for own in places):
         raise InputError(f"places should count the seats ahead of each, not {shown([*places])}.")
     return places

@@ -10,7 +10,7 @@ from ludogen.games.checkers.pdn_syntax import Entry, entries
 from ludogen.games.errors import InputError, shown
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
-from ludogen.games.record import Record
+from ludogen.games.record import Forfeit, Record
 
 __all__ = ["format_pdn", "read_pdn"]
 
@@ -48,7 +48,9 @@ def read_pdn(text: str, game: Game) -> Iterator[Record]:
         _check_game_type(entry)
         start = _start_of(entry, game)
         players = tuple(name or colour for name, colour in zip(entry.players, COLOURS, strict=True))
-        yield Record(start, _moves_of(entry, start), players, _PLACES.get(entry.result))
+        places, reason = _PLACES.get(entry.result), entry.tag("forfeit")
+        forfeits = (Forfeit(places.index(1), reason),) if reason and places and any(places) else ()
+        yield Record(start, _moves_of(entry, start), players, places, forfeits)
 
 
 def format_pdn(record: Record) -> str:
@@ -57,6 +59,8 @@ def format_pdn(record: Record) -> str:
     tags = dict(zip(COLOURS, record.players, strict=True), Result=result, GameType=_ENGLISH)
     if fen != Position.start(record.start.game).text():
         tags.update(SetUp="1", FEN=fen)
+    if record.forfeits:
+        tags.update(Forfeit=record.forfeits[0].reason)
     header = "".join(f'[{name} "{_escaped(value)}"]\n' for name, value in tags.items())
     words = " ".join([*_numbered_moves(record), result])
     body = textwrap.fill(words, _LINE_WIDTH, break_on_hyphens=False).replace("_", " ")
