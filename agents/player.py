@@ -1,7 +1,8 @@
 """What the arena asks of a player: a move for each of many games at once."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ludogen.agents.batch import COUNT, Batch, batch_of, choice_key
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.policy import pick_all
+from ludogen.agents.referee import Referee
 from ludogen.games.interface import Game
 from ludogen.games.jit import Array, kernel
 from ludogen.games.position import Position
@@ -24,16 +26,30 @@ class Turns:
     games: Array  # [turn]: rows of the batch
     members: Array  # [turn]: which network moves, for a player that holds several
     evaluator: Evaluator
+    referee: Referee = field(default_factory=Referee)
+    floor: int | None = None
+    """A value that a move left out of the list is known to reach, less the margin."""
 
     @classmethod
-    def of(cls, position: Position, key: int, evaluator: Evaluator) -> "Turns":
-        """The one turn of a lone game."""
-        first = np.zeros(1, np.int64)
-        return cls(position.game, batch_of(position, key), first, first, evaluator)
+    def of(
+        cls, position: Position, key: int, evaluator: Evaluator, history: Sequence[str] = ()
+    ) -> "Turns":
+        """The one turn of a lone game. Only outside engines need the earlier positions' text."""
+        first, batch = np.zeros(1, np.int64), batch_of(position, key)
+        return cls(position.game, batch, first, first, evaluator, Referee(history))
 
     def subset(self, indices: Array) -> "Turns":
-        games, members = self.games[indices], self.members[indices]
-        return Turns(self.game, self.batch, games, members, self.evaluator)
+        return replace(self, games=self.games[indices], members=self.members[indices])
+
+    def legal(self, turn: int) -> Array:
+        game = self.games[turn]
+        return self.batch.moves[game, : self.batch.counters[game, COUNT]]
+
+    def narrowed(self, turn: int, moves: Array) -> "Turns":
+        """A copy of one turn, in which only these moves are on offer."""
+        batch = Batch(*(rows[self.games[[turn]]] for rows in self.batch))
+        batch.moves[0, : len(moves)], batch.counters[0, COUNT] = moves, len(moves)
+        return replace(self, batch=batch, games=np.zeros(1, np.int64), members=self.members[[turn]])
 
     def empty_values(self) -> Array:
         """[turn, move]: room for a value for each legal move."""
@@ -44,14 +60,20 @@ class Player(ABC):
     """A player keeps nothing between calls, so no game depends on which others share its batch."""
 
     uses_evaluator = False
+    needs_referee = False
 
     @abstractmethod
     def choose(self, turns: Turns) -> Array:
         """[turn]: a legal move for each."""
 
+    def lighter(self) -> "Player | None":
+        """A player that needs the same kernels and thinks several times less, if there is one."""
+        return None
+
     def lightest(self) -> "Player":
-        """A player that needs the same kernels and thinks least, to compile them quickly."""
-        return self
+        """The one that thinks least, to compile the kernels quickly."""
+        lighter = self.lighter()
+        return self if lighter is None else lighter.lightest()
 
 
 @dataclass(frozen=True)
@@ -69,23 +91,37 @@ class ValuingPlayer(Player):
 
     @abstractmethod
     def values(self, turns: Turns, margin: int) -> Array:
-        """[turn, move]: exact within `margin` of the best; further below, an upper bound."""
+        """[turn, move]: exact within `margin` of the best; further below, an upper bound.
+
+        An exact value does not depend on which other moves are on offer.
+        """
+
+    @property
+    def margin(self) -> int:
+        """How far below the best `pick` needs exact values."""
+        return 0
+
+    def pick(self, turns: Turns, values: Array) -> Array:
+        """[turn]: the move to make, given the values."""
+        chosen = np.empty(len(turns.games), np.int64)
+        _take_best(turns.batch, turns.games, values, chosen)
+        return chosen
 
     def choose(self, turns: Turns) -> Array:
         chosen = turns.batch.moves[turns.games, 0]
         open_turns = np.flatnonzero(turns.batch.counters[turns.games, COUNT] > 1)
         if len(open_turns):
             turns = turns if len(open_turns) == len(chosen) else turns.subset(open_turns)
-            _take_best(turns.batch, turns.games, self.values(turns, 0), open_turns, chosen)
+            chosen[open_turns] = self.pick(turns, self.values(turns, self.margin))
         return chosen
 
 
 @kernel
-def _take_best(batch: Batch, games: Array, values: Array, places: Array, chosen: Array) -> None:
+def _take_best(batch: Batch, games: Array, values: Array, chosen: Array) -> None:
     for index, game in enumerate(games):
         counters = batch.counters[game]
         best = best_index(values[index, : counters[COUNT]], choice_key(counters))
-        chosen[places[index]] = batch.moves[game, best]
+        chosen[index] = batch.moves[game, best]
 
 
 @kernel

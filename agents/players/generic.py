@@ -27,8 +27,8 @@ class SearchPlayer(ValuingPlayer):
     def values(self, turns: Turns, margin: int) -> Array:
         return search(turns, self.depth, self.leaf, margin)
 
-    def lightest(self) -> Player:
-        return replace(self, depth=1)
+    def lighter(self) -> Player | None:
+        return replace(self, depth=self.depth - 1) if self.depth > 1 else None
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class RolloutPlayer(ValuingPlayer):
     def values(self, turns: Turns, margin: int) -> Array:
         return rollout_totals(turns, self.policy, range(self.rollouts))
 
-    def lightest(self) -> Player:
-        return replace(self, rollouts=1)
+    def lighter(self) -> Player | None:
+        return replace(self, rollouts=-(-self.rollouts // 4)) if self.rollouts > 1 else None
 
 
 def check_searchable(game: Game) -> None:

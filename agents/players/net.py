@@ -50,8 +50,9 @@ class NetworkPlayer(ValuingPlayer):
         values[order] = self._values_by_member(turns.subset(order), margin)
         return values
 
-    def lightest(self) -> Player:
-        return replace(self, depth=min(self.depth, 2))
+    def lighter(self) -> Player | None:
+        # Depth 1 has kernels of its own.
+        return replace(self, depth=self.depth - 1) if self.depth > 2 else None
 
     def _values_by_member(self, turns: Turns, margin: int) -> Array:
         evaluator = turns.evaluator if self.uses_evaluator else CpuEvaluator()

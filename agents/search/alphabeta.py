@@ -52,6 +52,7 @@ class _Goal(NamedTuple):
     depth: int
     margin: int
     seats: int
+    floor: int
 
 
 class _Stacks(NamedTuple):
@@ -81,7 +82,8 @@ def judged_search(turns: Turns, depth: int, judge: Judge, margin: int) -> Array:
 
 def _search(turns: Turns, depth: int, margin: int, leaf: Any, judge: Judge | None) -> Array:
     game, count = turns.game, len(turns.games)
-    goal, values = _Goal(depth, margin, game.seats), turns.empty_values()
+    floor = -BOUND if turns.floor is None else max(-BOUND, turns.floor - 1)
+    goal, values = _Goal(depth, margin, game.seats, floor), turns.empty_values()
     # Searches that never pause can take turns on one stack.
     stacks = _empty_stacks(game, count if judge else 1, depth)
     leaves = np.empty((count, game.state_size), np.int64)
@@ -143,7 +145,7 @@ def _open_root(rules: Any, goal: _Goal, batch: Batch, game: int, stack: _Stacks)
     copy_row(batch.moves[game, : counters[COUNT]], stack.moves[0])
     for frame in stack.frames:
         frame[KILLER] = -1
-    root[ALPHA], root[BETA] = -BOUND, BOUND
+    root[ALPHA], root[BETA] = goal.floor, BOUND
     open_frame(root, MAXIMISE, counters[COUNT], goal.depth, counters[LENGTH])
     _order_moves(rules, stack, 0)
 
