@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ludogen.agents.batch import COUNT
+import numpy as np
+
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.player import Turns
 from ludogen.agents.players.registry import game_for, resolve_player
 from ludogen.games.errors import InputError
-from ludogen.games.interface import CHANCE
+from ludogen.games.interface import CHANCE, Game
 from ludogen.games.options import normal_key
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -43,17 +44,31 @@ class Engine:
         legal: Sequence[str] | None = None,
     ) -> str:
         """The player's move, given the earlier positions; one of `legal`, if that is given."""
-        now = Position.parse(self._game, position, history)
-        if not now.legal():
-            raise InputError("The game is over in this position.")
-        if now.turn == CHANCE:
-            raise InputError("Nobody is to move in this position: chance has yet to act.")
-        turns = Turns.of(now, key_for(seed, "engine", now.text(now.turn)), CpuEvaluator())
+        now = position_to_decide(self._game, position, history)
+        turns = Turns.of(now, decision_key(now, seed), CpuEvaluator(), history)
         if legal:
             allowed = {now.parse_move(text) for text in legal}
-            moves = [move for move in now.legal() if move in allowed]
-            turns.batch.moves[0, : len(moves)], turns.batch.counters[0, COUNT] = moves, len(moves)
+            turns = turns.narrowed(0, np.array([move for move in now.legal() if move in allowed]))
         return now.format_move(int(self._player.choose(turns)[0]))
+
+
+def position_to_decide(game: Game, text: str, history: Sequence[str]) -> Position:
+    """Read a position in which a seat has a move to make."""
+    position = Position.parse(game, text, history)
+    if not position.legal():
+        raise InputError("The game is over in this position.")
+    if position.turn == CHANCE:
+        after = position.copy()
+        after.play(position.legal()[0])
+        raise InputError(
+            "Nobody is to move in this position: chance has yet to act. "
+            f"Give one after it has, such as {after.text()!r}."
+        )
+    return position
+
+
+def decision_key(position: Position, seed: int) -> int:
+    return key_for(seed, "engine", position.text(position.turn))
 
 
 def perft(game: str, depth: int, position: str | None = None) -> list[int]:
