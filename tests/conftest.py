@@ -48,6 +48,28 @@ def git():
 
 
 @pytest.fixture(scope="session")
+def chromium():
+    return _program("chromium")
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Not for the session, since Playwright keeps an event loop running in this thread."""
+    from browsing import open_browser
+
+    with open_browser(chromium) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(browser):
+    from browsing import open_page
+
+    with open_page(browser) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
 def own_network():
     """The words that run a command as root of a new network, which has no way out."""
     as_root = [] if os.geteuid() == 0 else ["--map-root-user"]

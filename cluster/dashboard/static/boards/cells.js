@@ -1,0 +1,152 @@
+// Boards of squares or hexagons. A cell is one unit wide.
+
+import { classes, el, fill, svg } from "../dom.js";
+
+const HEXAGON_ROW = Math.sqrt(3) / 2;
+const HEXAGON = [0, 1, 2, 3, 4, 5]
+  .map((corner) => (corner * Math.PI) / 3)
+  .map((angle) => [Math.sin(angle), Math.cos(angle)].map((part) => part / Math.sqrt(3)))
+  .join(" ");
+const CROWN = "M-.2 .13V-.12l.11 .11L0-.18l.09 .17L.2-.12V.13z";
+const PIPS = ["", "4", "26", "246", "0268", "02468", "023568"];
+
+export function drawCells(board, options) {
+  const picture = emptyBoard(board);
+  const redraw = (clicked) => {
+    const hadFocus = picture.contains(document.activeElement);
+    fill(picture, layers(board, options, clicked, click));
+    if (hadFocus) (picture.querySelector(".target") ?? picture.querySelector(".movable"))?.focus();
+    function click(id) {
+      const next = afterClick(board.moves, clicked, id);
+      redraw(next.clicked);
+      if (next.move) options.onMove?.(next.move.text);
+    }
+  };
+  redraw([]);
+  return [picture, "die" in board && drawDie(board.die)];
+}
+
+/** A board whose cells are tinted by `valueOf(cell)`: -1 is red, 1 green, undefined nothing. */
+export function drawHeat(board, valueOf, describe) {
+  const cells = board.cells.map((cell) => {
+    const value = valueOf(cell);
+    const tone = value < 0 ? "negative" : "positive";
+    const style = { "fill-opacity": Math.abs(value ?? 0) };
+    const tint = [outline(board, "ground"), outline(board, `tint ${tone}`, style)];
+    const title = svg("title", {}, describe(cell));
+    return svg("g", { transform: placeOf(board, cell), "data-cell": cell.id }, title, tint);
+  });
+  return el("div", { class: `board heat ${board.kind}` }, fill(emptyBoard(board), cells));
+}
+
+function emptyBoard({ kind, size }) {
+  const margin = kind === "hexagons" ? 0.62 : 0.5;
+  const height = (size - 1) * (kind === "hexagons" ? HEXAGON_ROW : 1);
+  const box = [-margin, -margin, size - 1 + 2 * margin, height + 2 * margin];
+  return svg("svg", { class: "cells", viewBox: box.join(" "), role: "group" });
+}
+
+function pointOf({ kind, size }, { x, y }, flipped) {
+  const [column, row] = flipped ? [size - 1 - x, size - 1 - y] : [x, y];
+  return [column, row * (kind === "hexagons" ? HEXAGON_ROW : 1)];
+}
+
+function placeOf(board, cell, flipped) {
+  return `translate(${pointOf(board, cell, flipped)})`;
+}
+
+function outline(board, kind, style) {
+  return board.kind === "hexagons"
+    ? svg("polygon", { class: kind, style, points: HEXAGON })
+    : svg("rect", { class: kind, style, x: -0.5, y: -0.5, width: 1, height: 1 });
+}
+
+/** The moves that begin with the cells clicked so far. */
+function begunMoves(moves, clicked) {
+  return clicked.length ? moves.filter(({ path }) => clicked.every((id, at) => path[at] === id)) : [];
+}
+
+/** A move is made once a click on its next or last cell tells it from all others. */
+function afterClick(moves, clicked, id) {
+  const begun = begunMoves(moves, clicked);
+  const passing = begun.filter(({ path }) => path[clicked.length] === id);
+  const meant = passing.length ? passing : begun.filter(({ path }) => path.at(-1) === id);
+  if (meant.length === 1) return { clicked: [], move: meant[0] };
+  if (passing.length) return { clicked: [...clicked, id] };
+  if (meant.length) return { clicked };
+  return { clicked: clicked[0] === id ? [] : [id] };
+}
+
+function layers(board, { flipped, marks = {} }, clicked, click) {
+  const begun = begunMoves(board.moves, clicked);
+  const origins = new Set(board.moves.map(({ path }) => path[0]));
+  const targets = new Set(begun.flatMap(({ path }) => [path[clicked.length], path.at(-1)]));
+  const last = board.last?.path ?? [];
+  const cells = board.cells.map((cell) => {
+    const { id, mark, piece } = cell;
+    const state = { movable: origins.has(id), target: targets.has(id) };
+    Object.assign(state, { chosen: clicked.includes(id), last: last.includes(id) });
+    const attributes = {
+      class: classes("cell", mark, ...Object.keys(state).filter((name) => state[name])),
+      transform: placeOf(board, cell, flipped),
+      "data-cell": id,
+      "aria-label": [id, piece?.colour, piece?.number, piece?.king && "king"].filter(Boolean),
+      ...((state.movable || state.target) && asButton(() => click(id))),
+    };
+    const noted = begun.find(({ text, path }) => path.at(-1) === id && Object.hasOwn(marks, text));
+    return svg("g", attributes, cellContent(board, cell, state, noted && marks[noted.text]));
+  });
+  const points = last.map((id) => board.cells.find((cell) => cell.id === id));
+  return [cells, last.length > 1 && trail(points.map((cell) => pointOf(board, cell, flipped)))];
+}
+
+function cellContent(board, { id, mark, piece }, state, note) {
+  const corner = board.kind === "hexagons" ? { x: 0, y: -0.39 } : { x: -0.46, y: -0.34 };
+  return [
+    outline(board, "ground"),
+    (state.last || state.chosen) && outline(board, "wash"),
+    mark === "hole" && svg("circle", { class: "pit", r: 0.36 }),
+    svg("text", { class: "name", ...corner }, id),
+    piece && drawPiece(piece, board.kind === "hexagons" ? 0.32 : 0.35),
+    state.movable && svg("circle", { class: "ring", r: board.kind === "hexagons" ? 0.36 : 0.39 }),
+    state.target && svg("circle", { class: "spot", r: piece ? 0.4 : 0.14 }),
+    note && svg("text", { class: "note", y: 0.42 }, note),
+  ];
+}
+
+function asButton(press) {
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    press();
+  };
+  return { role: "button", tabindex: 0, onclick: press, onkeydown };
+}
+
+function drawPiece({ colour, number, king }, r) {
+  const face = number
+    ? svg("text", { y: 0.14 }, number)
+    : king
+      ? svg("path", { class: "crown", d: CROWN })
+      : svg("circle", { class: "groove", r: 0.62 * r });
+  const body = [svg("circle", { class: "shadow", r, cy: 0.035 }), svg("circle", { r })];
+  return svg("g", { class: `piece ${colour}` }, body, face);
+}
+
+/** A line along the last move, which stops short of the piece. */
+function trail(points) {
+  const [[fromX, fromY], [toX, toY]] = points.slice(-2);
+  const share = 0.42 / Math.hypot(toX - fromX, toY - fromY);
+  const end = [toX + share * (fromX - toX), toY + share * (fromY - toY)];
+  return svg("polyline", { class: "trail", points: [...points.slice(0, -1), end].join(" ") });
+}
+
+function drawDie(face) {
+  const pips = [...PIPS[face]].map((at) =>
+    svg("circle", { cx: 1 + (at % 3), cy: 1 + Math.floor(at / 3), r: 0.36 }),
+  );
+  const label = face ? `The die shows ${face}` : "The die is not yet rolled";
+  const attributes = { viewBox: "0 0 4 4", role: "img", "aria-label": label, "data-face": face };
+  const body = svg("rect", { x: 0.06, y: 0.06, width: 3.88, height: 3.88, rx: 0.8 });
+  return svg("svg", { class: "die", ...attributes }, body, pips);
+}

@@ -1,0 +1,39 @@
+// Numbers as people read them. What is unknown is a dash.
+
+const DASH = "–";
+const known = (format) => (value, ...rest) =>
+  value === null || value === undefined ? DASH : format(value, ...rest);
+
+export const whole = known((value) => Math.round(value).toLocaleString("en"));
+
+export const compact = known((value) =>
+  value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 }),
+);
+
+export const percent = known((share) => `${(100 * share).toFixed(1)}%`);
+
+export const signed = known((value, digits = 0) => {
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) === 0 ? size : `${value < 0 ? "−" : "+"}${size}`;
+});
+
+export const duration = known((seconds) => {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (minutes < 90) return `${minutes} min`;
+  const hours = Math.floor(minutes / 60);
+  if (hours < 48) return `${hours} h ${minutes % 60} min`;
+  return `${Math.floor(hours / 24)} d ${hours % 24} h`;
+});
+
+export function interval({ score, error }) {
+  return `${percent(score)} ± ${Math.max(100 * error, 0.1).toFixed(1)}`;
+}
+
+export function counted(count, noun) {
+  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function ordinal(place) {
+  return `${place}${["st", "nd", "rd"][place - 1] ?? "th"}`;
+}

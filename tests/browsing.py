@@ -1,0 +1,71 @@
+"""Headless Chromium, and plain requests, for the dashboard's tests."""
+
+import contextlib
+import http.client
+import json
+from dataclasses import dataclass
+from urllib.parse import urlencode, urlsplit
+
+from playwright.sync_api import expect, sync_playwright
+from processes import PATIENCE
+
+# Chromium would otherwise call its makers at every start.
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+_MILLISECONDS = 1000 * PATIENCE // 5
+
+
+@contextlib.contextmanager
+def open_browser(program):
+    expect.set_options(timeout=_MILLISECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_FLAGS)
+
+
+@contextlib.contextmanager
+def open_page(browser, **options):
+    """A page that must end without a script's error or a breach of its security policy."""
+    faults = []
+
+    def note(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(_MILLISECONDS)
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", note)
+        yield page
+    assert not faults, faults
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: dict
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+def ask(url, path, query=None, body=None, headers=None):
+    """Send `path` exactly as it is written: a GET, or with `body` a POST of JSON."""
+    headers, method = dict(headers or {}), "GET" if body is None else "POST"
+    if body is not None:
+        headers.setdefault("Content-Type", "application/json")
+        body = body if isinstance(body, bytes) else json.dumps(body)
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE)
+    with contextlib.closing(connection):
+        connection.request(method, f"{path}?{urlencode(query)}" if query else path, body, headers)
+        response = connection.getresponse()
+        return Answer(response.status, dict(response.headers), response.read())
