@@ -11,6 +11,7 @@ from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.openings import Opening, book_moves, random_moves
 from ludogen.agents.player import Player, PolicyPlayer, Turns
 from ludogen.agents.policy import play_out_all
+from ludogen.agents.referee import BatchReferee, Faults, Referee
 from ludogen.games.errors import LudogenError
 from ludogen.games.history import history_size
 from ludogen.games.interface import MAX_PLIES, Game
@@ -45,9 +46,12 @@ class Outcomes:
     places: Array  # [game, seat]: how many seats came ahead
     plies: Array  # [game]
     traces: Array  # [game]: equal for games that went the same way
+    faults: Faults = field(default_factory=dict)
 
     def __getitem__(self, games: slice) -> "Outcomes":
-        return Outcomes(self.places[games], self.plies[games], self.traces[games])
+        kept = range(len(self.places))[games]
+        faults = {kept.index(game): self.faults[game] for game in self.faults if game in kept}
+        return Outcomes(self.places[games], self.plies[games], self.traces[games], faults)
 
     def points(self) -> Array:
         """[game, seat]: 2 for each seat that came behind, and 1 for each that tied."""
@@ -70,20 +74,24 @@ def play_games(
     log: Log | None = None,
 ) -> Outcomes:
     """Play every game of the schedule to its end, noting the moves in `log` if there is one."""
-    batch = _open_games(game, schedule, log)
+    is_refereed = any(player.needs_referee for player in players)
+    referee = BatchReferee(game) if is_refereed else Referee()
+    batch = open_games(game, schedule, referee, log)
     policies = tuple(player.policy for player in players if isinstance(player, PolicyPlayer))
     if log is None and len(policies) == len(players):
         play_out_all(game.rules, policies, schedule.seating, batch)
     else:
-        _play_in_lockstep(game, players, schedule, batch, evaluator, log)
+        _play_in_lockstep(game, players, schedule, batch, evaluator, referee, log)
     if batch.counters[:, COUNT].any():
         raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
     places = np.empty(schedule.seating.shape, np.int64)
     batches.write_places(game.rules, batch, places)
-    return Outcomes(places, batch.counters[:, PLIES], batch.counters[:, TRACE])
+    faults = referee.penalise(places)
+    return Outcomes(places, batch.counters[:, PLIES], batch.counters[:, TRACE], faults)
 
 
-def _open_games(game: Game, schedule: Schedule, log: Log | None) -> Batch:
+def open_games(game: Game, schedule: Schedule, referee: Referee, log: Log | None = None) -> Batch:
+    """The games as they stand when the players take over."""
     batch = batches.empty_batch(game, len(schedule.luck))
     batch.counters[:, LUCK], batch.counters[:, CHOICE] = schedule.luck, schedule.choice
     if schedule.openings:
@@ -96,7 +104,7 @@ def _open_games(game: Game, schedule: Schedule, log: Log | None) -> Batch:
         log.starts = batch.states.copy()
     batches.begin(game.rules, batch)
     for games, chosen in opening_moves:
-        _advance(game, batch, games, chosen, log)
+        _advance(game, batch, games, chosen, referee, log)
     return batch
 
 
@@ -106,6 +114,7 @@ def _play_in_lockstep(
     schedule: Schedule,
     batch: Batch,
     evaluator: Evaluator,
+    referee: Referee,
     log: Log | None,
 ) -> None:
     live = np.arange(len(batch.states))
@@ -117,11 +126,14 @@ def _play_in_lockstep(
             )
             live = live[:alive]
             if waiting:
-                turns = Turns(game, batch, games[:waiting], members[:waiting], evaluator)
-                _advance(game, batch, turns.games, player.choose(turns), log)
+                turns = Turns(game, batch, games[:waiting], members[:waiting], evaluator, referee)
+                _advance(game, batch, turns.games, player.choose(turns), referee, log)
 
 
-def _advance(game: Game, batch: Batch, games: Array, chosen: Array, log: Log | None) -> None:
+def _advance(
+    game: Game, batch: Batch, games: Array, chosen: Array, referee: Referee, log: Log | None
+) -> None:
+    games, chosen = referee.admit(batch, games, chosen)
     batches.advance(game.rules, batch, games, chosen)
     if log is not None:
         log.steps.append((games.copy(), chosen))

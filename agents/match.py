@@ -19,6 +19,9 @@ from ludogen.games.position import Position
 from ludogen.games.record import Record
 from ludogen.games.rng import below, draw_many, key_for
 
+# A referee keeps each game's positions, and an engine gains nothing from a wide batch.
+_MOST_REFEREED_GAMES = 48
+
 
 @dataclass(frozen=True)
 class Match:
@@ -31,13 +34,16 @@ class Match:
     openings: tuple[Opening, ...] = ()
     """If there are any, the deals take them in turn."""
 
+    deputies: tuple[Player, ...] = ()
+    """If there are any, they play for the entrants, whose very moves they must choose."""
+
     @cached_property
     def seatings(self) -> Array:
         """[seating, seat]: every order of the entrants."""
         return np.array(list(permutations(range(self.game.seats))))
 
     def players(self) -> list[Player]:
-        return [entrant.player(self.game) for entrant in self.entrants]
+        return [*self.deputies] or [entrant.player(self.game) for entrant in self.entrants]
 
     def play(
         self, deals: range, evaluator: Evaluator, records: list[Record] | None = None
@@ -51,7 +57,8 @@ class Match:
         """Like `play`, with a tally for each of some adjoining parts, which share their batches."""
         players, seatings = self.players(), len(self.seatings)
         tallies = [[Tally.empty(self.game.seats)] for _ in parts]
-        size = max(1, batch_size(self.game) // seatings)
+        is_refereed = any(player.needs_referee for player in players)
+        size = max(1, (_MOST_REFEREED_GAMES if is_refereed else batch_size(self.game)) // seatings)
         for start in range(parts[0].start, parts[-1].stop, size):
             stop, log = min(start + size, parts[-1].stop), None if records is None else Log()
             schedule = self.schedule(range(start, stop))
@@ -84,7 +91,9 @@ class Match:
             start = Position(self.game, state)
             played = _with_chance(start.copy(), chosen[game], int(schedule.luck[game]))
             names = tuple(self.entrants[index].name for index in schedule.seating[game])
-            yield Record(start, tuple(played), names, tuple(outcomes.places[game].tolist()))
+            places = tuple(outcomes.places[game].tolist())
+            forfeits = tuple(forfeit for _, forfeit in outcomes.faults.get(game, ()))
+            yield Record(start, tuple(played), names, places, forfeits)
 
 
 def _with_chance(position: Position, chosen: list[int], luck: int) -> Iterator[int]:
@@ -95,7 +104,9 @@ def _with_chance(position: Position, chosen: list[int], luck: int) -> Iterator[i
     remaining, rolls = iter(chosen), 0
     while legal := position.legal():
         by_chance = position.turn == CHANCE
-        move = legal[below(luck, rolls, len(legal))] if by_chance else next(remaining)
+        move = legal[below(luck, rolls, len(legal))] if by_chance else next(remaining, None)
+        if move is None:
+            return  # it was forfeited
         rolls += by_chance
         position.play(move)
         yield move

@@ -1,7 +1,7 @@
 """What a match keeps of its games. Tallies add up, so it does not matter how games were cut up."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,20 @@ _WORD = 1 << 64
 _WINS, _DRAWS, _LOSSES = range(3)
 
 
+@dataclass(frozen=True, order=True)
+class Forfeits:
+    """The games that one player forfeited for one of the few causes."""
+
+    player: int
+    cause: str
+    first_game: int
+    """Numbered from 0."""
+
+    games: int
+    reason: str
+    """What happened in the first."""
+
+
 @dataclass(frozen=True)
 class Tally:
     results: Array  # [player, 3]: first place alone, first place shared, neither
@@ -26,6 +40,7 @@ class Tally:
     plies: int
     checks: Array  # [2]: sums of a hash of each game's number, moves and result
     traces: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
+    forfeits: tuple[Forfeits, ...] = ()
 
     @classmethod
     def empty(cls, seats: int) -> "Tally":
@@ -45,7 +60,8 @@ class Tally:
         _count(seatings, places, blank.results, blank.duels, points)
         _sum_deals(points, blank.deal_points, blank.products)
         _add_checks(first_game, traces, places, blank.checks)
-        return replace(blank, plies=int(outcomes.plies.sum()), traces=lowest_traces(traces))
+        plies, forfeits = int(outcomes.plies.sum()), _forfeits(first_game, seatings, outcomes)
+        return replace(blank, plies=plies, traces=lowest_traces(traces), forfeits=_merged(forfeits))
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
@@ -62,6 +78,7 @@ class Tally:
             sum(part.plies for part in parts),
             np.sum([part.checks for part in parts], axis=0),
             lowest_traces(np.concatenate(traces)),
+            _merged(row for part in parts for row in part.forfeits),
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -103,6 +120,21 @@ def lowest_traces(traces: Array) -> Array:
     is_new = np.ones(len(ordered), np.bool_)
     is_new[1:] = ordered[1:] != ordered[:-1]
     return ordered[is_new][:EXACT_DISTINCT]
+
+
+def _forfeits(first_game: int, seatings: Array, outcomes: Outcomes) -> Iterable[Forfeits]:
+    for game, faults in outcomes.faults.items():
+        for cause, forfeit in faults:
+            player = int(seatings[game % len(seatings), forfeit.seat])
+            yield Forfeits(player, cause, first_game + game, 1, forfeit.reason)
+
+
+def _merged(rows: Iterable[Forfeits]) -> tuple[Forfeits, ...]:
+    merged: dict[tuple[int, str], Forfeits] = {}
+    for row in sorted(rows):
+        first = merged.get((row.player, row.cause), replace(row, games=0))
+        merged[row.player, row.cause] = replace(first, games=first.games + row.games)
+    return tuple(merged.values())
 
 
 @kernel
