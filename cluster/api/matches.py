@@ -7,10 +7,12 @@ from pathlib import Path
 
 from pydantic import Field
 
+from ludogen.agents.engines.idle import stop_engines
 from ludogen.agents.match import Match, default_opening_plies
 from ludogen.agents.openings import Opening
 from ludogen.agents.players.registry import game_for, resolve_player
 from ludogen.agents.stats.elo import estimate_elo, estimate_score
+from ludogen.agents.stats.tally import Tally
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.experiments.match import MatchExperiment
 from ludogen.cluster.runtime.launch import Notify, launch, log_note, prepare
@@ -24,6 +26,19 @@ from ludogen.games.rng import key_for
 
 # A match that one core plays in less time than Ray takes to start is played without it.
 _RAY_START_SECONDS = 8
+
+
+@dataclass(frozen=True)
+class ForfeitReport:
+    """The games that an outside engine forfeited for one cause."""
+
+    cause: str
+    games: int
+    first_game: int
+    """Counted from 1."""
+
+    reason: str
+    """What it did in that one."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,8 @@ class PlayerResult:
 
     score_error: float
     """The half-width of the score's 95% interval."""
+
+    forfeits: tuple[ForfeitReport, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -113,7 +130,10 @@ def match(
             on_progress(played, experiment.games)
 
     if is_unplaced:
-        experiment = experiment.run(LocalWorkers(), show, patience=_RAY_START_SECONDS)
+        try:
+            experiment = experiment.run(LocalWorkers(), show, patience=_RAY_START_SECONDS)
+        finally:
+            stop_engines()
     if experiment.tally.games < experiment.games:
         experiment = launch(experiment, placement, on_note, show)
     return _result(experiment)
@@ -163,13 +183,25 @@ def _create(path: Path) -> None:
         raise InputError(f"Cannot make {path}: {error.strerror}.") from None
 
 
+def _forfeits(tally: Tally, player: int) -> tuple[ForfeitReport, ...]:
+    own = (row for row in tally.forfeits if row.player == player)
+    return tuple(ForfeitReport(row.cause, row.games, row.first_game + 1, row.reason) for row in own)
+
+
 def _result(played: MatchExperiment) -> MatchResult:
     tally, table = played.tally, played.match
     counts = tally.deal_points.tolist()
     players = tuple(
-        PlayerResult(entrant.name, wins, draws, losses, *estimate_score(deals))
-        for entrant, (wins, draws, losses), deals in zip(
-            table.entrants, tally.results.tolist(), counts, strict=True
+        PlayerResult(
+            entrant.name,
+            wins,
+            draws,
+            losses,
+            *estimate_score(counts[index]),
+            _forfeits(tally, index),
+        )
+        for index, (entrant, (wins, draws, losses)) in enumerate(
+            zip(table.entrants, tally.results.tolist(), strict=True)
         )
     )
     pairs = tuple(counts[0]) if table.game.seats == 2 else None

@@ -13,6 +13,7 @@ from ludogen.games.errors import InputError
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.options import normal_key
 from ludogen.games.position import Position
+from ludogen.games.record import Forfeit
 from ludogen.games.registry import load_game
 from ludogen.games.rng import key_for
 from ludogen.games.spec import parse_spec
@@ -106,6 +107,9 @@ class Replay:
     boards: tuple[str, ...]
     """The last position, drawn as text; if all were asked for, one before each move too."""
 
+    forfeits: tuple[Forfeit, ...]
+    """Each has the `seat` of an outside engine that failed, and the `reason`."""
+
 
 def replay(file: str | Path, game: str | None = None, boards: bool = False) -> Iterator[Replay]:
     """Check each game of a record or PDN file. `game` is needed only for a game's own file."""
@@ -123,4 +127,12 @@ def replay(file: str | Path, game: str | None = None, boards: bool = False) -> I
                 text = position.format_move(move)
                 moves.append(text if by_seat else f"({text})")
                 plies += by_seat
-        yield Replay(rules.spec, record.players, record.places, plies, tuple(moves), tuple(drawn))
+        yield Replay(
+            rules.spec,
+            record.players,
+            record.places,
+            plies,
+            tuple(moves),
+            tuple(drawn),
+            record.forfeits,
+        )

@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ from ludogen.cluster.cli.output import (
 from ludogen.games.errors import InputError
 
 if TYPE_CHECKING:
-    from ludogen.cluster.api.matches import MatchResult
+    from ludogen.cluster.api.matches import MatchResult, PlayerResult
     from ludogen.cluster.api.positions import Replay
 
 _players_game = click.option(
@@ -118,6 +119,7 @@ def _describe_match(played: "MatchResult") -> str:
         for one in played.players
     ]
     lines = [table([("player", "wins", "draws", "losses", "score"), *rows]), ""]
+    lines += describe_forfeits(played.players)
     if played.pairs and played.elo_error:
         lines.append(
             f"Elo {played.elo:+.1f} ± {max(played.elo_error, 0.1):.1f} "
@@ -132,6 +134,15 @@ def _describe_match(played: "MatchResult") -> str:
     return "\n".join([*lines, f"Digest {played.digest}"])
 
 
+def describe_forfeits(players: Iterable["PlayerResult"]) -> list[str]:
+    return [
+        f"{player.name} forfeited {one.games:,} game{'s' * (one.games > 1)} ({one.cause}). "
+        f"In game {one.first_game:,} it {one.reason}."
+        for player in players
+        for one in player.forfeits
+    ]
+
+
 def _describe_replay(number: int, played: "Replay") -> str:
     lines = [f"Game {number}, {played.game}: {' against '.join(played.players)}", ""]
     if len(played.boards) > 1:
@@ -139,7 +150,9 @@ def _describe_replay(number: int, played: "Replay") -> str:
             lines += [board, "", move, ""]
     elif played.moves:
         lines += [textwrap.fill(" ".join(played.moves), 96, break_on_hyphens=False), ""]
-    return "\n".join([*lines, played.boards[-1], "", _describe_result(played), ""])
+    lines += [played.boards[-1], ""]
+    lines += [f"{played.players[one.seat]} forfeited: it {one.reason}." for one in played.forfeits]
+    return "\n".join([*lines, _describe_result(played), ""])
 
 
 def _describe_result(played: "Replay") -> str:

@@ -1,0 +1,1 @@
+"""Outside programs as players: starting them, asking them, and clearing them away."""
