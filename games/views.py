@@ -46,3 +46,15 @@ def local_row(typing_context: Any, size: Any) -> Any:
         return _row(context, builder, kind, data, length)
 
     return kind(size), emit
+
+
+@intrinsic
+def row_at(typing_context: Any, address: Any, size: Any, dtype: Any) -> Any:
+    """The contiguous row at an address. The caller must keep its owner alive."""
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = builder.inttoptr(args[0], context.get_data_type(kind.dtype).as_pointer())
+        return _row(context, builder, kind, data, args[1])
+
+    return kind(types.int64, types.int64, dtype), emit

@@ -1,11 +1,19 @@
 """The players that need to know nothing about a game."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
+from ludogen.agents.brain.player import Bias, LookingPlayer
 from ludogen.agents.player import Player, PolicyPlayer, Turns, ValuingPlayer
+from ludogen.agents.players.brain_options import (
+    BrainPath,
+    BrainWeight,
+    Margin,
+    check_no_brain_options,
+    with_brain,
+)
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.policy import RandomPolicy
 from ludogen.agents.rollouts import rollout_totals
@@ -20,12 +28,15 @@ Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 
 
 @dataclass(frozen=True)
-class SearchPlayer(ValuingPlayer):
+class SearchPlayer(LookingPlayer):
     leaf: Any
     depth: int
 
     def values(self, turns: Turns, margin: int) -> Array:
         return search(turns, self.depth, self.leaf, margin)
+
+    def biased(self, bias: Bias) -> Self:
+        return replace(self, leaf=bias.on_leaf(self.leaf))
 
     def lighter(self) -> Player | None:
         return replace(self, depth=self.depth - 1) if self.depth > 1 else None
@@ -83,7 +94,14 @@ class Search(PlayerSpec):
     kind: ClassVar[str] = "search"
 
     depth: Depth = Field(3, description="Moves to look ahead.")
+    brain: BrainPath = None
+    margin: Margin = None
+    brain_weight: BrainWeight = None
 
     def build(self, loader: Loader) -> Player:
         check_searchable(loader.game)
-        return SearchPlayer(EstimateLeaf(), self.depth)
+        plain = SearchPlayer(EstimateLeaf(), self.depth)
+        if self.brain:
+            return with_brain(plain, loader, self.brain, self.margin, self.brain_weight)
+        check_no_brain_options(self.kind, self.margin, self.brain_weight)
+        return plain

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
 from ludogen.agents.batch import COUNT, SEAT, Batch
+from ludogen.agents.brain.player import Bias, LookingPlayer
 from ludogen.agents.networks import champion
 from ludogen.agents.networks.encoding import Encoding
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.networks.sparse import SparseBank, sparse_value
-from ludogen.agents.player import Player, Turns, ValuingPlayer
+from ludogen.agents.player import Player, Turns
+from ludogen.agents.players.brain_options import (
+    BrainPath,
+    BrainWeight,
+    Margin,
+    check_no_brain_options,
+    with_brain,
+)
 from ludogen.agents.players.generic import Depth, check_searchable
 from ludogen.agents.players.spec import Loader, PlayerSpec, read_named_file
 from ludogen.agents.search.alphabeta import judged_search, search
@@ -27,12 +35,14 @@ from ludogen.games.registry import restore_game
 
 
 @dataclass(frozen=True)
-class NetworkPlayer(ValuingPlayer):
+class NetworkPlayer(LookingPlayer):
     """One network, or a team of them that `Turns.members` tells apart."""
 
     encoding: Encoding
     bank: Bank
     depth: int
+    bias: Bias | None = None
+    """Set only by a `BrainPlayer`, for the length of one call."""
 
     @classmethod
     def of(cls, encoding: Encoding, genomes: Sequence[Array], depth: int) -> "NetworkPlayer":
@@ -49,6 +59,9 @@ class NetworkPlayer(ValuingPlayer):
         order, values = np.argsort(turns.members, kind="stable"), turns.empty_values()
         values[order] = self._values_by_member(turns.subset(order), margin)
         return values
+
+    def biased(self, bias: Bias) -> Self:
+        return replace(self, bias=bias)
 
     def lighter(self) -> Player | None:
         # Depth 1 has kernels of its own.
@@ -68,11 +81,12 @@ class NetworkPlayer(ValuingPlayer):
             scores = outputs(batch.states[games], batch.counters[games, SEAT], turns.members)
             _look_up_moves(turns.game.rules, batch, games, scores * np.int64(FINE), values)
             return values
+        if self.depth > 1 and isinstance(self.bank, SparseBank):
+            return _search_in_place(turns, self.bank, self.depth, margin, self.bias)
+        advised = self.bias.on_judge(judge, turns.game.rules) if self.bias else judge
         if self.depth == 1:
-            return judge_moves(turns, judge)
-        if isinstance(self.bank, SparseBank):
-            return _search_in_place(turns, self.bank, self.depth, margin)
-        return judged_search(turns, self.depth, judge, margin)
+            return judge_moves(turns, advised)
+        return judged_search(turns, self.depth, advised, margin)
 
 
 class SparseLeaf(NamedTuple):
@@ -86,13 +100,15 @@ def _sparse_leaf_value(leaf: SparseLeaf, rules: Any, state: Array, seat: int) ->
     return FINE * sparse_value(leaf.weights, leaf.active)
 
 
-def _search_in_place(turns: Turns, bank: SparseBank, depth: int, margin: int) -> Array:
+def _search_in_place(
+    turns: Turns, bank: SparseBank, depth: int, margin: int, bias: Bias | None
+) -> Array:
     """A sparse network's lanes are its hidden units, so it gains nothing from batched leaves."""
     values, active = turns.empty_values(), np.empty(bank.inputs, np.int16)
     for member in np.unique(turns.members):
         own = np.flatnonzero(turns.members == member)
         leaf = SparseLeaf(bank.weights[member], active)
-        values[own] = search(turns.subset(own), depth, leaf, margin)
+        values[own] = search(turns.subset(own), depth, bias.on_leaf(leaf) if bias else leaf, margin)
     return values
 
 
@@ -103,6 +119,11 @@ def check_depth(encoding: Encoding, depth: int) -> None:
         check_searchable(encoding.game)
         if encoding.output == "policy":
             raise InputError("A policy network values no positions, so its depth must be 1.")
+
+
+def check_brain_weight(encoding: Encoding, weight: float | None) -> None:
+    if weight and encoding.output == "policy":
+        raise InputError("A policy network values no positions, so a brain's weight must be 0.")
 
 
 @kernel
@@ -120,6 +141,9 @@ class Net(PlayerSpec):
 
     path: str = Field(description="A champion file, or a run's folder.")
     depth: Depth | None = Field(None, description="Moves to look ahead; by default, as it evolved.")
+    brain: BrainPath = None
+    margin: Margin = None
+    brain_weight: BrainWeight = None
 
     def own_game(self) -> Game:
         content = read_named_file(self.path, champion.MAX_BYTES, champion.FILE_NAME)
@@ -134,4 +158,9 @@ class Net(PlayerSpec):
         found = champion.Champion.from_bytes(content, loader.game, self.path)
         depth = self.depth or found.depth
         check_depth(found.encoding, depth)
-        return NetworkPlayer.of(found.encoding, [found.genome], depth)
+        check_brain_weight(found.encoding, self.brain_weight)
+        plain = NetworkPlayer.of(found.encoding, [found.genome], depth)
+        if self.brain:
+            return with_brain(plain, loader, self.brain, self.margin, self.brain_weight)
+        check_no_brain_options(self.kind, self.margin, self.brain_weight)
+        return plain

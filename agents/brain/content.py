@@ -1,0 +1,96 @@
+"""A whole brain in one process, and the summary that goes with a brain wherever it is kept."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from ludogen.agents.brain.experience import Experience, check_suits_brain
+from ludogen.agents.brain.layers import BUCKETS, Layer, merged
+from ludogen.agents.brain.shard import Revision, Shard
+from ludogen.agents.stats.tally import lowest_traces
+from ludogen.games.errors import InputError, shown
+from ludogen.games.interface import Game
+from ludogen.games.jit import Array
+from ludogen.games.options import Options
+from ludogen.games.registry import check_identity, identity_of
+
+FEWEST_BOARDS, DEFAULT_BOARDS, MOST_BOARDS = 8 * BUCKETS, 16_000_000, 64_000_000
+"""The choices for a brain's cap. A board takes 12 bytes."""
+
+
+class Summary(Options):
+    game: dict[str, Any]
+    max_boards: int = Field(ge=FEWEST_BOARDS, le=MOST_BOARDS)
+    rounds: int = Field(0, ge=0, lt=1 << 62)
+    results: tuple[int, ...] = Field((0, 0, 0), min_length=3, max_length=3)
+    """As `Experience.results`."""
+
+    boards: int = Field(0, ge=0, le=MOST_BOARDS)
+    checksum: int = 0
+
+    @property
+    def games(self) -> int:
+        return sum(self.results)
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(f"{self.results} {self.boards} {self.checksum}".encode()).hexdigest()
+
+    def after(self, experiences: Sequence[Experience], revisions: Sequence[Revision]) -> Self:
+        """One round on, given every shard's revision."""
+        results = np.sum([self.results, *(one.results for one in experiences)], axis=0)
+        return self.but(
+            rounds=self.rounds + 1,
+            results=tuple(results.tolist()),
+            boards=sum(revision.boards for revision in revisions),
+            checksum=sum(revision.checksum for revision in revisions) % (1 << 64),
+        )
+
+    def check_is_for(self, game: Game, source: str) -> None:
+        try:
+            check_identity(self.game, game)
+            if self.game["spec"] != game.spec:
+                raise InputError(
+                    f"it is for {shown(self.game['spec'])}, not {game.spec}. "
+                    "Play that game, or train another brain."
+                )
+        except InputError as error:
+            raise InputError(f"Cannot use the brain {source}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Brain:
+    summary: Summary
+    boards: Layer
+    traces: Array
+    """Of its games, as a `Tally` keeps them, to tell how many were different."""
+
+    @classmethod
+    def new(cls, game: Game, max_boards: int = DEFAULT_BOARDS) -> Self:
+        check_suits_brain(game)
+        summary = Summary.checked({"game": identity_of(game), "max_boards": max_boards}, "Brain")
+        return cls(summary, Layer.empty(), np.zeros(0, np.int64))
+
+    def after(self, experience: Experience) -> "Brain":
+        """One round on. This copies the brain, which a `ShardedBrain` does not."""
+        shard, rounds = Shard(), self.summary.rounds
+        shard.load(range(BUCKETS), self.summary.max_boards, [self.boards], rounds)
+        revision = shard.apply(rounds + 1, [experience.changes])
+        assert revision is not None
+        return Brain(
+            self.summary.after([experience], [revision]),
+            merged(self.boards, revision.delta, is_base=True),
+            lowest_traces(np.concatenate([self.traces, experience.traces])),
+        )
+
+    def check(self) -> None:
+        """Raise `ValueError` unless the boards are those that the summary tells of."""
+        keys, summary = self.boards.keys, self.summary
+        if (self.boards.size, self.boards.checksum()) != (summary.boards, summary.checksum):
+            raise ValueError("its boards do not match their checksum")
+        if not ((keys[:-1] < keys[1:]).all() and self.boards.values.all()):
+            raise ValueError("its boards are out of order")

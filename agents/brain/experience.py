@@ -1,0 +1,93 @@
+"""What finished games teach a brain.
+
+A game's boards are the positions after each seat's move, before chance acts. Each rises by one if
+the first seat won, and falls by one if the second did. A draw moves each by one against its maker.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ludogen.agents import batch as batches
+from ludogen.agents.arena import Log, Outcomes, Schedule
+from ludogen.agents.batch import LUCK, SEAT, TRACE, Batch
+from ludogen.agents.brain.layers import Layer, joined, summed
+from ludogen.agents.brain.table import board_key
+from ludogen.games.errors import InputError
+from ludogen.games.interface import CHANCE, Game, play, state_hash
+from ludogen.games.jit import Array, kernel
+from ludogen.games.record import Record
+from ludogen.games.rng import draw
+from ludogen.games.views import copy_row
+
+
+@dataclass(frozen=True)
+class Experience:
+    changes: Layer
+    results: Array  # [3]: the first seat's wins, the draws, and the second seat's wins
+    traces: Array  # [game]: equal for games that went the same way
+
+    @classmethod
+    def of_batch(cls, game: Game, schedule: Schedule, log: Log, outcomes: Outcomes) -> Self:
+        """Of the games that the arena played. Playing them again costs little beside choosing."""
+        assert log.starts is not None
+        batch = batches.empty_batch(game, len(log.starts))
+        batch.states[:], batch.counters[:, LUCK] = log.starts, schedule.luck
+        batches.begin(game.rules, batch)
+        nothing = np.zeros(0, np.int64)
+        games, moves = map(np.concatenate, zip((nothing, nothing), *log.steps, strict=True))
+        keys, makers = np.empty((2, len(moves)), np.int64)
+        _replay(game.rules, batch, games, moves, np.empty(game.state_size, np.int64), keys, makers)
+        return cls._judged(keys, makers, games, outcomes.places, batch.counters[:, TRACE].copy())
+
+    @classmethod
+    def of_record(cls, record: Record) -> Self:
+        assert record.places is not None
+        rules, position, made = record.start.game.rules, record.start.copy(), []
+        trace = state_hash(rules, position.state)
+        for move in record.moves:
+            seat = position.turn
+            position.play(move)
+            if seat != CHANCE:
+                made.append((board_key(rules, position.state), seat, 0))
+                trace = draw(trace, move)
+        keys, makers, games = np.array(made, np.int64).reshape(-1, 3).T
+        return cls._judged(keys, makers, games, np.array([record.places]), np.array([trace]))
+
+    @classmethod
+    def total(cls, parts: Sequence["Experience"]) -> Self:
+        changes = summed(joined(part.changes for part in parts))
+        results = np.sum([np.zeros(3, np.int64), *(part.results for part in parts)], axis=0)
+        traces = np.concatenate([np.zeros(0, np.int64), *(part.traces for part in parts)])
+        return cls(changes, results, traces)
+
+    @classmethod
+    def _judged(
+        cls, keys: Array, makers: Array, games: Array, places: Array, traces: Array
+    ) -> Self:
+        lead = places[:, 1] - places[:, 0]
+        steps = np.where(lead[games], lead[games], 2 * makers - 1).astype(np.int32)
+        return cls(summed(Layer(keys, steps)), np.bincount(1 - lead, minlength=3), traces)
+
+
+def check_suits_brain(game: Game) -> None:
+    if game.seats != 2 or game.has_secrets:
+        reason = "has hidden information" if game.has_secrets else f"has {game.seats} seats"
+        raise InputError(
+            f"A brain needs a game for two in which all is seen, and {game.spec} {reason}. "
+            "Choose another game, or go without a brain."
+        )
+
+
+@kernel
+def _replay(
+    rules: Any, batch: Batch, games: Array, moves: Array, board: Array, keys: Array, makers: Array
+) -> None:
+    for index, game in enumerate(games):
+        state, counters, move = batch.states[game], batch.counters[game], moves[index]
+        copy_row(state, board)
+        play(rules, board, move)
+        keys[index], makers[index] = board_key(rules, board), counters[SEAT]
+        batches.step(rules, state, batch.histories[game], batch.moves[game], counters, move)

@@ -1,0 +1,167 @@
+"""The brain file, and finding the brain that a path names.
+
+A file is one line of JSON, padded so that the arrays after it can be read where they lie: the
+keys, the games' traces, and the values, all little-endian.
+"""
+
+import contextlib
+import json
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from filelock import FileLock
+
+from ludogen.agents.brain import journal
+from ludogen.agents.brain.content import MOST_BOARDS, Brain, Summary
+from ludogen.agents.brain.experience import Experience
+from ludogen.agents.brain.layers import Layer
+from ludogen.games.errors import InputError, shown
+from ludogen.games.files import MEBIBYTE, read_bytes, write_atomically
+from ludogen.games.interface import Game
+from ludogen.games.jit import Array
+from ludogen.games.record import Record
+
+T = TypeVar("T")
+
+SUFFIX = ".brain"
+VERSION = 1
+MAX_BYTES = 12 * MOST_BOARDS + 4 * MEBIBYTE
+_FORMAT = "ludogen-brain"
+_MAGIC = f'{{"format": "{_FORMAT}"'.encode()
+_MOST_HEADER_BYTES, _ALIGNMENT = 1 << 14, 64
+_DATABASE = "run.sqlite"
+# Every game that a person plays rewrites the file, so it stays at 12 MB.
+_PERSONAL_BOARDS = 1_000_000
+
+
+def to_bytes(brain: Brain) -> bytes:
+    summary = brain.summary.model_dump(mode="json")
+    fields = {"format": _FORMAT, "version": VERSION, "summary": summary}
+    header = json.dumps({**fields, "traces": len(brain.traces), "crc": _crc(brain)})
+    header += " " * (-(len(header) + 1) % _ALIGNMENT) + "\n"
+    arrays = (brain.boards.keys, brain.traces, brain.boards.values)
+    return b"".join([header.encode(), *map(journal.little_endian, arrays)])
+
+
+def from_bytes(content: bytes | Array, source: str) -> Brain:
+    """A brain that reads `content` in place. `source` names the file in errors."""
+    with _naming_damage(source):
+        fields, start = _header(bytes(content[:_MOST_HEADER_BYTES]), source)
+        summary = Summary.checked(fields["summary"], f"The brain {source} is damaged")
+        boards, traces = summary.boards, fields["traces"]
+        if len(content) != start + 12 * boards + 8 * traces:
+            raise ValueError("it is not as long as its first line says")
+        words = np.frombuffer(content, "<i8", boards + traces, start)
+        values = np.frombuffer(content, "<i4", boards, start + words.nbytes)
+        brain = Brain(summary, Layer(words[:boards], values), words[boards:])
+        if _crc(brain) != fields["crc"]:
+            raise ValueError("its summary does not match its checksum")
+        brain.check()
+        return brain
+
+
+def is_brain(content: bytes) -> bool:
+    return content.startswith(_MAGIC)
+
+
+def read_content(path: Path) -> bytes:
+    """A brain file's content, or what that would be for the brain in a run's folder."""
+    if path.is_dir():
+        return to_bytes(_from_run(path, journal.read_journal))
+    return read_bytes(path, MAX_BYTES)
+
+
+def read_brain(path: Path) -> Brain:
+    if path.is_dir():
+        return _from_run(path, journal.read_journal)
+    return from_bytes(read_bytes(path, MAX_BYTES), str(path))
+
+
+def read_summary(path: Path) -> Summary:
+    """Quick at any size, since it leaves the boards unread and unchecked."""
+    if path.is_dir():
+        return _from_run(path, journal.read_summary)
+    try:
+        with path.open("rb") as file, _naming_damage(str(path)):
+            fields, _ = _header(file.read(_MOST_HEADER_BYTES), str(path))
+            return Summary.checked(fields["summary"], f"The brain {path} is damaged")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def ensure_brain_file(path: Path, game: Game) -> None:
+    """Make an empty brain there, unless there is a file."""
+    with _sole_writer(path):
+        if not path.exists():
+            write_atomically(path, to_bytes(Brain.new(game, _PERSONAL_BOARDS)))
+
+
+def teach_brain_file(path: Path, record: Record) -> None:
+    """Add one finished game. Processes take turns, and a crash spoils nothing."""
+    ensure_brain_file(path, record.start.game)
+    with _sole_writer(path):
+        brain = read_brain(path)
+        brain.summary.check_is_for(record.start.game, str(path))
+        write_atomically(path, to_bytes(brain.after(Experience.of_record(record))))
+
+
+def _sole_writer(path: Path) -> FileLock:
+    return FileLock(path.with_name(f".{path.name}.lock"))
+
+
+def _crc(brain: Brain) -> int:
+    """Of all but the boards, whose checksum is in the summary."""
+    summary = json.dumps(brain.summary.model_dump(mode="json"), sort_keys=True).encode()
+    return zlib.crc32(journal.little_endian(brain.traces), zlib.crc32(summary))
+
+
+def _header(start: bytes, source: str) -> tuple[dict, int]:
+    if not is_brain(start):
+        raise InputError(
+            f"{source} is no brain. Name a {SUFFIX} file, or the folder of `ludogen brain train` "
+            "or of `ludogen evolve --brain`."
+        )
+    line = start.partition(b"\n")[0]
+    fields = json.loads(line)
+    if fields["version"] != VERSION:
+        raise InputError(
+            f"{source} has format version {shown(fields['version'])}, and this Ludogen reads "
+            f"version {VERSION}. Upgrade Ludogen."
+        )
+    if (len(line) + 1) % _ALIGNMENT:
+        raise ValueError("its first line has been edited")
+    return fields, len(line) + 1
+
+
+def _from_run(folder: Path, read: Callable[[sqlite3.Connection], T | None]) -> T:
+    database, found = folder / _DATABASE, None
+    if database.is_file():
+        uri = f"{database.absolute().as_uri()}?mode=rw"
+        with (
+            _naming_damage(str(database)),
+            contextlib.closing(sqlite3.connect(uri, uri=True)) as db,
+        ):
+            db.execute("BEGIN")
+            found = read(db)
+    if found is None:
+        raise InputError(
+            f"There is no brain in {folder}. Grow one with `ludogen brain train` or "
+            "`ludogen evolve --brain`."
+        )
+    return found
+
+
+@contextlib.contextmanager
+def _naming_damage(source: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError, sqlite3.Error) as error:
+        raise InputError(
+            f"The brain {source} is damaged: {error}. Restore it from a copy."
+        ) from None

@@ -1,0 +1,112 @@
+"""A brain inside a run's database: a base, then each round's delta. No trace of shards remains.
+
+The functions here take a connection on which the caller has opened a transaction.
+"""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ludogen.agents.brain.content import Brain, Summary
+from ludogen.agents.brain.layers import BUCKETS, Layer, flattened, joined
+from ludogen.agents.brain.table import Table
+from ludogen.agents.stats.tally import lowest_traces
+from ludogen.games.jit import Array
+
+_TABLES = [
+    """brain (
+        one INTEGER PRIMARY KEY, summary TEXT NOT NULL, traces BLOB NOT NULL,
+        base_entries INTEGER NOT NULL)""",
+    "brain_base (bucket INTEGER PRIMARY KEY, keys BLOB NOT NULL, vals BLOB NOT NULL)",
+    """brain_rounds (
+        number INTEGER PRIMARY KEY, summary TEXT NOT NULL, entries_so_far INTEGER NOT NULL,
+        keys BLOB NOT NULL, vals BLOB NOT NULL, traces BLOB NOT NULL)""",
+]
+# A round weighs as much as so many entries, for its summary.
+_ROUND_ENTRIES = 32
+_SMALL_JOURNAL = 1 << 16
+
+
+@dataclass(frozen=True)
+class Round:
+    summary: Summary
+    """After the round."""
+
+    delta: Layer
+    traces: Array
+    table: Callable[[], Table]
+    """Gives the whole brain after the round."""
+
+
+def start_journal(connection: sqlite3.Connection, brain: Brain) -> None:
+    for table in _TABLES:
+        connection.execute(f"CREATE TABLE {table}")
+    _put_base(connection, brain.summary, Table([brain.boards]), brain.traces)
+
+
+def add_round(connection: sqlite3.Connection, ended: Round) -> None:
+    """Append a delta; or, once the deltas would be half the base, write a new base instead."""
+    ((base_entries,),) = connection.execute("SELECT base_entries FROM brain")
+    before = _latest(connection, "entries_so_far") or 0
+    entries = before + ended.delta.size + len(ended.traces) + _ROUND_ENTRIES
+    if entries > max(_SMALL_JOURNAL, base_entries // 2):
+        traces = lowest_traces(np.concatenate([read_traces(connection), ended.traces]))
+        _put_base(connection, ended.summary, ended.table(), traces)
+    else:
+        start = (ended.summary.rounds, ended.summary.model_dump_json(), entries)
+        blobs = map(little_endian, (*ended.delta, ended.traces))
+        connection.execute("INSERT INTO brain_rounds VALUES (?, ?, ?, ?, ?, ?)", (*start, *blobs))
+
+
+def read_summary(connection: sqlite3.Connection) -> Summary | None:
+    """`None` if the run has no brain."""
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'brain'").fetchall():
+        return None
+    ((first,),) = connection.execute("SELECT summary FROM brain")
+    return Summary.checked(json.loads(_latest(connection, "summary") or first), "its summary")
+
+
+def read_traces(connection: sqlite3.Connection) -> Array:
+    rows = connection.execute("SELECT traces FROM brain UNION ALL SELECT traces FROM brain_rounds")
+    return lowest_traces(np.frombuffer(b"".join(blob for (blob,) in rows), "<i8"))
+
+
+def read_journal(connection: sqlite3.Connection) -> Brain | None:
+    """Raises `ValueError`, `TypeError` or one of SQLite's errors if the brain is damaged."""
+    if (summary := read_summary(connection)) is None:
+        return None
+    base = joined(_layers(connection.execute("SELECT keys, vals FROM brain_base ORDER BY bucket")))
+    deltas = _layers(connection.execute("SELECT keys, vals FROM brain_rounds ORDER BY number"))
+    brain = Brain(summary, flattened([base, *deltas]), read_traces(connection))
+    brain.check()
+    return brain
+
+
+def little_endian(array: Array) -> memoryview:
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data
+
+
+def _latest(connection: sqlite3.Connection, column: str) -> Any:
+    query = f"SELECT {column} FROM brain_rounds ORDER BY number DESC LIMIT 1"
+    return (connection.execute(query).fetchone() or [None])[0]
+
+
+def _put_base(
+    connection: sqlite3.Connection, summary: Summary, table: Table, traces: Array
+) -> None:
+    connection.execute("DELETE FROM brain_rounds")
+    row = (summary.model_dump_json(), little_endian(traces), summary.boards + len(traces))
+    connection.execute("INSERT OR REPLACE INTO brain VALUES (1, ?, ?, ?)", row)
+    rows = ((one, *map(little_endian, table.within(range(one, one + 1)))) for one in range(BUCKETS))
+    connection.executemany("INSERT OR REPLACE INTO brain_base VALUES (?, ?, ?)", rows)
+
+
+def _layers(rows: Iterable[tuple[bytes, bytes]]) -> Iterator[Layer]:
+    for keys, values in rows:
+        if len(keys) != 2 * len(values):
+            raise ValueError("some boards have lost their values")
+        yield Layer(np.frombuffer(keys, "<i8"), np.frombuffer(values, "<i4"))

@@ -1,0 +1,138 @@
+"""A search or a network that consults a brain."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ludogen.agents.batch import COUNT, SEAT, Batch
+from ludogen.agents.brain.table import Table, liking
+from ludogen.agents.player import Player, Turns, ValuingPlayer
+from ludogen.agents.search.leaves import FINE, WIN, Judge, leaf_value
+from ludogen.games.interface import play
+from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.views import copy_row
+
+MOST_AT_LEAVES = 10
+"""A board's value counts at a leaf up to plus or minus this."""
+
+_NEVER = -(1 << 62)
+# Wider than any two searched values are apart.
+_LIKING_STEP = 1 << 26
+
+
+class Bias(NamedTuple):
+    """What a brain adds to the leaves of a search."""
+
+    directory: Array
+    weight: int
+
+    def on_leaf(self, leaf: Any) -> "BiasedLeaf":
+        return BiasedLeaf(leaf, self)
+
+    def on_judge(self, judge: Judge, rules: Any) -> Judge:
+        def biased(states: Array, seats: Array, owners: Array) -> Array:
+            values = judge(states, seats, owners)
+            _bias_all(self, rules, states, seats, values)
+            return values
+
+        return biased
+
+
+class BiasedLeaf(NamedTuple):
+    plain: Any
+    bias: Bias
+
+
+class LookingPlayer(ValuingPlayer):
+    """A player that values positions, and so can take a brain's advice about them."""
+
+    @abstractmethod
+    def biased(self, bias: Bias) -> Self: ...
+
+
+@dataclass(frozen=True)
+class BrainPlayer(ValuingPlayer):
+    """Among the moves within `leeway` of the best, takes the one whose board it likes most."""
+
+    plain: LookingPlayer
+    table: Table
+    leeway: int = 0
+    weight: int = 0
+
+    @classmethod
+    def of(cls, plain: LookingPlayer, table: Table, margin: float, weight: float) -> Self:
+        """`margin` and `weight` are in the units of a game's estimate, such as pieces."""
+        return cls(plain, table, round(margin * FINE), round(weight * FINE))
+
+    @property
+    def uses_evaluator(self) -> bool:  # type: ignore[override]
+        return self.plain.uses_evaluator
+
+    def values(self, turns: Turns, margin: int) -> Array:
+        bias = Bias(self.table.directory, self.weight)
+        return (self.plain.biased(bias) if self.weight else self.plain).values(turns, margin)
+
+    @property
+    def margin(self) -> int:
+        return self.leeway
+
+    def pick(self, turns: Turns, values: Array) -> Array:
+        rules, board = turns.game.rules, np.empty(turns.game.state_size, np.int64)
+        ranks = values.copy()
+        _rank(rules, self.table.directory, self.margin, turns.batch, turns.games, board, ranks)
+        return super().pick(turns, ranks)
+
+    def lighter(self) -> Player | None:
+        lighter = self.plain.lighter()
+        return replace(self, plain=lighter) if isinstance(lighter, LookingPlayer) else None
+
+
+@inline
+def _biased(bias: Bias, rules: Any, state: Array, seat: int, value: int) -> int:
+    liked = max(-MOST_AT_LEAVES, min(liking(bias.directory, rules, state, seat), MOST_AT_LEAVES))
+    return max(-WIN, min(value + bias.weight * liked, WIN))
+
+
+@leaf_value.register(BiasedLeaf)
+def _biased_leaf_value(leaf: BiasedLeaf, rules: Any, state: Array, seat: int) -> int:
+    return _biased(leaf.bias, rules, state, seat, leaf_value(leaf.plain, rules, state, seat))
+
+
+@kernel
+def _bias_all(bias: Bias, rules: Any, states: Array, seats: Array, values: Array) -> None:
+    for index in range(len(values)):
+        values[index] = _biased(bias, rules, states[index], seats[index], values[index])
+
+
+@kernel
+def _rank(
+    rules: Any,
+    directory: Array,
+    margin: int,
+    batch: Batch,
+    games: Array,
+    board: Array,
+    values: Array,
+) -> None:
+    """Turn values into ranks: by the brain's liking, and among equals by the value."""
+    for own, game in enumerate(games):
+        counters, row = batch.counters[game], values[own]
+        least = _least_allowed(row[: counters[COUNT]], margin)
+        for index in range(counters[COUNT]):
+            if row[index] < least:
+                row[index] = _NEVER
+            else:
+                copy_row(batch.states[game], board)
+                play(rules, board, batch.moves[game, index])
+                row[index] += _LIKING_STEP * liking(directory, rules, board, counters[SEAT])
+
+
+@inline
+def _least_allowed(values: Array, margin: int) -> int:
+    """No margin gives up a win that the search has found, or walks into a loss."""
+    best = values[0]
+    for value in values:
+        best = max(best, value)
+    return best if abs(best) > WIN else max(best - margin, -WIN)
