@@ -4,12 +4,13 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.networks.simd import CpuEvaluator
 
 R = TypeVar("R")
+V = TypeVar("V", covariant=True)
 Job = Callable[[Evaluator], R]
 """A picklable piece of work. It may be run twice, so it must change nothing."""
 
@@ -32,10 +33,50 @@ class Work(Generic[R]):
     job_for: Callable[[range], Job[R]]
 
 
+class ServiceLostError(Exception):
+    """A service died with all that it held. The next call reaches a new one."""
+
+
+class Handle(Protocol[V]):
+    """A picklable stand-in for a value that may be elsewhere, or still to come."""
+
+    def get(self) -> V: ...
+
+
+class Service(Protocol):
+    """An object that lives beside the workers for as long as the experiment runs."""
+
+    figures: dict[str, float]
+    """What its keeper wants shown of it on the dashboard."""
+
+    def submit(self, method: str, *arguments: Any) -> Handle[Any]:
+        """Call a method without waiting. The answer's `get` may raise `ServiceLostError`."""
+        ...
+
+
 class Workers(Protocol):
+    @property
+    def size(self) -> int:
+        """About how many jobs can run at once. It changes as machines come and go."""
+        ...
+
+    def warm_up(self) -> None:
+        """Get ready for `map`, so that a timing need not include that."""
+        ...
+
     def map(self, work: Work[R]) -> Iterator[R]:
         """The jobs' results, in the order of their units. The caller may stop early."""
         ...
+
+    def fan_out(self, work: Work[R]) -> Iterator[R]:
+        """As `map`, for the parts of one large decision: on the CPU, holding no core afterwards."""
+        ...
+
+    def share(self, value: R) -> Handle[R]:
+        """For a large value that many jobs read. A node holds one copy, with read-only arrays."""
+        ...
+
+    def keep(self, name: str, factory: Callable[[], object]) -> Service: ...
 
 
 class Pace:
@@ -53,6 +94,10 @@ class Pace:
             size = math.ceil(fair_share / math.ceil(fair_share / self._sizes.get(work.kind, 1)))
             yield work.units[start : start + size]
             start += size
+
+    def jobs_in(self, work: Work[R]) -> int:
+        """How many workers it could keep busy."""
+        return math.ceil(len(work.units) / self._sizes.get(work.kind, len(work.units) or 1))
 
     def observe(self, kind: str, units: int, seconds: float) -> None:
         trend = self._trends.setdefault(kind, _Trend())
@@ -83,8 +128,27 @@ class _Trend:
             self.efficient, self._seconds_each = max(1, self._units), 0
 
 
+@dataclass(frozen=True)
+class _AtHand(Generic[R]):
+    value: R
+
+    def get(self) -> R:
+        return self.value
+
+
+class _LocalService:
+    def __init__(self, served: object) -> None:
+        self._served = served
+        self.figures: dict[str, float] = {}
+
+    def submit(self, method: str, *arguments: Any) -> Handle[Any]:
+        return _AtHand(getattr(self._served, method)(*arguments))
+
+
 class LocalWorkers:
     """Runs every job in this process."""
+
+    size = 1
 
     def __init__(self) -> None:
         self._evaluator = CpuEvaluator()
@@ -96,3 +160,15 @@ class LocalWorkers:
             result = work.job_for(units)(self._evaluator)
             self._pace.observe(work.kind, len(units), time.perf_counter() - started)
             yield result
+
+    def fan_out(self, work: Work[R]) -> Iterator[R]:
+        return self.map(work)
+
+    def warm_up(self) -> None:
+        pass
+
+    def share(self, value: R) -> Handle[R]:
+        return _AtHand(value)
+
+    def keep(self, name: str, factory: Callable[[], object]) -> Service:
+        return _LocalService(factory())

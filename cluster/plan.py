@@ -12,10 +12,12 @@ from ludogen.agents.own_code import NamedPlayers, OwnFile
 from ludogen.agents.players.registry import code_path, resolve_player
 from ludogen.cluster.config import Values, overlay, read_config, result_changes
 from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.store.reader import RunReader
 from ludogen.games.errors import InputError, shown
 from ludogen.games.interface import Game
 from ludogen.games.registry import identity_of, load_game, restore_game
+
+Facts = Mapping[str, Any]
+"""What a run stores once."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class Request:
         limits = {key: changes[key] for key in ("generations", "minutes") if key in changes}
         values = overlay(overlay(values, changes), limits | flags)
         return values, Placement.checked(values.pop("runtime", {}), "In runtime")
+
+    def address(self) -> str | None:
+        """The cluster that the command or its settings name."""
+        return self.applied_to({})[1].address
 
     def game_spec(self, values: Values) -> str | None:
         """Only a command can name a file to run, never a file of settings."""
@@ -90,14 +96,14 @@ def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
     return _with_players(bare, {}, NamedPlayers(request.player_paths())), placement
 
 
-def stored_recipe(request: Request, store: RunReader) -> tuple[Recipe[Any], Placement]:
+def stored_recipe(request: Request, facts: Facts) -> tuple[Recipe[Any], Placement]:
     """A run's own recipe, with only such changes as alter no result."""
-    values, placement = request.applied_to({**store.fact("settings"), "game": None})
-    before = recorded_recipe(store, request.game_spec(values), "resume this run")
+    values, placement = request.applied_to({**facts["settings"], "game": None})
+    before = recorded_recipe(facts, request.game_spec(values), "resume this run")
     if request.recipe_kind(values) is not type(before):
         changes = ["recipe"]
     else:
-        recipe = continued_recipe(request, store, values, before.game, is_fork=False)
+        recipe = continued_recipe(request, facts, values, before.game, is_fork=False)
         changes = result_changes(before.settings, recipe.settings)
     if changes:
         raise InputError(
@@ -107,34 +113,34 @@ def stored_recipe(request: Request, store: RunReader) -> tuple[Recipe[Any], Plac
     return recipe, placement
 
 
-def recorded_recipe(store: RunReader, game: str | None, purpose: str) -> Recipe[Any]:
+def recorded_recipe(facts: Facts, game: str | None, purpose: str) -> Recipe[Any]:
     """A run's settings and encoding. It has no players and no strategy, so it cannot advance."""
     try:
-        restored = restore_game(store.fact("game"), game)
+        restored = restore_game(facts["game"], game)
     except InputError as error:
         raise InputError(f"Cannot {purpose}: {error}") from None
-    stored = store.fact("settings")
+    stored = facts["settings"]
     return _bare_recipe(recipe_class(stored["recipe"]), stored, restored, None)
 
 
 def continued_recipe(
-    request: Request, store: RunReader, values: Values, game: Game, is_fork: bool
+    request: Request, facts: Facts, values: Values, game: Game, is_fork: bool
 ) -> Recipe[Any]:
     """A recipe with these settings that can take up a run's last generation."""
-    kind = recipe_class(store.fact("settings")["recipe"])
-    if store.fact("recipe_version") != kind.version:
+    kind = recipe_class(facts["settings"]["recipe"])
+    if facts["recipe_version"] != kind.version:
         raise InputError(
-            f"This run follows version {store.fact('recipe_version')} of the {kind.name} recipe, "
+            f"This run follows version {facts['recipe_version']} of the {kind.name} recipe, "
             f"and this Ludogen has version {kind.version}. Its champion can still play."
         )
     file = request.strategy_file() if kind is Own else None
-    if file and file.hash != store.fact("strategy_hash"):
+    if file and file.hash != facts["strategy_hash"]:
         raise InputError(
-            f"{file.path} is not this run's strategy: the hash was {store.fact('strategy_hash')}, "
+            f"{file.path} is not this run's strategy: the hash was {facts['strategy_hash']}, "
             f"and is now {file.hash}. Use the source as it was then."
         )
-    named = NamedPlayers(request.player_paths(), store.fact("player_hashes") or {}, is_fork)
-    return _with_players(_bare_recipe(kind, values, game, file), store.fact("files"), named)
+    named = NamedPlayers(request.player_paths(), facts["player_hashes"] or {}, is_fork)
+    return _with_players(_bare_recipe(kind, values, game, file), facts["files"], named)
 
 
 def facts_of(recipe: Recipe[Any]) -> dict[str, Any]:

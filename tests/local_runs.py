@@ -40,5 +40,5 @@ def _locally(start, **arguments):
     def launch(experiment, placement, notify, on_progress):
         experiment.run(LocalWorkers(), on_progress)
 
-    with mock.patch("ludogen.cluster.api.runs.launch", launch):
+    with mock.patch("ludogen.cluster.runtime.driving.launch", launch):
         return start(device="cpu", **arguments)

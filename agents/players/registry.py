@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
-from ludogen.agents.players.spec import PlayerSpec, read_named_file
+from ludogen.agents.players.spec import PlayerSpec, is_distant_run, read_named_file
 from ludogen.games.errors import InputError, shown, unknown
 from ludogen.games.interface import Game
 from ludogen.games.registry import load_game
@@ -148,7 +148,8 @@ def _bare_path(text: str, game: Game | None) -> dict[str, str]:
         path, rest = text, ""
     if path.lower().endswith(".py"):
         raise InputError(f"To run {shown(path)} as a player, write python:path={path}.")
-    if not any(mark in path for mark in "/.") and not (path and Path(path[:255]).exists()):
+    is_plain_word = not any(mark in path for mark in "/.")
+    if is_plain_word and not (path and (Path(path[:255]).exists() or is_distant_run(path))):
         kinds = [kind for kind, cls in player_kinds().items() if not game or cls.plays(game)]
         raise unknown("player", path.strip().lower(), kinds)
     return {**parse_spec(f"net:{rest}")[1], "path": path}

@@ -1,6 +1,7 @@
 """A kind of player as users name it: its options, and how they become a `Player`."""
 
 from abc import abstractmethod
+from contextvars import ContextVar
 from typing import ClassVar, Protocol
 
 from ludogen.agents.own_code import OwnFile
@@ -51,7 +52,26 @@ class PlayerSpec(Options):
     def build(self, loader: Loader) -> Player: ...
 
 
+class DistantFolders(Protocol):
+    """Runs' folders that are on another machine."""
+
+    def has_run(self, path: str) -> bool: ...
+
+    def read(self, path: str, limit: int, in_folder: str) -> bytes: ...
+
+
+distant_folders: ContextVar[DistantFolders | None] = ContextVar("distant_folders", default=None)
+
+
+def is_distant_run(path: str) -> bool:
+    """A file is always local; a run's folder is looked for on the cluster first."""
+    distant = distant_folders.get()
+    return bool(distant and not expand_home(path[:255]).is_file() and distant.has_run(path))
+
+
 def read_named_file(path: str, limit: int, in_folder: str) -> bytes:
     """`Loader.read`, from the disk."""
+    if (distant := distant_folders.get()) and is_distant_run(path):
+        return distant.read(path, limit, in_folder)
     file = expand_home(path)
     return read_bytes(file / in_folder if file.is_dir() else file, limit)

@@ -5,8 +5,11 @@ from typing import Any
 
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
-    "ludogen.cluster.api.runs": ["evolve", "resume", "default_config", "stored_config"],
-    "ludogen.cluster.api.watching": ["status", "stop", "history", "population", "lineage"],
+    "ludogen.cluster.api.runs": ["evolve", "default_config", "stored_config"],
+    "ludogen.cluster.api.resuming": ["resume"],
+    "ludogen.cluster.api.finding": ["find_runs", "RunEntry"],
+    "ludogen.cluster.api.fetching": ["fetch"],
+    "ludogen.cluster.api.watching": ["status", "stop", "history", "population", "lineage", "logs"],
     "ludogen.cluster.api.exporting": ["export"],
     "ludogen.agents.evolution.population": ["Individual"],
     "ludogen.cluster.api.matches": ["match", "connect", "MatchResult", "PlayerResult"],

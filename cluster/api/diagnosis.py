@@ -41,7 +41,7 @@ def doctor(address: str | None = None) -> list[Finding]:
 def _examine_cluster() -> list[Finding]:
     import ray
 
-    from ludogen.cluster.runtime.pool import on_node
+    from ludogen.cluster.runtime.clerk import on_node
 
     nodes = [node for node in ray.nodes() if node["Alive"]]
     cores = int(ray.cluster_resources().get("CPU", 0))

@@ -7,6 +7,7 @@ from dataclasses import asdict, astuple, fields
 from pathlib import Path
 
 from ludogen.agents.networks.champion import MAX_BYTES
+from ludogen.cluster.api.fetching import at_hand
 from ludogen.cluster.experiments.evolution import champion_file
 from ludogen.cluster.plan import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
@@ -27,6 +28,7 @@ def export(
     plot: str | Path | None = None,
     individual: int | None = None,
     game: str | None = None,
+    address: str | None = None,
 ) -> dict[str, str]:
     """Write new files from a live or ended run, and return their paths by argument.
 
@@ -38,8 +40,8 @@ def export(
     given = {"champion": champion, "history": history, "plot": plot}
     paths = {what: Path(path) for what, path in given.items() if path is not None}
     _check_paths(paths)
-    run, contents = RunFolder(Path(folder)), {}
-    with RunReader(run) as store, store.snapshot():
+    contents = {}
+    with at_hand(folder, address) as run, RunReader(run) as store, store.snapshot():
         if not store.latest_report().digest:
             raise InputError(f"The run in {folder} has not completed a generation yet.")
         if "champion" in paths:
@@ -89,7 +91,7 @@ def _champion(run: RunFolder, store: RunReader, individual: int | None, game: st
             "last generation and its hall of fame: see `ludogen status --population`."
         )
     return champion_file(
-        recorded_recipe(store, game, "export from this run"), store, generation, id
+        recorded_recipe(store.facts(), game, "export from this run"), store, generation, id
     )
 
 

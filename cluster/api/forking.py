@@ -8,7 +8,8 @@ from typing import Any
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.cluster.config import LIMITS
-from ludogen.cluster.plan import Request, continued_recipe
+from ludogen.cluster.plan import Facts, Request, continued_recipe
+from ludogen.cluster.runtime.host import Host
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
@@ -20,27 +21,33 @@ from ludogen.games.registry import check_identity, load_game, restore_game
 _FIXED_NETWORK_KEYS = ("kind", "inputs", "output", "hidden")
 
 
-def forked_recipe(request: Request, parent: Path) -> tuple[Recipe[Any], Placement, Generation]:
+def forked_recipe(
+    request: Request, parent: Path, host: Host
+) -> tuple[Recipe[Any], Placement, Generation]:
     """The new run's recipe, and its generation 0."""
-    with RunReader(RunFolder(parent)) as store:
-        with store.snapshot():
-            stored, last = store.fact("settings"), store.latest_generation()
-        unlimited = {key: stored[key] for key in stored if key not in (*LIMITS, "patience")}
-        values, placement = request.applied_to({**unlimited, "game": None})
-        named_game, name = request.game_spec(values), request.recipe_kind(values).name
-        try:
-            if last is None:
-                raise InputError("it has not completed a generation yet.")
-            if name != stored["recipe"]:
-                raise InputError(f"it follows the recipe {stored['recipe']}, not {name}.")
-            game = _game(store.fact("game"), named_game)
-            recipe = continued_recipe(request, store, values, game, is_fork=True)
-            _check_fit(last, stored["network"], recipe)
-        except InputError as error:
-            raise InputError(f"Cannot start from {parent}: {error}") from None
+    facts, last = host.call(_inheritance, RunFolder(parent))
+    stored = facts["settings"]
+    unlimited = {key: stored[key] for key in stored if key not in (*LIMITS, "patience")}
+    values, placement = request.applied_to({**unlimited, "game": None})
+    named_game, name = request.game_spec(values), request.recipe_kind(values).name
+    try:
+        if last is None:
+            raise InputError("it has not completed a generation yet.")
+        if name != stored["recipe"]:
+            raise InputError(f"it follows the recipe {stored['recipe']}, not {name}.")
+        game = _game(facts["game"], named_game)
+        recipe = continued_recipe(request, facts, values, game, is_fork=True)
+        _check_fit(last, stored["network"], recipe)
+    except InputError as error:
+        raise InputError(f"Cannot start from {parent}: {error}") from None
     population = recipe.settings.model_dump().get("population", {})
     inherited = _without_surplus(last, population.get("size"))
     return recipe, placement, inherited.as_first(len(population.get("benchmarks", ())))
+
+
+def _inheritance(parent: RunFolder) -> tuple[Facts, Generation | None]:
+    with RunReader(parent) as store, store.snapshot():
+        return store.facts(), store.latest_generation()
 
 
 def _game(identity: Any, named: str | None) -> Game:

@@ -1,34 +1,45 @@
 """Starting and resuming evolution runs."""
 
-import contextlib
-import itertools
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.cluster.api.detaching import detach_run
 from ludogen.cluster.api.forking import forked_recipe
-from ludogen.cluster.api.watching import status
+from ludogen.cluster.api.watching import read_run, status
 from ludogen.cluster.config import format_config
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
-from ludogen.cluster.plan import Request, facts_of, new_recipe, recorded_recipe, stored_recipe
-from ludogen.cluster.runtime.launch import Notify, launch, log_note, prepare
+from ludogen.cluster.plan import (
+    Facts,
+    Request,
+    facts_of,
+    new_recipe,
+    recorded_recipe,
+    stored_recipe,
+)
+from ludogen.cluster.runtime.driving import Begin, drive
+from ludogen.cluster.runtime.host import Host, open_host
+from ludogen.cluster.runtime.launch import Notify, log_note, prepare
 from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, RunStatus
 from ludogen.cluster.store.writer import RunWriter, create_run
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.errors import InputError
 
 
 @dataclass(frozen=True)
-class _Callbacks:
-    start: Callable[[RunStatus], None] | None
-    generation: Callable[[GenerationReport], None] | None
-    note: Notify
+class _Attendance:
+    """How the caller stays with a run."""
+
+    started: float
+    detach: bool
+    on_start: Callable[[RunStatus], None] | None
+    on_generation: Callable[[GenerationReport], None] | None
+    on_note: Notify
 
 
 def evolve(
@@ -61,25 +72,24 @@ def evolve(
     `from_run` is another run's folder, whose last generation and settings this one starts from.
     `player_files` names the files of any `python` players in `config` or in that run.
     """
-    started = time.time()
+    caller = _Attendance(time.time(), detach, on_start, on_generation, on_note)
     flags = _flags(recipe, generations, minutes, patience, address, workers, device)
     request = Request(config, settings, game, {**flags, "seed": seed}, player_files)
-    if from_run is None:
-        (chosen, placement), inherited = new_recipe(request), None
-    else:
-        chosen, placement, inherited = forked_recipe(request, Path(from_run))
-    if out is not None:
-        RunFolder(Path(out)).check_is_free()
-    placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
-    folder = _make_folder(out, chosen.game.name)
-    with folder.driving():
-        create_run(folder, {**facts_of(chosen), "state": "running"}, inherited)
-        if not detach:
-            _drive(folder, chosen, placement, started, _Callbacks(on_start, on_generation, on_note))
-    return detach_run(folder, placement, request) if detach else status(folder.path)
+    with open_host(request.address()) as host:
+        if from_run is None:
+            (chosen, placement), inherited = new_recipe(request), None
+        else:
+            chosen, placement, inherited = forked_recipe(request, Path(from_run), host)
+        if out is not None:
+            host.call(RunFolder(Path(out)).check_is_free)
+        placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
+        folder = host.call(make_folder, out, chosen.game.name)
+        begin = partial(create_run, facts=facts_of(chosen), inherited=inherited)
+        _drive(host, folder, chosen, placement, begin, caller, shown=0)
+        return status(folder.path)
 
 
-def resume(
+def resume_evolution(
     folder: str | Path,
     *,
     generations: int | None = None,
@@ -98,28 +108,18 @@ def resume(
     on_generation: Callable[[GenerationReport], None] | None = None,
     on_note: Notify = log_note,
 ) -> RunStatus:
-    """Continue a run, up to `generations` in all or for `minutes` from now; else to its own limit.
-
-    A change of settings that would alter the results is refused. `game`, `recipe` and
-    `player_files` are needed only to name the files of your own game, strategy and players.
-    """
-    started, run = time.time(), RunFolder(Path(folder))
+    caller = _Attendance(time.time(), detach, on_start, on_generation, on_note)
     flags = _flags(recipe, generations, minutes, patience, address, workers, device)
-    request = Request(config, settings, game, flags, player_files)
-    with RunReader(run) as reader:
-        reader.check_is_whole()
-        chosen, placement = stored_recipe(request, reader)
-    with run.driving():
-        if _has_nothing_left(run, chosen, on_note):
-            detach = False
-        else:
+    request, run = Request(config, settings, game, flags, player_files), RunFolder(Path(folder))
+    with open_host(address) as host:
+        facts, now = read_run(folder, address, _checked_contents)
+        chosen, placement = stored_recipe(request, facts)
+        host.call(run.check_is_at_rest)
+        if not _has_nothing_left(facts, now, chosen, on_note):
             placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
-            _store_changes(run, chosen)
-            if not detach:
-                _drive(
-                    run, chosen, placement, started, _Callbacks(on_start, on_generation, on_note)
-                )
-    return detach_run(run, placement, request) if detach else status(folder)
+            begin = partial(_store_changes, facts_of(chosen))
+            _drive(host, run, chosen, placement, begin, caller, shown=now.generation)
+        return status(folder)
 
 
 def default_config(game: str | None = None, recipe: str | None = None) -> str:
@@ -128,10 +128,12 @@ def default_config(game: str | None = None, recipe: str | None = None) -> str:
     return format_config(chosen.settings, placement)
 
 
-def stored_config(folder: str | Path, game: str | None = None) -> str:
+def stored_config(
+    folder: str | Path, game: str | None = None, *, address: str | None = None
+) -> str:
     """A run's resolved settings as commented TOML, from which `evolve` repeats the run."""
-    with RunReader(RunFolder(Path(folder))) as reader:
-        settings = recorded_recipe(reader, game, "show this run's settings").settings
+    facts = read_run(folder, address, RunReader.facts)
+    settings = recorded_recipe(facts, game, "show this run's settings").settings
     return format_config(settings, Placement())
 
 
@@ -141,25 +143,13 @@ def _flags(*values: Any) -> dict[str, Any]:
     return dict(zip(keys, values, strict=True))
 
 
-def _make_folder(out: str | Path | None, game: str) -> RunFolder:
-    try:
-        if out is not None:
-            Path(out).mkdir(parents=True, exist_ok=True)
-            return RunFolder(Path(out))
-        Path("runs").mkdir(exist_ok=True)
-        for path in (Path("runs", f"{game}-{number}") for number in itertools.count(1)):
-            with contextlib.suppress(FileExistsError):
-                path.mkdir()
-                break
-        return RunFolder(path)
-    except OSError as error:
-        raise InputError(f"Cannot make {error.filename}: {error.strerror}. Try --out.") from None
+def _checked_contents(reader: RunReader) -> tuple[Facts, RunStatus]:
+    reader.check_is_whole()
+    return reader.facts(), reader.status(is_driven=False)
 
 
-def _has_nothing_left(folder: RunFolder, recipe: Recipe[Any], notify: Notify) -> bool:
-    with RunReader(folder) as reader:
-        now = reader.status(is_driven=False)
-        same_measure = reader.fact("settings")["strength"] == recipe.settings.strength.model_dump()
+def _has_nothing_left(facts: Facts, now: RunStatus, recipe: Recipe[Any], notify: Notify) -> bool:
+    same_measure = facts["settings"]["strength"] == recipe.settings.strength.model_dump()
     limit, patience = recipe.settings.generations, recipe.settings.patience
     if limit is not None and now.generation > limit:
         raise InputError(
@@ -182,43 +172,39 @@ def _has_nothing_left(folder: RunFolder, recipe: Recipe[Any], notify: Notify) ->
     return True
 
 
-def _store_changes(folder: RunFolder, recipe: Recipe[Any]) -> None:
-    facts = facts_of(recipe)
+def _store_changes(facts: Facts, folder: RunFolder) -> None:
     with RunWriter(folder) as store:
-        if store.fact("settings")["strength"] != facts["settings"]["strength"]:
-            facts["strength"] = None
-        store.set_facts(**facts, state="running")
+        is_same_measure = store.fact("settings")["strength"] == facts["settings"]["strength"]
+        store.set_facts(**facts, **({} if is_same_measure else {"strength": None}), state="running")
 
 
 def _drive(
-    folder: RunFolder, recipe: Recipe[Any], placement: Placement, started: float, on: _Callbacks
+    host: Host,
+    folder: RunFolder,
+    recipe: Recipe[Any],
+    placement: Placement,
+    begin: Begin,
+    caller: _Attendance,
+    shown: int,
 ) -> None:
-    minutes = recipe.settings.minutes
-    experiment = EvolutionExperiment(
-        recipe, folder.path.absolute(), minutes and started + 60 * minutes
-    )
-    with _noting_failure(folder), RunReader(folder) as reader:
-        shown = reader.latest_report().generation
+    def show_start() -> None:
+        if caller.on_start:
+            caller.on_start(status(folder.path))
 
-        def show_news(progress: int) -> None:
-            # From the store, since a restarted coordinator forgets what it had yet to tell.
-            nonlocal shown
-            for report in reader.reports(after=shown):
+    def show_news(progress: int | None) -> None:
+        # From the store, since a restarted coordinator forgets what it had yet to tell.
+        nonlocal shown
+        if caller.on_generation and (progress is None or progress > shown):
+            for report in read_run(folder.path, None, RunReader.reports, shown):
                 shown = report.generation
-                if on.generation:
-                    on.generation(report)
+                caller.on_generation(report)
 
-        if on.start:
-            on.start(reader.status(is_driven=True))
-        launch(experiment, placement, on.note, show_news)
-
-
-@contextlib.contextmanager
-def _noting_failure(folder: RunFolder) -> Iterator[None]:
-    try:
-        yield
-    except LudogenError as error:
-        # The failure may be a full disk, and is then the only thing worth telling.
-        with contextlib.suppress(LudogenError), RunWriter(folder) as store:
-            store.set_state("failed", str(error))
-        raise
+    experiment = EvolutionExperiment(recipe, folder.path)
+    if minutes := recipe.settings.minutes:
+        # By the host's clock, which need not agree with this one.
+        left = caller.started + 60 * minutes - time.time()
+        experiment = replace(experiment, deadline=host.call(time.time) + left)
+    listeners: Any = {"on_start": show_start, "on_note": caller.on_note, "on_progress": show_news}
+    drive(host, experiment, placement, begin=begin, detach=caller.detach, **listeners)
+    if not caller.detach:
+        show_news(None)

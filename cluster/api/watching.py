@@ -1,46 +1,83 @@
-"""Looking at a run, live or ended, and stopping it."""
+"""Looking at a run, live or ended, and stopping it. With an address, its folder is on the head."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ludogen.agents.evolution.population import Individual
+from ludogen.cluster.runtime.host import open_host
+from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.kinds import status_of
+from ludogen.cluster.store.log import read_log
 from ludogen.cluster.store.reader import RunReader
-from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus
+from ludogen.cluster.store.reports import GenerationReport, IndividualReport
+
+R = TypeVar("R")
 
 
-def status(folder: str | Path) -> RunStatus:
-    run = RunFolder(Path(folder))
-    with RunReader(run) as reader:
-        return reader.status(run.is_driven())
+def status(folder: str | Path, *, address: str | None = None) -> Any:
+    """A `RunStatus`, or the like for another kind of run."""
+    with open_host(address) as host:
+        return host.call(status_of, RunFolder(Path(folder)))
 
 
-def history(folder: str | Path) -> list[GenerationReport]:
+def history(folder: str | Path, *, address: str | None = None) -> list[GenerationReport]:
     """A report for each generation so far."""
-    with RunReader(RunFolder(Path(folder))) as reader:
-        return reader.reports()
+    return read_run(folder, address, RunReader.reports)
 
 
-def population(folder: str | Path, generation: int | None = None) -> list[IndividualReport]:
+def population(
+    folder: str | Path, generation: int | None = None, *, address: str | None = None
+) -> list[IndividualReport]:
     """The individuals of a generation, by default the latest, best first."""
-    with RunReader(RunFolder(Path(folder))) as reader:
-        latest = reader.latest_report()
-        if generation is None and not latest.digest:
-            return []
-        return reader.population(latest.generation if generation is None else generation)
+    return read_run(folder, address, _population, generation)
 
 
-def lineage(folder: str | Path, id: int) -> list[Individual]:
+def lineage(folder: str | Path, id: int, *, address: str | None = None) -> list[Individual]:
     """An individual, its first parent, and so on back to a founder or to one that was inherited."""
-    with RunReader(RunFolder(Path(folder))) as reader:
-        return reader.lineage(id)
+    return read_run(folder, address, RunReader.lineage, id)
 
 
-def stop(folder: str | Path) -> RunStatus:
-    """Let a run finish its generation and measure its champion, and wait until it has."""
+def logs(folder: str | Path, *, address: str | None = None) -> list[str]:
+    """The lines of a run's log: its starts and ends, what it lost, and why it failed."""
+    with open_host(address) as host:
+        return host.call(_log_of, RunFolder(Path(folder)))
+
+
+def stop(folder: str | Path, *, address: str | None = None) -> Any:
+    """Let a run end cleanly, and wait until it has. Returns its `status`."""
     run = RunFolder(Path(folder))
-    if status(folder).state == "running":
-        run.ask_to_stop()
-        while run.is_driven():
-            time.sleep(0.1)
-    return status(folder)
+    with open_host(address) as host:
+        if status(folder).state == "running":
+            host.call(run.ask_to_stop)
+            while host.call(run.is_driven):
+                time.sleep(0.1)
+        return status(folder)
+
+
+def read_run(folder: str | Path, address: str | None, read: Callable[..., R], *arguments: Any) -> R:
+    """Apply a function to an evolution run's reader, on the machine that holds the run."""
+    with open_host(address) as host:
+        return host.call(_read, RunFolder(Path(folder)), read, *arguments)
+
+
+def _read(folder: RunFolder, read: Callable[..., R], *arguments: Any) -> R:
+    with RunReader(folder) as reader:
+        return read(reader, *arguments)
+
+
+def _population(reader: RunReader, generation: int | None) -> list[IndividualReport]:
+    latest = reader.latest_report()
+    if generation is None and not latest.digest:
+        return []
+    return reader.population(latest.generation if generation is None else generation)
+
+
+def _log_of(folder: RunFolder) -> list[str]:
+    if not folder.log.exists():
+        # Only to say that there is no run. The log of a damaged one is still worth reading.
+        with Reader(folder):
+            pass
+    return read_log(folder)

@@ -71,7 +71,7 @@ game_option = click.option(
     "--game", default="ewn", show_default=True, help="A game's spec, or a game's .py file."
 )
 address_option = click.option(
-    "--address", help="A Ray cluster that this machine is in: auto or HEAD:6379. [RAY_ADDRESS]"
+    "--address", help="A Ray cluster: ray://HEAD:10001, or auto on a node. [RAY_ADDRESS]"
 )
 placement_options = options(
     address_option,

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import singledispatch
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -53,7 +56,7 @@ _run_options = options(
 @_run_options
 def evolve(config: str | None, **arguments: Any) -> Result:
     """Start an evolution run."""
-    return _follow(api.evolve, config, arguments)
+    return follow_evolution(api.evolve, config, arguments)
 
 
 @command("resume runs/ewn-1 --minutes 30")
@@ -64,7 +67,15 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 @_run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""
-    return _follow(api.resume, folder, arguments)
+    from ludogen.cluster.runtime.host import open_host
+    from ludogen.cluster.store.folder import RunFolder
+    from ludogen.cluster.store.kinds import KINDS, kind_of
+
+    with open_host(arguments["address"]) as host:
+        # Settings can name a cluster too, and only an evolution takes any.
+        has_settings = arguments["config"] or arguments["assignments"]
+        kind = "evolution" if has_settings else host.call(kind_of, RunFolder(Path(folder)))
+        return resolve_name(KINDS[kind].follow)(api.resume, folder, arguments)
 
 
 @command("status runs/ewn-1 --population")
@@ -74,12 +85,14 @@ def resume(folder: str, **arguments: Any) -> Result:
 @address_option
 def status(folder: str, population: bool, generation: int | None, address: str | None) -> Result:
     """Show a live or ended run."""
-    _check_address(address)
-    run = api.status(folder)
-    if not population and generation is None:
-        return Result(run, _describe(run))
-    everyone = api.population(folder, generation)
-    text = f"{_describe(run)}\n\n{_population_table(everyone)}"
+    from ludogen.cluster.runtime.host import open_host
+
+    with open_host(address):
+        run = api.status(folder)
+        if not population and generation is None:
+            return Result(run, describe(run))
+        everyone = api.population(folder, generation)
+    text = f"{describe(run)}\n\n{_population_table(everyone)}"
     return Result({**asdict(run), "population": everyone}, text)
 
 
@@ -88,9 +101,49 @@ def status(folder: str, population: bool, generation: int | None, address: str |
 @address_option
 def stop(folder: str, address: str | None) -> Result:
     """End a run cleanly, after the generation that it is playing."""
-    _check_address(address)
-    run = api.stop(folder)
-    return Result(run, _describe(run))
+    run = api.stop(folder, address=address)
+    return Result(run, describe(run))
+
+
+@command("runs --address ray://head:10001")
+@click.argument("folder", required=False, metavar="[FOLDER]")
+@address_option
+def runs(folder: str | None, address: str | None) -> Result:
+    """List the runs in a folder: by default the working one, or the cluster's."""
+    found = api.find_runs(folder, address=address)
+    rows = [
+        (
+            one.folder,
+            one.kind or "",
+            one.game or "",
+            one.state,
+            one.generation or "",
+            f"{one.games:,}",
+        )
+        for one in found
+    ]
+    header = ("folder", "kind", "game", "state", "generation", "games")
+    text = table([header, *rows], left=range(4)) if rows else "There are no runs."
+    return Result({"runs": found}, text)
+
+
+@command("logs runs/ewn-1")
+@click.argument("folder", metavar="DIR")
+@address_option
+def logs(folder: str, address: str | None) -> Result:
+    """Show a run's log: its starts and ends, what it lost, and why it failed."""
+    lines = api.logs(folder, address=address)
+    return Result({"lines": lines}, "\n".join(lines) or "The log is empty.")
+
+
+@command("fetch runs/ewn-1 copy --address ray://head:10001")
+@click.argument("folder", metavar="DIR")
+@click.argument("local", metavar="LOCAL")
+@address_option
+def fetch(folder: str, local: str, address: str | None) -> Result:
+    """Copy a live or ended run into a new local folder, where it can be resumed."""
+    copy = api.fetch(folder, local, address=address)
+    return Result(copy, describe(copy))
 
 
 @command("export runs/ewn-1 --champion best.json --history scores.csv --plot scores.png")
@@ -101,9 +154,8 @@ def stop(folder: str, address: str | None) -> Result:
 @click.option("--individual", type=int, metavar="ID", help="Write this one as the champion.")
 @click.option("--game", metavar="FILE.py", help="Your own game's file, for --individual.")
 @address_option
-def export(folder: str, address: str | None, **arguments: Any) -> Result:
+def export(folder: str, **arguments: Any) -> Result:
     """Write new files from a live or ended run."""
-    _check_address(address)
     written = api.export(folder, **arguments)
     return Result(written, table(written.items(), left=(0, 1)))
 
@@ -112,24 +164,21 @@ def export(folder: str, address: str | None, **arguments: Any) -> Result:
 @click.argument("folder", required=False, metavar="[DIR]")
 @click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
 @_recipe_option
-def config(folder: str | None, game: str | None, recipe: str | None) -> Result:
+@address_option
+def config(folder: str | None, game: str | None, recipe: str | None, address: str | None) -> Result:
     """Print every setting as commented TOML: the defaults, or those of the run in DIR."""
     import tomllib
 
     if folder and recipe:
         raise click.UsageError("A run has its own recipe: give DIR or --recipe, not both.")
-    text = api.stored_config(folder, game) if folder else api.default_config(game, recipe)
+    if folder:
+        text = api.stored_config(folder, game, address=address)
+    else:
+        text = api.default_config(game, recipe)
     return Result(tomllib.loads(text), text)
 
 
-def _check_address(address: str | None) -> None:
-    """A run's folder is on the node that drives it, so it is read without Ray."""
-    from ludogen.cluster.runtime.placement import Placement
-
-    Placement.given(address, None, None).cluster_address()
-
-
-def _follow(
+def follow_evolution(
     start: Callable[..., RunStatus], first: str | None, arguments: dict[str, Any]
 ) -> Result:
     from ludogen.cluster.cli.progress import RunDisplay, progress_bar
@@ -139,6 +188,7 @@ def _follow(
     settings = dict(map(parse_assignment, arguments.pop("assignments")))
     game, flags = arguments["game"], {"recipe": arguments["recipe"]}
     own_files = Request(None, settings, game, flags, arguments["player_files"]).naming_words()
+    where = ["--address", arguments["address"]] if arguments["address"] else []
     with progress_bar() as show:
         display = RunDisplay(show)
         callbacks = {"on_start": display.start, "on_generation": display.generation}
@@ -146,13 +196,20 @@ def _follow(
             run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
         except KeyboardInterrupt:
             if display.run is not None:
-                again = command_line("resume", display.run.folder, *own_files)
+                again = command_line("resume", display.run.folder, *own_files, *where)
                 tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
             raise
-    return Result(run, f"{_describe(run)}\n\n{_next_steps(run, own_files)}")
+    return Result(run, f"{describe(run)}\n\n{_next_steps(run, own_files, where)}")
 
 
-def _describe(run: RunStatus) -> str:
+@singledispatch
+def describe(run: Any) -> str:
+    """A status as text. Each kind of run registers its own."""
+    raise NotImplementedError
+
+
+@describe.register
+def _describe_evolution(run: RunStatus) -> str:
     limit = f" of {run.generation_limit}" if run.generation_limit else ""
     rows = [
         ("run", f"{run.folder} ({run.game}, {run.recipe})"),
@@ -176,7 +233,7 @@ def _is_out_of_patience(run: RunStatus) -> bool:
     return run.patience is not None and run.stalled >= run.patience
 
 
-def _next_steps(run: RunStatus, own_files: list[str]) -> str:
+def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
     if run.state == "running":
         steps = [("Watch it:", ["status", run.folder]), ("End it:", ["stop", run.folder])]
     else:
@@ -190,10 +247,10 @@ def _next_steps(run: RunStatus, own_files: list[str]) -> str:
         if _is_out_of_patience(run):
             limits += ["--patience", str(2 * run.stalled)]
         steps = [
-            ("Test the champion:", ["match", *game, run.champion or run.folder, *rivals]),
+            ("Test the champion:", ["match", *game, run.folder, *rivals]),
             ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
         ]
-    return table(((what, command_line(*words)) for what, words in steps), left=(0, 1))
+    return table(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
 
 
 def _population_table(everyone: list[IndividualReport]) -> str:
@@ -215,4 +272,4 @@ def _population_table(everyone: list[IndividualReport]) -> str:
     return table([header, *rows], left=(3, 5, 6))
 
 
-COMMANDS = [evolve, resume, status, stop, export, config]
+COMMANDS = [evolve, resume, status, stop, runs, logs, fetch, export, config]

@@ -38,8 +38,8 @@ class EvolutionExperiment:
         light._strength_match(light.recipe.advance(None, LocalWorkers())).rehearse()
 
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
-        folder = RunFolder(self.folder)
-        with RunWriter(folder) as store:
+        workers.warm_up()
+        with RunWriter(RunFolder(self.folder)) as store:
             generation = store.latest_generation()
             if generation:
                 self._write_champion(generation, store)

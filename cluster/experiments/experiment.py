@@ -1,6 +1,7 @@
 """What the coordinator asks of an experiment."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from ludogen.agents.workers import Workers
@@ -22,4 +23,13 @@ class Experiment(Protocol[R]):
 
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> R:
         """Do the work, or what is left of it: a restarted coordinator calls this again."""
+        ...
+
+
+class StoredExperiment(Experiment[None], Protocol):
+    """A dataclass that keeps all its state in a run's folder, and sets its last `state` there."""
+
+    @property
+    def folder(self) -> Path:
+        """On the machine that holds the run. The driver makes it absolute."""
         ...

@@ -1,65 +1,39 @@
 """The coordinator actor, which runs an experiment, and the driver's side that watches it."""
 
 import contextlib
-import functools
 import secrets
-import threading
-import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import ray
 
 from ludogen.cluster.experiments.experiment import Experiment
+from ludogen.cluster.runtime.clerk import head_node, naming_lost_link, on_node
+from ludogen.cluster.runtime.monitor import monitoring
+from ludogen.cluster.runtime.news import Newsroom, relay
 from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.runtime.pool import Pool, on_node
+from ludogen.cluster.runtime.pool import Pool
+from ludogen.cluster.runtime.sharing import claimant_name
 from ludogen.games.errors import LudogenError
 
 R = TypeVar("R")
 
-_POLL_SECONDS = 0.2
 _MOST_DEATHS = 5
 
 
-@dataclass
-class _News:
-    notes: list[str] = field(default_factory=list)
-    progress: int = 0
-    finished: bool = False
-    result: Any = None
-    error: LudogenError | None = None
-
-
-class Coordinator:
+class Coordinator(Newsroom):
     """May be killed at any moment: another is started, and the experiment picks up."""
 
-    def __init__(self, experiment: Experiment[Any], placement: Placement) -> None:
-        self._news, self._finished = _News(), threading.Event()
-        threading.Thread(target=self._run, args=(experiment, placement), daemon=True).start()
+    def __init__(
+        self, experiment: Experiment[Any], placement: Placement, namespace: str, restarts: int
+    ) -> None:
+        def run() -> Any:
+            pool = Pool(placement, experiment.rehearse, self.note, namespace)
+            pool.counts["coordinator_restarts"] = restarts
+            with contextlib.closing(pool), monitoring(pool, getattr(experiment, "folder", None)):
+                return experiment.run(pool, self.advance)
 
-    def news(self) -> _News:
-        finished = self._finished.wait(_POLL_SECONDS)
-        return replace(self._news, finished=finished)
-
-    def _run(self, experiment: Experiment[Any], placement: Placement) -> None:
-        try:
-            pool = Pool(placement, experiment.rehearse, self._note)
-            pool.wait_until_ready()
-            self._news.result = experiment.run(pool, self._advance)
-        except LudogenError as error:
-            self._news.error = error
-        except Exception as error:
-            self._news.error = LudogenError("".join(traceback.format_exception(error)).strip())
-        finally:
-            self._finished.set()
-
-    def _note(self, note: str) -> None:
-        if note not in self._news.notes:
-            self._news.notes.append(note)
-
-    def _advance(self, progress: int) -> None:
-        self._news.progress = progress
+        super().__init__(run)
 
 
 def coordinate(
@@ -68,40 +42,39 @@ def coordinate(
     on_note: Callable[[str], None],
     on_progress: Callable[[int], None],
 ) -> R:
-    """Run an experiment on a coordinator on this node, which holds its files.
+    """Run an experiment on a coordinator on the head, which holds its files.
 
     One that is lost is replaced from here: Ray would restart one that can never succeed for ever.
     """
-    tell_once, furthest, deaths = functools.cache(on_note), 0, 0
+    furthest = deaths = restarts = 0
+
+    def advance(progress: int) -> None:
+        nonlocal furthest, deaths
+        on_progress(progress)
+        if progress > furthest:
+            furthest, deaths = progress, 0
+
     while True:
         try:
-            with _coordinator(experiment, placement) as coordinator:
-                news = _News()
-                while not news.finished:
-                    news = ray.get(coordinator.news.remote())
-                    for note in news.notes:
-                        tell_once(note)
-                    on_progress(news.progress)
-                    if news.progress > furthest:
-                        furthest, deaths = news.progress, 0
-            if news.error:
-                raise news.error
-            return news.result
+            with naming_lost_link(), _coordinator(experiment, placement, restarts) as coordinator:
+                return relay(coordinator, on_note, advance)
         except ray.exceptions.RayError as error:
-            deaths += 1
+            deaths, restarts = deaths + 1, restarts + 1
             _check_is_worth_replacing(error, deaths)
             on_note("The coordinator was lost. Another picks up its work.")
 
 
 @contextlib.contextmanager
-def _coordinator(experiment: Experiment[Any], placement: Placement) -> Iterator[Any]:
-    options = on_node(ray.get_runtime_context().get_node_id())
-    options |= {"name": "coordinator", "namespace": f"ludogen-{secrets.token_hex(6)}"}
-    actor = ray.remote(Coordinator).options(**options).remote(experiment, placement)
+def _coordinator(experiment: Experiment[Any], placement: Placement, restarts: int) -> Iterator[Any]:
+    namespace = f"ludogen-{secrets.token_hex(6)}"
+    options = on_node(head_node()) | {"name": claimant_name(placement), "namespace": namespace}
+    placement = placement.but(address=placement.cluster_address())
+    actor = ray.remote(Coordinator).options(**options)
+    coordinator = actor.remote(experiment, placement, namespace, restarts)
     try:
-        yield actor
+        yield coordinator
     finally:
-        ray.kill(actor)
+        ray.kill(coordinator)
 
 
 def _check_is_worth_replacing(error: Any, deaths: int) -> None:

@@ -1,7 +1,7 @@
 """A game actor: one core that plays whatever job it is handed, and holds nothing that matters."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import ray
 
 from ludogen.agents.workers import Job
 from ludogen.cluster.runtime.node_evaluator import NodeEvaluator
+from ludogen.cluster.runtime.nodes import gpu_name
 from ludogen.cluster.runtime.placement import Device
 
 
@@ -20,15 +21,25 @@ class Done:
 
 
 class GameActor:
-    def __init__(self, device: Device, gpus: Mapping[str, Any]) -> None:
-        gpu = gpus.get(ray.get_runtime_context().get_node_id())
-        self._evaluator = NodeEvaluator(device if gpu else "cpu", gpu)
+    def __init__(self, device: Device, namespace: str) -> None:
+        self._node = ray.get_runtime_context().get_node_id()
+        gpu = None if device == "cpu" else ray.get_actor(gpu_name(self._node), namespace)
+        self._evaluator = NodeEvaluator(device, gpu)
 
-    def prepare(self, rehearse: Callable[[], None]) -> None:
-        """Load the kernels, so that no job's timing includes that."""
+    def prepare(self, rehearse: Callable[[], None]) -> str:
+        """Load the kernels, so that no job's timing includes that. Returns the node's id."""
         rehearse()
+        return str(self._node)
 
     def run(self, job: Job[Any]) -> Done:
-        started = time.perf_counter()
-        result = job(self._evaluator)
-        return Done(result, time.perf_counter() - started, self._evaluator.notes)
+        return _timed(job, self._evaluator)
+
+
+def run_on_cpu(job: Job[Any]) -> Done:
+    return _timed(job, NodeEvaluator("cpu", None))
+
+
+def _timed(job: Job[Any], evaluator: NodeEvaluator) -> Done:
+    started = time.perf_counter()
+    result = job(evaluator)
+    return Done(result, time.perf_counter() - started, evaluator.notes)

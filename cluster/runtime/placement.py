@@ -16,7 +16,7 @@ class Placement(Options):
     """Where games are played. None of this changes a result, and a run does not store it."""
 
     address: str | None = Field(
-        None, description="A Ray cluster that this machine is a node of; by default, embedded Ray."
+        None, description="A Ray cluster's address; by default, an embedded Ray."
     )
     workers: int | None = Field(
         None, ge=1, le=100_000, description="Game actors; by default, one for each core."
@@ -31,11 +31,6 @@ class Placement(Options):
     def cluster_address(self) -> str | None:
         """The address to connect to, or `None` for an embedded Ray."""
         address = (self.address or os.environ.get("RAY_ADDRESS", "")).strip()
-        if "://" in address:
-            raise InputError(
-                f"Cannot use the address {address}: Ludogen must run on a node of the cluster. "
-                "Log in to its head and use --address auto."
-            )
         return None if address in ("", "local") else address
 
     def check_fits_this_machine(self) -> None:

@@ -1,159 +1,232 @@
-"""Hands jobs to game actors, and replaces the actors and jobs that are lost."""
+"""`Workers` on Ray: hands out jobs, and hands out again those that are lost or late."""
 
-import itertools
+import math
+import secrets
 import time
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import ray
 
-from ludogen.agents.networks.devices import HOW_TO_INSTALL, DeviceError
-from ludogen.agents.workers import Pace, Work
-from ludogen.cluster.runtime.game_actor import GameActor
-from ludogen.cluster.runtime.gpu_actor import GpuActor
+from ludogen.agents.workers import Handle, Pace, Service, Work
+from ludogen.cluster.runtime.batch import Batch, Call, Part, Timings
+from ludogen.cluster.runtime.crew import Actors, Crew, Hand, Tasks
+from ludogen.cluster.runtime.game_actor import Done
+from ludogen.cluster.runtime.nodes import Roster
 from ludogen.cluster.runtime.placement import Placement
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.cluster.runtime.services import RayService, Shared
+from ludogen.cluster.runtime.sharing import Demand, share_of
+from ludogen.games.errors import LudogenError
 
 R = TypeVar("R")
 
 _MOST_ATTEMPTS = 5
-_POLL_SECONDS = 1
-_STRAGGLER_SECONDS = 10
-_PATIENCE_SECONDS = 30
-# Results wait for those before them, so a slow job may hold back only so many.
 _AHEAD_PER_WORKER = 8
-
-
-@dataclass
-class _Call:
-    """What an actor is busy with: a part of some work, or else getting ready."""
-
-    actor: Any
-    work: Work[Any] | None = None
-    index: int = 0
-    units: range = range(0)
-    attempts: int = 1
-
-
-def on_node(node: str) -> dict[str, Any]:
-    """The options that pin a service actor to a node, where it takes no core from the games."""
-    return {"num_cpus": 0, "label_selector": {"ray.io/node-id": node}}
+_TIMINGS_KEPT = 15
+_POLL_SECONDS, _SURVEY_SECONDS = 0.2, 2
+_STRAGGLER_SECONDS = _STARVED_SECONDS = 10
+_UNWANTED_SECONDS = 30
 
 
 class Pool:
-    """`Workers` on Ray. The actors belong to the process that makes the pool, and die with it."""
+    """`namespace` is that of the coordinator, if there is one. Use a pool from one thread."""
 
     def __init__(
-        self, placement: Placement, rehearse: Callable[[], None], note: Callable[[str], None]
+        self,
+        placement: Placement,
+        rehearse: Callable[[], None],
+        note: Callable[[str], None],
+        namespace: str | None = None,
     ) -> None:
-        self._device, self._rehearse, self._note = placement.device, rehearse, note
-        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
-        cores = {node["NodeID"]: int(node["Resources"]["CPU"]) for node in nodes}
-        self._size = placement.workers or max(1, sum(cores.values()))
-        self._name = f"{time.time_ns():x}"
-        self._gpus = {} if self._device == "cpu" else self._start_gpu_actors(cores)
-        self._pace, self._numbers = Pace(), itertools.count(1)
-        self._idle: list[Any] = []
-        self._calls: dict[Any, _Call] = {}
-        for _ in range(self._size):
-            self._start_game_actor(attempts=1)
+        self._want, self._note = placement.workers or math.inf, note
+        self._can_grow = placement.cluster_address() is not None
+        self._namespace = namespace or f"ludogen-{secrets.token_hex(6)}"
+        self.roster = Roster(placement, rehearse, note, self._namespace)
+        self.actors = Actors(self.roster, placement.device, rehearse, self._namespace)
+        self._tasks = Tasks(self.roster, has_claim=namespace is not None)
+        self._crew: Crew = self._tasks
+        self.demand, self._pace = Demand(), Pace()
+        self._timings: dict[str, Timings] = defaultdict(lambda: deque(maxlen=_TIMINGS_KEPT))
+        self._calls: dict[Any, Call] = {}
+        self._share, self._surveyed = 0, -math.inf
+        self._told: set[str] = set()
+        self._is_warm = False
+        self.services: dict[str, RayService] = {}
+        self.counts: Counter[str] = Counter()
 
-    def wait_until_ready(self) -> None:
+    @property
+    def size(self) -> int:
+        self._wait_for(lambda: self.roster.cores > 0)
+        return max(1, self._share)
+
+    def warm_up(self) -> None:
         """Wait for one actor, and a little for the rest; any that are later join in later."""
-        if self._device == "opencl":
-            self._open_devices()
-        while not self._idle:
-            self._collect(None)
+        self._employ(self.actors)
+        if self._is_warm:
+            return
+        self._wait_for(lambda: bool(self.actors.idle))
         deadline = time.monotonic() + _STRAGGLER_SECONDS
-        while len(self._idle) < self._size and time.monotonic() < deadline:
-            self._collect(None, _POLL_SECONDS)
+        self._wait_for(
+            lambda: not (self.actors.starting or self.roster.calls) or time.monotonic() > deadline
+        )
+        self.roster.check_has_device()
+        self._is_warm = True
 
     def map(self, work: Work[R]) -> Iterator[R]:
-        parts = enumerate(self._pace.cut(work, self._size))
-        lost: deque[_Call] = deque()
-        results: dict[int, R] = {}
-        issued = delivered = 0
+        self.warm_up()
+        yield from self._spread(work, self.actors)
+
+    def fan_out(self, work: Work[R]) -> Iterator[R]:
+        return self._spread(work, self._tasks)
+
+    def share(self, value: R) -> Handle[R]:
+        return Shared(ray.put(value))
+
+    def keep(self, name: str, factory: Callable[[], object]) -> Service:
+        if name in self.services:
+            self.services[name].close()
+        self.services[name] = RayService(name, factory, self._service_options, self._mourn)
+        return self.services[name]
+
+    def close(self) -> None:
+        self.demand.keep(0)
+        for reference, call in self._calls.items():
+            call.crew.dismiss(call.hand, reference)
+        self._calls.clear()
+        self.actors.resize(0)
+        for service in self.services.values():
+            service.close()
+        self.roster.close()
+
+    def _spread(self, work: Work[R], crew: Crew) -> Iterator[R]:
+        batch = Batch(work, self._pace.cut(work, self.size), self._timings[work.kind])
+        try:
+            while not batch.is_done:
+                self._employ(crew)
+                self._wait_for(lambda: self._hand_out(batch, crew))
+                yield batch.deliver()
+        finally:
+            batch.abandon()
+
+    def _hand_out(self, batch: Batch[Any], crew: Crew) -> bool:
+        """Give every idle hand something to do. Returns whether the next result is in."""
+        while crew.idle and (part := batch.next_part(_AHEAD_PER_WORKER * max(1, self._share))):
+            self._issue(batch, part, crew, crew.idle[-1])
+        if not batch.has_result:
+            for part, hand in batch.copies_due(crew.idle):
+                self.counts["late_jobs"] += 1
+                self._issue(batch, part, crew, hand)
+        return batch.has_result
+
+    def _issue(self, batch: Batch[Any], part: Part, crew: Crew, hand: Hand) -> None:
+        call = Call(batch, part, crew, hand)
+        part.calls.append(call)
+        self._calls[crew.issue(hand, batch.work.job_for(part.units))] = call
+
+    def _employ(self, crew: Crew) -> None:
+        """Only one crew holds cores at a time."""
+        if crew is not self._crew:
+            self._crew.resize(0)
+            self._crew = crew
+            crew.resize(self._share)
+
+    def _wait_for(self, condition: Callable[[], bool]) -> None:
+        busy_at = time.monotonic()
         while True:
-            while self._idle and lost:
-                self._issue(lost.popleft())
-            room = min(len(self._idle), delivered + _AHEAD_PER_WORKER * self._size - issued)
-            for index, units in itertools.islice(parts, room):
-                self._issue(_Call(None, work, index, units))
-                issued += 1
-            if delivered in results:
-                delivered += 1
-                yield results.pop(delivered - 1)
-            elif delivered == issued and self._idle:
+            if time.monotonic() > self._surveyed + _SURVEY_SECONDS:
+                self._survey()
+            if condition():
                 return
-            elif finished := self._collect(work):
-                call, done = finished
-                if done is None:
-                    lost.append(call)
-                else:
-                    results[call.index] = done.result
+            self._listen()
+            if self._calls or self.roster.calls:
+                busy_at = time.monotonic()
+            elif time.monotonic() > busy_at + _STARVED_SECONDS:
+                self._tell_once(
+                    "Waiting for a free core: every core of the cluster is in use."
+                    if self.roster.cores
+                    else "Waiting for a node: the cluster has no cores."
+                )
 
-    def _start_gpu_actors(self, cores: dict[str, int]) -> dict[str, Any]:
-        actor = ray.remote(max_restarts=-1, max_task_retries=_MOST_ATTEMPTS)(GpuActor)
-        return {
-            node: actor.options(name=f"gpu-{self._name}-{node}", **on_node(node)).remote(clients)
-            for node, clients in cores.items()
-        }
+    def _survey(self) -> None:
+        """Follow the cluster: its nodes, the other work on it, and what we could use besides."""
+        self._surveyed = time.monotonic()
+        self.roster.refresh()
+        self.roster.check_is_usable()
+        self._share = share_of(self._namespace, self._want, self.roster.cores)
+        for reference, call in list(self._calls.items()):
+            if self._surveyed > (call.part.unwanted_since or math.inf) + _UNWANTED_SECONDS:
+                call.crew.dismiss(self._calls.pop(reference).hand, reference)
+        self._crew.resize(self._share)
+        if self._can_grow:
+            # More machines would not help while some are still joining, or are being refused.
+            is_settled = len(self.roster.ready) == len(self.roster.nodes)
+            self.demand.update(self._share, self._want if is_settled else 0, self.roster.alive)
 
-    def _open_devices(self) -> None:
+    def _listen(self) -> None:
+        awaited = [*self._calls, *self.actors.starting, *self.roster.calls]
+        if not awaited:
+            time.sleep(_POLL_SECONDS)
+            return
+        ready, rest = ray.wait(awaited, timeout=_POLL_SECONDS)
+        if ready and len(rest) > _AHEAD_PER_WORKER:
+            # A wait costs more the more is awaited, so one serves all that have ended meanwhile.
+            ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
+        for reference in ready:
+            if reference in self._calls:
+                self._collect(self._calls.pop(reference), reference)
+            elif reference in self.actors.starting:
+                self.actors.welcome(reference)
+            elif self.roster.step(reference):
+                self._surveyed = -math.inf
+
+    def _collect(self, call: Call, reference: Any) -> None:
+        call.part.calls.remove(call)
         try:
-            names = ray.get([gpu.open.remote() for gpu in self._gpus.values()])
-        except DeviceError as error:
-            cause = getattr(error, "cause", error)
-            raise InputError(f"{cause}. {HOW_TO_INSTALL} Or use --device cpu.") from None
-        for name in names:
-            self._note(f"Networks run on {name}, through OpenCL.")
-
-    def _start_game_actor(self, attempts: int) -> None:
-        options = {"num_cpus": 1, "name": f"game-{self._name}-{next(self._numbers)}"}
-        actor = ray.remote(GameActor).options(**options).remote(self._device, self._gpus)
-        self._calls[actor.prepare.remote(self._rehearse)] = _Call(actor, attempts=attempts)
-
-    def _issue(self, call: _Call) -> None:
-        assert call.work is not None
-        call.actor = self._idle.pop()
-        self._calls[call.actor.run.remote(call.work.job_for(call.units))] = call
-
-    def _collect(
-        self, work: Work[Any] | None, timeout: float = _PATIENCE_SECONDS
-    ) -> tuple[_Call, Any] | None:
-        """Wait for a call to end. For a part of `work`, return it, with `None` if it was lost."""
-        ready, _ = ray.wait(list(self._calls), timeout=timeout)
-        if not ready:
-            if timeout == _PATIENCE_SECONDS and not ray.available_resources().get("CPU"):
-                self._note_if_starved()
-            return None
-        call = self._calls.pop(ready[0])
-        try:
-            done = ray.get(ready[0])
+            done = ray.get(reference)
         except ray.exceptions.RayTaskError as error:
-            # A job is a function of its arguments, so it would only fail again.
-            raise error.cause if isinstance(error.cause, LudogenError) else error from None
+            call.crew.take_back(call.hand)
+            if isinstance(error.cause, LudogenError) and call.part.unwanted_since is None:
+                raise error.cause from None
+            self._retry(call, f"A job failed {_MOST_ATTEMPTS} times: {error}")
         except ray.exceptions.RayError as error:
-            self._replace(call, error)
-            done = None
+            call.crew.dismiss(call.hand, reference)
+            self.counts["worker_restarts"] += 1
+            self._surveyed = -math.inf
+            self._tell_once("A game actor was lost. Another takes its place.")
+            self._retry(call, f"{_MOST_ATTEMPTS} game actors died on the same job: {error}")
         else:
-            self._idle.append(call.actor)
-        if done and call.work:
-            self._pace.observe(call.work.kind, len(call.units), done.seconds)
-            for note in done.notes:
-                self._note(note)
-        return (call, done) if call.work and call.work is work else None
+            if call.part.unwanted_since is None:
+                self._accept(call, done)
+            call.crew.take_back(call.hand)
 
-    def _note_if_starved(self) -> None:
-        if not self._idle and not any(call.work for call in self._calls.values()):
-            self._note("Waiting for a free core: every core of the cluster is in use.")
+    def _accept(self, call: Call, done: Done) -> None:
+        batch, units = call.batch, len(call.part.units)
+        batch.finish(call, done.result)
+        batch.timings.append((units, time.monotonic() - call.started))
+        self._pace.observe(batch.work.kind, units, done.seconds)
+        self.demand.notice(self._pace.jobs_in(batch.work))
+        self.counts.update(jobs=1, job_milliseconds=round(1000 * done.seconds))
+        for note in done.notes:
+            self._tell_once(note)
 
-    def _replace(self, call: _Call, error: Exception) -> None:
-        if call.attempts == _MOST_ATTEMPTS:
-            raise LudogenError(f"{call.attempts} game actors died on the same job: {error}")
-        call.attempts += 1
-        self._note("A game actor was lost. Another takes its place.")
-        ray.kill(call.actor)
-        self._start_game_actor(1 if call.work else call.attempts)
+    def _retry(self, call: Call, last_words: str) -> None:
+        if call.part.unwanted_since is None:
+            call.batch.lose(call.part)
+            if call.part.failures >= _MOST_ATTEMPTS:
+                raise LudogenError(last_words)
+
+    def _service_options(self) -> dict[str, Any]:
+        self._surveyed = -math.inf
+        self._wait_for(lambda: self.roster.cores > 0)
+        placed = {"label_selector": self.roster.selector(), "scheduling_strategy": "SPREAD"}
+        return {"num_cpus": 0, "namespace": self._namespace, **placed}
+
+    def _mourn(self, service: str) -> None:
+        self.counts["service_restarts"] += 1
+        self._note(f"The actor {service} was lost. Another takes its place.")
+
+    def _tell_once(self, note: str) -> None:
+        if note not in self._told:
+            self._told.add(note)
+            self._note(note)

@@ -1,13 +1,12 @@
 """Starting an embedded Ray that keeps to this machine, or joining a cluster."""
 
 import contextlib
-import ipaddress
 import logging
 import os
 import secrets
 import signal
 import site
-import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
@@ -17,8 +16,8 @@ from typing import Any
 import psutil
 
 from ludogen.cluster.runtime import janitor
+from ludogen.cluster.runtime.joining import is_loopback, join
 from ludogen.cluster.runtime.placement import Placement
-from ludogen.games.errors import InputError
 from ludogen.games.kernel_cache import CACHE_VARIABLE, cache_root
 
 # Left to its defaults, Ray listens on every interface and reports on its use.
@@ -44,7 +43,6 @@ _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 # Ray adds about 70 characters to this folder's path, and a socket's path is limited to 103.
 _LONGEST_TEMP_ROOT = 16
 _STORE_BYTES, _STORE_BYTES_PER_WORKER = 128 << 20, 32 << 20
-_CONNECT_SECONDS = 5
 
 
 @contextlib.contextmanager
@@ -63,32 +61,23 @@ def ray_session(placement: Placement) -> Iterator[None]:
             yield
 
 
+def is_in_session() -> bool:
+    """Whether this process uses a Ray already. If it has not imported Ray, this does not."""
+    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
+
+
 @contextlib.contextmanager
 def _joined(address: str) -> Iterator[None]:
     import ray
 
-    is_loopback = address != "auto" and ipaddress.ip_address(_reach(address)).is_loopback
+    with _on_loopback() if is_loopback(address) else contextlib.nullcontext():
+        join(address, _QUIET)
     try:
-        with _on_loopback() if is_loopback else contextlib.nullcontext():
-            ray.init(address=address, **_QUIET)
-    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
-        raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
-    try:
-        yield
+        # Calls within the block that name no address mean this cluster.
+        with _environment({"RAY_ADDRESS": address}):
+            yield
     finally:
         ray.shutdown()
-
-
-def _reach(address: str) -> str:
-    """The IP address that answers. If none does, Ray itself would go on trying for minutes."""
-    host, _, port = address.rpartition(":")
-    if not (host and port.isdecimal() and int(port) < 1 << 16):
-        raise InputError(f"The address should be auto or HOST:PORT, not {address!r}.")
-    try:
-        with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as link:
-            return link.getpeername()[0]
-    except OSError as error:
-        raise InputError(f"No Ray cluster answers at {address}: {error}.") from None
 
 
 @contextlib.contextmanager

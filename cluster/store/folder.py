@@ -1,6 +1,7 @@
 """The files of a run's folder, and the locks on it."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,10 @@ class RunFolder:
         return self.path / "run.log"
 
     @property
+    def figures(self) -> Path:
+        return self.path / ".figures.json"
+
+    @property
     def writer_lock(self) -> Path:
         return self.path / ".writer.lock"
 
@@ -50,9 +55,7 @@ class RunFolder:
         try:
             lock.acquire(_CLAIM_SECONDS, _RETRY_SECONDS)
         except Timeout:
-            raise InputError(
-                f"The run in {self.path} is already running. End it first with `ludogen stop`."
-            ) from None
+            raise self._running() from None
         except OSError as error:
             raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
         try:
@@ -71,11 +74,20 @@ class RunFolder:
         except OSError:
             return False
 
+    def check_is_at_rest(self) -> None:
+        if self.is_driven():
+            raise self._running()
+
     def ask_to_stop(self) -> None:
         self._stop_request.touch()
 
     def must_stop(self) -> bool:
         return self._stop_request.exists()
+
+    def _running(self) -> InputError:
+        return InputError(
+            f"The run in {self.path} is already running. End it first with `ludogen stop`."
+        )
 
     @property
     def _driver_lock(self) -> Path:
@@ -84,3 +96,19 @@ class RunFolder:
     @property
     def _stop_request(self) -> Path:
         return self.path / ".stop"
+
+
+def make_folder(out: str | Path | None, stem: str) -> RunFolder:
+    """The folder of a new run: `out`, or else the first free one of runs/STEM-1, runs/STEM-2..."""
+    try:
+        if out is not None:
+            Path(out).mkdir(parents=True, exist_ok=True)
+            return RunFolder(Path(out))
+        Path("runs").mkdir(exist_ok=True)
+        for path in (Path("runs", f"{stem}-{number}") for number in itertools.count(1)):
+            with contextlib.suppress(FileExistsError):
+                path.mkdir()
+                break
+        return RunFolder(path)
+    except OSError as error:
+        raise InputError(f"Cannot make {error.filename}: {error.strerror}. Try --out.") from None

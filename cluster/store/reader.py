@@ -1,24 +1,14 @@
-"""Reading a run's SQLite database, which is safe while the run is live."""
+"""Reading an evolution run's database, which is safe while the run is live."""
 
-import contextlib
-import functools
 import hashlib
-import sqlite3
-from collections.abc import Callable, Iterator
-from types import TracebackType
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
-from ludogen.cluster.store.codec import pack, unpack, unpack_checked
-from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.codec import pack, unpack_checked
+from ludogen.cluster.store.database import Reader, at_one_moment
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.errors import InputError
 
-APPLICATION_ID = 0x4C55444F  # "LUDO"
-VERSION = 1
-
-_BUSY_SECONDS = 30
-_FIRST_FACTS = ("settings", "game", "seats", "recipe_version", "files", "state")
 _REPORT = """
 SELECT number, games, best, median, stability, champion, seconds, digest,
     champion IS NOT (SELECT champion FROM generations WHERE number = this.number - 1)
@@ -26,59 +16,9 @@ FROM generations AS this
 """
 
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
-
-def _at_one_moment(
-    read: Callable[Concatenate["RunReader", P], R],
-) -> Callable[Concatenate["RunReader", P], R]:
-    @functools.wraps(read)
-    def in_snapshot(reader: "RunReader", /, *arguments: P.args, **named: P.kwargs) -> R:
-        with reader.snapshot():
-            return read(reader, *arguments, **named)
-
-    return in_snapshot
-
-
-class RunReader:
-    def __init__(self, folder: RunFolder) -> None:
-        self._folder = folder
-        if not folder.database.is_file():
-            raise InputError(f"There is no run in {folder.path}: it has no {folder.database.name}.")
-        self._connection = self._connect()
-        try:
-            self._check_format()
-        except InputError:
-            self._connection.close()
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self._connection.close()
-
-    @contextlib.contextmanager
-    def snapshot(self) -> Iterator[None]:
-        """All reads inside see the run at one moment, whatever its writer does meanwhile."""
-        if self._connection.in_transaction:
-            yield
-            return
-        self._query("BEGIN")
-        try:
-            yield
-        finally:
-            self._connection.rollback()
-
-    def fact(self, name: str) -> Any:
-        """One of the things that the run stores once, or `None`."""
-        rows = self._query("SELECT value FROM facts WHERE name = ?", name)
-        if not rows and name in _FIRST_FACTS:
-            raise self._damaged(f"it has lost its {name}")
-        return self._unpack(rows[0][0], unpack_checked) if rows else None
+class RunReader(Reader):
+    kinds = ("evolution",)
+    first_facts = ("settings", "game", "seats", "recipe_version", "files")
 
     def reports(self, after: int = 0) -> list[GenerationReport]:
         rows = self._query(f"{_REPORT} WHERE number > ? ORDER BY number", after)
@@ -89,24 +29,21 @@ class RunReader:
         rows = self._query(f"{_REPORT} ORDER BY number DESC LIMIT 1")
         return _report(rows[0] if rows else (0, 0, 0, 0, 0, 0, 0, "", False))
 
-    @_at_one_moment
+    @at_one_moment
     def stalled(self) -> int:
         """The generations since the last progress."""
         return self.latest_report().generation - (self.fact("progressed") or 0)
 
-    @_at_one_moment
+    @at_one_moment
     def strength(self) -> Strength | None:
         """The strength of the present champion, if it has been measured."""
         stored = self.fact("strength")
         is_current = stored and stored["generation"] == self.latest_report().generation
         return Strength(**stored) if is_current else None
 
-    @_at_one_moment
+    @at_one_moment
     def status(self, is_driven: bool) -> RunStatus:
-        latest, settings, state = self.latest_report(), self.fact("settings"), self.fact("state")
-        if is_driven or state == "running":
-            # A command that was killed could not say so.
-            state = "running" if is_driven else "interrupted"
+        latest, settings, state = self.latest_report(), self.fact("settings"), self.state(is_driven)
         champion = self._folder.champion
         return RunStatus(
             folder=str(self._folder.path),
@@ -127,7 +64,7 @@ class RunReader:
             error=self.fact("error") if state == "failed" else None,
         )
 
-    @_at_one_moment
+    @at_one_moment
     def population(self, number: int) -> list[IndividualReport]:
         """A generation's individuals, best first."""
         reports = []
@@ -140,7 +77,7 @@ class RunReader:
             )
         return reports
 
-    @_at_one_moment
+    @at_one_moment
     def latest_generation(self) -> Generation | None:
         """The checkpoint. It is checked against its seal, since a run would build on it."""
         latest = self.latest_report()
@@ -165,7 +102,7 @@ class RunReader:
             raise InputError(f"The run has no individual {id}: see `ludogen status --population`.")
         return found
 
-    @_at_one_moment
+    @at_one_moment
     def lineage(self, id: int) -> list[Individual]:
         """An individual, its first parent, and so on back to a founder or an inherited one."""
         line = [self.individual(id)]
@@ -174,9 +111,7 @@ class RunReader:
         return line
 
     def check_is_whole(self) -> None:
-        (verdict,), *_ = self._query("PRAGMA quick_check(1)")
-        if verdict != "ok":
-            raise self._damaged(verdict.splitlines()[-1])
+        super().check_is_whole()
         self.latest_generation()
 
     def _ranking(self, number: int) -> tuple[Standing, ...]:
@@ -202,40 +137,6 @@ class RunReader:
         _, born, origin, parents, founder, mutated, player, genes = rows[0]
         parents, genes = tuple(self._unpack(parents)), tuple(map(tuple, self._unpack(genes)))
         return Individual(id, born, origin, parents, founder, mutated, player, genes)
-
-    def _connect(self) -> sqlite3.Connection:
-        uri = f"{self._folder.database.absolute().as_uri()}?mode=rw"
-        try:
-            return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
-        except sqlite3.Error as error:
-            raise InputError(f"Cannot open {self._folder.database}: {error}.") from None
-
-    def _check_format(self) -> None:
-        if self._query("PRAGMA application_id") != [(APPLICATION_ID,)]:
-            raise self._damaged("it is not the database of a run")
-        ((version,),) = self._query("PRAGMA user_version")
-        if version != VERSION:
-            raise InputError(
-                f"{self._folder.database} has format version {version}, and this Ludogen reads "
-                f"version {VERSION}. Upgrade Ludogen."
-            )
-
-    def _query(self, statement: str, *values: Any) -> list[Any]:
-        try:
-            return self._connection.execute(statement, values).fetchall()
-        except sqlite3.OperationalError as error:
-            raise InputError(f"Cannot read {self._folder.database}: {error}.") from None
-        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            raise self._damaged(str(error)) from None
-
-    def _unpack(self, content: bytes, read: Callable[[bytes], Any] = unpack) -> Any:
-        try:
-            return read(content)
-        except (ValueError, TypeError) as error:
-            raise self._damaged(str(error) or "a value cannot be read") from None
-
-    def _damaged(self, reason: str) -> LudogenError:
-        return InputError(f"{self._folder.database} is damaged: {reason}. Restore it from a copy.")
 
 
 def _report(row: tuple[Any, ...]) -> GenerationReport:

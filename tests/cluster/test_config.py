@@ -39,7 +39,7 @@ def saved(text, encoding="utf-8"):
 
 def resumed(run, settings, config=None):
     with RunReader(run) as reader:
-        return stored_recipe(Request(config, settings, None, {}), reader)[0].settings
+        return stored_recipe(Request(config, settings, None, {}), reader.facts())[0].settings
 
 
 @pytest.mark.parametrize("game", ["ewn", "checkers", "crusher:size=4", "switch:players=3"])

@@ -1,0 +1,109 @@
+"""One piece of work under way: its parts, who has them, and which are late."""
+
+import statistics
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from ludogen.agents.workers import Work
+from ludogen.cluster.runtime.crew import Crew, Hand
+
+R = TypeVar("R")
+
+_MOST_COPIES = 3
+# Lateness, as a multiple of the usual time and then some seconds. A copy on the same node would
+# be no faster, so it is made only for a process that seems to hang.
+_LATE_ELSEWHERE, _LATE_BESIDE = (2, 0.5), (20, 30)
+
+Timings = deque[tuple[int, float]]
+"""The units and seconds of the latest jobs of one kind."""
+
+
+@dataclass(eq=False)
+class Part:
+    index: int
+    units: range
+    failures: int = 0
+    calls: list["Call"] = field(default_factory=list)
+    unwanted_since: float | None = None
+
+
+@dataclass(eq=False)
+class Call:
+    batch: "Batch[Any]"
+    part: Part
+    crew: Crew
+    hand: Hand
+    started: float = field(default_factory=time.monotonic)
+
+
+class Batch(Generic[R]):
+    def __init__(self, work: Work[R], cuts: Iterator[range], timings: Timings) -> None:
+        self.work, self.timings, self._cuts = work, timings, cuts
+        self._uncut, self._made, self._delivered = len(work.units), 0, 0
+        self._open: dict[int, Part] = {}
+        self._lost: deque[Part] = deque()
+        self._results: dict[int, R] = {}
+
+    @property
+    def is_done(self) -> bool:
+        return not self._uncut and self._delivered == self._made
+
+    @property
+    def has_result(self) -> bool:
+        return self._delivered in self._results
+
+    def deliver(self) -> R:
+        self._delivered += 1
+        return self._results.pop(self._delivered - 1)
+
+    def next_part(self, most_ahead: int) -> Part | None:
+        """Results wait for those before them, so a slow job may hold back only so many."""
+        if self._lost:
+            return self._lost.popleft()
+        if not self._uncut or self._made - self._delivered >= most_ahead:
+            return None
+        part = self._open[self._made] = Part(self._made, next(self._cuts))
+        self._uncut, self._made = self._uncut - len(part.units), self._made + 1
+        return part
+
+    def copies_due(self, idle: list[Hand]) -> Iterator[tuple[Part, Hand]]:
+        """Late parts, each with an idle hand that might overtake. The caller issues each at once."""
+        if not (idle and self.timings):
+            return
+        units, seconds = (statistics.median(column) for column in zip(*self.timings, strict=True))
+        for part in self._open.values():
+            if idle and 0 < len(part.calls) < _MOST_COPIES:
+                usual = seconds * max(1, len(part.units) / units)
+                if hand := _overtaker(part, usual, idle):
+                    yield part, hand
+
+    def finish(self, call: Call, result: R) -> None:
+        part = self._open.pop(call.part.index)
+        self._results[part.index], part.unwanted_since = result, time.monotonic()
+        call.hand.is_slow = False
+        for other in part.calls:
+            other.hand.is_slow |= other.started <= call.started
+
+    def lose(self, part: Part) -> None:
+        part.failures += 1
+        if not part.calls:
+            self._lost.append(part)
+
+    def abandon(self) -> None:
+        for part in self._open.values():
+            part.unwanted_since = time.monotonic()
+
+
+def _overtaker(part: Part, usual: float, idle: list[Hand]) -> Hand | None:
+    waited = time.monotonic() - part.calls[-1].started
+    if waited > _LATE_BESIDE[0] * usual + _LATE_BESIDE[1]:
+        return idle[-1]
+    is_late = waited > _LATE_ELSEWHERE[0] * usual + _LATE_ELSEWHERE[1]
+    if is_late or all(call.hand.is_slow for call in part.calls):
+        taken = {call.hand.node for call in part.calls}
+        fit = (hand for hand in reversed(idle) if is_late or not hand.is_slow)
+        return next((hand for hand in fit if hand.node not in taken), None)
+    return None

@@ -1,0 +1,143 @@
+"""The two kinds of hand that take a pool's jobs: game actors, and Ray tasks."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import ray
+
+from ludogen.agents.workers import Job
+from ludogen.cluster.runtime.clerk import NODE_LABEL
+from ludogen.cluster.runtime.game_actor import GameActor, run_on_cpu
+from ludogen.cluster.runtime.nodes import Roster
+from ludogen.cluster.runtime.placement import Device
+from ludogen.games.errors import LudogenError
+
+_FAILED_STARTS_EACH = 5
+_STALE_SECONDS = 20
+
+
+@dataclass(eq=False)
+class Hand:
+    actor: Any = None
+    node: str | None = None
+    is_slow: bool = False
+    """Another hand overtook it on its last job."""
+
+    asked: float = field(default_factory=time.monotonic)
+    selector: dict[str, str] = field(default_factory=dict)
+
+
+class Crew(Protocol):
+    idle: list[Hand]
+
+    def resize(self, size: int) -> None: ...
+
+    def issue(self, hand: Hand, job: Job[Any]) -> Any:
+        """Give an idle hand a job, and return the reference to its `Done`."""
+        ...
+
+    def take_back(self, hand: Hand) -> None: ...
+
+    def dismiss(self, hand: Hand, call: Any) -> None:
+        """End a busy hand that has died, or whose job nobody wants."""
+        ...
+
+
+class Actors:
+    """They belong to the process that made them, and die with it."""
+
+    def __init__(
+        self, roster: Roster, device: Device, rehearse: Callable[[], None], namespace: str
+    ) -> None:
+        self._roster, self._device, self._namespace = roster, device, namespace
+        self._rehearse, self._actor_class = ray.put(rehearse), ray.remote(GameActor)
+        self._size, self._numbers, self._failed_starts = 0, itertools.count(1), 0
+        self.idle: list[Hand] = []
+        self.busy: set[Hand] = set()
+        self.starting: dict[Any, Hand] = {}
+
+    def resize(self, size: int) -> None:
+        self._size, selector = size, self._roster.selector()
+        for call, hand in list(self.starting.items()):
+            # One that still waits for a core cannot take that of a node which came later.
+            is_stale = hand.selector != selector and time.monotonic() > hand.asked + _STALE_SECONDS
+            if is_stale or self._surplus > 0:
+                ray.kill(self.starting.pop(call).actor)
+        while self.idle and self._surplus > 0:
+            ray.kill(self.idle.pop(0).actor)
+        for _ in range(-self._surplus):
+            named = {"name": f"game-{next(self._numbers)}", "namespace": self._namespace}
+            options = self._actor_class.options(num_cpus=1, label_selector=selector, **named)
+            actor = options.remote(self._device, self._namespace)
+            self.starting[actor.prepare.remote(self._rehearse)] = Hand(actor, selector=selector)
+
+    def welcome(self, call: Any) -> None:
+        hand = self.starting.pop(call)
+        try:
+            hand.node = ray.get(call)
+        except ray.exceptions.RayError as error:
+            ray.kill(hand.actor)
+            self._failed_starts += 1
+            if isinstance(cause := getattr(error, "cause", None), LudogenError):
+                raise cause from None
+            if self._failed_starts >= _FAILED_STARTS_EACH * max(1, self._size):
+                raise LudogenError(f"Game actors keep failing to start: {error}") from None
+        else:
+            self._failed_starts = 0
+            self.idle.append(hand)
+
+    def issue(self, hand: Hand, job: Job[Any]) -> Any:
+        self.idle.remove(hand)
+        self.busy.add(hand)
+        return hand.actor.run.remote(job)
+
+    def take_back(self, hand: Hand) -> None:
+        if self._surplus > 0:
+            self.dismiss(hand, None)
+        else:
+            self.busy.remove(hand)
+            # The last is the first to be given a job.
+            self.idle.insert(0 if hand.is_slow else len(self.idle), hand)
+
+    def dismiss(self, hand: Hand, call: Any) -> None:
+        self.busy.remove(hand)
+        ray.kill(hand.actor)
+
+    @property
+    def _surplus(self) -> int:
+        return len(self.idle) + len(self.busy) + len(self.starting) - self._size
+
+
+class Tasks:
+    """A hand here is only the right to have one task under way."""
+
+    def __init__(self, roster: Roster, has_claim: bool) -> None:
+        self._roster, self._has_claim = roster, has_claim
+        self._task = ray.remote(num_cpus=1, max_retries=0)(run_on_cpu)
+        self._size = self._busy = 0
+        self._selector: dict[str, str] = {}
+        self.idle: list[Hand] = []
+
+    def resize(self, size: int) -> None:
+        self._size, self.idle = size, [Hand() for _ in range(size - self._busy)]
+        # Runs make room only for waiting tasks that name no nodes.
+        unfit = ",".join(node.id for node in self._roster.refused)
+        loose = {NODE_LABEL: f"!in({unfit})"} if unfit else {}
+        self._selector = self._roster.selector() if self._has_claim else loose
+
+    def issue(self, hand: Hand, job: Job[Any]) -> Any:
+        self.idle.remove(hand)
+        self._busy += 1
+        return self._task.options(label_selector=self._selector or None).remote(job)
+
+    def take_back(self, hand: Hand) -> None:
+        self._busy -= 1
+        if self._busy + len(self.idle) < self._size:
+            self.idle.append(Hand())
+
+    def dismiss(self, hand: Hand, call: Any) -> None:
+        ray.cancel(call, force=True)
+        self.take_back(hand)

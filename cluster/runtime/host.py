@@ -1,0 +1,113 @@
+"""The machine that holds the runs' folders: this one, or a cluster's head."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+from ludogen.agents.players.spec import distant_folders, read_named_file
+from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.runtime.session import is_in_session, ray_session
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.games.files import expand_home
+
+if TYPE_CHECKING:
+    from ludogen.cluster.runtime.clerk import Clerk
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_CHUNK_BYTES = 8 << 20
+_current: ContextVar["Host | None"] = ContextVar("host", default=None)
+
+
+class Host:
+    """Connects at its first use, so that bad input is named before any wait. Safe in threads."""
+
+    def __init__(self, placement: Placement, exits: contextlib.ExitStack) -> None:
+        self.address = placement.cluster_address()
+        self._placement, self._exits = placement, exits
+        self._connecting = threading.Lock()
+        self._is_known = False
+        self._clerk: Clerk | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self._connected() is None
+
+    @property
+    def is_cluster(self) -> bool:
+        """Whether there is a Ray that outlasts this process."""
+        return not self.is_local or self.address is not None
+
+    def call(self, function: Callable[P, R], *arguments: P.args, **named: P.kwargs) -> R:
+        """Run a function there. A relative path starts from where the runs are kept."""
+        if clerk := self._connected():
+            return clerk.call(function, *arguments, **named)
+        return function(*arguments, **named)
+
+    def download(self, there: Path, here: Path) -> None:
+        with here.open("wb") as file:
+            while chunk := self.call(_read_chunk, there, file.tell()):
+                file.write(chunk)
+
+    def upload(self, here: Path, there: Path) -> None:
+        with here.open("rb") as file:
+            self.call(Path.write_bytes, there, b"")
+            while chunk := file.read(_CHUNK_BYTES):
+                self.call(_write_chunk, there, file.tell() - len(chunk), chunk)
+
+    def has_run(self, path: str) -> bool:
+        return not self.is_local and self.call(_has_run, path)
+
+    def read(self, path: str, limit: int, in_folder: str) -> bytes:
+        return self.call(read_named_file, path, limit, in_folder)
+
+    def _connected(self) -> "Clerk | None":
+        with self._connecting:
+            if not self._is_known and (self.address or is_in_session()):
+                self._exits.enter_context(ray_session(self._placement))
+                from ludogen.cluster.runtime.clerk import Clerk, is_on_head
+
+                if not is_on_head():
+                    self._clerk = self._exits.enter_context(contextlib.closing(Clerk()))
+            self._is_known = True
+            return self._clerk
+
+
+@contextlib.contextmanager
+def open_host(address: str | None) -> Iterator[Host]:
+    """Within the block, a run's folder that is named as a player is looked for there too.
+
+    A block inside another shares its connection.
+    """
+    placement, outer = Placement.given(address, None, None), _current.get()
+    if outer and placement.cluster_address() in (None, outer.address):
+        yield outer
+        return
+    with contextlib.ExitStack() as exits:
+        host = Host(placement, exits)
+        variable: ContextVar[Any]
+        for variable in (_current, distant_folders):
+            exits.callback(variable.reset, variable.set(host))
+        yield host
+
+
+def _has_run(path: str) -> bool:
+    with contextlib.suppress(OSError):
+        return RunFolder(expand_home(path)).database.is_file()
+    return False
+
+
+def _read_chunk(path: Path, start: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(_CHUNK_BYTES)
+
+
+def _write_chunk(path: Path, start: int, chunk: bytes) -> None:
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(chunk)

@@ -1,0 +1,29 @@
+"""A run's log: what happened to it besides its results. It never grows past two megabytes."""
+
+import contextlib
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.games.files import MEBIBYTE
+
+_LONGEST_NOTE = 20_000
+
+
+def write_log(folder: RunFolder, note: str) -> None:
+    line = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}Z {note[:_LONGEST_NOTE]}\n"
+    # A full disk is for the store to report.
+    with contextlib.suppress(OSError):
+        if folder.log.exists() and folder.log.stat().st_size + len(line) > MEBIBYTE:
+            folder.log.replace(_older(folder))
+        with folder.log.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(line)
+
+
+def read_log(folder: RunFolder) -> list[str]:
+    files = [path for path in (_older(folder), folder.log) if path.exists()]
+    return b"".join(path.read_bytes() for path in files).decode(errors="replace").splitlines()
+
+
+def _older(folder: RunFolder) -> Path:
+    return folder.log.with_suffix(".log.1")
