@@ -70,7 +70,7 @@ class Batch(Generic[R]):
         return part
 
     def copies_due(self, idle: list[Hand]) -> Iterator[tuple[Part, Hand]]:
-        """Late parts, each with an idle hand that might overtake. The caller issues each at once."""
+        """Late parts, each with an idle hand that might overtake. Issue each at once."""
         if not (idle and self.timings):
             return
         units, seconds = (statistics.median(column) for column in zip(*self.timings, strict=True))

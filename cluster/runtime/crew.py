@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import ray
+from ray._private import state
 
 from ludogen.agents.workers import Job
 from ludogen.cluster.runtime.clerk import NODE_LABEL
@@ -73,6 +74,11 @@ class Actors:
             options = self._actor_class.options(num_cpus=1, label_selector=selector, **named)
             actor = options.remote(self._device, self._namespace)
             self.starting[actor.prepare.remote(self._rehearse)] = Hand(actor, selector=selector)
+
+    def has_any_placed(self) -> bool:
+        """Whether Ray has found a core for one of those that are starting."""
+        records = (state.actors(hand.actor._actor_id.hex()) for hand in self.starting.values())
+        return any(record.get("Pid") or record.get("State") == "ALIVE" for record in records)
 
     def welcome(self, call: Any) -> None:
         hand = self.starting.pop(call)

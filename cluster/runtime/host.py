@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from ludogen.agents.players.spec import distant_folders, read_named_file
 from ludogen.cluster.runtime.placement import Placement
@@ -89,9 +89,8 @@ def open_host(address: str | None) -> Iterator[Host]:
         return
     with contextlib.ExitStack() as exits:
         host = Host(placement, exits)
-        variable: ContextVar[Any]
-        for variable in (_current, distant_folders):
-            exits.callback(variable.reset, variable.set(host))
+        exits.callback(_current.reset, _current.set(host))
+        exits.callback(distant_folders.reset, distant_folders.set(host))
         yield host
 
 

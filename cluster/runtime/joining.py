@@ -44,7 +44,7 @@ def join(address: str, options: Mapping[str, Any]) -> None:
             ray.init(address=address, **options)
             return
         except ray.exceptions.AuthenticationError as error:
-            reason = str(error).strip().splitlines()[0].rstrip(".")
+            reason = str(error).strip().splitlines()[0].partition(". ")[0].rstrip(".")
             raise InputError(
                 f"The Ray cluster at {address} does not accept this machine's token: {reason}. "
                 + _TOKEN_ADVICE

@@ -25,8 +25,8 @@ _MOST_ATTEMPTS = 5
 _AHEAD_PER_WORKER = 8
 _TIMINGS_KEPT = 15
 _POLL_SECONDS, _SURVEY_SECONDS = 0.2, 2
-_STRAGGLER_SECONDS = _STARVED_SECONDS = 10
-_UNWANTED_SECONDS = 30
+_STRAGGLER_SECONDS = 10
+_UNWANTED_SECONDS = _STARVED_SECONDS = 30
 
 
 class Pool:
@@ -142,11 +142,14 @@ class Pool:
             if self._calls or self.roster.calls:
                 busy_at = time.monotonic()
             elif time.monotonic() > busy_at + _STARVED_SECONDS:
-                self._tell_once(
-                    "Waiting for a free core: every core of the cluster is in use."
-                    if self.roster.cores
-                    else "Waiting for a node: the cluster has no cores."
-                )
+                busy_at = time.monotonic()
+                self._say_what_is_missing()
+
+    def _say_what_is_missing(self) -> None:
+        if not self.roster.cores:
+            self._tell_once("Waiting for a node: the cluster has no cores.")
+        elif not (self._share and self.actors.has_any_placed()):
+            self._tell_once("Waiting for a free core: every core of the cluster is in use.")
 
     def _survey(self) -> None:
         """Follow the cluster: its nodes, the other work on it, and what we could use besides."""

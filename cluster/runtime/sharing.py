@@ -53,7 +53,7 @@ def share_of(namespace: str, want: float, cores: int) -> int:
 
 
 def _cores_awaited_by_others() -> int:
-    """By tasks and actors that any one free core would serve. Coordinators' own name their nodes."""
+    """By tasks and actors that any one free core would serve. A run's own name their nodes."""
     from ray.autoscaler.v2.sdk import get_cluster_resource_state
 
     state = get_cluster_resource_state(ray._private.worker.global_worker.gcs_client)
