@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from ludogen.agents import batch as batches
+from ludogen.agents.accelerator import Accelerator, overlapping
 from ludogen.agents.batch import CHOICE, COUNT, LUCK, PLIES, SEAT, TRACE, Batch
 from ludogen.agents.networks.evaluator import Evaluator
+from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.openings import Opening, book_moves, random_moves
 from ludogen.agents.player import Player, PolicyPlayer, Turns
 from ludogen.agents.policy import play_out_all
 from ludogen.agents.referee import BatchReferee, Faults, Referee
+from ludogen.agents.whole_games.order import Notes
+from ludogen.agents.whole_games.packing import pack, whole_game_work
 from ludogen.games.errors import LudogenError
 from ludogen.games.history import history_size
 from ludogen.games.interface import MAX_PLIES, Game
@@ -47,6 +52,8 @@ class Outcomes:
     plies: Array  # [game]
     traces: Array  # [game]: equal for games that went the same way
     faults: Faults = field(default_factory=dict)
+    notes: Notes | None = None
+    """From a device that played in the place of a learner, or for a log."""
 
     def __getitem__(self, games: slice) -> "Outcomes":
         kept = range(len(self.places))[games]
@@ -58,6 +65,10 @@ class Outcomes:
         seats = self.places.shape[1]
         behind = sum(self.places[:, [other]] > self.places for other in range(seats))
         return seats - 1 + behind - self.places
+
+    def summary(self) -> Array:
+        """A row for each game, which differs if any of its moves does."""
+        return np.column_stack([self.places, self.plies, self.traces])
 
 
 def batch_size(game: Game) -> int:
@@ -77,11 +88,33 @@ def play_games(
     is_refereed = any(player.needs_referee for player in players)
     referee = BatchReferee(game) if is_refereed else Referee()
     batch = open_games(game, schedule, referee, log)
+    finish = partial(_finish, game, players, schedule, batch, referee, log)
+    if not (isinstance(evaluator, Accelerator) and (work := whole_game_work(game, players))):
+        return finish(evaluator)
+    order = partial(pack, game, players, schedule.seating, schedule.members, batch, log is not None)
+    outcomes = evaluator.play(work, order, on_cpu=partial(finish, CpuEvaluator()))
+    if log is not None and outcomes.notes is not None:
+        log.steps += outcomes.notes.steps()
+    return outcomes
+
+
+def _finish(
+    game: Game,
+    players: Sequence[Player],
+    schedule: Schedule,
+    batch: Batch,
+    referee: Referee,
+    log: Log | None,
+    evaluator: Evaluator,
+) -> Outcomes:
+    lockstep = partial(_play_in_lockstep, game, players, schedule, batch, referee, log)
     policies = tuple(player.policy for player in players if isinstance(player, PolicyPlayer))
     if log is None and len(policies) == len(players):
         play_out_all(game.rules, policies, schedule.seating, batch)
+    elif any(player.uses_evaluator for player in players):
+        overlapping(lockstep, np.arange(len(batch.states)), evaluator)
     else:
-        _play_in_lockstep(game, players, schedule, batch, evaluator, referee, log)
+        lockstep(np.arange(len(batch.states)), evaluator)
     if batch.counters[:, COUNT].any():
         raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
     places = np.empty(schedule.seating.shape, np.int64)
@@ -113,11 +146,11 @@ def _play_in_lockstep(
     players: Sequence[Player],
     schedule: Schedule,
     batch: Batch,
-    evaluator: Evaluator,
     referee: Referee,
     log: Log | None,
+    live: Array,
+    evaluator: Evaluator,
 ) -> None:
-    live = np.arange(len(batch.states))
     while len(live):
         for index, player in enumerate(players):
             games, members = np.empty_like(live), np.empty_like(live)

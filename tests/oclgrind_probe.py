@@ -1,4 +1,4 @@
-"""A program for Oclgrind to watch: both kernels, or with `faulty` one that it must object to."""
+"""A program for Oclgrind to watch: every kernel, or with `faulty` one that it must object to."""
 
 import sys
 
@@ -6,13 +6,19 @@ import numpy as np
 import pyopencl as cl
 from pyopencl import characterize
 
+from ludogen.agents.arena import Log
 from ludogen.agents.evolution.variation import random_genome
 from ludogen.agents.networks import opencl, reference
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.networks.program import compile_genomes
 from ludogen.agents.networks.sample import samples
+from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.whole_games.launcher import Launcher
+from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
+from ludogen.games.ewn import Ewn
 from ludogen.games.rng import Stream
 
+TREE_KINDS = ("value", "policy")
 FAULTY = """
 __kernel void faulty(__global int *out, __global const int *unset) {
     out[0] = get_global_id(0);
@@ -56,9 +62,32 @@ def both_match(device):
     return trees_match_the_reference(device) and sparse_networks_match_the_reference(device)
 
 
+def whole_games_match_the_cpu(device):
+    # Oclgrind is slow, so the groups are small, and games last for several launches.
+    opencl._SCRATCH_BYTES, opencl._GROUP_SIZE = 1, 4
+    launcher, summaries = Launcher(opencl.OpenClEvaluator(device)), []
+    launcher.allowance.steps = lambda step_cost, items: 9
+    for variant, spec in (("black-hole", "simple"), ("backward-capture", "mc:rollouts=2")):
+        game = Ewn(variant=variant)
+        value, policy = (tree_team(game, (*game.feature_sets,), kind, 20) for kind in TREE_KINDS)
+        tables = [(named(game, spec), policy), (sparse_team(game, 32), named(game, "random"))]
+        for players, games in zip([*tables, (value, policy)], (5, 2, 1), strict=True):
+            table = Table(game, players)
+            played = [table.play(games, where, Log()) for where in (launcher, CpuEvaluator())]
+            summaries.append([one.summary().tolist() for one in played])
+    return launcher.launches > len(summaries) and all(ours == theirs for ours, theirs in summaries)
+
+
+def keeping(make):
+    kept = []
+    return lambda *arguments, **options: kept.append(make(*arguments, **options)) or kept[-1]
+
+
 if __name__ == "__main__":
     # pyopencl asks every device a question of NVIDIA's, which Oclgrind would report.
     characterize.nv_compute_capability = lambda device: None
+    # Oclgrind gives a new buffer the place of a freed one, with its record of what was unset.
+    cl.Buffer = keeping(cl.Buffer)
     (device,) = (device for platform in cl.get_platforms() for device in platform.get_devices())
-    run = run_faulty if sys.argv[1:] == ["faulty"] else both_match
-    print(device.name, run(device), sep="\n")
+    runs = {"faulty": run_faulty, "networks": both_match, "games": whole_games_match_the_cpu}
+    print(device.name, runs[sys.argv[1]](device), sep="\n")

@@ -1,5 +1,7 @@
 """Finding an OpenCL device that really works: being listed is not enough."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from ludogen.agents.networks.opencl import OpenClEvaluator
 from ludogen.agents.networks.sample import samples
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.games.errors import LudogenError
+from ludogen.games.jit import Array
 
 NO_OPENCL = "No OpenCL device was found"
 HOW_TO_INSTALL = (
@@ -33,15 +36,27 @@ def list_devices() -> list[Any]:
 
 def open_device(device: Any) -> OpenClEvaluator:
     """Build the kernel on a device, and accept it only if it matches the CPU on a sample."""
-    try:
+    with reporting_failure(device.name):
         evaluator = OpenClEvaluator(device)
-        results = [(evaluator.evaluate(*one), CpuEvaluator().evaluate(*one)) for one in samples()]
+        for sample in samples():
+            check_agreement(
+                device.name, evaluator.evaluate(*sample), CpuEvaluator().evaluate(*sample)
+            )
+    return evaluator
+
+
+@contextlib.contextmanager
+def reporting_failure(name: str) -> Iterator[None]:
+    try:
+        yield
     except cl.Error as error:
         reason = str(error).strip().splitlines()[0]
-        raise DeviceError(f"The OpenCL device {device.name} failed: {reason}") from None
-    if not all(np.array_equal(*pair) for pair in results):
-        raise DeviceError(f"The OpenCL device {device.name} does not compute what the CPU does")
-    return evaluator
+        raise DeviceError(f"The OpenCL device {name} failed: {reason}") from None
+
+
+def check_agreement(name: str, on_device: Array, on_cpu: Array) -> None:
+    if not np.array_equal(on_device, on_cpu):
+        raise DeviceError(f"The OpenCL device {name} does not compute what the CPU does")
 
 
 def open_best_device() -> OpenClEvaluator:

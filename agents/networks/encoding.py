@@ -41,7 +41,7 @@ class TreeEncoding:
 
     @property
     def inputs(self) -> int:
-        return int(self._layout[-1, 2])
+        return int(self.layout[-1, 2])
 
     @property
     def outputs(self) -> int:
@@ -50,7 +50,7 @@ class TreeEncoding:
     def features(self, states: Array, seats: Array) -> Array:
         """[position, input]: each state as its seat sees it."""
         features = np.zeros((len(states), self.inputs), np.int16)
-        _write_all(self.game.rules, self._layout, states, seats, features)
+        _write_all(self.game.rules, self.layout, states, seats, features)
         return features
 
     def compile(self, genomes: Sequence[Array]) -> TreeBank:
@@ -69,7 +69,7 @@ class TreeEncoding:
         return {"kind": "tree", "inputs": list(self.feature_sets), "output": self.output}
 
     @cached_property
-    def _layout(self) -> Array:
+    def layout(self) -> Array:
         """[feature set, 3]: the game's number for it, and where its inputs start and stop."""
         sizes = self.game.feature_sets
         numbers = [list(sizes).index(name) for name in self.feature_sets]

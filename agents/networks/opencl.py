@@ -17,21 +17,27 @@ _SCRATCH_BYTES = 64 << 20
 _RESIDENT_BANKS = 8
 
 
+def read_source(package: str, *names: str) -> str:
+    """Some of the `.cl` files in a package of `ludogen.agents`, one after another."""
+    folder = files(f"ludogen.agents.{package}")
+    return "\n".join(folder.joinpath(f"{name}.cl").read_text(encoding="utf-8") for name in names)
+
+
 class OpenClEvaluator:
-    """Keeps the banks that it used last on the device."""
+    """An open device. It keeps the banks that it used last."""
 
     def __init__(self, device: Any) -> None:
         self.name = device.name.strip()
-        self._context = cl.Context([device])
-        self._queue = cl.CommandQueue(self._context)
-        self._trees = self._build("tree.cl", "evaluate_trees")
-        self._sparse = self._build("sparse.cl", "evaluate_sparse")
-        size_limit = cl.kernel_work_group_info.WORK_GROUP_SIZE
-        limits = [
-            one.get_work_group_info(size_limit, device) for one in (self._trees, self._sparse)
-        ]
-        self._group_size = min(_GROUP_SIZE, *limits)
-        self._scratch = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, _SCRATCH_BYTES)
+        self.cpu_cores = device.max_compute_units if device.type & cl.device_type.CPU else 0
+        """How many of the host's own cores it computes on."""
+
+        self._device, self._context = device, cl.Context([device])
+        self.queue = cl.CommandQueue(self._context)
+        source = read_source("networks", "tree", "sparse", "batches")
+        source = f"#define FEATURE_SPACE __global\n{source}"
+        self._trees, self._sparse = self.build(source, "evaluate_trees", "evaluate_sparse")
+        self.group_size = min(_GROUP_SIZE, self.largest_group([self._trees, self._sparse]))
+        self._scratch = self.room(_SCRATCH_BYTES)
         self._resident: OrderedDict[bytes, list[Any]] = OrderedDict()
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
@@ -51,31 +57,41 @@ class OpenClEvaluator:
             )
         return outputs
 
-    def _launch(
-        self, kernel: Any, networks: Array, features: Array, outputs: Array, rest: list[Any]
-    ) -> None:
-        results = cl.Buffer(self._context, cl.mem_flags.WRITE_ONLY, outputs.nbytes)
-        buffers = [self._upload(networks), self._upload(features), results]
-        kernel.set_args(*map(np.int32, features.shape), *buffers, *rest)
-        items = -(-len(networks) // self._group_size) * self._group_size
-        cl.enqueue_nd_range_kernel(self._queue, kernel, (items,), (self._group_size,))
-        cl.enqueue_copy(self._queue, outputs, results)
-
-    def _build(self, file: str, name: str) -> Any:
-        source = files(__package__).joinpath(file).read_text(encoding="utf-8")
+    def build(self, source: str, *names: str) -> list[Any]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
             program = cl.Program(self._context, source).build(["-cl-std=CL1.2"], cache_dir=False)
-        return cl.Kernel(program, name)
+        return [cl.Kernel(program, name) for name in names]
+
+    def largest_group(self, kernels: list[Any]) -> int:
+        limit = cl.kernel_work_group_info.WORK_GROUP_SIZE
+        return min(kernel.get_work_group_info(limit, self._device) for kernel in kernels)
+
+    def upload(self, array: Array, is_written: bool = False) -> Any:
+        if not array.size:
+            return self.room(0)
+        access = cl.mem_flags.READ_WRITE if is_written else cl.mem_flags.READ_ONLY
+        flags = access | cl.mem_flags.COPY_HOST_PTR
+        return cl.Buffer(self._context, flags, hostbuf=np.ascontiguousarray(array))
+
+    def room(self, size: int) -> Any:
+        """So many bytes, unset. OpenCL has no empty buffer."""
+        return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, max(1, size))
+
+    def _launch(
+        self, kernel: Any, networks: Array, features: Array, outputs: Array, rest: list[Any]
+    ) -> None:
+        results = self.room(outputs.nbytes)
+        buffers = [self.upload(networks), self.upload(features), results]
+        kernel.set_args(*map(np.int32, features.shape), *buffers, *rest)
+        items = -(-len(networks) // self.group_size) * self.group_size
+        cl.enqueue_nd_range_kernel(self.queue, kernel, (items,), (self.group_size,))
+        cl.enqueue_copy(self.queue, outputs, results)
 
     def _on_device(self, bank: Bank, *arrays: Array) -> list[Any]:
         if bank.key not in self._resident:
-            self._resident[bank.key] = [self._upload(array) for array in arrays]
+            self._resident[bank.key] = [self.upload(array) for array in arrays]
             if len(self._resident) > _RESIDENT_BANKS:
                 self._resident.popitem(last=False)
         self._resident.move_to_end(bank.key)
         return self._resident[bank.key]
-
-    def _upload(self, array: Array) -> Any:
-        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
-        return cl.Buffer(self._context, flags, hostbuf=np.ascontiguousarray(array))

@@ -1,7 +1,6 @@
 // Sparse networks in OpenCL C 1.2: one work item values one position, 16 hidden units at a time.
 // sparse.py describes the genome, and reference.py defines the result.
-
-#define FULL_SCALE 10000
+// It follows tree.cl, and FEATURE_SPACE names the memory in which the features lie.
 
 static int squash(int logit) {
     const long z = min(logit < 0 ? -logit : logit, 1 << 20);
@@ -14,16 +13,9 @@ static int16 units_at(__global const short *row, int chunk) {
     return convert_int16(vload16(chunk, row));
 }
 
-__kernel void evaluate_sparse(const int positions, const int width,
-                              __global const int *networks, __global const short *features,
-                              __global short *results, const int rows, const int hidden,
-                              __global const short *bank) {
-    const int position = get_global_id(0);
-    if (position >= positions) return;
-    __global const short *weights = bank + (size_t)networks[position] * rows * hidden;
+static int sparse_value(__global const short *weights, int rows, int hidden,
+                        FEATURE_SPACE const short *active) {
     __global const short *biases = weights + (rows - 3) * hidden;
-    __global const short *active = features + position * width;
-
     int16 logits = 0;
     for (int chunk = 0; chunk < hidden / 16; chunk++) {
         int16 sums = units_at(biases, chunk);
@@ -34,5 +26,5 @@ __kernel void evaluate_sparse(const int positions, const int width,
     int lanes[16], logit = 4 * biases[2 * hidden];
     vstore16(logits, 0, lanes);
     for (int lane = 0; lane < 16; lane++) logit += lanes[lane];
-    results[position] = squash(logit);
+    return squash(logit);
 }

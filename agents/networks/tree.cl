@@ -63,34 +63,20 @@ static int binary(int operation, int a, int b) {
     }
 }
 
-// all_cells is [cell, position], so that neighbouring work items touch neighbouring memory.
-__kernel void evaluate_trees(const int positions, const int inputs,
-                             __global const int *networks, __global const short *features,
-                             __global short *results, const int outputs, __global short *all_cells,
-                             __global const short *code, __global const int *programs) {
-    const int position = get_global_id(0);
-    if (position >= positions) return;
-    __global const int *program = programs + 3 * networks[position];
-    __global short *cells = all_cells + position;
-    const int neurons = program[2];
-
-    for (int index = 0; index < inputs; index++)
-        cells[index * positions] = features[position * inputs + index];
-
+// The inputs are the first cells, which lie a stride apart, and the outputs the last neurons.
+static void run_tree(__global const short *code, int instructions, int neurons,
+                     __global short *cells, int stride) {
     int value = 0;
-    for (int index = program[0]; index < program[1]; index++) {
+    for (int index = 0; index < instructions; index++) {
         __global const short *instruction = code + index * INSTRUCTION_SIZE;
-        __global short *cell = cells + instruction[CELL] * positions;
+        __global short *cell = cells + instruction[CELL] * stride;
         if (instruction[OPCODE] < FIRST_BINARY) {
             *cell = value;
-            int source = cells[instruction[FROM] * positions] + instruction[OFFSET];
+            int source = cells[instruction[FROM] * stride] + instruction[OFFSET];
             value = unary(instruction[OPCODE], clamped(source * instruction[FACTOR] >> 12));
         } else {
             value = binary(instruction[OPCODE] - FIRST_BINARY, *cell, value);
         }
     }
-    cells[(neurons - 1) * positions] = value;
-
-    for (int index = 0; index < outputs; index++)
-        results[position * outputs + index] = cells[(neurons - outputs + index) * positions];
+    cells[(neurons - 1) * stride] = value;
 }

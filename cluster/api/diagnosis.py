@@ -4,13 +4,17 @@ import os
 import platform
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.runtime.session import ray_session
 from ludogen.games.errors import InputError
 from ludogen.games.kernel_cache import CACHE_VARIABLE, kernel_folder
 
-_NODE_SECONDS = 180
+if TYPE_CHECKING:
+    from ludogen.agents.whole_games.trial import Speed
+
+_NODE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -22,9 +26,12 @@ class Finding:
     detail: str
     """What was found, and how to mend it."""
 
+    speed: "Speed | None" = None
+    """Of the OpenCL device that was named last."""
+
 
 def doctor(address: str | None = None) -> list[Finding]:
-    """Test Ray, and on each node the kernels and every OpenCL device."""
+    """Test Ray, and on each node the kernels and every OpenCL device's results and speed."""
     placement = Placement.given(address, None, None)
     versions = ", ".join(f"{name} {version(name)}" for name in ("ray", "numba", "pyopencl"))
     findings = [Finding("Python", "ok", f"{platform.python_version()}, with {versions}")]
@@ -88,13 +95,24 @@ def _examine_cpu() -> Finding:
 
 def _examine_devices() -> list[Finding]:
     from ludogen.agents.networks import devices
+    from ludogen.agents.whole_games.trial import measure
 
     findings = []
     for device in devices.list_devices():
         try:
-            name = devices.open_device(device).name
-            findings.append(Finding("OpenCL", "ok", f"{name} matches the CPU."))
+            opened = devices.open_device(device)
+            speeds = list(measure(opened))
+            findings.append(Finding("OpenCL", "ok", f"{opened.name} matches the CPU."))
+            findings += [_finding_of(speed) for speed in speeds]
         except devices.DeviceError as error:
             findings.append(Finding("OpenCL", "failed", f"{error}. {devices.HOW_TO_INSTALL}"))
     missing = f"{devices.NO_OPENCL}, so networks run on the CPU. {devices.HOW_TO_INSTALL}"
     return findings or [Finding("OpenCL", "warning", missing)]
+
+
+def _finding_of(speed: "Speed") -> Finding:
+    detail = (
+        f"{speed.work}: {speed.on_device:,.0f} {speed.unit}/s, "
+        f"{speed.on_device / speed.on_one_core:,.2f} times one core's {speed.on_one_core:,.0f}."
+    )
+    return Finding("OpenCL", "ok", detail, speed)

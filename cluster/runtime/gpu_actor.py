@@ -1,26 +1,38 @@
-"""A node's GPU actor: it holds networks on the device, and merges its game actors' batches."""
+"""A node's GPU actor: it merges its game actors' positions, or whole games, into large launches."""
 
 import asyncio
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludogen.agents.networks.devices import open_best_device
+from ludogen.agents.arena import Outcomes
+from ludogen.agents.networks.devices import open_best_device, reporting_failure
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.opencl import OpenClEvaluator
+from ludogen.agents.whole_games.launcher import Launcher
+from ludogen.agents.whole_games.order import Order
 from ludogen.games.jit import Array
 
 _BANKS_PER_CLIENT = 4
 
 
-@dataclass(frozen=True)
-class _Request:
+class _Positions(NamedTuple):
     key: bytes
     bank: Bank
     networks: Array
     features: Array
-    answer: asyncio.Future[Array]
+
+
+@dataclass(frozen=True)
+class _Request:
+    layout: tuple[object, ...]
+    """Equal for requests that can share a launch."""
+
+    content: Any
+    answer: asyncio.Future[Any]
 
 
 class GpuActor:
@@ -28,36 +40,55 @@ class GpuActor:
 
     def __init__(self, clients: int) -> None:
         self._device: OpenClEvaluator | None = None
+        self._launcher: Launcher | None = None
         self._capacity = _BANKS_PER_CLIENT * clients
         self._banks: OrderedDict[bytes, Bank] = OrderedDict()
         self._joined: tuple[Bank, dict[bytes, int]] | None = None
         self._waiting: list[_Request] = []
         self._launching = asyncio.Lock()
-        self._counts = {"requests": 0, "launches": 0, "positions": 0}
+        self._counts = {"requests": 0, "launches": 0, "positions": 0, "games": 0}
 
     async def open(self) -> str:
         """The name of the device. Raises `DeviceError` if there is none that works."""
         self._device = self._device or open_best_device()
         return self._device.name
 
+    async def warm_up(self, order: Order | None) -> tuple[str, int]:
+        """Some drivers compile on the first launch. Returns the device's name and CPU cores."""
+        if order is not None:
+            await self.play(order)
+        await self.open()
+        assert self._device is not None
+        return self._device.name, self._device.cpu_cores
+
     async def counts(self) -> dict[str, int]:
+        """`games` are those played whole, each of whose moves counts as one of the `positions`."""
         return self._counts
 
     async def evaluate(
         self, key: bytes, bank: Bank | None, networks: Array, features: Array
     ) -> Array | None:
         """As `Evaluator.evaluate`; or `None` if the bank was left out and is not known here."""
-        await self.open()
         bank = bank or self._banks.get(key)
         if bank is None:
             return None
         self._remember(key, bank)
-        request = _Request(key, bank, networks, features, asyncio.Future())
+        positions = _Positions(key, bank, networks, features)
+        return await self._serve(bank.layout, positions, self._evaluate_all)
+
+    async def play(self, order: Order) -> Outcomes:
+        return await self._serve(order.layout, order, self._play_all)
+
+    async def _serve(
+        self, layout: tuple[object, ...], content: Any, launch: Callable[[list[Any]], list[Any]]
+    ) -> Any:
+        await self.open()
+        request = _Request(layout, content, asyncio.Future())
         self._waiting.append(request)
         # Requests gather while a launch is under way, and the first of them takes along the rest.
         async with self._launching:
             if not request.answer.done():
-                await self._launch_like(request)
+                await self._launch_like(layout, launch)
         return request.answer.result()
 
     def _remember(self, key: bytes, bank: Bank) -> None:
@@ -66,11 +97,14 @@ class GpuActor:
         if len(self._banks) > self._capacity:
             self._banks.popitem(last=False)
 
-    async def _launch_like(self, first: _Request) -> None:
-        batch = [request for request in self._waiting if request.bank.layout == first.bank.layout]
-        self._waiting = [one for one in self._waiting if one.bank.layout != first.bank.layout]
+    async def _launch_like(
+        self, layout: tuple[object, ...], launch: Callable[[list[Any]], list[Any]]
+    ) -> None:
+        batch = [request for request in self._waiting if request.layout == layout]
+        self._waiting = [request for request in self._waiting if request.layout != layout]
         try:
-            answers = await asyncio.to_thread(self._launch, batch)
+            with reporting_failure(await self.open()):
+                answers = await asyncio.to_thread(launch, [request.content for request in batch])
         except Exception as error:
             for request in batch:
                 request.answer.set_exception(error)
@@ -78,15 +112,27 @@ class GpuActor:
             for request, answer in zip(batch, answers, strict=True):
                 request.answer.set_result(answer)
 
-    def _launch(self, batch: list[_Request]) -> list[Array]:
+    def _play_all(self, orders: list[Order]) -> list[Outcomes]:
+        assert self._device is not None
+        launcher = self._launcher = self._launcher or Launcher(self._device)
+        before, answers = launcher.launches, launcher.play_all(orders)
+        games = sum(len(order.games) for order in orders)
+        moves = sum(int(outcomes.plies.sum()) for outcomes in answers)
+        self._count(len(orders), launcher.launches - before, moves, games)
+        return answers
+
+    def _evaluate_all(self, batch: list[_Positions]) -> list[Array]:
         assert self._device is not None
         bank, starts = self._join({request.key: request.bank for request in batch})
         networks = np.concatenate([request.networks + starts[request.key] for request in batch])
         features = np.concatenate([request.features for request in batch])
         outputs = self._device.evaluate(bank, networks, features)
-        for name, count in (("requests", len(batch)), ("launches", 1), ("positions", len(outputs))):
-            self._counts[name] += count
+        self._count(len(batch), 1, len(outputs), 0)
         return np.split(outputs, np.cumsum([len(request.networks) for request in batch[:-1]]))
+
+    def _count(self, *amounts: int) -> None:
+        for name, amount in zip(self._counts, amounts, strict=True):
+            self._counts[name] += amount
 
     def _join(self, needed: dict[bytes, Bank]) -> tuple[Bank, dict[bytes, int]]:
         """One bank for the launch, and where each client's networks start in it.

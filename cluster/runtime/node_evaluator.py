@@ -1,70 +1,134 @@
 """A game actor's evaluator: its own core or the node's GPU actor."""
 
+import contextlib
 import time
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-import numpy as np
 import ray
 
+from ludogen.agents.accelerator import Accelerator
+from ludogen.agents.arena import Outcomes
+from ludogen.agents.networks.devices import check_agreement
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.whole_games.order import Order
 from ludogen.cluster.runtime.placement import Device
 from ludogen.games.errors import LudogenError
 from ludogen.games.jit import Array
 
+R = TypeVar("R", Array, Outcomes)
+
 _TRIAL_SECONDS = 0.3
+_POSITIONS = "Networks"
 
 
-class NodeEvaluator:
-    """With `auto`, the run's first real batches go to both, and the later ones to the faster."""
+@dataclass
+class _Trial:
+    """Of one kind of work."""
+
+    warming_up: Any
+    name: str = ""
+    cpu_cores: int = 0
+    device_seconds: float = 0
+    cpu_seconds: float = 0
+    is_won: bool | None = None
+    """By the device."""
+
+
+class NodeEvaluator(Accelerator):
+    """The first real batches of each kind of work go to both, and must agree.
+
+    With `auto` they are timed too, and the later ones go to the faster.
+    """
 
     def __init__(self, device: Device, gpu: Any) -> None:
         self.notes: list[str] = []
         self._device, self._gpu, self._cpu = device, gpu, CpuEvaluator()
-        self._opening = None if device == "cpu" else gpu.open.remote()
-        self._name = ""
-        self._gpu_seconds = self._cpu_seconds = 0.0
+        self._trials: dict[str, _Trial] = {}
+
+    @property
+    def is_remote(self) -> bool:
+        trial = self._trials.get(_POSITIONS)
+        return self._device != "cpu" and trial is not None and bool(trial.is_won)
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
-        try:
-            if self._device == "opencl":
-                return self._on_gpu(bank, networks, features)
-            if self._device == "auto" and self._is_open():
-                return self._on_both(bank, networks, features)
-        except (ray.exceptions.RayError, LudogenError) as error:
-            cause = str(getattr(error, "cause", error)).strip().splitlines()[0].rstrip(".")
-            self._settle("cpu", f"{cause}, so networks run on the CPU.")
-        return self._cpu.evaluate(bank, networks, features)
+        return self._run(
+            _POSITIONS,
+            lambda: None,
+            lambda: self._evaluate_on_gpu(bank, networks, features),
+            lambda: self._cpu.evaluate(bank, networks, features),
+        )
 
-    def _is_open(self) -> bool:
-        """The CPU does not wait while the device builds its kernel."""
-        if not self._name and ray.wait([self._opening], timeout=0)[0]:
-            self._name = ray.get(self._opening)
-        return bool(self._name)
+    def play(
+        self, work: str, order: Callable[[], Order], on_cpu: Callable[[], Outcomes]
+    ) -> Outcomes:
+        return self._run(
+            work, lambda: order().empty(), lambda: ray.get(self._gpu.play.remote(order())), on_cpu
+        )
 
-    def _on_gpu(self, bank: Bank, networks: Array, features: Array) -> Array:
+    def _run(
+        self,
+        work: str,
+        warm_up: Callable[[], Order | None],
+        on_device: Callable[[], R],
+        on_cpu: Callable[[], R],
+    ) -> R:
+        if self._device == "cpu":
+            return on_cpu()
+        if work not in self._trials:
+            self._trials[work] = _Trial(self._gpu.warm_up.remote(warm_up()))
+        trial, answer = self._trials[work], None
+        with self._falling_back():
+            if trial.is_won is not False and self._is_warm(trial):
+                started, answer = time.perf_counter(), on_device()
+                trial.device_seconds += time.perf_counter() - started
+        if answer is None:
+            return on_cpu()
+        if trial.is_won:
+            return answer
+        started, own = time.perf_counter(), on_cpu()
+        trial.cpu_seconds += time.perf_counter() - started
+        with self._falling_back():
+            check_agreement(trial.name, _essence(answer), _essence(own))
+            self._judge(work, trial)
+        return own
+
+    def _is_warm(self, trial: _Trial) -> bool:
+        """With `auto`, the CPU does not wait while the device builds its kernel."""
+        is_awaited = self._device == "opencl"
+        if not trial.name and (is_awaited or ray.wait([trial.warming_up], timeout=0)[0]):
+            trial.name, trial.cpu_cores = ray.get(trial.warming_up)
+        return bool(trial.name)
+
+    def _evaluate_on_gpu(self, bank: Bank, networks: Array, features: Array) -> Array:
         outputs = ray.get(self._gpu.evaluate.remote(bank.key, None, networks, features))
         if outputs is None:
             outputs = ray.get(self._gpu.evaluate.remote(bank.key, bank, networks, features))
         return outputs
 
-    def _on_both(self, bank: Bank, networks: Array, features: Array) -> Array:
-        started = time.perf_counter()
-        outputs = self._cpu.evaluate(bank, networks, features)
-        between = time.perf_counter()
-        if not np.array_equal(self._on_gpu(bank, networks, features), outputs):
-            raise LudogenError(f"The OpenCL device {self._name} does not compute what the CPU does")
-        self._cpu_seconds += between - started
-        self._gpu_seconds += time.perf_counter() - between
-        if self._cpu_seconds + self._gpu_seconds >= _TRIAL_SECONDS:
-            if self._gpu_seconds < self._cpu_seconds:
-                self._settle(
-                    "opencl", f"Networks run on {self._name}: it beat the CPU on this work."
-                )
-            else:
-                self._settle("cpu", f"Networks run on the CPU, which beat OpenCL ({self._name}).")
-        return outputs
+    def _judge(self, work: str, trial: _Trial) -> None:
+        if self._device == "opencl":
+            trial.is_won = True
+        elif trial.cpu_seconds + trial.device_seconds >= _TRIAL_SECONDS:
+            # A device that is only the CPU takes its cores from the other game actors.
+            trial.is_won = trial.device_seconds * max(1, trial.cpu_cores) < trial.cpu_seconds
+            self.notes.append(
+                f"{work} run on {trial.name}: it beat the CPU on this work."
+                if trial.is_won
+                else f"{work} run on the CPU, which beat OpenCL ({trial.name})."
+            )
 
-    def _settle(self, device: Device, note: str) -> None:
-        self._device = device
-        self.notes.append(note)
+    @contextlib.contextmanager
+    def _falling_back(self) -> Iterator[None]:
+        try:
+            yield
+        except (ray.exceptions.RayError, LudogenError) as error:
+            cause = str(getattr(error, "cause", error)).strip().splitlines()[0].rstrip(".")
+            self._device = "cpu"
+            self.notes.append(f"{cause}, so networks run on the CPU.")
+
+
+def _essence(answer: Array | Outcomes) -> Array:
+    return answer.summary() if isinstance(answer, Outcomes) else answer

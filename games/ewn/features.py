@@ -25,22 +25,22 @@ from ludogen.games.ewn.rules import (
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.jit import Array, inline
 
-_FACTS_PER_CELL = 12
-_FIRST_DANGER = 2 * 25 * _FACTS_PER_CELL
-SPARSE_INPUTS = _FIRST_DANGER + 2 * 5 * 7 * 7
+FACTS_PER_CELL = 12
+FIRST_DANGER = 2 * 25 * FACTS_PER_CELL
+SPARSE_INPUTS = FIRST_DANGER + 2 * 5 * 7 * 7
 MAX_ACTIVE = 6 * STONES
 
-_BOARD, _POSITIONS, _MOVES = range(3)
+BOARD, POSITIONS, MOVES = range(3)
 _SIXTH = FULL_SCALE // 6
-_SUMMARIES = 5
-_DERIVED_PER_SIDE = _SUMMARIES + 3 * STONES
+SUMMARIES = 5
+DERIVED_PER_SIDE = SUMMARIES + 3 * STONES
 
 # [alive mask, stone]: the die faces that may move the stone, as bits and as a number.
 _FACE_BITS = (MOVABLE[..., None] == np.arange(STONES)).any(axis=2).transpose(0, 2, 1)
-_FACES = (_FACE_BITS << np.arange(6)).sum(axis=2).astype(np.int8)
+FACES = (_FACE_BITS << np.arange(6)).sum(axis=2).astype(np.int8)
 FACE_COUNT = _FACE_BITS.sum(axis=2).astype(np.int8)
 # [cell]: a bit for each cell that a stone there attacks, as the other side numbers them.
-_ATTACKS = np.array(
+ATTACKS = np.array(
     [
         sum(1 << HOME - int(target) for target in steps[:FORWARD_DIRECTIONS] if target != OFF_BOARD)
         for steps in STEP
@@ -48,9 +48,9 @@ _ATTACKS = np.array(
 )
 _BIT_COUNT = np.array([faces.bit_count() for faces in range(64)], np.int8)
 # [distance]: each step nearer the goal doubles a stone's threat.
-_URGENCY = np.array([8, 8, 4, 2, 1])
-_MIRRORS = np.array([range(25), [cell % 5 * 5 + cell // 5 for cell in range(25)]], np.int8)
-_LEAN = np.array([(cell // 5 - cell % 5) * (9 - cell // 5 - cell % 5) for cell in range(25)])
+URGENCY = np.array([8, 8, 4, 2, 1])
+MIRRORS = np.array([range(25), [cell % 5 * 5 + cell // 5 for cell in range(25)]], np.int8)
+LEAN = np.array([(cell // 5 - cell % 5) * (9 - cell // 5 - cell % 5) for cell in range(25)])
 
 
 def feature_sizes(move_slots: int) -> dict[str, int]:
@@ -58,25 +58,25 @@ def feature_sizes(move_slots: int) -> dict[str, int]:
         "board": 26,
         "positions": 4 * STONES + 1,
         "moves": move_slots,
-        "derived": 2 * _DERIVED_PER_SIDE,
+        "derived": 2 * DERIVED_PER_SIDE,
     }
 
 
 @interface.write_features.register(EwnRules)
 def _write_features(rules: EwnRules, state: Array, seat: int, feature_set: int, out: Array) -> None:
     own, enemy = state[seat], state[1 - seat]
-    if feature_set == _BOARD:
+    if feature_set == BOARD:
         _write_board(own, enemy, out)
         out[25] = state[DIE] * _SIXTH
-    elif feature_set == _POSITIONS:
+    elif feature_set == POSITIONS:
         _write_positions(own, out)
         _write_positions(enemy, out[2 * STONES :])
         out[4 * STONES] = state[DIE] * _SIXTH
-    elif feature_set == _MOVES:
+    elif feature_set == MOVES:
         _write_moves(rules, state, seat, out)
     else:
         _write_derived(own, enemy, out)
-        _write_derived(enemy, own, out[_DERIVED_PER_SIDE:])
+        _write_derived(enemy, own, out[DERIVED_PER_SIDE:])
 
 
 @inline
@@ -105,7 +105,7 @@ def _write_moves(rules: EwnRules, state: Array, seat: int, out: Array) -> None:
     rolled = state[DIE] != 0 and state[MOVER] == seat
     faces = 1 << state[DIE] - 1 if rolled else 0x3F
     for stone in range(STONES):
-        if _FACES[alive_mask(own), stone] & faces:
+        if FACES[alive_mask(own), stone] & faces:
             for move in range(8 * stone, 8 * stone + ALL_DIRECTIONS):
                 if can_step(rules, own, enemy, move):
                     out[slot_of(rules, state, move)] = FULL_SCALE
@@ -123,12 +123,12 @@ def _write_derived(own: int, enemy: int, out: Array) -> None:
         distance, faces = DISTANCE[cell], FACE_COUNT[alive, stone]
         risk = _faces_onto(attackers, cell)
         nearest = min(nearest, distance)
-        threat += faces * _URGENCY[distance]
-        threat_at_risk += faces * _URGENCY[distance] * risk
-        winning_faces |= _FACES[alive, stone] if distance <= 1 else 0
-        out[_SUMMARIES + 3 * stone] = faces * _SIXTH
-        out[_SUMMARIES + 3 * stone + 1] = (5 - distance) * 2000
-        out[_SUMMARIES + 3 * stone + 2] = risk * _SIXTH
+        threat += faces * URGENCY[distance]
+        threat_at_risk += faces * URGENCY[distance] * risk
+        winning_faces |= FACES[alive, stone] if distance <= 1 else 0
+        out[SUMMARIES + 3 * stone] = faces * _SIXTH
+        out[SUMMARIES + 3 * stone + 1] = (5 - distance) * 2000
+        out[SUMMARIES + 3 * stone + 2] = risk * _SIXTH
     out[0] = stones_left(own) * _SIXTH
     out[1] = (4 - nearest) * 2500
     out[2] = min(threat * 200, FULL_SCALE)
@@ -142,18 +142,18 @@ def _list_active(rules: EwnRules, state: Array, seat: int, out: Array) -> int:
 
     The rules are symmetric about the diagonal, so a position and its mirror image give one list.
     """
-    cells = _MIRRORS[int(_lean(state[seat]) < _lean(state[1 - seat]))]
+    cells = MIRRORS[int(_lean(state[seat]) < _lean(state[1 - seat]))]
     count = 0
     for side in range(2):
         stones, enemy = state[seat ^ side], state[seat ^ side ^ 1]
         alive, attackers = alive_mask(stones), _attacks(enemy)
         for stone in range(STONES):
             cell, faces = cell_of(stones, stone), FACE_COUNT[alive, stone]
-            first = (25 * side + cells[cell & 0x1F]) * _FACTS_PER_CELL
+            first = (25 * side + cells[cell & 0x1F]) * FACTS_PER_CELL
             out[count], out[count + 1] = first + stone, first + 5 + faces
             count += 2 * (cell != GONE)
             risk = _faces_onto(attackers, cell & 0x1F)
-            out[count] = _FIRST_DANGER + ((side * 5 + DISTANCE[cell & 0x1F]) * 7 + faces) * 7 + risk
+            out[count] = FIRST_DANGER + ((side * 5 + DISTANCE[cell & 0x1F]) * 7 + faces) * 7 + risk
             count += (cell != GONE) & (risk != 0)
     return count
 
@@ -163,7 +163,7 @@ def _lean(stones: int) -> int:
     """How far a side stands to one side of the diagonal, its advanced stones counting most."""
     lean = 0
     for stone in range(STONES):
-        lean += _LEAN[cell_of(stones, stone) & 0x1F] * (16 + stone)
+        lean += LEAN[cell_of(stones, stone) & 0x1F] * (16 + stone)
     return lean
 
 
@@ -174,7 +174,7 @@ def _attacks(stones: int) -> tuple[int, int, int]:
     alive = alive_mask(stones)
     for face in range(6):
         low, high = MOVABLE[alive, face, 0], MOVABLE[alive, face, 1]
-        cells = _ATTACKS[cell_of(stones, low) & 0x1F] | _ATTACKS[cell_of(stones, high) & 0x1F]
+        cells = ATTACKS[cell_of(stones, low) & 0x1F] | ATTACKS[cell_of(stones, high) & 0x1F]
         fours |= twos & ones & cells
         twos ^= ones & cells
         ones ^= cells
@@ -190,7 +190,7 @@ def _faces_onto(attacks: tuple[int, int, int], cell: int) -> int:
 def _threat(stones: int) -> int:
     alive, threat = alive_mask(stones), 0
     for stone in range(STONES):
-        threat += FACE_COUNT[alive, stone] * _URGENCY[DISTANCE[cell_of(stones, stone) & 0x1F]]
+        threat += FACE_COUNT[alive, stone] * URGENCY[DISTANCE[cell_of(stones, stone) & 0x1F]]
     return threat
 
 

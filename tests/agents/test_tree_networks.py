@@ -179,8 +179,9 @@ def watched_by(oclgrind, *arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=300, env=environment)
 
 
-def test_the_tree_and_sparse_kernels_are_clean_under_oclgrind(oclgrind):
-    done = watched_by(oclgrind)
+@pytest.mark.parametrize("kernels", ["networks", "games"])
+def test_kernels_are_clean_under_oclgrind(oclgrind, kernels):
+    done = watched_by(oclgrind, kernels)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.splitlines() == ["Oclgrind Simulator", "True"]
 

@@ -1,18 +1,27 @@
-"""The GPU actor: merged launches, and banks that it has lost."""
+"""The GPU actor: merged launches, banks that it has lost, and when a game actor uses it."""
 
 import asyncio
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import ray
 from live_actors import actors
-from processes import kill
+from processes import kill, wait_until
 
+from ludogen.agents.accelerator import Accelerator
+from ludogen.agents.arena import Log
 from ludogen.agents.evolution.variation import random_genome
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.networks.program import compile_genomes
 from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
+from ludogen.cluster.runtime import node_evaluator
 from ludogen.cluster.runtime.gpu_actor import GpuActor
 from ludogen.cluster.runtime.node_evaluator import NodeEvaluator
+from ludogen.games.ewn import Ewn
 from ludogen.games.rng import Stream
 
 
@@ -45,7 +54,8 @@ def test_waiting_requests_share_a_launch_for_each_layout(opencl):
     for answer, asked in zip(answers, requests * 2, strict=True):
         assert_right(answer, asked)
     # Each time the first goes alone, and the other four wait for it.
-    assert counts == {"requests": 10, "launches": 6, "positions": sum(map(len, answers))}
+    positions = sum(map(len, answers))
+    assert counts == {"requests": 10, "launches": 6, "positions": positions, "games": 0}
 
 
 def test_bank_is_sent_again_after_a_restart(shared_ray, opencl):
@@ -62,3 +72,88 @@ def test_bank_is_sent_again_after_a_restart(shared_ray, opencl):
     assert ask_without_bank() is None
     assert_right(client.evaluate(*asked), asked)
     assert (ray.get(gpu.counts.remote())["requests"], client.notes) == (1, [])
+
+
+class Batch(Accelerator):
+    """Some games as the arena would hand them over, and how they go on the CPU."""
+
+    evaluate = None
+
+    def __init__(self, players, games, log=None):
+        Table(Ewn(), players).play(games, self, log)
+
+    def play(self, work, order, on_cpu):
+        self.order, self.outcomes = order(), on_cpu()
+        return self.outcomes
+
+    def is_like(self, outcomes):
+        return np.array_equal(outcomes.summary(), self.outcomes.summary())
+
+
+def test_waiting_orders_share_a_launch(opencl):
+    game, gpu, logs = Ewn(), GpuActor(clients=2), [Log() for _ in range(4)]
+    simple, tree = named(game, "simple"), tree_team(game, ("board",), links=60)
+    tables = [(simple, simple), (sparse_team(game, 32), tree), (tree, simple), (tree, tree)]
+    batches = [Batch(*one) for one in zip(tables, (5, 70, 9, 33), logs, strict=True)]
+
+    async def ask():
+        return await asyncio.gather(*(gpu.play(one.order) for one in batches)), await gpu.counts()
+
+    answers, counts = asyncio.run(ask())
+    for batch, answer, log in zip(batches, answers, logs, strict=True):
+        assert batch.is_like(answer)
+        ours = [move for games, moves in answer.notes.steps() for move in moves[games == 4]]
+        assert ours == [move for games, moves in log.steps for move in moves[games == 4]]
+    assert (counts["requests"], counts["launches"], counts["games"]) == (4, 2, 117)
+
+
+@pytest.fixture(scope="module")
+def gpu(shared_ray, opencl):
+    class Fallible(GpuActor):
+        async def play(self, order):
+            outcomes = await super().play(order)
+            if len(order.games) == 14:
+                raise MemoryError("The device is full")
+            return replace(outcomes, traces=outcomes.traces + (len(order.games) == 13))
+
+    actor = ray.remote(Fallible).options(num_cpus=0).remote(1)
+    yield actor
+    ray.kill(actor)
+
+
+def random_games(count):
+    return Batch((named(Ewn(), "random"),) * 2, count)
+
+
+@pytest.mark.parametrize(
+    ("games", "cause"), [(13, "does not compute what the CPU does"), (14, "The device is full")]
+)
+def test_a_wrong_or_failing_device_is_given_up(gpu, games, cause):
+    client = NodeEvaluator("opencl", gpu)
+    for batch in (random_games(games), random_games(20)):
+        answer = client.play("Games", lambda one=batch: one.order, lambda one=batch: one.outcomes)
+        assert answer is batch.outcomes
+    (note,) = client.notes
+    assert note.endswith(f"{cause}, so networks run on the CPU.")
+
+
+def test_auto_takes_the_faster_for_each_kind_of_work(gpu, monkeypatch):
+    client, batch, clock = NodeEvaluator("auto", gpu), random_games(20), [0.0]
+    monkeypatch.setattr(node_evaluator, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+
+    def play(work, device_seconds, cpu_seconds):
+        def taking(seconds, value):
+            clock[0] += seconds
+            return value
+
+        order = partial(taking, device_seconds, batch.order)
+        return client.play(work, order, partial(taking, cpu_seconds, batch.outcomes))
+
+    wait_until(lambda: play("Dear games", 0, 1) and client.notes, "the device has won")
+    wait_until(lambda: play("Cheap games", 1, 0.1) and client.notes[1:], "the CPU has won")
+    assert "it beat the CPU" in client.notes[0]
+    assert client.notes[1].startswith("Cheap games run on the CPU")
+    started = clock[0]
+    assert batch.is_like(play("Dear games", 0, 1))
+    assert play("Cheap games", 1, 0) is batch.outcomes
+    assert clock[0] == started

@@ -1,0 +1,113 @@
+// The players, as agents/players and agents/learning/explorer.py have them.
+
+typedef __global const Contestant *restrict ContestantAt;
+
+// What the networks of one work item read, and the cells that its tree networks work in.
+typedef struct {
+    __global const short *genomes;
+    __global short *cells;
+} Memory;
+
+// The moves that share the highest value so far.
+typedef struct {
+    ulong moves;
+    int value;
+} Best;
+
+static void consider(Best *best, int move, int value) {
+    if (value > best->value) best->moves = 0;
+    if (value >= best->value) best->moves |= 1UL << move;
+    best->value = max(best->value, value);
+}
+
+static int any_of(ulong moves, ulong key) { return nth_move(moves, scale(key, count_bits(moves))); }
+
+static int merit_of(RulesAt rules, ContestantAt simple, ulong own, ulong enemy, int move) {
+    const int target = target_of(rules, own, move);
+    const int captures = standing_on(enemy, HOME - target) != 0;
+    const int victim = lowest_bit(standing_on(own, target)) >> 3;
+    const int wins = (target == GOAL) | (captures & (stones_left(enemy) == 1));
+    const int defends = captures & (rules->distance[HOME - target] <= simple->danger);
+    const int eats = simple->edible >> victim & (stones_left(own) > simple->keep);
+    const int progress = 4 - rules->distance[cell_of(own, move >> 3)];
+    return (wins & simple->win) * 64 + defends * 32 + eats * 16 + progress * simple->advance * 2
+        + (simple->diagonal & ((move & 7) == DIAGONAL));
+}
+
+static int policy_move(RulesAt rules, ContestantAt player, const Game *game) {
+    ulong moves = legal_moves(rules, game), key = choice_key(game);
+    if (player->kind == RANDOM) return any_of(moves, key);
+    int best = 0;
+    for (; moves; moves &= moves - 1, key >>= 4) {
+        const int move = lowest_bit(moves);
+        const int merit = merit_of(rules, player, game->own, game->enemy, move);
+        best = max(best, merit << 12 | (int)(key & 0xF) << 8 | move);
+    }
+    return best & 0xFF;
+}
+
+// Returns where the network's outputs start.
+static __global short *show_to_tree(RulesAt rules, ContestantAt player, const Memory *memory,
+                                    ulong own, ulong enemy, int die) {
+    __global const short *layout = memory->genomes + player->start;
+    __global short *out = memory->cells;
+    for (int index = 0; index < player->inputs; index++) INPUT(index) = 0;
+    for (int set = 0; set < player->feature_sets; set++, layout += 3)
+        write_features(rules, own, enemy, die, layout[0], &INPUT(layout[1]));
+    run_tree(layout, player->size, player->neurons, out, GROUP_SIZE);
+    return &INPUT(player->neurons - player->outputs);
+}
+
+static int value_after(RulesAt rules, ContestantAt player, const Memory *memory, const Game *game,
+                       int move) {
+    ulong own = game->own, enemy = game->enemy;
+    const int result = move_stone(rules, &own, &enemy, move);
+    if (result) return result * (FULL_SCALE + 1);
+    if (player->kind == VALUE_TREE) return *show_to_tree(rules, player, memory, own, enemy, 0);
+    short active[1 + MAX_ACTIVE];
+    list_active(rules, own, enemy, active);
+    return sparse_value(memory->genomes + player->start, player->inputs, player->size, active);
+}
+
+static void find_best(RulesAt rules, ContestantAt player, const Memory *memory, const Game *game,
+                      Best *best) {
+    ulong moves = legal_moves(rules, game);
+    if (player->kind == POLICY_TREE) {
+        __global const short *out =
+            show_to_tree(rules, player, memory, game->own, game->enemy, game->die);
+        for (; moves; moves &= moves - 1)
+            consider(best, lowest_bit(moves), INPUT(slot_of(rules, lowest_bit(moves))));
+    }
+    for (; moves; moves &= moves - 1) {
+        const int move = lowest_bit(moves);
+        consider(best, move, value_after(rules, player, memory, game, move));
+    }
+}
+
+// Fills in the note's move, and what a network made of it.
+static void choose(RulesAt rules, ContestantAt player, const Memory *memory, const Game *game,
+                   Note *note) {
+    if (player->kind == RANDOM || player->kind == SIMPLE) {
+        note->move = policy_move(rules, player, game);
+        return;
+    }
+    Best best = {0, INT_MIN};
+    find_best(rules, player, memory, game, &best);
+    const ulong key = choice_key(game);
+    const int favourite = any_of(best.moves, key);
+    const bool explores = below(key, 0, WHOLE) < player->exploration;
+    note->move = explores ? any_of(legal_moves(rules, game), draw(key, 1)) : favourite;
+    note->explored = note->move != favourite;
+    note->best = clamped(best.value);
+}
+
+// 1 if the mover wins the rollout of this number after the move, and otherwise -1.
+static int roll_out(RulesAt rules, ContestantAt player, const Game *root, int move, ulong number) {
+    const ulong key = draw(choice_key(root), number);
+    Game game = *root;
+    game.luck = draw(key, 0);
+    game.choice = draw(key, 1);
+    advance(rules, &game, move);
+    while (game.winner == NOBODY) advance(rules, &game, policy_move(rules, player, &game));
+    return game.winner == root->mover ? 1 : -1;
+}

@@ -1,0 +1,183 @@
+"""Whole games of EWN on an OpenCL device equal the CPU's, move for move."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from playing import match_of, records_of
+
+from ludogen.agents.accelerator import Accelerator
+from ludogen.agents.arena import Log
+from ludogen.agents.evolution.contest import Contest
+from ludogen.agents.learning.self_play import Style, play_self
+from ludogen.agents.networks.encoding import SparseEncoding
+from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.networks.sparse import random_sparse_genome
+from ludogen.agents.openings import Opening
+from ludogen.agents.players.net import NetworkPlayer
+from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.whole_games import launcher as launching
+from ludogen.agents.whole_games.launcher import Allowance, Launcher
+from ludogen.agents.whole_games.packing import device_can_help, whole_game_work
+from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
+from ludogen.games.registry import load_game
+from ludogen.games.rng import Stream
+
+CPU = CpuEvaluator()
+EWN = load_game("ewn")
+STYLE = Style(exploration=0.2, trace=0.5, discount=0.99)
+
+
+class Fixed(Allowance):
+    def observe(self, seconds, was_cut_short):
+        pass
+
+
+@pytest.fixture(scope="module")
+def built(opencl):
+    return Launcher(opencl)
+
+
+@pytest.fixture
+def device(built):
+    built.allowance, built.launches = Fixed(1 << 40), 0
+    return built
+
+
+@pytest.fixture(params=["standard", "black-hole", "backward-capture"])
+def game(request):
+    return load_game(f"ewn:variant={request.param}")
+
+
+def moves_in(table, games, evaluator):
+    log, moves = Log(), [[] for _ in range(games)]
+    summary = table.play(games, evaluator, log).summary()
+    for rows, chosen in log.steps:
+        for row, move in zip(rows.tolist(), chosen.tolist(), strict=True):
+            moves[row].append(move)
+    return moves, summary.tolist()
+
+
+def assert_like_cpu_in_one_launch(table, games, device):
+    before, expected = device.launches, moves_in(table, games, CPU)
+    assert moves_in(table, games, device) == expected
+    assert table.play(games, device).summary().tolist() == expected[1]
+    assert device.launches == before + 2
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "random",
+        "simple",
+        "simple:win=off,danger=4,eat=1-6,keep=0",
+        "simple:danger=off,eat=off,advance=off,diagonal=off",
+    ],
+)
+def test_policies(device, game, spec):
+    table = Table(game, (named(game, spec), named(game, "random")))
+    assert_like_cpu_in_one_launch(table, 1500, device)
+
+
+def test_sparse_networks_of_two_sizes(device, game):
+    table = Table(game, (sparse_team(game, 32), sparse_team(game, 96)))
+    assert_like_cpu_in_one_launch(table, 500, device)
+
+
+@pytest.mark.parametrize("output", ["value", "policy"])
+def test_tree_networks_on_every_set_of_features(device, game, output):
+    for inputs in [*((name,) for name in game.feature_sets), ("moves", "derived", "board")]:
+        table = Table(game, (tree_team(game, inputs, output, 120), named(game, "simple")))
+        assert_like_cpu_in_one_launch(table, 150, device)
+
+
+@pytest.mark.parametrize("spec", ["mc:rollouts=1", "mc:rollouts=50", "mc:rollouts=9,policy=simple"])
+def test_rollouts(device, game, spec):
+    for other in (sparse_team(game, 32), tree_team(game, ("board",), links=60)):
+        assert_like_cpu_in_one_launch(Table(game, (named(game, spec), other)), 10, device)
+
+
+@pytest.mark.parametrize("opening", [0, 7])
+def test_lessons(device, game, opening):
+    network = sparse_team(game, 32)
+    ours, theirs = (play_self(network, STYLE, 300, opening, 5, where) for where in (device, CPU))
+    assert device.launches == 1
+    assert_same_lessons(ours, theirs)
+
+
+def assert_same_lessons(ours, theirs):
+    assert len(np.unique(theirs.targets)) > 100
+    np.testing.assert_array_equal(ours.targets, theirs.targets)
+    is_used = np.arange(theirs.features.shape[1]) <= theirs.features[:, :1]
+    np.testing.assert_array_equal(ours.features[is_used], theirs.features[is_used])
+
+
+def test_records_from_openings_of_which_some_are_over(device):
+    games = records_of(match_of("ewn", "random", "random"), 4)
+    cuts = (0, 1, 2, 3, 6, 1000)
+    book = [Opening(tuple(one.start.state.tolist()), ()) for one in games]
+    for one, cut in zip(games, cuts, strict=False):
+        *_, last = replace(one, moves=one.moves[:cut]).positions()
+        book.append(Opening(tuple(last.state.tolist())))
+    match, ours, theirs = match_of("ewn", "simple", "random", openings=tuple(book)), [], []
+    assert match.play(range(30), device, ours).digest == match.play(range(30), CPU, theirs).digest
+    assert [one.moves for one in ours] == [one.moves for one in theirs]
+    assert device.launches == 1
+    assert () in [one.moves for one in ours]
+
+
+def test_a_contest_sends_only_the_networks_that_play(device):
+    class Spy(Accelerator):
+        evaluate, orders = None, []
+
+        def play(self, work, order, on_cpu):
+            self.orders.append(order())
+            return device.play(work, order, on_cpu)
+
+    genomes = [random_sparse_genome(EWN.sparse_inputs, 32, Stream(one)) for one in range(5)]
+    contest = Contest(SparseEncoding(EWN), 1, 0, (resolve_player("simple", EWN),), 3)
+    points = [contest._play_part(genomes, range(1024), where) for where in (Spy(), CPU)]
+    np.testing.assert_array_equal(*points)
+    assert [len(order.genomes) // genomes[0].size for order in Spy.orders] == [4, 1]
+
+
+@pytest.mark.parametrize(("spec", "operations"), [("simple", 4e7), ("mc:rollouts=70", 6e5)])
+def test_games_that_outlast_a_launch_are_taken_up_again(device, spec, operations):
+    table, device.allowance = (
+        Table(EWN, (named(EWN, spec), sparse_team(EWN))),
+        Fixed(int(operations)),
+    )
+    assert moves_in(table, 7, device) == moves_in(table, 7, CPU)
+    assert device.launches > 10
+
+
+def test_a_batch_too_large_for_memory_is_played_in_parts(device, monkeypatch):
+    monkeypatch.setattr(launching, "_MOST_BYTES", 200_000)
+    table = Table(EWN, (tree_team(EWN, ("board",), links=60), named(EWN, "simple")))
+    assert moves_in(table, 300, device) == moves_in(table, 300, CPU)
+    assert device.launches > 3
+
+
+def test_allowance_follows_the_speed_of_the_device():
+    for operations_a_second in (1e8, 1e10, 1e13):
+        allowance = Allowance()
+        for _ in range(20):
+            allowance.observe(allowance.operations / operations_a_second, was_cut_short=True)
+        assert 0.1 <= allowance.operations / operations_a_second <= 0.4
+    before = allowance.operations
+    allowance.observe(0.001, was_cut_short=False)
+    assert allowance.operations == before
+
+
+def test_only_players_that_the_kernel_knows_go_to_it():
+    class Stubborn(NetworkPlayer):
+        pass
+
+    team, simple, checkers = sparse_team(EWN, 32), named(EWN, "simple"), load_game("checkers")
+    assert whole_game_work(EWN, [simple, team]) == "Games with sparse networks"
+    for other in (replace(team, depth=2), named(EWN, "search"), Stubborn(**vars(team))):
+        assert whole_game_work(EWN, [simple, other]) is None
+    assert whole_game_work(checkers, [named(checkers, "random")]) is None
+    assert device_can_help(EWN, [simple, named(EWN, "mc")])
+    assert not device_can_help(EWN, [simple, simple])
+    assert not device_can_help(checkers, [named(checkers, "mc")])
