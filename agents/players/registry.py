@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 
+from ludogen.agents.engines.program import Program
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
 from ludogen.agents.players.spec import PlayerSpec, is_distant_run, read_named_file
@@ -21,6 +22,7 @@ _KINDS = {
     "search": "generic.Search",
     "net": "net.Net",
     "python": "python.Python",
+    "engine": "engine.Engine",
     "simple": "ewn_simple.Simple",
     "race": "ewn_race.Race",
     "level": "checkers_level.Level",
@@ -41,6 +43,9 @@ class Entrant:
     code: tuple[tuple[str, OwnFile], ...] = ()
     """Apart from `files`, which a run stores and trusts."""
 
+    programs: tuple[tuple[str, Program], ...] = ()
+    """By their commands. Like `code`, they are never stored."""
+
     def player(self, game: Game) -> Player:
         player = _build(self, game)
         return player.lightest() if self.rehearsing else player
@@ -59,16 +64,28 @@ def resolve_player(
     game: Game,
     files: Mapping[str, bytes] | None = None,
     read_code: Callable[[str], OwnFile] = _read_any_code,
+    engines: Sequence[str] = (),
 ) -> Entrant:
     """Check a spec and read its files, from the disk unless their content is given.
 
     This runs a `python` player's file, so a stored spec needs a `read_code` that can refuse.
+    Such a spec may be an engine only if one of the user's own specs, `engines`, has its command.
     """
+
+    def find_program(command: str) -> Program:
+        if read_code is not _read_any_code and command not in map(engine_command, engines):
+            raise InputError(
+                f"Settings and stored runs cannot start the engine {shown(command)} by themselves. "
+                "Name it on the command line of a match or a tournament."
+            )
+        return Program.find(command)
+
     spec, name = _parse(text, game)
-    loader = _Loader(game, dict(files or {}), read_code)
+    loader = _Loader(game, dict(files or {}), read_code, find_program)
     spec.build(loader)
     canonical = format_spec(spec.kind, spec.changed_options())
-    return Entrant(canonical, name, tuple(loader.used.items()), code=tuple(loader.code.items()))
+    code, programs = tuple(loader.code.items()), tuple(loader.programs.items())
+    return Entrant(canonical, name, tuple(loader.used.items()), code=code, programs=programs)
 
 
 def game_for(players: Sequence[str], named: str | None) -> Game:
@@ -84,13 +101,24 @@ def game_for(players: Sequence[str], named: str | None) -> Game:
 
 def code_path(text: str) -> str | None:
     """The file that a spec would run, if it is a `python` player's."""
-    is_python = text.partition(":")[0].strip().lower() == "python"
-    return parse_spec(text)[1].get("path") if is_python else None
+    return _option_of("python", "path", text)
+
+
+def engine_command(text: str) -> str | None:
+    """The command that a spec would start, if it is an engine's."""
+    return _option_of("engine", "cmd", text)
+
+
+def _option_of(kind: str, key: str, text: str) -> str | None:
+    is_of_kind = text.partition(":")[0].strip().lower() == kind
+    return parse_spec(text)[1].get(key) if is_of_kind else None
 
 
 @lru_cache(maxsize=64)
 def _build(entrant: Entrant, game: Game) -> Player:
-    return _Loader(game, dict(entrant.files), dict(entrant.code).__getitem__).build(entrant.spec)
+    code, programs = dict(entrant.code), dict(entrant.programs)
+    loader = _Loader(game, dict(entrant.files), code.__getitem__, programs.__getitem__)
+    return loader.build(entrant.spec)
 
 
 @dataclass
@@ -98,8 +126,10 @@ class _Loader:
     game: Game
     known: dict[str, bytes]
     code_reader: Callable[[str], OwnFile]
+    program_finder: Callable[[str], Program]
     used: dict[str, bytes] = field(default_factory=dict)
     code: dict[str, OwnFile] = field(default_factory=dict)
+    programs: dict[str, Program] = field(default_factory=dict)
 
     def read(self, path: str, limit: int, in_folder: str) -> bytes:
         if path in self.known:
@@ -111,6 +141,10 @@ class _Loader:
     def read_code(self, path: str) -> OwnFile:
         self.code[path] = self.code_reader(path)
         return self.code[path]
+
+    def program(self, command: str) -> Program:
+        self.programs[command] = self.program_finder(command)
+        return self.programs[command]
 
     def build(self, spec: str) -> Player:
         return _parse(spec, self.game)[0].build(self)

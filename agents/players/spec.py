@@ -4,6 +4,7 @@ from abc import abstractmethod
 from contextvars import ContextVar
 from typing import ClassVar, Protocol
 
+from ludogen.agents.engines.program import Program
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
 from ludogen.games.files import expand_home, read_bytes
@@ -26,6 +27,10 @@ class Loader(Protocol):
 
     def read_code(self, path: str) -> OwnFile:
         """A player's Python file, or `InputError` if the user has not asked for it to run."""
+        ...
+
+    def program(self, command: str) -> Program:
+        """An engine's program, or `InputError` if the user has not asked for it to run."""
         ...
 
     def build(self, spec: str) -> Player:

@@ -12,8 +12,15 @@ _HOMES = {
     "ludogen.cluster.api.watching": ["status", "stop", "history", "population", "lineage", "logs"],
     "ludogen.cluster.api.exporting": ["export"],
     "ludogen.agents.evolution.population": ["Individual"],
-    "ludogen.cluster.api.matches": ["match", "connect", "MatchResult", "PlayerResult"],
+    "ludogen.cluster.api.matches": [
+        "match",
+        "connect",
+        "MatchResult",
+        "PlayerResult",
+        "ForfeitReport",
+    ],
     "ludogen.cluster.api.positions": ["Engine", "perft", "check", "replay", "Replay"],
+    "ludogen.cluster.api.analysis": ["analyse", "Analysis", "MoveValue"],
     "ludogen.cluster.api.listing": ["catalogue"],
     "ludogen.cluster.api.diagnosis": ["doctor", "Finding"],
     "ludogen.cluster.store.reports": [

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ludogen.cluster.cli import dashboard, games, runs, system
+from ludogen.cluster.cli import analysis, dashboard, games, runs, system
 from ludogen.cluster.cli.output import tell
 from ludogen.games.errors import InputError, LudogenError
 
@@ -14,7 +14,13 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
-    commands=[*runs.COMMANDS, *games.COMMANDS, *dashboard.COMMANDS, *system.COMMANDS],
+    commands=[
+        *runs.COMMANDS,
+        *games.COMMANDS,
+        *analysis.COMMANDS,
+        *dashboard.COMMANDS,
+        *system.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="\b\nExample:\n  ludogen evolve",
 )

@@ -1,0 +1,108 @@
+"""An outside program as a player: see docs/engines.md."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ludogen.agents.batch import CHOICE, PLIES, SEAT
+from ludogen.agents.engines.idle import running
+from ludogen.agents.engines.program import Program
+from ludogen.agents.player import Player, Turns
+from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.referee import Fault
+from ludogen.games.errors import shown
+from ludogen.games.files import decode
+from ludogen.games.jit import Array
+from ludogen.games.rng import draw_many
+
+# A seed fits the integers of any language.
+_SEED_MASK = (1 << 31) - 1
+_DAY_SECONDS = 24 * 3600
+
+
+class StandIn(Player):
+    """Moves at random, for an engine that has forfeited or is only being rehearsed."""
+
+    def choose(self, turns: Turns) -> Array:
+        offers = (turns.legal(turn) for turn in range(len(turns.games)))
+        chosen = [
+            legal[seed % len(legal)] for legal, seed in zip(offers, _seeds(turns), strict=True)
+        ]
+        return np.array(chosen, np.int64)
+
+
+@dataclass(frozen=True)
+class EnginePlayer(Player):
+    program: Program
+    timeout: float
+    startup: float
+
+    needs_referee = True
+
+    def choose(self, turns: Turns) -> Array:
+        chosen = StandIn().choose(turns)
+        for turn, (game, seed) in enumerate(zip(turns.games.tolist(), _seeds(turns), strict=True)):
+            seat = int(turns.batch.counters[game, SEAT])
+            if not turns.referee.has_forfeited(game, seat):
+                try:
+                    chosen[turn] = self._ask(turns, turn, seat, seed)
+                except Fault as fault:
+                    turns.referee.forfeit(game, seat, fault)
+        return chosen
+
+    def lightest(self) -> Player:
+        return StandIn()
+
+    def _ask(self, turns: Turns, turn: int, seat: int, seed: int) -> int:
+        game, row, legal = turns.game, int(turns.games[turn]), turns.legal(turn).tolist()
+        state = turns.batch.states[row]
+        request: dict[str, Any] = {
+            "position": game.format_position(state, seat),
+            "legal": [game.format_move(state, move) for move in legal],
+            "history": list(turns.referee.history(row, seat)),
+            "game": game.spec,
+            "seed": seed,
+        }
+        with running(self.program, self.startup) as engine:
+            text = _move_in(engine.ask(f"{json.dumps(request)}\n".encode(), self.timeout))
+            if text in request["legal"]:
+                return legal[request["legal"].index(text)]
+            try:
+                return game.parse_move(state, legal, text)
+            except ValueError:
+                reason = f"played {shown(text, 40)} at {shown(request['position'], 200)}"
+                raise Fault("illegal move", reason) from None
+
+
+def _seeds(turns: Turns) -> list[int]:
+    counters = turns.batch.counters[turns.games]
+    return (draw_many(counters[:, CHOICE], counters[:, PLIES]) & _SEED_MASK).tolist()
+
+
+def _move_in(line: bytes) -> str:
+    text = decode(line).strip()
+    try:
+        answer = json.loads(text)
+    except (ValueError, RecursionError):
+        answer = None
+    if isinstance(answer, dict) and isinstance(answer.get("move"), str):
+        return answer["move"]
+    raise Fault("bad answer", f'answered {shown(text, 160)}, not {{"move": "..."}}')
+
+
+class Engine(PlayerSpec):
+    """An outside program that speaks the engine protocol. It forfeits a game in which it fails."""
+
+    kind: ClassVar[str] = "engine"
+
+    cmd: str = Field(description="The program and its arguments, in brackets. No shell reads them.")
+    timeout: float = Field(10, gt=0, le=_DAY_SECONDS, description="Seconds for each move.")
+    startup: float = Field(
+        5, ge=0, le=_DAY_SECONDS, description="Extra seconds for the first move after it starts."
+    )
+
+    def build(self, loader: Loader) -> Player:
+        return EnginePlayer(loader.program(self.cmd), self.timeout, self.startup)

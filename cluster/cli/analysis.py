@@ -1,0 +1,51 @@
+"""The command that values each move of a position."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ludogen.cluster import api
+from ludogen.cluster.cli.output import Result, address_option, command, table, tell
+
+if TYPE_CHECKING:
+    from ludogen.cluster.api.analysis import Analysis
+
+
+@command('analyse --game ewn --position "abc../de.../f...A/...BC/..DEF w 1" mc:rollouts=100000')
+@click.argument("player")
+@click.option(
+    "--game", help="A game's spec, or a game's .py file. [default: the player's game, or ewn]"
+)
+@click.option("--position", metavar="TEXT", help="In the game's notation. [default: the start]")
+@click.option(
+    "--history", metavar="TEXT", multiple=True, help="An earlier position; repeat it, oldest first."
+)
+@click.option("--seed", default=0, show_default=True, help="For rollouts and ties.")
+@address_option
+@click.option("--workers", type=int, help="Cores to think on. [default: all]")
+@click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "opencl"], case_sensitive=False),
+    expose_value=False,
+    help="No effect: one position is too little work for a GPU.",
+)
+def analyse(player: str, position: str | None, **arguments: Any) -> Result:
+    """Show the value that a player gives to each legal move."""
+    found = api.analyse(player, position, on_note=tell, **arguments)
+    return Result(found, _describe(found))
+
+
+def _describe(found: "Analysis") -> str:
+    rows = [
+        (one.move, f"{one.value:+.4f}" * found.has_values, "its move" * (one.move == found.move))
+        for one in found.moves
+    ]
+    if found.has_values:
+        legend = f"Values are to the mover, from -1 (lost) to +1 (won), by {found.player}."
+    else:
+        legend = f"{found.player} chooses without giving values. For those, try mc."
+    moves = table([("move", "value" * found.has_values, ""), *rows], left=(0, 2))
+    return "\n\n".join([found.position, found.board, moves, legend])
+
+
+COMMANDS = [analyse]
