@@ -31,6 +31,8 @@ class Work(Generic[R]):
 
     units: range
     job_for: Callable[[range], Job[R]]
+    cuts: Iterator[range] | None = None
+    """Its own parts, in order, where units differ in cost. Each is drawn as a worker falls idle."""
 
 
 class ServiceLostError(Exception):
@@ -88,16 +90,23 @@ class Pace:
 
     def cut(self, work: Work[R], workers: int) -> Iterator[range]:
         """Successive parts of the work, each sized by the latest timings."""
+        if work.cuts is not None:
+            yield from work.cuts
+            return
         fair_share, start = math.ceil(len(work.units) / workers), 0
         while start < len(work.units):
             # Equal jobs, a whole number for each worker, so that all finish together.
-            size = math.ceil(fair_share / math.ceil(fair_share / self._sizes.get(work.kind, 1)))
+            size = math.ceil(fair_share / math.ceil(fair_share / self.size(work.kind)))
             yield work.units[start : start + size]
             start += size
 
+    def size(self, kind: str, guess: int = 1) -> int:
+        """The units that make a job, or `guess` for a kind that has not been timed."""
+        return self._sizes.get(kind, guess)
+
     def jobs_in(self, work: Work[R]) -> int:
         """How many workers it could keep busy."""
-        return math.ceil(len(work.units) / self._sizes.get(work.kind, len(work.units) or 1))
+        return math.ceil(len(work.units) / self.size(work.kind, len(work.units) or 1))
 
     def observe(self, kind: str, units: int, seconds: float) -> None:
         trend = self._trends.setdefault(kind, _Trend())

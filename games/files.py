@@ -44,6 +44,24 @@ def read_text(path: Path, limit: int) -> str:
     return decode(read_bytes(path, limit))
 
 
+def check_is_new(path: Path, option: str) -> None:
+    """Raise `InputError` unless `write_new` is likely to succeed, before work is done for it."""
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already. Choose another file for {option}.")
+    folder = next(one for one in path.absolute().parents if os.path.lexists(one))
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
+
+
+def write_new(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path`, so that a reader sees the old content or the new and never a part."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")

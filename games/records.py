@@ -34,7 +34,7 @@ _Placed = Iterator[tuple[str, Record]]
 
 def check_record_path(path: Path, game: Game) -> None:
     """Raise `InputError` if games of `game` cannot be written in the format of `path`."""
-    if _is_pdn(path) and game.name != _PDN_GAME:
+    if is_pdn(path) and game.name != _PDN_GAME:
         raise InputError(
             f"PDN holds only checkers. Record {game.name} in {path.with_suffix('.jsonl')} instead."
         )
@@ -43,7 +43,7 @@ def check_record_path(path: Path, game: Game) -> None:
 def format_record(record: Record, path: Path) -> str:
     """The text to append to `path` for one game, with its line ending."""
     check_record_path(path, record.start.game)
-    return format_pdn(record) if _is_pdn(path) else format_json(record) + "\n"
+    return format_pdn(record) if is_pdn(path) else format_json(record) + "\n"
 
 
 def read_records(path: Path, named_game: str | None = None) -> Iterator[Record]:
@@ -70,7 +70,7 @@ def read_openings(path: Path, game: Game, plies: int | None = None) -> list[Reco
             placed = _read_positions(lines, game)
         elif _looks_like_json(path, first):
             placed = _read_json(lines, game)
-        elif _is_pdn(path) or _PDN_TAG.match(first) or _starts_pdn(game, first):
+        elif is_pdn(path) or _PDN_TAG.match(first) or _starts_pdn(game, first):
             placed = _read_pdn(path, lines, game)
         else:
             placed = _read_positions(lines, game)
@@ -146,7 +146,7 @@ def _is_position(game: Game, line: str) -> bool:
     return True
 
 
-def _is_pdn(path: Path) -> bool:
+def is_pdn(path: Path) -> bool:
     return path.suffix.lower() == ".pdn"
 
 
@@ -156,7 +156,7 @@ def _starts_pdn(game: Game, line: str) -> bool:
 
 def _looks_like_json(path: Path, line: str) -> bool:
     # A lone brace may as well open a comment in PDN.
-    return bool(_JSON_START.match(line)) and not (_is_pdn(path) and line == "{")
+    return bool(_JSON_START.match(line)) and not (is_pdn(path) and line == "{")
 
 
 def _first_line(path: Path) -> tuple[str, _Lines]:

@@ -30,8 +30,8 @@ def format_spec(name: str, options: Mapping[str, object]) -> str:
     return f"{name}:{items}" if items else name
 
 
-def split_items(text: str) -> list[str]:
-    """Cut at the commas outside brackets."""
+def split_items(text: str, separator: str = ",") -> list[str]:
+    """Cut at the separators outside brackets."""
     items, start, depth = [], 0, 0
     for index, character in enumerate(text):
         depth += (character == "[") - (character == "]")
@@ -39,7 +39,7 @@ def split_items(text: str) -> list[str]:
             break
         if depth > MAX_NESTING:
             raise InputError(f"Brackets may nest {MAX_NESTING} deep at most: {shown(text)}.")
-        if character == "," and depth == 0:
+        if character == separator and depth == 0:
             items.append(text[start:index])
             start = index + 1
     if depth:

@@ -76,7 +76,7 @@ def resolve_player(
         if read_code is not _read_any_code and command not in map(engine_command, engines):
             raise InputError(
                 f"Settings and stored runs cannot start the engine {shown(command)} by themselves. "
-                "Name it on the command line of a match or a tournament."
+                "If you trust it, resume a tournament or a match with --engine COMMAND."
             )
         return Program.find(command)
 
@@ -114,7 +114,7 @@ def _option_of(kind: str, key: str, text: str) -> str | None:
     return parse_spec(text)[1].get(key) if is_of_kind else None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _build(entrant: Entrant, game: Game) -> Player:
     code, programs = dict(entrant.code), dict(entrant.programs)
     loader = _Loader(game, dict(entrant.files), code.__getitem__, programs.__getitem__)

@@ -33,6 +33,11 @@ class Sprt(Options):
     alpha: float = Field(0.05, ge=1e-12, lt=0.5, description="The chance of accepting a false H1.")
     beta: float = Field(0.05, ge=1e-12, lt=0.5, description="The chance of accepting a false H0.")
 
+    @classmethod
+    def given(cls, elo0: float, elo1: float, alpha: float | None, beta: float | None) -> Self:
+        values = {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta}
+        return cls.checked({key: one for key, one in values.items() if one is not None}, "Bad test")
+
     @model_validator(mode="after")
     def _check_order(self) -> Self:
         if self.elo0 >= self.elo1:

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from ludogen.agents.networks.champion import MAX_BYTES
 from ludogen.cluster.api.fetching import at_hand
+from ludogen.cluster.api.result_files import export_contest
 from ludogen.cluster.experiments.evolution import champion_file
 from ludogen.cluster.plan import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, Strength
 from ludogen.games.errors import InputError
-from ludogen.games.files import read_bytes
+from ludogen.games.files import check_is_new, read_bytes, write_new
 
 _HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
 _SUFFIXES = {"history": (".csv", ".json"), "plot": (".png", ".svg")}
@@ -28,13 +29,21 @@ def export(
     plot: str | Path | None = None,
     individual: int | None = None,
     game: str | None = None,
+    results: str | Path | None = None,
+    record: str | Path | None = None,
     address: str | None = None,
 ) -> dict[str, str]:
     """Write new files from a live or ended run, and return their paths by argument.
 
     `history` is CSV or JSON, and `plot` PNG or SVG, by suffix. With `individual`, `champion` gets
     that one's network; only then must `game` name the file of a game of your own.
+
+    A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games.
     """
+    if results is not None or record is not None:
+        if (champion, history, plot, individual) != (None,) * 4:
+            raise InputError("--results and --record are for tournaments. Give no other file.")
+        return export_contest(folder, results, record, address)
     if individual is not None and champion is None:
         raise InputError("--individual chooses whom --champion FILE writes. Give that too.")
     given = {"champion": champion, "history": history, "plot": plot}
@@ -58,20 +67,20 @@ def export(
         strength, kind = measured and Strength(**measured), paths["plot"].suffix[1:].lower()
         contents["plot"] = plot_history(title, reports, strength, kind)
     for what, path in paths.items():
-        _write_new(path, contents[what])
+        write_new(path, contents[what])
     return {what: str(path) for what, path in paths.items()}
 
 
 def _check_paths(paths: dict[str, Path]) -> None:
     if not paths:
         raise InputError(
-            "Say what to write: --champion FILE.json, --history FILE.csv or --plot FILE.png."
+            "Say what to write: --champion FILE.json, --history FILE.csv or --plot FILE.png; "
+            "or for a tournament, --results FILE.csv or --record FILE."
         )
     for what, path in paths.items():
         if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
             raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
-        if path.exists():
-            raise InputError(f"{path} exists already. Choose another file for --{what}.")
+        check_is_new(path, f"--{what}")
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise InputError("Two options name the same file. Give each a file of its own.")
 
@@ -105,12 +114,3 @@ def _csv(reports: list[GenerationReport]) -> str:
 
 def _json(reports: list[GenerationReport]) -> str:
     return json.dumps({**_HISTORY_FORMAT, "generations": list(map(asdict, reports))}) + "\n"
-
-
-def _write_new(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -19,6 +19,10 @@ def resume(folder: str | Path, *, address: str | None = None, **arguments: Any) 
     `evolve` does, except `out`, `seed` and `from_run`: it goes on to `generations` in all or for
     `minutes` from now, or else to its own limit. A change that would alter results is refused.
     `game`, `recipe` and `player_files` are needed only to name your own files of code again.
+
+    A tournament or a stored match goes on to `games` at each table, or else to its own limit. It
+    takes `game`, `player_files` and `engines` to name its code and commands again, and the files
+    and callbacks of `match`.
     """
     named = Request(arguments.get("config"), arguments.get("settings"), None, {})
     address = address or named.address()

@@ -1,10 +1,8 @@
-"""The commands that play, count, check and show games."""
+"""The engine command, and those that count, check and show games."""
 
 import sys
 import textwrap
-from collections.abc import Iterable
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,45 +12,14 @@ from ludogen.cluster.cli.output import (
     command,
     example_text,
     game_option,
-    percent,
-    placement_options,
+    players_game_option,
     show_now,
     table,
-    tell,
 )
 from ludogen.games.errors import InputError
 
 if TYPE_CHECKING:
-    from ludogen.cluster.api.matches import MatchResult, PlayerResult
     from ludogen.cluster.api.positions import Replay
-
-_players_game = click.option(
-    "--game", help="A game's spec, or a game's .py file. [default: the players' game, or ewn]"
-)
-
-
-@command("match --game ewn race:depth=2 simple --games 10000")
-@click.argument("players", nargs=-1, required=True, metavar="PLAYER PLAYER...")
-@_players_game
-@click.option("--games", default=1000, show_default=True, help="Rounded up to whole deals.")
-@click.option("--seed", default=0, show_default=True, help="The same seed gives the same games.")
-@click.option("--openings", metavar="FILE", help="Start from these positions or games, in turn.")
-@click.option("--opening-plies", type=int, help="The length of each opening, random or from FILE.")
-@click.option("--record", metavar="FILE", help="Write the games to a new file: PDN if it is *.pdn.")
-@placement_options
-def match(players: tuple[str, ...], **arguments: Any) -> Result:
-    """Play one table of players, in every seating equally often."""
-    from ludogen.cluster.cli.progress import progress_bar
-
-    with progress_bar() as show:
-        played = api.match(
-            players,
-            on_note=tell,
-            on_progress=lambda done, total: show("Playing", done / total),
-            **arguments,
-        )
-    data = {key: value for key, value in asdict(played).items() if value is not None}
-    return Result(data, _describe_match(played))
 
 
 @click.command(
@@ -60,7 +27,7 @@ def match(players: tuple[str, ...], **arguments: Any) -> Result:
     + '\n  {"position": "abc../de.../f...A/...BC/..DEF w 1"}'
 )
 @click.argument("player")
-@_players_game
+@players_game_option
 @click.option("--json", is_flag=True, expose_value=False, help="No effect: it always speaks JSON.")
 def engine(player: str, game: str | None) -> None:
     """Answer positions with moves: one JSON object a line, each way."""
@@ -107,42 +74,6 @@ def replay(file: str, game: str | None, number: int | None, boards: bool) -> Res
     return Result({"games": games, "plies": plies}, text)
 
 
-def _describe_match(played: "MatchResult") -> str:
-    rows = [
-        (
-            one.name,
-            f"{one.wins:,}",
-            f"{one.draws:,}",
-            f"{one.losses:,}",
-            percent(one.score, one.score_error),
-        )
-        for one in played.players
-    ]
-    lines = [table([("player", "wins", "draws", "losses", "score"), *rows]), ""]
-    lines += describe_forfeits(played.players)
-    if played.pairs and played.elo_error:
-        lines.append(
-            f"Elo {played.elo:+.1f} ± {max(played.elo_error, 0.1):.1f} "
-            f"for {played.players[0].name}, from pairs {', '.join(map(str, played.pairs))}. "
-            "Intervals are 95%."
-        )
-    distinct = f"{'' if played.distinct_is_exact else 'about '}{played.distinct_games:,} distinct"
-    speed = f"{played.games / played.seconds:,.0f} games/s"
-    lines.append(
-        f"{played.games:,} games of {played.game}, {distinct}, in {played.seconds:.2f} s ({speed})."
-    )
-    return "\n".join([*lines, f"Digest {played.digest}"])
-
-
-def describe_forfeits(players: Iterable["PlayerResult"]) -> list[str]:
-    return [
-        f"{player.name} forfeited {one.games:,} game{'s' * (one.games > 1)} ({one.cause}). "
-        f"In game {one.first_game:,} it {one.reason}."
-        for player in players
-        for one in player.forfeits
-    ]
-
-
 def _describe_replay(number: int, played: "Replay") -> str:
     lines = [f"Game {number}, {played.game}: {' against '.join(played.players)}", ""]
     if len(played.boards) > 1:
@@ -164,4 +95,4 @@ def _describe_result(played: "Replay") -> str:
     return "  ".join(f"{place + 1}. {name} (seat {seat})" for place, (seat, name) in ranked)
 
 
-COMMANDS = [match, engine, perft, check, replay]
+COMMANDS = [engine, perft, check, replay]

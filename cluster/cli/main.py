@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ludogen.cluster.cli import analysis, dashboard, games, runs, system
+from ludogen.cluster.cli import analysis, dashboard, games, matches, runs, system
 from ludogen.cluster.cli.output import tell
 from ludogen.games.errors import InputError, LudogenError
 
@@ -16,6 +16,7 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 @click.group(
     commands=[
         *runs.COMMANDS,
+        *matches.COMMANDS,
         *games.COMMANDS,
         *analysis.COMMANDS,
         *dashboard.COMMANDS,

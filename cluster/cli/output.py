@@ -70,6 +70,12 @@ def options(*decorators: Decorator) -> Decorator:
 game_option = click.option(
     "--game", default="ewn", show_default=True, help="A game's spec, or a game's .py file."
 )
+players_game_option = click.option(
+    "--game", help="A game's spec, or a game's .py file. [default: the players' game, or ewn]"
+)
+results_option = click.option(
+    "--results", multiple=True, metavar="FILE", help="Write the standings: .csv or .json."
+)
 address_option = click.option(
     "--address", help="A Ray cluster: ray://HEAD:10001, or auto on a node. [RAY_ADDRESS]"
 )

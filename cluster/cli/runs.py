@@ -19,6 +19,7 @@ from ludogen.cluster.cli.output import (
     options,
     percent,
     placement_options,
+    results_option,
     table,
     tell,
 )
@@ -64,6 +65,12 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 @click.option("--config", metavar="FILE", help="Settings; any that would alter results is refused.")
 @click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
 @click.option("--recipe", metavar="FILE.py", help="The strategy's file, if it is your own.")
+@click.option("--games", type=int, help="For a tournament or a match: each table's new total.")
+@click.option(
+    "--engine", "engines", multiple=True, metavar="COMMAND", help="Let it start this engine."
+)
+@click.option("--record", metavar="FILE", help="Go on writing its recorded games to this file.")
+@results_option
 @_run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""
@@ -153,6 +160,8 @@ def fetch(folder: str, local: str, address: str | None) -> Result:
 @click.option("--plot", metavar="FILE", help="Draw the scores: .png or .svg.")
 @click.option("--individual", type=int, metavar="ID", help="Write this one as the champion.")
 @click.option("--game", metavar="FILE.py", help="Your own game's file, for --individual.")
+@click.option("--results", metavar="FILE", help="Write a tournament's standings: .csv or .json.")
+@click.option("--record", metavar="FILE", help="Write the games that a tournament has recorded.")
 @address_option
 def export(folder: str, **arguments: Any) -> Result:
     """Write new files from a live or ended run."""

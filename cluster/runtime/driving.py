@@ -1,7 +1,7 @@
 """Driving a stored run: holding its lock and keeping its log, here or in the background."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -68,9 +68,16 @@ def attend(
         write_log(folder, text)
         on_note(text)
 
-    write_log(folder, f"Started on {placement.cluster_address() or 'an embedded Ray'}.")
-    try:
+    with logging_ends(folder, placement.cluster_address() or "an embedded Ray"):
         launch(experiment, placement, note, on_progress)
+
+
+@contextlib.contextmanager
+def logging_ends(folder: RunFolder, where: str) -> Iterator[None]:
+    """Note in a run's log that it starts, and how it ends if it does."""
+    write_log(folder, f"Started on {where}.")
+    try:
+        yield
     except KeyboardInterrupt:
         write_log(folder, "Interrupted.")
         raise
@@ -81,7 +88,8 @@ def attend(
             store.set_state("failed", str(error))
         raise
     with Reader(folder) as ended:
-        write_log(folder, f"{ended.state(is_driven=False).capitalize()}.")
+        if (state := ended.fact("state")) != "running":
+            write_log(folder, f"{state.capitalize()}.")
 
 
 def _begin_under_lock(folder: RunFolder, begin: Begin) -> None:

@@ -23,12 +23,19 @@ class Kind:
     """Takes `api.resume`, the folder and the command's options, and gives the command's result."""
 
 
+_CONTEST = Kind(
+    "ludogen.cluster.store.tournaments:TournamentReader",
+    "ludogen.cluster.api.contests:resume_contest",
+    "ludogen.cluster.cli.matches:follow_contest",
+)
 KINDS = {
     "evolution": Kind(
         "ludogen.cluster.store.reader:RunReader",
         "ludogen.cluster.api.runs:resume_evolution",
         "ludogen.cluster.cli.runs:follow_evolution",
     ),
+    "tournament": _CONTEST,
+    "match": _CONTEST,
 }
 
 

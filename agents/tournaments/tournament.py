@@ -1,0 +1,68 @@
+"""A tournament: a match at each of its tables."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from ludogen.agents.match import Match
+from ludogen.agents.openings import Opening
+from ludogen.agents.players.registry import Entrant
+from ludogen.agents.stats.sprt import Sprt
+from ludogen.games.interface import Game
+from ludogen.games.rng import key_for
+
+MOST_PLAYERS = 256
+MOST_TABLES = 50_000
+
+Table = tuple[int, ...]
+"""The numbers of the players who meet at it."""
+
+
+@dataclass(frozen=True)
+class Tournament:
+    game: Game
+    entrants: tuple[Entrant, ...]
+    seed: int
+    deals: int
+    """At each table."""
+
+    opening_plies: int
+    openings: tuple[Opening, ...] = ()
+    challengers: int = 0
+    """In a gauntlet, so many of the first entrants each meet all the rest, and never each other."""
+
+    sprt: Sprt | None = None
+    """Ends a match of two as soon as it decides."""
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return list_tables(len(self.entrants), self.game.seats, self.challengers)
+
+    @property
+    def games(self) -> int:
+        return len(self.tables) * self.deals * math.factorial(self.game.seats)
+
+    def match(self, table: int) -> Match:
+        """Each table has luck of its own, since the ratings' intervals take them as independent."""
+        key = key_for(self.seed, "match", table) if table else key_for(self.seed, "match")
+        entrants = tuple(self.entrants[player] for player in self.tables[table])
+        return Match(self.game, entrants, key, self.opening_plies, self.openings)
+
+
+def list_tables(players: int, seats: int, challengers: int) -> list[Table]:
+    if not challengers:
+        return list(combinations(range(players), seats))
+    rivals = combinations(range(challengers, players), seats - 1)
+    return [(challenger, *others) for others in rivals for challenger in range(challengers)]
+
+
+def count_tables(players: int, seats: int, challengers: int) -> int:
+    if not challengers:
+        return math.comb(players, seats)
+    return challengers * math.comb(players - challengers, seats - 1)
+
+
+def deals_for(games: int, seats: int) -> int:
+    """Rounded up, so that every seating is played equally often."""
+    return -(-games // math.factorial(seats))

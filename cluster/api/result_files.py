@@ -1,0 +1,115 @@
+"""The local files that a match or a tournament gives: its results, and its recorded games."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from ludogen.cluster.runtime.host import Host, open_host
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.kinds import status_of
+from ludogen.cluster.store.record_file import RecordFile
+from ludogen.cluster.store.results import MatchResult, TournamentResult
+from ludogen.cluster.store.tournaments import TournamentReader
+from ludogen.games.errors import InputError
+from ludogen.games.files import check_is_new, write_new
+from ludogen.games.records import is_pdn
+
+R = TypeVar("R")
+
+_FORMAT = {"format": "ludogen-results", "version": 1}
+_FORMULA_MARKS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+@dataclass(frozen=True)
+class ResultFiles:
+    record: Path | None
+    results: tuple[Path, ...]
+
+    @classmethod
+    def of(cls, record: str | Path | None, results: Sequence[str | Path] | str | Path) -> Self:
+        paths = [Path(one) for one in ([results] if isinstance(results, str | Path) else results)]
+        for path in paths:
+            if path.suffix.lower() not in (".csv", ".json"):
+                raise InputError(f"--results should end in .csv or .json: {path}.")
+        every = paths if record is None else [*paths, Path(record)]
+        if len({path.resolve() for path in every}) < len(every):
+            raise InputError("Two options name the same file. Give each a file of its own.")
+        return cls(None if record is None else Path(record), tuple(paths))
+
+    def check_are_new(self) -> None:
+        for path in self.results:
+            check_is_new(path, "--results")
+        if self.record:
+            check_is_new(self.record, "--record")
+
+    def check_fit(self, recorded_as: str | None) -> None:
+        """`recorded_as` is the name of the file that a stored run was started with."""
+        if self.record and not recorded_as:
+            raise InputError("This run was started without --record, so it keeps no games.")
+        if self.record and recorded_as and is_pdn(self.record) != is_pdn(Path(recorded_as)):
+            suffix = ".jsonl" if is_pdn(self.record) else ".pdn"
+            raise InputError(f"This run records its games for a file that ends in {suffix}.")
+
+    def copy_record(self, host: Host, run: RunFolder) -> None:
+        if self.record:
+            read_chunk = partial(host.call, read_stored, run, TournamentReader.record_chunk)
+            RecordFile(self.record).catch_up(read_chunk)
+
+    def write_results(self, result: MatchResult | TournamentResult) -> None:
+        for path in self.results:
+            if path.suffix.lower() == ".csv":
+                text = _csv(result)
+            else:
+                text = json.dumps({**_FORMAT, **as_data(result)}) + "\n"
+            write_new(path, text.encode())
+
+
+def export_contest(
+    folder: str | Path, results: str | Path | None, record: str | Path | None, address: str | None
+) -> dict[str, str]:
+    files, run = ResultFiles.of(record, () if results is None else results), RunFolder(Path(folder))
+    replace(files, record=None).check_are_new()
+    with open_host(address) as host:
+        files.check_fit(host.call(read_stored, run, TournamentReader.fact, "plan")["record"])
+        files.copy_record(host, run)
+        files.write_results(host.call(status_of, run))
+    given = {"results": results, "record": record}
+    return {what: str(path) for what, path in given.items() if path is not None}
+
+
+def read_stored(run: RunFolder, read: Callable[..., R], *arguments: Any) -> R:
+    with TournamentReader(run) as reader:
+        return read(reader, *arguments)
+
+
+def as_data(result: MatchResult | TournamentResult) -> dict[str, Any]:
+    """For JSON. What does not apply to it is left out."""
+    return {key: value for key, value in asdict(result).items() if value is not None}
+
+
+def _csv(result: MatchResult | TournamentResult) -> str:
+    """A row for each player. A tournament's rows end with its cross table."""
+    rows = [
+        {**vars(player), "forfeits": sum(one.games for one in player.forfeits)}
+        for player in result.players
+    ]
+    if isinstance(result, TournamentResult):
+        columns = [f"against {player.name}" for player in result.players]
+        for row, scores in zip(rows, result.cross_table, strict=True):
+            row |= zip(columns, scores, strict=True)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(rows[0])
+    writer.writerows(map(_inert, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would take such text for a formula, quoted or not."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS)
+    return f"'{value}" if is_formula else value

@@ -1,0 +1,35 @@
+"""The sequential test on counts from anywhere. It plays nothing, so it loads no kernel."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from ludogen.agents.stats.elo import estimate_elo
+from ludogen.agents.stats.sprt import Sprt
+from ludogen.cluster.store.results import SprtReport, SprtResult
+from ludogen.games.errors import InputError
+from ludogen.games.options import Options
+
+
+class _Counts(Options):
+    pairs: tuple[Annotated[int, Field(ge=0, le=10**12)], ...]
+
+
+def sprt(
+    pairs: Sequence[int],
+    elo0: float,
+    elo1: float,
+    *,
+    alpha: float | None = None,
+    beta: float | None = None,
+) -> SprtResult:
+    """Judge the pairs in which a player took 0, ½, 1, 1½ and 2 points, as `match` would."""
+    test = Sprt.given(elo0, elo1, alpha, beta)
+    counts = _Counts.checked({"pairs": list(pairs)}, "Bad option").pairs
+    if len(counts) != 5:
+        raise InputError(
+            f"--pairs takes five counts, from both games lost to both won, not {len(counts)}."
+        )
+    llr = test.llr(counts)
+    return SprtResult(llr, test.verdict(llr), *estimate_elo(counts), SprtReport.of(test))

@@ -1,0 +1,73 @@
+"""A tournament or a match as an experiment: the store is its only state."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ludogen.agents.tournaments.playing import Keeping, Played, play, rehearse
+from ludogen.agents.tournaments.tournament import Tournament
+from ludogen.agents.workers import Workers
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.record_file import RecordFile
+from ludogen.cluster.store.tournaments import TournamentWriter
+
+_SAVE_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class TournamentExperiment:
+    tournament: Tournament
+    keeping: Keeping
+    folder: Path = Path()
+    record: Path | None = None
+    """A file beside the store that is kept up with its recorded games."""
+
+    @property
+    def has_networks(self) -> bool:
+        game = self.tournament.game
+        return any(entrant.player(game).uses_evaluator for entrant in self.tournament.entrants)
+
+    def rehearse(self) -> None:
+        rehearse(self.tournament, self.keeping)
+
+    def run(
+        self, workers: Workers, on_progress: Callable[[int], None], patience: float | None = None
+    ) -> None:
+        """Play the rest. Given `patience`, leave it running if that looks like more seconds."""
+        folder, copy = RunFolder(self.folder), self.record and RecordFile(self.record)
+        with TournamentWriter(folder) as store:
+            progress, before = store.progress(), store.fact("totals")
+            fresh: list[Played] = []
+            workers.warm_up()
+            started = saved = time.perf_counter()
+
+            def save() -> None:
+                store.save(progress, fresh, before["seconds"] + time.perf_counter() - started)
+                fresh.clear()
+                if copy:
+                    copy.catch_up(store.record_chunk)
+
+            for played in play(self.tournament, progress, workers, self.keeping):
+                fresh += played
+                if time.perf_counter() - saved >= _SAVE_SECONDS:
+                    save()
+                    saved = time.perf_counter()
+                on_progress(progress.overall.games)
+                spent, games = time.perf_counter() - started, progress.overall.games
+                is_slow = patience and self._is_slow(spent / patience, before["games"], games)
+                if is_slow or folder.must_stop():
+                    break
+            save()
+            if progress.is_complete(self.tournament.deals):
+                store.set_state("finished")
+            elif folder.must_stop():
+                store.set_state("stopped")
+
+    def _is_slow(self, patience_spent: float, first: int, games: int) -> bool:
+        if self.tournament.sprt:
+            # There is no telling when a test will end.
+            return patience_spent > 0.5
+        # The first jobs are too small to tell the speed.
+        left = (self.tournament.games - games) / (games - first)
+        return patience_spent > 0.1 and patience_spent * left > 1

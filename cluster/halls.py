@@ -1,0 +1,66 @@
+"""A run's hall of fame as a tournament's players: `hall:path=DIR`."""
+
+from dataclasses import replace
+from typing import Self
+
+from pydantic import Field
+
+from ludogen.agents.networks.champion import FILE_NAME, MAX_BYTES, Champion
+from ludogen.agents.players.generic import Depth
+from ludogen.agents.players.registry import Entrant, resolve_player
+from ludogen.agents.players.spec import is_distant_run, read_named_file
+from ludogen.cluster.runtime.host import Host
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import RunReader
+from ludogen.games.errors import InputError
+from ludogen.games.files import expand_home
+from ludogen.games.interface import Game
+from ludogen.games.jit import Array
+from ludogen.games.options import Options
+from ludogen.games.spec import format_spec, parse_spec
+
+
+class Hall(Options):
+    path: str = Field(description="A run's folder.")
+    depth: Depth | None = None
+    name: str | None = Field(None, description="What its players' names start with.")
+
+    @classmethod
+    def named_by(cls, spec: str) -> Self | None:
+        kind, colon, _ = spec.partition(":")
+        is_hall = colon and kind.strip().lower() == "hall"
+        return cls.checked(parse_spec(spec)[1], "Player hall") if is_hall else None
+
+    @property
+    def champion_spec(self) -> str:
+        return format_spec("net", {"path": self.path})
+
+    def entrants(self, game: Game, host: Host) -> list[Entrant]:
+        """Oldest first. They differ from the run's champion only in their genomes."""
+        members = host.call(_members, self.path) if is_distant_run(self.path) else None
+        members = members or _members(self.path)
+        content = read_named_file(self.path, MAX_BYTES, FILE_NAME)
+        champion, entrants = Champion.from_bytes(content, game, self.path), []
+        depth = {"depth": self.depth} if self.depth else {}
+        for id, born, genome in members:
+            label = [self.name or self.path, f"generation {born}"]
+            label += [f"depth {self.depth}"] if self.depth and not self.name else []
+            path, own = f"{self.path}#{id}", replace(champion, genome=genome, about={})
+            spec = format_spec("net", {"path": path, **depth, "name": " ".join(label)})
+            entrants.append(resolve_player(spec, game, {path: own.to_bytes()}))
+        return entrants
+
+
+def _members(path: str) -> list[tuple[int, int, Array]]:
+    """Each one's id, first generation and genome."""
+    with RunReader(RunFolder(expand_home(path))) as run, run.snapshot():
+        generation = run.latest_generation()
+        if generation is None:
+            raise InputError(f"The run in {path} has not completed a generation yet.")
+        if run.fact("settings")["recipe"] != "learn":
+            raise InputError(
+                f"The run in {path} has no hall of fame, which only the learn recipe keeps. "
+                "Name its folder alone for its champion."
+            )
+        hall = generation.memory["hall"]
+        return [(id, run.individual(id).born, generation.genomes[id]) for id in hall]

@@ -1,0 +1,150 @@
+"""What a match or a tournament tells about itself. Public, through `ludogen.cluster.api`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from ludogen.agents.stats.sprt import Sprt
+
+
+@dataclass(frozen=True)
+class ForfeitReport:
+    """The games that an outside engine forfeited for one cause."""
+
+    cause: str
+    games: int
+    first_game: int
+    """Counted from 1, at the first table where it happened."""
+
+    reason: str
+    """What it did in that one."""
+
+
+@dataclass(frozen=True)
+class PlayerResult:
+    name: str
+    wins: int
+    """Games in which it came first alone."""
+
+    draws: int
+    """Games in which it shared first place."""
+
+    losses: int
+    score: float
+    """The share of its rivals that it beat, a tie counting half."""
+
+    score_error: float
+    """The half-width of the score's 95% interval."""
+
+    forfeits: tuple[ForfeitReport, ...]
+
+
+@dataclass(frozen=True)
+class RatedPlayer(PlayerResult):
+    spec: str
+    elo: float
+    """The players' mean is 0."""
+
+    elo_error: float
+    lead_error: float | None
+    """The half-width of the interval of its lead over the next in the standings."""
+
+    unbounded: str | None
+    """above if it took every point, below if it took none: that end of its interval is open."""
+
+
+@dataclass(frozen=True)
+class SprtReport:
+    elo0: float
+    elo1: float
+    alpha: float
+    beta: float
+    lower: float
+    """The LLR at which H0 is accepted."""
+
+    upper: float
+
+    @classmethod
+    def of(cls, test: "Sprt") -> Self:
+        return cls(test.elo0, test.elo1, test.alpha, test.beta, *test.bounds)
+
+
+@dataclass(frozen=True)
+class SprtPoint:
+    pairs: int
+    llr: float
+
+
+@dataclass(frozen=True)
+class SprtResult:
+    """The statistics of some counts of pairs."""
+
+    llr: float
+    verdict: str
+    """H0, H1 or undecided."""
+
+    elo: float
+    elo_error: float
+    sprt: SprtReport
+
+
+@dataclass(frozen=True)
+class TableReport:
+    number: int
+    players: tuple[str, ...]
+    games: int
+    scores: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class PlayStatus:
+    """What matches and tournaments have in common."""
+
+    kind: str
+    folder: str | None
+    """A match need not be stored."""
+
+    game: str
+    seats: int
+    state: str
+    """running, finished, stopped, interrupted or failed."""
+
+    games: int
+    game_limit: int
+    """Of all tables together."""
+
+    seconds: float
+    """Of play alone."""
+
+    digest: str
+    distinct_games: int
+    distinct_is_exact: bool
+    is_recorded: bool
+    error: str | None
+
+
+@dataclass(frozen=True)
+class MatchResult(PlayStatus):
+    players: tuple[PlayerResult, ...]
+    """In the order given."""
+
+    pairs: tuple[int, ...] | None = None
+    """With two seats: the pairs in which the first player took 0, ½, 1, 1½ and 2 points."""
+
+    elo: float | None = None
+    """With two seats: the first player's lead."""
+
+    elo_error: float | None = None
+    sprt: SprtReport | None = None
+    llr: float | None = None
+    verdict: str | None = None
+
+
+@dataclass(frozen=True)
+class TournamentResult(PlayStatus):
+    players: tuple[RatedPlayer, ...]
+    """Best first."""
+
+    tables: int
+    cross_table: tuple[tuple[float | None, ...], ...]
+    """In the order of `players`: the row's score against the column, if they have met."""

@@ -1,0 +1,146 @@
+"""The database of a tournament or a match. Unless its games are recorded, it hardly grows."""
+
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ludogen.agents.stats.sprt import Sprt
+from ludogen.agents.stats.tally import Forfeits, Tally
+from ludogen.agents.tournaments.playing import Played, Progress
+from ludogen.agents.tournaments.tournament import Table, list_tables
+from ludogen.cluster.store.codec import pack_checked, unpack_checked
+from ludogen.cluster.store.database import (
+    Reader,
+    Writer,
+    at_one_moment,
+    create_database,
+    put_facts,
+)
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.results import MatchResult, SprtPoint, TableReport, TournamentResult
+from ludogen.cluster.store.standings import match_result, scores_at, tournament_result
+
+_SCHEMA = """
+CREATE TABLE tallies (table_number INTEGER PRIMARY KEY, tally BLOB NOT NULL);
+CREATE TABLE samples (
+    table_number INTEGER, game INTEGER, line TEXT NOT NULL, PRIMARY KEY (table_number, game)
+);
+CREATE TABLE checks (pairs INTEGER PRIMARY KEY, llr REAL NOT NULL);
+CREATE TABLE record (number INTEGER PRIMARY KEY, text BLOB NOT NULL)
+"""
+_CHUNK_BYTES = 4 << 20
+
+
+class TournamentReader(Reader):
+    """The fact `totals` is cheap to read, and changes whenever the results do."""
+
+    kinds = ("tournament", "match")
+    first_facts = ("game", "seats", "plan", "deals", "totals")
+
+    @at_one_moment
+    def status(self, is_driven: bool) -> MatchResult | TournamentResult:
+        plan, totals, seats = self.fact("plan"), dict(self.fact("totals")), self.fact("seats")
+        tables, tallies, state = self._tables(), self._tallies(), self.state(is_driven)
+        verdict = totals.pop("verdict")
+        common = totals | {
+            "kind": self.fact("kind"),
+            "folder": str(self._folder.path),
+            "game": self.fact("game")["spec"],
+            "seats": seats,
+            "state": state,
+            "game_limit": len(tables) * self.fact("deals") * math.factorial(seats),
+            "is_recorded": plan["record"] is not None,
+            "error": self.fact("error") if state == "failed" else None,
+        }
+        if common["kind"] == "match":
+            test = plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test")
+            return match_result(common, plan["names"], tallies[0], test, verdict)
+        return tournament_result(common, plan["names"], plan["specs"], tables, tallies)
+
+    @at_one_moment
+    def tables(self) -> list[TableReport]:
+        names, both = self.fact("plan")["names"], zip(self._tables(), self._tallies(), strict=True)
+        return [
+            TableReport(number, tuple(names[own] for own in table), tally.games, scores_at(tally))
+            for number, (table, tally) in enumerate(both)
+        ]
+
+    def samples(self, table: int) -> list[str]:
+        """A table's first few games, each as a line of a file of recorded games."""
+        query = "SELECT line FROM samples WHERE table_number = ? ORDER BY game"
+        return [line for (line,) in self._query(query, table)] if abs(table) < 2**63 else []
+
+    def sprt_history(self, after: int = 0) -> list[SprtPoint]:
+        """Each time that the test was judged after so many pairs: under a thousand in all."""
+        rows = self._query("SELECT pairs, llr FROM checks WHERE pairs > ? ORDER BY pairs", after)
+        return [SprtPoint(*row) for row in rows]
+
+    def record_chunk(self, number: int) -> bytes | None:
+        """The recorded games are the chunks from 1 on, joined."""
+        rows = self._query("SELECT text FROM record WHERE number = ?", number)
+        try:
+            return zlib.decompress(rows[0][0]) if rows else None
+        except zlib.error:
+            raise self._damaged("its recorded games cannot be read") from None
+
+    @at_one_moment
+    def progress(self) -> Progress:
+        stored, totals = self.fact("overall"), self.fact("totals")
+        overall = _tally_from(stored) if stored else Tally.empty(self.fact("seats"))
+        return Progress(self._tallies(), overall, totals["verdict"])
+
+    def _tables(self) -> list[Table]:
+        plan = self.fact("plan")
+        return list_tables(len(plan["names"]), self.fact("seats"), plan["challengers"])
+
+    def _tallies(self) -> list[Tally]:
+        rows = self._query("SELECT table_number, tally FROM tallies")
+        stored = {number: _tally_from(self._unpack(one, unpack_checked)) for number, one in rows}
+        blank = Tally.empty(self.fact("seats"))
+        tallies = [stored.get(number, blank) for number in range(len(self._tables()))]
+        if sum(tally.games for tally in tallies) != self.fact("totals")["games"]:
+            raise self._damaged("its tables' games do not add up")
+        return tallies
+
+
+class TournamentWriter(TournamentReader, Writer):
+    def save(self, progress: Progress, fresh: Sequence[Played], seconds: float) -> None:
+        """One transaction, so that each game is counted with all that it left, or not at all."""
+        changed = sorted({part.table for part in fresh})
+        tallies = [(table, pack_checked(_plain(progress.tallies[table]))) for table in changed]
+        samples = [(part.table, *sample) for part in fresh for sample in part.samples]
+        checks = [part.check for part in fresh if part.check]
+        text = b"".join(part.text for part in fresh)
+        starts = range(0, len(text), _CHUNK_BYTES)
+        chunks = [(zlib.compress(text[start : start + _CHUNK_BYTES], 1),) for start in starts]
+        totals = _totals(progress, seconds)
+        with self._transaction() as connection:
+            connection.executemany("INSERT OR REPLACE INTO tallies VALUES (?, ?)", tallies)
+            connection.executemany("INSERT INTO samples VALUES (?, ?, ?)", samples)
+            connection.executemany("INSERT INTO checks VALUES (?, ?)", checks)
+            connection.executemany("INSERT INTO record (text) VALUES (?)", chunks)
+            put_facts(connection, {"totals": totals, "overall": _plain(progress.overall)})
+
+
+def create_tournament(facts: Mapping[str, Any], folder: RunFolder) -> None:
+    totals = _totals(Progress.none(0, facts["seats"]), 0.0)
+    create_database(folder, _SCHEMA, {**facts, "totals": totals})
+
+
+def _totals(progress: Progress, seconds: float) -> dict[str, Any]:
+    return {
+        "games": progress.overall.games,
+        "seconds": seconds,
+        "distinct_games": progress.overall.distinct_games,
+        "distinct_is_exact": progress.overall.distinct_is_exact,
+        "verdict": progress.verdict,
+    }
+
+
+def _plain(tally: Tally) -> dict[str, Any]:
+    return {**vars(tally), "forfeits": [vars(row) for row in tally.forfeits]}
+
+
+def _tally_from(stored: Mapping[str, Any]) -> Tally:
+    return Tally(**{**stored, "forfeits": tuple(Forfeits(**row) for row in stored["forfeits"])})
