@@ -11,12 +11,13 @@ _LONGEST_NOTE = 20_000
 
 
 def write_log(folder: RunFolder, note: str) -> None:
-    line = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}Z {note[:_LONGEST_NOTE]}\n"
+    text = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}Z {note[:_LONGEST_NOTE]}\n"
+    line = text.encode(errors="replace")
     # A full disk is for the store to report.
     with contextlib.suppress(OSError):
         if folder.log.exists() and folder.log.stat().st_size + len(line) > MEBIBYTE:
             folder.log.replace(_older(folder))
-        with folder.log.open("a", encoding="utf-8", errors="replace") as file:
+        with folder.log.open("ab") as file:
             file.write(line)
 
 

@@ -1,0 +1,170 @@
+"""Handing out jobs: failures, late jobs, and sharing a cluster with other work."""
+
+import contextlib
+import math
+import os
+import random
+import threading
+import time
+from collections import Counter, deque
+from functools import partial
+
+import numpy as np
+import pytest
+import ray
+from live_actors import actors
+from processes import PATIENCE, kill, wait_until
+from tiny_runs import ENDLESS, local_digest, tiny
+
+from ludogen.agents.workers import ServiceLostError, Work
+from ludogen.cluster import api
+from ludogen.cluster.runtime import sharing
+from ludogen.cluster.runtime.batch import Batch, Call
+from ludogen.cluster.runtime.crew import Hand
+from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.runtime.pool import Pool
+from ludogen.cluster.store.figures import read_figures
+from ludogen.cluster.store.folder import RunFolder
+
+
+def test_shares_are_fair_and_waste_nothing():
+    draw = random.Random(1)
+    for _ in range(2000):
+        cores = draw.randint(0, 20)
+        wants = {f"run{n}": draw.choice([1, 2, 5, math.inf]) for n in range(draw.randint(1, 6))}
+        shares = sharing.fair_shares(cores, wants, turn=draw.randrange(9))
+        assert sum(shares.values()) == min(cores, sum(wants.values()))
+        for name, share in shares.items():
+            assert share == wants[name] or max(shares.values()) - 1 <= share < wants[name]
+
+
+def test_more_runs_than_cores_take_turns():
+    served = Counter()
+    for turn in range(5):
+        served.update(sharing.fair_shares(2, dict.fromkeys("abcde", math.inf), turn))
+    assert served == dict.fromkeys("abcde", 2)
+
+
+def under_way(hand, seconds):
+    """A batch whose jobs usually take a second, and whose one part a hand has had for so long."""
+    batch = Batch(Work("any", range(1), None), iter([range(1)]), deque([(1, 1.0)]))
+    part = batch.next_part(most_ahead=1)
+    part.calls.append(Call(batch, part, None, hand, time.monotonic() - seconds))
+    return batch, part
+
+
+@pytest.mark.parametrize(
+    ("seconds", "is_slow", "idle_node", "is_copied"),
+    [
+        (0, False, "other", False),
+        (5, False, "other", True),
+        (0, True, "other", True),
+        (5, False, "same", False),
+        (100, False, "same", True),
+    ],
+)
+def test_which_jobs_are_played_twice(seconds, is_slow, idle_node, is_copied):
+    batch, part = under_way(Hand(node="same", is_slow=is_slow), seconds)
+    idle = Hand(node=idle_node)
+    assert list(batch.copies_due([idle])) == [(part, idle)] * is_copied
+
+
+def test_a_hand_that_is_overtaken_is_slow():
+    first, second = Hand(node="a"), Hand(node="b", is_slow=True)
+    batch, part = under_way(first, 5)
+    batch.finish(Call(batch, part, None, second), "result")
+    assert (first.is_slow, second.is_slow) == (True, False)
+    assert (batch.deliver(), batch.is_done) == ("result", True)
+
+
+@pytest.fixture(scope="module")
+def pool(shared_ray):
+    made = Pool(Placement(workers=2, device="cpu"), lambda: None, lambda note: None)
+    with contextlib.closing(made):
+        yield made
+
+
+def test_tasks_read_a_shared_value_and_answer_in_order(pool):
+    squares = pool.share(np.arange(100_000) ** 2)
+
+    def look_up(units, evaluator):
+        assert not squares.get().flags.writeable
+        return squares.get()[units.start : units.stop].tolist()
+
+    parts = list(pool.fan_out(Work("squares", range(50), lambda part: partial(look_up, part))))
+    assert len(parts) > 1
+    assert [square for part in parts for square in part] == [n * n for n in range(50)]
+
+
+def test_a_job_is_tried_again_but_not_for_ever(pool, tmp_path):
+    def fail_until(attempt, file, evaluator):
+        with file.open("a") as marks:
+            marks.write("x")
+        if len(file.read_text()) < attempt:
+            raise OSError("the disk is on fire")
+        return "done"
+
+    def work(attempt):
+        job = partial(fail_until, attempt, tmp_path / str(attempt))
+        return Work("flaky", range(1), lambda units: job)
+
+    assert list(pool.fan_out(work(2))) == ["done"]
+    with pytest.raises(api.LudogenError, match=r"(?s)failed 5 times.*the disk is on fire"):
+        list(pool.fan_out(work(99)))
+    assert (tmp_path / "99").read_text() == "x" * 5
+
+
+def test_a_lost_service_is_reported_and_replaced(pool):
+    service = pool.keep("ledger", list)
+    service.submit("append", 7)
+    assert service.submit("copy").get() == [7]
+    kill(actors("ledger")[0]["Pid"])
+    with pytest.raises(ServiceLostError):
+        service.submit("copy").get()
+    assert service.submit("copy").get() == []
+
+
+def cores_asked_of_the_autoscaler():
+    from ray.autoscaler.v2.sdk import get_cluster_status
+
+    demands = get_cluster_status(ray.get_runtime_context().gcs_address).resource_demands
+    return sum(one.count for kind in demands.ray_task_actor_demand for one in kind.bundles_by_count)
+
+
+def test_waiting_work_asks_for_at_most_as_many_cores_again(shared_ray, monkeypatch):
+    monkeypatch.setattr(sharing, "_SHORTAGE_SECONDS", 0)
+    demand, nodes = sharing.Demand(), {node["NodeID"] for node in ray.nodes()}
+    demand.notice(jobs=100)
+    demand.update(share=3, want=math.inf, nodes=nodes)
+    wait_until(lambda: cores_asked_of_the_autoscaler() == 3, "the autoscaler sees the demand")
+    demand.update(share=3, want=3, nodes=nodes)
+    wait_until(lambda: cores_asked_of_the_autoscaler() == 0, "the demand is withdrawn")
+
+
+@contextlib.contextmanager
+def running(folder):
+    arguments = {"out": folder, "generations": ENDLESS, "device": "cpu", **tiny()}
+    thread = threading.Thread(target=api.evolve, kwargs=arguments, daemon=True)
+    thread.start()
+    wait_until(lambda: (folder / "champion.json").exists(), "the run has a generation")
+    try:
+        yield lambda: read_figures(RunFolder(folder))
+    finally:
+        api.stop(folder)
+        thread.join()
+
+
+def test_a_run_makes_room_for_a_task_and_for_another_run(shared_ray, tmp_path):
+    with running(tmp_path / "first") as first:
+        wait_until(lambda: first() and first().workers == 3, "the first run has every core")
+        assert ray.get(ray.remote(lambda: os.getpid()).remote(), timeout=PATIENCE) != os.getpid()
+        with running(tmp_path / "second") as second:
+            before = api.status(tmp_path / "first").generation
+            wait_until(
+                lambda: second() and {first().workers, second().workers} == {1, 2}, "they share"
+            )
+            wait_until(lambda: api.status(tmp_path / "first").generation > before, "both go on")
+            assert [node.cores for node in first().nodes] == [3]
+            assert min(first().games_per_second, first().jobs_per_second, first().busy) > 0
+    early = api.history(tmp_path / "second")[:10]
+    assert early[-1].digest == local_digest("classic", len(early))
