@@ -1,0 +1,10 @@
+# The runs outlive every cluster here. SQLite needs a block device, not NFS, and one head at a time.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: ludogen-runs
+spec:
+  accessModes: [ReadWriteOncePod]
+  resources:
+    requests:
+      storage: 50Gi

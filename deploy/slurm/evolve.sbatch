@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Evolve on the nodes of a Slurm job. From the root of a checkout that every node sees:
+#
+#     sbatch --nodes=4 deploy/slurm/evolve.sbatch runs/checkers --game checkers --generations 1000
+#
+# The same command continues the run. Jobs of one name take turns, so several may be queued.
+#
+#SBATCH --job-name=ludogen
+#SBATCH --dependency=singleton
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=24:00:00
+#SBATCH --signal=B:USR1@600
+set -euo pipefail
+
+kept=${1:?Name the folder of the run}
+shift
+SAVE_SECONDS=${SAVE_SECONDS:-600}
+export PATH=$PWD/.venv/bin:$PWD/deploy:$PATH
+
+# SQLite needs a local disk. So the run lives on the head's, and is copied to the shared one.
+LUDOGEN_ROOT=$(mktemp -d)
+export LUDOGEN_ROOT
+live=$LUDOGEN_ROOT/run
+trap 'jobs -p | xargs -r kill; wait; node.sh stop || true; rm -rf "$LUDOGEN_ROOT"' EXIT
+[[ ! -e $kept ]] || cp -R "$kept" "$live"
+head=$SLURMD_NODENAME:6379
+unset RAY_ADDRESS
+
+save() {
+    local copy=$kept.saving
+    rm -rf "$copy"
+    ludogen fetch "$live" "$copy" >/dev/null || return
+    mkdir -p "$kept"
+    # Each rename is atomic, so a job that dies here leaves a whole store.
+    rm -f "$kept"/run.sqlite-{wal,shm}
+    find "$copy" -maxdepth 1 -type f -exec mv -f -t "$kept" {} +
+    rm -rf "$copy"
+}
+
+ray get-auth-token --generate >/dev/null
+# A compute node has several networks. Ray is to use the one on which its name is known.
+node.sh head "--node-ip-address=$SLURMD_NODENAME" "--num-cpus=$((SLURM_CPUS_ON_NODE - 1))"
+if ((others = SLURM_JOB_NUM_NODES - 1)); then
+    # shellcheck disable=SC2016
+    srun --nodes="$others" --ntasks="$others" --exclude="$SLURMD_NODENAME" --whole --no-kill \
+        sh -c 'exec node.sh --foreground worker "$0" "--node-ip-address=$SLURMD_NODENAME"' "$head" &
+fi
+
+RAY_ADDRESS=$head evolve-or-resume.sh "$live" "$@" &
+run=$!
+trap 'ludogen stop "$live" >/dev/null || true' USR1
+next_save=$((SECONDS + SAVE_SECONDS))
+while kill -0 "$run" 2>/dev/null; do
+    sleep 1
+    if ((SECONDS >= next_save)); then
+        save || echo "The run could not be copied to $kept this time." >&2
+        next_save=$((SECONDS + SAVE_SECONDS))
+    fi
+done
+save
+wait "$run"
