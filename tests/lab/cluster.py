@@ -1,8 +1,10 @@
 """A real Ray cluster on one computer: a head, workers, and a laptop that is no node."""
 
+import contextlib
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from processes import is_alive, wait_until
 from lab.machines import HOME, TEMP, Machine, Network
 from ludogen.games.kernel_cache import CACHE_VARIABLE, cache_root
 
+DEPLOY = Path(__file__).parents[2] / "deploy"
 RAY = (sys.executable, "-m", "ray.scripts.scripts")
 TOKEN = ".ray/auth_token"
 _OBSERVER = Path(__file__).with_name("observer.py")
@@ -24,8 +27,9 @@ _QUIET_RAY = {
     "RAY_AUTH_TOKEN_PATH": f"{HOME}/{TOKEN}",
     "RAY_TMPDIR": TEMP,
 }
-_NODE = {"GRPC_ENABLE_FORK_SUPPORT": "0", "RAY_worker_niceness": "0"}
-_SMALL_STORE = "--object-store-memory=200000000"
+_NODE = {"RAY_worker_niceness": "0"}
+_AS_DEPLOYED = ("sh", "-c", '. "$0"; exec "$@"', DEPLOY / "environment.sh")
+SMALL_STORE = "--object-store-memory=200000000"
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,7 @@ class Lab:
         (machine.home / "ray_bootstrap_config.yaml").write_text("{}")
         (machine.home / TOKEN).parent.mkdir(exist_ok=True)
         (machine.home / TOKEN).write_text(self._token)
+        (machine.home / TOKEN).chmod(0o600)
         self.machines[name] = machine
         return machine
 
@@ -119,22 +124,32 @@ class Lab:
             machine.kill()
         self._stop_observer()
 
+    def save_logs(self, folder):
+        """The disks end with the lab."""
+        for name, machine in self.machines.items():
+            patterns = ("tmp/ray/session_2*/logs/*.*", "*/*/run.log", "work/*.out", "home/**/*.log")
+            for log in (one for each in patterns for one in machine.home.parent.glob(each)):
+                copy = folder / name / log.relative_to(machine.home.parent)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                with contextlib.suppress(OSError):
+                    shutil.copyfile(log, copy)
+
     def _join(self, workers, cpus):
         address = f"--address={self.head.ip}:6379"
         for worker, starting in [(one, self._start_ray(one, cpus, address)) for one in workers]:
             _await_start(worker, starting)
 
     def _start_ray(self, machine, cpus, *options):
-        own = (f"--node-ip-address={machine.ip}", f"--num-cpus={cpus}", _SMALL_STORE)
-        return machine.start("start", *own, *options, program=RAY)
+        own = (f"--node-ip-address={machine.ip}", f"--num-cpus={cpus}", SMALL_STORE)
+        return machine.start("start", *own, *options, program=(*_AS_DEPLOYED, *RAY))
 
-    def observe(self, question):
+    def observe(self, *question):
         """The answer of a function in `observer.py`."""
         if self._observer is None:
             self._observer = self.head.start(
                 _OBSERVER, program=(sys.executable, "-P"), stdin=subprocess.PIPE
             )
-        print(question, file=self._observer.stdin, flush=True)
+        print(json.dumps(question), file=self._observer.stdin, flush=True)
         answer = self._observer.stdout.readline()
         assert answer, self._observer.stderr.read()
         return json.loads(answer)

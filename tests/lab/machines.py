@@ -110,8 +110,8 @@ class Machine(Shell):
 
     def __init__(self, network, name, environment, disk=None):
         self.name, self.ip = name, network.address_for(name)
-        self._network, self._disk, self._inner = network, disk or name, None
-        root = network.disk(self._disk)
+        self.disk, self._network, self._inner = disk or name, network, None
+        root = network.disk(self.disk)
         self.home, self.folder, self.temp = (root / Path(one).name for one in (HOME, WORK, TEMP))
         self.environment = environment | {"HOME": HOME, "TMPDIR": TEMP, "PWD": WORK}
         self.boot()
@@ -125,7 +125,7 @@ class Machine(Shell):
         lines = [f"{ip} {name}\n" for name, ip in hosts.items()]
         self.home.with_name("hosts").write_text("".join(lines))
         unshare = [*self._network.outer.entered("--pid", "--net", "--mount"), *_UNSHARE, "--uts"]
-        self._inner = _Namespace(unshare, _BOOT, self._disk, self.name)
+        self._inner = _Namespace(unshare, _BOOT, self.disk, self.name)
         self._cable = self._network.plug_in(self._inner, self.ip)
 
     def kill(self):
@@ -150,9 +150,7 @@ class Machine(Shell):
         self._resize_home("50%")
 
     def _resize_home(self, size):
-        self._network.outer.script(
-            f"mount -o remount,size={size} /run/{self._disk}/home", "--mount"
-        )
+        self._network.outer.script(f"mount -o remount,size={size} /run/{self.disk}/home", "--mount")
 
     def entered(self):
         """The words that run a command on this machine, in its working folder."""
@@ -170,6 +168,12 @@ class Machine(Shell):
             text=True,
             start_new_session=True,
         )
+
+    def script(self, text):
+        """What a shell script prints. It must succeed."""
+        finished = self.run(text, program=("sh", "-ec"))
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+        return finished.stdout
 
     def processes(self):
         return list(self.numbered_processes().values())

@@ -1,11 +1,17 @@
-"""Runs on the head. Each line of input names a function here, and gets its answer as JSON."""
+"""Runs on the head. Each line of input is a function's name and arguments, as a JSON list."""
 
 import json
 import logging
 import sys
+from pathlib import Path
 
 import ray
 from ray._private import state
+from ray.autoscaler.v2.sdk import get_cluster_resource_state
+
+from ludogen.cluster import api
+from ludogen.cluster.store.figures import read_figures
+from ludogen.cluster.store.folder import RunFolder
 
 
 def actors():
@@ -26,7 +32,28 @@ def nodes():
     return [one["NodeManagerAddress"] for one in ray.nodes() if one["Alive"]]
 
 
+def status(folder):
+    """Much quicker than a command on the laptop."""
+    run = api.status(Path.home() / folder)
+    return {name: getattr(run, name, None) for name in ("state", "generation", "games", "error")}
+
+
+def figures(folder):
+    found = read_figures(RunFolder(Path.home() / folder))
+    return found and found.model_dump()
+
+
+def demand():
+    """The cores that Ray's autoscaler is being asked for."""
+    cluster = get_cluster_resource_state(ray._private.worker.global_worker.gcs_client)
+    waiting = cluster.pending_resource_requests
+    return sum(one.count * one.request.resources_bundle.get("CPU", 0) for one in waiting)
+
+
 if __name__ == "__main__":
+    # Ray prints the loss of a node to standard output.
+    answers, sys.stdout = sys.stdout, sys.stderr
     ray.init(address="auto", log_to_driver=False, logging_level=logging.ERROR)
     for line in sys.stdin:
-        print(json.dumps(globals()[line.strip()]()), flush=True)
+        name, *arguments = json.loads(line)
+        print(json.dumps(globals()[name](*arguments)), file=answers, flush=True)

@@ -1,0 +1,85 @@
+"""A run that the lab's laptop drives, and that must end as if nothing had happened to it."""
+
+import time
+
+from processes import PATIENCE, json_of
+from tiny_runs import ENDLESS, local_digest, tiny_flags
+
+
+def poll(condition, what):
+    """Like `wait_until`, for a question that costs the cluster something."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting until {what}"
+        time.sleep(0.2)
+    return result
+
+
+class RemoteRun:
+    def __init__(self, lab, folder="run", recipe="classic", device="cpu"):
+        self.lab, self.folder, self.recipe, self.device = lab, folder, recipe, device
+
+    def words(self):
+        limits = ("--out", self.folder, "--generations", ENDLESS)
+        return ["evolve", *limits, *tiny_flags(self.recipe), "--device", self.device, "--json"]
+
+    def start(self):
+        json_of(self.lab.laptop.run(*self.words(), "--detach"))
+        self.advance()
+        return self
+
+    def command(self, name, *more):
+        return json_of(self.lab.laptop.run(name, self.folder, *more, "--json"))
+
+    def resume(self):
+        self.command("resume", "--device", self.device, "--detach")
+        self.advance()
+
+    def status(self):
+        return self.lab.observe("status", self.folder)
+
+    def figures(self):
+        return poll(lambda: self.lab.observe("figures", self.folder), "the run has figures")
+
+    def advance(self, generations=2):
+        """Wait until the run has played some more."""
+
+        def reached():
+            status = self.status()
+            assert status["state"] == "running", status
+            return status["generation"]
+
+        goal = reached() + generations
+        poll(lambda: reached() >= goal, f"{self.folder} has {goal} generations")
+
+    def await_log(self, text):
+        log = self.lab.head.home / self.folder / "run.log"
+        poll(lambda: log.exists() and text in log.read_text(), f"the log says {text!r}")
+
+    def await_play_on(self, *machines):
+        for machine in machines:
+            self.lab.await_actor("game-", on=machine)
+        self.advance()
+
+    def await_device_on(self, machine):
+        """Wait for a launch by the machine's GPU actor, later than this call."""
+        since = time.time()
+
+        def has_launched():
+            figures = self.figures()
+            nodes = [node for node in figures["nodes"] if f"({machine.ip})" in node["name"]]
+            return figures["time"] > since + 4 and any(node["batch_size"] for node in nodes)
+
+        poll(has_launched, f"{machine.name} evaluates through OpenCL")
+
+    def finish(self):
+        self.advance()
+        stopped = self.command("stop")
+        assert stopped["state"] == "stopped"
+        self.check(stopped)
+        return stopped
+
+    def check(self, status):
+        """The digest must be that of the same run, played undisturbed in this process."""
+        assert status["generation"] > 0
+        assert status["digest"] == local_digest(self.recipe, status["generation"])
