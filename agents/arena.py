@@ -1,6 +1,6 @@
 """Plays a batch of games in lockstep, so that each player is asked for many moves at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 from ludogen.agents import batch as batches
 from ludogen.agents.accelerator import Accelerator, overlapping
 from ludogen.agents.batch import CHOICE, COUNT, LUCK, PLIES, SEAT, TRACE, Batch
-from ludogen.agents.networks.evaluator import Evaluator
+from ludogen.agents.networks.evaluator import Bank, Evaluator
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.openings import Opening, book_moves, random_moves
 from ludogen.agents.player import Player, PolicyPlayer, Turns
@@ -71,6 +71,17 @@ class Outcomes:
         return np.column_stack([self.places, self.plies, self.traces])
 
 
+@dataclass(frozen=True)
+class Witness:
+    """An evaluator that is told of all the games for which the arena is given it."""
+
+    evaluator: Evaluator
+    tell: Callable[[Game, Schedule, Log, Outcomes], None]
+
+    def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
+        return self.evaluator.evaluate(bank, networks, features)
+
+
 def batch_size(game: Game) -> int:
     """How many games to play at once: enough for wide batches, within a bound on memory."""
     row_bytes = 8 * (game.state_size + game.max_moves + history_size(game))
@@ -85,6 +96,11 @@ def play_games(
     log: Log | None = None,
 ) -> Outcomes:
     """Play every game of the schedule to its end, noting the moves in `log` if there is one."""
+    if isinstance(evaluator, Witness):
+        log = log or Log()
+        outcomes = play_games(game, players, schedule, evaluator.evaluator, log)
+        evaluator.tell(game, schedule, log, outcomes)
+        return outcomes
     is_refereed = any(player.needs_referee for player in players)
     referee = BatchReferee(game) if is_refereed else Referee()
     batch = open_games(game, schedule, referee, log)

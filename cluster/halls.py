@@ -42,12 +42,15 @@ class Hall(Options):
         content = read_named_file(self.path, MAX_BYTES, FILE_NAME)
         champion, entrants = Champion.from_bytes(content, game, self.path), []
         depth = {"depth": self.depth} if self.depth else {}
+        # In a run with a brain, all consult it as it is now.
+        brain = {"brain": self.path} if champion.brain else {}
+        brains = resolve_player(format_spec("net", {"path": self.path, **brain}), game).brains()
         for id, born, genome in members:
             label = [self.name or self.path, f"generation {born}"]
             label += [f"depth {self.depth}"] if self.depth and not self.name else []
             path, own = f"{self.path}#{id}", replace(champion, genome=genome, about={})
-            spec = format_spec("net", {"path": path, **depth, "name": " ".join(label)})
-            entrants.append(resolve_player(spec, game, {path: own.to_bytes()}))
+            spec = format_spec("net", {"path": path, **depth, **brain, "name": " ".join(label)})
+            entrants.append(resolve_player(spec, game, {path: own.to_bytes(), **brains}))
         return entrants
 
 

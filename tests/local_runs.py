@@ -25,18 +25,18 @@ _TINY = {
 def evolve(folder, recipe="classic", settings=None, **arguments):
     tiny = {**_TINY.get(recipe, {"evaluation.games": 8}), "strength.games": 20}
     settings = tiny | (settings or {})
-    return _locally(api.evolve, out=folder, recipe=str(recipe), settings=settings, **arguments)
+    return locally(api.evolve, out=folder, recipe=str(recipe), settings=settings, **arguments)
 
 
 def fork(parent, folder, **arguments):
-    return _locally(api.evolve, out=folder, from_run=parent, **arguments)
+    return locally(api.evolve, out=folder, from_run=parent, **arguments)
 
 
 def resume(folder, **arguments):
-    return _locally(api.resume, folder=folder, **arguments)
+    return locally(api.resume, folder=folder, **arguments)
 
 
-def _locally(start, **arguments):
+def locally(start, **arguments):
     def launch(experiment, placement, notify, on_progress):
         experiment.run(LocalWorkers(), on_progress)
 

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -19,12 +19,12 @@ from ludogen.games.options import Options
 from ludogen.games.registry import check_identity, identity_of
 
 FEWEST_BOARDS, DEFAULT_BOARDS, MOST_BOARDS = 8 * BUCKETS, 16_000_000, 64_000_000
-"""The choices for a brain's cap. A board takes 12 bytes."""
+MaxBoards = Annotated[int, Field(ge=FEWEST_BOARDS, le=MOST_BOARDS)]
 
 
 class Summary(Options):
     game: dict[str, Any]
-    max_boards: int = Field(ge=FEWEST_BOARDS, le=MOST_BOARDS)
+    max_boards: MaxBoards
     rounds: int = Field(0, ge=0, lt=1 << 62)
     results: tuple[int, ...] = Field((0, 0, 0), min_length=3, max_length=3)
     """As `Experience.results`."""
@@ -42,7 +42,7 @@ class Summary(Options):
 
     def after(self, experiences: Sequence[Experience], revisions: Sequence[Revision]) -> Self:
         """One round on, given every shard's revision."""
-        results = np.sum([self.results, *(one.results for one in experiences)], axis=0)
+        results = sum((one.results for one in experiences), np.array(self.results))
         return self.but(
             rounds=self.rounds + 1,
             results=tuple(results.tolist()),
@@ -74,6 +74,10 @@ class Brain:
         check_suits_brain(game)
         summary = Summary.checked({"game": identity_of(game), "max_boards": max_boards}, "Brain")
         return cls(summary, Layer.empty(), np.zeros(0, np.int64))
+
+    def capped(self, max_boards: int) -> Self:
+        """Under a lower cap, it forgets in its next round."""
+        return replace(self, summary=self.summary.but(max_boards=max_boards))
 
     def after(self, experience: Experience) -> "Brain":
         """One round on. This copies the brain, which a `ShardedBrain` does not."""

@@ -18,7 +18,8 @@ from filelock import FileLock
 from ludogen.agents.brain import journal
 from ludogen.agents.brain.content import MOST_BOARDS, Brain, Summary
 from ludogen.agents.brain.experience import Experience
-from ludogen.agents.brain.layers import Layer
+from ludogen.agents.brain.layers import BOARD_BYTES, Layer
+from ludogen.agents.networks.champion import FILE_NAME
 from ludogen.games.errors import InputError, shown
 from ludogen.games.files import MEBIBYTE, read_bytes, write_atomically
 from ludogen.games.interface import Game
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 SUFFIX = ".brain"
 VERSION = 1
-MAX_BYTES = 12 * MOST_BOARDS + 4 * MEBIBYTE
+MAX_BYTES = BOARD_BYTES * MOST_BOARDS + 4 * MEBIBYTE
 _FORMAT = "ludogen-brain"
 _MAGIC = f'{{"format": "{_FORMAT}"'.encode()
 _MOST_HEADER_BYTES, _ALIGNMENT = 1 << 14, 64
@@ -49,11 +50,11 @@ def to_bytes(brain: Brain) -> bytes:
 
 def from_bytes(content: bytes | Array, source: str) -> Brain:
     """A brain that reads `content` in place. `source` names the file in errors."""
-    with _naming_damage(source):
+    with naming_damage(source):
         fields, start = _header(bytes(content[:_MOST_HEADER_BYTES]), source)
         summary = Summary.checked(fields["summary"], f"The brain {source} is damaged")
         boards, traces = summary.boards, fields["traces"]
-        if len(content) != start + 12 * boards + 8 * traces:
+        if len(content) != start + BOARD_BYTES * boards + 8 * traces:
             raise ValueError("it is not as long as its first line says")
         words = np.frombuffer(content, "<i8", boards + traces, start)
         values = np.frombuffer(content, "<i4", boards, start + words.nbytes)
@@ -68,11 +69,31 @@ def is_brain(content: bytes) -> bool:
     return content.startswith(_MAGIC)
 
 
-def read_content(path: Path) -> bytes:
+def read_content(path: Path, of_champion: bool = False) -> bytes:
     """A brain file's content, or what that would be for the brain in a run's folder."""
+    path = champions_brain(path) if of_champion else path
     if path.is_dir():
         return to_bytes(_from_run(path, journal.read_journal))
     return read_bytes(path, MAX_BYTES)
+
+
+def beside(champion: Path) -> Path:
+    """Where an exported champion's brain is."""
+    return champion.with_suffix(SUFFIX)
+
+
+def champions_brain(champion: Path) -> Path:
+    """The path of the brain that a champion needs: its run's folder, or a file beside it."""
+    if champion.is_dir():
+        return champion
+    if champion.name == FILE_NAME and (champion.parent / _DATABASE).is_file():
+        return champion.parent
+    if not beside(champion).is_file():
+        raise InputError(
+            f"The champion {champion} needs its brain, {beside(champion)}, which `ludogen export` "
+            "writes beside it. Put that there, or play without it: add brain=none."
+        )
+    return beside(champion)
 
 
 def read_brain(path: Path) -> Brain:
@@ -86,7 +107,7 @@ def read_summary(path: Path) -> Summary:
     if path.is_dir():
         return _from_run(path, journal.read_summary)
     try:
-        with path.open("rb") as file, _naming_damage(str(path)):
+        with path.open("rb") as file, naming_damage(str(path)):
             fields, _ = _header(file.read(_MOST_HEADER_BYTES), str(path))
             return Summary.checked(fields["summary"], f"The brain {path} is damaged")
     except OSError as error:
@@ -142,21 +163,25 @@ def _from_run(folder: Path, read: Callable[[sqlite3.Connection], T | None]) -> T
     if database.is_file():
         uri = f"{database.absolute().as_uri()}?mode=rw"
         with (
-            _naming_damage(str(database)),
+            naming_damage(str(database)),
             contextlib.closing(sqlite3.connect(uri, uri=True)) as db,
         ):
             db.execute("BEGIN")
             found = read(db)
     if found is None:
-        raise InputError(
-            f"There is no brain in {folder}. Grow one with `ludogen brain train` or "
-            "`ludogen evolve --brain`."
-        )
+        raise no_brain_in(folder)
     return found
 
 
+def no_brain_in(folder: Path) -> InputError:
+    return InputError(
+        f"There is no brain in {folder}. Grow one with `ludogen brain train` or "
+        "`ludogen evolve --brain`."
+    )
+
+
 @contextlib.contextmanager
-def _naming_damage(source: str) -> Iterator[None]:
+def naming_damage(source: str) -> Iterator[None]:
     try:
         yield
     except InputError:

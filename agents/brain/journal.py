@@ -3,8 +3,8 @@
 The functions here take a connection on which the caller has opened a transaction.
 """
 
-import json
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +17,7 @@ from ludogen.agents.brain.table import Table
 from ludogen.agents.stats.tally import lowest_traces
 from ludogen.games.jit import Array
 
+IS_THERE = "SELECT 1 FROM sqlite_master WHERE name = 'brain'"
 _TABLES = [
     """brain (
         one INTEGER PRIMARY KEY, summary TEXT NOT NULL, traces BLOB NOT NULL,
@@ -57,17 +58,17 @@ def add_round(connection: sqlite3.Connection, ended: Round) -> None:
         traces = lowest_traces(np.concatenate([read_traces(connection), ended.traces]))
         _put_base(connection, ended.summary, ended.table(), traces)
     else:
-        start = (ended.summary.rounds, ended.summary.model_dump_json(), entries)
+        start = (ended.summary.rounds, _sealed(ended.summary), entries)
         blobs = map(little_endian, (*ended.delta, ended.traces))
         connection.execute("INSERT INTO brain_rounds VALUES (?, ?, ?, ?, ?, ?)", (*start, *blobs))
 
 
 def read_summary(connection: sqlite3.Connection) -> Summary | None:
     """`None` if the run has no brain."""
-    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'brain'").fetchall():
+    if not connection.execute(IS_THERE).fetchall():
         return None
     ((first,),) = connection.execute("SELECT summary FROM brain")
-    return Summary.checked(json.loads(_latest(connection, "summary") or first), "its summary")
+    return _unsealed(_latest(connection, "summary") or first)
 
 
 def read_traces(connection: sqlite3.Connection) -> Array:
@@ -90,6 +91,19 @@ def little_endian(array: Array) -> memoryview:
     return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data
 
 
+def _sealed(summary: Summary) -> str:
+    """SQLite notices damage to its structure, but not to its values."""
+    text = summary.model_dump_json()
+    return f"{zlib.crc32(text.encode())} {text}"
+
+
+def _unsealed(sealed: Any) -> Summary:
+    checksum, _, text = str(sealed).partition(" ")
+    if checksum != str(zlib.crc32(text.encode())):
+        raise ValueError("its summary does not match its checksum")
+    return Summary.model_validate_json(text)
+
+
 def _latest(connection: sqlite3.Connection, column: str) -> Any:
     query = f"SELECT {column} FROM brain_rounds ORDER BY number DESC LIMIT 1"
     return (connection.execute(query).fetchone() or [None])[0]
@@ -99,7 +113,7 @@ def _put_base(
     connection: sqlite3.Connection, summary: Summary, table: Table, traces: Array
 ) -> None:
     connection.execute("DELETE FROM brain_rounds")
-    row = (summary.model_dump_json(), little_endian(traces), summary.boards + len(traces))
+    row = (_sealed(summary), little_endian(traces), summary.boards + len(traces))
     connection.execute("INSERT OR REPLACE INTO brain VALUES (1, ?, ?, ?)", row)
     rows = ((one, *map(little_endian, table.within(range(one, one + 1)))) for one in range(BUCKETS))
     connection.executemany("INSERT OR REPLACE INTO brain_base VALUES (?, ?, ?)", rows)

@@ -15,6 +15,7 @@ from ludogen.games.rng import draw
 BUCKETS = 256
 """Equal ranges of keys. Forgetting works within a bucket, and a shard owns whole buckets."""
 
+BOARD_BYTES = 12
 MOST_VALUE = (1 << 31) - 1
 _BUCKET_SHIFT = 56
 # Each layer of a stack is over this many times as large as the next. So all the others together

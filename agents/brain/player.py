@@ -2,17 +2,22 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
 from ludogen.agents.batch import COUNT, SEAT, Batch
 from ludogen.agents.brain.table import Table, liking
 from ludogen.agents.player import Player, Turns, ValuingPlayer
 from ludogen.agents.search.leaves import FINE, WIN, Judge, leaf_value
-from ludogen.games.interface import play
+from ludogen.games.interface import FULL_SCALE, play
 from ludogen.games.jit import Array, inline, kernel
 from ludogen.games.views import copy_row
+
+Margin = Annotated[float, Field(ge=0, le=2 * FULL_SCALE)]
+Weight = Annotated[float, Field(ge=0, le=FULL_SCALE)]
+"""Both are in the units of a leaf's value: a game's estimate, such as pieces, or a network's."""
 
 MOST_AT_LEAVES = 10
 """A board's value counts at a leaf up to plus or minus this."""
@@ -63,7 +68,6 @@ class BrainPlayer(ValuingPlayer):
 
     @classmethod
     def of(cls, plain: LookingPlayer, table: Table, margin: float, weight: float) -> Self:
-        """`margin` and `weight` are in the units of a game's estimate, such as pieces."""
         return cls(plain, table, round(margin * FINE), round(weight * FINE))
 
     @property

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ludogen.agents.arena import Schedule, batch_size, play_games
+from ludogen.agents.brain.sharded import Advisor
 from ludogen.agents.networks.encoding import Encoding
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.player import Player
@@ -29,6 +30,8 @@ class Contest:
     opening_plies: int
     opponents: tuple[Contender, ...]
     key: int
+    advisor: Advisor | None = None
+    """For the networks, in a run with a brain. Fixed players stay as they are."""
 
     @property
     def most_points(self) -> int:
@@ -95,5 +98,6 @@ class Contest:
                 genomes.append(contender)
         players = [entrant.player(self.encoding.game) for entrant in entrants]
         if genomes:
-            players.append(NetworkPlayer.of(self.encoding, genomes, self.depth))
+            team = NetworkPlayer.of(self.encoding, genomes, self.depth)
+            players.append(self.advisor.advise(team) if self.advisor else team)
         return players, np.array(slots).T

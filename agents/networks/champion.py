@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ludogen.agents.brain.player import Margin, Weight
 from ludogen.agents.networks.encoding import Encoding, described_encoding
 from ludogen.agents.networks.genome import GENE
 from ludogen.games.errors import InputError, shown
 from ludogen.games.files import MEBIBYTE, decode
 from ludogen.games.interface import Game
 from ludogen.games.jit import Array
+from ludogen.games.options import Options
 from ludogen.games.registry import check_identity, identity_of
 
 FILE_NAME = "champion.json"
@@ -20,6 +22,13 @@ FORMAT = "ludogen-champion"
 VERSION = 1
 MAX_BYTES = 64 * MEBIBYTE
 _TIGHT = (",", ":")
+
+
+class BrainUse(Options):
+    """How a champion consults its brain, which is in a file of its own."""
+
+    margin: Margin
+    weight: Weight
 
 
 @dataclass(frozen=True)
@@ -30,8 +39,11 @@ class Champion:
     about: dict[str, Any] = field(default_factory=dict)
     """Where it came from and how strong it is, for people. Nothing here affects its play."""
 
+    brain: BrainUse | None = None
+
     def to_bytes(self) -> bytes:
         network = {**self.encoding.describe(), "depth": self.depth, "genome": self.genome.tolist()}
+        network |= {"brain": self.brain.model_dump()} if self.brain else {}
         fields = {
             "format": FORMAT,
             "version": VERSION,
@@ -54,7 +66,8 @@ class Champion:
             network = fields["network"]
             if _checksum(network) != fields["checksum"]:
                 raise InputError("it is damaged: the network does not match its checksum.")
-            return cls(*_read_network(network, game), fields.get("about", {}))
+            brain = BrainUse.checked(network["brain"], "its brain") if "brain" in network else None
+            return cls(*_read_network(network, game), fields.get("about", {}), brain)
         except InputError as error:
             raise InputError(f"Cannot use the champion {source}: {error}") from None
         except (KeyError, TypeError, ValueError, OverflowError, IndexError) as error:

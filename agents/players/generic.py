@@ -9,10 +9,10 @@ from ludogen.agents.brain.player import Bias, LookingPlayer
 from ludogen.agents.player import Player, PolicyPlayer, Turns, ValuingPlayer
 from ludogen.agents.players.brain_options import (
     BrainPath,
-    BrainWeight,
-    Margin,
-    check_no_brain_options,
-    with_brain,
+    MarginOption,
+    WeightOption,
+    as_asked,
+    game_of_brain,
 )
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.policy import RandomPolicy
@@ -95,13 +95,12 @@ class Search(PlayerSpec):
 
     depth: Depth = Field(3, description="Moves to look ahead.")
     brain: BrainPath = None
-    margin: Margin = None
-    brain_weight: BrainWeight = None
+    margin: MarginOption = None
+    brain_weight: WeightOption = None
+
+    def own_game(self) -> Game | None:
+        return game_of_brain(self.brain)
 
     def build(self, loader: Loader) -> Player:
         check_searchable(loader.game)
-        plain = SearchPlayer(EstimateLeaf(), self.depth)
-        if self.brain:
-            return with_brain(plain, loader, self.brain, self.margin, self.brain_weight)
-        check_no_brain_options(self.kind, self.margin, self.brain_weight)
-        return plain
+        return as_asked(SearchPlayer(EstimateLeaf(), self.depth), self, loader)

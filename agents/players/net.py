@@ -15,13 +15,7 @@ from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.networks.sparse import SparseBank, sparse_value
 from ludogen.agents.player import Player, Turns
-from ludogen.agents.players.brain_options import (
-    BrainPath,
-    BrainWeight,
-    Margin,
-    check_no_brain_options,
-    with_brain,
-)
+from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption, as_asked
 from ludogen.agents.players.generic import Depth, check_searchable
 from ludogen.agents.players.spec import Loader, PlayerSpec, read_named_file
 from ludogen.agents.search.alphabeta import judged_search, search
@@ -142,8 +136,8 @@ class Net(PlayerSpec):
     path: str = Field(description="A champion file, or a run's folder.")
     depth: Depth | None = Field(None, description="Moves to look ahead; by default, as it evolved.")
     brain: BrainPath = None
-    margin: Margin = None
-    brain_weight: BrainWeight = None
+    margin: MarginOption = None
+    brain_weight: WeightOption = None
 
     def own_game(self) -> Game:
         content = read_named_file(self.path, champion.MAX_BYTES, champion.FILE_NAME)
@@ -160,7 +154,4 @@ class Net(PlayerSpec):
         check_depth(found.encoding, depth)
         check_brain_weight(found.encoding, self.brain_weight)
         plain = NetworkPlayer.of(found.encoding, [found.genome], depth)
-        if self.brain:
-            return with_brain(plain, loader, self.brain, self.margin, self.brain_weight)
-        check_no_brain_options(self.kind, self.margin, self.brain_weight)
-        return plain
+        return as_asked(plain, self, loader, (self.path, found.brain) if found.brain else None)

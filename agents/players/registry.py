@@ -5,15 +5,26 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ludogen.agents.engines.program import Program
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
-from ludogen.agents.players.spec import PlayerSpec, is_distant_run, read_named_file
+from ludogen.agents.players.spec import (
+    PlayerSpec,
+    is_distant_run,
+    read_named_file,
+    read_where_it_is,
+)
+from ludogen.agents.workers import Handle
 from ludogen.games.errors import InputError, shown, unknown
 from ludogen.games.interface import Game
+from ludogen.games.jit import Array
 from ludogen.games.registry import load_game
 from ludogen.games.spec import format_spec, parse_spec
+
+if TYPE_CHECKING:
+    from ludogen.agents.brain.sharded import Advisor
 
 # Imported on demand, so that a command loads only the games that it plays.
 _KINDS = {
@@ -29,6 +40,8 @@ _KINDS = {
     "aggressive": "switch_styles.Aggressive",
     "unaggressive": "switch_styles.Unaggressive",
 }
+# Starts the name of a brain among an entrant's files. No path has this character.
+_BRAIN = "\0brain "
 _read_any_code = partial(OwnFile.read, "player")
 
 
@@ -46,8 +59,27 @@ class Entrant:
     programs: tuple[tuple[str, Program], ...] = ()
     """By their commands. Like `code`, they are never stored."""
 
+    shared: tuple[tuple[str, Handle[Array]], ...] = field(default=(), compare=False)
+    """Brains that travel apart. `files` then has only their first lines, which identify them."""
+
+    advisor: "Advisor | None" = field(default=None, compare=False)
+    """For a network of a live run, that run's brain."""
+
+    def brains(self) -> dict[str, bytes]:
+        return {key: content for key, content in self.files if key.startswith(_BRAIN)}
+
+    def sharing_brains(self, share: Callable[[bytes], Handle[Array]]) -> "Entrant":
+        """The same player, light enough for any number of jobs. It cannot be stored."""
+        if self.shared or not (brains := self.brains()):
+            return self
+        first_lines = {key: content[: content.index(b"\n")] for key, content in brains.items()}
+        shared = tuple((key, share(content)) for key, content in brains.items())
+        return replace(self, files=tuple((dict(self.files) | first_lines).items()), shared=shared)
+
     def player(self, game: Game) -> Player:
-        player = _build(self, game)
+        # The cache must not keep a round's snapshot alive.
+        player: Any = _build(replace(self, advisor=None) if self.advisor else self, game)
+        player = self.advisor.advise(player) if self.advisor else player
         return player.lightest() if self.rehearsing else player
 
     def rehearsal(self) -> "Entrant":
@@ -118,6 +150,7 @@ def _option_of(kind: str, key: str, text: str) -> str | None:
 def _build(entrant: Entrant, game: Game) -> Player:
     code, programs = dict(entrant.code), dict(entrant.programs)
     loader = _Loader(game, dict(entrant.files), code.__getitem__, programs.__getitem__)
+    loader.shared = dict(entrant.shared)
     return loader.build(entrant.spec)
 
 
@@ -130,6 +163,7 @@ class _Loader:
     used: dict[str, bytes] = field(default_factory=dict)
     code: dict[str, OwnFile] = field(default_factory=dict)
     programs: dict[str, Program] = field(default_factory=dict)
+    shared: dict[str, Handle[Array]] = field(default_factory=dict)
 
     def read(self, path: str, limit: int, in_folder: str) -> bytes:
         if path in self.known:
@@ -137,6 +171,15 @@ class _Loader:
         else:
             self.used[path] = read_named_file(path, limit, in_folder)
         return self.used[path]
+
+    def read_brain(self, path: str, of_champion: bool) -> bytes | Array:
+        from ludogen.agents.brain.files import read_content
+
+        key = f"{_BRAIN}{'of' if of_champion else 'at'} {path}"
+        if key in self.shared:
+            return self.shared[key].get()
+        self.used[key] = self.known.get(key) or read_where_it_is(read_content, path, of_champion)
+        return self.used[key]
 
     def read_code(self, path: str) -> OwnFile:
         self.code[path] = self.code_reader(path)

@@ -1,15 +1,20 @@
 """A kind of player as users name it: its options, and how they become a `Player`."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import ClassVar, Protocol
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from ludogen.agents.engines.program import Program
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
 from ludogen.games.files import expand_home, read_bytes
 from ludogen.games.interface import Game
+from ludogen.games.jit import Array
 from ludogen.games.options import Options
+
+R = TypeVar("R")
 
 
 class Loader(Protocol):
@@ -23,6 +28,10 @@ class Loader(Protocol):
 
         If `path` is a folder, the file is the one called `in_folder` there.
         """
+        ...
+
+    def read_brain(self, path: str, of_champion: bool) -> bytes | Array:
+        """Like `read`, for a brain; or for that of the champion at `path`."""
         ...
 
     def read_code(self, path: str) -> OwnFile:
@@ -62,7 +71,7 @@ class DistantFolders(Protocol):
 
     def has_run(self, path: str) -> bool: ...
 
-    def read(self, path: str, limit: int, in_folder: str) -> bytes: ...
+    def call(self, function: Callable[..., R], *arguments: Any) -> R: ...
 
 
 distant_folders: ContextVar[DistantFolders | None] = ContextVar("distant_folders", default=None)
@@ -76,7 +85,15 @@ def is_distant_run(path: str) -> bool:
 
 def read_named_file(path: str, limit: int, in_folder: str) -> bytes:
     """`Loader.read`, from the disk."""
-    if (distant := distant_folders.get()) and is_distant_run(path):
-        return distant.read(path, limit, in_folder)
-    file = expand_home(path)
+    return read_where_it_is(_read_file, path, limit, in_folder)
+
+
+def _read_file(file: Path, limit: int, in_folder: str) -> bytes:
     return read_bytes(file / in_folder if file.is_dir() else file, limit)
+
+
+def read_where_it_is(read: Callable[..., R], path: str, *arguments: Any) -> R:
+    """Call a function of a `Path` here, or on the machine that has the run which `path` names."""
+    if (distant := distant_folders.get()) and is_distant_run(path):
+        return distant.call(read_where_it_is, read, path, *arguments)
+    return read(expand_home(path), *arguments)

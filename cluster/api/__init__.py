@@ -26,6 +26,7 @@ _HOMES = {
     ],
     "ludogen.cluster.api.positions": ["Engine", "perft", "check", "replay", "Replay"],
     "ludogen.cluster.api.analysis": ["analyse", "Analysis", "MoveValue"],
+    "ludogen.cluster.api.brains": ["train_brain", "show_brain"],
     "ludogen.cluster.api.listing": ["catalogue"],
     "ludogen.cluster.api.diagnosis": ["doctor", "Finding"],
     "ludogen.cluster.store.reports": [
@@ -33,6 +34,8 @@ _HOMES = {
         "Strength",
         "GenerationReport",
         "IndividualReport",
+        "BrainReport",
+        "BrainStatus",
     ],
     "ludogen.games.errors": ["LudogenError", "InputError"],
 }

@@ -6,6 +6,7 @@ import json
 from dataclasses import asdict, astuple, fields
 from pathlib import Path
 
+from ludogen.agents.brain import files as brain_files
 from ludogen.agents.networks.champion import MAX_BYTES
 from ludogen.cluster.api.fetching import at_hand
 from ludogen.cluster.api.result_files import export_contest
@@ -25,6 +26,7 @@ def export(
     folder: str | Path,
     *,
     champion: str | Path | None = None,
+    brain: str | Path | None = None,
     history: str | Path | None = None,
     plot: str | Path | None = None,
     individual: int | None = None,
@@ -36,25 +38,33 @@ def export(
     """Write new files from a live or ended run, and return their paths by argument.
 
     `history` is CSV or JSON, and `plot` PNG or SVG, by suffix. With `individual`, `champion` gets
-    that one's network; only then must `game` name the file of a game of your own.
+    that one's network; only then must `game` name the file of a game of your own. A champion
+    that needs a brain gets it as a second file, with the suffix .brain. `brain` writes that alone.
 
     A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games.
     """
     if results is not None or record is not None:
-        if (champion, history, plot, individual) != (None,) * 4:
+        if (champion, brain, history, plot, individual) != (None,) * 5:
             raise InputError("--results and --record are for tournaments. Give no other file.")
         return export_contest(folder, results, record, address)
     if individual is not None and champion is None:
         raise InputError("--individual chooses whom --champion FILE writes. Give that too.")
-    given = {"champion": champion, "history": history, "plot": plot}
+    given = {"champion": champion, "brain": brain, "history": history, "plot": plot}
     paths = {what: Path(path) for what, path in given.items() if path is not None}
     _check_paths(paths)
+    if list(paths) == ["brain"]:
+        # The one file that a run which only trains a brain can give.
+        with at_hand(folder, address) as run:
+            write_new(paths["brain"], brain_files.read_content(run.path))
+        return {"brain": str(brain)}
     contents = {}
     with at_hand(folder, address) as run, RunReader(run) as store, store.snapshot():
         if not store.latest_report().digest:
             raise InputError(f"The run in {folder} has not completed a generation yet.")
         if "champion" in paths:
             contents["champion"] = _champion(run, store, individual, game)
+        if "brain" in paths:
+            contents["brain"] = brain_files.read_content(run.path)
         reports = store.reports() if paths.keys() & _SUFFIXES else []
         settings, measured = store.fact("settings"), store.fact("strength")
     if "history" in paths:
@@ -66,16 +76,28 @@ def export(
         title = f"{settings['game']}, {settings['recipe']} recipe, seed {settings['seed']}"
         strength, kind = measured and Strength(**measured), paths["plot"].suffix[1:].lower()
         contents["plot"] = plot_history(title, reports, strength, kind)
-    for what, path in paths.items():
-        write_new(path, contents[what])
+    # The champion goes last, so that it is never there without its brain.
+    for what in sorted(paths, key=lambda what: what == "champion"):
+        write_new(paths[what], contents[what])
     return {what: str(path) for what, path in paths.items()}
+
+
+def _with_brain_beside(paths: dict[str, Path]) -> dict[str, Path]:
+    champion, needed = paths["champion"], brain_files.beside(paths["champion"])
+    if champion == needed or paths.get("brain", needed).resolve() != needed.resolve():
+        raise InputError(
+            f"The champion {champion} needs its brain in a second file, {needed}. "
+            "End --champion in .json, and leave --brain out."
+        )
+    check_is_new(needed, "--champion")
+    return {**paths, "brain": needed}
 
 
 def _check_paths(paths: dict[str, Path]) -> None:
     if not paths:
         raise InputError(
-            "Say what to write: --champion FILE.json, --history FILE.csv or --plot FILE.png; "
-            "or for a tournament, --results FILE.csv or --record FILE."
+            "Say what to write: --champion FILE.json, --brain FILE.brain, --history FILE.csv or "
+            "--plot FILE.png; or for a tournament, --results FILE.csv or --record FILE."
         )
     for what, path in paths.items():
         if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ludogen.cluster.cli import analysis, dashboard, games, matches, runs, system
+from ludogen.cluster.cli import analysis, brains, dashboard, games, matches, runs, system
 from ludogen.cluster.cli.output import tell
 from ludogen.games.errors import InputError, LudogenError
 
@@ -19,6 +19,7 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
         *matches.COMMANDS,
         *games.COMMANDS,
         *analysis.COMMANDS,
+        *brains.COMMANDS,
         *dashboard.COMMANDS,
         *system.COMMANDS,
     ],

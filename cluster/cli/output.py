@@ -79,6 +79,9 @@ results_option = click.option(
 address_option = click.option(
     "--address", help="A Ray cluster: ray://HEAD:10001, or auto on a node. [RAY_ADDRESS]"
 )
+shards_option = click.option(
+    "--shards", type=int, help="Actors that hold the brain. [default: 2, or 1 for each 32 cores]"
+)
 placement_options = options(
     address_option,
     click.option("--workers", type=int, help="Game actors. [default: one for each core]"),

@@ -20,6 +20,7 @@ from ludogen.cluster.cli.output import (
     percent,
     placement_options,
     results_option,
+    shards_option,
     table,
     tell,
 )
@@ -65,12 +66,15 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 @click.option("--config", metavar="FILE", help="Settings; any that would alter results is refused.")
 @click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
 @click.option("--recipe", metavar="FILE.py", help="The strategy's file, if it is your own.")
-@click.option("--games", type=int, help="For a tournament or a match: each table's new total.")
+@click.option(
+    "--games", type=int, help="The new total of a brain, a match or a tournament's table."
+)
 @click.option(
     "--engine", "engines", multiple=True, metavar="COMMAND", help="Let it start this engine."
 )
 @click.option("--record", metavar="FILE", help="Go on writing its recorded games to this file.")
 @results_option
+@shards_option
 @_run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""
@@ -155,7 +159,8 @@ def fetch(folder: str, local: str, address: str | None) -> Result:
 
 @command("export runs/ewn-1 --champion best.json --history scores.csv --plot scores.png")
 @click.argument("folder", metavar="DIR")
-@click.option("--champion", metavar="FILE", help="Write the champion, to play anywhere.")
+@click.option("--champion", metavar="FILE", help="Write the champion, and any brain that it needs.")
+@click.option("--brain", metavar="FILE", help="Write the brain alone, as one file.")
 @click.option("--history", metavar="FILE", help="Write each generation's scores: .csv or .json.")
 @click.option("--plot", metavar="FILE", help="Draw the scores: .png or .svg.")
 @click.option("--individual", type=int, metavar="ID", help="Write this one as the champion.")

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
+from ludogen.agents.players.registry import Entrant
 from ludogen.agents.tournaments.playing import Keeping, Played, play, rehearse
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import Workers
@@ -27,6 +29,10 @@ class TournamentExperiment:
     def has_networks(self) -> bool:
         game = self.tournament.game
         return any(entrant.player(game).uses_evaluator for entrant in self.tournament.entrants)
+
+    def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
+        entrants = tuple(map(change, self.tournament.entrants))
+        return replace(self, tournament=replace(self.tournament, entrants=entrants))
 
     def rehearse(self) -> None:
         rehearse(self.tournament, self.keeping)

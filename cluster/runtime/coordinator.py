@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 import ray
 
 from ludogen.cluster.experiments.experiment import Experiment
+from ludogen.cluster.runtime.cargo import with_shared_brains
 from ludogen.cluster.runtime.clerk import head_node, naming_lost_link, on_node
 from ludogen.cluster.runtime.monitor import monitoring
 from ludogen.cluster.runtime.news import Newsroom, relay
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.runtime.pool import Pool
+from ludogen.cluster.runtime.services import share
 from ludogen.cluster.runtime.sharing import claimant_name
 from ludogen.games.errors import LudogenError
 
@@ -28,10 +30,11 @@ class Coordinator(Newsroom):
         self, experiment: Experiment[Any], placement: Placement, namespace: str, restarts: int
     ) -> None:
         def run() -> Any:
-            pool = Pool(placement, experiment.rehearse, self.note, namespace)
+            light = with_shared_brains(experiment, share)
+            pool = Pool(placement, light.rehearse, self.note, namespace)
             pool.counts["coordinator_restarts"] = restarts
             with contextlib.closing(pool), monitoring(pool, getattr(experiment, "folder", None)):
-                return experiment.run(pool, self.advance)
+                return light.run(pool, self.advance)
 
         super().__init__(run)
 

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from ludogen.agents.players.spec import distant_folders, read_named_file
+from ludogen.agents.players.spec import distant_folders
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.runtime.session import is_in_session, ray_session
 from ludogen.cluster.store.folder import RunFolder
@@ -61,9 +61,6 @@ class Host:
 
     def has_run(self, path: str) -> bool:
         return not self.is_local and self.call(_has_run, path)
-
-    def read(self, path: str, limit: int, in_folder: str) -> bytes:
-        return self.call(read_named_file, path, limit, in_folder)
 
     def _connected(self) -> "Clerk | None":
         with self._connecting:

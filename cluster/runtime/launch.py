@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from numba.core import event
 
 from ludogen.cluster.experiments.experiment import Experiment
+from ludogen.cluster.runtime.cargo import shared_bytes_of
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.runtime.session import ray_session
 from ludogen.games.errors import InputError
@@ -65,7 +66,7 @@ def launch(
     notify: Notify,
     on_progress: Callable[[int], None],
 ) -> R:
-    with ray_session(placement):
+    with ray_session(placement, shared_bytes_of(experiment)):
         from ludogen.cluster.runtime.coordinator import coordinate
 
         return coordinate(experiment, placement, notify, on_progress)

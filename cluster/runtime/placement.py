@@ -22,11 +22,16 @@ class Placement(Options):
         None, ge=1, le=100_000, description="Game actors; by default, one for each core."
     )
     device: Device = Field("auto", description="Where networks are evaluated.")
+    shards: int | None = Field(
+        None, ge=1, le=256, description="Actors that hold a brain; by default 2, or 1 for 32 cores."
+    )
 
     @classmethod
-    def given(cls, address: str | None, workers: int | None, device: str | None) -> Self:
+    def given(
+        cls, address: str | None, workers: int | None, device: str | None, shards: int | None = None
+    ) -> Self:
         values = {"address": address, "workers": workers, "device": device or "auto"}
-        return cls.checked(values, "Bad option")
+        return cls.checked({**values, "shards": shards}, "Bad option")
 
     def cluster_address(self) -> str | None:
         """The address to connect to, or `None` for an embedded Ray."""
@@ -34,7 +39,8 @@ class Placement(Options):
         return None if address in ("", "local") else address
 
     def check_fits_this_machine(self) -> None:
-        """Each worker is a process of a few hundred megabytes, so a typo could sink a machine."""
+        """Each is a process of a few hundred megabytes, so a typo could sink a machine."""
         most = max(8, 4 * (psutil.cpu_count() or 1))
-        if (self.workers or 0) > most:
-            raise InputError(f"This machine can take {most} workers at most, not {self.workers}.")
+        for what, count in (("workers", self.workers), ("shards", self.shards)):
+            if (count or 0) > most:
+                raise InputError(f"This machine can take {most} {what} at most, not {count}.")

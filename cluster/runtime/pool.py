@@ -15,7 +15,7 @@ from ludogen.cluster.runtime.crew import Actors, Crew, Hand, Tasks
 from ludogen.cluster.runtime.game_actor import Done
 from ludogen.cluster.runtime.nodes import Roster
 from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.runtime.services import RayService, Shared
+from ludogen.cluster.runtime.services import RayService, share
 from ludogen.cluster.runtime.sharing import Demand, share_of
 from ludogen.games.errors import LudogenError
 
@@ -81,7 +81,7 @@ class Pool:
         return self._spread(work, self._tasks)
 
     def share(self, value: R) -> Handle[R]:
-        return Shared(ray.put(value))
+        return share(value)
 
     def keep(self, name: str, factory: Callable[[], object]) -> Service:
         if name in self.services:

@@ -18,6 +18,10 @@ class Shared:
         return ray.get(self.reference)
 
 
+def share(value: Any) -> Shared:
+    return Shared(ray.put(value))
+
+
 class Server:
     def __init__(self, factory: Callable[[], object]) -> None:
         self._served = factory()

@@ -46,8 +46,11 @@ _STORE_BYTES, _STORE_BYTES_PER_WORKER = 128 << 20, 32 << 20
 
 
 @contextlib.contextmanager
-def ray_session(placement: Placement) -> Iterator[None]:
-    """Ray, for as long as the block lasts. One that this process already uses is left as it is."""
+def ray_session(placement: Placement, shared_bytes: int = 0) -> Iterator[None]:
+    """Ray, for as long as the block lasts. One that this process already uses is left as it is.
+
+    An embedded one gets room for `shared_bytes` more in its object store.
+    """
     address = placement.cluster_address()
     with _environment(_PRIVATE):
         import ray
@@ -55,7 +58,7 @@ def ray_session(placement: Placement) -> Iterator[None]:
         if ray.is_initialized():
             yield
             return
-        session = _joined(address) if address else _embedded(placement)
+        session = _joined(address) if address else _embedded(placement, shared_bytes)
         # `ray.init` installs a handler of its own: the inner replaces it, the outer removes it.
         with _terminate_as_interrupt(), session, _terminate_as_interrupt():
             yield
@@ -81,7 +84,7 @@ def _joined(address: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _embedded(placement: Placement) -> Iterator[None]:
+def _embedded(placement: Placement, shared_bytes: int) -> Iterator[None]:
     import ray
 
     placement.check_fits_this_machine()
@@ -92,10 +95,12 @@ def _embedded(placement: Placement) -> Iterator[None]:
         try:
             with _private_ray(folder):
                 cores = placement.workers or psutil.cpu_count() or 1
+                # What finds no room is mapped from a file instead, which only costs time.
+                extra = min(shared_bytes, psutil.virtual_memory().available // 4)
                 ray.init(
                     address="local",
                     num_cpus=placement.workers,
-                    object_store_memory=_STORE_BYTES + cores * _STORE_BYTES_PER_WORKER,
+                    object_store_memory=_STORE_BYTES + cores * _STORE_BYTES_PER_WORKER + extra,
                     include_dashboard=False,
                     _temp_dir=str(folder),
                     **_QUIET,

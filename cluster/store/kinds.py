@@ -36,6 +36,11 @@ KINDS = {
     ),
     "tournament": _CONTEST,
     "match": _CONTEST,
+    "brain": Kind(
+        "ludogen.cluster.store.brains:BrainReader",
+        "ludogen.cluster.api.brains:resume_training",
+        "ludogen.cluster.cli.brains:follow_training",
+    ),
 }
 
 

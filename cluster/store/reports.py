@@ -83,3 +83,33 @@ class RunStatus:
     strength: Strength | None
     error: str | None
     """Why the run failed."""
+
+
+@dataclass(frozen=True)
+class BrainReport:
+    game: str
+    boards: int
+    max_boards: int
+    bytes: int
+    """Of one copy."""
+
+    games: int
+    rounds: int
+    distinct_games: int
+    distinct_is_exact: bool
+    first_wins: int
+    """Games that the first mover won."""
+
+    draws: int
+    second_wins: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class BrainStatus(BrainReport):
+    folder: str
+    state: str
+    game_limit: int
+    """The number of games at which the training ends."""
+
+    error: str | None

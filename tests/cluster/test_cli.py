@@ -30,11 +30,15 @@ def random_match(game, *words):
     return answer("match", "--game", game, *["random"] * load_game(game).seats, *words)
 
 
-@pytest.mark.parametrize("name", sorted(main.ludogen.commands))
+COMMANDS = dict(main.ludogen.commands)
+COMMANDS |= {f"brain {name}": one for name, one in COMMANDS.pop("brain").commands.items()}
+
+
+@pytest.mark.parametrize("name", sorted(COMMANDS))
 def test_every_commands_help_has_an_example_that_parses(name):
-    examples = printed(name, "--help").partition("Example:")[2]
+    examples = printed(*name.split(), "--help").partition("Example:")[2]
     (words,) = re.findall(rf"^ +ludogen {name}\b([^>\n]*)", examples, re.MULTILINE)[:1]
-    command = main.ludogen.commands[name]
+    command = COMMANDS[name]
     assert command.make_context(name, shlex.split(words)).args == []
     assert name in printed("--help")
 

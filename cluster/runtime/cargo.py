@@ -1,0 +1,41 @@
+"""The brains that an experiment's players carry, which must not travel inside every job."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Protocol, Self, TypeVar, runtime_checkable
+
+import numpy as np
+
+from ludogen.agents.players.registry import Entrant
+from ludogen.agents.workers import Handle
+from ludogen.games.jit import Array
+
+T = TypeVar("T")
+
+
+@runtime_checkable
+class HasEntrants(Protocol):
+    def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
+        """A copy in which each fixed player is what `change` makes of it."""
+        ...
+
+
+def with_shared_brains(experiment: T, share: Callable[[Array], Handle[Array]]) -> T:
+    """A copy whose players hold references. Those with the same brain share one."""
+    once = cache(lambda content: share(np.frombuffer(content, np.uint8)))
+    if isinstance(experiment, HasEntrants):
+        return experiment.with_entrants(lambda entrant: entrant.sharing_brains(once))
+    return experiment
+
+
+def shared_bytes_of(experiment: object) -> int:
+    """The room that its players' brains need, and any that it grows."""
+    brains: set[bytes] = set()
+
+    def note(entrant: Entrant) -> Entrant:
+        brains.update(entrant.brains().values())
+        return entrant
+
+    if isinstance(experiment, HasEntrants):
+        experiment.with_entrants(note)
+    return sum(map(len, brains)) + getattr(experiment, "shared_bytes", 0)
