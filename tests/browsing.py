@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect, sync_playwright
-from processes import PATIENCE
+from processes import PATIENCE, wait_until
 
 # Chromium would otherwise call its makers at every start.
 _FLAGS = [
@@ -45,6 +45,16 @@ def open_page(browser, **options):
         page.on("console", note)
         yield page
     assert not faults, faults
+
+
+def plotted(page, name):
+    """The y values of each line with this name, once there is one."""
+    find = """name => {
+      const all = [...document.querySelectorAll(".plot")].flatMap((plot) => plot.data ?? []);
+      const lines = all.filter((line) => line.name === name).map((line) => line.y);
+      return lines.length > 0 && lines;
+    }"""
+    return wait_until(lambda: page.evaluate(find, name), f"{name} is plotted")
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,13 @@ MOST_GAMES = 10**7
 
 
 class Strength(Options):
-    """The closing measurement, on games that selection never saw. It changes no result."""
+    """Measuring the champion, on games that selection never saw. It changes no result."""
 
     opponent: str | None = Field(None, description="The champion's opponent.")
     games: int = Field(10_000, ge=0, le=MOST_GAMES, description="10,000 give about ±1 point.")
+    share: float = Field(
+        0.03, ge=0, le=1, description="Of the run's time, for measuring before its end."
+    )
 
 
 class Settings(Options):

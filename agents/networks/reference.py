@@ -68,9 +68,14 @@ BINARY_FUNCTIONS: dict[str, Callable[[int, int], int]] = {
 
 def evaluate(genome: Array, inputs: Sequence[int]) -> list[int]:
     """The network's outputs for one position."""
+    return layer_values(genome, inputs)[-1]
+
+
+def layer_values(genome: Array, inputs: Sequence[int]) -> list[list[int]]:
+    """The value of each neuron, in each layer after the inputs."""
     shape = Shape.of(genome)
     links, operations = (genes.tolist() for genes in split(genome, shape))
-    values = list(inputs)
+    values, layers = list(inputs), []
     for neurons, count in zip(shape.neurons[1:], shape.links, strict=True):
         signals: list[list[int]] = [[] for _ in range(neurons)]
         for source, target, shift, weight, unary in links[:count]:
@@ -80,7 +85,8 @@ def evaluate(genome: Array, inputs: Sequence[int]) -> list[int]:
         for incoming in signals:
             values.append(_fold(incoming, operations[: len(incoming) - 1]))
             operations = operations[len(incoming) - 1 :]
-    return values
+        layers.append(values)
+    return layers
 
 
 def _fold(signals: list[int], between: list[int]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ludogen.cluster.runtime.host import open_host
+from ludogen.cluster.runtime.host import Host, open_host
 from ludogen.cluster.runtime.session import is_in_session
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import kind_of, status_of
@@ -34,19 +34,27 @@ def find_runs(folder: str | Path | None = None, *, address: str | None = None) -
     A cluster's list also has its detached runs, wherever they are kept.
     """
     with open_host(address) as host:
-        live = []
-        if folder is None and host.is_cluster and is_in_session():
-            from ludogen.cluster.runtime.driver_actor import driven_folders
-
-            live = driven_folders()
-        return host.call(_entries, Path(folder or ""), live)
+        return host.call(_entries, run_folders(host, folder))
 
 
-def _entries(root: Path, live: list[Path]) -> list[RunEntry]:
+def run_folders(host: Host, folder: str | Path | None) -> list[Path]:
+    live = []
+    if folder is None and host.is_cluster and is_in_session():
+        from ludogen.cluster.runtime.driver_actor import driven_folders
+
+        live = driven_folders()
+    return host.call(_folders, Path(folder or ""), live)
+
+
+def _folders(root: Path, live: list[Path]) -> list[Path]:
     if not root.is_dir():
         raise InputError(f"There is no folder {root}.")
     found = {path.resolve(): path for path in [*live, *_search(root)]}
-    return [_entry(RunFolder(path)) for path in sorted(found.values(), key=_in_natural_order)]
+    return sorted(found.values(), key=_in_natural_order)
+
+
+def _entries(paths: list[Path]) -> list[RunEntry]:
+    return [_entry(RunFolder(path)) for path in paths]
 
 
 def _search(root: Path) -> Iterator[Path]:

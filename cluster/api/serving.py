@@ -1,10 +1,13 @@
 """Serving the dashboard."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.server import Dashboard
 from ludogen.cluster.dashboard.site import Site
+from ludogen.games.registry import load_game
 
 
 def dashboard(
@@ -18,9 +21,9 @@ def dashboard(
 
     Each of `folders` is a run, or holds runs. `games` names the files of your own games.
     """
-    if games:
-        from ludogen.games.registry import load_game  # numba is slow to import
-
-        for spec in games:
-            load_game(spec)
-    return Dashboard(Site([str(folder) for folder in folders], address, games), host, port)
+    site = Site([str(folder) for folder in folders], address, [load_game(spec) for spec in games])
+    with contextlib.ExitStack() as on_failure:
+        served = on_failure.enter_context(Dashboard(site, host, port))
+        site.part(Catalogue)
+        on_failure.pop_all()
+    return served

@@ -5,7 +5,6 @@ import dataclasses
 import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +12,14 @@ import numpy as np
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from ludogen.cluster.dashboard import cluster, runs, viewer
 from ludogen.cluster.dashboard.guards import Guard, add_headers
+from ludogen.cluster.dashboard.plotly_bundle import script_path
 from ludogen.cluster.dashboard.routes import MAX_REQUEST_BYTES, Arguments, Download, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.games.errors import InputError, LudogenError
 
-ROUTES: list[Route] = []
+ROUTES = [*runs.ROUTES, *viewer.ROUTES, *cluster.ROUTES]
 
 THREADS, MAX_PENDING = 4, 32
 
@@ -46,7 +47,7 @@ def _files() -> dict[str, Path]:
     own = (file for file in _STATIC.rglob("*") if file.suffix in _TYPES)
     return {
         "/": _STATIC / "index.html",
-        "/plotly.js": Path(str(resources.files("plotly")), "package_data", "plotly.min.js"),
+        "/plotly.js": script_path(),
         **{f"/static/{file.relative_to(_STATIC).as_posix()}": file for file in own},
     }
 

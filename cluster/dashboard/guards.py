@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-# Of no text at all: Plotly adds its rules to an empty <style> element.
-_EMPTY_HASH = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+from ludogen.cluster.dashboard.plotly_bundle import style_hashes
+
 _HEADERS = {
     "Content-Security-Policy": (
-        f"default-src 'none'; script-src 'self'; style-src 'self' {_EMPTY_HASH}; "
+        f"default-src 'none'; script-src 'self'; style-src 'self' {' '.join(style_hashes())}; "
         "connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     ),

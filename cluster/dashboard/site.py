@@ -2,17 +2,22 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
+
+from ludogen.games.errors import InputError
+from ludogen.games.interface import Game
+from ludogen.games.registry import identity_of, restore_game
+from ludogen.games.spec import parse_spec
 
 T = TypeVar("T")
 
 
 class Site:
-    def __init__(self, folders: Sequence[str], address: str | None, games: Sequence[str]) -> None:
+    def __init__(self, folders: Sequence[str], address: str | None, games: Sequence[Game]) -> None:
         self.folders, self.address = tuple(folders), address
         self.games = tuple(games)
-        """The specs of users' games that the command line named: the only files that may run."""
+        """The users' games that the command line named."""
 
         self._parts: dict[Any, Any] = {}
         self._lock, self._closers = threading.RLock(), contextlib.ExitStack()
@@ -25,6 +30,16 @@ class Site:
                     self._parts[make] = part = make(self)
                     self._closers.callback(getattr(part, "close", lambda: None))
         return self._parts[make]
+
+    def restore_game(self, identity: Mapping[str, Any], purpose: str) -> Game:
+        """A stored game. No file is read for it, so one that was edited since cannot run."""
+        try:
+            for game in self.games:
+                if identity.get("hash", "") == identity_of(game).get("hash"):
+                    return game.checked(parse_spec(identity["spec"])[1], f"Game {game.name}")
+            return restore_game(identity)
+        except InputError as error:
+            raise InputError(f"Cannot {purpose}: {error}") from None
 
     def close(self) -> None:
         self._closers.close()

@@ -13,6 +13,7 @@ from ludogen.agents.networks.champion import Champion
 from ludogen.agents.players.registry import resolve_player
 from ludogen.agents.stats.elo import estimate_score
 from ludogen.agents.workers import LocalWorkers, Workers
+from ludogen.cluster.experiments.held_out import HeldOut
 from ludogen.cluster.experiments.match import MatchExperiment
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
@@ -40,16 +41,20 @@ class EvolutionExperiment:
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
         workers.warm_up()
         with RunWriter(RunFolder(self.folder)) as store:
-            generation = store.latest_generation()
+            store.set_facts(deadline=self.deadline)
+            generation, held_out = store.latest_generation(), HeldOut(self.recipe)
             if generation:
                 self._write_champion(generation, store)
             while not (generation and self._must_end(generation, store)):
                 started, before = time.perf_counter(), generation
                 generation = self.recipe.advance(before, workers)
-                store.add_generation(generation, time.perf_counter() - started)
+                seconds = time.perf_counter() - started
+                store.add_generation(generation, seconds)
                 if before is None or generation.champion != before.champion:
                     self._write_champion(generation, store)
                 on_progress(generation.number)
+                if strength := held_out.after(generation, seconds, workers):
+                    store.add_strength(strength)
             state = "finished" if self._is_complete(generation, store) else "stopped"
             if self.recipe.settings.strength.games and store.strength() is None:
                 store.set_strength(self._measure(generation, workers))

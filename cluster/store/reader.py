@@ -1,6 +1,7 @@
 """Reading an evolution run's database, which is safe while the run is live."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
@@ -8,6 +9,7 @@ from ludogen.cluster.store.codec import pack, unpack_checked
 from ludogen.cluster.store.database import Reader, at_one_moment
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
 from ludogen.games.errors import InputError
+from ludogen.games.jit import Array
 
 _REPORT = """
 SELECT number, games, best, median, stability, champion, seconds, digest,
@@ -23,6 +25,18 @@ class RunReader(Reader):
     def reports(self, after: int = 0) -> list[GenerationReport]:
         rows = self._query(f"{_REPORT} WHERE number > ? ORDER BY number", after)
         return [_report(row) for row in rows]
+
+    def reports_at(self, numbers: Sequence[int]) -> list[GenerationReport]:
+        """Of those of a few hundred generations that exist."""
+        marks = ",".join("?" * len(numbers))
+        rows = self._query(f"{_REPORT} WHERE number IN ({marks}) ORDER BY number", *numbers)
+        return [_report(row) for row in rows]
+
+    def strengths_at(self, numbers: Sequence[int]) -> list[Strength]:
+        """The measurements that were the latest at each of these generations."""
+        query = "SELECT * FROM strengths WHERE generation <= ? ORDER BY generation DESC LIMIT 1"
+        rows = {row for number in numbers for row in self._query(query, number)}
+        return [Strength(*row) for row in sorted(rows)]
 
     def latest_report(self) -> GenerationReport:
         """The last generation's; before the first, the inherited one's, or else one of zeros."""
@@ -65,10 +79,12 @@ class RunReader(Reader):
         )
 
     @at_one_moment
-    def population(self, number: int) -> list[IndividualReport]:
-        """A generation's individuals, best first."""
+    def population(
+        self, number: int, start: int = 0, stop: int | None = None
+    ) -> list[IndividualReport]:
+        """A generation's individuals, best first, or a slice of them."""
         reports = []
-        for rank, standing in enumerate(self._ranking(number), 1):
+        for rank, standing in enumerate(self._ranking(number, start, stop), start + 1):
             one = standing.individual
             pedigree = (one.origin, one.parents, one.founder, one.mutated_generations, one.player)
             age = number - one.born
@@ -76,6 +92,22 @@ class RunReader(Reader):
                 IndividualReport(rank, one.id, standing.score, standing.kept, age, *pedigree)
             )
         return reports
+
+    def population_size(self, number: int) -> int:
+        return len(self._ranked_rows(number))
+
+    def genome_ids(self) -> set[int]:
+        return {id for (id,) in self._query("SELECT id FROM genomes")}
+
+    def genome(self, id: int) -> Array:
+        if player := self.individual(id).player:
+            raise InputError(f"Individual {id} is the benchmark {player}, which has no genome.")
+        if not (rows := self._query("SELECT genome FROM genomes WHERE id = ?", id)):
+            raise InputError(
+                f"The genome of individual {id} is no longer kept. A run keeps only the genomes of "
+                "its last generation and its hall of fame: see `ludogen status --population`."
+            )
+        return self._unpack(rows[0][0])
 
     @at_one_moment
     def latest_generation(self) -> Generation | None:
@@ -103,10 +135,10 @@ class RunReader(Reader):
         return found
 
     @at_one_moment
-    def lineage(self, id: int) -> list[Individual]:
+    def lineage(self, id: int, most: int | None = None) -> list[Individual]:
         """An individual, its first parent, and so on back to a founder or an inherited one."""
         line = [self.individual(id)]
-        while line[-1].born > 0 and line[-1].parents:
+        while line[-1].born > 0 and line[-1].parents and len(line) != most:
             line.append(self._individual(line[-1].parents[0]))
         return line
 
@@ -114,7 +146,13 @@ class RunReader(Reader):
         super().check_is_whole()
         self.latest_generation()
 
-    def _ranking(self, number: int) -> tuple[Standing, ...]:
+    def _ranking(
+        self, number: int, start: int = 0, stop: int | None = None
+    ) -> tuple[Standing, ...]:
+        rows = self._ranked_rows(number)[start:stop]
+        return tuple(Standing(self._individual(id), *rest) for id, *rest in rows)
+
+    def _ranked_rows(self, number: int) -> list[Any]:
         last = self.latest_report().generation
         query = "SELECT ranking FROM rankings WHERE generation = ?"
         rows = self._query(query, number) if 0 <= number <= last else []
@@ -122,8 +160,7 @@ class RunReader(Reader):
             raise self._damaged(f"generation {number} is missing")
         if not rows:
             raise InputError(f"The run has completed {last} generations, so it has no {number}.")
-        ranking = self._unpack(rows[0][0], unpack_checked)
-        return tuple(Standing(self._individual(id), *rest) for id, *rest in ranking)
+        return self._unpack(rows[0][0], unpack_checked)
 
     def _individual(self, id: int) -> Individual:
         if (found := self._find(id)) is None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 from ludogen.agents.evolution.population import Generation
@@ -24,6 +24,10 @@ CREATE TABLE individuals (
     founder INTEGER NOT NULL, mutated_generations INTEGER NOT NULL, player TEXT,
     genes BLOB NOT NULL
 );
+CREATE TABLE strengths (
+    generation INTEGER PRIMARY KEY, opponent TEXT NOT NULL, games INTEGER NOT NULL,
+    score REAL NOT NULL, error REAL NOT NULL
+);
 CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 """
 
@@ -42,7 +46,14 @@ def create_run(
 
 class RunWriter(RunReader, Writer):
     def set_strength(self, strength: Strength) -> None:
+        """The closing measurement."""
+        self.add_strength(strength)
         self.set_facts(strength=asdict(strength))
+
+    def add_strength(self, strength: Strength) -> None:
+        with self._transaction() as connection:
+            row = astuple(strength)
+            connection.execute("INSERT OR REPLACE INTO strengths VALUES (?, ?, ?, ?, ?)", row)
 
     def add_generation(self, generation: Generation, seconds: float) -> None:
         before = self.latest_report()

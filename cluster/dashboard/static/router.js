@@ -3,8 +3,8 @@
 
 import { el, problem } from "./dom.js";
 
-const SECTIONS = { runs: "Runs" };
-const SECTION_OF_VIEW = { runs: "runs" };
+const SECTIONS = { runs: "Runs", cluster: "Cluster" };
+const SECTION_OF_VIEW = { runs: "runs", run: "runs", tournament: "runs", cluster: "cluster" };
 
 let leaving = new AbortController();
 

@@ -26,22 +26,26 @@ export function drawCells(board, options) {
   return [picture, "die" in board && drawDie(board.die)];
 }
 
-/** A board whose cells are tinted by `valueOf(cell)`: -1 is red, 1 green, undefined nothing. */
-export function drawHeat(board, valueOf, describe) {
-  const cells = board.cells.map((cell) => {
-    const value = valueOf(cell);
+/** `spotOf(cell, index)` gives {value, isOn, about, attributes}: -1 is red, and 1 green. */
+export function drawHeat(board, spotOf) {
+  const cells = board.cells.map((cell, index) => {
+    const { value, isOn, about, attributes } = spotOf(cell, index);
     const tone = value < 0 ? "negative" : "positive";
-    const style = { "fill-opacity": Math.abs(value ?? 0) };
-    const tint = [outline(board, "ground"), outline(board, `tint ${tone}`, style)];
-    const title = svg("title", {}, describe(cell));
-    return svg("g", { transform: placeOf(board, cell), "data-cell": cell.id }, title, tint);
+    return svg(
+      "g",
+      { transform: placeOf(board, cell), ...attributes },
+      svg("title", {}, about),
+      outline(board, "ground"),
+      outline(board, `tint ${tone}`, { "fill-opacity": Math.abs(value) }),
+      isOn && svg("circle", { class: "on", r: 0.2 }),
+    );
   });
   return el("div", { class: `board heat ${board.kind}` }, fill(emptyBoard(board), cells));
 }
 
-function emptyBoard({ kind, size }) {
+function emptyBoard({ kind, size, rows = size }) {
   const margin = kind === "hexagons" ? 0.62 : 0.5;
-  const height = (size - 1) * (kind === "hexagons" ? HEXAGON_ROW : 1);
+  const height = (rows - 1) * (kind === "hexagons" ? HEXAGON_ROW : 1);
   const box = [-margin, -margin, size - 1 + 2 * margin, height + 2 * margin];
   return svg("svg", { class: "cells", viewBox: box.join(" "), role: "group" });
 }

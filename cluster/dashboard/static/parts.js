@@ -1,0 +1,90 @@
+// Pieces that several views share.
+
+import { address, badge, el, fill, problem } from "./dom.js";
+import { whole } from "./format.js";
+
+const TONE_OF_STATE = {
+  running: "good",
+  finished: "accent",
+  interrupted: "warning",
+  failed: "bad",
+  unreadable: "bad",
+};
+
+export function stateBadge(state) {
+  return badge(state, TONE_OF_STATE[state] ?? "plain");
+}
+
+export function runAddress({ folder, kind }) {
+  const view = { evolution: "run", tournament: "tournament", match: "tournament" }[kind];
+  return view && address(view, { run: folder });
+}
+
+/** A run's name and state, with anything else at the line's end. */
+export function heading({ folder, state, game, recipe, kind, error }, ...rest) {
+  const about = el("span", { class: "muted" }, [game, recipe ?? kind].filter(Boolean).join(" · "));
+  const line = el("div", { class: "row" }, el("h1", {}, folder), stateBadge(state), about, rest);
+  return [line, error && problem(error)];
+}
+
+export function meter(share, tone = "accent") {
+  const style = { width: `${100 * Math.min(1, Math.max(0, share))}%` };
+  return el("span", { class: `meter ${tone}` }, el("span", { style }));
+}
+
+export function pager({ start, page, total }, go) {
+  if (total <= page) return null;
+  const button = (text, to) =>
+    el("button", { disabled: to < 0 || to >= total, onclick: () => go(to) }, text);
+  const shown = `${whole(start + 1)}–${whole(Math.min(start + page, total))} of ${whole(total)}`;
+  const buttons = [button("Previous", start - page), button("Next", start + page)];
+  return el("div", { class: "row" }, el("span", { class: "muted end" }, shown), buttons);
+}
+
+export function note(...children) {
+  return el("p", { class: "empty-note" }, children);
+}
+
+/**
+ * An element with a method `show(data)`, which rebuilds it only when the data has changed, and
+ * keeps its scrolling and its focus.
+ */
+export function panel(build, kind = "stack") {
+  const element = el("div", { class: kind });
+  const all = (selector) => [...element.querySelectorAll(selector)];
+  let shown;
+  element.show = (data) => {
+    if (shown === (shown = JSON.stringify(data))) return;
+    const scrolled = all(".scroller").map((one) => [one.scrollLeft, one.scrollTop]);
+    const focused = all("a, button, input").indexOf(document.activeElement);
+    fill(element, build(data));
+    all(".scroller").forEach((one, at) => one.scrollTo(...(scrolled[at] ?? [0, 0])));
+    all("a, button, input")[focused]?.focus({ preventScroll: true });
+  };
+  return element;
+}
+
+/**
+ * Wraps an async `work` so that one call runs at a time, and of those that wait only the last.
+ * A failure is shown in `errors`.
+ */
+export function latestOnly(work, errors) {
+  let running, waiting;
+  async function drain() {
+    while (waiting) {
+      const given = waiting;
+      waiting = undefined;
+      try {
+        await work(...given);
+        fill(errors);
+      } catch (error) {
+        fill(errors, error.name !== "AbortError" && problem(error));
+      }
+    }
+    running = undefined;
+  }
+  return (...given) => {
+    waiting = given;
+    return (running ??= drain());
+  };
+}

@@ -1,0 +1,48 @@
+// One evolution run: its figures, above one of three tabs.
+
+import { address, el, figures, problem } from "../dom.js";
+import { compact, duration, interval, whole } from "../format.js";
+import { heading, meter, panel } from "../parts.js";
+import { follow, get, url } from "../server.js";
+
+const TABS = { progress: "Progress", population: "Population", network: "Network" };
+
+export async function show(main, { query, signal }) {
+  const run = query.get("run");
+  const tab = Object.hasOwn(TABS, query.get("tab")) ? query.get("tab") : "progress";
+  const head = panel(drawHead);
+  const links = Object.entries(TABS).map(([name, title]) =>
+    el("a", { href: address("run", { run, tab: name }), "aria-current": name === tab && "page" }, title),
+  );
+  const body = el("div", { class: "stack loose" });
+  main.append(head, el("nav", { class: "tabs" }, links), body);
+  const showTab = import(`../run/${tab}.js`)
+    .then((module) => module.show(body, { run, query, signal }))
+    .catch((error) => body.append(problem(error)));
+  await follow(signal, async () => head.show(await get("run", { run }, signal)));
+  await showTab;
+}
+
+function drawHead(run) {
+  const href = url("champion", { run: run.folder });
+  const download = el("a", { class: "button end", href, download: true }, "Download champion");
+  if (run.kind !== "evolution") return heading(run);
+  const { generation, generation_limit: limit, held_out: strength } = run;
+  const isLive = run.state === "running";
+  const progress = limit && [`of ${whole(limit)}`, isLive && meter(generation / limit)];
+  return [
+    heading(run, run.champion && download),
+    figures(
+      ["Generation", el("span", { id: "generation" }, whole(generation)), progress],
+      ["Games a second", compact(run.rate), `${compact(run.games)} games`],
+      isLive
+        ? ["Time left", duration(run.seconds_left), `${duration(run.seconds)} so far`]
+        : ["Time spent", duration(run.seconds)],
+      [
+        "Held-out strength",
+        strength ? interval(strength) : "–",
+        strength && `against ${strength.opponent}, ${whole(strength.games)} games`,
+      ],
+    ),
+  ];
+}

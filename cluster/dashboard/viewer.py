@@ -1,0 +1,159 @@
+"""The network viewer's routes. Networks run on the dashboard's machine, never on the cluster."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ludogen.agents.evolution.registry import recipe_class
+from ludogen.cluster.dashboard.boards import board_view, move_view
+from ludogen.cluster.dashboard.catalogue import Catalogue
+from ludogen.cluster.dashboard.network import Network, SparseNetwork, TreeNetwork, View, network_of
+from ludogen.cluster.dashboard.routes import Arguments, Route
+from ludogen.cluster.dashboard.site import Site
+from ludogen.cluster.store.reader import RunReader
+from ludogen.games.errors import InputError
+from ludogen.games.interface import CHANCE, move_slot
+from ludogen.games.jit import Array
+from ludogen.games.position import Position
+from ludogen.games.rng import Stream, key_for
+
+_MOST_KEPT, _FEWEST_PLIES, _MOST_PLIES = 16, 4, 12
+_EXPLORING = 4
+"""One move in this many is random on the way to a sample position, so that the samples differ."""
+
+
+class _Shelf:
+    """The networks that were looked at last. A live run forgets a genome within a generation."""
+
+    def __init__(self, site: Site) -> None:
+        self._networks: OrderedDict[str, TreeNetwork | SparseNetwork] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def put(self, network: TreeNetwork | SparseNetwork) -> str:
+        identity = f"{network.encoding.game.spec} {network.encoding.describe()}".encode()
+        key = hashlib.sha256(identity + network.genome.tobytes()).hexdigest()
+        with self._lock:
+            self._networks[key] = network
+            self._networks.move_to_end(key)
+            if len(self._networks) > _MOST_KEPT:
+                self._networks.popitem(last=False)
+        return key
+
+    def get(self, given: Arguments) -> TreeNetwork | SparseNetwork:
+        if found := self._networks.get(given.text("network")):
+            return found
+        raise InputError("The dashboard no longer holds this network. Load the page again.")
+
+
+@dataclass(frozen=True)
+class _Choice:
+    move: int
+    after: Position
+    output: int
+    place: int | None
+    """If the move ends the game, how many come ahead of the mover."""
+
+
+def open_network(site: Site, given: Arguments) -> View:
+    asked = given.integer("id", None)
+    facts, genome, about = site.part(Catalogue).read(given, RunReader, _stored, asked)
+    game = site.restore_game(facts["game"], "show this network")
+    recipe = recipe_class(facts["settings"]["recipe"])
+    settings = recipe.settings_class.checked(facts["settings"], "The run's settings")
+    network = network_of(recipe(settings, game, {}).encoding, genome)
+    key = site.part(_Shelf).put(network)
+    return {**network.describe(), **about, "output": network.encoding.output, "key": key}
+
+
+def respond(site: Site, given: Arguments) -> View:
+    return site.part(_Shelf).get(given).respond(given)
+
+
+def look_at_position(site: Site, given: Arguments) -> View:
+    """The network's inputs for one of a position's moves, by default its favourite."""
+    network, luck = site.part(_Shelf).get(given), Stream(given.integer("seed", 0), "viewer")
+    if text := given.text("position", None):
+        position = _after_chance(Position.parse(network.encoding.game, text), luck)
+    else:
+        position = _sample_position(network, given.integer("seed"), luck)
+    seat, choices = position.turn, _choices(network, position)
+    move = position.parse_move(name) if (name := given.text("move", None)) else choices[0].move
+    chosen = next(choice for choice in choices if choice.move == move)
+    seen = position if network.encoding.output == "policy" else chosen.after
+    following = _after_chance(chosen.after.copy(), luck)
+    return {
+        **network.see(seen, seat),
+        "position": position.text(),
+        "seat": seat,
+        "board": board_view(seen, seat, move_view(position, move)),
+        "moves": [
+            {"text": position.format_move(one.move), "output": one.output, "place": one.place}
+            for one in choices
+        ],
+        "next": following.text() if following.legal() else None,
+    }
+
+
+def _stored(reader: RunReader, id: int | None) -> tuple[dict[str, Any], Array, View]:
+    latest = reader.latest_report()
+    if not latest.digest:
+        raise InputError("The run has not completed a generation yet.")
+    id = latest.champion if id is None else id
+    about = {"id": id, "champion": latest.champion, "generation": latest.generation}
+    return {name: reader.fact(name) for name in ("game", "settings")}, reader.genome(id), about
+
+
+def _choices(network: Network, position: Position) -> list[_Choice]:
+    """Best first. As in play, a move that ends the game counts for its result."""
+    game, seat, moves = position.game, position.turn, position.legal()
+    if not moves:
+        raise InputError("The game is over in this position.")
+    afters = [position.copy() for _ in moves]
+    for after, move in zip(afters, moves, strict=True):
+        after.play(move)
+    if network.encoding.output == "policy":
+        slots = [move_slot(game.rules, position.state, move) for move in moves]
+        outputs = network.outputs(network.features([position], seat))[0, slots]
+        places: list[int | None] = [None] * len(moves)
+    else:
+        outputs = network.outputs(network.features(afters, seat))[:, 0]
+        places = [None if after.legal() else after.places()[seat] for after in afters]
+    return sorted(map(_Choice, moves, afters, outputs.tolist(), places), key=_worth, reverse=True)
+
+
+def _worth(choice: _Choice) -> float:
+    if choice.place is None:
+        return choice.output
+    if not any(choice.after.places()):
+        return 0
+    return -np.inf if choice.place else np.inf
+
+
+def _sample_position(network: Network, seed: int, luck: Stream) -> Position:
+    """From a game of the network against itself, and never its end."""
+    position = _after_chance(Position.start(network.encoding.game, key_for(seed, "viewer")), luck)
+    for _ in range(_FEWEST_PLIES + luck.integer(_MOST_PLIES - _FEWEST_PLIES)):
+        choices = _choices(network, position)
+        choice = choices[0 if luck.integer(_EXPLORING) else luck.integer(len(choices))]
+        following = _after_chance(choice.after, luck)
+        if not following.legal():
+            break
+        position = following
+    return position
+
+
+def _after_chance(position: Position, luck: Stream) -> Position:
+    while position.turn == CHANCE and (outcomes := position.legal()):
+        position.play(outcomes[luck.integer(len(outcomes))])
+    return position
+
+
+ROUTES = [
+    Route("GET", "/api/network", open_network),
+    Route("POST", "/api/network/outputs", respond),
+    Route("POST", "/api/network/position", look_at_position),
+]

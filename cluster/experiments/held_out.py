@@ -1,0 +1,61 @@
+"""Measuring the champion while a run goes on, within a share of the run's time."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ludogen.agents.evolution.population import Generation
+from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.stats.elo import estimate_score
+from ludogen.agents.workers import Workers
+from ludogen.cluster.store.reports import Strength
+
+_FIRST_PART = 10
+"""The first measurement, whose cost nobody knows, plays one in this many of a full one's deals."""
+
+
+class HeldOut:
+    """The clock decides which generations are measured, and on how many games.
+
+    Nothing that steers a run reads these figures, so they change no result.
+    """
+
+    def __init__(self, recipe: Recipe[Any], clock: Callable[[], float] = time.perf_counter) -> None:
+        self._recipe, self._clock, self._settings = recipe, clock, recipe.settings.strength
+        self._most_deals = recipe.contest(0).deals_for(self._settings.games)
+        self._deals, self._debt = max(1, self._most_deals // _FIRST_PART), 0.0
+        self._champion: int | None = None
+        self._points: list[int] = []
+        """The champion's, by deal. One that goes on reigning adds to them, up to a full set."""
+
+    def after(self, generation: Generation, seconds: float, workers: Workers) -> Strength | None:
+        """A new figure, if a generation that took so long has paid for one."""
+        earned = self._settings.share * seconds
+        # Little of the time that was not used is saved up, or a burst could stall the run.
+        self._debt = max(-earned, self._debt) - earned
+        if generation.champion != self._champion:
+            self._champion, self._points = generation.champion, []
+        deals = min(self._deals, self._most_deals - len(self._points))
+        if self._debt >= 0 or not deals:
+            return None
+        started = self._clock()
+        strength = self._measure(generation, range(deals), workers)
+        took = self._clock() - started
+        self._debt += took
+        if took < earned:
+            self._deals = min(2 * self._deals, self._most_deals)
+        return strength
+
+    def _measure(self, generation: Generation, deals: range, workers: Workers) -> Strength:
+        recipe = self._recipe
+        opponent = recipe.entrants[self._settings.opponent]
+        contest = recipe.contest(generation.number).against([opponent], "held out")
+        genome = generation.genomes[generation.champion]
+        points = replace(contest, depth=recipe.depth).play([genome], deals, workers)
+        self._points += points.ravel().tolist()
+        counts = np.bincount(self._points, minlength=contest.most_points + 1).tolist()
+        games = len(self._points) * recipe.game.seats
+        return Strength(generation.number, opponent.name, games, *estimate_score(counts))

@@ -1,0 +1,172 @@
+"""The network viewer shows what the networks really compute."""
+
+import random
+import shutil
+from pathlib import Path
+from urllib.parse import urlencode
+
+import local_runs
+import numpy as np
+import pytest
+from browsing import ask
+from playwright.sync_api import expect
+
+from ludogen.agents.networks import reference
+from ludogen.agents.networks.champion import Champion
+from ludogen.agents.networks.encoding import SparseEncoding
+from ludogen.agents.networks.genome import SHIFT, WEIGHT, Shape, split
+from ludogen.cluster import api
+from ludogen.cluster.api import serving
+from ludogen.cluster.dashboard.boards import board_view
+from ludogen.cluster.dashboard.fact_maps import board_maps, other_groups
+from ludogen.games.position import Position
+from ludogen.games.registry import load_game
+
+POSITION = "ab.../de.c./f...A/..BC./..DEF w 3"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    root = tmp_path_factory.mktemp("runs")
+    for recipe in ("classic", "learn"):
+        local_runs.evolve(root / recipe, recipe, generations=2)
+    local_runs.evolve(root / "policy", settings={"network.output": "policy"}, generations=1)
+    return root
+
+
+@pytest.fixture(scope="module")
+def url(runs):
+    with serving.dashboard(runs, port=0) as served:
+        yield served.url
+
+
+def champion_of(folder):
+    return Champion.from_bytes((folder / "champion.json").read_bytes(), load_game("ewn"), "it")
+
+
+def look_at_position(page, url, folder):
+    """The features of the position after the move that the champion really plays there."""
+    page.goto(f"{url}#/run?{urlencode({'run': folder, 'tab': 'network'})}")
+    page.locator("output").first.wait_for()
+    page.get_by_label("Position").fill(POSITION)
+    page.get_by_label("Position").press("Enter")
+    move = api.Engine(str(folder)).move(POSITION)
+    expect(page.locator(".choice.picked span").first).to_have_text(move)
+    position = Position.parse(load_game("ewn"), POSITION)
+    position.play(position.parse_move(move))
+    return champion_of(folder).encoding.features(position.state[None], np.array([0]))[0].tolist()
+
+
+def expect_output(page, value):
+    expect(page.locator("output")).to_have_attribute("data-value", str(value))
+
+
+def test_a_slider_moves_the_true_output(page, url, runs):
+    genome = champion_of(runs / "classic").genome
+    inputs = look_at_position(page, url, runs / "classic")
+    outputs = reference.evaluate(genome, inputs)
+    expect_output(page, outputs[0])
+
+    slider, field = (page.get_by_role(role, name="board 13") for role in ("slider", "spinbutton"))
+    slider.scroll_into_view_if_needed()
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2, steps=5)
+    page.mouse.up()
+    inputs[12] = int(field.input_value())
+    assert inputs[12] > 5000
+    outputs += reference.evaluate(genome, inputs)
+    expect_output(page, outputs[-1])
+
+    field.fill("-9000")
+    inputs[12] = -9000
+    outputs += reference.evaluate(genome, inputs)
+    expect_output(page, outputs[-1])
+    expect(slider).to_have_value("-9000")
+    assert len(set(outputs)) == 3
+
+    links, _ = split(genome, Shape.of(genome))
+    for shape, gene in (("rect.shift", SHIFT), ("circle.weight", WEIGHT)):
+        expect(page.locator(f"{shape}.negative")).to_have_count(int((links[:, gene] < 0).sum()))
+        expect(page.locator(f"{shape}.positive")).to_have_count(int((links[:, gene] >= 0).sum()))
+
+
+def test_a_heat_map_tells_what_each_fact_adds(page, url, runs):
+    genome = champion_of(runs / "learn").genome
+    count, *facts = look_at_position(page, url, runs / "learn")
+    active = facts[:count]
+    before = reference.evaluate_sparse(genome, active)
+    expect_output(page, before)
+    expect(page.locator(".heat .on")).to_have_count(len(set(active)))
+
+    cell = page.locator("figure", has_text="Own, stone 1").locator("[data-fact]").nth(6)
+    active.append(int(cell.get_attribute("data-fact")))
+    after = reference.evaluate_sparse(genome, active)
+    assert after != before
+    for output in (after, before):
+        expect(cell.locator("title")).to_contain_text(f"{abs(after - before)}")
+        expect(cell.locator(".negative")).to_have_count(int(after < before))
+        cell.click()
+        expect_output(page, output)
+
+
+def test_a_policy_networks_favourite_is_the_move_that_it_plays(url, runs):
+    key = ask(url, "/api/network", {"run": runs / "policy"}).json["key"]
+    seen = ask(url, "/api/network/position", body={"network": key, "position": POSITION}).json
+    assert seen["moves"][0]["text"] == api.Engine(str(runs / "policy")).move(POSITION)
+    answer = ask(url, "/api/network/outputs", body={"network": key, "inputs": seen["inputs"]}).json
+    genome = champion_of(runs / "policy").genome
+    assert answer["outputs"] == reference.evaluate(genome, seen["inputs"])
+
+
+@pytest.mark.parametrize(
+    ("run", "path", "body"),
+    [
+        ("classic", "outputs", {"inputs": [0]}),
+        ("classic", "outputs", {"inputs": [10_001] * 26}),
+        ("learn", "outputs", {"inputs": [10**6]}),
+        ("learn", "outputs", {"inputs": [0] * 500}),
+        ("learn", "outputs", {"inputs": [], "unit": 32}),
+        ("learn", "outputs", {"inputs": [], "network": "forgotten"}),
+        ("learn", "position", {"position": "nonsense"}),
+        ("learn", "position", {"position": "A..../...../..a../...../..... b -"}),
+        ("learn", "position", {"position": POSITION, "move": "a1-a2"}),
+    ],
+)
+def test_inputs_that_do_not_fit_are_refused(url, runs, run, path, body):
+    key = ask(url, "/api/network", {"run": runs / run}).json["key"]
+    assert ask(url, f"/api/network/{path}", body={"network": key, **body}).status == 400
+
+
+@pytest.mark.parametrize("spec", ["ewn", "checkers", "crusher", "switch"])
+def test_true_facts_lie_where_their_pieces_stand(spec):
+    game, luck = load_game(spec), random.Random(2)
+    position, encoding = Position.start(game, 2), SparseEncoding(game)
+    for _ in range(16):
+        position.play(luck.choice(position.legal()))
+        view = board_view(position)
+        for seat in range(2):
+            count, *facts = encoding.features(position.state[None], np.array([seat]))[0].tolist()
+            maps = board_maps(position, seat)
+            groups = [*maps.values(), *other_groups(game, maps).values()]
+            assert sorted(np.concatenate(groups)) == list(range(game.sparse_inputs))
+            for owner, side in (("Own", seat), ("Enemy", 1 - seat)) if maps else ():
+                true = [np.isin(maps[name], facts[:count]) for name in maps if owner in name]
+                colours = [(cell["piece"] or {}).get("colour") for cell in view["cells"]]
+                stands = [colour == view["seats"][side].lower() for colour in colours]
+                assert np.any(true, axis=0).tolist() == stands
+
+
+def test_a_users_game_runs_only_if_it_is_named(tmp_path):
+    file = shutil.copy(local_runs.EXAMPLES / "connect_four.py", tmp_path)
+    opponents = {"evaluation.opponents": "random", "strength.opponent": "random"}
+    run = local_runs.evolve(tmp_path / "run", game=file, settings=opponents, generations=1).folder
+    with serving.dashboard(run, port=0) as served:
+        assert ask(served.url, "/api/curve", {"run": run}).status == 200
+        assert "--game FILE.py" in ask(served.url, "/api/network", {"run": run}).json["error"]
+    with serving.dashboard(run, port=0, games=[file]) as served:
+        Path(file).write_text("raise SystemExit")
+        key = ask(served.url, "/api/network", {"run": run}).json["key"]
+        seen = ask(served.url, "/api/network/position", body={"network": key, "seed": 1}).json
+        assert seen["board"]["kind"] == "text" and seen["moves"]

@@ -1,0 +1,147 @@
+"""The dashboard's views of stored runs."""
+
+import re
+import shutil
+import sys
+from urllib.parse import urlencode
+
+import local_runs
+import pytest
+from browsing import ask, plotted
+from dashboard_runs import long_run
+from playwright.sync_api import expect
+
+from ludogen.cluster import api
+from ludogen.cluster.api import serving
+from ludogen.cluster.dashboard.runs import MOST_ANCESTORS, MOST_POINTS
+from ludogen.cluster.store.database import Reader
+
+MARKUP = "<b>a&b<i> #?"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    root = tmp_path_factory.mktemp("runs")
+    with_benchmark = {"population.size": 8, "population.benchmarks": ["random"]}
+    local_runs.evolve(root / "one", settings=with_benchmark, generations=5)
+    local_runs.evolve(root / MARKUP, generations=3, seed=1)
+    (root / "broken").mkdir()
+    (root / "broken" / "run.sqlite").write_text("no database")
+    return root
+
+
+@pytest.fixture(scope="module")
+def url(runs):
+    with serving.dashboard(runs, port=0) as served:
+        yield served.url
+
+
+def open_run(page, url, folder, **query):
+    page.goto(f"{url}#/run?{urlencode({'run': folder, **query})}")
+
+
+def test_runs_are_listed_and_overlaid(page, url, runs):
+    page.goto(url)
+    expect(page.locator("td.name a")).to_have_text(
+        [str(runs / n) for n in (MARKUP, "broken", "one")]
+    )
+    expect(page.locator("td .badge")).to_have_text(["finished", "unreadable", "finished"])
+    expect(page.locator(".legend > span")).to_have_text([str(runs / MARKUP), str(runs / "one")])
+    medians = [[report.median for report in api.history(runs / name)] for name in (MARKUP, "one")]
+    assert plotted(page, "median") == medians
+    page.get_by_label(f"Overlay {runs / 'one'}").uncheck()
+    expect(page.locator(".scatterlayer .trace")).to_have_count(4)
+    assert plotted(page, "median") == medians[:1]
+
+    page.get_by_role("link", name=MARKUP).click()
+    expect(page.locator("h1")).to_have_text(str(runs / MARKUP))
+    strength = api.status(runs / MARKUP).strength
+    expect(page.locator(".figures")).to_contain_text(f"{strength.score:.1%} ± ")
+    assert plotted(page, "held out")[0][-1] == strength.score
+    with page.expect_download() as download:
+        page.get_by_text("Download champion").click()
+    assert download.value.path().read_bytes() == (runs / MARKUP / "champion.json").read_bytes()
+
+
+def test_any_generation_is_ranked_and_a_lineage_traced(page, url, runs):
+    open_run(page, url, runs / "one", tab="population")
+    expect(page.locator("#ranked")).to_contain_text("Generation 5:")
+    page.get_by_role("spinbutton").fill("3")
+    stability = api.history(runs / "one")[2].stability
+    expect(page.locator("#ranked")).to_contain_text(f"ranking stability {stability:.2f}")
+    everyone, colours = api.population(runs / "one", 3), {}
+    rows = page.locator("tbody tr")
+    for one, row in zip(everyone, rows.all(), strict=True):
+        rank, _, fate, score, age, _, founder, mutated, _ = row.locator("td").all_inner_texts()
+        assert fate == ("benchmark" if one.player else "kept" if one.kept else "discarded")
+        assert float(score.strip("%\n")) == pytest.approx(100 * one.score, abs=0.051)
+        shown = [int(text.strip("#")) for text in (rank, age, founder, mutated)]
+        assert shown == [one.rank, one.age, one.founder, one.mutated_generations]
+        colour = row.get_by_text(fate).evaluate("badge => getComputedStyle(badge).color")
+        colours[fate] = [int(part) for part in re.findall(r"\d+", colour)]
+    assert colours["kept"][1] > 2 * colours["kept"][0]
+    assert colours["discarded"][0] > 2 * colours["discarded"][1]
+    assert max(colours["benchmark"]) - min(colours["benchmark"]) < 40
+
+    child = next(one for one in reversed(everyone) if one.parents)
+    page.get_by_role("button", name=f"#{child.id}", exact=True).click()
+    line = [f"#{one.id}" for one in api.lineage(runs / "one", child.id)]
+    expect(page.locator(".lineage b")).to_have_text(line)
+
+
+def test_a_request_reaches_only_the_runs_that_were_given(runs, tmp_path):
+    given = shutil.copytree(runs / "one", tmp_path / "given")
+    (tmp_path / "private.txt").write_text("private")
+    (given / "champion.json").unlink()
+    (given / "champion.json").symlink_to(tmp_path / "private.txt")
+    with serving.dashboard(given, port=0) as served:
+        assert ask(served.url, "/api/run", {"run": given}).status == 200
+        assert ask(served.url, "/api/champion", {"run": given}).status == 400
+        for name in (runs / "one", f"{given}/../given", tmp_path, ""):
+            for path in ("run", "curve", "population", "champion", "network"):
+                refused = ask(served.url, f"/api/{path}", {"run": name})
+                assert "was given no run" in refused.json["error"]
+    with pytest.raises(api.InputError, match="There is no folder"):
+        serving.dashboard(tmp_path / "absent", port=0)
+
+
+def test_no_request_starts_a_program_or_changes_a_run(url, runs):
+    started, before = [], (runs / "one" / "run.sqlite").read_bytes()
+    champion = api.history(runs / "one")[-1].champion
+    watched = {"subprocess.Popen", "os.exec", "os.fork", "os.posix_spawn", "os.system"}
+    sys.addaudithook(lambda event, details: event in watched and started.append(details))
+    for path in ("runs", "run", "curve", "population", "lineage", "champion", "network", "cluster"):
+        assert ask(url, f"/api/{path}", {"run": runs / "one", "id": champion}).status == 200
+    watched.clear()
+    assert not started
+    assert (runs / "one" / "run.sqlite").read_bytes() == before
+
+
+def test_a_long_run_costs_no_more_than_a_short_one(tmp_path, monkeypatch):
+    """Counted in SQLite's instructions, which no other load on the machine can change."""
+    lengths, steps, connect = (1000, 20_000), [], Reader._connect
+    for length in lengths:
+        long_run(tmp_path / str(length), length)
+
+    def counting(reader):
+        connection = connect(reader)
+        connection.set_progress_handler(lambda: steps.append(1), 1)
+        return connection
+
+    def cost(path, length, **query):
+        steps.clear()
+        answer = ask(served.url, f"/api/{path}", {"run": tmp_path / str(length), **query})
+        assert answer.status == 200
+        return len(steps), answer.json
+
+    monkeypatch.setattr(Reader, "_connect", counting)
+    with serving.dashboard(tmp_path, port=0) as served:
+        for path in ("run", "curve", "population"):
+            short, long = (cost(path, length)[0] for length in lengths)
+            assert 0 < long <= 1.25 * short
+        short, long = (cost("curve", length, first=length - 2)[0] for length in lengths)
+        assert long == short
+        numbers = [point["generation"] for point in cost("curve", 20_000)[1]["points"]]
+        assert MOST_POINTS / 2 < len(numbers) <= MOST_POINTS and numbers[-1] == 20_000
+        line = cost("lineage", 20_000, id=21_000)[1]
+        assert (len(line["line"]), line["next"]) == (MOST_ANCESTORS, 21_000 - MOST_ANCESTORS)
