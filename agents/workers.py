@@ -14,6 +14,9 @@ V = TypeVar("V", covariant=True)
 Job = Callable[[Evaluator], R]
 """A picklable piece of work. It may be run twice, so it must change nothing."""
 
+START_SECONDS = 8
+"""About how long other workers take to start. What one core does sooner is done without them."""
+
 _JOB_SECONDS = 0.4
 _LONGEST_TRIAL_SECONDS = 2
 _MOST_GROWTH = 32

@@ -7,6 +7,7 @@ from itertools import combinations
 
 from ludogen.agents.match import Match
 from ludogen.agents.openings import Opening
+from ludogen.agents.player import Player
 from ludogen.agents.players.registry import Entrant
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.games.interface import Game
@@ -35,6 +36,9 @@ class Tournament:
     sprt: Sprt | None = None
     """Ends a match of two as soon as it decides."""
 
+    deputies: tuple[Player, ...] = ()
+    """For a lone table: see `Match.deputies`."""
+
     @cached_property
     def tables(self) -> list[Table]:
         return list_tables(len(self.entrants), self.game.seats, self.challengers)
@@ -47,7 +51,7 @@ class Tournament:
         """Each table has luck of its own, since the ratings' intervals take them as independent."""
         key = key_for(self.seed, "match", table) if table else key_for(self.seed, "match")
         entrants = tuple(self.entrants[player] for player in self.tables[table])
-        return Match(self.game, entrants, key, self.opening_plies, self.openings)
+        return Match(self.game, entrants, key, self.opening_plies, self.openings, self.deputies)
 
 
 def list_tables(players: int, seats: int, challengers: int) -> list[Table]:

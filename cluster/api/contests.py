@@ -10,8 +10,9 @@ from typing import Any
 
 from ludogen.agents.engines.idle import stop_engines
 from ludogen.agents.tournaments.playing import Keeping
+from ludogen.agents.tournaments.spreading import thinks_longer
 from ludogen.agents.tournaments.tournament import Tournament, deals_for
-from ludogen.agents.workers import LocalWorkers
+from ludogen.agents.workers import START_SECONDS, LocalWorkers
 from ludogen.cluster.api.result_files import ResultFiles, read_stored
 from ludogen.cluster.experiments.tournament import TournamentExperiment
 from ludogen.cluster.lineup import Terms, facts_of, inputs_of, stored_tournament
@@ -26,8 +27,6 @@ from ludogen.cluster.store.tournaments import TournamentReader, TournamentWriter
 from ludogen.games.errors import InputError
 from ludogen.games.records import check_record_path
 
-# What one core plays in less time than Ray takes to start is played without it.
-_RAY_START_SECONDS = 8
 _SAMPLES_IN_ALL, _FEWEST_SAMPLES, _MOST_SAMPLES = 1000, 2, 12
 
 
@@ -160,10 +159,12 @@ def _see_through(
     if record and host.is_local:
         experiment = replace(experiment, record=record.absolute())
     is_unplaced = caller.placement == Placement() and not host.is_cluster and not caller.detach
-    if is_unplaced:
+    # A deal cannot move to Ray once it has begun, and has ten moves or more for each player.
+    starts_here = is_unplaced and not thinks_longer(experiment.tournament, START_SECONDS / 10)
+    if starts_here:
         _play_here(experiment, begin, watch)
         begin = partial(_reopen, experiment.tournament.deals)
-    if not is_unplaced or read_stored(run, TournamentReader.fact, "state") == "running":
+    if not starts_here or read_stored(run, TournamentReader.fact, "state") == "running":
         drive(
             host,
             experiment,
@@ -194,7 +195,7 @@ def _play_here(experiment: TournamentExperiment, begin: Begin, watch: "_Watch") 
         watch.start()
         try:
             with logging_ends(watch.run, "one core, without Ray"):
-                experiment.run(LocalWorkers(), watch.advance, patience=_RAY_START_SECONDS)
+                experiment.run(LocalWorkers(), watch.advance, patience=START_SECONDS)
         finally:
             stop_engines()
 

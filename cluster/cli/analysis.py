@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli.output import Result, address_option, command, table, tell
+from ludogen.cluster.cli.output import (
+    Result,
+    address_option,
+    command,
+    players_game_option,
+    table,
+    tell,
+)
 
 if TYPE_CHECKING:
     from ludogen.cluster.api.analysis import Analysis
@@ -13,9 +20,7 @@ if TYPE_CHECKING:
 
 @command('analyse --game ewn --position "abc../de.../f...A/...BC/..DEF w 1" mc:rollouts=100000')
 @click.argument("player")
-@click.option(
-    "--game", help="A game's spec, or a game's .py file. [default: the player's game, or ewn]"
-)
+@players_game_option
 @click.option("--position", metavar="TEXT", help="In the game's notation. [default: the start]")
 @click.option(
     "--history", metavar="TEXT", multiple=True, help="An earlier position; repeat it, oldest first."

@@ -1,19 +1,38 @@
-"""Thinking about one position at a time."""
+"""Thinking about one position at a time: here if that is quick, and otherwise on Ray."""
 
-from collections.abc import Sequence
-from typing import Self
+import contextlib
+import secrets
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Self
 
+import psutil
+
+from ludogen.agents.engines.idle import stop_engines
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.opinion import Opinion, opinion, scale_of
-from ludogen.agents.player import Turns
+from ludogen.agents.player import Player, Turns
 from ludogen.agents.players.registry import Entrant
+from ludogen.agents.thinking import BRIEF_SECONDS, Question, spread
+from ludogen.agents.workers import START_SECONDS, LocalWorkers
+from ludogen.cluster.runtime.host import open_host
 from ludogen.cluster.runtime.launch import Notify, log_note
 from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.runtime.session import is_in_session, ray_session
+from ludogen.games.jit import Array
 from ludogen.games.position import Position
+
+if TYPE_CHECKING:
+    from ludogen.cluster.runtime.pool import Pool
+
+# By thinker, with their notes. They live on the cluster's head, close to the tasks.
+_pools: dict[str, tuple["Pool", list[str]]] = {}
 
 
 class Thinker:
-    """Serves any player, game and thread within a `with` block.
+    """Serves any player, game and thread within a `with` block, and keeps Ray once it has begun.
 
     `key` decides what the player leaves to chance. `history`, the earlier positions as the mover
     knew them, is only for outside engines, whose failures raise `LudogenError`.
@@ -23,24 +42,100 @@ class Thinker:
         self, address: str | None = None, workers: int | None = None, on_note: Notify = log_note
     ) -> None:
         self._placement, self._note = Placement.given(address, workers, "cpu"), on_note
+        is_embedded = self._placement.cluster_address() is None
+        if is_embedded:
+            self._placement.check_fits_this_machine()
+        self._is_alone = is_embedded and (workers or psutil.cpu_count()) == 1
+        # It runs down over the slow moves of a game, which together may be worth starting Ray.
+        self._patience: float = START_SECONDS if is_embedded and workers is None else 0
+        self._exits, self._asking = contextlib.ExitStack(), threading.Lock()
+        self._pool_name: str | None = None
+        self._has_thought = False
 
     def __enter__(self) -> Self:
+        self._exits.callback(stop_engines)
+        self._host = self._exits.enter_context(open_host(self._placement.address))
+        self._starter = self._exits.enter_context(ThreadPoolExecutor(1))
         return self
 
     def __exit__(self, *_: object) -> None:
-        pass
+        self._exits.close()
 
     def choose(
         self, entrant: Entrant, position: Position, key: int, history: Sequence[str] = ()
     ) -> int:
         """The move that the player would make in a match."""
-        turns = Turns.of(position, key, CpuEvaluator(), history)
-        return int(entrant.player(position.game).choose(turns)[0])
+        with self._thinking(entrant, position) as player:
+            return int(player.choose(Turns.of(position, key, CpuEvaluator(), history))[0])
 
     def opinion(
         self, entrant: Entrant, position: Position, key: int, history: Sequence[str] = ()
     ) -> Opinion:
         """That move with every move's exact value, which takes a search several times longer."""
-        player = entrant.player(position.game)
-        turns = Turns.of(position, key, CpuEvaluator(), history)
-        return opinion(player, turns, scale_of(player, position.game.seats))
+        scale = scale_of(entrant.player(position.game), position.game.seats)
+        with self._thinking(entrant, position) as player:
+            return opinion(player, Turns.of(position, key, CpuEvaluator(), history), scale)
+
+    @contextlib.contextmanager
+    def _thinking(self, entrant: Entrant, position: Position) -> Iterator[Player]:
+        patience = BRIEF_SECONDS if is_in_session() else max(BRIEF_SECONDS, self._patience)
+        player = spread(entrant, position.game, self._hand_out, patience)
+        started = time.thread_time()
+        yield player
+        spent = time.thread_time() - started
+        # The first move's time may have gone on compiling.
+        if spent > BRIEF_SECONDS and self._has_thought:
+            self._patience -= spent
+        self._has_thought = True
+
+    def _hand_out(self, question: Question) -> Array:
+        if self._is_alone:
+            # In parts all the same, since a kernel cannot be interrupted.
+            return question.answer(LocalWorkers())
+        with self._asking:
+            self._pool_name = self._pool_name or self._connect()
+            placement = self._placement.but(address=self._placement.cluster_address())
+            values, notes = self._host.call(_answer, self._pool_name, placement, question)
+        for note in notes:
+            self._note(note)
+        return values
+
+    def _connect(self) -> str:
+        """Join or start Ray, and name a pool on it."""
+        if not (self._host.is_cluster or is_in_session()):
+            self._note("Starting Ray, to think on several cores.")
+            session = ray_session(self._placement)
+            if threading.current_thread() is threading.main_thread():
+                self._exits.enter_context(session)
+            else:
+                # Ray's processes die with the thread that started them.
+                self._starter.submit(self._exits.enter_context, session).result()
+        name = secrets.token_hex(8)
+        # A pool on a distant head ends with the clerk that holds it.
+        if self._host.is_local:
+            self._exits.callback(_close_pool, name)
+        return name
+
+
+def _answer(name: str, placement: Placement, question: Question) -> tuple[Array, list[str]]:
+    from ludogen.cluster.runtime.pool import Pool
+
+    if name not in _pools:
+        notes: list[str] = []
+        _pools[name] = Pool(placement, _rehearse_nothing, notes.append), notes
+    pool, notes = _pools[name]
+    try:
+        return question.answer(pool), list(notes)
+    finally:
+        notes.clear()
+        # A person may take minutes over the next move, so no machine is asked for meanwhile.
+        pool.demand.keep(0)
+
+
+def _rehearse_nothing() -> None:
+    """A pool serves any player, so its tasks load what they need."""
+
+
+def _close_pool(name: str) -> None:
+    if name in _pools:
+        _pools.pop(name)[0].close()
