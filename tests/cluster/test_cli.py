@@ -40,7 +40,8 @@ def test_every_commands_help_has_an_example_that_parses(name):
     (words,) = re.findall(rf"^ +ludogen {name}\b([^>\n]*)", examples, re.MULTILINE)[:1]
     command = COMMANDS[name]
     assert command.make_context(name, shlex.split(words)).args == []
-    assert name in printed("--help")
+    *group, last = name.split()
+    assert last in printed(*group, "--help")
 
 
 def test_match_reports_a_table_of_two():
