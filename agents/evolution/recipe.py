@@ -1,16 +1,22 @@
 """What a recipe is, and the settings that every recipe has."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field
 
+from ludogen.agents.brain.content import DEFAULT_BOARDS, Brain, MaxBoards
+from ludogen.agents.brain.experience import check_suits_brain
+from ludogen.agents.brain.player import Margin, Weight
+from ludogen.agents.brain.sharded import Advisor, ShardedBrain
 from ludogen.agents.evolution.contest import Contest
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.match import default_opening_plies
 from ludogen.agents.networks.encoding import Encoding
 from ludogen.agents.own_code import OwnFile
+from ludogen.agents.players.net import check_brain_weight
 from ludogen.agents.players.registry import Entrant
 from ludogen.agents.workers import Workers
 from ludogen.games.interface import Game
@@ -30,6 +36,19 @@ class Strength(Options):
     )
 
 
+class BrainSettings(Options):
+    """A memory of how the run's games ended, which its networks consult in every contest."""
+
+    enabled: bool = Field(False, description="Whether to keep one. The same as --brain.")
+    margin: Margin = Field(
+        100, description="It picks among the moves this near the best, where a win is 10,000."
+    )
+    weight: Weight = Field(0, description="What one of its points adds to a position's value.")
+    max_boards: MaxBoards = Field(
+        DEFAULT_BOARDS, description="It forgets beyond this many, of 12 bytes each."
+    )
+
+
 class Settings(Options):
     """A recipe's subclass adds its own tables. `None` stands for a default that needs the game."""
 
@@ -45,9 +64,12 @@ class Settings(Options):
         None, ge=0, le=1000, description="Random moves that start each deal."
     )
     strength: Strength = Strength()
+    brain: BrainSettings = BrainSettings()
 
     def resolved(self, game: Game) -> Self:
         """With every default filled in. Raises `InputError` for what `game` rules out."""
+        if self.brain.enabled:
+            check_suits_brain(game)
         strength = self.strength.but(opponent=self.strength.opponent or game.benchmark)
         resolved = self.filled(opening_plies=default_opening_plies(game))
         return resolved.but(game=game.spec, strength=strength)
@@ -73,6 +95,7 @@ class Recipe(ABC, Generic[S]):
 
     settings_class: ClassVar[Any]
     default_generations: ClassVar[int]
+    advisor: Advisor | None = None
 
     def __init__(
         self, settings: S, game: Game, entrants: Mapping[str, Entrant], file: OwnFile | None = None
@@ -95,7 +118,25 @@ class Recipe(ABC, Generic[S]):
     def contest(self, number: int) -> Contest:
         """A contest, yet without opponents, whose luck belongs to one generation."""
         key = key_for(self.settings.seed, "contest", number)
-        return Contest(self.encoding, self.depth, self.settings.opening_plies or 0, (), key)
+        opening_plies = self.settings.opening_plies or 0
+        return Contest(self.encoding, self.depth, opening_plies, (), key, self.advisor)
+
+    def new_brain(self) -> Brain | None:
+        if not (brain := self.settings.brain).enabled:
+            return None
+        check_brain_weight(self.encoding, brain.weight)
+        return Brain.new(self.game, brain.max_boards)
+
+    def advised_by(self, brain: ShardedBrain | None) -> Self:
+        """A copy whose contests consult the brain as it is now."""
+        twin, use = copy.copy(self), self.settings.brain
+        twin.advisor = brain and Advisor(brain.snapshot(), use.margin, use.weight)
+        return twin
+
+    def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
+        twin = copy.copy(self)
+        twin.entrants = {spec: change(entrant) for spec, entrant in self.entrants.items()}
+        return twin
 
     def rehearsal(self) -> Self:
         entrants = {spec: entrant.rehearsal() for spec, entrant in self.entrants.items()}

@@ -63,8 +63,10 @@ def export(
             raise InputError(f"The run in {folder} has not completed a generation yet.")
         if "champion" in paths:
             contents["champion"] = _champion(run, store, individual, game)
+            if store.has_brain():
+                paths = _with_brain_beside(paths)
         if "brain" in paths:
-            contents["brain"] = brain_files.read_content(run.path)
+            contents["brain"] = brain_files.to_bytes(store.brain())
         reports = store.reports() if paths.keys() & _SUFFIXES else []
         settings, measured = store.fact("settings"), store.fact("strength")
     if "history" in paths:

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.cluster.config import LIMITS
@@ -43,6 +44,13 @@ def forked_recipe(
     population = recipe.settings.model_dump().get("population", {})
     inherited = _without_surplus(last, population.get("size"))
     return recipe, placement, inherited.as_first(len(population.get("benchmarks", ())))
+
+
+def inherited_brain(parent: RunFolder, new: Brain) -> Brain:
+    """The parent's brain, if it has one for the very same game; or else `new`."""
+    with RunReader(parent) as store:
+        is_fitting = store.has_brain() and store.brain_summary().game == new.summary.game
+        return store.brain().capped(new.summary.max_boards) if is_fitting else new
 
 
 def _inheritance(parent: RunFolder) -> tuple[Facts, Generation | None]:

@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ludogen.agents.brain.content import Brain
+from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.cluster.api.forking import forked_recipe
+from ludogen.cluster.api.forking import forked_recipe, inherited_brain
 from ludogen.cluster.api.watching import read_run, status
 from ludogen.cluster.config import format_config
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
@@ -52,12 +54,14 @@ def evolve(
     minutes: float | None = None,
     patience: int | None = None,
     seed: int | None = None,
+    brain: bool | None = None,
     from_run: str | Path | None = None,
     player_files: Sequence[str | Path] = (),
     settings: Mapping[str, Any] | None = None,
     address: str | None = None,
     workers: int | None = None,
     device: str | None = None,
+    shards: int | None = None,
     detach: bool = False,
     on_start: Callable[[RunStatus], None] | None = None,
     on_generation: Callable[[GenerationReport], None] | None = None,
@@ -69,12 +73,14 @@ def evolve(
     arguments override both. The callbacks are called in this thread, `on_generation` once for each
     generation, in order. With `detach`, this returns once the run is going in the background.
 
+    With `brain`, the networks consult a brain that the run's games feed, held by `shards` actors.
     `from_run` is another run's folder, whose last generation and settings this one starts from.
     `player_files` names the files of any `python` players in `config` or in that run.
     """
     caller = _Attendance(time.time(), detach, on_start, on_generation, on_note)
-    flags = _flags(recipe, generations, minutes, patience, address, workers, device)
-    request = Request(config, settings, game, {**flags, "seed": seed}, player_files)
+    flags = _flags(recipe, generations, minutes, patience, address, workers, device, shards)
+    flags |= {"seed": seed, "brain.enabled": brain}
+    request = Request(config, settings, game, flags, player_files)
     with open_host(request.address()) as host:
         if from_run is None:
             (chosen, placement), inherited = new_recipe(request), None
@@ -84,7 +90,7 @@ def evolve(
             host.call(RunFolder(Path(out)).check_is_free)
         placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
         folder = host.call(make_folder, out, chosen.game.name)
-        begin = partial(create_run, facts=facts_of(chosen), inherited=inherited)
+        begin = partial(_create, facts_of(chosen), inherited, chosen.new_brain(), from_run)
         _drive(host, folder, chosen, placement, begin, caller, shown=0)
         return status(folder.path)
 
@@ -103,13 +109,14 @@ def resume_evolution(
     address: str | None = None,
     workers: int | None = None,
     device: str | None = None,
+    shards: int | None = None,
     detach: bool = False,
     on_start: Callable[[RunStatus], None] | None = None,
     on_generation: Callable[[GenerationReport], None] | None = None,
     on_note: Notify = log_note,
 ) -> RunStatus:
     caller = _Attendance(time.time(), detach, on_start, on_generation, on_note)
-    flags = _flags(recipe, generations, minutes, patience, address, workers, device)
+    flags = _flags(recipe, generations, minutes, patience, address, workers, device, shards)
     request, run = Request(config, settings, game, flags, player_files), RunFolder(Path(folder))
     with open_host(address) as host:
         facts, now = read_run(folder, address, _checked_contents)
@@ -139,7 +146,7 @@ def stored_config(
 
 def _flags(*values: Any) -> dict[str, Any]:
     keys = ["recipe", "generations", "minutes", "patience"]
-    keys += ["runtime.address", "runtime.workers", "runtime.device"]
+    keys += ["runtime.address", "runtime.workers", "runtime.device", "runtime.shards"]
     return dict(zip(keys, values, strict=True))
 
 
@@ -172,6 +179,18 @@ def _has_nothing_left(facts: Facts, now: RunStatus, recipe: Recipe[Any], notify:
     return True
 
 
+def _create(
+    facts: Facts,
+    inherited: Generation | None,
+    brain: Brain | None,
+    parent: str | Path | None,
+    folder: RunFolder,
+) -> None:
+    if brain and parent is not None:
+        brain = inherited_brain(RunFolder(Path(parent)), brain)
+    create_run(folder, facts, inherited, brain)
+
+
 def _store_changes(facts: Facts, folder: RunFolder) -> None:
     with RunWriter(folder) as store:
         is_same_measure = store.fact("settings")["strength"] == facts["settings"]["strength"]
@@ -199,7 +218,7 @@ def _drive(
                 shown = report.generation
                 caller.on_generation(report)
 
-    experiment = EvolutionExperiment(recipe, folder.path)
+    experiment = EvolutionExperiment(recipe, folder.path, shards=placement.shards)
     if minutes := recipe.settings.minutes:
         # By the host's clock, which need not agree with this one.
         left = caller.started + 60 * minutes - time.time()

@@ -4,13 +4,15 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from ludogen.agents.brain.sharded import ShardedBrain, shared_bytes
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.with_brain import advance
 from ludogen.agents.match import Match
-from ludogen.agents.networks.champion import Champion
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.networks.champion import BrainUse, Champion
+from ludogen.agents.players.registry import Entrant, resolve_player
 from ludogen.agents.stats.elo import estimate_score
 from ludogen.agents.workers import LocalWorkers, Workers
 from ludogen.cluster.experiments.held_out import HeldOut
@@ -30,34 +32,48 @@ class EvolutionExperiment:
     deadline: float | None = None
     """By the clock, so that a restarted coordinator does not count the minutes afresh."""
 
+    shards: int | None = None
+
     @property
     def has_networks(self) -> bool:
         return self.recipe.contest(0).depth == 1
 
+    @property
+    def shared_bytes(self) -> int:
+        brain = self.recipe.settings.brain
+        return shared_bytes(brain.max_boards) if brain.enabled else 0
+
+    def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
+        return replace(self, recipe=self.recipe.with_entrants(change))
+
     def rehearse(self) -> None:
-        light = replace(self, recipe=self.recipe.rehearsal())
-        light._strength_match(light.recipe.advance(None, LocalWorkers())).rehearse()
+        light, workers = replace(self, recipe=self.recipe.rehearsal()), LocalWorkers()
+        blank = self.recipe.new_brain()
+        brain = blank and ShardedBrain(blank, workers)
+        light._strength_match(advance(light.recipe, None, brain, workers)[0], brain).rehearse()
 
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
         workers.warm_up()
         with RunWriter(RunFolder(self.folder)) as store:
             store.set_facts(deadline=self.deadline)
             generation, held_out = store.latest_generation(), HeldOut(self.recipe)
+            has_brain = self.recipe.settings.brain.enabled
+            brain = ShardedBrain(store.brain(), workers, self.shards) if has_brain else None
             if generation:
                 self._write_champion(generation, store)
             while not (generation and self._must_end(generation, store)):
                 started, before = time.perf_counter(), generation
-                generation = self.recipe.advance(before, workers)
+                generation, learned = advance(self.recipe, before, brain, workers)
                 seconds = time.perf_counter() - started
-                store.add_generation(generation, seconds)
+                store.add_generation(generation, seconds, learned)
                 if before is None or generation.champion != before.champion:
                     self._write_champion(generation, store)
                 on_progress(generation.number)
-                if strength := held_out.after(generation, seconds, workers):
+                if strength := held_out.after(generation, seconds, workers, brain):
                     store.add_strength(strength)
             state = "finished" if self._is_complete(generation, store) else "stopped"
             if self.recipe.settings.strength.games and store.strength() is None:
-                store.set_strength(self._measure(generation, workers))
+                store.set_strength(self._measure(generation, brain, workers))
             self._write_champion(generation, store)
             store.set_state(state)
 
@@ -78,19 +94,24 @@ class EvolutionExperiment:
         content = champion_file(self.recipe, store, generation, generation.champion)
         write_atomically(RunFolder(self.folder).champion, content)
 
-    def _strength_match(self, generation: Generation) -> MatchExperiment:
+    def _strength_match(
+        self, generation: Generation, brain: ShardedBrain | None
+    ) -> MatchExperiment:
         """The champion as its file will play, on luck that no contest uses."""
         settings, game = self.recipe.settings, self.recipe.game
         genome = generation.genomes[generation.champion]
         files = {"champion": Champion(self.recipe.encoding, genome, self.recipe.depth).to_bytes()}
         champion = resolve_player("net:path=champion", game, files)
+        champion = replace(champion, advisor=self.recipe.advised_by(brain).advisor)
         opponents = [self.recipe.entrants[settings.strength.opponent]] * (game.seats - 1)
         key = key_for(settings.seed, "strength", generation.number)
         match = Match(game, (champion, *opponents), key, settings.opening_plies)
         return MatchExperiment.of(match, settings.strength.games)
 
-    def _measure(self, generation: Generation, workers: Workers) -> Strength:
-        played = self._strength_match(generation).run(workers, lambda games: None)
+    def _measure(
+        self, generation: Generation, brain: ShardedBrain | None, workers: Workers
+    ) -> Strength:
+        played = self._strength_match(generation, brain).run(workers, lambda games: None)
         score, error = estimate_score(played.tally.deal_points[0].tolist())
         opponent = played.match.entrants[1].name
         return Strength(generation.number, opponent, played.tally.games, score, error)
@@ -107,4 +128,6 @@ def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id:
         "digest": store.latest_report().digest,
         "strength": strength and asdict(strength),
     }
-    return Champion(recipe.encoding, latest.genomes[id], recipe.depth, about).to_bytes()
+    brain = recipe.settings.brain
+    use = BrainUse(margin=brain.margin, weight=brain.weight) if brain.enabled else None
+    return Champion(recipe.encoding, latest.genomes[id], recipe.depth, about, use).to_bytes()

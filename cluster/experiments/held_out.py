@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ludogen.agents.brain.sharded import ShardedBrain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.stats.elo import estimate_score
@@ -31,8 +32,14 @@ class HeldOut:
         self._points: list[int] = []
         """The champion's, by deal. One that goes on reigning adds to them, up to a full set."""
 
-    def after(self, generation: Generation, seconds: float, workers: Workers) -> Strength | None:
-        """A new figure, if a generation that took so long has paid for one."""
+    def after(
+        self,
+        generation: Generation,
+        seconds: float,
+        workers: Workers,
+        brain: ShardedBrain | None = None,
+    ) -> Strength | None:
+        """A new figure, if a generation that took so long has paid for one. It feeds no brain."""
         earned = self._settings.share * seconds
         # Little of the time that was not used is saved up, or a burst could stall the run.
         self._debt = max(-earned, self._debt) - earned
@@ -42,15 +49,16 @@ class HeldOut:
         if self._debt >= 0 or not deals:
             return None
         started = self._clock()
-        strength = self._measure(generation, range(deals), workers)
+        strength = self._measure(self._recipe.advised_by(brain), generation, range(deals), workers)
         took = self._clock() - started
         self._debt += took
         if took < earned:
             self._deals = min(2 * self._deals, self._most_deals)
         return strength
 
-    def _measure(self, generation: Generation, deals: range, workers: Workers) -> Strength:
-        recipe = self._recipe
+    def _measure(
+        self, recipe: Recipe[Any], generation: Generation, deals: range, workers: Workers
+    ) -> Strength:
         opponent = recipe.entrants[self._settings.opponent]
         contest = recipe.contest(generation.number).against([opponent], "held out")
         genome = generation.genomes[generation.champion]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
+from ludogen.cluster.store.brains import BrainHolder
 from ludogen.cluster.store.codec import pack, unpack_checked
-from ludogen.cluster.store.database import Reader, at_one_moment
+from ludogen.cluster.store.database import at_one_moment
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
 from ludogen.games.errors import InputError
 from ludogen.games.jit import Array
@@ -18,7 +19,7 @@ FROM generations AS this
 """
 
 
-class RunReader(Reader):
+class RunReader(BrainHolder):
     kinds = ("evolution",)
     first_facts = ("settings", "game", "seats", "recipe_version", "files")
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, astuple
 from typing import Any
 
+from ludogen.agents.brain import journal
+from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.registry import has_title_test
 from ludogen.cluster.store.codec import pack, pack_checked
@@ -33,13 +35,18 @@ CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 
 
 def create_run(
-    folder: RunFolder, facts: Mapping[str, Any], inherited: Generation | None = None
+    folder: RunFolder,
+    facts: Mapping[str, Any],
+    inherited: Generation | None = None,
+    brain: Brain | None = None,
 ) -> None:
     """`inherited` is generation 0 of a run that starts from another."""
 
     def fill(connection: sqlite3.Connection) -> None:
         if inherited:
             _put_generation(connection, inherited, 0, 0, seal_of(inherited, 0, "").hex())
+        if brain:
+            journal.start_journal(connection, brain)
 
     create_database(folder, _SCHEMA, {"kind": "evolution", **facts}, fill)
 
@@ -55,12 +62,19 @@ class RunWriter(RunReader, Writer):
             row = astuple(strength)
             connection.execute("INSERT OR REPLACE INTO strengths VALUES (?, ?, ?, ?, ?)", row)
 
-    def add_generation(self, generation: Generation, seconds: float) -> None:
+    def add_generation(
+        self, generation: Generation, seconds: float, learned: journal.Round | None = None
+    ) -> None:
         before = self.latest_report()
         totals = (before.games + generation.games, before.seconds + seconds)
         progress = self._progress(generation, before.champion)
+        digest = generation.digest_after(
+            before.digest + (learned.summary.digest if learned else "")
+        )
         with self._transaction() as connection:
-            _put_generation(connection, generation, *totals, generation.digest_after(before.digest))
+            _put_generation(connection, generation, *totals, digest)
+            if learned:
+                journal.add_round(connection, learned)
             put_facts(connection, progress)
 
     def _progress(self, generation: Generation, last_champion: int) -> dict[str, Any]:
