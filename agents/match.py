@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
+from itertools import islice, permutations
 
 import numpy as np
 
@@ -52,9 +52,16 @@ class Match:
         return self.play_apart([deals], evaluator, records)[0]
 
     def play_apart(
-        self, parts: Sequence[range], evaluator: Evaluator, records: list[Record] | None = None
+        self,
+        parts: Sequence[range],
+        evaluator: Evaluator,
+        records: list[Record] | None = None,
+        most_records: int | None = None,
     ) -> list[Tally]:
-        """Like `play`, with a tally for each of some adjoining parts, which share their batches."""
+        """Like `play`, with a tally for each of some adjoining parts, which share their batches.
+
+        A record costs far more than a cheap player's game, so `most_records` can limit them.
+        """
         players, seatings = self.players(), len(self.seatings)
         tallies = [[Tally.empty(self.game.seats)] for _ in parts]
         is_refereed = any(player.needs_referee for player in players)
@@ -68,7 +75,8 @@ class Match:
                     games = slice((deals.start - start) * seatings, (deals.stop - start) * seatings)
                     own.append(Tally.of(deals.start * seatings, self.seatings, outcomes[games]))
             if records is not None and log is not None:
-                records.extend(self._records(schedule, outcomes, log))
+                room = None if most_records is None else most_records - len(records)
+                records.extend(islice(self._records(schedule, outcomes, log), room))
         return [Tally.total(own) for own in tallies]
 
     def schedule(self, deals: range) -> Schedule:

@@ -145,8 +145,11 @@ class _Task:
 
     def _play_noting(self, parts: list[range], evaluator: Evaluator) -> Iterator[Played]:
         records: list[Record] = []
-        tallies = self.match.play_apart(parts, evaluator, records)
-        remaining, path = iter(records), self.keeping.record
+        path = self.keeping.record
+        tallies = self.match.play_apart(
+            parts, evaluator, records, None if path else self.keeping.samples
+        )
+        remaining = iter(records)
         for part, tally in zip(parts, tallies, strict=True):
             games = list(islice(remaining, tally.games))
             text = "".join(format_record(game, path) for game in games) if path else ""

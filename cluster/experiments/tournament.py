@@ -9,6 +9,7 @@ from typing import Self
 from ludogen.agents.players.registry import Entrant
 from ludogen.agents.tournaments.playing import Keeping, Played, play, rehearse
 from ludogen.agents.tournaments.tournament import Tournament
+from ludogen.agents.whole_games.packing import device_can_help
 from ludogen.agents.workers import Workers
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.record_file import RecordFile
@@ -28,7 +29,9 @@ class TournamentExperiment:
     @property
     def has_networks(self) -> bool:
         game = self.tournament.game
-        return any(entrant.player(game).uses_evaluator for entrant in self.tournament.entrants)
+        players = [entrant.player(game) for entrant in self.tournament.entrants]
+        seated = ([players[own] for own in table] for table in self.tournament.tables)
+        return any(device_can_help(game, table) for table in seated)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
         entrants = tuple(map(change, self.tournament.entrants))
