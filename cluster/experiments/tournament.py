@@ -8,6 +8,7 @@ from typing import Self
 
 from ludogen.agents.players.registry import Entrant
 from ludogen.agents.tournaments.playing import Keeping, Played, play, rehearse
+from ludogen.agents.tournaments.spreading import spread_out
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.whole_games.packing import device_can_help
 from ludogen.agents.workers import Workers
@@ -48,6 +49,7 @@ class TournamentExperiment:
         with TournamentWriter(folder) as store:
             progress, before = store.progress(), store.fact("totals")
             fresh: list[Played] = []
+            tournament, workers = spread_out(self.tournament, progress.overall.deals, workers)
             workers.warm_up()
             started = saved = time.perf_counter()
 
@@ -57,7 +59,7 @@ class TournamentExperiment:
                 if copy:
                     copy.catch_up(store.record_chunk)
 
-            for played in play(self.tournament, progress, workers, self.keeping):
+            for played in play(tournament, progress, workers, self.keeping):
                 fresh += played
                 if time.perf_counter() - saved >= _SAVE_SECONDS:
                     save()
