@@ -18,7 +18,7 @@ from ludogen.games.registry import load_game
 WORKERS = 2
 # From under a microsecond a move to a thousand times that.
 FIELD = ["random", "simple:keep=1|2", "race:depth=1|2", "mc:rollouts=10"]
-FIELD_GAMES = 30_000
+FIELD_GAMES = 15_000
 DUEL, DUEL_GAMES = ["simple", "random"], 12_000_000
 
 

@@ -65,11 +65,8 @@ class Tally:
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
-        # A part that is full has already ruled out every hash above its last.
-        limit = min(
-            [p.traces[-1] for p in parts if not p.distinct_is_exact], default=_WORD // 2 - 1
-        )
-        traces = [part.traces[: part.traces.searchsorted(limit, "right")] for part in parts]
+        limit = min(part.trace_limit for part in parts)
+        traces = [part._traces_up_to(limit) for part in parts]
         return cls(
             np.sum([part.results for part in parts], axis=0),
             np.sum([part.deal_points for part in parts], axis=0),
@@ -83,6 +80,18 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally.total([self, other])
+
+    def up_to(self, trace_limit: int) -> "Tally":
+        """All that matters of it to a tally with this `trace_limit`."""
+        return replace(self, traces=self._traces_up_to(trace_limit).copy())
+
+    def _traces_up_to(self, limit: int) -> Array:
+        return self.traces[: self.traces.searchsorted(limit, "right")]
+
+    @property
+    def trace_limit(self) -> int:
+        """A tally that is full has ruled out every hash above its last."""
+        return _WORD // 2 - 1 if self.distinct_is_exact else int(self.traces[-1])
 
     @property
     def games(self) -> int:

@@ -75,7 +75,7 @@ def play(
 
     def job_for(units: range) -> Job[list[tuple[list[Played], float]]]:
         tasks = [_Task.of(tournament, stint, judged_at, keeping) for stint in agenda.stints(units)]
-        return partial(_play_tasks, tasks)
+        return partial(_play_tasks, tasks, progress.overall.trace_limit)
 
     work = Work("tournament", agenda.units, job_for, agenda.cuts(workers.size))
     for results in workers.map(work):
@@ -158,9 +158,13 @@ class _Task:
             yield Played(self.table, tally, text.encode(), samples)
 
 
-def _play_tasks(tasks: Sequence[_Task], evaluator: Evaluator) -> list[tuple[list[Played], float]]:
+def _play_tasks(
+    tasks: Sequence[_Task], trace_limit: int, evaluator: Evaluator
+) -> list[tuple[list[Played], float]]:
+    """Hashes over the limit can no longer count, and would be megabytes to send back."""
     results = []
     for task in tasks:
         started = time.perf_counter()
-        results.append((task(evaluator), time.perf_counter() - started))
+        parts = [replace(one, tally=one.tally.up_to(trace_limit)) for one in task(evaluator)]
+        results.append((parts, time.perf_counter() - started))
     return results

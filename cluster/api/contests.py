@@ -27,7 +27,7 @@ from ludogen.cluster.store.tournaments import TournamentReader, TournamentWriter
 from ludogen.games.errors import InputError
 from ludogen.games.records import check_record_path
 
-_SAMPLES_IN_ALL, _FEWEST_SAMPLES, _MOST_SAMPLES = 1000, 2, 12
+_SAMPLE_PAIRS_IN_ALL, _MOST_SAMPLE_PAIRS = 100, 6
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def start(
     caller.files.check_are_new()
     if out is not None:
         host.call(RunFolder(Path(out)).check_is_free)
-    samples = min(max(_SAMPLES_IN_ALL // len(tournament.tables), _FEWEST_SAMPLES), _MOST_SAMPLES)
+    samples = 2 * min(max(1, _SAMPLE_PAIRS_IN_ALL // len(tournament.tables)), _MOST_SAMPLE_PAIRS)
     keeping = Keeping(record, samples if is_kept else 0)
     experiment, facts = (
         TournamentExperiment(tournament, keeping),

@@ -123,6 +123,15 @@ def test_no_result_depends_on_where_jobs_are_cut():
     assert progress.overall.distinct_games == Tally.total(plain).distinct_games
 
 
+def test_distinct_games_are_counted_alike_when_jobs_leave_out_useless_hashes(monkeypatch):
+    monkeypatch.setattr("ludogen.agents.stats.tally.EXACT_DISTINCT", 100)
+    tournament = tournament_of("simple", "random", deals=1000)
+    progress, parts = played_out(tournament, 100, Keeping())
+    plain = tournament.match(0).play(range(1000), CpuEvaluator())
+    assert progress.overall.traces.tolist() == plain.traces.tolist()
+    assert sum(len(part.tally.traces) for part in parts) < 500
+
+
 def test_a_test_stops_at_the_first_checkpoint_past_a_bound_however_many_games_are_under_way():
     test = Sprt(elo0=0, elo1=20)
     tournament = tournament_of("simple", "simple:keep=6", deals=10**6, sprt=test)
