@@ -25,7 +25,7 @@ from ludogen.agents.tournaments.tournament import (
 )
 from ludogen.cluster.halls import Hall
 from ludogen.cluster.runtime.host import Host
-from ludogen.games.errors import InputError
+from ludogen.games.errors import InputError, shown
 from ludogen.games.interface import Game
 from ludogen.games.options import Options
 from ludogen.games.position import Position
@@ -56,6 +56,9 @@ def new_match(
     players: Sequence[str], named_game: str | None, terms: Terms, test: Sprt | None
 ) -> Tournament:
     specs = _texts(players)
+    for spec in specs:
+        if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
+            raise InputError(f"{shown(spec)} stands for several players. Use `ludogen tournament`.")
     game = game_for(specs, named_game)
     if len(specs) != game.seats:
         hint = _seats_hint(game, len(specs))

@@ -247,6 +247,8 @@ def test_a_match_under_test_stops_by_itself_and_agrees_with_the_sprt_command():
         ("tournament simple random --results r.json --record r.json", "same file"),
         ("tournament simple random --record r.pdn", "only checkers"),
         ("tournament simple random --out .", "not empty"),
+        ("match hall:path=run random", "tournament"),
+        ("match simple:keep=1|2 random", "tournament"),
         ("match simple random --sprt 5", "two normalised Elos"),
         ("match simple random --sprt 5,0", "below elo1"),
         ("match simple random --sprt 0,nan", "finite"),
