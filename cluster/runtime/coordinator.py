@@ -71,7 +71,7 @@ def coordinate(
 def _coordinator(experiment: Experiment[Any], placement: Placement, restarts: int) -> Iterator[Any]:
     namespace = f"ludogen-{secrets.token_hex(6)}"
     options = on_node(head_node()) | {"name": claimant_name(placement), "namespace": namespace}
-    placement = placement.but(address=placement.cluster_address())
+    placement = placement.pinned()
     actor = ray.remote(Coordinator).options(**options)
     coordinator = actor.remote(experiment, placement, namespace, restarts)
     try:

@@ -81,7 +81,7 @@ def open_host(address: str | None) -> Iterator[Host]:
     A block inside another shares its connection.
     """
     placement, outer = Placement.given(address, None, None), _current.get()
-    if outer and placement.cluster_address() in (None, outer.address):
+    if outer and (address is None or placement.cluster_address() in (None, outer.address)):
         yield outer
         return
     with contextlib.ExitStack() as exits:

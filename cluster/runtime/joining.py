@@ -10,7 +10,7 @@ import psutil
 from ludogen.games.errors import InputError, shown
 
 _CLIENT = "ray://"
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS, _PING_SECONDS = 5, 10
 # The head's proxy for clients now and then drops a new connection.
 _CLIENT_ATTEMPTS = 3
 _TOKEN_ADVICE = "Copy the head's ~/.ray/auth_token to this machine, or set RAY_AUTH_TOKEN_PATH."
@@ -41,6 +41,8 @@ def join(address: str, options: Mapping[str, Any]) -> None:
         _check_is_on_a_node(address)
     for attempts_left in reversed(range(_CLIENT_ATTEMPTS if is_client else 1)):
         try:
+            if is_client:
+                _check_serves_clients(address)
             ray.init(address=address, **options)
             return
         except ray.exceptions.AuthenticationError as error:
@@ -53,6 +55,25 @@ def join(address: str, options: Mapping[str, Any]) -> None:
             ray.shutdown()
             if not (attempts_left and isinstance(error, ConnectionAbortedError)):
                 raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
+
+
+def _check_serves_clients(address: str) -> None:
+    """Another of Ray's ports accepts a connection too, and so does a tunnel to nowhere."""
+    from grpc import RpcError, StatusCode  # type: ignore[import-untyped]
+    from ray._private.grpc_utils import init_grpc_channel
+    from ray.core.generated.ray_client_pb2 import ClusterInfoRequest, ClusterInfoType
+    from ray.core.generated.ray_client_pb2_grpc import RayletDriverStub
+
+    with init_grpc_channel(address.removeprefix(_CLIENT)) as channel:
+        try:
+            ping = ClusterInfoRequest(type=ClusterInfoType.PING)
+            RayletDriverStub(channel).ClusterInfo(ping, _PING_SECONDS, wait_for_ready=True)
+        except RpcError as error:
+            if error.code() != StatusCode.UNAUTHENTICATED:
+                raise InputError(
+                    f"No Ray cluster answers at {address}, though the port is open. Ray's port "
+                    "for clients is usually 10001. If this is a tunnel, check its far end."
+                ) from None
 
 
 def _check_is_on_a_node(address: str) -> None:

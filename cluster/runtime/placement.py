@@ -38,6 +38,10 @@ class Placement(Options):
         address = (self.address or os.environ.get("RAY_ADDRESS", "")).strip()
         return None if address in ("", "local") else address
 
+    def pinned(self) -> Self:
+        """For another process, whose `RAY_ADDRESS` may differ."""
+        return self.but(address=self.cluster_address() or "local")
+
     def check_fits_this_machine(self) -> None:
         """Each is a process of a few hundred megabytes, so a typo could sink a machine."""
         most = max(8, 4 * (psutil.cpu_count() or 1))

@@ -94,7 +94,7 @@ class Thinker:
             return question.answer(LocalWorkers())
         with self._asking:
             self._pool_name = self._pool_name or self._connect()
-            placement = self._placement.but(address=self._placement.cluster_address())
+            placement = self._placement.pinned()
             values, notes = self._host.call(_answer, self._pool_name, placement, question)
         for note in notes:
             self._note(note)
