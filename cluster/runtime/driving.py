@@ -77,11 +77,12 @@ def logging_ends(folder: RunFolder, where: str) -> Iterator[None]:
     """Note in a run's log that it starts, and how it ends if it does."""
     write_log(folder, f"Started on {where}.")
     try:
-        yield
+        with folder.reserving_room():
+            yield
     except KeyboardInterrupt:
         write_log(folder, "Interrupted.")
         raise
-    except LudogenError as error:
+    except (LudogenError, OSError) as error:
         write_log(folder, f"Failed: {error}")
         # The failure may be a full disk, and is then the only thing worth telling.
         with contextlib.suppress(LudogenError, OSError), Writer(folder) as store:

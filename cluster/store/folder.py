@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from ludogen.games.errors import InputError
 
 # `is_driven` holds the lock for an instant, which must not look like a run to anyone else.
 _PROBE_SECONDS, _CLAIM_SECONDS, _RETRY_SECONDS = 0.1, 1, 0.01
+_RESERVE_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,18 @@ class RunFolder:
         finally:
             self._stop_request.unlink(missing_ok=True)
             lock.release()
+
+    @contextlib.contextmanager
+    def reserving_room(self) -> Iterator[None]:
+        """Hold some of the disk during the block, so that a run which fills it can say so after."""
+        reserve = self.path / ".reserve"
+        try:
+            with contextlib.suppress(OSError):
+                # Some file systems store no zeros.
+                reserve.write_bytes(os.urandom(_RESERVE_BYTES))
+            yield
+        finally:
+            reserve.unlink(missing_ok=True)
 
     def is_driven(self) -> bool:
         try:
