@@ -74,7 +74,8 @@ class Question:
 
     def answer(self, workers: Workers) -> Array:
         """Wherever the player's own values would be exact, these are the same."""
-        player, shared = self.entrant.player(self.turns.game), workers.share(self.entrant)
+        player = self.entrant.player(self.turns.game)
+        shared = workers.share(self.entrant.sharing_brains(workers.share, {}))
         if isinstance(player, RolloutPlayer):
             return self._by_rollout(range(player.rollouts), shared, workers)
         return self._by_root_move(shared, workers)

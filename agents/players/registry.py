@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ludogen.agents.engines.program import Program
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
@@ -42,6 +44,7 @@ _KINDS = {
 }
 # Starts the name of a brain among an entrant's files. No path has this character.
 _BRAIN = "\0brain "
+Share = Callable[[Array], Handle[Array]]
 _read_any_code = partial(OwnFile.read, "player")
 
 
@@ -68,12 +71,17 @@ class Entrant:
     def brains(self) -> dict[str, bytes]:
         return {key: content for key, content in self.files if key.startswith(_BRAIN)}
 
-    def sharing_brains(self, share: Callable[[bytes], Handle[Array]]) -> "Entrant":
-        """The same player, light enough for any number of jobs. It cannot be stored."""
+    def sharing_brains(self, share: Share, sent: dict[bytes, Handle[Array]]) -> "Entrant":
+        """The same player, light enough for any number of jobs. It cannot be stored.
+
+        `sent` gathers the brains by their first lines, so that players can have one in common.
+        """
         if self.shared or not (brains := self.brains()):
             return self
         first_lines = {key: content[: content.index(b"\n")] for key, content in brains.items()}
-        shared = tuple((key, share(content)) for key, content in brains.items())
+        for key, line in first_lines.items():
+            sent[line] = sent.get(line) or share(np.frombuffer(brains[key], np.uint8))
+        shared = tuple((key, sent[line]) for key, line in first_lines.items())
         return replace(self, files=tuple((dict(self.files) | first_lines).items()), shared=shared)
 
     def player(self, game: Game) -> Player:

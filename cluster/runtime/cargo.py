@@ -1,12 +1,9 @@
 """The brains that an experiment's players carry, which must not travel inside every job."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Protocol, Self, TypeVar, runtime_checkable
 
-import numpy as np
-
-from ludogen.agents.players.registry import Entrant
+from ludogen.agents.players.registry import Entrant, Share
 from ludogen.agents.workers import Handle
 from ludogen.games.jit import Array
 
@@ -20,11 +17,11 @@ class HasEntrants(Protocol):
         ...
 
 
-def with_shared_brains(experiment: T, share: Callable[[Array], Handle[Array]]) -> T:
+def with_shared_brains(experiment: T, share: Share) -> T:
     """A copy whose players hold references. Those with the same brain share one."""
-    once = cache(lambda content: share(np.frombuffer(content, np.uint8)))
+    sent: dict[bytes, Handle[Array]] = {}
     if isinstance(experiment, HasEntrants):
-        return experiment.with_entrants(lambda entrant: entrant.sharing_brains(once))
+        return experiment.with_entrants(lambda entrant: entrant.sharing_brains(share, sent))
     return experiment
 
 
