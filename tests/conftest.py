@@ -1,6 +1,7 @@
 """What tests may need of the machine. Where it is missing they skip, which in CI is a failure."""
 
 import os
+import secrets
 import shutil
 import subprocess
 
@@ -8,6 +9,14 @@ import pytest
 
 # No test may reach a cluster that the developer happens to use.
 os.environ.pop("RAY_ADDRESS", None)
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """Where a person's games are logged, in place of the developer's own. It is not yet made."""
+    folder = tmp_path_factory.getbasetemp() / f"data-{secrets.token_hex(6)}"
+    monkeypatch.setenv("LUDOGEN_DATA_DIR", str(folder))
+    return folder
 
 
 def _program(name, package=None):

@@ -27,6 +27,10 @@ _HOMES = {
     "ludogen.cluster.api.positions": ["Engine", "perft", "check", "replay", "Replay"],
     "ludogen.cluster.api.analysis": ["analyse", "Analysis", "MoveValue"],
     "ludogen.cluster.api.brains": ["train_brain", "show_brain"],
+    "ludogen.cluster.api.playing": ["play", "scores"],
+    "ludogen.cluster.play.sitting": ["Sitting"],
+    "ludogen.cluster.play.scores": ["Scores"],
+    "ludogen.cluster.api.serving": ["dashboard", "Dashboard"],
     "ludogen.cluster.api.listing": ["catalogue"],
     "ludogen.cluster.api.diagnosis": ["doctor", "Finding"],
     "ludogen.cluster.store.reports": [

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ludogen.cluster.cli import analysis, brains, dashboard, games, matches, runs, system
+from ludogen.cluster.cli import analysis, brains, dashboard, games, matches, play, runs, system
 from ludogen.cluster.cli.output import tell
 from ludogen.games.errors import InputError, LudogenError
 
@@ -17,6 +17,7 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
     commands=[
         *runs.COMMANDS,
         *matches.COMMANDS,
+        *play.COMMANDS,
         *games.COMMANDS,
         *analysis.COMMANDS,
         *brains.COMMANDS,

@@ -8,7 +8,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -54,6 +54,11 @@ def show_now(text: str) -> None:
         click.echo(printable(text), out)
 
 
+def dialogue_out() -> IO[str]:
+    """Where to talk with a person: standard output, unless that is kept for JSON."""
+    return click.get_current_context().meta[_TEXT_OUT] or sys.stderr
+
+
 def command_line(*words: str) -> str:
     """A command to paste, which starts as the user started this one."""
     return f"{os.environ.get('LUDOGEN_COMMAND', 'ludogen')} {shlex.join(words)}"
@@ -86,6 +91,16 @@ placement_options = options(
     address_option,
     click.option("--workers", type=int, help="Game actors. [default: one for each core]"),
     click.option("--device", metavar="auto|cpu|opencl", help="Where networks run. [default: auto]"),
+)
+thinking_options = options(
+    address_option,
+    click.option("--workers", type=int, help="Cores to think on. [default: all]"),
+    click.option(
+        "--device",
+        type=click.Choice(["auto", "cpu", "opencl"], case_sensitive=False),
+        expose_value=False,
+        help="No effect: one position is too little work for a GPU.",
+    ),
 )
 
 

@@ -261,6 +261,7 @@ def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
         if _is_out_of_patience(run):
             limits += ["--patience", str(2 * run.stalled)]
         steps = [
+            ("Play against it:", ["play", *game, run.folder]),
             ("Test the champion:", ["match", *game, run.folder, *rivals]),
             ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
         ]

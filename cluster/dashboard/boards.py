@@ -11,12 +11,12 @@ from ludogen.games.crusher.board import row_lengths
 from ludogen.games.ewn import Ewn
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position
+from ludogen.games.seats import seat_names
 from ludogen.games.switch import Switch
 from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import CARD_NAMES, EIGHT, RANK_OF, SUIT_LETTERS
 
 View = dict[str, Any]
-_SEAT_NAMES = {Ewn: ["White", "Black"], Checkers: ["Black", "White"], Crusher: ["White", "Black"]}
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,6 @@ def board_view(
         "last": last,
         "moves": [move_view(position, move) for move in legal] if clickable else [],
     }
-
-
-def seat_names(game: Game) -> list[str]:
-    return _SEAT_NAMES.get(type(game)) or [f"Seat {seat + 1}" for seat in range(game.seats)]
 
 
 def _cell(id: object, x: float, y: float, piece: View | None, mark: str | None = None) -> View:

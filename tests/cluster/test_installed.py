@@ -16,7 +16,7 @@ from tiny_runs import local_digest, tiny_flags
 from ludogen.cluster import api
 
 CHECKOUT = Path(__file__).parents[2]
-PACKAGES = ("games", "agents", "cluster")
+PACKAGES = ("games", "agents", "cluster", "champions")
 
 
 def call(*words, folder=None):

@@ -3,8 +3,14 @@
 
 import { el, problem } from "./dom.js";
 
-const SECTIONS = { runs: "Runs", cluster: "Cluster" };
-const SECTION_OF_VIEW = { runs: "runs", run: "runs", tournament: "runs", cluster: "cluster" };
+const SECTIONS = { runs: "Runs", cluster: "Cluster", play: "Play" };
+const SECTION_OF_VIEW = {
+  runs: "runs",
+  run: "runs",
+  tournament: "runs",
+  cluster: "cluster",
+  play: "play",
+};
 
 let leaving = new AbortController();
 

@@ -1,0 +1,120 @@
+"""A game in the terminal: showing it, and asking the person for moves."""
+
+import sys
+import textwrap
+from typing import IO, TYPE_CHECKING
+
+from ludogen.cluster.cli.output import printable, table
+from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.files import decode
+
+if TYPE_CHECKING:
+    from ludogen.cluster.play.sitting import Sitting
+
+_WIDTH, _MOST_LINE_BYTES = 80, 4096
+_HELP = """Type one of the legal moves. When there is only one, Enter plays it. Or type:
+  hint     the opponent's value for each move (also ?)
+  board    the board again
+  resign   lose this game
+  quit     leave it unfinished, which counts for nothing"""
+_KEYS = {
+    "ewn": "White's stones 1 to 6 are A to F, and Black's a to f.",
+    "checkers": "Capitals are kings. The squares' numbers are on the right.",
+    "crusher": "The cells' numbers are on the right.",
+}
+
+
+class _QuitError(Exception):
+    pass
+
+
+class Dialogue:
+    def __init__(self, sitting: "Sitting", out: IO[str]) -> None:
+        self._sitting, self._out, self._told = sitting, out, 0
+
+    def run(self) -> None:
+        """Returns when the game is over, the person quits, or the input ends."""
+        sitting, seating = self._sitting, self._sitting.seating
+        self._say(f"{seating.game.spec}: {' against '.join(seating.labels)}")
+        self._say(f"{_KEYS.get(seating.game.name, '')} Type help for the commands.".lstrip())
+        try:
+            while not sitting.ending:
+                self._tell_story()
+                if sitting.is_busy:
+                    sitting.step()
+                else:
+                    self._take_turn()
+        except _QuitError:
+            return
+        self._tell_story()
+        self._say(f"\n{sitting.board()}\n")
+
+    def _take_turn(self) -> None:
+        ply = self._sitting.ply
+        self._show_position()
+        while self._sitting.ply == ply:
+            self._obey(self._read())
+
+    def _obey(self, typed: str) -> None:
+        legal = self._sitting.legal()
+        try:
+            # A move comes first, in case a user's game has one called resign.
+            self._sitting.move(legal[0] if not typed and len(legal) == 1 else typed)
+        except InputError as error:
+            commands = {
+                **dict.fromkeys(["hint", "?"], self._show_hint),
+                **dict.fromkeys(["board", "moves"], self._show_position),
+                **dict.fromkeys(["quit", "exit"], self._quit),
+                "": self._show_moves,
+                "help": lambda: self._say(_HELP),
+                "resign": self._sitting.resign,
+            }
+            if command := commands.get(typed.lower()):
+                command()
+            else:
+                self._say(_wrapped(str(error)))
+
+    def _read(self) -> str:
+        print("> ", end="", file=self._out, flush=True)
+        line = rest = sys.stdin.buffer.readline(_MOST_LINE_BYTES) if sys.stdin else b""
+        while len(rest) == _MOST_LINE_BYTES and not rest.endswith(b"\n"):
+            rest = sys.stdin.buffer.readline(_MOST_LINE_BYTES)
+        typed = decode(line).strip()
+        if not (line and sys.stdin.isatty()):
+            self._say(typed[:_WIDTH])
+        if not line:
+            self._quit()
+        return typed
+
+    def _show_position(self) -> None:
+        self._say(f"\n{self._sitting.board()}\n")
+        self._show_moves()
+
+    def _show_moves(self) -> None:
+        legal = self._sitting.legal()
+        offer = f"Moves: {' '.join(legal)}" if legal[1:] else f"Enter plays {legal[0]}"
+        self._say(_wrapped(f"{self._sitting.prompt()} {offer}"))
+
+    def _show_hint(self) -> None:
+        try:
+            hint = self._sitting.hint()
+        except LudogenError as error:
+            self._say(f"There is no hint. {error}")
+            return
+        self._say(table((f"  {one.move}", one.label) for one in hint.moves))
+        self._say(_wrapped(hint.text))
+
+    def _tell_story(self) -> None:
+        for line in self._sitting.story[self._told :]:
+            self._say(line)
+        self._told = len(self._sitting.story)
+
+    def _quit(self) -> None:
+        raise _QuitError
+
+    def _say(self, text: str) -> None:
+        print(printable(text), file=self._out, flush=True)
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)

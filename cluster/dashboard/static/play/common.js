@@ -1,0 +1,31 @@
+import { address, badge, fill, problem } from "../dom.js";
+import { post } from "../server.js";
+
+const TITLES = new Map([
+  ["ewn", "EinStein würfelt nicht!"],
+  ["checkers", "Checkers"],
+  ["crusher", "Crusher"],
+  ["switch", "Switch"],
+]);
+const TONES = { win: "good", draw: "accent", loss: "bad" };
+
+export function gameTitle(name) {
+  return TITLES.get(name) ?? name;
+}
+
+export function outcomeBadge(outcome) {
+  return badge(outcome, TONES[outcome]);
+}
+
+/** Start a game and go to it. Meanwhile `button` is off; a refusal is shown in `notice`. */
+export async function startGame(request, button, notice, signal) {
+  button.disabled = true;
+  fill(notice, "Setting up. The first game of each kind compiles its rules.");
+  try {
+    const { id } = await post("play/start", request, signal);
+    location.hash = address("play", { id });
+  } catch (error) {
+    button.disabled = false;
+    fill(notice, problem(error));
+  }
+}

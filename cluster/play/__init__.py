@@ -1,0 +1,1 @@
+"""A person against computer players, and the results. No terminal and no web page is here."""

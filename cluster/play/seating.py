@@ -1,0 +1,161 @@
+"""Who sits where: the person, ordinary players, and the opponents that only a person meets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ludogen.agents.brain.files import ensure_brain_file
+from ludogen.agents.players.registry import Entrant, game_for, resolve_player
+from ludogen.cluster.play.home import Home
+from ludogen.games.errors import InputError, shown, unknown
+from ludogen.games.interface import Game
+from ludogen.games.registry import load_game
+from ludogen.games.seats import seat_names
+from ludogen.games.spec import format_spec, parse_spec
+
+HUMAN, LADDER, CHAMPION = "human", "ladder", "champion"
+DIFFICULTIES = {"easy": 1, "medium": 2, "hard": 4, "expert": 6}
+"""Crusher's levels, and how many moves each looks ahead."""
+
+_GAME_OF = {LADDER: "checkers", **dict.fromkeys(DIFFICULTIES, "crusher")}
+_DEFAULTS = {
+    "ewn": [CHAMPION],
+    "checkers": [LADDER],
+    "crusher": ["medium"],
+    "switch": ["aggressive", "unaggressive", "random"],
+}
+# Beside the three packages, in a checkout and once installed.
+_CHAMPIONS = Path(__file__).resolve().parents[2] / "champions"
+
+
+@dataclass(frozen=True)
+class Seating:
+    game: Game
+    person: int
+    person_name: str
+    opponents: dict[int, Entrant]
+    """By seat."""
+
+    ladder_level: int | None = None
+    brain: Path | None = None
+    """The brain that is to learn from the game."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        names = {seat: entrant.name for seat, entrant in self.opponents.items()}
+        return tuple(names.get(seat, self.person_name) for seat in range(self.game.seats))
+
+    @property
+    def labels(self) -> list[str]:
+        """What the person sees each seat called."""
+        names = [*self.names[: self.person], "you", *self.names[self.person + 1 :]]
+        return [f"{seat} ({name})" for seat, name in zip(seat_names(self.game), names, strict=True)]
+
+
+def choose_game(players: Sequence[str], named: str | None) -> Game:
+    """As for a match, except that Switch has as many seats as there are players."""
+    opponents = [text for text in players if _word(text) != HUMAN]
+    implied = next((_GAME_OF[word] for word in map(_word, opponents) if word in _GAME_OF), None)
+    ordinary = [text for text in opponents if _word(text) != CHAMPION]
+    game = game_for(ordinary, implied if named is None else named)
+    if game.name != "switch" or len(opponents) < 2 or "players" in parse_spec(named or "")[1]:
+        return game
+    if len(opponents) > len(_DEFAULTS["switch"]):
+        raise InputError(f"Switch seats you and up to three others, not {len(opponents)}.")
+    return load_game(
+        format_spec("switch", game.changed_options() | {"players": len(opponents) + 1})
+    )
+
+
+def seat_players(
+    game: Game,
+    players: Sequence[str | Entrant],
+    home: Home,
+    seat: int | str | None = None,
+    brain: Path | None = None,
+) -> Seating:
+    """`seat` counts from 1, or is a colour. One opponent alone takes all the other seats."""
+    person, person_name, others = _find_person(game, players, seat)
+    free = [other for other in range(game.seats) if other != person]
+    others = others or default_opponents(game)
+    if len(others) not in (1, len(free)):
+        raise InputError(
+            f"{game.spec} has {game.seats} seats, but you and {len(others)} opponents are named. "
+            f"Name {len(free)}."
+        )
+    if brain and game.name != "crusher":
+        raise InputError("--brain is for Crusher. To let a player consult one, give it brain=PATH.")
+    is_ladder = LADDER in map(_word, others) and game.name == _GAME_OF[LADDER]
+    level = home.ladder().level if is_ladder else None
+    home.prepare(is_ladder)
+    if game.name == "crusher":
+        brain = brain or home.brain_file(game.spec)
+        ensure_brain_file(brain, game)
+    entrants = [_entrant(other, game, level, brain) for other in others]
+    opponents = dict(zip(free, entrants * len(free), strict=False))
+    return Seating(game, person, person_name, opponents, level, brain)
+
+
+def default_opponents(game: Game) -> list[str | Entrant]:
+    return [*_DEFAULTS.get(game.name, [game.benchmark])[: game.seats - 1]]
+
+
+def shipped_champion(game: Game) -> Entrant:
+    if game.name not in _DEFAULTS:
+        raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
+    file = _CHAMPIONS / f"{game.name}.json"
+    return resolve_player(format_spec("net", {"path": file, "name": CHAMPION}), game)
+
+
+def _word(player: str | Entrant) -> str | None:
+    return player.partition(":")[0].strip().lower() if isinstance(player, str) else None
+
+
+def _find_person(
+    game: Game, players: Sequence[str | Entrant], seat: int | str | None
+) -> tuple[int, str, list[str | Entrant]]:
+    """The person's seat and name, and the other players."""
+    listed = [index for index, player in enumerate(players) if _word(player) == HUMAN]
+    if len(listed) > 1:
+        raise InputError("Only one person can play. Name human once.")
+    others = [player for player in players if _word(player) != HUMAN]
+    name = _only_name(str(players[listed[0]])) if listed else None
+    person = sum(listed) if seat is None else _seat_number(game, str(seat))
+    if listed and others and person != listed[0]:
+        raise InputError(f"human is player {listed[0] + 1} of the list. Leave out --seat.")
+    return person, name or HUMAN, others
+
+
+def _seat_number(game: Game, text: str) -> int:
+    numbers = {str(seat + 1): seat for seat in range(game.seats)}
+    names = {name.lower(): seat for seat, name in enumerate(seat_names(game))}
+    if (word := text.strip().lower()) not in numbers | names:
+        raise unknown("seat", word, numbers | names)
+    return (numbers | names)[word]
+
+
+def _only_name(text: str) -> str | None:
+    word, options = parse_spec(text)
+    name = options.pop("name", None)
+    if options:
+        raise InputError(f"Player {word} takes only name=, not {shown(next(iter(options)))}.")
+    if name and not name.isprintable():
+        raise InputError(f"A player's name should be one line of plain text, not {shown(name)}.")
+    return name
+
+
+def _entrant(player: str | Entrant, game: Game, level: int | None, brain: Path | None) -> Entrant:
+    word = _word(player)
+    if isinstance(player, Entrant):
+        return player
+    if word not in (CHAMPION, *_GAME_OF):
+        return resolve_player(player, game)
+    if (own := _GAME_OF.get(word, game.name)) != game.name:
+        raise InputError(f"Player {word} plays only {own}, not {game.name}. Use --game {own}.")
+    name = _only_name(player)
+    if word == CHAMPION:
+        return replace(shipped_champion(game), name=name or word)
+    if word == LADDER:
+        return replace(resolve_player(f"level:n={level}", game), name=name or f"ladder {level}")
+    spec = format_spec("search", {"depth": DIFFICULTIES[word], "brain": brain})
+    return replace(resolve_player(spec, game), name=name or word)

@@ -1,0 +1,157 @@
+"""One game between a person and computer players, a move at a time."""
+
+import secrets
+
+from ludogen.agents.opinion import Opinion
+from ludogen.agents.players.registry import Entrant
+from ludogen.agents.referee import HISTORY_LENGTH, Fault
+from ludogen.cluster.play.commentary import commentary_for
+from ludogen.cluster.play.ending import Ending, conclude
+from ludogen.cluster.play.hints import Hint, hint_for
+from ludogen.cluster.play.home import Home
+from ludogen.cluster.play.seating import Seating
+from ludogen.cluster.play.thinking import Thinking
+from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.interface import CHANCE, MAX_PLIES
+from ludogen.games.position import Position
+from ludogen.games.record import Forfeit, Record, places_after
+from ludogen.games.rng import below, key_for
+
+
+class Sitting:
+    """Call `step` while it `is_busy`, and `move` when it is not, until there is an `ending`.
+
+    Its methods, `story` and `ending` tell only what the person may know; `position` holds all.
+    """
+
+    def __init__(
+        self, seating: Seating, home: Home, thinker: Thinking, seed: int | None = None
+    ) -> None:
+        self.seating, self._home, self._thinker = seating, home, thinker
+        self._seed = secrets.randbits(63) if seed is None else seed
+        self._start = Position.start(seating.game, key_for(self._seed, "deal"))
+        self._commentary = commentary_for(seating.game, seating.labels, seating.person)
+        self._moves: list[int] = []
+        self._rolls = 0
+        self._forfeits: list[Forfeit] = []
+        self.position = self._start.copy()
+        self.last: tuple[Position, int] | None = None
+        """The latest move of a seat, after the position in which it was made."""
+
+        self.story = self._commentary.opening(self.position)
+        """What has happened, a sentence for each event. It only grows."""
+
+        self.is_over = False
+        self.ending: Ending | None = None
+        """Set once the game is over and its result has been kept."""
+
+        self._settle()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the game goes on without a decision of the person's."""
+        if self.is_over or self.position.turn != self.seating.person:
+            return not self.is_over
+        return self._has_forfeited() or self._commentary.is_formality(self.position)
+
+    @property
+    def ply(self) -> int:
+        """Changes whenever the game moves on."""
+        return len(self._moves) + len(self._forfeits)
+
+    def board(self) -> str:
+        return self.seating.game.draw_board(self.position.state, self.seating.person)
+
+    def prompt(self) -> str:
+        self._check_turn()
+        return self._commentary.prompt(self.position)
+
+    def legal(self) -> list[str]:
+        self._check_turn()
+        return [self.position.format_move(move) for move in self.position.legal()]
+
+    def move(self, text: str) -> None:
+        """Make the person's move. After an `InputError` the game is as it was."""
+        self._check_turn()
+        try:
+            move = self.position.parse_move(text)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        self._play(move)
+        self._settle()
+
+    def resign(self) -> None:
+        """Take the last place. Other seats play on for theirs."""
+        self._check_turn()
+        self._forfeit("resigned", "resign~")
+        self._settle()
+
+    def step(self) -> None:
+        """Make the next move that is not the person's to choose."""
+        if not self.is_busy:
+            raise InputError("The game is over." if self.is_over else "It is your move.")
+        try:
+            self._play(self._next_move())
+        except Fault as fault:
+            self._forfeit(fault.reason, "forfeit~", f"It {fault.reason}.")
+        self._settle()
+
+    def hint(self) -> Hint:
+        self._check_turn()
+        return hint_for(self.position, self.seating.opponents.values(), self._opinion)
+
+    def _check_turn(self) -> None:
+        # Otherwise the error for a mistyped move would list an opponent's cards.
+        if self.is_over or self.is_busy:
+            raise InputError("The game is over." if self.is_over else "It is not your move.")
+
+    def _opinion(self, entrant: Entrant) -> Opinion:
+        return self._thinker.opinion(entrant, self.position, self._key(), self._history(entrant))
+
+    def _next_move(self) -> int:
+        legal, entrant = self.position.legal(), self.seating.opponents.get(self.position.turn)
+        if entrant is None or self._has_forfeited():
+            return legal[below(self._key(), 0, len(legal))]
+        return self._thinker.choose(entrant, self.position, self._key(), self._history(entrant))
+
+    def _key(self) -> int:
+        return key_for(self._seed, "choice", len(self._moves))
+
+    def _history(self, entrant: Entrant) -> list[str]:
+        game, seat = self.seating.game, self.position.turn
+        if not entrant.player(game).needs_referee:
+            return []
+        past = [one.text(seat) for one in self._record().positions() if one.turn != CHANCE]
+        return past[:-1][-max(HISTORY_LENGTH, game.lookback) :]
+
+    def _has_forfeited(self) -> bool:
+        return any(forfeit.seat == self.position.turn for forfeit in self._forfeits)
+
+    def _forfeit(self, reason: str, deed: str, *details: str) -> None:
+        self._forfeits.append(Forfeit(self.position.turn, reason))
+        self.story.append(" ".join([self._commentary.says(self.position.turn, deed), *details]))
+
+    def _play(self, move: int) -> None:
+        before = self.position.copy()
+        self.position.play(move)
+        self._moves.append(move)
+        self.story += self._commentary.of_move(before, move, self.position)
+        if before.turn != CHANCE:
+            self.last = before, move
+
+    def _settle(self) -> None:
+        """Let chance act, and end the game if it is over."""
+        game = self.seating.game
+        while (legal := self.position.legal()) and self.position.turn == CHANCE:
+            self._play(legal[below(key_for(self._seed, "luck"), self._rolls, len(legal))])
+            self._rolls += 1
+        if not legal or (self._forfeits and len(self._forfeits) >= game.seats - 1):
+            self.is_over, places = True, [0] * game.seats if legal else self.position.places()
+            record = self._record(tuple(places_after(self._forfeits, places)))
+            self.ending = conclude(self.seating, record, self._home)
+        elif len(self._moves) - self._rolls > MAX_PLIES:
+            raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
+
+    def _record(self, places: tuple[int, ...] | None = None) -> Record:
+        names, forfeits = self.seating.names, tuple(self._forfeits)
+        return Record(self._start, tuple(self._moves), names, places, forfeits)
