@@ -7,11 +7,11 @@ import click
 from ludogen.cluster import api
 from ludogen.cluster.cli.output import (
     Result,
-    address_option,
     command,
     players_game_option,
     table,
     tell,
+    thinking_options,
 )
 
 if TYPE_CHECKING:
@@ -26,14 +26,7 @@ if TYPE_CHECKING:
     "--history", metavar="TEXT", multiple=True, help="An earlier position; repeat it, oldest first."
 )
 @click.option("--seed", default=0, show_default=True, help="For rollouts and ties.")
-@address_option
-@click.option("--workers", type=int, help="Cores to think on. [default: all]")
-@click.option(
-    "--device",
-    type=click.Choice(["auto", "cpu", "opencl"], case_sensitive=False),
-    expose_value=False,
-    help="No effect: one position is too little work for a GPU.",
-)
+@thinking_options
 def analyse(player: str, position: str | None, **arguments: Any) -> Result:
     """Show the value that a player gives to each legal move."""
     found = api.analyse(player, position, on_note=tell, **arguments)

@@ -93,18 +93,18 @@ class Thinker:
             # In parts all the same, since a kernel cannot be interrupted.
             return question.answer(LocalWorkers())
         with self._asking:
-            self._pool_name = self._pool_name or self._connect()
+            self._pool_name = self._pool_name or self._connect(question.entrant)
             placement = self._placement.pinned()
             values, notes = self._host.call(_answer, self._pool_name, placement, question)
         for note in notes:
             self._note(note)
         return values
 
-    def _connect(self) -> str:
+    def _connect(self, entrant: Entrant) -> str:
         """Join or start Ray, and name a pool on it."""
         if not (self._host.is_cluster or is_in_session()):
             self._note("Starting Ray, to think on several cores.")
-            session = ray_session(self._placement)
+            session = ray_session(self._placement, sum(map(len, entrant.brains().values())))
             if threading.current_thread() is threading.main_thread():
                 self._exits.enter_context(session)
             else:
