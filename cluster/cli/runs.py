@@ -43,6 +43,7 @@ _run_options = options(
     click.option(
         "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
     ),
+    shards_option,
     click.option("--detach", is_flag=True, help="Go on in the background."),
     placement_options,
 )
@@ -55,6 +56,7 @@ _run_options = options(
 @click.option("--from", "from_run", metavar="DIR", help="Start from this run's last generation.")
 @click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
 @click.option("--seed", type=int, help="The same seed gives the same run. [default: 0]")
+@click.option("--brain", is_flag=True, default=None, help="Keep a brain that the networks consult.")
 @_run_options
 def evolve(config: str | None, **arguments: Any) -> Result:
     """Start an evolution run."""
@@ -74,7 +76,6 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 )
 @click.option("--record", metavar="FILE", help="Go on writing its recorded games to this file.")
 @results_option
-@shards_option
 @_run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""

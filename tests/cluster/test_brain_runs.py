@@ -128,6 +128,10 @@ def test_bad_input_makes_no_run(tmp_path, arguments, message):
     assert not (tmp_path / "run").exists()
 
 
+def test_the_command_takes_the_flag():
+    assert "hidden information" in refusal("evolve", "--game", "switch", "--brain", "--shards", 2)
+
+
 def test_on_ray_it_has_the_digest_of_one_process(tmp_path, shared_ray):
     alone = evolve(tmp_path / "alone", "learn", shards=1)
     stored = tmp_path / "alone.toml"
