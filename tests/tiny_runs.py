@@ -1,5 +1,6 @@
 """Runs small enough for tests, and the digests that they must have wherever they are played."""
 
+import itertools
 import json
 import threading
 
@@ -45,13 +46,17 @@ def tiny_flags(recipe="classic"):
 
 
 def local_digest(recipe, generations, game=None, seed=None):
-    """Of the run played in this process on the CPU, without Ray or a store."""
+    return next(itertools.islice(local_digests(recipe, game, seed), generations, None))
+
+
+def local_digests(recipe, game=None, seed=None):
+    """Of the run played in this process on the CPU, without Ray or a store, from its start on."""
     chosen, _ = new_recipe(Request(None, TINY[recipe], game, {"recipe": recipe, "seed": seed}))
     workers, generation, digest = LocalWorkers(), None, ""
-    for _ in range(generations):
+    while True:
+        yield digest
         generation = chosen.advance(generation, workers)
         digest = generation.digest_after(digest)
-    return digest
 
 
 def evolve_through(folder, recipe, midway=lambda: None, later=lambda: None, **arguments):

@@ -1,9 +1,10 @@
 """A run that the lab's laptop drives, and that must end as if nothing had happened to it."""
 
+import functools
 import time
 
 from processes import PATIENCE, json_of
-from tiny_runs import ENDLESS, local_digest, tiny_flags
+from tiny_runs import ENDLESS, local_digests, tiny_flags
 
 
 def poll(condition, what):
@@ -13,6 +14,12 @@ def poll(condition, what):
         assert time.monotonic() < deadline, f"Gave up waiting until {what}"
         time.sleep(0.2)
     return result
+
+
+@functools.cache
+def _undisturbed(recipe):
+    """The digests so far, and the source of more."""
+    return [], local_digests(recipe)
 
 
 class RemoteRun:
@@ -82,4 +89,7 @@ class RemoteRun:
     def check(self, status):
         """The digest must be that of the same run, played undisturbed in this process."""
         assert status["generation"] > 0
-        assert status["digest"] == local_digest(self.recipe, status["generation"])
+        known, more = _undisturbed(self.recipe)
+        while len(known) <= status["generation"]:
+            known.append(next(more))
+        assert status["digest"] == known[status["generation"]]
