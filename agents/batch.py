@@ -22,6 +22,10 @@ SEAT = 6  # to move
 TRACE = 7  # a hash of the start and of every move since
 COUNTERS = 8
 
+# glibc hands a freed array back to the system unless it has seen a larger one freed. Faulting in
+# each ply's arrays afresh took a fifth of the time.
+np.empty(24 << 20, np.uint8)
+
 
 class Batch(NamedTuple):
     """Between plies, every game is over or waits for a seat: chance has already acted."""

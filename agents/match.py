@@ -83,7 +83,8 @@ class Match:
         size = len(self.seatings)
         games = np.arange(deals.start * size, deals.stop * size)
         seating = np.tile(self.seatings, (len(deals), 1))
-        luck = draw_many(key_for(self.key, "luck"), games // size)
+        luck = draw_many(key_for(self.key, "luck"), np.arange(deals.start, deals.stop))
+        luck = np.repeat(luck, size)
         choice = draw_many(key_for(self.key, "choice"), games)
         book = self.openings
         openings = [book[deal % len(book)] for deal in games // size] if book else []

@@ -35,7 +35,8 @@ def draw_many(keys: int | Array, counters: Array) -> Array:
 @inline
 def scale(bits: int, bound: int) -> int:
     """Turn random bits into a number in `range(bound)`, for a bound below 2**31."""
-    return (shift_right(bits, 32) * bound) >> 32
+    # Shifting zeros in shows the compiler that an index made of this is not negative.
+    return shift_right(shift_right(bits, 32) * bound, 32)
 
 
 @inline

@@ -128,6 +128,8 @@ def lowest_traces(traces: Array) -> Array:
     ordered = np.sort(traces)
     is_new = np.ones(len(ordered), np.bool_)
     is_new[1:] = ordered[1:] != ordered[:-1]
+    if is_new[:EXACT_DISTINCT].all():
+        return ordered[:EXACT_DISTINCT].copy()
     return ordered[is_new][:EXACT_DISTINCT]
 
 

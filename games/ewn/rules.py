@@ -66,6 +66,12 @@ def _choices(alive: int, face: int) -> list[int]:
 STEP = np.array([[_step(cell, *way) for way in _OFFSETS] for cell in range(25)], np.int8)
 DISTANCE = np.array([max(divmod(cell, 5)) for cell in range(25)], np.int8)
 MOVABLE = np.array([[_choices(alive, face) for face in range(6)] for alive in range(64)], np.int8)
+# [cell]: the first forward direction that stays on the board, and how many do: one, or all three.
+_FORWARD = np.array(
+    [[np.argmax(is_open), is_open.sum()] for is_open in STEP[:, :FORWARD_DIRECTIONS] != OFF_BOARD],
+    np.uint8,
+)
+_STEP_IN_EACH_BYTE = STEP.astype(np.int64) * _EACH_BYTE
 _SETUPS = np.array([pack(list(cells)) for cells in permutations([14, 18, 19, 22, 23, 24])])
 
 
@@ -94,8 +100,9 @@ def standing_on(stones: int, cell: int) -> int:
 
 
 @inline
-def _without(stones: int, cell: int) -> int:
-    hit = standing_on(stones, cell)
+def _without(stones: int, cells: int) -> int:
+    """`cells` has the cell in each byte. For the goal, stones that are gone already match too."""
+    hit = ~((stones & 0x7F * _EACH_BYTE ^ cells) + 0x7F * _EACH_BYTE) & _ALL_GONE
     return (stones | hit) & ~(hit - (hit >> 7))
 
 
@@ -150,10 +157,10 @@ def _list_moves(rules: EwnRules, state: Array, history: Array, moves: Array) -> 
 
 @inline
 def _add_steps(rules: EwnRules, own: int, enemy: int, stone: int, moves: Array, count: int) -> int:
-    cell = cell_of(own, stone)
-    for direction in range(FORWARD_DIRECTIONS):
-        moves[count] = 8 * stone + direction
-        count += STEP[cell, direction] != OFF_BOARD
+    ways = _FORWARD[cell_of(own, stone)]
+    for index in range(FORWARD_DIRECTIONS):
+        moves[(count & 0xF) + index] = 8 * stone + (index or ways[0])
+    count += ways[1]
     if rules.backward_capture:
         for move in range(8 * stone + FORWARD_DIRECTIONS, 8 * stone + ALL_DIRECTIONS):
             moves[count] = move
@@ -167,11 +174,11 @@ def play_move(rules: EwnRules, state: Array, move: int) -> None:
         state[DIE] = move
         return
     mover = state[MOVER] & 1
-    target = target_of(state[mover], move)
-    enemy = _without(state[1 - mover], HOME - target)
+    targets = _STEP_IN_EACH_BYTE[cell_of(state[mover], move >> 3), move & 7]
+    target, enemy = targets & 0xFF, _without(state[1 - mover], HOME * _EACH_BYTE - targets)
     landing = GONE if rules.black_hole and target == CENTRE else target
     byte = move & ~7
-    own = _without(state[mover], target) & ~(0xFF << byte) | landing << byte
+    own = _without(state[mover], targets) & ~(0xFF << byte) | landing << byte
     state[mover], state[1 - mover] = own, enemy
     state[MOVER], state[DIE] = 1 - mover, 0
     if (target == GOAL) | (enemy == _ALL_GONE):
