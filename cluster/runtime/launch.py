@@ -46,7 +46,8 @@ def prepare(experiment: Experiment[Any], placement: Placement, notify: Notify) -
             placement = _check_opencl(placement, notify)
     with announcing_compiles(notify):
         experiment.rehearse()
-    return placement if experiment.has_networks else placement.but(device="cpu")
+    is_of_use = experiment.has_networks or placement.device == "opencl"
+    return placement if is_of_use else placement.but(device="cpu")
 
 
 def _check_opencl(placement: Placement, notify: Notify) -> Placement:
