@@ -1,0 +1,62 @@
+"""The network kernels' machine code works on whole vector registers."""
+
+import platform
+import re
+
+import numba
+import pytest
+from numba.core.registry import cpu_target
+
+from ludogen.agents.learning import gradient
+from ludogen.agents.networks import simd, sparse
+
+GENOMES, ROWS, WORDS = numba.int16[:, :, ::1], numba.int16[:, ::1], numba.int64[::1]
+CELLS, NUMBER = numba.int32[:, ::1], numba.int64
+
+# Each kernel, the types that it is called with, and its lanes.
+KERNELS = {
+    "tree": (simd.run_block, (ROWS, NUMBER, ROWS, CELLS, ROWS), simd.WIDE),
+    "sparse": (sparse.evaluate_sparse, (GENOMES, WORDS, ROWS, ROWS), sparse.LANES),
+    "learning": (
+        gradient._train,
+        (CELLS, ROWS, WORDS, WORDS, NUMBER, numba.int32[::1]),
+        sparse.LANES,
+    ),
+}
+
+
+def vector_registers():
+    """A pattern for the name of this processor's widest, and the 32-bit lanes in one."""
+    if platform.machine().lower() in ("arm64", "aarch64"):
+        return r"v\d+\.4s|\.4s", 4
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    if "+avx512f" in features:
+        return r"%[yz]mm", 16
+    return (r"%ymm", 8) if "+avx2" in features else (r"%xmm", 4)
+
+
+def assembly_of(function, types):
+    """Code from the cache cannot be inspected, so this compiles it again."""
+    fresh = numba.jit(**getattr(function, "targetoptions", {}))(function.py_func)
+    fresh.compile(types)
+    return fresh.inspect_asm(types)
+
+
+def vector_instructions(assembly, operation):
+    register, _ = vector_registers()
+    lines = re.findall(rf"^\s*v?p?{operation}.*$", assembly, re.MULTILINE)
+    return [line for line in lines if re.search(register, line)]
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_kernel_is_vectorised(name):
+    function, types, lanes = KERNELS[name]
+    assembly, registers = assembly_of(function, types), lanes // vector_registers()[1]
+    for operation in ("add", "(?:mul|madd|mla)", "s?max"):
+        assert len(vector_instructions(assembly, operation)) >= registers, operation
+
+
+def test_scalar_code_would_not_pass():
+    assembly = assembly_of(sparse.squash, (NUMBER,))
+    assert "mul" in assembly
+    assert not vector_instructions(assembly, "(?:mul|madd|mla)")
