@@ -1,8 +1,9 @@
 """Random games a second on one core: `ludogen match` beside OpenSpiel's C++ rollouts."""
 
-import argparse
 import statistics
 import time
+from argparse import Namespace
+from collections.abc import Iterator
 
 import pyspiel
 
@@ -10,8 +11,8 @@ from ludogen.cluster import api
 
 # Ludogen's name, then OpenSpiel's, the games that each plays in a round, and the target ratio.
 GAMES = {
-    "ewn": ("einstein_wurfelt_nicht", 5_000_000, 200_000, 8),
-    "checkers": ("checkers", 600_000, 10_000, 20),
+    "ewn": ("einstein_wurfelt_nicht", 5_000_000, 200_000, 15),
+    "checkers": ("checkers", 600_000, 10_000, 40),
 }
 
 
@@ -34,10 +35,8 @@ def ludogen_speed(game: str, games: int, seed: int) -> float:
     return played.games / played.seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3, help="the median is reported")
-    rounds = range(parser.parse_args().rounds)
+def measure(options: Namespace) -> Iterator[str]:
+    rounds = range(options.rounds)
     with api.connect(workers=1):
         for game, (peer, games, peer_games, target) in GAMES.items():
             pairs = [
@@ -45,11 +44,7 @@ def main() -> None:
                 for seed in rounds
             ]
             ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-            print(
+            yield (
                 f"{game}: Ludogen {ours:,.0f} games/s, OpenSpiel {theirs:,.0f}: "
                 f"{ours / theirs:.1f} times (target {target})"
             )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,71 @@
+"""Whole games in one launch, beside a launch for each ply: one GPU actor, on one device."""
+
+import statistics
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+import ray
+
+from ludogen.agents.learning.self_play import Style, play_self
+from ludogen.agents.networks.evaluator import Evaluator
+from ludogen.agents.players.net import NetworkPlayer
+from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
+from ludogen.cluster import api
+from ludogen.cluster.runtime.gpu_actor import GpuActor
+from ludogen.cluster.runtime.node_evaluator import NodeEvaluator
+from ludogen.games.ewn import Ewn
+from ludogen.games.jit import Array
+
+TARGET = 3
+EWN = Ewn()
+
+
+class PlyByPly(NetworkPlayer):
+    """The kernel does not know this class, so it is served as in any other game."""
+
+
+def self_play(network: NetworkPlayer, games: int, evaluator: Evaluator) -> Array:
+    return play_self(network, Style(0.05, 0.5, 1), games, 0, 1, evaluator).targets
+
+
+def against_simple(network: NetworkPlayer, games: int, evaluator: Evaluator) -> Array:
+    return Table(EWN, (network, named(EWN, "simple"))).play(games, evaluator).summary()
+
+
+# The networks and batches are as large as in the recipes.
+WORK = {
+    "sparse networks in self-play": (self_play, sparse_team(EWN), 1000),
+    "sparse networks against simple": (against_simple, sparse_team(EWN), 8192),
+    "tree networks against simple": (against_simple, tree_team(EWN, ("board",)), 8192),
+}
+
+
+def timed(play: Callable[[], Array], expected: Array) -> float:
+    started, results = time.perf_counter(), play()
+    seconds = time.perf_counter() - started
+    assert np.array_equal(results, expected)
+    return seconds
+
+
+def measure(options: Namespace) -> Iterator[str]:
+    with api.connect(workers=1):
+        gpu = ray.remote(GpuActor).options(num_cpus=0).remote(1)
+        yield f"device: {ray.get(gpu.open.remote())}"
+        client = NodeEvaluator("opencl", gpu)
+        unoverlapped = SimpleNamespace(evaluate=client.evaluate)
+        for name, (play, network, games) in WORK.items():
+            ways = [(network, client), (PlyByPly(**vars(network)), client), (network, unoverlapped)]
+            plays = [partial(play, player, games, evaluator) for player, evaluator in ways]
+            # The first time, each compiles and is checked against the CPU.
+            expected, *_ = (one() for one in plays)
+            rounds = [[timed(one, expected) for one in plays] for _ in range(options.rounds)]
+            whole, *by_ply = (games / statistics.median(way) for way in zip(*rounds, strict=True))
+            yield (
+                f"{name}: {whole:,.0f} games/s; ply by ply {by_ply[0]:,.0f}, or without overlap "
+                f"{by_ply[1]:,.0f}: {whole / max(by_ply):.1f} times the faster (target {TARGET})"
+            )
+        assert not client.notes, client.notes
