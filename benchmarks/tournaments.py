@@ -1,6 +1,7 @@
 """How matches and tournaments scale: with workers, beside a bare loop, and with their size."""
 
 import argparse
+import contextlib
 import multiprocessing
 import statistics
 import tempfile
@@ -8,6 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from ludogen.agents.match import Match
 from ludogen.agents.networks.simd import CpuEvaluator
@@ -51,6 +54,21 @@ def bare_seconds(games: int) -> float:
         return statistics.mean(pool.starmap(bare_share, shares, chunksize=1))
 
 
+def peak_megabytes(games: int) -> dict[str, int]:
+    """The most that a tournament's coordinator, any one game actor, and its folder come to."""
+    peaks = dict.fromkeys(["Coordinator", "GameActor"], 0)
+
+    def look(played: int, limit: int) -> None:
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                for role in (role for role in peaks if role in "".join(child.cmdline()[:1])):
+                    peaks[role] = max(peaks[role], child.memory_info().rss >> 20)
+
+    with tempfile.TemporaryDirectory() as temp:
+        api.tournament(copies(3), games=games // 3, workers=WORKERS, out=temp, on_progress=look)
+        return {**peaks, "folder": sum(file.stat().st_size for file in Path(temp).iterdir()) >> 20}
+
+
 def copies(count: int) -> list[str]:
     return [f"simple:name=s{number}" for number in range(count)]
 
@@ -59,6 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1, help="the median ratio is reported")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of games")
+    parser.add_argument("--memory", action="store_true", help="measure that, and no speed")
     options = parser.parse_args()
     field, duel = round(FIELD_GAMES * options.scale), round(DUEL_GAMES * options.scale)
 
@@ -70,6 +89,10 @@ def main() -> None:
         print(f"{what}: {top:.2f} s / {bottom:.2f} s = {top / bottom:.2f}", flush=True)
 
     with api.connect(workers=WORKERS):
+        if options.memory:
+            for games in (duel // 4, 10 * duel // 4):
+                print(f"{games:,} games, in MiB: {peak_megabytes(games)}", flush=True)
+            return
         compare(
             "A tournament on one worker / on two (target 1.7 or more)",
             lambda: tournament_seconds(FIELD, field, 1),

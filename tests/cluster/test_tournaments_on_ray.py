@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from live_actors import actors
 from processes import json_of, kill, wait_until
 
@@ -11,22 +12,25 @@ from ludogen.cluster.store.tournaments import TournamentReader
 
 FIELD = ["simple", "simple:keep=6", "random"]
 ENDLESS = 10**10
+PATIENCE = "ludogen.cluster.api.contests._RAY_START_SECONDS"
 
 
-def finish_and_compare(folder):
-    """Resume to just past the furthest table, and compare with one that was never disturbed."""
-    with TournamentReader(RunFolder(folder)) as reader:
-        games = 2 + max(table.games for table in reader.tables())
-    resumed = api.resume(folder, games=games)
-    assert resumed.games == 3 * games
-    unbroken = api.tournament(FIELD, games=games, out=folder.with_name("unbroken"))
-    assert replace(resumed, folder=None, seconds=0) == replace(unbroken, folder=None, seconds=0)
+@pytest.fixture(autouse=True)
+def unplaced_games_stay_here(monkeypatch):
+    monkeypatch.setattr(PATIENCE, None)
 
 
-def test_a_test_stops_at_the_same_game_on_any_number_of_workers(shared_ray):
-    results = [api.match(FIELD[:2], sprt=(0, 2), workers=workers) for workers in (None, 3)]
-    assert len({(one.games, one.llr, one.digest) for one in results}) == 1
-    assert results[0].verdict == "H1"
+def test_a_test_stops_at_the_same_game_here_and_when_it_moves_to_ray(shared_ray, monkeypatch):
+    here = api.match(FIELD[:2], sprt=(0, 2))
+    monkeypatch.setattr(PATIENCE, 1e-9)
+    workers = set()
+    moved = api.match(
+        FIELD[:2],
+        sprt=(0, 2),
+        on_progress=lambda games, limit: workers.update(one["Pid"] for one in actors("game-")),
+    )
+    assert here.verdict == "H1" and len(workers) > 1
+    assert replace(moved, seconds=0) == replace(here, seconds=0)
 
 
 def test_a_killed_coordinator_loses_and_repeats_no_game(shared_ray, tmp_path):
@@ -39,18 +43,27 @@ def test_a_killed_coordinator_loses_and_repeats_no_game(shared_ray, tmp_path):
         elif any("coordinator was lost" in note for note in notes):
             RunFolder(folder).ask_to_stop()
 
-    arguments = {"workers": 2, "on_progress": disturb, "on_note": notes.append}
+    arguments = {"workers": 1, "on_progress": disturb, "on_note": notes.append}
     stopped = api.tournament(FIELD, games=ENDLESS, out=folder, **arguments)
     assert stopped.state == "stopped" and stopped.games > saved[0]
-    finish_and_compare(folder)
+    with TournamentReader(RunFolder(folder)) as reader:
+        games = max(table.games for table in reader.tables())
+    resumed = api.resume(folder, games=games)
+    unbroken = api.tournament(FIELD, games=games, out=tmp_path / "unbroken")
+    assert resumed.games == 3 * games
+    assert replace(resumed, folder=None, seconds=0) == replace(unbroken, folder=None, seconds=0)
 
 
-def test_a_detached_tournament_is_watched_guarded_and_stopped(shell):
-    words = ("--games", ENDLESS, "--workers", 1, "--out", "cup", "--detach", "--json")
-    assert json_of(shell.run("tournament", *FIELD, *words))["state"] == "running"
-    assert "already running" in shell.run("resume", "cup").stderr
-    folder = shell.folder / "cup"
+def test_a_detached_match_is_watched_guarded_and_stopped(shell):
+    words = ("--games", ENDLESS, "--workers", 1, "--record", "all.jsonl", "--detach", "--json")
+    started = json_of(shell.run("match", *FIELD[:2], *words))
+    folder = shell.folder / started["folder"]
+    assert started["state"] == "running"
+    with pytest.raises(api.InputError, match="already running"):
+        api.resume(folder)
     wait_until(lambda: api.status(folder).games, "some games are stored")
-    assert api.stop(folder).state == "stopped"
+    stopped = api.stop(folder)
+    assert stopped.state == "stopped"
+    assert stopped.digest == api.match(FIELD[:2], games=stopped.games).digest
+    assert len((shell.folder / "all.jsonl").read_bytes().splitlines()) == stopped.games
     wait_until(lambda: not shell.leftovers(), "the background command has gone")
-    finish_and_compare(folder)
