@@ -25,7 +25,7 @@ ENGINE = f"{sys.executable} -S {Path(__file__).parents[1] / 'faulty_engine.py'} 
 def in_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # However busy the machine is, nothing here moves to Ray.
-    monkeypatch.setattr("ludogen.cluster.api.contests._RAY_START_SECONDS", None)
+    monkeypatch.setattr("ludogen.cluster.api.contests.START_SECONDS", 10**6)
 
 
 @pytest.fixture

@@ -12,12 +12,12 @@ from ludogen.cluster.store.tournaments import TournamentReader
 
 FIELD = ["simple", "simple:keep=6", "random"]
 ENDLESS = 10**10
-PATIENCE = "ludogen.cluster.api.contests._RAY_START_SECONDS"
+PATIENCE = "ludogen.cluster.api.contests.START_SECONDS"
 
 
 @pytest.fixture(autouse=True)
 def unplaced_games_stay_here(monkeypatch):
-    monkeypatch.setattr(PATIENCE, None)
+    monkeypatch.setattr(PATIENCE, 10**6)
 
 
 def test_a_test_stops_at_the_same_game_here_and_when_it_moves_to_ray(shared_ray, monkeypatch):
