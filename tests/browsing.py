@@ -17,16 +17,17 @@ _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 _MILLISECONDS = 1000 * PATIENCE // 5
 
 
 @contextlib.contextmanager
-def open_browser(program):
+def open_browser(program, host="127.0.0.1"):
+    """It can reach only `host`."""
     expect.set_options(timeout=_MILLISECONDS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_FLAGS)
+        flags = [*_FLAGS, f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {host}"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @contextlib.contextmanager

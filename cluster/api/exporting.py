@@ -116,13 +116,7 @@ def _champion(run: RunFolder, store: RunReader, individual: int | None, game: st
     generation = store.latest_generation()
     assert generation is not None
     id = generation.champion if individual is None else individual
-    if id not in generation.genomes:
-        if player := store.individual(id).player:
-            raise InputError(f"Individual {id} is the benchmark {player}, which has no genome.")
-        raise InputError(
-            f"The genome of individual {id} is no longer kept. A run keeps only the genomes of its "
-            "last generation and its hall of fame: see `ludogen status --population`."
-        )
+    store.genome(id)  # Only to say why, if it is not kept.
     return champion_file(
         recorded_recipe(store.facts(), game, "export from this run"), store, generation, id
     )

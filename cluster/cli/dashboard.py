@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ludogen.cluster import api
 from ludogen.cluster.cli.output import Result, address_option, command
 
 
@@ -27,8 +28,6 @@ def dashboard(folders: tuple[str, ...], **arguments: Any) -> Result:
 
     Each DIR is a run, or a folder of runs. Without any, every run that `ludogen runs` lists.
     """
-    from ludogen.cluster.api import serving as api
-
     served = api.dashboard(*folders, **arguments)
     # After the result is printed, since whoever started this is waiting for the address.
     click.get_current_context().call_on_close(lambda: _serve_until_told(served))

@@ -2,14 +2,14 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from ludogen.agents.evolution.registry import has_title_test
-from ludogen.cluster.cli.output import tell
+from ludogen.cluster.cli.output import command_line, tell
 from ludogen.cluster.store.reports import GenerationReport, RunStatus
 
 ShowProgress = Callable[[str, float | None], None]
@@ -44,7 +44,8 @@ def progress_bar() -> Iterator[ShowProgress]:
 class RunDisplay:
     """A line for each generation, and a bar toward whichever limit is nearer."""
 
-    def __init__(self, show: ShowProgress) -> None:
+    def __init__(self, show: ShowProgress, dashboard_options: Sequence[str] = ()) -> None:
+        self._dashboard_options = dashboard_options
         self.run: RunStatus | None = None
         self._show, self._started = show, time.monotonic()
         self._games, self._seconds = 0, 0.0
@@ -53,6 +54,7 @@ class RunDisplay:
         self.run, self._games, self._seconds = run, run.games, run.seconds
         verb = f"Resuming after generation {run.generation} of" if run.generation else "Evolving"
         tell(f"{verb} {run.game} (recipe: {run.recipe}) in {run.folder}")
+        tell(f"Watch it with: {command_line('dashboard', run.folder, *self._dashboard_options)}")
         self._show("Starting Ray", None)
 
     def generation(self, report: GenerationReport) -> None:

@@ -205,7 +205,7 @@ def follow_evolution(
     own_files = Request(None, settings, game, flags, arguments["player_files"]).naming_words()
     where = ["--address", arguments["address"]] if arguments["address"] else []
     with progress_bar() as show:
-        display = RunDisplay(show)
+        display = RunDisplay(show, [*_game_file(own_files), *where])
         callbacks = {"on_start": display.start, "on_generation": display.generation}
         try:
             run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
@@ -248,13 +248,22 @@ def _is_out_of_patience(run: RunStatus) -> bool:
     return run.patience is not None and run.stalled >= run.patience
 
 
+def _game_file(own_files: list[str]) -> list[str]:
+    return own_files[:2] if own_files[:1] == ["--game"] else []
+
+
 def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
+    dashboard = ["dashboard", run.folder, *_game_file(own_files)]
     if run.state == "running":
-        steps = [("Watch it:", ["status", run.folder]), ("End it:", ["stop", run.folder])]
+        steps = [
+            ("Watch it:", dashboard),
+            ("Check on it:", ["status", run.folder]),
+            ("End it:", ["stop", run.folder]),
+        ]
     else:
         rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
         game = ["--game", run.game]
-        if own_files[:1] == ["--game"]:
+        if _game_file(own_files):
             # The file as it was named, with the run's own options.
             file = re.sub(r"(?i)(\.py)\s*:.*", r"\1", own_files[1])
             game[1] = file + "".join(run.game.partition(":")[1:])
@@ -263,6 +272,7 @@ def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
             limits += ["--patience", str(2 * run.stalled)]
         steps = [
             ("Play against it:", ["play", *game, run.folder]),
+            ("Look inside it:", dashboard),
             ("Test the champion:", ["match", *game, run.folder, *rivals]),
             ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
         ]

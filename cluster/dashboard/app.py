@@ -12,14 +12,14 @@ import numpy as np
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ludogen.cluster.dashboard import cluster, play, runs, viewer
+from ludogen.cluster.dashboard import cluster, play, runs, tournaments, viewer
 from ludogen.cluster.dashboard.guards import Guard, add_headers
 from ludogen.cluster.dashboard.plotly_bundle import script_path
 from ludogen.cluster.dashboard.routes import MAX_REQUEST_BYTES, Arguments, Download, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.games.errors import InputError, LudogenError
 
-ROUTES = [*runs.ROUTES, *viewer.ROUTES, *cluster.ROUTES, *play.ROUTES]
+ROUTES = [*runs.ROUTES, *viewer.ROUTES, *tournaments.ROUTES, *cluster.ROUTES, *play.ROUTES]
 
 THREADS, MAX_PENDING = 4, 32
 

@@ -10,6 +10,7 @@ from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.guards import is_loopback
 from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
+from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.store.figures import read_figures
 from ludogen.cluster.store.folder import RunFolder
 
@@ -19,8 +20,9 @@ _MOST_RUNS = 12
 def describe_cluster(site: Site, given: Arguments) -> dict[str, Any]:
     catalogue = site.part(Catalogue)
     runs = catalogue.call(_latest_figures, list(catalogue.runs().values()))
+    address = Placement.given(site.address, None, None).cluster_address()
     for run in runs:
-        run["ray_dashboard"] = ray_dashboard_link(run["ray_dashboard"], site.address)
+        run["ray_dashboard"] = ray_dashboard_link(run["ray_dashboard"], address)
     return {"runs": runs}
 
 

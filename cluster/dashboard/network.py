@@ -13,13 +13,11 @@ from ludogen.agents.networks.genome import BINARY, UNARY, Shape, split
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.networks.sparse import BIASES, OUTPUTS
 from ludogen.cluster.dashboard.fact_maps import board_maps, other_groups
-from ludogen.cluster.dashboard.routes import Arguments
+from ludogen.cluster.dashboard.routes import Arguments, View
 from ludogen.games.errors import InputError
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.jit import Array
 from ludogen.games.position import Position
-
-View = dict[str, Any]
 
 
 @dataclass(frozen=True)

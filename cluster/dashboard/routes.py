@@ -7,6 +7,9 @@ from typing import Any
 from ludogen.cluster.dashboard.site import Site
 from ludogen.games.errors import InputError, shown
 
+View = dict[str, Any]
+"""A JSON object for the page."""
+
 MAX_REQUEST_BYTES = 256 * 1024
 _REQUIRED: Any = object()
 

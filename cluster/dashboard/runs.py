@@ -1,38 +1,34 @@
 """The list of runs, and an evolution run's curves, population and champion."""
 
-import contextlib
-import time
-from dataclasses import asdict
+import io
+import zipfile
 from pathlib import Path
-from typing import Any
 
+from ludogen.agents.brain import files as brain_files
 from ludogen.agents.networks.champion import FILE_NAME, MAX_BYTES
 from ludogen.cluster.dashboard.catalogue import Catalogue
-from ludogen.cluster.dashboard.routes import Arguments, Download, Route
+from ludogen.cluster.dashboard.routes import Arguments, Download, Route, View
 from ludogen.cluster.dashboard.site import Site
+from ludogen.cluster.dashboard.summaries import MOST_RUNS, page_of_summaries, summary_of
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.kinds import open_run
 from ludogen.cluster.store.reader import RunReader
-from ludogen.cluster.store.reports import RunStatus
-from ludogen.games.errors import InputError, LudogenError
-from ludogen.games.files import read_bytes
+from ludogen.games.errors import InputError
+from ludogen.games.files import MEBIBYTE, read_bytes
 
-MOST_RUNS, MOST_POINTS, MOST_INDIVIDUALS, MOST_ANCESTORS = 50, 400, 100, 50
-_RECENT_GENERATIONS = 10
-
-View = dict[str, Any]
+MOST_POINTS, MOST_INDIVIDUALS, MOST_ANCESTORS = 400, 100, 50
+_LARGEST_RUN_WITH_BRAIN = 512 * MEBIBYTE
 
 
 def list_runs(site: Site, given: Arguments) -> View:
     catalogue, start = site.part(Catalogue), given.integer("start", 0)
     folders = list(catalogue.runs().values())
-    runs = catalogue.call(_summaries, folders, start)
+    runs = catalogue.call(page_of_summaries, folders, start)
     return {"runs": runs, "total": len(folders), "page": MOST_RUNS}
 
 
 def describe_run(site: Site, given: Arguments) -> View:
     catalogue = site.part(Catalogue)
-    return catalogue.call(_summary, catalogue.folder(given))
+    return catalogue.call(summary_of, catalogue.folder(given))
 
 
 def curve(site: Site, given: Arguments) -> View:
@@ -58,50 +54,16 @@ def champion_id(site: Site, given: Arguments) -> int:
 
 
 def champion(site: Site, given: Arguments) -> Download:
+    """Its file; or, if it needs a brain, an archive of both."""
     catalogue = site.part(Catalogue)
-    return Download(FILE_NAME, catalogue.call(_champion_file, catalogue.folder(given)))
-
-
-def _summaries(folders: list[RunFolder], start: int) -> list[View]:
-    """One page, of which the first holds the runs that changed last."""
-    shown = set(sorted(folders, key=_last_change, reverse=True)[start : start + MOST_RUNS])
-    return [_summary(folder) for folder in folders if folder in shown]
-
-
-def _last_change(folder: RunFolder) -> float:
-    times = [0.0]
-    for path in (folder.database, Path(f"{folder.database}-wal")):
-        with contextlib.suppress(OSError):
-            times.append(path.stat().st_mtime)
-    return max(times)
-
-
-def _summary(folder: RunFolder) -> View:
-    is_driven = folder.is_driven()
-    try:
-        with open_run(folder) as reader, reader.snapshot():
-            status = reader.status(is_driven)
-            summary = {**asdict(status), "kind": reader.fact("kind")}
-            return summary | (_pace(reader, status) if isinstance(reader, RunReader) else {})
-    except LudogenError as error:
-        return {"folder": str(folder.path), "state": "unreadable", "error": str(error)}
-
-
-def _pace(reader: RunReader, status: RunStatus) -> View:
-    """A live run's speed is that of its last generations, and an ended run's that of all."""
-    is_live, now = status.state == "running", status.generation
-    before = reader.reports_at([now - _RECENT_GENERATIONS]) if is_live else []
-    since, games, seconds = next(((r.generation, r.games, r.seconds) for r in before), (0, 0, 0))
-    spent, ends = status.seconds - seconds, []
-    if status.generation_limit and spent:
-        ends.append((status.generation_limit - now) * spent / (now - since))
-    if deadline := reader.fact("deadline"):
-        ends.append(deadline - time.time())
-    return {
-        "rate": (status.games - games) / spent if spent else None,
-        "seconds_left": max(0, min(ends)) if is_live and ends else None,
-        "held_out": next(iter(reader.strengths_at([now])), None),
-    }
+    content, brain = catalogue.call(_champion_and_brain, catalogue.folder(given))
+    if brain is None:
+        return Download(FILE_NAME, content)
+    both = io.BytesIO()
+    with zipfile.ZipFile(both, "w") as archive:
+        archive.writestr(FILE_NAME, content)
+        archive.writestr(brain_files.beside(Path(FILE_NAME)).name, brain)
+    return Download("champion.zip", both.getvalue())
 
 
 def _curve(reader: RunReader, first: int, last: int) -> View:
@@ -131,11 +93,17 @@ def _population(reader: RunReader, generation: int | None, start: int) -> View:
     }
 
 
-def _champion_file(folder: RunFolder) -> bytes:
+def _champion_and_brain(folder: RunFolder) -> tuple[bytes, bytes | None]:
     # A link could lead out of the run.
     if folder.champion.is_symlink() or not folder.champion.is_file():
         raise InputError(f"The run in {folder.path} has no champion file yet.")
-    return read_bytes(folder.champion, MAX_BYTES)
+    content = read_bytes(folder.champion, MAX_BYTES)
+    with RunReader(folder) as reader:
+        if not reader.has_brain():
+            return content, None
+        if folder.database.stat().st_size > _LARGEST_RUN_WITH_BRAIN:
+            raise InputError("This champion's brain may be too large. Use `ludogen export`.")
+        return content, brain_files.to_bytes(reader.brain())
 
 
 ROUTES = [

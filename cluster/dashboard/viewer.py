@@ -11,8 +11,8 @@ import numpy as np
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.cluster.dashboard.catalogue import Catalogue
-from ludogen.cluster.dashboard.network import Network, SparseNetwork, TreeNetwork, View, network_of
-from ludogen.cluster.dashboard.routes import Arguments, Route
+from ludogen.cluster.dashboard.network import Network, SparseNetwork, TreeNetwork, network_of
+from ludogen.cluster.dashboard.routes import Arguments, Route, View
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.store.reader import RunReader
 from ludogen.games.errors import InputError

@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from ludogen.agents.stats.sprt import Sprt
@@ -65,6 +66,12 @@ class TournamentReader(Reader):
             TableReport(number, tuple(names[own] for own in table), tally.games, scores_at(tally))
             for number, (table, tally) in enumerate(both)
         ]
+
+    def tables_of(self, players: set[str], most: int) -> dict[int, list[str]]:
+        """The first tables at which all of these sit: who does, by the table's number."""
+        names = self.fact("plan")["names"]
+        everyone = enumerate([names[own] for own in table] for table in self._tables())
+        return dict(islice((table for table in everyone if players.issubset(table[1])), most))
 
     def samples(self, table: int) -> list[str]:
         """A table's first few games, each as a line of a file of recorded games."""

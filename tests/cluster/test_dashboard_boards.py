@@ -8,7 +8,7 @@ import pytest
 from local_runs import EXAMPLES
 from playwright.sync_api import expect
 
-from ludogen.cluster.api import serving as api
+from ludogen.cluster import api
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game

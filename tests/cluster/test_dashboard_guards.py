@@ -9,7 +9,7 @@ import psutil
 import pytest
 from browsing import ask
 
-from ludogen.cluster.api import serving as api
+from ludogen.cluster import api
 from ludogen.cluster.dashboard import app
 from ludogen.cluster.dashboard.routes import MAX_REQUEST_BYTES, Route
 from ludogen.cluster.dashboard.server import TOKEN_VARIABLE

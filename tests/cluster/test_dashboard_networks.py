@@ -16,7 +16,6 @@ from ludogen.agents.networks.champion import Champion
 from ludogen.agents.networks.encoding import SparseEncoding
 from ludogen.agents.networks.genome import SHIFT, WEIGHT, Shape, split
 from ludogen.cluster import api
-from ludogen.cluster.api import serving
 from ludogen.cluster.dashboard.boards import board_view
 from ludogen.cluster.dashboard.fact_maps import board_maps, other_groups
 from ludogen.games.position import Position
@@ -36,7 +35,7 @@ def runs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def url(runs):
-    with serving.dashboard(runs, port=0) as served:
+    with api.dashboard(runs, port=0) as served:
         yield served.url
 
 
@@ -162,10 +161,10 @@ def test_a_users_game_runs_only_if_it_is_named(tmp_path):
     file = shutil.copy(local_runs.EXAMPLES / "connect_four.py", tmp_path)
     opponents = {"evaluation.opponents": "random", "strength.opponent": "random"}
     run = local_runs.evolve(tmp_path / "run", game=file, settings=opponents, generations=1).folder
-    with serving.dashboard(run, port=0) as served:
+    with api.dashboard(run, port=0) as served:
         assert ask(served.url, "/api/curve", {"run": run}).status == 200
         assert "--game FILE.py" in ask(served.url, "/api/network", {"run": run}).json["error"]
-    with serving.dashboard(run, port=0, games=[file]) as served:
+    with api.dashboard(run, port=0, games=[file]) as served:
         Path(file).write_text("raise SystemExit")
         key = ask(served.url, "/api/network", {"run": run}).json["key"]
         seen = ask(served.url, "/api/network/position", body={"network": key, "seed": 1}).json

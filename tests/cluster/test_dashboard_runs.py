@@ -1,8 +1,10 @@
 """The dashboard's views of stored runs."""
 
+import io
 import re
 import shutil
 import sys
+import zipfile
 from urllib.parse import urlencode
 
 import local_runs
@@ -12,7 +14,6 @@ from dashboard_runs import long_run
 from playwright.sync_api import expect
 
 from ludogen.cluster import api
-from ludogen.cluster.api import serving
 from ludogen.cluster.dashboard.runs import MOST_ANCESTORS, MOST_POINTS
 from ludogen.cluster.store.database import Reader
 
@@ -32,7 +33,7 @@ def runs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def url(runs):
-    with serving.dashboard(runs, port=0) as served:
+    with api.dashboard(runs, port=0) as served:
         yield served.url
 
 
@@ -89,20 +90,31 @@ def test_any_generation_is_ranked_and_a_lineage_traced(page, url, runs):
     expect(page.locator(".lineage b")).to_have_text(line)
 
 
+def test_a_champion_is_downloaded_with_the_brain_that_it_needs(tmp_path):
+    run = local_runs.evolve(tmp_path / "run", settings={"brain.enabled": True}, generations=1)
+    api.export(run.folder, champion=tmp_path / "champion.json")
+    with api.dashboard(run.folder, port=0) as served:
+        answer = ask(served.url, "/api/champion", {"run": run.folder})
+    with zipfile.ZipFile(io.BytesIO(answer.body)) as archive:
+        assert archive.namelist() == ["champion.json", "champion.brain"]
+        for name in archive.namelist():
+            assert archive.read(name) == (tmp_path / name).read_bytes()
+
+
 def test_a_request_reaches_only_the_runs_that_were_given(runs, tmp_path):
     given = shutil.copytree(runs / "one", tmp_path / "given")
     (tmp_path / "private.txt").write_text("private")
     (given / "champion.json").unlink()
     (given / "champion.json").symlink_to(tmp_path / "private.txt")
-    with serving.dashboard(given, port=0) as served:
+    with api.dashboard(given, port=0) as served:
         assert ask(served.url, "/api/run", {"run": given}).status == 200
         assert ask(served.url, "/api/champion", {"run": given}).status == 400
         for name in (runs / "one", f"{given}/../given", tmp_path, ""):
-            for path in ("run", "curve", "population", "champion", "network"):
+            for path in ("run", "curve", "population", "champion", "network", "tournament"):
                 refused = ask(served.url, f"/api/{path}", {"run": name})
                 assert "was given no run" in refused.json["error"]
     with pytest.raises(api.InputError, match="There is no folder"):
-        serving.dashboard(tmp_path / "absent", port=0)
+        api.dashboard(tmp_path / "absent", port=0)
 
 
 def test_no_request_starts_a_program_or_changes_a_run(url, runs):
@@ -135,7 +147,7 @@ def test_a_long_run_costs_no_more_than_a_short_one(tmp_path, monkeypatch):
         return len(steps), answer.json
 
     monkeypatch.setattr(Reader, "_connect", counting)
-    with serving.dashboard(tmp_path, port=0) as served:
+    with api.dashboard(tmp_path, port=0) as served:
         for path in ("run", "curve", "population"):
             short, long = (cost(path, length)[0] for length in lengths)
             assert 0 < long <= 1.25 * short

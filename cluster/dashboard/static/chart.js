@@ -61,7 +61,8 @@ export class Chart {
     await Plotly.react(this.plot, this.lines.flatMap(tracesOf), this.#layout(), config);
     if (!isNew || !this.onZoom) return;
     this.plot.on("plotly_relayout", (change) => {
-      if ("xaxis.range[0]" in change) this.onZoom(change["xaxis.range[0]"], change["xaxis.range[1]"]);
+      if ("xaxis.range[0]" in change)
+        this.onZoom(change["xaxis.range[0]"], change["xaxis.range[1]"]);
     });
   }
 
@@ -112,6 +113,11 @@ function tracesOf({ x, y, tone, name, dash, low, high }) {
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   line.customdata = x.map((_, at) => [low[at], high[at]]);
   line.hovertemplate = "%{y} (%{customdata[0]:.1%} to %{customdata[1]:.1%})";
-  if (x.length === 1) line.error_y = { array: [high[0] - y[0]], arrayminus: [y[0] - low[0]], color };
-  return [{ ...edge, y: low }, { ...edge, y: high, fill: "tonexty", fillcolor: `${color}2e` }, line];
+  if (x.length === 1)
+    line.error_y = { array: [high[0] - y[0]], arrayminus: [y[0] - low[0]], color };
+  return [
+    { ...edge, y: low },
+    { ...edge, y: high, fill: "tonexty", fillcolor: `${color}2e` },
+    line,
+  ];
 }

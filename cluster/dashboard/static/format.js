@@ -1,8 +1,10 @@
 // Numbers as people read them. What is unknown is a dash.
 
 const DASH = "–";
-const known = (format) => (value, ...rest) =>
-  value === null || value === undefined ? DASH : format(value, ...rest);
+const known =
+  (format) =>
+  (value, ...rest) =>
+    value === null || value === undefined ? DASH : format(value, ...rest);
 
 export const whole = known((value) => Math.round(value).toLocaleString("en"));
 
@@ -19,6 +21,7 @@ export const signed = known((value, digits = 0) => {
 
 export const duration = known((seconds) => {
   const minutes = Math.round(seconds / 60);
+  if (seconds < 10) return `${seconds.toFixed(1)} s`;
   if (seconds < 90) return `${Math.round(seconds)} s`;
   if (minutes < 90) return `${minutes} min`;
   const hours = Math.floor(minutes / 60);

@@ -1,5 +1,7 @@
 // Asking the server, once or again and again.
 
+const LATE_SECONDS = 10;
+
 export function url(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
   return `/api/${path}?${new URLSearchParams(given)}`;
@@ -25,24 +27,35 @@ async function ask(address, options) {
 
 /** Call `update` now, and again after each pause while the page is in view, until `signal`. */
 export async function follow(signal, update, seconds = 1) {
-  await update();
+  signal.addEventListener("abort", () => tellTrouble(null));
+  await attempt(signal, update);
   repeat(signal, update, seconds);
 }
 
+export function pause(seconds) {
+  return new Promise((wake) => setTimeout(wake, 1000 * seconds));
+}
+
 async function repeat(signal, update, seconds) {
-  const trouble = document.getElementById("trouble");
-  signal.addEventListener("abort", () => (trouble.hidden = true));
-  for (;;) {
-    await new Promise((wake) => setTimeout(wake, 1000 * seconds));
-    if (signal.aborted) return;
-    if (document.hidden) continue;
-    try {
-      await update();
-      trouble.hidden = true;
-    } catch (error) {
-      if (signal.aborted) return;
-      trouble.textContent = `${error.message} Trying again.`;
-      trouble.hidden = false;
-    }
+  for (await pause(seconds); !signal.aborted; await pause(seconds)) {
+    if (!document.hidden) await attempt(signal, update);
   }
+}
+
+/** Figures that have gone stale must not pass for live ones. */
+async function attempt(signal, update) {
+  const tell = (message) => signal.aborted || tellTrouble(message);
+  const late = setTimeout(tell, 1000 * LATE_SECONDS, "Still waiting for an answer.");
+  try {
+    await update();
+    tell(null);
+  } catch (error) {
+    tell(`${error.message} Trying again.`);
+  } finally {
+    clearTimeout(late);
+  }
+}
+
+function tellTrouble(message) {
+  Object.assign(document.getElementById("trouble"), { hidden: !message, textContent: message });
 }

@@ -14,7 +14,13 @@ export function drawCards(board, options) {
   const count = board.hands.length;
   const inOrder = board.hands.map((_, step) => ((board.viewer ?? 0) + step) % count);
   const [own, ...others] = inOrder.map((seat) => drawHand(board, seat, options));
-  return el("div", { class: "felt" }, el("div", { class: "others" }, others), drawPiles(board), own);
+  return el(
+    "div",
+    { class: "felt" },
+    el("div", { class: "others" }, others),
+    drawPiles(board),
+    own,
+  );
 }
 
 function drawHand(board, seat, { names = board.seats, onMove, marks = {} }) {
@@ -42,7 +48,12 @@ function drawPiles({ top, suit, pack, penalty, penalty_unit, reversed, last }) {
     { class: "piles" },
     pile(classes("pack", !pack && "empty"), drawCard(null), counted(pack, "card")),
     pile(classes("top-card", last?.text === top && "last"), drawCard(top), "top card"),
-    notes.length > 0 && el("ul", {}, notes.map((note) => el("li", {}, note))),
+    notes.length > 0 &&
+      el(
+        "ul",
+        {},
+        notes.map((note) => el("li", {}, note)),
+      ),
   );
 }
 

@@ -67,7 +67,9 @@ function outline(board, kind, style) {
 
 /** The moves that begin with the cells clicked so far. */
 function begunMoves(moves, clicked) {
-  return clicked.length ? moves.filter(({ path }) => clicked.every((id, at) => path[at] === id)) : [];
+  return clicked.length
+    ? moves.filter(({ path }) => clicked.every((id, at) => path[at] === id))
+    : [];
 }
 
 /** A move is made once a click on its next or last cell tells it from all others. */

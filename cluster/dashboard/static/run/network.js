@@ -3,13 +3,19 @@
 import { drawBoard } from "../boards/board.js";
 import { address, badge, card, classes, el, fill, loadStyles } from "../dom.js";
 import { signed, whole } from "../format.js";
-import { latestOnly, panel } from "../parts.js";
-import { follow, get, post } from "../server.js";
+import { latestOnly, note, panel } from "../parts.js";
+import { follow, get, pause, post } from "../server.js";
 import { signedBar } from "./glyphs.js";
 import { SparseView } from "./sparse.js";
 import { TreeView } from "./tree.js";
 
 export async function show(body, { run, query, signal }) {
+  const waiting = note("The first generation is still being played.");
+  while (!(await get("champion-id", { run }, signal))) {
+    body.append(waiting);
+    await pause(1);
+  }
+  waiting.remove();
   const [network] = await Promise.all([
     get("network", { run, id: query.get("id") }, signal),
     loadStyles("/static/run/network.css"),
@@ -38,14 +44,21 @@ function drawTitle({ id, kind }, champion, run) {
   return [
     el("h2", {}, `Individual #${id}`),
     el("span", { class: "muted" }, `${kind} network`),
-    id === champion ? badge("champion", "accent") : el("a", { href }, `The champion is #${champion}`),
+    id === champion
+      ? badge("champion", "accent")
+      : el("a", { href }, `The champion is #${champion}`),
   ];
 }
 
 function drawOutputs(values) {
   const name = (index) => (values.length > 1 ? `Output ${index + 1}` : "Output");
   return values.map((value, index) =>
-    el("div", {}, el("small", {}, name(index)), el("output", { "data-value": value }, signed(value))),
+    el(
+      "div",
+      {},
+      el("small", {}, name(index)),
+      el("output", { "data-value": value }, signed(value)),
+    ),
   );
 }
 
@@ -92,9 +105,19 @@ class Positions {
       this.network.output === "value"
         ? `${board.seats[seat]}'s moves. The network sees the board after each.`
         : `${board.seats[seat]}'s moves. The network has an output for each.`;
-    const list = el("div", { class: "scroller choices" }, moves.map((move) => this.#choice(move)));
+    const list = el(
+      "div",
+      { class: "scroller choices" },
+      moves.map((move) => this.#choice(move)),
+    );
     const scrolled = this.drawn.querySelector(".choices")?.scrollTop ?? 0;
-    fill(this.drawn, drawBoard(board), el("small", {}, about), list, el("div", { class: "row" }, buttons));
+    fill(
+      this.drawn,
+      drawBoard(board),
+      el("small", {}, about),
+      list,
+      el("div", { class: "row" }, buttons),
+    );
     list.scrollTop = this.field.value === position ? scrolled : 0;
     this.field.value = position;
   }

@@ -85,7 +85,8 @@ function drawRanking({ individuals, report, with_genomes, picked, ...paging }, r
     id === report.champion && [" ", badge("champion", "accent")],
   ];
   const network = ({ id }) =>
-    with_genomes.includes(id) && el("a", { href: address("run", { run, tab: "network", id }) }, "network");
+    with_genomes.includes(id) &&
+    el("a", { href: address("run", { run, tab: "network", id }) }, "network");
   const score = (one) => [meter(one.score, TONE_OF_FATE[fateOf(one)]), percent(one.score)];
   const columns = [
     { title: "Rank", cell: (one) => one.rank, number: true },
@@ -94,7 +95,12 @@ function drawRanking({ individuals, report, with_genomes, picked, ...paging }, r
     { title: "Score", cell: score, number: true, class: "score" },
     { title: "Age", cell: (one) => whole(one.age), number: true, about: "In generations" },
     { title: "Origin", cell: (one) => one.player ?? one.origin },
-    { title: "Founder", cell: (one) => `#${one.founder}`, number: true, about: "Its first ancestor" },
+    {
+      title: "Founder",
+      cell: (one) => `#${one.founder}`,
+      number: true,
+      about: "Its first ancestor",
+    },
     {
       title: "Mutated",
       cell: (one) => whole(one.mutated_generations),

@@ -16,7 +16,13 @@ export async function show(body, { run, signal }) {
   const axes = overGenerations(() => [curve], draw);
   const scores = new Chart(signal, { ...axes, y: "score", format: ".1~%" });
   const range = [-1.05, 1.05];
-  const stability = new Chart(signal, { ...axes, y: "correlation", format: ".2~f", range, height: 190 });
+  const stability = new Chart(signal, {
+    ...axes,
+    y: "correlation",
+    format: ".2~f",
+    range,
+    height: 190,
+  });
   body.append(
     card("Score", scores.element, el("small", {}, ABOUT_SCORES)),
     card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY)),

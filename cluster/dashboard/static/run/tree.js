@@ -6,7 +6,7 @@ import { counted, signed } from "../format.js";
 import { FULL_SCALE, largest, shiftBar, signOf, weightCircle } from "./glyphs.js";
 
 const ROW = 24;
-const [GLYPH, GLYPHS_IN_ROW, WIRES, NEURON] = [16, 15, 96, 56];
+const [GLYPH, GLYPHS_IN_ROW, WIRES, NEURON] = [16, 15, 128, 56];
 // A browser would crawl under more.
 const [MOST_NEURONS, MOST_LINKS] = [256, 4000];
 const HINT =
@@ -16,14 +16,23 @@ const HINT =
 export class TreeView {
   constructor(network, respond) {
     Object.assign(this, { network, respond, inputs: [], values: [] });
-    this.controls = network.inputs.slice(0, MOST_NEURONS).map((name, at) => this.#control(name, at));
+    this.controls = network.inputs
+      .slice(0, MOST_NEURONS)
+      .map((name, at) => this.#control(name, at));
     this.detail = el("p", { class: "detail" });
     const layers = layersOf(network);
     const [drawn, all] = [layers.flat().flatMap((one) => one.links), network.links.flat()];
-    this.scales = { shift: largest(drawn.map((l) => l.shift)), weight: largest(drawn.map((l) => l.weight)) };
+    this.scales = {
+      shift: largest(drawn.map((l) => l.shift)),
+      weight: largest(drawn.map((l) => l.weight)),
+    };
     const size = `Layers of ${network.neurons.join(", ")} neurons, with ${counted(all.length, "link")}`;
     const cut = drawn.length < all.length ? `, of which ${drawn.length} are drawn` : "";
-    const sliders = el("div", { class: "inputs" }, this.controls.map(({ row }) => row));
+    const sliders = el(
+      "div",
+      { class: "inputs" },
+      this.controls.map(({ row }) => row),
+    );
     this.element = el(
       "div",
       { class: "stack" },
@@ -68,7 +77,10 @@ export class TreeView {
     const height = Math.max(ROW * this.controls.length, ...heights);
     const top = (height - ROW * this.controls.length) / 2;
     let sources = this.controls.map((_, at) => ({ x: 4, y: top + ROW * (at + 0.5) }));
-    const [wires, nodes] = [[], sources.map(({ x, y }) => svg("circle", { class: "pin", cx: x, cy: y, r: 3 }))];
+    const [wires, nodes] = [
+      [],
+      sources.map(({ x, y }) => svg("circle", { class: "pin", cx: x, cy: y, r: 3 })),
+    ];
     this.links = [];
     layers.forEach((neurons, layer) => {
       const left = sources[0].x + (layer ? WIRES / 2 : WIRES);
@@ -80,7 +92,9 @@ export class TreeView {
         const middle = y + heightOf(neuron) / 2;
         y += heightOf(neuron) + gap;
         for (const link of neuron.links) {
-          wires.push((link.wire = wire(sources[link.source], { x: left, y: middle }, link, this.scales)));
+          wires.push(
+            (link.wire = wire(sources[link.source], { x: left, y: middle }, link, this.scales)),
+          );
           this.links.push(link);
         }
         nodes.push(this.#neuron(neuron, left, middle, across));
@@ -96,7 +110,10 @@ export class TreeView {
     const height = heightOf(neuron) - 3;
     const width = across * GLYPH + NEURON + 26;
     const glyphs = neuron.links.map((link, at) => {
-      const [x, y] = [6 + GLYPH * (at % across), ROW * (Math.floor(at / across) + 0.5) - 1.5 - height / 2];
+      const [x, y] = [
+        6 + GLYPH * (at % across),
+        ROW * (Math.floor(at / across) + 0.5) - 1.5 - height / 2,
+      ];
       return this.#glyph(link, x, y);
     });
     const centre = { cx: across * GLYPH + 18, r: 7 };
@@ -108,8 +125,20 @@ export class TreeView {
       this.detail.textContent = `${neuron.name} folds ${counted(neuron.links.length, "link")} with ${folds}.`;
     };
     const box = svg("rect", { class: "box", y: -height / 2, width, height, rx: 7, onpointerenter });
-    const body = svg("g", { class: "soma" }, svg("circle", { class: "rim", ...centre }), disc, text);
-    return svg("g", { class: "neuron", transform: `translate(${left},${middle})` }, box, glyphs, body);
+    const body = svg(
+      "g",
+      { class: "soma" },
+      svg("circle", { class: "rim", ...centre }),
+      disc,
+      text,
+    );
+    return svg(
+      "g",
+      { class: "neuron", transform: `translate(${left},${middle})` },
+      box,
+      glyphs,
+      body,
+    );
   }
 
   #glyph(link, x, y) {
@@ -135,7 +164,8 @@ export class TreeView {
     this.picture.classList.toggle("focused", isLit !== null);
     if (!isLit) this.detail.textContent = "";
     for (const link of this.links) {
-      for (const part of [link.wire, link.glyph]) part.classList.toggle("lit", isLit?.(link) ?? false);
+      for (const part of [link.wire, link.glyph])
+        part.classList.toggle("lit", isLit?.(link) ?? false);
     }
   }
 }
@@ -152,11 +182,16 @@ function layersOf({ neurons, links, unary, operations }) {
     const described = all.map((own, at) => ({
       name: `Neuron ${at + 1} of layer ${layer + 2}`,
       operations: operations.slice(folded, (folded += own.length - 1)),
-      links: own.slice(0, Math.ceil(share * own.length)).filter(({ source }) => source < MOST_NEURONS),
+      links: own
+        .slice(0, Math.ceil(share * own.length))
+        .filter(({ source }) => source < MOST_NEURONS),
     }));
     const most = Math.max(1, ...described.map((neuron) => neuron.links.length));
     // A lone neuron has the height of the page, and the width is better spent on the others.
-    const across = Math.min(most, all.length === 1 ? Math.ceil(Math.sqrt(most / 3)) : GLYPHS_IN_ROW);
+    const across = Math.min(
+      most,
+      all.length === 1 ? Math.ceil(Math.sqrt(most / 3)) : GLYPHS_IN_ROW,
+    );
     return described.slice(0, MOST_NEURONS).map((neuron) => ({ ...neuron, across }));
   });
 }

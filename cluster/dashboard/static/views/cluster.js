@@ -19,7 +19,13 @@ const RESTARTED = {
 
 export async function show(main, { signal }) {
   const body = panel(drawCluster, "stack loose");
-  const chart = new Chart(signal, { x: "seconds", y: "games a second", format: ".3~s", height: 220, fromZero: true });
+  const chart = new Chart(signal, {
+    x: "seconds",
+    y: "games a second",
+    format: ".3~s",
+    height: 220,
+    fromZero: true,
+  });
   const history = card("Throughput since this page was opened", chart.element);
   history.hidden = true;
   main.append(el("h1", {}, "Cluster"), body, history);
@@ -63,13 +69,22 @@ function drawRun(run) {
       ["Games a second", compact(run.games_per_second)],
       ["Nodes", whole(run.nodes.length), counted(cores, "core")],
       ["Game actors", whole(run.workers), wanted ?? `${percent(run.busy)} busy`],
-      ["Jobs a second", compact(run.jobs_per_second), `${run.job_seconds.toFixed(2)} s each, ${whole(run.late_jobs)} late`],
+      [
+        "Jobs a second",
+        compact(run.jobs_per_second),
+        `${run.job_seconds.toFixed(2)} s each, ${whole(run.late_jobs)} late`,
+      ],
       ["Coordinator", percent(run.coordinator_load), "of one core"],
     ),
     el(
       "div",
       { class: "columns", style: { "--split": "1fr 280px" } },
-      el("div", { class: "stack" }, card("Nodes", drawNodes(run.nodes)), drawServices(run.services)),
+      el(
+        "div",
+        { class: "stack" },
+        card("Nodes", drawNodes(run.nodes)),
+        drawServices(run.services),
+      ),
       card("Restarts", drawRestarts(run.restarts)),
     ),
   ];
@@ -91,7 +106,12 @@ function drawNodes(nodes) {
     { title: "Cores in use", cell: actors, number: true, class: "score" },
     { title: "Device", cell: (node) => node.device },
     { title: "Launches/s", cell: onDevice("launches_per_second"), number: true },
-    { title: "Batch size", cell: onDevice("batch_size"), number: true, about: "In one launch on the device" },
+    {
+      title: "Batch size",
+      cell: onDevice("batch_size"),
+      number: true,
+      about: "In one launch on the device",
+    },
   ];
   return table(columns, nodes);
 }
@@ -99,7 +119,11 @@ function drawNodes(nodes) {
 function drawRestarts(restarts) {
   const columns = [
     { title: "Part", cell: ([part]) => RESTARTED[part] ?? part },
-    { title: "Times", cell: ([, count]) => badge(whole(count), count ? "warning" : "plain"), number: true },
+    {
+      title: "Times",
+      cell: ([, count]) => badge(whole(count), count ? "warning" : "plain"),
+      number: true,
+    },
   ];
   return table(columns, Object.entries(restarts));
 }

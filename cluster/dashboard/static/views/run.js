@@ -12,7 +12,11 @@ export async function show(main, { query, signal }) {
   const tab = Object.hasOwn(TABS, query.get("tab")) ? query.get("tab") : "progress";
   const head = panel(drawHead);
   const links = Object.entries(TABS).map(([name, title]) =>
-    el("a", { href: address("run", { run, tab: name }), "aria-current": name === tab && "page" }, title),
+    el(
+      "a",
+      { href: address("run", { run, tab: name }), "aria-current": name === tab && "page" },
+      title,
+    ),
   );
   const body = el("div", { class: "stack loose" });
   main.append(head, el("nav", { class: "tabs" }, links), body);
@@ -25,13 +29,18 @@ export async function show(main, { query, signal }) {
 
 function drawHead(run) {
   const href = url("champion", { run: run.folder });
-  const download = el("a", { class: "button end", href, download: true }, "Download champion");
+  const actions = el(
+    "span",
+    { class: "row end" },
+    el("a", { class: "button", href: address("play", { run: run.folder }) }, "Play against it"),
+    el("a", { class: "button", href, download: true }, "Download champion"),
+  );
   if (run.kind !== "evolution") return heading(run);
   const { generation, generation_limit: limit, held_out: strength } = run;
   const isLive = run.state === "running";
   const progress = limit && [`of ${whole(limit)}`, isLive && meter(generation / limit)];
   return [
-    heading(run, run.champion && download),
+    heading(run, run.champion && actions),
     figures(
       ["Generation", el("span", { id: "generation" }, whole(generation)), progress],
       ["Games a second", compact(run.rate), `${compact(run.games)} games`],

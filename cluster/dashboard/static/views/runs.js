@@ -35,7 +35,10 @@ class Overlay {
 
   constructor(signal) {
     this.signal = signal;
-    const axes = overGenerations(() => this.#curves.filter(Boolean), () => this.#draw());
+    const axes = overGenerations(
+      () => this.#curves.filter(Boolean),
+      () => this.#draw(),
+    );
     this.chart = new Chart(signal, { ...axes, y: "score", format: ".1~%", height: 380 });
     const choices = Object.entries(LINES).map(([name, title]) => this.#choice(name, title));
     const head = el("div", { class: "row" }, el("h2", {}, "Overlay"), el("span", { class: "end" }));
@@ -112,7 +115,9 @@ function drawList({ runs, tones, ...paging }, start, overlay, update) {
     };
     const box = { type: "checkbox", checked: tone >= 0, disabled: tone < 0 && isFull, onchange };
     const style = tone >= 0 && { "accent-color": `var(--series-${tone})` };
-    return kind === "evolution" && el("input", { ...box, style, "aria-label": `Overlay ${folder}` });
+    return (
+      kind === "evolution" && el("input", { ...box, style, "aria-label": `Overlay ${folder}` })
+    );
   };
   const figure = (title, cell, kind) => ({ title, cell, number: true, class: kind });
   const columns = [
@@ -120,7 +125,7 @@ function drawList({ runs, tones, ...paging }, start, overlay, update) {
     { title: "Run", cell: nameOf, class: "name" },
     { title: "State", cell: (run) => stateBadge(run.state) },
     figure("Generation", progressOf),
-    figure("Games", (run) => compact(run.games), "wide-only"),
+    figure("Games", gamesOf, "wide-only"),
     figure("Games/s", (run) => compact(run.rate), "wide-only"),
     figure("Time left", (run) => duration(run.seconds_left), "wide-only"),
     figure("Held-out strength", strengthOf),
@@ -141,6 +146,12 @@ function progressOf({ generation, generation_limit: limit, state }) {
   const isUnderWay = limit && state === "running";
   if (!isUnderWay) return whole(generation);
   return [`${whole(generation)} of ${whole(limit)}`, meter(generation / limit)];
+}
+
+function gamesOf({ games, game_limit: limit, seconds_left: left }) {
+  return limit && left
+    ? [`${compact(games)} of ${compact(limit)}`, meter(games / limit)]
+    : compact(games);
 }
 
 function strengthOf({ held_out: strength }) {

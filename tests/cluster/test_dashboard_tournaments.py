@@ -1,0 +1,102 @@
+"""The dashboard's views of tournaments, matches and the cluster."""
+
+import time
+from urllib.parse import urlencode
+
+import pytest
+from browsing import ask, plotted
+from playwright.sync_api import expect
+
+from ludogen.cluster import api
+from ludogen.cluster.dashboard import tournaments
+from ludogen.cluster.store.figures import ClusterFigures, NodeFigures, write_figures
+from ludogen.cluster.store.folder import RunFolder
+
+PLAYERS = ["random", "simple:name=<i>plain</i>", "simple:keep=1"]
+_STONES = """all => Object.fromEntries(all.map((one) => {
+  const [cell, colour, number] = one.ariaLabel.split(",");
+  return [cell, colour === "white" ? "ABCDEF"[number - 1] : "abcdef"[number - 1]];
+}))"""
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    root = tmp_path_factory.mktemp("runs")
+    api.tournament(PLAYERS, games=40, out=root / "league", record=root / "games.jsonl")
+    api.match(["simple", "random"], sprt=(0, 20), out=root / "test")
+    return root
+
+
+@pytest.fixture(scope="module")
+def url(runs):
+    with api.dashboard(runs, port=0) as served:
+        yield served.url
+
+
+def stones_in(text_board):
+    rows = [line.split() for line in text_board.splitlines()[:5]]
+    cells = {f"{file}{row[0]}": s for row in rows for file, s in zip("abcde", row[1:], strict=True)}
+    return {cell: stone for cell, stone in cells.items() if stone != "."}
+
+
+def test_standings_cross_table_and_a_replay(page, url, runs):
+    result = api.status(runs / "league")
+    names = [player.name for player in result.players]
+    page.goto(url)
+    page.get_by_role("link", name="league").click()
+    expect(page.locator("td.name button")).to_have_text(names)
+    assert "<i>plain</i>" in names
+    expect(page.locator("tr", has_text="random").first).to_contain_text(
+        f"\u2212{-result.players[-1].elo:.0f} ± {result.players[-1].elo_error:.0f}"
+    )
+    scores = [100 * score for row in result.cross_table for score in row if score is not None]
+    shown = [float(text) for text in page.locator(".cross button").all_inner_texts()]
+    assert shown == pytest.approx(scores, abs=0.051)
+
+    page.get_by_title("simple:keep=1 against random").click()
+    expect(page.locator(".seat > span:not(.badge)")).to_have_text(["random", "simple:keep=1"])
+    replays = api.replay(runs / "games.jsonl", boards=True)
+    game = next(one for one in replays if one.players == ("random", "simple:keep=1"))
+    for button, ply, board in (("Next move", 1, 2), ("Last position", game.plies, -1)):
+        page.get_by_label(button).click()
+        expect(page.locator(".caption")).to_contain_text(f"Move {ply} of {game.plies}")
+        drawn = page.locator(".cell:has(.piece)").evaluate_all(_STONES)
+        assert drawn == stones_in(game.boards[board])
+    expect(page.locator(".caption b")).to_have_text(game.moves[-1])
+
+
+def test_a_long_game_is_sent_in_parts(url, runs, monkeypatch):
+    def frames(start):
+        query = {"run": runs / "league", "table": 0, "start": start}
+        return ask(url, "/api/tournament/game", query).json["frames"]
+
+    whole = frames(0)
+    monkeypatch.setattr(tournaments, "MOST_FRAMES", 3)
+    assert len(whole) > 6 and frames(3) == whole[3:6]
+
+
+def test_the_sequential_tests_progress(page, url, runs):
+    result = api.status(runs / "test")
+    page.goto(f"{url}#/tournament?{urlencode({'run': runs / 'test'})}")
+    expect(page.get_by_text("H1 accepted")).to_be_visible()
+    (ratios,) = plotted(page, "LLR")
+    assert ratios[-1] == pytest.approx(result.llr) and len(ratios) > 2
+    assert plotted(page, "bound") == [[result.sprt.upper] * 2, [result.sprt.lower] * 2]
+
+
+def test_a_clusters_devices_restarts_and_shards(page, url, runs):
+    device = {"device": "<b>Card</b>", "launches_per_second": 12, "batch_size": 4100}
+    rates = dict.fromkeys(["games_per_second", "jobs_per_second", "job_seconds", "busy"], 0.5)
+    figures = ClusterFigures(
+        time=time.time(),
+        nodes=[NodeFigures(name="big", state="ready", cores=8, workers=7, **device)],
+        restarts={"game_actors": 3},
+        services={"brain-0": {"boards": 1234}},
+        ray_dashboard="http://127.0.0.1:8265",
+        **rates | {"workers": 7, "cores_wanted": 0, "coordinator_load": 0.1, "late_jobs": 0},
+    )
+    write_figures(RunFolder(runs / "test"), figures)
+    page.goto(f"{url}#/cluster")
+    rows = ["bigready7 of 8<b>Card</b>124.1K", "brain-01,234", "Game actors3"]
+    expect(page.locator("tbody tr")).to_have_text(rows)
+    expect(page.get_by_text("Ray's dashboard")).to_have_attribute("href", figures.ray_dashboard)
