@@ -19,10 +19,17 @@ def estimate_score(deal_counts: Sequence[int]) -> tuple[float, float]:
 
 def estimate_elo(pair_counts: Sequence[int]) -> tuple[float, float]:
     """The logistic Elo difference, and the half-width of its interval. Both are always finite."""
+    # A whitewash counts as one that dropped a quarter of a point.
+    least = 1 / (8 * int(sum(pair_counts)))
+    elo = _elo(min(max(_mean(pair_counts), least), 1 - least))
     counts = _with_both_extremes(pair_counts)
-    score = _mean(counts)
-    slope = 400 / (math.log(10) * score * (1 - score))
-    return 400 * math.log10(score / (1 - score)), Z_95 * _standard_error(counts) * slope
+    cautious = _mean(counts)
+    slope = 400 / (math.log(10) * cautious * (1 - cautious))
+    return elo, abs(elo - _elo(cautious)) + Z_95 * _standard_error(counts) * slope
+
+
+def _elo(score: float) -> float:
+    return 400 * math.log10(score / (1 - score))
 
 
 def _with_both_extremes(counts: Sequence[int]) -> list[int]:

@@ -11,13 +11,13 @@ from ludogen.cluster.cli.output import (
     address_option,
     command,
     command_line,
+    describe,
     example_text,
     placement_options,
     shards_option,
     table,
     tell,
 )
-from ludogen.cluster.cli.runs import describe
 from ludogen.cluster.store.reports import BrainReport, BrainStatus
 
 _TRAIN_EXAMPLE = "brain train --game crusher --games 10000 --out brains/crusher"

@@ -6,7 +6,17 @@ import sys
 
 import click
 
-from ludogen.cluster.cli import analysis, brains, dashboard, games, matches, play, runs, system
+from ludogen.cluster.cli import (
+    analysis,
+    brains,
+    dashboard,
+    evolution,
+    games,
+    matches,
+    play,
+    runs,
+    system,
+)
 from ludogen.cluster.cli.output import tell
 from ludogen.games.errors import InputError, LudogenError
 
@@ -15,6 +25,7 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 @click.group(
     commands=[
+        *evolution.COMMANDS,
         *runs.COMMANDS,
         *matches.COMMANDS,
         *play.COMMANDS,

@@ -10,6 +10,7 @@ from ludogen.cluster.cli.output import (
     Result,
     command,
     command_line,
+    describe,
     options,
     placement_options,
     players_game_option,
@@ -17,7 +18,6 @@ from ludogen.cluster.cli.output import (
     table,
     tell,
 )
-from ludogen.cluster.cli.runs import describe
 from ludogen.cluster.cli.standings import describe_contest, describe_test
 from ludogen.cluster.store.results import PlayStatus, SprtPoint
 

@@ -48,6 +48,12 @@ def command(example: str, name: str | None = None) -> Decorator:
     return decorate
 
 
+@functools.singledispatch
+def describe(run: Any) -> str:
+    """A status as text. Each kind of run registers its own."""
+    raise NotImplementedError
+
+
 def show_now(text: str) -> None:
     """Print a part of a long result as soon as it is known, unless JSON was asked for."""
     if out := click.get_current_context().meta[_TEXT_OUT]:

@@ -1,9 +1,6 @@
-"""The commands that make and watch evolution runs."""
+"""The commands that serve a stored run of any kind."""
 
-import re
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import singledispatch
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -11,56 +8,15 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
+from ludogen.cluster.cli.evolution import population_table, run_options
 from ludogen.cluster.cli.output import (
     Result,
     address_option,
     command,
-    command_line,
-    options,
-    percent,
-    placement_options,
+    describe,
     results_option,
-    shards_option,
     table,
-    tell,
 )
-from ludogen.cluster.store.reports import IndividualReport, RunStatus
-
-_recipe_option = click.option(
-    "--recipe", help="How the players evolve: see `ludogen list`. Or a strategy's .py file."
-)
-_run_options = options(
-    click.option("--generations", type=int, help="Stop when the run has this many."),
-    click.option("--minutes", type=float, help="Start no generation after this long, from now."),
-    click.option("--patience", type=int, help="Also stop after this many without progress."),
-    click.option(
-        "--player",
-        "player_files",
-        multiple=True,
-        metavar="FILE.py",
-        help="Let the settings run this python player.",
-    ),
-    click.option(
-        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
-    ),
-    shards_option,
-    click.option("--detach", is_flag=True, help="Go on in the background."),
-    placement_options,
-)
-
-
-@command("evolve --minutes 10 --seed 7 --set network.hidden=256")
-@click.argument("config", required=False, metavar="[CONFIG.toml]")
-@click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
-@_recipe_option
-@click.option("--from", "from_run", metavar="DIR", help="Start from this run's last generation.")
-@click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
-@click.option("--seed", type=int, help="The same seed gives the same run. [default: 0]")
-@click.option("--brain", is_flag=True, default=None, help="Keep a brain that the networks consult.")
-@_run_options
-def evolve(config: str | None, **arguments: Any) -> Result:
-    """Start an evolution run."""
-    return follow_evolution(api.evolve, config, arguments)
 
 
 @command("resume runs/ewn-1 --minutes 30")
@@ -76,7 +32,7 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 )
 @click.option("--record", metavar="FILE", help="Go on writing its recorded games to this file.")
 @results_option
-@_run_options
+@run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""
     from ludogen.cluster.runtime.host import open_host
@@ -104,7 +60,7 @@ def status(folder: str, population: bool, generation: int | None, address: str |
         if not population and generation is None:
             return Result(run, describe(run))
         everyone = api.population(folder, generation)
-    text = f"{describe(run)}\n\n{_population_table(everyone)}"
+    text = f"{describe(run)}\n\n{population_table(everyone)}"
     return Result({**asdict(run), "population": everyone}, text)
 
 
@@ -175,127 +131,4 @@ def export(folder: str, **arguments: Any) -> Result:
     return Result(written, table(written.items(), left=(0, 1)))
 
 
-@command("config > my.toml\nevolve my.toml")
-@click.argument("folder", required=False, metavar="[DIR]")
-@click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
-@_recipe_option
-@address_option
-def config(folder: str | None, game: str | None, recipe: str | None, address: str | None) -> Result:
-    """Print every setting as commented TOML: the defaults, or those of the run in DIR."""
-    import tomllib
-
-    if folder and recipe:
-        raise click.UsageError("A run has its own recipe: give DIR or --recipe, not both.")
-    if folder:
-        text = api.stored_config(folder, game, address=address)
-    else:
-        text = api.default_config(game, recipe)
-    return Result(tomllib.loads(text), text)
-
-
-def follow_evolution(
-    start: Callable[..., RunStatus], first: str | None, arguments: dict[str, Any]
-) -> Result:
-    from ludogen.cluster.cli.progress import RunDisplay, progress_bar
-    from ludogen.cluster.config import parse_assignment
-    from ludogen.cluster.plan import Request
-
-    settings = dict(map(parse_assignment, arguments.pop("assignments")))
-    game, flags = arguments["game"], {"recipe": arguments["recipe"]}
-    own_files = Request(None, settings, game, flags, arguments["player_files"]).naming_words()
-    where = ["--address", arguments["address"]] if arguments["address"] else []
-    with progress_bar() as show:
-        display = RunDisplay(show, [*_game_file(own_files), *where])
-        callbacks = {"on_start": display.start, "on_generation": display.generation}
-        try:
-            run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
-        except KeyboardInterrupt:
-            if display.run is not None:
-                again = command_line("resume", display.run.folder, *own_files, *where)
-                tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
-            raise
-    return Result(run, f"{describe(run)}\n\n{_next_steps(run, own_files, where)}")
-
-
-@singledispatch
-def describe(run: Any) -> str:
-    """A status as text. Each kind of run registers its own."""
-    raise NotImplementedError
-
-
-@describe.register
-def _describe_evolution(run: RunStatus) -> str:
-    limit = f" of {run.generation_limit}" if run.generation_limit else ""
-    rows = [
-        ("run", f"{run.folder} ({run.game}, {run.recipe})"),
-        ("state", run.state),
-        ("stalled", _is_out_of_patience(run) and f"no progress in {run.stalled} generations"),
-        ("generation", f"{run.generation}{limit}"),
-        ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
-        ("digest", run.digest),
-        ("champion", run.champion),
-    ]
-    if strength := run.strength:
-        score = percent(strength.score, strength.error)
-        rows.append(
-            ("strength", f"{score} against {strength.opponent} in {strength.games:,} fresh games")
-        )
-    text = table((row for row in rows if row[1]), left=(0, 1))
-    return f"{text}\n\n{run.error}" if run.error else text
-
-
-def _is_out_of_patience(run: RunStatus) -> bool:
-    return run.patience is not None and run.stalled >= run.patience
-
-
-def _game_file(own_files: list[str]) -> list[str]:
-    return own_files[:2] if own_files[:1] == ["--game"] else []
-
-
-def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
-    dashboard = ["dashboard", run.folder, *_game_file(own_files)]
-    if run.state == "running":
-        steps = [
-            ("Watch it:", dashboard),
-            ("Check on it:", ["status", run.folder]),
-            ("End it:", ["stop", run.folder]),
-        ]
-    else:
-        rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
-        game = ["--game", run.game]
-        if _game_file(own_files):
-            # The file as it was named, with the run's own options.
-            file = re.sub(r"(?i)(\.py)\s*:.*", r"\1", own_files[1])
-            game[1] = file + "".join(run.game.partition(":")[1:])
-        limits = ["--minutes", "10"]
-        if _is_out_of_patience(run):
-            limits += ["--patience", str(2 * run.stalled)]
-        steps = [
-            ("Play against it:", ["play", *game, run.folder]),
-            ("Look inside it:", dashboard),
-            ("Test the champion:", ["match", *game, run.folder, *rivals]),
-            ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
-        ]
-    return table(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
-
-
-def _population_table(everyone: list[IndividualReport]) -> str:
-    header = ("rank", "id", "score", "fate", "age", "origin", "parents", "founder", "mutated")
-    rows = [
-        (
-            one.rank,
-            one.id,
-            f"{one.score:.1%}",
-            "benchmark" if one.player else "kept" if one.kept else "discarded",
-            one.age,
-            one.player or one.origin,
-            " ".join(map(str, one.parents)),
-            one.founder,
-            one.mutated_generations,
-        )
-        for one in everyone
-    ]
-    return table([header, *rows], left=(3, 5, 6))
-
-
-COMMANDS = [evolve, resume, status, stop, runs, logs, fetch, export, config]
+COMMANDS = [resume, status, stop, runs, logs, fetch, export]

@@ -32,7 +32,7 @@ KINDS = {
     "evolution": Kind(
         "ludogen.cluster.store.reader:RunReader",
         "ludogen.cluster.api.runs:resume_evolution",
-        "ludogen.cluster.cli.runs:follow_evolution",
+        "ludogen.cluster.cli.evolution:follow_evolution",
     ),
     "tournament": _CONTEST,
     "match": _CONTEST,
