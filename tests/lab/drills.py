@@ -63,7 +63,7 @@ def fill_disk_and_resume(run):
     run.lab.head.fill_disk()
     poll(lambda: not run.lab.actors("coordinator"), "the run has ended")
     ended = run.command("status")
-    assert ended["state"] == "failed"
+    assert ended["state"] == "failed", ended
     assert "full" in ended["error"] or "No space" in ended["error"]
     run.check(ended)
     run.lab.head.free_disk()
