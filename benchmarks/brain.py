@@ -41,7 +41,7 @@ def strength(folder: Path, scale: float) -> None:
     player, games = f"search:depth=3,brain={run.folder}", round(scale * 2000)
     print(f"  from random openings: {score(player, 'search:depth=3', games)} (target: 58%)")
     print(f"  from the start: {score(player, 'search:depth=3', games // 4, opening_plies=0)}")
-    for options in ("margin=1", "brain_weight=0.05", "brain_weight=1"):
+    for options in ("margin=1", "brain_weight=0.05"):
         print(f"  {options}: {score(f'{player},{options}', 'search:depth=3', games // 4)}")
 
 
