@@ -19,7 +19,7 @@ from ludogen.cluster.play.sitting import Sitting
 from ludogen.cluster.play.thinking import LoneThinker
 from ludogen.games.errors import InputError, shown
 
-MOST_GAMES, MOST_STORY_LINES = 16, 200
+MOST_GAMES, MOST_STORY_LINES, MOST_MOVES_AT_ONCE = 16, 200, 200
 
 View = dict[str, Any]
 
@@ -100,9 +100,17 @@ def _action(act: Callable[[Sitting, Arguments], None]) -> Callable[[Site, Argume
             # A second click, or a second tab that is behind, only catches up.
             if given.integer("ply") == game.sitting.ply:
                 act(game.sitting, given)
+                _hurry(game.sitting)
             return _view(game)
 
     return answer
+
+
+def _hurry(sitting: Sitting) -> None:
+    """A person who is out may close the page, and the game must still reach the log."""
+    for _ in range(MOST_MOVES_AT_ONCE):
+        if sitting.is_out and sitting.is_busy:
+            sitting.step()
 
 
 def _view(game: _Game) -> View:

@@ -26,6 +26,10 @@ class Commentary:
         """Whether the one legal move is no decision at all, so that nobody need be asked."""
         return False
 
+    def is_out(self, position: Position) -> bool:
+        """Whether the viewer has a place already, in a game that goes on for the others."""
+        return False
+
     def of_move(self, before: Position, move: int, after: Position) -> list[str]:
         text = before.format_move(move)
         if before.turn == CHANCE:
@@ -90,10 +94,13 @@ class _Switch(Commentary):
     def is_formality(self, position: Position) -> bool:
         return position.legal() in ([DRAW], [END])
 
+    def is_out(self, position: Position) -> bool:
+        return not layout.held(position.state, self._viewer)
+
     def of_move(self, before: Position, move: int, after: Position) -> list[str]:
         seat = _mover(before)
         lines = [self.says(seat, deed) for deed in self._deeds(before, move, after)]
-        if move < CARDS and RANK_OF[move] == JACK and before.game.seats > 2:
+        if move < CARDS and RANK_OF[move] == JACK and before.game.seats > 2 and after.legal():
             lines.append("The direction of play changes.")
         return lines + [self.says(other, "miss~es a turn") for other in _passed_over(before, after)]
 

@@ -52,7 +52,8 @@ def conclude(seating: Seating, record: Record, home: Home) -> Ending:
         ladder = home.keep(_entry(seating, record), letter)
         if seating.ladder_level:
             notes.append(_ladder_news(ladder) if ladder else "A draw does not count on the ladder.")
-        if seating.brain:
+        # A resignation says nothing of the boards, and would make a lost line look good again.
+        if seating.brain and not record.forfeits:
             teach_brain_file(seating.brain, record)
             notes.append("The brain has learned from this game.")
     except (OSError, LudogenError) as error:

@@ -41,7 +41,7 @@ def hint_for(
     opinions = {entrant: ask(entrant) for entrant in dict.fromkeys(opponents)}
     rival = max(opinions, key=lambda entrant: opinions[entrant].has_values)
     valued, choice = opinions[rival], position.format_move(opinions[rival].move)
-    sentences = [f"{rival.name} would play {choice}."]
+    sentences = [f"In your place, {rival.name} would play {choice}."]
     if not valued.has_values:
         valued = ask(resolve_player(STAND_IN, position.game))
         sentences.append(f"It gives no values, so these are from {STAND_IN}.")
@@ -55,4 +55,4 @@ def hint_for(
 
 def _as_estimate(value: float) -> str:
     """In the game's own units, since a piece in Crusher is a ten-thousandth of a win."""
-    return {1.0: "won", -1.0: "lost"}.get(value) or f"{round(value * FULL_SCALE, 1):+g}"
+    return {1.0: "won", 0.0: "0", -1.0: "lost"}.get(value) or f"{round(value * FULL_SCALE, 1):+g}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ludogen.agents.brain.files import ensure_brain_file
+from ludogen.agents.brain.files import ensure_brain_file, read_summary
 from ludogen.agents.players.registry import Entrant, game_for, resolve_player
 from ludogen.cluster.play.home import Home
 from ludogen.games.errors import InputError, shown, unknown
@@ -90,7 +90,7 @@ def seat_players(
     home.prepare(is_ladder)
     if game.name == "crusher":
         brain = brain or home.brain_file(game.spec)
-        ensure_brain_file(brain, game)
+        _prepare_brain(brain, game)
     entrants = [_entrant(other, game, level, brain) for other in others]
     opponents = dict(zip(free, entrants * len(free), strict=False))
     return Seating(game, person, person_name, opponents, level, brain)
@@ -105,6 +105,16 @@ def shipped_champion(game: Game) -> Entrant:
         raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
     file = _CHAMPIONS / f"{game.name}.json"
     return resolve_player(format_spec("net", {"path": file, "name": CHAMPION}), game)
+
+
+def _prepare_brain(brain: Path, game: Game) -> None:
+    if brain.is_dir():
+        raise InputError(
+            f"{brain} is a folder, and your games must not change a run. "
+            "Export its brain to a file, and name that."
+        )
+    ensure_brain_file(brain, game)
+    read_summary(brain).check_is_for(game, str(brain))
 
 
 def _word(player: str | Entrant) -> str | None:

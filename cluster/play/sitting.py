@@ -52,7 +52,12 @@ class Sitting:
         """Whether the game goes on without a decision of the person's."""
         if self.is_over or self.position.turn != self.seating.person:
             return not self.is_over
-        return self._has_forfeited() or self._commentary.is_formality(self.position)
+        return self.is_out or self._commentary.is_formality(self.position)
+
+    @property
+    def is_out(self) -> bool:
+        """Whether the person's place is settled, though others may still play for theirs."""
+        return self._has_forfeited(self.seating.person) or self._commentary.is_out(self.position)
 
     @property
     def ply(self) -> int:
@@ -110,7 +115,7 @@ class Sitting:
 
     def _next_move(self) -> int:
         legal, entrant = self.position.legal(), self.seating.opponents.get(self.position.turn)
-        if entrant is None or self._has_forfeited():
+        if entrant is None or self._has_forfeited(self.position.turn):
             return legal[below(self._key(), 0, len(legal))]
         return self._thinker.choose(entrant, self.position, self._key(), self._history(entrant))
 
@@ -124,8 +129,8 @@ class Sitting:
         past = [one.text(seat) for one in self._record().positions() if one.turn != CHANCE]
         return past[:-1][-max(HISTORY_LENGTH, game.lookback) :]
 
-    def _has_forfeited(self) -> bool:
-        return any(forfeit.seat == self.position.turn for forfeit in self._forfeits)
+    def _has_forfeited(self, seat: int) -> bool:
+        return any(forfeit.seat == seat for forfeit in self._forfeits)
 
     def _forfeit(self, reason: str, deed: str, *details: str) -> None:
         self._forfeits.append(Forfeit(self.position.turn, reason))

@@ -1,4 +1,4 @@
-import { address, badge, fill, problem } from "../dom.js";
+import { address, badge, el, fill, problem } from "../dom.js";
 import { post } from "../server.js";
 
 const TITLES = new Map([
@@ -11,6 +11,11 @@ const TONES = { win: "good", draw: "accent", loss: "bad" };
 
 export function gameTitle(name) {
   return TITLES.get(name) ?? name;
+}
+
+/** The options of a game's spec, in small print. */
+export function gameOptions(spec) {
+  return el("small", {}, spec.split(":").slice(1).join(":").replaceAll(",", ", "));
 }
 
 export function outcomeBadge(outcome) {
