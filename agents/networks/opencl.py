@@ -34,7 +34,7 @@ class OpenClEvaluator:
         self._device, self._context = device, cl.Context([device])
         self.queue = cl.CommandQueue(self._context)
         source = read_source("networks", "tree", "sparse", "batches")
-        source = f"#define FEATURE_SPACE __global\n{source}"
+        source = f"#define FEATURE_SPACE __global\n#define WIDE(name) name\n{source}"
         self._trees, self._sparse = self.build(source, "evaluate_trees", "evaluate_sparse")
         self.group_size = min(_GROUP_SIZE, self.largest_group([self._trees, self._sparse]))
         self._scratch = self.room(_SCRATCH_BYTES)

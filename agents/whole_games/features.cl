@@ -2,8 +2,8 @@
 
 #define SIXTH (FULL_SCALE / 6)
 
-// The inputs of a tree network lie among its cells, a stride apart.
-#define INPUT(index) out[(index) * GROUP_SIZE]
+// A position's inputs to a tree network lie in one lane of its cells.
+#define INPUT(index) out[(index) * GROUP_SIZE * TREE_LANES]
 
 // How many faces attack each cell, as the other side numbers them, in three bit planes.
 static int3 attacks_of(RulesAt rules, ulong stones) {

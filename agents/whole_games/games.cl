@@ -4,10 +4,10 @@
 #define ARGUMENTS                                                                                  \
     const int count, const int steps, const int cells, const int is_noted, RulesAt rules,          \
         ContestantAt contestants, __global const short *genomes, __global Game *games,             \
-        __global short *all_cells, __global Note *notes, __global int *all_totals
+        __global Cell *all_cells, __global Note *notes, __global int *all_totals
 
 // A group's cells are [cell, item], so that neighbouring work items touch neighbouring memory.
-static __global short *cells_of_item(__global short *all_cells, int cells) {
+static __global Cell *cells_of_item(__global Cell *all_cells, int cells) {
     return all_cells + get_group_id(0) * cells * GROUP_SIZE + get_local_id(0);
 }
 

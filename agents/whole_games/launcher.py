@@ -13,7 +13,7 @@ from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.opencl import OpenClEvaluator
 from ludogen.agents.networks.program import STACK_CELLS
 from ludogen.agents.whole_games.order import GAME, NOTE, Kind, Notes, Order
-from ludogen.agents.whole_games.source import rules_record, whole_games_source
+from ludogen.agents.whole_games.source import TREE_LANES, rules_record, whole_games_source
 from ludogen.games.ewn import Ewn
 from ludogen.games.ewn.rules import DIE, MOVER, NOBODY, STATE_SIZE, STONES, WINNER
 from ludogen.games.jit import Array
@@ -21,6 +21,7 @@ from ludogen.games.jit import Array
 # Twelve stones each have 8 rows and columns to go, and a capture backward can add 2 and a move.
 _LONGEST_GAME = 2 * STONES * (8 + 3)
 _MOST_BYTES = 128 << 20
+_CELL_BYTES = 2 * TREE_LANES
 
 
 class Allowance:
@@ -89,7 +90,7 @@ class Launcher(Accelerator):
 
     def _games_at_once(self, order: Order) -> int:
         team = self._team(order)
-        size = GAME.itemsize + 4 * Ewn.max_moves + 2 * team * _cells(order)
+        size = GAME.itemsize + 4 * Ewn.max_moves + _CELL_BYTES * team * _cells(order)
         size += order.is_noted * _LONGEST_GAME * NOTE.itemsize
         return max(1, min(_MOST_BYTES // size, self.allowance.items(_step_cost(order)) // team))
 
@@ -104,7 +105,12 @@ class Launcher(Accelerator):
         rows = device.upload(games, is_written=True)
         notes = device.room(order.is_noted * len(games) * _LONGEST_GAME * NOTE.itemsize)
         totals = np.zeros((order.has_rollouts * len(games), Ewn.max_moves), np.int32)
-        written = [rows, device.room(2 * cells * items), notes, device.upload(totals, True)]
+        written = [
+            rows,
+            device.room(_CELL_BYTES * cells * items),
+            notes,
+            device.upload(totals, True),
+        ]
         is_first = True
         while is_first or (games["winner"] == NOBODY).any():
             steps = self.allowance.steps(_step_cost(order), items)

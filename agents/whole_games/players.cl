@@ -1,11 +1,13 @@
 // The players, as agents/players and agents/learning/explorer.py have them.
 
+#define WON (FULL_SCALE + 1)
+
 typedef __global const Contestant *restrict ContestantAt;
 
 // What the networks of one work item read, and the cells that its tree networks work in.
 typedef struct {
     __global const short *genomes;
-    __global short *cells;
+    __global Cell *cells;
 } Memory;
 
 // The moves that share the highest value so far.
@@ -46,24 +48,59 @@ static int policy_move(RulesAt rules, ContestantAt player, const Game *game) {
     return best & 0xFF;
 }
 
-// Returns where the network's outputs start.
-static __global short *show_to_tree(RulesAt rules, ContestantAt player, const Memory *memory,
-                                    ulong own, ulong enemy, int die) {
-    __global const short *layout = memory->genomes + player->start;
-    __global short *out = memory->cells;
-    for (int index = 0; index < player->inputs; index++) INPUT(index) = 0;
-    for (int set = 0; set < player->feature_sets; set++, layout += 3)
-        write_features(rules, own, enemy, die, layout[0], &INPUT(layout[1]));
-    run_tree(layout, player->size, player->neurons, out, GROUP_SIZE);
-    return &INPUT(player->neurons - player->outputs);
+static void clear_inputs(ContestantAt tree, const Memory *memory) {
+    for (int index = 0; index < tree->inputs; index++) memory->cells[index * GROUP_SIZE] = 0;
 }
 
-static int value_after(RulesAt rules, ContestantAt player, const Memory *memory, const Game *game,
-                       int move) {
+static void write_inputs(RulesAt rules, ContestantAt tree, const Memory *memory, int lane,
+                         ulong own, ulong enemy, int die) {
+    __global const short *layout = memory->genomes + tree->start;
+    __global short *out = (__global short *)memory->cells + lane;
+    for (int set = 0; set < tree->feature_sets; set++, layout += 3)
+        write_features(rules, own, enemy, die, layout[0], &INPUT(layout[1]));
+}
+
+// Returns where the outputs start.
+static __global const short *run_inputs(ContestantAt tree, const Memory *memory) {
+    __global const short *code = memory->genomes + tree->start + 3 * tree->feature_sets;
+    run_tree(code, tree->size, tree->neurons, memory->cells, GROUP_SIZE);
+    return (__global const short *)(memory->cells + (tree->neurons - tree->outputs) * GROUP_SIZE);
+}
+
+static void ask_policy_tree(RulesAt rules, ContestantAt tree, const Memory *memory,
+                            const Game *game, Best *best) {
+    clear_inputs(tree, memory);
+    write_inputs(rules, tree, memory, 0, game->own, game->enemy, game->die);
+    __global const short *out = run_inputs(tree, memory);
+    for (ulong moves = legal_moves(rules, game); moves; moves &= moves - 1)
+        consider(best, lowest_bit(moves), INPUT(slot_of(rules, lowest_bit(moves))));
+}
+
+// Values some of the moves, and returns those for which there was no lane.
+static ulong ask_value_tree(RulesAt rules, ContestantAt tree, const Memory *memory,
+                            const Game *game, ulong moves, Best *best) {
+    ulong asked = 0;
+    clear_inputs(tree, memory);
+    for (; moves && count_bits(asked) < TREE_LANES; moves &= moves - 1) {
+        ulong own = game->own, enemy = game->enemy;
+        const int move = lowest_bit(moves), result = move_stone(rules, &own, &enemy, move);
+        if (result) {
+            consider(best, move, result * WON);
+        } else {
+            write_inputs(rules, tree, memory, count_bits(asked), own, enemy, 0);
+            asked |= 1UL << move;
+        }
+    }
+    for (__global const short *out = run_inputs(tree, memory); asked; asked &= asked - 1)
+        consider(best, lowest_bit(asked), *out++);
+    return moves;
+}
+
+static int sparse_value_after(RulesAt rules, ContestantAt player, const Memory *memory,
+                              const Game *game, int move) {
     ulong own = game->own, enemy = game->enemy;
     const int result = move_stone(rules, &own, &enemy, move);
-    if (result) return result * (FULL_SCALE + 1);
-    if (player->kind == VALUE_TREE) return *show_to_tree(rules, player, memory, own, enemy, 0);
+    if (result) return result * WON;
     short active[1 + MAX_ACTIVE];
     list_active(rules, own, enemy, active);
     return sparse_value(memory->genomes + player->start, player->inputs, player->size, active);
@@ -73,14 +110,14 @@ static void find_best(RulesAt rules, ContestantAt player, const Memory *memory, 
                       Best *best) {
     ulong moves = legal_moves(rules, game);
     if (player->kind == POLICY_TREE) {
-        __global const short *out =
-            show_to_tree(rules, player, memory, game->own, game->enemy, game->die);
-        for (; moves; moves &= moves - 1)
-            consider(best, lowest_bit(moves), INPUT(slot_of(rules, lowest_bit(moves))));
-    }
-    for (; moves; moves &= moves - 1) {
-        const int move = lowest_bit(moves);
-        consider(best, move, value_after(rules, player, memory, game, move));
+        ask_policy_tree(rules, player, memory, game, best);
+    } else if (player->kind == VALUE_TREE) {
+        while (moves) moves = ask_value_tree(rules, player, memory, game, moves, best);
+    } else {
+        for (; moves; moves &= moves - 1) {
+            const int move = lowest_bit(moves);
+            consider(best, move, sparse_value_after(rules, player, memory, game, move));
+        }
     }
 }
 
@@ -98,7 +135,7 @@ static void choose(RulesAt rules, ContestantAt player, const Memory *memory, con
     const bool explores = below(key, 0, WHOLE) < player->exploration;
     note->move = explores ? any_of(legal_moves(rules, game), draw(key, 1)) : favourite;
     note->explored = note->move != favourite;
-    note->best = clamped(best.value);
+    note->best = min(max(best.value, -FULL_SCALE), FULL_SCALE);
 }
 
 // 1 if the mover wins the rollout of this number after the move, and otherwise -1.

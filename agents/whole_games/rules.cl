@@ -1,7 +1,7 @@
-// EWN's rules and random numbers, as games/ewn/rules.py, games/rng.py and agents/batch.py have them.
+// EWN's rules and dice, as games/ewn/rules.py, games/rng.py and agents/batch.py have them.
 // source.py declares the records, constants and tables.
 //
-// A set of moves is a word with a bit for each, so that a game needs no array and stays in registers.
+// A set of moves is a word with a bit for each, so a game needs no array and stays in registers.
 
 #define EACH_BYTE 0x010101010101UL
 #define ALL_GONE (GONE * EACH_BYTE)

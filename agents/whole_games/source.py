@@ -9,6 +9,9 @@ from ludogen.games.ewn import Ewn, features
 from ludogen.games.ewn import rules as ewn
 from ludogen.games.jit import Array
 
+TREE_LANES = 8
+"""A tree network values so many of a turn's moves at once, reading its program only once."""
+
 _TABLES = {
     ewn: "STEP DISTANCE MOVABLE",
     features: "FACES FACE_COUNT ATTACKS URGENCY MIRRORS LEAN",
@@ -32,10 +35,12 @@ def rules_record(rules: ewn.EwnRules) -> Array:
 def whole_games_source(group_size: int) -> str:
     constants = _named(_CONSTANTS) | {kind.name: kind.value for kind in Kind}
     constants |= {"GROUP_SIZE": group_size, "MAX_MOVES": Ewn.max_moves, "WHOLE": WHOLE}
+    constants |= {"TREE_LANES": TREE_LANES}
     rules = rules_record(Ewn().rules).dtype
     records = {"Rules": rules, "Game": GAME, "Contestant": CONTESTANT, "Note": NOTE}
     parts = [
         "#define FEATURE_SPACE __private",
+        f"#define WIDE(name) name##{TREE_LANES}",
         read_source("networks", "tree", "sparse"),
         *(f"#define {name} ({value})" for name, value in constants.items()),
         *(_declaration(name, record) for name, record in records.items()),
