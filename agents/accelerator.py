@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ludogen.agents.arena import Outcomes
 
 # With fewer games, two calls a ply cost more than the waiting that they hide.
-_FEWEST_TO_HALVE = 256
+_FEWEST_TO_HALVE = 2048
 
 
 class Accelerator(ABC):

@@ -43,6 +43,7 @@ def with_ludogen(recipe: str, settings: dict[str, int], clock: Clock, workers: i
             out=folder,
             generations=_ENDLESS,
             workers=workers,
+            device="cpu",
             on_generation=watch,
         )
         stopper.join()

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 
+from ludogen.agents import accelerator
 from ludogen.agents.accelerator import Accelerator
 from ludogen.agents.learning.self_play import Style, play_self
 from ludogen.agents.networks.simd import CpuEvaluator
@@ -33,6 +34,11 @@ class Remote(Accelerator):
 
     def play(self, work, order, on_cpu):
         raise AssertionError("only EWN is played whole")
+
+
+@pytest.fixture(autouse=True)
+def small_batches_are_halved(monkeypatch):
+    monkeypatch.setattr(accelerator, "_FEWEST_TO_HALVE", GAMES)
 
 
 def lessons(evaluator):
