@@ -17,6 +17,7 @@ PYTHON = VENV / "bin" / "python"
 # Written last, so an install that was cut off leaves none.
 STAMP = VENV / "ludogen-installed"
 OLDEST_PYTHON = (3, 11)
+IN_PARALLEL = ["-n", "logical", "--maxprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder"]
 
 
 def say(message: str) -> None:
@@ -66,7 +67,7 @@ def main(arguments: list) -> None:
     if arguments[:1] == ["test"]:
         install(".[test]")
         os.chdir(ROOT)
-        command = [PYTHON, "-P", "-m", "pytest", *arguments[1:]]
+        command = [PYTHON, "-P", "-m", "pytest", *IN_PARALLEL, *arguments[1:]]
     else:
         install(".")
         os.environ["LUDOGEN_COMMAND"] = shlex.join(["python3", sys.argv[0]])

@@ -88,6 +88,14 @@ def own_network():
     return words
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share fixtures, so they go to one process, but for those on the shared Ray."""
+    for item in items:
+        part = "-on-ray" if "shared_ray" in item.fixturenames else ""
+        item.add_marker(pytest.mark.xdist_group(item.path.stem + part))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return _failed_if_skipped_in_ci((yield))
