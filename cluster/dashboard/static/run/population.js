@@ -113,12 +113,9 @@ function drawRanking({ individuals, report, with_genomes, picked, ...paging }, r
     class: classes(`tinted ${TONE_OF_FATE[fateOf(one)]}`, one.id === picked && "picked"),
     "data-id": one.id,
   });
-  const summary = [
-    `Generation ${whole(report.generation)}: best ${percent(report.best)}`,
-    `median ${percent(report.median)}`,
-    `ranking stability ${report.stability.toFixed(2)}`,
-  ];
-  const caption = el("p", { class: "muted", id: "ranked" }, summary.join(", "));
+  const stability = `ranking stability ${report.stability.toFixed(2)}`;
+  const summary = `Generation ${whole(report.generation)}: ${whole(paging.total)} ranked, ${stability}`;
+  const caption = el("p", { class: "muted", id: "ranked" }, summary);
   return [caption, table(columns, individuals, row), pager(paging, go)];
 }
 

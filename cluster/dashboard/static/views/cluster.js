@@ -99,7 +99,10 @@ function rayLink(link) {
 
 function drawNodes(nodes) {
   const onDevice = (name) => (node) => (node.launches_per_second ? compact(node[name]) : "–");
-  const actors = ({ workers, cores }) => [meter(workers / (cores || 1)), `${workers} of ${cores}`];
+  const actors = ({ workers, cores }) => [
+    meter(workers / (cores || 1)),
+    el("span", { class: "ratio" }, `${workers} of ${cores}`),
+  ];
   const columns = [
     { title: "Node", cell: (node) => node.name },
     { title: "State", cell: (node) => badge(node.state, TONE_OF_NODE[node.state] ?? "plain") },

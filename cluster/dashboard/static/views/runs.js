@@ -128,7 +128,7 @@ function drawList({ runs, tones, ...paging }, start, overlay, update) {
     figure("Games", gamesOf, "wide-only"),
     figure("Games/s", (run) => compact(run.rate), "wide-only"),
     figure("Time left", (run) => duration(run.seconds_left), "wide-only"),
-    figure("Held-out strength", strengthOf),
+    figure("Held-out strength", strengthOf, "wide-only"),
   ];
   const go = (to) => (location.hash = address("runs", { start: to }));
   return [
