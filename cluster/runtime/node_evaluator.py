@@ -1,6 +1,7 @@
 """A game actor's evaluator: its own core or the node's GPU actor."""
 
 import contextlib
+import copy
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -64,9 +65,11 @@ class NodeEvaluator(Accelerator):
     def play(
         self, work: str, order: Callable[[], Order], on_cpu: Callable[[], Outcomes]
     ) -> Outcomes:
-        return self._run(
-            work, lambda: order().empty(), lambda: ray.get(self._gpu.play.remote(order())), on_cpu
-        )
+        def on_device() -> Outcomes:
+            # Ray's arrays are read-only, for which every kernel would compile again.
+            return copy.deepcopy(ray.get(self._gpu.play.remote(order())))
+
+        return self._run(work, lambda: order().empty(), on_device, on_cpu)
 
     def _run(
         self,
