@@ -10,6 +10,7 @@ from ludogen.agents.accelerator import Accelerator
 from ludogen.agents.arena import Log
 from ludogen.agents.evolution.contest import Contest
 from ludogen.agents.learning.self_play import Style, play_self
+from ludogen.agents.networks.devices import DeviceError
 from ludogen.agents.networks.encoding import SparseEncoding
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.networks.sparse import random_sparse_genome
@@ -17,6 +18,7 @@ from ludogen.agents.openings import Opening
 from ludogen.agents.players.net import NetworkPlayer
 from ludogen.agents.players.registry import resolve_player
 from ludogen.agents.whole_games import launcher as launching
+from ludogen.agents.whole_games import trial
 from ludogen.agents.whole_games.launcher import Allowance, Launcher
 from ludogen.agents.whole_games.packing import device_can_help, whole_game_work
 from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
@@ -181,3 +183,20 @@ def test_only_players_that_the_kernel_knows_go_to_it():
     assert device_can_help(EWN, [simple, named(EWN, "mc")])
     assert not device_can_help(EWN, [simple, simple])
     assert not device_can_help(checkers, [named(checkers, "mc")])
+
+
+def test_a_device_that_plays_other_moves_fails_its_trial(opencl, device, monkeypatch):
+    class Careless(Accelerator):
+        evaluate = None
+
+        def play(self, work, order, on_cpu):
+            games = order().games.copy()
+            games["luck"][-1] += 1
+            return device.play_all([replace(order(), games=games)])[0]
+
+    monkeypatch.setattr(trial, "_SECONDS", 0)
+    monkeypatch.setattr(trial, "Launcher", lambda opened: Careless())
+    speeds = trial.measure(opencl)
+    assert [next(speeds).unit for _ in range(2)] == ["positions"] * 2
+    with pytest.raises(DeviceError, match="does not compute what the CPU does"):
+        next(speeds)

@@ -140,3 +140,6 @@ def test_doctor_finds_all_well(shared_ray, opencl):
     assert {finding.state for finding in findings} == {"ok"}
     details = [finding.detail for finding in findings]
     assert {"Nodes: 1. Cores: 3.", f"{opencl.name} matches the CPU."} <= set(details)
+    speeds = [finding.speed for finding in findings if finding.speed]
+    assert {speed.unit for speed in speeds} == {"positions", "games"}
+    assert all(speed.on_device > 0 and speed.on_one_core > 0 for speed in speeds)
