@@ -80,8 +80,8 @@ def offers(site: Site, wanted_runs: Sequence[str]) -> dict[str, Offer]:
     runs = catalogue.runs()
     names = [*dict.fromkeys([*list(runs)[-MOST_RUNS:], *filter(runs.get, wanted_runs)])]
     for name, spec in zip(names, catalogue.call(_games_of, [runs[n] for n in names]), strict=True):
-        if spec not in found and (game := _variant(kinds, spec)):
-            found[spec] = Offer(game, spec, ["random"])
+        if spec not in found and (variant := _variant(kinds, spec)):
+            found[spec] = Offer(variant, spec, ["random"])
         if spec in found:
             found[spec].opponents.append(RUN + name)
     return found
