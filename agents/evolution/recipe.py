@@ -130,7 +130,7 @@ class Recipe(ABC, Generic[S]):
     def advised_by(self, brain: ShardedBrain | None) -> Self:
         """A copy whose contests consult the brain as it is now."""
         twin, use = copy.copy(self), self.settings.brain
-        twin.advisor = brain and Advisor(brain.snapshot(), use.margin, use.weight)
+        twin.advisor = Advisor(brain.snapshot(), use.margin, use.weight) if brain else None
         return twin
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:

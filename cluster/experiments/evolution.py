@@ -49,7 +49,7 @@ class EvolutionExperiment:
     def rehearse(self) -> None:
         light, workers = replace(self, recipe=self.recipe.rehearsal()), LocalWorkers()
         blank = self.recipe.new_brain()
-        brain = blank and ShardedBrain(blank, workers)
+        brain = ShardedBrain(blank, workers) if blank else None
         light._strength_match(advance(light.recipe, None, brain, workers)[0], brain).rehearse()
 
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
