@@ -1,6 +1,7 @@
 """The dashboard follows runs while they go on, here and on a cluster, and never disturbs them."""
 
 import json
+import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import local_runs
 import pytest
 from browsing import plotted
 from lab import Lab
+from lab.cluster import TOKEN
 from playwright.sync_api import expect
 from processes import PATIENCE, json_of, wait_until
 from tiny_runs import ENDLESS, TINY, local_digest, tiny_flags
@@ -25,6 +27,18 @@ def serve(shell, *words):
     line = process.stdout.readline()
     assert line, process.stderr.read()
     return process, json.loads(line)
+
+
+def metrics_of(head):
+    """As Prometheus reads them, with the cluster's token."""
+    (port,) = head.temp.glob("ray/session_2*/metrics_export_port*")
+    url = f"http://{head.ip}:{int(port.read_text())}/metrics"
+    read = """import sys, urllib.request as web
+asked = web.Request(sys.argv[1], headers={"Authorization": f"Bearer {sys.argv[2]}"})
+print(web.urlopen(asked).read().decode())"""
+    scraped = head.run(read, url, (head.home / TOKEN).read_text(), program=(sys.executable, "-c"))
+    assert scraped.returncode == 0, scraped.stderr
+    return scraped.stdout
 
 
 def test_a_live_run_is_followed_and_outlives_its_dashboard(page, shell):
@@ -80,6 +94,9 @@ def test_it_attaches_by_address_from_outside_a_cluster(chromium, own_network, ip
             True
         ) == 1
         assert not list(lab.laptop.folder.iterdir())
+
+        gauge = re.compile(r'^ray_ludogen_node_workers{.*node="worker1.*run=".*far".*} 1', re.M)
+        wait_until(lambda: gauge.search(metrics_of(lab.head)), "Prometheus could see the run")
 
 
 @pytest.mark.parametrize(

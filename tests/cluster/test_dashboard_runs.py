@@ -12,6 +12,7 @@ import pytest
 from browsing import ask, plotted
 from dashboard_runs import long_run
 from playwright.sync_api import expect
+from processes import wait_until
 
 from ludogen.cluster import api
 from ludogen.cluster.dashboard.runs import MOST_ANCESTORS, MOST_POINTS
@@ -127,6 +128,22 @@ def test_no_request_starts_a_program_or_changes_a_run(url, runs):
     watched.clear()
     assert not started
     assert (runs / "one" / "run.sqlite").read_bytes() == before
+
+
+def test_zooming_fetches_the_generations_that_were_left_out(page, tmp_path):
+    with api.dashboard(long_run(tmp_path / "long", 2000), port=0) as served:
+        open_run(page, served.url, tmp_path / "long")
+        (overview,) = plotted(page, "best")
+        assert len(overview) <= MOST_POINTS
+        box = page.locator(".nsewdrag").first.bounding_box()
+        middle = box["y"] + box["height"] / 2
+        page.mouse.move(box["x"] + 0.45 * box["width"], middle)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 0.55 * box["width"], middle, steps=3)
+        page.mouse.up()
+        wait_until(lambda: plotted(page, "best") != [overview], "the detail has come")
+        generations = page.evaluate("document.querySelector('.plot').data[0].x")
+        assert set(range(950, 1050)) <= set(generations)
 
 
 def test_a_long_run_costs_no_more_than_a_short_one(tmp_path, monkeypatch):

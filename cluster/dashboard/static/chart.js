@@ -6,7 +6,7 @@ import { el, fill } from "./dom.js";
 const darkness = matchMedia("(prefers-color-scheme: dark)");
 let loading;
 
-function loadPlotly() {
+export function loadPlotly() {
   loading ??= new Promise((done, fail) => {
     const onerror = () => {
       loading = undefined;

@@ -1,6 +1,6 @@
 // A run's curves.
 
-import { Chart } from "../chart.js";
+import { Chart, loadPlotly } from "../chart.js";
 import { Curve, overGenerations } from "../curve.js";
 import { card, el } from "../dom.js";
 import { follow } from "../server.js";
@@ -12,6 +12,8 @@ const ABOUT_STABILITY =
   "How far two halves of a generation's games agree on the ranking: 1 fully, 0 no more than luck.";
 
 export async function show(body, { run, signal }) {
+  // It takes longer than all else, so it starts first. Drawing reports any failure.
+  loadPlotly().catch(() => {});
   const curve = new Curve(run, signal);
   const axes = overGenerations(() => [curve], draw);
   const scores = new Chart(signal, { ...axes, y: "score", format: ".1~%" });
