@@ -84,8 +84,8 @@ def _checkers(position: Position, viewer: int | None) -> View:
         for item in filter(None, side[1:].split(","))
     }
     cells = [
-        _cell(square, *reversed(row_and_column(square)), pieces.get(square), "dark")
-        for square in range(1, SQUARES + 1)
+        _cell(square, column, row, pieces.get(square), "dark")
+        for square, (row, column) in enumerate(map(row_and_column, range(1, SQUARES + 1)), 1)
     ]
     return {"kind": "squares", "size": 8, "cells": cells}
 

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from ludogen.cluster.api.finding import run_folders
@@ -25,7 +24,7 @@ _SEARCH_SECONDS, _SEARCH_SHARE = 1, 0.05
 
 class Catalogue:
     def __init__(self, site: Site) -> None:
-        self._roots = [Path(folder) for folder in site.folders] or [None]
+        self._roots: tuple[str | None, ...] = site.folders or (None,)
         self._link, self._searching = _Link(site.address), threading.Lock()
         self._runs: dict[str, RunFolder] = {}
         self._next_search = 0.0
@@ -62,7 +61,8 @@ class Catalogue:
         self._link.close()
 
     def _search(self, must_exist: bool) -> None:
-        started, found = time.monotonic(), {}
+        started = time.monotonic()
+        found: dict[str, RunFolder] = {}
         for root in self._roots:
             with contextlib.nullcontext() if must_exist else contextlib.suppress(InputError):
                 paths = self._link.use(partial(run_folders, folder=root))
