@@ -147,7 +147,7 @@ def _search(
 
 def _writable(turns: Turns) -> Turns:
     """Arrays arrive from Ray read-only, for which every kernel would compile again."""
-    batch = turns.batch._make(np.array(rows) for rows in turns.batch)
+    batch = type(turns.batch)(*map(np.array, turns.batch))
     return replace(turns, batch=batch)
 
 
