@@ -52,12 +52,13 @@ def test_a_reigning_champion_is_measured_more_sharply_and_then_no_more():
     assert found[-1].error < found[0].error
 
 
-@pytest.mark.parametrize("recipe", TINY)
-def test_it_changes_no_result(tmp_path, recipe):
+@pytest.mark.parametrize(("recipe", "has_brain"), [("classic", True), ("learn", False)])
+def test_it_changes_no_result(tmp_path, recipe, has_brain):
     runs, measured = {}, {}
     for share in (0, 1):
         folder = tmp_path / str(share)
-        runs[share] = local_runs.evolve(folder, recipe, {"strength.share": share}, generations=3)
+        settings = {"strength.share": share, "brain.enabled": has_brain}
+        runs[share] = local_runs.evolve(folder, recipe, settings, generations=3)
         with RunReader(RunFolder(folder)) as reader:
             measured[share] = reader.strengths_at(range(4))
     assert (runs[0].digest, runs[0].games) == (runs[1].digest, runs[1].games)
