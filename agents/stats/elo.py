@@ -19,6 +19,8 @@ def estimate_score(deal_counts: Sequence[int]) -> tuple[float, float]:
 
 def estimate_elo(pair_counts: Sequence[int]) -> tuple[float, float]:
     """The logistic Elo difference, and the half-width of its interval. Both are always finite."""
+    if not any(pair_counts):
+        return estimate_elo(_with_both_extremes(pair_counts))
     # A whitewash counts as one that dropped a quarter of a point.
     least = 1 / (8 * int(sum(pair_counts)))
     elo = _elo(min(max(_mean(pair_counts), least), 1 - least))

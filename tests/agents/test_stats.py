@@ -32,6 +32,7 @@ def test_lopsided_counts_get_finite_estimates_and_honest_intervals(pairs, sign):
 
 
 def test_the_elo_is_that_of_the_score_and_rises_with_it():
+    assert estimate_elo([0] * 5)[0] == 0
     assert estimate_elo([0, 0, 1, 0, 1])[0] == pytest.approx(400 * math.log10(3))
     assert estimate_elo([0, 0, 0, 0, 100])[0] > estimate_elo([0, 0, 0, 1, 99])[0]
 
