@@ -34,7 +34,7 @@ class Request:
 
     def applied_to(self, values: Values) -> tuple[Values, Placement]:
         if self.config is not None:
-            values = overlay(values, read_config(Path(self.config)))
+            values = overlay(values, _naming_no_cluster(read_config(Path(self.config))))
         flags = {key: value for key, value in self.flags.items() if value is not None}
         changes = overlay({}, self.settings or {})
         # One limit from --set and the other from a flag both hold.
@@ -155,6 +155,17 @@ def facts_of(recipe: Recipe[Any]) -> dict[str, Any]:
         "strategy_hash": recipe.file and recipe.file.hash,
         "player_hashes": {path: file.hash for entrant in entrants for path, file in entrant.code},
     }
+
+
+def _naming_no_cluster(values: Values) -> Values:
+    """A cluster gets the token and can run code here, so only a command may choose one."""
+    runtime = values.get("runtime")
+    address = runtime.get("address") if isinstance(runtime, dict) else None
+    if address not in (None, "auto", "local"):
+        raise InputError(
+            f"Settings cannot name the cluster {shown(address)}. Use --address or RAY_ADDRESS."
+        )
+    return values
 
 
 def _bare_recipe(

@@ -1,18 +1,22 @@
 """Copying a run as it is at one moment, from this machine or from a cluster's head."""
 
 import contextlib
+import os
 import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ludogen.cluster.runtime.host import Host, open_host
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import status_of
-from ludogen.games.errors import InputError
+from ludogen.games.errors import InputError, LudogenError
+
+_CHUNK_BYTES = 8 << 20
+_staged: dict[str, dict[str, BinaryIO]] = {}
 
 
 def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) -> Any:
@@ -54,12 +58,34 @@ def _copy(host: Host, run: RunFolder, target: Path) -> None:
     if host.is_local:
         _snapshot(run, target)
         return
-    staging = Path(host.call(tempfile.mkdtemp, None, "ludogen-"))
+    ticket, names = host.call(_stage, run)
     try:
-        for name in host.call(_snapshot, run, staging):
-            host.download(staging / name, target / Path(name).name)
+        for name in names:
+            with (target / Path(name).name).open("wb") as file:
+                while chunk := host.call(_read_staged, ticket, name, file.tell()):
+                    file.write(chunk)
     finally:
-        host.call(shutil.rmtree, staging, True)
+        host.call(_drop_staged, ticket)
+
+
+def _stage(run: RunFolder) -> tuple[str, list[str]]:
+    """The copies are open but unlinked, so they go with the clerk if its command vanishes."""
+    ticket = secrets.token_hex(8)
+    with tempfile.TemporaryDirectory(prefix="ludogen-") as temp:
+        names = _snapshot(run, Path(temp))
+        _staged[ticket] = {name: Path(temp, name).open("rb") for name in names}  # noqa: SIM115
+    return ticket, names
+
+
+def _read_staged(ticket: str, name: str, start: int) -> bytes:
+    if ticket not in _staged:
+        raise LudogenError("The copy on the head was lost. Try again.")
+    return os.pread(_staged[ticket][name].fileno(), _CHUNK_BYTES, start)
+
+
+def _drop_staged(ticket: str) -> None:
+    for file in _staged.pop(ticket, {}).values():
+        file.close()
 
 
 def _snapshot(run: RunFolder, target: Path) -> list[str]:

@@ -46,12 +46,15 @@ def logs(folder: str | Path, *, address: str | None = None) -> list[str]:
         return host.call(_log_of, RunFolder(Path(folder)))
 
 
-def stop(folder: str | Path, *, address: str | None = None) -> Any:
-    """Let a run end cleanly, and wait until it has. Returns its `status`."""
+def stop(folder: str | Path, *, now: bool = False, address: str | None = None) -> Any:
+    """Let a run end cleanly, and wait until it has. Returns its `status`.
+
+    With `now`, the work under way is dropped, and no champion is measured.
+    """
     run = RunFolder(Path(folder))
     with open_host(address) as host:
         if status(folder).state == "running":
-            host.call(run.ask_to_stop)
+            host.call(run.ask_to_stop, now)
             while host.call(run.is_driven):
                 time.sleep(0.1)
         return status(folder)

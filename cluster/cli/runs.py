@@ -66,10 +66,11 @@ def status(folder: str, population: bool, generation: int | None, address: str |
 
 @command("stop runs/ewn-1")
 @click.argument("folder", metavar="DIR")
+@click.option("--now", is_flag=True, help="Drop the work under way, and measure no champion.")
 @address_option
-def stop(folder: str, address: str | None) -> Result:
+def stop(folder: str, now: bool, address: str | None) -> Result:
     """End a run cleanly, after the generation that it is playing."""
-    run = api.stop(folder, address=address)
+    run = api.stop(folder, now=now, address=address)
     return Result(run, describe(run))
 
 

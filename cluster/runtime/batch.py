@@ -26,6 +26,9 @@ class Part:
     index: int
     units: range
     failures: int = 0
+    """Those that may be its own fault, unlike the loss of a machine."""
+
+    failed_on: set[str | None] = field(default_factory=set)
     calls: list["Call"] = field(default_factory=list)
     unwanted_since: float | None = None
 
@@ -61,13 +64,20 @@ class Batch(Generic[R]):
 
     def next_part(self, most_ahead: int) -> Part | None:
         """Results wait for those before them, so a slow job may hold back only so many."""
-        if self._lost:
-            return self._lost.popleft()
         if not self._uncut or self._made - self._delivered >= most_ahead:
             return None
         part = self._open[self._made] = Part(self._made, next(self._cuts))
         self._uncut, self._made = self._uncut - len(part.units), self._made + 1
         return part
+
+    def retries_due(self, crew: Crew) -> Iterator[tuple[Part, Hand]]:
+        """Lost parts, each with an idle hand that may take it. Issue each at once."""
+        for _ in range(len(self._lost) if crew.idle else 0):
+            part = self._lost.popleft()
+            if hand := crew.idle_hand_avoiding(part.failed_on):
+                yield part, hand
+            else:
+                self._lost.append(part)
 
     def copies_due(self, idle: list[Hand]) -> Iterator[tuple[Part, Hand]]:
         """Late parts, each with an idle hand that might overtake. Issue each at once."""
@@ -87,8 +97,10 @@ class Batch(Generic[R]):
         for other in part.calls:
             other.hand.is_slow |= other.started <= call.started
 
-    def lose(self, part: Part) -> None:
-        part.failures += 1
+    def lose(self, call: Call, is_blamed: bool) -> None:
+        part = call.part
+        part.failures += is_blamed
+        part.failed_on.add(call.hand.node)
         if not part.calls:
             self._lost.append(part)
 

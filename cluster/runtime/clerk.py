@@ -18,6 +18,10 @@ _HEAD_RESOURCE = "node:__internal_head__"
 _THREADS = 4
 
 
+class LinkLostError(LudogenError):
+    pass
+
+
 def on_node(node: str) -> dict[str, Any]:
     """The options that pin a service actor to a node, where it takes no core from the games."""
     return {"num_cpus": 0, "label_selector": {NODE_LABEL: node}}
@@ -39,7 +43,7 @@ def naming_lost_link() -> Iterator[None]:
     try:
         yield
     except ConnectionError as error:
-        raise LudogenError(f"The connection to the cluster was lost: {error}") from None
+        raise LinkLostError(f"The connection to the cluster was lost: {error}") from None
 
 
 def _desk_class() -> type:

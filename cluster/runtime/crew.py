@@ -36,6 +36,10 @@ class Crew(Protocol):
 
     def resize(self, size: int) -> None: ...
 
+    def idle_hand_avoiding(self, nodes: set[str | None]) -> Hand | None:
+        """One that is on none of these nodes, unless all are. `None` means that it is busy."""
+        ...
+
     def issue(self, hand: Hand, job: Job[Any]) -> Any:
         """Give an idle hand a job, and return the reference to its `Done`."""
         ...
@@ -67,6 +71,7 @@ class Actors:
             is_stale = hand.selector != selector and time.monotonic() > hand.asked + _STALE_SECONDS
             if is_stale or self._surplus > 0:
                 ray.kill(self.starting.pop(call).actor)
+        self.idle = [hand for hand in self.idle if hand.node in self._roster.alive]
         while self.idle and self._surplus > 0:
             ray.kill(self.idle.pop(0).actor)
         for _ in range(-self._surplus):
@@ -74,6 +79,12 @@ class Actors:
             options = self._actor_class.options(num_cpus=1, label_selector=selector, **named)
             actor = options.remote(self._device, self._namespace)
             self.starting[actor.prepare.remote(self._rehearse)] = Hand(actor, selector=selector)
+
+    def idle_hand_avoiding(self, nodes: set[str | None]) -> Hand | None:
+        if elsewhere := [hand for hand in self.idle if hand.node not in nodes]:
+            return elsewhere[-1]
+        is_worth_waiting = any(hand.node not in nodes for hand in self.busy)
+        return self.idle[-1] if self.idle and not is_worth_waiting else None
 
     def has_any_placed(self) -> bool:
         """Whether Ray has found a core for one of those that are starting."""
@@ -133,6 +144,9 @@ class Tasks:
         unfit = ",".join(node.id for node in self._roster.refused)
         loose = {NODE_LABEL: f"!in({unfit})"} if unfit else {}
         self._selector = self._roster.selector() if self._has_claim else loose
+
+    def idle_hand_avoiding(self, nodes: set[str | None]) -> Hand | None:
+        return self.idle[-1] if self.idle else None
 
     def issue(self, hand: Hand, job: Job[Any]) -> Any:
         self.idle.remove(hand)

@@ -11,8 +11,8 @@ from typing import Any
 import ray
 
 from ludogen.cluster.experiments.experiment import StoredExperiment
-from ludogen.cluster.runtime.clerk import head_node, naming_lost_link, on_node
-from ludogen.cluster.runtime.driving import attend
+from ludogen.cluster.runtime.clerk import LinkLostError, head_node, naming_lost_link, on_node
+from ludogen.cluster.runtime.driving import Begin, attend
 from ludogen.cluster.runtime.host import Host
 from ludogen.cluster.runtime.launch import Notify
 from ludogen.cluster.runtime.news import Newsroom, relay
@@ -26,10 +26,10 @@ _RELEASE_SECONDS = 10
 
 
 class Driver(Newsroom):
-    def __init__(self, experiment: StoredExperiment, placement: Placement) -> None:
+    def __init__(self, experiment: StoredExperiment, placement: Placement, begin: Begin) -> None:
         self._folder, self._claimed = RunFolder(experiment.folder), threading.Event()
         self._actor = ray.get_runtime_context().current_actor
-        super().__init__(lambda: self._drive(experiment, placement))
+        super().__init__(lambda: self._drive(experiment, placement, begin))
 
     def refusal(self) -> LudogenError | None:
         """Wait until the run is going, or say why it is not."""
@@ -40,20 +40,21 @@ class Driver(Newsroom):
     def folder(self) -> Path:
         return self._folder.path
 
-    def _drive(self, experiment: StoredExperiment, placement: Placement) -> None:
+    def _drive(self, experiment: StoredExperiment, placement: Placement, begin: Begin) -> None:
         try:
             with self._folder.driving():
+                begin(self._folder)
                 self._claimed.set()
                 attend(experiment, placement, self.note, self.advance)
         finally:
             threading.Timer(_LINGER_SECONDS, ray.kill, [self._actor]).start()
 
 
-def start_driver(experiment: StoredExperiment, placement: Placement) -> Any:
+def start_driver(experiment: StoredExperiment, placement: Placement, begin: Begin) -> Any:
     options = {**on_node(head_node()), "lifetime": "detached", "name": "driver"}
     options["namespace"] = f"ludogen-{secrets.token_hex(6)}"
     with naming_lost_link():
-        driver = ray.remote(Driver).options(**options).remote(experiment, placement)
+        driver = ray.remote(Driver).options(**options).remote(experiment, placement, begin)
         try:
             if refusal := ray.get(driver.refusal.remote()):
                 raise refusal
@@ -88,11 +89,11 @@ def follow(
     try:
         on_start()
         relay(driver, on_note, on_progress)
-    except ConnectionError as error:
+    except (ConnectionError, LinkLostError) as error:
         raise LudogenError(
-            f"The connection to the cluster was lost: {error}. If the cluster is still there, the "
-            f"run in {folder.path} goes on: see `ludogen status`."
-        ) from None
+            f"The connection to the cluster was lost. If the cluster is still there, the run in "
+            f"{folder.path} goes on: see `ludogen status`."
+        ) from error
     except ray.exceptions.RayError:
         raise LudogenError(
             f"The driver of {folder.path} was lost. Go on with `ludogen resume`."

@@ -18,6 +18,10 @@ from ludogen.games.errors import LudogenError
 Begin = Callable[[RunFolder], None]
 
 
+class _HaltError(Exception):
+    """`stop --now` was given."""
+
+
 def drive(
     host: Host,
     experiment: StoredExperiment,
@@ -42,15 +46,14 @@ def drive(
             on_start()
             attend(experiment, placement, on_note, on_progress)
         return
-    host.call(_begin_under_lock, folder, begin)
     if not host.is_cluster:
         from ludogen.cluster.runtime.background import start_in_background
 
-        start_in_background(experiment, placement)
+        start_in_background(experiment, placement, begin)
         return
     from ludogen.cluster.runtime.driver_actor import follow, start_driver
 
-    driver = start_driver(experiment, placement.but(address=host.address or "auto"))
+    driver = start_driver(experiment, placement.but(address=host.address or "auto"), begin)
     if not detach:
         follow(driver, host, folder, on_start, on_note, on_progress)
 
@@ -68,8 +71,18 @@ def attend(
         write_log(folder, text)
         on_note(text)
 
+    def advance(progress: int) -> None:
+        on_progress(progress)
+        if folder.must_stop_at_once():
+            raise _HaltError
+
     with logging_ends(folder, placement.cluster_address() or "an embedded Ray"):
-        launch(experiment, placement, note, on_progress)
+        try:
+            launch(experiment, placement, note, advance)
+        except _HaltError:
+            with Writer(folder) as store:
+                if store.fact("state") == "running":
+                    store.set_state("stopped")
 
 
 @contextlib.contextmanager
@@ -91,8 +104,3 @@ def logging_ends(folder: RunFolder, where: str) -> Iterator[None]:
     with Reader(folder) as ended:
         if (state := ended.fact("state")) != "running":
             write_log(folder, f"{state.capitalize()}.")
-
-
-def _begin_under_lock(folder: RunFolder, begin: Begin) -> None:
-    with folder.driving():
-        begin(folder)

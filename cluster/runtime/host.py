@@ -4,7 +4,6 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from ludogen.agents.players.spec import distant_folders
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_CHUNK_BYTES = 8 << 20
 _current: ContextVar["Host | None"] = ContextVar("host", default=None)
 
 
@@ -47,17 +45,6 @@ class Host:
         if clerk := self._connected():
             return clerk.call(function, *arguments, **named)
         return function(*arguments, **named)
-
-    def download(self, there: Path, here: Path) -> None:
-        with here.open("wb") as file:
-            while chunk := self.call(_read_chunk, there, file.tell()):
-                file.write(chunk)
-
-    def upload(self, here: Path, there: Path) -> None:
-        with here.open("rb") as file:
-            self.call(Path.write_bytes, there, b"")
-            while chunk := file.read(_CHUNK_BYTES):
-                self.call(_write_chunk, there, file.tell() - len(chunk), chunk)
 
     def has_run(self, path: str) -> bool:
         return not self.is_local and self.call(_has_run, path)
@@ -95,15 +82,3 @@ def _has_run(path: str) -> bool:
     with contextlib.suppress(OSError):
         return RunFolder(expand_home(path)).database.is_file()
     return False
-
-
-def _read_chunk(path: Path, start: int) -> bytes:
-    with path.open("rb") as file:
-        file.seek(start)
-        return file.read(_CHUNK_BYTES)
-
-
-def _write_chunk(path: Path, start: int, chunk: bytes) -> None:
-    with path.open("r+b") as file:
-        file.seek(start)
-        file.write(chunk)

@@ -108,7 +108,7 @@ class _Monitor:
     def _speed(self) -> float:
         """The store's count moves in steps, so only its changes are samples."""
         with open_run(self._folder) as reader:
-            games = reader.status(is_driven=True).games
+            games = reader.games()
         if games != self._games:
             self._games = games
             self._games_per_second = self._game_rates.after({"games": games})["games"]

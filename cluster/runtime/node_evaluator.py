@@ -22,6 +22,8 @@ from ludogen.games.jit import Array
 R = TypeVar("R", Array, Outcomes)
 
 _TRIAL_SECONDS = 0.3
+# After this long a device counts as hung. One that was only slow loses nothing but its work.
+_HUNG_SECONDS = 300
 _POSITIONS = "Networks"
 
 
@@ -67,7 +69,7 @@ class NodeEvaluator(Accelerator):
     ) -> Outcomes:
         def on_device() -> Outcomes:
             # Ray's arrays are read-only, for which every kernel would compile again.
-            return copy.deepcopy(ray.get(self._gpu.play.remote(order())))
+            return copy.deepcopy(_answer(self._gpu.play.remote(order())))
 
         return self._run(work, lambda: order().empty(), on_device, on_cpu)
 
@@ -102,13 +104,13 @@ class NodeEvaluator(Accelerator):
         """With `auto`, the CPU does not wait while the device builds its kernel."""
         is_awaited = self._device == "opencl"
         if not trial.name and (is_awaited or ray.wait([trial.warming_up], timeout=0)[0]):
-            trial.name, trial.cpu_cores = ray.get(trial.warming_up)
+            trial.name, trial.cpu_cores = _answer(trial.warming_up)
         return bool(trial.name)
 
     def _evaluate_on_gpu(self, bank: Bank, networks: Array, features: Array) -> Array:
-        outputs = ray.get(self._gpu.evaluate.remote(bank.key, None, networks, features))
+        outputs = _answer(self._gpu.evaluate.remote(bank.key, None, networks, features))
         if outputs is None:
-            outputs = ray.get(self._gpu.evaluate.remote(bank.key, bank, networks, features))
+            outputs = _answer(self._gpu.evaluate.remote(bank.key, bank, networks, features))
         return outputs
 
     def _judge(self, work: str, trial: _Trial) -> None:
@@ -131,6 +133,13 @@ class NodeEvaluator(Accelerator):
             cause = str(getattr(error, "cause", error)).strip().splitlines()[0].rstrip(".")
             self._device = "cpu"
             self.notes.append(f"{cause}, so networks run on the CPU.")
+
+
+def _answer(call: Any) -> Any:
+    try:
+        return ray.get(call, timeout=_HUNG_SECONDS)
+    except ray.exceptions.GetTimeoutError:
+        raise LudogenError(f"The OpenCL device gave no answer in {_HUNG_SECONDS} s") from None
 
 
 def _essence(answer: Array | Outcomes) -> Array:

@@ -1,8 +1,9 @@
 """The nodes that a pool may use. A new one is checked, warmed and given its GPU actor first."""
 
 import contextlib
+import time
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import ray
@@ -15,6 +16,7 @@ from ludogen.cluster.runtime.placement import Placement
 from ludogen.games.errors import InputError, LudogenError
 
 _ATTEMPTS = 5
+_ADMISSION_SECONDS = 600
 
 Admission = Generator[Any, Any, None]
 """Yields each call that it waits for, and is sent its result."""
@@ -31,6 +33,11 @@ class Node:
     refusal: LudogenError | None = None
     gpu: Any = None
     has_device: bool = True
+    seen: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.state != "ready" and time.monotonic() > self.seen + _ADMISSION_SECONDS
 
 
 class Roster:
@@ -63,6 +70,13 @@ class Roster:
         return [node for node in self.nodes.values() if node.state == "refused"]
 
     @property
+    def is_worth_adding_to(self) -> bool:
+        """Not while nodes are still joining, nor if most are refused, as new ones would be too."""
+        nodes = self.nodes.values()
+        is_growing = any(node.state == "joining" and not node.is_overdue for node in nodes)
+        return not is_growing and len(self.refused) < max(1, len(self.ready))
+
+    @property
     def calls(self) -> list[Any]:
         """Those that `step` wants to hear of."""
         return list(self._admissions)
@@ -76,6 +90,11 @@ class Roster:
         is_first, self.alive = not self.alive, set(alive)
         for id in self.nodes.keys() - alive.keys():
             self._forget(self.nodes.pop(id))
+        for node in self.refused:
+            # It may have been mended.
+            if node.is_overdue:
+                node.state, node.seen = "joining", time.monotonic()
+                self._advance(node, self._admit(node), None)
         for id, record in alive.items():
             if id not in self.nodes and (cores := int(record["Resources"].get("CPU", 0))):
                 name = f"{record['NodeManagerHostname']} ({record['NodeManagerAddress']})"
@@ -133,7 +152,7 @@ class Roster:
             return
         actor = ray.remote(max_restarts=-1, max_task_retries=_ATTEMPTS)(GpuActor)
         named = {"name": gpu_name(node.id), "namespace": self._namespace}
-        node.gpu = actor.options(**named, **on_node(node.id)).remote(node.cores)
+        node.gpu = node.gpu or actor.options(**named, **on_node(node.id)).remote(node.cores)
         if self._placement.device == "opencl":
             try:
                 self._note(f"Networks run on {(yield node.gpu.open.remote())}, through OpenCL.")

@@ -16,7 +16,7 @@ class Placement(Options):
     """Where games are played. None of this changes a result, and a run does not store it."""
 
     address: str | None = Field(
-        None, description="A Ray cluster's address; by default, an embedded Ray."
+        None, description="auto, or local for an embedded Ray. Only --address can name another."
     )
     workers: int | None = Field(
         None, ge=1, le=100_000, description="Game actors; by default, one for each core."

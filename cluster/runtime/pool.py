@@ -21,7 +21,7 @@ from ludogen.games.errors import LudogenError
 
 R = TypeVar("R")
 
-_MOST_ATTEMPTS = 5
+_MOST_ATTEMPTS, _MOST_NODES_LOST = 5, 25
 _AHEAD_PER_WORKER = 8
 _TIMINGS_KEPT = 15
 _POLL_SECONDS, _SURVEY_SECONDS = 0.2, 2
@@ -111,8 +111,10 @@ class Pool:
 
     def _hand_out(self, batch: Batch[Any], crew: Crew) -> bool:
         """Give every idle hand something to do. Returns whether the next result is in."""
-        while crew.idle and (part := batch.next_part(_AHEAD_PER_WORKER * max(1, self._share))):
-            self._issue(batch, part, crew, crew.idle[-1])
+        for part, hand in batch.retries_due(crew):
+            self._issue(batch, part, crew, hand)
+        while crew.idle and (fresh := batch.next_part(_AHEAD_PER_WORKER * max(1, self._share))):
+            self._issue(batch, fresh, crew, crew.idle[-1])
         if not batch.has_result:
             for part, hand in batch.copies_due(crew.idle):
                 self.counts["late_jobs"] += 1
@@ -162,9 +164,8 @@ class Pool:
                 call.crew.dismiss(self._calls.pop(reference).hand, reference)
         self._crew.resize(self._share)
         if self._can_grow:
-            # More machines would not help while some are still joining, or are being refused.
-            is_settled = len(self.roster.ready) == len(self.roster.nodes)
-            self.demand.update(self._share, self._want if is_settled else 0, self.roster.alive)
+            want = self._want if self.roster.is_worth_adding_to else 0
+            self.demand.update(self._share, want, self.roster.alive)
 
     def _listen(self) -> None:
         awaited = [*self._calls, *self.actors.starting, *self.roster.calls]
@@ -187,17 +188,10 @@ class Pool:
         call.part.calls.remove(call)
         try:
             done = ray.get(reference)
-        except ray.exceptions.RayTaskError as error:
-            call.crew.take_back(call.hand)
-            if isinstance(error.cause, LudogenError) and call.part.unwanted_since is None:
-                raise error.cause from None
-            self._retry(call, f"A job failed {_MOST_ATTEMPTS} times: {error}")
         except ray.exceptions.RayError as error:
             call.crew.dismiss(call.hand, reference)
-            self.counts["worker_restarts"] += 1
             self._surveyed = -math.inf
-            self._tell_once("A game actor was lost. Another takes its place.")
-            self._retry(call, f"{_MOST_ATTEMPTS} game actors died on the same job: {error}")
+            self._recover(call, error)
         else:
             if call.part.unwanted_since is None:
                 self._accept(call, done)
@@ -213,11 +207,29 @@ class Pool:
         for note in done.notes:
             self._tell_once(note)
 
-    def _retry(self, call: Call, last_words: str) -> None:
-        if call.part.unwanted_since is None:
-            call.batch.lose(call.part)
-            if call.part.failures >= _MOST_ATTEMPTS:
-                raise LudogenError(last_words)
+    def _recover(self, call: Call, error: Exception) -> None:
+        part, has_raised = call.part, isinstance(error, ray.exceptions.RayTaskError)
+        if not has_raised:
+            self.counts["worker_restarts"] += 1
+            self._tell_once("A game actor was lost. Another takes its place.")
+        if part.unwanted_since is not None:
+            return
+        if isinstance(cause := getattr(error, "cause", None), LudogenError):
+            raise cause from None
+        call.batch.lose(call, is_blamed=has_raised or not self._is_node_lost(call.hand, error))
+        if part.failures >= _MOST_ATTEMPTS and has_raised:
+            raise LudogenError(f"A job failed {part.failures} times: {error}")
+        if part.failures >= _MOST_ATTEMPTS:
+            raise LudogenError(f"{part.failures} game actors died on the same job: {error}")
+        if len(part.failed_on) >= _MOST_NODES_LOST:
+            raise LudogenError(f"{len(part.failed_on)} nodes were lost on the same job: {error}")
+
+    def _is_node_lost(self, hand: Hand, error: Exception) -> bool:
+        """A job is often handed to several actors of a dead node before Ray gives that up."""
+        if isinstance(error, ray.exceptions.ActorUnavailableError | ray.exceptions.NodeDiedError):
+            return True
+        self.roster.refresh()
+        return hand.node is not None and hand.node not in self.roster.alive
 
     def _service_options(self) -> dict[str, Any]:
         self._surveyed = -math.inf

@@ -64,6 +64,9 @@ class BrainReader(BrainHolder):
     kinds: ClassVar[tuple[str, ...]] = ("brain",)
     first_facts: ClassVar[tuple[str, ...]] = ("settings", "game_limit")
 
+    def games(self) -> int:
+        return self.brain_summary().games
+
     @at_one_moment
     def status(self, is_driven: bool) -> BrainStatus:
         state = self.state(is_driven)

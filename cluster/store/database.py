@@ -105,6 +105,10 @@ class Reader:
         """A dataclass with at least `folder`, `game`, `state`, `games`, `digest` and `error`."""
         raise NotImplementedError
 
+    def games(self) -> int:
+        """As in the status, but at a cost that does not grow with the run."""
+        raise NotImplementedError
+
     def check_is_whole(self) -> None:
         (verdict,), *_ = self._query("PRAGMA quick_check(1)")
         if verdict != "ok":

@@ -61,10 +61,10 @@ class RunFolder:
         except OSError as error:
             raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
         try:
-            self._stop_request.unlink(missing_ok=True)
+            self._clear_stop_requests()
             yield
         finally:
-            self._stop_request.unlink(missing_ok=True)
+            self._clear_stop_requests()
             lock.release()
 
     @contextlib.contextmanager
@@ -73,6 +73,7 @@ class RunFolder:
         reserve = self.path / ".reserve"
         try:
             with contextlib.suppress(OSError):
+                reserve.unlink(missing_ok=True)
                 # Some file systems store no zeros.
                 reserve.write_bytes(os.urandom(_RESERVE_BYTES))
             yield
@@ -92,11 +93,17 @@ class RunFolder:
         if self.is_driven():
             raise self._running()
 
-    def ask_to_stop(self) -> None:
-        self._stop_request.touch()
+    def ask_to_stop(self, at_once: bool = False) -> None:
+        # By creating empty files, which works on a full disk too.
+        for request in self._stop_requests[: 1 + at_once]:
+            with contextlib.suppress(FileExistsError):
+                request.touch(exist_ok=False)
+
+    def must_stop_at_once(self) -> bool:
+        return self._stop_requests[1].exists()
 
     def must_stop(self) -> bool:
-        return self._stop_request.exists()
+        return self._stop_requests[0].exists()
 
     def _running(self) -> InputError:
         return InputError(
@@ -108,8 +115,12 @@ class RunFolder:
         return self.path / ".driver.lock"
 
     @property
-    def _stop_request(self) -> Path:
-        return self.path / ".stop"
+    def _stop_requests(self) -> tuple[Path, Path]:
+        return self.path / ".stop", self.path / ".stop-now"
+
+    def _clear_stop_requests(self) -> None:
+        for request in self._stop_requests:
+            request.unlink(missing_ok=True)
 
 
 def make_folder(out: str | Path | None, stem: str) -> RunFolder:

@@ -3,6 +3,7 @@
 import contextlib
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
 
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.files import MEBIBYTE
@@ -17,12 +18,21 @@ def write_log(folder: RunFolder, note: str) -> None:
     with contextlib.suppress(OSError):
         if folder.log.exists() and folder.log.stat().st_size + len(line) > MEBIBYTE:
             folder.log.replace(_older(folder))
-        with folder.log.open("ab") as file:
+        with open_log(folder) as file:
             file.write(line)
 
 
+def open_log(folder: RunFolder) -> BinaryIO:
+    """In a folder from someone else, the log could be a link to any file."""
+    if folder.log.is_symlink():
+        folder.log.unlink()
+    return folder.log.open("ab")
+
+
 def read_log(folder: RunFolder) -> list[str]:
-    files = [path for path in (_older(folder), folder.log) if path.exists()]
+    files = [
+        path for path in (_older(folder), folder.log) if path.exists() and not path.is_symlink()
+    ]
     return b"".join(path.read_bytes() for path in files).decode(errors="replace").splitlines()
 
 

@@ -56,6 +56,9 @@ class RunReader(BrainHolder):
         is_current = stored and stored["generation"] == self.latest_report().generation
         return Strength(**stored) if is_current else None
 
+    def games(self) -> int:
+        return self.latest_report().games
+
     @at_one_moment
     def status(self, is_driven: bool) -> RunStatus:
         latest, settings, state = self.latest_report(), self.fact("settings"), self.state(is_driven)

@@ -39,6 +39,9 @@ class TournamentReader(Reader):
     kinds = ("tournament", "match")
     first_facts = ("game", "seats", "plan", "deals", "totals")
 
+    def games(self) -> int:
+        return int(self.fact("totals")["games"])
+
     @at_one_moment
     def status(self, is_driven: bool) -> MatchResult | TournamentResult:
         plan, totals, seats = self.fact("plan"), dict(self.fact("totals")), self.fact("seats")

@@ -1,5 +1,7 @@
 """`runs`, `logs` and `fetch` on this machine."""
 
+import contextlib
+
 import pytest
 from in_process import answer, printed, refusal
 from local_runs import evolve, resume
@@ -66,6 +68,24 @@ def test_a_copy_of_a_live_run_resumes_like_the_original(tmp_path):
     assert "not empty" in refusal("fetch", "run", "deep/copy")
     assert "no run in nowhere" in refusal("fetch", "nowhere", "other")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["deep", "run"]
+
+
+def test_links_in_a_run_from_someone_else_harm_no_file(tmp_path):
+    evolve("run", generations=1)
+    (precious := tmp_path / "precious").write_text("mine")
+    for name in (".reserve", "run.log", ".driver.lock", ".writer.lock"):
+        (tmp_path / "run" / name).unlink(missing_ok=True)
+        (tmp_path / "run" / name).symlink_to(precious)
+        with contextlib.suppress(api.LudogenError, OSError):
+            resume("run", generations=api.status("run").generation + 1)
+        assert precious.read_text() == "mine"
+        (tmp_path / "run" / name).unlink(missing_ok=True)
+    assert api.status("run").generation >= 3
+
+
+def test_a_file_of_settings_cannot_choose_a_cluster(tmp_path):
+    (tmp_path / "theirs.toml").write_text('[runtime]\naddress = "ray://127.0.0.1:1"')
+    assert "cannot name the cluster" in refusal("evolve", "theirs.toml")
 
 
 @pytest.mark.parametrize("address", ["head", "http://head:8265", "ray://head", "head:99999"])

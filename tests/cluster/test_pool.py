@@ -20,7 +20,7 @@ from ludogen.agents.workers import ServiceLostError, Work
 from ludogen.cluster import api
 from ludogen.cluster.runtime import sharing
 from ludogen.cluster.runtime.batch import Batch, Call
-from ludogen.cluster.runtime.crew import Hand
+from ludogen.cluster.runtime.crew import Actors, Hand
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.runtime.pool import Pool
 from ludogen.cluster.store.figures import read_figures
@@ -75,6 +75,17 @@ def test_a_hand_that_is_overtaken_is_slow():
     batch.finish(Call(batch, part, None, second), "result")
     assert (first.is_slow, second.is_slow) == (True, False)
     assert (batch.deliver(), batch.is_done) == ("result", True)
+
+
+def test_a_lost_job_waits_for_another_node_and_is_not_blamed_for_its_own():
+    sick, sibling, healthy = Hand(node="a"), Hand(node="a"), Hand(node="b")
+    crew = Actors.__new__(Actors)
+    crew.idle, crew.busy = [sibling], {healthy}
+    batch, part = under_way(sick, 0)
+    batch.lose(part.calls.pop(), is_blamed=False)
+    assert (list(batch.retries_due(crew)), part.failures) == ([], 0)
+    crew.idle, crew.busy = [healthy, sibling], set()
+    assert list(batch.retries_due(crew)) == [(part, healthy)]
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +161,7 @@ def running(folder):
     try:
         yield lambda: read_figures(RunFolder(folder))
     finally:
-        api.stop(folder)
+        assert api.stop(folder, now=True).state == "stopped"
         thread.join()
 
 
