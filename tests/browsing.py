@@ -42,7 +42,7 @@ def open_page(browser, **options):
     with browser.new_context(**options) as context:
         context.set_default_timeout(_MILLISECONDS)
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", note)
         yield page
     assert not faults, faults

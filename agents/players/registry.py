@@ -28,6 +28,9 @@ from ludogen.games.spec import format_spec, parse_spec
 if TYPE_CHECKING:
     from ludogen.agents.brain.sharded import Advisor
 
+CHAMPION = "champion"
+"""Short for `net`, with the file that comes with Ludogen for the game."""
+
 # Imported on demand, so that a command loads only the games that it plays.
 _KINDS = {
     "random": "generic.Random",
@@ -132,7 +135,7 @@ def game_for(players: Sequence[str], named: str | None) -> Game:
     """The game that was named; or else the first champion's, or that of a player of one game."""
     if named is not None:
         return load_game(named)
-    specs = [_parse(text, None)[0] for text in players]
+    specs = [_parse(text, None)[0] for text in players if _kind_in(text) != CHAMPION]
     for spec in specs:
         if game := spec.own_game():
             return game
@@ -150,7 +153,7 @@ def engine_command(text: str) -> str | None:
 
 
 def _option_of(kind: str, key: str, text: str) -> str | None:
-    is_of_kind = text.partition(":")[0].strip().lower() == kind
+    is_of_kind = _kind_in(text) == kind
     return parse_spec(text)[1].get(key) if is_of_kind else None
 
 
@@ -209,7 +212,10 @@ def _spec_class(kind: str) -> type[PlayerSpec]:
 def _parse(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
     """A spec's options, and the name that its player goes by."""
     text = text.strip()
-    if text.partition(":")[0].strip().lower() in _KINDS:
+    if game and _kind_in(text) == CHAMPION:
+        options, default_name = parse_spec(text)[1], text
+        kind, options["path"] = "net", str(_shipped_champion(game))
+    elif _kind_in(text) in _KINDS:
         kind, options = parse_spec(text)
         default_name = format_spec(kind, {key: options[key] for key in options if key != "name"})
     else:
@@ -226,6 +232,18 @@ def _parse(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
     return spec_class.checked(options, f"Player {kind}"), name
 
 
+def _kind_in(text: str) -> str:
+    return text.partition(":")[0].strip().lower()
+
+
+def _shipped_champion(game: Game) -> Path:
+    # Beside the three packages, in a checkout and once installed.
+    file = Path(__file__).resolve().parents[2] / "champions" / f"{game.name}.json"
+    if not file.is_file():
+        raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
+    return file
+
+
 def _bare_path(text: str, game: Game | None) -> dict[str, str]:
     """The options of `net` for a path, which may have some of its own: `runs/a:depth=2`."""
     path, colon, rest = text.rpartition(":")
@@ -236,5 +254,5 @@ def _bare_path(text: str, game: Game | None) -> dict[str, str]:
     is_plain_word = not any(mark in path for mark in "/.")
     if is_plain_word and not (path and (Path(path[:255]).exists() or is_distant_run(path))):
         kinds = [kind for kind, cls in player_kinds().items() if not game or cls.plays(game)]
-        raise unknown("player", path.strip().lower(), kinds)
+        raise unknown("player", path.strip().lower(), [*kinds, CHAMPION])
     return {**parse_spec(f"net:{rest}")[1], "path": path}

@@ -11,6 +11,8 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import KINDS, kind_of
 from ludogen.games.errors import InputError
 
+_LIMITS = ("generations", "minutes", "patience")
+
 
 def resume(folder: str | Path, *, address: str | None = None, **arguments: Any) -> Any:
     """Continue a run, exactly as if it had never paused, and return its `status`.
@@ -32,6 +34,9 @@ def resume(folder: str | Path, *, address: str | None = None, **arguments: Any) 
         taken = inspect.signature(continuation).parameters
         for name, value in arguments.items():
             if name not in taken and value not in (None, (), [], {}) and not name.startswith("on_"):
-                raise InputError(f"{folder} holds a run of the kind {kind}, which takes no {name}.")
+                limit = " Its limit is --games." * (name in _LIMITS and "games" in taken)
+                raise InputError(
+                    f"{folder} holds a run of the kind {kind}, which takes no {name}.{limit}"
+                )
         fitting = {name: value for name, value in arguments.items() if name in taken}
         return continuation(folder, address=address, **fitting)

@@ -34,8 +34,11 @@ def analyse(player: str, position: str | None, **arguments: Any) -> Result:
 
 
 def _describe(found: "Analysis") -> str:
+    # A search on a game's own estimate may count a piece as a ten-thousandth of a win.
+    is_fine = all(abs(one.value) < 0.01 or abs(one.value) > 0.99 for one in found.moves)
+    number = ("{:+.7f}" if is_fine else "{:+.4f}") * found.has_values
     rows = [
-        (one.move, f"{one.value:+.4f}" * found.has_values, "its move" * (one.move == found.move))
+        (one.move, number.format(one.value), "its move" * (one.move == found.move))
         for one in found.moves
     ]
     if found.has_values:

@@ -47,7 +47,7 @@ class Dialogue:
         except _QuitError:
             return
         self._tell_story()
-        self._say(f"\n{sitting.board()}\n")
+        self._say("" if sitting.has_resigned else f"\n{sitting.board()}\n")
 
     def _take_turn(self) -> None:
         ply = self._sitting.ply

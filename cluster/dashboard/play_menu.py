@@ -6,11 +6,11 @@ Every built-in opponent here thinks for about a second at most.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ludogen.agents.players.registry import Entrant, resolve_player
+from ludogen.agents.players.registry import CHAMPION, Entrant, resolve_player
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.ladder import HIGHEST, LOWEST
-from ludogen.cluster.play.seating import CHAMPION, DIFFICULTIES, LADDER, default_opponents
+from ludogen.cluster.play.seating import DIFFICULTIES, LADDER, default_opponents
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.games.errors import InputError, LudogenError, shown

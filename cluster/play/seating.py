@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ludogen.agents.brain.files import ensure_brain_file, read_summary
-from ludogen.agents.players.registry import Entrant, game_for, resolve_player
+from ludogen.agents.players.registry import CHAMPION, Entrant, game_for, resolve_player
 from ludogen.cluster.play.home import Home
 from ludogen.games.errors import InputError, shown, unknown
 from ludogen.games.interface import Game
@@ -13,7 +13,7 @@ from ludogen.games.registry import load_game
 from ludogen.games.seats import seat_names
 from ludogen.games.spec import format_spec, parse_spec
 
-HUMAN, LADDER, CHAMPION = "human", "ladder", "champion"
+HUMAN, LADDER = "human", "ladder"
 DIFFICULTIES = {"easy": 1, "medium": 2, "hard": 4, "expert": 6}
 """Crusher's levels, and how many moves each looks ahead."""
 
@@ -24,8 +24,6 @@ _DEFAULTS = {
     "crusher": ["medium"],
     "switch": ["aggressive", "unaggressive", "random"],
 }
-# Beside the three packages, in a checkout and once installed.
-_CHAMPIONS = Path(__file__).resolve().parents[2] / "champions"
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,7 @@ def choose_game(players: Sequence[str], named: str | None) -> Game:
     """As for a match, except that Switch has as many seats as there are players."""
     opponents = [text for text in players if _word(text) != HUMAN]
     implied = next((_GAME_OF[word] for word in map(_word, opponents) if word in _GAME_OF), None)
-    ordinary = [text for text in opponents if _word(text) != CHAMPION]
-    game = game_for(ordinary, implied if named is None else named)
+    game = game_for(opponents, implied if named is None else named)
     if game.name != "switch" or len(opponents) < 2 or "players" in parse_spec(named or "")[1]:
         return game
     if len(opponents) > len(_DEFAULTS["switch"]):
@@ -98,13 +95,6 @@ def seat_players(
 
 def default_opponents(game: Game) -> list[str | Entrant]:
     return [*_DEFAULTS.get(game.name, [game.benchmark])[: game.seats - 1]]
-
-
-def shipped_champion(game: Game) -> Entrant:
-    if game.name not in _DEFAULTS:
-        raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
-    file = _CHAMPIONS / f"{game.name}.json"
-    return resolve_player(format_spec("net", {"path": file, "name": CHAMPION}), game)
 
 
 def _prepare_brain(brain: Path, game: Game) -> None:
@@ -158,13 +148,11 @@ def _entrant(player: str | Entrant, game: Game, level: int | None, brain: Path |
     word = _word(player)
     if isinstance(player, Entrant):
         return player
-    if word not in (CHAMPION, *_GAME_OF):
+    if word not in _GAME_OF:
         return resolve_player(player, game)
-    if (own := _GAME_OF.get(word, game.name)) != game.name:
+    if (own := _GAME_OF[word]) != game.name:
         raise InputError(f"Player {word} plays only {own}, not {game.name}. Use --game {own}.")
     name = _only_name(player)
-    if word == CHAMPION:
-        return replace(shipped_champion(game), name=name or word)
     if word == LADDER:
         return replace(resolve_player(f"level:n={level}", game), name=name or f"ladder {level}")
     spec = format_spec("search", {"depth": DIFFICULTIES[word], "brain": brain})

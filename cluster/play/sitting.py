@@ -57,7 +57,11 @@ class Sitting:
     @property
     def is_out(self) -> bool:
         """Whether the person's place is settled, though others may still play for theirs."""
-        return self._has_forfeited(self.seating.person) or self._commentary.is_out(self.position)
+        return self.has_resigned or self._commentary.is_out(self.position)
+
+    @property
+    def has_resigned(self) -> bool:
+        return self._has_forfeited(self.seating.person)
 
     @property
     def ply(self) -> int:
@@ -88,7 +92,9 @@ class Sitting:
     def resign(self) -> None:
         """Take the last place. Other seats play on for theirs."""
         self._check_turn()
-        self._forfeit("resigned", "resign~")
+        is_last_rival = len(self._forfeits) + 2 >= self.seating.game.seats
+        sequel = "You come last. The others play on, while your seat moves at random."
+        self._forfeit("resigned", "resign~", *([] if is_last_rival else [sequel]))
         self._settle()
 
     def step(self) -> None:
@@ -140,7 +146,8 @@ class Sitting:
         before = self.position.copy()
         self.position.play(move)
         self._moves.append(move)
-        self.story += self._commentary.of_move(before, move, self.position)
+        if not self.has_resigned:
+            self.story += self._commentary.of_move(before, move, self.position)
         if before.turn != CHANCE:
             self.last = before, move
 

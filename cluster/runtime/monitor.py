@@ -102,7 +102,7 @@ class _Monitor:
                 "nodes": pool.roster.lost,
             },
             services={name: dict(one.figures) for name, one in list(pool.services.items())},
-            ray_dashboard=f"http://{url}" if url else None,
+            ray_dashboard=f"http://{url}" if url and pool.is_on_cluster else None,
         )
 
     def _speed(self) -> float:

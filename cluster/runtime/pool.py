@@ -40,7 +40,7 @@ class Pool:
         namespace: str | None = None,
     ) -> None:
         self._want, self._note = placement.workers or math.inf, note
-        self._can_grow = placement.cluster_address() is not None
+        self.is_on_cluster = placement.cluster_address() is not None
         self._namespace = namespace or f"ludogen-{secrets.token_hex(6)}"
         self.roster = Roster(placement, rehearse, note, self._namespace)
         self.actors = Actors(self.roster, placement.device, rehearse, self._namespace)
@@ -163,7 +163,7 @@ class Pool:
             if self._surveyed > (call.part.unwanted_since or math.inf) + _UNWANTED_SECONDS:
                 call.crew.dismiss(self._calls.pop(reference).hand, reference)
         self._crew.resize(self._share)
-        if self._can_grow:
+        if self.is_on_cluster:
             want = self._want if self.roster.is_worth_adding_to else 0
             self.demand.update(self._share, want, self.roster.alive)
 

@@ -17,7 +17,8 @@ from ludogen.games.switch.cards import CARD_NAMES
 _DRAW = """async (board) => {
   const { drawBoard } = await import("/static/boards/board.js");
   window.picked = [];
-  document.body.replaceChildren(drawBoard(board, { onMove: (text) => picked.push(text) }));
+  const drawn = drawBoard(board, { onMove: (text) => picked.push(text) });
+  document.querySelector("main").replaceChildren(drawn);
 }"""
 
 
