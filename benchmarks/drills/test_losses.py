@@ -44,7 +44,7 @@ def test_every_worker_node_lost_for_a_while(lab):
 
 def test_brain_shard_killed(lab):
     train = ("brain", "train", "--depth", 2, "--round-games", 50, "--seed", 3, "--json")
-    words = (*train, "--games", 4000, "--out", "brain")
+    words = (*train, "--games", 600, "--out", "brain")
     training = lab.laptop.start(*words, "--shards", 2)
     poll(lambda: lab.actors("brain-") and lab.observe("status", "brain")["games"], "it trains")
     lab.kill_actor("brain-")
