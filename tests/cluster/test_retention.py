@@ -96,7 +96,7 @@ def test_lines_mark_only_a_champion_that_won_a_title(tmp_path, capsys, recipe):
     evolve(tmp_path, recipe, generations=8, **callbacks)
     champions = [None, *(report.champion for report in api.history(tmp_path))]
     expected = [recipe == "learn" and champions[at] != champions[at + 1] for at in range(8)]
-    assert ["new champion" in line for line in capsys.readouterr().err.splitlines()[1:]] == expected
+    assert ["new champion" in line for line in capsys.readouterr().err.splitlines()[2:]] == expected
 
 
 def test_a_read_sees_one_moment_of_a_live_run(tmp_path, monkeypatch):
