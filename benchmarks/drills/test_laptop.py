@@ -83,7 +83,7 @@ def test_interrupting_an_attached_run(lab):
 
 def test_champions_players_and_openings_reach_the_nodes(lab):
     players = ("ewn.json", "python:path=greedy_player.py")
-    assert_same_here_and_there(lab, "match", *players, "--games", 200, "--record", "ewn.jsonl")
+    assert_same_here_and_there(lab, "match", *players, "--games", 200)
     levels = ("--game", "checkers", "level:n=1", "level:n=2", "--games", 20)
     ask(lab, "match", *levels, "--record", "book.pdn")
     assert_same_here_and_there(
