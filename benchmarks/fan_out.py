@@ -26,7 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rollouts", type=int, default=2_000_000)
-    parser.add_argument("--depth", type=int, default=9, help="of the search")
+    parser.add_argument("--depth", type=int, default=7, help="of the search")
     parser.add_argument("--rounds", type=int, default=3, help="the median is reported")
     given = parser.parse_args()
 

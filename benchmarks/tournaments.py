@@ -7,6 +7,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,11 @@ FIELD_GAMES = 15_000
 DUEL, DUEL_GAMES = ["simple", "random"], 12_000_000
 
 
-def tournament_seconds(players: list[str], games: int, workers: int) -> float:
+def tournament_seconds(players: list[str], games: int, workers: int, device: str = "auto") -> float:
     with tempfile.TemporaryDirectory() as temp:
-        return api.tournament(players, games=games, workers=workers, out=Path(temp)).seconds
+        return api.tournament(
+            players, games=games, workers=workers, device=device, out=temp
+        ).seconds
 
 
 def match_seconds(games: int) -> float:
@@ -93,11 +96,14 @@ def main() -> None:
             for games in (duel // 4, 10 * duel // 4):
                 print(f"{games:,} games, in MiB: {peak_megabytes(games)}", flush=True)
             return
-        compare(
-            "A tournament on one worker / on two (target 1.7 or more)",
-            lambda: tournament_seconds(FIELD, field, 1),
-            lambda: tournament_seconds(FIELD, field, WORKERS),
-        )
+        # Choosing a device takes the same few seconds however long the tournament is.
+        for device, games in (("cpu", field), ("auto", field), ("auto", 4 * field)):
+            compare(
+                f"A tournament of {games:,} games a table, device {device}, on one worker / on two "
+                "(target 1.7 or more)",
+                partial(tournament_seconds, FIELD, games, 1, device),
+                partial(tournament_seconds, FIELD, games, WORKERS, device),
+            )
         compare(
             "A bare loop / a match through Ray (target 0.85 or more)",
             lambda: bare_seconds(duel),

@@ -9,6 +9,7 @@ from ludogen.agents.tournaments.tournament import Table
 from ludogen.agents.workers import Pace
 
 _FIRST_ROUND_DEALS, _ROUND_GROWTH = 128, 4
+_TAIL = 64
 
 
 class Stint(NamedTuple):
@@ -41,8 +42,10 @@ class Agenda:
         """Jobs of about one length in time, though one table may be far slower than the next."""
         fair_share, start = -(-len(self.units) // workers), 0
         while start < len(self.units):
+            # Jobs shrink toward the end, so that no worker is left with a long one alone.
+            most = min(fair_share, max((len(self.units) - start) // workers, fair_share // _TAIL))
             room, stop = 1.0, start
-            for table, deals in self.stints(self.units[start : start + fair_share]):
+            for table, deals in self.stints(self.units[start : start + max(1, most)]):
                 fitting = self._fitting(table)
                 taken = min(len(deals), int(room * fitting))
                 room, stop = room - taken / fitting, stop + taken
