@@ -96,8 +96,7 @@ def main() -> None:
             for games in (duel // 4, 10 * duel // 4):
                 print(f"{games:,} games, in MiB: {peak_megabytes(games)}", flush=True)
             return
-        # Choosing a device takes the same few seconds however long the tournament is.
-        for device, games in (("cpu", field), ("auto", field), ("auto", 4 * field)):
+        for device, games in (("cpu", field), ("auto", 2 * field), ("auto", 4 * field)):
             compare(
                 f"A tournament of {games:,} games a table, device {device}, on one worker / on two "
                 "(target 1.7 or more)",
