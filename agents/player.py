@@ -12,9 +12,10 @@ from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.agents.policy import pick_all
 from ludogen.agents.referee import Referee
 from ludogen.games.interface import Game
-from ludogen.games.jit import Array, kernel
+from ludogen.games.jit import Array, inline, kernel
 from ludogen.games.position import Position
 from ludogen.games.rng import scale
+from ludogen.games.views import head
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,8 @@ class ValuingPlayer(Player):
         return chosen
 
     def choose(self, turns: Turns) -> Array:
-        chosen = turns.batch.moves[turns.games, 0]
-        open_turns = np.flatnonzero(turns.batch.counters[turns.games, COUNT] > 1)
+        chosen, open_turns = np.empty((2, len(turns.games)), np.int64)
+        open_turns = open_turns[: _take_forced(turns.batch, turns.games, chosen, open_turns)]
         if len(open_turns):
             turns = turns if len(open_turns) == len(chosen) else turns.subset(open_turns)
             chosen[open_turns] = self.pick(turns, self.values(turns, self.margin))
@@ -117,20 +118,32 @@ class ValuingPlayer(Player):
 
 
 @kernel
-def _take_best(batch: Batch, games: Array, values: Array, chosen: Array) -> None:
+def _take_forced(batch: Batch, games: Array, chosen: Array, open_turns: Array) -> int:
+    """Choose each turn's first move, and list and count the turns that have others."""
+    count = 0
     for index, game in enumerate(games):
-        counters = batch.counters[game]
-        best = best_index(values[index, : counters[COUNT]], choice_key(counters))
-        chosen[index] = batch.moves[game, best]
+        chosen[index], open_turns[count] = batch.moves[game, 0], index
+        count += batch.counters[game, COUNT] > 1
+    return count
 
 
 @kernel
+def _take_best(batch: Batch, games: Array, values: Array, chosen: Array) -> None:
+    for index, game in enumerate(games):
+        counters = batch.counters[game]
+        best = best_index(head(values[index], counters[COUNT]), choice_key(counters))
+        chosen[index] = batch.moves[game, best]
+
+
+@inline
 def best_index(values: Array, key: int) -> int:
-    best, ties = values[0], 0
-    for value in values:
+    best, first, ties = values[0], 0, 0
+    for index, value in enumerate(values):
+        first += (value > best) * (index - first)
+        ties = ties * (value <= best) + (value >= best)
         best = max(best, value)
-    for value in values:
-        ties += value == best
+    if ties == 1:
+        return first
     # Counting, rather than returning early, leaves no branch to mispredict.
     wanted, index = scale(key, ties), 0
     for value in values:

@@ -81,5 +81,5 @@ def play_out_all(rules: Any, policies: Any, seating: Array, batch: Batch) -> Non
 def pick_all(rules: Any, policy: Any, batch: Batch, games: Array, chosen: Array) -> None:
     for index, game in enumerate(games):
         counters = batch.counters[game]
-        legal = batch.moves[game, : counters[COUNT]]
+        legal = head(batch.moves[game], counters[COUNT])
         chosen[index] = pick(policy, rules, batch.states[game], legal, choice_key(counters))

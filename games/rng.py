@@ -14,6 +14,7 @@ from ludogen.games.jit import Array, inline
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND = np.uint64(0x94D049BB133111EB)
+_DRAWN_AHEAD = 512
 
 
 def _mix(key: Any, counter: Any) -> Any:
@@ -56,13 +57,18 @@ class Stream:
 
     def __init__(self, *parts: int | str) -> None:
         self._key = key_for(*parts)
-        self._used = 0
+        self._drawn, self._ahead = 0, np.empty(0, np.int64)
 
     def integers(self, bound: int | Array, count: int) -> Array:
         """`count` numbers in `range(bound)`."""
-        bits = draw_many(self._key, np.arange(self._used, self._used + count))
-        self._used += count
-        return ((bits >> 32) & 0xFFFFFFFF) * bound >> 32
+        if count > len(self._ahead):
+            # numpy takes as long over a few numbers as over hundreds.
+            counters = np.arange(self._drawn, self._drawn + count + _DRAWN_AHEAD)
+            fresh = draw_many(self._key, counters) >> 32 & 0xFFFFFFFF
+            self._drawn += len(fresh)
+            self._ahead = np.concatenate([self._ahead, fresh])
+        bits, self._ahead = self._ahead[:count], self._ahead[count:]
+        return bits * bound >> 32
 
     def integer(self, bound: int) -> int:
         return int(self.integers(bound, 1)[0])

@@ -18,11 +18,13 @@ from ludogen.agents.networks.sparse import (
     check_hidden,
 )
 from ludogen.games.errors import InputError, unknown
-from ludogen.games.interface import Game, list_active, write_features
-from ludogen.games.jit import Array, kernel
+from ludogen.games.interface import FULL_SCALE, Game, list_active, write_features
+from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.views import head
 
 Output = Literal["value", "policy"]
 
+_ROWS_IN_CACHE = 256
 _MISFIT = "its inputs or outputs do not fit {}. Check the game's options."
 
 
@@ -49,8 +51,8 @@ class TreeEncoding:
 
     def features(self, states: Array, seats: Array) -> Array:
         """[position, input]: each state as its seat sees it."""
-        features = np.zeros((len(states), self.inputs), np.int16)
-        _write_all(self.game.rules, self.layout, states, seats, features)
+        features = np.empty((len(states), self.inputs), np.int16)
+        _write_all(self.game.rules, self.layout, states, seats, features, features.reshape(-1))
         return features
 
     def compile(self, genomes: Sequence[Array]) -> TreeBank:
@@ -128,8 +130,25 @@ def _list_all(rules: Any, states: Array, seats: Array, features: Array) -> None:
 
 
 @kernel
-def _write_all(rules: Any, layout: Array, states: Array, seats: Array, features: Array) -> None:
+def _write_all(
+    rules: Any, layout: Array, states: Array, seats: Array, features: Array, flat: Array
+) -> None:
+    """`flat` is `features` as one row."""
+    for first in range(0, len(states), _ROWS_IN_CACHE):
+        last = min(first + _ROWS_IN_CACHE, len(states))
+        block = flat[first * features.shape[1] : last * features.shape[1]]
+        block[:] = 0
+        _write_rows(rules, layout, states[first:last], seats[first:last], features[first:last])
+        # Past the scale, the CPU's 16-bit lanes would wrap where OpenCL does not.
+        for index in range(len(block)):
+            block[index] = min(max(block[index], -FULL_SCALE), FULL_SCALE)
+
+
+@inline
+def _write_rows(rules: Any, layout: Array, states: Array, seats: Array, features: Array) -> None:
     for part in range(len(layout)):
-        number, start, stop = layout[part, 0], layout[part, 1], layout[part, 2]
+        number, start, size = layout[part, 0], layout[part, 1], layout[part, 2] - layout[part, 1]
         for row in range(len(states)):
-            write_features(rules, states[row], seats[row], number, features[row, start:stop])
+            write_features(
+                rules, states[row], seats[row], number, head(features[row, start:], size)
+            )

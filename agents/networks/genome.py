@@ -10,7 +10,7 @@ Sources and targets count within their layers. A neuron takes its links in the g
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, get_args
 
 import numpy as np
@@ -44,7 +44,7 @@ class Shape:
     def of(cls, genome: Array) -> "Shape":
         layers = int(genome[0])
         sizes = genome[1 : 2 * layers].tolist()
-        return cls(tuple(sizes[:layers]), tuple(sizes[layers:]))
+        return _shared_shape(tuple(sizes[:layers]), tuple(sizes[layers:]))
 
     @property
     def header(self) -> tuple[int, ...]:
@@ -84,6 +84,10 @@ class Shape:
                 )
 
 
+# Genomes of one shape share its cached tables.
+_shared_shape = lru_cache(maxsize=128)(Shape)
+
+
 def split(genome: Array, shape: Shape) -> tuple[Array, Array]:
     """Views of the links [link, LINK_GENES] and of the binary operations."""
     start = len(shape.header)
@@ -93,7 +97,8 @@ def split(genome: Array, shape: Shape) -> tuple[Array, Array]:
 
 def targets_of(links: Array, shape: Shape) -> Array:
     """[link]: its target, counting through the whole network."""
-    return shape.layer_starts[shape.link_layers + 1] + links[:, TARGET]
+    # numpy sorts 16-bit numbers by radix, several times faster.
+    return (shape.layer_starts[shape.link_layers + 1] + links[:, TARGET]).astype(np.int16)
 
 
 def check_genome(genome: Array) -> None:

@@ -1,4 +1,4 @@
-"""A numba type for a row of 32-bit integers that moves through SIMD registers as one value.
+"""A numba type for a row of 16- or 32-bit integers that moves through SIMD registers as one value.
 
 Spelling the vectors out, rather than hoping that LLVM vectorises a loop, keeps numba from
 widening to 64 bits and keeps partial results out of memory. LLVM fits any width to any processor.
@@ -25,24 +25,31 @@ _CACHE_LINE = 64
 
 
 class _LanesType(types.Type):
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(name=f"Lanes{width}")
+    def __init__(self, width: int, bits: int) -> None:
+        self.width, self.bits = width, bits
+        super().__init__(name=f"Lanes{width}x{bits}")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _LanesType) -> None:
-        super().__init__(manager, kind, ir.VectorType(_INT, kind.width))
+        super().__init__(manager, kind, ir.VectorType(ir.IntType(kind.bits), kind.width))
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+def _spread(context: Any, builder: Any, value: Any, kind: Any, like: _LanesType) -> Any:
     """Copy a plain integer into every lane."""
     if isinstance(kind, _LanesType):
         return value
-    zeros = ir.Constant(ir.VectorType(_INT, width), None)
-    first = builder.insert_element(zeros, context.cast(builder, value, kind, types.int32), _INT(0))
-    return builder.shuffle_vector(first, zeros, zeros)
+    number = context.cast(builder, value, kind, types.Integer.from_bitwidth(like.bits))
+    first = builder.insert_element(context.get_constant_null(like), number, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, like.width)(None))
+
+
+def _resized(builder: Any, a: Any, bits: int) -> Any:
+    kind = ir.VectorType(ir.IntType(bits), a.type.count)
+    if kind == a.type:
+        return a
+    return builder.sext(a, kind) if bits > a.type.element.width else builder.trunc(a, kind)
 
 
 def _lanewise(function: Any, emit: Emit, arity: int) -> Any:
@@ -52,9 +59,9 @@ def _lanewise(function: Any, emit: Emit, arity: int) -> Any:
         return next((kind for kind in kinds if isinstance(kind, _LanesType)), None)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        width = signature.return_type.width
+        like = signature.return_type
         pairs = zip(args, signature.args, strict=True)
-        return emit(builder, *(_spread(context, builder, *pair, width) for pair in pairs))
+        return emit(builder, *(_spread(context, builder, *pair, like) for pair in pairs))
 
     typers = {1: lambda a: result_type(a), 2: lambda a, b: result_type(a, b)}
     type_callable(function)(lambda context: typers[arity])
@@ -97,6 +104,13 @@ def with_sign_of(builder: Any, size: Any, a: Any) -> Any:
 @_new_function(2)
 def unless_zero(builder: Any, a: Any, otherwise: Any) -> Any:
     return builder.select(_is(builder, a, "=="), otherwise, a)
+
+
+@_new_function(2)
+def high_half(builder: Any, a: Any, b: Any) -> Any:
+    """`a * b >> 16` of 16-bit lanes, which processors do in one instruction."""
+    product = builder.mul(_resized(builder, a, 32), _resized(builder, b, 32))
+    return _resized(builder, builder.ashr(product, product.type([16] * a.type.count)), 16)
 
 
 @_new_function(2)
@@ -149,7 +163,21 @@ def zeros(typing_context: Any, width: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.get_constant_null(signature.return_type)
 
-    return _LanesType(width.literal_value)(width), emit
+    return _LanesType(width.literal_value, 32)(width), emit
+
+
+def _conversion(bits: int) -> Any:
+    @intrinsic
+    def convert(typing_context: Any, lanes: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return _resized(builder, args[0], bits)
+
+        return _LanesType(lanes.width, bits)(lanes), emit
+
+    return convert
+
+
+in_16_bits, in_32_bits = _conversion(16), _conversion(32)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
@@ -159,22 +187,23 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -
 
 @intrinsic
 def load(typing_context: Any, row: Any, start: Any, like: Any) -> Any:
-    """Lanes as wide as `like`, from `start` in a contiguous int16 or int32 array."""
+    """Lanes of the same kind as `like`, from `start` in a contiguous int16 or int32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(ir.IntType(row.dtype.bitwidth), like.width)
         lanes = builder.load(_address(context, builder, signature, args, kind), align=2, typ=kind)
-        return lanes if kind == args[2].type else builder.sext(lanes, args[2].type)
+        return _resized(builder, lanes, like.bits)
 
     return like(row, types.intp, like), emit
 
 
 @intrinsic
 def store(typing_context: Any, row: Any, start: Any, lanes: Any) -> Any:
-    """Write lanes from `start` in a contiguous int32 array."""
+    """Write lanes from `start` in a contiguous int16 or int32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=4)
+        value = _resized(builder, args[2], row.dtype.bitwidth)
+        builder.store(value, _address(context, builder, signature, args, value.type), align=2)
 
     return types.void(row, types.intp, lanes), emit
 

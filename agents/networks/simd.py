@@ -1,7 +1,8 @@
 """Tree networks on the CPU: one program runs across many positions, each in a SIMD lane.
 
-The curves are integer polynomials, since a table would need a gather, which is slow on every
-processor. `reference.py` defines the operations, and `tree.cl` repeats them for OpenCL.
+Lanes have 16 bits, and widen only for curves and products. The curves are integer polynomials,
+since a table would need a gather, which is slow on every processor. `reference.py` defines the
+operations, and `tree.cl` repeats them for OpenCL.
 """
 
 import numpy as np
@@ -10,6 +11,9 @@ from ludogen.agents.networks.lanes import (
     Lanes,
     aligned,
     float_bits,
+    high_half,
+    in_16_bits,
+    in_32_bits,
     load,
     over_constant,
     quotient,
@@ -32,9 +36,12 @@ from ludogen.agents.networks.sparse import SparseBank, evaluate_sparse
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.jit import Array, inline, kernel
 
-WIDE, NARROW = 64, 16
+WIDE, NARROW = 128, 32
 
-_IDENTITY, _SINE, _LOG, _SQUARE, _ROOT, _TANGENT = range(6)
+# No weight takes this out of 16 bits, and any that could overflow takes it past the full scale.
+_SAFE_SOURCE = 13_000
+
+_IDENTITY, _SINE, _LOG, _SQUARE, _ROOT, _TANGENT, _NEGATE = range(7)
 _AVERAGE, _DIVIDE, _SUBTRACT, _MULTIPLY, _MAX, _MIN, _PARABOLOID = range(7)
 
 
@@ -50,7 +57,7 @@ class CpuEvaluator:
 
 def cells_for(bank: TreeBank) -> Array:
     """[cell, lane]: the memory that `run_block` works in."""
-    return aligned(np.zeros((bank.cells, WIDE), np.int32), np.int32)
+    return aligned(np.zeros((bank.cells, WIDE), np.int16), np.int16)
 
 
 @kernel
@@ -70,15 +77,15 @@ def _evaluate(
 @kernel
 def run_block(code: Array, neurons: int, features: Array, cells: Array, outputs: Array) -> None:
     """Up to `WIDE` positions through one network, in the narrowest lanes that hold them."""
-    for lane in range(len(features)):
-        for index in range(features.shape[1]):
+    for index in range(features.shape[1]):
+        for lane in range(len(features)):
             cells[index, lane] = features[lane, index]
     if len(features) > NARROW:
-        _run(code, neurons, cells, zeros(WIDE))
+        _run(code, neurons, cells, in_16_bits(zeros(WIDE)))
     elif len(features) > 1:
-        _run(code, neurons, cells, zeros(NARROW))
+        _run(code, neurons, cells, in_16_bits(zeros(NARROW)))
     else:
-        _run(code, neurons, cells, zeros(1))
+        _run(code, neurons, cells, in_16_bits(zeros(1)))
     for index in range(outputs.shape[1]):
         for lane in range(len(outputs)):
             outputs[lane, index] = cells[neurons - outputs.shape[1] + index, lane]
@@ -90,11 +97,21 @@ def _run(code: Array, neurons: int, cells: Array, value: Lanes) -> None:
         opcode, cell = code[index, OPCODE], WIDE * code[index, CELL]
         if opcode < FIRST_BINARY:
             store(cells, cell, value)
-            source = load(cells, WIDE * code[index, FROM], value) + code[index, OFFSET]
-            value = _unary(opcode, _clamp(source * code[index, FACTOR] >> 12))
+            source = load(cells, WIDE * code[index, FROM], value)
+            value = _unary(opcode, _weighted(source, code[index, OFFSET], code[index, FACTOR]))
         else:
             value = _binary(opcode - FIRST_BINARY, load(cells, cell, value), value)
     store(cells, WIDE * (neurons - 1), value)
+
+
+@inline
+def _weighted(source: Lanes, offset: int, factor: int) -> Lanes:
+    """`_clamp((source + offset) * factor >> 12)`, without leaving 16 bits."""
+    source = source + offset
+    if (FULL_SCALE + abs(offset)) * abs(factor) >= 1 << 27:
+        source = min(max(source, -_SAFE_SOURCE), _SAFE_SOURCE)
+    whole = factor + 2048 >> 12
+    return _clamp(source * whole + high_half(source, 16 * (factor - 4096 * whole)))
 
 
 @inline
@@ -106,6 +123,13 @@ def _clamp(x: Lanes) -> Lanes:
 def _unary(operation: int, x: Lanes) -> Lanes:
     if operation == _IDENTITY:
         return x
+    if operation == _NEGATE:
+        return 0 - x
+    return in_16_bits(_curve(operation, in_32_bits(x)))
+
+
+@inline
+def _curve(operation: int, x: Lanes) -> Lanes:
     if operation == _SINE:
         arch = (x * (FULL_SCALE - abs(x)) >> 8) * 6711 >> 16
         return _clamp(arch * (50790 + (abs(arch) * 1510 >> 10)) >> 16)
@@ -117,26 +141,28 @@ def _unary(operation: int, x: Lanes) -> Lanes:
         return min(x * x >> 13, FULL_SCALE)
     if operation == _ROOT:
         return with_sign_of(whole_root(abs(x) * 1024) * 25 >> 3, x)
-    if operation == _TANGENT:
-        square = x * x >> 12
-        return x * (51557 + ((26371 + (square * 29940 >> 16)) * square >> 16)) >> 16
-    return 0 - x
+    square = x * x >> 12
+    return x * (51557 + ((26371 + (square * 29940 >> 16)) * square >> 16)) >> 16
 
 
 @inline
 def _binary(operation: int, a: Lanes, b: Lanes) -> Lanes:
     if operation == _AVERAGE:
         return (a + b) >> 1
-    if operation == _DIVIDE:
-        return _clamp(quotient(a * 1000, unless_zero(b, 1000)))
     if operation == _SUBTRACT:
         return _clamp(a - b)
-    if operation == _MULTIPLY:
-        return _clamp(a * b >> 13)
     if operation == _MAX:
         return max(a, b)
     if operation == _MIN:
         return min(a, b)
-    if operation == _PARABOLOID:
-        return over_constant((a - b) * (a + b), FULL_SCALE)
-    return over_constant((b - a) * (a + b), FULL_SCALE)
+    return in_16_bits(_product(operation, in_32_bits(a), in_32_bits(b)))
+
+
+@inline
+def _product(operation: int, a: Lanes, b: Lanes) -> Lanes:
+    if operation == _DIVIDE:
+        return _clamp(quotient(a * 1000, unless_zero(b, 1000)))
+    if operation == _MULTIPLY:
+        return _clamp(a * b >> 13)
+    difference = a - b if operation == _PARABOLOID else b - a
+    return over_constant(difference * (a + b), FULL_SCALE)

@@ -68,7 +68,7 @@ class NetworkPlayer(LookingPlayer):
             return evaluator.evaluate(self.bank, members, self.encoding.features(states, seats))
 
         def judge(states: Array, seats: Array, owners: Array) -> Array:
-            return outputs(states, seats, turns.members[owners])[:, 0] * np.int64(FINE)
+            return outputs(states, seats, turns.members.take(owners))[:, 0] * np.int64(FINE)
 
         if self.encoding.output == "policy":
             batch, games, values = turns.batch, turns.games, turns.empty_values()

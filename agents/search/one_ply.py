@@ -10,13 +10,13 @@ from ludogen.agents.search.leaves import Judge, final_value
 from ludogen.games.history import push
 from ludogen.games.interface import is_over, play
 from ludogen.games.jit import Array, kernel
-from ludogen.games.views import copy_row
+from ludogen.games.views import copy_row, head
 
 
 def judge_moves(turns: Turns, judge: Judge) -> Array:
     """[turn, move]: the value to the mover of the position after each move."""
     game, values = turns.game, turns.empty_values()
-    most = turns.batch.counters[turns.games, COUNT].sum()
+    most = _count_moves(turns.batch, turns.games)
     states = np.empty((most, game.state_size), np.int64)
     origins, spare = np.empty((3, most), np.int64), np.empty(game.max_moves, np.int64)
     count = _expand(
@@ -24,8 +24,22 @@ def judge_moves(turns: Turns, judge: Judge) -> Array:
     )
     if count:
         viewers, owners, cells = origins[:, :count]
-        values.reshape(-1)[cells] = judge(states[:count], viewers, owners)
+        _scatter(judge(states[:count], viewers, owners), cells, values.reshape(-1))
     return values
+
+
+@kernel
+def _scatter(judged: Array, cells: Array, values: Array) -> None:
+    for index, cell in enumerate(cells):
+        values[cell] = judged[index]
+
+
+@kernel
+def _count_moves(batch: Batch, games: Array) -> int:
+    count = 0
+    for game in games:
+        count += batch.counters[game, COUNT]
+    return count
 
 
 @kernel
@@ -47,7 +61,7 @@ def _expand(
             state, seat = states[count], counters[SEAT]
             copy_row(batch.states[game], state)
             play(rules, state, batch.moves[game, index])
-            seen = history[: push(rules, state, history, counters[LENGTH])]
+            seen = head(history, push(rules, state, history, counters[LENGTH]))
             if is_over(rules, state, seen, spare):
                 values[own, index] = final_value(rules, state, seen, seat, seats, 0)
             else:

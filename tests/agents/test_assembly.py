@@ -13,9 +13,9 @@ from ludogen.agents.networks import simd, sparse
 GENOMES, ROWS, WORDS = numba.int16[:, :, ::1], numba.int16[:, ::1], numba.int64[::1]
 CELLS, NUMBER = numba.int32[:, ::1], numba.int64
 
-# Each kernel, the types that it is called with, and its lanes.
+# Each kernel, the types that it is called with, and its width in 32-bit lanes.
 KERNELS = {
-    "tree": (simd.run_block, (ROWS, NUMBER, ROWS, CELLS, ROWS), simd.WIDE),
+    "tree": (simd.run_block, (ROWS, NUMBER, ROWS, ROWS, ROWS), simd.WIDE // 2),
     "sparse": (sparse.evaluate_sparse, (GENOMES, WORDS, ROWS, ROWS), sparse.LANES),
     "learning": (
         gradient._train,

@@ -130,6 +130,16 @@ def test_extreme_shifts_and_weights_match_the_reference(evaluator):
     assert_like_reference(evaluator, genomes, np.tile(EXTREMES, len(genomes))[:, None], networks)
 
 
+def test_links_on_either_side_of_overflowing_16_bits_match_the_reference(evaluator):
+    shifts = [-10_000, -3422, -3421, 0, 3421, 3422, 6384, 10_000]
+    sizes = [2047, 2048, 6143, 6144, 6710, 6711, 8191, 8192, 10_000]
+    genes = itertools.product(shifts, [sign * size for size in sizes for sign in (1, -1)])
+    genomes = [one_link("identity", *pair) for pair in genes]
+    inputs = [-10_000, -9999, -3001, -1, 0, 1, 2999, 3001, 9579, 9999, 10_000]
+    networks = np.repeat(np.arange(len(genomes)), len(inputs))
+    assert_like_reference(evaluator, genomes, np.tile(inputs, len(genomes))[:, None], networks)
+
+
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: str(shape.neurons))
 def test_random_genomes_match_the_reference(evaluator, shape):
     genomes = [random_genome(shape, Stream("genome", index)) for index in range(6)]
@@ -149,7 +159,7 @@ def test_a_neuron_folds_any_number_of_links_like_the_reference(evaluator, links)
 def test_mixed_networks_match_the_reference_at_every_lane_width(evaluator):
     shapes = [Shape((5, 3), (9,)), Shape((5, 7, 3), (20, 10)), Shape((5, 2, 4, 3), (6, 8, 8))]
     genomes = [random_genome(shape, Stream("mixed", shape.genes)) for shape in shapes]
-    runs = [*range(1, 19), 63, 64, 65, 66, 81, 129, 1, 1, 1]
+    runs = [*range(1, 19), 31, 32, 33, 127, 128, 129, 130, 161, 257, 1, 1, 1]
     networks = np.repeat(np.arange(len(runs)) % len(genomes), runs)
     assert_like_reference(evaluator, genomes, random_inputs(len(networks), 5), networks)
 
