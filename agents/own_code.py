@@ -1,6 +1,5 @@
 """A user's strategy or player: one Python file, which runs only if a command names it."""
 
-import ast
 import contextlib
 import inspect
 import traceback
@@ -13,7 +12,7 @@ from typing import Any, Self
 from ludogen.games.errors import InputError, shown, unknown
 from ludogen.games.files import expand_home, read_text
 from ludogen.games.options import normal_key
-from ludogen.games.plugins import MAX_FILE_BYTES, hash_source, run_source
+from ludogen.games.plugins import MAX_FILE_BYTES, hash_source, line_of_class, run_source
 
 _METHODS = {"strategy": ("ask", "tell"), "player": ("choose",)}
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
@@ -132,5 +131,4 @@ def _line_of(file: OwnFile, method: str) -> int:
     code = getattr(getattr(file.own_class(), method, None), "__code__", None)
     if code and code.co_filename == file.path:
         return code.co_firstlineno
-    classes = (node for node in ast.walk(ast.parse(file.text)) if isinstance(node, ast.ClassDef))
-    return next((node.lineno for node in classes if node.name == file.own_class().__name__), 1)
+    return line_of_class(file.own_class(), file.text)

@@ -18,7 +18,7 @@ from ludogen.agents.players.registry import Entrant
 from ludogen.agents.referee import Referee
 from ludogen.agents.rollouts import rollout_totals
 from ludogen.agents.search.frames import BOUND
-from ludogen.agents.workers import Handle, Job, Work, Workers
+from ludogen.agents.workers import JOB_SECONDS, Handle, Job, Work, Workers
 from ludogen.games.interface import Game
 from ludogen.games.jit import Array
 
@@ -28,7 +28,7 @@ BRIEF_SECONDS = 0.1
 # Trials go on until one takes this share of the time that is in question.
 _TRIAL_SHARE = 1 / 30
 _USUAL_GROWTH = 4
-_SHORTEST_JOB_SECONDS, _USUAL_JOB_SECONDS = 0.02, 0.4
+_SHORTEST_JOB_SECONDS = 0.02
 
 
 class Forecast(NamedTuple):
@@ -85,7 +85,7 @@ class Question:
             return partial(_roll_out, entrant, self.turns, units)
 
         # A whole number of jobs for each worker, so that all finish together.
-        jobs = workers.size * math.ceil(self.forecast.seconds / workers.size / _USUAL_JOB_SECONDS)
+        jobs = workers.size * math.ceil(self.forecast.seconds / workers.size / JOB_SECONDS)
         work = Work("rollouts", rollouts, job_for, self._cuts(rollouts, jobs))
         return sum(workers.fan_out(work), np.zeros_like(self.turns.empty_values()))
 

@@ -17,7 +17,7 @@ Job = Callable[[Evaluator], R]
 START_SECONDS = 8
 """About how long other workers take to start. What one core does sooner is done without them."""
 
-_JOB_SECONDS = 0.4
+JOB_SECONDS = 0.4
 _LONGEST_TRIAL_SECONDS = 2
 _MOST_GROWTH = 32
 
@@ -114,7 +114,7 @@ class Pace:
     def observe(self, kind: str, units: int, seconds: float) -> None:
         trend = self._trends.setdefault(kind, _Trend())
         trend.note(units, seconds)
-        fitting = int(units * _JOB_SECONDS / max(seconds, 1e-6))
+        fitting = int(units * JOB_SECONDS / max(seconds, 1e-6))
         self._sizes[kind] = max(trend.efficient, min(fitting, _MOST_GROWTH * units))
 
 

@@ -24,7 +24,7 @@ def score(player: str, opponent: str, games: int, **arguments: object) -> str:
 
 def variety(folder: Path, scale: float) -> None:
     games = round(scale * VARIETY_GAMES)
-    run = api.train_brain(folder / "variety", games=games, round_games=1, openings=False)
+    run = api.train_brain(folder / "variety", games=games, round_games=1, random_openings=False)
     print(f"sharing a new brain: {run.distinct_games} of {games} games differ (target: 90%)")
     print(f"  White won {run.first_wins / games:.1%}, and {run.draws} were drawn")
     game, workers = load_game("crusher"), LocalWorkers()

@@ -56,7 +56,7 @@ def on_ray(start: Path, folder: Path, round_games: int, rounds: int) -> tuple[fl
     """The seconds of a round of real games, and the bytes that were held."""
     games, marks, held = round_games * rounds, {}, Counter[str]()
 
-    def note(played: int) -> None:
+    def note(played: int, limit: int) -> None:
         nonlocal held
         if played > games // 5 and played not in marks:
             marks[played] = time.perf_counter()

@@ -32,7 +32,8 @@ def main() -> None:
                     run = api.resume(folder, generations=generations)
                 print(
                     f"{name}: generation {generations}, {run.games:,} games, {run.seconds:.0f} s: "
-                    f"{run.strength.score:.1%} ± {100 * run.strength.error:.1f} against simple",
+                    f"{run.strength.score:.1%} ± {100 * run.strength.score_error:.1f}",
+                    "against simple",
                     flush=True,
                 )
 

@@ -12,13 +12,14 @@ import tomlkit
 
 from ludogen.agents.evolution.recipe import Settings
 from ludogen.games.errors import InputError, shown
-from ludogen.games.files import MEBIBYTE, read_text
+from ludogen.games.files import MEBIBYTE, check_version, read_text
 from ludogen.games.options import Options, choices_of, normal_key
 from ludogen.games.spec import split_items
 
-FORMAT = 1
+VERSION = 1
 LIMITS = ("generations", "minutes")
-_HARMLESS = (*LIMITS, "patience", "strength")
+ENDINGS = (*LIMITS, "patience")
+_HARMLESS = (*ENDINGS, "strength")
 _MAX_NESTING = 8
 
 Values = dict[str, Any]
@@ -38,8 +39,7 @@ def read_config(path: Path) -> Values:
         raise InputError(f"{path} is not valid TOML: {error}{_line_of(error, text)}.") from None
     except RecursionError:
         raise InputError(f"{path} nests more than {_MAX_NESTING} deep.") from None
-    if (version := values.pop("format", FORMAT)) != FORMAT:
-        raise InputError(f"{path} has format {shown(version)}; this Ludogen reads format {FORMAT}.")
+    check_version(values.pop("version", VERSION), VERSION, path)
     return values
 
 
@@ -93,7 +93,7 @@ def result_changes(before: Settings, after: Settings) -> list[str]:
 def format_config(settings: Settings, placement: Options) -> str:
     """Every setting as TOML, each under a comment that explains it."""
     lines = ["# Settings for `ludogen evolve THIS_FILE`. Any that is left out takes its default."]
-    lines += ["", f"format = {FORMAT}", *_table_lines(settings)]
+    lines += ["", f"version = {VERSION}", *_table_lines(settings)]
     tables = {key: value for key, value in settings if isinstance(value, Options)}
     for name, table in {**tables, "runtime": placement}.items():
         lines += ["", "", *_comment(type(table).__doc__ or ""), f"[{name}]", *_table_lines(table)]

@@ -5,10 +5,11 @@ from typing import Self
 
 from pydantic import Field
 
-from ludogen.agents.networks.champion import FILE_NAME, MAX_BYTES, Champion
+from ludogen.agents.networks.champion import MAX_BYTES, Champion
 from ludogen.agents.players.generic import Depth
 from ludogen.agents.players.registry import Entrant, resolve_player
 from ludogen.agents.players.spec import is_distant_run, read_named_file
+from ludogen.agents.run_format import CHAMPION_NAME
 from ludogen.cluster.runtime.host import Host
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
@@ -39,7 +40,7 @@ class Hall(Options):
         """Oldest first. They differ from the run's champion only in their genomes."""
         members = host.call(_members, self.path) if is_distant_run(self.path) else None
         members = members or _members(self.path)
-        content = read_named_file(self.path, MAX_BYTES, FILE_NAME)
+        content = read_named_file(self.path, MAX_BYTES, CHAMPION_NAME)
         champion, entrants = Champion.from_bytes(content, game, self.path), []
         depth = {"depth": self.depth} if self.depth else {}
         # In a run with a brain, all consult it as it is now.

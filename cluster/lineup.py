@@ -12,7 +12,8 @@ from pydantic import Field
 from ludogen.agents.match import default_opening_plies
 from ludogen.agents.openings import Opening
 from ludogen.agents.own_code import NamedPlayers
-from ludogen.agents.players.registry import Entrant, engine_command, game_for, resolve_player
+from ludogen.agents.players.kinds import engine_command, game_for
+from ludogen.agents.players.registry import Entrant, resolve_player
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.tournaments.grid import expand_grid
 from ludogen.agents.tournaments.playing import Keeping
@@ -26,6 +27,7 @@ from ludogen.agents.tournaments.tournament import (
 from ludogen.cluster.halls import Hall
 from ludogen.cluster.runtime.host import Host
 from ludogen.games.errors import InputError, shown
+from ludogen.games.files import as_texts
 from ludogen.games.interface import Game
 from ludogen.games.options import Options
 from ludogen.games.position import Position
@@ -55,7 +57,7 @@ class Terms(Options):
 def new_match(
     players: Sequence[str], named_game: str | None, terms: Terms, test: Sprt | None
 ) -> Tournament:
-    specs = _texts(players)
+    specs = as_texts(players)
     for spec in specs:
         if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
             raise InputError(f"{shown(spec)} stands for several players. Use `ludogen tournament`.")
@@ -74,7 +76,7 @@ def new_tournament(
 ) -> Tournament:
     """In a gauntlet, the challengers are all whom the first spec stands for."""
     _check_count(len(players))
-    grids = [expand_grid(text) for text in _texts(players)]
+    grids = [expand_grid(text) for text in as_texts(players)]
     _check_count(sum(map(len, grids)))
     halls = {spec: hall for grid in grids for spec in grid if (hall := Hall.named_by(spec))}
     firsts = [halls[grid[0]].champion_spec if grid[0] in halls else grid[0] for grid in grids]
@@ -133,9 +135,9 @@ def stored_tournament(
         game, plan = restore_game(facts["game"], named_game), facts["plan"]
     except InputError as error:
         raise InputError(f"Cannot resume this {facts['kind']}: {error}") from None
-    named = NamedPlayers(_texts(player_files), facts["player_hashes"], may_be_edited=False)
+    named = NamedPlayers(as_texts(player_files), facts["player_hashes"], may_be_edited=False)
     allowed = [
-        format_spec("engine", {"cmd": engine_command(one) or one}) for one in _texts(engines)
+        format_spec("engine", {"cmd": engine_command(one) or one}) for one in as_texts(engines)
     ]
     entrants = tuple(
         replace(resolve_player(spec, game, facts["files"], named.read, allowed), name=name)
@@ -163,10 +165,6 @@ def _checked_opening(game: Game, start: str, moves: Sequence[int]) -> Opening:
             raise InputError("A stored opening has an illegal move. Restore the run from a copy.")
         position.play(move)
     return opening
-
-
-def _texts(given: Sequence[str | Path] | str | Path) -> list[str]:
-    return [str(given)] if isinstance(given, str | Path) else [*map(str, given)]
 
 
 def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:

@@ -9,12 +9,14 @@ from ludogen.agents.evolution.own import Own, with_defaults
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, recipe_class
 from ludogen.agents.own_code import NamedPlayers, OwnFile
-from ludogen.agents.players.registry import code_path, resolve_player
-from ludogen.cluster.config import Values, overlay, read_config, result_changes
+from ludogen.agents.players.kinds import code_path
+from ludogen.agents.players.registry import resolve_player
+from ludogen.cluster.config import LIMITS, Values, overlay, read_config, result_changes
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.games.errors import InputError, shown
+from ludogen.games.files import as_texts
 from ludogen.games.interface import Game
-from ludogen.games.registry import identity_of, load_game, restore_game
+from ludogen.games.registry import identity_of, if_file, load_game, restore_game
 
 Facts = Mapping[str, Any]
 """What a run stores once."""
@@ -38,7 +40,7 @@ class Request:
         flags = {key: value for key, value in self.flags.items() if value is not None}
         changes = overlay({}, self.settings or {})
         # One limit from --set and the other from a flag both hold.
-        limits = {key: changes[key] for key in ("generations", "minutes") if key in changes}
+        limits = {key: changes[key] for key in LIMITS if key in changes}
         values = overlay(overlay(values, changes), limits | flags)
         return values, Placement.checked(values.pop("runtime", {}), "In runtime")
 
@@ -70,15 +72,12 @@ class Request:
 
     def player_paths(self) -> list[str]:
         """The command names those of `--player`, and those in the specs of `--set`."""
-        given = self.player_files
-        paths = [given] if isinstance(given, str | Path) else given
         in_specs = filter(None, map(code_path, _strings(overlay({}, self.settings or {}))))
-        return list(dict.fromkeys([*map(str, paths), *in_specs]))
+        return list(dict.fromkeys([*as_texts(self.player_files), *in_specs]))
 
     def naming_words(self) -> list[str]:
         """The words by which another command names the same files of code."""
-        game = self.game if ".py" in (self.game or "").lower() else None
-        named = [("--game", game), ("--recipe", self._strategy_path)]
+        named = [("--game", if_file(self.game)), ("--recipe", self._strategy_path)]
         named += [("--player", path) for path in self.player_paths()]
         return [word for flag, path in named if path for word in (flag, path)]
 

@@ -3,9 +3,10 @@
 import codecs
 import os
 import secrets
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from ludogen.games.errors import InputError
+from ludogen.games.errors import InputError, shown
 
 MEBIBYTE = 1 << 20
 
@@ -13,6 +14,11 @@ MEBIBYTE = 1 << 20
 def expand_home(path: str) -> Path:
     """A path from inside a spec, where no shell expands `~`. An unknown user is no error yet."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def as_texts(given: Iterable[str | Path] | str | Path) -> list[str]:
+    """Where the API takes several paths or specs, it also takes one alone."""
+    return [str(given)] if isinstance(given, str | Path) else [*map(str, given)]
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -44,6 +50,14 @@ def read_text(path: Path, limit: int) -> str:
     return decode(read_bytes(path, limit))
 
 
+def check_version(found: object, known: int, source: object) -> None:
+    if found != known:
+        raise InputError(
+            f"{source} has format version {shown(found)}, and this Ludogen reads version {known}. "
+            "Upgrade Ludogen."
+        )
+
+
 def check_is_new(path: Path, option: str) -> None:
     """Raise `InputError` unless `write_new` is likely to succeed, before work is done for it."""
     if os.path.lexists(path):
@@ -51,6 +65,11 @@ def check_is_new(path: Path, option: str) -> None:
     folder = next(one for one in path.absolute().parents if os.path.lexists(one))
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
+
+
+def check_differ(paths: Collection[Path]) -> None:
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("Two options name the same file. Give each a file of its own.")
 
 
 def write_new(path: Path, content: bytes) -> None:

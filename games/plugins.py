@@ -143,7 +143,7 @@ def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Ga
     """The one finished game that a module defines, or that `target` is, and where."""
     values = vars(target).values() if isinstance(target, ModuleType) else [target]
     games = {
-        value: f"{path}, line {_line_of(value, text)}"
+        value: f"{path}, line {line_of_class(value, text)}"
         for value in values
         if inspect.isclass(value) and issubclass(value, Game)
         if value.__module__.partition(".")[0] == package
@@ -165,9 +165,9 @@ def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Ga
     return game, place
 
 
-def _line_of(game: type, text: str) -> int:
+def line_of_class(kind: type, text: str) -> int:
     classes = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.ClassDef))
-    return next((node.lineno for node in classes if node.name == game.__name__), 1)
+    return next((node.lineno for node in classes if node.name == kind.__name__), 1)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ludogen.games.errors import InputError, shown
+from ludogen.games.files import check_version
 from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, Game
 from ludogen.games.position import Position
 from ludogen.games.record import Forfeit, Record, places_after
@@ -61,11 +62,7 @@ def _fields(line: str) -> dict[str, Any]:
         ) from None
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise InputError(f'it is not a recorded game, which has "format": "{FORMAT}".')
-    if fields.get("version") != VERSION:
-        raise InputError(
-            f"its format has version {shown(fields.get('version'))}, and this Ludogen reads "
-            f"version {VERSION}. Use the Ludogen that wrote it, or a later one."
-        )
+    check_version(fields.get("version"), VERSION, "it")
     return fields
 
 

@@ -1,5 +1,6 @@
 """Finding a game by its spec, and again from what was stored or sent of it."""
 
+import os
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -34,7 +35,7 @@ def game_class(name: str) -> type[Game]:
     installed = plugins.entry_points()
     if name not in installed:
         error = unknown("game", name, game_names())
-        is_path = any(mark in name for mark in "/\\.")
+        is_path = any(mark in name for mark in "/\\.") or os.path.exists(f"{name}.py")  # noqa: PTH110
         raise InputError(f"{error} A game file's name ends in .py.") if is_path else error
     return plugins.load_installed(name, installed[name]).game_class
 
@@ -45,6 +46,11 @@ def load_game(spec: str) -> Game:
     This runs the file, so the spec must come from the user: see `restore_game` for a stored one.
     """
     return _build(*_resolve(spec))
+
+
+def if_file(spec: str | None) -> str | None:
+    """The spec, if it names a file, which a later command must name again."""
+    return spec if spec and _FILE_SPEC.fullmatch(spec.strip()) else None
 
 
 def identity_of(game: Game) -> dict[str, Any]:

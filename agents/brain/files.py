@@ -19,9 +19,9 @@ from ludogen.agents.brain import journal
 from ludogen.agents.brain.content import MOST_BOARDS, Brain, Summary
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BOARD_BYTES, Layer
-from ludogen.agents.networks.champion import FILE_NAME
-from ludogen.games.errors import InputError, shown
-from ludogen.games.files import MEBIBYTE, read_bytes, write_atomically
+from ludogen.agents.run_format import CHAMPION_NAME, DATABASE_NAME, RUN_VERSION
+from ludogen.games.errors import InputError
+from ludogen.games.files import MEBIBYTE, check_version, read_bytes, write_atomically
 from ludogen.games.interface import Game
 from ludogen.games.jit import Array
 from ludogen.games.record import Record
@@ -34,7 +34,6 @@ MAX_BYTES = BOARD_BYTES * MOST_BOARDS + 4 * MEBIBYTE
 _FORMAT = "ludogen-brain"
 _MAGIC = f'{{"format": "{_FORMAT}"'.encode()
 _MOST_HEADER_BYTES, _ALIGNMENT = 1 << 14, 64
-_DATABASE = "run.sqlite"
 # Every game that a person plays rewrites the file, so it stays at 12 MB.
 _PERSONAL_BOARDS = 1_000_000
 
@@ -86,7 +85,7 @@ def champions_brain(champion: Path) -> Path:
     """The path of the brain that a champion needs: its run's folder, or a file beside it."""
     if champion.is_dir():
         return champion
-    if champion.name == FILE_NAME and (champion.parent / _DATABASE).is_file():
+    if champion.name == CHAMPION_NAME and (champion.parent / DATABASE_NAME).is_file():
         return champion.parent
     if not beside(champion).is_file():
         raise InputError(
@@ -148,18 +147,14 @@ def _header(start: bytes, source: str) -> tuple[dict, int]:
         )
     line = start.partition(b"\n")[0]
     fields = json.loads(line)
-    if fields["version"] != VERSION:
-        raise InputError(
-            f"{source} has format version {shown(fields['version'])}, and this Ludogen reads "
-            f"version {VERSION}. Upgrade Ludogen."
-        )
+    check_version(fields["version"], VERSION, source)
     if (len(line) + 1) % _ALIGNMENT:
         raise ValueError("its first line has been edited")
     return fields, len(line) + 1
 
 
 def _from_run(folder: Path, read: Callable[[sqlite3.Connection], T | None]) -> T:
-    database, found = folder / _DATABASE, None
+    database, found = folder / DATABASE_NAME, None
     if database.is_file():
         uri = f"{database.absolute().as_uri()}?mode=rw"
         with (
@@ -167,6 +162,7 @@ def _from_run(folder: Path, read: Callable[[sqlite3.Connection], T | None]) -> T
             contextlib.closing(sqlite3.connect(uri, uri=True)) as db,
         ):
             db.execute("BEGIN")
+            check_version(db.execute("PRAGMA user_version").fetchone()[0], RUN_VERSION, database)
             found = read(db)
     if found is None:
         raise no_brain_in(folder)

@@ -10,14 +10,14 @@ import numpy as np
 from ludogen.agents.brain.player import Margin, Weight
 from ludogen.agents.networks.encoding import Encoding, described_encoding
 from ludogen.agents.networks.genome import GENE
+from ludogen.agents.run_format import CHAMPION_NAME
 from ludogen.games.errors import InputError, shown
-from ludogen.games.files import MEBIBYTE, decode
+from ludogen.games.files import MEBIBYTE, check_version, decode
 from ludogen.games.interface import Game
 from ludogen.games.jit import Array
 from ludogen.games.options import Options
 from ludogen.games.registry import check_identity, identity_of
 
-FILE_NAME = "champion.json"
 FORMAT = "ludogen-champion"
 VERSION = 1
 MAX_BYTES = 64 * MEBIBYTE
@@ -89,12 +89,10 @@ def _read_fields(content: bytes, source: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source} is damaged, or is no champion file: {error}.") from None
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        raise InputError(f"{source} is no champion file. Name a run's folder or its {FILE_NAME}.")
-    if fields.get("version") != VERSION:
         raise InputError(
-            f"{source} has format version {shown(fields.get('version'))}, and this Ludogen reads "
-            f"version {VERSION}. Upgrade Ludogen."
+            f"{source} is no champion file. Name a run's folder or its {CHAMPION_NAME}."
         )
+    check_version(fields.get("version"), VERSION, source)
     return fields
 
 

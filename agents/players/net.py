@@ -18,6 +18,7 @@ from ludogen.agents.player import Player, Turns
 from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption, as_asked
 from ludogen.agents.players.generic import Depth, check_searchable
 from ludogen.agents.players.spec import Loader, PlayerSpec, read_named_file
+from ludogen.agents.run_format import CHAMPION_NAME
 from ludogen.agents.search.alphabeta import judged_search, search
 from ludogen.agents.search.frames import MAX_DEPTH
 from ludogen.agents.search.leaves import FINE, leaf_value
@@ -140,7 +141,7 @@ class Net(PlayerSpec):
     brain_weight: WeightOption = None
 
     def own_game(self) -> Game:
-        content = read_named_file(self.path, champion.MAX_BYTES, champion.FILE_NAME)
+        content = read_named_file(self.path, champion.MAX_BYTES, CHAMPION_NAME)
         identity = champion.stored_game(content, self.path)
         try:
             return restore_game(identity)
@@ -148,7 +149,7 @@ class Net(PlayerSpec):
             raise InputError(f"Cannot use the champion {self.path}: {error}") from None
 
     def build(self, loader: Loader) -> Player:
-        content = loader.read(self.path, champion.MAX_BYTES, champion.FILE_NAME)
+        content = loader.read(self.path, champion.MAX_BYTES, CHAMPION_NAME)
         found = champion.Champion.from_bytes(content, loader.game, self.path)
         depth = self.depth or found.depth
         check_depth(found.encoding, depth)

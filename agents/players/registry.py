@@ -1,10 +1,8 @@
-"""Turning what a user wrote into a player, on this machine or on any other."""
+"""Turning a spec into a player, on this machine or on any other."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,39 +10,20 @@ import numpy as np
 from ludogen.agents.engines.program import Program
 from ludogen.agents.own_code import OwnFile
 from ludogen.agents.player import Player
+from ludogen.agents.players.kinds import engine_command, read_spec
 from ludogen.agents.players.spec import (
-    PlayerSpec,
-    is_distant_run,
     read_named_file,
     read_where_it_is,
 )
 from ludogen.agents.workers import Handle
-from ludogen.games.errors import InputError, shown, unknown
+from ludogen.games.errors import InputError, shown
 from ludogen.games.interface import Game
 from ludogen.games.jit import Array
-from ludogen.games.registry import load_game
-from ludogen.games.spec import format_spec, parse_spec
+from ludogen.games.spec import format_spec
 
 if TYPE_CHECKING:
     from ludogen.agents.brain.sharded import Advisor
 
-CHAMPION = "champion"
-"""Short for `net`, with the file that comes with Ludogen for the game."""
-
-# Imported on demand, so that a command loads only the games that it plays.
-_KINDS = {
-    "random": "generic.Random",
-    "mc": "generic.MonteCarlo",
-    "search": "generic.Search",
-    "net": "net.Net",
-    "python": "python.Python",
-    "engine": "engine.Engine",
-    "simple": "ewn_simple.Simple",
-    "race": "ewn_race.Race",
-    "level": "checkers_level.Level",
-    "aggressive": "switch_styles.Aggressive",
-    "unaggressive": "switch_styles.Unaggressive",
-}
 # Starts the name of a brain among an entrant's files. No path has this character.
 _BRAIN = "\0brain "
 Share = Callable[[Array], Handle[Array]]
@@ -98,10 +77,6 @@ class Entrant:
         return replace(self, rehearsing=True)
 
 
-def player_kinds() -> dict[str, type[PlayerSpec]]:
-    return {kind: _spec_class(kind) for kind in _KINDS}
-
-
 def resolve_player(
     text: str,
     game: Game,
@@ -123,38 +98,12 @@ def resolve_player(
             )
         return Program.find(command)
 
-    spec, name = _parse(text, game)
+    spec, name = read_spec(text, game)
     loader = _Loader(game, dict(files or {}), read_code, find_program)
     spec.build(loader)
     canonical = format_spec(spec.kind, spec.changed_options())
     code, programs = tuple(loader.code.items()), tuple(loader.programs.items())
     return Entrant(canonical, name, tuple(loader.used.items()), code=code, programs=programs)
-
-
-def game_for(players: Sequence[str], named: str | None) -> Game:
-    """The game that was named; or else the first champion's, or that of a player of one game."""
-    if named is not None:
-        return load_game(named)
-    specs = [_parse(text, None)[0] for text in players if _kind_in(text) != CHAMPION]
-    for spec in specs:
-        if game := spec.own_game():
-            return game
-    return load_game(next((spec.only_for for spec in specs if spec.only_for), "ewn"))
-
-
-def code_path(text: str) -> str | None:
-    """The file that a spec would run, if it is a `python` player's."""
-    return _option_of("python", "path", text)
-
-
-def engine_command(text: str) -> str | None:
-    """The command that a spec would start, if it is an engine's."""
-    return _option_of("engine", "cmd", text)
-
-
-def _option_of(kind: str, key: str, text: str) -> str | None:
-    is_of_kind = _kind_in(text) == kind
-    return parse_spec(text)[1].get(key) if is_of_kind else None
 
 
 @lru_cache(maxsize=256)
@@ -201,58 +150,4 @@ class _Loader:
         return self.programs[command]
 
     def build(self, spec: str) -> Player:
-        return _parse(spec, self.game)[0].build(self)
-
-
-def _spec_class(kind: str) -> type[PlayerSpec]:
-    module, name = _KINDS[kind].split(".")
-    return getattr(import_module(f"ludogen.agents.players.{module}"), name)
-
-
-def _parse(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
-    """A spec's options, and the name that its player goes by."""
-    text = text.strip()
-    if game and _kind_in(text) == CHAMPION:
-        options, default_name = parse_spec(text)[1], text
-        kind, options["path"] = "net", str(_shipped_champion(game))
-    elif _kind_in(text) in _KINDS:
-        kind, options = parse_spec(text)
-        default_name = format_spec(kind, {key: options[key] for key in options if key != "name"})
-    else:
-        kind, options, default_name = "net", _bare_path(text, game), text
-    name = options.pop("name", "") or default_name
-    if not name.isprintable():
-        raise InputError(f"A player's name should be one line of plain text, not {shown(name)}.")
-    spec_class = _spec_class(kind)
-    if game and not spec_class.plays(game):
-        raise InputError(
-            f"Player {kind} plays only {spec_class.only_for}, not {game.name}. "
-            f"Use --game {spec_class.only_for}, or a player from `ludogen list --game {game.name}`."
-        )
-    return spec_class.checked(options, f"Player {kind}"), name
-
-
-def _kind_in(text: str) -> str:
-    return text.partition(":")[0].strip().lower()
-
-
-def _shipped_champion(game: Game) -> Path:
-    # Beside the three packages, in a checkout and once installed.
-    file = Path(__file__).resolve().parents[2] / "champions" / f"{game.name}.json"
-    if not file.is_file():
-        raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
-    return file
-
-
-def _bare_path(text: str, game: Game | None) -> dict[str, str]:
-    """The options of `net` for a path, which may have some of its own: `runs/a:depth=2`."""
-    path, colon, rest = text.rpartition(":")
-    if not (colon and "=" in rest):
-        path, rest = text, ""
-    if path.lower().endswith(".py"):
-        raise InputError(f"To run {shown(path)} as a player, write python:path={path}.")
-    is_plain_word = not any(mark in path for mark in "/.")
-    if is_plain_word and not (path and (Path(path[:255]).exists() or is_distant_run(path))):
-        kinds = [kind for kind, cls in player_kinds().items() if not game or cls.plays(game)]
-        raise unknown("player", path.strip().lower(), [*kinds, CHAMPION])
-    return {**parse_spec(f"net:{rest}")[1], "path": path}
+        return read_spec(spec, self.game)[0].build(self)

@@ -4,7 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ludogen.agents.players.registry import game_for, resolve_player
+from ludogen.agents.players.kinds import game_for
+from ludogen.agents.players.registry import resolve_player
 from ludogen.cluster.api.positions import decision_key, position_to_decide
 from ludogen.cluster.runtime.launch import Notify, announcing_compiles, log_note
 from ludogen.cluster.runtime.thinker import Thinker

@@ -43,8 +43,8 @@ class _Numbers(Options):
 class _Caller:
     placement: Placement
     detach: bool
-    on_start: Callable[[BrainStatus], None]
-    on_progress: Callable[[int], None]
+    on_start: Callable[[BrainStatus], None] | None
+    on_progress: Callable[[int, int], None] | None
     on_note: Notify
 
 
@@ -56,7 +56,7 @@ def train_brain(
     depth: int | None = None,
     margin: float | None = None,
     round_games: int | None = None,
-    openings: bool | None = None,
+    random_openings: bool | None = None,
     seed: int | None = None,
     max_boards: int | None = None,
     from_brain: str | Path | None = None,
@@ -65,18 +65,18 @@ def train_brain(
     workers: int | None = None,
     device: str | None = None,
     detach: bool = False,
-    on_start: Callable[[BrainStatus], None] = lambda status: None,
-    on_progress: Callable[[int], None] = lambda games: None,
+    on_start: Callable[[BrainStatus], None] | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
     on_note: Notify = log_note,
 ) -> BrainStatus:
     """Add `games` games of self-play to the brain in the folder `out`, which may be new.
 
     Settings that are left out stay as they were. A new folder may start as a copy of `from_brain`,
-    a brain file or a run's folder. `on_progress` gets the brain's number of games.
+    a brain file or a run's folder. `on_progress` gets the brain's games and their limit.
     """
     games = _checked_games(games)
-    named = {"depth": depth, "margin": margin, "round_games": round_games, "openings": openings}
-    named |= {"seed": seed, "max_boards": max_boards}
+    named = {"depth": depth, "margin": margin, "round_games": round_games}
+    named |= {"openings": random_openings, "seed": seed, "max_boards": max_boards}
     changes = {key: value for key, value in named.items() if value is not None}
     TrainingSettings.checked(changes, "Bad option")
     placement = Placement.given(address, workers, device, shards)
@@ -108,8 +108,8 @@ def resume_training(
     workers: int | None = None,
     device: str | None = None,
     detach: bool = False,
-    on_start: Callable[[BrainStatus], None] = lambda status: None,
-    on_progress: Callable[[int], None] = lambda games: None,
+    on_start: Callable[[BrainStatus], None] | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
     on_note: Notify = log_note,
 ) -> BrainStatus:
     placement, run = Placement.given(address, workers, device, shards), RunFolder(Path(folder))
@@ -201,14 +201,27 @@ def _drive(
     experiment = BrainExperiment(play, folder.path, caller.placement.shards)
     placement = prepare(experiment, caller.placement, caller.on_note)
     host.call(make_folder, folder.path, "brain")
+    limit = 0
+
+    def on_start() -> None:
+        nonlocal limit
+        now = status(folder.path)
+        limit = now.game_limit
+        if caller.on_start:
+            caller.on_start(now)
+
+    def on_progress(games: int) -> None:
+        if caller.on_progress:
+            caller.on_progress(games, limit)
+
     drive(
         host,
         experiment,
         placement,
         begin=begin,
         detach=caller.detach,
-        on_start=lambda: caller.on_start(status(folder.path)),
+        on_start=on_start,
         on_note=caller.on_note,
-        on_progress=caller.on_progress,
+        on_progress=on_progress,
     )
     return status(folder.path)

@@ -13,7 +13,7 @@ from ludogen.agents.tournaments.playing import Keeping
 from ludogen.agents.tournaments.spreading import thinks_longer
 from ludogen.agents.tournaments.tournament import Tournament, deals_for
 from ludogen.agents.workers import START_SECONDS, LocalWorkers
-from ludogen.cluster.api.result_files import ResultFiles, read_stored
+from ludogen.cluster.api.result_files import ResultFiles
 from ludogen.cluster.experiments.tournament import TournamentExperiment
 from ludogen.cluster.lineup import Terms, facts_of, inputs_of, stored_tournament
 from ludogen.cluster.runtime.driving import Begin, drive, logging_ends
@@ -22,7 +22,7 @@ from ludogen.cluster.runtime.launch import Notify, log_note, prepare
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.kinds import status_of
-from ludogen.cluster.store.results import MatchResult, PlayStatus, SprtPoint, TournamentResult
+from ludogen.cluster.store.results import ContestStatus, MatchResult, SprtPoint, TournamentResult
 from ludogen.cluster.store.tournaments import TournamentReader, TournamentWriter, create_tournament
 from ludogen.games.errors import InputError
 from ludogen.games.records import check_record_path
@@ -37,7 +37,7 @@ class Attendance:
     placement: Placement
     detach: bool
     files: ResultFiles
-    on_start: Callable[[PlayStatus], None] | None
+    on_start: Callable[[ContestStatus], None] | None
     on_progress: Callable[[int, int], None] | None
     on_check: Callable[[SprtPoint], None] | None
     on_note: Notify
@@ -94,7 +94,7 @@ def resume_contest(
     workers: int | None = None,
     device: str | None = None,
     detach: bool = False,
-    on_start: Callable[[PlayStatus], None] | None = None,
+    on_start: Callable[[ContestStatus], None] | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
     on_note: Notify = log_note,
@@ -105,7 +105,7 @@ def resume_contest(
     replace(files, record=None).check_are_new()
     run = RunFolder(Path(folder))
     with open_host(address) as host:
-        facts, furthest, now = host.call(read_stored, run, _checked_contents)
+        facts, furthest, now = host.call(TournamentReader.apply, run, _checked_contents)
         files.check_fit(facts["plan"]["record"])
         tournament, keeping = stored_tournament(facts, game, player_files, engines)
         if games is not None:
@@ -164,7 +164,7 @@ def _see_through(
     if starts_here:
         _play_here(experiment, begin, watch)
         begin = partial(_reopen, experiment.tournament.deals)
-    if not starts_here or read_stored(run, TournamentReader.fact, "state") == "running":
+    if not starts_here or TournamentReader.apply(run, TournamentReader.fact, "state") == "running":
         drive(
             host,
             experiment,
@@ -220,7 +220,9 @@ class _Watch:
         self._games = max(self._games, games)
         if self.caller.on_check and self.tournament.sprt:
             history = TournamentReader.sprt_history
-            for point in self.host.call(read_stored, self.run, history, self._judged_pairs):
+            for point in self.host.call(
+                TournamentReader.apply, self.run, history, self._judged_pairs
+            ):
                 self._judged_pairs = point.pairs
                 self.caller.on_check(point)
         if self.caller.on_progress and self._games:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from ludogen.cluster.runtime.build import objection_to, own_build
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.runtime.session import ray_session
 from ludogen.games.errors import InputError
@@ -65,16 +66,15 @@ def _examine_cluster() -> list[Finding]:
             reason = str(error).strip().splitlines()[-1]
             findings.append(Finding(name, "failed", f"{reason} Install Ludogen there."))
             continue
-        if build != kernel_folder().name:
-            advice = "It has another Ludogen, numba or Python. Install the same on every node."
-            findings.append(Finding(name, "failed", advice))
+        if objection := objection_to("It", build):
+            findings.append(Finding(name, "failed", objection))
         findings += [replace(one, subject=f"{name}: {one.subject}") for one in found]
     return findings
 
 
 def _examine_node() -> tuple[str, list[Finding]]:
-    """A name for the node's build of the kernels, and what its tests found."""
-    return kernel_folder().name, [_examine_cache(), _examine_cpu(), *_examine_devices()]
+    """The node's build of Ludogen, and what its tests found."""
+    return own_build(), [_examine_cache(), _examine_cpu(), *_examine_devices()]
 
 
 def _examine_cache() -> Finding:

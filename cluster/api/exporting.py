@@ -16,7 +16,7 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, Strength
 from ludogen.games.errors import InputError
-from ludogen.games.files import check_is_new, read_bytes, write_new
+from ludogen.games.files import check_differ, check_is_new, read_bytes, write_new
 
 _HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
 _SUFFIXES = {"history": (".csv", ".json"), "plot": (".png", ".svg")}
@@ -105,8 +105,7 @@ def _check_paths(paths: dict[str, Path]) -> None:
         if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
             raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
         check_is_new(path, f"--{what}")
-    if len({path.resolve() for path in paths.values()}) < len(paths):
-        raise InputError("Two options name the same file. Give each a file of its own.")
+    check_differ(paths.values())
 
 
 def _champion(run: RunFolder, store: RunReader, individual: int | None, game: str | None) -> bytes:

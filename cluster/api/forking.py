@@ -8,7 +8,7 @@ from typing import Any
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.cluster.config import LIMITS
+from ludogen.cluster.config import ENDINGS
 from ludogen.cluster.plan import Facts, Request, continued_recipe
 from ludogen.cluster.runtime.host import Host
 from ludogen.cluster.runtime.placement import Placement
@@ -28,7 +28,7 @@ def forked_recipe(
     """The new run's recipe, and its generation 0."""
     facts, last = host.call(_inheritance, RunFolder(parent))
     stored = facts["settings"]
-    unlimited = {key: stored[key] for key in stored if key not in (*LIMITS, "patience")}
+    unlimited = {key: stored[key] for key in stored if key not in ENDINGS}
     values, placement = request.applied_to({**unlimited, "game": None})
     named_game, name = request.game_spec(values), request.recipe_kind(values).name
     try:

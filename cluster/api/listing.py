@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from ludogen.agents.evolution.registry import RECIPES
-from ludogen.agents.players.registry import player_kinds
+from ludogen.agents.players.kinds import player_kinds
 from ludogen.games.errors import InputError
 from ludogen.games.options import Options, choices_of
 from ludogen.games.registry import game_class, game_names, load_game

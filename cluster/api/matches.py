@@ -12,7 +12,7 @@ from ludogen.cluster.runtime.host import open_host
 from ludogen.cluster.runtime.launch import Notify, log_note
 from ludogen.cluster.runtime.placement import Placement
 from ludogen.cluster.runtime.session import ray_session
-from ludogen.cluster.store.results import MatchResult, PlayStatus, SprtPoint, TournamentResult
+from ludogen.cluster.store.results import ContestStatus, MatchResult, SprtPoint, TournamentResult
 from ludogen.games.errors import InputError
 
 _GAMES, _GAMES_UNDER_TEST = 1000, 10_000_000
@@ -36,7 +36,7 @@ def match(
     workers: int | None = None,
     device: str | None = None,
     detach: bool = False,
-    on_start: Callable[[PlayStatus], None] | None = None,
+    on_start: Callable[[ContestStatus], None] | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
     on_note: Notify = log_note,
@@ -76,7 +76,7 @@ def tournament(
     workers: int | None = None,
     device: str | None = None,
     detach: bool = False,
-    on_start: Callable[[PlayStatus], None] | None = None,
+    on_start: Callable[[ContestStatus], None] | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     on_note: Notify = log_note,
 ) -> TournamentResult:

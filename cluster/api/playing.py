@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ludogen.cluster.play.home import Home
 from ludogen.cluster.play.scores import Scores, all_scores, ladder_scores
 from ludogen.games.errors import InputError
+from ludogen.games.files import as_texts
 
 if TYPE_CHECKING:
     from ludogen.cluster.play.sitting import Sitting
@@ -33,7 +34,7 @@ def play(
     from ludogen.cluster.runtime.launch import announcing_compiles, log_note
     from ludogen.cluster.runtime.thinker import Thinker
 
-    listed = [str(players)] if isinstance(players, str | Path) else [*map(str, players)]
+    listed = as_texts(players)
     home, note = Home(stats), on_note or log_note
     with Thinker(address, workers, note) as thinker, announcing_compiles(note):
         rules = choose_game(listed, game)

@@ -43,7 +43,8 @@ def _draw_scores(axes: Axes, reports: Sequence[GenerationReport]) -> None:
 
 def _draw_strength(axes: Axes, strength: Strength) -> None:
     opponent = strength.opponent[:40].replace("$", r"\$")
-    label = f"champion against {opponent}, fresh games: {strength.score:.1%} ± {strength.error:.1%}"
+    label = f"champion against {opponent}, fresh games: {strength.score:.1%}"
+    label += f" ± {strength.score_error:.1%}"
     axes.errorbar(
-        strength.generation, strength.score, strength.error, fmt="ko", capsize=4, label=label
+        strength.generation, strength.score, strength.score_error, fmt="ko", capsize=4, label=label
     )

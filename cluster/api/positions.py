@@ -8,7 +8,8 @@ import numpy as np
 
 from ludogen.agents.networks.simd import CpuEvaluator
 from ludogen.agents.player import Turns
-from ludogen.agents.players.registry import game_for, resolve_player
+from ludogen.agents.players.kinds import game_for
+from ludogen.agents.players.registry import resolve_player
 from ludogen.games.errors import InputError
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.options import normal_key

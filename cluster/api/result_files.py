@@ -3,11 +3,11 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from ludogen.cluster.runtime.host import Host, open_host
 from ludogen.cluster.store.folder import RunFolder
@@ -16,10 +16,8 @@ from ludogen.cluster.store.record_file import RecordFile
 from ludogen.cluster.store.results import MatchResult, TournamentResult
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games.errors import InputError
-from ludogen.games.files import check_is_new, write_new
+from ludogen.games.files import as_texts, check_differ, check_is_new, write_new
 from ludogen.games.records import is_pdn
-
-R = TypeVar("R")
 
 _FORMAT = {"format": "ludogen-results", "version": 1}
 _FORMULA_MARKS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -32,13 +30,11 @@ class ResultFiles:
 
     @classmethod
     def of(cls, record: str | Path | None, results: Sequence[str | Path] | str | Path) -> Self:
-        paths = [Path(one) for one in ([results] if isinstance(results, str | Path) else results)]
+        paths = [Path(one) for one in as_texts(results)]
         for path in paths:
             if path.suffix.lower() not in (".csv", ".json"):
                 raise InputError(f"--results should end in .csv or .json: {path}.")
-        every = paths if record is None else [*paths, Path(record)]
-        if len({path.resolve() for path in every}) < len(every):
-            raise InputError("Two options name the same file. Give each a file of its own.")
+        check_differ(paths if record is None else [*paths, Path(record)])
         return cls(None if record is None else Path(record), tuple(paths))
 
     def check_are_new(self) -> None:
@@ -57,7 +53,9 @@ class ResultFiles:
 
     def copy_record(self, host: Host, run: RunFolder) -> None:
         if self.record:
-            read_chunk = partial(host.call, read_stored, run, TournamentReader.record_chunk)
+            read_chunk = partial(
+                host.call, TournamentReader.apply, run, TournamentReader.record_chunk
+            )
             RecordFile(self.record).catch_up(read_chunk)
 
     def write_results(self, result: MatchResult | TournamentResult) -> None:
@@ -65,7 +63,7 @@ class ResultFiles:
             if path.suffix.lower() == ".csv":
                 text = _csv(result)
             else:
-                text = json.dumps({**_FORMAT, **as_data(result)}) + "\n"
+                text = json.dumps({**_FORMAT, **result.as_data()}) + "\n"
             write_new(path, text.encode())
 
 
@@ -75,21 +73,13 @@ def export_contest(
     files, run = ResultFiles.of(record, () if results is None else results), RunFolder(Path(folder))
     replace(files, record=None).check_are_new()
     with open_host(address) as host:
-        files.check_fit(host.call(read_stored, run, TournamentReader.fact, "plan")["record"])
+        files.check_fit(
+            host.call(TournamentReader.apply, run, TournamentReader.fact, "plan")["record"]
+        )
         files.copy_record(host, run)
         files.write_results(host.call(status_of, run))
     given = {"results": results, "record": record}
     return {what: str(path) for what, path in given.items() if path is not None}
-
-
-def read_stored(run: RunFolder, read: Callable[..., R], *arguments: Any) -> R:
-    with TournamentReader(run) as reader:
-        return read(reader, *arguments)
-
-
-def as_data(result: MatchResult | TournamentResult) -> dict[str, Any]:
-    """For JSON. What does not apply to it is left out."""
-    return {key: value for key, value in asdict(result).items() if value is not None}
 
 
 def _csv(result: MatchResult | TournamentResult) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.server import Dashboard
 from ludogen.cluster.dashboard.site import Site
+from ludogen.games.files import as_texts
 from ludogen.games.registry import load_game
 
 
@@ -15,13 +16,14 @@ def dashboard(
     address: str | None = None,
     host: str = "127.0.0.1",
     port: int | None = None,
-    games: Sequence[str] = (),
+    game_files: Sequence[str | Path] = (),
 ) -> Dashboard:
     """Serve the dashboard in the background until the result is closed; open its `url`.
 
-    Each of `folders` is a run, or holds runs. `games` names the files of your own games.
+    Each of `folders` is a run, or holds runs. `game_files` names the files of your own games.
     """
-    site = Site([str(folder) for folder in folders], address, [load_game(spec) for spec in games])
+    games = [load_game(spec) for spec in as_texts(game_files)]
+    site = Site([str(folder) for folder in folders], address, games)
     with contextlib.ExitStack() as on_failure:
         served = on_failure.enter_context(Dashboard(site, host, port))
         site.part(Catalogue)

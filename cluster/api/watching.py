@@ -63,12 +63,7 @@ def stop(folder: str | Path, *, now: bool = False, address: str | None = None) -
 def read_run(folder: str | Path, address: str | None, read: Callable[..., R], *arguments: Any) -> R:
     """Apply a function to an evolution run's reader, on the machine that holds the run."""
     with open_host(address) as host:
-        return host.call(_read, RunFolder(Path(folder)), read, *arguments)
-
-
-def _read(folder: RunFolder, read: Callable[..., R], *arguments: Any) -> R:
-    with RunReader(folder) as reader:
-        return read(reader, *arguments)
+        return host.call(RunReader.apply, RunFolder(Path(folder)), read, *arguments)
 
 
 def _population(reader: RunReader, generation: int | None) -> list[IndividualReport]:

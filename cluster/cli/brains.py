@@ -8,13 +8,18 @@ import click
 from ludogen.cluster import api
 from ludogen.cluster.cli.output import (
     Result,
+    Step,
     address_option,
     command,
     command_line,
     describe,
+    detach_option,
     example_text,
+    flags,
     placement_options,
     shards_option,
+    steps_text,
+    steps_while_running,
     table,
     tell,
 )
@@ -32,12 +37,12 @@ _TRAIN_EXAMPLE = "brain train --game crusher --games 10000 --out brains/crusher"
 @click.option("--margin", type=float, help="The brain picks this near the best. [default: 0]")
 @click.option("--round-games", type=int, help="Games between updates. [default: 100]")
 @click.option(
-    "--openings/--no-openings", default=None, help="Start with random moves. [default: yes]"
+    "--random-openings/--no-openings", default=None, help="Start with random moves. [default: yes]"
 )
 @click.option("--seed", type=int, help="Of the openings and the dice. [default: 0]")
 @click.option("--max-boards", type=int, help="Forget beyond this many. [default: 16000000]")
 @shards_option
-@click.option("--detach", is_flag=True, help="Go on in the background.")
+@detach_option
 @placement_options
 def train(out: str, **arguments: Any) -> Result:
     """Grow a brain by self-play. One that exists keeps the settings that are not given."""
@@ -62,10 +67,11 @@ def follow_training(
     start: Callable[..., BrainStatus], folder: str, arguments: dict[str, Any]
 ) -> Result:
     from ludogen.cluster.cli.progress import progress_bar
+    from ludogen.games.registry import if_file
 
     arguments.pop("assignments", None)
-    where = ["--address", arguments["address"]] if arguments["address"] else []
-    own_game = ["--game", arguments["game"]] if ".py" in (arguments["game"] or "").lower() else []
+    where = flags(address=arguments["address"])
+    own_game = flags(game=if_file(arguments["game"]))
     first: BrainStatus | None = None
 
     def on_start(status: BrainStatus) -> None:
@@ -74,9 +80,9 @@ def follow_training(
         tell(f"Training a brain for {status.game} in {status.folder}")
         show_progress("Starting Ray", None)
 
-    def on_progress(games: int) -> None:
+    def on_progress(games: int, limit: int) -> None:
         if first and games > first.games:
-            share = (games - first.games) / (first.game_limit - first.games)
+            share = (games - first.games) / (limit - first.games)
             show_progress(f"{games:,} games", share)
 
     with progress_bar() as show_progress:
@@ -90,8 +96,7 @@ def follow_training(
                 tell(f"Interrupted. Every completed round is saved. Continue with: {again}")
             raise
     steps = _next_steps(run, own_game or ["--game", run.game])
-    lines = table(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
-    return Result(run, f"{describe(run)}\n\n{lines}")
+    return Result(run, f"{describe(run)}\n\n{steps_text(steps, where)}")
 
 
 @describe.register
@@ -119,11 +124,11 @@ def _rows(report: BrainReport) -> list[tuple[str, str]]:
     ]
 
 
-def _next_steps(run: BrainStatus, game: list[str]) -> list[tuple[str, list[str]]]:
+def _next_steps(run: BrainStatus, game: list[str]) -> list[Step]:
     from ludogen.games.spec import format_spec
 
     if run.state == "running":
-        return [("Watch it:", ["status", run.folder]), ("End it:", ["stop", run.folder])]
+        return steps_while_running(run.folder)
     return [("Test it:", ["match", *game, format_spec("search", {"brain": run.folder}), "search"])]
 
 

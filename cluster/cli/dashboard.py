@@ -22,7 +22,7 @@ from ludogen.cluster.cli.output import Result, address_option, command
     help="Where to listen. Beyond this machine, the page needs the token that is printed.",
 )
 @click.option("--port", type=int, help="0 takes any. [default: the first free one from 8470]")
-@click.option("--game", "games", multiple=True, metavar="FILE.py", help="A game of your own.")
+@click.option("--game", "game_files", multiple=True, metavar="FILE.py", help="A game of your own.")
 def dashboard(folders: tuple[str, ...], **arguments: Any) -> Result:
     """Serve a web page of runs and tournaments, live or ended.
 

@@ -13,10 +13,14 @@ from ludogen.cluster.cli.output import (
     command,
     command_line,
     describe,
+    detach_option,
+    flags,
     options,
     percent,
     placement_options,
     shards_option,
+    steps_text,
+    steps_while_running,
     table,
     tell,
 )
@@ -40,7 +44,7 @@ run_options = options(
         "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
     ),
     shards_option,
-    click.option("--detach", is_flag=True, help="Go on in the background."),
+    detach_option,
     placement_options,
 )
 
@@ -85,9 +89,9 @@ def follow_evolution(
     from ludogen.cluster.plan import Request
 
     settings = dict(map(parse_assignment, arguments.pop("assignments")))
-    game, flags = arguments["game"], {"recipe": arguments["recipe"]}
-    own_files = Request(None, settings, game, flags, arguments["player_files"]).naming_words()
-    where = ["--address", arguments["address"]] if arguments["address"] else []
+    game, recipe = arguments["game"], {"recipe": arguments["recipe"]}
+    own_files = Request(None, settings, game, recipe, arguments["player_files"]).naming_words()
+    where = flags(address=arguments["address"])
     with progress_bar() as show:
         display = RunDisplay(show, [*_game_file(own_files), *where])
         callbacks = {"on_start": display.start, "on_generation": display.generation}
@@ -114,7 +118,7 @@ def _describe_evolution(run: RunStatus) -> str:
         ("champion", run.champion),
     ]
     if strength := run.strength:
-        score = percent(strength.score, strength.error)
+        score = percent(strength.score, strength.score_error)
         rows.append(
             ("strength", f"{score} against {strength.opponent} in {strength.games:,} fresh games")
         )
@@ -133,11 +137,7 @@ def _game_file(own_files: list[str]) -> list[str]:
 def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
     dashboard = ["dashboard", run.folder, *_game_file(own_files)]
     if run.state == "running":
-        steps = [
-            ("Watch it:", dashboard),
-            ("Check on it:", ["status", run.folder]),
-            ("End it:", ["stop", run.folder]),
-        ]
+        steps = [("Watch it:", dashboard), *steps_while_running(run.folder)]
     else:
         rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
         game = ["--game", run.game]
@@ -154,7 +154,7 @@ def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
             ("Test the champion:", ["match", *game, run.folder, *rivals]),
             ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
         ]
-    return table(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
+    return steps_text(steps, where)
 
 
 def population_table(everyone: list[IndividualReport]) -> str:

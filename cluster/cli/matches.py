@@ -1,6 +1,6 @@
 """The commands that play matches and tournaments, and judge their results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -11,15 +11,18 @@ from ludogen.cluster.cli.output import (
     command,
     command_line,
     describe,
+    detach_option,
+    flags,
     options,
     placement_options,
     players_game_option,
     results_option,
-    table,
+    steps_text,
+    steps_while_running,
     tell,
 )
 from ludogen.cluster.cli.standings import describe_contest, describe_test
-from ludogen.cluster.store.results import PlayStatus, SprtPoint
+from ludogen.cluster.store.results import ContestStatus, SprtPoint
 
 _contest_options = options(
     click.option(
@@ -33,7 +36,7 @@ _contest_options = options(
     ),
     click.option("--record", metavar="FILE", help="Write the games: PDN if it is *.pdn."),
     results_option,
-    click.option("--detach", is_flag=True, help="Go on in the background."),
+    detach_option,
     placement_options,
 )
 _error_options = options(
@@ -110,7 +113,6 @@ def follow_contest(
     start: Callable[..., Any], first: Any, arguments: dict[str, Any], is_kept: bool = True
 ) -> Result:
     """Start or resume one. `first` is its players, or its folder."""
-    from ludogen.cluster.api.result_files import as_data
     from ludogen.cluster.cli.progress import progress_bar
 
     with progress_bar() as show:
@@ -125,15 +127,13 @@ def follow_contest(
                 again = command_line(*_resuming_words(display.folder, first, arguments))
                 tell(f"Interrupted. The games so far are saved. Continue with: {again}")
             raise
-    where = _flags(address=arguments["address"])
-    steps = []
+    hints = ""
     if result.state == "running":
-        steps = [("Watch it:", ["status", result.folder]), ("End it:", ["stop", result.folder])]
-        steps = [(what, words + where) for what, words in steps]
+        hints = steps_text(steps_while_running(result.folder), flags(address=arguments["address"]))
     elif result.state == "stopped" and result.folder:
-        steps = [("Continue:", _resuming_words(result.folder, first, {**arguments, "results": ()}))]
-    hints = table(((what, command_line(*words)) for what, words in steps), left=(0, 1))
-    return Result(as_data(result), f"{describe_contest(result)}\n\n{hints}")
+        words = _resuming_words(result.folder, first, {**arguments, "results": ()})
+        hints = steps_text([("Continue:", words)], ())
+    return Result(result, f"{describe_contest(result)}\n\n{hints}")
 
 
 class _Display:
@@ -145,14 +145,14 @@ class _Display:
         self._test: Any = None
         self._label, self._share = "Playing", 0.0
 
-    def start(self, status: PlayStatus) -> None:
+    def start(self, status: ContestStatus) -> None:
         self.folder, self._test = status.folder, getattr(status, "sprt", None)
         if self._is_kept:
             verb = f"Resuming after {status.games:,} games of" if status.games else "Playing"
             tell(f"{verb} a {status.kind} of {status.game} in {status.folder}")
 
     def check(self, point: SprtPoint) -> None:
-        self._label = f"LLR {point.llr:+.2f} after {point.pairs:,} pairs"
+        self._label = f"LLR {point.llr:+z.2f} after {point.pairs:,} pairs"
         self._share = max(point.llr / self._test.lower, point.llr / self._test.upper)
 
     def advance(self, games: int, limit: int) -> None:
@@ -161,29 +161,21 @@ class _Display:
 
 def _resuming_words(folder: str, first: Any, arguments: dict[str, Any]) -> list[str]:
     """From this command's own words: a store must not be able to suggest what to run."""
-    from ludogen.agents.players.registry import code_path, engine_command
+    from ludogen.agents.players.kinds import code_path, engine_command
     from ludogen.agents.tournaments.grid import expand_grid
+    from ludogen.games.registry import if_file
 
     specs = [] if isinstance(first, str) else [one for text in first for one in expand_grid(text)]
-    game = arguments["game"]
-    flags = _flags(
-        game=game if ".py" in (game or "").lower() else None,
+    words = flags(
+        game=if_file(arguments["game"]),
         player=[*arguments.get("player_files", ()), *map(code_path, specs)],
         engine=[*arguments.get("engines", ()), *map(engine_command, specs)],
         record=arguments["record"],
         results=arguments["results"],
         address=arguments["address"],
     )
-    return ["resume", folder, *flags]
+    return ["resume", folder, *words]
 
 
-def _flags(**values: str | Sequence[str | None] | None) -> list[str]:
-    words = []
-    for name, value in values.items():
-        for one in dict.fromkeys([value] if isinstance(value, str) else value or ()):
-            words += [f"--{name}", one] if one else []
-    return words
-
-
-describe.register(PlayStatus, describe_contest)
+describe.register(ContestStatus, describe_contest)
 COMMANDS = [match, tournament, sprt]

@@ -13,6 +13,9 @@ from typing import IO, Any
 import click
 
 Decorator = Callable[[Any], Any]
+Step = tuple[str, list[str]]
+"""What the user may want next, and the words of the command for it."""
+
 _TEXT_OUT = "ludogen.text_out"
 
 
@@ -36,7 +39,7 @@ def command(example: str, name: str | None = None) -> Decorator:
             with contextlib.redirect_stdout(sys.stderr):
                 result = function(**arguments)
             if as_json:
-                click.echo(json.dumps(result.data, default=dataclasses.asdict))
+                click.echo(json.dumps(result.data, default=_as_data))
             else:
                 click.echo(printable(result.text.rstrip("\n")))
             return result.status
@@ -46,6 +49,10 @@ def command(example: str, name: str | None = None) -> Decorator:
         return made
 
     return decorate
+
+
+def _as_data(value: Any) -> dict[str, Any]:
+    return value.as_data() if hasattr(value, "as_data") else dataclasses.asdict(value)
 
 
 @functools.singledispatch
@@ -70,6 +77,23 @@ def command_line(*words: str) -> str:
     return f"{os.environ.get('LUDOGEN_COMMAND', 'ludogen')} {shlex.join(words)}"
 
 
+def flags(**values: str | Sequence[str | None] | None) -> list[str]:
+    """The words that give each of these options its values, if it has any."""
+    words = []
+    for name, value in values.items():
+        for one in dict.fromkeys([value] if isinstance(value, str) else value or ()):
+            words += [f"--{name}", one] if one else []
+    return words
+
+
+def steps_while_running(folder: str) -> list[Step]:
+    return [("Check on it:", ["status", folder]), ("End it:", ["stop", folder])]
+
+
+def steps_text(steps: Iterable[Step], where: Sequence[str]) -> str:
+    return table(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
+
+
 def example_text(example: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  ludogen {line}" for line in example.splitlines())
 
@@ -90,6 +114,7 @@ results_option = click.option(
 address_option = click.option(
     "--address", help="A Ray cluster: ray://HEAD:10001, or auto on a node. [RAY_ADDRESS]"
 )
+detach_option = click.option("--detach", is_flag=True, help="Go on in the background.")
 shards_option = click.option(
     "--shards", type=int, help="Actors that hold the brain. [default: 2, or 1 for each 32 cores]"
 )

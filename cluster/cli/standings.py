@@ -30,7 +30,7 @@ def describe_contest(result: MatchResult | TournamentResult) -> str:
 
 
 def describe_test(test: SprtReport, llr: float, verdict: str) -> str:
-    bounds = f"LLR {llr:.2f}, with bounds {test.lower:.2f} and {test.upper:.2f}."
+    bounds = f"LLR {llr:z.2f}, with bounds {test.lower:.2f} and {test.upper:.2f}."
     return f"{bounds} {_VERDICTS[verdict].format(test)} normalised Elo."
 
 
@@ -112,4 +112,4 @@ def _lead(player: RatedPlayer, next_best: RatedPlayer | None) -> str:
 
 
 def _with_error(elo: float, error: float) -> str:
-    return f"{elo:+.1f} ± {max(error, 0.1):.1f}"
+    return f"{elo:+z.1f} ± {max(error, 0.1):.1f}"

@@ -55,7 +55,7 @@ class Catalogue:
         self, given: Arguments, kind: type[Reader], read: Callable[..., R], *arguments: Any
     ) -> R:
         """Apply a function to the reader of the run that a request names, at one moment."""
-        return self.call(_read, self.folder(given), kind, read, *arguments)
+        return self.call(kind.apply, self.folder(given), read, *arguments)
 
     def close(self) -> None:
         self._link.close()
@@ -69,11 +69,6 @@ class Catalogue:
                 found |= {str(path): RunFolder(path) for path in paths}
         pause = max(_SEARCH_SECONDS, (time.monotonic() - started) / _SEARCH_SHARE)
         self._runs, self._next_search = found, time.monotonic() + min(pause, 30)
-
-
-def _read(folder: RunFolder, kind: type[Reader], read: Callable[..., R], *arguments: Any) -> R:
-    with kind(folder) as reader, reader.snapshot():
-        return read(reader, *arguments)
 
 
 class _Link:

@@ -30,8 +30,14 @@ def other_groups(game: Game, on_board: Maps) -> Maps:
     """The facts that belong to no cell."""
     if isinstance(game, Switch):
         names = ["Cards held", "Top card", "Penalty", "Standing", "Hand sizes", "Turns to miss"]
-        starts = [switch._CARD, switch._TOP, switch._PENALTY, switch._STANDING, switch._SIZE]
-        spans = pairwise([*starts, switch._WAIT, switch._LACK, game.sparse_inputs])
+        starts = [
+            switch.FIRST_CARD,
+            switch.FIRST_TOP,
+            switch.FIRST_PENALTY,
+            switch.FIRST_STANDING,
+            switch.FIRST_SIZE,
+        ]
+        spans = pairwise([*starts, switch.FIRST_WAIT, switch.FIRST_LACK, game.sparse_inputs])
         names.append("Suits that opponents lack")
         return {name: list(range(*span)) for name, span in zip(names, spans, strict=True)}
     rest = sorted(set(range(game.sparse_inputs)).difference(*on_board.values()))
@@ -45,7 +51,7 @@ def _as_seen_by(seat: int, cells: int) -> range:
 
 def _ewn(position: Position, seat: int) -> Maps:
     own, enemy = position.state[seat], position.state[1 - seat]
-    mirror = ewn.MIRRORS[int(ewn._lean(own) < ewn._lean(enemy))].tolist()
+    mirror = ewn.MIRRORS[int(ewn.lean_of(own) < ewn.lean_of(enemy))].tolist()
     kinds = [f"stone {number + 1}" for number in range(STONES)]
     kinds += [f"on {faces} face{'s' * (faces > 1)}" for faces in range(1, 7)]
     return {
@@ -59,10 +65,15 @@ def _ewn(position: Position, seat: int) -> Maps:
 
 
 def _checkers(position: Position, seat: int) -> Maps:
-    kinds = {"man": checkers._MEN, "king": checkers._KINGS, "attacked": checkers._ATTACKED}
+    kinds = {
+        "man": checkers.FIRST_MAN,
+        "king": checkers.FIRST_KING,
+        "attacked": checkers.FIRST_ATTACKED,
+    }
     return {
         f"{owner}, {kind}": [
-            side * checkers._PER_SIDE + first + cell for cell in _as_seen_by(seat ^ side, SQUARES)
+            side * checkers.FACTS_PER_SIDE + first + cell
+            for cell in _as_seen_by(seat ^ side, SQUARES)
         ]
         for side, owner in enumerate(_SIDES)
         for kind, first in kinds.items()
@@ -73,7 +84,7 @@ def _crusher(position: Position, seat: int) -> Maps:
     cells, kinds = position.game.rules.cells, ["piece", "alone", "hanging", "guarded", "contested"]
     return {
         f"{owner}, {kind}": [
-            (side * cells + cell) * crusher._FACTS_PER_CELL + offset
+            (side * cells + cell) * crusher.FACTS_PER_CELL + offset
             for cell in _as_seen_by(seat, cells)
         ]
         for side, owner in enumerate(_SIDES)

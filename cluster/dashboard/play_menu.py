@@ -6,7 +6,8 @@ Every built-in opponent here thinks for about a second at most.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ludogen.agents.players.registry import CHAMPION, Entrant, resolve_player
+from ludogen.agents.players.kinds import CHAMPION
+from ludogen.agents.players.registry import Entrant, resolve_player
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.ladder import HIGHEST, LOWEST

@@ -5,7 +5,8 @@ import zipfile
 from pathlib import Path
 
 from ludogen.agents.brain import files as brain_files
-from ludogen.agents.networks.champion import FILE_NAME, MAX_BYTES
+from ludogen.agents.networks.champion import MAX_BYTES
+from ludogen.agents.run_format import CHAMPION_NAME
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.routes import Arguments, Download, Route, View
 from ludogen.cluster.dashboard.site import Site
@@ -58,11 +59,11 @@ def champion(site: Site, given: Arguments) -> Download:
     catalogue = site.part(Catalogue)
     content, brain = catalogue.call(_champion_and_brain, catalogue.folder(given))
     if brain is None:
-        return Download(FILE_NAME, content)
+        return Download(CHAMPION_NAME, content)
     both = io.BytesIO()
     with zipfile.ZipFile(both, "w") as archive:
-        archive.writestr(FILE_NAME, content)
-        archive.writestr(brain_files.beside(Path(FILE_NAME)).name, brain)
+        archive.writestr(CHAMPION_NAME, content)
+        archive.writestr(brain_files.beside(Path(CHAMPION_NAME)).name, brain)
     return Download("champion.zip", both.getvalue())
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ludogen.agents.brain.files import ensure_brain_file, read_summary
-from ludogen.agents.players.registry import CHAMPION, Entrant, game_for, resolve_player
+from ludogen.agents.players.kinds import CHAMPION, game_for
+from ludogen.agents.players.registry import Entrant, resolve_player
 from ludogen.cluster.play.home import Home
 from ludogen.games.errors import InputError, shown, unknown
 from ludogen.games.interface import Game

@@ -11,19 +11,20 @@ from typing import Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
+from ludogen.agents.run_format import RUN_VERSION
 from ludogen.cluster.store.codec import pack_checked, unpack, unpack_checked
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.files import check_version
 
 APPLICATION_ID = 0x4C55444F  # "LUDO"
-VERSION = 1
 
 _BUSY_SECONDS = 30
 # The coordinator of a command that was killed takes a moment to notice and go.
 _LOCK_SECONDS = 20
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
+PRAGMA user_version = {RUN_VERSION};
 CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 """
 
@@ -83,6 +84,12 @@ class Reader:
         finally:
             self._connection.rollback()
 
+    @classmethod
+    def apply(cls, folder: RunFolder, read: Callable[..., R], *arguments: Any) -> R:
+        """`read(reader, *arguments)`, of the run at one moment."""
+        with cls(folder) as reader, reader.snapshot():
+            return read(reader, *arguments)
+
     def fact(self, name: str) -> Any:
         """One of the things that the run stores once, or `None`."""
         rows = self._query("SELECT value FROM facts WHERE name = ?", name)
@@ -133,11 +140,7 @@ class Reader:
         if self._query("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise self._damaged("it is not the database of a run")
         ((version,),) = self._query("PRAGMA user_version")
-        if version != VERSION:
-            raise InputError(
-                f"{self._folder.database} has format version {version}, and this Ludogen reads "
-                f"version {VERSION}. Upgrade Ludogen."
-            )
+        check_version(version, RUN_VERSION, self._folder.database)
         if self.kinds and (kind := self.fact("kind")) not in self.kinds:
             raise InputError(
                 f"The run in {self._folder.path} is of the kind {kind}, and this works only for "

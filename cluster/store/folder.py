@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ludogen.agents.run_format import CHAMPION_NAME, DATABASE_NAME
 from ludogen.games.errors import InputError
 
 # `is_driven` holds the lock for an instant, which must not look like a run to anyone else.
@@ -22,11 +23,11 @@ class RunFolder:
 
     @property
     def database(self) -> Path:
-        return self.path / "run.sqlite"
+        return self.path / DATABASE_NAME
 
     @property
     def champion(self) -> Path:
-        return self.path / "champion.json"
+        return self.path / CHAMPION_NAME
 
     @property
     def log(self) -> Path:

@@ -1,6 +1,6 @@
 """What a run tells about itself. These classes are public, through `ludogen.cluster.api`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,13 @@ class Strength:
     opponent: str
     games: int
     score: float
-    error: float
+    score_error: float
     """The half-width of the score's 95% interval."""
 
 
 @dataclass(frozen=True)
 class RunStatus:
+    kind: str = field(default="evolution", init=False)
     folder: str
     game: str
     seats: int
@@ -107,6 +108,7 @@ class BrainReport:
 
 @dataclass(frozen=True)
 class BrainStatus(BrainReport):
+    kind: str = field(default="brain", init=False)
     folder: str
     state: str
     game_limit: int

@@ -1,7 +1,7 @@
 """What a match or a tournament tells about itself. Public, through `ludogen.cluster.api`."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
     from ludogen.agents.stats.sprt import Sprt
@@ -89,15 +89,7 @@ class SprtResult:
 
 
 @dataclass(frozen=True)
-class TableReport:
-    number: int
-    players: tuple[str, ...]
-    games: int
-    scores: tuple[float, ...]
-
-
-@dataclass(frozen=True)
-class PlayStatus:
+class ContestStatus:
     """What matches and tournaments have in common."""
 
     kind: str
@@ -122,9 +114,14 @@ class PlayStatus:
     is_recorded: bool
     error: str | None
 
+    def as_data(self) -> dict[str, Any]:
+        """For JSON. What does not apply to it is left out, but every status has an `error`."""
+        found = {key: value for key, value in asdict(self).items() if value is not None}
+        return {**found, "error": self.error}
+
 
 @dataclass(frozen=True)
-class MatchResult(PlayStatus):
+class MatchResult(ContestStatus):
     players: tuple[PlayerResult, ...]
     """In the order given."""
 
@@ -141,7 +138,7 @@ class MatchResult(PlayStatus):
 
 
 @dataclass(frozen=True)
-class TournamentResult(PlayStatus):
+class TournamentResult(ContestStatus):
     players: tuple[RatedPlayer, ...]
     """Best first."""
 

@@ -27,7 +27,7 @@ from ludogen.games.jit import Array
 def match_result(
     common: dict[str, Any], names: Sequence[str], tally: Tally, test: Sprt | None, verdict: str
 ) -> MatchResult:
-    """`common` has the fields of `PlayStatus`, except the digest."""
+    """`common` has the fields of `ContestStatus`, except the digest."""
     players = tuple(_player_results(names, [tuple(range(len(names)))], [tally]))
     extras: dict[str, Any] = {}
     if len(names) == 2:
@@ -67,10 +67,6 @@ def tournament_result(
         tables=len(tables),
         cross_table=_shares(points[np.ix_(order, order)]),
     )
-
-
-def scores_at(tally: Tally) -> tuple[float, ...]:
-    return tuple(_score(counts)[0] for counts in tally.deal_points.tolist())
 
 
 def _player_results(

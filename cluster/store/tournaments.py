@@ -19,8 +19,8 @@ from ludogen.cluster.store.database import (
     put_facts,
 )
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.results import MatchResult, SprtPoint, TableReport, TournamentResult
-from ludogen.cluster.store.standings import match_result, scores_at, tournament_result
+from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
+from ludogen.cluster.store.standings import match_result, tournament_result
 
 _SCHEMA = """
 CREATE TABLE tallies (table_number INTEGER PRIMARY KEY, tally BLOB NOT NULL);
@@ -61,14 +61,6 @@ class TournamentReader(Reader):
             test = plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test")
             return match_result(common, plan["names"], tallies[0], test, verdict)
         return tournament_result(common, plan["names"], plan["specs"], tables, tallies)
-
-    @at_one_moment
-    def tables(self) -> list[TableReport]:
-        names, both = self.fact("plan")["names"], zip(self._tables(), self._tallies(), strict=True)
-        return [
-            TableReport(number, tuple(names[own] for own in table), tally.games, scores_at(tally))
-            for number, (table, tally) in enumerate(both)
-        ]
 
     def tables_of(self, players: set[str], most: int) -> dict[int, list[str]]:
         """The first tables at which all of these sit: who does, by the table's number."""

@@ -28,7 +28,7 @@ CREATE TABLE individuals (
 );
 CREATE TABLE strengths (
     generation INTEGER PRIMARY KEY, opponent TEXT NOT NULL, games INTEGER NOT NULL,
-    score REAL NOT NULL, error REAL NOT NULL
+    score REAL NOT NULL, score_error REAL NOT NULL
 );
 CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 """

@@ -33,11 +33,21 @@ from ludogen.games.jit import Array, inline, kernel
 _MOST_STEPS, _FARTHEST = 11, 7
 _PHASES, _QUIET_BANDS = 8, 8
 # Where each group of facts begins: within a side's own, then after those of both sides.
-_MEN, _KINGS, _ATTACKED, _MAN_COUNT, _KING_COUNT, _SAFE_STEPS, _GUARDS, _CHASE, _PER_SIDE = (
+(
+    FIRST_MAN,
+    FIRST_KING,
+    FIRST_ATTACKED,
+    _MAN_COUNT,
+    _KING_COUNT,
+    _SAFE_STEPS,
+    _GUARDS,
+    _CHASE,
+    FACTS_PER_SIDE,
+) = (
     np.cumsum([0, *[SQUARES] * 3, *[MAX_PIECES + 1] * 2, _MOST_STEPS + 1, 16, _FARTHEST + 1])
 ).tolist()
 _LEAD, _KING_LEAD, _TEMPO, _QUIET, SPARSE_INPUTS = np.cumsum(
-    [2 * _PER_SIDE, (2 * MOST_LEAD + 1) * _PHASES, 2 * MOST_LEAD + 1, 6, _QUIET_BANDS]
+    [2 * FACTS_PER_SIDE, (2 * MOST_LEAD + 1) * _PHASES, 2 * MOST_LEAD + 1, 6, _QUIET_BANDS]
 ).tolist()
 MAX_ACTIVE = 2 * (3 * MAX_PIECES + 4) + 4
 
@@ -84,9 +94,9 @@ def _add_squares(pieces: int, seat: int, first: int, out: Array, count: int) -> 
 def _add_side(state: Array, colour: int, first: int, out: Array, count: int) -> int:
     own, other = side_in(state, colour), side_in(state, 1 - colour)
     men, kings = state[colour] & ~state[KINGS], state[colour] & state[KINGS]
-    count = _add_squares(men, colour, first + _MEN, out, count)
-    count = _add_squares(kings, colour, first + _KINGS, out, count)
-    count = _add_squares(victims(other), colour, first + _ATTACKED, out, count)
+    count = _add_squares(men, colour, first + FIRST_MAN, out, count)
+    count = _add_squares(kings, colour, first + FIRST_KING, out, count)
+    count = _add_squares(victims(other), colour, first + FIRST_ATTACKED, out, count)
     guards = (men & CROWN_ROWS[1 - colour]) >> (BITS - 4) * colour
     out[count] = first + _MAN_COUNT + count_bits(men)
     out[count + 1] = first + _KING_COUNT + count_bits(kings)
@@ -107,7 +117,7 @@ def _lead_band(lead: int) -> int:
 
 @interface.list_active.register(CheckersRules)
 def _list_active(rules: CheckersRules, state: Array, seat: int, out: Array) -> int:
-    count = _add_side(state, 1 - seat, _PER_SIDE, out, _add_side(state, seat, 0, out, 0))
+    count = _add_side(state, 1 - seat, FACTS_PER_SIDE, out, _add_side(state, seat, 0, out, 0))
     lead, king_lead = settled_leads(state, seat)
     phase = (count_bits(state[0] | state[1]) - 1) * _PHASES // (2 * MAX_PIECES)
     out[count] = _LEAD + _PHASES * _lead_band(lead) + phase

@@ -18,7 +18,7 @@ _BOARD = 0
 _PIECES, _ATTACKED, _HANGING, _GUARDED, _MOBILITY, _CENTRE, _SUMMARIES = range(7)
 _IS_ATTACKED, _IS_GUARDED = 1, 2
 # For each side and cell: a piece, and a piece in each of the four kinds of safety.
-_FACTS_PER_CELL = 5
+FACTS_PER_CELL = 5
 
 
 def feature_sizes(rules: CrusherRules) -> dict[str, int]:
@@ -26,7 +26,7 @@ def feature_sizes(rules: CrusherRules) -> dict[str, int]:
 
 
 def count_facts(rules: CrusherRules) -> int:
-    return 2 * rules.cells * _FACTS_PER_CELL + (rules.pieces + 1) ** 2
+    return 2 * rules.cells * FACTS_PER_CELL + (rules.pieces + 1) ** 2
 
 
 def most_facts(rules: CrusherRules) -> int:
@@ -114,13 +114,13 @@ def _summarise(
 def _list_active(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
     """The two numbers of pieces together; then each piece's cell, alone and with its safety."""
     material = count_pieces(state, seat) * (rules.pieces + 1) + count_pieces(state, 1 - seat)
-    out[0], count = 2 * rules.cells * _FACTS_PER_CELL + material, 1
+    out[0], count = 2 * rules.cells * FACTS_PER_CELL + material, 1
     friends, enemies = _reach(rules, state, seat), _reach(rules, state, 1 - seat)
     for side in range(2):
         low, high = pieces_in(state, seat ^ side, 0), pieces_in(state, seat ^ side, 1)
         while low | high:
             cell, low, high = first_piece(low, high)
-            first = (side * rules.cells + _as_seen_by(rules, seat, cell)) * _FACTS_PER_CELL
+            first = (side * rules.cells + _as_seen_by(rules, seat, cell)) * FACTS_PER_CELL
             out[count], out[count + 1] = first, first + 1 + _safety(cell, friends, enemies)
             count += 2
         friends, enemies = enemies, friends

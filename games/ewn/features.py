@@ -142,7 +142,7 @@ def _list_active(rules: EwnRules, state: Array, seat: int, out: Array) -> int:
 
     The rules are symmetric about the diagonal, so a position and its mirror image give one list.
     """
-    cells = MIRRORS[int(_lean(state[seat]) < _lean(state[1 - seat]))]
+    cells = MIRRORS[int(lean_of(state[seat]) < lean_of(state[1 - seat]))]
     count = 0
     for side in range(2):
         stones, enemy = state[seat ^ side], state[seat ^ side ^ 1]
@@ -159,7 +159,7 @@ def _list_active(rules: EwnRules, state: Array, seat: int, out: Array) -> int:
 
 
 @inline
-def _lean(stones: int) -> int:
+def lean_of(stones: int) -> int:
     """How far a side stands to one side of the diagonal, its advanced stones counting most."""
     lean = 0
     for stone in range(STONES):

@@ -32,7 +32,16 @@ from ludogen.games.switch.table import KINDS, burden, kind_of, next_to_choose, o
 _LENGTHS, _SIZES, _PENALTIES, _WAITS = 4, 16, 11, 3
 _MATCHES, _PHASES = 3, 4
 
-_CARD, _TOP, _PENALTY, _STANDING, _SIZE, _WAIT, _LACK, SPARSE_INPUTS = accumulate(
+(
+    FIRST_CARD,
+    FIRST_TOP,
+    FIRST_PENALTY,
+    FIRST_STANDING,
+    FIRST_SIZE,
+    FIRST_WAIT,
+    FIRST_LACK,
+    SPARSE_INPUTS,
+) = accumulate(
     [
         2 * KINDS * _MATCHES * _LENGTHS * 2,
         2 * _PHASES * KINDS,
@@ -56,9 +65,13 @@ def _list_active(rules: SwitchRules, state: Array, seat: int, out: Array) -> int
 def _list_facts(rules: SwitchRules, state: Array, seat: int, out: Array) -> int:
     chooser, opponents = next_to_choose(state), opponents_in(state, seat)
     again = chooser == seat
-    out[0] = _TOP + (again * _PHASES + get(state, PHASE)) * KINDS + kind_of(rules, get(state, TOP))
-    out[1] = _STANDING + (opponents if held(state, seat) else MAX_SEATS + get(state, PLACE + seat))
-    out[2] = _PENALTY + again * _PENALTIES + min(get(state, PENALTY), _PENALTIES - 1)
+    out[0] = (
+        FIRST_TOP + (again * _PHASES + get(state, PHASE)) * KINDS + kind_of(rules, get(state, TOP))
+    )
+    out[1] = FIRST_STANDING + (
+        opponents if held(state, seat) else MAX_SEATS + get(state, PLACE + seat)
+    )
+    out[2] = FIRST_PENALTY + again * _PENALTIES + min(get(state, PENALTY), _PENALTIES - 1)
     count = _add_cards(rules, state, held(state, seat), again, out, 3)
     count = _add_seat(state, seat, 0, chooser, out, count)
     other = seat
@@ -82,7 +95,7 @@ def _add_cards(
         length = min(suit_length(hand, SUIT_OF[card]), _LENGTHS) - 1
         paired = count_bits(hand & of_same_rank(card)) > 1
         role = (again * KINDS + kind_of(rules, card)) * _MATCHES + match
-        out[count] = _CARD + (role * _LENGTHS + length) * 2 + paired
+        out[count] = FIRST_CARD + (role * _LENGTHS + length) * 2 + paired
         count += 1
     return count
 
@@ -91,9 +104,9 @@ def _add_cards(
 def _add_seat(state: Array, seat: int, order: int, chooser: int, out: Array, count: int) -> int:
     """The size of its hand with whether it moves next, and any turns that it has to miss."""
     size, waits = min(burden(state, seat), _SIZES - 1), min(get(state, SITS_OUT + seat), _WAITS)
-    out[count] = _SIZE + (2 * order + (seat == chooser)) * _SIZES + size
+    out[count] = FIRST_SIZE + (2 * order + (seat == chooser)) * _SIZES + size
     if waits:
-        out[count + 1] = _WAIT + order * _WAITS + waits - 1
+        out[count + 1] = FIRST_WAIT + order * _WAITS + waits - 1
     return count + 1 + (waits > 0)
 
 
@@ -104,6 +117,6 @@ def _add_lacks(state: Array, other: int, order: int, hand: int, out: Array, coun
         lack = lack_of(state, other, suit)
         if lack:
             role = (order * MAX_LACK + lack - 1) * 2 + (suit == get(state, SUIT))
-            out[count] = _LACK + role * _LENGTHS + min(suit_length(hand, suit), _LENGTHS - 1)
+            out[count] = FIRST_LACK + role * _LENGTHS + min(suit_length(hand, suit), _LENGTHS - 1)
             count += 1
     return count

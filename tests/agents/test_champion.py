@@ -6,10 +6,11 @@ import pytest
 from playing import match_of, tally_of
 
 from ludogen.agents.evolution.variation import random_genome
-from ludogen.agents.networks.champion import FILE_NAME, Champion
+from ludogen.agents.networks.champion import Champion
 from ludogen.agents.networks.encoding import TreeEncoding
 from ludogen.agents.networks.genome import Shape
 from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.run_format import CHAMPION_NAME
 from ludogen.games.errors import InputError
 from ludogen.games.ewn import Ewn
 from ludogen.games.registry import load_game
@@ -101,7 +102,7 @@ def test_a_champion_is_refused_for_a_game_that_it_cannot_play(game, cause):
 
 
 def test_a_file_its_folder_and_net_name_the_same_player(tmp_path):
-    path = tmp_path / "My run, 2" / FILE_NAME
+    path = tmp_path / "My run, 2" / CHAMPION_NAME
     path.parent.mkdir()
     path.write_bytes(champion_of().to_bytes())
     specs = [str(path), str(path.parent), f"net:path=[{path}]", f"{path.parent}:depth=1"]

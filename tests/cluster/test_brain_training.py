@@ -229,7 +229,7 @@ def test_a_damaged_store_is_named(tmp_path, damage):
 def test_on_ray_it_survives_a_killed_shard_and_a_killed_coordinator(tmp_path, shared_ray):
     victims, notes, stop_at = ["brain-1", "coordinator"], [], [0]
 
-    def on_progress(games):
+    def on_progress(games, limit):
         if games <= stop_at[0]:
             return
         if not victims:

@@ -202,6 +202,7 @@ def test_a_record_is_never_overwritten():
         ("config --recipe clasic", "Did you mean classic"),
         ("list --game chess", "Unknown game 'chess'"),
         ("check --game absent.py", "absent.py"),
+        ("tournament simple:keep=1..3 random", "as in 1|2|3"),
         ("engine simpel", "Did you mean simple"),
     ],
     ids=lambda text: text[:50],

@@ -170,7 +170,7 @@ def test_a_bad_setting_is_named_before_any_folder_is_made(assignment, cause):
         ("game = ewn\n", "not valid TOML"),
         ("\nseed =\xa07\n", r"'seed =\xa07'"),
         ("seed = " + "9" * 5000, "not valid TOML"),
-        ("format = 99\n", "format 99"),
+        ("version = 99\n", "format version 99"),
         ("seed = 1\nSeed = 2\n", "seed is given twice"),
         ("[population]\nsize = 5\n[Population]\nsize = 6\n", "size is given twice"),
         ("a = " + "[" * 5000, "nests"),

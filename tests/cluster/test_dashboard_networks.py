@@ -164,7 +164,7 @@ def test_a_users_game_runs_only_if_it_is_named(tmp_path):
     with api.dashboard(run, port=0) as served:
         assert ask(served.url, "/api/curve", {"run": run}).status == 200
         assert "--game FILE.py" in ask(served.url, "/api/network", {"run": run}).json["error"]
-    with api.dashboard(run, port=0, games=[file]) as served:
+    with api.dashboard(run, port=0, game_files=[file]) as served:
         Path(file).write_text("raise SystemExit")
         key = ask(served.url, "/api/network", {"run": run}).json["key"]
         seen = ask(served.url, "/api/network/position", body={"network": key, "seed": 1}).json

@@ -49,7 +49,7 @@ def test_it_keeps_to_its_share_of_the_time(seconds_a_deal):
 def test_a_reigning_champion_is_measured_more_sharply_and_then_no_more():
     found, _ = measurements(30, 0.0001, champion_of=lambda number: 1)
     assert [one.games for one in found] == [20, 60, 140, 200]
-    assert found[-1].error < found[0].error
+    assert found[-1].score_error < found[0].score_error
 
 
 @pytest.mark.parametrize(("recipe", "has_brain"), [("classic", True), ("learn", False)])

@@ -31,7 +31,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def url(run):
-    with dashboard(run.parent, port=0, games=[str(EXAMPLES / "connect_four.py")]) as served:
+    with dashboard(run.parent, port=0, game_files=[str(EXAMPLES / "connect_four.py")]) as served:
         yield served.url
 
 

@@ -178,6 +178,16 @@ def test_a_newer_database_asks_for_an_upgrade(copy):
     assert "format version 99" in message and "Upgrade" in message
 
 
+def test_no_brain_is_read_from_a_newer_database(copy):
+    sql(copy, "PRAGMA user_version = 99")
+    assert "format version 99" in refusal("brain", "show", copy.path)
+
+
+def test_a_misspelt_callback_is_refused(copy):
+    with pytest.raises(InputError, match="takes no on_generaton"):
+        api.resume(copy.path, on_generaton=print)
+
+
 def test_a_run_of_another_version_of_its_recipe_is_not_resumed(copy):
     with RunWriter(copy) as writer:
         writer.set_facts(recipe_version=99)

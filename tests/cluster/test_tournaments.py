@@ -63,7 +63,7 @@ def test_a_round_robin_ranks_rates_and_is_stored():
     assert [cross[own][own] for own in range(3)] == [None] * 3
     assert cross[0][2] == pytest.approx(0.904, abs=0.025) == 1 - cross[2][0]
     assert players[0]["score"] == pytest.approx((cross[0][1] + cross[0][2]) / 2)
-    assert answer("status", "runs/ewn-tournament-1") == {**result, "error": None}
+    assert answer("status", "runs/ewn-tournament-1") == result
     assert "score in % against" in printed("status", result["folder"])
     assert answer("runs")["runs"][0]["kind"] == "tournament"
     assert answer("tournament", *FIELD, "--games", 1999, "--seed", 1)["digest"] != result["digest"]
@@ -196,7 +196,7 @@ def test_the_folder_does_not_grow_with_the_games():
     def size(games):
         folder = Path(api.tournament(FIELD, games=games).folder)
         with TournamentReader(RunFolder(folder)) as reader:
-            assert [len(reader.samples(table.number)) for table in reader.tables()] == [12] * 3
+            assert [len(reader.samples(table)) for table in range(3)] == [12] * 3
         with sqlite3.connect(folder / "run.sqlite") as database:
             database.execute("VACUUM")
         database.close()

@@ -47,7 +47,7 @@ def test_a_killed_coordinator_loses_and_repeats_no_game(shared_ray, tmp_path):
     stopped = api.tournament(FIELD, games=ENDLESS, out=folder, **arguments)
     assert stopped.state == "stopped" and stopped.games > saved[0]
     with TournamentReader(RunFolder(folder)) as reader:
-        games = max(table.games for table in reader.tables())
+        games = max(tally.games for tally in reader.progress().tallies)
     resumed = api.resume(folder, games=games)
     unbroken = api.tournament(FIELD, games=games, out=tmp_path / "unbroken")
     assert resumed.games == 3 * games

@@ -90,7 +90,7 @@ def test_files_read_alike_however_they_were_saved(encoding, ending, save):
         ({"players": ["a", "\x1b[2J"]}, "players should be plain text"),
         ({"start": "x"}, "Bad ewn position"),
         ({"start": None}, "start should be a position"),
-        ({"version": 2}, "its format has version 2"),
+        ({"version": 2}, "it has format version 2"),
         ({"format": "other"}, "it is not a recorded game"),
         ({"game": 3}, "it does not say which game"),
         ({"game": {"spec": "ewn", "version": 9}}, "it is for version 9 of ewn"),

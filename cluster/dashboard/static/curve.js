@@ -49,8 +49,8 @@ export class Curve {
       opponent,
       x: all.map((one) => one.generation),
       y: all.map((one) => one.score),
-      low: all.map((one) => Math.max(0, one.score - one.error)),
-      high: all.map((one) => Math.min(1, one.score + one.error)),
+      low: all.map((one) => Math.max(0, one.score - one.score_error)),
+      high: all.map((one) => Math.min(1, one.score + one.score_error)),
     };
   }
 

@@ -29,7 +29,7 @@ export const duration = known((seconds) => {
   return `${Math.floor(hours / 24)} d ${hours % 24} h`;
 });
 
-export function interval({ score, error }) {
+export function interval({ score, score_error: error }) {
   return `${percent(score)} ± ${Math.max(100 * error, 0.1).toFixed(1)}`;
 }
 

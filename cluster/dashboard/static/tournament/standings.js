@@ -27,17 +27,13 @@ export function drawStandings({ players }, watch) {
       cell: (one) => drawInterval(one, Math.min(...ends), Math.max(...ends)),
       class: "wide-only",
     },
-    { title: "Score", cell: (one) => (isRated ? percent(one.score) : scoreOf(one)), number: true },
+    { title: "Score", cell: (one) => (isRated ? percent(one.score) : interval(one)), number: true },
     count("Won", "wins"),
     count("Drawn", "draws"),
     count("Lost", "losses"),
   ];
   const note = isRated ? "The players' mean Elo is 0. Intervals are 95%." : "Intervals are 95%.";
   return [table(columns.filter(Boolean), players), el("small", {}, note)];
-}
-
-function scoreOf({ score, score_error: error }) {
-  return interval({ score, error });
 }
 
 function nameOf({ name, spec, forfeits }, watch) {

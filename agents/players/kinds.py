@@ -1,0 +1,116 @@
+"""Reading what a user wrote as the options of a kind of player. No file is run."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from ludogen.agents.players.spec import (
+    PlayerSpec,
+    is_distant_run,
+)
+from ludogen.games.errors import InputError, shown, unknown
+from ludogen.games.interface import Game
+from ludogen.games.registry import load_game
+from ludogen.games.spec import format_spec, parse_spec
+
+CHAMPION = "champion"
+"""Short for `net`, with the file that comes with Ludogen for the game."""
+
+# Imported on demand, so that a command loads only the games that it plays.
+_KINDS = {
+    "random": "generic.Random",
+    "mc": "generic.MonteCarlo",
+    "search": "generic.Search",
+    "net": "net.Net",
+    "python": "python.Python",
+    "engine": "engine.Engine",
+    "simple": "ewn_simple.Simple",
+    "race": "ewn_race.Race",
+    "level": "checkers_level.Level",
+    "aggressive": "switch_styles.Aggressive",
+    "unaggressive": "switch_styles.Unaggressive",
+}
+
+
+def player_kinds() -> dict[str, type[PlayerSpec]]:
+    return {kind: _spec_class(kind) for kind in _KINDS}
+
+
+def game_for(players: Sequence[str], named: str | None) -> Game:
+    """The game that was named; or else the first champion's, or that of a player of one game."""
+    if named is not None:
+        return load_game(named)
+    specs = [read_spec(text, None)[0] for text in players if _kind_in(text) != CHAMPION]
+    for spec in specs:
+        if game := spec.own_game():
+            return game
+    return load_game(next((spec.only_for for spec in specs if spec.only_for), "ewn"))
+
+
+def code_path(text: str) -> str | None:
+    """The file that a spec would run, if it is a `python` player's."""
+    return _option_of("python", "path", text)
+
+
+def engine_command(text: str) -> str | None:
+    """The command that a spec would start, if it is an engine's."""
+    return _option_of("engine", "cmd", text)
+
+
+def _option_of(kind: str, key: str, text: str) -> str | None:
+    is_of_kind = _kind_in(text) == kind
+    return parse_spec(text)[1].get(key) if is_of_kind else None
+
+
+def _spec_class(kind: str) -> type[PlayerSpec]:
+    module, name = _KINDS[kind].split(".")
+    return getattr(import_module(f"ludogen.agents.players.{module}"), name)
+
+
+def read_spec(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
+    """A spec's options, and the name that its player goes by."""
+    text = text.strip()
+    if game and _kind_in(text) == CHAMPION:
+        options, default_name = parse_spec(text)[1], text
+        kind, options["path"] = "net", str(_shipped_champion(game))
+    elif _kind_in(text) in _KINDS:
+        kind, options = parse_spec(text)
+        default_name = format_spec(kind, {key: options[key] for key in options if key != "name"})
+    else:
+        kind, options, default_name = "net", _bare_path(text, game), text
+    name = options.pop("name", "") or default_name
+    if not name.isprintable():
+        raise InputError(f"A player's name should be one line of plain text, not {shown(name)}.")
+    spec_class = _spec_class(kind)
+    if game and not spec_class.plays(game):
+        raise InputError(
+            f"Player {kind} plays only {spec_class.only_for}, not {game.name}. "
+            f"Use --game {spec_class.only_for}, or a player from `ludogen list --game {game.name}`."
+        )
+    return spec_class.checked(options, f"Player {kind}"), name
+
+
+def _kind_in(text: str) -> str:
+    return text.partition(":")[0].strip().lower()
+
+
+def _shipped_champion(game: Game) -> Path:
+    # Beside the three packages, in a checkout and once installed.
+    file = Path(__file__).resolve().parents[2] / "champions" / f"{game.name}.json"
+    if not file.is_file():
+        raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
+    return file
+
+
+def _bare_path(text: str, game: Game | None) -> dict[str, str]:
+    """The options of `net` for a path, which may have some of its own: `runs/a:depth=2`."""
+    path, colon, rest = text.rpartition(":")
+    if not (colon and "=" in rest):
+        path, rest = text, ""
+    if path.lower().endswith(".py"):
+        raise InputError(f"To run {shown(path)} as a player, write python:path={path}.")
+    is_plain_word = not any(mark in path for mark in "/.")
+    if is_plain_word and not (path and (Path(path[:255]).exists() or is_distant_run(path))):
+        kinds = [kind for kind, cls in player_kinds().items() if not game or cls.plays(game)]
+        raise unknown("player", path.strip().lower(), [*kinds, CHAMPION])
+    return {**parse_spec(f"net:{rest}")[1], "path": path}
