@@ -60,7 +60,9 @@ class OpenClEvaluator:
     def build(self, source: str, *names: str) -> list[Any]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            program = cl.Program(self._context, source).build(["-cl-std=CL1.2"], cache_dir=False)
+            # Without AVX-512, PoCL would print that it has warnings about wide vectors.
+            options = ["-cl-std=CL1.2", "-w"]
+            program = cl.Program(self._context, source).build(options, cache_dir=False)
         return [cl.Kernel(program, name) for name in names]
 
     def largest_group(self, kernels: list[Any]) -> int:

@@ -31,7 +31,7 @@ __kernel void play_alone(ARGUMENTS) {
     Game game = games[index];
     for (int done = 0; done < steps && game.winner == NOBODY; done++) {
         Note note = {0, 0, 0, 0, 0, 0};
-        choose(rules, contestants + contestant_to_move(&game), &memory, &game, &note);
+        choose(rules, contestants + contestant_to_move(&game), &memory, &game, is_noted, &note);
         make_move(rules, &game, &note, is_noted ? notes + index : 0, count);
     }
     games[index] = game;
@@ -89,7 +89,7 @@ __kernel void play_together(ARGUMENTS) {
             Note note = {0, 0, 0, 0, 0, 0};
             const Memory memory = {genomes, cells_of_item(all_cells, cells)};
             ContestantAt player = contestants + contestant_to_move(&game);
-            if (!player->rollouts) choose(rules, player, &memory, &game, &note);
+            if (!player->rollouts) choose(rules, player, &memory, &game, is_noted, &note);
             if (!player->rollouts || conclude(rules, player, &game, totals, &note))
                 make_move(rules, &game, &note, is_noted ? notes + index : 0, count);
             shared = game;

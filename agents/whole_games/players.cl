@@ -107,8 +107,7 @@ static int sparse_value_after(RulesAt rules, ContestantAt player, const Memory *
 }
 
 static void find_best(RulesAt rules, ContestantAt player, const Memory *memory, const Game *game,
-                      Best *best) {
-    ulong moves = legal_moves(rules, game);
+                      ulong moves, Best *best) {
     if (player->kind == POLICY_TREE) {
         ask_policy_tree(rules, player, memory, game, best);
     } else if (player->kind == VALUE_TREE) {
@@ -121,19 +120,24 @@ static void find_best(RulesAt rules, ContestantAt player, const Memory *memory, 
     }
 }
 
-// Fills in the note's move, and what a network made of it.
+// Fills in the note's move, and if it is to be kept, what a network made of it.
 static void choose(RulesAt rules, ContestantAt player, const Memory *memory, const Game *game,
-                   Note *note) {
+                   bool is_noted, Note *note) {
     if (player->kind == RANDOM || player->kind == SIMPLE) {
         note->move = policy_move(rules, player, game);
         return;
     }
+    const ulong moves = legal_moves(rules, game);
+    if (!is_noted && count_bits(moves) == 1) {
+        note->move = lowest_bit(moves);
+        return;
+    }
     Best best = {0, INT_MIN};
-    find_best(rules, player, memory, game, &best);
+    find_best(rules, player, memory, game, moves, &best);
     const ulong key = choice_key(game);
     const int favourite = any_of(best.moves, key);
     const bool explores = below(key, 0, WHOLE) < player->exploration;
-    note->move = explores ? any_of(legal_moves(rules, game), draw(key, 1)) : favourite;
+    note->move = explores ? any_of(moves, draw(key, 1)) : favourite;
     note->explored = note->move != favourite;
     note->best = min(max(best.value, -FULL_SCALE), FULL_SCALE);
 }

@@ -1,6 +1,7 @@
 """The default run on Ray, beside the same generations in plain processes with no store."""
 
 import multiprocessing
+import statistics
 import tempfile
 import time
 from argparse import Namespace
@@ -48,8 +49,11 @@ def bare(workers: int) -> float:
 
 
 def measure(options: Namespace) -> Iterator[str]:
-    ours, plain = on_ray(options.workers), bare(options.workers)
-    yield (
-        f"on Ray {ours:,.0f} games/s, bare {plain:,.0f}, on {options.workers} cores: "
-        f"{ours / plain:.0%} (target {TARGET:.0%})"
-    )
+    """The two take turns, since a shared machine's speed drifts from minute to minute."""
+    ratios = []
+    for _ in range(options.rounds):
+        ours, plain = on_ray(options.workers), bare(options.workers)
+        ratios.append(ours / plain)
+        yield f"on Ray {ours:,.0f} games/s, bare {plain:,.0f}: {ours / plain:.0%}"
+    median = statistics.median(ratios)
+    yield f"median on {options.workers} cores: {median:.0%} (target {TARGET:.0%})"
