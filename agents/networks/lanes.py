@@ -159,25 +159,27 @@ def total(typing_context: Any, lanes: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def zeros(typing_context: Any, width: Any) -> Any:
+def zeros(typing_context: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.get_constant_null(signature.return_type)
 
-    return _LanesType(width.literal_value, 32)(width), emit
+    return _LanesType(count.literal_value, 32)(count), emit
 
 
-def _conversion(bits: int) -> Any:
-    @intrinsic
-    def convert(typing_context: Any, lanes: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return _resized(builder, args[0], bits)
+@intrinsic
+def in_16_bits(typing_context: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _resized(builder, args[0], 16)
 
-        return _LanesType(lanes.width, bits)(lanes), emit
-
-    return convert
+    return _LanesType(lanes.width, 16)(lanes), emit
 
 
-in_16_bits, in_32_bits = _conversion(16), _conversion(32)
+@intrinsic
+def width(typing_context: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_constant(types.intp, lanes.width)
+
+    return types.intp(lanes), emit
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:

@@ -1,6 +1,6 @@
 """Tree networks on the CPU: one program runs across many positions, each in a SIMD lane.
 
-Lanes have 16 bits, and widen only for curves and products. The curves are integer polynomials,
+Lanes have 16 bits, and widen only for curves and division. The curves are integer polynomials,
 since a table would need a gather, which is slow on every processor. `reference.py` defines the
 operations, and `tree.cl` repeats them for OpenCL.
 """
@@ -13,13 +13,13 @@ from ludogen.agents.networks.lanes import (
     float_bits,
     high_half,
     in_16_bits,
-    in_32_bits,
     load,
     over_constant,
     quotient,
     store,
     unless_zero,
     whole_root,
+    width,
     with_sign_of,
     zeros,
 )
@@ -57,7 +57,7 @@ class CpuEvaluator:
 
 def cells_for(bank: TreeBank) -> Array:
     """[cell, lane]: the memory that `run_block` works in."""
-    return aligned(np.zeros((bank.cells, WIDE), np.int16), np.int16)
+    return aligned(np.zeros((bank.cells + 1, WIDE), np.int16), np.int16)
 
 
 @kernel
@@ -81,26 +81,28 @@ def run_block(code: Array, neurons: int, features: Array, cells: Array, outputs:
         for lane in range(len(features)):
             cells[index, lane] = features[lane, index]
     if len(features) > NARROW:
-        _run(code, neurons, cells, in_16_bits(zeros(WIDE)))
+        _run(code, neurons, cells, zeros(WIDE), zeros(NARROW))
     elif len(features) > 1:
-        _run(code, neurons, cells, in_16_bits(zeros(NARROW)))
+        _run(code, neurons, cells, zeros(NARROW), zeros(NARROW))
     else:
-        _run(code, neurons, cells, in_16_bits(zeros(1)))
+        _run(code, neurons, cells, zeros(1), zeros(1))
     for index in range(outputs.shape[1]):
         for lane in range(len(outputs)):
             outputs[lane, index] = cells[neurons - outputs.shape[1] + index, lane]
 
 
 @inline
-def _run(code: Array, neurons: int, cells: Array, value: Lanes) -> None:
+def _run(code: Array, neurons: int, cells: Array, like: Lanes, piece: Lanes) -> None:
+    value = in_16_bits(like)
     for index in range(len(code)):
         opcode, cell = code[index, OPCODE], WIDE * code[index, CELL]
         if opcode < FIRST_BINARY:
             store(cells, cell, value)
             source = load(cells, WIDE * code[index, FROM], value)
-            value = _unary(opcode, _weighted(source, code[index, OFFSET], code[index, FACTOR]))
+            value = _weighted(source, code[index, OFFSET], code[index, FACTOR])
+            value = _unary(opcode, value, cells, piece)
         else:
-            value = _binary(opcode - FIRST_BINARY, load(cells, cell, value), value)
+            value = _binary(opcode - FIRST_BINARY, cell, value, cells, piece)
     store(cells, WIDE * (neurons - 1), value)
 
 
@@ -120,12 +122,32 @@ def _clamp(x: Lanes) -> Lanes:
 
 
 @inline
-def _unary(operation: int, x: Lanes) -> Lanes:
+def _unary(operation: int, x: Lanes, cells: Array, piece: Lanes) -> Lanes:
     if operation == _IDENTITY:
         return x
     if operation == _NEGATE:
         return 0 - x
-    return in_16_bits(_curve(operation, in_32_bits(x)))
+    if operation == _SQUARE:
+        return min(_times(x, x), FULL_SCALE)
+    spare = _put_aside(x, cells)
+    for start in range(spare, spare + width(x), width(piece)):
+        store(cells, start, _curve(operation, load(cells, start, piece)))
+    return load(cells, spare, x)
+
+
+@inline
+def _put_aside(x: Lanes, cells: Array) -> int:
+    """All the lanes in 32 bits would not fit the registers, so they go through the last cell."""
+    spare = WIDE * (len(cells) - 1)
+    store(cells, spare, x)
+    return spare
+
+
+@inline
+def _times(a: Lanes, b: Lanes) -> Lanes:
+    """`a * b >> 13`, without leaving 16 bits."""
+    whole = b + 4096 >> 13
+    return a * whole + high_half(a, 8 * (b - 8192 * whole))
 
 
 @inline
@@ -137,8 +159,6 @@ def _curve(operation: int, x: Lanes) -> Lanes:
         chord = (float_bits(abs(x) + 1) >> 11) - (127 << 12)
         part = chord & 4095
         return with_sign_of((chord + ((part * (4096 - part) >> 12) * 355 >> 10)) * 12040 >> 16, x)
-    if operation == _SQUARE:
-        return min(x * x >> 13, FULL_SCALE)
     if operation == _ROOT:
         return with_sign_of(whole_root(abs(x) * 1024) * 25 >> 3, x)
     square = x * x >> 12
@@ -146,23 +166,27 @@ def _curve(operation: int, x: Lanes) -> Lanes:
 
 
 @inline
-def _binary(operation: int, a: Lanes, b: Lanes) -> Lanes:
+def _binary(operation: int, cell: int, b: Lanes, cells: Array, piece: Lanes) -> Lanes:
     if operation == _AVERAGE:
-        return (a + b) >> 1
+        return (load(cells, cell, b) + b) >> 1
     if operation == _SUBTRACT:
-        return _clamp(a - b)
+        return _clamp(load(cells, cell, b) - b)
+    if operation == _MULTIPLY:
+        return _clamp(_times(load(cells, cell, b), b))
     if operation == _MAX:
-        return max(a, b)
+        return max(load(cells, cell, b), b)
     if operation == _MIN:
-        return min(a, b)
-    return in_16_bits(_product(operation, in_32_bits(a), in_32_bits(b)))
+        return min(load(cells, cell, b), b)
+    spare = _put_aside(b, cells)
+    for lane in range(0, width(b), width(piece)):
+        left, right = load(cells, cell + lane, piece), load(cells, spare + lane, piece)
+        store(cells, spare + lane, _ratio(operation, left, right))
+    return load(cells, spare, b)
 
 
 @inline
-def _product(operation: int, a: Lanes, b: Lanes) -> Lanes:
+def _ratio(operation: int, a: Lanes, b: Lanes) -> Lanes:
     if operation == _DIVIDE:
         return _clamp(quotient(a * 1000, unless_zero(b, 1000)))
-    if operation == _MULTIPLY:
-        return _clamp(a * b >> 13)
     difference = a - b if operation == _PARABOLOID else b - a
     return over_constant(difference * (a + b), FULL_SCALE)
