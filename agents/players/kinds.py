@@ -94,10 +94,13 @@ def _kind_in(text: str) -> str:
     return text.partition(":")[0].strip().lower()
 
 
-def _shipped_champion(game: Game) -> Path:
+def champion_file_of(game: str) -> Path:
     # Beside the three packages, in a checkout and once installed.
-    file = Path(__file__).resolve().parents[2] / "champions" / f"{game.name}.json"
-    if not file.is_file():
+    return Path(__file__).resolve().parents[2] / "champions" / f"{game}.json"
+
+
+def _shipped_champion(game: Game) -> Path:
+    if not (file := champion_file_of(game.name)).is_file():
         raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
     return file
 

@@ -126,6 +126,9 @@ def resume_evolution(
             placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
             begin = partial(_store_changes, facts_of(chosen))
             _drive(host, run, chosen, placement, begin, caller, shown=now.generation)
+            after = status(folder)
+            if chosen.settings.minutes and (after.state, after.games) == ("finished", now.games):
+                on_note("No generation began, since starting up counts too. Give more --minutes.")
         return status(folder)
 
 

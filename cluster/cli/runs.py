@@ -18,6 +18,8 @@ from ludogen.cluster.cli.output import (
     table,
 )
 
+_NOBODY_YET = "No generation has finished yet."
+
 
 @command("resume runs/ewn-1 --minutes 30")
 @click.argument("folder", metavar="DIR")
@@ -60,7 +62,7 @@ def status(folder: str, population: bool, generation: int | None, address: str |
         if not population and generation is None:
             return Result(run, describe(run))
         everyone = api.population(folder, generation)
-    text = f"{describe(run)}\n\n{population_table(everyone)}"
+    text = f"{describe(run)}\n\n{population_table(everyone) if everyone else _NOBODY_YET}"
     return Result({**asdict(run), "population": everyone}, text)
 
 

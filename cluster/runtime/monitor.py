@@ -118,7 +118,8 @@ class _Monitor:
         """One that has not answered is not asked again, or questions would pile up."""
         self._gpu_rates = {n.id: self._gpu_rates.get(n.id) or _Rates() for n in nodes if n.gpu}
         self._gpu_calls = {
-            node.id: self._gpu_calls.get(node.id) or node.gpu.counts.remote()
+            node.id: self._gpu_calls.get(node.id)
+            or node.gpu.counts.options(max_task_retries=0).remote()
             for node in nodes
             if node.id in self._gpu_rates
         }

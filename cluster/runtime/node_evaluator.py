@@ -83,7 +83,10 @@ class NodeEvaluator(Accelerator):
         if self._device == "cpu":
             return on_cpu()
         if work not in self._trials:
-            self._trials[work] = _Trial(self._gpu.warm_up.remote(warm_up()))
+            # Ray would announce a retry if the run ended first.
+            self._trials[work] = _Trial(
+                self._gpu.warm_up.options(max_task_retries=0).remote(warm_up())
+            )
         trial, answer = self._trials[work], None
         with self._falling_back():
             if trial.is_won is not False and self._is_warm(trial):
@@ -120,7 +123,7 @@ class NodeEvaluator(Accelerator):
             # A device that is only the CPU takes its cores from the other game actors.
             trial.is_won = trial.device_seconds * max(1, trial.cpu_cores) < trial.cpu_seconds
             self.notes.append(
-                f"{work} run on {trial.name}: it beat the CPU on this work."
+                f"{work} run on OpenCL ({trial.name}), which beat the CPU."
                 if trial.is_won
                 else f"{work} run on the CPU, which beat OpenCL ({trial.name})."
             )

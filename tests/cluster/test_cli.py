@@ -99,6 +99,7 @@ def test_list_shows_games_and_players_with_their_options():
     found = answer("list")
     games, players = ({one["name"]: one for one in found[kind]} for kind in ("games", "players"))
     assert games.keys() >= {"ewn", "checkers", "crusher", "switch"}
+    assert "champion" in players
     assert "classic" in [recipe["name"] for recipe in found["recipes"]]
     assert "black-hole" in games["ewn"]["options"][0]["choices"]
     assert {one["name"]: one["default"] for one in players["mc"]["options"]}["rollouts"] == 1000

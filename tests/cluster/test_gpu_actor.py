@@ -151,7 +151,7 @@ def test_auto_takes_the_faster_for_each_kind_of_work(gpu, monkeypatch):
 
     wait_until(lambda: play("Dear games", 0, 1) and client.notes, "the device has won")
     wait_until(lambda: play("Cheap games", 1, 0.1) and client.notes[1:], "the CPU has won")
-    assert "it beat the CPU" in client.notes[0]
+    assert "which beat the CPU" in client.notes[0]
     assert client.notes[1].startswith("Cheap games run on the CPU")
     started = clock[0]
     assert batch.is_like(play("Dear games", 0, 1))

@@ -33,6 +33,8 @@ def test_patience_only_chooses_where_a_run_ends(tmp_path, recipe):
     notes = []
     assert resume(run.folder, minutes=5, on_note=notes.append).generation == end
     assert "larger --patience" in notes[0]
+    assert resume(run.folder, minutes=1e-9, patience=30, on_note=notes.append).generation == end
+    assert "Give more --minutes" in notes[-1]
     assert resume(run.folder, generations=30, patience=30).digest == history[-1].digest
 
 
