@@ -1,0 +1,1 @@
+"""What released versions did, and every later one must do too. See README.md."""
