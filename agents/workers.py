@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from ludogen.agents.networks.evaluator import Evaluator
-from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.arena.play import Context
 
 R = TypeVar("R")
 V = TypeVar("V", covariant=True)
-Job = Callable[[Evaluator], R]
+Job = Callable[[Context], R]
 """A picklable piece of work. It may be run twice, so it must change nothing."""
 
 START_SECONDS = 8
@@ -52,7 +51,7 @@ class Service(Protocol):
     """An object that lives beside the workers for as long as the experiment runs."""
 
     figures: dict[str, float]
-    """What its keeper wants shown of it on the dashboard."""
+    """What its owner wants shown of it on the dashboard."""
 
     def submit(self, method: str, *arguments: Any) -> Handle[Any]:
         """Call a method without waiting. The answer's `get` may raise `ServiceLostError`."""
@@ -65,7 +64,7 @@ class Workers(Protocol):
         """About how many jobs can run at once. It changes as machines come and go."""
         ...
 
-    def warm_up(self) -> None:
+    def wait_until_ready(self) -> None:
         """Get ready for `map`, so that a timing need not include that."""
         ...
 
@@ -163,20 +162,19 @@ class LocalWorkers:
     size = 1
 
     def __init__(self) -> None:
-        self._evaluator = CpuEvaluator()
         self._pace = Pace()
 
     def map(self, work: Work[R]) -> Iterator[R]:
         for units in self._pace.cut(work, workers=1):
             started = time.perf_counter()
-            result = work.job_for(units)(self._evaluator)
+            result = work.job_for(units)(Context())
             self._pace.observe(work.kind, len(units), time.perf_counter() - started)
             yield result
 
     def fan_out(self, work: Work[R]) -> Iterator[R]:
         return self.map(work)
 
-    def warm_up(self) -> None:
+    def wait_until_ready(self) -> None:
         pass
 
     def share(self, value: R) -> Handle[R]:

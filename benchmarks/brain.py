@@ -29,10 +29,11 @@ def variety(folder: Path, scale: float) -> None:
     print(f"  White won {run.first_wins / games:.1%}, and {run.draws} were drawn")
     game, workers = load_game("crusher"), LocalWorkers()
     plays = (SelfPlay(game, TrainingSettings(openings=False, seed=seed)) for seed in range(games))
-    traces = {
-        p.play_round(ShardedBrain(Brain.new(game), workers), 1, workers).traces[0] for p in plays
+    game_hashes = {
+        p.play_round(ShardedBrain(Brain.new(game), workers), 1, workers).game_hashes[0]
+        for p in plays
     }
-    print(f"with the brain emptied after each game: {len(traces)} of {games} differ")
+    print(f"with the brain emptied after each game: {len(game_hashes)} of {games} differ")
 
 
 def strength(folder: Path, scale: float) -> None:

@@ -88,7 +88,7 @@ def when_full(boards: int, rounds: int, database: Path) -> tuple[float, float, f
             with connection:
                 journal.add_round(connection, brain.learn([experience]))
             seconds.append(time.perf_counter() - started)
-            layers = brain.snapshot().table().layers
+            layers = brain.snapshot().lookup().layers
             most = max(most, sum(layer.nbytes for layer in layers) / brain.summary.boards)
     return float(np.mean(seconds)), max(seconds), most
 

@@ -7,10 +7,11 @@ since a level that wins nearly every game against `random` cannot be measured ag
 import argparse
 import math
 
-from ludogen.agents.match import Match, default_opening_plies
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.arena.openings import default_opening_plies
+from ludogen.agents.arena.play import Context
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.stats.elo import estimate_elo
+from ludogen.agents.tournaments.match import Match
 from ludogen.games.checkers import Checkers
 from ludogen.games.rng import key_for
 
@@ -20,7 +21,7 @@ def measure(player: str, opponent: str, games: int, seed: int) -> tuple[float, f
     game = Checkers()
     entrants = (resolve_player(player, game), resolve_player(opponent, game))
     match = Match(game, entrants, key_for(seed, player, opponent), default_opening_plies(game))
-    tally = match.play(range(math.ceil(games / 2)), CpuEvaluator())
+    tally = match.play(range(math.ceil(games / 2)), Context())
     return estimate_elo(tally.deal_points[0].tolist())
 
 

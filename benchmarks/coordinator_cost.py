@@ -5,21 +5,23 @@ which costs the coordinator the same. The estimates for many cores take a life's
 the default run, and assume that the network adds no delay.
 """
 
+import json
 import math
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ludogen.agents.workers import Job, Work, Workers
 from ludogen.cluster import api
+from ludogen.cluster.driver.launch import launch, prepare
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
-from ludogen.cluster.plan import Request, facts_of, new_recipe
-from ludogen.cluster.runtime.launch import launch, prepare
-from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.session.listeners import Listeners
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.writer import RunWriter, create_run
 
@@ -90,16 +92,19 @@ class Measurement(EvolutionExperiment):
             store.add_generation(first, 0)
             metered, started = Metered(workers), time.process_time()
             store.add_generation(self.recipe.advance(first, metered), 0)
-            return Cost(time.process_time() - started, metered.phases)
+            cost = Cost(time.process_time() - started, metered.phases)
+        (self.folder / "cost.json").write_text(json.dumps(asdict(cost)))
 
 
 def measure(settings: dict[str, Any], config: Path | None = None) -> Cost:
     recipe, _ = new_recipe(Request(config, settings, None, {}))
     with tempfile.TemporaryDirectory() as folder:
-        create_run(RunFolder(Path(folder)), facts_of(recipe))
+        create_run(RunFolder(Path(folder)), metadata_of(recipe))
         experiment = Measurement(recipe, Path(folder))
         placement = prepare(experiment, Placement(device="cpu"), print)
-        return launch(experiment, placement, print, lambda progress: None)
+        launch(experiment, placement, Listeners(on_note=print))
+        cost = json.loads(Path(folder, "cost.json").read_text())
+    return Cost(cost["coordinator"], [Phase(**phase) for phase in cost["phases"]])
 
 
 def show(name: str, cost: Cost) -> None:

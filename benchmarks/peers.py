@@ -4,7 +4,7 @@ import argparse
 import os
 from importlib import import_module
 
-from ludogen.cluster.runtime.session import ONE_THREAD
+from ludogen.cluster.session.embedded import ONE_THREAD
 
 PARTS = ("random-games", "evolving", "bare-loop", "whole-games")
 

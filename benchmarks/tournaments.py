@@ -13,9 +13,9 @@ from typing import Any
 
 import psutil
 
-from ludogen.agents.match import Match
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.arena.play import Context
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.tournaments.match import Match
 from ludogen.cluster import api
 from ludogen.games.registry import load_game
 
@@ -40,11 +40,11 @@ def match_seconds(games: int) -> float:
 def bare_share(deals: range, barrier: Any) -> float:
     game = load_game("ewn")
     match = Match(game, tuple(resolve_player(spec, game) for spec in DUEL), 0, 0)
-    match.play(range(1), CpuEvaluator())
+    match.play(range(1), Context())
     barrier.wait()
     started = time.perf_counter()
     for start in range(0, len(deals), 1 << 17):
-        match.play(deals[start : start + (1 << 17)], CpuEvaluator())
+        match.play(deals[start : start + (1 << 17)], Context())
     return time.perf_counter() - started
 
 

@@ -8,12 +8,13 @@ import time
 
 import numpy as np
 
-from ludogen.agents.evolution.variation import random_genome
-from ludogen.agents.networks.genome import Shape
-from ludogen.agents.networks.program import TreeBank, compile_genomes
-from ludogen.agents.networks.simd import WIDE, CpuEvaluator, cells_for, run_block
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.networks.tree.bank import TreeBank, compile_genomes
+from ludogen.agents.networks.tree.genome import Shape
+from ludogen.agents.networks.tree.simd import WIDE, cells_for, run_block
+from ludogen.agents.networks.tree.variation import random_genome
+from ludogen.games.core.jit import Array, kernel
 from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array, kernel
 from ludogen.games.rng import Stream
 
 SHAPE = Shape((26, 20, 1), (500, 20))
@@ -28,7 +29,7 @@ def _one_at_a_time(code: Array, neurons: int, features: Array, cells: Array, out
 
 def one_at_a_time(bank: TreeBank, features: Array) -> Array:
     outputs = np.empty((len(features), 1), np.int16)
-    _one_at_a_time(bank.code, bank.programs[0, 2], features, cells_for(bank), outputs)
+    _one_at_a_time(bank.code, bank.programs[0, 2], features, cells_for(bank.cells), outputs)
     return outputs
 
 

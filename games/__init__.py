@@ -1,69 +1,39 @@
 """Rules and notation of the games, behind one interface. These names are what a new game needs."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ludogen.games.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from ludogen.games.bits import count_bits, lowest_bit, shift_right
-    from ludogen.games.conformance import check_game
-    from ludogen.games.errors import InputError
-    from ludogen.games.interface import (
-        CHANCE,
-        FULL_SCALE,
-        Game,
-        estimate,
-        is_over,
-        list_active,
-        list_moves,
-        move_slot,
-        place,
-        play,
-        redeal,
-        setup,
-        state_hash,
-        turn,
-        write_features,
+    from ludogen.games.authoring.conformance import check_game as check_game
+    from ludogen.games.core.bits import (
+        count_bits as count_bits,
+        lowest_bit as lowest_bit,
+        shift_right as shift_right,
     )
-    from ludogen.games.jit import Array, inline, kernel
-    from ludogen.games.position import Position
-    from ludogen.games.registry import load_game
-    from ludogen.games.rng import below, draw
-
-__all__ = [
-    "CHANCE",
-    "FULL_SCALE",
-    "Array",
-    "Game",
-    "InputError",
-    "Position",
-    "below",
-    "check_game",
-    "count_bits",
-    "draw",
-    "estimate",
-    "inline",
-    "is_over",
-    "kernel",
-    "list_active",
-    "list_moves",
-    "load_game",
-    "lowest_bit",
-    "move_slot",
-    "place",
-    "play",
-    "redeal",
-    "setup",
-    "shift_right",
-    "state_hash",
-    "turn",
-    "write_features",
-]
-_HOMES = ("errors", "jit", "bits", "rng", "interface", "position", "registry", "conformance")
-
-
-def __getattr__(name: str) -> Any:
-    # On demand, because numba takes longer to import than the command line may take to start.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
-    return next(getattr(home, name) for home in homes if hasattr(home, name))
+    from ludogen.games.core.errors import InputError as InputError
+    from ludogen.games.core.jit import Array as Array, inline as inline, kernel as kernel
+    from ludogen.games.display.board import Display as Display
+    from ludogen.games.display.commentary import Commentary as Commentary
+    from ludogen.games.interface import (
+        CHANCE as CHANCE,
+        FULL_SCALE as FULL_SCALE,
+        Game as Game,
+        estimate as estimate,
+        is_over as is_over,
+        list_active as list_active,
+        list_moves as list_moves,
+        move_slot as move_slot,
+        place as place,
+        play as play,
+        redeal as redeal,
+        setup as setup,
+        state_hash as state_hash,
+        turn as turn,
+        write_features as write_features,
+    )
+    from ludogen.games.position import Position as Position
+    from ludogen.games.registry import load_game as load_game
+    from ludogen.games.rng import below as below, draw as draw
+else:
+    __all__, __getattr__, __dir__ = lazy_exports(__name__)

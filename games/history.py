@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.interface import Game, state_hash
-from ludogen.games.jit import Array, inline, kernel
-from ludogen.games.views import copy_row
 
 SEARCH_ROOM = 64
 """The entries kept free above the top of a stack, for the line that a search is looking at."""

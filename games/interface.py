@@ -12,13 +12,14 @@ registered for that class: `@play.register(MyRules)`. The other arguments are
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
-from ludogen.games.errors import InputError
-from ludogen.games.jit import Array, Dispatched, optional, required
-from ludogen.games.options import Options
-from ludogen.games.spec import format_spec
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array, Dispatched, optional, required
+from ludogen.games.core.jit_cache import is_ours
+from ludogen.games.core.options import Options
+from ludogen.games.core.spec import format_spec, parse_spec
 
 CHANCE = -1
 """Whose turn it is when a die is to be rolled or cards are to be drawn."""
@@ -133,6 +134,8 @@ class Game(Options):
 
     benchmark: ClassVar[str] = "search:depth=2"
     """The player against which runs evolve and are measured, unless told otherwise."""
+    display_class: ClassVar[Any] = None
+    """A subclass of `Display`, if people should get more than `draw_board` and the moves' names."""
 
     @abstractmethod
     def make_rules(self) -> Any:
@@ -219,9 +222,23 @@ class Game(Options):
         return hash((type(self), self.spec))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from ludogen.games.registry import travelling_form  # which imports this module
+        """For a built-in game. The registry tells `copyreg` how those that it loads travel."""
+        if not is_ours(type(self)):
+            raise unportable(type(self))
+        return _rebuilt, (type(self), self.spec)
 
-        return travelling_form(self)
+
+@lru_cache(maxsize=64)
+def _rebuilt(kind: type[Game], spec: str) -> Game:
+    return kind.checked(parse_spec(spec)[1], f"Game {kind.name}")
+
+
+def unportable(kind: type[Game]) -> InputError:
+    return InputError(
+        f"The game {kind.__qualname__} was defined in {kind.__module__}, so it can be played in "
+        "this process but not stored or sent to workers. Put it in a file of its own and use "
+        'load_game("FILE.py"), or install it as a plug-in.'
+    )
 
 
 def missing_rules(game: Game) -> str | None:

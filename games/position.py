@@ -1,14 +1,14 @@
 """One game in progress, for Python code that handles a move at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
 
-from ludogen.games.errors import InputError, shown
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.jit import Array
 from ludogen.games.history import history_size, remember
 from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup, turn
-from ludogen.games.jit import Array
 
 MAX_TEXT = 4096
 
@@ -86,6 +86,20 @@ class Position:
     def _remember(self, state: Array) -> None:
         if len(self._stack):
             self._length = remember(self.game.rules, state, self._stack, self._length)
+
+
+def let_chance_act(
+    position: Position, roll: Callable[[int], int], play: Callable[[int], None] | None = None
+) -> list[int]:
+    """Until a seat is to move or the game is over. Returns the outcomes.
+
+    `roll(n)` picks one of n. `play` takes the place of `position.play`, and must call it.
+    """
+    outcomes = []
+    while position.turn == CHANCE and (legal := position.legal()):
+        outcomes.append(legal[roll(len(legal))])
+        (play or position.play)(outcomes[-1])
+    return outcomes
 
 
 def _parse(game: Game, text: str) -> Array:

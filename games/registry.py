@@ -1,5 +1,6 @@
 """Finding a game by its spec, and again from what was stored or sent of it."""
 
+import copyreg
 import os
 import re
 from collections.abc import Mapping
@@ -7,13 +8,14 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-from ludogen.games import plugins
-from ludogen.games.errors import InputError, shown, unknown
-from ludogen.games.files import expand_home
-from ludogen.games.interface import Game
-from ludogen.games.spec import parse_spec
+from ludogen.games.authoring import plugins
+from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.core.files import expand_home
+from ludogen.games.core.spec import parse_spec
+from ludogen.games.interface import Game, unportable
 
-_BUILT_IN = {
+DEFAULT_GAME = "ewn"
+BUILT_IN = {
     "ewn": "Ewn",
     "checkers": "Checkers",
     "crusher": "Crusher",
@@ -25,13 +27,13 @@ _FILE_SPEC = re.compile(r"(?![\w -]+:[\w -]+=)(.*?\.py)\s*(:.*)?", re.IGNORECASE
 
 def game_names() -> list[str]:
     """The built-in games, then the installed ones, which may yet fail to load."""
-    return list({**_BUILT_IN, **plugins.entry_points()})
+    return list({**BUILT_IN, **plugins.entry_points()})
 
 
 def game_class(name: str) -> type[Game]:
     """A built-in or installed game. A name never leads to a file."""
-    if name in _BUILT_IN:
-        return getattr(import_module(f"ludogen.games.{name}"), _BUILT_IN[name])
+    if name in BUILT_IN:
+        return getattr(import_module(f"ludogen.games.{name}"), BUILT_IN[name])
     installed = plugins.entry_points()
     if name not in installed:
         error = unknown("game", name, game_names())
@@ -46,6 +48,11 @@ def load_game(spec: str) -> Game:
     This runs the file, so the spec must come from the user: see `restore_game` for a stored one.
     """
     return _build(*_resolve(spec))
+
+
+def with_seats(game: Game, seats: int) -> Game:
+    """Raises `InputError` unless the game has an option `players` that allows so many."""
+    return game.checked({**game.changed_options(), "players": seats}, f"Game {game.name}")
 
 
 def if_file(spec: str | None) -> str | None:
@@ -90,8 +97,8 @@ def restore_game(identity: Mapping[str, Any], named: str | None = None) -> Game:
     return game
 
 
-def travelling_form(game: Game) -> tuple[Any, ...]:
-    """`Game.__reduce__`: how another process, which may lack the game's file, gets the game."""
+def _travelling_form(game: Game) -> tuple[Any, ...]:
+    """How another process, which may lack the game's file, gets a user's game."""
     plugin = _plugin_of(type(game))
     return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.file)
 
@@ -117,7 +124,7 @@ def _resolve(spec: str) -> tuple[type[Game], dict[str, str]]:
         return game_class(name), options
     options = parse_spec(f"file{file[2] or ''}")[1]
     plugin = plugins.load_file(expand_home(file[1]))
-    if plugin.game_class.name in _BUILT_IN:
+    if plugin.game_class.name in BUILT_IN:
         raise InputError(
             f"{plugin.place}: {plugin.game_class.name} is the name of a built-in game. "
             "Choose another."
@@ -129,6 +136,7 @@ def _build(kind: type[Game], options: Mapping[str, str]) -> Game:
     game = kind.checked(options, f"Game {kind.name}")
     if plugin := _plugin_of(kind):
         plugin.check(game)
+        copyreg.pickle(kind, _travelling_form)
     return game
 
 
@@ -137,13 +145,9 @@ def _plugin_of(kind: type[Game]) -> plugins.Plugin | None:
     if plugin := plugins.loaded_plugin(kind):
         return plugin
     name = getattr(kind, "name", "")
-    if (name in _BUILT_IN or name in game_names()) and game_class(name) is kind:
+    if (name in BUILT_IN or name in game_names()) and game_class(name) is kind:
         return plugins.loaded_plugin(kind)
-    raise InputError(
-        f"The game {kind.__qualname__} was defined in {kind.__module__}, so it can be played in "
-        "this process but not stored or sent to workers. Put it in a file of its own and use "
-        'load_game("FILE.py"), or install it as a plug-in.'
-    )
+    raise unportable(kind)
 
 
 def _stored_spec(identity: Any) -> tuple[str, dict[str, str]]:

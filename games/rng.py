@@ -4,12 +4,14 @@ So no result depends on which process asks, or on what it asked before. The mixe
 """
 
 import hashlib
+import itertools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ludogen.games.bits import shift_right
-from ludogen.games.jit import Array, inline
+from ludogen.games.core.bits import shift_right
+from ludogen.games.core.jit import Array, inline
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)
@@ -50,6 +52,12 @@ def key_for(*parts: int | str) -> int:
     """The key for a seed and a purpose, such as `key_for(7, "luck", generation)`."""
     text = "\0".join(map(str, parts))
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little", signed=True)
+
+
+def dice(key: int) -> Callable[[int], int]:
+    """Gives `below(key, 0, n)`, then `below(key, 1, n)` and so on, as the arena rolls."""
+    rolls = itertools.count()
+    return lambda bound: below(key, next(rolls), bound)
 
 
 class Stream:

@@ -11,11 +11,11 @@ from pydantic import Field
 from ludogen.agents.brain.experience import Experience, check_suits_brain
 from ludogen.agents.brain.layers import BUCKETS, Layer, merged
 from ludogen.agents.brain.shard import Revision, Shard
-from ludogen.agents.stats.tally import lowest_traces
-from ludogen.games.errors import InputError, shown
+from ludogen.agents.stats.tally import lowest_hashes
+from ludogen.games.core.errors import InputError, naming, shown
+from ludogen.games.core.jit import Array
+from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
-from ludogen.games.jit import Array
-from ludogen.games.options import Options
 from ludogen.games.registry import check_identity, identity_of
 
 FEWEST_BOARDS, DEFAULT_BOARDS, MOST_BOARDS = 8 * BUCKETS, 16_000_000, 64_000_000
@@ -51,22 +51,20 @@ class Summary(Options):
         )
 
     def check_is_for(self, game: Game, source: str) -> None:
-        try:
+        with naming(f"Cannot use the brain {source}"):
             check_identity(self.game, game)
             if self.game["spec"] != game.spec:
                 raise InputError(
                     f"it is for {shown(self.game['spec'])}, not {game.spec}. "
                     "Play that game, or train another brain."
                 )
-        except InputError as error:
-            raise InputError(f"Cannot use the brain {source}: {error}") from None
 
 
 @dataclass(frozen=True)
 class Brain:
     summary: Summary
     boards: Layer
-    traces: Array
+    game_hashes: Array
     """Of its games, as a `Tally` keeps them, to tell how many were different."""
 
     @classmethod
@@ -88,7 +86,7 @@ class Brain:
         return Brain(
             self.summary.after([experience], [revision]),
             merged(self.boards, revision.delta, is_base=True),
-            lowest_traces(np.concatenate([self.traces, experience.traces])),
+            lowest_hashes(np.concatenate([self.game_hashes, experience.game_hashes])),
         )
 
     def check(self) -> None:

@@ -10,66 +10,67 @@ from typing import Any, Self
 
 import numpy as np
 
-from ludogen.agents import batch as batches
-from ludogen.agents.arena import Log, Outcomes, Schedule
-from ludogen.agents.batch import LUCK, SEAT, TRACE, Batch
+from ludogen.agents.arena import batch as batches
+from ludogen.agents.arena.batch import GAME_HASH, LUCK, SEAT, Batch
+from ludogen.agents.arena.outcomes import Log, Outcomes
+from ludogen.agents.arena.schedule import Schedule
 from ludogen.agents.brain.layers import Layer, joined, summed
-from ludogen.agents.brain.table import board_key
-from ludogen.games.errors import InputError
+from ludogen.agents.brain.lookup import board_key
+from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array, kernel
 from ludogen.games.interface import CHANCE, Game, play, state_hash
-from ludogen.games.jit import Array, kernel
-from ludogen.games.record import Record
+from ludogen.games.records.record import Record
 from ludogen.games.rng import draw
-from ludogen.games.views import copy_row
 
 
 @dataclass(frozen=True)
 class Experience:
     changes: Layer
     results: Array  # [3]: the first seat's wins, the draws, and the second seat's wins
-    traces: Array  # [game]: equal for games that went the same way
+    game_hashes: Array  # [game]: equal for games that went the same way
 
     @classmethod
     def of_batch(cls, game: Game, schedule: Schedule, log: Log, outcomes: Outcomes) -> Self:
         """Of the games that the arena played. Playing them again costs little beside choosing."""
-        assert log.starts is not None
         batch = batches.empty_batch(game, len(log.starts))
         batch.states[:], batch.counters[:, LUCK] = log.starts, schedule.luck
         batches.begin(game.rules, batch)
-        nothing = np.zeros(0, np.int64)
-        games, moves = map(np.concatenate, zip((nothing, nothing), *log.steps, strict=True))
+        games, moves, _ = log.moves()
         keys, makers = np.empty((2, len(moves)), np.int64)
         _replay(game.rules, batch, games, moves, np.empty(game.state_size, np.int64), keys, makers)
-        return cls._judged(keys, makers, games, outcomes.places, batch.counters[:, TRACE].copy())
+        return cls._judged(
+            keys, makers, games, outcomes.places, batch.counters[:, GAME_HASH].copy()
+        )
 
     @classmethod
     def of_record(cls, record: Record) -> Self:
         assert record.places is not None
         rules, position, made = record.start.game.rules, record.start.copy(), []
-        trace = state_hash(rules, position.state)
+        game_hash = state_hash(rules, position.state)
         for move in record.moves:
             seat = position.turn
             position.play(move)
             if seat != CHANCE:
                 made.append((board_key(rules, position.state), seat, 0))
-                trace = draw(trace, move)
+                game_hash = draw(game_hash, move)
         keys, makers, games = np.array(made, np.int64).reshape(-1, 3).T
-        return cls._judged(keys, makers, games, np.array([record.places]), np.array([trace]))
+        return cls._judged(keys, makers, games, np.array([record.places]), np.array([game_hash]))
 
     @classmethod
     def total(cls, parts: Sequence["Experience"]) -> Self:
         changes = summed(joined(part.changes for part in parts))
         results = np.sum([np.zeros(3, np.int64), *(part.results for part in parts)], axis=0)
-        traces = np.concatenate([np.zeros(0, np.int64), *(part.traces for part in parts)])
-        return cls(changes, results, traces)
+        game_hashes = np.concatenate([np.zeros(0, np.int64), *(part.game_hashes for part in parts)])
+        return cls(changes, results, game_hashes)
 
     @classmethod
     def _judged(
-        cls, keys: Array, makers: Array, games: Array, places: Array, traces: Array
+        cls, keys: Array, makers: Array, games: Array, places: Array, game_hashes: Array
     ) -> Self:
         lead = places[:, 1] - places[:, 0]
         steps = np.where(lead[games], lead[games], 2 * makers - 1).astype(np.int32)
-        return cls(summed(Layer(keys, steps)), np.bincount(1 - lead, minlength=3), traces)
+        return cls(summed(Layer(keys, steps)), np.bincount(1 - lead, minlength=3), game_hashes)
 
 
 def check_suits_brain(game: Game) -> None:

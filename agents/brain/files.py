@@ -1,7 +1,7 @@
 """The brain file, and finding the brain that a path names.
 
 A file is one line of JSON, padded so that the arrays after it can be read where they lie: the
-keys, the games' traces, and the values, all little-endian.
+keys, the games' hashes, and the values, all little-endian.
 """
 
 import contextlib
@@ -19,12 +19,12 @@ from ludogen.agents.brain import journal
 from ludogen.agents.brain.content import MOST_BOARDS, Brain, Summary
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BOARD_BYTES, Layer
-from ludogen.agents.run_format import CHAMPION_NAME, DATABASE_NAME, RUN_VERSION
-from ludogen.games.errors import InputError
-from ludogen.games.files import MEBIBYTE, check_version, read_bytes, write_atomically
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import MEBIBYTE, naming_os_error, read_bytes, write_atomically
+from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME, RUN_VERSION, check_version
+from ludogen.games.core.jit import Array
 from ludogen.games.interface import Game
-from ludogen.games.jit import Array
-from ludogen.games.record import Record
+from ludogen.games.records.record import Record
 
 T = TypeVar("T")
 
@@ -41,9 +41,9 @@ _PERSONAL_BOARDS = 1_000_000
 def to_bytes(brain: Brain) -> bytes:
     summary = brain.summary.model_dump(mode="json")
     fields = {"format": _FORMAT, "version": VERSION, "summary": summary}
-    header = json.dumps({**fields, "traces": len(brain.traces), "crc": _crc(brain)})
+    header = json.dumps({**fields, "traces": len(brain.game_hashes), "crc": _crc(brain)})
     header += " " * (-(len(header) + 1) % _ALIGNMENT) + "\n"
-    arrays = (brain.boards.keys, brain.traces, brain.boards.values)
+    arrays = (brain.boards.keys, brain.game_hashes, brain.boards.values)
     return b"".join([header.encode(), *map(journal.little_endian, arrays)])
 
 
@@ -52,10 +52,10 @@ def from_bytes(content: bytes | Array, source: str) -> Brain:
     with naming_damage(source):
         fields, start = _header(bytes(content[:_MOST_HEADER_BYTES]), source)
         summary = Summary.checked(fields["summary"], f"The brain {source} is damaged")
-        boards, traces = summary.boards, fields["traces"]
-        if len(content) != start + BOARD_BYTES * boards + 8 * traces:
+        boards, game_hashes = summary.boards, fields["traces"]
+        if len(content) != start + BOARD_BYTES * boards + 8 * game_hashes:
             raise ValueError("it is not as long as its first line says")
-        words = np.frombuffer(content, "<i8", boards + traces, start)
+        words = np.frombuffer(content, "<i8", boards + game_hashes, start)
         values = np.frombuffer(content, "<i4", boards, start + words.nbytes)
         brain = Brain(summary, Layer(words[:boards], values), words[boards:])
         if _crc(brain) != fields["crc"]:
@@ -105,12 +105,9 @@ def read_summary(path: Path) -> Summary:
     """Quick at any size, since it leaves the boards unread and unchecked."""
     if path.is_dir():
         return _from_run(path, journal.read_summary)
-    try:
-        with path.open("rb") as file, naming_damage(str(path)):
-            fields, _ = _header(file.read(_MOST_HEADER_BYTES), str(path))
-            return Summary.checked(fields["summary"], f"The brain {path} is damaged")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    with naming_os_error(f"Cannot read {path}"), path.open("rb") as file, naming_damage(str(path)):
+        fields, _ = _header(file.read(_MOST_HEADER_BYTES), str(path))
+        return Summary.checked(fields["summary"], f"The brain {path} is damaged")
 
 
 def ensure_brain_file(path: Path, game: Game) -> None:
@@ -136,7 +133,7 @@ def _sole_writer(path: Path) -> FileLock:
 def _crc(brain: Brain) -> int:
     """Of all but the boards, whose checksum is in the summary."""
     summary = json.dumps(brain.summary.model_dump(mode="json"), sort_keys=True).encode()
-    return zlib.crc32(journal.little_endian(brain.traces), zlib.crc32(summary))
+    return zlib.crc32(journal.little_endian(brain.game_hashes), zlib.crc32(summary))
 
 
 def _header(start: bytes, source: str) -> tuple[dict, int]:

@@ -13,9 +13,9 @@ import numpy as np
 
 from ludogen.agents.brain.content import Brain, Summary
 from ludogen.agents.brain.layers import BUCKETS, Layer, flattened, joined
-from ludogen.agents.brain.table import Table
-from ludogen.agents.stats.tally import lowest_traces
-from ludogen.games.jit import Array
+from ludogen.agents.brain.lookup import Lookup
+from ludogen.agents.stats.tally import lowest_hashes
+from ludogen.games.core.jit import Array
 
 IS_THERE = "SELECT 1 FROM sqlite_master WHERE name = 'brain'"
 _TABLES = [
@@ -38,28 +38,30 @@ class Round:
     """After the round."""
 
     delta: Layer
-    traces: Array
-    table: Callable[[], Table]
+    game_hashes: Array
+    lookup: Callable[[], Lookup]
     """Gives the whole brain after the round."""
 
 
 def start_journal(connection: sqlite3.Connection, brain: Brain) -> None:
     for table in _TABLES:
         connection.execute(f"CREATE TABLE {table}")
-    _put_base(connection, brain.summary, Table([brain.boards]), brain.traces)
+    _put_base(connection, brain.summary, Lookup([brain.boards]), brain.game_hashes)
 
 
 def add_round(connection: sqlite3.Connection, ended: Round) -> None:
     """Append a delta; or, once the deltas would be half the base, write a new base instead."""
     ((base_entries,),) = connection.execute("SELECT base_entries FROM brain")
     before = _latest(connection, "entries_so_far") or 0
-    entries = before + ended.delta.size + len(ended.traces) + _ROUND_ENTRIES
+    entries = before + ended.delta.size + len(ended.game_hashes) + _ROUND_ENTRIES
     if entries > max(_SMALL_JOURNAL, base_entries // 2):
-        traces = lowest_traces(np.concatenate([read_traces(connection), ended.traces]))
-        _put_base(connection, ended.summary, ended.table(), traces)
+        game_hashes = lowest_hashes(
+            np.concatenate([read_game_hashes(connection), ended.game_hashes])
+        )
+        _put_base(connection, ended.summary, ended.lookup(), game_hashes)
     else:
-        start = (ended.summary.rounds, _sealed(ended.summary), entries)
-        blobs = map(little_endian, (*ended.delta, ended.traces))
+        start = (ended.summary.rounds, _checksummed(ended.summary), entries)
+        blobs = map(little_endian, (*ended.delta, ended.game_hashes))
         connection.execute("INSERT INTO brain_rounds VALUES (?, ?, ?, ?, ?, ?)", (*start, *blobs))
 
 
@@ -68,12 +70,12 @@ def read_summary(connection: sqlite3.Connection) -> Summary | None:
     if not connection.execute(IS_THERE).fetchall():
         return None
     ((first,),) = connection.execute("SELECT summary FROM brain")
-    return _unsealed(_latest(connection, "summary") or first)
+    return _verified(_latest(connection, "summary") or first)
 
 
-def read_traces(connection: sqlite3.Connection) -> Array:
+def read_game_hashes(connection: sqlite3.Connection) -> Array:
     rows = connection.execute("SELECT traces FROM brain UNION ALL SELECT traces FROM brain_rounds")
-    return lowest_traces(np.frombuffer(b"".join(blob for (blob,) in rows), "<i8"))
+    return lowest_hashes(np.frombuffer(b"".join(blob for (blob,) in rows), "<i8"))
 
 
 def read_journal(connection: sqlite3.Connection) -> Brain | None:
@@ -82,7 +84,7 @@ def read_journal(connection: sqlite3.Connection) -> Brain | None:
         return None
     base = joined(_layers(connection.execute("SELECT keys, vals FROM brain_base ORDER BY bucket")))
     deltas = _layers(connection.execute("SELECT keys, vals FROM brain_rounds ORDER BY number"))
-    brain = Brain(summary, flattened([base, *deltas]), read_traces(connection))
+    brain = Brain(summary, flattened([base, *deltas]), read_game_hashes(connection))
     brain.check()
     return brain
 
@@ -91,14 +93,14 @@ def little_endian(array: Array) -> memoryview:
     return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data
 
 
-def _sealed(summary: Summary) -> str:
+def _checksummed(summary: Summary) -> str:
     """SQLite notices damage to its structure, but not to its values."""
     text = summary.model_dump_json()
     return f"{zlib.crc32(text.encode())} {text}"
 
 
-def _unsealed(sealed: Any) -> Summary:
-    checksum, _, text = str(sealed).partition(" ")
+def _verified(stored: Any) -> Summary:
+    checksum, _, text = str(stored).partition(" ")
     if checksum != str(zlib.crc32(text.encode())):
         raise ValueError("its summary does not match its checksum")
     return Summary.model_validate_json(text)
@@ -110,12 +112,14 @@ def _latest(connection: sqlite3.Connection, column: str) -> Any:
 
 
 def _put_base(
-    connection: sqlite3.Connection, summary: Summary, table: Table, traces: Array
+    connection: sqlite3.Connection, summary: Summary, lookup: Lookup, game_hashes: Array
 ) -> None:
     connection.execute("DELETE FROM brain_rounds")
-    row = (_sealed(summary), little_endian(traces), summary.boards + len(traces))
+    row = (_checksummed(summary), little_endian(game_hashes), summary.boards + len(game_hashes))
     connection.execute("INSERT OR REPLACE INTO brain VALUES (1, ?, ?, ?)", row)
-    rows = ((one, *map(little_endian, table.within(range(one, one + 1)))) for one in range(BUCKETS))
+    rows = (
+        (one, *map(little_endian, lookup.within(range(one, one + 1)))) for one in range(BUCKETS)
+    )
     connection.executemany("INSERT OR REPLACE INTO brain_base VALUES (?, ?, ?)", rows)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ludogen.games.jit import Array, kernel
+from ludogen.games.core.jit import Array, kernel
 from ludogen.games.rng import draw
 
 BUCKETS = 256

@@ -1,19 +1,21 @@
 """A search or a network that consults a brain."""
 
-from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.batch import COUNT, SEAT, Batch
-from ludogen.agents.brain.table import Table, liking
-from ludogen.agents.player import Player, Turns, ValuingPlayer
-from ludogen.agents.search.leaves import FINE, WIN, Judge, leaf_value
+from ludogen.agents.arena.batch import COUNT, SEAT, Batch
+from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
+from ludogen.agents.brain.lookup import Lookup, liking
+from ludogen.agents.networks.architecture import Architecture
+from ludogen.agents.search.leaves import FINE, WIN, LeafEvaluator, leaf_value
+from ludogen.agents.search.player import LookingPlayer
+from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.interface import FULL_SCALE, play
-from ludogen.games.jit import Array, inline, kernel
-from ludogen.games.views import copy_row
 
 Margin = Annotated[float, Field(ge=0, le=2 * FULL_SCALE)]
 Weight = Annotated[float, Field(ge=0, le=FULL_SCALE)]
@@ -36,9 +38,9 @@ class Bias(NamedTuple):
     def on_leaf(self, leaf: Any) -> "BiasedLeaf":
         return BiasedLeaf(leaf, self)
 
-    def on_judge(self, judge: Judge, rules: Any) -> Judge:
+    def on_evaluator(self, evaluate: LeafEvaluator, rules: Any) -> LeafEvaluator:
         def biased(states: Array, seats: Array, owners: Array) -> Array:
-            values = judge(states, seats, owners)
+            values = evaluate(states, seats, owners)
             _bias_all(self, rules, states, seats, values)
             return values
 
@@ -50,32 +52,25 @@ class BiasedLeaf(NamedTuple):
     bias: Bias
 
 
-class LookingPlayer(ValuingPlayer):
-    """A player that values positions, and so can take a brain's advice about them."""
-
-    @abstractmethod
-    def biased(self, bias: Bias) -> Self: ...
-
-
 @dataclass(frozen=True)
 class BrainPlayer(ValuingPlayer):
     """Among the moves within `leeway` of the best, takes the one whose board it likes most."""
 
     plain: LookingPlayer
-    table: Table
+    lookup: Lookup
     leeway: int = 0
     weight: int = 0
 
     @classmethod
-    def of(cls, plain: LookingPlayer, table: Table, margin: float, weight: float) -> Self:
-        return cls(plain, table, round(margin * FINE), round(weight * FINE))
+    def of(cls, plain: LookingPlayer, lookup: Lookup, margin: float, weight: float) -> Self:
+        return cls(plain, lookup, round(margin * FINE), round(weight * FINE))
 
     @property
     def uses_evaluator(self) -> bool:  # type: ignore[override]
         return self.plain.uses_evaluator
 
     def values(self, turns: Turns, margin: int) -> Array:
-        bias = Bias(self.table.directory, self.weight)
+        bias = Bias(self.lookup.directory, self.weight)
         return (self.plain.biased(bias) if self.weight else self.plain).values(turns, margin)
 
     @property
@@ -85,7 +80,7 @@ class BrainPlayer(ValuingPlayer):
     def pick(self, turns: Turns, values: Array) -> Array:
         rules, board = turns.game.rules, np.empty(turns.game.state_size, np.int64)
         ranks = values.copy()
-        _rank(rules, self.table.directory, self.margin, turns.batch, turns.games, board, ranks)
+        _rank(rules, self.lookup.directory, self.margin, turns.batch, turns.games, board, ranks)
         return super().pick(turns, ranks)
 
     def lighter(self) -> Player | None:
@@ -140,3 +135,8 @@ def _least_allowed(values: Array, margin: int) -> int:
     for value in values:
         best = max(best, value)
     return best if abs(best) > WIN else max(best - margin, -WIN)
+
+
+def check_brain_weight(architecture: Architecture, weight: float | None) -> None:
+    if weight and architecture.is_policy:
+        raise InputError("A policy network values no positions, so a brain's weight must be 0.")

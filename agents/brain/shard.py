@@ -5,16 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ludogen.agents.brain.layers import (
-    BUCKETS,
-    MOST_VALUE,
-    Layer,
-    joined,
-    merged,
-    stacked,
-    summed,
-)
-from ludogen.agents.brain.table import Table
+from ludogen.agents.brain.layers import BUCKETS, MOST_VALUE, Layer, joined, merged, stacked, summed
+from ludogen.agents.brain.lookup import Lookup
 from ludogen.games.rng import draw_many
 
 # A full bucket frees an eighth of its room, so that forgetting costs little for each new board.
@@ -46,11 +38,11 @@ class Shard:
 
     def load(self, buckets: range, max_boards: int, layers: Sequence[Layer], rounds: int) -> None:
         self._buckets, self._room = buckets, max_boards // BUCKETS
-        self._layers, table = list(layers), Table(layers)
+        self._layers, lookup = list(layers), Lookup(layers)
         self._counts, self._checksum = np.zeros(len(buckets), np.int64), 0
         # A few buckets at a time, so that no second copy is made of the whole.
         for start in range(0, len(buckets), _BUCKETS_AT_ONCE):
-            self._count(Layer.empty(), table.within(buckets[start : start + _BUCKETS_AT_ONCE]))
+            self._count(Layer.empty(), lookup.within(buckets[start : start + _BUCKETS_AT_ONCE]))
         self._rounds, self._last = rounds, None
 
     def apply(self, number: int, changes: Sequence[Layer]) -> Revision | None:
@@ -70,7 +62,7 @@ class Shard:
         return self._last
 
     def _add(self, changes: Layer) -> Layer:
-        old = Layer(changes.keys, Table(self._layers).values_of(changes.keys))
+        old = Layer(changes.keys, Lookup(self._layers).values_of(changes.keys))
         totals = old.values + changes.values.astype(np.int64)
         new = Layer(changes.keys, totals.clip(-MOST_VALUE, MOST_VALUE).astype(np.int32))
         self._count(old, new)
@@ -78,7 +70,7 @@ class Shard:
 
     def _forget(self, bucket: int, delta: Layer, number: int) -> Layer:
         """Erase the boards nearest to 0. Among equals, lots are drawn by key and round."""
-        held = Table([*self._layers, delta]).within(range(bucket, bucket + 1))
+        held = Lookup([*self._layers, delta]).within(range(bucket, bucket + 1))
         order = np.lexsort((draw_many(number, held.keys), abs(held.values)))
         surplus = held.size - self._room + self._room // _FREED_SHARE
         gone = held.at(np.sort(order[:surplus]))

@@ -10,11 +10,13 @@ from ludogen.agents.brain.content import Brain, Summary
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.journal import Round
 from ludogen.agents.brain.layers import BOARD_BYTES, BUCKETS, Layer, joined
-from ludogen.agents.brain.player import BrainPlayer, LookingPlayer
+from ludogen.agents.brain.lookup import Lookup
+from ludogen.agents.brain.player import BrainPlayer
 from ludogen.agents.brain.shard import Revision, Shard
-from ludogen.agents.brain.table import Table
+from ludogen.agents.observing import ObservedWorkers
+from ludogen.agents.search.player import LookingPlayer
 from ludogen.agents.workers import Handle, Service, ServiceLostError, Workers
-from ludogen.games.errors import LudogenError
+from ludogen.games.core.errors import LudogenError
 
 _WORKERS_PER_SHARD = 32
 _MOST_ATTEMPTS = 5
@@ -26,20 +28,20 @@ class Snapshot:
 
     layers: tuple[Handle[Layer], ...]
 
-    def table(self) -> Table:
-        return Table([layer.get() for layer in self.layers])
+    def lookup(self) -> Lookup:
+        return Lookup([layer.get() for layer in self.layers])
 
 
 @dataclass(frozen=True)
-class Advisor:
+class BrainAdapter:
     """Makes players consult a snapshot."""
 
     snapshot: Snapshot
     margin: float
     weight: float
 
-    def advise(self, plain: LookingPlayer) -> BrainPlayer:
-        return BrainPlayer.of(plain, self.snapshot.table(), self.margin, self.weight)
+    def __call__(self, plain: LookingPlayer) -> BrainPlayer:
+        return BrainPlayer.of(plain, self.snapshot.lookup(), self.margin, self.weight)
 
 
 def shared_bytes(max_boards: int) -> int:
@@ -49,7 +51,7 @@ def shared_bytes(max_boards: int) -> int:
 
 class _KeptShard(Shard):
     def take_over(self, buckets: range, snapshot: Snapshot, summary: Summary) -> None:
-        self.load(buckets, summary.max_boards, snapshot.table().layers, summary.rounds)
+        self.load(buckets, summary.max_boards, snapshot.lookup().layers, summary.rounds)
 
 
 @dataclass
@@ -76,6 +78,10 @@ class ShardedBrain:
     def snapshot(self) -> Snapshot:
         return Snapshot(tuple(layer for part in self._parts for layer in part.layers))
 
+    def observing(self, workers: Workers) -> ObservedWorkers[Experience]:
+        """Workers whose `summaries` are for `learn`."""
+        return ObservedWorkers(workers, Experience.of_batch, Experience.total)
+
     def learn(self, experiences: Sequence[Experience]) -> Round:
         """Take in one round's games. The result is for the journal."""
         number = self.summary.rounds + 1
@@ -84,9 +90,11 @@ class ShardedBrain:
         for part, revision in zip(self._parts, revisions, strict=True):
             self._publish(part, revision.kept, revision.top, revision.boards)
         self.summary = self.summary.after(experiences, revisions)
-        traces = np.concatenate([np.zeros(0, np.int64), *(one.traces for one in experiences)])
+        game_hashes = np.concatenate(
+            [np.zeros(0, np.int64), *(one.game_hashes for one in experiences)]
+        )
         delta = joined(revision.delta for revision in revisions)
-        return Round(self.summary, delta, traces, self.snapshot().table)
+        return Round(self.summary, delta, game_hashes, self.snapshot().lookup)
 
     def _apply(self, number: int, batches: Sequence[Sequence[Layer]]) -> list[Revision]:
         """All shards work at once. One that is new or was lost is loaded, and asked again."""

@@ -6,20 +6,19 @@ from functools import partial
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.arena import Schedule, batch_size, play_games
+from ludogen.agents.arena.openings import default_opening_plies
+from ludogen.agents.arena.play import Context, play_games
+from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
 from ludogen.agents.brain.content import DEFAULT_BOARDS, MaxBoards
 from ludogen.agents.brain.journal import Round
 from ludogen.agents.brain.player import Margin
-from ludogen.agents.brain.sharded import Advisor, ShardedBrain
-from ludogen.agents.brain.witness import Witnessed
-from ludogen.agents.match import default_opening_plies
-from ludogen.agents.networks.evaluator import Evaluator
-from ludogen.agents.players.generic import Depth, SearchPlayer
+from ludogen.agents.brain.sharded import BrainAdapter, ShardedBrain
 from ludogen.agents.search.leaves import EstimateLeaf
+from ludogen.agents.search.player import Depth, SearchPlayer
 from ludogen.agents.workers import Work, Workers
+from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
-from ludogen.games.options import Options
-from ludogen.games.rng import draw_many, key_for
+from ludogen.games.rng import key_for
 
 
 class TrainingSettings(Options):
@@ -37,17 +36,18 @@ class SelfPlay:
     settings: TrainingSettings
 
     def play_round(self, brain: ShardedBrain, games: int, workers: Workers) -> Round:
-        advisor, witnessed = Advisor(brain.snapshot(), self.settings.margin, 0), Witnessed(workers)
-        job = partial(self._play, advisor, brain.summary.games)
-        list(witnessed.map(Work("game of self-play", range(games), partial(partial, job))))
-        return brain.learn(witnessed.experiences)
+        adapter = BrainAdapter(brain.snapshot(), self.settings.margin, 0)
+        observed = brain.observing(workers)
+        job = partial(self._play, adapter, brain.summary.games)
+        list(observed.map(Work("game of self-play", range(games), partial(partial, job))))
+        return brain.learn(observed.summaries)
 
-    def _play(self, advisor: Advisor, earlier: int, games: range, evaluator: Evaluator) -> None:
-        player = advisor.advise(SearchPlayer(EstimateLeaf(), self.settings.depth))
+    def _play(self, adapter: BrainAdapter, earlier: int, games: range, context: Context) -> None:
+        player = adapter(SearchPlayer(EstimateLeaf(), self.settings.depth))
         size = batch_size(self.game)
         for start in range(0, len(games), size):
             schedule = self._schedule(earlier, games[start : start + size])
-            play_games(self.game, [player], schedule, evaluator)
+            play_games(self.game, [player], schedule, context)
 
     def _schedule(self, earlier: int, games: range) -> Schedule:
         """The last ties are broken by a game's place in its round, and by nothing else.
@@ -55,7 +55,6 @@ class SelfPlay:
         So the games of one round differ, and from round to round only the brain varies the play.
         """
         places, seating = np.array(games), np.zeros((len(games), 2), np.int64)
-        luck = draw_many(key_for(self.settings.seed, "brain luck"), earlier + places)
-        choice = draw_many(key_for("brain ties"), places)
+        keys = Keys(key_for(self.settings.seed, "brain luck"), key_for("brain ties"))
         opening_plies = default_opening_plies(self.game) if self.settings.openings else 0
-        return Schedule(seating, seating, luck, choice, opening_plies)
+        return Schedule.of(keys, earlier + places, places, seating, opening_plies=opening_plies)

@@ -4,9 +4,10 @@ import hashlib
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 
 @dataclass(frozen=True)
@@ -89,18 +90,20 @@ class Generation:
     def median_score(self) -> float:
         return statistics.median(self._network_scores())
 
-    def as_first(self, reserved_ids: int) -> "Generation":
-        """As generation 0 of another run. Everyone keeps their age.
+    def as_first(self, most_kept: int | None = None, reserved_ids: int = 0) -> "Generation":
+        """As generation 0 of another run, which has benchmarks of its own. All keep their age.
 
         Ids move up only to make way for `reserved_ids`, so a recipe that reserves any must have no
         id in `memory`.
         """
-        everyone = [standing.individual for standing in self.ranking]
+        networks = [standing for standing in self.ranking if not standing.individual.player]
+        kept = set(islice((standing for standing in networks if standing.kept), most_kept))
+        everyone = [standing.individual for standing in networks]
         lowest = min(min(one.id, one.founder, *one.parents) for one in everyone)
         shift = max(0, reserved_ids + 1 - lowest)
         ranking = tuple(
-            replace(standing, individual=standing.individual.shifted(shift, -self.number))
-            for standing in self.ranking
+            replace(one, individual=one.individual.shifted(shift, -self.number), kept=one in kept)
+            for one in networks
         )
         genomes = {id + shift: genome for id, genome in self.genomes.items()}
         return replace(

@@ -1,26 +1,27 @@
 """What a recipe is, and the settings that every recipe has."""
 
-import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field
 
-from ludogen.agents.brain.content import DEFAULT_BOARDS, Brain, MaxBoards
+from ludogen.agents.arena.openings import default_opening_plies
+from ludogen.agents.arena.player import Adapter
+from ludogen.agents.brain.content import DEFAULT_BOARDS, MaxBoards
 from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.player import Margin, Weight
-from ludogen.agents.brain.sharded import Advisor, ShardedBrain
-from ludogen.agents.evolution.contest import Contest
 from ludogen.agents.evolution.population import Generation
-from ludogen.agents.match import default_opening_plies
-from ludogen.agents.networks.encoding import Encoding
-from ludogen.agents.own_code import OwnFile
-from ludogen.agents.players.net import check_brain_weight
-from ludogen.agents.players.registry import Entrant
+from ludogen.agents.evolution.scoring import Scoring
+from ludogen.agents.networks.architecture import Architecture
+from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.workers import Workers
+from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
-from ludogen.games.options import Options
+from ludogen.games.registry import DEFAULT_GAME
 from ludogen.games.rng import key_for
 
 MOST_GAMES = 10**7
@@ -37,7 +38,7 @@ class Strength(Options):
 
 
 class BrainSettings(Options):
-    """A memory of how the run's games ended, which its networks consult in every contest."""
+    """A memory of how the run's games ended, which its networks consult when they are scored."""
 
     enabled: bool = Field(False, description="Whether to keep one. The same as --brain.")
     margin: Margin = Field(
@@ -50,9 +51,9 @@ class BrainSettings(Options):
 
 
 class Settings(Options):
-    """A recipe's subclass adds its own tables. `None` stands for a default that needs the game."""
+    """Each recipe adds `network` and more. `None` stands for a default that needs the game."""
 
-    game: str = Field("ewn", description="The game's spec.")
+    game: str = Field(DEFAULT_GAME, description="The game's spec.")
     recipe: str = Field(description="How the players evolve.")
     seed: int = Field(0, ge=0, lt=1 << 63, description="The same seed gives the same run.")
     generations: int | None = Field(None, ge=1, lt=1 << 63, description="Stop after this many.")
@@ -65,6 +66,9 @@ class Settings(Options):
     )
     strength: Strength = Strength()
     brain: BrainSettings = BrainSettings()
+    if TYPE_CHECKING:
+        network: Any
+        """A table with a `depth`, and a method `architecture(game)`."""
 
     def resolved(self, game: Game) -> Self:
         """With every default filled in. Raises `InputError` for what `game` rules out."""
@@ -78,7 +82,7 @@ class Settings(Options):
         """Every fixed player that the resolved settings name."""
         return [self.strength.opponent or ""]
 
-    def rehearsal(self) -> Self:
+    def lightened(self) -> Self:
         """Settings for a tiny generation that needs the same kernels."""
         return self
 
@@ -86,58 +90,62 @@ class Settings(Options):
 S = TypeVar("S", bound=Settings)
 
 
+@dataclass
 class Recipe(ABC, Generic[S]):
     """Makes each generation from the one before. It keeps nothing else between calls."""
 
     name: ClassVar[str]
     version: ClassVar[int]
     """Raised whenever the same settings would give another run."""
-
     settings_class: ClassVar[Any]
     default_generations: ClassVar[int]
-    advisor: Advisor | None = None
+    gates_champions: ClassVar[bool] = False
+    """Whether a new champion has beaten the last. Otherwise it merely has the top score."""
+    runs_user_file: ClassVar[bool] = False
+    """Whether `--recipe` names a `file` for it. Such a recipe is not listed."""
+    genome_keys: ClassVar[Sequence[str]] = ("kind", "inputs", "output", "hidden")
+    """The settings under `network` that say what genes mean, which `--from` cannot change."""
 
-    def __init__(
-        self, settings: S, game: Game, entrants: Mapping[str, Entrant], file: OwnFile | None = None
-    ) -> None:
-        """`file` holds the strategy, for the recipe that runs a user's own."""
-        self.settings, self.game, self.entrants, self.file = settings, game, entrants, file
+    settings: S
+    game: Game
+    entrants: Mapping[str, Entrant]
+    file: UserFile | None = None
+    adapter: Adapter | None = None
+    """For its networks, wherever they are scored."""
+
+    @cached_property
+    def architecture(self) -> Architecture:
+        return self.settings.network.architecture(self.game)
 
     @property
-    @abstractmethod
-    def encoding(self) -> Encoding: ...
-
-    @property
-    @abstractmethod
     def depth(self) -> int:
-        """How far its networks look ahead."""
+        """How far its champion looks ahead."""
+        return self.settings.network.depth
 
     @abstractmethod
     def advance(self, previous: Generation | None, workers: Workers) -> Generation: ...
 
-    def contest(self, number: int) -> Contest:
-        """A contest, yet without opponents, whose luck belongs to one generation."""
+    @classmethod
+    def hall_of_fame(cls, generation: Generation) -> list[int]:
+        """The ids of the past champions whose genomes it keeps, oldest first."""
+        return []
+
+    def inherit(self, last: Generation) -> Generation:
+        """Another run's last generation, as this one's generation 0."""
+        return last.as_first()
+
+    def completed(self) -> "Recipe[S]":
+        """With any defaults that come from its `file`."""
+        return self
+
+    def scoring(self, number: int) -> Scoring:
+        """Yet without opponents. Its luck belongs to one generation."""
         key = key_for(self.settings.seed, "contest", number)
         opening_plies = self.settings.opening_plies or 0
-        return Contest(self.encoding, self.depth, opening_plies, (), key, self.advisor)
-
-    def new_brain(self) -> Brain | None:
-        if not (brain := self.settings.brain).enabled:
-            return None
-        check_brain_weight(self.encoding, brain.weight)
-        return Brain.new(self.game, brain.max_boards)
-
-    def advised_by(self, brain: ShardedBrain | None) -> Self:
-        """A copy whose contests consult the brain as it is now."""
-        twin, use = copy.copy(self), self.settings.brain
-        twin.advisor = Advisor(brain.snapshot(), use.margin, use.weight) if brain else None
-        return twin
+        return Scoring(self.architecture, self.depth, opening_plies, (), key, self.adapter)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
-        twin = copy.copy(self)
-        twin.entrants = {spec: change(entrant) for spec, entrant in self.entrants.items()}
-        return twin
+        return replace(self, entrants={spec: change(one) for spec, one in self.entrants.items()})
 
-    def rehearsal(self) -> Self:
-        entrants = {spec: entrant.rehearsal() for spec, entrant in self.entrants.items()}
-        return type(self)(self.settings.rehearsal(), self.game, entrants, self.file)
+    def lightened(self) -> Self:
+        return replace(self.with_entrants(Entrant.lightened), settings=self.settings.lightened())

@@ -1,26 +1,21 @@
-"""Finding a recipe by its name."""
+"""The recipes."""
 
 from typing import Any
 
-from ludogen.agents.evolution.classic import Classic
-from ludogen.agents.evolution.learn import Learn
-from ludogen.agents.evolution.own import Own
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.games.errors import InputError, unknown
+from ludogen.agents.evolution.recipes.ask_tell.recipe import AskTell
+from ludogen.agents.evolution.recipes.classic.recipe import Classic
+from ludogen.agents.evolution.recipes.learn.recipe import Learn
+from ludogen.games.core.errors import InputError, unknown
 
-RECIPES: dict[str, type[Recipe[Any]]] = {recipe.name: recipe for recipe in (Learn, Classic)}
-DEFAULT_RECIPE = "learn"
+RECIPES: dict[str, type[Recipe[Any]]] = {one.name: one for one in (Learn, Classic, AskTell)}
+LISTED_RECIPES = {name: one for name, one in RECIPES.items() if not one.runs_user_file}
+DEFAULT_RECIPE, RECIPE_FOR_FILES = Learn.name, AskTell.name
 
 
 def recipe_class(name: str) -> type[Recipe[Any]]:
     name = name.strip().lower()
-    if name == Own.name:
-        return Own
     if name not in RECIPES:
-        raise InputError(f"{unknown('recipe', name, RECIPES)} Or name a strategy's .py file.")
+        error = unknown("recipe", name, LISTED_RECIPES)
+        raise InputError(f"{error} Or name a strategy's .py file.")
     return RECIPES[name]
-
-
-def has_title_test(name: str) -> bool:
-    """Whether a new champion has beaten the last. Otherwise it merely has the top score."""
-    return name == Learn.name

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ludogen.agents.evolution.contest import Contender, Contest
+from ludogen.agents.evolution.scoring import Contender, Scoring
 from ludogen.agents.stats.paired import lead_in_errors
 from ludogen.agents.workers import Workers
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 # A lead of so many standard errors needs no more games.
 _CLEAR_LEAD = 1.0
-_CLEAR_TITLE = 3.0
+_CLEAR_WIN = 3.0
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Shortlist:
 
 
 def rank_candidates(
-    contest: Contest,
+    scoring: Scoring,
     candidates: Sequence[Contender],
     contenders: int,
     keep: int,
@@ -44,7 +44,7 @@ def rank_candidates(
     playing = list(range(len(candidates)))
     for round_number in range(rounds):
         part = range(round_number * deals, (round_number + 1) * deals)
-        played = contest.play([candidates[index] for index in playing], part, workers)
+        played = scoring.play([candidates[index] for index in playing], part, workers)
         for index, more in zip(playing, played, strict=True):
             points[index] = np.concatenate([points[index], more.T.ravel()])
         ranked = sorted((i for i in playing if i < contenders), key=lambda i: -points[i].sum())
@@ -71,10 +71,10 @@ def _split_at_cut(
     return safe, [index for index in ranked if index not in safe + out], out
 
 
-def takes_title(
-    contest: Contest, challenger: Array, deals: int, rounds: int, lead: float, workers: Workers
+def passes_gating(
+    scoring: Scoring, challenger: Array, deals: int, rounds: int, lead: float, workers: Workers
 ) -> tuple[bool, int]:
-    """Whether a challenger beats the contest's one opponent, and the deals that it took to tell.
+    """Whether a challenger beats the one opponent of `scoring`, and the deals that it took to tell.
 
     It must lead by `lead` standard errors after the last round; before, only a rout or being
     behind ends the test.
@@ -82,9 +82,9 @@ def takes_title(
     differences = np.zeros(0, np.int16)
     for round_number in range(rounds):
         part = range(round_number * deals, (round_number + 1) * deals)
-        points = contest.play([challenger], part, workers)[0, 0]
-        differences = np.concatenate([differences, points - contest.most_points // 2])
+        points = scoring.play([challenger], part, workers)[0, 0]
+        differences = np.concatenate([differences, points - scoring.most_points // 2])
         errors = lead_in_errors(differences)
-        if errors <= 0 or errors >= max(lead, _CLEAR_TITLE):
+        if errors <= 0 or errors >= max(lead, _CLEAR_WIN):
             break
     return errors > 0 and errors >= lead, len(differences)

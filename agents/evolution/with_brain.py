@@ -1,21 +1,37 @@
 """A generation of any recipe, in a run that keeps a brain."""
 
+from dataclasses import replace
 from typing import Any
 
+from ludogen.agents.brain.content import Brain
 from ludogen.agents.brain.journal import Round
-from ludogen.agents.brain.sharded import ShardedBrain
-from ludogen.agents.brain.witness import Witnessed
+from ludogen.agents.brain.player import check_brain_weight
+from ludogen.agents.brain.sharded import BrainAdapter, ShardedBrain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.workers import Workers
 
 
+def new_brain(recipe: Recipe[Any]) -> Brain | None:
+    if not (brain := recipe.settings.brain).enabled:
+        return None
+    check_brain_weight(recipe.architecture, brain.weight)
+    return Brain.new(recipe.game, brain.max_boards)
+
+
+def consulting(recipe: Recipe[Any], brain: ShardedBrain | None) -> Recipe[Any]:
+    """A copy whose networks consult the brain as it is now."""
+    use = recipe.settings.brain
+    adapter = BrainAdapter(brain.snapshot(), use.margin, use.weight) if brain else None
+    return replace(recipe, adapter=adapter)
+
+
 def advance(
     recipe: Recipe[Any], previous: Generation | None, brain: ShardedBrain | None, workers: Workers
 ) -> tuple[Generation, Round | None]:
-    """A generation is a round: its contests consult the brain, and all its games then feed it."""
+    """A generation is a round: its scoring consults the brain, and all its games then feed it."""
     if brain is None:
         return recipe.advance(previous, workers), None
-    witnessed = Witnessed(workers)
-    generation = recipe.advised_by(brain).advance(previous, witnessed)
-    return generation, brain.learn(witnessed.experiences)
+    observed = brain.observing(workers)
+    generation = consulting(recipe, brain).advance(previous, observed)
+    return generation, brain.learn(observed.summaries)

@@ -1,62 +1,46 @@
 """The player of self-play, and the notes that it takes of its moves."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ludogen.agents.batch import COUNT, SEAT, Batch, choice_key
-from ludogen.agents.player import Player, Turns, best_index
-from ludogen.agents.players.net import NetworkPlayer
-from ludogen.agents.search.leaves import FINE, WIN
-from ludogen.agents.whole_games.order import Notes
+from ludogen.agents.arena.batch import COUNT, SEAT, Batch, choice_key
+from ludogen.agents.arena.player import Player, Turns, best_index
+from ludogen.agents.search.leaves import WIN
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.jit import Array, kernel
 from ludogen.games.interface import play
-from ludogen.games.jit import Array, kernel
 from ludogen.games.rng import below
-from ludogen.games.views import copy_row
 
 WHOLE = 1 << 16
 """Shares are counted in parts of this."""
 
-# The columns that describe a move.
-GAME, MOVER, BEST, EXPLORED = range(4)
+# The columns of a move's notes. The state after the move fills the rest.
+MOVER, BEST, EXPLORED, AFTER = range(4)
 
 
-class Journal(NamedTuple):
-    """Every game's first move, then every game's second, and so on."""
-
-    moves: Array  # [move, 4]
-    after: Array  # [move, state_size]
-
-    @classmethod
-    def of(cls, notes: Notes) -> "Journal":
-        best = notes.best * np.int64(FINE)
-        return cls(np.column_stack([notes.games, notes.seats, best, notes.explored]), notes.after)
-
-
+@dataclass(frozen=True)
 class Explorer(Player):
-    """Plays a network's best move or, now and then, any; and takes notes of one batch of games."""
+    """Plays a network's best move or, now and then, any."""
 
-    def __init__(self, network: NetworkPlayer, exploration: int, games: int) -> None:
-        self.network, self.exploration = network, exploration
-        self.uses_evaluator = network.uses_evaluator
-        self._made = np.zeros(games, np.int64)
-        nothing = np.empty((0, network.encoding.game.state_size), np.int64)
-        self._pages = {(0, 0): Journal(np.empty((0, 4), np.int64), nothing)}
+    network: NetworkPlayer
+    exploration: int
+
+    @property
+    def uses_evaluator(self) -> bool:  # type: ignore[override]
+        return self.network.uses_evaluator
 
     def choose(self, turns: Turns) -> Array:
-        count, values = len(turns.games), self.network.values(turns, 0)
-        chosen, moves = np.empty(count, np.int64), np.empty((count, 4), np.int64)
-        after = np.empty((count, turns.game.state_size), np.int64)
-        rules, batch = turns.game.rules, turns.batch
-        _choose(rules, batch, turns.games, values, self.exploration, chosen, moves, after)
-        # The parts of a batch may run ahead of each other, which must not change the lessons.
-        self._made[turns.games] += 1
-        self._pages[self._made[turns.games[0]], turns.games[0]] = Journal(moves, after)
-        return chosen
+        return self.choose_and_note(turns)[0]
 
-    def journal(self) -> Journal:
-        pages = (self._pages[place] for place in sorted(self._pages))
-        return Journal(*map(np.concatenate, zip(*pages, strict=True)))
+    def choose_and_note(self, turns: Turns) -> tuple[Array, Array]:
+        game, values = turns.game, self.network.values(turns, 0)
+        chosen = np.empty(len(values), np.int64)
+        notes = np.empty((len(values), AFTER + game.state_size), np.int64)
+        _choose(game.rules, turns.batch, turns.games, values, self.exploration, chosen, notes)
+        return chosen, notes
 
 
 @kernel
@@ -67,16 +51,15 @@ def _choose(
     values: Array,
     exploration: int,
     chosen: Array,
-    moves: Array,
-    after: Array,
+    notes: Array,
 ) -> None:
     for own, game in enumerate(games):
-        counters, notes = batch.counters[game], moves[own]
+        counters, row = batch.counters[game], notes[own]
         key, count = choice_key(counters), counters[COUNT]
         best = best_index(values[own, :count], key)
         index = below(key, 1, count) if below(key, 0, WHOLE) < exploration else best
-        notes[GAME], notes[MOVER], notes[EXPLORED] = game, counters[SEAT], index != best
-        notes[BEST] = max(-WIN, min(values[own, best], WIN))
+        row[MOVER], row[EXPLORED] = counters[SEAT], index != best
+        row[BEST] = max(-WIN, min(values[own, best], WIN))
         chosen[own] = batch.moves[game, index]
-        copy_row(batch.states[game], after[own])
-        play(rules, after[own], chosen[own])
+        copy_row(batch.states[game], row[AFTER:])
+        play(rules, row[AFTER:], chosen[own])

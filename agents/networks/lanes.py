@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 Lanes = Any
 Emit = Callable[..., Any]

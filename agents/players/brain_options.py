@@ -1,15 +1,19 @@
 """The options by which `search` and `net` take a brain."""
 
+from functools import partial
 from typing import Annotated, ClassVar, Protocol
 
 from pydantic import Field
 
-from ludogen.agents.brain.player import BrainPlayer, LookingPlayer, Margin, Weight
-from ludogen.agents.brain.table import Table
-from ludogen.agents.networks.champion import BrainUse
-from ludogen.agents.player import Player
+from ludogen.agents.arena.player import Player
+from ludogen.agents.brain.experience import check_suits_brain
+from ludogen.agents.brain.files import from_bytes, read_content, read_summary
+from ludogen.agents.brain.lookup import Lookup
+from ludogen.agents.brain.player import BrainPlayer, Margin, Weight
+from ludogen.agents.players.champion_file import BrainUse
 from ludogen.agents.players.spec import Loader, read_where_it_is
-from ludogen.games.errors import InputError
+from ludogen.agents.search.player import LookingPlayer
+from ludogen.games.core.errors import InputError, naming
 from ludogen.games.interface import Game
 from ludogen.games.registry import restore_game
 
@@ -51,32 +55,27 @@ def as_asked(
         return plain
     margin = use.margin if asked.margin is None else asked.margin
     weight = use.weight if asked.brain_weight is None else asked.brain_weight
-    return BrainPlayer.of(plain, _table(loader, path, asked.brain is None), margin, weight)
+    return BrainPlayer.of(plain, _lookup(loader, path, asked.brain is None), margin, weight)
 
 
 def game_of_brain(option: str | None) -> Game | None:
     if option is None or (path := _named(option)) is None:
         return None
-    from ludogen.agents.brain.files import read_summary
-
     identity = read_where_it_is(read_summary, path).game
-    try:
+    with naming(f"Cannot use the brain {path}"):
         return restore_game(identity)
-    except InputError as error:
-        raise InputError(f"Cannot use the brain {path}: {error}") from None
 
 
 def _named(option: str) -> str | None:
     return None if option.lower() == "none" else option
 
 
-def _table(loader: Loader, path: str, of_champion: bool) -> Table:
-    # Imported here, since the arena imports the players.
-    from ludogen.agents.brain.experience import check_suits_brain
-    from ludogen.agents.brain.files import from_bytes
-
+def _lookup(loader: Loader, path: str, of_champion: bool) -> Lookup:
     check_suits_brain(loader.game)
     source = f"of {path}" if of_champion else path
-    brain = from_bytes(loader.read_brain(path, of_champion), source)
+    read = partial(read_where_it_is, read_content, path, of_champion)
+    brain = from_bytes(
+        loader.read_large(f"brain {'of' if of_champion else 'at'} {path}", read), source
+    )
     brain.summary.check_is_for(loader.game, source)
-    return Table([brain.boards])
+    return Lookup([brain.boards])

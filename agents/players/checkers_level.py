@@ -4,13 +4,13 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from ludogen.agents.player import Player
-from ludogen.agents.players.generic import SearchPlayer
+from ludogen.agents.arena.player import Player
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.leaves import WIN, leaf_value
-from ludogen.games.bits import count_bits
+from ludogen.agents.search.player import SearchPlayer
 from ludogen.games.checkers.rules import KINGS, CheckersRules
-from ludogen.games.jit import Array, inline
+from ludogen.games.core.bits import count_bits
+from ludogen.games.core.jit import Array, inline
 
 _MAN = WIN // 50
 

@@ -7,15 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.batch import CHOICE, PLIES, SEAT
-from ludogen.agents.engines.idle import running
-from ludogen.agents.engines.program import Program
-from ludogen.agents.player import Player, Turns
+from ludogen.agents.arena.batch import CHOICE, PLIES, SEAT
+from ludogen.agents.arena.player import Player, Turns
+from ludogen.agents.arena.referee import Fault
+from ludogen.agents.players.engines.pool import running
+from ludogen.agents.players.engines.program import Program
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.agents.referee import Fault
-from ludogen.games.errors import shown
-from ludogen.games.files import decode
-from ludogen.games.jit import Array
+from ludogen.games.core.errors import shown
+from ludogen.games.core.jit import Array
+from ludogen.games.core.text import decode
 from ludogen.games.rng import draw_many
 
 # A seed fits the integers of any language.
@@ -24,7 +24,7 @@ _DAY_SECONDS = 24 * 3600
 
 
 class StandIn(Player):
-    """Moves at random, for an engine that has forfeited or is only being rehearsed."""
+    """Moves at random, for an engine that has forfeited or whose rivals are only warming up."""
 
     def choose(self, turns: Turns) -> Array:
         offers = (turns.legal(turn) for turn in range(len(turns.games)))

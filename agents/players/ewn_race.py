@@ -9,12 +9,12 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.player import Player
-from ludogen.agents.players.generic import Depth, SearchPlayer
+from ludogen.agents.arena.player import Player
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.leaves import WIN, leaf_value
+from ludogen.agents.search.player import Depth, SearchPlayer
+from ludogen.games.core.jit import Array, inline
 from ludogen.games.ewn.rules import DISTANCE, GONE, MOVABLE, STONES, EwnRules, cell_of
-from ludogen.games.jit import Array, inline
 
 _VECTORS = 5**STONES
 _TURNS = 20  # six stones can make three steps each without arriving

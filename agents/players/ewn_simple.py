@@ -5,10 +5,11 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from ludogen.agents.player import Player, PolicyPlayer
+from ludogen.agents.arena.player import Player, PolicyPlayer
+from ludogen.agents.arena.policy import pick
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.agents.policy import pick
-from ludogen.games.bits import lowest_bit
+from ludogen.games.core.bits import lowest_bit
+from ludogen.games.core.jit import Array, inline
 from ludogen.games.ewn.rules import (
     DIAGONAL,
     DISTANCE,
@@ -21,7 +22,6 @@ from ludogen.games.ewn.rules import (
     stones_left,
     target_of,
 )
-from ludogen.games.jit import Array, inline
 
 
 class SimplePolicy(NamedTuple):

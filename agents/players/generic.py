@@ -1,12 +1,11 @@
 """The players that need to know nothing about a game."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, Self
+from typing import ClassVar
 
 from pydantic import Field
 
-from ludogen.agents.brain.player import Bias, LookingPlayer
-from ludogen.agents.player import Player, PolicyPlayer, Turns, ValuingPlayer
+from ludogen.agents.arena.player import Player, PolicyPlayer
+from ludogen.agents.arena.policy import RandomPolicy
 from ludogen.agents.players.brain_options import (
     BrainPath,
     MarginOption,
@@ -15,50 +14,11 @@ from ludogen.agents.players.brain_options import (
     game_of_brain,
 )
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.agents.policy import RandomPolicy
-from ludogen.agents.rollouts import rollout_totals
-from ludogen.agents.search.alphabeta import search
-from ludogen.agents.search.frames import MAX_DEPTH
 from ludogen.agents.search.leaves import EstimateLeaf
-from ludogen.games.errors import InputError
+from ludogen.agents.search.player import Depth, SearchPlayer, check_searchable
+from ludogen.agents.search.rollouts import RolloutPlayer
+from ludogen.games.core.errors import InputError
 from ludogen.games.interface import Game
-from ludogen.games.jit import Array
-
-Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
-
-
-@dataclass(frozen=True)
-class SearchPlayer(LookingPlayer):
-    leaf: Any
-    depth: int
-
-    def values(self, turns: Turns, margin: int) -> Array:
-        return search(turns, self.depth, self.leaf, margin)
-
-    def biased(self, bias: Bias) -> Self:
-        return replace(self, leaf=bias.on_leaf(self.leaf))
-
-    def lighter(self) -> Player | None:
-        return replace(self, depth=self.depth - 1) if self.depth > 1 else None
-
-
-@dataclass(frozen=True)
-class RolloutPlayer(ValuingPlayer):
-    policy: Any
-    rollouts: int
-
-    def values(self, turns: Turns, margin: int) -> Array:
-        return rollout_totals(turns, self.policy, range(self.rollouts))
-
-    def lighter(self) -> Player | None:
-        return replace(self, rollouts=-(-self.rollouts // 4)) if self.rollouts > 1 else None
-
-
-def check_searchable(game: Game) -> None:
-    if game.has_secrets:
-        raise InputError(
-            f"A search would see what {game.name} keeps hidden. Use mc, or depth 1 of a network."
-        )
 
 
 class Random(PlayerSpec):

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from ludogen.agents.batch import CHOICE, COUNT, PLIES, SEAT
-from ludogen.agents.own_code import OwnFile
-from ludogen.agents.player import Player, Turns
+from ludogen.agents.arena.batch import CHOICE, COUNT, PLIES, SEAT
+from ludogen.agents.arena.player import Player, Turns
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.games.errors import shown
+from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.core.errors import shown
+from ludogen.games.core.jit import Array
 from ludogen.games.interface import Game
-from ludogen.games.jit import Array
 from ludogen.games.rng import draw_many
 
 
@@ -34,7 +34,7 @@ class View:
 
 @dataclass(frozen=True)
 class PythonPlayer(Player):
-    file: OwnFile
+    file: UserFile
     own: Any
     """An instance of the user's class."""
 
@@ -81,7 +81,7 @@ class Python(PlayerSpec):
         file = loader.read_code(self.path)
         arguments = file.arguments({key: _value(text) for key, text in self._others.items()})
         with file.blaming("__init__"):
-            return PythonPlayer(file, file.own_class()(**arguments))
+            return PythonPlayer(file, file.user_class()(**arguments))
 
 
 def _value(text: str) -> Any:

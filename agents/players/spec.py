@@ -6,13 +6,13 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from ludogen.agents.engines.program import Program
-from ludogen.agents.own_code import OwnFile
-from ludogen.agents.player import Player
-from ludogen.games.files import expand_home, read_bytes
+from ludogen.agents.arena.player import Player
+from ludogen.agents.players.engines.program import Program
+from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.core.files import expand_home, read_bytes
+from ludogen.games.core.jit import Array
+from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
-from ludogen.games.jit import Array
-from ludogen.games.options import Options
 
 R = TypeVar("R")
 
@@ -30,11 +30,11 @@ class Loader(Protocol):
         """
         ...
 
-    def read_brain(self, path: str, of_champion: bool) -> bytes | Array:
-        """Like `read`, for a brain; or for that of the champion at `path`."""
+    def read_large(self, name: str, read: Callable[[], bytes]) -> bytes | Array:
+        """Like `read`, for a file that goes to each node once. Its first line must identify it."""
         ...
 
-    def read_code(self, path: str) -> OwnFile:
+    def read_code(self, path: str) -> UserFile:
         """A player's Python file, or `InputError` if the user has not asked for it to run."""
         ...
 

@@ -5,10 +5,10 @@ Under house rules both go on for as long as they can play, and name their longes
 
 from typing import ClassVar, NamedTuple
 
-from ludogen.agents.player import Player, PolicyPlayer
+from ludogen.agents.arena.player import Player, PolicyPlayer
+from ludogen.agents.arena.policy import pick
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.agents.policy import pick
-from ludogen.games.jit import Array, inline
+from ludogen.games.core.jit import Array, inline
 from ludogen.games.switch.cards import BLACK_QUEENS, EIGHTS, EVERY_CARD, SUITS, TWOS, suit_length
 from ludogen.games.switch.rules import NOMINATE, SwitchRules, playable
 from ludogen.games.switch.state import MOVER, first_among, get, held

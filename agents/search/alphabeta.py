@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludogen.agents.batch import COUNT, LENGTH, SEAT, Batch
-from ludogen.agents.player import Turns
+from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch
+from ludogen.agents.arena.player import Turns
 from ludogen.agents.search.frames import (
     ALPHA,
     AVERAGE,
@@ -25,7 +25,15 @@ from ludogen.agents.search.frames import (
     child_window,
     open_frame,
 )
-from ludogen.agents.search.leaves import PENDING, Judge, JudgedLeaf, final_value, leaf_value
+from ludogen.agents.search.leaves import (
+    PENDING,
+    DeferredLeaf,
+    LeafEvaluator,
+    final_value,
+    leaf_value,
+)
+from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.history import push
 from ludogen.games.interface import (
     CHANCE,
@@ -37,8 +45,6 @@ from ludogen.games.interface import (
     play,
     turn,
 )
-from ludogen.games.jit import Array, inline, kernel
-from ludogen.games.views import copy_row
 
 _FRESH, _DONE = -1, -2
 _NO_VALUE, _OPENED = -PENDING, -PENDING - 1
@@ -75,27 +81,29 @@ def search(turns: Turns, depth: int, leaf: Any, margin: int) -> Array:
     return _search(turns, depth, margin, leaf, None)
 
 
-def judged_search(turns: Turns, depth: int, judge: Judge, margin: int) -> Array:
-    """As `search`, but every game's search pauses at each leaf until `judge` has valued them."""
-    return _search(turns, depth, margin, JudgedLeaf(), judge)
+def batched_search(turns: Turns, depth: int, evaluate: LeafEvaluator, margin: int) -> Array:
+    """As `search`, but every game's search pauses at each leaf until `evaluate` has valued them."""
+    return _search(turns, depth, margin, DeferredLeaf(), evaluate)
 
 
-def _search(turns: Turns, depth: int, margin: int, leaf: Any, judge: Judge | None) -> Array:
+def _search(
+    turns: Turns, depth: int, margin: int, leaf: Any, evaluate: LeafEvaluator | None
+) -> Array:
     game, count = turns.game, len(turns.games)
     floor = -BOUND if turns.floor is None else max(-BOUND, turns.floor - 1)
     goal, values = _Goal(depth, margin, game.seats, floor), turns.empty_values()
     # Searches that never pause can take turns on one stack.
-    stacks = _empty_stacks(game, count if judge else 1, depth)
+    stacks = _empty_stacks(game, count if evaluate else 1, depth)
     leaves = np.empty((count, game.state_size), np.int64)
     paused = _Paused(np.arange(count), np.full(count, _FRESH), leaves, np.empty(count, np.int64))
-    judged = np.zeros(count, np.int64)
+    evaluated = np.zeros(count, np.int64)
     while True:
         count = _resume_all(
-            game.rules, leaf, goal, turns.batch, turns.games, stacks, paused, judged, values
+            game.rules, leaf, goal, turns.batch, turns.games, stacks, paused, evaluated, values
         )
-        if count == 0 or judge is None:
+        if count == 0 or evaluate is None:
             return values
-        judged = judge(paused.states[:count], paused.viewers[:count], paused.turns[:count])
+        evaluated = evaluate(paused.states[:count], paused.viewers[:count], paused.turns[:count])
 
 
 def _empty_stacks(game: Game, count: int, depth: int) -> _Stacks:
@@ -113,12 +121,12 @@ def _resume_all(
     games: Array,
     stacks: _Stacks,
     paused: _Paused,
-    judged: Array,
+    evaluated: Array,
     values: Array,
 ) -> int:
     """Give each paused search its leaf's value. Returns how many have paused again."""
     waiting = 0
-    for index in range(len(judged)):
+    for index in range(len(evaluated)):
         own, level = paused.turns[index], paused.levels[index]
         game, slot = games[own], min(own, len(stacks.states) - 1)
         stack = _Stacks(stacks.states[slot], stacks.moves[slot], stacks.frames[slot])
@@ -127,7 +135,7 @@ def _resume_all(
             _open_root(rules, goal, batch, game, stack)
             level, value = 0, _NO_VALUE
         else:
-            value = judged[index] if paused.viewers[index] == seat else -judged[index]
+            value = evaluated[index] if paused.viewers[index] == seat else -evaluated[index]
         history = batch.histories[game]
         level = _walk(rules, leaf, goal, seat, stack, history, level, value, legal, values[own])
         if level != _DONE:
@@ -165,7 +173,7 @@ def _walk(
 ) -> int:
     """Search on from the node at `level`, whose latest child was worth `value`.
 
-    Returns `_DONE`, or the level of the node whose child waits for a judge.
+    Returns `_DONE`, or the level of the node whose child waits for its value.
     """
     while True:
         level &= _LEVEL_MASK

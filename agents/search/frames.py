@@ -5,7 +5,7 @@ rounded down. Chance nodes are cut off by Ballard's Star1 bounds.
 """
 
 from ludogen.agents.search.leaves import WIN
-from ludogen.games.jit import Array, inline
+from ludogen.games.core.jit import Array, inline
 
 MAX_DEPTH = 32
 BOUND = WIN + MAX_DEPTH + 2

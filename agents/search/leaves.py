@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ludogen.agents.batch import standing
+from ludogen.agents.arena.batch import standing
+from ludogen.games.core.jit import Array, inline, required
 from ludogen.games.interface import FULL_SCALE, estimate
-from ludogen.games.jit import Array, inline, required
 
 FINE = 1000
 """Leaves are this much finer than `FULL_SCALE`, so that averages over dice lose nothing."""
@@ -15,7 +15,7 @@ WIN = FULL_SCALE * FINE
 
 PENDING = 1 << 60
 
-Judge = Callable[[Array, Array, Array], Array]
+LeafEvaluator = Callable[[Array, Array, Array], Array]
 """Values many leaves at once: states [leaf, state_size], the seat that views each and the turn
 that each belongs to, in; values [leaf] within `WIN`, out."""
 
@@ -35,12 +35,12 @@ def _estimate(leaf: EstimateLeaf, rules: Any, state: Array, seat: int) -> int:
     return FINE * max(-FULL_SCALE, min(FULL_SCALE, estimate(rules, state, seat)))
 
 
-class JudgedLeaf(NamedTuple):
-    """Pauses the search, so that a `Judge` gets the leaves of many games together."""
+class DeferredLeaf(NamedTuple):
+    """Pauses the search, so that a `LeafEvaluator` gets the leaves of many games together."""
 
 
-@leaf_value.register(JudgedLeaf)
-def _pending(leaf: JudgedLeaf, rules: Any, state: Array, seat: int) -> int:
+@leaf_value.register(DeferredLeaf)
+def _pending(leaf: DeferredLeaf, rules: Any, state: Array, seat: int) -> int:
     return PENDING
 
 

@@ -1,19 +1,19 @@
-"""Depth 1 for a judge. Nothing can be cut off, so all the leaves go to it in one batch."""
+"""Depth 1 for a `LeafEvaluator`. Nothing can be cut off, so it gets all the leaves at once."""
 
 from typing import Any
 
 import numpy as np
 
-from ludogen.agents.batch import COUNT, LENGTH, SEAT, Batch
-from ludogen.agents.player import Turns
-from ludogen.agents.search.leaves import Judge, final_value
+from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch
+from ludogen.agents.arena.player import Turns
+from ludogen.agents.search.leaves import LeafEvaluator, final_value
+from ludogen.games.core.arrays import copy_row, head
+from ludogen.games.core.jit import Array, kernel
 from ludogen.games.history import push
 from ludogen.games.interface import is_over, play
-from ludogen.games.jit import Array, kernel
-from ludogen.games.views import copy_row, head
 
 
-def judge_moves(turns: Turns, judge: Judge) -> Array:
+def evaluate_moves(turns: Turns, evaluate: LeafEvaluator) -> Array:
     """[turn, move]: the value to the mover of the position after each move."""
     game, values = turns.game, turns.empty_values()
     most = _count_moves(turns.batch, turns.games)
@@ -24,14 +24,14 @@ def judge_moves(turns: Turns, judge: Judge) -> Array:
     )
     if count:
         viewers, owners, cells = origins[:, :count]
-        _scatter(judge(states[:count], viewers, owners), cells, values.reshape(-1))
+        _scatter(evaluate(states[:count], viewers, owners), cells, values.reshape(-1))
     return values
 
 
 @kernel
-def _scatter(judged: Array, cells: Array, values: Array) -> None:
+def _scatter(evaluated: Array, cells: Array, values: Array) -> None:
     for index, cell in enumerate(cells):
-        values[cell] = judged[index]
+        values[cell] = evaluated[index]
 
 
 @kernel

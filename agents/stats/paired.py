@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 
 def lead_in_errors(differences: Array) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 
 def stability(points: Array) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ludogen.agents.stats.elo import Z_95
 from ludogen.agents.stats.tally import Tally
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 _ELO = 400 / math.log(10)
 _MOST_STEPS = 200

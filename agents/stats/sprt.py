@@ -12,7 +12,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ludogen.games.options import Options
+from ludogen.games.core.options import Options
 
 Verdict = Literal["H0", "H1", "undecided"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ludogen.agents.arena import Outcomes
-from ludogen.games.jit import Array, kernel
+from ludogen.agents.arena.outcomes import Outcomes
+from ludogen.games.core.jit import Array, kernel
 from ludogen.games.rng import draw
 
 EXACT_DISTINCT = 1 << 18
@@ -39,7 +39,7 @@ class Tally:
     products: Array  # [player, player]: the sum over deals of their points multiplied
     plies: int
     checks: Array  # [2]: sums of a hash of each game's number, moves and result
-    traces: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
+    game_hashes: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
     forfeits: tuple[Forfeits, ...] = ()
 
     @classmethod
@@ -48,25 +48,27 @@ class Tally:
         results, deal_points, duels, products = (
             np.zeros((seats, size), np.int64) for size in (3, most_points + 1, seats, seats)
         )
-        checks, traces = np.zeros(2, np.uint64), np.zeros(0, np.int64)
-        return cls(results, deal_points, duels, products, 0, checks, traces)
+        checks, game_hashes = np.zeros(2, np.uint64), np.zeros(0, np.int64)
+        return cls(results, deal_points, duels, products, 0, checks, game_hashes)
 
     @classmethod
     def of(cls, first_game: int, seatings: Array, outcomes: Outcomes) -> "Tally":
         """The tally of whole deals, whose games are numbered from `first_game`."""
         blank = cls.empty(seatings.shape[1])
-        places, traces = outcomes.places, np.ascontiguousarray(outcomes.traces)
+        places, game_hashes = outcomes.places, np.ascontiguousarray(outcomes.game_hashes)
         points = np.zeros((seatings.shape[1], len(places) // len(seatings)), np.int64)
         _count(seatings, places, blank.results, blank.duels, points)
         _sum_deals(points, blank.deal_points, blank.products)
-        _add_checks(first_game, traces, places, blank.checks)
+        _add_checks(first_game, game_hashes, places, blank.checks)
         plies, forfeits = int(outcomes.plies.sum()), _forfeits(first_game, seatings, outcomes)
-        return replace(blank, plies=plies, traces=lowest_traces(traces), forfeits=_merged(forfeits))
+        return replace(
+            blank, plies=plies, game_hashes=lowest_hashes(game_hashes), forfeits=_merged(forfeits)
+        )
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
-        limit = min(part.trace_limit for part in parts)
-        traces = [part._traces_up_to(limit) for part in parts]
+        limit = min(part.hash_limit for part in parts)
+        game_hashes = [part._hashes_up_to(limit) for part in parts]
         return cls(
             np.sum([part.results for part in parts], axis=0),
             np.sum([part.deal_points for part in parts], axis=0),
@@ -74,24 +76,24 @@ class Tally:
             np.sum([part.products for part in parts], axis=0),
             sum(part.plies for part in parts),
             np.sum([part.checks for part in parts], axis=0),
-            lowest_traces(np.concatenate(traces)),
+            lowest_hashes(np.concatenate(game_hashes)),
             _merged(row for part in parts for row in part.forfeits),
         )
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally.total([self, other])
 
-    def up_to(self, trace_limit: int) -> "Tally":
-        """All that matters of it to a tally with this `trace_limit`."""
-        return replace(self, traces=self._traces_up_to(trace_limit).copy())
+    def up_to(self, hash_limit: int) -> "Tally":
+        """All that matters of it to a tally with this `hash_limit`."""
+        return replace(self, game_hashes=self._hashes_up_to(hash_limit).copy())
 
-    def _traces_up_to(self, limit: int) -> Array:
-        return self.traces[: self.traces.searchsorted(limit, "right")]
+    def _hashes_up_to(self, limit: int) -> Array:
+        return self.game_hashes[: self.game_hashes.searchsorted(limit, "right")]
 
     @property
-    def trace_limit(self) -> int:
+    def hash_limit(self) -> int:
         """A tally that is full has ruled out every hash above its last."""
-        return _WORD // 2 - 1 if self.distinct_is_exact else int(self.traces[-1])
+        return _WORD // 2 - 1 if self.distinct_is_exact else int(self.game_hashes[-1])
 
     @property
     def games(self) -> int:
@@ -103,11 +105,11 @@ class Tally:
 
     @property
     def distinct_is_exact(self) -> bool:
-        return len(self.traces) < EXACT_DISTINCT
+        return len(self.game_hashes) < EXACT_DISTINCT
 
     @property
     def distinct_games(self) -> int:
-        return count_distinct(self.traces, self.games)
+        return count_distinct(self.game_hashes, self.games)
 
     @property
     def digest(self) -> str:
@@ -116,7 +118,7 @@ class Tally:
 
 
 def count_distinct(lowest: Array, games: int) -> int:
-    """How many of some games differ, given their `lowest_traces`."""
+    """How many of some games differ, given their `lowest_hashes`."""
     if len(lowest) < EXACT_DISTINCT:
         return len(lowest)
     # Hashes are spread evenly, so the lowest ones' span tells how many fill the whole range.
@@ -124,8 +126,8 @@ def count_distinct(lowest: Array, games: int) -> int:
     return min(games, (EXACT_DISTINCT - 1) * _WORD // span)
 
 
-def lowest_traces(traces: Array) -> Array:
-    ordered = np.sort(traces)
+def lowest_hashes(game_hashes: Array) -> Array:
+    ordered = np.sort(game_hashes)
     is_new = np.ones(len(ordered), np.bool_)
     is_new[1:] = ordered[1:] != ordered[:-1]
     if is_new[:EXACT_DISTINCT].all():
@@ -178,10 +180,10 @@ def _sum_deals(points: Array, deal_points: Array, products: Array) -> None:
 
 
 @kernel
-def _add_checks(first_game: int, traces: Array, places: Array, checks: Array) -> None:
-    for game in range(len(traces)):
-        check = draw(traces[game], first_game + game)
+def _add_checks(first_game: int, game_hashes: Array, places: Array, checks: Array) -> None:
+    for game in range(len(game_hashes)):
+        check = draw(game_hashes[game], first_game + game)
         for seat in range(places.shape[1]):
             check = draw(check, places[game, seat])
         checks[0] += np.uint64(check)
-        checks[1] += np.uint64(draw(check, traces[game]))
+        checks[1] += np.uint64(draw(check, game_hashes[game]))

@@ -3,8 +3,8 @@
 from itertools import islice, product
 
 from ludogen.agents.tournaments.tournament import MOST_PLAYERS
-from ludogen.games.errors import InputError, shown
-from ludogen.games.spec import format_spec, parse_spec, split_items
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.spec import format_spec, parse_spec, split_items
 
 
 def expand_grid(text: str) -> list[str]:

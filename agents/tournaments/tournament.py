@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from ludogen.agents.match import Match
-from ludogen.agents.openings import Opening
-from ludogen.agents.player import Player
-from ludogen.agents.players.registry import Entrant
+from ludogen.agents.arena.openings import Opening
+from ludogen.agents.arena.player import Player
+from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.sprt import Sprt
+from ludogen.agents.tournaments.match import Match
 from ludogen.games.interface import Game
 from ludogen.games.rng import key_for
 
@@ -36,8 +36,8 @@ class Tournament:
     sprt: Sprt | None = None
     """Ends a match of two as soon as it decides."""
 
-    deputies: tuple[Player, ...] = ()
-    """For a lone table: see `Match.deputies`."""
+    substitutes: tuple[Player, ...] = ()
+    """For a lone table: see `Match.substitutes`."""
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -51,7 +51,7 @@ class Tournament:
         """Each table has luck of its own, since the ratings' intervals take them as independent."""
         key = key_for(self.seed, "match", table) if table else key_for(self.seed, "match")
         entrants = tuple(self.entrants[player] for player in self.tables[table])
-        return Match(self.game, entrants, key, self.opening_plies, self.openings, self.deputies)
+        return Match(self.game, entrants, key, self.opening_plies, self.openings, self.substitutes)
 
 
 def list_tables(players: int, seats: int, challengers: int) -> list[Table]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
-from ludogen.cluster.plan import Request, new_recipe
+from ludogen.cluster.settings.evolution import Request, new_recipe
 
 TARGET = 0.85
 GENERATIONS = 20

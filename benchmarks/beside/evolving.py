@@ -14,8 +14,8 @@ from pathlib import Path
 
 from beside import with_evotorch, with_neat
 from beside.race import Clock, strength
-from ludogen.agents.player import Player
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.arena.player import Player
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.cluster import api
 from ludogen.games.ewn import Ewn
 

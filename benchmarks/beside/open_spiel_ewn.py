@@ -9,11 +9,11 @@ import numpy as np
 import pyspiel
 from open_spiel.python.observation import make_observation
 
-from ludogen.agents.players.registry import resolve_player
-from ludogen.agents.policy import pick
+from ludogen.agents.arena.policy import pick
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.games.core.jit import Array
 from ludogen.games.ewn import Ewn
 from ludogen.games.ewn.rules import GONE, HOME, STONES, pack
-from ludogen.games.jit import Array
 
 INPUTS, HIDDEN = 26, 20
 Network = Callable[[Array], list[float]]

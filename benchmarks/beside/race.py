@@ -8,17 +8,17 @@ import numpy as np
 import psutil
 
 from beside.open_spiel_ewn import Network
-from ludogen.agents.arena import Schedule, play_games
-from ludogen.agents.networks.encoding import TreeEncoding
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.player import Player, Turns, ValuingPlayer
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.arena.play import Context, play_games
+from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
+from ludogen.agents.arena.schedule import Schedule
+from ludogen.agents.networks.tree.architecture import TreeArchitecture
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import WIN
-from ludogen.agents.search.one_ply import judge_moves
+from ludogen.agents.search.one_ply import evaluate_moves
 from ludogen.agents.stats.elo import estimate_score
+from ludogen.games.core.jit import Array
 from ludogen.games.ewn import Ewn
 from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array
 from ludogen.games.rng import draw_many, key_for
 
 _TEST_DEALS = 4000
@@ -61,12 +61,12 @@ class PeerPlayer(ValuingPlayer):
 
     def values(self, turns: Turns, margin: int) -> Array:
         def judge(states: Array, seats: Array, owners: Array) -> Array:
-            boards = TreeEncoding(turns.game, ("board",), "value").features(states, seats)
+            boards = TreeArchitecture(turns.game, ("board",), "value").features(states, seats)
             values = np.array(self.network(boards.astype(np.float32) / FULL_SCALE))
             # Only their order counts.
             return np.unique(values, return_inverse=True)[1].clip(max=WIN)
 
-        return judge_moves(turns, judge)
+        return evaluate_moves(turns, judge)
 
 
 def strength(player: Player) -> tuple[float, float]:
@@ -75,6 +75,6 @@ def strength(player: Player) -> tuple[float, float]:
     seating = np.column_stack([numbers % 2, 1 - numbers % 2])
     luck, choice = draw_many(key_for("race"), numbers // 2), draw_many(key_for("ties"), numbers)
     players = [player, resolve_player("simple", game).player(game)]
-    played = play_games(game, players, Schedule(seating, 0 * seating, luck, choice), CpuEvaluator())
+    played = play_games(game, players, Schedule(seating, 0 * seating, luck, choice), Context())
     points = played.points()[seating == 0].reshape(-1, 2).sum(axis=1)
     return estimate_score(np.bincount(points, minlength=5).tolist())

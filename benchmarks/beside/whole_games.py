@@ -5,20 +5,19 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import ray
 
+from ludogen.agents.arena.play import Context
+from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
 from ludogen.agents.learning.self_play import Style, play_self
-from ludogen.agents.networks.evaluator import Evaluator
-from ludogen.agents.players.net import NetworkPlayer
-from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
+from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.cluster import api
-from ludogen.cluster.runtime.gpu_actor import GpuActor
-from ludogen.cluster.runtime.node_evaluator import NodeEvaluator
+from ludogen.cluster.actors.device_choice import NodeEvaluator
+from ludogen.cluster.actors.gpu import GpuActor
+from ludogen.games.core.jit import Array
 from ludogen.games.ewn import Ewn
-from ludogen.games.jit import Array
 
 TARGET = 3
 EWN = Ewn()
@@ -28,12 +27,12 @@ class PlyByPly(NetworkPlayer):
     """The kernel does not know this class, so it is served as in any other game."""
 
 
-def self_play(network: NetworkPlayer, games: int, evaluator: Evaluator) -> Array:
-    return play_self(network, Style(0.05, 0.5, 1), games, 0, 1, evaluator).targets
+def self_play(network: NetworkPlayer, games: int, context: Context) -> Array:
+    return play_self(network, Style(0.05, 0.5, 1), games, 0, 1, context).targets
 
 
-def against_simple(network: NetworkPlayer, games: int, evaluator: Evaluator) -> Array:
-    return Table(EWN, (network, named(EWN, "simple"))).play(games, evaluator).summary()
+def against_simple(network: NetworkPlayer, games: int, context: Context) -> Array:
+    return Pairing(EWN, (network, named(EWN, "simple"))).play(games, context).summary()
 
 
 # The networks and batches are as large as in the recipes.
@@ -56,10 +55,10 @@ def measure(options: Namespace) -> Iterator[str]:
         gpu = ray.remote(GpuActor).options(num_cpus=0).remote(1)
         yield f"device: {ray.get(gpu.open.remote())}"
         client = NodeEvaluator("opencl", gpu)
-        unoverlapped = SimpleNamespace(evaluate=client.evaluate)
+        full, unoverlapped = Context.on(client), Context(client)
         for name, (play, network, games) in WORK.items():
-            ways = [(network, client), (PlyByPly(**vars(network)), client), (network, unoverlapped)]
-            plays = [partial(play, player, games, evaluator) for player, evaluator in ways]
+            ways = [(network, full), (PlyByPly(**vars(network)), full), (network, unoverlapped)]
+            plays = [partial(play, player, games, context) for player, context in ways]
             # The first time, each compiles and is checked against the CPU.
             expected, *_ = (one() for one in plays)
             rounds = [[timed(one, expected) for one in plays] for _ in range(options.rounds)]

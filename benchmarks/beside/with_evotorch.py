@@ -9,7 +9,7 @@ from evotorch.neuroevolution import NEProblem
 
 from beside.open_spiel_ewn import HIDDEN, INPUTS, Network, score
 from beside.race import Clock, PeerPlayer
-from ludogen.agents.player import Player
+from ludogen.agents.arena.player import Player
 from ludogen.cluster import api
 
 POPULATION, GAMES = 200, 20

@@ -10,7 +10,7 @@ import neat
 
 from beside.open_spiel_ewn import HIDDEN, INPUTS, Network, score
 from beside.race import Clock, PeerPlayer
-from ludogen.agents.player import Player
+from ludogen.agents.arena.player import Player
 
 POPULATION, GAMES = 150, 20
 _FINALISTS, _FINAL_GAMES = 10, 200

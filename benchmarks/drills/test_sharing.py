@@ -19,7 +19,7 @@ def other_ludogen(tmp_path):
     """A value for PYTHONPATH."""
     for package in ("games", "agents", "cluster"):
         shutil.copytree(DEPLOY.parent / package, tmp_path / "other/ludogen" / package)
-    with (tmp_path / "other/ludogen/cluster/plan.py").open("a") as source:
+    with (tmp_path / "other/ludogen/cluster/settings/evolution.py").open("a") as source:
         source.write("# A later release.\n")
     return str(tmp_path / "other")
 

@@ -1,58 +1,83 @@
-"""Ludogen from Python. What `__all__` lists is public, and stays compatible between releases."""
+"""Ludogen from Python. These names are public, and stay compatible between releases."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Imported on first use, so that a command loads only what it needs.
-_HOMES = {
-    "ludogen.cluster.api.runs": ["evolve", "default_config", "stored_config"],
-    "ludogen.cluster.api.resuming": ["resume"],
-    "ludogen.cluster.api.finding": ["find_runs", "RunEntry"],
-    "ludogen.cluster.api.fetching": ["fetch"],
-    "ludogen.cluster.api.watching": ["status", "stop", "history", "population", "lineage", "logs"],
-    "ludogen.cluster.api.exporting": ["export"],
-    "ludogen.agents.evolution.population": ["Individual"],
-    "ludogen.cluster.api.matches": ["match", "tournament", "connect"],
-    "ludogen.cluster.api.sequential": ["sprt"],
-    "ludogen.cluster.store.results": [
-        "ContestStatus",
-        "MatchResult",
-        "TournamentResult",
-        "PlayerResult",
-        "RatedPlayer",
-        "ForfeitReport",
-        "SprtResult",
-        "SprtReport",
-        "SprtPoint",
-    ],
-    "ludogen.cluster.api.positions": ["Engine", "perft", "check", "replay", "Replay"],
-    "ludogen.cluster.api.analysis": ["analyse", "Analysis", "MoveValue"],
-    "ludogen.cluster.api.brains": ["train_brain", "show_brain"],
-    "ludogen.cluster.api.playing": ["play", "scores"],
-    "ludogen.cluster.play.sitting": ["Sitting"],
-    "ludogen.cluster.play.scores": ["Scores", "LoggedGame", "Rivalry", "LadderScore"],
-    "ludogen.cluster.play.hints": ["Hint", "HintedMove"],
-    "ludogen.cluster.play.ending": ["Ending"],
-    "ludogen.games.record": ["Forfeit"],
-    "ludogen.agents.whole_games.trial": ["Speed"],
-    "ludogen.cluster.api.serving": ["dashboard", "Dashboard"],
-    "ludogen.cluster.api.listing": ["catalogue"],
-    "ludogen.cluster.api.diagnosis": ["doctor", "Finding"],
-    "ludogen.cluster.store.reports": [
-        "RunStatus",
-        "Strength",
-        "GenerationReport",
-        "IndividualReport",
-        "BrainReport",
-        "BrainStatus",
-    ],
-    "ludogen.games.errors": ["LudogenError", "InputError"],
-}
-__all__ = [name for names in _HOMES.values() for name in names]
+from ludogen.games.core.lazy import lazy_exports
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(module), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if TYPE_CHECKING:
+    from ludogen.agents.evolution.population import Individual as Individual
+    from ludogen.agents.gpu.speed import Speed as Speed
+    from ludogen.cluster.api.analysis import (
+        Analysis as Analysis,
+        MoveValue as MoveValue,
+        analyse as analyse,
+    )
+    from ludogen.cluster.api.brains import show_brain as show_brain, train_brain as train_brain
+    from ludogen.cluster.api.diagnosis import Finding as Finding, doctor as doctor
+    from ludogen.cluster.api.exporting import export as export
+    from ludogen.cluster.api.fetching import fetch as fetch
+    from ludogen.cluster.api.finding import RunEntry as RunEntry, find_runs as find_runs
+    from ludogen.cluster.api.listing import catalogue as catalogue
+    from ludogen.cluster.api.matches import (
+        connect as connect,
+        match as match,
+        tournament as tournament,
+    )
+    from ludogen.cluster.api.playing import play as play, scores as scores
+    from ludogen.cluster.api.positions import (
+        Engine as Engine,
+        Replay as Replay,
+        check as check,
+        perft as perft,
+        replay as replay,
+    )
+    from ludogen.cluster.api.resuming import resume as resume
+    from ludogen.cluster.api.runs import (
+        default_config as default_config,
+        evolve as evolve,
+        stored_config as stored_config,
+    )
+    from ludogen.cluster.api.sequential import sprt as sprt
+    from ludogen.cluster.api.serving import dashboard as dashboard
+    from ludogen.cluster.api.watching import (
+        history as history,
+        lineage as lineage,
+        logs as logs,
+        population as population,
+        status as status,
+        stop as stop,
+    )
+    from ludogen.cluster.dashboard.server import Dashboard as Dashboard
+    from ludogen.cluster.play.ending import Ending as Ending
+    from ludogen.cluster.play.hints import Hint as Hint, HintedMove as HintedMove
+    from ludogen.cluster.play.scores import (
+        LadderScore as LadderScore,
+        LoggedGame as LoggedGame,
+        Rivalry as Rivalry,
+        Scores as Scores,
+    )
+    from ludogen.cluster.play.sitting import Sitting as Sitting
+    from ludogen.cluster.store.kinds import Status as Status
+    from ludogen.cluster.store.reports import (
+        BrainReport as BrainReport,
+        BrainStatus as BrainStatus,
+        GenerationReport as GenerationReport,
+        IndividualReport as IndividualReport,
+        RunStatus as RunStatus,
+        Strength as Strength,
+    )
+    from ludogen.cluster.store.results import (
+        ContestStatus as ContestStatus,
+        ForfeitReport as ForfeitReport,
+        MatchResult as MatchResult,
+        PlayerResult as PlayerResult,
+        RatedPlayer as RatedPlayer,
+        SprtPoint as SprtPoint,
+        SprtReport as SprtReport,
+        SprtResult as SprtResult,
+        TournamentResult as TournamentResult,
+    )
+    from ludogen.games.core.errors import InputError as InputError, LudogenError as LudogenError
+    from ludogen.games.records.record import Forfeit as Forfeit
+else:
+    __all__, __getattr__, __dir__ = lazy_exports(__name__)

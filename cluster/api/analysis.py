@@ -4,14 +4,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ludogen.agents.players.kinds import game_for
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.players.registry import game_for
 from ludogen.cluster.api.positions import decision_key, position_to_decide
-from ludogen.cluster.runtime.launch import Notify, announcing_compiles, log_note
-from ludogen.cluster.runtime.thinker import Thinker
-from ludogen.games.interface import CHANCE, Game
-from ludogen.games.position import Position
-from ludogen.games.rng import below, key_for
+from ludogen.cluster.driver.decisions import ClusterThinker
+from ludogen.cluster.driver.launch import announcing_compiles
+from ludogen.cluster.session.listeners import Notify, log_note
+from ludogen.games.interface import Game
+from ludogen.games.position import Position, let_chance_act
+from ludogen.games.rng import dice, key_for
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def analyse(
 
     Without a `position`, it is the first of a game that is dealt and rolled by `seed`.
     """
-    with Thinker(address, workers, on_note) as thinker, announcing_compiles(on_note):
+    with ClusterThinker(address, workers, on_note) as thinker, announcing_compiles(on_note):
         rules = game_for([str(player)], game)
         entrant = resolve_player(str(player), rules)
         history = [history] if isinstance(history, str) else list(history)
@@ -77,8 +78,6 @@ def analyse(
 
 def _first_position(game: Game, seed: int) -> str:
     key = key_for(seed, "analysis")
-    position, rolls = Position.start(game, key), 0
-    while (legal := position.legal()) and position.turn == CHANCE:
-        position.play(legal[below(key, rolls, len(legal))])
-        rolls += 1
+    position = Position.start(game, key)
+    let_chance_act(position, dice(key))
     return position.text()

@@ -1,10 +1,8 @@
 """Training a brain, and describing one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic import Field
 
@@ -13,23 +11,21 @@ from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.files import read_brain
 from ludogen.agents.brain.training import SelfPlay, TrainingSettings
 from ludogen.agents.players.spec import read_where_it_is
-from ludogen.cluster.api.watching import status
+from ludogen.cluster.api.keywords import BrainKeywords, placement_of, spelled_out
+from ludogen.cluster.api.watching import status_on
+from ludogen.cluster.driver.drive import drive
+from ludogen.cluster.driver.launch import prepare
+from ludogen.cluster.driver.stored import Begin
 from ludogen.cluster.experiments.brain import BrainExperiment
-from ludogen.cluster.runtime.driving import Begin, drive
-from ludogen.cluster.runtime.host import Host, open_host
-from ludogen.cluster.runtime.launch import Notify, log_note, prepare
-from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.store.brains import (
-    BrainReader,
-    BrainWriter,
-    create_training,
-    report_of,
-)
+from ludogen.cluster.session.host import Host, open_host
+from ludogen.cluster.session.listeners import Listeners
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.store.brains import BrainReader, BrainWriter, create_training, report_of
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.reports import BrainReport, BrainStatus
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError, naming
+from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
-from ludogen.games.options import Options
 from ludogen.games.registry import load_game, restore_game
 
 _DEFAULT_GAME = "crusher"
@@ -39,15 +35,7 @@ class _Numbers(Options):
     games: int = Field(ge=1, le=10**12)
 
 
-@dataclass(frozen=True)
-class _Caller:
-    placement: Placement
-    detach: bool
-    on_start: Callable[[BrainStatus], None] | None
-    on_progress: Callable[[int, int], None] | None
-    on_note: Notify
-
-
+@spelled_out
 def train_brain(
     out: str | Path,
     *,
@@ -60,14 +48,7 @@ def train_brain(
     seed: int | None = None,
     max_boards: int | None = None,
     from_brain: str | Path | None = None,
-    shards: int | None = None,
-    address: str | None = None,
-    workers: int | None = None,
-    device: str | None = None,
-    detach: bool = False,
-    on_start: Callable[[BrainStatus], None] | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
-    on_note: Notify = log_note,
+    **keywords: Unpack[BrainKeywords],
 ) -> BrainStatus:
     """Add `games` games of self-play to the brain in the folder `out`, which may be new.
 
@@ -79,41 +60,33 @@ def train_brain(
     named |= {"openings": random_openings, "seed": seed, "max_boards": max_boards}
     changes = {key: value for key, value in named.items() if value is not None}
     TrainingSettings.checked(changes, "Bad option")
-    placement = Placement.given(address, workers, device, shards)
-    caller, folder = (
-        _Caller(placement, detach, on_start, on_progress, on_note),
-        RunFolder(Path(out)),
-    )
-    with open_host(address) as host:
+    placement, folder = placement_of(keywords, keywords["shards"]), RunFolder(Path(out))
+    with open_host(placement.address) as host:
         if host.call(_is_new, folder):
             start = _first_brain(from_brain, game)
             settings = TrainingSettings(**{"max_boards": start.summary.max_boards, **changes})
             play = SelfPlay(_game_of(start.summary, game, from_brain), settings)
-            begin: Begin = partial(_create, start.capped(settings.max_boards), settings, games)
+            limit = start.summary.games + games
+            begin: Begin = partial(_create, start.capped(settings.max_boards), settings, limit)
         elif from_brain is not None:
             raise InputError(f"{out} holds a brain already. Leave out --from, or change --out.")
         else:
             play, now = _stored_play(host, folder, game, changes)
-            begin = partial(_extend, play.settings, now.games + games)
-        return _drive(host, folder, play, begin, caller)
+            limit = now.games + games
+            begin = partial(_extend, play.settings, limit)
+        return _drive(host, folder, play, placement, begin, limit, keywords)
 
 
+@spelled_out
 def resume_training(
     folder: str | Path,
     *,
     games: int | None = None,
     game: str | None = None,
-    shards: int | None = None,
-    address: str | None = None,
-    workers: int | None = None,
-    device: str | None = None,
-    detach: bool = False,
-    on_start: Callable[[BrainStatus], None] | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
-    on_note: Notify = log_note,
+    **keywords: Unpack[BrainKeywords],
 ) -> BrainStatus:
-    placement, run = Placement.given(address, workers, device, shards), RunFolder(Path(folder))
-    with open_host(address) as host:
+    placement, run = placement_of(keywords, keywords["shards"]), RunFolder(Path(folder))
+    with open_host(placement.address) as host:
         play, now = _stored_play(host, run, game, {})
         limit = now.game_limit if games is None else _checked_games(games)
         if limit < now.games:
@@ -122,10 +95,12 @@ def resume_training(
                 "so give a larger number."
             )
         if limit == now.games and now.state == "finished":
-            on_note(f"The brain is at its limit of {limit:,} games. Go on with --games.")
+            keywords["on_note"](
+                f"The brain is at its limit of {limit:,} games. Go on with --games."
+            )
             return now
-        caller = _Caller(placement, detach, on_start, on_progress, on_note)
-        return _drive(host, run, play, partial(_extend, play.settings, limit), caller)
+        begin = partial(_extend, play.settings, limit)
+        return _drive(host, run, play, placement, begin, limit, keywords)
 
 
 def show_brain(path: str | Path, *, address: str | None = None) -> BrainReport:
@@ -140,7 +115,7 @@ def _checked_games(games: int) -> int:
 
 def _report(path: Path) -> BrainReport:
     brain = read_brain(path)
-    return report_of(brain.summary, brain.traces)
+    return report_of(brain.summary, brain.game_hashes)
 
 
 def _is_new(folder: RunFolder) -> bool:
@@ -162,10 +137,8 @@ def _first_brain(source: str | Path | None, game: str | None) -> Brain:
 
 
 def _game_of(summary: Summary, named: str | None, source: object) -> Game:
-    try:
+    with naming(f"Cannot train the brain {source}"):
         game = restore_game(summary.game, named)
-    except InputError as error:
-        raise InputError(f"Cannot train the brain {source}: {error}") from None
     check_suits_brain(game)
     return game
 
@@ -182,46 +155,38 @@ def _stored_play(
 def _checked_contents(folder: RunFolder) -> tuple[Summary, dict[str, Any], BrainStatus]:
     with BrainReader(folder) as reader:
         reader.check_is_whole()
-        return reader.brain_summary(), reader.fact("settings"), reader.status(is_driven=False)
+        return reader.brain_summary(), reader.meta("settings"), reader.status(is_driven=False)
 
 
-def _create(start: Brain, settings: TrainingSettings, games: int, folder: RunFolder) -> None:
-    facts = {"settings": settings.model_dump(), "game_limit": start.summary.games + games}
-    create_training(folder, facts, start)
+def _create(start: Brain, settings: TrainingSettings, limit: int, folder: RunFolder) -> None:
+    create_training(folder, {"settings": settings.model_dump(), "game_limit": limit}, start)
 
 
 def _extend(settings: TrainingSettings, limit: int, folder: RunFolder) -> None:
     with BrainWriter(folder) as store:
-        store.set_facts(settings=settings.model_dump(), game_limit=limit, state="running")
+        store.set_metadata(settings=settings.model_dump(), game_limit=limit, state="running")
 
 
 def _drive(
-    host: Host, folder: RunFolder, play: SelfPlay, begin: Begin, caller: _Caller
+    host: Host,
+    folder: RunFolder,
+    play: SelfPlay,
+    placement: Placement,
+    begin: Begin,
+    limit: int,
+    keywords: BrainKeywords,
 ) -> BrainStatus:
-    experiment = BrainExperiment(play, folder.path, caller.placement.shards)
-    placement = prepare(experiment, caller.placement, caller.on_note)
+    def show_start() -> None:
+        if on_start := keywords["on_start"]:
+            on_start(status_on(host, folder))
+
+    def show_progress(games: int) -> None:
+        if on_progress := keywords["on_progress"]:
+            on_progress(games, limit)
+
+    experiment = BrainExperiment(play, folder.path, placement.shards)
+    placement = prepare(experiment, placement, keywords["on_note"])
     host.call(make_folder, folder.path, "brain")
-    limit = 0
-
-    def on_start() -> None:
-        nonlocal limit
-        now = status(folder.path)
-        limit = now.game_limit
-        if caller.on_start:
-            caller.on_start(now)
-
-    def on_progress(games: int) -> None:
-        if caller.on_progress:
-            caller.on_progress(games, limit)
-
-    drive(
-        host,
-        experiment,
-        placement,
-        begin=begin,
-        detach=caller.detach,
-        on_start=on_start,
-        on_note=caller.on_note,
-        on_progress=on_progress,
-    )
-    return status(folder.path)
+    listeners = Listeners(show_start, keywords["on_note"], show_progress)
+    drive(host, experiment, placement, begin, keywords["detach"], listeners)
+    return status_on(host, folder)

@@ -6,43 +6,48 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from ludogen.agents.engines.idle import stop_engines
-from ludogen.agents.tournaments.playing import Keeping
-from ludogen.agents.tournaments.spreading import thinks_longer
+from ludogen.agents.players.engines.pool import stop_engines
+from ludogen.agents.tournaments.few_games import thinks_longer
+from ludogen.agents.tournaments.run import Recording
 from ludogen.agents.tournaments.tournament import Tournament, deals_for
 from ludogen.agents.workers import START_SECONDS, LocalWorkers
+from ludogen.cluster.api.keywords import ContestKeywords, placement_of, spelled_out
 from ludogen.cluster.api.result_files import ResultFiles
+from ludogen.cluster.api.watching import status_on
+from ludogen.cluster.driver.drive import drive
+from ludogen.cluster.driver.launch import prepare
+from ludogen.cluster.driver.stored import Begin, logging_ends
 from ludogen.cluster.experiments.tournament import TournamentExperiment
-from ludogen.cluster.lineup import Terms, facts_of, inputs_of, stored_tournament
-from ludogen.cluster.runtime.driving import Begin, drive, logging_ends
-from ludogen.cluster.runtime.host import Host, open_host
-from ludogen.cluster.runtime.launch import Notify, log_note, prepare
-from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.session.host import Host, open_host
+from ludogen.cluster.session.listeners import Listeners
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.settings.tournament import (
+    TableOptions,
+    inputs_of,
+    metadata_of,
+    stored_tournament,
+)
 from ludogen.cluster.store.folder import RunFolder, make_folder
-from ludogen.cluster.store.kinds import status_of
-from ludogen.cluster.store.results import ContestStatus, MatchResult, SprtPoint, TournamentResult
+from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
 from ludogen.cluster.store.tournaments import TournamentReader, TournamentWriter, create_tournament
-from ludogen.games.errors import InputError
-from ludogen.games.records import check_record_path
+from ludogen.games.core.errors import InputError
+from ludogen.games.records.files import check_record_path
 
 _SAMPLE_PAIRS_IN_ALL, _MOST_SAMPLE_PAIRS = 100, 6
 
 
-@dataclass(frozen=True)
-class Attendance:
-    """Where games are played, and what the caller wants of them. None of it changes a result."""
+class Caller:
+    """What the caller wants of a match or a tournament. None of it changes a result."""
 
-    placement: Placement
-    detach: bool
-    files: ResultFiles
-    on_start: Callable[[ContestStatus], None] | None
-    on_progress: Callable[[int, int], None] | None
-    on_check: Callable[[SprtPoint], None] | None
-    on_note: Notify
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self, keywords: ContestKeywords, on_check: Callable[[SprtPoint], None] | None = None
+    ) -> None:
+        self.files = ResultFiles.of(keywords["record"], keywords["results"])
+        self.placement, self.detach = placement_of(keywords), keywords["detach"]
+        self.on_start, self.on_progress = keywords["on_start"], keywords["on_progress"]
+        self.on_check, self.on_note = on_check, keywords["on_note"]
         if self.detach and self.files.results:
             raise InputError(
                 "A detached run has no results yet. Leave out --results, and write them later "
@@ -51,7 +56,7 @@ class Attendance:
 
 
 def start(
-    host: Host, kind: str, tournament: Tournament, out: str | Path | None, caller: Attendance
+    host: Host, kind: str, tournament: Tournament, out: str | Path | None, caller: Caller
 ) -> Any:
     """A match that was not asked to be stored has a folder only while it is played."""
     is_kept, record = kind == "tournament" or out is not None or caller.detach, caller.files.record
@@ -61,19 +66,17 @@ def start(
     if out is not None:
         host.call(RunFolder(Path(out)).check_is_free)
     samples = 2 * min(max(1, _SAMPLE_PAIRS_IN_ALL // len(tournament.tables)), _MOST_SAMPLE_PAIRS)
-    keeping = Keeping(record, samples if is_kept else 0)
-    experiment, facts = (
-        TournamentExperiment(tournament, keeping),
-        facts_of(kind, tournament, keeping),
-    )
+    recording = Recording(record, samples if is_kept else 0)
+    experiment = TournamentExperiment(tournament, recording)
+    metadata = metadata_of(kind, tournament, recording)
     placement = prepare(experiment, caller.placement, caller.on_note)
     if is_kept:
         folder = host.call(make_folder, out, f"{tournament.game.name}-{kind}").path
-        facts |= inputs_of(tournament)
+        metadata |= inputs_of(tournament)
     else:
         folder = Path(host.call(tempfile.mkdtemp, None, "ludogen-"))
     try:
-        begin = partial(create_tournament, facts)
+        begin = partial(create_tournament, metadata)
         result = _see_through(host, replace(experiment, folder=folder), placement, begin, caller)
     finally:
         if not is_kept:
@@ -81,6 +84,7 @@ def start(
     return result if is_kept else replace(result, folder=None)
 
 
+@spelled_out
 def resume_contest(
     folder: str | Path,
     *,
@@ -88,51 +92,41 @@ def resume_contest(
     game: str | None = None,
     player_files: Sequence[str | Path] = (),
     engines: Sequence[str] = (),
-    record: str | Path | None = None,
-    results: Sequence[str | Path] = (),
-    address: str | None = None,
-    workers: int | None = None,
-    device: str | None = None,
-    detach: bool = False,
-    on_start: Callable[[ContestStatus], None] | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
-    on_note: Notify = log_note,
+    **keywords: Unpack[ContestKeywords],
 ) -> MatchResult | TournamentResult:
     """Continue a tournament or a stored match, up to `games` at each table or to its own limit."""
-    placement, files = Placement.given(address, workers, device), ResultFiles.of(record, results)
-    caller = Attendance(placement, detach, files, on_start, on_progress, on_check, on_note)
+    caller, run = Caller(keywords, on_check), RunFolder(Path(folder))
+    files = caller.files
     replace(files, record=None).check_are_new()
-    run = RunFolder(Path(folder))
-    with open_host(address) as host:
-        facts, furthest, now = host.call(TournamentReader.apply, run, _checked_contents)
-        files.check_fit(facts["plan"]["record"])
-        tournament, keeping = stored_tournament(facts, game, player_files, engines)
+    with open_host(caller.placement.address) as host:
+        metadata, furthest, now = host.call(TournamentReader.apply, run, _checked_contents)
+        files.check_fit(metadata["plan"]["record"])
+        tournament, recording = stored_tournament(metadata, game, player_files, engines)
         if games is not None:
             tournament = _lengthened(tournament, games, furthest)
         host.call(run.check_is_at_rest)
-        if record:
-            files.copy_record(host, run)
-        is_decided = facts["totals"]["verdict"] != "undecided"
+        files.copy_record(host, run)
+        is_decided = metadata["totals"]["verdict"] != "undecided"
         if now.state == "finished" and (is_decided or now.games == tournament.games):
             more = "Its test has decided." if is_decided else "Go on with a larger --games."
-            on_note(f"The {now.kind} is finished. {more}")
+            caller.on_note(f"The {now.kind} is finished. {more}")
             files.write_results(now)
             return now
-        experiment = TournamentExperiment(tournament, keeping, run.path)
-        placement = prepare(experiment, placement, on_note)
+        experiment = TournamentExperiment(tournament, recording, run.path)
+        placement = prepare(experiment, caller.placement, caller.on_note)
         return _see_through(host, experiment, placement, partial(_reopen, tournament.deals), caller)
 
 
 def _checked_contents(reader: TournamentReader) -> tuple[Mapping[str, Any], int, Any]:
     reader.check_is_whole()
     furthest = max(tally.deals for tally in reader.progress().tallies)
-    return reader.facts(), furthest, reader.status(is_driven=False)
+    return reader.metadata(), furthest, reader.status(is_driven=False)
 
 
 def _lengthened(tournament: Tournament, games: int, furthest: int) -> Tournament:
     seats = tournament.game.seats
-    deals = deals_for(Terms.checked({"games": games}, "Bad option").games, seats)
+    deals = deals_for(TableOptions.checked({"games": games}, "Bad option").games, seats)
     if deals < furthest:
         played = furthest * len(tournament.match(0).seatings)
         raise InputError(
@@ -144,7 +138,7 @@ def _lengthened(tournament: Tournament, games: int, furthest: int) -> Tournament
 
 def _reopen(deals: int, folder: RunFolder) -> None:
     with TournamentWriter(folder) as store:
-        store.set_facts(deals=deals, state="running")
+        store.set_metadata(deals=deals, state="running")
 
 
 def _see_through(
@@ -152,7 +146,7 @@ def _see_through(
     experiment: TournamentExperiment,
     placement: Placement,
     begin: Begin,
-    caller: Attendance,
+    caller: Caller,
 ) -> Any:
     run, record = RunFolder(experiment.folder), caller.files.record
     watch = _Watch(host, run, experiment.tournament, caller)
@@ -164,18 +158,10 @@ def _see_through(
     if starts_here:
         _play_here(experiment, begin, watch)
         begin = partial(_reopen, experiment.tournament.deals)
-    if not starts_here or TournamentReader.apply(run, TournamentReader.fact, "state") == "running":
-        drive(
-            host,
-            experiment,
-            placement,
-            begin=begin,
-            detach=caller.detach,
-            on_start=watch.start,
-            on_note=caller.on_note,
-            on_progress=watch.advance,
-        )
-    result = host.call(status_of, run)
+    if not starts_here or TournamentReader.apply(run, TournamentReader.meta, "state") == "running":
+        listeners = Listeners(watch.start, caller.on_note, watch.advance)
+        drive(host, experiment, placement, begin, caller.detach, listeners)
+    result = status_on(host, run)
     if not caller.detach:
         watch.advance(result.games)
         caller.files.write_results(result)
@@ -205,14 +191,14 @@ class _Watch:
     host: Host
     run: RunFolder
     tournament: Tournament
-    caller: Attendance
+    caller: Caller
     _has_started: bool = False
     _games: int = 0
     _judged_pairs: int = 0
 
     def start(self) -> None:
         if self.caller.on_start and not self._has_started:
-            self.caller.on_start(self.host.call(status_of, self.run))
+            self.caller.on_start(status_on(self.host, self.run))
         self._has_started = True
 
     def advance(self, games: int) -> None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from ludogen.cluster.runtime.build import objection_to, own_build
-from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.runtime.session import ray_session
-from ludogen.games.errors import InputError
-from ludogen.games.kernel_cache import CACHE_VARIABLE, kernel_folder
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.start import ray_session
+from ludogen.cluster.session.version_check import objection_to, own_build
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit_cache import CACHE_VARIABLE, kernel_folder
 
 if TYPE_CHECKING:
-    from ludogen.agents.whole_games.trial import Speed
+    from ludogen.agents.gpu.speed import Speed
 
 _NODE_SECONDS = 300
 
@@ -49,7 +49,7 @@ def doctor(address: str | None = None) -> list[Finding]:
 def _examine_cluster() -> list[Finding]:
     import ray
 
-    from ludogen.cluster.runtime.clerk import on_node
+    from ludogen.cluster.session.node_labels import on_node
 
     nodes = [node for node in ray.nodes() if node["Alive"]]
     cores = int(ray.cluster_resources().get("CPU", 0))
@@ -85,7 +85,7 @@ def _examine_cache() -> Finding:
 
 
 def _examine_cpu() -> Finding:
-    from ludogen.agents.networks.sample import cpu_matches_reference
+    from ludogen.agents.networks.registry import cpu_matches_reference
 
     if cpu_matches_reference():
         return Finding("CPU", "ok", "The SIMD kernel matches the reference.")
@@ -94,8 +94,8 @@ def _examine_cpu() -> Finding:
 
 
 def _examine_devices() -> list[Finding]:
-    from ludogen.agents.networks import devices
-    from ludogen.agents.whole_games.trial import measure
+    from ludogen.agents.gpu import devices
+    from ludogen.agents.gpu.speed import measure
 
     findings = []
     for device in devices.list_devices():

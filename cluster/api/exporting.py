@@ -7,16 +7,16 @@ from dataclasses import asdict, astuple, fields
 from pathlib import Path
 
 from ludogen.agents.brain import files as brain_files
-from ludogen.agents.networks.champion import MAX_BYTES
+from ludogen.agents.players.champion_file import MAX_BYTES
 from ludogen.cluster.api.fetching import at_hand
 from ludogen.cluster.api.result_files import export_contest
 from ludogen.cluster.experiments.evolution import champion_file
-from ludogen.cluster.plan import recorded_recipe
+from ludogen.cluster.settings.evolution import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, Strength
-from ludogen.games.errors import InputError
-from ludogen.games.files import check_differ, check_is_new, read_bytes, write_new
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import check_differ, check_is_new, read_bytes, write_new
 
 _HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
 _SUFFIXES = {"history": (".csv", ".json"), "plot": (".png", ".svg")}
@@ -68,7 +68,7 @@ def export(
         if "brain" in paths:
             contents["brain"] = brain_files.to_bytes(store.brain())
         reports = store.reports() if paths.keys() & _SUFFIXES else []
-        settings, measured = store.fact("settings"), store.fact("strength")
+        settings, measured = store.meta("settings"), store.meta("strength")
     if "history" in paths:
         is_csv = paths["history"].suffix.lower() == ".csv"
         contents["history"] = (_csv(reports) if is_csv else _json(reports)).encode()
@@ -109,7 +109,7 @@ def _check_paths(paths: dict[str, Path]) -> None:
 
 
 def _champion(run: RunFolder, store: RunReader, individual: int | None, game: str | None) -> bytes:
-    if individual is None and game is None and "hash" in store.fact("game"):
+    if individual is None and game is None and "hash" in store.meta("game"):
         # Making the file anew would need the user's game.
         return read_bytes(run.champion, MAX_BYTES)
     generation = store.latest_generation()
@@ -117,7 +117,7 @@ def _champion(run: RunFolder, store: RunReader, individual: int | None, game: st
     id = generation.champion if individual is None else individual
     store.genome(id)  # Only to say why, if it is not kept.
     return champion_file(
-        recorded_recipe(store.facts(), game, "export from this run"), store, generation, id
+        recorded_recipe(store.metadata(), game, "export from this run"), store, generation, id
     )
 
 

@@ -7,19 +7,19 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from ludogen.cluster.runtime.host import Host, open_host
+from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.kinds import status_of
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.cluster.store.kinds import Status, status_of
+from ludogen.games.core.errors import InputError, LudogenError
 
 _CHUNK_BYTES = 8 << 20
 _staged: dict[str, dict[str, BinaryIO]] = {}
 
 
-def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) -> Any:
+def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) -> Status:
     """Copy a live or ended run into a new or empty folder, and return the copy's `status`."""
     target = RunFolder(Path(local))
     if target.path.exists() and (not target.path.is_dir() or any(target.path.iterdir())):
@@ -69,7 +69,7 @@ def _copy(host: Host, run: RunFolder, target: Path) -> None:
 
 
 def _stage(run: RunFolder) -> tuple[str, list[str]]:
-    """The copies are open but unlinked, so they go with the clerk if its command vanishes."""
+    """The copies are open but unlinked, so they go with this actor if its command vanishes."""
     ticket = secrets.token_hex(8)
     with tempfile.TemporaryDirectory(prefix="ludogen-") as temp:
         names = _snapshot(run, Path(temp))

@@ -3,10 +3,10 @@
 import inspect
 from typing import Any
 
-from ludogen.agents.evolution.registry import RECIPES
-from ludogen.agents.players.kinds import CHAMPION, champion_file_of, player_kinds
-from ludogen.games.errors import InputError
-from ludogen.games.options import Options, choices_of
+from ludogen.agents.evolution.registry import LISTED_RECIPES
+from ludogen.agents.players.registry import CHAMPION, champion_file_of, player_kinds
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.options import Options, choices_of
 from ludogen.games.registry import game_class, game_names, load_game
 
 
@@ -26,7 +26,7 @@ def catalogue(game: str | None = None) -> dict[str, list[dict[str, Any]]]:
     if any(champion_file_of(entry["name"]).is_file() for entry in games):
         about = "The network that comes with Ludogen. It takes the options of net, except path."
         players.append({"name": CHAMPION, "about": about, "options": [], "game": None})
-    recipes = [{"name": name, "about": _about(recipe)} for name, recipe in RECIPES.items()]
+    recipes = [{"name": name, "about": _about(recipe)} for name, recipe in LISTED_RECIPES.items()]
     return {"games": games, "players": players, "recipes": recipes}
 
 

@@ -3,21 +3,22 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Unpack
 
 from ludogen.agents.stats.sprt import Sprt
-from ludogen.cluster.api.contests import Attendance, start
-from ludogen.cluster.api.result_files import ResultFiles
-from ludogen.cluster.lineup import Terms, new_match, new_tournament
-from ludogen.cluster.runtime.host import open_host
-from ludogen.cluster.runtime.launch import Notify, log_note
-from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.runtime.session import ray_session
-from ludogen.cluster.store.results import ContestStatus, MatchResult, SprtPoint, TournamentResult
-from ludogen.games.errors import InputError
+from ludogen.cluster.api.contests import Caller, start
+from ludogen.cluster.api.keywords import ContestKeywords, spelled_out
+from ludogen.cluster.session.host import open_host
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.start import ray_session
+from ludogen.cluster.settings.tournament import TableOptions, new_match, new_tournament
+from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
+from ludogen.games.core.errors import InputError
 
 _GAMES, _GAMES_UNDER_TEST = 1000, 10_000_000
 
 
+@spelled_out
 def match(
     players: Sequence[str],
     *,
@@ -29,17 +30,9 @@ def match(
     beta: float | None = None,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
-    record: str | Path | None = None,
-    results: Sequence[str | Path] = (),
     out: str | Path | None = None,
-    address: str | None = None,
-    workers: int | None = None,
-    device: str | None = None,
-    detach: bool = False,
-    on_start: Callable[[ContestStatus], None] | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
-    on_note: Notify = log_note,
+    **keywords: Unpack[ContestKeywords],
 ) -> MatchResult:
     """Play one table of players in every seating equally often, so `games` rounds up.
 
@@ -53,13 +46,12 @@ def match(
     """
     test = _test(sprt, alpha, beta)
     games = (_GAMES_UNDER_TEST if test else _GAMES) if games is None else games
-    terms, files = _terms(games, seed, openings, opening_plies), ResultFiles.of(record, results)
-    placement = Placement.given(address, workers, device)
-    caller = Attendance(placement, detach, files, on_start, on_progress, on_check, on_note)
-    with open_host(address) as host:
+    terms, caller = _terms(games, seed, openings, opening_plies), Caller(keywords, on_check)
+    with open_host(caller.placement.address) as host:
         return start(host, "match", new_match(players, game, terms, test), out, caller)
 
 
+@spelled_out
 def tournament(
     players: Sequence[str],
     *,
@@ -69,16 +61,8 @@ def tournament(
     gauntlet: bool = False,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
-    record: str | Path | None = None,
-    results: Sequence[str | Path] = (),
     out: str | Path | None = None,
-    address: str | None = None,
-    workers: int | None = None,
-    device: str | None = None,
-    detach: bool = False,
-    on_start: Callable[[ContestStatus], None] | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
-    on_note: Notify = log_note,
+    **keywords: Unpack[ContestKeywords],
 ) -> TournamentResult:
     """Play a `match` of `games` at every table that the players can make, and rate them.
 
@@ -86,12 +70,11 @@ def tournament(
     with one player of the first spec are played. It is stored in `out`, or else under `runs/`.
     `results` are new CSV or JSON files.
     """
-    terms, files = _terms(games, seed, openings, opening_plies), ResultFiles.of(record, results)
-    placement = Placement.given(address, workers, device)
-    caller = Attendance(placement, detach, files, on_start, on_progress, None, on_note)
-    with open_host(address) as host:
-        planned = new_tournament(players, game, terms, gauntlet, host)
-        return start(host, "tournament", planned, out, caller)
+    terms, caller = _terms(games, seed, openings, opening_plies), Caller(keywords)
+    with open_host(caller.placement.address) as host:
+        return start(
+            host, "tournament", new_tournament(players, game, terms, gauntlet), out, caller
+        )
 
 
 def connect(address: str | None = None, workers: int | None = None) -> AbstractContextManager[None]:
@@ -99,9 +82,9 @@ def connect(address: str | None = None, workers: int | None = None) -> AbstractC
     return ray_session(Placement.given(address, workers, None))
 
 
-def _terms(games: int, seed: int, openings: str | Path | None, plies: int | None) -> Terms:
+def _terms(games: int, seed: int, openings: str | Path | None, plies: int | None) -> TableOptions:
     values = {"games": games, "seed": seed, "openings": openings, "opening_plies": plies}
-    return Terms.checked(values, "Bad option")
+    return TableOptions.checked(values, "Bad option")
 
 
 def _test(elos: Sequence[float] | None, alpha: float | None, beta: float | None) -> Sprt | None:

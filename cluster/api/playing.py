@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ludogen.cluster.play.home import Home
+from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.scores import Scores, all_scores, ladder_scores
-from ludogen.games.errors import InputError
-from ludogen.games.files import as_texts
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import as_texts
 
 if TYPE_CHECKING:
     from ludogen.cluster.play.sitting import Sitting
@@ -29,21 +29,22 @@ def play(
 ) -> Iterator["Sitting"]:
     """A game for a person, whose moves the caller supplies. It is logged as soon as it ends."""
     # `scores` needs none of these, and numba is slow to import.
+    from ludogen.cluster.driver.decisions import ClusterThinker
+    from ludogen.cluster.driver.launch import announcing_compiles
     from ludogen.cluster.play.seating import choose_game, seat_players
     from ludogen.cluster.play.sitting import Sitting
-    from ludogen.cluster.runtime.launch import announcing_compiles, log_note
-    from ludogen.cluster.runtime.thinker import Thinker
+    from ludogen.cluster.session.listeners import log_note
 
     listed = as_texts(players)
-    home, note = Home(stats), on_note or log_note
-    with Thinker(address, workers, note) as thinker, announcing_compiles(note):
+    data, note = DataFolder(stats), on_note or log_note
+    with ClusterThinker(address, workers, note) as thinker, announcing_compiles(note):
         rules = choose_game(listed, game)
-        seating = seat_players(rules, listed, home, seat, None if brain is None else Path(brain))
+        seating = seat_players(rules, listed, data, seat, None if brain is None else Path(brain))
         if stats is not None and seating.ladder_level is None:
             raise InputError("--stats is for the ladder. Use --game checkers, and name no player.")
-        yield Sitting(seating, home, thinker, seed)
+        yield Sitting(seating, data, thinker, seed)
 
 
 def scores(stats: str | Path | None = None) -> Scores:
     """The person's results and ladder; or, given `stats`, only those in that ladder's file."""
-    return all_scores(Home()) if stats is None else ladder_scores(Home(stats))
+    return all_scores(DataFolder()) if stats is None else ladder_scores(DataFolder(stats))

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.player import Turns
-from ludogen.agents.players.kinds import game_for
-from ludogen.agents.players.registry import resolve_player
-from ludogen.games.errors import InputError
+from ludogen.agents.arena.player import Turns
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.players.registry import game_for
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.options import normal_key
+from ludogen.games.core.spec import parse_spec
 from ludogen.games.interface import CHANCE, Game
-from ludogen.games.options import normal_key
 from ludogen.games.position import Position
-from ludogen.games.record import Forfeit
+from ludogen.games.records.record import Forfeit
 from ludogen.games.registry import load_game
 from ludogen.games.rng import key_for
-from ludogen.games.spec import parse_spec
 
 
 class Engine:
@@ -75,7 +75,7 @@ def decision_key(position: Position, seed: int) -> int:
 
 def perft(game: str, depth: int, position: str | None = None) -> list[int]:
     """The number of move sequences of each length up to `depth`, by default from the start."""
-    from ludogen.games.perft import perft as count
+    from ludogen.games.authoring.perft import perft as count
 
     rules = load_game(game)
     return count(
@@ -85,7 +85,7 @@ def perft(game: str, depth: int, position: str | None = None) -> list[int]:
 
 def check(game: str) -> list[str]:
     """What is wrong with a game's rules, in plain words: nothing, if it conforms."""
-    from ludogen.games.conformance import check_game
+    from ludogen.games.authoring.conformance import check_game
 
     return check_game(load_game(game))
 
@@ -114,7 +114,7 @@ class Replay:
 
 def replay(file: str | Path, game: str | None = None, boards: bool = False) -> Iterator[Replay]:
     """Check each game of a record or PDN file. `game` is needed only for a game's own file."""
-    from ludogen.games.records import read_records
+    from ludogen.games.records.files import read_records
 
     for record in read_records(Path(file), game):
         rules, moves, drawn, plies = record.start.game, [], [], 0

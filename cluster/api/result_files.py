@@ -9,15 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from ludogen.cluster.runtime.host import Host, open_host
+from ludogen.cluster.api.watching import status_on
+from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.kinds import status_of
 from ludogen.cluster.store.record_file import RecordFile
 from ludogen.cluster.store.results import MatchResult, TournamentResult
 from ludogen.cluster.store.tournaments import TournamentReader
-from ludogen.games.errors import InputError
-from ludogen.games.files import as_texts, check_differ, check_is_new, write_new
-from ludogen.games.records import is_pdn
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import as_texts, check_differ, check_is_new, write_new
+from ludogen.games.records.files import is_pdn
 
 _FORMAT = {"format": "ludogen-results", "version": 1}
 _FORMULA_MARKS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -74,10 +74,10 @@ def export_contest(
     replace(files, record=None).check_are_new()
     with open_host(address) as host:
         files.check_fit(
-            host.call(TournamentReader.apply, run, TournamentReader.fact, "plan")["record"]
+            host.call(TournamentReader.apply, run, TournamentReader.meta, "plan")["record"]
         )
         files.copy_record(host, run)
-        files.write_results(host.call(status_of, run))
+        files.write_results(status_on(host, run))
     given = {"results": results, "record": record}
     return {what: str(path) for what, path in given.items() if path is not None}
 

@@ -1,21 +1,31 @@
 """Continuing a stored run of any kind."""
 
 import inspect
+from collections.abc import Callable
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
+from typing import Unpack
 
-from ludogen.cluster.config import ENDINGS
-from ludogen.cluster.plan import Request
-from ludogen.cluster.runtime.host import open_host
+from ludogen.cluster.api.brains import resume_training
+from ludogen.cluster.api.contests import resume_contest
+from ludogen.cluster.api.keywords import ResumeKeywords
+from ludogen.cluster.api.runs import resume_evolution
+from ludogen.cluster.session.host import open_host
+from ludogen.cluster.settings.evolution import Request
+from ludogen.cluster.settings.toml import ENDINGS
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.kinds import KINDS, kind_of
-from ludogen.games.errors import InputError
+from ludogen.cluster.store.kinds import Status, kind_of
+from ludogen.games.core.errors import InputError
 
 _CALLBACKS = ("on_start", "on_generation", "on_progress", "on_check", "on_note")
+_CONTINUATIONS: dict[str, Callable[..., Status]] = {
+    "evolution": resume_evolution,
+    "tournament": resume_contest,
+    "match": resume_contest,
+    "brain": resume_training,
+}
 
 
-def resume(folder: str | Path, *, address: str | None = None, **arguments: Any) -> Any:
+def resume(folder: str | Path, **arguments: Unpack[ResumeKeywords]) -> Status:
     """Continue a run, exactly as if it had never paused, and return its `status`.
 
     Every kind takes `workers`, `device`, `detach` and `on_note`. An evolution also takes what
@@ -28,10 +38,10 @@ def resume(folder: str | Path, *, address: str | None = None, **arguments: Any) 
     and callbacks of `match`.
     """
     named = Request(arguments.get("config"), arguments.get("settings"), None, {})
-    address = address or named.address()
+    address = arguments.pop("address", None) or named.address()
     with open_host(address) as host:
         kind = host.call(kind_of, RunFolder(Path(folder)))
-        continuation = resolve_name(KINDS[kind].resume)
+        continuation = _CONTINUATIONS[kind]
         taken = inspect.signature(continuation).parameters
         for name, value in arguments.items():
             if name not in (*taken, *_CALLBACKS) and value not in (None, (), [], {}):

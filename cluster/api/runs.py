@@ -1,71 +1,50 @@
 """Starting and resuming evolution runs."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.with_brain import new_brain
 from ludogen.cluster.api.forking import forked_recipe, inherited_brain
-from ludogen.cluster.api.watching import read_run, status
-from ludogen.cluster.config import format_config
+from ludogen.cluster.api.keywords import EvolutionKeywords, spelled_out
+from ludogen.cluster.api.watching import read_run, status_on
+from ludogen.cluster.driver.drive import drive
+from ludogen.cluster.driver.launch import prepare
+from ludogen.cluster.driver.stored import Begin
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
-from ludogen.cluster.plan import (
-    Facts,
+from ludogen.cluster.session.host import Host, open_host
+from ludogen.cluster.session.listeners import Listeners, Notify
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.settings.evolution import (
+    Metadata,
     Request,
-    facts_of,
+    metadata_of,
     new_recipe,
     recorded_recipe,
     stored_recipe,
 )
-from ludogen.cluster.runtime.driving import Begin, drive
-from ludogen.cluster.runtime.host import Host, open_host
-from ludogen.cluster.runtime.launch import Notify, log_note, prepare
-from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.settings.toml import ENDINGS, Values, format_config
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.reader import RunReader
-from ludogen.cluster.store.reports import GenerationReport, RunStatus
+from ludogen.cluster.store.reports import RunStatus
 from ludogen.cluster.store.writer import RunWriter, create_run
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
 
 
-@dataclass(frozen=True)
-class _Attendance:
-    """How the caller stays with a run."""
-
-    started: float
-    detach: bool
-    on_start: Callable[[RunStatus], None] | None
-    on_generation: Callable[[GenerationReport], None] | None
-    on_note: Notify
-
-
+@spelled_out
 def evolve(
     config: str | Path | None = None,
     *,
-    game: str | None = None,
-    recipe: str | None = None,
     out: str | Path | None = None,
-    generations: int | None = None,
-    minutes: float | None = None,
-    patience: int | None = None,
     seed: int | None = None,
     brain: bool | None = None,
     from_run: str | Path | None = None,
-    player_files: Sequence[str | Path] = (),
-    settings: Mapping[str, Any] | None = None,
-    address: str | None = None,
-    workers: int | None = None,
-    device: str | None = None,
-    shards: int | None = None,
-    detach: bool = False,
-    on_start: Callable[[RunStatus], None] | None = None,
-    on_generation: Callable[[GenerationReport], None] | None = None,
-    on_note: Notify = log_note,
+    **keywords: Unpack[EvolutionKeywords],
 ) -> RunStatus:
     """Start a run in a new or empty folder, by default under `runs/`.
 
@@ -77,10 +56,8 @@ def evolve(
     `from_run` is another run's folder, whose last generation and settings this one starts from.
     `player_files` names the files of any `python` players in `config` or in that run.
     """
-    caller = _Attendance(time.time(), detach, on_start, on_generation, on_note)
-    flags = _flags(recipe, generations, minutes, patience, address, workers, device, shards)
-    flags |= {"seed": seed, "brain.enabled": brain}
-    request = Request(config, settings, game, flags, player_files)
+    started = time.time()
+    request = _request(config, keywords, {"seed": seed, "brain.enabled": brain})
     with open_host(request.address()) as host:
         if from_run is None:
             (chosen, placement), inherited = new_recipe(request), None
@@ -88,48 +65,29 @@ def evolve(
             chosen, placement, inherited = forked_recipe(request, Path(from_run), host)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
-        placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
+        placement = prepare(EvolutionExperiment(chosen, Path()), placement, keywords["on_note"])
         folder = host.call(make_folder, out, chosen.game.name)
-        begin = partial(_create, facts_of(chosen), inherited, chosen.new_brain(), from_run)
-        _drive(host, folder, chosen, placement, begin, caller, shown=0)
-        return status(folder.path)
+        begin = partial(_create, metadata_of(chosen), inherited, new_brain(chosen), from_run)
+        return _drive(host, folder, chosen, placement, begin, keywords, started, shown=0)
 
 
+@spelled_out
 def resume_evolution(
-    folder: str | Path,
-    *,
-    generations: int | None = None,
-    minutes: float | None = None,
-    patience: int | None = None,
-    config: str | Path | None = None,
-    settings: Mapping[str, Any] | None = None,
-    game: str | None = None,
-    recipe: str | None = None,
-    player_files: Sequence[str | Path] = (),
-    address: str | None = None,
-    workers: int | None = None,
-    device: str | None = None,
-    shards: int | None = None,
-    detach: bool = False,
-    on_start: Callable[[RunStatus], None] | None = None,
-    on_generation: Callable[[GenerationReport], None] | None = None,
-    on_note: Notify = log_note,
+    folder: str | Path, *, config: str | Path | None = None, **keywords: Unpack[EvolutionKeywords]
 ) -> RunStatus:
-    caller = _Attendance(time.time(), detach, on_start, on_generation, on_note)
-    flags = _flags(recipe, generations, minutes, patience, address, workers, device, shards)
-    request, run = Request(config, settings, game, flags, player_files), RunFolder(Path(folder))
-    with open_host(address) as host:
-        facts, now = read_run(folder, address, _checked_contents)
-        chosen, placement = stored_recipe(request, facts)
+    started, request, run = time.time(), _request(config, keywords, {}), RunFolder(Path(folder))
+    with open_host(keywords["address"]) as host:
+        metadata, now = read_run(folder, None, _checked_contents)
+        (chosen, placement), note = stored_recipe(request, metadata), keywords["on_note"]
         host.call(run.check_is_at_rest)
-        if not _has_nothing_left(facts, now, chosen, on_note):
-            placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
-            begin = partial(_store_changes, facts_of(chosen))
-            _drive(host, run, chosen, placement, begin, caller, shown=now.generation)
-            after = status(folder)
-            if chosen.settings.minutes and (after.state, after.games) == ("finished", now.games):
-                on_note("No generation began, since starting up counts too. Give more --minutes.")
-        return status(folder)
+        if _has_nothing_left(metadata, now, chosen, note):
+            return now
+        placement = prepare(EvolutionExperiment(chosen, Path()), placement, note)
+        begin = partial(_store_changes, metadata_of(chosen))
+        after = _drive(host, run, chosen, placement, begin, keywords, started, now.generation)
+    if chosen.settings.minutes and (after.state, after.games) == ("finished", now.games):
+        note("No generation began, since starting up counts too. Give more --minutes.")
+    return after
 
 
 def default_config(game: str | None = None, recipe: str | None = None) -> str:
@@ -142,24 +100,27 @@ def stored_config(
     folder: str | Path, game: str | None = None, *, address: str | None = None
 ) -> str:
     """A run's resolved settings as commented TOML, from which `evolve` repeats the run."""
-    facts = read_run(folder, address, RunReader.facts)
-    settings = recorded_recipe(facts, game, "show this run's settings").settings
+    metadata = read_run(folder, address, RunReader.metadata)
+    settings = recorded_recipe(metadata, game, "show this run's settings").settings
     return format_config(settings, Placement())
 
 
-def _flags(*values: Any) -> dict[str, Any]:
-    keys = ["recipe", "generations", "minutes", "patience"]
-    keys += ["runtime.address", "runtime.workers", "runtime.device", "runtime.shards"]
-    return dict(zip(keys, values, strict=True))
+def _request(config: str | Path | None, keywords: EvolutionKeywords, more: Values) -> Request:
+    given: Values = {**keywords}
+    flags = {key: given[key] for key in ("recipe", *ENDINGS)}
+    flags |= {f"runtime.{key}": given[key] for key in Placement.fields()}
+    return Request(config, given["settings"], given["game"], flags | more, given["player_files"])
 
 
-def _checked_contents(reader: RunReader) -> tuple[Facts, RunStatus]:
+def _checked_contents(reader: RunReader) -> tuple[Metadata, RunStatus]:
     reader.check_is_whole()
-    return reader.facts(), reader.status(is_driven=False)
+    return reader.metadata(), reader.status(is_driven=False)
 
 
-def _has_nothing_left(facts: Facts, now: RunStatus, recipe: Recipe[Any], notify: Notify) -> bool:
-    same_measure = facts["settings"]["strength"] == recipe.settings.strength.model_dump()
+def _has_nothing_left(
+    metadata: Metadata, now: RunStatus, recipe: Recipe[Any], notify: Notify
+) -> bool:
+    same_measure = metadata["settings"]["strength"] == recipe.settings.strength.model_dump()
     limit, patience = recipe.settings.generations, recipe.settings.patience
     if limit is not None and now.generation > limit:
         raise InputError(
@@ -183,7 +144,7 @@ def _has_nothing_left(facts: Facts, now: RunStatus, recipe: Recipe[Any], notify:
 
 
 def _create(
-    facts: Facts,
+    metadata: Metadata,
     inherited: Generation | None,
     brain: Brain | None,
     parent: str | Path | None,
@@ -191,13 +152,15 @@ def _create(
 ) -> None:
     if brain and parent is not None:
         brain = inherited_brain(RunFolder(Path(parent)), brain)
-    create_run(folder, facts, inherited, brain)
+    create_run(folder, metadata, inherited, brain)
 
 
-def _store_changes(facts: Facts, folder: RunFolder) -> None:
+def _store_changes(metadata: Metadata, folder: RunFolder) -> None:
     with RunWriter(folder) as store:
-        is_same_measure = store.fact("settings")["strength"] == facts["settings"]["strength"]
-        store.set_facts(**facts, **({} if is_same_measure else {"strength": None}), state="running")
+        is_same_measure = store.meta("settings")["strength"] == metadata["settings"]["strength"]
+        store.set_metadata(
+            **metadata, **({} if is_same_measure else {"strength": None}), state="running"
+        )
 
 
 def _drive(
@@ -206,27 +169,29 @@ def _drive(
     recipe: Recipe[Any],
     placement: Placement,
     begin: Begin,
-    caller: _Attendance,
+    keywords: EvolutionKeywords,
+    started: float,
     shown: int,
-) -> None:
+) -> RunStatus:
     def show_start() -> None:
-        if caller.on_start:
-            caller.on_start(status(folder.path))
+        if on_start := keywords["on_start"]:
+            on_start(status_on(host, folder))
 
     def show_news(progress: int | None) -> None:
         # From the store, since a restarted coordinator forgets what it had yet to tell.
         nonlocal shown
-        if caller.on_generation and (progress is None or progress > shown):
+        if (on_generation := keywords["on_generation"]) and (progress is None or progress > shown):
             for report in read_run(folder.path, None, RunReader.reports, shown):
                 shown = report.generation
-                caller.on_generation(report)
+                on_generation(report)
 
     experiment = EvolutionExperiment(recipe, folder.path, shards=placement.shards)
     if minutes := recipe.settings.minutes:
         # By the host's clock, which need not agree with this one.
-        left = caller.started + 60 * minutes - time.time()
+        left = started + 60 * minutes - time.time()
         experiment = replace(experiment, deadline=host.call(time.time) + left)
-    listeners: Any = {"on_start": show_start, "on_note": caller.on_note, "on_progress": show_news}
-    drive(host, experiment, placement, begin=begin, detach=caller.detach, **listeners)
-    if not caller.detach:
+    listeners = Listeners(show_start, keywords["on_note"], show_news)
+    drive(host, experiment, placement, begin, keywords["detach"], listeners)
+    if not keywords["detach"]:
         show_news(None)
+    return status_on(host, folder)

@@ -8,8 +8,8 @@ from pydantic import Field
 from ludogen.agents.stats.elo import estimate_elo
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.cluster.store.results import SprtReport, SprtResult
-from ludogen.games.errors import InputError
-from ludogen.games.options import Options
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.options import Options
 
 
 class _Counts(Options):

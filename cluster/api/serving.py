@@ -7,7 +7,7 @@ from pathlib import Path
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.server import Dashboard
 from ludogen.cluster.dashboard.site import Site
-from ludogen.games.files import as_texts
+from ludogen.games.core.files import as_texts
 from ludogen.games.registry import load_game
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ludogen.agents.evolution.population import Individual
-from ludogen.cluster.runtime.host import open_host
+from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.kinds import status_of
+from ludogen.cluster.store.kinds import Status, status_of
 from ludogen.cluster.store.log import read_log
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport
@@ -17,8 +17,8 @@ from ludogen.cluster.store.reports import GenerationReport, IndividualReport
 R = TypeVar("R")
 
 
-def status(folder: str | Path, *, address: str | None = None) -> Any:
-    """A `RunStatus`, or the like for another kind of run."""
+def status(folder: str | Path, *, address: str | None = None) -> Status:
+    """Of a run of any kind."""
     with open_host(address) as host:
         return host.call(status_of, RunFolder(Path(folder)))
 
@@ -46,7 +46,7 @@ def logs(folder: str | Path, *, address: str | None = None) -> list[str]:
         return host.call(_log_of, RunFolder(Path(folder)))
 
 
-def stop(folder: str | Path, *, now: bool = False, address: str | None = None) -> Any:
+def stop(folder: str | Path, *, now: bool = False, address: str | None = None) -> Status:
     """Let a run end cleanly, and wait until it has. Returns its `status`.
 
     With `now`, the work under way is dropped, and no champion is measured.
@@ -58,6 +58,11 @@ def stop(folder: str | Path, *, now: bool = False, address: str | None = None) -
             while host.call(run.is_driven):
                 time.sleep(0.1)
         return status(folder)
+
+
+def status_on(host: Host, folder: RunFolder) -> Any:
+    """For a caller that knows the kind of run."""
+    return host.call(status_of, folder)
 
 
 def read_run(folder: str | Path, address: str | None, read: Callable[..., R], *arguments: Any) -> R:

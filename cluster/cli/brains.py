@@ -6,21 +6,19 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
+from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import (
     Result,
     Step,
-    address_option,
+    columns,
     command,
     command_line,
     describe,
-    detach_option,
     example_text,
     flags,
-    placement_options,
-    shards_option,
+    ludogen,
     steps_text,
     steps_while_running,
-    table,
     tell,
 )
 from ludogen.cluster.store.reports import BrainReport, BrainStatus
@@ -28,7 +26,12 @@ from ludogen.cluster.store.reports import BrainReport, BrainStatus
 _TRAIN_EXAMPLE = "brain train --game crusher --games 10000 --out brains/crusher"
 
 
-@command(_TRAIN_EXAMPLE)
+@ludogen.group(epilog=example_text(_TRAIN_EXAMPLE))
+def brain() -> None:
+    """Train or describe a brain: a memory of how the games through each board ended."""
+
+
+@command(_TRAIN_EXAMPLE, group=brain)
 @click.option("--game", help="A game's spec, or a game's .py file. [default: crusher]")
 @click.option("--games", type=int, required=True, help="How many to add.")
 @click.option("--out", metavar="PATH", required=True, help="The brain's folder, new or not.")
@@ -41,26 +44,21 @@ _TRAIN_EXAMPLE = "brain train --game crusher --games 10000 --out brains/crusher"
 )
 @click.option("--seed", type=int, help="Of the openings and the dice. [default: 0]")
 @click.option("--max-boards", type=int, help="Forget beyond this many. [default: 16000000]")
-@shards_option
-@detach_option
-@placement_options
+@options.shards
+@options.detach
+@options.placement
 def train(out: str, **arguments: Any) -> Result:
     """Grow a brain by self-play. One that exists keeps the settings that are not given."""
     return follow_training(api.train_brain, out, arguments)
 
 
-@command("brain show brains/crusher")
+@command("brain show brains/crusher", group=brain)
 @click.argument("path")
-@address_option
+@options.address
 def show(path: str, address: str | None) -> Result:
     """Check and describe a brain file, or the brain in a run's folder."""
     report = api.show_brain(path, address=address)
-    return Result(report, table([("brain", f"{path} ({report.game})"), *_rows(report)], (0, 1)))
-
-
-@click.group(commands=[train, show], epilog=example_text(_TRAIN_EXAMPLE))
-def brain() -> None:
-    """Train or describe a brain: a memory of how the games through each board ended."""
+    return Result(report, columns([("brain", f"{path} ({report.game})"), *_rows(report)], (0, 1)))
 
 
 def follow_training(
@@ -102,7 +100,7 @@ def follow_training(
 @describe.register
 def _describe_training(run: BrainStatus) -> str:
     state = run.state if run.state == "finished" else f"{run.state}, to {run.game_limit:,} games"
-    text = table([("brain", f"{run.folder} ({run.game})"), ("state", state), *_rows(run)], (0, 1))
+    text = columns([("brain", f"{run.folder} ({run.game})"), ("state", state), *_rows(run)], (0, 1))
     return f"{text}\n\n{run.error}" if run.error else text
 
 
@@ -125,11 +123,8 @@ def _rows(report: BrainReport) -> list[tuple[str, str]]:
 
 
 def _next_steps(run: BrainStatus, game: list[str]) -> list[Step]:
-    from ludogen.games.spec import format_spec
+    from ludogen.games.core.spec import format_spec
 
     if run.state == "running":
         return steps_while_running(run.folder)
     return [("Test it:", ["match", *game, format_spec("search", {"brain": run.folder}), "search"])]
-
-
-COMMANDS = [brain]

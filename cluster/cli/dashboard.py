@@ -9,12 +9,13 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli.output import Result, address_option, command
+from ludogen.cluster.cli import options
+from ludogen.cluster.cli.output import Result, command
 
 
 @command("dashboard runs/ewn-1 runs/ewn-2\ndashboard --address ray://head:10001")
 @click.argument("folders", nargs=-1, metavar="[DIR...]")
-@address_option
+@options.address
 @click.option(
     "--host",
     default="127.0.0.1",
@@ -39,6 +40,3 @@ def _serve_until_told(served: contextlib.AbstractContextManager[Any]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.redirect_stdout(sys.stderr), served, contextlib.suppress(KeyboardInterrupt):
         threading.Event().wait()
-
-
-COMMANDS = [dashboard]

@@ -2,14 +2,12 @@
 
 import sys
 import textwrap
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
-from ludogen.cluster.cli.output import printable, table
-from ludogen.games.errors import InputError, LudogenError
-from ludogen.games.files import decode
-
-if TYPE_CHECKING:
-    from ludogen.cluster.play.sitting import Sitting
+from ludogen.cluster import api
+from ludogen.cluster.cli.output import columns, printable
+from ludogen.games.core.errors import InputError, LudogenError
+from ludogen.games.core.text import decode
 
 _WIDTH, _MOST_LINE_BYTES = 80, 4096
 _HELP = """Type one of the legal moves. When there is only one, Enter plays it. Or type:
@@ -17,11 +15,6 @@ _HELP = """Type one of the legal moves. When there is only one, Enter plays it. 
   board    the board again
   resign   lose this game
   quit     leave it unfinished, which counts for nothing"""
-_KEYS = {
-    "ewn": "White's stones 1 to 6 are A to F, and Black's a to f.",
-    "checkers": "Capitals are kings. The squares' numbers are on the right.",
-    "crusher": "The cells' numbers are on the right.",
-}
 
 
 class _QuitError(Exception):
@@ -29,14 +22,14 @@ class _QuitError(Exception):
 
 
 class Dialogue:
-    def __init__(self, sitting: "Sitting", out: IO[str]) -> None:
+    def __init__(self, sitting: "api.Sitting", out: IO[str]) -> None:
         self._sitting, self._out, self._told = sitting, out, 0
 
     def run(self) -> None:
         """Returns when the game is over, the person quits, or the input ends."""
         sitting, seating = self._sitting, self._sitting.seating
         self._say(f"{seating.game.spec}: {' against '.join(seating.labels)}")
-        self._say(f"{_KEYS.get(seating.game.name, '')} Type help for the commands.".lstrip())
+        self._say(f"{seating.display.legend} Type help for the commands.".lstrip())
         try:
             while not sitting.ending:
                 self._tell_story()
@@ -101,7 +94,7 @@ class Dialogue:
         except LudogenError as error:
             self._say(f"There is no hint. {error}")
             return
-        self._say(table((f"  {one.move}", one.label) for one in hint.moves))
+        self._say(columns((f"  {one.move}", one.label) for one in hint.moves))
         self._say(_wrapped(hint.text))
 
     def _tell_story(self) -> None:

@@ -7,21 +7,17 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
+from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import (
     Result,
-    address_option,
+    columns,
     command,
     command_line,
     describe,
-    detach_option,
     flags,
-    options,
     percent,
-    placement_options,
-    shards_option,
     steps_text,
     steps_while_running,
-    table,
     tell,
 )
 from ludogen.cluster.store.reports import IndividualReport, RunStatus
@@ -29,7 +25,7 @@ from ludogen.cluster.store.reports import IndividualReport, RunStatus
 _recipe_option = click.option(
     "--recipe", help="How the players evolve: see `ludogen list`. Or a strategy's .py file."
 )
-run_options = options(
+run_options = options.combined(
     click.option("--generations", type=int, help="Stop when the run has this many."),
     click.option("--minutes", type=float, help="Start no generation after this long, from now."),
     click.option("--patience", type=int, help="Also stop after this many without progress."),
@@ -43,9 +39,9 @@ run_options = options(
     click.option(
         "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
     ),
-    shards_option,
-    detach_option,
-    placement_options,
+    options.shards,
+    options.detach,
+    options.placement,
 )
 
 
@@ -67,7 +63,7 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 @click.argument("folder", required=False, metavar="[DIR]")
 @click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
 @_recipe_option
-@address_option
+@options.address
 def config(folder: str | None, game: str | None, recipe: str | None, address: str | None) -> Result:
     """Print every setting as commented TOML: the defaults, or those of the run in DIR."""
     import tomllib
@@ -85,8 +81,8 @@ def follow_evolution(
     start: Callable[..., RunStatus], first: str | None, arguments: dict[str, Any]
 ) -> Result:
     from ludogen.cluster.cli.progress import RunDisplay, progress_bar
-    from ludogen.cluster.config import parse_assignment
-    from ludogen.cluster.plan import Request
+    from ludogen.cluster.settings.evolution import Request
+    from ludogen.cluster.settings.toml import parse_assignment
 
     settings = dict(map(parse_assignment, arguments.pop("assignments")))
     game, recipe = arguments["game"], {"recipe": arguments["recipe"]}
@@ -122,7 +118,7 @@ def _describe_evolution(run: RunStatus) -> str:
         rows.append(
             ("strength", f"{score} against {strength.opponent} in {strength.games:,} fresh games")
         )
-    text = table((row for row in rows if row[1]), left=(0, 1))
+    text = columns((row for row in rows if row[1]), left=(0, 1))
     return f"{text}\n\n{run.error}" if run.error else text
 
 
@@ -173,7 +169,4 @@ def population_table(everyone: list[IndividualReport]) -> str:
         )
         for one in everyone
     ]
-    return table([header, *rows], left=(3, 5, 6))
-
-
-COMMANDS = [evolve, config]
+    return columns([header, *rows], left=(3, 5, 6))

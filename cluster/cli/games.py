@@ -2,32 +2,21 @@
 
 import sys
 import textwrap
-from typing import TYPE_CHECKING
 
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli.output import (
-    Result,
-    command,
-    example_text,
-    game_option,
-    players_game_option,
-    show_now,
-    table,
-)
-from ludogen.games.errors import InputError
-
-if TYPE_CHECKING:
-    from ludogen.cluster.api.positions import Replay
+from ludogen.cluster.cli import options
+from ludogen.cluster.cli.output import Result, columns, command, example_text, ludogen, show_now
+from ludogen.games.core.errors import InputError
 
 
-@click.command(
+@ludogen.command(
     epilog=example_text("engine --game ewn race:depth=3")
     + '\n  {"position": "abc../de.../f...A/...BC/..DEF w 1"}'
 )
 @click.argument("player")
-@players_game_option
+@options.players_game
 @click.option("--json", is_flag=True, expose_value=False, help="No effect: it always speaks JSON.")
 def engine(player: str, game: str | None) -> None:
     """Answer positions with moves: one JSON object a line, each way."""
@@ -37,18 +26,18 @@ def engine(player: str, game: str | None) -> None:
 
 
 @command("perft --game checkers --depth 8")
-@game_option
+@options.game
 @click.option("--depth", type=int, required=True, help="The longest sequences to count.")
 @click.option("--position", help="Count from here, not from the start.")
 def perft(game: str, depth: int, position: str | None) -> Result:
     """Count the sequences of legal moves."""
     nodes = api.perft(game, depth, position)
     rows = [(ply, f"{count:,}") for ply, count in enumerate(nodes, 1)]
-    return Result({"nodes": nodes}, table([("depth", "nodes"), *rows], left=()))
+    return Result({"nodes": nodes}, columns([("depth", "nodes"), *rows], left=()))
 
 
 @command("check --game examples/connect_four.py")
-@game_option
+@options.game
 def check(game: str) -> Result:
     """Test that a game's rules keep to the interface."""
     problems = api.check(game)
@@ -74,7 +63,7 @@ def replay(file: str, game: str | None, number: int | None, boards: bool) -> Res
     return Result({"games": games, "plies": plies}, text)
 
 
-def _describe_replay(number: int, played: "Replay") -> str:
+def _describe_replay(number: int, played: "api.Replay") -> str:
     lines = [f"Game {number}, {played.game}: {' against '.join(played.players)}", ""]
     if len(played.boards) > 1:
         for board, move in zip(played.boards, played.moves, strict=False):
@@ -86,13 +75,10 @@ def _describe_replay(number: int, played: "Replay") -> str:
     return "\n".join([*lines, _describe_result(played), ""])
 
 
-def _describe_result(played: "Replay") -> str:
+def _describe_result(played: "api.Replay") -> str:
     if played.places is None:
         return "No result."
     if not any(played.places):
         return "Drawn."
     ranked = sorted(zip(played.places, enumerate(played.players, 1), strict=True))
     return "  ".join(f"{place + 1}. {name} (seat {seat})" for place, (seat, name) in ranked)
-
-
-COMMANDS = [engine, perft, check, replay]

@@ -17,30 +17,12 @@ from ludogen.cluster.cli import (
     runs,
     system,
 )
-from ludogen.cluster.cli.output import tell
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.cluster.cli.output import ludogen, tell
+from ludogen.games.core.errors import InputError, LudogenError
 
+# Each adds its commands to the group.
+_COMMANDS = (analysis, brains, dashboard, evolution, games, matches, play, runs, system)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-
-
-@click.group(
-    commands=[
-        *evolution.COMMANDS,
-        *runs.COMMANDS,
-        *matches.COMMANDS,
-        *play.COMMANDS,
-        *games.COMMANDS,
-        *analysis.COMMANDS,
-        *brains.COMMANDS,
-        *dashboard.COMMANDS,
-        *system.COMMANDS,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="\b\nExample:\n  ludogen evolve",
-)
-@click.version_option(package_name="ludogen")
-def ludogen() -> None:
-    """Evolve game-playing agents on Ray."""
 
 
 def main() -> None:

@@ -6,17 +6,13 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
+from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import (
     Result,
     command,
     command_line,
     describe,
-    detach_option,
     flags,
-    options,
-    placement_options,
-    players_game_option,
-    results_option,
     steps_text,
     steps_while_running,
     tell,
@@ -24,7 +20,7 @@ from ludogen.cluster.cli.output import (
 from ludogen.cluster.cli.standings import describe_contest, describe_test
 from ludogen.cluster.store.results import ContestStatus, SprtPoint
 
-_contest_options = options(
+_contest_options = options.combined(
     click.option(
         "--seed", default=0, show_default=True, help="The same seed gives the same games."
     ),
@@ -35,11 +31,11 @@ _contest_options = options(
         "--opening-plies", type=int, help="The length of each opening, random or from FILE."
     ),
     click.option("--record", metavar="FILE", help="Write the games: PDN if it is *.pdn."),
-    results_option,
-    detach_option,
-    placement_options,
+    options.results,
+    options.detach,
+    options.placement,
 )
-_error_options = options(
+_error_options = options.combined(
     click.option("--alpha", type=float, help="The chance of accepting a false H1. [default: 0.05]"),
     click.option("--beta", type=float, help="The chance of accepting a false H0. [default: 0.05]"),
 )
@@ -52,7 +48,7 @@ def _at_commas(context: click.Context, option: click.Parameter, text: str | None
 
 @command("match race:depth=2 simple --games 10000\nmatch simple:keep=1 simple --sprt 0,5")
 @click.argument("players", nargs=-1, required=True, metavar="PLAYER PLAYER...")
-@players_game_option
+@options.players_game
 @click.option(
     "--games", type=int, help="Rounded up to whole deals. [default: 1000; with --sprt, 10000000]"
 )
@@ -77,7 +73,7 @@ def match(players: tuple[str, ...], **arguments: Any) -> Result:
     "tournament hall:path=runs/ewn-1 simple --detach"
 )
 @click.argument("players", nargs=-1, required=True, metavar="PLAYER...")
-@players_game_option
+@options.players_game
 @click.option("--games", default=1000, show_default=True, help="At each table, rounded up.")
 @click.option("--gauntlet", is_flag=True, help="Play only the first PLAYER against the others.")
 @click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
@@ -161,7 +157,7 @@ class _Display:
 
 def _resuming_words(folder: str, first: Any, arguments: dict[str, Any]) -> list[str]:
     """From this command's own words: a store must not be able to suggest what to run."""
-    from ludogen.agents.players.kinds import code_path, engine_command
+    from ludogen.agents.players.registry import code_path, engine_command
     from ludogen.agents.tournaments.grid import expand_grid
     from ludogen.games.registry import if_file
 
@@ -178,4 +174,3 @@ def _resuming_words(folder: str, first: Any, arguments: dict[str, Any]) -> list[
 
 
 describe.register(ContestStatus, describe_contest)
-COMMANDS = [match, tournament, sprt]

@@ -28,7 +28,16 @@ class Result:
     status: int = 0
 
 
-def command(example: str, name: str | None = None) -> Decorator:
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="\b\nExample:\n  ludogen evolve",
+)
+@click.version_option(package_name="ludogen")
+def ludogen() -> None:
+    """Evolve game-playing agents on Ray."""
+
+
+def command(example: str, name: str | None = None, group: click.Group = ludogen) -> Decorator:
     """Make a command, with `--json` and an example, from a function that returns a `Result`."""
 
     def decorate(function: Callable[..., Result]) -> click.Command:
@@ -44,7 +53,7 @@ def command(example: str, name: str | None = None) -> Decorator:
                 click.echo(printable(result.text.rstrip("\n")))
             return result.status
 
-        made = click.command(name, epilog=example_text(example))(run)
+        made = group.command(name, epilog=example_text(example))(run)
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
         return made
 
@@ -91,48 +100,11 @@ def steps_while_running(folder: str) -> list[Step]:
 
 
 def steps_text(steps: Iterable[Step], where: Sequence[str]) -> str:
-    return table(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
+    return columns(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
 
 
 def example_text(example: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  ludogen {line}" for line in example.splitlines())
-
-
-def options(*decorators: Decorator) -> Decorator:
-    return lambda function: functools.reduce(lambda f, add: add(f), reversed(decorators), function)
-
-
-game_option = click.option(
-    "--game", default="ewn", show_default=True, help="A game's spec, or a game's .py file."
-)
-players_game_option = click.option(
-    "--game", help="A game's spec, or a game's .py file. [default: the players' game, or ewn]"
-)
-results_option = click.option(
-    "--results", multiple=True, metavar="FILE", help="Write the standings: .csv or .json."
-)
-address_option = click.option(
-    "--address", help="A Ray cluster: ray://HEAD:10001, or auto on a node. [RAY_ADDRESS]"
-)
-detach_option = click.option("--detach", is_flag=True, help="Go on in the background.")
-shards_option = click.option(
-    "--shards", type=int, help="Actors that hold the brain. [default: 2, or 1 for each 32 cores]"
-)
-placement_options = options(
-    address_option,
-    click.option("--workers", type=int, help="Game actors. [default: one for each core]"),
-    click.option("--device", metavar="auto|cpu|opencl", help="Where networks run. [default: auto]"),
-)
-thinking_options = options(
-    address_option,
-    click.option("--workers", type=int, help="Cores to think on. [default: all]"),
-    click.option(
-        "--device",
-        type=click.Choice(["auto", "cpu", "opencl"], case_sensitive=False),
-        expose_value=False,
-        help="No effect: one position is too little work for a GPU.",
-    ),
-)
 
 
 def printable(text: str) -> str:
@@ -147,7 +119,7 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def table(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str:
+def columns(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str:
     """Aligned columns, of which those numbered in `left` are flush left."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -1,26 +1,14 @@
 """The commands by which a person plays, and sees their results."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ludogen.cluster import api
+from ludogen.cluster.cli import options
 from ludogen.cluster.cli.dialogue import Dialogue
-from ludogen.cluster.cli.output import (
-    Result,
-    command,
-    command_line,
-    dialogue_out,
-    players_game_option,
-    table,
-    tell,
-    thinking_options,
-)
-
-if TYPE_CHECKING:
-    from ludogen.cluster.play.ending import Ending
-    from ludogen.cluster.play.scores import LadderScore, Scores
+from ludogen.cluster.cli.output import Result, columns, command, command_line, dialogue_out, tell
 
 _UNFINISHED = "The game is left unfinished, and is not logged."
 
@@ -30,12 +18,12 @@ _UNFINISHED = "The game is left unfinished, and is not logged."
     "play --game switch champion human aggressive"
 )
 @click.argument("players", nargs=-1, metavar="[PLAYER...]")
-@players_game_option
+@options.players_game
 @click.option("--seat", metavar="N|COLOUR", help="Yours, from 1. [default: the first]")
 @click.option("--seed", type=int, help="Fixes the dice, the deal and ties. [default: a new one]")
 @click.option("--stats", metavar="FILE", help="The ladder's file. [default: in your data folder]")
 @click.option("--brain", metavar="FILE", help="Crusher's brain. [default: in your data folder]")
-@thinking_options
+@options.thinking
 def play(players: tuple[str, ...], **arguments: Any) -> Result:
     """Play a game yourself, in the terminal.
 
@@ -58,7 +46,7 @@ def play(players: tuple[str, ...], **arguments: Any) -> Result:
     data = {"game": seating.game.spec, "players": seating.names, "finished": ending is not None}
     if ending is None:
         return Result(data, _UNFINISHED)
-    text = _describe_ending(ending, seating.game.name == "switch" or seating.game.seats > 2)
+    text = _describe_ending(ending, seating.display.always_ranks or seating.game.seats > 2)
     return Result(data | asdict(ending), text, status=1 if ending.problem else 0)
 
 
@@ -71,7 +59,7 @@ def scores(stats: str | None) -> Result:
     return Result(found, "\n\n".join([*_describe_log(found), ladder]) if found.log else ladder)
 
 
-def _describe_ending(ending: "Ending", with_scoreboard: bool) -> str:
+def _describe_ending(ending: "api.Ending", with_scoreboard: bool) -> str:
     lines = [ending.verdict, *ending.notes, *filter(None, [ending.problem])]
     if not with_scoreboard:
         return "\n".join(lines)
@@ -80,10 +68,10 @@ def _describe_ending(ending: "Ending", with_scoreboard: bool) -> str:
         for row in ending.scoreboard
     ]
     header = ("place", "seat", "style", "name" if any(row[-1] for row in rows) else "")
-    return "\n".join([table([header, *rows], left=(1, 2, 3)), "", *lines])
+    return "\n".join([columns([header, *rows], left=(1, 2, 3)), "", *lines])
 
 
-def _describe_log(found: "Scores") -> list[str]:
+def _describe_log(found: "api.Scores") -> list[str]:
     skipped = f"Lines of {found.log} that hold no game, and were skipped: {found.unreadable_lines}."
     warnings = [skipped] if found.unreadable_lines else []
     if not found.rivalries:
@@ -104,18 +92,15 @@ def _describe_log(found: "Scores") -> list[str]:
         for one in found.latest
     ]
     return [
-        table(totals, left=(0, 1)),
-        table([("latest", "game", "against", "result", "place"), *latest], left=range(4)),
+        columns(totals, left=(0, 1)),
+        columns([("latest", "game", "against", "result", "place"), *latest], left=range(4)),
         f"The games are in {found.log}",
         *warnings,
     ]
 
 
-def _describe_ladder(ladder: "LadderScore") -> str:
+def _describe_ladder(ladder: "api.LadderScore") -> str:
     recent = f" Latest at this level: {' '.join(ladder.recent)}." if ladder.recent else ""
     return (
         f"Checkers ladder: level {ladder.level}, {ladder.wins} won, {ladder.losses} lost.{recent}"
     )
-
-
-COMMANDS = [play, scores]

@@ -8,7 +8,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from ludogen.agents.evolution.registry import has_title_test
+from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.cli.output import command_line, tell
 from ludogen.cluster.store.reports import GenerationReport, RunStatus
 
@@ -21,9 +21,9 @@ def progress_bar() -> Iterator[ShowProgress]:
     console = Console(stderr=True)
     label = TextColumn("{task.description}", markup=False)
     left = TextColumn("{task.fields[left]}")
-    columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), left)
+    parts = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), left)
     bar = Progress(
-        *columns, console=console, transient=True, refresh_per_second=4, speed_estimate_period=3600
+        *parts, console=console, transient=True, refresh_per_second=4, speed_estimate_period=3600
     )
     task = bar.add_task("", total=None, left="")
 
@@ -61,11 +61,11 @@ class RunDisplay:
         speed = (report.games - self._games) / max(report.seconds - self._seconds, 1e-9)
         self._games, self._seconds = report.games, report.seconds
         assert self.run is not None
-        is_crowned = report.new_champion and has_title_test(self.run.recipe)
+        is_promoted = report.new_champion and recipe_class(self.run.recipe).gates_champions
         tell(
             f"generation {report.generation:>3}  best {report.best:6.1%}  "
             f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
-            f"{speed:>9,.0f} games/s{'  new champion' if is_crowned else ''}"
+            f"{speed:>9,.0f} games/s{'  new champion' if is_promoted else ''}"
         )
         share = self._share_done(report.generation)
         label = f"Generation {report.generation + 1}" if share < 1 else "Measuring the champion"

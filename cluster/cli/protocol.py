@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from ludogen.cluster.api.positions import Engine
-from ludogen.games.errors import InputError, shown
-from ludogen.games.files import MEBIBYTE, decode
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.files import MEBIBYTE
+from ludogen.games.core.text import decode
 
 MAX_REQUEST_BYTES = MEBIBYTE
 

@@ -1,24 +1,26 @@
 """The commands that serve a stored run of any kind."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli.evolution import population_table, run_options
-from ludogen.cluster.cli.output import (
-    Result,
-    address_option,
-    command,
-    describe,
-    results_option,
-    table,
-)
+from ludogen.cluster.cli import options
+from ludogen.cluster.cli.brains import follow_training
+from ludogen.cluster.cli.evolution import follow_evolution, population_table, run_options
+from ludogen.cluster.cli.matches import follow_contest
+from ludogen.cluster.cli.output import Result, columns, command, describe
 
 _NOBODY_YET = "No generation has finished yet."
+_FOLLOWERS: dict[str, Callable[..., Result]] = {
+    "evolution": follow_evolution,
+    "tournament": follow_contest,
+    "match": follow_contest,
+    "brain": follow_training,
+}
 
 
 @command("resume runs/ewn-1 --minutes 30")
@@ -33,29 +35,29 @@ _NOBODY_YET = "No generation has finished yet."
     "--engine", "engines", multiple=True, metavar="COMMAND", help="Let it start this engine."
 )
 @click.option("--record", metavar="FILE", help="Go on writing its recorded games to this file.")
-@results_option
+@options.results
 @run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""
-    from ludogen.cluster.runtime.host import open_host
+    from ludogen.cluster.session.host import open_host
     from ludogen.cluster.store.folder import RunFolder
-    from ludogen.cluster.store.kinds import KINDS, kind_of
+    from ludogen.cluster.store.kinds import kind_of
 
     with open_host(arguments["address"]) as host:
         # Settings can name a cluster too, and only an evolution takes any.
         has_settings = arguments["config"] or arguments["assignments"]
         kind = "evolution" if has_settings else host.call(kind_of, RunFolder(Path(folder)))
-        return resolve_name(KINDS[kind].follow)(api.resume, folder, arguments)
+        return _FOLLOWERS[kind](api.resume, folder, arguments)
 
 
 @command("status runs/ewn-1 --population")
 @click.argument("folder", metavar="DIR")
 @click.option("--population", is_flag=True, help="Also list the individuals, best first.")
 @click.option("--generation", type=int, help="List those of this generation, not the latest.")
-@address_option
+@options.address
 def status(folder: str, population: bool, generation: int | None, address: str | None) -> Result:
     """Show a live or ended run."""
-    from ludogen.cluster.runtime.host import open_host
+    from ludogen.cluster.session.host import open_host
 
     with open_host(address):
         run = api.status(folder)
@@ -69,7 +71,7 @@ def status(folder: str, population: bool, generation: int | None, address: str |
 @command("stop runs/ewn-1")
 @click.argument("folder", metavar="DIR")
 @click.option("--now", is_flag=True, help="Drop the work under way, and measure no champion.")
-@address_option
+@options.address
 def stop(folder: str, now: bool, address: str | None) -> Result:
     """End a run cleanly, after the generation that it is playing."""
     run = api.stop(folder, now=now, address=address)
@@ -78,7 +80,7 @@ def stop(folder: str, now: bool, address: str | None) -> Result:
 
 @command("runs --address ray://head:10001")
 @click.argument("folder", required=False, metavar="[FOLDER]")
-@address_option
+@options.address
 def runs(folder: str | None, address: str | None) -> Result:
     """List the runs in a folder: by default the working one, or the cluster's."""
     found = api.find_runs(folder, address=address)
@@ -94,13 +96,13 @@ def runs(folder: str | None, address: str | None) -> Result:
         for one in found
     ]
     header = ("folder", "kind", "game", "state", "generation", "games")
-    text = table([header, *rows], left=range(4)) if rows else "There are no runs."
+    text = columns([header, *rows], left=range(4)) if rows else "There are no runs."
     return Result({"runs": found}, text)
 
 
 @command("logs runs/ewn-1")
 @click.argument("folder", metavar="DIR")
-@address_option
+@options.address
 def logs(folder: str, address: str | None) -> Result:
     """Show a run's log: its starts and ends, what it lost, and why it failed."""
     lines = api.logs(folder, address=address)
@@ -110,7 +112,7 @@ def logs(folder: str, address: str | None) -> Result:
 @command("fetch runs/ewn-1 copy --address ray://head:10001")
 @click.argument("folder", metavar="DIR")
 @click.argument("local", metavar="LOCAL")
-@address_option
+@options.address
 def fetch(folder: str, local: str, address: str | None) -> Result:
     """Copy a live or ended run into a new local folder, where it can be resumed."""
     copy = api.fetch(folder, local, address=address)
@@ -127,11 +129,8 @@ def fetch(folder: str, local: str, address: str | None) -> Result:
 @click.option("--game", metavar="FILE.py", help="Your own game's file, for --individual.")
 @click.option("--results", metavar="FILE", help="Write a tournament's standings: .csv or .json.")
 @click.option("--record", metavar="FILE", help="Write the games that a tournament has recorded.")
-@address_option
+@options.address
 def export(folder: str, **arguments: Any) -> Result:
     """Write new files from a live or ended run."""
     written = api.export(folder, **arguments)
-    return Result(written, table(written.items(), left=(0, 1)))
-
-
-COMMANDS = [resume, status, stop, runs, logs, fetch, export]
+    return Result(written, columns(written.items(), left=(0, 1)))

@@ -1,6 +1,6 @@
 """The results of matches and tournaments as text."""
 
-from ludogen.cluster.cli.output import percent, table
+from ludogen.cluster.cli.output import columns, percent
 from ludogen.cluster.store.results import (
     MatchResult,
     PlayerResult,
@@ -43,7 +43,7 @@ def _match_parts(result: MatchResult) -> list[str]:
         )
     if result.sprt and result.llr is not None and result.verdict:
         lines.append(describe_test(result.sprt, result.llr, result.verdict))
-    return [table([("player", *_COUNTS), *rows]), "\n".join(lines)]
+    return [columns([("player", *_COUNTS), *rows]), "\n".join(lines)]
 
 
 def _tournament_parts(result: TournamentResult) -> list[str]:
@@ -55,7 +55,7 @@ def _tournament_parts(result: TournamentResult) -> list[str]:
     notes = ["Intervals are 95%. Elo is from the players' mean, and the lead is over the next."]
     if any(one.unbounded for one in players):
         notes.append("* It took every point, or none, so it may be any distance further out.")
-    standings = table([("", "player", "Elo", "lead", *_COUNTS), *rows], left=(1,))
+    standings = columns([("", "player", "Elo", "lead", *_COUNTS), *rows], left=(1,))
     return [standings, "\n".join(notes), _cross_table(result)]
 
 
@@ -67,7 +67,7 @@ def _cross_table(result: TournamentResult) -> str:
         (rank, one.name, *("-" if score is None else f"{100 * score:.1f}" for score in scores))
         for rank, one, scores in zip(ranks, result.players, result.cross_table, strict=True)
     ]
-    return table([("", "score in % against", *ranks), *rows], left=(1,))
+    return columns([("", "score in % against", *ranks), *rows], left=(1,))
 
 
 def _forfeits(result: MatchResult | TournamentResult) -> str:

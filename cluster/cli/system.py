@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli.output import Result, address_option, command, table, tell
+from ludogen.cluster.cli import options
+from ludogen.cluster.cli.output import Result, columns, command, tell
 
 
 @command("list --game checkers", name="list")
@@ -22,13 +23,13 @@ def list_all(game: str | None) -> Result:
 
 
 @command("doctor")
-@address_option
+@options.address
 def doctor(address: str | None) -> Result:
     """Test Ray, each node and each OpenCL device, and say how to mend what fails."""
     tell("Testing Ray, the kernels and OpenCL. This can take half a minute.")
     findings = api.doctor(address)
     is_well = all(finding.state != "failed" for finding in findings)
-    text = table(((one.state, one.subject, one.detail) for one in findings), left=(0, 1, 2))
+    text = columns(((one.state, one.subject, one.detail) for one in findings), left=(0, 1, 2))
     return Result({"ok": is_well, "findings": findings}, text, status=0 if is_well else 1)
 
 
@@ -43,6 +44,3 @@ def _describe_entry(entry: dict[str, Any]) -> str:
         sizes = ", ".join(f"{name} ({size})" for name, size in inputs.items())
         lines.append(f"      Network inputs: {sizes}")
     return "\n".join(lines)
-
-
-COMMANDS = [list_all, doctor]

@@ -17,7 +17,7 @@ from ludogen.cluster.dashboard.guards import Guard, add_headers
 from ludogen.cluster.dashboard.plotly_bundle import script_path
 from ludogen.cluster.dashboard.routes import MAX_REQUEST_BYTES, Arguments, Download, Route
 from ludogen.cluster.dashboard.site import Site
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.core.errors import InputError, LudogenError
 
 ROUTES = [*runs.ROUTES, *viewer.ROUTES, *tournaments.ROUTES, *cluster.ROUTES, *play.ROUTES]
 
@@ -35,10 +35,10 @@ def make_app(site: Site, guard: Guard) -> web.Application:
     app.on_response_prepare.append(add_headers)
     for address, file in _files().items():
         app.router.add_get(address, _file_handler(file))
-    desk = _Desk(site)
-    app.on_cleanup.append(desk.close)
+    requests = _RequestPool(site)
+    app.on_cleanup.append(requests.close)
     for route in ROUTES:
-        app.router.add_route(route.method, route.path, desk.handler(route))
+        app.router.add_route(route.method, route.path, requests.handler(route))
     return app
 
 
@@ -61,7 +61,7 @@ def _file_handler(file: Path) -> Handler:
     return handle
 
 
-class _Desk:
+class _RequestPool:
     """Answers a few requests at once, lets a few more wait, and turns the rest away."""
 
     def __init__(self, site: Site) -> None:

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
-from ludogen.cluster.api.finding import run_folders
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import Site
-from ludogen.cluster.runtime.host import Host
-from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.driver.finding import run_folders
+from ludogen.cluster.session.host import Host
+from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.games.errors import InputError, LudogenError, shown
+from ludogen.games.core.errors import InputError, LudogenError, shown
 
 R = TypeVar("R")
 
@@ -79,20 +79,20 @@ class _Link:
         self._exits = contextlib.ExitStack()
         self._host: Host | None = None
         # A Ray session must end in the thread in which it began.
-        self._keeper = ThreadPoolExecutor(1, "dashboard-link")
+        self._thread = ThreadPoolExecutor(1, "dashboard-link")
 
     def use(self, action: Callable[[Host], R]) -> R:
-        host = self._host or self._keeper.submit(self._connect).result()
+        host = self._host or self._thread.submit(self._connect).result()
         try:
             return action(host)
         except LudogenError as error:
             if not isinstance(error, InputError):
-                self._keeper.submit(self._disconnect, host)
+                self._thread.submit(self._disconnect, host)
             raise
 
     def close(self) -> None:
-        self._keeper.submit(self._exits.close)
-        self._keeper.shutdown()
+        self._thread.submit(self._exits.close)
+        self._thread.shutdown()
 
     def _connect(self) -> Host:
         if self._host is None:

@@ -10,7 +10,7 @@ from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.guards import is_loopback
 from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
-from ludogen.cluster.runtime.placement import Placement
+from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.figures import read_figures
 from ludogen.cluster.store.folder import RunFolder
 

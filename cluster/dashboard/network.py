@@ -1,48 +1,58 @@
 """One network as the viewer shows it: its parts, and what it makes of any inputs."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from ludogen.agents.networks import reference
-from ludogen.agents.networks.encoding import Encoding, SparseEncoding, TreeEncoding
+from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.evaluator import Bank
-from ludogen.agents.networks.genome import BINARY, UNARY, Shape, split
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.networks.sparse import BIASES, OUTPUTS
-from ludogen.cluster.dashboard.fact_maps import board_maps, other_groups
-from ludogen.cluster.dashboard.routes import Arguments, View
-from ludogen.games.errors import InputError
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import BIASES, OUTPUTS
+from ludogen.agents.networks.tree import reference
+from ludogen.agents.networks.tree.architecture import TreeArchitecture
+from ludogen.agents.networks.tree.genome import BINARY, UNARY, Shape, split
+from ludogen.cluster.dashboard.routes import Arguments
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array
+from ludogen.games.display.board import View, display_of
 from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array
 from ludogen.games.position import Position
 
 
 @dataclass(frozen=True)
-class Network:
-    encoding: Any
+class Network(ABC):
+    architecture: Architecture
     genome: Array
+
+    @abstractmethod
+    def describe(self) -> View: ...
+
+    @abstractmethod
+    def see(self, position: Position, seat: int) -> View: ...
+
+    @abstractmethod
+    def respond(self, given: Arguments) -> View: ...
 
     @cached_property
     def _bank(self) -> Bank:
-        return self.encoding.compile([self.genome])
+        return self.architecture.compile([self.genome])
 
     def outputs(self, features: Array) -> Array:
         """[position, output], from the kernel that plays the games."""
-        return CpuEvaluator().evaluate(self._bank, np.zeros(len(features), np.int64), features)
+        return self._bank.evaluate(np.zeros(len(features), np.int64), features)
 
     def features(self, positions: list[Position], seat: int) -> Array:
         states = np.stack([position.state for position in positions])
-        return self.encoding.features(states, np.full(len(states), seat, np.int64))
+        return self.architecture.features(states, np.full(len(states), seat, np.int64))
 
 
 class TreeNetwork(Network):
-    encoding: TreeEncoding
+    architecture: TreeArchitecture
 
     def describe(self) -> View:
-        shape, sizes = Shape.of(self.genome), self.encoding.game.feature_sets
+        shape, sizes = Shape.of(self.genome), self.architecture.game.feature_sets
         links, operations = split(self.genome, shape)
         return {
             "kind": "tree",
@@ -52,7 +62,7 @@ class TreeNetwork(Network):
             "operations": [BINARY[operation] for operation in operations],
             "inputs": [
                 f"{name} {index + 1}"
-                for name in self.encoding.feature_sets
+                for name in self.architecture.feature_sets
                 for index in range(sizes[name])
             ],
         }
@@ -62,8 +72,10 @@ class TreeNetwork(Network):
 
     def respond(self, given: Arguments) -> View:
         inputs = given.integers("inputs", -FULL_SCALE, FULL_SCALE)
-        if len(inputs) != self.encoding.inputs:
-            raise InputError(f"This network has {self.encoding.inputs} inputs, not {len(inputs)}.")
+        if len(inputs) != self.architecture.inputs:
+            raise InputError(
+                f"This network has {self.architecture.inputs} inputs, not {len(inputs)}."
+            )
         return {
             "outputs": self.outputs(np.array([inputs], np.int16))[0],
             # The kernel tells only the last layer.
@@ -72,21 +84,21 @@ class TreeNetwork(Network):
 
 
 class SparseNetwork(Network):
-    encoding: SparseEncoding
+    architecture: SparseArchitecture
 
     def describe(self) -> View:
-        facts = self.encoding.game.sparse_inputs
+        facts = self.architecture.game.sparse_inputs
         return {"kind": "sparse", "facts": facts, "unit_weights": self.genome[OUTPUTS]}
 
     def see(self, position: Position, seat: int) -> View:
         count, *facts = self.features([position], seat)[0].tolist()
-        maps = board_maps(position, seat)
-        groups = other_groups(position.game, maps)
-        return {"inputs": facts[:count], "maps": maps, "groups": groups}
+        display = display_of(position.game)
+        maps = display.fact_maps(position, seat)
+        return {"inputs": facts[:count], "maps": maps, "groups": display.fact_groups(maps)}
 
     def respond(self, given: Arguments) -> View:
         """`heat` is each fact's effect on the output, or its weight into the hidden `unit`."""
-        game = self.encoding.game
+        game = self.architecture.game
         active = given.integers("inputs", 0, game.sparse_inputs - 1)
         unit = given.integer("unit", None, high=self.genome.shape[1] - 1)
         if len(active) > game.max_active:
@@ -99,7 +111,7 @@ class SparseNetwork(Network):
 
     def _effects(self, active: list[int], output: int) -> Array:
         """[fact]: the output with it, less the output without it."""
-        facts = self.encoding.game.sparse_inputs
+        facts = self.architecture.game.sparse_inputs
         rows = np.tile(np.array([len(active) + 1, *active, 0], np.int16), (facts, 1))
         rows[:, -1], signs = np.arange(facts), np.ones(facts, np.int64)
         for index, fact in enumerate(active):
@@ -108,6 +120,11 @@ class SparseNetwork(Network):
         return signs * (self.outputs(rows)[:, 0] - output)
 
 
-def network_of(encoding: Encoding, genome: Array) -> TreeNetwork | SparseNetwork:
-    encoding.check(genome)
-    return (TreeNetwork if isinstance(encoding, TreeEncoding) else SparseNetwork)(encoding, genome)
+_VIEWERS: dict[str, type[Network]] = {"tree": TreeNetwork, "sparse": SparseNetwork}
+
+
+def network_of(architecture: Architecture, genome: Array) -> Network:
+    architecture.check(genome)
+    if architecture.kind not in _VIEWERS:
+        raise InputError(f"The dashboard cannot draw a {architecture.kind} network.")
+    return _VIEWERS[architecture.kind](architecture, genome)

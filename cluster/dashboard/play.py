@@ -8,20 +8,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ludogen.cluster.api import playing
+from ludogen.agents.analysis.opinion import Thinker
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.cluster.dashboard.play_menu import RUN, offers, opponent
 from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
-from ludogen.cluster.play.home import Home
+from ludogen.cluster.play.data_folder import DataFolder
+from ludogen.cluster.play.scores import all_scores
 from ludogen.cluster.play.seating import HUMAN, seat_players
 from ludogen.cluster.play.sitting import Sitting
-from ludogen.cluster.play.thinking import LoneThinker
-from ludogen.games.errors import InputError, shown
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.display.board import View
 
 MOST_GAMES, MOST_STORY_LINES, MOST_MOVES_AT_ONCE = 16, 200, 200
-
-View = dict[str, Any]
 
 
 @dataclass
@@ -63,12 +62,12 @@ def menu(site: Site, given: Arguments) -> list[View]:
 
 
 def scores(site: Site, given: Arguments) -> Any:
-    return playing.scores()
+    return all_scores(DataFolder())
 
 
 def start(site: Site, given: Arguments) -> View:
     """`seat1`, `seat2` and so on are each `human`, or an opponent from the menu."""
-    spec, home = given.text("game"), Home()
+    spec, data = given.text("game"), DataFolder()
     named = [given.text(name) for name in given.values if name.startswith("seat")]
     offer = offers(site, [choice.removeprefix(RUN) for choice in named[:8]]).get(spec)
     if offer is None:
@@ -77,7 +76,7 @@ def start(site: Site, given: Arguments) -> View:
     if HUMAN not in seats.values():
         raise InputError(f"One seat should be {HUMAN}.")
     players = [one if one == HUMAN else opponent(site, offer, one) for one in seats.values()]
-    sitting = Sitting(seat_players(offer.game, players, home), home, LoneThinker())
+    sitting = Sitting(seat_players(offer.game, players, data), data, Thinker())
     game = _Game(secrets.token_urlsafe(12), sitting, {"game": spec, **seats})
     site.part(_OpenGames).add(game)
     return _view(game)

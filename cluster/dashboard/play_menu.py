@@ -1,55 +1,22 @@
-"""The games and opponents that the Play view offers. A request can only pick from these.
-
-Every built-in opponent here thinks for about a second at most.
-"""
+"""The games and opponents that the Play view offers. A request can only pick from these."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ludogen.agents.players.kinds import CHAMPION
-from ludogen.agents.players.registry import Entrant, resolve_player
+from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.site import Site
-from ludogen.cluster.play.ladder import HIGHEST, LOWEST
-from ludogen.cluster.play.seating import DIFFICULTIES, LADDER, default_opponents
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
-from ludogen.games.errors import InputError, LudogenError, shown
+from ludogen.games.core.errors import InputError, LudogenError, shown
+from ludogen.games.core.spec import format_spec, parse_spec
+from ludogen.games.display.board import display_of
 from ludogen.games.interface import Game
-from ludogen.games.registry import game_class, load_game
-from ludogen.games.seats import seat_names
-from ludogen.games.spec import format_spec, parse_spec
+from ludogen.games.registry import BUILT_IN, load_game
 
 MOST_RUNS = 100
 RUN = "run:"
 """What the name of a run's champion starts with."""
-
-_VARIANTS = {
-    "ewn": "Standard",
-    "ewn:variant=black-hole": "Black hole",
-    "ewn:variant=backward-capture": "Backward capture",
-    "checkers": "English draughts",
-    **{f"crusher:size={size}": f"Size {size}" for size in (3, 2, 4, 5)},
-    **{f"crusher:size={size},rules=classic": f"Size {size}, classic rules" for size in (3, 4, 5)},
-    **{
-        f"switch:players={seats},rules={rules}": f"{seats} players, {rules} rules"
-        for rules in ("basic", "house")
-        for seats in (2, 3, 4)
-    },
-}
-_ROLLOUTS = ["mc:rollouts=100", "mc:rollouts=1000"]
-_OPPONENTS = {
-    "ewn": [CHAMPION, "simple", *(f"race:depth={depth}" for depth in (1, 3, 5)), *_ROLLOUTS],
-    "checkers": [
-        LADDER,
-        CHAMPION,
-        *(f"level:n={level}" for level in range(LOWEST, HIGHEST + 1)),
-        "search:depth=6",
-        *_ROLLOUTS,
-    ],
-    "crusher": [*DIFFICULTIES, CHAMPION, "search:depth=3", _ROLLOUTS[0]],
-    "switch": ["aggressive", "unaggressive", CHAMPION, *_ROLLOUTS],
-}
 
 
 @dataclass(frozen=True)
@@ -59,12 +26,13 @@ class Offer:
     opponents: list[str]
 
     def view(self) -> dict[str, object]:
-        liked = [str(one) for one in default_opponents(self.game) if one in self.opponents]
+        display = display_of(self.game)
+        liked = [one for one in display.default_opponents if one in self.opponents]
         return {
             "spec": self.game.spec,
             "name": self.game.name,
             "title": self.title,
-            "seats": seat_names(self.game),
+            "seats": display.seat_names,
             "opponents": self.opponents,
             "defaults": liked or self.opponents[:1],
         }
@@ -72,10 +40,12 @@ class Offer:
 
 def offers(site: Site, wanted_runs: Sequence[str]) -> dict[str, Offer]:
     """By the game's spec. Of very many runs, only the last in the list and the wanted ones."""
-    built_in = [(load_game(spec), title) for spec, title in _VARIANTS.items()]
-    found = {game.spec: Offer(game, title, _built_in_opponents(game)) for game, title in built_in}
-    for game in site.games:
-        found.setdefault(game.spec, Offer(game, game.spec, _generic_opponents(game)))
+    variants = (one for name in BUILT_IN for one in display_of(load_game(name)).variants.items())
+    titles = {load_game(spec): title for spec, title in variants}
+    found = {
+        game.spec: Offer(game, titles.get(game, game.spec), [*display_of(game).opponents, "random"])
+        for game in [*titles, *site.games]
+    }
     kinds = {offer.game.name: type(offer.game) for offer in found.values()}
     catalogue = site.part(Catalogue)
     runs = catalogue.runs()
@@ -98,17 +68,6 @@ def opponent(site: Site, offer: Offer, choice: str) -> str | Entrant:
     return catalogue.call(_champion, catalogue.runs()[choice.removeprefix(RUN)], offer.game)
 
 
-def _built_in_opponents(game: Game) -> list[str]:
-    # The shipped champion's inputs are the cells of the usual board.
-    fits = game.name != "crusher" or game == game_class("crusher")()
-    return [*(one for one in _OPPONENTS[game.name] if one != CHAMPION or fits), "random"]
-
-
-def _generic_opponents(game: Game) -> list[str]:
-    depths = () if game.has_secrets else (1, 2, 3)
-    return [*(f"search:depth={depth}" for depth in depths), _ROLLOUTS[0], "random"]
-
-
 def _variant(kinds: dict[str, type[Game]], spec: str) -> Game | None:
     """Only of a game that is loaded already, so that a run cannot bring in code."""
     try:
@@ -126,7 +85,7 @@ def _games_of(folders: list[RunFolder]) -> list[str]:
 def _game_of(folder: RunFolder) -> str:
     try:
         with RunReader(folder) as reader:
-            return str(reader.fact("game")["spec"])
+            return str(reader.meta("game")["spec"])
     except LudogenError:
         return ""
 

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ludogen.cluster.dashboard.site import Site
-from ludogen.games.errors import InputError, shown
-
-View = dict[str, Any]
-"""A JSON object for the page."""
+from ludogen.games.core.errors import InputError, shown
 
 MAX_REQUEST_BYTES = 256 * 1024
 _REQUIRED: Any = object()

@@ -5,16 +5,17 @@ import zipfile
 from pathlib import Path
 
 from ludogen.agents.brain import files as brain_files
-from ludogen.agents.networks.champion import MAX_BYTES
-from ludogen.agents.run_format import CHAMPION_NAME
+from ludogen.agents.players.champion_file import MAX_BYTES
 from ludogen.cluster.dashboard.catalogue import Catalogue
-from ludogen.cluster.dashboard.routes import Arguments, Download, Route, View
+from ludogen.cluster.dashboard.routes import Arguments, Download, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.dashboard.summaries import MOST_RUNS, page_of_summaries, summary_of
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
-from ludogen.games.errors import InputError
-from ludogen.games.files import MEBIBYTE, read_bytes
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import MEBIBYTE, read_bytes
+from ludogen.games.core.formats import CHAMPION_NAME
+from ludogen.games.display.board import View
 
 MOST_POINTS, MOST_INDIVIDUALS, MOST_ANCESTORS = 400, 100, 50
 _LARGEST_RUN_WITH_BRAIN = 512 * MEBIBYTE

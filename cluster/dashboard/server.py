@@ -15,7 +15,7 @@ from aiohttp import web
 from ludogen.cluster.dashboard.app import make_app
 from ludogen.cluster.dashboard.guards import Guard, is_loopback
 from ludogen.cluster.dashboard.site import Site
-from ludogen.games.errors import InputError, shown
+from ludogen.games.core.errors import InputError, shown
 
 DEFAULT_PORTS = range(8470, 8490)
 TOKEN_VARIABLE = "LUDOGEN_DASHBOARD_TOKEN"

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import naming
+from ludogen.games.core.spec import parse_spec
 from ludogen.games.interface import Game
 from ludogen.games.registry import identity_of, restore_game
-from ludogen.games.spec import parse_spec
 
 T = TypeVar("T")
 
@@ -33,13 +33,11 @@ class Site:
 
     def restore_game(self, identity: Mapping[str, Any], purpose: str) -> Game:
         """A stored game. No file is read for it, so one that was edited since cannot run."""
-        try:
+        with naming(f"Cannot {purpose}"):
             for game in self.games:
                 if identity.get("hash", "") == identity_of(game).get("hash"):
                     return game.checked(parse_spec(identity["spec"])[1], f"Game {game.name}")
             return restore_game(identity)
-        except InputError as error:
-            raise InputError(f"Cannot {purpose}: {error}") from None
 
     def close(self) -> None:
         self._closers.close()

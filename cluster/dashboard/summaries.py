@@ -6,20 +6,22 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ludogen.cluster.dashboard.routes import View
+from cachetools import LRUCache
+
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import open_run
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import RunStatus
 from ludogen.cluster.store.tournaments import TournamentReader
-from ludogen.games.errors import LudogenError
+from ludogen.games.core.errors import LudogenError
+from ludogen.games.display.board import View
 
 MOST_RUNS = 50
 _RECENT_GENERATIONS = 10
 _LISTED = ("folder", "state", "game", "games", "error", "game_limit")
 
-_rated: dict[Path, tuple[Any, Any]] = {}
+_rated: LRUCache[Path, tuple[Any, Any]] = LRUCache(2 * MOST_RUNS)
 _rating = threading.Lock()
 
 
@@ -33,7 +35,7 @@ def summary_of(folder: RunFolder) -> View:
     is_driven = folder.is_driven()
     try:
         with open_run(folder) as reader, reader.snapshot():
-            kind, (status, pace) = reader.fact("kind"), status_and_pace(folder, reader, is_driven)
+            kind, (status, pace) = reader.meta("kind"), status_and_pace(folder, reader, is_driven)
     except LudogenError as error:
         return {"folder": str(folder.path), "state": "unreadable", "error": str(error)}
     fields = vars(status)
@@ -58,12 +60,10 @@ def status_and_pace(folder: RunFolder, reader: Reader, is_driven: bool) -> tuple
 
 def _ratings(folder: RunFolder, reader: TournamentReader, is_driven: bool) -> Any:
     """Fitting a large field takes seconds, so it is done once for each change of the results."""
-    stamp = (reader.fact("totals"), reader.fact("deals"), reader.state(is_driven))
+    stamp = (reader.meta("totals"), reader.meta("deals"), reader.state(is_driven))
     with _rating:
-        known, status = _rated.pop(folder.path, (None, None))
-        _rated[folder.path] = stamp, status if known == stamp else reader.status(is_driven)
-        if len(_rated) > 2 * MOST_RUNS:
-            del _rated[next(iter(_rated))]
+        if _rated.get(folder.path, [None])[0] != stamp:
+            _rated[folder.path] = stamp, reader.status(is_driven)
         return _rated[folder.path][1]
 
 
@@ -75,7 +75,7 @@ def _evolution_pace(reader: RunReader, status: RunStatus) -> View:
     spent, ends = status.seconds - seconds, []
     if status.generation_limit and spent:
         ends.append((status.generation_limit - now) * spent / (now - since))
-    if deadline := reader.fact("deadline"):
+    if deadline := reader.meta("deadline"):
         ends.append(deadline - time.time())
     return {
         "rate": (status.games - games) / spent if spent else None,

@@ -5,15 +5,16 @@ from typing import Any
 
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.cluster.dashboard.catalogue import Catalogue
-from ludogen.cluster.dashboard.routes import Arguments, Route, View
+from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.dashboard.summaries import status_and_pace
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.tournaments import TournamentReader
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
+from ludogen.games.display.board import View
 from ludogen.games.interface import CHANCE
-from ludogen.games.record import Record
-from ludogen.games.record_json import json_reader
+from ludogen.games.records.jsonl import json_reader
+from ludogen.games.records.record import Record
 
 MOST_CROSSED, MOST_TABLES, MOST_FRAMES = 32, 100, 100
 
@@ -57,7 +58,7 @@ def _results(folder: RunFolder, after: int) -> View:
 
 
 def _samples(reader: TournamentReader, table: int) -> tuple[Any, list[str]]:
-    return reader.fact("game"), reader.samples(table)
+    return reader.meta("game"), reader.samples(table)
 
 
 def _frames(record: Record, start: int) -> tuple[list[View], int]:

@@ -2,23 +2,24 @@
 
 import hashlib
 import threading
-from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.cluster.dashboard.catalogue import Catalogue
-from ludogen.cluster.dashboard.network import Network, SparseNetwork, TreeNetwork, network_of
-from ludogen.cluster.dashboard.routes import Arguments, Route, View
+from ludogen.cluster.dashboard.network import Network, network_of
+from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.store.reader import RunReader
-from ludogen.games.errors import InputError
-from ludogen.games.interface import CHANCE, move_slot
-from ludogen.games.jit import Array
-from ludogen.games.position import Position
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array
+from ludogen.games.display.board import View
+from ludogen.games.interface import move_slot
+from ludogen.games.position import Position, let_chance_act
 from ludogen.games.rng import Stream, key_for
 
 _MOST_KEPT, _FEWEST_PLIES, _MOST_PLIES = 16, 4, 12
@@ -26,26 +27,24 @@ _EXPLORING = 4
 """One move in this many is random on the way to a sample position, so that the samples differ."""
 
 
-class _Shelf:
+class _RecentNetworks:
     """The networks that were looked at last. A live run forgets a genome within a generation."""
 
     def __init__(self, site: Site) -> None:
-        self._networks: OrderedDict[str, TreeNetwork | SparseNetwork] = OrderedDict()
+        self._networks: LRUCache[str, Network] = LRUCache(_MOST_KEPT)
         self._lock = threading.Lock()
 
-    def put(self, network: TreeNetwork | SparseNetwork) -> str:
-        identity = f"{network.encoding.game.spec} {network.encoding.describe()}".encode()
+    def put(self, network: Network) -> str:
+        identity = f"{network.architecture.game.spec} {network.architecture.describe()}".encode()
         key = hashlib.sha256(identity + network.genome.tobytes()).hexdigest()
         with self._lock:
             self._networks[key] = network
-            self._networks.move_to_end(key)
-            if len(self._networks) > _MOST_KEPT:
-                self._networks.popitem(last=False)
         return key
 
-    def get(self, given: Arguments) -> TreeNetwork | SparseNetwork:
-        if found := self._networks.get(given.text("network")):
-            return found
+    def get(self, given: Arguments) -> Network:
+        with self._lock:
+            if found := self._networks.get(given.text("network")):
+                return found
         raise InputError("The dashboard no longer holds this network. Load the page again.")
 
 
@@ -60,30 +59,32 @@ class _Choice:
 
 def open_network(site: Site, given: Arguments) -> View:
     asked = given.integer("id", None)
-    facts, genome, about = site.part(Catalogue).read(given, RunReader, _stored, asked)
-    game = site.restore_game(facts["game"], "show this network")
-    recipe = recipe_class(facts["settings"]["recipe"])
-    settings = recipe.settings_class.checked(facts["settings"], "The run's settings")
-    network = network_of(recipe(settings, game, {}).encoding, genome)
-    key = site.part(_Shelf).put(network)
-    return {**network.describe(), **about, "output": network.encoding.output, "key": key}
+    metadata, genome, about = site.part(Catalogue).read(given, RunReader, _stored, asked)
+    game = site.restore_game(metadata["game"], "show this network")
+    recipe = recipe_class(metadata["settings"]["recipe"])
+    settings = recipe.settings_class.checked(metadata["settings"], "The run's settings")
+    network = network_of(recipe(settings, game, {}).architecture, genome)
+    key = site.part(_RecentNetworks).put(network)
+    output = "policy" if network.architecture.is_policy else "value"
+    return {**network.describe(), **about, "output": output, "key": key}
 
 
 def respond(site: Site, given: Arguments) -> View:
-    return site.part(_Shelf).get(given).respond(given)
+    return site.part(_RecentNetworks).get(given).respond(given)
 
 
 def look_at_position(site: Site, given: Arguments) -> View:
     """The network's inputs for one of a position's moves, by default its favourite."""
-    network, luck = site.part(_Shelf).get(given), Stream(given.integer("seed", 0), "viewer")
+    network = site.part(_RecentNetworks).get(given)
+    luck = Stream(given.integer("seed", 0), "viewer")
     if text := given.text("position", None):
-        position = _after_chance(Position.parse(network.encoding.game, text), luck)
+        position = _after_chance(Position.parse(network.architecture.game, text), luck)
     else:
         position = _sample_position(network, given.integer("seed"), luck)
     seat, choices = position.turn, _choices(network, position)
     move = position.parse_move(name) if (name := given.text("move", None)) else choices[0].move
     chosen = next(choice for choice in choices if choice.move == move)
-    seen = position if network.encoding.output == "policy" else chosen.after
+    seen = position if network.architecture.is_policy else chosen.after
     following = _after_chance(chosen.after.copy(), luck)
     return {
         **network.see(seen, seat),
@@ -104,7 +105,7 @@ def _stored(reader: RunReader, id: int | None) -> tuple[dict[str, Any], Array, V
         raise InputError("The run has not completed a generation yet.")
     id = latest.champion if id is None else id
     about = {"id": id, "champion": latest.champion, "generation": latest.generation}
-    return {name: reader.fact(name) for name in ("game", "settings")}, reader.genome(id), about
+    return {name: reader.meta(name) for name in ("game", "settings")}, reader.genome(id), about
 
 
 def _choices(network: Network, position: Position) -> list[_Choice]:
@@ -115,7 +116,7 @@ def _choices(network: Network, position: Position) -> list[_Choice]:
     afters = [position.copy() for _ in moves]
     for after, move in zip(afters, moves, strict=True):
         after.play(move)
-    if network.encoding.output == "policy":
+    if network.architecture.is_policy:
         slots = [move_slot(game.rules, position.state, move) for move in moves]
         outputs = network.outputs(network.features([position], seat))[0, slots]
         places: list[int | None] = [None] * len(moves)
@@ -135,7 +136,9 @@ def _worth(choice: _Choice) -> float:
 
 def _sample_position(network: Network, seed: int, luck: Stream) -> Position:
     """From a game of the network against itself, and never its end."""
-    position = _after_chance(Position.start(network.encoding.game, key_for(seed, "viewer")), luck)
+    position = _after_chance(
+        Position.start(network.architecture.game, key_for(seed, "viewer")), luck
+    )
     for _ in range(_FEWEST_PLIES + luck.integer(_MOST_PLIES - _FEWEST_PLIES)):
         choices = _choices(network, position)
         choice = choices[0 if luck.integer(_EXPLORING) else luck.integer(len(choices))]
@@ -147,8 +150,7 @@ def _sample_position(network: Network, seed: int, luck: Stream) -> Position:
 
 
 def _after_chance(position: Position, luck: Stream) -> Position:
-    while position.turn == CHANCE and (outcomes := position.legal()):
-        position.play(outcomes[luck.integer(len(outcomes))])
+    let_chance_act(position, luck.integer)
     return position
 
 

@@ -9,24 +9,25 @@ from typing import Any, Self
 from ludogen.agents.brain.sharded import ShardedBrain, shared_bytes
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.evolution.with_brain import advance
-from ludogen.agents.match import Match
-from ludogen.agents.networks.champion import BrainUse, Champion
-from ludogen.agents.players.registry import Entrant, resolve_player
+from ludogen.agents.evolution.with_brain import advance, consulting, new_brain
+from ludogen.agents.players.champion_file import BrainUse, Champion
+from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.stats.elo import estimate_score
+from ludogen.agents.tournaments.match import Match
+from ludogen.agents.tournaments.tournament import deals_for
 from ludogen.agents.workers import LocalWorkers, Workers
+from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.experiments.held_out import HeldOut
-from ludogen.cluster.experiments.match import MatchExperiment
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import Strength
 from ludogen.cluster.store.writer import RunWriter
-from ludogen.games.files import write_atomically
+from ludogen.games.core.files import write_atomically
 from ludogen.games.rng import key_for
 
 
 @dataclass(frozen=True)
-class EvolutionExperiment:
+class EvolutionExperiment(Experiment):
     recipe: Recipe[Any]
     folder: Path
     deadline: float | None = None
@@ -36,26 +37,25 @@ class EvolutionExperiment:
 
     @property
     def has_networks(self) -> bool:
-        return self.recipe.contest(0).depth == 1
+        return self.recipe.scoring(0).depth == 1
 
-    @property
     def shared_bytes(self) -> int:
         brain = self.recipe.settings.brain
-        return shared_bytes(brain.max_boards) if brain.enabled else 0
+        return super().shared_bytes() + brain.enabled * shared_bytes(brain.max_boards)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
         return replace(self, recipe=self.recipe.with_entrants(change))
 
-    def rehearse(self) -> None:
-        light, workers = replace(self, recipe=self.recipe.rehearsal()), LocalWorkers()
-        blank = self.recipe.new_brain()
+    def warm_up(self) -> None:
+        light, workers = replace(self, recipe=self.recipe.lightened()), LocalWorkers()
+        blank = new_brain(self.recipe)
         brain = ShardedBrain(blank, workers) if blank else None
-        light._strength_match(advance(light.recipe, None, brain, workers)[0], brain).rehearse()
+        light._strength_match(advance(light.recipe, None, brain, workers)[0], brain).warm_up()
 
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
-        workers.warm_up()
+        workers.wait_until_ready()
         with RunWriter(RunFolder(self.folder)) as store:
-            store.set_facts(deadline=self.deadline)
+            store.set_metadata(deadline=self.deadline)
             generation, held_out = store.latest_generation(), HeldOut(self.recipe)
             has_brain = self.recipe.settings.brain.enabled
             brain = ShardedBrain(store.brain(), workers, self.shards) if has_brain else None
@@ -69,7 +69,9 @@ class EvolutionExperiment:
                 if before is None or generation.champion != before.champion:
                     self._write_champion(generation, store)
                 on_progress(generation.number)
-                if strength := held_out.after(generation, seconds, workers, brain):
+                if strength := held_out.after(
+                    consulting(self.recipe, brain), generation, seconds, workers
+                ):
                     store.add_strength(strength)
             state = "finished" if self._is_complete(generation, store) else "stopped"
             if self.recipe.settings.strength.games and store.strength() is None:
@@ -94,27 +96,27 @@ class EvolutionExperiment:
         content = champion_file(self.recipe, store, generation, generation.champion)
         write_atomically(RunFolder(self.folder).champion, content)
 
-    def _strength_match(
-        self, generation: Generation, brain: ShardedBrain | None
-    ) -> MatchExperiment:
-        """The champion as its file will play, on luck that no contest uses."""
+    def _strength_match(self, generation: Generation, brain: ShardedBrain | None) -> Match:
+        """The champion as its file will play, on luck that no scoring uses."""
         settings, game = self.recipe.settings, self.recipe.game
         genome = generation.genomes[generation.champion]
-        files = {"champion": Champion(self.recipe.encoding, genome, self.recipe.depth).to_bytes()}
+        files = {
+            "champion": Champion(self.recipe.architecture, genome, self.recipe.depth).to_bytes()
+        }
         champion = resolve_player("net:path=champion", game, files)
-        champion = replace(champion, advisor=self.recipe.advised_by(brain).advisor)
+        champion = replace(champion, adapter=consulting(self.recipe, brain).adapter)
         opponents = [self.recipe.entrants[settings.strength.opponent]] * (game.seats - 1)
         key = key_for(settings.seed, "strength", generation.number)
-        match = Match(game, (champion, *opponents), key, settings.opening_plies)
-        return MatchExperiment.of(match, settings.strength.games)
+        return Match(game, (champion, *opponents), key, settings.opening_plies)
 
     def _measure(
         self, generation: Generation, brain: ShardedBrain | None, workers: Workers
     ) -> Strength:
-        played = self._strength_match(generation, brain).run(workers, lambda games: None)
-        score, error = estimate_score(played.tally.deal_points[0].tolist())
-        opponent = played.match.entrants[1].name
-        return Strength(generation.number, opponent, played.tally.games, score, error)
+        match = self._strength_match(generation, brain)
+        deals = deals_for(self.recipe.settings.strength.games, match.game.seats)
+        tally = match.play_on(workers, range(deals))
+        score = estimate_score(tally.deal_points[0].tolist())
+        return Strength(generation.number, match.entrants[1].name, tally.games, *score)
 
 
 def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id: int) -> bytes:
@@ -130,4 +132,4 @@ def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id:
     }
     brain = recipe.settings.brain
     use = BrainUse(margin=brain.margin, weight=brain.weight) if brain.enabled else None
-    return Champion(recipe.encoding, latest.genomes[id], recipe.depth, about, use).to_bytes()
+    return Champion(recipe.architecture, latest.genomes[id], recipe.depth, about, use).to_bytes()

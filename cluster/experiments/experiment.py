@@ -1,35 +1,53 @@
 """What the coordinator asks of an experiment."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Self
 
-from ludogen.agents.workers import Workers
+from ludogen.agents.players.entrant import Entrant, Share
+from ludogen.agents.workers import Handle, Workers
+from ludogen.games.core.jit import Array
 
-R = TypeVar("R", covariant=True)
 
+class Experiment(ABC):
+    """A picklable dataclass that describes some work. It knows nothing of Ray.
 
-class Experiment(Protocol[R]):
-    """A picklable description of some work. It knows nothing of Ray."""
+    It keeps all its state in a run's folder, and sets its last `state` there.
+    """
+
+    folder: Path
+    """On the machine that holds the run. The driver makes it absolute."""
 
     @property
     def has_networks(self) -> bool:
         """Whether a GPU could help."""
-        ...
+        return False
 
-    def rehearse(self) -> None:
+    @abstractmethod
+    def warm_up(self) -> None:
         """Play a few quick games in this process, to compile or load the kernels."""
-        ...
 
-    def run(self, workers: Workers, on_progress: Callable[[int], None]) -> R:
+    @abstractmethod
+    def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
         """Do the work, or what is left of it: a restarted coordinator calls this again."""
-        ...
 
+    def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
+        """A copy in which each fixed player is what `change` makes of it."""
+        return self
 
-class StoredExperiment(Experiment[None], Protocol):
-    """A dataclass that keeps all its state in a run's folder, and sets its last `state` there."""
+    def with_shared_files(self, share: Share) -> Self:
+        """A copy whose players' large files are references, which need not travel in every job."""
+        sent: dict[bytes, Handle[Array]] = {}
+        return self.with_entrants(lambda entrant: entrant.sharing_files(share, sent))
 
-    @property
-    def folder(self) -> Path:
-        """On the machine that holds the run. The driver makes it absolute."""
-        ...
+    def shared_bytes(self) -> int:
+        """The room that it needs in the object store."""
+        files: set[bytes] = set()
+
+        def note(entrant: Entrant) -> Entrant:
+            files.update(entrant.large_files().values())
+            return entrant
+
+        self.with_entrants(note)
+        return sum(map(len, files))

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ludogen.agents.brain.sharded import ShardedBrain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.stats.elo import estimate_score
@@ -25,21 +24,17 @@ class HeldOut:
     """
 
     def __init__(self, recipe: Recipe[Any], clock: Callable[[], float] = time.perf_counter) -> None:
-        self._recipe, self._clock, self._settings = recipe, clock, recipe.settings.strength
-        self._most_deals = recipe.contest(0).deals_for(self._settings.games)
+        self._clock, self._settings = clock, recipe.settings.strength
+        self._most_deals = recipe.scoring(0).deals_for(self._settings.games)
         self._deals, self._debt = max(1, self._most_deals // _FIRST_PART), 0.0
         self._champion: int | None = None
         self._points: list[int] = []
         """The champion's, by deal. One that goes on reigning adds to them, up to a full set."""
 
     def after(
-        self,
-        generation: Generation,
-        seconds: float,
-        workers: Workers,
-        brain: ShardedBrain | None = None,
+        self, recipe: Recipe[Any], generation: Generation, seconds: float, workers: Workers
     ) -> Strength | None:
-        """A new figure, if a generation that took so long has paid for one. It feeds no brain."""
+        """A new figure, if a generation that took so long has paid for one."""
         earned = self._settings.share * seconds
         # Little of the time that was not used is saved up, or a burst could stall the run.
         self._debt = max(-earned, self._debt) - earned
@@ -49,7 +44,7 @@ class HeldOut:
         if self._debt >= 0 or not deals:
             return None
         started = self._clock()
-        strength = self._measure(self._recipe.advised_by(brain), generation, range(deals), workers)
+        strength = self._measure(recipe, generation, range(deals), workers)
         took = self._clock() - started
         self._debt += took
         if took < earned:
@@ -60,10 +55,10 @@ class HeldOut:
         self, recipe: Recipe[Any], generation: Generation, deals: range, workers: Workers
     ) -> Strength:
         opponent = recipe.entrants[self._settings.opponent]
-        contest = recipe.contest(generation.number).against([opponent], "held out")
+        scoring = recipe.scoring(generation.number).against([opponent], "held out")
         genome = generation.genomes[generation.champion]
-        points = replace(contest, depth=recipe.depth).play([genome], deals, workers)
+        points = replace(scoring, depth=recipe.depth).play([genome], deals, workers)
         self._points += points.ravel().tolist()
-        counts = np.bincount(self._points, minlength=contest.most_points + 1).tolist()
+        counts = np.bincount(self._points, minlength=scoring.most_points + 1).tolist()
         games = len(self._points) * recipe.game.seats
         return Strength(generation.number, opponent.name, games, *estimate_score(counts))

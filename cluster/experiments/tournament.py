@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from ludogen.agents.players.registry import Entrant
-from ludogen.agents.tournaments.playing import Keeping, Played, play, rehearse
-from ludogen.agents.tournaments.spreading import spread_out
+from ludogen.agents.gpu.ewn.packing import device_can_help
+from ludogen.agents.players.entrant import Entrant
+from ludogen.agents.tournaments.few_games import spread_out
+from ludogen.agents.tournaments.run import Played, Recording, play, warm_up
 from ludogen.agents.tournaments.tournament import Tournament
-from ludogen.agents.whole_games.packing import device_can_help
 from ludogen.agents.workers import Workers
+from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.record_file import RecordFile
 from ludogen.cluster.store.tournaments import TournamentWriter
@@ -20,9 +21,9 @@ _SAVE_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class TournamentExperiment:
+class TournamentExperiment(Experiment):
     tournament: Tournament
-    keeping: Keeping
+    recording: Recording
     folder: Path = Path()
     record: Path | None = None
     """A file beside the store that is kept up with its recorded games."""
@@ -38,8 +39,8 @@ class TournamentExperiment:
         entrants = tuple(map(change, self.tournament.entrants))
         return replace(self, tournament=replace(self.tournament, entrants=entrants))
 
-    def rehearse(self) -> None:
-        rehearse(self.tournament, self.keeping)
+    def warm_up(self) -> None:
+        warm_up(self.tournament, self.recording)
 
     def run(
         self, workers: Workers, on_progress: Callable[[int], None], patience: float | None = None
@@ -47,10 +48,10 @@ class TournamentExperiment:
         """Play the rest. Given `patience`, leave it running if that looks like more seconds."""
         folder, copy = RunFolder(self.folder), self.record and RecordFile(self.record)
         with TournamentWriter(folder) as store:
-            progress, before = store.progress(), store.fact("totals")
+            progress, before = store.progress(), store.meta("totals")
             fresh: list[Played] = []
             tournament, workers = spread_out(self.tournament, progress.overall.deals, workers)
-            workers.warm_up()
+            workers.wait_until_ready()
             started = saved = time.perf_counter()
 
             def save() -> None:
@@ -59,7 +60,7 @@ class TournamentExperiment:
                 if copy:
                     copy.catch_up(store.record_chunk)
 
-            for played in play(tournament, progress, workers, self.keeping):
+            for played in play(tournament, progress, workers, self.recording):
                 fresh += played
                 if time.perf_counter() - saved >= _SAVE_SECONDS:
                     save()

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ludogen.agents.brain.files import teach_brain_file
-from ludogen.cluster.play.commentary import ordinal
-from ludogen.cluster.play.home import Home
+from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.ladder import Ladder, Letter
 from ludogen.cluster.play.scores import Outcome, outcome_for
 from ludogen.cluster.play.seating import HUMAN, Seating
-from ludogen.games.errors import LudogenError
-from ludogen.games.record import Record
-from ludogen.games.record_json import format_json
-from ludogen.games.seats import seat_names
+from ludogen.games.core.errors import LudogenError
+from ludogen.games.display.commentary import ordinal
+from ludogen.games.records.jsonl import format_json
+from ludogen.games.records.record import Record
 
 _LETTERS: dict[Outcome, Letter] = {"win": "W", "loss": "L"}
 
@@ -43,13 +42,13 @@ class Ending:
     """Why something could not be saved."""
 
 
-def conclude(seating: Seating, record: Record, home: Home) -> Ending:
+def conclude(seating: Seating, record: Record, data: DataFolder) -> Ending:
     """Keep the result. If that fails, the person still learns how the game ended."""
     assert record.places is not None
     outcome, notes, problem = outcome_for(seating.person, record.places), [], None
     try:
         letter = _LETTERS.get(outcome) if seating.ladder_level else None
-        ladder = home.keep(_entry(seating, record), letter)
+        ladder = data.keep(_entry(seating, record), letter)
         if seating.ladder_level:
             notes.append(_ladder_news(ladder) if ladder else "A draw does not count on the ladder.")
         # A resignation says nothing of the boards, and would make a lost line look good again.
@@ -85,7 +84,7 @@ def _scoreboard(seating: Seating, places: tuple[int, ...]) -> tuple[SeatResult, 
     rows = (
         SeatResult(place + 1, seat, name, "evolved" if style == "net" else style)
         for place, seat, name, style in zip(
-            places, seat_names(seating.game), seating.names, styles, strict=True
+            places, seating.display.seat_names, seating.names, styles, strict=True
         )
     )
     return tuple(sorted(rows, key=lambda row: row.place))

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ludogen.agents.opinion import Opinion
-from ludogen.agents.players.registry import Entrant, resolve_player
+from ludogen.agents.analysis.opinion import Opinion
+from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.games.interface import FULL_SCALE
 from ludogen.games.position import Position
 

@@ -3,27 +3,26 @@
 W and L are the person's wins and losses; I and D are a level up and a level down.
 """
 
-import codecs
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-from ludogen.games.errors import InputError, shown
-from ludogen.games.files import MEBIBYTE, decode, read_bytes
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.files import MEBIBYTE, read_bytes
+from ludogen.games.core.text import decode, encoding_of
 
 LOWEST, HIGHEST = 1, 8
 WINDOW, WINS_TO_RISE, WINS_TO_FALL = 5, 4, 1
 MAX_BYTES = MEBIBYTE
 
 Letter = Literal["W", "L"]
-_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True)
 class Ladder:
     letters: str = ""
-    encoding: str = "ascii"
+    encoding: str = "utf-8"
     """Of its file, so that added letters match those that an editor saved."""
 
     @classmethod
@@ -37,7 +36,7 @@ class Ladder:
                 f"{path} is no ladder: line {line} has {shown(stray[0])}, and a ladder holds only "
                 "the letters W, L, I and D. Mend it, or name another file with --stats."
             )
-        return cls("".join(text.upper().split()), _WIDE_ENCODINGS.get(content[:2], "ascii"))
+        return cls("".join(text.upper().split()), encoding_of(content))
 
     @property
     def wins(self) -> int:

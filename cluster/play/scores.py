@@ -8,10 +8,10 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
-from ludogen.cluster.play.home import Home
+from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.ladder import Ladder
-from ludogen.games.errors import InputError
-from ludogen.games.files import decode
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.text import decode
 
 LATEST_GAMES = 10
 
@@ -47,8 +47,8 @@ class LadderScore:
     """The last results at this level, five at most, as W and L."""
 
     @classmethod
-    def of(cls, home: Home, ladder: Ladder) -> Self:
-        return cls(str(home.ladder_file), ladder.level, ladder.wins, ladder.losses, ladder.recent)
+    def of(cls, data: DataFolder, ladder: Ladder) -> Self:
+        return cls(str(data.ladder_file), ladder.level, ladder.wins, ladder.losses, ladder.recent)
 
 
 @dataclass(frozen=True)
@@ -100,18 +100,18 @@ def outcome_for(seat: int, places: Sequence[int]) -> Outcome:
     return "loss" if places[seat] else "win" if places.count(0) == 1 else "draw"
 
 
-def ladder_scores(home: Home) -> Scores:
-    ladder = LadderScore.of(home, home.ladder())
-    if not home.ladder_file.exists():
-        raise InputError(f"There is no file {home.ladder_file}. Leave out --stats to see your own.")
+def ladder_scores(data: DataFolder) -> Scores:
+    ladder = LadderScore.of(data, data.ladder())
+    if not data.ladder_file.exists():
+        raise InputError(f"There is no file {data.ladder_file}. Leave out --stats to see your own.")
     return Scores(ladder.wins, 0, ladder.losses, ladder.level, ladder)
 
 
-def all_scores(home: Home) -> Scores:
-    ladder, unreadable = LadderScore.of(home, home.ladder()), 0
+def all_scores(data: DataFolder) -> Scores:
+    ladder, unreadable = LadderScore.of(data, data.ladder()), 0
     counts: defaultdict[tuple[str, tuple[str, ...]], Counter[Outcome]] = defaultdict(Counter)
     latest: deque[LoggedGame] = deque(maxlen=LATEST_GAMES)
-    for game in _games(home.log_lines()):
+    for game in _games(data.log_lines()):
         if game is None:
             unreadable += 1
         else:
@@ -119,7 +119,7 @@ def all_scores(home: Home) -> Scores:
             latest.appendleft(game)
     rivalries = tuple(Rivalry(*key, *_in_order(counts[key])) for key in sorted(counts))
     totals = _in_order(sum(counts.values(), Counter()))
-    return Scores(*totals, ladder.level, ladder, str(home.log), rivalries, (*latest,), unreadable)
+    return Scores(*totals, ladder.level, ladder, str(data.log), rivalries, (*latest,), unreadable)
 
 
 def _in_order(counts: Counter[Outcome]) -> tuple[int, int, int]:

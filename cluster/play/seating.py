@@ -5,26 +5,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ludogen.agents.brain.files import ensure_brain_file, read_summary
-from ludogen.agents.players.kinds import CHAMPION, game_for
-from ludogen.agents.players.registry import Entrant, resolve_player
-from ludogen.cluster.play.home import Home
-from ludogen.games.errors import InputError, shown, unknown
+from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.registry import game_for
+from ludogen.cluster.play.data_folder import DataFolder
+from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.core.spec import format_spec, parse_spec
+from ludogen.games.display.board import Display, display_of
 from ludogen.games.interface import Game
-from ludogen.games.registry import load_game
-from ludogen.games.seats import seat_names
-from ludogen.games.spec import format_spec, parse_spec
+from ludogen.games.registry import with_seats
+from ludogen.games.switch.state import MAX_SEATS
 
 HUMAN, LADDER = "human", "ladder"
 DIFFICULTIES = {"easy": 1, "medium": 2, "hard": 4, "expert": 6}
 """Crusher's levels, and how many moves each looks ahead."""
 
 _GAME_OF = {LADDER: "checkers", **dict.fromkeys(DIFFICULTIES, "crusher")}
-_DEFAULTS = {
-    "ewn": [CHAMPION],
-    "checkers": [LADDER],
-    "crusher": ["medium"],
-    "switch": ["aggressive", "unaggressive", "random"],
-}
 
 
 @dataclass(frozen=True)
@@ -40,6 +35,10 @@ class Seating:
     """The brain that is to learn from the game."""
 
     @property
+    def display(self) -> Display:
+        return display_of(self.game)
+
+    @property
     def names(self) -> tuple[str, ...]:
         names = {seat: entrant.name for seat, entrant in self.opponents.items()}
         return tuple(names.get(seat, self.person_name) for seat in range(self.game.seats))
@@ -48,7 +47,9 @@ class Seating:
     def labels(self) -> list[str]:
         """What the person sees each seat called."""
         names = [*self.names[: self.person], "you", *self.names[self.person + 1 :]]
-        return [f"{seat} ({name})" for seat, name in zip(seat_names(self.game), names, strict=True)]
+        return [
+            f"{seat} ({name})" for seat, name in zip(self.display.seat_names, names, strict=True)
+        ]
 
 
 def choose_game(players: Sequence[str], named: str | None) -> Game:
@@ -58,24 +59,22 @@ def choose_game(players: Sequence[str], named: str | None) -> Game:
     game = game_for(opponents, implied if named is None else named)
     if game.name != "switch" or len(opponents) < 2 or "players" in parse_spec(named or "")[1]:
         return game
-    if len(opponents) > len(_DEFAULTS["switch"]):
+    if len(opponents) >= MAX_SEATS:
         raise InputError(f"Switch seats you and up to three others, not {len(opponents)}.")
-    return load_game(
-        format_spec("switch", game.changed_options() | {"players": len(opponents) + 1})
-    )
+    return with_seats(game, len(opponents) + 1)
 
 
 def seat_players(
     game: Game,
     players: Sequence[str | Entrant],
-    home: Home,
+    data: DataFolder,
     seat: int | str | None = None,
     brain: Path | None = None,
 ) -> Seating:
     """`seat` counts from 1, or is a colour. One opponent alone takes all the other seats."""
     person, person_name, others = _find_person(game, players, seat)
     free = [other for other in range(game.seats) if other != person]
-    others = others or default_opponents(game)
+    others = others or [*display_of(game).default_opponents]
     if len(others) not in (1, len(free)):
         raise InputError(
             f"{game.spec} has {game.seats} seats, but you and {len(others)} opponents are named. "
@@ -84,18 +83,14 @@ def seat_players(
     if brain and game.name != "crusher":
         raise InputError("--brain is for Crusher. To let a player consult one, give it brain=PATH.")
     is_ladder = LADDER in map(_word, others) and game.name == _GAME_OF[LADDER]
-    level = home.ladder().level if is_ladder else None
-    home.prepare(is_ladder)
+    level = data.ladder().level if is_ladder else None
+    data.prepare(is_ladder)
     if game.name == "crusher":
-        brain = brain or home.brain_file(game.spec)
+        brain = brain or data.brain_file(game.spec)
         _prepare_brain(brain, game)
     entrants = [_entrant(other, game, level, brain) for other in others]
     opponents = dict(zip(free, entrants * len(free), strict=False))
     return Seating(game, person, person_name, opponents, level, brain)
-
-
-def default_opponents(game: Game) -> list[str | Entrant]:
-    return [*_DEFAULTS.get(game.name, [game.benchmark])[: game.seats - 1]]
 
 
 def _prepare_brain(brain: Path, game: Game) -> None:
@@ -129,7 +124,7 @@ def _find_person(
 
 def _seat_number(game: Game, text: str) -> int:
     numbers = {str(seat + 1): seat for seat in range(game.seats)}
-    names = {name.lower(): seat for seat, name in enumerate(seat_names(game))}
+    names = {name.lower(): seat for seat, name in enumerate(display_of(game).seat_names)}
     if (word := text.strip().lower()) not in numbers | names:
         raise unknown("seat", word, numbers | names)
     return (numbers | names)[word]

@@ -2,20 +2,18 @@
 
 import secrets
 
-from ludogen.agents.opinion import Opinion
-from ludogen.agents.players.registry import Entrant
-from ludogen.agents.referee import HISTORY_LENGTH, Fault
-from ludogen.cluster.play.commentary import commentary_for
+from ludogen.agents.analysis.opinion import Opinion, Thinker
+from ludogen.agents.arena.referee import HISTORY_LENGTH, Fault
+from ludogen.agents.players.entrant import Entrant
+from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.ending import Ending, conclude
 from ludogen.cluster.play.hints import Hint, hint_for
-from ludogen.cluster.play.home import Home
 from ludogen.cluster.play.seating import Seating
-from ludogen.cluster.play.thinking import Thinking
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.interface import CHANCE, MAX_PLIES
-from ludogen.games.position import Position
-from ludogen.games.record import Forfeit, Record, places_after
-from ludogen.games.rng import below, key_for
+from ludogen.games.position import Position, let_chance_act
+from ludogen.games.records.record import Forfeit, Record, places_after
+from ludogen.games.rng import below, dice, key_for
 
 
 class Sitting:
@@ -25,14 +23,14 @@ class Sitting:
     """
 
     def __init__(
-        self, seating: Seating, home: Home, thinker: Thinking, seed: int | None = None
+        self, seating: Seating, data: DataFolder, thinker: Thinker, seed: int | None = None
     ) -> None:
-        self.seating, self._home, self._thinker = seating, home, thinker
+        self.seating, self._data, self._thinker = seating, data, thinker
         self._seed = secrets.randbits(63) if seed is None else seed
         self._start = Position.start(seating.game, key_for(self._seed, "deal"))
-        self._commentary = commentary_for(seating.game, seating.labels, seating.person)
+        self._commentary = seating.display.commentary(seating.labels, seating.person)
         self._moves: list[int] = []
-        self._rolls = 0
+        self._dice, self._rolls = dice(key_for(self._seed, "luck")), 0
         self._forfeits: list[Forfeit] = []
         self.position = self._start.copy()
         self.last: tuple[Position, int] | None = None
@@ -154,13 +152,12 @@ class Sitting:
     def _settle(self) -> None:
         """Let chance act, and end the game if it is over."""
         game = self.seating.game
-        while (legal := self.position.legal()) and self.position.turn == CHANCE:
-            self._play(legal[below(key_for(self._seed, "luck"), self._rolls, len(legal))])
-            self._rolls += 1
+        self._rolls += len(let_chance_act(self.position, self._dice, self._play))
+        legal = self.position.legal()
         if not legal or (self._forfeits and len(self._forfeits) >= game.seats - 1):
             self.is_over, places = True, [0] * game.seats if legal else self.position.places()
             record = self._record(tuple(places_after(self._forfeits, places)))
-            self.ending = conclude(self.seating, record, self._home)
+            self.ending = conclude(self.seating, record, self._data)
         elif len(self._moves) - self._rolls > MAX_PLIES:
             raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
 

@@ -12,12 +12,12 @@ from ludogen.agents.stats.tally import EXACT_DISTINCT, count_distinct
 from ludogen.cluster.store.database import Reader, Writer, at_one_moment, create_database
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reports import BrainReport, BrainStatus
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 T = TypeVar("T")
 
 
-def report_of(summary: Summary, traces: Array) -> BrainReport:
+def report_of(summary: Summary, game_hashes: Array) -> BrainReport:
     first_wins, draws, second_wins = summary.results
     return BrainReport(
         game=str(summary.game.get("spec")),
@@ -26,8 +26,8 @@ def report_of(summary: Summary, traces: Array) -> BrainReport:
         bytes=BOARD_BYTES * summary.boards,
         games=summary.games,
         rounds=summary.rounds,
-        distinct_games=count_distinct(traces, summary.games),
-        distinct_is_exact=len(traces) < EXACT_DISTINCT,
+        distinct_games=count_distinct(game_hashes, summary.games),
+        distinct_is_exact=len(game_hashes) < EXACT_DISTINCT,
         first_wins=first_wins,
         draws=draws,
         second_wins=second_wins,
@@ -62,7 +62,7 @@ class BrainHolder(Reader):
 
 class BrainReader(BrainHolder):
     kinds: ClassVar[tuple[str, ...]] = ("brain",)
-    first_facts: ClassVar[tuple[str, ...]] = ("settings", "game_limit")
+    required_metadata: ClassVar[tuple[str, ...]] = ("settings", "game_limit")
 
     def games(self) -> int:
         return self.brain_summary().games
@@ -71,11 +71,11 @@ class BrainReader(BrainHolder):
     def status(self, is_driven: bool) -> BrainStatus:
         state = self.state(is_driven)
         return BrainStatus(
-            **vars(report_of(self.brain_summary(), self._from_journal(journal.read_traces))),
+            **vars(report_of(self.brain_summary(), self._from_journal(journal.read_game_hashes))),
             folder=str(self._folder.path),
             state=state,
-            game_limit=self.fact("game_limit"),
-            error=self.fact("error") if state == "failed" else None,
+            game_limit=self.meta("game_limit"),
+            error=self.meta("error") if state == "failed" else None,
         )
 
 
@@ -85,7 +85,7 @@ class BrainWriter(BrainReader, Writer):
             journal.add_round(connection, ended)
 
 
-def create_training(folder: RunFolder, facts: Mapping[str, Any], brain: Brain) -> None:
+def create_training(folder: RunFolder, metadata: Mapping[str, Any], brain: Brain) -> None:
     create_database(
-        folder, "", {"kind": "brain", **facts}, lambda new: journal.start_journal(new, brain)
+        folder, "", {"kind": "brain", **metadata}, lambda new: journal.start_journal(new, brain)
     )

@@ -1,4 +1,4 @@
-"""What the SQLite databases of all kinds of run share: facts, many readers and one writer."""
+"""What the SQLite databases of all kinds of run share: metadata, many readers and one writer."""
 
 import contextlib
 import functools
@@ -6,16 +6,14 @@ import secrets
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from types import TracebackType
 from typing import Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
-from ludogen.agents.run_format import RUN_VERSION
 from ludogen.cluster.store.codec import pack_checked, unpack, unpack_checked
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.games.errors import InputError, LudogenError
-from ludogen.games.files import check_version
+from ludogen.games.core.errors import InputError, LudogenError
+from ludogen.games.core.formats import RUN_VERSION, check_version
 
 APPLICATION_ID = 0x4C55444F  # "LUDO"
 
@@ -50,7 +48,7 @@ class Reader:
     kinds: ClassVar[tuple[str, ...]] = ()
     """Those that this class can read; if none are named, all."""
 
-    first_facts: ClassVar[tuple[str, ...]] = ()
+    required_metadata: ClassVar[tuple[str, ...]] = ()
     """Those that a run has from its start, so that one which lacks them is damaged."""
 
     def __init__(self, folder: RunFolder) -> None:
@@ -67,9 +65,7 @@ class Reader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *failure: object) -> None:
         self._connection.close()
 
     @contextlib.contextmanager
@@ -90,23 +86,23 @@ class Reader:
         with cls(folder) as reader, reader.snapshot():
             return read(reader, *arguments)
 
-    def fact(self, name: str) -> Any:
+    def meta(self, name: str) -> Any:
         """One of the things that the run stores once, or `None`."""
         rows = self._query("SELECT value FROM facts WHERE name = ?", name)
-        if not rows and name in ("kind", "state", *self.first_facts):
+        if not rows and name in ("kind", "state", *self.required_metadata):
             raise self._damaged(f"it has lost its {name}")
         return self._unpack(rows[0][0], unpack_checked) if rows else None
 
     @at_one_moment
-    def facts(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         names = {name for (name,) in self._query("SELECT name FROM facts")}
-        return {name: self.fact(name) for name in names | set(self.first_facts)}
+        return {name: self.meta(name) for name in names | set(self.required_metadata)}
 
     def state(self, is_driven: bool) -> str:
         if is_driven:
             return "running"
         # A command that was killed could not say so.
-        return "interrupted" if (stored := self.fact("state")) == "running" else stored
+        return "interrupted" if (stored := self.meta("state")) == "running" else stored
 
     def status(self, is_driven: bool) -> Any:
         """A dataclass with at least `folder`, `game`, `state`, `games`, `digest` and `error`."""
@@ -141,7 +137,7 @@ class Reader:
             raise self._damaged("it is not the database of a run")
         ((version,),) = self._query("PRAGMA user_version")
         check_version(version, RUN_VERSION, self._folder.database)
-        if self.kinds and (kind := self.fact("kind")) not in self.kinds:
+        if self.kinds and (kind := self.meta("kind")) not in self.kinds:
             raise InputError(
                 f"The run in {self._folder.path} is of the kind {kind}, and this works only for "
                 f"{' or '.join(self.kinds)}."
@@ -179,18 +175,16 @@ class Writer(Reader):
         # A power cut may lose the last transactions but spoils none, and they can be played again.
         self._connection.execute("PRAGMA synchronous = NORMAL")
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        super().__exit__(kind, error, trace)
+    def __exit__(self, *failure: object) -> None:
+        super().__exit__(*failure)
         self._lock.release()
 
-    def set_facts(self, **facts: Any) -> None:
+    def set_metadata(self, **metadata: Any) -> None:
         with self._transaction() as connection:
-            put_facts(connection, facts)
+            put_metadata(connection, metadata)
 
     def set_state(self, state: str, error: str | None = None) -> None:
-        self.set_facts(state=state, error=error)
+        self.set_metadata(state=state, error=error)
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -204,17 +198,17 @@ class Writer(Reader):
 def create_database(
     folder: RunFolder,
     schema: str,
-    facts: Mapping[str, Any],
+    metadata: Mapping[str, Any],
     fill: Callable[[sqlite3.Connection], None] = lambda connection: None,
 ) -> None:
-    """Make a run's database, whole or not at all. `facts` must name its `kind`."""
+    """Make a run's database, whole or not at all. `metadata` must name its `kind`."""
     if folder.database.exists():
         raise InputError(f"{folder.path} already holds a run. Choose another --out.")
     draft = folder.path / f".{secrets.token_hex(4)}.sqlite"
     try:
         with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
             connection.executescript(f"{_SCHEMA}{schema};PRAGMA journal_mode = WAL;")
-            put_facts(connection, {"state": "running", **facts})
+            put_metadata(connection, {"state": "running", **metadata})
             fill(connection)
         draft.replace(folder.database)
     except sqlite3.Error as error:
@@ -223,6 +217,6 @@ def create_database(
         draft.unlink(missing_ok=True)
 
 
-def put_facts(connection: sqlite3.Connection, facts: Mapping[str, Any]) -> None:
-    rows = [(name, pack_checked(value)) for name, value in facts.items()]
+def put_metadata(connection: sqlite3.Connection, metadata: Mapping[str, Any]) -> None:
+    rows = [(name, pack_checked(value)) for name, value in metadata.items()]
     connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)

@@ -5,8 +5,8 @@ import contextlib
 from pydantic import BaseModel, ValidationError
 
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.games.errors import InputError
-from ludogen.games.files import MEBIBYTE, read_bytes, write_atomically
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import MEBIBYTE, read_bytes, write_atomically
 
 _VERSION = 1
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ludogen.agents.run_format import CHAMPION_NAME, DATABASE_NAME
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import naming_os_error
+from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME
 
 # `is_driven` holds the lock for an instant, which must not look like a run to anyone else.
 _PROBE_SECONDS, _CLAIM_SECONDS, _RETRY_SECONDS = 0.1, 1, 0.01
@@ -43,10 +44,8 @@ class RunFolder:
 
     def check_is_free(self) -> None:
         """Raise `InputError` unless a new run could go here."""
-        try:
+        with naming_os_error(f"Cannot use {self.path} for a run"):
             taken = self.path.exists() and any(self.path.iterdir())
-        except OSError as error:
-            raise InputError(f"Cannot use {self.path} for a run: {error.strerror}.") from None
         if taken:
             hint = ", or continue it with `ludogen resume`" if self.database.exists() else ""
             raise InputError(f"{self.path} is not empty. Choose another --out{hint}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.games.files import MEBIBYTE
+from ludogen.games.core.files import MEBIBYTE
 
 _LONGEST_NOTE = 20_000
 

@@ -9,8 +9,8 @@ from ludogen.cluster.store.brains import BrainHolder
 from ludogen.cluster.store.codec import pack, unpack_checked
 from ludogen.cluster.store.database import at_one_moment
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
-from ludogen.games.errors import InputError
-from ludogen.games.jit import Array
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array
 
 _REPORT = """
 SELECT number, games, best, median, stability, champion, seconds, digest,
@@ -21,7 +21,7 @@ FROM generations AS this
 
 class RunReader(BrainHolder):
     kinds = ("evolution",)
-    first_facts = ("settings", "game", "seats", "recipe_version", "files")
+    required_metadata = ("settings", "game", "seats", "recipe_version", "files")
 
     def reports(self, after: int = 0) -> list[GenerationReport]:
         rows = self._query(f"{_REPORT} WHERE number > ? ORDER BY number", after)
@@ -47,12 +47,12 @@ class RunReader(BrainHolder):
     @at_one_moment
     def stalled(self) -> int:
         """The generations since the last progress."""
-        return self.latest_report().generation - (self.fact("progressed") or 0)
+        return self.latest_report().generation - (self.meta("progressed") or 0)
 
     @at_one_moment
     def strength(self) -> Strength | None:
         """The strength of the present champion, if it has been measured."""
-        stored = self.fact("strength")
+        stored = self.meta("strength")
         is_current = stored and stored["generation"] == self.latest_report().generation
         return Strength(**stored) if is_current else None
 
@@ -61,12 +61,12 @@ class RunReader(BrainHolder):
 
     @at_one_moment
     def status(self, is_driven: bool) -> RunStatus:
-        latest, settings, state = self.latest_report(), self.fact("settings"), self.state(is_driven)
+        latest, settings, state = self.latest_report(), self.meta("settings"), self.state(is_driven)
         champion = self._folder.champion
         return RunStatus(
             folder=str(self._folder.path),
             game=settings["game"],
-            seats=self.fact("seats"),
+            seats=self.meta("seats"),
             recipe=settings["recipe"],
             state=state,
             generation=latest.generation,
@@ -79,7 +79,7 @@ class RunReader(BrainHolder):
             digest=latest.digest or None,
             champion=str(champion) if champion.exists() else None,
             strength=self.strength(),
-            error=self.fact("error") if state == "failed" else None,
+            error=self.meta("error") if state == "failed" else None,
         )
 
     @at_one_moment
@@ -115,7 +115,7 @@ class RunReader(BrainHolder):
 
     @at_one_moment
     def latest_generation(self) -> Generation | None:
-        """The checkpoint. It is checked against its seal, since a run would build on it."""
+        """The checkpoint. It is checked against its checksum, since a run would build on it."""
         latest = self.latest_report()
         if not latest.digest:
             return None
@@ -127,9 +127,9 @@ class RunReader(BrainHolder):
             latest.champion,
             games=0,
             stability=latest.stability,
-            memory=self.fact("memory"),
+            memory=self.meta("memory"),
         )
-        if self.fact("seal") != seal_of(generation, latest.games, latest.digest):
+        if self.meta("seal") != checksum_of(generation, latest.games, latest.digest):
             raise self._damaged("its last generation is not as it was written")
         return generation
 
@@ -185,7 +185,7 @@ def _report(row: tuple[Any, ...]) -> GenerationReport:
     return GenerationReport(*values)
 
 
-def seal_of(generation: Generation, games: int, digest: str) -> bytes:
+def checksum_of(generation: Generation, games: int, digest: str) -> bytes:
     """A hash of all that the next generation, and its digest, are made from."""
     ranking = [(*vars(s.individual).values(), s.points, s.kept) for s in generation.ranking]
     parts = [generation.champion, ranking, sorted(generation.genomes.items()), generation.memory]

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import naming_os_error
 
 
 @dataclass
@@ -16,7 +17,7 @@ class RecordFile:
     _bytes: int = 0
 
     def catch_up(self, read_chunk: Callable[[int], bytes | None]) -> None:
-        try:
+        with naming_os_error(f"Cannot write {self.path}"):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("a+b") as file:
                 file.seek(self._bytes)
@@ -28,5 +29,3 @@ class RecordFile:
                         )
                     file.write(chunk[len(there) :])
                     self._chunks, self._bytes = self._chunks + 1, self._bytes + len(chunk)
-        except OSError as error:
-            raise InputError(f"Cannot write {self.path}: {error.strerror}.") from None

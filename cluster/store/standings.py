@@ -21,7 +21,7 @@ from ludogen.cluster.store.results import (
     SprtReport,
     TournamentResult,
 )
-from ludogen.games.jit import Array
+from ludogen.games.core.jit import Array
 
 
 def match_result(

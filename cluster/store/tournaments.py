@@ -8,7 +8,7 @@ from typing import Any
 
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.stats.tally import Forfeits, Tally
-from ludogen.agents.tournaments.playing import Played, Progress
+from ludogen.agents.tournaments.run import Played, Progress
 from ludogen.agents.tournaments.tournament import Table, list_tables
 from ludogen.cluster.store.codec import pack_checked, unpack_checked
 from ludogen.cluster.store.database import (
@@ -16,7 +16,7 @@ from ludogen.cluster.store.database import (
     Writer,
     at_one_moment,
     create_database,
-    put_facts,
+    put_metadata,
 )
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
@@ -34,28 +34,28 @@ _CHUNK_BYTES = 4 << 20
 
 
 class TournamentReader(Reader):
-    """The fact `totals` is cheap to read, and changes whenever the results do."""
+    """The entry `totals` is cheap to read, and changes whenever the results do."""
 
     kinds = ("tournament", "match")
-    first_facts = ("game", "seats", "plan", "deals", "totals")
+    required_metadata = ("game", "seats", "plan", "deals", "totals")
 
     def games(self) -> int:
-        return int(self.fact("totals")["games"])
+        return int(self.meta("totals")["games"])
 
     @at_one_moment
     def status(self, is_driven: bool) -> MatchResult | TournamentResult:
-        plan, totals, seats = self.fact("plan"), dict(self.fact("totals")), self.fact("seats")
+        plan, totals, seats = self.meta("plan"), dict(self.meta("totals")), self.meta("seats")
         tables, tallies, state = self._tables(), self._tallies(), self.state(is_driven)
         verdict = totals.pop("verdict")
         common = totals | {
-            "kind": self.fact("kind"),
+            "kind": self.meta("kind"),
             "folder": str(self._folder.path),
-            "game": self.fact("game")["spec"],
+            "game": self.meta("game")["spec"],
             "seats": seats,
             "state": state,
-            "game_limit": len(tables) * self.fact("deals") * math.factorial(seats),
+            "game_limit": len(tables) * self.meta("deals") * math.factorial(seats),
             "is_recorded": plan["record"] is not None,
-            "error": self.fact("error") if state == "failed" else None,
+            "error": self.meta("error") if state == "failed" else None,
         }
         if common["kind"] == "match":
             test = plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test")
@@ -64,7 +64,7 @@ class TournamentReader(Reader):
 
     def tables_of(self, players: set[str], most: int) -> dict[int, list[str]]:
         """The first tables at which all of these sit: who does, by the table's number."""
-        names = self.fact("plan")["names"]
+        names = self.meta("plan")["names"]
         everyone = enumerate([names[own] for own in table] for table in self._tables())
         return dict(islice((table for table in everyone if players.issubset(table[1])), most))
 
@@ -88,20 +88,20 @@ class TournamentReader(Reader):
 
     @at_one_moment
     def progress(self) -> Progress:
-        stored, totals = self.fact("overall"), self.fact("totals")
-        overall = _tally_from(stored) if stored else Tally.empty(self.fact("seats"))
+        stored, totals = self.meta("overall"), self.meta("totals")
+        overall = _tally_from(stored) if stored else Tally.empty(self.meta("seats"))
         return Progress(self._tallies(), overall, totals["verdict"])
 
     def _tables(self) -> list[Table]:
-        plan = self.fact("plan")
-        return list_tables(len(plan["names"]), self.fact("seats"), plan["challengers"])
+        plan = self.meta("plan")
+        return list_tables(len(plan["names"]), self.meta("seats"), plan["challengers"])
 
     def _tallies(self) -> list[Tally]:
         rows = self._query("SELECT table_number, tally FROM tallies")
         stored = {number: _tally_from(self._unpack(one, unpack_checked)) for number, one in rows}
-        blank = Tally.empty(self.fact("seats"))
+        blank = Tally.empty(self.meta("seats"))
         tallies = [stored.get(number, blank) for number in range(len(self._tables()))]
-        if sum(tally.games for tally in tallies) != self.fact("totals")["games"]:
+        if sum(tally.games for tally in tallies) != self.meta("totals")["games"]:
             raise self._damaged("its tables' games do not add up")
         return tallies
 
@@ -122,12 +122,12 @@ class TournamentWriter(TournamentReader, Writer):
             connection.executemany("INSERT INTO samples VALUES (?, ?, ?)", samples)
             connection.executemany("INSERT INTO checks VALUES (?, ?)", checks)
             connection.executemany("INSERT INTO record (text) VALUES (?)", chunks)
-            put_facts(connection, {"totals": totals, "overall": _plain(progress.overall)})
+            put_metadata(connection, {"totals": totals, "overall": _plain(progress.overall)})
 
 
-def create_tournament(facts: Mapping[str, Any], folder: RunFolder) -> None:
-    totals = _totals(Progress.none(0, facts["seats"]), 0.0)
-    create_database(folder, _SCHEMA, {**facts, "totals": totals})
+def create_tournament(metadata: Mapping[str, Any], folder: RunFolder) -> None:
+    totals = _totals(Progress.none(0, metadata["seats"]), 0.0)
+    create_database(folder, _SCHEMA, {**metadata, "totals": totals})
 
 
 def _totals(progress: Progress, seconds: float) -> dict[str, Any]:
@@ -141,8 +141,11 @@ def _totals(progress: Progress, seconds: float) -> dict[str, Any]:
 
 
 def _plain(tally: Tally) -> dict[str, Any]:
-    return {**vars(tally), "forfeits": [vars(row) for row in tally.forfeits]}
+    stored = {**vars(tally), "forfeits": [vars(row) for row in tally.forfeits]}
+    stored["traces"] = stored.pop("game_hashes")
+    return stored
 
 
 def _tally_from(stored: Mapping[str, Any]) -> Tally:
-    return Tally(**{**stored, "forfeits": tuple(Forfeits(**row) for row in stored["forfeits"])})
+    fields = {**stored, "forfeits": tuple(Forfeits(**row) for row in stored["forfeits"])}
+    return Tally(game_hashes=fields.pop("traces"), **fields)

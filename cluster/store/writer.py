@@ -8,11 +8,11 @@ from typing import Any
 from ludogen.agents.brain import journal
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
-from ludogen.agents.evolution.registry import has_title_test
+from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.store.codec import pack, pack_checked
-from ludogen.cluster.store.database import Writer, create_database, put_facts
+from ludogen.cluster.store.database import Writer, create_database, put_metadata
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader, seal_of
+from ludogen.cluster.store.reader import RunReader, checksum_of
 from ludogen.cluster.store.reports import Strength
 
 _SCHEMA = """
@@ -36,7 +36,7 @@ CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 
 def create_run(
     folder: RunFolder,
-    facts: Mapping[str, Any],
+    metadata: Mapping[str, Any],
     inherited: Generation | None = None,
     brain: Brain | None = None,
 ) -> None:
@@ -44,18 +44,18 @@ def create_run(
 
     def fill(connection: sqlite3.Connection) -> None:
         if inherited:
-            _put_generation(connection, inherited, 0, 0, seal_of(inherited, 0, "").hex())
+            _put_generation(connection, inherited, 0, 0, checksum_of(inherited, 0, "").hex())
         if brain:
             journal.start_journal(connection, brain)
 
-    create_database(folder, _SCHEMA, {"kind": "evolution", **facts}, fill)
+    create_database(folder, _SCHEMA, {"kind": "evolution", **metadata}, fill)
 
 
 class RunWriter(RunReader, Writer):
     def set_strength(self, strength: Strength) -> None:
         """The closing measurement."""
         self.add_strength(strength)
-        self.set_facts(strength=asdict(strength))
+        self.set_metadata(strength=asdict(strength))
 
     def add_strength(self, strength: Strength) -> None:
         with self._transaction() as connection:
@@ -75,13 +75,13 @@ class RunWriter(RunReader, Writer):
             _put_generation(connection, generation, *totals, digest)
             if learned:
                 journal.add_round(connection, learned)
-            put_facts(connection, progress)
+            put_metadata(connection, progress)
 
     def _progress(self, generation: Generation, last_champion: int) -> dict[str, Any]:
-        """The facts that change if a generation makes progress. A top score alone may be luck."""
-        if has_title_test(self.fact("settings")["recipe"]):
+        """What changes if a generation makes progress. A top score alone may be luck."""
+        if recipe_class(self.meta("settings")["recipe"]).gates_champions:
             return {"progressed": generation.number} if generation.champion != last_champion else {}
-        record = self.fact("record_median")
+        record = self.meta("record_median")
         if record is None or generation.median_score > record:
             return {"progressed": generation.number, "record_median": generation.median_score}
         return {}
@@ -95,7 +95,9 @@ def _put_generation(
     connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
     _put_ranking(connection, generation)
     _keep_genomes(connection, generation)
-    put_facts(connection, {"memory": generation.memory, "seal": seal_of(generation, games, digest)})
+    put_metadata(
+        connection, {"memory": generation.memory, "seal": checksum_of(generation, games, digest)}
+    )
 
 
 def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None:

@@ -14,8 +14,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ludogen.games.bits import count_bits
-from ludogen.games.jit import inline
+from ludogen.games.core.bits import count_bits
+from ludogen.games.core.jit import inline
 
 BLACK, WHITE = 0, 1
 SQUARES = 32

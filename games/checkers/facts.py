@@ -6,7 +6,6 @@ Each side's squares are counted from its own back row, so one network plays eith
 import numpy as np
 
 from ludogen.games import interface
-from ludogen.games.bits import count_bits, lowest_bit
 from ludogen.games.checkers.board import (
     BIT_OF,
     BITS,
@@ -28,7 +27,8 @@ from ludogen.games.checkers.rules import (
     victims,
 )
 from ludogen.games.checkers.tactics import MOST_LEAD, lead_of, safe_steps, settled_leads
-from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.core.bits import count_bits, lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 
 _MOST_STEPS, _FARTHEST = 11, 7
 _PHASES, _QUIET_BANDS = 8, 8

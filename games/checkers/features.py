@@ -1,7 +1,6 @@
 """Checkers as a tree network sees it: its own side first, with the board turned its way."""
 
 from ludogen.games import interface
-from ludogen.games.bits import count_bits, lowest_bit
 from ludogen.games.checkers.board import (
     CROWN_ROWS,
     SEEN,
@@ -22,8 +21,9 @@ from ludogen.games.checkers.rules import (
     victims,
 )
 from ludogen.games.checkers.tactics import MOST_LEAD, lead_of, safe_steps, settled_leads
+from ludogen.games.core.bits import count_bits, lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array, inline, kernel
 
 _DERIVED_PER_SIDE = 9
 FEATURE_SIZES = {"board": SQUARES, "derived": 2 * _DERIVED_PER_SIDE + 2}

@@ -8,6 +8,7 @@ import numpy as np
 
 from ludogen.games.checkers import facts, features, notation
 from ludogen.games.checkers.board import BIT_OF, BLACK, WHITE, row_and_column
+from ludogen.games.checkers.display import CheckersDisplay
 from ludogen.games.checkers.rules import (
     KINGS,
     MAX_MOVES,
@@ -16,8 +17,9 @@ from ludogen.games.checkers.rules import (
     STATE_SIZE,
     CheckersRules,
 )
+from ludogen.games.core.jit import Array
+from ludogen.games.display.board import Display
 from ludogen.games.interface import Game, list_moves
-from ludogen.games.jit import Array
 
 
 class Checkers(Game):
@@ -25,6 +27,7 @@ class Checkers(Game):
 
     name: ClassVar[str] = "checkers"
     benchmark: ClassVar[str] = "level:n=4"
+    display_class: ClassVar[type[Display]] = CheckersDisplay
     state_size: ClassVar[int] = STATE_SIZE
     max_moves: ClassVar[int] = MAX_MOVES
     lookback: ClassVar[int] = QUIET_LIMIT

@@ -16,8 +16,8 @@ from ludogen.games.checkers.board import (
     squares_of,
 )
 from ludogen.games.checkers.rules import KINGS, MAX_PIECES, MOVER, STATE_SIZE
-from ludogen.games.errors import InputError, shown
-from ludogen.games.jit import Array
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.jit import Array
 
 COLOURS = ("Black", "White")
 DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212-"

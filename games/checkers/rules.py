@@ -18,7 +18,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ludogen.games import interface
-from ludogen.games.bits import lowest_bit
 from ludogen.games.checkers.board import (
     BLACK,
     BOARD,
@@ -33,7 +32,8 @@ from ludogen.games.checkers.board import (
     with_branch,
     with_jump,
 )
-from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.core.bits import lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.rng import draw
 
 

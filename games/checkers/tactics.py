@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from ludogen.games.bits import count_bits, lowest_bit
-from ludogen.games.checkers.board import (
-    captured_by,
-    standing_at,
-    with_jump,
-)
+from ludogen.games.checkers.board import captured_by, standing_at, with_jump
 from ludogen.games.checkers.rules import (
     KINGS,
     MOVER,
@@ -17,7 +12,8 @@ from ludogen.games.checkers.rules import (
     next_jumps,
     side_of,
 )
-from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.core.bits import count_bits, lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 
 MOST_LEAD = 4
 """Networks do not tell larger leads apart."""

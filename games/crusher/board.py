@@ -6,7 +6,7 @@ numbers. A set of cells is two words of bits. A table has a row for each size an
 
 import numpy as np
 
-from ludogen.games.jit import inline
+from ludogen.games.core.jit import inline
 
 MIN_SIZE, MAX_SIZE = 2, 7
 ROOM = 128

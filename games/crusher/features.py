@@ -1,7 +1,8 @@
 """Crusher as a network sees it: the viewer's side first, and for Black the board turned round."""
 
 from ludogen.games import interface
-from ludogen.games.bits import count_bits
+from ludogen.games.core.bits import count_bits
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.crusher.board import RINGS, ROOM, SLOTS, TARGETS, WAYS, table_row
 from ludogen.games.crusher.moves import empty_targets, jumps_from
 from ludogen.games.crusher.state import (
@@ -12,7 +13,6 @@ from ludogen.games.crusher.state import (
     pieces_in,
 )
 from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array, inline, kernel
 
 _BOARD = 0
 _PIECES, _ATTACKED, _HANGING, _GUARDED, _MOBILITY, _CENTRE, _SUMMARIES = range(7)

@@ -9,7 +9,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 import ludogen.games.crusher.rules  # noqa: F401  (registers the rules)
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array
 from ludogen.games.crusher.board import MAX_SIZE, MIN_SIZE, ROOM, WAYS, count_slots, row_lengths
+from ludogen.games.crusher.display import CrusherDisplay
 from ludogen.games.crusher.features import count_facts, feature_sizes, most_facts
 from ludogen.games.crusher.state import (
     FILTER,
@@ -22,9 +25,8 @@ from ludogen.games.crusher.state import (
     note_board,
     toggle,
 )
-from ludogen.games.errors import InputError
+from ludogen.games.display.board import Display
 from ludogen.games.interface import MAX_PLIES, Game
-from ludogen.games.jit import Array
 
 _DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
 _MOVE = re.compile(r"([0-9]+)(?:\s*[-x]\s*|\s+)([0-9]+)", re.IGNORECASE)
@@ -35,6 +37,7 @@ class Crusher(Game):
 
     name: ClassVar[str] = "crusher"
     benchmark: ClassVar[str] = "search:depth=2"
+    display_class: ClassVar[type[Display]] = CrusherDisplay
 
     size: int = Field(3, ge=MIN_SIZE, le=MAX_SIZE, description="Cells along each side.")
     rule_set: Literal["open", "classic"] = Field("open", alias="rules", description="The rule set.")

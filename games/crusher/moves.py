@@ -1,6 +1,7 @@
 """Finding Crusher's legal moves. A move is `128 * origin + target`."""
 
-from ludogen.games.bits import lowest_bit
+from ludogen.games.core.bits import lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.crusher.board import JUMPS, ROOM, SLIDES, TARGET_SETS, WAYS, table_row
 from ludogen.games.crusher.state import (
     HASH,
@@ -13,7 +14,6 @@ from ludogen.games.crusher.state import (
     piece_key,
     pieces_in,
 )
-from ludogen.games.jit import Array, inline, kernel
 
 
 @inline

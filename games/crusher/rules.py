@@ -12,6 +12,7 @@ than `size` are left. A game that nobody has lost after `max_plies` moves is dra
 """
 
 from ludogen.games import interface
+from ludogen.games.core.jit import Array, inline
 from ludogen.games.crusher.board import ROOM
 from ludogen.games.crusher.moves import can_move, can_move_by_history, generate
 from ludogen.games.crusher.state import (
@@ -26,7 +27,6 @@ from ludogen.games.crusher.state import (
     note_board,
     toggle,
 )
-from ludogen.games.jit import Array, inline
 
 
 @inline

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ludogen.games.bits import count_bits, lowest_bit
+from ludogen.games.core.bits import count_bits, lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.crusher.board import ROOM
-from ludogen.games.jit import Array, inline, kernel
 from ludogen.games.rng import draw_many, key_for
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ludogen.games import interface
+from ludogen.games.core.jit import Array, inline
 from ludogen.games.ewn.rules import (
     ALL_DIRECTIONS,
     DIE,
@@ -23,7 +24,6 @@ from ludogen.games.ewn.rules import (
     stones_left,
 )
 from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array, inline
 
 FACTS_PER_CELL = 12
 FIRST_DANGER = 2 * 25 * FACTS_PER_CELL

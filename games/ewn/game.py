@@ -7,7 +7,10 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array
+from ludogen.games.display.board import Display
+from ludogen.games.ewn.display import EwnDisplay
 from ludogen.games.ewn.features import MAX_ACTIVE, SPARSE_INPUTS, feature_sizes
 from ludogen.games.ewn.rules import (
     ALL_DIRECTIONS,
@@ -26,7 +29,6 @@ from ludogen.games.ewn.rules import (
     pack,
 )
 from ludogen.games.interface import Game
-from ludogen.games.jit import Array
 
 _LETTERS = ("ABCDEF", "abcdef")
 _EXAMPLE = "abc../de.../f...A/...BC/..DEF w 1"
@@ -39,6 +41,7 @@ class Ewn(Game):
     name: ClassVar[str] = "ewn"
     has_chance: ClassVar[bool] = True
     benchmark: ClassVar[str] = "simple"
+    display_class: ClassVar[type[Display]] = EwnDisplay
     state_size: ClassVar[int] = STATE_SIZE
     max_moves: ClassVar[int] = 2 * ALL_DIRECTIONS
     sparse_inputs: ClassVar[int] = SPARSE_INPUTS

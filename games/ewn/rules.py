@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ludogen.games import interface
-from ludogen.games.bits import count_bits
-from ludogen.games.jit import Array, inline
+from ludogen.games.core.bits import count_bits
+from ludogen.games.core.jit import Array, inline
 from ludogen.games.rng import below, draw
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ludogen.games.bits import count_bits
-from ludogen.games.jit import inline
+from ludogen.games.core.bits import count_bits
+from ludogen.games.core.jit import inline
 
 CARDS, RANKS, SUITS = 52, 13, 4
 # Suits of one colour differ in the lowest bit, so `suit ^ other` keeps the colours together.

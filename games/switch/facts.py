@@ -8,9 +8,10 @@ are numbered from the viewer in the direction of play, without those who are out
 from itertools import accumulate
 
 from ludogen.games import interface
-from ludogen.games.bits import count_bits, lowest_bit
-from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.core.bits import count_bits, lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.switch.cards import CARDS, RANK_OF, SUIT_OF, SUITS, of_same_rank, suit_length
+from ludogen.games.switch.observations import KINDS, burden, kind_of, next_to_choose, opponents_in
 from ludogen.games.switch.rules import SwitchRules
 from ludogen.games.switch.state import (
     MAX_LACK,
@@ -26,7 +27,6 @@ from ludogen.games.switch.state import (
     lack_of,
     seat_after,
 )
-from ludogen.games.switch.table import KINDS, burden, kind_of, next_to_choose, opponents_in
 
 # How many values of each count are told apart. The last stands for all higher ones.
 _LENGTHS, _SIZES, _PENALTIES, _WAITS = 4, 16, 11, 3

@@ -5,9 +5,9 @@ The sizes are the same under all options, so a network can sit at any table.
 """
 
 from ludogen.games import interface
-from ludogen.games.bits import count_bits, lowest_bit
+from ludogen.games.core.bits import count_bits, lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.interface import FULL_SCALE
-from ludogen.games.jit import Array, inline, kernel
 from ludogen.games.switch.cards import (
     CARDS,
     RANK_OF,
@@ -17,6 +17,14 @@ from ludogen.games.switch.cards import (
     of_same_rank,
     of_suit,
     suit_length,
+)
+from ludogen.games.switch.observations import (
+    KINDS,
+    burden,
+    kind_of,
+    mid_turn,
+    next_to_choose,
+    opponents_in,
 )
 from ludogen.games.switch.rules import DRAW, NOMINATE, SwitchRules
 from ludogen.games.switch.state import (
@@ -30,14 +38,6 @@ from ludogen.games.switch.state import (
     held,
     lack_of,
     seat_after,
-)
-from ludogen.games.switch.table import (
-    KINDS,
-    burden,
-    kind_of,
-    mid_turn,
-    next_to_choose,
-    opponents_in,
 )
 
 _MATCHING = RANKS + SUITS - 1

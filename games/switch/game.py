@@ -5,11 +5,12 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from ludogen.games.core.jit import Array
+from ludogen.games.display.board import Display
 from ludogen.games.interface import MAX_PLIES, Game
-from ludogen.games.jit import Array
-from ludogen.games.switch import notation
-from ludogen.games.switch import state as layout
+from ludogen.games.switch import notation, state as layout
 from ludogen.games.switch.cards import CARD_NAMES, EIGHT, RANK_OF, SUIT_NAMES, SUIT_OF
+from ludogen.games.switch.display import SwitchDisplay
 from ludogen.games.switch.facts import MAX_ACTIVE, SPARSE_INPUTS
 from ludogen.games.switch.features import FEATURE_SETS, MOVE_SLOTS
 from ludogen.games.switch.rules import MAX_MOVES, SwitchRules
@@ -30,6 +31,7 @@ class Switch(Game):
     has_chance: ClassVar[bool] = True
     has_secrets: ClassVar[bool] = True
     benchmark: ClassVar[str] = "aggressive"
+    display_class: ClassVar[type[Display]] = SwitchDisplay
     state_size: ClassVar[int] = layout.STATE_SIZE
     max_moves: ClassVar[int] = MAX_MOVES
     move_slots: ClassVar[int] = MOVE_SLOTS

@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ludogen.games.errors import InputError, shown, unknown
+from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.core.jit import Array
 from ludogen.games.interface import MAX_PLIES
-from ludogen.games.jit import Array
 from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import (
     ACE,

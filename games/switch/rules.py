@@ -21,8 +21,8 @@ order of turns depend on what a hand holds, so even a turn with nothing to add n
 from typing import NamedTuple
 
 from ludogen.games import interface
-from ludogen.games.bits import count_bits, lowest_bit
-from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.core.bits import count_bits, lowest_bit
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.rng import below, draw
 from ludogen.games.switch.cards import (
     ACE,

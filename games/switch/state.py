@@ -4,8 +4,8 @@ The piles are the four hands and the pack. Their order matters, so each is also 
 from its anchor through its cards and back. Equal positions have equal words.
 """
 
-from ludogen.games.bits import count_bits
-from ludogen.games.jit import Array, inline, kernel
+from ludogen.games.core.bits import count_bits
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.rng import below
 from ludogen.games.switch.cards import CARDS, SUITS, nth_card
 

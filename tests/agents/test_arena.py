@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from playing import match_of, moves_of, records_of, tally_of
 
-from ludogen.agents import match as matches
-from ludogen.agents.arena import Outcomes
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.openings import Opening
+from ludogen.agents.arena.openings import Opening
+from ludogen.agents.arena.outcomes import Outcomes
+from ludogen.agents.arena.play import Context
 from ludogen.agents.stats.tally import EXACT_DISTINCT, Tally
+from ludogen.agents.tournaments import match as matches
 from ludogen.games.ewn import Ewn
 from ludogen.games.position import Position
 from ludogen.games.rng import draw_many
@@ -20,7 +20,7 @@ SWITCH = ("switch:players=3", "random:name=A", "random:name=B", "random:name=C")
 
 
 def summary(tally):
-    counts = (tally.deal_points, tally.duels, tally.products, tally.traces)
+    counts = (tally.deal_points, tally.duels, tally.products, tally.game_hashes)
     return tally.digest, [one.tolist() for one in counts]
 
 
@@ -28,7 +28,7 @@ def summary(tally):
 def test_whole_games_in_one_kernel_equal_lockstep_play(table):
     match = match_of(*table)
     # Recording needs every move, so it plays in lockstep.
-    in_lockstep = match.play(range(50), CpuEvaluator(), records=[])
+    in_lockstep = match.play(range(50), Context(), records=[])
     assert summary(tally_of(match, 50)) == summary(in_lockstep)
 
 
@@ -38,11 +38,11 @@ def test_whole_games_in_one_kernel_equal_lockstep_play(table):
 def test_results_do_not_depend_on_how_deals_are_cut(table, monkeypatch):
     match = match_of(*table)
     whole = summary(tally_of(match, 40))
-    parts = [match.play(range(*ends), CpuEvaluator()) for ends in pairwise([0, 1, 8, 33, 40])]
+    parts = [match.play(range(*ends), Context()) for ends in pairwise([0, 1, 8, 33, 40])]
     assert summary(sum(reversed(parts), Tally.empty(2))) == whole
     monkeypatch.setattr(matches, "batch_size", lambda game: 6)
     assert summary(tally_of(match, 40)) == whole
-    apart = match.play_apart([range(*ends) for ends in pairwise([0, 1, 8, 33, 40])], CpuEvaluator())
+    apart = match.play_apart([range(*ends) for ends in pairwise([0, 1, 8, 33, 40])], Context())
     assert list(map(summary, apart)) == list(map(summary, parts))
     assert tally_of(match_of(*table, key=2), 40).digest != whole[0]
 
@@ -76,7 +76,7 @@ def test_every_seating_is_played_equally_often_on_the_same_deal():
 @pytest.mark.parametrize("table", [EWN, CHECKERS, SWITCH], ids=lambda table: table[0])
 def test_recorded_games_replay_to_the_results_that_were_tallied(table):
     match, records = match_of(*table), []
-    tally = match.play(range(8), CpuEvaluator(), records)
+    tally = match.play(range(8), Context(), records)
     results = {entrant.name: [0, 0, 0] for entrant in match.entrants}
     for record in records:
         position = record.start.copy()
@@ -92,7 +92,7 @@ def test_recorded_games_replay_to_the_results_that_were_tallied(table):
 
 def test_a_tally_knows_who_came_ahead_of_whom():
     match, records = match_of(*SWITCH), []
-    tally = match.play(range(8), CpuEvaluator(), records)
+    tally = match.play(range(8), Context(), records)
     places = np.array([[one.places[one.players.index(name)] for name in "ABC"] for one in records])
     duels = 1 + np.sign(places[:, None, :] - places[:, :, None]) - np.eye(3, dtype=int)
     assert tally.duels.tolist() == duels.sum(axis=0).tolist()
@@ -117,8 +117,10 @@ def test_distinct_games_are_counted():
 
 def test_distinct_games_are_estimated_past_the_limit():
     def tally(games):
-        traces = draw_many(1, np.arange(games.start, games.stop) % (2 * EXACT_DISTINCT))
-        outcomes = Outcomes(np.tile([0, 1], (len(games), 1)), np.ones_like(traces), traces)
+        game_hashes = draw_many(1, np.arange(games.start, games.stop) % (2 * EXACT_DISTINCT))
+        outcomes = Outcomes(
+            np.tile([0, 1], (len(games), 1)), np.ones_like(game_hashes), game_hashes
+        )
         return Tally.of(games.start, np.array([[0, 1], [1, 0]]), outcomes)
 
     cuts = [0, 1000, EXACT_DISTINCT + 1000, 3 * EXACT_DISTINCT]

@@ -7,8 +7,9 @@ import numba
 import pytest
 from numba.core.registry import cpu_target
 
-from ludogen.agents.learning import gradient
-from ludogen.agents.networks import simd, sparse
+from ludogen.agents.learning import sgd as gradient
+from ludogen.agents.networks.sparse import simd as sparse
+from ludogen.agents.networks.tree import simd
 
 GENOMES, ROWS, WORDS = numba.int16[:, :, ::1], numba.int16[:, ::1], numba.int64[::1]
 CELLS, NUMBER = numba.int32[:, ::1], numba.int64

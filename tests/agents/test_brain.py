@@ -8,21 +8,21 @@ import pytest
 from brain_model import after_round, as_dict, changes_of
 from playing import match_of, records_of, turn_in
 
-from ludogen.agents.arena import Log, play_games
+from ludogen.agents.arena.outcomes import Log
+from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.brain import files
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BUCKETS, Layer, flattened, stacked, summed
+from ludogen.agents.brain.lookup import Lookup, board_key
 from ludogen.agents.brain.player import MOST_AT_LEAVES
 from ludogen.agents.brain.shard import Shard
-from ludogen.agents.brain.table import Table, board_key
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.frames import BOUND
 from ludogen.agents.search.leaves import FINE, WIN
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
 from ludogen.games.position import Position
-from ludogen.games.record import Record
+from ludogen.games.records.record import Record
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream, draw_many
 
@@ -67,7 +67,7 @@ def test_games_change_boards_as_the_rule_says(spec):
     match, log = match_of(spec, "random", "random"), Log()
     records, schedule = records_of(match, 40), match.schedule(range(40))
     expected = {key: change for key, change in changes_of(records).items() if change}
-    outcomes = play_games(match.game, match.players(), schedule, CpuEvaluator(), log)
+    outcomes = play_games(match.game, match.players(), schedule, Context(), log)
     in_batch = Experience.of_batch(match.game, schedule, log, outcomes)
     one_by_one = Experience.total([Experience.of_record(record) for record in records])
 
@@ -77,7 +77,7 @@ def test_games_change_boards_as_the_rule_says(spec):
     for experience in (in_batch, one_by_one):
         assert as_dict(experience.changes) == expected
         assert experience.results.tolist() == results
-        assert experience.traces.tolist() == outcomes.traces.tolist()
+        assert experience.game_hashes.tolist() == outcomes.game_hashes.tolist()
 
 
 @pytest.mark.parametrize("spread", [True, False])
@@ -89,7 +89,7 @@ def test_a_stack_of_layers_reads_as_a_dict(spread):
         keys = np.unique(known[stream.integers(len(known), count)])
         delta = Layer(keys, (stream.integers(3, len(keys)) - 1).astype(np.int32))
         layers, boards = stacked(layers, delta), boards | as_dict(delta)
-        assert Table(layers).values_of(known).tolist() == [boards.get(key, 0) for key in known]
+        assert Lookup(layers).values_of(known).tolist() == [boards.get(key, 0) for key in known]
         assert sum(layer.size for layer in layers[1:]) < layers[0].size / 3
     assert as_dict(flattened(layers)) == {key: value for key, value in boards.items() if value}
 
@@ -105,7 +105,7 @@ def test_a_full_brain_forgets_by_the_stated_rule():
         assert as_dict(brain.boards) == model
         brain.check()
     assert 1700 < brain.summary.boards <= 2048 < len(unbounded) / 2
-    assert (brain.summary.games, len(brain.traces)) == (12, 7)
+    assert (brain.summary.games, len(brain.game_hashes)) == (12, 7)
 
 
 def test_a_shard_counts_a_round_once_and_skips_none():

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from playing import match_of, tally_of
 
-from ludogen.agents.evolution.variation import random_genome
-from ludogen.agents.networks.champion import Champion
-from ludogen.agents.networks.encoding import TreeEncoding
-from ludogen.agents.networks.genome import Shape
-from ludogen.agents.players.registry import resolve_player
-from ludogen.agents.run_format import CHAMPION_NAME
-from ludogen.games.errors import InputError
+from ludogen.agents.networks.tree.architecture import TreeArchitecture
+from ludogen.agents.networks.tree.genome import Shape
+from ludogen.agents.networks.tree.variation import random_genome
+from ludogen.agents.players.champion_file import Champion
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.formats import CHAMPION_NAME
 from ludogen.games.ewn import Ewn
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
@@ -20,7 +20,7 @@ GAME = Ewn()
 
 
 def champion_of(output="value", depth=1):
-    encoding = TreeEncoding(GAME, ("board", "derived"), output)
+    encoding = TreeArchitecture(GAME, ("board", "derived"), output)
     shape = Shape((encoding.inputs, 3, encoding.outputs), (20, 20))
     return Champion(encoding, random_genome(shape, Stream(output)), depth, {"seed": 7})
 
@@ -37,7 +37,11 @@ def edited(**changes):
 def test_a_champion_reads_back_as_it_was_written(output, depth):
     written = champion_of(output, depth)
     found = read(written.to_bytes())
-    assert (found.encoding, found.depth, found.about) == (written.encoding, depth, {"seed": 7})
+    assert (found.architecture, found.depth, found.about) == (
+        written.architecture,
+        depth,
+        {"seed": 7},
+    )
     assert np.array_equal(found.genome, written.genome)
 
 
@@ -80,7 +84,7 @@ def test_no_changed_byte_crashes_or_changes_the_network():
         except InputError:
             refused += 1
         else:
-            assert (found.encoding, found.depth) == (written.encoding, written.depth)
+            assert (found.architecture, found.depth) == (written.architecture, written.depth)
             assert np.array_equal(found.genome, written.genome)
     assert refused > 0.8 * len(content)
 

@@ -3,13 +3,14 @@ from fractions import Fraction
 
 import pytest
 
-from ludogen.agents.match import Match
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.player import Turns
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.player import Turns
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import WIN, leaf_value
+from ludogen.agents.tournaments.match import Match
 from ludogen.games.checkers import Checkers
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
 from ludogen.games.position import Position
 
 GAME = Checkers()
@@ -80,7 +81,7 @@ def test_ties_are_broken_at_random():
 )
 def test_deeper_levels_win(stronger, weaker):
     entrants = (resolve_player(stronger, GAME), resolve_player(weaker, GAME))
-    wins, _, losses = Match(GAME, entrants, 0, 4).play(range(200), CpuEvaluator()).results[0]
+    wins, _, losses = Match(GAME, entrants, 0, 4).play(range(200), Context()).results[0]
     assert wins > 3 * losses
 
 

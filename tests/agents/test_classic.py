@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from in_process import classic, generations_of
 
-from ludogen.agents.evolution import contest
-from ludogen.agents.networks.genome import Shape, check_genome
-from ludogen.agents.networks.simd import CpuEvaluator
+from ludogen.agents.arena.play import Context
+from ludogen.agents.evolution import scoring
+from ludogen.agents.networks.tree.genome import Shape, check_genome
 
 SMALL = {"population.size": 20, "evaluation.games": 20, "network.shapes": [{"hidden": [3]}]}
 SHARES = {"population.keep": 0.25, "population.fresh": 0.2, "population.crossed": 0.6}
@@ -163,7 +163,7 @@ class FixedCuts:
 
     def map(self, work):
         parts = [work.units[at : at + self.size] for at in range(0, len(work.units), self.size)]
-        return reversed([work.job_for(part)(CpuEvaluator()) for part in reversed(parts)])
+        return reversed([work.job_for(part)(Context()) for part in reversed(parts)])
 
 
 def test_results_depend_on_the_seed_and_not_on_how_work_is_cut(monkeypatch):
@@ -171,6 +171,6 @@ def test_results_depend_on_the_seed_and_not_on_how_work_is_cut(monkeypatch):
     expected = digest(evolved(2, settings))
     for size in (1, 4, 100):
         assert digest(evolved(2, settings, FixedCuts(size))) == expected
-    monkeypatch.setattr(contest, "batch_size", lambda game: 37)
+    monkeypatch.setattr(scoring, "batch_size", lambda game: 37)
     assert digest(evolved(2, settings)) == expected
     assert digest(evolved(2, settings | {"seed": 1})) != expected

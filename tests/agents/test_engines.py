@@ -10,20 +10,20 @@ import pytest
 from in_process import answer, ludogen, printed, refusal
 from processes import is_alive, wait_until
 
-from ludogen.agents.engines.idle import stop_engines
-from ludogen.agents.match import Match
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.own_code import NamedPlayers
-from ludogen.agents.players.registry import resolve_player
-from ludogen.games.errors import InputError
+from ludogen.agents.arena.play import Context
+from ludogen.agents.players.engines.pool import stop_engines
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.tournaments.match import Match
+from ludogen.cluster.settings.named_players import NamedPlayers
+from ludogen.games.core.errors import InputError
 from ludogen.games.interface import CHANCE
-from ludogen.games.records import read_records
+from ludogen.games.records.files import read_records
 from ludogen.games.registry import load_game
 
 ROOT = Path(__file__).parents[2]
 PYTHON = f"{shlex.quote(sys.executable)} -S"
 EXAMPLE = f"engine:cmd=[{PYTHON} {shlex.quote(str(ROOT / 'examples/engine.py'))}],name=example"
-FAULTY = f"{PYTHON} {shlex.quote(str(ROOT / 'tests/faulty_engine.py'))}"
+FAULTY = f"{PYTHON} {shlex.quote(str(ROOT / 'tests/support/faulty_engine.py'))}"
 
 
 def faulty(words, options="timeout=120"):
@@ -92,8 +92,8 @@ def test_a_failing_engine_forfeits_with_the_reason(fault, cause, reason):
 
 def test_only_the_game_in_hand_is_lost_and_the_engine_is_restarted():
     flawed, sound = [], []
-    tally = table("ewn", faulty("crash 40 log"), "random").play(range(10), CpuEvaluator(), flawed)
-    table("ewn", faulty("none 1"), "random").play(range(10), CpuEvaluator(), sound)
+    tally = table("ewn", faulty("crash 40 log"), "random").play(range(10), Context(), flawed)
+    table("ewn", faulty("none 1"), "random").play(range(10), Context(), sound)
     crashes = sum(request["seed"] % 40 == 0 for request in logged())
     assert 1 < crashes < 20 and [row.games for row in tally.forfeits] == [crashes]
     assert len({request["pid"] for request in logged()}) in (crashes, crashes + 1)
@@ -104,9 +104,9 @@ def test_only_the_game_in_hand_is_lost_and_the_engine_is_restarted():
 
 
 def test_forfeits_are_tallied_alike_however_the_games_are_cut():
-    match, evaluator = table("ewn", "random", faulty("illegal 40")), CpuEvaluator()
-    whole = match.play(range(8), evaluator)
-    first, second = match.play_apart([range(3), range(3, 8)], evaluator)
+    match, context = table("ewn", "random", faulty("illegal 40")), Context()
+    whole = match.play(range(8), context)
+    first, second = match.play_apart([range(3), range(3, 8)], context)
     assert first.forfeits and second.forfeits
     assert ((second + first).forfeits, (second + first).digest) == (whole.forfeits, whole.digest)
 
@@ -148,7 +148,7 @@ def test_the_other_seats_play_on_for_their_places():
 
 def test_of_several_that_forfeit_the_first_comes_last():
     records, players = [], [faulty("illegal 1"), faulty("junk 1"), "random"]
-    table("switch:players=3", *players).play(range(1), CpuEvaluator(), records)
+    table("switch:players=3", *players).play(range(1), Context(), records)
     for record in records:
         assert [record.places[one.seat] for one in record.forfeits] == [2, 1]
 
@@ -156,7 +156,7 @@ def test_of_several_that_forfeit_the_first_comes_last():
 @pytest.mark.parametrize("spec", ["crusher:max_plies=30", "switch:players=4,max_plies=12"])
 def test_an_engine_is_told_all_that_its_seat_may_know_and_no_more(spec):
     records, expected, rivals = [], [], ["random"] * (load_game(spec).seats - 1)
-    table(spec, faulty("none 1 log"), *rivals).play(range(1), CpuEvaluator(), records)
+    table(spec, faulty("none 1 log"), *rivals).play(range(1), Context(), records)
     for record in records:
         seat, earlier = record.players.index("faulty"), []
         for position, _ in zip(record.positions(), record.moves, strict=False):

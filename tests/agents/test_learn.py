@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from in_process import generations_of
 
+from ludogen.agents.arena.play import Context
 from ludogen.agents.learning import self_play
-from ludogen.agents.learning.life import _scattered
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.learning.training import _scattered
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import FINE
 from ludogen.agents.workers import LocalWorkers
-from ludogen.cluster.plan import Request, new_recipe
-from ludogen.games.errors import InputError
+from ludogen.cluster.settings.evolution import Request, new_recipe
+from ludogen.games.core.errors import InputError
 
 TINY = {
     "population.size": 4,
@@ -36,15 +36,15 @@ def digest_of(generations):
 
 
 def score_against(opponent, recipe, generation, deals):
-    contest = recipe.contest(0).against([resolve_player(opponent, recipe.game)], "fresh")
-    points = contest.play([generation.genomes[generation.champion]], range(deals), LocalWorkers())
-    return points.mean() / contest.most_points
+    scoring = recipe.scoring(0).against([resolve_player(opponent, recipe.game)], "fresh")
+    points = scoring.play([generation.genomes[generation.champion]], range(deals), LocalWorkers())
+    return points.mean() / scoring.most_points
 
 
 class OneUnitAJob:
     def map(self, work):
         for index in range(len(work.units)):
-            yield work.job_for(work.units[index : index + 1])(CpuEvaluator())
+            yield work.job_for(work.units[index : index + 1])(Context())
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +135,7 @@ def test_a_life_follows_the_schedule_and_its_genes(generations):
     recipe = learn(TINY | {"learning.rate": 0.02, "learning.halving": 10})
     learner = next(s.individual for s in generations[0].ranking if s.individual.genes)
     learner = replace(learner, genes=(("rate", 1500), ("trace", 1000), ("exploration", 1000)))
-    rates = [recipe._life(learner, None, lived).rate for lived in (0, 10, 20)]
+    rates = [recipe._life(learner, None, trained).rate for trained in (0, 10, 20)]
     assert rates == pytest.approx([0.03, 0.015, 0.01])
 
 

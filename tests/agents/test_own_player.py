@@ -5,9 +5,9 @@ import shutil
 import pytest
 from local_runs import EXAMPLES, evolve, fork, resume
 
-from ludogen.agents.match import Match
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.arena.play import Context
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.tournaments.match import Match
 from ludogen.cluster import api
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -36,7 +36,7 @@ def test_the_example_beats_random():
 def test_its_random_numbers_do_not_depend_on_the_batch(tmp_path):
     game, spec = load_game("ewn"), player(tmp_path, "view.random.choice(view.legal)")
     match = Match(game, (resolve_player(spec, game),) * 2, 5, 0)
-    whole, *parts = (match.play(d, CpuEvaluator()) for d in (range(9), range(2), range(2, 9)))
+    whole, *parts = (match.play(d, Context()) for d in (range(9), range(2), range(2, 9)))
     assert whole.digest == (parts[0] + parts[1]).digest
     engine = api.Engine(spec)
     assert len({engine.move(START, seed=seed) for seed in range(30)}) == 3

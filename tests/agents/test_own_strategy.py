@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from local_runs import EXAMPLES, evolve, fork, resume
 
-from ludogen.agents.evolution.own_space import stored_form
+from ludogen.agents.evolution.recipes.ask_tell.space import stored_form
 from ludogen.cluster import api
 from ludogen.cluster.store.codec import pack, unpack
 

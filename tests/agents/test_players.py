@@ -8,12 +8,12 @@ import pytest
 from ewn_model import START
 from playing import first_players_score, match_of, tally_of, turn_in
 
+from ludogen.agents.arena.policy import RandomPolicy
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.ewn_race import arrival_chances, race_leaf
-from ludogen.agents.players.registry import resolve_player
-from ludogen.agents.policy import RandomPolicy
-from ludogen.agents.rollouts import rollout_totals
 from ludogen.agents.search.leaves import WIN, leaf_value
-from ludogen.games.errors import InputError
+from ludogen.agents.search.rollouts import rollout_totals
+from ludogen.games.core.errors import InputError
 from ludogen.games.ewn import Ewn
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game

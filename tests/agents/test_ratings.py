@@ -4,7 +4,7 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from ludogen.agents.arena import Outcomes
+from ludogen.agents.arena.outcomes import Outcomes
 from ludogen.agents.stats.elo import estimate_elo
 from ludogen.agents.stats.ratings import fit_ratings
 from ludogen.agents.stats.tally import Tally

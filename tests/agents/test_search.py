@@ -4,13 +4,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ludogen.agents.batch import Batch, batch_of
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.player import Turns
+from ludogen.agents.arena.batch import Batch, batch_of
+from ludogen.agents.arena.player import Turns
+from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.ewn_race import race_leaf
-from ludogen.agents.search.alphabeta import judged_search, search
+from ludogen.agents.search.alphabeta import batched_search, search
 from ludogen.agents.search.leaves import FINE, WIN, EstimateLeaf, leaf_value
-from ludogen.agents.search.one_ply import judge_moves
+from ludogen.agents.search.one_ply import evaluate_moves
 from ludogen.games.interface import CHANCE, state_hash, write_features
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -156,9 +156,9 @@ def test_judged_searches_equal_expectiminimax(spec, deepest):
     for depth in range(1, deepest + 1):
         expected = [move_values(position, depth, leaf) for position in positions]
         for margin in MARGINS:
-            assert_agrees(judged_search(turns, depth, judge_by(leaf), margin), expected, margin)
+            assert_agrees(batched_search(turns, depth, judge_by(leaf), margin), expected, margin)
         if depth == 1:
-            assert_agrees(judge_moves(turns, judge_by(leaf)), expected, EXACT)
+            assert_agrees(evaluate_moves(turns, judge_by(leaf)), expected, EXACT)
 
 
 @pytest.mark.parametrize("spec", ["ewn", "crusher"])
@@ -172,8 +172,8 @@ def test_no_result_depends_on_the_rest_of_the_batch(spec):
     whole = turns_of(positions)
     for run in (
         lambda turns: search(turns, 3, EstimateLeaf(), 0),
-        lambda turns: judged_search(turns, 2, judge(turns), 0),
-        lambda turns: judge_moves(turns, judge(turns)),
+        lambda turns: batched_search(turns, 2, judge(turns), 0),
+        lambda turns: evaluate_moves(turns, judge(turns)),
     ):
         backwards = run(whole.subset(whole.games[::-1]))[::-1]
         for index, (position, row) in enumerate(zip(positions, run(whole), strict=True)):
@@ -222,6 +222,6 @@ def test_ordering_the_moves_saves_leaves():
     positions, asked, unordered = samples("crusher")[::4], [], 0
     for seed in range(4):
         leaf = cell_values(load_game("crusher"), seed)
-        judged_search(turns_of(positions), 4, judge_by(leaf, asked), 0)
+        batched_search(turns_of(positions), 4, judge_by(leaf, asked), 0)
         unordered += sum(unordered_leaves(position, 4, leaf) for position in positions)
     assert len(asked) < 0.8 * unordered

@@ -5,7 +5,7 @@ import pytest
 from in_process import answer
 from playing import first_players_score, match_of, tally_of
 
-from ludogen.agents.evolution.learn import Learn
+from ludogen.agents.evolution.recipes.learn.recipe import Learn
 
 CHAMPIONS = Path(__file__).parents[2] / "champions"
 

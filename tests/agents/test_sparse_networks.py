@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 from playing import turn_in
 
-from ludogen.agents.learning.gradient import Learner
-from ludogen.agents.networks import reference
-from ludogen.agents.networks.champion import Champion
-from ludogen.agents.networks.encoding import SparseEncoding
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.networks.sparse import (
+from ludogen.agents.learning.sgd import Learner
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.networks.sparse import reference as sparse_reference
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture, SparseBank
+from ludogen.agents.networks.sparse.genome import (
     BIASES,
     EXTRA_ROWS,
     MAX_ACTIVE,
@@ -18,14 +17,14 @@ from ludogen.agents.networks.sparse import (
     ONE,
     OUTPUT_BIAS,
     OUTPUTS,
-    SparseBank,
     random_sparse_genome,
-    squash,
 )
-from ludogen.agents.players.net import NetworkPlayer
-from ludogen.agents.search.alphabeta import judged_search
+from ludogen.agents.networks.sparse.simd import squash
+from ludogen.agents.players.champion_file import Champion
+from ludogen.agents.search.alphabeta import batched_search
 from ludogen.agents.search.leaves import FINE, WIN
-from ludogen.games.errors import InputError
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.games.core.errors import InputError
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
@@ -50,7 +49,7 @@ def extreme_work(inner, outer):
 
 def expected(bank, networks, features):
     pairs = zip(bank.weights[networks], features.tolist(), strict=True)
-    return [[reference.evaluate_sparse(genome, row[1 : 1 + row[0]])] for genome, row in pairs]
+    return [[sparse_reference.evaluate(genome, row[1 : 1 + row[0]])] for genome, row in pairs]
 
 
 @pytest.fixture(params=["cpu", "opencl"])
@@ -90,7 +89,7 @@ def test_a_step_is_the_gradient_that_floats_give():
 
     weights = genome / ONE
     hidden = np.maximum(weights[BIASES] + weights[active].sum(axis=0), 0)
-    step = rate * (target - reference.evaluate_sparse(genome, active)) / 10_000
+    step = rate * (target - sparse_reference.evaluate(genome, active)) / 10_000
     change = np.zeros_like(weights)
     np.add.at(change, [*active, BIASES], step * weights[OUTPUTS] * (hidden > 0))
     change[OUTPUTS], change[OUTPUT_BIAS, 0] = step * hidden, step
@@ -103,16 +102,16 @@ def test_training_fits_a_function_that_no_linear_network_can():
     targets = np.array([-6000, 6000, 6000, -6000])
     learner = Learner(random_sparse_genome(INPUTS, 32, Stream(2)))
     learner.train(features, targets, np.arange(20_000) % 4, 0.03)
-    found = [reference.evaluate_sparse(learner.genome(), row[1:]) for row in features.tolist()]
+    found = [sparse_reference.evaluate(learner.genome(), row[1:]) for row in features.tolist()]
     assert np.abs(found - targets).max() < 100
 
 
 def test_a_champion_file_holds_a_sparse_network_for_its_own_board_only():
     game = load_game("crusher")
     genome = random_sparse_genome(game.sparse_inputs, 32, Stream(3))
-    content = Champion(SparseEncoding(game), genome, depth=3).to_bytes()
+    content = Champion(SparseArchitecture(game), genome, depth=3).to_bytes()
     read = Champion.from_bytes(content, game, "best.json")
-    assert (read.encoding, read.depth) == (SparseEncoding(game), 3)
+    assert (read.architecture, read.depth) == (SparseArchitecture(game), 3)
     assert np.array_equal(read.genome, genome)
     with pytest.raises(InputError, match=r"best\.json.*do not fit crusher:size=4"):
         Champion.from_bytes(content, load_game("crusher:size=4"), "best.json")
@@ -120,7 +119,7 @@ def test_a_champion_file_holds_a_sparse_network_for_its_own_board_only():
 
 def test_a_search_in_place_equals_one_that_pauses_for_the_evaluator():
     game = load_game("ewn")
-    encoding = SparseEncoding(game)
+    encoding = SparseArchitecture(game)
     genomes = [random_sparse_genome(game.sparse_inputs, 32, Stream(seed)) for seed in range(2)]
     player = NetworkPlayer.of(encoding, genomes, 3)
 
@@ -133,6 +132,6 @@ def test_a_search_in_place_equals_one_that_pauses_for_the_evaluator():
         position = Position.start(game, key)
         position.play(1 + key % 6)
         turn, count = replace(turn_in(position), members=np.array([1])), len(position.legal())
-        paused = judged_search(turn, 3, judge, 4 * WIN)[0, :count]
+        paused = batched_search(turn, 3, judge, 4 * WIN)[0, :count]
         assert player.values(turn, 4 * WIN)[0, :count].tolist() == paused.tolist()
         assert len(set(paused)) > 1

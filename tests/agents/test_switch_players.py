@@ -3,17 +3,18 @@ import random
 import numpy as np
 import pytest
 
-from ludogen.agents.batch import CHOICE, begin, empty_batch
-from ludogen.agents.evolution.variation import random_genome
-from ludogen.agents.match import Match
-from ludogen.agents.networks.encoding import TreeEncoding
-from ludogen.agents.networks.genome import Shape
-from ludogen.agents.networks.program import compile_genomes
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.player import Turns
-from ludogen.agents.players.net import NetworkPlayer, check_depth
-from ludogen.agents.players.registry import resolve_player
-from ludogen.games.errors import InputError
+from ludogen.agents.arena.batch import CHOICE, begin, empty_batch
+from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.player import Turns
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.networks.tree.architecture import TreeArchitecture
+from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.genome import Shape
+from ludogen.agents.networks.tree.variation import random_genome
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.search.network_player import NetworkPlayer, check_depth
+from ludogen.agents.tournaments.match import Match
+from ludogen.games.core.errors import InputError
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -34,7 +35,7 @@ from ludogen.games.switch import Switch
 def test_reference_wins_per_thousand(wins):
     game = Switch(players=len(wins))
     match = Match(game, tuple(resolve_player(name, game) for name in wins), 1, 0)
-    tally = match.play(range(100_000 // len(match.seatings)), CpuEvaluator())
+    tally = match.play(range(100_000 // len(match.seatings)), Context())
     # Three standard errors of the difference: 1.6 here, and 1.1 in the reference.
     assert 1000 * tally.results[:, 0] / tally.games == pytest.approx([*wins.values()], abs=5.8)
 
@@ -64,7 +65,7 @@ def test_styles(rules, text, aggressive, unaggressive):
 def build(name, game):
     if name not in ("value", "policy"):
         return resolve_player(name, game).player(game)
-    encoding = TreeEncoding(game, tuple(game.feature_sets), name)
+    encoding = TreeArchitecture(game, tuple(game.feature_sets), name)
     shape = Shape((encoding.inputs, 12, encoding.outputs), (600, 100))
     return NetworkPlayer(encoding, compile_genomes([random_genome(shape, Stream(name))]), 1)
 
@@ -122,7 +123,7 @@ def test_searches_are_refused():
     with pytest.raises(InputError, match="keeps hidden"):
         resolve_player("search:depth=1", Switch())
     with pytest.raises(InputError, match="keeps hidden"):
-        check_depth(TreeEncoding(Switch(), ("matches",), "value"), 2)
+        check_depth(TreeArchitecture(Switch(), ("matches",), "value"), 2)
 
 
 def test_the_styles_play_only_switch():

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from playing import match_of, records_of
 
-from ludogen.agents.arena import open_games
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.opinion import opinion
-from ludogen.agents.player import Turns, ValuingPlayer
-from ludogen.agents.referee import Referee
-from ludogen.agents.thinking import Forecast, Question, forecast, spread
+from ludogen.agents.analysis.opinion import opinion
+from ludogen.agents.analysis.parallel import Forecast, Question, forecast, spread
+from ludogen.agents.arena.lockstep import OpenGames
+from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.player import Turns, ValuingPlayer
+from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.workers import LocalWorkers
 from ludogen.games.interface import CHANCE
 
@@ -41,7 +41,7 @@ class Shuffling(LocalWorkers):
                 under_way.append(work.job_for(units[:size]))
                 units, self.jobs = units[size:], self.jobs + 1
             else:
-                yield under_way.pop(0)(CpuEvaluator())
+                yield under_way.pop(0)(Context())
 
 
 def table(spec, player):
@@ -55,9 +55,9 @@ def always_spread(match, workers):
 @pytest.mark.parametrize(("spec", "player"), THINKERS, ids=lambda text: text[-20:])
 def test_a_spread_player_plays_the_same_games(spec, player):
     match, workers = table(spec, player), Shuffling()
-    deputies = (always_spread(match, workers), *match.players()[1:])
+    substitutes = (always_spread(match, workers), *match.players()[1:])
     expected = [record.moves for record in records_of(match, 2)]
-    assert [one.moves for one in records_of(replace(match, deputies=deputies), 2)] == expected
+    assert [one.moves for one in records_of(replace(match, substitutes=substitutes), 2)] == expected
     assert workers.jobs > 20
 
 
@@ -77,7 +77,7 @@ def test_a_spread_player_has_the_same_opinions(spec, player):
 
 def test_values_found_first_cut_short_the_search_of_later_moves():
     match = table("ewn", "race:depth=4")
-    batch, games = open_games(match.game, match.schedule(range(8)), Referee()), np.arange(16)
+    batch, games = OpenGames.of(match.game, (), match.schedule(range(8))).batch, np.arange(16)
     turns = Turns(match.game, batch, games, 0 * games, CpuEvaluator())
     exact = match.players()[0].values(turns, 10**9)
     found = Question(match.entrants[0], turns, 0, Forecast(100, exact)).answer(LocalWorkers())

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
+from ludogen.agents.arena.play import Context
+from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.stats.sprt import Sprt, checkpoints
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.tournaments.grid import expand_grid
-from ludogen.agents.tournaments.playing import Keeping, Progress, play
-from ludogen.agents.tournaments.schedule import Agenda
+from ludogen.agents.tournaments.rounds import Rounds
+from ludogen.agents.tournaments.run import Progress, Recording, play
 from ludogen.agents.tournaments.tournament import Tournament, count_tables, list_tables
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
 
@@ -30,7 +30,7 @@ class RaggedWorkers:
         left = work.units
         while left:
             size = 1 + self._stream.integer(self._most)
-            yield work.job_for(left[:size])(CpuEvaluator())
+            yield work.job_for(left[:size])(Context())
             left = left[size:]
 
 
@@ -40,9 +40,9 @@ def tournament_of(*players, deals, **more):
     return Tournament(game, entrants, 3, deals, 0, **more)
 
 
-def played_out(tournament, most, keeping):
+def played_out(tournament, most, recording):
     progress = Progress.none(len(tournament.tables), 2)
-    jobs = play(tournament, progress, RaggedWorkers(most), keeping)
+    jobs = play(tournament, progress, RaggedWorkers(most), recording)
     return progress, [part for job in jobs for part in job]
 
 
@@ -93,14 +93,14 @@ def test_everyone_meets_equally_often_and_challengers_never_meet(seats):
 def test_jobs_keep_their_length_though_one_player_is_far_slower():
     costs, done = [1e-6, 1e-6, 2e-6, 1e-2, 1e-6, 1e-4], [0, 5, 3000] * 5
     tables = list_tables(6, 2, 0)
-    agenda, lengths = Agenda(tables, done, 3000), []
-    for units in agenda.cuts(workers=2):
+    rounds, lengths = Rounds(tables, done, 3000), []
+    for units in rounds.cuts(workers=2):
         lengths.append(0)
-        for table, deals in agenda.stints(units):
+        for table, deals in rounds.stretches(units):
             assert deals and deals.start == done[table]
             done[table] = deals.stop
             seconds = len(deals) * sum(costs[player] for player in tables[table])
-            agenda.observe(table, len(deals), seconds)
+            rounds.observe(table, len(deals), seconds)
             lengths[-1] += seconds
     assert done == [3000] * 15
     assert max(lengths) < 2
@@ -111,12 +111,12 @@ def test_no_result_depends_on_where_jobs_are_cut():
     tournament = tournament_of("simple", "simple:keep=1", "random", deals=150)
     outcomes = []
     for most in (3, 1000):
-        progress, parts = played_out(tournament, most, Keeping(Path("all.jsonl"), samples=3))
+        progress, parts = played_out(tournament, most, Recording(Path("all.jsonl"), samples=3))
         samples = [(part.table, *sample) for part in parts for sample in part.samples]
         digests = [tally.digest for tally in progress.tallies]
         outcomes.append((digests, samples, b"".join(part.text for part in parts)))
     assert outcomes[0] == outcomes[1]
-    plain = [tournament.match(table).play(range(150), CpuEvaluator()) for table in range(3)]
+    plain = [tournament.match(table).play(range(150), Context()) for table in range(3)]
     assert digests == [tally.digest for tally in plain]
     assert [sample[:2] for sample in samples] == [(n, game) for n in range(3) for game in range(3)]
     assert len({json.loads(line)["start"] for _, game, line in samples if game == 0}) == 3
@@ -126,20 +126,20 @@ def test_no_result_depends_on_where_jobs_are_cut():
 def test_distinct_games_are_counted_alike_when_jobs_leave_out_useless_hashes(monkeypatch):
     monkeypatch.setattr("ludogen.agents.stats.tally.EXACT_DISTINCT", 100)
     tournament = tournament_of("simple", "random", deals=1000)
-    progress, parts = played_out(tournament, 100, Keeping())
-    plain = tournament.match(0).play(range(1000), CpuEvaluator())
-    assert progress.overall.traces.tolist() == plain.traces.tolist()
-    assert sum(len(part.tally.traces) for part in parts) < 500
+    progress, parts = played_out(tournament, 100, Recording())
+    plain = tournament.match(0).play(range(1000), Context())
+    assert progress.overall.game_hashes.tolist() == plain.game_hashes.tolist()
+    assert sum(len(part.tally.game_hashes) for part in parts) < 500
 
 
 def test_a_test_stops_at_the_first_checkpoint_past_a_bound_however_many_games_are_under_way():
     test = Sprt(elo0=0, elo1=20)
     tournament = tournament_of("simple", "simple:keep=6", deals=10**6, sprt=test)
-    (few, parts), (many, _) = (played_out(tournament, most, Keeping()) for most in (5, 5000))
+    (few, parts), (many, _) = (played_out(tournament, most, Recording()) for most in (5, 5000))
     pairs, llrs = zip(*(part.check for part in parts if part.check), strict=True)
     assert list(pairs) == list(checkpoints(pairs[-1]))
     assert [test.verdict(llr) for llr in llrs] == ["undecided"] * (len(llrs) - 1) + ["H1"]
-    plain = tournament.match(0).play(range(pairs[-1]), CpuEvaluator())
+    plain = tournament.match(0).play(range(pairs[-1]), Context())
     assert few.tallies[0].digest == many.tallies[0].digest == plain.digest
     assert llrs[-1] == test.llr(plain.deal_points[0].tolist())
     assert many.overall.games == plain.games

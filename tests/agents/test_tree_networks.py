@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 from playing import turn_in
 
-from ludogen.agents.evolution.variation import Variation, random_genome
-from ludogen.agents.networks import reference
-from ludogen.agents.networks.encoding import TreeEncoding
-from ludogen.agents.networks.genome import BINARY, GENE, MAX_LINKS, UNARY, Shape, check_genome
-from ludogen.agents.networks.program import compile_genomes
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.net import NetworkPlayer
-from ludogen.games.errors import InputError
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.networks.tree import reference
+from ludogen.agents.networks.tree.architecture import TreeArchitecture
+from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.genome import BINARY, GENE, MAX_LINKS, UNARY, Shape, check_genome
+from ludogen.agents.networks.tree.variation import Variation, random_genome
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.games.core.errors import InputError
 from ludogen.games.interface import CHANCE, FULL_SCALE
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -174,7 +174,7 @@ def test_joined_banks_compute_what_their_parts_do(evaluator):
 
 def watched_by(oclgrind, *arguments):
     checks = ["--data-races", "--uniform-writes", "--uninitialized", "--check-api"]
-    probe = Path(__file__).parents[1] / "oclgrind_probe.py"
+    probe = Path(__file__).parents[1] / "support/oclgrind_probe.py"
     # The optimiser emits intrinsics, such as llvm.abs, that Oclgrind cannot run.
     command = [
         oclgrind,
@@ -252,7 +252,7 @@ def test_a_damaged_genome_is_refused(genes, cause):
 def test_no_genome_makes_an_illegal_move(spec, output):
     game, chooser = load_game(spec), random.Random(spec)
     for sets in [*((name,) for name in game.feature_sets), tuple(game.feature_sets)]:
-        encoding = TreeEncoding(game, sets, output)
+        encoding = TreeArchitecture(game, sets, output)
         shape = Shape((encoding.inputs, 4, encoding.outputs), (40, 4 * encoding.outputs))
         genomes = [random_genome(shape, Stream(*sets, index)) for index in range(4)]
         players = [NetworkPlayer.of(encoding, [genome], 1) for genome in genomes]

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from ludogen.agents.evolution.variation import Variation, cross, mutate, random_genome
-from ludogen.agents.networks.genome import (
+from ludogen.agents.networks.tree.genome import (
     BINARY,
     OPERATION,
     SHIFT,
@@ -14,6 +13,7 @@ from ludogen.agents.networks.genome import (
     check_genome,
     split,
 )
+from ludogen.agents.networks.tree.variation import Variation, cross, mutate, random_genome
 from ludogen.games.rng import Stream
 
 USUAL = Shape((26, 20, 1), (500, 20))

@@ -6,31 +6,31 @@ import numpy as np
 import pytest
 from playing import match_of, records_of
 
-from ludogen.agents.accelerator import Accelerator
-from ludogen.agents.arena import Log
-from ludogen.agents.evolution.contest import Contest
+from ludogen.agents.arena.openings import Opening
+from ludogen.agents.arena.outcomes import Log
+from ludogen.agents.arena.play import Context
+from ludogen.agents.evolution.scoring import Scoring
+from ludogen.agents.gpu import speed as trial
+from ludogen.agents.gpu.devices import DeviceError
+from ludogen.agents.gpu.ewn import launcher as launching
+from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
+from ludogen.agents.gpu.ewn.launcher import LaunchBudget, Launcher
+from ludogen.agents.gpu.ewn.packing import device_can_help, whole_game_work
+from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
 from ludogen.agents.learning.self_play import Style, play_self
-from ludogen.agents.networks.devices import DeviceError
-from ludogen.agents.networks.encoding import SparseEncoding
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.networks.sparse import random_sparse_genome
-from ludogen.agents.openings import Opening
-from ludogen.agents.players.net import NetworkPlayer
-from ludogen.agents.players.registry import resolve_player
-from ludogen.agents.whole_games import launcher as launching
-from ludogen.agents.whole_games import trial
-from ludogen.agents.whole_games.launcher import Allowance, Launcher
-from ludogen.agents.whole_games.packing import device_can_help, whole_game_work
-from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import random_sparse_genome
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
 
-CPU = CpuEvaluator()
+CPU = Context()
 EWN = load_game("ewn")
 STYLE = Style(exploration=0.2, trace=0.5, discount=0.99)
 
 
-class Fixed(Allowance):
+class Fixed(LaunchBudget):
     def observe(self, seconds, was_cut_short):
         pass
 
@@ -42,7 +42,7 @@ def built(opencl):
 
 @pytest.fixture
 def device(built):
-    built.allowance, built.launches = Fixed(1 << 40), 0
+    built.budget, built.launches = Fixed(1 << 40), 0
     return built
 
 
@@ -51,19 +51,18 @@ def game(request):
     return load_game(f"ewn:variant={request.param}")
 
 
-def moves_in(table, games, evaluator):
+def moves_in(table, games, context):
     log, moves = Log(), [[] for _ in range(games)]
-    summary = table.play(games, evaluator, log).summary()
-    for rows, chosen in log.steps:
-        for row, move in zip(rows.tolist(), chosen.tolist(), strict=True):
-            moves[row].append(move)
+    summary = table.play(games, context, log).summary()
+    for row, move in zip(*log.moves()[:2], strict=True):
+        moves[row].append(move)
     return moves, summary.tolist()
 
 
 def assert_like_cpu_in_one_launch(table, games, device):
     before, expected = device.launches, moves_in(table, games, CPU)
-    assert moves_in(table, games, device) == expected
-    assert table.play(games, device).summary().tolist() == expected[1]
+    assert moves_in(table, games, Context.on(device)) == expected
+    assert table.play(games, Context.on(device)).summary().tolist() == expected[1]
     assert device.launches == before + 2
 
 
@@ -77,32 +76,34 @@ def assert_like_cpu_in_one_launch(table, games, device):
     ],
 )
 def test_policies(device, game, spec):
-    table = Table(game, (named(game, spec), named(game, "random")))
+    table = Pairing(game, (named(game, spec), named(game, "random")))
     assert_like_cpu_in_one_launch(table, 1500, device)
 
 
 def test_sparse_networks_of_two_sizes(device, game):
-    table = Table(game, (sparse_team(game, 32), sparse_team(game, 96)))
+    table = Pairing(game, (sparse_team(game, 32), sparse_team(game, 96)))
     assert_like_cpu_in_one_launch(table, 500, device)
 
 
 @pytest.mark.parametrize("output", ["value", "policy"])
 def test_tree_networks_on_every_set_of_features(device, game, output):
     for inputs in [*((name,) for name in game.feature_sets), ("moves", "derived", "board")]:
-        table = Table(game, (tree_team(game, inputs, output, 120), named(game, "simple")))
+        table = Pairing(game, (tree_team(game, inputs, output, 120), named(game, "simple")))
         assert_like_cpu_in_one_launch(table, 150, device)
 
 
 @pytest.mark.parametrize("spec", ["mc:rollouts=1", "mc:rollouts=50", "mc:rollouts=9,policy=simple"])
 def test_rollouts(device, game, spec):
     for other in (sparse_team(game, 32), tree_team(game, ("board",), links=60)):
-        assert_like_cpu_in_one_launch(Table(game, (named(game, spec), other)), 10, device)
+        assert_like_cpu_in_one_launch(Pairing(game, (named(game, spec), other)), 10, device)
 
 
 @pytest.mark.parametrize("opening", [0, 7])
-def test_lessons(device, game, opening):
+def test_samples(device, game, opening):
     network = sparse_team(game, 32)
-    ours, theirs = (play_self(network, STYLE, 300, opening, 5, where) for where in (device, CPU))
+    ours, theirs = (
+        play_self(network, STYLE, 300, opening, 5, where) for where in (Context.on(device), CPU)
+    )
     assert device.launches == 1
     assert_same_lessons(ours, theirs)
 
@@ -122,14 +123,17 @@ def test_records_from_openings_of_which_some_are_over(device):
         *_, last = replace(one, moves=one.moves[:cut]).positions()
         book.append(Opening(tuple(last.state.tolist())))
     match, ours, theirs = match_of("ewn", "simple", "random", openings=tuple(book)), [], []
-    assert match.play(range(30), device, ours).digest == match.play(range(30), CPU, theirs).digest
+    assert (
+        match.play(range(30), Context.on(device), ours).digest
+        == match.play(range(30), CPU, theirs).digest
+    )
     assert [one.moves for one in ours] == [one.moves for one in theirs]
     assert device.launches == 1
     assert () in [one.moves for one in ours]
 
 
 def test_a_contest_sends_only_the_networks_that_play(device):
-    class Spy(Accelerator):
+    class Spy(EwnAccelerator):
         evaluate, orders = None, []
 
         def play(self, work, order, on_cpu):
@@ -137,38 +141,38 @@ def test_a_contest_sends_only_the_networks_that_play(device):
             return device.play(work, order, on_cpu)
 
     genomes = [random_sparse_genome(EWN.sparse_inputs, 32, Stream(one)) for one in range(5)]
-    contest = Contest(SparseEncoding(EWN), 1, 0, (resolve_player("simple", EWN),), 3)
-    points = [contest._play_part(genomes, range(1024), where) for where in (Spy(), CPU)]
+    scoring = Scoring(SparseArchitecture(EWN), 1, 0, (resolve_player("simple", EWN),), 3)
+    points = [scoring._play_part(genomes, range(1024), where) for where in (Context.on(Spy()), CPU)]
     np.testing.assert_array_equal(*points)
     assert [len(order.genomes) // genomes[0].size for order in Spy.orders] == [4, 1]
 
 
 @pytest.mark.parametrize(("spec", "operations"), [("simple", 4e7), ("mc:rollouts=70", 6e5)])
 def test_games_that_outlast_a_launch_are_taken_up_again(device, spec, operations):
-    table, device.allowance = (
-        Table(EWN, (named(EWN, spec), sparse_team(EWN))),
+    table, device.budget = (
+        Pairing(EWN, (named(EWN, spec), sparse_team(EWN))),
         Fixed(int(operations)),
     )
-    assert moves_in(table, 7, device) == moves_in(table, 7, CPU)
+    assert moves_in(table, 7, Context.on(device)) == moves_in(table, 7, CPU)
     assert device.launches > 10
 
 
 def test_a_batch_too_large_for_memory_is_played_in_parts(device, monkeypatch):
     monkeypatch.setattr(launching, "_MOST_BYTES", 200_000)
-    table = Table(EWN, (tree_team(EWN, ("board",), links=60), named(EWN, "simple")))
-    assert moves_in(table, 300, device) == moves_in(table, 300, CPU)
+    table = Pairing(EWN, (tree_team(EWN, ("board",), links=60), named(EWN, "simple")))
+    assert moves_in(table, 300, Context.on(device)) == moves_in(table, 300, CPU)
     assert device.launches > 3
 
 
-def test_allowance_follows_the_speed_of_the_device():
+def test_the_budget_follows_the_speed_of_the_device():
     for operations_a_second in (1e8, 1e10, 1e13):
-        allowance = Allowance()
+        budget = LaunchBudget()
         for _ in range(20):
-            allowance.observe(allowance.operations / operations_a_second, was_cut_short=True)
-        assert 0.1 <= allowance.operations / operations_a_second <= 0.4
-    before = allowance.operations
-    allowance.observe(0.001, was_cut_short=False)
-    assert allowance.operations == before
+            budget.observe(budget.operations / operations_a_second, was_cut_short=True)
+        assert 0.1 <= budget.operations / operations_a_second <= 0.4
+    before = budget.operations
+    budget.observe(0.001, was_cut_short=False)
+    assert budget.operations == before
 
 
 def test_only_players_that_the_kernel_knows_go_to_it():
@@ -186,7 +190,7 @@ def test_only_players_that_the_kernel_knows_go_to_it():
 
 
 def test_a_device_that_plays_other_moves_fails_its_trial(opencl, device, monkeypatch):
-    class Careless(Accelerator):
+    class Careless(EwnAccelerator):
         evaluate = None
 
         def play(self, work, order, on_cpu):

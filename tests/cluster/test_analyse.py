@@ -12,13 +12,13 @@ from in_process import answer, printed, refusal
 from live_actors import actors
 from processes import is_alive, kill, wait_until
 
-from ludogen.agents.players.registry import resolve_player
-from ludogen.agents.tournaments import spreading
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.tournaments import few_games as spreading
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
-from ludogen.cluster.runtime import thinker
-from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.runtime.pool import Pool
+from ludogen.cluster.driver import decisions as thinker
+from ludogen.cluster.pool.pool import Pool
+from ludogen.cluster.session.placement import Placement
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 
@@ -26,7 +26,7 @@ ROOT = Path(__file__).parents[2]
 START = "abc../de.../f...A/...BC/..DEF w 1"
 # White's one stone wins on the diagonal. After any other step, Black's does.
 LAST_STEPS = "...../.A.../...../...a./..... w 1"
-FAULTY = shlex.join([sys.executable, "-S", str(ROOT / "tests/faulty_engine.py")])
+FAULTY = shlex.join([sys.executable, "-S", str(ROOT / "tests/support/faulty_engine.py")])
 
 
 def values_of(*words):
@@ -115,7 +115,7 @@ def fanned_out(monkeypatch):
             yield result
 
     monkeypatch.setattr(Pool, "fan_out", noting)
-    monkeypatch.setattr("ludogen.agents.thinking._SHORTEST_JOB_SECONDS", 1e-9)
+    monkeypatch.setattr("ludogen.agents.analysis.parallel._SHORTEST_JOB_SECONDS", 1e-9)
     for module in (thinker, spreading):
         monkeypatch.setattr(module, "BRIEF_SECONDS", 0)
     return kinds
@@ -135,9 +135,9 @@ def test_tasks_give_the_answer_of_one_process(shared_ray, fanned_out, player, ki
 def test_one_thinker_serves_several_threads(shared_ray, fanned_out):
     game = load_game("ewn")
     entrant, position = resolve_player("mc:rollouts=9", game), Position.parse(game, START)
-    with thinker.Thinker(workers=1) as alone:
+    with thinker.ClusterThinker(workers=1) as alone:
         expected = [alone.opinion(entrant, position, key) for key in range(6)]
-    with thinker.Thinker(workers=3) as shared, ThreadPoolExecutor(3) as threads:
+    with thinker.ClusterThinker(workers=3) as shared, ThreadPoolExecutor(3) as threads:
         found = threads.map(lambda key: shared.opinion(entrant, position, key), range(6))
         assert list(found) == expected
     assert len(fanned_out) == 18

@@ -9,7 +9,7 @@ from in_process import answer, refusal
 
 from ludogen.agents.brain.files import read_brain
 from ludogen.cluster import api
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.core.errors import InputError, LudogenError
 
 # Small enough to be forgetting, and with a margin that lets the brain have its way.
 BRAIN = {"brain.max_boards": 2048, "brain.margin": 20_000}

@@ -15,24 +15,23 @@ from in_process import answer, ludogen, printed, refusal
 from live_actors import actors
 from playing import match_of
 
-from ludogen.agents.arena import Log, play_games
+from ludogen.agents.arena.outcomes import Log
+from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.brain import files, journal
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BUCKETS, Layer, summed
 from ludogen.agents.brain.sharded import ShardedBrain
 from ludogen.agents.brain.training import SelfPlay, TrainingSettings
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
-from ludogen.agents.tournaments.playing import Keeping
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.tournaments.run import Recording
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import LocalWorkers, ServiceLostError
 from ludogen.cluster import api
 from ludogen.cluster.experiments.tournament import TournamentExperiment
-from ludogen.cluster.runtime.cargo import shared_bytes_of, with_shared_brains
 from ludogen.cluster.store.figures import read_figures
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.games.errors import LudogenError
+from ludogen.games.core.errors import LudogenError
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream, draw_many
 
@@ -70,15 +69,15 @@ def train(folder, games, **arguments):
 
 
 def content_of(brain):
-    return as_dict(brain.snapshot().table().within(range(BUCKETS)))
+    return as_dict(brain.snapshot().lookup().within(range(BUCKETS)))
 
 
 def played(deals):
     """The same games twice: as the arena's experience, and as records for the plain dict."""
     match, log, records = match_of("crusher:max_plies=150", "random", "random"), Log(), []
-    match.play(deals, CpuEvaluator(), records)
+    match.play(deals, Context(), records)
     schedule = match.schedule(deals)
-    outcomes = play_games(match.game, match.players(), schedule, CpuEvaluator(), log)
+    outcomes = play_games(match.game, match.players(), schedule, Context(), log)
     return Experience.of_batch(match.game, schedule, log, outcomes), records
 
 
@@ -128,9 +127,9 @@ def test_a_round_publishes_and_stores_its_own_boards_and_not_the_brain():
     for count in (100, 160_000, 100):
         journal.add_round(database, brain.learn([noise(stream, count)]))
         stored = journal.read_journal(database)
-        assert (stored.summary, len(stored.traces)) == (brain.summary, brain.summary.games)
+        assert (stored.summary, len(stored.game_hashes)) == (brain.summary, brain.summary.games)
         assert np.array_equal(
-            stored.boards.keys, brain.snapshot().table().within(range(BUCKETS)).keys
+            stored.boards.keys, brain.snapshot().lookup().within(range(BUCKETS)).keys
         )
     assert database.execute("SELECT count(*) FROM brain_rounds").fetchone() == (1,)
 
@@ -139,9 +138,11 @@ def test_only_the_brain_makes_games_differ():
     game, workers = load_game("crusher"), LocalWorkers()
     plays = [SelfPlay(game, TrainingSettings(depth=1, openings=False, seed=s)) for s in (0, 1)]
     kept = ShardedBrain(Brain.new(game), workers)
-    learning = {plays[0].play_round(kept, 1, workers).traces[0] for _ in range(10)}
+    learning = {plays[0].play_round(kept, 1, workers).game_hashes[0] for _ in range(10)}
     blank = (ShardedBrain(Brain.new(game), workers) for _ in range(4))
-    forgetting = {plays[i % 2].play_round(one, 1, workers).traces[0] for i, one in enumerate(blank)}
+    forgetting = {
+        plays[i % 2].play_round(one, 1, workers).game_hashes[0] for i, one in enumerate(blank)
+    }
     assert (len(learning), len(forgetting)) == (10, 1)
 
 
@@ -159,7 +160,7 @@ def test_it_continues_with_other_shards_as_if_unbroken(tmp_path):
 
 
 def test_an_interrupted_training_says_how_to_go_on(tmp_path):
-    def launch(experiment, placement, notify, on_progress):
+    def launch(experiment, placement, listeners):
         def interrupt(games):
             if games == 10:
                 raise KeyboardInterrupt
@@ -167,7 +168,7 @@ def test_an_interrupted_training_says_how_to_go_on(tmp_path):
         experiment.run(LocalWorkers(), interrupt)
 
     folder, flags = tmp_path / "b", ["--depth=1", "--round-games=5", "--max-boards=2048"]
-    with mock.patch("ludogen.cluster.runtime.driving.launch", launch):
+    with mock.patch("ludogen.cluster.driver.stored.launch", launch):
         outcome = ludogen("brain", "train", "--games", 20, "--out", folder, *flags)
         assert outcome.status == 130
         assert f"Continue with: ludogen resume {folder}" in outcome.err
@@ -258,7 +259,7 @@ def test_on_ray_it_survives_a_killed_shard_and_a_killed_coordinator(tmp_path, sh
 def test_a_brain_reaches_the_workers_apart_from_their_jobs(tmp_path, shared_ray):
     from ray import cloudpickle
 
-    from ludogen.cluster.runtime.services import share
+    from ludogen.cluster.actors.services import share
 
     path, game = tmp_path / "a.brain", load_game("crusher")
     train(tmp_path / "b", 20)
@@ -267,12 +268,12 @@ def test_a_brain_reaches_the_workers_apart_from_their_jobs(tmp_path, shared_ray)
     )
     players = [f"search:depth=1,margin=1,brain={path}", f"search:depth=1,brain={path}"]
     entrants = tuple(resolve_player(spec, game) for spec in players)
-    heavy = TournamentExperiment(Tournament(game, entrants, 0, 10, 4), Keeping())
+    heavy = TournamentExperiment(Tournament(game, entrants, 0, 10, 4), Recording())
     counted = mock.Mock(wraps=share)
-    light = with_shared_brains(heavy, counted)
-    assert len(cloudpickle.dumps(light)) < 10_000 < shared_bytes_of(heavy) == path.stat().st_size
+    light = heavy.with_shared_files(counted)
+    assert len(cloudpickle.dumps(light)) < 10_000 < heavy.shared_bytes() == path.stat().st_size
     assert counted.call_count == 1
 
-    here = heavy.tournament.match(0).play(range(10), CpuEvaluator())
+    here = heavy.tournament.match(0).play(range(10), Context())
     assert api.match(players, games=20, workers=2).digest == here.digest
     assert api.match(["search:depth=1"] * 2, game="crusher", games=20).digest != here.digest

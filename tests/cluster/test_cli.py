@@ -9,7 +9,7 @@ from in_process import answer, finished_run, ludogen, printed, refusal
 
 from ludogen.cluster.cli import main
 from ludogen.games.position import Position
-from ludogen.games.records import read_records
+from ludogen.games.records.files import read_records
 from ludogen.games.registry import load_game
 
 GAMES = ["ewn", "checkers", "crusher", "switch:players=3"]

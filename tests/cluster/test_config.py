@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from in_process import answer, classic, finished_run, printed, refusal
 
-from ludogen.cluster.config import parse_assignment
-from ludogen.cluster.plan import Request, new_recipe, stored_recipe
+from ludogen.cluster.settings.evolution import Request, new_recipe, stored_recipe
+from ludogen.cluster.settings.toml import parse_assignment
 from ludogen.cluster.store.reader import RunReader
 
 EVOLVE = ("evolve", "--recipe", "classic")
@@ -39,7 +39,7 @@ def saved(text, encoding="utf-8"):
 
 def resumed(run, settings, config=None):
     with RunReader(run) as reader:
-        return stored_recipe(Request(config, settings, None, {}), reader.facts())[0].settings
+        return stored_recipe(Request(config, settings, None, {}), reader.metadata())[0].settings
 
 
 @pytest.mark.parametrize("game", ["ewn", "checkers", "crusher:size=4", "switch:players=3"])

@@ -19,7 +19,7 @@ from tiny_runs import ENDLESS, TINY, local_digest, tiny_flags
 from ludogen.cluster import api
 from ludogen.cluster.dashboard.cluster import ray_dashboard_link
 
-VISITOR = Path(__file__).parents[1] / "dashboard_visitor.py"
+VISITOR = Path(__file__).parents[1] / "support/dashboard_visitor.py"
 
 
 def serve(shell, *words):

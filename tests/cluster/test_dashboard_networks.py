@@ -11,13 +11,14 @@ import pytest
 from browsing import ask
 from playwright.sync_api import expect
 
-from ludogen.agents.networks import reference
-from ludogen.agents.networks.champion import Champion
-from ludogen.agents.networks.encoding import SparseEncoding
-from ludogen.agents.networks.genome import SHIFT, WEIGHT, Shape, split
+from ludogen.agents.networks.sparse import reference as sparse_reference
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.tree import reference
+from ludogen.agents.networks.tree.genome import SHIFT, WEIGHT, Shape, split
+from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
 from ludogen.cluster.dashboard.boards import board_view
-from ludogen.cluster.dashboard.fact_maps import board_maps, other_groups
+from ludogen.games.display.board import display_of
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 
@@ -53,7 +54,9 @@ def look_at_position(page, url, folder):
     expect(page.locator(".choice.picked span").first).to_have_text(move)
     position = Position.parse(load_game("ewn"), POSITION)
     position.play(position.parse_move(move))
-    return champion_of(folder).encoding.features(position.state[None], np.array([0]))[0].tolist()
+    return (
+        champion_of(folder).architecture.features(position.state[None], np.array([0]))[0].tolist()
+    )
 
 
 def expect_output(page, value):
@@ -95,13 +98,13 @@ def test_a_heat_map_tells_what_each_fact_adds(page, url, runs):
     genome = champion_of(runs / "learn").genome
     count, *facts = look_at_position(page, url, runs / "learn")
     active = facts[:count]
-    before = reference.evaluate_sparse(genome, active)
+    before = sparse_reference.evaluate(genome, active)
     expect_output(page, before)
     expect(page.locator(".heat .on")).to_have_count(len(set(active)))
 
     cell = page.locator("figure", has_text="Own, stone 1").locator("[data-fact]").nth(6)
     active.append(int(cell.get_attribute("data-fact")))
-    after = reference.evaluate_sparse(genome, active)
+    after = sparse_reference.evaluate(genome, active)
     assert after != before
     for output in (after, before):
         expect(cell.locator("title")).to_contain_text(f"{abs(after - before)}")
@@ -141,14 +144,14 @@ def test_inputs_that_do_not_fit_are_refused(url, runs, run, path, body):
 @pytest.mark.parametrize("spec", ["ewn", "checkers", "crusher", "switch"])
 def test_true_facts_lie_where_their_pieces_stand(spec):
     game, luck = load_game(spec), random.Random(2)
-    position, encoding = Position.start(game, 2), SparseEncoding(game)
+    position, encoding = Position.start(game, 2), SparseArchitecture(game)
     for _ in range(16):
         position.play(luck.choice(position.legal()))
         view = board_view(position)
         for seat in range(2):
             count, *facts = encoding.features(position.state[None], np.array([seat]))[0].tolist()
-            maps = board_maps(position, seat)
-            groups = [*maps.values(), *other_groups(game, maps).values()]
+            maps = display_of(game).fact_maps(position, seat)
+            groups = [*maps.values(), *display_of(game).fact_groups(maps).values()]
             assert sorted(np.concatenate(groups)) == list(range(game.sparse_inputs))
             for owner, side in (("Own", seat), ("Enemy", 1 - seat)) if maps else ():
                 true = [np.isin(maps[name], facts[:count]) for name in maps if owner in name]

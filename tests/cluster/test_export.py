@@ -8,7 +8,7 @@ import pytest
 from in_process import answer
 from local_runs import EXAMPLES, evolve
 
-from ludogen.agents.networks.champion import Champion
+from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader

@@ -74,7 +74,7 @@ def fail_with(run, cause, folder, monkeypatch):
     """Evolve, with `run` in the place of the generations."""
 
     class Doomed(EvolutionExperiment):
-        def rehearse(self):
+        def warm_up(self):
             pass
 
         def run(self, workers, on_progress):

@@ -10,7 +10,7 @@ from ludogen.cluster import api
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.log import read_log, write_log
 from ludogen.cluster.store.writer import RunWriter
-from ludogen.games.files import MEBIBYTE
+from ludogen.games.core.files import MEBIBYTE
 
 
 @pytest.fixture(autouse=True)

@@ -11,16 +11,17 @@ import ray
 from live_actors import actors
 from processes import kill, wait_until
 
-from ludogen.agents.accelerator import Accelerator
-from ludogen.agents.arena import Log
-from ludogen.agents.evolution.variation import random_genome
-from ludogen.agents.networks.genome import Shape
-from ludogen.agents.networks.program import compile_genomes
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.whole_games.sample import Table, named, sparse_team, tree_team
-from ludogen.cluster.runtime import node_evaluator
-from ludogen.cluster.runtime.gpu_actor import GpuActor
-from ludogen.cluster.runtime.node_evaluator import NodeEvaluator
+from ludogen.agents.arena.outcomes import Log
+from ludogen.agents.arena.play import Context
+from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
+from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.genome import Shape
+from ludogen.agents.networks.tree.variation import random_genome
+from ludogen.cluster.actors import device_choice as node_evaluator
+from ludogen.cluster.actors.device_choice import NodeEvaluator
+from ludogen.cluster.actors.gpu import GpuActor
 from ludogen.games.ewn import Ewn
 from ludogen.games.rng import Stream
 
@@ -74,13 +75,13 @@ def test_bank_is_sent_again_after_a_restart(shared_ray, opencl):
     assert (ray.get(gpu.counts.remote())["requests"], client.notes) == (1, [])
 
 
-class Batch(Accelerator):
+class Batch(EwnAccelerator):
     """Some games as the arena would hand them over, and how they go on the CPU."""
 
     evaluate = None
 
     def __init__(self, players, games, log=None):
-        Table(Ewn(), players).play(games, self, log)
+        Pairing(Ewn(), players).play(games, Context.on(self), log)
 
     def play(self, work, order, on_cpu):
         self.order, self.outcomes = order(), on_cpu()
@@ -102,8 +103,8 @@ def test_waiting_orders_share_a_launch(opencl):
     answers, counts = asyncio.run(ask())
     for batch, answer, log in zip(batches, answers, logs, strict=True):
         assert batch.is_like(answer)
-        ours = [move for games, moves in answer.notes.steps() for move in moves[games == 4]]
-        assert ours == [move for games, moves in log.steps for move in moves[games == 4]]
+        ours, theirs = (made.moves[made.games == 4] for made in (answer.moves, log.moves()))
+        assert ours.tolist() == theirs.tolist() != []
     assert (counts["requests"], counts["launches"], counts["games"]) == (4, 2, 117)
 
 
@@ -114,7 +115,7 @@ def gpu(shared_ray, opencl):
             outcomes = await super().play(order)
             if len(order.games) == 14:
                 raise MemoryError("The device is full")
-            return replace(outcomes, traces=outcomes.traces + (len(order.games) == 13))
+            return replace(outcomes, game_hashes=outcomes.game_hashes + (len(order.games) == 13))
 
     actor = ray.remote(Fallible).options(num_cpus=0).remote(1)
     yield actor

@@ -8,7 +8,7 @@ from tiny_runs import TINY
 
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.experiments.held_out import HeldOut
-from ludogen.cluster.plan import Request, new_recipe
+from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 
@@ -34,7 +34,7 @@ def measurements(generations, seconds_a_deal, champion_of):
     for number in range(1, generations + 1):
         id, genome = champion_of(number), first.genomes[first.champion]
         generation = replace(first, number=number, champion=id, genomes={id: genome})
-        found.append(held_out.after(generation, 1, workers))
+        found.append(held_out.after(recipe, generation, 1, workers))
     return [one for one in found if one], workers.now
 
 

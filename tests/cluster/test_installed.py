@@ -56,7 +56,7 @@ def install(requirement, shell):
 def test_wheel_holds_everything_and_evolves(source, opencl, shell):
     files = [file for package in PACKAGES for file in (source / package).rglob("*.*")]
     expected = {f"ludogen/{file.relative_to(source)}" for file in files}
-    assert "ludogen/agents/networks/tree.cl" in expected
+    assert "ludogen/agents/networks/tree/network.cl" in expected
     call(sys.executable, "-m", "build", "--wheel", "--outdir", shell.folder, source)
     (wheel,) = shell.folder.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:

@@ -17,7 +17,7 @@ from ludogen.cluster.dashboard.play import MOST_GAMES
 from ludogen.cluster.play import sitting
 from ludogen.games.interface import redeal
 from ludogen.games.position import Position
-from ludogen.games.records import read_records
+from ludogen.games.records.files import read_records
 from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import CARD_NAMES
 

@@ -9,8 +9,8 @@ import pytest
 from in_process import answer, printed, refusal
 
 from ludogen.cluster import api
-from ludogen.cluster.play import home as home_module
-from ludogen.cluster.play.home import Home
+from ludogen.cluster.play import data_folder as home_module
+from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.ladder import MAX_BYTES, Ladder
 
 EXAMPLE = "WLWWWIWWWLWILWWLWWILLLLLDWW"
@@ -30,7 +30,7 @@ def entry(letter="W", rival="ladder 1"):
 
 @pytest.fixture
 def home():
-    home = Home()
+    home = DataFolder()
     home.prepare(with_ladder=True)
     return home
 
@@ -158,7 +158,7 @@ def test_games_that_end_at_once_in_killed_processes_and_threads_are_all_kept(hom
 
     with ThreadPoolExecutor(4) as threads:
         processes = [threads.submit(keep_in_a_process, letter) for letter in "WL"]
-        others = [threads.submit(keep_all, Home(), "WL" * 15) for _ in range(2)]
+        others = [threads.submit(keep_all, DataFolder(), "WL" * 15) for _ in range(2)]
     wins, losses = (process.result() + 30 for process in processes)
     assert [other.result() for other in others] == [None, None]
     scores = api.scores()

@@ -9,8 +9,8 @@ from local_runs import EXAMPLES
 
 from ludogen.agents.brain.files import read_summary
 from ludogen.cluster import api
-from ludogen.cluster.play.home import Home
-from ludogen.games.records import read_records
+from ludogen.cluster.play.data_folder import DataFolder
+from ludogen.games.records.files import read_records
 from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import CARD_NAMES
 
@@ -48,7 +48,7 @@ def test_a_line_that_beat_a_crusher_level_does_not_work_twice(level):
         assert outcome == "win"
         lines.append(line)
         assert {repeated(level, line) for line in lines} == {"loss"}
-    brain = Home().brain_file("crusher")
+    brain = DataFolder().brain_file("crusher")
     assert read_summary(brain).games == 5
     # The brain alone made the difference.
     brain.unlink()
@@ -93,7 +93,7 @@ def test_an_engine_that_fails_forfeits_and_the_game_is_logged():
         for _ in turns(sitting):
             sitting.move(sitting.legal()[0])
     assert (sitting.ending.outcome, "(mute) forfeits. It " in sitting.story[-1]) == ("win", True)
-    (record,) = read_records(Home().log)
+    (record,) = read_records(DataFolder().log)
     assert (record.places, record.forfeits[0].seat) == ((0, 1), 1)
 
 
@@ -108,12 +108,12 @@ def test_a_drawn_game_is_logged_as_one():
 
 def test_a_result_that_cannot_be_saved_is_still_shown():
     with api.play("simple") as sitting:
-        Home().log.unlink()
-        Home().log.mkdir()
+        DataFolder().log.unlink()
+        DataFolder().log.mkdir()
         sitting.resign()
     assert (sitting.ending.verdict, "could not be saved" in sitting.ending.problem) == (
         "You lose.",
         True,
     )
-    Home().log.rmdir()
+    DataFolder().log.rmdir()
     assert api.scores().losses == 1

@@ -16,13 +16,15 @@ from live_actors import actors
 from processes import PATIENCE, kill, wait_until
 from tiny_runs import ENDLESS, local_digest, tiny
 
+from ludogen.agents.arena.batch import Batch
 from ludogen.agents.workers import ServiceLostError, Work
 from ludogen.cluster import api
-from ludogen.cluster.runtime import sharing
-from ludogen.cluster.runtime.batch import Batch, Call
-from ludogen.cluster.runtime.crew import Actors, Hand
-from ludogen.cluster.runtime.placement import Placement
-from ludogen.cluster.runtime.pool import Pool
+from ludogen.cluster.pool import demand as demand_module
+from ludogen.cluster.pool.executors import ActorExecutor, Slot
+from ludogen.cluster.pool.fair_share import fair_shares
+from ludogen.cluster.pool.jobs import Call
+from ludogen.cluster.pool.pool import Pool
+from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.figures import read_figures
 from ludogen.cluster.store.folder import RunFolder
 
@@ -32,7 +34,7 @@ def test_shares_are_fair_and_waste_nothing():
     for _ in range(2000):
         cores = draw.randint(0, 20)
         wants = {f"run{n}": draw.choice([1, 2, 5, math.inf]) for n in range(draw.randint(1, 6))}
-        shares = sharing.fair_shares(cores, wants, turn=draw.randrange(9))
+        shares = fair_shares(cores, wants, turn=draw.randrange(9))
         assert sum(shares.values()) == min(cores, sum(wants.values()))
         for name, share in shares.items():
             assert share == wants[name] or max(shares.values()) - 1 <= share < wants[name]
@@ -41,7 +43,7 @@ def test_shares_are_fair_and_waste_nothing():
 def test_more_runs_than_cores_take_turns():
     served = Counter()
     for turn in range(5):
-        served.update(sharing.fair_shares(2, dict.fromkeys("abcde", math.inf), turn))
+        served.update(fair_shares(2, dict.fromkeys("abcde", math.inf), turn))
     assert served == dict.fromkeys("abcde", 2)
 
 
@@ -64,13 +66,13 @@ def under_way(hand, seconds):
     ],
 )
 def test_which_jobs_are_played_twice(seconds, is_slow, idle_node, is_copied):
-    batch, part = under_way(Hand(node="same", is_slow=is_slow), seconds)
-    idle = Hand(node=idle_node)
+    batch, part = under_way(Slot(node="same", is_slow=is_slow), seconds)
+    idle = Slot(node=idle_node)
     assert list(batch.copies_due([idle])) == [(part, idle)] * is_copied
 
 
 def test_a_hand_that_is_overtaken_is_slow():
-    first, second = Hand(node="a"), Hand(node="b", is_slow=True)
+    first, second = Slot(node="a"), Slot(node="b", is_slow=True)
     batch, part = under_way(first, 5)
     batch.finish(Call(batch, part, None, second), "result")
     assert (first.is_slow, second.is_slow) == (True, False)
@@ -78,14 +80,14 @@ def test_a_hand_that_is_overtaken_is_slow():
 
 
 def test_a_lost_job_waits_for_another_node_and_is_not_blamed_for_its_own():
-    sick, sibling, healthy = Hand(node="a"), Hand(node="a"), Hand(node="b")
-    crew = Actors.__new__(Actors)
-    crew.idle, crew.busy = [sibling], {healthy}
+    sick, sibling, healthy = Slot(node="a"), Slot(node="a"), Slot(node="b")
+    executor = ActorExecutor.__new__(ActorExecutor)
+    executor.idle, executor.busy = [sibling], {healthy}
     batch, part = under_way(sick, 0)
     batch.lose(part.calls.pop(), is_blamed=False)
-    assert (list(batch.retries_due(crew)), part.failures) == ([], 0)
-    crew.idle, crew.busy = [healthy, sibling], set()
-    assert list(batch.retries_due(crew)) == [(part, healthy)]
+    assert (list(batch.retries_due(executor)), part.failures) == ([], 0)
+    executor.idle, executor.busy = [healthy, sibling], set()
+    assert list(batch.retries_due(executor)) == [(part, healthy)]
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +145,8 @@ def cores_asked_of_the_autoscaler():
 
 
 def test_waiting_work_asks_for_at_most_as_many_cores_again(shared_ray, monkeypatch):
-    monkeypatch.setattr(sharing, "_SHORTAGE_SECONDS", 0)
-    demand, nodes = sharing.Demand(), {node["NodeID"] for node in ray.nodes()}
+    monkeypatch.setattr(demand_module, "_SHORTAGE_SECONDS", 0)
+    demand, nodes = demand_module.Demand(), {node["NodeID"] for node in ray.nodes()}
     demand.notice(jobs=100)
     demand.update(share=3, want=math.inf, nodes=nodes)
     wait_until(lambda: cores_asked_of_the_autoscaler() == 3, "the autoscaler sees the demand")

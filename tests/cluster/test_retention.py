@@ -9,7 +9,7 @@ import sys
 import pytest
 from local_runs import evolve, resume
 
-from ludogen.agents.evolution.heritage import HALL_SIZE
+from ludogen.agents.evolution.recipes.learn.averaging import HALL_SIZE
 from ludogen.cluster import api
 from ludogen.cluster.cli.progress import RunDisplay
 from ludogen.cluster.store.folder import RunFolder

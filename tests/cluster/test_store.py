@@ -15,7 +15,7 @@ from ludogen.cluster.store.codec import pack, unpack
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.writer import RunWriter, create_run
-from ludogen.games.errors import InputError, LudogenError
+from ludogen.games.core.errors import InputError, LudogenError
 
 
 @pytest.fixture(scope="module")
@@ -190,7 +190,7 @@ def test_a_misspelt_callback_is_refused(copy):
 
 def test_a_run_of_another_version_of_its_recipe_is_not_resumed(copy):
     with RunWriter(copy) as writer:
-        writer.set_facts(recipe_version=99)
+        writer.set_metadata(recipe_version=99)
     assert "version 99 of the classic recipe" in refusal("resume", copy.path)
 
 

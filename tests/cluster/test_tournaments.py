@@ -18,7 +18,7 @@ from ludogen.cluster.store.tournaments import TournamentReader
 
 FIELD = ["simple", "simple:keep=6", "random"]
 TESTED = ["simple", "simple:keep=6", "--sprt", "0,20"]
-ENGINE = f"{sys.executable} -S {Path(__file__).parents[1] / 'faulty_engine.py'} illegal 1"
+ENGINE = f"{sys.executable} -S {Path(__file__).parents[1] / 'support/faulty_engine.py'} illegal 1"
 
 
 @pytest.fixture(autouse=True)

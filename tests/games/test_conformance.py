@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from ludogen import games
-from ludogen.agents.networks.encoding import TreeEncoding
-from ludogen.games import CHANCE, Game, InputError, below, check_game, conformance, draw, load_game
+from ludogen.agents.networks.tree.architecture import TreeArchitecture
+from ludogen.games import CHANCE, Game, InputError, below, check_game, draw, load_game
+from ludogen.games.authoring import conformance
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "connect_four.py"
 VARIANTS = [
@@ -273,5 +274,7 @@ def test_what_does_not_compile_is_named_with_its_line(line, report, tmp_path):
 
 def test_a_feature_past_the_scale_is_clamped_before_any_device_sees_it():
     states, seats = np.zeros((300, 4), np.int64), np.zeros(300, np.int64)
-    features = TreeEncoding(Race(fault="big_feature"), ("raw",), "value").features(states, seats)
+    features = TreeArchitecture(Race(fault="big_feature"), ("raw",), "value").features(
+        states, seats
+    )
     assert set(features[:, 1].tolist()) == {10_000}

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ludogen.games.conformance import check_game
-from ludogen.games.errors import InputError
+from ludogen.games.authoring.conformance import check_game
+from ludogen.games.authoring.perft import perft
+from ludogen.games.core.errors import InputError
 from ludogen.games.interface import estimate, is_over, list_active, move_slot, state_hash
-from ludogen.games.perft import perft
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 

@@ -7,9 +7,9 @@ import pytest
 from ewn_model import START, mirrored, random_positions, successors, winner
 from playing import match_of
 
-from ludogen.agents.arena import play_games
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.games.errors import InputError
+from ludogen.agents.arena.play import Context, play_games
+from ludogen.games.authoring.perft import perft
+from ludogen.games.core.errors import InputError
 from ludogen.games.ewn import Ewn
 from ludogen.games.interface import (
     CHANCE,
@@ -19,7 +19,6 @@ from ludogen.games.interface import (
     move_slot,
     write_features,
 )
-from ludogen.games.perft import perft
 from ludogen.games.position import Position
 
 GAME = Ewn()
@@ -60,7 +59,7 @@ def test_perft_of_the_start():
 def test_the_first_mover_wins_a_little_more_than_half_of_random_games():
     match = match_of("ewn", "random", "random")
     schedule = match.schedule(range(100_000))
-    places = play_games(GAME, match.players(), schedule, CpuEvaluator()).places
+    places = play_games(GAME, match.players(), schedule, Context()).places
     assert (places.sum(axis=1) == 1).all()
     assert (places[:, 0] == 0).mean() == pytest.approx(0.532, abs=0.004)
 

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from ludogen.games.errors import InputError
-from ludogen.games.files import decode, read_bytes, read_text, write_atomically
+from ludogen.cluster.settings.toml import read_config
+from ludogen.games.authoring.source import read_source
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import read_bytes, read_text, write_atomically
+from ludogen.games.core.text import decode, read_lines
 
 TEXT = "EinStein würfelt\nnicht!\n"
 
@@ -28,8 +31,31 @@ def test_text_reads_alike_however_it_was_saved(tmp_path, mark, encoding, line_en
     assert read_text(path, 1000) == TEXT
 
 
-def test_text_that_was_cut_within_a_character_still_reads():
-    assert decode("abc".encode("utf-16")[:-1]).startswith("ab")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_a_large_file_reads_line_by_line_as_it_would_whole(tmp_path, encoding):
+    content = ("plain\r\n" * 3000 + "würfelt «½»\rlast").encode(encoding)
+    (tmp_path / "text").write_bytes(content)
+    with (tmp_path / "text").open("rb") as file:
+        assert "".join(read_lines(file, 100)) == decode(content)
+    assert decode(content).endswith("plain\nwürfelt «½»\nlast")
+
+
+def test_text_that_was_cut_within_a_character_is_refused_by_its_reader(tmp_path):
+    (tmp_path / "cut.toml").write_bytes("seed = 12".encode("utf-16")[:-1])
+    with pytest.raises(InputError, match=r"cut\.toml is not valid TOML"):
+        read_config(tmp_path / "cut.toml")
+
+
+def test_python_source_reads_as_python_reads_it(tmp_path):
+    path, line = tmp_path / "game.py", 'name = "würfelt"\n'
+    path.write_bytes(line.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert read_source(path) == line
+    path.write_bytes(f"# coding: latin-1\n{line}".encode("latin-1"))
+    assert read_source(path).endswith(line)
+    for encoding in ("latin-1", "utf-16"):
+        path.write_bytes(line.encode(encoding))
+        with pytest.raises(InputError, match=r"game\.py: .* Save it as UTF-8"):
+            read_source(path)
 
 
 def test_a_file_may_reach_the_limit_but_not_pass_it(tmp_path):

@@ -5,11 +5,11 @@ import pytest
 from draughts.PDN import PDNReader
 
 from ludogen.games.checkers import Checkers
-from ludogen.games.checkers.pdn import format_pdn, read_pdn
-from ludogen.games.checkers.pdn_syntax import MAX_NESTING
-from ludogen.games.errors import InputError
+from ludogen.games.core.errors import InputError
 from ludogen.games.position import Position
-from ludogen.games.record import Record
+from ludogen.games.records.pdn import format_pdn, read_pdn
+from ludogen.games.records.pdn_syntax import MAX_NESTING
+from ludogen.games.records.record import Record
 
 GAME = Checkers()
 LINE = "1. 11-15 22-18 2. 15x22 25x18"

@@ -12,11 +12,12 @@ import pytest
 from ray import cloudpickle
 
 from ludogen import games
-from ludogen.agents.match import Match
-from ludogen.agents.networks.simd import CpuEvaluator
-from ludogen.agents.players.registry import resolve_player
-from ludogen.games import InputError, Position, check_game, load_game, plugins
-from ludogen.games.perft import perft
+from ludogen.agents.arena.play import Context
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.tournaments.match import Match
+from ludogen.games import InputError, Position, check_game, load_game
+from ludogen.games.authoring import plugins
+from ludogen.games.authoring.perft import perft
 from ludogen.games.registry import check_identity, game_names, identity_of, restore_game
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "connect_four.py"
@@ -58,7 +59,7 @@ def written(path, text):
 def scores(game, *players, deals=10):
     entrants = tuple(resolve_player(player, game) for player in players)
     records = []
-    Match(game, entrants, 1, 2).play(range(deals), CpuEvaluator(), records)
+    Match(game, entrants, 1, 2).play(range(deals), Context(), records)
     return [record.places[record.players.index(players[0]) - 1] for record in records]
 
 
@@ -291,7 +292,9 @@ def test_an_installed_game_is_refused_once_edited_or_removed(install, tmp_path):
 
 def test_the_public_names_are_imported_on_demand():
     assert all(getattr(games, name) is not None for name in games.__all__)
-    modules = ", ".join(f"ludogen.games.{name}" for name in ("errors", "files", "spec", "options"))
+    modules = ", ".join(
+        f"ludogen.games.core.{name}" for name in ("errors", "files", "spec", "options")
+    )
     assert (
         fresh_python(f"import sys, {modules}; print({{'numba', 'numpy'}} & {{*sys.modules}})")
         == "set()"

@@ -6,9 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from ludogen.games import CHANCE, InputError, Position, load_game, records
-from ludogen.games.record import Record
-from ludogen.games.records import check_record_path, format_record, read_openings, read_records
+from ludogen.games import CHANCE, InputError, Position, load_game
+from ludogen.games.records import files as records
+from ludogen.games.records.files import (
+    check_record_path,
+    format_record,
+    read_openings,
+    read_records,
+)
+from ludogen.games.records.record import Record
 
 EXAMPLE = str(Path(__file__).parents[2] / "examples" / "connect_four.py")
 JSON = Path("games.jsonl")

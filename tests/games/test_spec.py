@@ -4,10 +4,10 @@ from typing import Literal
 import pytest
 from pydantic import Field
 
-from ludogen.games.errors import InputError, shown, unknown
-from ludogen.games.options import Options
+from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.core.options import Options
+from ludogen.games.core.spec import MAX_LENGTH, MAX_NESTING, format_spec, parse_spec
 from ludogen.games.registry import load_game
-from ludogen.games.spec import MAX_LENGTH, MAX_NESTING, format_spec, parse_spec
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from switch_model import Table
 
-from ludogen.games.conformance import check_game
-from ludogen.games.errors import InputError
+from ludogen.games.authoring.conformance import check_game
+from ludogen.games.core.errors import InputError
 from ludogen.games.interface import CHANCE, list_active, redeal
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game

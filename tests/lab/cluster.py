@@ -14,7 +14,7 @@ import psutil
 from processes import is_alive, wait_until
 
 from lab.machines import HOME, TEMP, Machine, Network
-from ludogen.games.kernel_cache import CACHE_VARIABLE, cache_root
+from ludogen.games.core.jit_cache import CACHE_VARIABLE, cache_root
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 RAY = (sys.executable, "-m", "ray.scripts.scripts")

@@ -1,0 +1,182 @@
+"""One slow decision on many cores: a share of the rollouts, or of the root moves, for each."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
+from ludogen.agents.arena.referee import Referee
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.players.entrant import Entrant
+from ludogen.agents.search.frames import BOUND
+from ludogen.agents.search.rollouts import RolloutPlayer, rollout_totals
+from ludogen.agents.workers import JOB_SECONDS, Handle, Job, Work, Workers
+from ludogen.games.core.jit import Array
+from ludogen.games.interface import Game
+
+BRIEF_SECONDS = 0.1
+"""Thinking that takes less is not worth handing out, even to workers that stand ready."""
+
+# Trials go on until one takes this share of the time that is in question.
+_TRIAL_SHARE = 1 / 30
+_USUAL_GROWTH = 4
+_SHORTEST_JOB_SECONDS = 0.02
+
+
+class Forecast(NamedTuple):
+    seconds: float
+    guesses: Array
+    """[turn, move]: the values that a lighter player gave."""
+
+
+def forecast(player: ValuingPlayer, turns: Turns, margin: int, patience: float) -> Forecast:
+    """How long `player.values` would take, as accurately as a comparison with `patience` needs.
+
+    Each lighter player takes a like fraction of the time of the one before it.
+    """
+    trials = list(_lighter_ones(player))
+    if not trials:
+        return Forecast(0, turns.empty_values())
+    # This one is not timed, as it may have to load kernels.
+    trials[-1].values(turns, margin)
+    times: list[float] = []
+    while trials and not (times and times[-1] > patience * _TRIAL_SHARE):
+        started = time.thread_time()
+        guesses = trials.pop().values(turns, margin)
+        times.append(max(time.thread_time() - started, 1e-6))
+    # Over two steps, since alpha-beta grows unevenly at odd and even depths.
+    growth = (times[-1] / times[-3]) ** 0.5 if len(times) > 2 else _USUAL_GROWTH
+    return Forecast(times[-1] * growth ** (len(trials) + 1), guesses)
+
+
+def _lighter_ones(player: Player) -> Iterator[ValuingPlayer]:
+    while isinstance(lighter := player.lighter(), ValuingPlayer):
+        yield lighter
+        player = lighter
+
+
+@dataclass(frozen=True)
+class Question:
+    """A call of `ValuingPlayer.values` that can go to another machine."""
+
+    entrant: Entrant
+    turns: Turns
+    margin: int
+    forecast: Forecast
+
+    def answer(self, workers: Workers) -> Array:
+        """Wherever the player's own values would be exact, these are the same."""
+        player = self.entrant.player(self.turns.game)
+        shared = workers.share(self.entrant.sharing_files(workers.share, {}))
+        if isinstance(player, RolloutPlayer):
+            return self._by_rollout(range(player.rollouts), shared, workers)
+        return self._by_root_move(shared, workers)
+
+    def _by_rollout(self, rollouts: range, entrant: Handle[Entrant], workers: Workers) -> Array:
+        def job_for(units: range) -> Job[Array]:
+            return partial(_roll_out, entrant, self.turns, units)
+
+        # A whole number of jobs for each worker, so that all finish together.
+        jobs = workers.size * math.ceil(self.forecast.seconds / workers.size / JOB_SECONDS)
+        work = Work("rollouts", rollouts, job_for, self._cuts(rollouts, jobs))
+        return sum(workers.fan_out(work), np.zeros_like(self.turns.empty_values()))
+
+    def _by_root_move(self, entrant: Handle[Entrant], workers: Workers) -> Array:
+        """The likeliest moves go first, so that their values can cut short the others' searches."""
+        turns, order = self.turns, self._likeliest_first()
+        values, units = np.full_like(turns.empty_values(), -BOUND), range(len(order))
+
+        def job_for(part: range) -> Job[list[tuple[int, list[int], Array]]]:
+            moves: dict[int, list[int]] = {}
+            for turn, index in order[part.start : part.stop]:
+                moves.setdefault(turn, []).append(index)
+            floors = (values.max(axis=1) - self.margin).tolist()
+            return partial(_search, entrant, turns, self.margin, moves, floors)
+
+        work = Work("root moves", units, job_for, self._cuts(units, len(units)))
+        for parts in workers.fan_out(work):
+            for turn, indices, found in parts:
+                values[turn, indices] = found
+        return values
+
+    def _cuts(self, units: range, jobs: int) -> Iterator[range]:
+        """Equal parts: as many as `jobs`, unless that would make them too short."""
+        count = min(jobs, len(units), math.ceil(self.forecast.seconds / _SHORTEST_JOB_SECONDS))
+        ends = (len(units) * index // count for index in range(count + 1))
+        return (units[start:stop] for start, stop in pairwise(ends))
+
+    def _likeliest_first(self) -> list[tuple[int, int]]:
+        """Every turn with the index of each of its moves."""
+        ranked = [
+            (rank, turn, int(index))
+            for turn, guesses in enumerate(self.forecast.guesses)
+            for rank, index in enumerate(np.argsort(-guesses[: len(self.turns.legal(turn))]))
+        ]
+        return [(turn, index) for _, turn, index in sorted(ranked)]
+
+
+def _roll_out(entrant: Handle[Entrant], turns: Turns, rollouts: range, _: Context) -> Array:
+    player = entrant.get().player(turns.game)
+    assert isinstance(player, RolloutPlayer)
+    return rollout_totals(_writable(turns), player.policy, rollouts)
+
+
+def _search(
+    entrant: Handle[Entrant],
+    turns: Turns,
+    margin: int,
+    moves: dict[int, list[int]],
+    floors: list[int],
+    _: Context,
+) -> list[tuple[int, list[int], Array]]:
+    player, parts = entrant.get().player(turns.game), []
+    assert isinstance(player, ValuingPlayer)
+    for turn, indices in moves.items():
+        own = replace(turns.narrowed(turn, turns.legal(turn)[indices]), floor=floors[turn])
+        parts.append((turn, indices, player.values(own, margin)[0, : len(indices)]))
+    return parts
+
+
+def _writable(turns: Turns) -> Turns:
+    """Arrays arrive from Ray read-only, for which every kernel would compile again."""
+    batch = type(turns.batch)(*map(np.array, turns.batch))
+    return replace(turns, batch=batch)
+
+
+@dataclass(frozen=True)
+class _Spread(ValuingPlayer):
+    player: ValuingPlayer
+    entrant: Entrant
+    hand_out: Callable[[Question], Array]
+    patience: float
+
+    @property
+    def margin(self) -> int:
+        return self.player.margin
+
+    def pick(self, turns: Turns, values: Array) -> Array:
+        return self.player.pick(turns, values)
+
+    def values(self, turns: Turns, margin: int) -> Array:
+        expected = forecast(self.player, turns, margin, self.patience)
+        if expected.seconds <= self.patience:
+            return self.player.values(turns, margin)
+        portable = replace(turns, evaluator=CpuEvaluator(), referee=Referee())
+        return self.hand_out(Question(self.entrant, portable, margin, expected))
+
+
+def spread(
+    entrant: Entrant, game: Game, hand_out: Callable[[Question], Array], patience: float
+) -> Player:
+    """The entrant's player, which hands out whatever looks like taking over `patience` seconds."""
+    player = entrant.player(game)
+    if isinstance(player, ValuingPlayer) and player.lighter():
+        return _Spread(player, entrant, hand_out, patience)
+    return player

@@ -1,0 +1,129 @@
+"""Many games in progress, a row each, and the kernels that move them on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ludogen.games.core.arrays import head
+from ludogen.games.core.jit import Array, inline, kernel
+from ludogen.games.history import history_size, remember
+from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup, state_hash, turn
+from ludogen.games.position import Position
+from ludogen.games.rng import below, draw
+
+# The columns of `Batch.counters`.
+LUCK = 0  # the key of the deal and the dice
+CHOICE = 1  # the key of the players' choices, apart from luck so that choosing disturbs no die
+ROLLS = 2  # how often chance has acted
+PLIES = 3  # how often a seat has moved
+LENGTH = 4  # of the history
+COUNT = 5  # of the legal moves: 0 once the game is over
+SEAT = 6  # to move
+GAME_HASH = 7  # a hash of the start and of every move since
+COUNTERS = 8
+
+# glibc hands a freed array back to the system unless it has seen a larger one freed. Faulting in
+# each ply's arrays afresh took a fifth of the time.
+np.empty(24 << 20, np.uint8)
+
+
+class Batch(NamedTuple):
+    """Between plies, every game is over or waits for a seat: chance has already acted."""
+
+    states: Array  # [game, state_size]
+    histories: Array  # [game, history_size]
+    moves: Array  # [game, max_moves]: the legal ones come first
+    counters: Array  # [game, COUNTERS]
+
+
+def empty_batch(game: Game, size: int) -> Batch:
+    return Batch(
+        np.zeros((size, game.state_size), np.int64),
+        np.empty((size, history_size(game)), np.int64),
+        np.empty((size, game.max_moves), np.int64),
+        np.zeros((size, COUNTERS), np.int64),
+    )
+
+
+def batch_of(position: Position, choice_key: int) -> Batch:
+    """A batch of one game, in which a seat is to move."""
+    batch = empty_batch(position.game, 1)
+    legal, history = position.legal(), position.history
+    batch.states[0] = position.state
+    batch.histories[0, : len(history)] = history
+    batch.moves[0, : len(legal)] = legal
+    counters = [choice_key, len(history), len(legal), position.turn]
+    batch.counters[0, [CHOICE, LENGTH, COUNT, SEAT]] = counters
+    return batch
+
+
+@inline
+def choice_key(counters: Array) -> int:
+    """The key for whatever the mover leaves to chance at this ply."""
+    return draw(counters[CHOICE], counters[PLIES])
+
+
+@inline
+def settle(rules: Any, state: Array, history: Array, moves: Array, counters: Array) -> None:
+    """Let chance act until a seat must choose or the game is over."""
+    while True:
+        count = list_moves(rules, state, head(history, counters[LENGTH]), moves)
+        seat = turn(rules, state)
+        if count == 0 or seat != CHANCE:
+            break
+        play(rules, state, moves[below(counters[LUCK], counters[ROLLS], count)])
+        counters[ROLLS] += 1
+    counters[COUNT], counters[SEAT] = count, seat
+
+
+@inline
+def step(
+    rules: Any, state: Array, history: Array, moves: Array, counters: Array, move: int
+) -> None:
+    """Make a seat's move in one game."""
+    play(rules, state, move)
+    counters[PLIES] += 1
+    counters[GAME_HASH] = draw(counters[GAME_HASH], move)
+    counters[LENGTH] = remember(rules, state, history, counters[LENGTH])
+    settle(rules, state, history, moves, counters)
+
+
+@inline
+def standing(rules: Any, state: Array, history: Array, seat: int, seats: int) -> int:
+    """In a finished game, the seats behind `seat` less those ahead of it."""
+    own, total = place(rules, state, history, seat), 0
+    for other in range(seats):
+        total += place(rules, state, history, other) > own
+    return total - own
+
+
+@kernel
+def deal(rules: Any, batch: Batch) -> None:
+    for game in range(len(batch.states)):
+        # Counters from 0 up belong to the dice.
+        setup(rules, batch.states[game], draw(batch.counters[game, LUCK], -1))
+
+
+@kernel
+def begin(rules: Any, batch: Batch) -> None:
+    """Start every game from the state in its row."""
+    for game in range(len(batch.states)):
+        state, history, counters = batch.states[game], batch.histories[game], batch.counters[game]
+        counters[GAME_HASH] = state_hash(rules, state)
+        counters[LENGTH] = remember(rules, state, history, 0)
+        settle(rules, state, history, batch.moves[game], counters)
+
+
+@kernel
+def advance(rules: Any, batch: Batch, games: Array, chosen: Array) -> None:
+    states, histories, moves, counters = batch
+    for index, game in enumerate(games):
+        step(rules, states[game], histories[game], moves[game], counters[game], chosen[index])
+
+
+@kernel
+def write_places(rules: Any, batch: Batch, places: Array) -> None:
+    for game in range(len(places)):
+        history = batch.histories[game, : batch.counters[game, LENGTH]]
+        for seat in range(places.shape[1]):
+            places[game, seat] = place(rules, batch.states[game], history, seat)

@@ -1,0 +1,85 @@
+"""Policies: players cheap enough to play whole games, and rollouts, inside one kernel."""
+
+from typing import Any, NamedTuple
+
+from numba.extending import overload
+
+from ludogen.agents.arena.batch import COUNT, COUNTERS, PLIES, SEAT, Batch, choice_key, step
+from ludogen.games.core.arrays import copy_row, head, local_row
+from ludogen.games.core.jit import Array, inline, kernel, required
+from ludogen.games.interface import MAX_PLIES
+from ludogen.games.rng import scale
+
+
+@required
+def pick(policy: Any, rules: Any, state: Array, legal: Array, key: int) -> int:
+    """One of the `legal` moves. `key` holds fresh random bits."""
+    raise NotImplementedError
+
+
+class RandomPolicy(NamedTuple):
+    pass
+
+
+@pick.register(RandomPolicy)
+def _pick_random(policy: RandomPolicy, rules: Any, state: Array, legal: Array, key: int) -> int:
+    return legal[scale(key, len(legal))]
+
+
+def _pick_by(policies: Any, index: int, rules: Any, state: Array, legal: Array, key: int) -> int:
+    """`pick(policies[index], ...)`, which numba cannot type when the policies differ in class."""
+    raise NotImplementedError
+
+
+@overload(_pick_by, jit_options={"forceinline": True}, strict=False)
+def _unroll(*types: Any) -> Any:
+    def only(policies: Any, index: int, rules: Any, state: Any, legal: Any, key: int) -> int:
+        return pick(policies[0], rules, state, legal, key)
+
+    def by_index(policies: Any, index: int, rules: Any, state: Any, legal: Any, key: int) -> int:
+        return pick(policies[index], rules, state, legal, key)
+
+    def by_branch(policies: Any, index: int, rules: Any, state: Any, legal: Any, key: int) -> int:
+        if index == 0:
+            return pick(policies[0], rules, state, legal, key)
+        return _pick_by(policies[1:], index - 1, rules, state, legal, key)
+
+    if len(types[0]) == 1:
+        return only
+    return by_index if len(set(types[0])) == 1 else by_branch
+
+
+@inline
+def play_out(
+    rules: Any,
+    policies: Any,
+    seating: Array,
+    state: Array,
+    history: Array,
+    moves: Array,
+    counters: Array,
+) -> None:
+    """Finish one game, in which `policies[seating[seat]]` plays for each seat."""
+    own = local_row(COUNTERS)
+    copy_row(head(counters, COUNTERS), own)
+    while own[COUNT] and own[PLIES] < MAX_PLIES:
+        legal, key = head(moves, own[COUNT]), choice_key(own)
+        move = _pick_by(policies, seating[own[SEAT]], rules, state, legal, key)
+        step(rules, state, history, moves, own, move)
+    copy_row(own, counters)
+
+
+@kernel
+def play_out_all(rules: Any, policies: Any, seating: Array, batch: Batch) -> None:
+    states, histories, moves, counters = batch
+    for game in range(len(states)):
+        row = counters[game]
+        play_out(rules, policies, seating[game], states[game], histories[game], moves[game], row)
+
+
+@kernel
+def pick_all(rules: Any, policy: Any, batch: Batch, games: Array, chosen: Array) -> None:
+    for index, game in enumerate(games):
+        counters = batch.counters[game]
+        legal = head(batch.moves[game], counters[COUNT])
+        chosen[index] = pick(policy, rules, batch.states[game], legal, choice_key(counters))

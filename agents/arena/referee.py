@@ -1,0 +1,93 @@
+"""What outside engines need beyond the rules: each game's past, and a ruling when they fail."""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+from ludogen.agents.arena.batch import COUNT, Batch
+from ludogen.games.core.errors import LudogenError
+from ludogen.games.core.jit import Array
+from ludogen.games.interface import Game
+from ludogen.games.records.record import Forfeit, places_after
+
+HISTORY_LENGTH = 1000
+"""An engine is told this many of the latest positions, or more if the rules look further back."""
+
+Cause = Literal["crash", "timeout", "flood", "bad answer", "illegal move"]
+Faults = Mapping[int, Sequence[tuple[Cause, Forfeit]]]
+"""For each game that had any, its forfeits in order."""
+
+
+class Fault(LudogenError):
+    """An engine failed to give a legal move."""
+
+    def __init__(self, cause: Cause, reason: str) -> None:
+        super().__init__(cause, reason)
+        self.kind, self.reason = cause, reason
+
+    def __str__(self) -> str:
+        return f"The engine {self.reason}."
+
+
+class Referee:
+    """Only looks on: a fault is the caller's to deal with."""
+
+    def __init__(self, history: Sequence[str] = ()) -> None:
+        self._history = history
+
+    def history(self, game: int, seat: int) -> Sequence[str]:
+        """The position before each earlier move, oldest first, as `seat` could know it."""
+        return self._history
+
+    def forfeit(self, game: int, seat: int, fault: Fault) -> None:
+        raise fault
+
+    def has_forfeited(self, game: int, seat: int) -> bool:
+        return False
+
+    def admit(self, batch: Batch, games: Array, chosen: Array) -> tuple[Array, Array]:
+        """Those of the games and moves that are to be played."""
+        return games, chosen
+
+    def penalise(self, places: Array) -> Faults:
+        """Put the seats that forfeited last, in `places[game, seat]`."""
+        return {}
+
+
+class BatchReferee(Referee):
+    """A game goes on after a forfeit while two other seats still have places to settle."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        length = max(HISTORY_LENGTH, game.lookback)
+        self._pasts: defaultdict[int, deque[tuple[Array, dict[int, str]]]]
+        self._pasts = defaultdict(lambda: deque(maxlen=length))
+        self._faults: dict[int, list[tuple[Cause, Forfeit]]] = {}
+
+    def history(self, game: int, seat: int) -> Sequence[str]:
+        for state, texts in reversed(self._pasts[game]):
+            if seat in texts:
+                break
+            texts[seat] = self._game.format_position(state, seat)
+        return [texts[seat] for _, texts in self._pasts[game]]
+
+    def forfeit(self, game: int, seat: int, fault: Fault) -> None:
+        self._faults.setdefault(game, []).append((fault.kind, Forfeit(seat, fault.reason)))
+
+    def has_forfeited(self, game: int, seat: int) -> bool:
+        return any(forfeit.seat == seat for _, forfeit in self._faults.get(game, ()))
+
+    def admit(self, batch: Batch, games: Array, chosen: Array) -> tuple[Array, Array]:
+        goes_on = [len(self._faults.get(game, ())) < self._game.seats - 1 for game in games]
+        mask = np.array(goes_on, np.bool_)
+        batch.counters[games[~mask], COUNT] = 0
+        for game in games[mask].tolist():
+            self._pasts[game].append((batch.states[game].copy(), {}))
+        return games[mask], chosen[mask]
+
+    def penalise(self, places: Array) -> Faults:
+        for game, faults in self._faults.items():
+            places[game] = places_after([forfeit for _, forfeit in faults], places[game].tolist())
+        return self._faults

@@ -1,0 +1,1 @@
+"""One entry for each recipe. `evolution/registry.py` lists them."""

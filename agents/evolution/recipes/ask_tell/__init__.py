@@ -1,0 +1,1 @@
+"""The recipe that runs a user's strategy through `ask` and `tell`."""

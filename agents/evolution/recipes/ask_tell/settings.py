@@ -1,0 +1,88 @@
+"""The settings of a run with a user's own strategy."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue
+
+from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipes.classic import settings as classic_settings
+from ludogen.agents.networks.architecture import Architecture, Output
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import LANES, check_hidden
+from ludogen.agents.networks.tree.genome import Shape
+from ludogen.agents.search.network_player import check_depth
+from ludogen.agents.search.player import Depth
+from ludogen.games.core.errors import InputError, naming
+from ludogen.games.core.options import Options
+from ludogen.games.interface import Game
+
+
+class Network(Options):
+    """The networks whose genomes the strategy makes."""
+
+    kind: Literal["sparse", "tree"] = Field("sparse", description="The kind of network.")
+    hidden: int = Field(
+        LANES,
+        ge=0,
+        description=f"Hidden units: a multiple of {LANES} if sparse; a tree may have 0.",
+    )
+    inputs: tuple[str, ...] | None = Field(
+        None, min_length=1, max_length=16, description="A tree's sets of features."
+    )
+    output: Output = Field("value", description="A tree may give a policy over the moves.")
+    depth: Depth = Field(1, description="Moves to look ahead.")
+
+    def architecture(self, game: Game) -> Architecture:
+        return (
+            SparseArchitecture(game) if self.kind == "sparse" else self._tree().architecture(game)
+        )
+
+    def tree_shape(self, game: Game) -> Shape:
+        tree = self._tree()
+        return tree.shapes[0].shape(tree.architecture(game))
+
+    def resolved(self, game: Game) -> Self:
+        check_depth(self.architecture(game), self.depth)
+        with naming("In network.hidden"):
+            self.tree_shape(game).check() if self.kind == "tree" else check_hidden(self.hidden)
+        if self.kind == "tree":
+            return self.but(inputs=self._tree().architecture(game).feature_sets)
+        if self.inputs or self.output != "value":
+            raise InputError("network.inputs and network.output need network.kind = tree.")
+        return self
+
+    def _tree(self) -> classic_settings.Network:
+        shapes = [{"hidden": [self.hidden] if self.hidden else []}]
+        values = {"inputs": self.inputs, "output": self.output, "shapes": shapes}
+        return classic_settings.Network.checked(values, "In network")
+
+
+class Evaluation(Options):
+    """A generation's genomes are all scored on the same deals and dice."""
+
+    opponents: tuple[str, ...] | None = Field(
+        None, min_length=1, max_length=100, description="Fixed players that every genome meets."
+    )
+    games: int = Field(400, ge=1, le=MOST_GAMES, description="Games with each opponent.")
+
+
+class AskTellSettings(Settings):
+    strategy: dict[str, JsonValue] = Field({}, description="Arguments of the strategy's class.")
+    network: Network = Network()
+    evaluation: Evaluation = Evaluation()
+
+    def resolved(self, game: Game) -> Self:
+        changes: dict[str, Any] = {
+            "network": self.network.resolved(game),
+            "evaluation": self.evaluation.filled(opponents=(game.benchmark,)),
+        }
+        return super().resolved(game).but(**changes)
+
+    def player_specs(self) -> list[str]:
+        return [*(self.evaluation.opponents or ()), *super().player_specs()]
+
+    def lightened(self) -> Self:
+        return self.but(
+            evaluation=self.evaluation.but(games=1),
+            network=self.network.but(depth=min(self.network.depth, 2)),
+        )

@@ -1,0 +1,85 @@
+"""What a user's strategy is told about genomes, and the checks on what it hands back."""
+
+from typing import Any
+
+import numpy as np
+
+from ludogen.agents.evolution.recipes.ask_tell.settings import Network
+from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, ONE, random_sparse_genome
+from ludogen.agents.networks.tree.genome import GENE, WEIGHT, split
+from ludogen.agents.networks.tree.variation import Variation, random_genome
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.jit import Array
+from ludogen.games.interface import FULL_SCALE, Game
+from ludogen.games.rng import Stream
+
+_MOST = int(np.iinfo(GENE).max)
+_MAX_NESTING = 32
+
+
+class Space:
+    """The genomes of a run: integer arrays of one `shape`.
+
+    The genes where the mask `weights` is true may be anything from `-limit` to `limit`, and `one`
+    stands for 1. The others hold a tree network's structure.
+    """
+
+    def __init__(self, network: Network, game: Game, stream: Stream) -> None:
+        self.kind = network.kind
+        self._stream, self._architecture = stream, network.architecture(game)
+        self._tree = network.tree_shape(game) if network.kind == "tree" else None
+        if self._tree:
+            self.one = self.limit = FULL_SCALE
+            self.weights = np.zeros(self._tree.genes, bool)
+            split(self.weights, self._tree)[0][:, WEIGHT] = True
+        else:
+            self.one, self.limit = ONE, _MOST
+            self.weights = np.ones((game.sparse_inputs + EXTRA_ROWS, network.hidden), bool)
+        self.shape: tuple[int, ...] = self.weights.shape
+
+    def random_genome(self) -> Array:
+        """A valid genome, another at each call."""
+        if self._tree:
+            return random_genome(self._tree, self._stream, Variation())
+        return random_sparse_genome(self.shape[0] - EXTRA_ROWS, self.shape[1], self._stream)
+
+    def checked(self, asked: Any) -> Array:
+        """A copy that the kernels can safely run. Errors are clauses."""
+        if not (isinstance(asked, np.ndarray) and asked.dtype.kind in "iuf"):
+            raise InputError(f"it should be a numpy array of numbers, not {shown(asked)}.")
+        # A tree's genome describes its own shape, so a strategy may grow or prune it.
+        if not self._tree and asked.shape != self.shape:
+            raise InputError(f"its shape should be {self.shape}, not {asked.shape}.")
+        wide = np.array(asked, float, order="C")
+        if not (wide == wide.round()).all():
+            raise InputError("its genes should be whole numbers. Round them.")
+        if (abs(wide) > _MOST).any():
+            raise InputError(f"it has a gene beyond ±{self.limit}. Clip it to space.limit.")
+        genome = wide.astype(GENE)
+        self._architecture.check(genome)
+        return genome
+
+
+def stored_form(value: Any, name: str = "state", depth: int = 0) -> Any:
+    """A copy just as a run's store would give it back, so that a resume changes nothing."""
+    if depth > _MAX_NESTING:
+        raise InputError(f"it nests more than {_MAX_NESTING} deep.")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or type(value) in (bool, float, str):
+        return value
+    if type(value) is int and value.bit_length() < 64:
+        return value
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.itemsize <= 8:
+        return np.array(value, value.dtype.newbyteorder("="), order="C")
+    if type(value) in (list, tuple):
+        return [stored_form(item, f"{name}[{at}]", depth + 1) for at, item in enumerate(value)]
+    if type(value) is dict and all(isinstance(key, str | int | np.integer) for key in value):
+        return {
+            stored_form(key, name): stored_form(item, f"{name}[{key!r}]", depth + 1)
+            for key, item in value.items()
+        }
+    raise InputError(
+        f"{name} is the {type(value).__name__} {shown(value)}. Use numbers of 64 bits, strings, "
+        "lists, numpy arrays of numbers, and dicts whose keys are strings or integers."
+    )

@@ -1,0 +1,1 @@
+"""The classic recipe: a genetic algorithm over tree networks."""

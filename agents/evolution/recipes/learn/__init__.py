@@ -1,0 +1,1 @@
+"""The learn recipe: sparse networks that learn by self-play, and are averaged."""

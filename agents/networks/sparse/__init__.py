@@ -1,0 +1,1 @@
+"""Sparse networks, as in NNUE, which learn by gradient descent."""

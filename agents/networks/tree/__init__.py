@@ -1,0 +1,1 @@
+"""Tree networks, whose links and operations evolve."""

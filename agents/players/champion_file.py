@@ -1,0 +1,108 @@
+"""The champion file: one network, with all that is needed to play it, as JSON."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ludogen.agents.brain.player import Margin, Weight
+from ludogen.agents.networks.architecture import Architecture
+from ludogen.agents.networks.registry import described_architecture
+from ludogen.agents.networks.tree.genome import GENE
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.files import MEBIBYTE
+from ludogen.games.core.formats import CHAMPION_NAME, check_version
+from ludogen.games.core.jit import Array
+from ludogen.games.core.options import Options
+from ludogen.games.core.text import decode
+from ludogen.games.interface import Game
+from ludogen.games.registry import check_identity, identity_of
+
+FORMAT = "ludogen-champion"
+VERSION = 1
+MAX_BYTES = 64 * MEBIBYTE
+_TIGHT = (",", ":")
+
+
+class BrainUse(Options):
+    """How a champion consults its brain, which is in a file of its own."""
+
+    margin: Margin
+    weight: Weight
+
+
+@dataclass(frozen=True)
+class Champion:
+    architecture: Architecture
+    genome: Array
+    depth: int = 1
+    about: dict[str, Any] = field(default_factory=dict)
+    """Where it came from and how strong it is, for people. Nothing here affects its play."""
+
+    brain: BrainUse | None = None
+
+    def to_bytes(self) -> bytes:
+        network = {
+            **self.architecture.describe(),
+            "depth": self.depth,
+            "genome": self.genome.tolist(),
+        }
+        network |= {"brain": self.brain.model_dump()} if self.brain else {}
+        fields = {
+            "format": FORMAT,
+            "version": VERSION,
+            "game": identity_of(self.architecture.game),
+            "about": self.about,
+            "checksum": _checksum(network),
+            "network": network,
+        }
+        lines = (
+            f' "{key}": {json.dumps(value, separators=_TIGHT)}' for key, value in fields.items()
+        )
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+    @classmethod
+    def from_bytes(cls, content: bytes, game: Game, source: str) -> "Champion":
+        """Read a champion that is to play `game`. `source` names the file in errors."""
+        fields = _read_fields(content, source)
+        try:
+            check_identity(fields["game"], game)
+            network = fields["network"]
+            if _checksum(network) != fields["checksum"]:
+                raise InputError("it is damaged: the network does not match its checksum.")
+            brain = BrainUse.checked(network["brain"], "its brain") if "brain" in network else None
+            return cls(*_read_network(network, game), fields.get("about", {}), brain)
+        except InputError as error:
+            raise InputError(f"Cannot use the champion {source}: {error}") from None
+        except (KeyError, TypeError, ValueError, OverflowError, IndexError) as error:
+            raise InputError(f"The champion {source} is damaged: {shown(error)}.") from None
+
+
+def stored_game(content: bytes, source: str) -> Any:
+    """The identity of the game for which a champion was evolved."""
+    return _read_fields(content, source).get("game")
+
+
+def _checksum(network: Any) -> str:
+    return hashlib.sha256(json.dumps(network, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _read_fields(content: bytes, source: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(decode(content))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is damaged, or is no champion file: {error}.") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise InputError(
+            f"{source} is no champion file. Name a run's folder or its {CHAMPION_NAME}."
+        )
+    check_version(fields.get("version"), VERSION, source)
+    return fields
+
+
+def _read_network(network: dict[str, Any], game: Game) -> tuple[Architecture, Array, int]:
+    architecture, genome = described_architecture(network, game), np.array(network["genome"], GENE)
+    architecture.check(genome)
+    return architecture, genome, int(network["depth"])

@@ -1,0 +1,143 @@
+"""Turning a spec into a player, on this machine or on any other."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from ludogen.agents.arena.player import Adapter, Player
+from ludogen.agents.players.engines.program import Program
+from ludogen.agents.players.registry import engine_command, read_spec
+from ludogen.agents.players.spec import read_named_file
+from ludogen.agents.workers import Handle
+from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.jit import Array
+from ludogen.games.core.spec import format_spec
+from ludogen.games.interface import Game
+
+# Starts the name of a large file among an entrant's. No path has this character.
+_LARGE = "\0"
+Share = Callable[[Array], Handle[Array]]
+_read_any_code = partial(UserFile.read, "player")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A checked player spec with the content of the files it names, so it can go anywhere."""
+
+    spec: str
+    name: str = field(compare=False)
+    files: tuple[tuple[str, bytes], ...] = ()
+    is_lightened: bool = False
+    code: tuple[tuple[str, UserFile], ...] = ()
+    """Apart from `files`, which a run stores and trusts."""
+
+    programs: tuple[tuple[str, Program], ...] = ()
+    """By their commands. Like `code`, they are never stored."""
+
+    shared: tuple[tuple[str, Handle[Array]], ...] = field(default=(), compare=False)
+    """Large files that travel apart. `files` then has only their first lines."""
+
+    adapter: Adapter | None = field(default=None, compare=False)
+
+    def large_files(self) -> dict[str, bytes]:
+        return {key: content for key, content in self.files if key.startswith(_LARGE)}
+
+    def sharing_files(self, share: Share, sent: dict[bytes, Handle[Array]]) -> "Entrant":
+        """The same player, light enough for any number of jobs. It cannot be stored.
+
+        `sent` gathers the files by their first lines, so that players can have one in common.
+        """
+        if self.shared or not (large := self.large_files()):
+            return self
+        first_lines = {key: content[: content.index(b"\n")] for key, content in large.items()}
+        for key, line in first_lines.items():
+            sent[line] = sent.get(line) or share(np.frombuffer(large[key], np.uint8))
+        shared = tuple((key, sent[line]) for key, line in first_lines.items())
+        return replace(self, files=tuple((dict(self.files) | first_lines).items()), shared=shared)
+
+    def player(self, game: Game) -> Player:
+        # The cache must not keep alive what an adapter holds.
+        player = _build(replace(self, adapter=None) if self.adapter else self, game)
+        player = self.adapter(player) if self.adapter else player
+        return player.lightest() if self.is_lightened else player
+
+    def lightened(self) -> "Entrant":
+        """A stand-in that compiles the same kernels and hardly thinks."""
+        return replace(self, is_lightened=True)
+
+
+def resolve_player(
+    text: str,
+    game: Game,
+    files: Mapping[str, bytes] | None = None,
+    read_code: Callable[[str], UserFile] = _read_any_code,
+    engines: Sequence[str] = (),
+) -> Entrant:
+    """Check a spec and read its files, from the disk unless their content is given.
+
+    This runs a `python` player's file, so a stored spec needs a `read_code` that can refuse.
+    Such a spec may be an engine only if one of the user's own specs, `engines`, has its command.
+    """
+
+    def find_program(command: str) -> Program:
+        if read_code is not _read_any_code and command not in map(engine_command, engines):
+            raise InputError(
+                f"Settings and stored runs cannot start the engine {shown(command)} by themselves. "
+                "If you trust it, resume a tournament or a match with --engine COMMAND."
+            )
+        return Program.find(command)
+
+    spec, name = read_spec(text, game)
+    loader = _Loader(game, dict(files or {}), read_code, find_program)
+    spec.build(loader)
+    canonical = format_spec(spec.kind, spec.changed_options())
+    code, programs = tuple(loader.code.items()), tuple(loader.programs.items())
+    return Entrant(canonical, name, tuple(loader.used.items()), code=code, programs=programs)
+
+
+@lru_cache(maxsize=256)
+def _build(entrant: Entrant, game: Game) -> Player:
+    code, programs = dict(entrant.code), dict(entrant.programs)
+    loader = _Loader(game, dict(entrant.files), code.__getitem__, programs.__getitem__)
+    loader.shared = dict(entrant.shared)
+    return loader.build(entrant.spec)
+
+
+@dataclass
+class _Loader:
+    game: Game
+    known: dict[str, bytes]
+    code_reader: Callable[[str], UserFile]
+    program_finder: Callable[[str], Program]
+    used: dict[str, bytes] = field(default_factory=dict)
+    code: dict[str, UserFile] = field(default_factory=dict)
+    programs: dict[str, Program] = field(default_factory=dict)
+    shared: dict[str, Handle[Array]] = field(default_factory=dict)
+
+    def read(self, path: str, limit: int, in_folder: str) -> bytes:
+        if path in self.known:
+            self.used[path] = self.known[path]
+        else:
+            self.used[path] = read_named_file(path, limit, in_folder)
+        return self.used[path]
+
+    def read_large(self, name: str, read: Callable[[], bytes]) -> bytes | Array:
+        key = _LARGE + name
+        if key in self.shared:
+            return self.shared[key].get()
+        self.used[key] = self.known.get(key) or read()
+        return self.used[key]
+
+    def read_code(self, path: str) -> UserFile:
+        self.code[path] = self.code_reader(path)
+        return self.code[path]
+
+    def program(self, command: str) -> Program:
+        self.programs[command] = self.program_finder(command)
+        return self.programs[command]
+
+    def build(self, spec: str) -> Player:
+        return read_spec(spec, self.game)[0].build(self)

@@ -1,0 +1,67 @@
+"""Matches of too few games to fill the cores, whose players' decisions are spread instead."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ludogen.agents.analysis.parallel import BRIEF_SECONDS, forecast, spread
+from ludogen.agents.arena.lockstep import OpenGames
+from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.player import PolicyPlayer, Turns, ValuingPlayer
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.tournaments.match import Match
+from ludogen.agents.tournaments.tournament import Tournament
+from ludogen.agents.workers import LocalWorkers, R, Work, Workers
+
+
+def thinks_longer(tournament: Tournament, seconds: float) -> bool:
+    """Whether some player looks like taking longer than this over the first move."""
+    game, first = tournament.game, np.zeros(1, np.int64)
+    batch = OpenGames.of(game, (), tournament.match(0).schedule(range(1))).batch
+    turns = Turns(game, batch, first, first, CpuEvaluator())
+    players = (entrant.player(game) for entrant in tournament.entrants)
+    thinkers = (player for player in players if isinstance(player, ValuingPlayer))
+    return any(forecast(one, turns, one.margin, seconds).seconds > seconds for one in thinkers)
+
+
+def spread_out(tournament: Tournament, played: int, workers: Workers) -> tuple[Tournament, Workers]:
+    """What to play the rest with: the same, unless a deal for each worker would be slower."""
+    if not _is_worth_spreading(tournament, tournament.deals - played, workers.size):
+        return tournament, workers
+    _load_kernels(tournament.match(0), workers)
+    substitutes = (
+        spread(entrant, tournament.game, lambda question: question.answer(workers), BRIEF_SECONDS)
+        for entrant in tournament.entrants
+    )
+    return replace(tournament, substitutes=tuple(substitutes)), _InOneJob()
+
+
+def _is_worth_spreading(tournament: Tournament, deals: int, cores: int) -> bool:
+    if len(tournament.tables) > 1 or deals < 1 or cores == 1:
+        return False
+    match = tournament.match(0)
+    # The games would wait for each other at every move of an engine or a user's player.
+    are_built_in = all(isinstance(one, PolicyPlayer | ValuingPlayer) for one in match.players())
+    # A deal is never split, so a lone one leaves all other cores idle, whatever its size.
+    is_few = deals == 1 or (are_built_in and deals * len(match.seatings) <= cores)
+    return is_few and thinks_longer(tournament, BRIEF_SECONDS)
+
+
+def _load_kernels(match: Match, workers: Workers) -> None:
+    """So that the time of play need not include that."""
+    units = range(workers.size)
+    singly = (units[unit : unit + 1] for unit in units)
+    list(workers.fan_out(Work("loading", units, lambda _: partial(_warm_up, match), singly)))
+
+
+def _warm_up(match: Match, _: Context) -> None:
+    match.warm_up()
+
+
+class _InOneJob(LocalWorkers):
+    """Plays all the games here in lockstep, so that their decisions go out together."""
+
+    def map(self, work: Work[R]) -> Iterator[R]:
+        yield work.job_for(work.units)(Context())

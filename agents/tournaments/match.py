@@ -1,0 +1,120 @@
+"""A match: one table of players, who meet the same luck in every seating."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import islice, permutations
+
+import numpy as np
+
+from ludogen.agents.arena.openings import Opening
+from ludogen.agents.arena.outcomes import Log, Outcomes
+from ludogen.agents.arena.play import Context, play_games
+from ludogen.agents.arena.player import Player
+from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
+from ludogen.agents.players.entrant import Entrant
+from ludogen.agents.stats.tally import Tally
+from ludogen.agents.workers import Work, Workers
+from ludogen.games.core.jit import Array
+from ludogen.games.interface import Game
+from ludogen.games.position import Position, let_chance_act
+from ludogen.games.records.record import Record
+from ludogen.games.rng import dice
+
+# A referee keeps each game's positions, and an engine gains nothing from a wide batch.
+_MOST_REFEREED_GAMES = 48
+
+
+@dataclass(frozen=True)
+class Match:
+    """A deal is one game in each seating; with two seats, a pair. Deals are numbered from 0."""
+
+    game: Game
+    entrants: tuple[Entrant, ...]
+    key: int
+    opening_plies: int
+    openings: tuple[Opening, ...] = ()
+    """If there are any, the deals take them in turn."""
+
+    substitutes: tuple[Player, ...] = ()
+    """If there are any, they play for the entrants, whose very moves they must choose."""
+
+    @cached_property
+    def seatings(self) -> Array:
+        """[seating, seat]: every order of the entrants."""
+        return np.array(list(permutations(range(self.game.seats))))
+
+    def players(self) -> list[Player]:
+        return [*self.substitutes] or [entrant.player(self.game) for entrant in self.entrants]
+
+    def play(self, deals: range, context: Context, records: list[Record] | None = None) -> Tally:
+        """Play some deals, adding each game to `records` if that is given."""
+        return self.play_apart([deals], context, records)[0]
+
+    def play_on(self, workers: Workers, deals: range) -> Tally:
+        parts = workers.map(Work("match", deals, lambda part: partial(self.play, part)))
+        return sum(parts, Tally.empty(self.game.seats))
+
+    def play_apart(
+        self,
+        parts: Sequence[range],
+        context: Context,
+        records: list[Record] | None = None,
+        most_records: int | None = None,
+    ) -> list[Tally]:
+        """Like `play`, with a tally for each of some adjoining parts, which share their batches.
+
+        A record costs far more than a cheap player's game, so `most_records` can limit them.
+        """
+        players, seatings = self.players(), len(self.seatings)
+        tallies = [[Tally.empty(self.game.seats)] for _ in parts]
+        is_refereed = any(player.needs_referee for player in players)
+        size = max(1, (_MOST_REFEREED_GAMES if is_refereed else batch_size(self.game)) // seatings)
+        for start in range(parts[0].start, parts[-1].stop, size):
+            stop, log = min(start + size, parts[-1].stop), None if records is None else Log()
+            schedule = self.schedule(range(start, stop))
+            outcomes = play_games(self.game, players, schedule, context, log)
+            for own, part in zip(tallies, parts, strict=True):
+                if deals := range(max(start, part.start), min(stop, part.stop)):
+                    games = slice((deals.start - start) * seatings, (deals.stop - start) * seatings)
+                    own.append(Tally.of(deals.start * seatings, self.seatings, outcomes[games]))
+            if records is not None and log is not None:
+                room = None if most_records is None else most_records - len(records)
+                records.extend(islice(self._records(schedule, outcomes, log), room))
+        return [Tally.total(own) for own in tallies]
+
+    def schedule(self, deals: range) -> Schedule:
+        size, plies = len(self.seatings), self.opening_plies
+        games = np.arange(deals.start * size, deals.stop * size)
+        seating, keys = np.tile(self.seatings, (len(deals), 1)), Keys.of(self.key)
+        return Schedule.of(keys, games // size, games, seating, None, plies, self.openings)
+
+    def warm_up(self) -> None:
+        """Compile or load its kernels."""
+        light = replace(self, entrants=tuple(entrant.lightened() for entrant in self.entrants))
+        light.play(range(1), Context())
+
+    def _records(self, schedule: Schedule, outcomes: Outcomes, log: Log) -> Iterator[Record]:
+        chosen: list[list[int]] = [[] for _ in log.starts]
+        games, moves, _ = log.moves()
+        for game, move in zip(games.tolist(), moves.tolist(), strict=True):
+            chosen[game].append(move)
+        for game, state in enumerate(log.starts):
+            start = Position(self.game, state)
+            played = _with_chance(start.copy(), chosen[game], int(schedule.luck[game]))
+            names = tuple(self.entrants[index].name for index in schedule.seating[game])
+            places = tuple(outcomes.places[game].tolist())
+            forfeits = tuple(forfeit for _, forfeit in outcomes.faults.get(game, ()))
+            yield Record(start, tuple(played), names, places, forfeits)
+
+
+def _with_chance(position: Position, chosen: list[int], luck: int) -> Iterator[int]:
+    """The seats' moves with the outcomes of chance between them."""
+    if not position.game.has_chance:
+        yield from chosen
+        return
+    roll = dice(luck)
+    yield from let_chance_act(position, roll)
+    for move in chosen:
+        position.play(move)
+        yield from (move, *let_chance_act(position, roll))

@@ -1,0 +1,82 @@
+"""`Workers.share` and `Workers.keep` on Ray."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+from ludogen.agents.workers import ServiceLostError
+from ludogen.games.core.errors import LudogenError
+
+
+@dataclass(frozen=True)
+class Shared:
+    reference: Any
+
+    def get(self) -> Any:
+        return ray.get(self.reference)
+
+
+def share(value: Any) -> Shared:
+    return Shared(ray.put(value))
+
+
+class Server:
+    def __init__(self, factory: Callable[[], object]) -> None:
+        self._served = factory()
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        return getattr(self._served, method)(*arguments)
+
+
+class RayService:
+    """Starts its actor at the first call, and again at the first call after a loss."""
+
+    def __init__(
+        self,
+        name: str,
+        factory: Callable[[], object],
+        options: Callable[[], dict[str, Any]],
+        on_loss: Callable[[str], None],
+    ) -> None:
+        self._name, self._factory, self._options, self._on_loss = name, factory, options, on_loss
+        self._actor: Any = None
+        self._lives = 0
+        self.figures: dict[str, float] = {}
+
+    def submit(self, method: str, *arguments: Any) -> "_Answer":
+        if self._actor is None:
+            self._lives += 1
+            name = self._name if self._lives == 1 else f"{self._name}.{self._lives}"
+            server = ray.remote(Server).options(name=name, **self._options())
+            self._actor = server.remote(self._factory)
+        return _Answer(self, self._actor, self._actor.call.remote(method, *arguments))
+
+    def close(self) -> None:
+        if self._actor is not None:
+            ray.kill(self._actor)
+            self._actor = None
+
+    def note_loss(self, actor: Any) -> ServiceLostError:
+        if actor is self._actor:
+            self.close()
+            self._on_loss(self._name)
+        return ServiceLostError(self._name)
+
+
+@dataclass(frozen=True)
+class _Answer:
+    service: RayService
+    actor: Any
+    reference: Any
+
+    def get(self) -> Any:
+        try:
+            return ray.get(self.reference)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause if isinstance(error.cause, LudogenError) else error from None
+        except ray.exceptions.RayError as error:
+            if getattr(error, "actor_init_failed", False):
+                raise LudogenError(f"A service could not start: {error}") from None
+            raise self.service.note_loss(self.actor) from None

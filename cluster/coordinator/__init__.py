@@ -1,0 +1,1 @@
+"""The actor that runs an experiment, and what it reports."""

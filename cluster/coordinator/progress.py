@@ -1,0 +1,69 @@
+"""How an actor that works in a thread tells its progress to the process that polls it."""
+
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+from ludogen.cluster.session.listeners import Listeners
+from ludogen.games.core.errors import LudogenError
+
+_POLL_SECONDS = 0.2
+_MOST_NOTES = 200
+
+
+@dataclass(frozen=True)
+class Report:
+    notes: list[str]
+    progress: int
+    finished: bool
+    error: LudogenError | None
+
+
+class ThreadedWork:
+    def __init__(self, work: Callable[[], None]) -> None:
+        self._notes: deque[str] = deque(maxlen=_MOST_NOTES)
+        self._progress, self._finished = 0, threading.Event()
+        self._error: LudogenError | None = None
+        threading.Thread(target=self._attempt, args=(work,), daemon=True).start()
+
+    def poll(self, with_notes: bool = False) -> Report:
+        """Each note is told once."""
+        finished = self._finished.wait(_POLL_SECONDS)
+        notes = [self._notes.popleft() for _ in range(len(self._notes) if with_notes else 0)]
+        return Report(notes, self._progress, finished, self._error)
+
+    def note(self, note: str) -> None:
+        self._notes.append(note)
+
+    def advance(self, progress: int) -> None:
+        self._progress = progress
+
+    def _attempt(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except LudogenError as error:
+            self._error = error
+        except OSError as error:
+            self._error = LudogenError(f"Cannot use {error.filename or 'a file'}: {error}.")
+        except Exception as error:
+            self._error = LudogenError("".join(traceback.format_exception(error)).strip())
+        finally:
+            self._finished.set()
+
+
+def relay(actor: Any, listeners: Listeners) -> None:
+    """Pass on a `ThreadedWork`'s reports until its work ends."""
+    while True:
+        report = ray.get(actor.poll.remote(with_notes=True))
+        for note in report.notes:
+            listeners.on_note(note)
+        listeners.on_progress(report.progress)
+        if report.finished and report.error:
+            raise report.error
+        if report.finished:
+            return

@@ -1,0 +1,1 @@
+"""The process that sees a run through: the command itself, or one that it leaves behind."""

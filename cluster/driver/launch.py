@@ -1,0 +1,59 @@
+"""The steps from a checked experiment to its result: kernels, devices, Ray, the coordinator."""
+
+from typing import Any
+
+from numba.core import event
+
+from ludogen.cluster.experiments.experiment import Experiment
+from ludogen.cluster.session.listeners import Listeners, Notify
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.start import ray_session
+from ludogen.games.core.errors import InputError
+
+
+class _CompileAnnouncer(event.Listener):
+    def __init__(self, notify: Notify) -> None:
+        self._notify: Notify | None = notify
+
+    def on_start(self, started: Any) -> None:
+        if self._notify:
+            self._notify("Compiling kernels for this game and these players. This happens once.")
+            self._notify = None
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def announcing_compiles(notify: Notify) -> Any:
+    """A context in which the first kernel that is not in the cache is announced."""
+    return event.install_listener("numba:compile", _CompileAnnouncer(notify))
+
+
+def prepare(experiment: Experiment, placement: Placement, notify: Notify) -> Placement:
+    """Do all that can fail before Ray starts, and compile once for all of this node's workers."""
+    if placement.cluster_address() is None:
+        placement.check_fits_this_machine()
+        if placement.device == "opencl" or (placement.device == "auto" and experiment.has_networks):
+            placement = _check_opencl(placement, notify)
+    with announcing_compiles(notify):
+        experiment.warm_up()
+    is_of_use = experiment.has_networks or placement.device == "opencl"
+    return placement if is_of_use else placement.but(device="cpu")
+
+
+def _check_opencl(placement: Placement, notify: Notify) -> Placement:
+    from ludogen.agents.gpu.devices import HOW_TO_INSTALL, NO_OPENCL, list_devices
+
+    if list_devices():
+        return placement
+    if placement.device == "opencl":
+        raise InputError(f"{NO_OPENCL}. {HOW_TO_INSTALL} Or use --device cpu.")
+    notify(f"{NO_OPENCL}, so networks run on the CPU.")
+    return placement.but(device="cpu")
+
+
+def launch(experiment: Experiment, placement: Placement, listeners: Listeners) -> None:
+    with ray_session(placement, experiment.shared_bytes()):
+        from ludogen.cluster.coordinator.actor import coordinate
+
+        coordinate(experiment, placement, listeners)

@@ -1,0 +1,163 @@
+"""The two executors of a pool's jobs, game actors and Ray tasks. A slot runs one job at a time."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import ray
+
+from ludogen.agents.workers import Job
+from ludogen.cluster.actors.game import GameActor, run_on_cpu
+from ludogen.cluster.pool.nodes import NodeList
+from ludogen.cluster.session import ray_internals
+from ludogen.cluster.session.node_labels import NODE_LABEL
+from ludogen.cluster.session.placement import Device
+from ludogen.games.core.errors import LudogenError
+
+_FAILED_STARTS_EACH = 5
+_STALE_SECONDS = 20
+
+
+@dataclass(eq=False)
+class Slot:
+    actor: Any = None
+    node: str | None = None
+    is_slow: bool = False
+    """Another slot overtook it on its last job."""
+
+    asked: float = field(default_factory=time.monotonic)
+    selector: dict[str, str] = field(default_factory=dict)
+
+
+class Executor(Protocol):
+    idle: list[Slot]
+
+    def resize(self, size: int) -> None: ...
+
+    def idle_slot_avoiding(self, nodes: set[str | None]) -> Slot | None:
+        """One that is on none of these nodes, unless all are. `None` means that it is busy."""
+        ...
+
+    def issue(self, slot: Slot, job: Job[Any]) -> Any:
+        """Give an idle slot a job, and return the reference to its `Done`."""
+        ...
+
+    def take_back(self, slot: Slot) -> None: ...
+
+    def dismiss(self, slot: Slot, call: Any) -> None:
+        """End a busy slot that has died, or whose job nobody wants."""
+        ...
+
+
+class ActorExecutor:
+    """They belong to the process that made them, and die with it."""
+
+    def __init__(
+        self, node_list: NodeList, device: Device, warm_up: Callable[[], None], namespace: str
+    ) -> None:
+        self._node_list, self._device, self._namespace = node_list, device, namespace
+        self._warm_up, self._actor_class = ray.put(warm_up), ray.remote(GameActor)
+        self._size, self._numbers, self._failed_starts = 0, itertools.count(1), 0
+        self.idle: list[Slot] = []
+        self.busy: set[Slot] = set()
+        self.starting: dict[Any, Slot] = {}
+
+    def resize(self, size: int) -> None:
+        self._size, selector = size, self._node_list.selector()
+        for call, slot in list(self.starting.items()):
+            # One that still waits for a core cannot take that of a node which came later.
+            is_stale = slot.selector != selector and time.monotonic() > slot.asked + _STALE_SECONDS
+            if is_stale or self._surplus > 0:
+                ray.kill(self.starting.pop(call).actor)
+        self.idle = [slot for slot in self.idle if slot.node in self._node_list.alive]
+        while self.idle and self._surplus > 0:
+            ray.kill(self.idle.pop(0).actor)
+        for _ in range(-self._surplus):
+            named = {"name": f"game-{next(self._numbers)}", "namespace": self._namespace}
+            options = self._actor_class.options(num_cpus=1, label_selector=selector, **named)
+            actor = options.remote(self._device, self._namespace)
+            self.starting[actor.prepare.remote(self._warm_up)] = Slot(actor, selector=selector)
+
+    def idle_slot_avoiding(self, nodes: set[str | None]) -> Slot | None:
+        if elsewhere := [slot for slot in self.idle if slot.node not in nodes]:
+            return elsewhere[-1]
+        is_worth_waiting = any(slot.node not in nodes for slot in self.busy)
+        return self.idle[-1] if self.idle and not is_worth_waiting else None
+
+    def has_any_placed(self) -> bool:
+        """Whether Ray has found a core for one of those that are starting."""
+        records = (ray_internals.actor_record(slot.actor) for slot in self.starting.values())
+        return any(record.get("Pid") or record.get("State") == "ALIVE" for record in records)
+
+    def welcome(self, call: Any) -> None:
+        slot = self.starting.pop(call)
+        try:
+            slot.node = ray.get(call)
+        except ray.exceptions.RayError as error:
+            ray.kill(slot.actor)
+            self._failed_starts += 1
+            if isinstance(cause := getattr(error, "cause", None), LudogenError):
+                raise cause from None
+            if self._failed_starts >= _FAILED_STARTS_EACH * max(1, self._size):
+                raise LudogenError(f"Game actors keep failing to start: {error}") from None
+        else:
+            self._failed_starts = 0
+            self.idle.append(slot)
+
+    def issue(self, slot: Slot, job: Job[Any]) -> Any:
+        self.idle.remove(slot)
+        self.busy.add(slot)
+        return slot.actor.run.remote(job)
+
+    def take_back(self, slot: Slot) -> None:
+        if self._surplus > 0:
+            self.dismiss(slot, None)
+        else:
+            self.busy.remove(slot)
+            # The last is the first to be given a job.
+            self.idle.insert(0 if slot.is_slow else len(self.idle), slot)
+
+    def dismiss(self, slot: Slot, call: Any) -> None:
+        self.busy.remove(slot)
+        ray.kill(slot.actor)
+
+    @property
+    def _surplus(self) -> int:
+        return len(self.idle) + len(self.busy) + len(self.starting) - self._size
+
+
+class TaskExecutor:
+    """A slot here is only the right to have one task under way."""
+
+    def __init__(self, node_list: NodeList, has_claim: bool) -> None:
+        self._node_list, self._has_claim = node_list, has_claim
+        self._task = ray.remote(num_cpus=1, max_retries=0)(run_on_cpu)
+        self._size = self._busy = 0
+        self._selector: dict[str, str] = {}
+        self.idle: list[Slot] = []
+
+    def resize(self, size: int) -> None:
+        self._size, self.idle = size, [Slot() for _ in range(size - self._busy)]
+        # Runs make room only for waiting tasks that name no nodes.
+        unfit = ",".join(node.id for node in self._node_list.refused)
+        loose = {NODE_LABEL: f"!in({unfit})"} if unfit else {}
+        self._selector = self._node_list.selector() if self._has_claim else loose
+
+    def idle_slot_avoiding(self, nodes: set[str | None]) -> Slot | None:
+        return self.idle[-1] if self.idle else None
+
+    def issue(self, slot: Slot, job: Job[Any]) -> Any:
+        self.idle.remove(slot)
+        self._busy += 1
+        return self._task.options(label_selector=self._selector or None).remote(job)
+
+    def take_back(self, slot: Slot) -> None:
+        self._busy -= 1
+        if self._busy + len(self.idle) < self._size:
+            self.idle.append(Slot())
+
+    def dismiss(self, slot: Slot, call: Any) -> None:
+        ray.cancel(call, force=True)
+        self.take_back(slot)

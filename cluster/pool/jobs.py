@@ -1,0 +1,121 @@
+"""One piece of work under way: its parts, who has them, and which are late."""
+
+import statistics
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from ludogen.agents.workers import Work
+from ludogen.cluster.pool.executors import Executor, Slot
+
+R = TypeVar("R")
+
+_MOST_COPIES = 3
+# Lateness, as a multiple of the usual time and then some seconds. A copy on the same node would
+# be no faster, so it is made only for a process that seems to hang.
+_LATE_ELSEWHERE, _LATE_BESIDE = (2, 0.5), (20, 30)
+
+Timings = deque[tuple[int, float]]
+"""The units and seconds of the latest jobs of one kind."""
+
+
+@dataclass(eq=False)
+class Part:
+    index: int
+    units: range
+    failures: int = 0
+    """Those that may be its own fault, unlike the loss of a machine."""
+
+    failed_on: set[str | None] = field(default_factory=set)
+    calls: list["Call"] = field(default_factory=list)
+    unwanted_since: float | None = None
+
+
+@dataclass(eq=False)
+class Call:
+    queue: "JobQueue[Any]"
+    part: Part
+    executor: Executor
+    slot: Slot
+    started: float = field(default_factory=time.monotonic)
+
+
+class JobQueue(Generic[R]):
+    def __init__(self, work: Work[R], cuts: Iterator[range], timings: Timings) -> None:
+        self.work, self.timings, self._cuts = work, timings, cuts
+        self._uncut, self._made, self._delivered = len(work.units), 0, 0
+        self._open: dict[int, Part] = {}
+        self._lost: deque[Part] = deque()
+        self._results: dict[int, R] = {}
+
+    @property
+    def is_done(self) -> bool:
+        return not self._uncut and self._delivered == self._made
+
+    @property
+    def has_result(self) -> bool:
+        return self._delivered in self._results
+
+    def deliver(self) -> R:
+        self._delivered += 1
+        return self._results.pop(self._delivered - 1)
+
+    def next_part(self, most_ahead: int) -> Part | None:
+        """Results wait for those before them, so a slow job may hold back only so many."""
+        if not self._uncut or self._made - self._delivered >= most_ahead:
+            return None
+        part = self._open[self._made] = Part(self._made, next(self._cuts))
+        self._uncut, self._made = self._uncut - len(part.units), self._made + 1
+        return part
+
+    def retries_due(self, executor: Executor) -> Iterator[tuple[Part, Slot]]:
+        """Lost parts, each with an idle slot that may take it. Issue each at once."""
+        for _ in range(len(self._lost) if executor.idle else 0):
+            part = self._lost.popleft()
+            if slot := executor.idle_slot_avoiding(part.failed_on):
+                yield part, slot
+            else:
+                self._lost.append(part)
+
+    def copies_due(self, idle: list[Slot]) -> Iterator[tuple[Part, Slot]]:
+        """Late parts, each with an idle slot that might overtake. Issue each at once."""
+        if not (idle and self.timings):
+            return
+        units, seconds = (statistics.median(column) for column in zip(*self.timings, strict=True))
+        for part in self._open.values():
+            if idle and 0 < len(part.calls) < _MOST_COPIES:
+                usual = seconds * max(1, len(part.units) / units)
+                if slot := _overtaker(part, usual, idle):
+                    yield part, slot
+
+    def finish(self, call: Call, result: R) -> None:
+        part = self._open.pop(call.part.index)
+        self._results[part.index], part.unwanted_since = result, time.monotonic()
+        call.slot.is_slow = False
+        for other in part.calls:
+            other.slot.is_slow |= other.started <= call.started
+
+    def lose(self, call: Call, is_blamed: bool) -> None:
+        part = call.part
+        part.failures += is_blamed
+        part.failed_on.add(call.slot.node)
+        if not part.calls:
+            self._lost.append(part)
+
+    def abandon(self) -> None:
+        for part in self._open.values():
+            part.unwanted_since = time.monotonic()
+
+
+def _overtaker(part: Part, usual: float, idle: list[Slot]) -> Slot | None:
+    waited = time.monotonic() - part.calls[-1].started
+    if waited > _LATE_BESIDE[0] * usual + _LATE_BESIDE[1]:
+        return idle[-1]
+    is_late = waited > _LATE_ELSEWHERE[0] * usual + _LATE_ELSEWHERE[1]
+    if is_late or all(call.slot.is_slow for call in part.calls):
+        taken = {call.slot.node for call in part.calls}
+        fit = (slot for slot in reversed(idle) if is_late or not slot.is_slow)
+        return next((slot for slot in fit if slot.node not in taken), None)
+    return None

@@ -1,0 +1,179 @@
+"""The nodes that a pool may use. A new one is checked, warmed and given its GPU actor first."""
+
+import contextlib
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+import ray
+
+from ludogen.agents.gpu.devices import HOW_TO_INSTALL, DeviceError
+from ludogen.cluster.actors.gpu import GpuActor, gpu_name
+from ludogen.cluster.session.node_labels import NODE_LABEL, on_node
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.version_check import build_finder, objection_to
+from ludogen.games.core.errors import InputError, LudogenError
+
+_ATTEMPTS = 5
+_ADMISSION_SECONDS = 600
+
+Admission = Generator[Any, Any, None]
+"""Yields each call that it waits for, and is sent its result."""
+
+
+@dataclass
+class Node:
+    id: str
+    name: str
+    cores: int
+    state: str = "joining"
+    """joining, ready or refused."""
+
+    refusal: LudogenError | None = None
+    gpu: Any = None
+    has_device: bool = True
+    seen: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.state != "ready" and time.monotonic() > self.seen + _ADMISSION_SECONDS
+
+
+class NodeList:
+    def __init__(
+        self,
+        placement: Placement,
+        warm_up: Callable[[], None],
+        note: Callable[[str], None],
+        namespace: str,
+    ) -> None:
+        self._placement, self._warm_up, self._note = placement, warm_up, note
+        self._namespace = namespace
+        self.nodes: dict[str, Node] = {}
+        self.alive: set[str] = set()
+        """With those that have no cores."""
+
+        self.lost = 0
+        self._admissions: dict[Any, tuple[Node, Admission]] = {}
+
+    @property
+    def ready(self) -> list[Node]:
+        return [node for node in self.nodes.values() if node.state == "ready"]
+
+    @property
+    def cores(self) -> int:
+        return sum(node.cores for node in self.ready)
+
+    @property
+    def refused(self) -> list[Node]:
+        return [node for node in self.nodes.values() if node.state == "refused"]
+
+    @property
+    def is_worth_adding_to(self) -> bool:
+        """Not while nodes are still joining, nor if most are refused, as new ones would be too."""
+        nodes = self.nodes.values()
+        is_growing = any(node.state == "joining" and not node.is_overdue for node in nodes)
+        return not is_growing and len(self.refused) < max(1, len(self.ready))
+
+    @property
+    def calls(self) -> list[Any]:
+        """Those that `step` wants to hear of."""
+        return list(self._admissions)
+
+    def selector(self) -> dict[str, str]:
+        """Lets Ray choose among the nodes that are ready."""
+        return {NODE_LABEL: f"in({','.join(node.id for node in self.ready)})"}
+
+    def refresh(self) -> None:
+        alive = {record["NodeID"]: record for record in ray.nodes() if record["Alive"]}
+        is_first, self.alive = not self.alive, set(alive)
+        for id in self.nodes.keys() - alive.keys():
+            self._forget(self.nodes.pop(id))
+        for node in self.refused:
+            # It may have been mended.
+            if node.is_overdue:
+                node.state, node.seen = "joining", time.monotonic()
+                self._advance(node, self._admit(node), None)
+        for id, record in alive.items():
+            if id not in self.nodes and (cores := int(record["Resources"].get("CPU", 0))):
+                name = f"{record['NodeManagerHostname']} ({record['NodeManagerAddress']})"
+                node = self.nodes[id] = Node(id, name, cores)
+                if not is_first:
+                    self._note(f"Node {name} has joined.")
+                self._advance(node, self._admit(node), None)
+
+    def step(self, call: Any) -> bool:
+        """Go on with the admission that waited for this call, if one did."""
+        if call not in self._admissions:
+            return False
+        self._advance(*self._admissions.pop(call), call)
+        return True
+
+    def check_is_usable(self) -> None:
+        if self.nodes and len(self.refused) == len(self.nodes):
+            raise self.refused[0].refusal or LudogenError("Every node was refused.")
+
+    def check_has_device(self) -> None:
+        """With `--device opencl`, some nodes may lack a device, but not all."""
+        if not self._admissions and self.ready and not any(n.has_device for n in self.ready):
+            raise InputError(
+                f"No node has an OpenCL device that works. {HOW_TO_INSTALL} Or use --device cpu."
+            )
+
+    def close(self) -> None:
+        for node in self.nodes.values():
+            if node.gpu:
+                ray.kill(node.gpu)
+
+    def _advance(self, node: Node, admission: Admission, call: Any) -> None:
+        try:
+            try:
+                result = call and ray.get(call)
+            except ray.exceptions.RayError as error:
+                following = admission.throw(error)
+            else:
+                following = admission.send(result)
+            self._admissions[following] = node, admission
+        except StopIteration:
+            node.state = "ready"
+        except (LudogenError, ray.exceptions.RayError) as error:
+            self._refuse(node, getattr(error, "cause", error))
+
+    def _admit(self, node: Node) -> Admission:
+        # An embedded Ray's one node is the command's own, which has compiled the kernels.
+        if self._placement.cluster_address():
+            options = {**on_node(node.id), "max_retries": _ATTEMPTS}
+            build = yield ray.remote(build_finder()).options(**options).remote()
+            if objection := objection_to("It", build):
+                raise InputError(objection)
+            yield ray.remote(max_calls=1)(_call).options(**options).remote(self._warm_up)
+        if self._placement.device == "cpu":
+            return
+        actor = ray.remote(max_restarts=-1, max_task_retries=_ATTEMPTS)(GpuActor)
+        named = {"name": gpu_name(node.id), "namespace": self._namespace}
+        node.gpu = node.gpu or actor.options(**named, **on_node(node.id)).remote(node.cores)
+        if self._placement.device == "opencl":
+            try:
+                self._note(f"Networks run on {(yield node.gpu.open.remote())}, through OpenCL.")
+            except (DeviceError, ray.exceptions.RayActorError) as error:
+                node.has_device = False
+                self._note(f"Node {node.name}: {getattr(error, 'cause', error)}.")
+
+    def _refuse(self, node: Node, cause: Exception) -> None:
+        if any(record["NodeID"] == node.id and record["Alive"] for record in ray.nodes()):
+            kind = InputError if isinstance(cause, InputError) else LudogenError
+            node.state, node.refusal = "refused", kind(f"Node {node.name} is refused. {cause}")
+            self._note(str(node.refusal))
+
+    def _forget(self, node: Node) -> None:
+        self.lost += 1
+        self._note(f"Node {node.name} has left.")
+        self._admissions = {c: one for c, one in self._admissions.items() if one[0] is not node}
+        if node.gpu:
+            with contextlib.suppress(ray.exceptions.RayError):
+                ray.kill(node.gpu)
+
+
+def _call(function: Callable[[], None]) -> None:
+    function()

@@ -1,0 +1,250 @@
+"""`Workers` on Ray: hands out jobs, and hands out again those that are lost or late."""
+
+import math
+import secrets
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import ray
+
+from ludogen.agents.workers import Handle, Pace, Service, Work
+from ludogen.cluster.actors.game import Done
+from ludogen.cluster.actors.services import RayService, share
+from ludogen.cluster.pool.demand import Demand
+from ludogen.cluster.pool.executors import ActorExecutor, Executor, Slot, TaskExecutor
+from ludogen.cluster.pool.fair_share import share_of
+from ludogen.cluster.pool.jobs import Call, JobQueue, Part, Timings
+from ludogen.cluster.pool.nodes import NodeList
+from ludogen.cluster.session.placement import Placement
+from ludogen.games.core.errors import LudogenError
+
+R = TypeVar("R")
+
+_MOST_ATTEMPTS, _MOST_NODES_LOST = 5, 25
+_AHEAD_PER_WORKER = 8
+_TIMINGS_KEPT = 15
+_POLL_SECONDS, _SURVEY_SECONDS = 0.2, 2
+_STRAGGLER_SECONDS = 10
+_UNWANTED_SECONDS = _STARVED_SECONDS = 30
+
+
+class Pool:
+    """`namespace` is that of the coordinator, if there is one. Use a pool from one thread."""
+
+    def __init__(
+        self,
+        placement: Placement,
+        warm_up: Callable[[], None],
+        note: Callable[[str], None],
+        namespace: str | None = None,
+    ) -> None:
+        self._want, self._note = placement.workers or math.inf, note
+        self.is_on_cluster = placement.cluster_address() is not None
+        self._namespace = namespace or f"ludogen-{secrets.token_hex(6)}"
+        self.node_list = NodeList(placement, warm_up, note, self._namespace)
+        self.actors = ActorExecutor(self.node_list, placement.device, warm_up, self._namespace)
+        self._tasks = TaskExecutor(self.node_list, has_claim=namespace is not None)
+        self._executor: Executor = self._tasks
+        self.demand, self._pace = Demand(), Pace()
+        self._timings: dict[str, Timings] = defaultdict(lambda: deque(maxlen=_TIMINGS_KEPT))
+        self._calls: dict[Any, Call] = {}
+        self._share, self._surveyed = 0, -math.inf
+        self._told: set[str] = set()
+        self._is_warm = False
+        self.services: dict[str, RayService] = {}
+        self.counts: Counter[str] = Counter()
+
+    @property
+    def size(self) -> int:
+        self._wait_for(lambda: self.node_list.cores > 0)
+        return max(1, self._share)
+
+    def wait_until_ready(self) -> None:
+        """Wait for one actor, and a little for the rest; any that are later join in later."""
+        self._employ(self.actors)
+        if self._is_warm:
+            return
+        self._wait_for(lambda: bool(self.actors.idle))
+        deadline = time.monotonic() + _STRAGGLER_SECONDS
+        self._wait_for(
+            lambda: (
+                not (self.actors.starting or self.node_list.calls) or time.monotonic() > deadline
+            )
+        )
+        self.node_list.check_has_device()
+        self._is_warm = True
+
+    def map(self, work: Work[R]) -> Iterator[R]:
+        self.wait_until_ready()
+        yield from self._spread(work, self.actors)
+
+    def fan_out(self, work: Work[R]) -> Iterator[R]:
+        return self._spread(work, self._tasks)
+
+    def share(self, value: R) -> Handle[R]:
+        return share(value)
+
+    def keep(self, name: str, factory: Callable[[], object]) -> Service:
+        if name in self.services:
+            self.services[name].close()
+        self.services[name] = RayService(name, factory, self._service_options, self._note_loss)
+        return self.services[name]
+
+    def close(self) -> None:
+        self.demand.keep(0)
+        for reference, call in self._calls.items():
+            call.executor.dismiss(call.slot, reference)
+        self._calls.clear()
+        self.actors.resize(0)
+        for service in self.services.values():
+            service.close()
+        self.node_list.close()
+
+    def _spread(self, work: Work[R], executor: Executor) -> Iterator[R]:
+        queue = JobQueue(work, self._pace.cut(work, self.size), self._timings[work.kind])
+        try:
+            while not queue.is_done:
+                self._employ(executor)
+                self._wait_for(lambda: self._hand_out(queue, executor))
+                yield queue.deliver()
+        finally:
+            queue.abandon()
+
+    def _hand_out(self, queue: JobQueue[Any], executor: Executor) -> bool:
+        """Give every idle slot something to do. Returns whether the next result is in."""
+        for part, slot in queue.retries_due(executor):
+            self._issue(queue, part, executor, slot)
+        while executor.idle and (fresh := queue.next_part(_AHEAD_PER_WORKER * max(1, self._share))):
+            self._issue(queue, fresh, executor, executor.idle[-1])
+        if not queue.has_result:
+            for part, slot in queue.copies_due(executor.idle):
+                self.counts["late_jobs"] += 1
+                self._issue(queue, part, executor, slot)
+        return queue.has_result
+
+    def _issue(self, queue: JobQueue[Any], part: Part, executor: Executor, slot: Slot) -> None:
+        call = Call(queue, part, executor, slot)
+        part.calls.append(call)
+        self._calls[executor.issue(slot, queue.work.job_for(part.units))] = call
+
+    def _employ(self, executor: Executor) -> None:
+        """Only one executor holds cores at a time."""
+        if executor is not self._executor:
+            self._executor.resize(0)
+            self._executor = executor
+            executor.resize(self._share)
+
+    def _wait_for(self, condition: Callable[[], bool]) -> None:
+        busy_at = time.monotonic()
+        while True:
+            if time.monotonic() > self._surveyed + _SURVEY_SECONDS:
+                self._survey()
+            if condition():
+                return
+            self._listen()
+            if self._calls or self.node_list.calls:
+                busy_at = time.monotonic()
+            elif time.monotonic() > busy_at + _STARVED_SECONDS:
+                busy_at = time.monotonic()
+                self._say_what_is_missing()
+
+    def _say_what_is_missing(self) -> None:
+        if not self.node_list.cores:
+            self._tell_once("Waiting for a node: the cluster has no cores.")
+        elif not (self._share and self.actors.has_any_placed()):
+            self._tell_once("Waiting for a free core: every core of the cluster is in use.")
+
+    def _survey(self) -> None:
+        """Follow the cluster: its nodes, the other work on it, and what we could use besides."""
+        self._surveyed = time.monotonic()
+        self.node_list.refresh()
+        self.node_list.check_is_usable()
+        self._share = share_of(self._namespace, self._want, self.node_list.cores)
+        for reference, call in list(self._calls.items()):
+            if self._surveyed > (call.part.unwanted_since or math.inf) + _UNWANTED_SECONDS:
+                call.executor.dismiss(self._calls.pop(reference).slot, reference)
+        self._executor.resize(self._share)
+        if self.is_on_cluster:
+            want = self._want if self.node_list.is_worth_adding_to else 0
+            self.demand.update(self._share, want, self.node_list.alive)
+
+    def _listen(self) -> None:
+        awaited = [*self._calls, *self.actors.starting, *self.node_list.calls]
+        if not awaited:
+            time.sleep(_POLL_SECONDS)
+            return
+        ready, rest = ray.wait(awaited, timeout=_POLL_SECONDS)
+        if ready and len(rest) > _AHEAD_PER_WORKER:
+            # A wait costs more the more is awaited, so one serves all that have ended meanwhile.
+            ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
+        for reference in ready:
+            if reference in self._calls:
+                self._collect(self._calls.pop(reference), reference)
+            elif reference in self.actors.starting:
+                self.actors.welcome(reference)
+            elif self.node_list.step(reference):
+                self._surveyed = -math.inf
+
+    def _collect(self, call: Call, reference: Any) -> None:
+        call.part.calls.remove(call)
+        try:
+            done = ray.get(reference)
+        except ray.exceptions.RayError as error:
+            call.executor.dismiss(call.slot, reference)
+            self._surveyed = -math.inf
+            self._recover(call, error)
+        else:
+            if call.part.unwanted_since is None:
+                self._accept(call, done)
+            call.executor.take_back(call.slot)
+
+    def _accept(self, call: Call, done: Done) -> None:
+        queue, units = call.queue, len(call.part.units)
+        queue.finish(call, done.result)
+        queue.timings.append((units, time.monotonic() - call.started))
+        self._pace.observe(queue.work.kind, units, done.seconds)
+        self.demand.notice(self._pace.jobs_in(queue.work))
+        self.counts.update(jobs=1, job_milliseconds=round(1000 * done.seconds))
+        for note in done.notes:
+            self._tell_once(note)
+
+    def _recover(self, call: Call, error: Exception) -> None:
+        part, has_raised = call.part, isinstance(error, ray.exceptions.RayTaskError)
+        if not has_raised:
+            self.counts["worker_restarts"] += 1
+            self._tell_once("A game actor was lost. Another takes its place.")
+        if part.unwanted_since is not None:
+            return
+        if isinstance(cause := getattr(error, "cause", None), LudogenError):
+            raise cause from None
+        call.queue.lose(call, is_blamed=has_raised or not self._is_node_lost(call.slot, error))
+        if part.failures >= _MOST_ATTEMPTS and has_raised:
+            raise LudogenError(f"A job failed {part.failures} times: {error}")
+        if part.failures >= _MOST_ATTEMPTS:
+            raise LudogenError(f"{part.failures} game actors died on the same job: {error}")
+        if len(part.failed_on) >= _MOST_NODES_LOST:
+            raise LudogenError(f"{len(part.failed_on)} nodes were lost on the same job: {error}")
+
+    def _is_node_lost(self, slot: Slot, error: Exception) -> bool:
+        """A job is often handed to several actors of a dead node before Ray gives that up."""
+        if isinstance(error, ray.exceptions.ActorUnavailableError | ray.exceptions.NodeDiedError):
+            return True
+        self.node_list.refresh()
+        return slot.node is not None and slot.node not in self.node_list.alive
+
+    def _service_options(self) -> dict[str, Any]:
+        self._surveyed = -math.inf
+        self._wait_for(lambda: self.node_list.cores > 0)
+        placed = {"label_selector": self.node_list.selector(), "scheduling_strategy": "SPREAD"}
+        return {"num_cpus": 0, "namespace": self._namespace, **placed}
+
+    def _note_loss(self, service: str) -> None:
+        self.counts["service_restarts"] += 1
+        self._note(f"The actor {service} was lost. Another takes its place.")
+
+    def _tell_once(self, note: str) -> None:
+        if note not in self._told:
+            self._told.add(note)
+            self._note(note)

@@ -1,1 +1,0 @@
-"""Ray: starting it, and the actors that play and coordinate."""

@@ -1,0 +1,1 @@
+"""Starting or joining Ray, and reaching the machine that holds the runs."""

@@ -1,0 +1,49 @@
+"""Ray for the length of a block: an embedded one, or a cluster. Only this imports it first."""
+
+import contextlib
+import logging
+import sys
+from collections.abc import Iterator
+
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.process_state import environment, terminate_as_interrupt
+
+# Left to its defaults, Ray listens on every interface and reports on its use.
+_PRIVATE = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+
+_QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
+
+
+@contextlib.contextmanager
+def ray_session(placement: Placement, shared_bytes: int = 0) -> Iterator[None]:
+    """Ray, for as long as the block lasts. One that this process already uses is left as it is.
+
+    An embedded one gets room for `shared_bytes` more in its object store.
+    """
+    address = placement.cluster_address()
+    with environment(_PRIVATE):
+        import ray
+
+        from ludogen.cluster.session.embedded import embedded_ray
+        from ludogen.cluster.session.join import joined_ray
+
+        if ray.is_initialized():
+            yield
+            return
+        session = (
+            joined_ray(address, _QUIET)
+            if address
+            else embedded_ray(placement, shared_bytes, _QUIET)
+        )
+        # `ray.init` installs a handler of its own: the inner replaces it, the outer removes it.
+        with terminate_as_interrupt(), session, terminate_as_interrupt():
+            yield
+
+
+def is_in_session() -> bool:
+    """Whether this process uses a Ray already. If it has not imported Ray, this does not."""
+    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())

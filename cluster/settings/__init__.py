@@ -1,0 +1,1 @@
+"""From what a user asked for, or a run stored, to work that is ready to run."""

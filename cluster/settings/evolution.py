@@ -1,0 +1,198 @@
+"""From what a user asked for, or what a run stored, to a recipe that is ready to run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPE_FOR_FILES, recipe_class
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.players.registry import code_path
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.settings.named_players import NamedPlayers
+from ludogen.cluster.settings.toml import LIMITS, Values, overlay, read_config, result_changes
+from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.core.errors import InputError, naming, shown
+from ludogen.games.core.files import as_texts
+from ludogen.games.interface import Game
+from ludogen.games.registry import DEFAULT_GAME, identity_of, if_file, load_game, restore_game
+
+Metadata = Mapping[str, Any]
+"""What a run stores once."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one command was given. Later sources win: the file, the settings, the flags."""
+
+    config: str | Path | None
+    settings: Mapping[str, Any] | None
+    game: str | None
+    flags: Mapping[str, Any]
+    """By dotted key. `None` stands for a flag that was not given."""
+
+    player_files: Sequence[str | Path] = ()
+
+    def applied_to(self, values: Values) -> tuple[Values, Placement]:
+        if self.config is not None:
+            values = overlay(values, _naming_no_cluster(read_config(Path(self.config))))
+        flags = {key: value for key, value in self.flags.items() if value is not None}
+        changes = overlay({}, self.settings or {})
+        # One limit from --set and the other from a flag both hold.
+        limits = {key: changes[key] for key in LIMITS if key in changes}
+        values = overlay(overlay(values, changes), limits | flags)
+        return values, Placement.checked(values.pop("runtime", {}), "In runtime")
+
+    def address(self) -> str | None:
+        """The cluster that the command or its settings name."""
+        return self.applied_to({})[1].address
+
+    def game_spec(self, values: Values) -> str | None:
+        """Only a command can name a file to run, never a file of settings."""
+        spec = values.get("game")
+        if self.game is None and not isinstance(spec, str | None):
+            raise InputError(f"game should be a game's spec, not {shown(spec)}.")
+        if self.game is None and spec and ".py" in spec.lower():
+            raise InputError(f"Settings cannot run the file {shown(spec)}. Name it with --game.")
+        return self.game or spec
+
+    def recipe_kind(self, values: Values) -> type[Recipe[Any]]:
+        name = str(values.get("recipe", DEFAULT_RECIPE))
+        if self._strategy_path:
+            return recipe_class(RECIPE_FOR_FILES)
+        if _is_python(name):
+            raise InputError(f"Settings cannot run the file {shown(name)}. Name it with --recipe.")
+        return recipe_class(name)
+
+    def strategy_file(self) -> UserFile:
+        if not self._strategy_path:
+            raise InputError("The strategy comes from a file. Name it with --recipe FILE.py.")
+        return UserFile.read("strategy", self._strategy_path)
+
+    def player_paths(self) -> list[str]:
+        """The command names those of `--player`, and those in the specs of `--set`."""
+        in_specs = filter(None, map(code_path, _strings(overlay({}, self.settings or {}))))
+        return list(dict.fromkeys([*as_texts(self.player_files), *in_specs]))
+
+    def naming_words(self) -> list[str]:
+        """The words by which another command names the same files of code."""
+        named = [("--game", if_file(self.game)), ("--recipe", self._strategy_path)]
+        named += [("--player", path) for path in self.player_paths()]
+        return [word for flag, path in named if path for word in (flag, path)]
+
+    @property
+    def _strategy_path(self) -> str | None:
+        name = str(self.flags.get("recipe")).strip()
+        return name if _is_python(name) else None
+
+
+def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
+    values, placement = request.applied_to({})
+    game, kind = load_game(request.game_spec(values) or DEFAULT_GAME), request.recipe_kind(values)
+    file = request.strategy_file() if kind.runs_user_file else None
+    bare = _bare_recipe(kind, values, game, file)
+    return _with_players(bare, {}, NamedPlayers(request.player_paths())), placement
+
+
+def stored_recipe(request: Request, metadata: Metadata) -> tuple[Recipe[Any], Placement]:
+    """A run's own recipe, with only such changes as alter no result."""
+    values, placement = request.applied_to({**metadata["settings"], "game": None})
+    before = recorded_recipe(metadata, request.game_spec(values), "resume this run")
+    if request.recipe_kind(values) is not type(before):
+        changes = ["recipe"]
+    else:
+        recipe = continued_recipe(request, metadata, values, before.game, is_fork=False)
+        changes = result_changes(before.settings, recipe.settings)
+    if changes:
+        raise InputError(
+            f"Changing {', '.join(changes)} would alter this run's results. "
+            "Leave that out, or start a new run from it with `ludogen evolve --from`."
+        )
+    return recipe, placement
+
+
+def recorded_recipe(metadata: Metadata, game: str | None, purpose: str) -> Recipe[Any]:
+    """A run's settings and architecture. With no players or strategy, it cannot advance."""
+    with naming(f"Cannot {purpose}"):
+        restored = restore_game(metadata["game"], game)
+    stored = metadata["settings"]
+    return _bare_recipe(recipe_class(stored["recipe"]), stored, restored, None)
+
+
+def continued_recipe(
+    request: Request, metadata: Metadata, values: Values, game: Game, is_fork: bool
+) -> Recipe[Any]:
+    """A recipe with these settings that can take up a run's last generation."""
+    kind = recipe_class(metadata["settings"]["recipe"])
+    if metadata["recipe_version"] != kind.version:
+        raise InputError(
+            f"This run follows version {metadata['recipe_version']} of the {kind.name} recipe, "
+            f"and this Ludogen has version {kind.version}. Its champion can still play."
+        )
+    file = request.strategy_file() if kind.runs_user_file else None
+    if file and file.hash != metadata["strategy_hash"]:
+        raise InputError(
+            f"{file.path} is not this run's strategy: the hash was {metadata['strategy_hash']}, "
+            f"and is now {file.hash}. Use the source as it was then."
+        )
+    named = NamedPlayers(request.player_paths(), metadata["player_hashes"] or {}, is_fork)
+    return _with_players(_bare_recipe(kind, values, game, file), metadata["files"], named)
+
+
+def metadata_of(recipe: Recipe[Any]) -> dict[str, Any]:
+    """All that `stored_recipe` needs: the fixed players' data files, and hashes of any code."""
+    entrants = recipe.entrants.values()
+    return {
+        "settings": recipe.settings.model_dump(mode="json"),
+        "game": identity_of(recipe.game),
+        "seats": recipe.game.seats,
+        "recipe_version": recipe.version,
+        "files": dict(file for entrant in entrants for file in entrant.files),
+        "strategy_hash": recipe.file and recipe.file.hash,
+        "player_hashes": {path: file.hash for entrant in entrants for path, file in entrant.code},
+    }
+
+
+def _naming_no_cluster(values: Values) -> Values:
+    """A cluster gets the token and can run code here, so only a command may choose one."""
+    runtime = values.get("runtime")
+    address = runtime.get("address") if isinstance(runtime, dict) else None
+    if address not in (None, "auto", "local"):
+        raise InputError(
+            f"Settings cannot name the cluster {shown(address)}. Use --address or RAY_ADDRESS."
+        )
+    return values
+
+
+def _bare_recipe(
+    kind: type[Recipe[Any]], values: Values, game: Game, file: UserFile | None
+) -> Recipe[Any]:
+    values = {**values, "game": game.spec, "recipe": kind.name}
+    settings = kind.settings_class.checked(
+        values, f"Bad setting for the {kind.name} recipe"
+    ).resolved(game)
+    if settings.generations is None and settings.minutes is None:
+        settings = settings.but(generations=kind.default_generations)
+    bare = kind(settings, game, {}, file)
+    return bare.completed() if file else bare
+
+
+def _with_players(
+    bare: Recipe[Any], files: Mapping[str, bytes], named: NamedPlayers
+) -> Recipe[Any]:
+    specs = bare.settings.player_specs()
+    entrants = {spec: resolve_player(spec, bare.game, files, named.read) for spec in specs}
+    return replace(bare, entrants=entrants)
+
+
+def _is_python(name: str) -> bool:
+    return name.strip().lower().endswith(".py")
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

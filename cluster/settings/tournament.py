@@ -1,0 +1,207 @@
+"""From what a user asked for, or what a store holds, to a tournament that is ready to play."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from ludogen.agents.arena.openings import Opening, default_opening_plies
+from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.registry import engine_command, game_for
+from ludogen.agents.stats.sprt import Sprt
+from ludogen.agents.tournaments.grid import expand_grid
+from ludogen.agents.tournaments.run import Recording
+from ludogen.agents.tournaments.tournament import (
+    MOST_PLAYERS,
+    MOST_TABLES,
+    Tournament,
+    count_tables,
+    deals_for,
+)
+from ludogen.cluster.settings.hall_of_fame import Hall
+from ludogen.cluster.settings.named_players import NamedPlayers
+from ludogen.games.core.errors import InputError, naming, shown
+from ludogen.games.core.files import as_texts
+from ludogen.games.core.options import Options
+from ludogen.games.core.spec import format_spec
+from ludogen.games.interface import Game
+from ludogen.games.position import Position
+from ludogen.games.records.files import read_openings
+from ludogen.games.registry import identity_of, restore_game, with_seats
+
+
+class TableOptions(Options):
+    """What each table plays."""
+
+    games: int = Field(ge=1, le=10**12)
+    seed: int = Field(0, ge=0, lt=1 << 63)
+    opening_plies: int | None = Field(None, ge=0, le=1000)
+    openings: Path | None = None
+
+    def tournament(self, game: Game, entrants: Sequence[Entrant]) -> Tournament:
+        plies, book = self.opening_plies, []
+        if self.openings is not None:
+            records = read_openings(self.openings, game, plies)
+            book = [Opening(tuple(one.start.state.tolist()), one.moves) for one in records]
+        plies = 0 if book else default_opening_plies(game) if plies is None else plies
+        deals = deals_for(self.games, game.seats)
+        return Tournament(game, tuple(entrants), self.seed, deals, plies, tuple(book))
+
+
+def new_match(
+    players: Sequence[str], named_game: str | None, terms: TableOptions, test: Sprt | None
+) -> Tournament:
+    specs = as_texts(players)
+    for spec in specs:
+        if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
+            raise InputError(f"{shown(spec)} stands for several players. Use `ludogen tournament`.")
+    game = game_for(specs, named_game)
+    if len(specs) != game.seats:
+        hint = _seats_hint(game, len(specs))
+        raise InputError(f"{game.spec} has {game.seats} seats: name that many players.{hint}")
+    if test and game.seats != 2:
+        raise InputError(f"--sprt compares two players, and {game.spec} has {game.seats} seats.")
+    entrants = [resolve_player(spec, game) for spec in specs]
+    return replace(terms.tournament(game, entrants), sprt=test)
+
+
+def new_tournament(
+    players: Sequence[str], named_game: str | None, terms: TableOptions, gauntlet: bool
+) -> Tournament:
+    """In a gauntlet, the challengers are all whom the first spec stands for."""
+    _check_count(len(players))
+    grids = [expand_grid(text) for text in as_texts(players)]
+    _check_count(sum(map(len, grids)))
+    halls = {spec: hall for grid in grids for spec in grid if (hall := Hall.named_by(spec))}
+    firsts = [halls[grid[0]].champion_spec if grid[0] in halls else grid[0] for grid in grids]
+    game = game_for(firsts, named_game)
+
+    def entrants_of(spec: str) -> list[Entrant]:
+        return halls[spec].entrants(game) if spec in halls else [resolve_player(spec, game)]
+
+    groups = [[one for spec in grid for one in entrants_of(spec)] for grid in grids]
+    entrants = _named_apart([one for group in groups for one in group])
+    challengers = len(groups[0]) if gauntlet and groups else 0
+    _check_tables(game, len(entrants), challengers)
+    return replace(terms.tournament(game, entrants), challengers=challengers)
+
+
+def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict[str, Any]:
+    """What a store's reader needs."""
+    plan = {
+        "names": [entrant.name for entrant in tournament.entrants],
+        "specs": [entrant.spec for entrant in tournament.entrants],
+        "seed": tournament.seed,
+        "opening_plies": tournament.opening_plies,
+        "challengers": tournament.challengers,
+        "sprt": tournament.sprt and tournament.sprt.model_dump(),
+        "record": recording.record and recording.record.name,
+        "samples": recording.samples,
+    }
+    game = {"game": identity_of(tournament.game), "seats": tournament.game.seats}
+    return {"kind": kind, **game, "plan": plan, "deals": tournament.deals}
+
+
+def inputs_of(tournament: Tournament) -> dict[str, Any]:
+    """What else `stored_tournament` needs: the content of data files, and hashes of any code."""
+    game, entrants = tournament.game, tournament.entrants
+    starts = (Position(game, np.array(opening.state)) for opening in tournament.openings)
+    return {
+        "files": dict(file for entrant in entrants for file in entrant.files),
+        "player_hashes": {path: file.hash for entrant in entrants for path, file in entrant.code},
+        "openings": [
+            (start.text(), opening.moves)
+            for start, opening in zip(starts, tournament.openings, strict=True)
+        ],
+    }
+
+
+def stored_tournament(
+    metadata: Mapping[str, Any],
+    named_game: str | None,
+    player_files: Sequence[str | Path],
+    engines: Sequence[str],
+) -> tuple[Tournament, Recording]:
+    """It runs only such code and programs as the caller names."""
+    if "files" not in metadata:
+        raise InputError("This match was not stored with --out, so it cannot be resumed.")
+    with naming(f"Cannot resume this {metadata['kind']}"):
+        game, plan = restore_game(metadata["game"], named_game), metadata["plan"]
+    named = NamedPlayers(as_texts(player_files), metadata["player_hashes"], may_be_edited=False)
+    allowed = [
+        format_spec("engine", {"cmd": engine_command(one) or one}) for one in as_texts(engines)
+    ]
+    entrants = tuple(
+        replace(resolve_player(spec, game, metadata["files"], named.read, allowed), name=name)
+        for spec, name in zip(plan["specs"], plan["names"], strict=True)
+    )
+    tournament = Tournament(
+        game,
+        entrants,
+        plan["seed"],
+        metadata["deals"],
+        plan["opening_plies"],
+        tuple(_checked_opening(game, *stored) for stored in metadata["openings"]),
+        plan["challengers"],
+        plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test"),
+    )
+    return tournament, Recording(plan["record"] and Path(plan["record"]), plan["samples"])
+
+
+def _checked_opening(game: Game, start: str, moves: Sequence[int]) -> Opening:
+    """Kernels trust their input, and a store may come from anyone."""
+    position = Position.parse(game, start)
+    opening = Opening(tuple(position.state.tolist()), tuple(moves))
+    for move in moves:
+        if move not in position.legal():
+            raise InputError("A stored opening has an illegal move. Restore the run from a copy.")
+        position.play(move)
+    return opening
+
+
+def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
+    taken, seen, renamed = {one.name for one in entrants}, Counter[str](), []
+    for entrant in entrants:
+        name = entrant.name
+        while seen[entrant.name] and name in taken:
+            seen[entrant.name] += 1
+            name = f"{entrant.name} ({seen[entrant.name]})"
+        seen[entrant.name] = max(1, seen[entrant.name])
+        taken.add(name)
+        renamed.append(replace(entrant, name=name))
+    return renamed
+
+
+def _check_count(players: int) -> None:
+    if players > MOST_PLAYERS:
+        raise InputError(f"A tournament takes {MOST_PLAYERS} players at most, not {players:,}.")
+
+
+def _check_tables(game: Game, players: int, challengers: int) -> None:
+    _check_count(players)
+    tables = count_tables(players, game.seats, challengers)
+    if not tables and challengers:
+        raise InputError(
+            f"{game.spec} has {game.seats} seats, so a gauntlet needs at least {game.seats - 1} "
+            "more after the first player. The same one may be named twice."
+        )
+    if not tables:
+        hint = _seats_hint(game, players)
+        raise InputError(f"{game.spec} has {game.seats} seats: name at least that many.{hint}")
+    if tables > MOST_TABLES:
+        raise InputError(
+            f"{players} players make {tables:,} tables of {game.seats}, and the limit is "
+            f"{MOST_TABLES:,}. Name fewer{'' if challengers else ', or use --gauntlet'}."
+        )
+
+
+def _seats_hint(game: Game, count: int) -> str:
+    try:
+        fitting = with_seats(game, count)
+    except InputError:
+        return ""
+    return f" Or use --game {fitting.spec}."

@@ -1,0 +1,205 @@
+"""The conformance check: does a game keep the promises of `ludogen.games.interface`?"""
+
+import contextlib
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from ludogen.games import interface
+from ludogen.games.authoring.guarded_rules import GuardedRules, Violation
+from ludogen.games.authoring.position_checks import CHECKS, Visit
+from ludogen.games.authoring.tracebacks import explain
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.jit import Array
+from ludogen.games.core.spec import parse_spec
+from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, MAX_PLIES, Game, missing_rules
+from ludogen.games.rng import below, draw, key_for
+
+_MOST = 1 << 20
+_SIZES = {
+    "seats": (2, 4),
+    "state_size": (1, _MOST),
+    "max_moves": (1, _MOST),
+    "move_slots": (1, _MOST),
+    "sparse_inputs": (1, _MOST),
+    "max_active": (1, _MOST),
+    "lookback": (0, MAX_PLIES),
+    "opening_plies": (0, MAX_PLIES),
+    "version": (1, _MOST),
+}
+# Every check is made at first, then ever more rarely, so that long games take little longer.
+_EARLY_STEPS = 12
+_FEWEST_HASHES_PER_STATE = 0.1
+
+
+def check_game(game: Game, games: int = 30, seed: int = 0) -> list[str]:
+    """The problems that seeded random games show, in plain words; none if the game conforms."""
+    if games < 1:
+        raise InputError(f"The check needs at least 1 game, not {games}.")
+    try:
+        problems = list(_declaration_problems(game))
+    except Exception as error:
+        return [f"Asking for the game's rules and sizes fails: {explain(error)}"]
+    return problems or _Survey(game).run(games, seed)
+
+
+def _declaration_problems(game: Game) -> Iterator[str]:
+    if type(game).checked(parse_spec(game.spec)[1], game.name) != game:
+        yield f"The options do not come back from {game.spec}. Use numbers, words and booleans."
+    if problem := missing_rules(game):
+        yield problem
+    sizes = {name: (getattr(game, name), *bounds) for name, bounds in _SIZES.items()}
+    for name, size in game.feature_sets.items():
+        sizes[f"The size of feature set {name!r}"] = size, 1, _MOST
+    for name, (size, least, most) in sizes.items():
+        if not (isinstance(size, int | np.integer) and least <= size <= most):
+            yield f"{name} is {shown(size)}. It should be an integer from {least} to {most:,}."
+    if not game.feature_sets:
+        yield "feature_sets is empty. Give the name and size of at least one set."
+
+
+class _Survey:
+    """Plays the games, and keeps the first problem that each check finds."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._guarded_rules = GuardedRules(game)
+        self._problems: dict[object, tuple[str, str]] = {}
+        self._where: tuple[Array, Array | None, int] | None = None
+        self._starts: set[bytes] = set()
+        self._states: set[bytes] = set()
+        self._by_hash: dict[tuple[int, int], tuple[list[int], Array]] = {}
+        self._met_chance = False
+
+    def run(self, games: int, seed: int) -> list[str]:
+        # After a fault in the moves themselves, playing on could crash the process.
+        with self._noting("play"):
+            for number in range(games):
+                self._play(key_for(seed, "conformance", number))
+            self._where = None
+            self._check_totals(games)
+        return [place + problem for place, problem in self._problems.values()]
+
+    def _play(self, key: int) -> None:
+        guarded, lookback = self._guarded_rules, self._game.lookback
+        self._where = None
+        state = guarded.start(key)
+        self._starts.add(state.tobytes())
+        self._where = state, None, 0
+        visited, hashes = [state], np.empty(MAX_PLIES + 1, np.int64)
+        hashes[0] = guarded.ask(interface.state_hash, state)
+        chance_run = 0
+        for step in count():
+            history = hashes[max(0, len(visited) - lookback) : len(visited)]
+            turn, legal = guarded.ask(interface.turn, state), guarded.legal(state, history)
+            chance_run = chance_run + 1 if turn == CHANCE else 0
+            self._check_turn(turn, legal, chance_run, len(visited) - 1)
+            if not legal or below(key, 2 * step, step + 1) < _EARLY_STEPS:
+                past = visited[:-1], history, hashes[: len(visited)]
+                self._inspect(Visit(guarded, state, *past, turn, legal, draw(key, -1 - step)))
+            if not legal:
+                return
+            move = legal[below(key, 2 * step + 1, len(legal))]
+            before, state = state, self._after(state, move)
+            self._where = state, before, move
+            if turn != CHANCE:
+                hashes[len(visited)] = guarded.ask(interface.state_hash, state)
+                visited.append(state)
+
+    def _after(self, state: Array, move: int) -> Array:
+        try:
+            return self._guarded_rules.change(interface.play, state, move)
+        except Violation as violation:
+            raise Violation(
+                f"{violation} The move is {self._game.format_move(state, move)}."
+            ) from None
+
+    def _check_turn(self, turn: int, legal: list[int], chance_run: int, plies: int) -> None:
+        game = self._game
+        if not legal:
+            if not plies:
+                raise Violation(
+                    "the game is over before any seat has moved. See setup and list_moves."
+                )
+            return
+        if not CHANCE <= turn < game.seats:
+            raise Violation(f"turn is {turn}. It should be CHANCE, or a seat below {game.seats}.")
+        if turn != CHANCE and len(set(legal)) < len(legal):
+            raise Violation(
+                f"list_moves lists a seat's move twice: {shown(legal)}. List each once."
+            )
+        self._met_chance |= turn == CHANCE
+        if not game.has_chance and (self._met_chance or len(self._starts) > 1):
+            raise Violation("chance has a turn, or setup uses its key. Set has_chance to True.")
+        if chance_run > MAX_CHANCE_RUN:
+            raise Violation(f"chance has over {MAX_CHANCE_RUN} turns in a row. Merge some of them.")
+        if plies == MAX_PLIES:
+            raise Violation(
+                f"a game is not over after {MAX_PLIES:,} moves. Add a rule that ends it."
+            )
+
+    def _inspect(self, visit: Visit) -> None:
+        for check in (*CHECKS, self._check_hash):
+            if check not in self._problems:
+                with self._noting(check):
+                    check(visit)
+
+    def _check_hash(self, visit: Visit) -> None:
+        own = self._guarded_rules.ask(interface.state_hash, visit.state)
+        # Without the past, so that a repetition rule cannot tell equal positions apart.
+        legal = self._guarded_rules.legal(
+            visit.state, np.array([own][: self._game.lookback], np.int64)
+        )
+        if not legal:
+            return
+        self._states.add(visit.state.tobytes())
+        # Rules may count a board as repeated whoever is to move, so the hash may omit the turn.
+        moves, other = self._by_hash.setdefault((own, visit.turn), (sorted(legal), visit.state))
+        if moves != sorted(legal):
+            raise Violation(
+                f"state_hash is the same as for {self._text(other)}, where the moves differ. "
+                "Mix every part of the position into it."
+            )
+
+    def _check_totals(self, games: int) -> None:
+        if self._game.has_chance and games > 9 and not self._met_chance and len(self._starts) == 1:
+            raise Violation(
+                "has_chance is True, but chance has no turn and every game starts alike, so "
+                "matches would repeat one game. Set it to False."
+            )
+        if len(self._by_hash) < _FEWEST_HASHES_PER_STATE * len(self._states):
+            raise Violation(
+                f"state_hash hardly varies over {len(self._states)} states. "
+                "Mix every part of the position into it."
+            )
+
+    @contextlib.contextmanager
+    def _noting(self, check: object) -> Iterator[None]:
+        try:
+            yield
+        except Violation as violation:
+            self._note(check, str(violation))
+        except Exception as error:
+            self._note(check, explain(error))
+
+    def _note(self, check: object, problem: str) -> None:
+        # One mistake, such as a rule that does not compile, can fail several checks.
+        if not any(problem in known or known in problem for _, known in self._problems.values()):
+            self._problems[check] = self._place(), problem
+
+    def _place(self) -> str:
+        if self._where is None:
+            return ""
+        state, before, move = self._where
+        reached = ""
+        if before is not None:
+            with contextlib.suppress(Exception):
+                reached = f", after the move {self._game.format_move(before, move)}"
+        return f"At {self._text(state)}{reached}: "
+
+    def _text(self, state: Array) -> str:
+        try:
+            return shown(self._game.format_position(state.copy(), None), 400)
+        except Exception:
+            return f"the state {shown(state.tolist(), 400)}"

@@ -1,0 +1,181 @@
+"""Users' own games: one Python file, or an installed package with an entry point."""
+
+import contextlib
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import metadata, util
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ludogen.games.authoring.source import (
+    blaming,
+    hash_source,
+    leaf_classes,
+    line_of_class,
+    read_source,
+    run_source,
+)
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.jit_plugins import fingerprint
+from ludogen.games.interface import Game, missing_rules
+
+ENTRY_POINT_GROUP = "ludogen.games"
+
+
+@dataclass(frozen=True)
+class Plugin:
+    game_class: type[Game]
+    source_hash: str
+    place: str
+    """The file and line of the class, for messages."""
+
+    file: tuple[str, str] | None
+    """The path and text of a game file; `None` for an installed game."""
+
+    def check(self, game: Game) -> None:
+        """Raise `InputError` unless the rules for these options are there."""
+        with blaming(f"Cannot load the game {game.name}"):
+            problem = missing_rules(game)
+        if problem:
+            raise InputError(f"{self.place}: {problem}")
+
+
+_files: dict[str, Plugin] = {}
+_installed: dict[str, Plugin] = {}
+_package_hashes: dict[str, str] = {}
+
+
+def loaded_plugin(game_class: type[Game]) -> Plugin | None:
+    plugins = (*_files.values(), *_installed.values())
+    return next((plugin for plugin in plugins if plugin.game_class is game_class), None)
+
+
+def load_file(path: Path) -> Plugin:
+    return load_source(str(path), read_source(path))
+
+
+def load_source(path: str, text: str) -> Plugin:
+    """Run a game file's text, once in a process. `path` only names it in messages."""
+    source_hash = hash_source([text])
+    if source_hash not in _files:
+        module = run_source("game", path, text)
+        try:
+            game_class, place = _find_game(module, module.__name__, path, text)
+        except BaseException:
+            del sys.modules[module.__name__]
+            raise
+        fingerprint(module.__name__, source_hash)
+        _files[source_hash] = Plugin(game_class, source_hash, place, (path, text))
+    return _files[source_hash]
+
+
+def entry_points() -> dict[str, list[metadata.EntryPoint]]:
+    """The installed games by name. Nothing is imported."""
+    found: dict[str, dict[str, metadata.EntryPoint]] = {}
+    for distribution in metadata.distributions():
+        # One package's damaged metadata must not hide the others.
+        with contextlib.suppress(Exception):
+            for entry in distribution.entry_points.select(group=ENTRY_POINT_GROUP):
+                found.setdefault(entry.name.lower(), {}).setdefault(entry.value, entry)
+    return {name: list(entries.values()) for name, entries in sorted(found.items())}
+
+
+def load_installed(name: str, entries: list[metadata.EntryPoint]) -> Plugin:
+    where = f"Cannot load the installed game {name}"
+    if len(entries) > 1:
+        rivals = " and ".join(entry.value for entry in entries)
+        raise InputError(f"{where}: both {rivals} claim that name. Uninstall one.")
+    with blaming(where):
+        package = entries[0].module.partition(".")[0]
+        source_hash = hash_source(
+            util.decode_source(path.read_bytes()) for path in _sources(package)
+        )
+    if _package_hashes.get(package, source_hash) != source_hash:
+        raise InputError(f"{where}: {package} was edited after it was imported. Restart Python.")
+    if name not in _installed:
+        try:
+            with blaming(where), _without_bytecode(package):
+                target = entries[0].load()
+                module = sys.modules[getattr(target, "__module__", entries[0].module)]
+                path = str(module.__file__)
+                text = util.decode_source(Path(path).read_bytes())
+        finally:
+            if package in sys.modules:
+                _package_hashes[package] = source_hash
+        game_class, place = _find_game(target, package, path, text)
+        if game_class.name != name:
+            raise InputError(f"{place}: name is {game_class.name!r}. Name the entry point alike.")
+        fingerprint(package, source_hash)
+        _installed[name] = Plugin(game_class, source_hash, place, None)
+    return _installed[name]
+
+
+def _sources(package: str) -> list[Path]:
+    spec = util.find_spec(package)
+    if spec is None:
+        raise ModuleNotFoundError(f"No module named {package!r}")
+    folders = spec.submodule_search_locations
+    if folders is None:
+        return [Path(str(spec.origin))]
+    return [path for folder in folders for path in sorted(Path(folder).rglob("*.py"))]
+
+
+def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Game], str]:
+    """The one finished game that a module defines, or that `target` is, and where."""
+    values = vars(target).values() if isinstance(target, ModuleType) else [target]
+    games = {
+        value: f"{path}, line {line_of_class(value, text)}"
+        for value in values
+        if inspect.isclass(value) and issubclass(value, Game)
+        if value.__module__.partition(".")[0] == package
+    }
+    leaves = leaf_classes(games)
+    if not leaves:
+        raise InputError(f"{path} defines no game. Write a subclass of ludogen.games.Game in it.")
+    game, place = leaves[-1], games[leaves[-1]]
+    if len(leaves) > 1:
+        names = " and ".join(leaf.__name__ for leaf in leaves)
+        raise InputError(f"{place}: {names} are all games. Keep one in a file.")
+    if missing := sorted(game.__abstractmethods__) + ([] if hasattr(game, "name") else ["name"]):
+        raise InputError(
+            f"{place}: {game.__name__} lacks {', '.join(missing)}. Add each as a method, a "
+            "property, or an attribute such as `state_size: ClassVar[int] = 9`."
+        )
+    if not (isinstance(game.name, str) and re.fullmatch(r"[a-z][a-z0-9_-]*", game.name)):
+        raise InputError(f"{place}: name is {shown(game.name)}. Use a-z, then 0-9, - and _ too.")
+    return game, place
+
+
+@contextlib.contextmanager
+def _without_bytecode(package: str) -> Iterator[None]:
+    """Python trusts a .pyc file whose source has the same size and the same second."""
+    finder = _SourceFinder(package)
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+
+
+@dataclass(frozen=True)
+class _SourceFinder:
+    package: str
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name.partition(".")[0] != self.package:
+            return None
+        others = (finder for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _SourceLoader(name, spec.loader.path)
+        return spec
+
+
+class _SourceLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> Any:
+        return self.source_to_code(self.get_data(self.path), self.path)

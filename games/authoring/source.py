@@ -1,0 +1,63 @@
+"""Reading and running a user's Python file."""
+
+import ast
+import contextlib
+import hashlib
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from importlib.util import decode_source
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ludogen.games.authoring.tracebacks import explain
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import MEBIBYTE, read_bytes
+
+MAX_FILE_BYTES = 4 * MEBIBYTE
+
+
+def read_source(path: Path) -> str:
+    try:
+        return decode_source(read_bytes(path, MAX_FILE_BYTES))
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise InputError(f"Python cannot read {path}: {error}. Save it as UTF-8.") from None
+
+
+def leaf_classes(classes: Collection[type]) -> list[Any]:
+    """Those from which none of the others derives."""
+    return [one for one in classes if not any(one in other.__mro__[1:] for other in classes)]
+
+
+def run_source(kind: str, path: str, text: str) -> ModuleType:
+    """Run a user's file as a module of its own. `kind` says what it holds, such as a game."""
+    module = ModuleType(f"ludogen_{kind}_{hash_source([text])}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module
+    try:
+        with blaming(f"Cannot load the {kind} {path}", kind):
+            exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+    except BaseException:
+        del sys.modules[module.__name__]
+        raise
+    return module
+
+
+def hash_source(texts: Iterable[str]) -> str:
+    """Of text and not bytes, so that a checkout with other line endings is the same game."""
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
+
+
+def line_of_class(kind: type, text: str) -> int:
+    classes = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.ClassDef))
+    return next((node.lineno for node in classes if node.name == kind.__name__), 1)
+
+
+@contextlib.contextmanager
+def blaming(what: str, kind: str = "game") -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError):
+            error.add_note(f"A {kind} can import only what is installed on every machine.")
+        raise InputError(f"{what}: {explain(error)}") from error

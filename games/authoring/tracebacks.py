@@ -1,0 +1,56 @@
+"""Short explanations of an exception in a game author's code, with its file and line."""
+
+import re
+import traceback
+from pathlib import Path
+
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from ludogen.games.core.files import PACKAGES_ROOT
+
+_NUMBA_PLACE = re.compile(r"^.*(?: at|Raised from) (.+?\.py) \((\d+)\)$", re.MULTILINE)
+_LIBRARIES = {"numba", "numpy", "pydantic", "importlib"}
+_ALLOCATION_SIGNS = ("NRT required", "Only accept returning of array")
+
+
+def explain(error: BaseException) -> str:
+    """Such as `game.py, line 7: KeyError: 'x'`."""
+    if isinstance(error, SyntaxError):
+        return _at([(str(error.filename), error.lineno or 1)], f"{error.msg}.")
+    if isinstance(error, NumbaError | UnsupportedBytecodeError):
+        places = [(file, int(line)) for file, line in _NUMBA_PLACE.findall(str(error))]
+        if location := getattr(error, "loc", None):
+            places.append((location.filename, location.line))
+        return _at(places, _numba_reason(str(error)))
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [(frame.filename, frame.lineno or 1) for frame in reversed(frames)]
+    reason = str(error).strip().partition("\n")[0]
+    summary = f"{type(error).__name__}: {reason}".rstrip(": .") + "."
+    return _at(places, " ".join([summary, *getattr(error, "__notes__", [])]))
+
+
+def _at(places: list[tuple[str, int]], reason: str) -> str:
+    """Put the innermost place that is the author's own before `reason`."""
+    for file, line in places:
+        path = Path(file)
+        is_ours = path.resolve().is_relative_to(PACKAGES_ROOT / "games")
+        if not (is_ours or file.startswith("<frozen") or _LIBRARIES.intersection(path.parts[-4:])):
+            return f"{file}, line {line}: {reason}"
+    return reason
+
+
+def _numba_reason(message: str) -> str:
+    if any(sign in message for sign in _ALLOCATION_SIGNS):
+        return (
+            "compiled rules cannot create an array or a list, even a temporary one as in "
+            "a[:2] = b[:2] or (a == 1).sum(). Write a loop, or use a module-level table."
+        )
+    if name := re.search(r"Untyped global name '(\w+)'", message):
+        return (
+            f"compiled rules cannot use {name[1]}. Decorate a function with @inline, "
+            "and make a table a numpy array."
+        )
+    if call := re.search(r">>> (.+)", message):
+        return f"numba cannot compile {call[1]}. Check the types of these arguments."
+    lines = (line for line in message.splitlines() if not line.startswith("Failed in nopython"))
+    return f"numba cannot compile this: {next(lines, '').strip()[:300].rstrip('.')}."

@@ -1,0 +1,1 @@
+"""What all else builds on: errors, files, options, specs, and compiling kernels."""

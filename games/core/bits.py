@@ -1,0 +1,45 @@
+"""Bit tricks for kernels, on signed 64-bit words.
+
+numba turns a mix of signed and unsigned words into floats, so states hold signed words only.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from ludogen.games.core.jit import inline
+
+
+@inline
+def shift_right(word: int, places: int) -> int:
+    """Shift zeros in from the left, whatever the sign."""
+    return np.int64(np.uint64(word) >> np.uint64(places))  # type: ignore[return-value]
+
+
+@inline
+def count_bits(word: int) -> int:
+    return _population(word)
+
+
+@inline
+def lowest_bit(word: int) -> int:
+    """The index of the lowest set bit, or 64 if there is none."""
+    return _trailing_zeros(word)
+
+
+@intrinsic
+def _population(typing_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def _trailing_zeros(typing_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), emit

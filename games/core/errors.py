@@ -1,0 +1,43 @@
+"""The errors that Ludogen raises on purpose."""
+
+import contextlib
+import difflib
+from collections.abc import Iterable, Iterator
+
+
+class LudogenError(Exception):
+    """A failure whose message is all that the user needs."""
+
+
+class InputError(LudogenError, ValueError):
+    """The user gave something wrong; the message names the cause and the fix."""
+
+
+def shown(value: object, limit: int = 80) -> str:
+    """Quote a user's value for a message, cut short and with control characters escaped."""
+    try:
+        text = repr(value)
+    except ValueError:
+        # Python refuses to write out an integer of thousands of digits.
+        return "a huge number"
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest valid ones."""
+    names = list(valid)
+    near = difflib.get_close_matches(name[:80], names, n=3, cutoff=0.6)
+    if near:
+        hint = f"Did you mean {' or '.join(near)}?"
+    else:
+        hint = f"Choose from: {', '.join(names)}." if names else "There are none."
+    return InputError(f"Unknown {kind} {shown(name)}. {hint}")
+
+
+@contextlib.contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Put `subject` before an `InputError` whose message is only a clause."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None

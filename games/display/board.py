@@ -1,0 +1,75 @@
+"""What a game may tell of itself, so that the terminal and the dashboard need not know it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from ludogen.games.display.commentary import Commentary
+from ludogen.games.interface import Game
+from ludogen.games.position import Position
+
+View = dict[str, Any]
+"""A JSON object for the dashboard's page."""
+FactMaps = dict[str, Sequence[int]]
+"""Numbers of a sparse network's facts, under a name for each kind."""
+
+
+class Display:
+    """The defaults suit any game. A game's own subclass is its `display_class`."""
+
+    colours: ClassVar[Sequence[str]] = ()
+    """What the seats are called, if not by number."""
+    legend: ClassVar[str] = ""
+    """How to read `draw_board`."""
+    commentary: ClassVar[type[Commentary]] = Commentary
+    variants: ClassVar[Mapping[str, str]] = {}
+    """The specs that the dashboard offers of a built-in game, with their titles."""
+    always_ranks: ClassVar[bool] = False
+    """Whether even a game of two ends with a list of places."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    @property
+    def seat_names(self) -> list[str]:
+        return [*self.colours] or [f"Seat {seat + 1}" for seat in range(self.game.seats)]
+
+    @property
+    def opponents(self) -> list[str]:
+        """Those that the dashboard offers besides `random`. Each may think for about a second."""
+        depths = () if self.game.has_secrets else (1, 2, 3)
+        return [*(f"search:depth={depth}" for depth in depths), "mc:rollouts=100"]
+
+    @property
+    def default_opponents(self) -> list[str]:
+        """For a person who names none: one for all the other seats, or one for each."""
+        return [self.game.benchmark]
+
+    def board(self, position: Position, viewer: int | None) -> View:
+        """What a seat can see, or everything. Its `kind` is text, squares, hexagons or cards."""
+        return {"kind": "text", "text": self.game.draw_board(position.state, viewer)}
+
+    def path(self, position: Position, move: int) -> list[str]:
+        """The ids of the cells on which a seat's move has its piece, from first to last."""
+        return []
+
+    def fact_maps(self, position: Position, seat: int) -> FactMaps:
+        """For each kind of fact that `seat` sees, its number on each of the board's cells."""
+        return {}
+
+    def fact_groups(self, on_board: FactMaps) -> FactMaps:
+        """The facts that belong to no cell."""
+        rest = sorted(set(range(self.game.sparse_inputs)).difference(*on_board.values()))
+        return {"Other facts" if on_board else "All facts": rest}
+
+
+def display_of(game: Game) -> Display:
+    return (game.display_class or Display)(game)
+
+
+def cell(id: object, x: float, y: float, piece: View | None, mark: str | None = None) -> View:
+    return {"id": str(id), "x": x, "y": y, "piece": piece, "mark": mark}
+
+
+def cells_seen_by(seat: int, cells: int) -> range:
+    """The second seat turns the board round."""
+    return range(cells)[:: -1 if seat else 1]

@@ -1,0 +1,44 @@
+"""A game in words, as one seat sees it. Nothing that is hidden from that seat is said."""
+
+from collections.abc import Sequence
+
+from ludogen.games.interface import CHANCE
+from ludogen.games.position import Position
+
+
+class Commentary:
+    """For any game. `labels` holds what each seat is called."""
+
+    def __init__(self, labels: Sequence[str], viewer: int) -> None:
+        self._labels, self._viewer = labels, viewer
+
+    def opening(self, position: Position) -> list[str]:
+        return []
+
+    def prompt(self, position: Position) -> str:
+        """What the viewer is asked to do."""
+        return "Your move."
+
+    def is_formality(self, position: Position) -> bool:
+        """Whether the one legal move is no decision at all, so that nobody need be asked."""
+        return False
+
+    def is_out(self, position: Position) -> bool:
+        """Whether the viewer has a place already, in a game that goes on for the others."""
+        return False
+
+    def of_move(self, before: Position, move: int, after: Position) -> list[str]:
+        text = before.format_move(move)
+        if before.turn == CHANCE:
+            return [] if before.game.has_secrets else [f"Chance gives {text}."]
+        return [self.says(before.turn, f"play~ {text}")]
+
+    def says(self, seat: int, deed: str) -> str:
+        """A sentence about a seat. In `deed`, ~ is the s that verbs take for others."""
+        if seat == self._viewer:
+            return f"You {deed.replace('~es', '').replace('~', '')}."
+        return f"{self._labels[seat]} {deed.replace('~es', 'es').replace('~', 's')}."
+
+
+def ordinal(place: int) -> str:
+    return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"

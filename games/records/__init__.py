@@ -1,0 +1,1 @@
+"""Games as they were played, and the files that hold them."""

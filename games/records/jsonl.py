@@ -1,0 +1,147 @@
+"""A recorded game of any kind, as one line of JSON."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.formats import check_version
+from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, Game
+from ludogen.games.position import Position
+from ludogen.games.records.record import Forfeit, Record, places_after
+from ludogen.games.registry import check_identity, identity_of, restore_game
+
+FORMAT = "ludogen-game"
+VERSION = 1
+
+
+def format_json(record: Record) -> str:
+    played = zip(record.positions(), record.moves, strict=False)
+    fields = {
+        "format": FORMAT,
+        "version": VERSION,
+        "game": identity_of(record.start.game),
+        "players": record.players,
+        "start": record.start.text(),
+        "moves": [at.format_move(move) for at, move in played if _forced_outcome(at) is None],
+        "places": record.places,
+    }
+    if record.forfeits:
+        fields["forfeits"] = [asdict(forfeit) for forfeit in record.forfeits]
+    return json.dumps(fields)
+
+
+def json_reader(known: Game | str | None) -> Callable[[str], Record]:
+    """A reader of lines, given the game that they must be of, or the user's spec, or neither."""
+
+    @lru_cache(maxsize=16)
+    def game_for(identity_text: str) -> Game:
+        identity = json.loads(identity_text)
+        if not isinstance(known, Game):
+            return restore_game(identity, known)
+        check_identity(identity, known)
+        if identity["spec"] != known.spec:
+            raise InputError(f"it is for {shown(identity['spec'])}, not {known.spec}.")
+        return known
+
+    def read(line: str) -> Record:
+        fields = _fields(line)
+        return _record(game_for(json.dumps(fields.get("game"))), fields)
+
+    return read
+
+
+def _fields(line: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{shown(line, 40)} is cut short or is not JSON. Each line should hold one whole game."
+        ) from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise InputError(f'it is not a recorded game, which has "format": "{FORMAT}".')
+    check_version(fields.get("version"), VERSION, "it")
+    return fields
+
+
+def _record(game: Game, fields: dict[str, Any]) -> Record:
+    players = _list_of(str, fields, "players", "a name for each seat", game.seats)
+    if not all(name.isprintable() for name in players):
+        raise InputError(f"players should be plain text, not {shown(players)}.")
+    if not isinstance(fields.get("start"), str):
+        raise InputError(f"start should be a position, not {shown(fields.get('start'))}.")
+    start = Position.parse(game, fields["start"])
+    end = start.copy()
+    moves = tuple(_play(end, _list_of(str, fields, "moves", "moves as text")))
+    forfeits = _forfeits(game, fields)
+    return Record(start, moves, players, _places(end, fields, forfeits), forfeits)
+
+
+def _forfeits(game: Game, fields: dict[str, Any]) -> tuple[Forfeit, ...]:
+    if fields.get("forfeits") is None:
+        return ()
+    reasons: dict[int, str] = {}
+    for item in _list_of(dict, fields, "forfeits", "an object for each"):
+        seat, reason = item.get("seat"), item.get("reason")
+        is_new_seat = type(seat) is int and 0 <= seat < game.seats and seat not in reasons
+        if not (is_new_seat and isinstance(reason, str)):
+            raise InputError(f"a forfeit needs a seat of its own and a reason, not {shown(item)}.")
+        reasons[seat] = reason
+    return tuple(Forfeit(seat, reason) for seat, reason in reasons.items())
+
+
+def _play(position: Position, texts: tuple[str, ...]) -> Iterator[int]:
+    yield from _play_forced(position)
+    for number, text in enumerate(texts, 1):
+        try:
+            move = position.parse_move(text)
+        except ValueError as error:
+            raise InputError(f"move {number}, at {position.text()}: {error}") from None
+        position.play(move)
+        yield move
+        yield from _play_forced(position)
+
+
+def _play_forced(position: Position) -> Iterator[int]:
+    for _ in range(MAX_CHANCE_RUN):
+        outcome = _forced_outcome(position)
+        if outcome is None:
+            return
+        position.play(outcome)
+        yield outcome
+
+
+def _forced_outcome(position: Position) -> int | None:
+    if not position.game.has_chance or position.turn != CHANCE:
+        return None
+    outcomes = set(position.legal())
+    return outcomes.pop() if len(outcomes) == 1 else None
+
+
+def _places(
+    end: Position, fields: dict[str, Any], forfeits: tuple[Forfeit, ...]
+) -> tuple[int, ...] | None:
+    """A game that was given up may have a result too, but only the rules' own can be checked."""
+    actual = None if end.legal() else tuple(places_after(forfeits, end.places()))
+    if len(forfeits) >= end.game.seats - 1:
+        actual = tuple(places_after(forfeits, [0] * end.game.seats))
+    if fields.get("places") is None:
+        return actual
+    places = _list_of(int, fields, "places", "a number for each seat", end.game.seats)
+    if actual and actual != places:
+        raise InputError(f"places is {shown([*places])}, but the moves lead to {[*actual]}.")
+    if any(own != sum(other < own for other in places) for own in places):
+        raise InputError(f"places should count the seats ahead of each, not {shown([*places])}.")
+    return places
+
+
+def _list_of(
+    kind: type, fields: dict[str, Any], key: str, what: str, length: int | None = None
+) -> tuple[Any, ...]:
+    items = fields.get(key)
+    is_list = isinstance(items, list) and all(type(item) is kind for item in items)
+    if not is_list or length not in (None, len(fields[key])):
+        raise InputError(f"{key} should be a list, with {what}, not {shown(items)}.")
+    return tuple(fields[key])

@@ -1,0 +1,44 @@
+"""`evolve` and `resume` with tiny settings, played in this process instead of on Ray."""
+
+from pathlib import Path
+from unittest import mock
+
+from ludogen.agents.workers import LocalWorkers
+from ludogen.cluster import api
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+_TINY = {
+    "classic": {"population.size": 6, "population.keep": 0.5, "evaluation.games": 8},
+    "learn": {
+        "population.size": 3,
+        "network.hidden": 32,
+        "learning.moves": 200,
+        "learning.batch": 10,
+        "selection.moves": 1,
+        "selection.title_moves": 1,
+        "selection.title_rounds": 1,
+        "selection.title_lead": 0.3,
+    },
+}
+
+
+def evolve(folder, recipe="classic", settings=None, **arguments):
+    tiny = {**_TINY.get(recipe, {"evaluation.games": 8}), "strength.games": 20}
+    settings = tiny | (settings or {})
+    return locally(api.evolve, out=folder, recipe=str(recipe), settings=settings, **arguments)
+
+
+def fork(parent, folder, **arguments):
+    return locally(api.evolve, out=folder, from_run=parent, **arguments)
+
+
+def resume(folder, **arguments):
+    return locally(api.resume, folder=folder, **arguments)
+
+
+def locally(start, **arguments):
+    def launch(experiment, placement, listeners):
+        experiment.run(LocalWorkers(), listeners.on_progress)
+
+    with mock.patch("ludogen.cluster.driver.stored.launch", launch):
+        return start(device="cpu", **arguments)

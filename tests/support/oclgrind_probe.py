@@ -1,0 +1,95 @@
+"""A program for Oclgrind to watch: every kernel, or with `faulty` one that it must object to."""
+
+import sys
+
+import numpy as np
+import pyopencl as cl
+from pyopencl import characterize
+
+from ludogen.agents.arena.outcomes import Log
+from ludogen.agents.arena.play import Context
+from ludogen.agents.gpu import opencl
+from ludogen.agents.gpu.ewn.launcher import Launcher
+from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
+from ludogen.agents.networks.registry import samples
+from ludogen.agents.networks.sparse import reference as sparse_reference
+from ludogen.agents.networks.tree import reference
+from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.genome import Shape
+from ludogen.agents.networks.tree.variation import random_genome
+from ludogen.games.ewn import Ewn
+from ludogen.games.rng import Stream
+
+TREE_KINDS = ("value", "policy")
+FAULTY = """
+__kernel void faulty(__global int *out, __global const int *unset) {
+    out[0] = get_global_id(0);
+    if (get_global_id(0) == 0 && unset[0]) out[1] = 1;
+}
+"""
+
+
+def run_faulty(device):
+    context = cl.Context([device])
+    queue = cl.CommandQueue(context)
+    kernel = cl.Kernel(cl.Program(context, FAULTY).build(cache_dir=False), "faulty")
+    buffers = [cl.Buffer(context, cl.mem_flags.READ_WRITE, 8) for _ in range(2)]
+    kernel.set_args(*buffers)
+    cl.enqueue_nd_range_kernel(queue, kernel, (2,), (1,))
+    queue.finish()
+
+
+def trees_match_the_reference(device):
+    # Oclgrind shadows every byte. This is also too little for the batch, which takes two launches.
+    opencl._SCRATCH_BYTES = 5000
+    shapes = [Shape((5, 6, 4, 3), (30, 16, 8)), Shape((5, 3), (7,))]
+    genomes = [random_genome(shapes[index % 2], Stream(index)) for index in range(4)]
+    networks = Stream("networks").integers(len(genomes), 100)
+    features = (Stream("features").integers(20_001, 500) - 10_000).astype(np.int16).reshape(100, 5)
+    outputs = opencl.OpenClEvaluator(device).evaluate(compile_genomes(genomes), networks, features)
+    pairs = zip(networks, features.tolist(), strict=True)
+    return outputs.tolist() == [reference.evaluate(genomes[one], row) for one, row in pairs]
+
+
+def sparse_networks_match_the_reference(device):
+    bank, networks, features = samples()[1]
+    networks, features = networks[::8], features[::8]
+    outputs = opencl.OpenClEvaluator(device).evaluate(bank, networks, features)
+    pairs = zip(bank.weights[networks], features.tolist(), strict=True)
+    expected = [[sparse_reference.evaluate(genome, row[1 : 1 + row[0]])] for genome, row in pairs]
+    return outputs.tolist() == expected
+
+
+def both_match(device):
+    return trees_match_the_reference(device) and sparse_networks_match_the_reference(device)
+
+
+def whole_games_match_the_cpu(device):
+    # Oclgrind is slow, so the groups are small, and games last for several launches.
+    opencl._SCRATCH_BYTES, opencl._GROUP_SIZE = 1, 4
+    launcher, summaries = Launcher(opencl.OpenClEvaluator(device)), []
+    launcher.budget.steps = lambda step_cost, items: 9
+    for variant, spec in (("black-hole", "simple"), ("backward-capture", "mc:rollouts=2")):
+        game = Ewn(variant=variant)
+        value, policy = (tree_team(game, (*game.feature_sets,), kind, 20) for kind in TREE_KINDS)
+        tables = [(named(game, spec), policy), (sparse_team(game, 32), named(game, "random"))]
+        for players, games in zip([*tables, (value, policy)], (5, 2, 1), strict=True):
+            table = Pairing(game, players)
+            played = [table.play(games, on, Log()) for on in (Context.on(launcher), Context())]
+            summaries.append([one.summary().tolist() for one in played])
+    return launcher.launches > len(summaries) and all(ours == theirs for ours, theirs in summaries)
+
+
+def recording(make):
+    kept = []
+    return lambda *arguments, **options: kept.append(make(*arguments, **options)) or kept[-1]
+
+
+if __name__ == "__main__":
+    # pyopencl asks every device a question of NVIDIA's, which Oclgrind would report.
+    characterize.nv_compute_capability = lambda device: None
+    # Oclgrind gives a new buffer the place of a freed one, with its record of what was unset.
+    cl.Buffer = recording(cl.Buffer)
+    (device,) = (device for platform in cl.get_platforms() for device in platform.get_devices())
+    runs = {"faulty": run_faulty, "networks": both_match, "games": whole_games_match_the_cpu}
+    print(device.name, runs[sys.argv[1]](device), sep="\n")
