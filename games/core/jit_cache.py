@@ -30,7 +30,6 @@ UNCACHEABLE = "_unsealed_"
 _PACKAGES = ("games", "agents")
 # No kernel is defined in these or imports from them, so an edit there keeps the cache.
 _WITHOUT_KERNELS = (
-    "games/records",
     "agents/analysis",
     "agents/evolution",
     "agents/gpu",

@@ -131,11 +131,11 @@ def test_selection_by_chance_ignores_the_scores():
         assert scores[True] >= scores[False]
 
 
-def test_a_life_follows_the_schedule_and_its_genes(generations):
+def test_training_follows_the_schedule_and_its_genes(generations):
     recipe = learn(TINY | {"learning.rate": 0.02, "learning.halving": 10})
     learner = next(s.individual for s in generations[0].ranking if s.individual.genes)
     learner = replace(learner, genes=(("rate", 1500), ("trace", 1000), ("exploration", 1000)))
-    rates = [recipe._life(learner, None, trained).rate for trained in (0, 10, 20)]
+    rates = [recipe._training(learner, None, trained).rate for trained in (0, 10, 20)]
     assert rates == pytest.approx([0.03, 0.015, 0.01])
 
 
@@ -151,7 +151,9 @@ def test_targets_are_lambda_returns_cut_at_an_exploring_move(is_duel, explored, 
     # Game, seat, the best move's value, and whether another was played. Seat 0 went on to win.
     moves = np.array([[0, 0, 0, 0], [0, 1, -1000 * FINE, explored], [0, 0, 2000 * FINE, 0]])
     results, targets = np.array([[10_000, -10_000]]) * FINE, np.empty(3, np.int64)
-    self_play._look_back(moves, results, is_duel, 1 << 15, 1 << 16, targets)
+    self_play._look_back(
+        moves[:, 0].copy(), moves[:, 1:].copy(), results, is_duel, 1 << 15, 1 << 16, targets
+    )
     assert targets.tolist() == expected
 
 

@@ -76,7 +76,7 @@ def test_the_challenger_is_a_running_mean_of_the_crosses():
 def test_the_hall_of_fame_is_bounded_and_keeps_old_champions_too():
     averages = Averages.first(genes(0))
     for champion in range(200):
-        averages = averages.after_crowning(champion)
+        averages = averages.with_champion(champion)
         assert len(averages.hall) <= HALL_SIZE
         assert averages.hall[-1] == champion
     assert averages.hall == sorted(averages.hall)

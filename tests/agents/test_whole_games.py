@@ -132,7 +132,7 @@ def test_records_from_openings_of_which_some_are_over(device):
     assert () in [one.moves for one in ours]
 
 
-def test_a_contest_sends_only_the_networks_that_play(device):
+def test_scoring_sends_only_the_networks_that_play(device):
     class Spy(EwnAccelerator):
         evaluate, orders = None, []
 

@@ -26,7 +26,7 @@ SOURCE = EXAMPLE.read_text()
 NARROWED = SOURCE.replace("for column in range(rules.columns)", "for column in range(0, 3 + 0 + 0)")
 COUNT_MOVES = """
 from ludogen.games import Position, load_game
-from ludogen.games.perft import perft
+from ludogen.games.authoring.perft import perft
 def count(game):
     start = Position.start(game)
     return len(start.legal()), *perft(start, 1)
@@ -153,7 +153,7 @@ def test_a_fresh_process_gets_cached_games_without_their_files(tmp_path):
     payload = cloudpickle.dumps([sent, load_game("ewn:variant=black-hole")])
     (tmp_path / "game.py").unlink()
     code = (
-        f"{RECEIVE}{COUNT_MOVES}from ludogen.games.perft import _walk\n"
+        f"{RECEIVE}{COUNT_MOVES}from ludogen.games.authoring.perft import _walk\n"
         "print(count(game[0]), game[0].spec, game[1].spec, len(_walk.stats.cache_misses))"
     )
     assert (

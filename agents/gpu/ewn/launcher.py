@@ -153,7 +153,7 @@ def _grid_of(parts: list[tuple[Array, Array]], games: Array) -> Array:
 
 def _outcomes(games: Array, grid: Array | None) -> Outcomes:
     places = (games["winner"][:, None] != np.arange(2)).astype(np.int64)
-    plies, game_hashes = games["plies"].astype(np.int64), games["trace"].astype(np.int64)
+    plies, game_hashes = games["plies"].astype(np.int64), games["hash"].astype(np.int64)
     return Outcomes(places, plies, game_hashes, moves=None if grid is None else _moves(games, grid))
 
 

@@ -117,7 +117,7 @@ def _games_of(batch: batches.Batch, seated: Array) -> Array:
         "enemy": np.where(is_black, states[:, 0], states[:, 1]),
         "luck": counters[:, batches.LUCK],
         "choice": counters[:, batches.CHOICE],
-        "trace": counters[:, batches.GAME_HASH],
+        "hash": counters[:, batches.GAME_HASH],
         "rolls": counters[:, batches.ROLLS],
         "plies": counters[:, batches.PLIES],
         "white": seated[:, 0],
