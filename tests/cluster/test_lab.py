@@ -24,6 +24,19 @@ def test_machines_share_no_disk_and_have_no_way_out(own_network, ip):
         assert [route["dst"] for route in routes] == ["10.77.0.0/24"]
 
 
+def test_disk_fills_though_it_is_being_written(own_network, ip):
+    with Lab() as lab:
+        laptop = lab.laptop
+        grow = "while head -c 4096 /dev/zero >> ~/growing; do sleep 0.02; done"
+        for _ in range(10):
+            writer = laptop.start(grow, program=SH, LC_ALL="C")
+            wait_until((laptop.home / "growing").exists, "the writer has begun")
+            laptop.fill_disk()
+            assert "No space" in laptop.finish(writer).stderr
+            laptop.free_disk()
+            (laptop.home / "growing").unlink()
+
+
 def test_nothing_outlives_a_killed_lab(own_network, ip, shell):
     script = f"""
 import sys, time

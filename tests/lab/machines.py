@@ -4,13 +4,14 @@ Each has its own processes, address, host name and disk. The disks are memory in
 namespace, which ends when the pipe from this process closes: nothing outlives even a SIGKILL.
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import psutil
-from processes import LUDOGEN, Shell
+from processes import LUDOGEN, Shell, wait_until
 
 # Every machine sees its own disk here, and no other.
 HOME, WORK, TEMP = "/run/home", "/run/work", "/run/tmp"
@@ -143,8 +144,16 @@ class Machine(Shell):
         self._network.ip(f"link set {self._cable} master switch")
 
     def fill_disk(self):
-        """Leave no room in the home folder."""
-        self._resize_home(max(4096, shutil.disk_usage(self.home).used))
+        """Leave no room in the home folder, even while something writes there."""
+
+        def has_shrunk():
+            # The kernel compares and shrinks in one step. If the files have grown since they were
+            # measured it refuses, and nothing has changed.
+            with contextlib.suppress(subprocess.CalledProcessError):
+                self._resize_home(max(4096, shutil.disk_usage(self.home).used))
+                return True
+
+        wait_until(has_shrunk, f"the disk of {self.name} is full")
 
     def free_disk(self):
         self._resize_home("50%")
