@@ -61,7 +61,9 @@ def kill_cluster_and_resume_on_another(run, workers=2):
 
 def fill_disk_and_resume(run):
     run.lab.head.fill_disk()
-    poll(lambda: not run.lab.actors("coordinator"), "the run has ended")
+    poll(lambda: not run.lab.actors("coordinator"), "the coordinator has ended")
+    # The driver records the failure only after that.
+    poll(lambda: not run.lab.observe("is_driven", run.folder), "the run has ended")
     ended = run.command("status")
     assert ended["state"] == "failed", ended
     assert "full" in ended["error"] or "No space" in ended["error"]

@@ -38,6 +38,11 @@ def status(folder):
     return {name: getattr(run, name, None) for name in ("state", "generation", "games", "error")}
 
 
+def is_driven(folder):
+    """Unlike `status`, it needs no room on the disk."""
+    return RunFolder(Path.home() / folder).is_driven()
+
+
 def figures(folder):
     found = read_figures(RunFolder(Path.home() / folder))
     return found and found.model_dump()
