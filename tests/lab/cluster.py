@@ -20,6 +20,7 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 RAY = (sys.executable, "-m", "ray.scripts.scripts")
 TOKEN = ".ray/auth_token"
 _OBSERVER = Path(__file__).with_name("observer.py")
+_CLIENT_PORT = 10001
 _QUIET_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
@@ -70,7 +71,7 @@ class Lab:
 
     @property
     def address(self):
-        return f"ray://{self.head.ip}:10001"
+        return f"ray://{self.head.ip}:{_CLIENT_PORT}"
 
     @property
     def workers(self):
@@ -96,9 +97,11 @@ class Lab:
     def start_head(self, name="head", disk=None, cpus=0, dashboard=False):
         """`disk` names an earlier machine, whose disk this one takes over."""
         head = self.add_machine(name, disk, **_NODE | self._variables)
-        options = ["--head", "--port=6379", "--ray-client-server-port=10001"]
+        options = ["--head", "--port=6379", f"--ray-client-server-port={_CLIENT_PORT}"]
         options += ["--disable-usage-stats", f"--include-dashboard={dashboard}"]
         _await_start(head, self._start_ray(head, cpus, *options, "--dashboard-host=0.0.0.0"))
+        # `ray start` does not wait for this one of its servers.
+        wait_until(lambda: head.is_listening(_CLIENT_PORT), "the head serves clients")
         self.use_head(head)
         return head
 

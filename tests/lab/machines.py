@@ -17,6 +17,7 @@ from processes import LUDOGEN, Shell, wait_until
 HOME, WORK, TEMP = "/run/home", "/run/work", "/run/tmp"
 _SUBNET = "10.77.0"
 _PATH = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])
+_LISTENING = "0A"
 _IS_ROOT = os.geteuid() == 0
 _UNSHARE = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net", "--mount"]
 
@@ -183,6 +184,11 @@ class Machine(Shell):
         finished = self.run(text, program=("sh", "-ec"))
         assert finished.returncode == 0, finished.stdout + finished.stderr
         return finished.stdout
+
+    def is_listening(self, port):
+        tables = Path(f"/proc/{self._inner.first.pid}/net").glob("tcp*")
+        rows = [line.split() for table in tables for line in table.read_text().splitlines()]
+        return any(row[1].endswith(f":{port:04X}") and row[3] == _LISTENING for row in rows)
 
     def processes(self):
         return list(self.numbered_processes().values())
