@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import selectors
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from processes import is_alive, wait_until
+from processes import PATIENCE, is_alive, wait_until
 
 from lab.machines import HOME, TEMP, Machine, Network
 from ludogen.games.core.jit_cache import CACHE_VARIABLE, cache_root
@@ -153,8 +154,12 @@ class Lab:
                 _OBSERVER, program=(sys.executable, "-P"), stdin=subprocess.PIPE
             )
         print(json.dumps(question), file=self._observer.stdin, flush=True)
-        answer = self._observer.stdout.readline()
-        assert answer, self._observer.stderr.read()
+        answers, log = self._observer.stdout, self.head.folder / "observer.out"
+        with selectors.DefaultSelector() as selector:
+            selector.register(answers, selectors.EVENT_READ)
+            assert selector.select(PATIENCE), f"The observer gave no answer to {question}"
+        answer = answers.readline()
+        assert answer, self._observer.stderr.read() or log.read_text()
         return json.loads(answer)
 
     def _stop_observer(self):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from pathlib import Path
 
@@ -56,8 +57,11 @@ def demand():
 
 
 if __name__ == "__main__":
-    # Ray prints the loss of a node to standard output.
-    answers, sys.stdout = sys.stdout, sys.stderr
+    # Ray prints the loss of a node, among much else, and would block on a pipe that nobody reads.
+    answers = os.fdopen(os.dup(1), "w")
+    with Path("observer.out").open("w") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
     ray.init(address="auto", log_to_driver=False, logging_level=logging.ERROR)
     for line in sys.stdin:
         name, *arguments = json.loads(line)
