@@ -64,20 +64,23 @@ class RemoteRun:
         poll(lambda: log.exists() and text in log.read_text(), f"the log says {text!r}")
 
     def await_play_on(self, *machines):
+        """An actor is alive seconds before it has loaded its kernels and is given jobs."""
         for machine in machines:
             self.lab.await_actor("game-", on=machine)
+        self._await_figure("workers", machines, time.time())
         self.advance()
 
     def await_device_on(self, machine):
         """Wait for a launch by the machine's GPU actor, later than this call."""
-        since = time.time()
+        self._await_figure("batch_size", [machine], time.time() + 4)
 
-        def has_launched():
+    def _await_figure(self, name, machines, since):
+        def is_shown():
             figures = self.figures()
-            nodes = [node for node in figures["nodes"] if f"({machine.ip})" in node["name"]]
-            return figures["time"] > since + 4 and any(node["batch_size"] for node in nodes)
+            nodes = " ".join(node["name"] for node in figures["nodes"] if node[name])
+            return figures["time"] > since and all(f"({one.ip})" in nodes for one in machines)
 
-        poll(has_launched, f"{machine.name} evaluates through OpenCL")
+        poll(is_shown, f"the figures give {name} for {[one.name for one in machines]}")
 
     def finish(self):
         self.advance()
