@@ -72,7 +72,7 @@ def test_node_script_brings_back_a_node_that_was_cut_off(bare_lab):
 
     for machine in (worker, head):
         succeeds(machine.run("stop", program=NODE))
-        poll(lambda on=machine: "raylet" not in [one.name() for one in on.processes()], "Ray ends")
+        poll(lambda on=machine: not on.processes_named("raylet"), "Ray ends")
 
 
 def start_sshd(machine, key):
@@ -171,7 +171,7 @@ def test_slurm_job_stopped_for_time_and_submitted_again(bare_lab):
             return saved()["generation"] > before
 
         poll(has_saved_more, "the job has copied its run")
-        poll(lambda: any("GameActor" in one.name() for one in worker.processes()), "both play")
+        poll(lambda: worker.processes_named("GameActor"), "both play")
         head.script(f"scancel --batch --signal=USR1 {job}")
         assert head.finish(waiting).returncode == 0, (head.folder / f"slurm-{job}.out").read_text()
         status = saved()

@@ -66,16 +66,14 @@ def kill_in_a_write(run, chance):
 
 def kill_one(prefix):
     def kill(run, chance):
-        victim = chance.choice(poll(lambda: run.lab.actors(prefix), f"{prefix} is alive")).process
-        victim.kill()
-        wait_until(lambda: not is_alive(victim), f"{prefix} is dead")
+        chance.choice(poll(lambda: run.lab.actors(prefix), f"{prefix} is alive")).kill()
 
     return kill
 
 
 def kill_driver(run, chance):
     for driver in run.lab.actors("driver"):
-        driver.process.kill()
+        driver.kill()
     poll(lambda: run.status()["state"] == "interrupted", "the run is interrupted")
     run.resume()
 

@@ -31,7 +31,7 @@ def slowed(machine):
 
     def throttle():
         while not ended.wait(0.1):
-            actors = [one for one in machine.processes() if "GameActor" in _name(one)]
+            actors = machine.processes_named("GameActor")
             for act, seconds in (
                 (psutil.Process.suspend, PAUSE_SECONDS),
                 (psutil.Process.resume, 0),
@@ -48,12 +48,6 @@ def slowed(machine):
     finally:
         ended.set()
         thread.join()
-
-
-def _name(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.name()
-    return ""
 
 
 def test_slow_node_does_not_hold_up_generations(lab):

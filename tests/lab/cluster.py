@@ -42,6 +42,12 @@ class Actor:
     machine: Machine
     process: psutil.Process
 
+    def kill(self):
+        """It may have just ended by itself, as those of a lost coordinator do."""
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self.process.kill()
+        wait_until(lambda: not is_alive(self.process), f"{self.name} is dead")
+
 
 class Lab:
     """Machines share only the installation and the caches of compiled kernels.
@@ -185,8 +191,7 @@ class Lab:
 
     def kill_actor(self, prefix):
         actor = self.await_actor(prefix)
-        actor.process.kill()
-        wait_until(lambda: not is_alive(actor.process), f"{actor.name} is dead")
+        actor.kill()
         return actor
 
 

@@ -193,6 +193,14 @@ class Machine(Shell):
     def processes(self):
         return list(self.numbered_processes().values())
 
+    def processes_named(self, part):
+        """Any process may end between being listed and being asked its name."""
+        found = []
+        for process in self.processes():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [process] if part in process.name() else []
+        return found
+
     def numbered_processes(self):
         """By the numbers that they have on this machine."""
         theirs = self._inner.root.joinpath("proc/1/ns/pid").readlink()
