@@ -3,13 +3,14 @@
 import local_runs
 import pytest
 from lab import Lab, drills
+from lab.cluster import IMPATIENT
 from lab.runs import RemoteRun
 from processes import json_of
 
 
 @pytest.fixture(scope="module")
 def lab(own_network, ip):
-    with Lab() as lab:
+    with Lab(**IMPATIENT) as lab:
         yield lab.start(workers=2)
 
 
@@ -26,8 +27,9 @@ def test_wrong_token_and_wrong_port_are_named(lab):
 def test_run_outlives_one_loss_after_another(lab, opencl):
     laptop, run = lab.laptop, RemoteRun(lab, "runs/mine", device="opencl").start()
     laptop.kill()
-    drills.kill_worker_node(run)
+    lost = drills.kill_worker_node(run)
     drills.add_node(run)
+    run.await_log(f"({lost.ip}) has left")
     laptop.boot()
     drills.kill_cluster_and_resume_on_another(run, workers=1)
     drills.fill_disk_and_resume(run)

@@ -8,6 +8,7 @@ import selectors
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,17 @@ _QUIET_RAY = {
 _NODE = {"RAY_worker_niceness": "0"}
 _AS_DEPLOYED = ("sh", "-c", '. "$0"; exec "$@"', DEPLOY / "environment.sh")
 SMALL_STORE = "--object-store-memory=200000000"
+IMPATIENT = {"RAY_health_check_period_ms": "500", "RAY_health_check_timeout_ms": "2000"}
+"""With these Ray gives up a node after five missed checks in 12 s, rather than in a minute."""
+
+
+def poll(condition, what):
+    """Like `wait_until`, for a question that costs the cluster something."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting until {what}"
+        time.sleep(0.2)
+    return result
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ def kill_worker_node(run):
     run.await_play_on(victim)
     victim.kill()
     run.advance(5)
+    return victim
 
 
 def cut_off_and_restart_node(run):
