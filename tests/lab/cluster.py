@@ -22,6 +22,7 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 RAY = (sys.executable, "-m", "ray.scripts.scripts")
 TOKEN = ".ray/auth_token"
 _OBSERVER = Path(__file__).with_name("observer.py")
+_STARTUP = Path(__file__).with_name("startup")
 _CLIENT_PORT = 10001
 _QUIET_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -100,11 +101,14 @@ class Lab:
     def add_machine(self, name, disk=None, **variables):
         """One with Ludogen and the token, and nothing running."""
         inherited = {key: value for key, value in os.environ.items() if key[:4] != "RAY_"}
-        caches = {
+        paths = filter(None, [str(_STARTUP), os.environ.get("PYTHONPATH")])
+        quick = {
+            "PYTHONPATH": os.pathsep.join(paths),
+            "OPENBLAS_NUM_THREADS": "1",
             CACHE_VARIABLE: str(cache_root()),
             "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
         }
-        machine = Machine(self._network, name, inherited | caches | _QUIET_RAY | variables, disk)
+        machine = Machine(self._network, name, inherited | quick | _QUIET_RAY | variables, disk)
         # Only this file stops Ray's probe for a cloud.
         (machine.home / "ray_bootstrap_config.yaml").write_text("{}")
         (machine.home / TOKEN).parent.mkdir(exist_ok=True)
@@ -163,6 +167,8 @@ class Lab:
 
     def _start_ray(self, machine, cpus, *options):
         own = (f"--node-ip-address={machine.ip}", f"--num-cpus={cpus}", SMALL_STORE)
+        # Ludogen never asks for its workers' output, so no process need forward it.
+        own += ("--include-log-monitor=false",)
         return machine.start("start", *own, *options, program=(*_AS_DEPLOYED, *RAY))
 
     def observe(self, *question):
