@@ -7,9 +7,9 @@ import sys
 
 import pytest
 import yaml
-from lab.cluster import DEPLOY, RAY, SMALL_STORE
+from lab.cluster import DEPLOY, RAY, SMALL_STORE, poll
 from lab.machines import HOME, TEMP
-from lab.runs import RemoteRun, poll
+from lab.runs import RemoteRun
 from processes import json_of
 from tiny_runs import ENDLESS, tiny_flags
 

@@ -7,8 +7,8 @@ import time
 
 import pytest
 from lab import Lab
-from lab.cluster import DEPLOY
-from lab.runs import RemoteRun, poll
+from lab.cluster import DEPLOY, poll
+from lab.runs import RemoteRun
 from processes import json_of, read_until
 from tiny_runs import tiny_flags
 

@@ -7,7 +7,8 @@ import time
 
 import pytest
 from lab import drills
-from lab.runs import RemoteRun, poll
+from lab.cluster import poll
+from lab.runs import RemoteRun
 from processes import PATIENCE, is_alive, json_of, wait_until
 
 KILLS, SEED = 50, 7

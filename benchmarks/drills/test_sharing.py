@@ -7,8 +7,8 @@ import time
 
 import psutil
 import pytest
-from lab.cluster import DEPLOY
-from lab.runs import RemoteRun, poll
+from lab.cluster import DEPLOY, poll
+from lab.runs import RemoteRun
 from processes import json_of
 
 PAUSE_SECONDS = 5

@@ -194,9 +194,10 @@ class Lab:
     def actors(self, prefix="", on=None):
         """The live ones whose names start so."""
         records = [one for one in self.observe("actors") if one["name"].startswith(prefix)]
+        hosts = {one["ip"] for one in records}
         found = []
         for machine in [on] if on else filter(lambda one: one.is_on, self.machines.values()):
-            processes = machine.numbered_processes()
+            processes = machine.numbered_processes() if machine.ip in hosts else {}
             found += [
                 Actor(one["name"], one["kind"], machine, processes[one["pid"]])
                 for one in records
@@ -205,7 +206,7 @@ class Lab:
         return sorted((one for one in found if is_alive(one.process)), key=lambda one: one.name)
 
     def await_actor(self, prefix, on=None):
-        return wait_until(lambda: self.actors(prefix, on), f"an actor {prefix}... is alive")[0]
+        return poll(lambda: self.actors(prefix, on), f"an actor {prefix}... is alive")[0]
 
     def kill_actor(self, prefix):
         actor = self.await_actor(prefix)

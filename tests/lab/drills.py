@@ -1,6 +1,6 @@
 """What may befall a live run. Each drill sees the harm done, and then the run going on."""
 
-from lab.runs import poll
+from lab.cluster import poll
 
 
 def kill_worker_node(run):
@@ -24,7 +24,8 @@ def cut_off_and_restart_node(run):
 
 
 def add_node(run):
-    (added,) = run.lab.add_workers()
+    with run.amid_a_long_job():
+        (added,) = run.lab.add_workers()
     run.await_play_on(added)
     if run.device == "opencl":
         run.await_device_on(added)

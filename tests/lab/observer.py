@@ -44,6 +44,10 @@ def is_driven(folder):
     return RunFolder(Path.home() / folder).is_driven()
 
 
+def must_stop(folder):
+    return RunFolder(Path.home() / folder).must_stop()
+
+
 def figures(folder):
     found = read_figures(RunFolder(Path.home() / folder))
     return found and found.model_dump()

@@ -1,25 +1,26 @@
 """A run that the lab's laptop drives, and that must end as if nothing had happened to it."""
 
+import contextlib
 import functools
 import time
 
-from processes import PATIENCE, json_of
+import psutil
+from processes import json_of
 from tiny_runs import ENDLESS, local_digests, tiny_flags
 
-
-def poll(condition, what):
-    """Like `wait_until`, for a question that costs the cluster something."""
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting until {what}"
-        time.sleep(0.2)
-    return result
+from lab.cluster import poll
 
 
 @functools.cache
 def _undisturbed(recipe):
     """The digests so far, and the source of more."""
     return [], local_digests(recipe)
+
+
+def _signal(processes, act):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            act(process)
 
 
 class RemoteRun:
@@ -59,6 +60,16 @@ class RemoteRun:
         goal = reached() + generations
         poll(lambda: reached() >= goal, f"{self.folder} has {goal} generations")
 
+    @contextlib.contextmanager
+    def amid_a_long_job(self):
+        """The game actors stand still, where they would take every core from a slow step."""
+        actors = [one.process for one in self.lab.actors("game-")]
+        try:
+            _signal(actors, psutil.Process.suspend)
+            yield
+        finally:
+            _signal(actors, psutil.Process.resume)
+
     def await_log(self, text):
         log = self.lab.head.home / self.folder / "run.log"
         poll(lambda: log.exists() and text in log.read_text(), f"the log says {text!r}")
@@ -84,7 +95,13 @@ class RemoteRun:
 
     def finish(self):
         self.advance()
-        stopped = self.command("stop")
+        with self.amid_a_long_job():
+            stopping = self.lab.laptop.start("stop", self.folder, "--json")
+            poll(
+                lambda: self.lab.observe("must_stop", self.folder) or stopping.poll() is not None,
+                "the run is asked to stop",
+            )
+        stopped = json_of(self.lab.laptop.finish(stopping))
         assert stopped["state"] == "stopped"
         self.check(stopped)
         return stopped
