@@ -9,7 +9,7 @@ import numpy as np
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.players.engines.program import Program
 from ludogen.agents.players.registry import engine_command, read_spec
-from ludogen.agents.players.spec import read_named_file
+from ludogen.agents.players.spec import LARGE, Loader
 from ludogen.agents.workers import Handle
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import InputError, shown
@@ -17,8 +17,6 @@ from ludogen.games.core.jit import Array
 from ludogen.games.core.spec import format_spec
 from ludogen.games.interface import Game
 
-# Starts the name of a large file among an entrant's. No path has this character.
-_LARGE = "\0"
 Share = Callable[[Array], Handle[Array]]
 _read_any_code = partial(UserFile.read, "player")
 
@@ -43,7 +41,7 @@ class Entrant:
     adapter: Adapter | None = field(default=None, compare=False)
 
     def large_files(self) -> dict[str, bytes]:
-        return {key: content for key, content in self.files if key.startswith(_LARGE)}
+        return {key: content for key, content in self.files if key.startswith(LARGE)}
 
     def sharing_files(self, share: Share, sent: dict[bytes, Handle[Array]]) -> "Entrant":
         """The same player, light enough for any number of jobs. It cannot be stored.
@@ -91,7 +89,7 @@ def resolve_player(
         return Program.find(command)
 
     spec, name = read_spec(text, game)
-    loader = _Loader(game, dict(files or {}), read_code, find_program)
+    loader = Loader(game, files or {}, read_code, find_program, read_spec)
     spec.build(loader)
     canonical = format_spec(spec.kind, spec.changed_options())
     code, programs = tuple(loader.code.items()), tuple(loader.programs.items())
@@ -101,43 +99,6 @@ def resolve_player(
 @lru_cache(maxsize=256)
 def _build(entrant: Entrant, game: Game) -> Player:
     code, programs = dict(entrant.code), dict(entrant.programs)
-    loader = _Loader(game, dict(entrant.files), code.__getitem__, programs.__getitem__)
-    loader.shared = dict(entrant.shared)
+    files, shared = dict(entrant.files), dict(entrant.shared)
+    loader = Loader(game, files, code.__getitem__, programs.__getitem__, read_spec, shared)
     return loader.build(entrant.spec)
-
-
-@dataclass
-class _Loader:
-    game: Game
-    known: dict[str, bytes]
-    code_reader: Callable[[str], UserFile]
-    program_finder: Callable[[str], Program]
-    used: dict[str, bytes] = field(default_factory=dict)
-    code: dict[str, UserFile] = field(default_factory=dict)
-    programs: dict[str, Program] = field(default_factory=dict)
-    shared: dict[str, Handle[Array]] = field(default_factory=dict)
-
-    def read(self, path: str, limit: int, in_folder: str) -> bytes:
-        if path in self.known:
-            self.used[path] = self.known[path]
-        else:
-            self.used[path] = read_named_file(path, limit, in_folder)
-        return self.used[path]
-
-    def read_large(self, name: str, read: Callable[[], bytes]) -> bytes | Array:
-        key = _LARGE + name
-        if key in self.shared:
-            return self.shared[key].get()
-        self.used[key] = self.known.get(key) or read()
-        return self.used[key]
-
-    def read_code(self, path: str) -> UserFile:
-        self.code[path] = self.code_reader(path)
-        return self.code[path]
-
-    def program(self, command: str) -> Program:
-        self.programs[command] = self.program_finder(command)
-        return self.programs[command]
-
-    def build(self, spec: str) -> Player:
-        return read_spec(spec, self.game)[0].build(self)

@@ -1,13 +1,15 @@
 """A kind of player as users name it: its options, and how they become a `Player`."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from ludogen.agents.arena.player import Player
 from ludogen.agents.players.engines.program import Program
+from ludogen.agents.workers import Handle
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.files import expand_home, read_bytes
 from ludogen.games.core.jit import Array
@@ -16,35 +18,54 @@ from ludogen.games.interface import Game
 
 R = TypeVar("R")
 
+LARGE = "\0"
+"""Starts the name of a large file among a player's. No path has this character."""
 
-class Loader(Protocol):
-    """What a spec may draw on while it builds its player."""
 
-    @property
-    def game(self) -> Game: ...
+@dataclass
+class Loader:
+    """What a spec may draw on while it builds its player. It notes all that was asked for."""
+
+    game: Game
+    known: Mapping[str, bytes]
+    code_reader: Callable[[str], UserFile]
+    program_finder: Callable[[str], Program]
+    spec_reader: Callable[[str, Game], tuple["PlayerSpec", str]]
+    shared: Mapping[str, Handle[Array]] = field(default_factory=dict)
+    used: dict[str, bytes] = field(default_factory=dict)
+    code: dict[str, UserFile] = field(default_factory=dict)
+    programs: dict[str, Program] = field(default_factory=dict)
 
     def read(self, path: str, limit: int, in_folder: str) -> bytes:
         """A file's content as it was when the player was first named.
 
         If `path` is a folder, the file is the one called `in_folder` there.
         """
-        ...
+        known = self.known.get(path)
+        self.used[path] = read_named_file(path, limit, in_folder) if known is None else known
+        return self.used[path]
 
     def read_large(self, name: str, read: Callable[[], bytes]) -> bytes | Array:
         """Like `read`, for a file that goes to each node once. Its first line must identify it."""
-        ...
+        key = LARGE + name
+        if key in self.shared:
+            return self.shared[key].get()
+        self.used[key] = self.known.get(key) or read()
+        return self.used[key]
 
     def read_code(self, path: str) -> UserFile:
         """A player's Python file, or `InputError` if the user has not asked for it to run."""
-        ...
+        self.code[path] = self.code_reader(path)
+        return self.code[path]
 
     def program(self, command: str) -> Program:
         """An engine's program, or `InputError` if the user has not asked for it to run."""
-        ...
+        self.programs[command] = self.program_finder(command)
+        return self.programs[command]
 
     def build(self, spec: str) -> Player:
         """Another player, for a spec that holds one."""
-        ...
+        return self.spec_reader(spec, self.game)[0].build(self)
 
 
 class PlayerSpec(Options):
