@@ -21,6 +21,7 @@ class CheckersDisplay(Display):
     colours = COLOURS
     legend = "Capitals are kings. The squares' numbers are on the right."
     commentary = _Commentary
+    default_opponents = ("ladder",)
     variants: ClassVar[Mapping[str, str]] = {"checkers": "English draughts"}
 
     @property
@@ -28,10 +29,6 @@ class CheckersDisplay(Display):
         levels = (f"level:n={level}" for level in range(1, 9))
         others = ["search:depth=6", "mc:rollouts=100", "mc:rollouts=1000"]
         return ["ladder", "champion", *levels, *others]
-
-    @property
-    def default_opponents(self) -> list[str]:
-        return ["ladder"]
 
     def board(self, position: Position, viewer: int | None) -> View:
         _, *sides = position.text().split(":")

@@ -18,7 +18,6 @@ from ludogen.games.checkers.rules import (
     CheckersRules,
 )
 from ludogen.games.core.jit import Array
-from ludogen.games.display.board import Display
 from ludogen.games.interface import Game, list_moves
 
 
@@ -27,7 +26,7 @@ class Checkers(Game):
 
     name: ClassVar[str] = "checkers"
     benchmark: ClassVar[str] = "level:n=4"
-    display_class: ClassVar[type[Display]] = CheckersDisplay
+    display_class = CheckersDisplay
     state_size: ClassVar[int] = STATE_SIZE
     max_moves: ClassVar[int] = MAX_MOVES
     lookback: ClassVar[int] = QUIET_LIMIT

@@ -21,6 +21,7 @@ class CrusherDisplay(Display):
     colours = ("White", "Black")
     legend = "The cells' numbers are on the right."
     commentary = _Commentary
+    default_opponents = ("medium",)
     variants: ClassVar[Mapping[str, str]] = {
         **{f"crusher:size={size}": f"Size {size}" for size in (3, 2, 4, 5)},
         **{f"crusher:size={n},rules=classic": f"Size {n}, classic rules" for n in (3, 4, 5)},
@@ -31,10 +32,6 @@ class CrusherDisplay(Display):
         # The shipped champion's inputs are the cells of the usual board.
         champion = [] if self.game.changed_options() else ["champion"]
         return ["easy", "medium", "hard", "expert", *champion, "search:depth=3", "mc:rollouts=100"]
-
-    @property
-    def default_opponents(self) -> list[str]:
-        return ["medium"]
 
     def board(self, position: Position, viewer: int | None) -> View:
         lengths = row_lengths(self.game.rules.size)

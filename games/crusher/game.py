@@ -25,7 +25,6 @@ from ludogen.games.crusher.state import (
     note_board,
     toggle,
 )
-from ludogen.games.display.board import Display
 from ludogen.games.interface import MAX_PLIES, Game
 
 _DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
@@ -37,7 +36,7 @@ class Crusher(Game):
 
     name: ClassVar[str] = "crusher"
     benchmark: ClassVar[str] = "search:depth=2"
-    display_class: ClassVar[type[Display]] = CrusherDisplay
+    display_class = CrusherDisplay
 
     size: int = Field(3, ge=MIN_SIZE, le=MAX_SIZE, description="Cells along each side.")
     rule_set: Literal["open", "classic"] = Field("open", alias="rules", description="The rule set.")

@@ -34,13 +34,13 @@ class Display:
         return [*self.colours] or [f"Seat {seat + 1}" for seat in range(self.game.seats)]
 
     @property
-    def opponents(self) -> list[str]:
+    def opponents(self) -> Sequence[str]:
         """Those that the dashboard offers besides `random`. Each may think for about a second."""
         depths = () if self.game.has_secrets else (1, 2, 3)
         return [*(f"search:depth={depth}" for depth in depths), "mc:rollouts=100"]
 
     @property
-    def default_opponents(self) -> list[str]:
+    def default_opponents(self) -> Sequence[str]:
         """For a person who names none: one for all the other seats, or one for each."""
         return [self.game.benchmark]
 

@@ -36,6 +36,7 @@ class EwnDisplay(Display):
     colours = ("White", "Black")
     legend = "White's stones 1 to 6 are A to F, and Black's a to f."
     commentary = _Commentary
+    default_opponents = ("champion",)
     variants: ClassVar[Mapping[str, str]] = {
         "ewn": "Standard",
         "ewn:variant=black-hole": "Black hole",
@@ -46,10 +47,6 @@ class EwnDisplay(Display):
     def opponents(self) -> list[str]:
         races = (f"race:depth={depth}" for depth in (1, 3, 5))
         return ["champion", "simple", *races, "mc:rollouts=100", "mc:rollouts=1000"]
-
-    @property
-    def default_opponents(self) -> list[str]:
-        return ["champion"]
 
     def board(self, position: Position, viewer: int | None) -> View:
         rows, _, die = position.text().split()

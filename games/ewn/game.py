@@ -9,7 +9,6 @@ from pydantic import Field
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
-from ludogen.games.display.board import Display
 from ludogen.games.ewn.display import EwnDisplay
 from ludogen.games.ewn.features import MAX_ACTIVE, SPARSE_INPUTS, feature_sizes
 from ludogen.games.ewn.rules import (
@@ -41,7 +40,7 @@ class Ewn(Game):
     name: ClassVar[str] = "ewn"
     has_chance: ClassVar[bool] = True
     benchmark: ClassVar[str] = "simple"
-    display_class: ClassVar[type[Display]] = EwnDisplay
+    display_class = EwnDisplay
     state_size: ClassVar[int] = STATE_SIZE
     max_moves: ClassVar[int] = 2 * ALL_DIRECTIONS
     sparse_inputs: ClassVar[int] = SPARSE_INPUTS

@@ -1,14 +1,16 @@
-"""Switch as a person is shown it."""
+"""Switch as a person is shown and told it."""
 
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import ClassVar
 
 from ludogen.games.display.board import Display, FactMaps, View
+from ludogen.games.display.commentary import Commentary, ordinal
+from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
 from ludogen.games.switch import facts, state as layout
-from ludogen.games.switch.cards import CARD_NAMES, EIGHT, RANK_OF, SUIT_LETTERS
-from ludogen.games.switch.commentary import SwitchCommentary
+from ludogen.games.switch.cards import CARD_NAMES, CARDS, EIGHT, JACK, RANK_OF, SUIT_LETTERS
+from ludogen.games.switch.rules import DRAW, END
 
 _FACT_GROUPS = {
     "Cards held": facts.FIRST_CARD,
@@ -21,18 +23,80 @@ _FACT_GROUPS = {
 }
 
 
+class _Commentary(Commentary):
+    def opening(self, position: Position) -> list[str]:
+        top = CARD_NAMES[layout.get(position.state, layout.TOP)]
+        skipped = [self.says(0, "miss~es a turn")] if _mover(position) else []
+        return [f"{top} is turned up.", *skipped]
+
+    def prompt(self, position: Position) -> str:
+        if layout.get(position.state, layout.PHASE) == layout.START:
+            is_threatened = layout.get(position.state, layout.PENALTY)
+            return "Answer the penalty." if is_threatened else "Your move."
+        if END in position.legal():
+            return "Add a card, or end your turn."
+        return "Add an ace, or name a suit." if position.legal()[0] < CARDS else "Name a suit."
+
+    def is_formality(self, position: Position) -> bool:
+        return position.legal() in ([DRAW], [END])
+
+    def is_out(self, position: Position) -> bool:
+        return not layout.held(position.state, self._viewer)
+
+    def of_move(self, before: Position, move: int, after: Position) -> list[str]:
+        seat = _mover(before)
+        lines = [self.says(seat, deed) for deed in self._deeds(before, move, after)]
+        if move < CARDS and RANK_OF[move] == JACK and before.game.seats > 2 and after.legal():
+            lines.append("The direction of play changes.")
+        return lines + [self.says(other, "miss~es a turn") for other in _passed_over(before, after)]
+
+    def _deeds(self, before: Position, move: int, after: Position) -> list[str]:
+        seat, text = _mover(before), before.format_move(move)
+        hand, was = layout.cards_in(after.state, seat), layout.size_of(before.state, seat)
+        is_penalty = layout.get(before.state, layout.PENALTY)
+        if before.turn == CHANCE:
+            drawn = [CARD_NAMES[card] for card in hand[was:]]
+            count = {0: "nothing from the empty pack", 1: "a card"}.get(len(drawn))
+            cards = " ".join(drawn) if seat == self._viewer and drawn else count
+            reason = "pay~ the penalty" if is_penalty else "cannot play,"
+            return [f"{reason} and draw~ {cards or f'{len(drawn)} cards'}"]
+        if move < CARDS:
+            place = layout.get(after.state, layout.PLACE + seat) + 1
+            return [f"play~ {text}" + ("" if hand else f" and go~es out {ordinal(place)}")]
+        if move == END and layout.get(before.state, layout.PHASE) == layout.START:
+            return ["miss~es a turn"]
+        if move == END:
+            return ["end~ the turn"] if seat == self._viewer else []
+        return [] if move == DRAW else [f"name~ {text}"]
+
+
+def _mover(position: Position) -> int:
+    return layout.get(position.state, layout.MOVER)
+
+
+def _passed_over(before: Position, after: Position) -> list[int]:
+    """The seats whose turn went by, for an 8 just played or, under house rules, an earlier one."""
+    seats, state = range(before.game.seats), after.state
+    if not after.legal():
+        return []
+    if before.game.rules.house:
+        debts = (layout.SITS_OUT + seat for seat in seats)
+        paid = [layout.get(before.state, debt) - layout.get(state, debt) for debt in debts]
+        return [seat for seat in seats for _ in range(paid[seat])]
+    top = layout.get(state, layout.TOP)
+    is_new_eight = RANK_OF[top] == EIGHT and top != layout.get(before.state, layout.TOP)
+    return [layout.seat_after(state, _mover(before))] if is_new_eight else []
+
+
 class SwitchDisplay(Display):
-    commentary = SwitchCommentary
+    commentary = _Commentary
     always_ranks = True
+    opponents = ("aggressive", "unaggressive", "champion", "mc:rollouts=100", "mc:rollouts=1000")
     variants: ClassVar[Mapping[str, str]] = {
         f"switch:players={seats},rules={rules}": f"{seats} players, {rules} rules"
         for rules in ("basic", "house")
         for seats in (2, 3, 4)
     }
-
-    @property
-    def opponents(self) -> list[str]:
-        return ["aggressive", "unaggressive", "champion", "mc:rollouts=100", "mc:rollouts=1000"]
 
     @property
     def default_opponents(self) -> list[str]:

@@ -6,7 +6,6 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ludogen.games.core.jit import Array
-from ludogen.games.display.board import Display
 from ludogen.games.interface import MAX_PLIES, Game
 from ludogen.games.switch import notation, state as layout
 from ludogen.games.switch.cards import CARD_NAMES, EIGHT, RANK_OF, SUIT_NAMES, SUIT_OF
@@ -31,7 +30,7 @@ class Switch(Game):
     has_chance: ClassVar[bool] = True
     has_secrets: ClassVar[bool] = True
     benchmark: ClassVar[str] = "aggressive"
-    display_class: ClassVar[type[Display]] = SwitchDisplay
+    display_class = SwitchDisplay
     state_size: ClassVar[int] = layout.STATE_SIZE
     max_moves: ClassVar[int] = MAX_MOVES
     move_slots: ClassVar[int] = MOVE_SLOTS
