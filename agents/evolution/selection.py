@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ludogen.agents.evolution.scoring import Contender, Scoring
-from ludogen.agents.stats.paired import lead_in_errors
+from ludogen.agents.stats.ranking import lead_in_errors
 from ludogen.agents.workers import Workers
 from ludogen.games.core.jit import Array
 

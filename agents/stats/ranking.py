@@ -1,4 +1,4 @@
-"""How far a ranking can be trusted."""
+"""How far a ranking or a lead can be trusted, in whole numbers so that every processor agrees."""
 
 import math
 
@@ -7,11 +7,21 @@ import numpy as np
 from ludogen.games.core.jit import Array
 
 
+def lead_in_errors(differences: Array) -> float:
+    """How many standard errors the mean of the paired differences lies above zero.
+
+    The spread is taken about zero, as it is when the players are equal, so that a few deals that
+    all went one way prove little.
+    """
+    exact = differences.astype(np.int64)
+    squares = int(exact @ exact)
+    return int(exact.sum()) / math.sqrt(squares) if squares else 0.0
+
+
 def stability(points: Array) -> float:
     """Spearman's correlation between the rankings by the even deals and by the odd ones.
 
     `points` is [candidate, deal]. 1 means that both halves agree, and 0 that the ranking is noise.
-    The sums are whole numbers, so every processor gives the same result.
     """
     even, odd = (_centred_ranks(points[:, half::2].sum(axis=1)) for half in range(2))
     spread = int(even @ even) * int(odd @ odd)

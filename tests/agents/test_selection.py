@@ -5,7 +5,7 @@ import pytest
 
 from ludogen.agents.evolution.recipes.learn.averaging import HALL_SIZE, Averages
 from ludogen.agents.evolution.selection import passes_gating, rank_candidates
-from ludogen.agents.stats.paired import lead_in_errors
+from ludogen.agents.stats.ranking import lead_in_errors
 
 
 @dataclass
