@@ -39,9 +39,8 @@ class Experience:
         games, moves, _ = log.moves()
         keys, makers = np.empty((2, len(moves)), np.int64)
         _replay(game.rules, batch, games, moves, np.empty(game.state_size, np.int64), keys, makers)
-        return cls._judged(
-            keys, makers, games, outcomes.places, batch.counters[:, GAME_HASH].copy()
-        )
+        game_hashes = batch.counters[:, GAME_HASH].copy()
+        return cls._judged(keys, makers, games, outcomes.places, game_hashes)
 
     @classmethod
     def of_record(cls, record: Record) -> Self:

@@ -55,10 +55,8 @@ def add_round(connection: sqlite3.Connection, ended: Round) -> None:
     before = _latest(connection, "entries_so_far") or 0
     entries = before + ended.delta.size + len(ended.game_hashes) + _ROUND_ENTRIES
     if entries > max(_SMALL_JOURNAL, base_entries // 2):
-        game_hashes = lowest_hashes(
-            np.concatenate([read_game_hashes(connection), ended.game_hashes])
-        )
-        _put_base(connection, ended.summary, ended.lookup(), game_hashes)
+        game_hashes = np.concatenate([read_game_hashes(connection), ended.game_hashes])
+        _put_base(connection, ended.summary, ended.lookup(), lowest_hashes(game_hashes))
     else:
         start = (ended.summary.rounds, _checksummed(ended.summary), entries)
         blobs = map(little_endian, (*ended.delta, ended.game_hashes))
@@ -117,9 +115,8 @@ def _put_base(
     connection.execute("DELETE FROM brain_rounds")
     row = (_checksummed(summary), little_endian(game_hashes), summary.boards + len(game_hashes))
     connection.execute("INSERT OR REPLACE INTO brain VALUES (1, ?, ?, ?)", row)
-    rows = (
-        (one, *map(little_endian, lookup.within(range(one, one + 1)))) for one in range(BUCKETS)
-    )
+    buckets = (lookup.within(range(one, one + 1)) for one in range(BUCKETS))
+    rows = ((number, *map(little_endian, layer)) for number, layer in enumerate(buckets))
     connection.executemany("INSERT OR REPLACE INTO brain_base VALUES (?, ?, ?)", rows)
 
 

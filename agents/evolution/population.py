@@ -106,14 +106,8 @@ class Generation:
             for one in networks
         )
         genomes = {id + shift: genome for id, genome in self.genomes.items()}
-        return replace(
-            self,
-            number=0,
-            ranking=ranking,
-            genomes=genomes,
-            champion=self.champion + shift,
-            games=0,
-        )
+        champion = self.champion + shift
+        return replace(self, number=0, ranking=ranking, genomes=genomes, champion=champion, games=0)
 
     def digest_after(self, previous: str) -> str:
         """Extend a run's digest by this generation's scores, pedigrees and new genomes."""

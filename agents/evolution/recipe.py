@@ -139,7 +139,7 @@ class Recipe(ABC, Generic[S]):
         return self
 
     def scoring(self, number: int) -> Scoring:
-        """Yet without opponents. Its luck belongs to one generation."""
+        """With no opponents yet. Its luck belongs to one generation."""
         key = key_for(self.settings.seed, "contest", number)
         opening_plies = self.settings.opening_plies or 0
         return Scoring(self.architecture, self.depth, opening_plies, (), key, self.adapter)

@@ -26,11 +26,11 @@ class DeviceError(LudogenError):
 
 def list_devices() -> list[Any]:
     """Every OpenCL device, those that are only the CPU last."""
-    try:
-        platforms = cl.get_platforms()
-    except cl.Error:
-        return []
-    devices = [device for platform in platforms for device in _devices_of(platform)]
+    devices = []
+    with contextlib.suppress(cl.Error):
+        for platform in cl.get_platforms():
+            with contextlib.suppress(cl.Error):
+                devices += platform.get_devices()
     return sorted(devices, key=lambda device: bool(device.type & cl.device_type.CPU))
 
 
@@ -39,9 +39,8 @@ def open_device(device: Any) -> OpenClEvaluator:
     with reporting_failure(device.name):
         evaluator = OpenClEvaluator(device)
         for sample in samples():
-            check_agreement(
-                device.name, evaluator.evaluate(*sample), CpuEvaluator().evaluate(*sample)
-            )
+            on_cpu = CpuEvaluator().evaluate(*sample)
+            check_agreement(device.name, evaluator.evaluate(*sample), on_cpu)
     return evaluator
 
 
@@ -67,10 +66,3 @@ def open_best_device() -> OpenClEvaluator:
         except DeviceError as error:
             problems.append(str(error))
     raise DeviceError("; ".join(problems) or NO_OPENCL)
-
-
-def _devices_of(platform: Any) -> list[Any]:
-    try:
-        return platform.get_devices()
-    except cl.Error:
-        return []

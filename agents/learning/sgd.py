@@ -41,9 +41,8 @@ def _train(
     for position in order:
         error = targets[position] - _forward(weights, features[position], hidden)
         step = (error * rate + (1 << _RATE_BITS - 1)) >> _RATE_BITS
-        _backward(
-            weights, features[position], hidden, max(-_LARGEST_STEP, min(step, _LARGEST_STEP))
-        )
+        step = max(-_LARGEST_STEP, min(step, _LARGEST_STEP))
+        _backward(weights, features[position], hidden, step)
 
 
 @inline

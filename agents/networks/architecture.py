@@ -25,6 +25,10 @@ class Sample(NamedTuple):
     networks: Array
     features: Array
 
+    @classmethod
+    def of(cls, bank: Bank, features: Array) -> Self:
+        return cls(bank, np.arange(len(features)) * len(bank) // len(features), features)
+
 
 @dataclass(frozen=True)
 class Architecture(ABC):
@@ -73,10 +77,6 @@ class Architecture(ABC):
     def misfit(self) -> InputError:
         advice = "Check the game's options."
         return InputError(f"its inputs or outputs do not fit {self.game.spec}. {advice}")
-
-
-def random_sample(bank: Bank, features: Array) -> Sample:
-    return Sample(bank, np.arange(len(features)) * len(bank) // len(features), features)
 
 
 def uniform(bound: int, *shape: int) -> Array:

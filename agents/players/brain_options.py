@@ -74,8 +74,7 @@ def _lookup(loader: Loader, path: str, of_champion: bool) -> Lookup:
     check_suits_brain(loader.game)
     source = f"of {path}" if of_champion else path
     read = partial(read_where_it_is, read_content, path, of_champion)
-    brain = from_bytes(
-        loader.read_large(f"brain {'of' if of_champion else 'at'} {path}", read), source
-    )
+    content = loader.read_large(f"brain {'of' if of_champion else 'at'} {path}", read)
+    brain = from_bytes(content, source)
     brain.summary.check_is_for(loader.game, source)
     return Lookup([brain.boards])

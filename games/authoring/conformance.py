@@ -64,7 +64,7 @@ class _Survey:
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._guarded_rules = GuardedRules(game)
+        self._guarded = GuardedRules(game)
         self._problems: dict[object, tuple[str, str]] = {}
         self._where: tuple[Array, Array | None, int] | None = None
         self._starts: set[bytes] = set()
@@ -82,7 +82,7 @@ class _Survey:
         return [place + problem for place, problem in self._problems.values()]
 
     def _play(self, key: int) -> None:
-        guarded, lookback = self._guarded_rules, self._game.lookback
+        guarded, lookback = self._guarded, self._game.lookback
         self._where = None
         state = guarded.start(key)
         self._starts.add(state.tobytes())
@@ -109,7 +109,7 @@ class _Survey:
 
     def _after(self, state: Array, move: int) -> Array:
         try:
-            return self._guarded_rules.change(interface.play, state, move)
+            return self._guarded.change(interface.play, state, move)
         except Violation as violation:
             raise Violation(
                 f"{violation} The move is {self._game.format_move(state, move)}."
@@ -146,11 +146,9 @@ class _Survey:
                     check(visit)
 
     def _check_hash(self, visit: Visit) -> None:
-        own = self._guarded_rules.ask(interface.state_hash, visit.state)
+        own = self._guarded.ask(interface.state_hash, visit.state)
         # Without the past, so that a repetition rule cannot tell equal positions apart.
-        legal = self._guarded_rules.legal(
-            visit.state, np.array([own][: self._game.lookback], np.int64)
-        )
+        legal = self._guarded.legal(visit.state, np.array([own][: self._game.lookback], np.int64))
         if not legal:
             return
         self._states.add(visit.state.tobytes())

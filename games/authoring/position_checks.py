@@ -57,9 +57,8 @@ def check_ending(visit: Visit) -> None:
 
 def check_lookback(visit: Visit) -> None:
     def verdict(history: Array) -> object:
-        return visit.guarded.legal(visit.state, history) or [
-            visit.guarded.places(visit.state, history)
-        ]
+        legal = visit.guarded.legal(visit.state, history)
+        return legal or [visit.guarded.places(visit.state, history)]
 
     if verdict(visit.history) != verdict(visit.full_history):
         raise Violation(

@@ -13,7 +13,7 @@ import numba
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from ludogen.games.core import jit_plugins as jit_plugins
+from ludogen.games.core import jit_plugins
 from ludogen.games.core.jit_cache import KernelCache, is_ours
 
 Array = NDArray[Any]

@@ -12,8 +12,6 @@ from ludogen.games.position import Position
 from ludogen.games.records.pdn_syntax import Entry, entries
 from ludogen.games.records.record import Forfeit, Record
 
-__all__ = ["format_pdn", "read_pdn"]
-
 _ENGLISH = "21"
 _OTHER_GAME_TYPES = {
     "0": "chess",

@@ -107,12 +107,8 @@ class Launcher(EwnAccelerator):
         rows = device.upload(games, is_written=True)
         notes = device.room(packed.is_noted * len(games) * _LONGEST_GAME * NOTE.itemsize)
         totals = np.zeros((packed.has_rollouts * len(games), Ewn.max_moves), np.int32)
-        written = [
-            rows,
-            device.room(_CELL_BYTES * cells * items),
-            notes,
-            device.upload(totals, True),
-        ]
+        scratch = device.room(_CELL_BYTES * cells * items)
+        written = [rows, scratch, notes, device.upload(totals, is_written=True)]
         is_first = True
         while is_first or (games["winner"] == NOBODY).any():
             steps = self.budget.steps(_step_cost(packed), items)

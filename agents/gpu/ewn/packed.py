@@ -70,12 +70,8 @@ class PackedGames:
         batches = [self, *others]
         contestants = np.concatenate([packed.contestants for packed in batches])
         games = np.concatenate([packed.games for packed in batches])
-        genomes, players, sizes = np.transpose(
-            [
-                (len(packed.genomes), len(packed.contestants), len(packed.games))
-                for packed in batches
-            ]
-        )
+        lengths = [(len(one.genomes), len(one.contestants), len(one.games)) for one in batches]
+        genomes, players, sizes = np.transpose(lengths)
         contestants["start"] += np.repeat(np.cumsum(genomes) - genomes, players)
         for seat in ("white", "black"):
             games[seat] += np.repeat(np.cumsum(players) - players, sizes)

@@ -104,9 +104,8 @@ def _describe(player: Any, member: int) -> tuple[dict[str, int], Array]:
         "neurons": neurons,
         "feature_sets": len(architecture.layout),
     }
-    return fields, np.concatenate(
-        [architecture.layout, bank.code[first:last]], None, dtype=np.int16
-    )
+    parts = [architecture.layout, bank.code[first:last]]
+    return fields, np.concatenate(parts, None, dtype=np.int16)
 
 
 def _games_of(batch: batches.Batch, seated: Array) -> Array:

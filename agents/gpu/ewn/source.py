@@ -39,7 +39,7 @@ def rules_record(rules: ewn.EwnRules) -> Array:
 def whole_games_source(group_size: int) -> str:
     constants = _named(_CONSTANTS) | {kind.name: kind.value for kind in Kind}
     constants |= {"GROUP_SIZE": group_size, "MAX_MOVES": Ewn.max_moves, "WHOLE": WHOLE}
-    constants |= {"TREE_LANES": TREE_LANES}
+    constants["TREE_LANES"] = TREE_LANES
     rules = rules_record(Ewn().rules).dtype
     records = {"Rules": rules, "Game": GAME, "Contestant": CONTESTANT, "Note": NOTE}
     networks = (kind.opencl_files[0] for kind in (TreeArchitecture, SparseArchitecture))

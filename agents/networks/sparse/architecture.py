@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.networks.architecture import Architecture, Sample, random_sample, uniform
+from ludogen.agents.networks.architecture import Architecture, Sample, uniform
 from ludogen.agents.networks.evaluator import Bank, DeviceCall, network_value
 from ludogen.agents.networks.lanes import aligned
 from ludogen.agents.networks.sparse import reference
@@ -85,7 +85,7 @@ class SparseArchitecture(Architecture):
     def sample(cls) -> Sample:
         active = abs(uniform(_SAMPLE_ROWS - EXTRA_ROWS - 1, 256, 1 + _SAMPLE_ACTIVE))
         active[:, 0] %= 1 + _SAMPLE_ACTIVE
-        return random_sample(SparseBank(uniform(2000, 4, _SAMPLE_ROWS, 64), len(active[0])), active)
+        return Sample.of(SparseBank(uniform(2000, 4, _SAMPLE_ROWS, 64), len(active[0])), active)
 
     @classmethod
     def expected(cls, sample: Sample) -> list[list[int]]:

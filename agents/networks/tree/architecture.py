@@ -8,13 +8,7 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
-from ludogen.agents.networks.architecture import (
-    Architecture,
-    Output,
-    Sample,
-    random_sample,
-    uniform,
-)
+from ludogen.agents.networks.architecture import Architecture, Output, Sample, uniform
 from ludogen.agents.networks.tree import reference
 from ludogen.agents.networks.tree.bank import TreeBank, compile_genomes
 from ludogen.agents.networks.tree.genome import Shape, check_genome
@@ -81,7 +75,7 @@ class TreeArchitecture(Architecture):
     @classmethod
     def sample(cls) -> Sample:
         features = uniform(FULL_SCALE, 256, _SAMPLE_SHAPE.neurons[0])
-        return random_sample(compile_genomes(_sample_genomes()), features)
+        return Sample.of(compile_genomes(_sample_genomes()), features)
 
     @classmethod
     def expected(cls, sample: Sample) -> list[list[int]]:
@@ -122,6 +116,5 @@ def _write_rows(rules: Any, layout: Array, states: Array, seats: Array, features
     for part in range(len(layout)):
         number, start, size = layout[part, 0], layout[part, 1], layout[part, 2] - layout[part, 1]
         for row in range(len(states)):
-            write_features(
-                rules, states[row], seats[row], number, head(features[row, start:], size)
-            )
+            out = head(features[row, start:], size)
+            write_features(rules, states[row], seats[row], number, out)

@@ -9,10 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ludogen.agents.networks.evaluator import Bank, DeviceCall
-from ludogen.agents.networks.tree import simd
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.program import STACK_CELLS, compile_genome
-from ludogen.agents.networks.tree.simd import cells_for
+from ludogen.agents.networks.tree.simd import cells_for, evaluate_trees
 from ludogen.games.core.jit import Array
 
 
@@ -43,7 +42,7 @@ class TreeBank(Bank):
 
     def evaluate(self, networks: Array, features: Array) -> Array:
         outputs, cells = np.empty((len(networks), self.outputs), np.int16), cells_for(self.cells)
-        simd.evaluate_trees(self.code, self.programs, networks, features, cells, outputs)
+        evaluate_trees(self.code, self.programs, networks, features, cells, outputs)
         return outputs
 
     def device_call(self) -> DeviceCall:

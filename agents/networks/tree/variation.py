@@ -98,9 +98,8 @@ def mutate(genome: Array, stream: Stream, variation: Variation) -> Array:
     rows, columns = stream.integers(len(links), count), np.array(list(odds))[kinds]
 
     layers = shape.link_layers[rows]
-    nudged = (links[rows, columns] + stream.bell(variation.step, count)).clip(
-        -FULL_SCALE, FULL_SCALE
-    )
+    steps = stream.bell(variation.step, count)
+    nudged = (links[rows, columns] + steps).clip(-FULL_SCALE, FULL_SCALE)
     ends = stream.integers(sizes[layers + (columns == TARGET)], count)
     unary = _any_of(variation.unary_codes, count, stream)
     binary = _any_of(variation.binary_codes, count, stream)

@@ -1,6 +1,6 @@
 """The settings of a run with a user's own strategy."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, JsonValue
 
@@ -33,9 +33,8 @@ class Network(Options):
     depth: Depth = Field(1, description="Moves to look ahead.")
 
     def architecture(self, game: Game) -> Architecture:
-        return (
-            SparseArchitecture(game) if self.kind == "sparse" else self._tree().architecture(game)
-        )
+        is_sparse = self.kind == "sparse"
+        return SparseArchitecture(game) if is_sparse else self._tree().architecture(game)
 
     def tree_shape(self, game: Game) -> Shape:
         tree = self._tree()
@@ -72,11 +71,9 @@ class AskTellSettings(Settings):
     evaluation: Evaluation = Evaluation()
 
     def resolved(self, game: Game) -> Self:
-        changes: dict[str, Any] = {
-            "network": self.network.resolved(game),
-            "evaluation": self.evaluation.filled(opponents=(game.benchmark,)),
-        }
-        return super().resolved(game).but(**changes)
+        network = self.network.resolved(game)
+        evaluation = self.evaluation.filled(opponents=(game.benchmark,))
+        return super().resolved(game).but(network=network, evaluation=evaluation)
 
     def player_specs(self) -> list[str]:
         return [*(self.evaluation.opponents or ()), *super().player_specs()]

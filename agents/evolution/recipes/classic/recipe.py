@@ -67,9 +67,8 @@ class Classic(Recipe[ClassicSettings]):
     def _fresh(self, id: int, number: int) -> tuple[Individual, Array]:
         shapes, stream = self.settings.network.shapes, Stream(self.settings.seed, "birth", id)
         shape = shapes[id % len(shapes)].shape(self.architecture)
-        return Individual.founding(id, number), random_genome(
-            shape, stream, self.settings.variation
-        )
+        genome = random_genome(shape, stream, self.settings.variation)
+        return Individual.founding(id, number), genome
 
     def _offspring(
         self, survivors: _Networks, number: int, ids: Iterator[int], total: int, crossed: int
@@ -109,9 +108,8 @@ class Classic(Recipe[ClassicSettings]):
 
     def _rank(self, everyone: list[Individual], totals: Array, most: int) -> tuple[Standing, ...]:
         """A tie goes to the younger, so that a population can drift across a plateau."""
-        ranked = sorted(
-            zip(totals.tolist(), everyone, strict=True), key=lambda p: (-p[0], -p[1].id)
-        )
+        scored = zip(totals.tolist(), everyone, strict=True)
+        ranked = sorted(scored, key=lambda pair: (-pair[0], -pair[1].id))
         networks = [individual for _, individual in ranked if not individual.player]
         kept = set(networks[: self.settings.population.survivors])
         return tuple(Standing(one, points, most, one in kept) for points, one in ranked)

@@ -14,7 +14,7 @@ _PARTS = 1000
 @dataclass(frozen=True)
 class Averages:
     generations: int
-    """Lived so far, those of a run that this one was forked from included."""
+    """Completed so far, those of a run that this one was forked from included."""
 
     cross: Array
     """The mean of the last generation's kept learners."""

@@ -107,9 +107,8 @@ class Learn(Recipe[LearnSettings]):
                 learner, genes = parent.child(id, number, "learned"), parent.genes
             else:
                 learner, genes = Individual.founding(id, number), NEUTRAL_GENES
-            learners.append(
-                replace(learner, genes=mutate_genes(genes, population.mutation, stream))
-            )
+            mutated = mutate_genes(genes, population.mutation, stream)
+            learners.append(replace(learner, genes=mutated))
         return learners
 
     def _train(self, learners: Sequence[Individual], underway: _Underway) -> None:
@@ -123,9 +122,8 @@ class Learn(Recipe[LearnSettings]):
 
         parts = underway.workers.map(Work("learner", range(len(trainings)), some_trainings))
         ended = [trained for part in parts for trained in part]
-        underway.genomes |= {
-            one.id: trained.genome for one, trained in zip(learners, ended, strict=True)
-        }
+        for learner, trained in zip(learners, ended, strict=True):
+            underway.genomes[learner.id] = trained.genome
         underway.games = sum(trained.games for trained in ended)
         moves = sum(trained.moves for trained in ended)
         underway.moves_per_deal = max(1, self.game.seats * moves // underway.games)
@@ -204,9 +202,8 @@ class Learn(Recipe[LearnSettings]):
             for one, own in zip(everyone, points, strict=True)
         ]
         shared = np.stack([own[: min(map(len, points))] for own in points])
-        by_opponent = shared.reshape(
-            len(points), underway.deals_in(self.settings.selection.moves), -1
-        )
+        deals = underway.deals_in(self.settings.selection.moves)
+        by_opponent = shared.reshape(len(points), deals, -1)
         fixed = by_opponent[:, :, : len(self.settings.selection.opponents or ())]
         return Generation(
             underway.number,
