@@ -10,18 +10,8 @@ from ludogen.agents.arena.policy import pick
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.games.core.bits import lowest_bit
 from ludogen.games.core.jit import Array, inline
-from ludogen.games.ewn.rules import (
-    DIAGONAL,
-    DISTANCE,
-    GOAL,
-    HOME,
-    MOVER,
-    EwnRules,
-    cell_of,
-    standing_on,
-    stones_left,
-    target_of,
-)
+from ludogen.games.ewn import rules as ewn
+from ludogen.games.ewn.rules import DISTANCE, EwnRules, standing_on, stones_left
 
 
 class SimplePolicy(NamedTuple):
@@ -35,7 +25,7 @@ class SimplePolicy(NamedTuple):
 
 @pick.register(SimplePolicy)
 def _pick(policy: SimplePolicy, rules: EwnRules, state: Array, legal: Array, key: int) -> int:
-    own, enemy = state[state[MOVER]], state[1 - state[MOVER]]
+    own, enemy = state[state[ewn.MOVER]], state[1 - state[ewn.MOVER]]
     best = 0
     for index in range(len(legal)):
         # Below the merit come random bits that break ties, and below those the move itself.
@@ -49,14 +39,14 @@ def _pick(policy: SimplePolicy, rules: EwnRules, state: Array, legal: Array, key
 @inline
 def _merit(policy: SimplePolicy, own: int, enemy: int, move: int) -> int:
     """The rules as the bits of one number, so that an earlier rule outweighs all later ones."""
-    target = target_of(own, move)
-    captures, victim = standing_on(enemy, HOME - target) != 0, standing_on(own, target)
-    wins = (target == GOAL) | (captures & (stones_left(enemy) == 1))
-    defends = captures & (DISTANCE[HOME - target] <= policy.danger)
+    target = ewn.target_of(own, move)
+    captures, victim = standing_on(enemy, ewn.HOME - target) != 0, standing_on(own, target)
+    wins = (target == ewn.GOAL) | (captures & (stones_left(enemy) == 1))
+    defends = captures & (DISTANCE[ewn.HOME - target] <= policy.danger)
     eats = (policy.edible >> (lowest_bit(victim) >> 3) & 1) * (stones_left(own) > policy.keep)
-    progress = 4 - DISTANCE[cell_of(own, move >> 3)]
+    progress = 4 - DISTANCE[ewn.cell_of(own, move >> 3)]
     merit = (wins & policy.win) * 64 + defends * 32 + eats * 16
-    return merit + progress * policy.advance * 2 + (policy.diagonal & (move & 7 == DIAGONAL))
+    return merit + progress * policy.advance * 2 + (policy.diagonal & (move & 7 == ewn.DIAGONAL))
 
 
 def _zero_if_off(value: Any) -> Any:

@@ -6,16 +6,8 @@ Each side's squares are counted from its own back row, so one network plays eith
 import numpy as np
 
 from ludogen.games import interface
-from ludogen.games.checkers.board import (
-    BIT_OF,
-    BITS,
-    CROWN_ROWS,
-    SEEN,
-    SQUARE_AT,
-    SQUARES,
-    mask_of,
-    row_and_column,
-)
+from ludogen.games.checkers import board
+from ludogen.games.checkers.board import CROWN_ROWS, SEEN, SQUARES, mask_of
 from ludogen.games.checkers.rules import (
     KINGS,
     MAX_PIECES,
@@ -53,16 +45,18 @@ MAX_ACTIVE = 2 * (3 * MAX_PIECES + 4) + 4
 
 
 def _within(distance: int, centre: int) -> int:
-    places = np.array([row_and_column(square) for square in BIT_OF])
+    places = np.array([board.row_and_column(square) for square in board.BIT_OF])
     near = np.abs(places - places[centre - 1]).max(axis=1) <= distance
     return mask_of(*(np.flatnonzero(near) + 1).tolist())
 
 
 # [bit, distance]: the squares that a king there could reach in so many steps.
-_NEAR = np.array([[_within(steps, square) for steps in range(8)] for square in SQUARE_AT])
+_NEAR = np.array([[_within(steps, square) for steps in range(8)] for square in board.SQUARE_AT])
 # [side, the four bits of its back row]: the same, as that side sees them.
 _BACK_ROW = np.array([range(16), [int(f"{row:04b}"[::-1], 2) for row in range(16)]], np.int8)
-_EVEN_ROWS = mask_of(*(square for square in BIT_OF if row_and_column(square)[0] % 2 == 0))
+_EVEN_ROWS = mask_of(
+    *(square for square in board.BIT_OF if board.row_and_column(square)[0] % 2 == 0)
+)
 
 
 @inline
@@ -97,7 +91,7 @@ def _add_side(state: Array, colour: int, first: int, out: Array, count: int) -> 
     count = _add_squares(men, colour, first + FIRST_MAN, out, count)
     count = _add_squares(kings, colour, first + FIRST_KING, out, count)
     count = _add_squares(victims(other), colour, first + FIRST_ATTACKED, out, count)
-    guards = (men & CROWN_ROWS[1 - colour]) >> (BITS - 4) * colour
+    guards = (men & CROWN_ROWS[1 - colour]) >> (board.BITS - 4) * colour
     out[count] = first + _MAN_COUNT + count_bits(men)
     out[count + 1] = first + _KING_COUNT + count_bits(kings)
     out[count + 2] = first + _SAFE_STEPS + min(safe_steps(own, other), _MOST_STEPS)

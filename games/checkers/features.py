@@ -1,15 +1,8 @@
 """Checkers as a tree network sees it: its own side first, with the board turned its way."""
 
 from ludogen.games import interface
-from ludogen.games.checkers.board import (
-    CROWN_ROWS,
-    SEEN,
-    SQUARES,
-    branch_of,
-    first_direction,
-    mask_of,
-    origin_of,
-)
+from ludogen.games.checkers import board
+from ludogen.games.checkers.board import CROWN_ROWS, SEEN, SQUARES, mask_of
 from ludogen.games.checkers.rules import (
     KINGS,
     MAX_MOVES,
@@ -90,7 +83,7 @@ def _estimate(rules: CheckersRules, state: Array, seat: int) -> int:
 @interface.move_slot.register(CheckersRules)
 def _move_slot(rules: CheckersRules, state: Array, move: int) -> int:
     """The square left and the first direction. Captures that branch off later have spare slots."""
-    if branch_of(move):
-        return _FIRST_STEPS + branch_of(move) - 1
+    if board.branch_of(move):
+        return _FIRST_STEPS + board.branch_of(move) - 1
     mover = state[MOVER]
-    return 4 * SEEN[mover, origin_of(move)] + (first_direction(move) ^ 3 * mover)
+    return 4 * SEEN[mover, board.origin_of(move)] + (board.first_direction(move) ^ 3 * mover)

@@ -6,17 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ludogen.games.checkers import facts, features, notation
+from ludogen.games.checkers import facts, features, notation, rules
 from ludogen.games.checkers.board import BIT_OF, BLACK, WHITE, row_and_column
 from ludogen.games.checkers.display import CheckersDisplay
-from ludogen.games.checkers.rules import (
-    KINGS,
-    MAX_MOVES,
-    QUIET,
-    QUIET_LIMIT,
-    STATE_SIZE,
-    CheckersRules,
-)
+from ludogen.games.checkers.rules import KINGS, CheckersRules
 from ludogen.games.core.jit import Array
 from ludogen.games.interface import Game, list_moves
 
@@ -27,9 +20,9 @@ class Checkers(Game):
     name: ClassVar[str] = "checkers"
     benchmark: ClassVar[str] = "level:n=4"
     display_class = CheckersDisplay
-    state_size: ClassVar[int] = STATE_SIZE
-    max_moves: ClassVar[int] = MAX_MOVES
-    lookback: ClassVar[int] = QUIET_LIMIT
+    state_size: ClassVar[int] = rules.STATE_SIZE
+    max_moves: ClassVar[int] = rules.MAX_MOVES
+    lookback: ClassVar[int] = rules.QUIET_LIMIT
     feature_sets: ClassVar[Mapping[str, int]] = features.FEATURE_SIZES
     move_slots: ClassVar[int] = features.MOVE_SLOTS
     sparse_inputs: ClassVar[int] = facts.SPARSE_INPUTS
@@ -45,7 +38,7 @@ class Checkers(Game):
         return notation.parse_fen(text)
 
     def format_move(self, state: Array, move: int) -> str:
-        moves, no_history = np.empty(MAX_MOVES, np.int64), np.empty(0, np.int64)
+        moves, no_history = np.empty(rules.MAX_MOVES, np.int64), np.empty(0, np.int64)
         count = list_moves(self.rules, state, no_history, moves)
         return notation.format_move(int(move), moves[:count].tolist())
 
@@ -53,8 +46,8 @@ class Checkers(Game):
         return notation.parse_move(text, legal)
 
     def restore_counters(self, state: Array, earlier: Sequence[Array]) -> None:
-        now, latest = _progress(state), reversed(earlier[-QUIET_LIMIT:])
-        state[QUIET] = len(list(takewhile(now.__eq__, map(_progress, latest))))
+        now, latest = _progress(state), reversed(earlier[-rules.QUIET_LIMIT :])
+        state[rules.QUIET] = len(list(takewhile(now.__eq__, map(_progress, latest))))
 
     def draw_board(self, state: Array, seat: int | None) -> str:
         """The pieces, with kings in capitals, beside the squares' numbers."""

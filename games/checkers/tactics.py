@@ -2,16 +2,9 @@
 
 import numpy as np
 
+from ludogen.games.checkers import rules
 from ludogen.games.checkers.board import captured_by, standing_at, with_jump
-from ludogen.games.checkers.rules import (
-    KINGS,
-    MOVER,
-    Side,
-    after_move,
-    jumpers,
-    next_jumps,
-    side_of,
-)
+from ludogen.games.checkers.rules import KINGS, MOVER, Side, jumpers, next_jumps, side_of
 from ludogen.games.core.bits import count_bits, lowest_bit
 from ludogen.games.core.jit import Array, inline, kernel
 
@@ -49,7 +42,7 @@ def settled_leads(state: Array, seat: int) -> tuple[int, int]:
     own, enemy = state[mover], state[1 - mover]
     side = side_of(own, enemy, kings, mover)
     while jumpers(side):
-        enemy, own, kings = after_move(own, enemy, kings, mover, _long_capture(side, mover))
+        enemy, own, kings = rules.after_move(own, enemy, kings, mover, _long_capture(side, mover))
         mover = 1 - mover
         side = side_of(own, enemy, kings, mover)
     sign = 1 if mover == seat else -1

@@ -11,20 +11,11 @@ from pydantic import Field, model_validator
 import ludogen.games.crusher.rules  # noqa: F401  (registers the rules)
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
+from ludogen.games.crusher import state as layout
 from ludogen.games.crusher.board import MAX_SIZE, MIN_SIZE, ROOM, WAYS, count_slots, row_lengths
 from ludogen.games.crusher.display import CrusherDisplay
 from ludogen.games.crusher.features import count_facts, feature_sizes, most_facts
-from ludogen.games.crusher.state import (
-    FILTER,
-    HASH,
-    MOVER,
-    PLIES,
-    QUIET_PLIES,
-    CrusherRules,
-    count_pieces,
-    note_board,
-    toggle,
-)
+from ludogen.games.crusher.state import CrusherRules, count_pieces, note_board, toggle
 from ludogen.games.interface import MAX_PLIES, Game
 
 _DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
@@ -65,7 +56,7 @@ class Crusher(Game):
 
     @property
     def state_size(self) -> int:
-        return FILTER + self.rules.filter_words
+        return layout.FILTER + self.rules.filter_words
 
     @property
     def max_moves(self) -> int:
@@ -92,7 +83,7 @@ class Crusher(Game):
         return count_slots(self.size)
 
     def format_position(self, state: Array, seat: int | None) -> str:
-        return f"{self._cells(state)} {'wb'[state[MOVER]]}"
+        return f"{self._cells(state)} {'wb'[state[layout.MOVER]]}"
 
     def parse_position(self, text: str) -> Array:
         *rows, mover = text.upper().replace("/", " ").split() or [""]
@@ -104,17 +95,17 @@ class Crusher(Game):
         for cell, letter in enumerate(cells):
             if letter != "-":
                 toggle(state, "WB".index(letter), cell)
-        state[MOVER] = "WB".index(mover)
-        note_board(self.rules, state, state[HASH])
+        state[layout.MOVER] = "WB".index(mover)
+        note_board(self.rules, state, state[layout.HASH])
         return state
 
     def restore_counters(self, state: Array, earlier: Sequence[Array]) -> None:
-        state[PLIES], state[QUIET_PLIES] = len(earlier), 0
+        state[layout.PLIES], state[layout.QUIET_PLIES] = len(earlier), 0
         for before in reversed(earlier):
             if any(count_pieces(before, side) != count_pieces(state, side) for side in range(2)):
                 break
-            state[QUIET_PLIES] += 1
-            note_board(self.rules, state, before[HASH])
+            state[layout.QUIET_PLIES] += 1
+            note_board(self.rules, state, before[layout.HASH])
 
     def format_move(self, state: Array, move: int) -> str:
         return f"{move // ROOM + 1}-{move % ROOM + 1}"

@@ -13,27 +13,17 @@ than `size` are left. A game that nobody has lost after `max_plies` moves is dra
 
 from ludogen.games import interface
 from ludogen.games.core.jit import Array, inline
+from ludogen.games.crusher import state as layout
 from ludogen.games.crusher.board import ROOM
 from ludogen.games.crusher.moves import can_move, can_move_by_history, generate
-from ludogen.games.crusher.state import (
-    FILTER,
-    HASH,
-    MOVER,
-    PLIES,
-    QUIET_PLIES,
-    CrusherRules,
-    count_pieces,
-    holds,
-    note_board,
-    toggle,
-)
+from ludogen.games.crusher.state import CrusherRules, count_pieces, note_board, toggle
 
 
 @inline
 def _counted_out(rules: CrusherRules, state: Array) -> bool:
     """Whether the number of pieces or of plies has ended the game."""
     fewest = min(count_pieces(state, 0), count_pieces(state, 1))
-    return (fewest < rules.fewest) | (state[PLIES] >= rules.max_plies)
+    return (fewest < rules.fewest) | (state[layout.PLIES] >= rules.max_plies)
 
 
 @interface.setup.register(CrusherRules)
@@ -44,12 +34,12 @@ def _setup(rules: CrusherRules, state: Array, key: int) -> None:
             toggle(state, 0, cell)
             toggle(state, 1, rules.cells - 1 - cell)
         row_start += rules.size + row
-    note_board(rules, state, state[HASH])
+    note_board(rules, state, state[layout.HASH])
 
 
 @interface.turn.register(CrusherRules)
 def _turn(rules: CrusherRules, state: Array) -> int:
-    return state[MOVER] & 1
+    return state[layout.MOVER] & 1
 
 
 @interface.is_over.register(CrusherRules)
@@ -64,26 +54,26 @@ def _list_moves(rules: CrusherRules, state: Array, history: Array, moves: Array)
 
 @interface.play.register(CrusherRules)
 def _play(rules: CrusherRules, state: Array, move: int) -> None:
-    side, origin, target = state[MOVER], move >> 7, move & (ROOM - 1)
-    state[QUIET_PLIES] += 1
-    if holds(state, 1 - side, target):
+    side, origin, target = state[layout.MOVER], move >> 7, move & (ROOM - 1)
+    state[layout.QUIET_PLIES] += 1
+    if layout.holds(state, 1 - side, target):
         toggle(state, 1 - side, target)
-        state[QUIET_PLIES] = 0
-        state[FILTER:] = 0
+        state[layout.QUIET_PLIES] = 0
+        state[layout.FILTER :] = 0
     toggle(state, side, origin)
     toggle(state, side, target)
-    note_board(rules, state, state[HASH])
-    state[MOVER] = 1 - side
-    state[PLIES] += 1
+    note_board(rules, state, state[layout.HASH])
+    state[layout.MOVER] = 1 - side
+    state[layout.PLIES] += 1
 
 
 @interface.place.register(CrusherRules)
 def _place(rules: CrusherRules, state: Array, history: Array, seat: int) -> int:
     if min(count_pieces(state, 0), count_pieces(state, 1)) < rules.fewest:
         return int(count_pieces(state, seat) < rules.fewest)
-    return int(seat == state[MOVER] and not can_move_by_history(rules, state, history))
+    return int(seat == state[layout.MOVER] and not can_move_by_history(rules, state, history))
 
 
 @interface.state_hash.register(CrusherRules)
 def _state_hash(rules: CrusherRules, state: Array) -> int:
-    return state[HASH]
+    return state[layout.HASH]

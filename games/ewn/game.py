@@ -9,24 +9,10 @@ from pydantic import Field
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
+from ludogen.games.ewn import rules
 from ludogen.games.ewn.display import EwnDisplay
 from ludogen.games.ewn.features import MAX_ACTIVE, SPARSE_INPUTS, feature_sizes
-from ludogen.games.ewn.rules import (
-    ALL_DIRECTIONS,
-    CENTRE,
-    DIE,
-    FORWARD_DIRECTIONS,
-    GOAL,
-    GONE,
-    HOME,
-    MOVER,
-    NOBODY,
-    STATE_SIZE,
-    STEP,
-    STONES,
-    EwnRules,
-    pack,
-)
+from ludogen.games.ewn.rules import DIE, GONE, MOVER, STONES, EwnRules
 from ludogen.games.interface import Game
 
 _LETTERS = ("ABCDEF", "abcdef")
@@ -41,8 +27,8 @@ class Ewn(Game):
     has_chance: ClassVar[bool] = True
     benchmark: ClassVar[str] = "simple"
     display_class = EwnDisplay
-    state_size: ClassVar[int] = STATE_SIZE
-    max_moves: ClassVar[int] = 2 * ALL_DIRECTIONS
+    state_size: ClassVar[int] = rules.STATE_SIZE
+    max_moves: ClassVar[int] = 2 * rules.ALL_DIRECTIONS
     sparse_inputs: ClassVar[int] = SPARSE_INPUTS
     max_active: ClassVar[int] = MAX_ACTIVE
 
@@ -55,7 +41,9 @@ class Ewn(Game):
 
     @property
     def move_slots(self) -> int:
-        return STONES * (ALL_DIRECTIONS if self.rules.backward_capture else FORWARD_DIRECTIONS)
+        return STONES * (
+            rules.ALL_DIRECTIONS if self.rules.backward_capture else rules.FORWARD_DIRECTIONS
+        )
 
     @property
     def feature_sets(self) -> Mapping[str, int]:
@@ -73,21 +61,23 @@ class Ewn(Game):
             raise InputError("the mover should be w or b.")
         if die not in list("-123456"):
             raise InputError("the die should be 1 to 6, or - before the roll.")
-        if self.rules.black_hole and board[CENTRE] != ".":
+        if self.rules.black_hole and board[rules.CENTRE] != ".":
             raise InputError("no stone can stand in the black hole.")
         sides = [
             [_as_seen_by(side, board.index(name)) if name in board else GONE for name in letters]
             for side, letters in enumerate(_LETTERS)
         ]
         face = 0 if die == "-" else int(die)
-        return np.array([*map(pack, sides), "wb".index(mover), face, _winner(sides)], np.int64)
+        return np.array(
+            [*map(rules.pack, sides), "wb".index(mover), face, _winner(sides)], np.int64
+        )
 
     def format_move(self, state: Array, move: int) -> str:
         if state[DIE] == 0:
             return str(move)
         mover = int(state[MOVER])
         origin = _cells(state, mover)[move >> 3]
-        cells = (_as_seen_by(mover, cell) for cell in (origin, int(STEP[origin, move & 7])))
+        cells = (_as_seen_by(mover, cell) for cell in (origin, int(rules.STEP[origin, move & 7])))
         return "-".join(f"{'abcde'[cell % 5]}{5 - cell // 5}" for cell in cells)
 
     def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
@@ -101,7 +91,7 @@ class Ewn(Game):
 
 def _as_seen_by(side: int, cell: int) -> int:
     """Convert between a side's numbering of the cells and the board's, which is White's."""
-    return HOME - cell if side else cell
+    return rules.HOME - cell if side else cell
 
 
 def _cells(state: Array, side: int) -> bytes:
@@ -131,7 +121,9 @@ def _parse_board(text: str) -> str:
 
 
 def _winner(sides: list[list[int]]) -> int:
-    winners = [side for side in (0, 1) if GOAL in sides[side] or set(sides[1 - side]) == {GONE}]
+    winners = [
+        side for side in (0, 1) if rules.GOAL in sides[side] or set(sides[1 - side]) == {GONE}
+    ]
     if len(winners) == 2:
         raise InputError("both sides cannot have won.")
-    return winners[0] if winners else NOBODY
+    return winners[0] if winners else rules.NOBODY

@@ -10,23 +10,11 @@ from itertools import accumulate
 from ludogen.games import interface
 from ludogen.games.core.bits import count_bits, lowest_bit
 from ludogen.games.core.jit import Array, inline, kernel
+from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import CARDS, RANK_OF, SUIT_OF, SUITS, of_same_rank, suit_length
 from ludogen.games.switch.observations import KINDS, burden, kind_of, next_to_choose, opponents_in
 from ludogen.games.switch.rules import SwitchRules
-from ludogen.games.switch.state import (
-    MAX_LACK,
-    MAX_SEATS,
-    PENALTY,
-    PHASE,
-    PLACE,
-    SITS_OUT,
-    SUIT,
-    TOP,
-    get,
-    held,
-    lack_of,
-    seat_after,
-)
+from ludogen.games.switch.state import get, held, lack_of, seat_after
 
 # How many values of each count are told apart. The last stands for all higher ones.
 _LENGTHS, _SIZES, _PENALTIES, _WAITS = 4, 16, 11, 3
@@ -46,14 +34,14 @@ _MATCHES, _PHASES = 3, 4
         2 * KINDS * _MATCHES * _LENGTHS * 2,
         2 * _PHASES * KINDS,
         2 * _PENALTIES,
-        2 * MAX_SEATS,
-        MAX_SEATS * 2 * _SIZES,
-        MAX_SEATS * _WAITS,
-        (MAX_SEATS - 1) * MAX_LACK * 2 * _LENGTHS,
+        2 * layout.MAX_SEATS,
+        layout.MAX_SEATS * 2 * _SIZES,
+        layout.MAX_SEATS * _WAITS,
+        (layout.MAX_SEATS - 1) * layout.MAX_LACK * 2 * _LENGTHS,
     ],
     initial=0,
 )
-MAX_ACTIVE = CARDS - 1 + 3 + 2 * MAX_SEATS + SUITS * (MAX_SEATS - 1)
+MAX_ACTIVE = CARDS - 1 + 3 + 2 * layout.MAX_SEATS + SUITS * (layout.MAX_SEATS - 1)
 
 
 @interface.list_active.register(SwitchRules)
@@ -66,12 +54,14 @@ def _list_facts(rules: SwitchRules, state: Array, seat: int, out: Array) -> int:
     chooser, opponents = next_to_choose(state), opponents_in(state, seat)
     again = chooser == seat
     out[0] = (
-        FIRST_TOP + (again * _PHASES + get(state, PHASE)) * KINDS + kind_of(rules, get(state, TOP))
+        FIRST_TOP
+        + (again * _PHASES + get(state, layout.PHASE)) * KINDS
+        + kind_of(rules, get(state, layout.TOP))
     )
     out[1] = FIRST_STANDING + (
-        opponents if held(state, seat) else MAX_SEATS + get(state, PLACE + seat)
+        opponents if held(state, seat) else layout.MAX_SEATS + get(state, layout.PLACE + seat)
     )
-    out[2] = FIRST_PENALTY + again * _PENALTIES + min(get(state, PENALTY), _PENALTIES - 1)
+    out[2] = FIRST_PENALTY + again * _PENALTIES + min(get(state, layout.PENALTY), _PENALTIES - 1)
     count = _add_cards(rules, state, held(state, seat), again, out, 3)
     count = _add_seat(state, seat, 0, chooser, out, count)
     other = seat
@@ -87,7 +77,7 @@ def _add_cards(
     rules: SwitchRules, state: Array, hand: int, again: bool, out: Array, count: int
 ) -> int:
     """Each card's kind, how it matches, its suit's length and whether it is paired."""
-    suit, rank, left = get(state, SUIT), RANK_OF[get(state, TOP)], hand
+    suit, rank, left = get(state, layout.SUIT), RANK_OF[get(state, layout.TOP)], hand
     while left:
         card = lowest_bit(left)
         left &= left - 1
@@ -103,7 +93,10 @@ def _add_cards(
 @inline
 def _add_seat(state: Array, seat: int, order: int, chooser: int, out: Array, count: int) -> int:
     """The size of its hand with whether it moves next, and any turns that it has to miss."""
-    size, waits = min(burden(state, seat), _SIZES - 1), min(get(state, SITS_OUT + seat), _WAITS)
+    size, waits = (
+        min(burden(state, seat), _SIZES - 1),
+        min(get(state, layout.SITS_OUT + seat), _WAITS),
+    )
     out[count] = FIRST_SIZE + (2 * order + (seat == chooser)) * _SIZES + size
     if waits:
         out[count + 1] = FIRST_WAIT + order * _WAITS + waits - 1
@@ -116,7 +109,7 @@ def _add_lacks(state: Array, other: int, order: int, hand: int, out: Array, coun
     for suit in range(SUITS):
         lack = lack_of(state, other, suit)
         if lack:
-            role = (order * MAX_LACK + lack - 1) * 2 + (suit == get(state, SUIT))
+            role = (order * layout.MAX_LACK + lack - 1) * 2 + (suit == get(state, layout.SUIT))
             out[count] = FIRST_LACK + role * _LENGTHS + min(suit_length(hand, suit), _LENGTHS - 1)
             count += 1
     return count

@@ -8,6 +8,7 @@ from ludogen.games import interface
 from ludogen.games.core.bits import count_bits, lowest_bit
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.interface import FULL_SCALE
+from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import (
     CARDS,
     RANK_OF,
@@ -27,21 +28,10 @@ from ludogen.games.switch.observations import (
     opponents_in,
 )
 from ludogen.games.switch.rules import DRAW, NOMINATE, SwitchRules
-from ludogen.games.switch.state import (
-    MAX_LACK,
-    MAX_SEATS,
-    PENALTY,
-    SITS_OUT,
-    SUIT,
-    TOP,
-    get,
-    held,
-    lack_of,
-    seat_after,
-)
+from ludogen.games.switch.state import get, held, lack_of, seat_after
 
 _MATCHING = RANKS + SUITS - 1
-_TABLE = MAX_SEATS + 4
+_TABLE = layout.MAX_SEATS + 4
 MOVE_SLOTS = _MATCHING + 2 + SUITS
 FEATURE_SETS = {
     "matches": _TABLE + _MATCHING + 2 * SUITS,
@@ -57,13 +47,13 @@ def _move_slot(rules: SwitchRules, state: Array, move: int) -> int:
         return _slot_of_card(state, move)
     if move < NOMINATE:
         return _MATCHING + move - DRAW
-    return _MATCHING + 2 + ((move - NOMINATE) ^ get(state, SUIT))
+    return _MATCHING + 2 + ((move - NOMINATE) ^ get(state, layout.SUIT))
 
 
 @inline
 def _slot_of_card(state: Array, card: int) -> int:
     """Cards of the suit to follow by their rank, then those of the top card's rank by suit."""
-    suit = SUIT_OF[card] ^ get(state, SUIT)
+    suit = SUIT_OF[card] ^ get(state, layout.SUIT)
     return RANKS + suit - 1 if suit else RANK_OF[card]
 
 
@@ -96,7 +86,7 @@ def _level(count: int, most: int) -> int:
 
 @inline
 def _matching(state: Array) -> int:
-    return of_suit(get(state, SUIT)) | of_same_rank(get(state, TOP))
+    return of_suit(get(state, layout.SUIT)) | of_same_rank(get(state, layout.TOP))
 
 
 @kernel
@@ -106,10 +96,10 @@ def _write_table(state: Array, seat: int, out: Array) -> None:
     for order in range(1 + opponents_in(state, seat)):
         out[order] = _level(burden(state, other), 20)
         other = seat_after(state, other)
-    out[MAX_SEATS] = FULL_SCALE * (next_to_choose(state) == seat)
-    out[MAX_SEATS + 1] = FULL_SCALE * mid_turn(state)
-    out[MAX_SEATS + 2] = _level(get(state, PENALTY), 10)
-    out[MAX_SEATS + 3] = _level(get(state, SITS_OUT + seat_after(state, seat)), 4)
+    out[layout.MAX_SEATS] = FULL_SCALE * (next_to_choose(state) == seat)
+    out[layout.MAX_SEATS + 1] = FULL_SCALE * mid_turn(state)
+    out[layout.MAX_SEATS + 2] = _level(get(state, layout.PENALTY), 10)
+    out[layout.MAX_SEATS + 3] = _level(get(state, layout.SITS_OUT + seat_after(state, seat)), 4)
 
 
 @kernel
@@ -127,10 +117,10 @@ def _write_suits(state: Array, seat: int, out: Array) -> None:
     """Each suit's length, and how surely the next player lacks it."""
     following = seat_after(state, seat)
     for order in range(SUITS):
-        suit = order ^ get(state, SUIT)
+        suit = order ^ get(state, layout.SUIT)
         lack = lack_of(state, following, suit)
         out[order] = _level(suit_length(held(state, seat), suit), 8)
-        out[SUITS + order] = _level(MAX_LACK + 1 - lack, MAX_LACK) if lack else 0
+        out[SUITS + order] = _level(layout.MAX_LACK + 1 - lack, layout.MAX_LACK) if lack else 0
 
 
 @kernel
@@ -139,8 +129,8 @@ def _write_cards(state: Array, hand: int, out: Array) -> None:
     while hand:
         card = lowest_bit(hand)
         hand &= hand - 1
-        out[RANKS * (SUIT_OF[card] ^ get(state, SUIT)) + RANK_OF[card]] = FULL_SCALE
-    out[CARDS + RANK_OF[get(state, TOP)]] = FULL_SCALE
+        out[RANKS * (SUIT_OF[card] ^ get(state, layout.SUIT)) + RANK_OF[card]] = FULL_SCALE
+    out[CARDS + RANK_OF[get(state, layout.TOP)]] = FULL_SCALE
 
 
 @kernel

@@ -3,21 +3,10 @@
 import numpy as np
 
 from ludogen.games.core.jit import Array, inline
+from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import ACE, EIGHT, JACK, PENALTY_OF, QUEEN, RANK_OF, SEVEN, TWO
 from ludogen.games.switch.rules import SwitchRules, cards_owed
-from ludogen.games.switch.state import (
-    DEAL,
-    MOVER,
-    PHASE,
-    RUN,
-    SHED,
-    SITS_OUT,
-    get,
-    held,
-    seat_after,
-    seats_in,
-    size_of,
-)
+from ludogen.games.switch.state import get, held, seat_after, seats_in, size_of
 
 KINDS = 8
 # Ordinary cards, then those with a power under any rules, at a table of three, and in the house.
@@ -48,22 +37,22 @@ def opponents_in(state: Array, seat: int) -> int:
 
 @inline
 def mid_turn(state: Array) -> bool:
-    return get(state, PHASE) == RUN or get(state, PHASE) == SHED
+    return get(state, layout.PHASE) == layout.RUN or get(state, layout.PHASE) == layout.SHED
 
 
 @inline
 def next_to_choose(state: Array) -> int:
     """The seat that moves next, once chance has dealt."""
-    mover = get(state, MOVER)
-    if get(state, PHASE) != DEAL:
+    mover = get(state, layout.MOVER)
+    if get(state, layout.PHASE) != layout.DEAL:
         return mover
     following = seat_after(state, mover)
-    return seat_after(state, following) if get(state, SITS_OUT + following) else following
+    return seat_after(state, following) if get(state, layout.SITS_OUT + following) else following
 
 
 @inline
 def burden(state: Array, seat: int) -> int:
     """A seat's cards, with those that it is about to draw unless it can answer."""
-    mover = get(state, MOVER)
+    mover = get(state, layout.MOVER)
     drawer = seat_after(state, mover) if mid_turn(state) else mover
     return size_of(state, seat) + cards_owed(state) * (seat == drawer)

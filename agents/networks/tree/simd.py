@@ -7,22 +7,8 @@ operations, and `network.cl` repeats them for OpenCL.
 
 import numpy as np
 
-from ludogen.agents.networks.lanes import (
-    Lanes,
-    aligned,
-    float_bits,
-    high_half,
-    in_16_bits,
-    load,
-    over_constant,
-    quotient,
-    store,
-    unless_zero,
-    whole_root,
-    width,
-    with_sign_of,
-    zeros,
-)
+from ludogen.agents.networks import lanes
+from ludogen.agents.networks.lanes import Lanes, aligned, load, store, width, zeros
 from ludogen.agents.networks.tree.program import CELL, FACTOR, FIRST_BINARY, FROM, OFFSET, OPCODE
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.interface import FULL_SCALE
@@ -74,7 +60,7 @@ def run_block(code: Array, neurons: int, features: Array, cells: Array, outputs:
 
 @inline
 def _run(code: Array, neurons: int, cells: Array, like: Lanes, piece: Lanes) -> None:
-    value = in_16_bits(like)
+    value = lanes.in_16_bits(like)
     for index in range(len(code)):
         opcode, cell = code[index, OPCODE], WIDE * code[index, CELL]
         if opcode < FIRST_BINARY:
@@ -94,7 +80,7 @@ def _weighted(source: Lanes, offset: int, factor: int) -> Lanes:
     if (FULL_SCALE + abs(offset)) * abs(factor) >= 1 << 27:
         source = min(max(source, -_SAFE_SOURCE), _SAFE_SOURCE)
     whole = factor + 2048 >> 12
-    return _clamp(source * whole + high_half(source, 16 * (factor - 4096 * whole)))
+    return _clamp(source * whole + lanes.high_half(source, 16 * (factor - 4096 * whole)))
 
 
 @inline
@@ -128,7 +114,7 @@ def _put_aside(x: Lanes, cells: Array) -> int:
 def _times(a: Lanes, b: Lanes) -> Lanes:
     """`a * b >> 13`, without leaving 16 bits."""
     whole = b + 4096 >> 13
-    return a * whole + high_half(a, 8 * (b - 8192 * whole))
+    return a * whole + lanes.high_half(a, 8 * (b - 8192 * whole))
 
 
 @inline
@@ -137,11 +123,13 @@ def _curve(operation: int, x: Lanes) -> Lanes:
         arch = (x * (FULL_SCALE - abs(x)) >> 8) * 6711 >> 16
         return _clamp(arch * (50790 + (abs(arch) * 1510 >> 10)) >> 16)
     if operation == _LOG:
-        chord = (float_bits(abs(x) + 1) >> 11) - (127 << 12)
+        chord = (lanes.float_bits(abs(x) + 1) >> 11) - (127 << 12)
         part = chord & 4095
-        return with_sign_of((chord + ((part * (4096 - part) >> 12) * 355 >> 10)) * 12040 >> 16, x)
+        return lanes.with_sign_of(
+            (chord + ((part * (4096 - part) >> 12) * 355 >> 10)) * 12040 >> 16, x
+        )
     if operation == _ROOT:
-        return with_sign_of(whole_root(abs(x) * 1024) * 25 >> 3, x)
+        return lanes.with_sign_of(lanes.whole_root(abs(x) * 1024) * 25 >> 3, x)
     square = x * x >> 12
     return x * (51557 + ((26371 + (square * 29940 >> 16)) * square >> 16)) >> 16
 
@@ -168,6 +156,6 @@ def _binary(operation: int, cell: int, b: Lanes, cells: Array, piece: Lanes) -> 
 @inline
 def _ratio(operation: int, a: Lanes, b: Lanes) -> Lanes:
     if operation == _DIVIDE:
-        return _clamp(quotient(a * 1000, unless_zero(b, 1000)))
+        return _clamp(lanes.quotient(a * 1000, lanes.unless_zero(b, 1000)))
     difference = a - b if operation == _PARABOLOID else b - a
-    return over_constant(difference * (a + b), FULL_SCALE)
+    return lanes.over_constant(difference * (a + b), FULL_SCALE)
