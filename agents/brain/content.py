@@ -12,10 +12,9 @@ from ludogen.agents.brain.experience import Experience, check_suits_brain
 from ludogen.agents.brain.layers import BUCKETS, Layer, merged
 from ludogen.agents.brain.shard import Revision, Shard
 from ludogen.agents.stats.tally import lowest_hashes
+from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError, naming, shown
-from ludogen.games.core.jit import Array
 from ludogen.games.core.options import Options
-from ludogen.games.interface import Game
 from ludogen.games.registry import check_identity, identity_of
 
 FEWEST_BOARDS, DEFAULT_BOARDS, MOST_BOARDS = 8 * BUCKETS, 16_000_000, 64_000_000

@@ -16,12 +16,9 @@ from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.schedule import Schedule
 from ludogen.agents.brain.layers import Layer, joined, summed
 from ludogen.agents.brain.lookup import board_key
+from ludogen.games import CHANCE, Array, Game, InputError, draw, kernel, play, state_hash
 from ludogen.games.core.arrays import copy_row
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.interface import CHANCE, Game, play, state_hash
 from ludogen.games.records.record import Record
-from ludogen.games.rng import draw
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,9 @@ from ludogen.agents.brain import journal
 from ludogen.agents.brain.content import MOST_BOARDS, Brain, Summary
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BOARD_BYTES, Layer
-from ludogen.games.core.errors import InputError
+from ludogen.games import Array, Game, InputError
 from ludogen.games.core.files import MEBIBYTE, naming_os_error, read_bytes, write_atomically
 from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME, RUN_VERSION, check_version
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
 from ludogen.games.records.record import Record
 
 T = TypeVar("T")

@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.rng import draw
+from ludogen.games import Array, draw, kernel
 
 BUCKETS = 256
 """Equal ranges of keys. Forgetting works within a bucket, and a shard owns whole buckets."""

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.brain.layers import Layer, flattened
+from ludogen.games import Array, draw, inline, kernel, state_hash
 from ludogen.games.core.arrays import row_at
-from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.interface import state_hash
-from ludogen.games.rng import draw
 
 # The columns of `Lookup.directory`.
 _KEYS, _VALUES, _SIZE, _FIRST, _LAST = range(5)

@@ -12,10 +12,8 @@ from ludogen.agents.brain.lookup import Lookup, liking
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.search.leaves import FINE, WIN, LeafEvaluator, leaf_value
 from ludogen.agents.search.player import LookingPlayer
+from ludogen.games import FULL_SCALE, Array, InputError, inline, kernel, play
 from ludogen.games.core.arrays import copy_row
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.interface import FULL_SCALE, play
 
 Margin = Annotated[float, Field(ge=0, le=2 * FULL_SCALE)]
 Weight = Annotated[float, Field(ge=0, le=FULL_SCALE)]

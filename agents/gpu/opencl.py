@@ -12,8 +12,7 @@ from cachetools import LRUCache
 
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.registry import ARCHITECTURES
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array
 
 _GROUP_SIZE = 64
 _SCRATCH_BYTES = 64 << 20

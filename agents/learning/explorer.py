@@ -9,10 +9,8 @@ from ludogen.agents.arena.batch import COUNT, SEAT, Batch, choice_key
 from ludogen.agents.arena.player import Player, Turns, best_index
 from ludogen.agents.search.leaves import WIN
 from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.games import Array, below, kernel, play
 from ludogen.games.core.arrays import copy_row
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.interface import play
-from ludogen.games.rng import below
 
 WHOLE = 1 << 16
 """Shares are counted in parts of this."""

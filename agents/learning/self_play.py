@@ -15,8 +15,7 @@ from ludogen.agents.arena.schedule import Keys, Schedule
 from ludogen.agents.learning.explorer import AFTER, BEST, EXPLORED, MOVER, WHOLE, Explorer
 from ludogen.agents.search.leaves import FINE
 from ludogen.agents.search.network_player import NetworkPlayer
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array, kernel
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ import numpy as np
 from ludogen.agents.networks.lanes import aligned, load, store, total, where_positive, zeros
 from ludogen.agents.networks.sparse.genome import BIASES, LANES, OUTPUT_BIAS, OUTPUTS
 from ludogen.agents.networks.sparse.simd import rectify, squash, sum_rows
-from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array, inline, kernel
 
 _EXTRA_BITS = 12
 _STEP_BITS = 19

@@ -10,9 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from ludogen.agents.networks.evaluator import Bank
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
+from ludogen.games import Array, Game, InputError
 from ludogen.games.rng import Stream
 
 Output = Literal["value", "policy"]

@@ -7,8 +7,7 @@ from ludogen.agents.networks.architecture import Architecture, Sample
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
-from ludogen.games.core.errors import InputError
-from ludogen.games.interface import Game
+from ludogen.games import Game, InputError
 
 ARCHITECTURES: dict[str, type[Architecture]] = {
     one.kind: one for one in (TreeArchitecture, SparseArchitecture)

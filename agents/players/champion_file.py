@@ -11,13 +11,12 @@ from ludogen.agents.brain.player import Margin, Weight
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.registry import described_architecture
 from ludogen.agents.networks.tree.genome import GENE
+from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE
 from ludogen.games.core.formats import CHAMPION_NAME, check_version
-from ludogen.games.core.jit import Array
 from ludogen.games.core.options import Options
 from ludogen.games.core.text import decode
-from ludogen.games.interface import Game
 from ludogen.games.registry import check_identity, identity_of
 
 FORMAT = "ludogen-champion"

@@ -8,9 +8,8 @@ from ludogen.agents.arena.player import Player
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.leaves import WIN, leaf_value
 from ludogen.agents.search.player import SearchPlayer
+from ludogen.games import Array, count_bits, inline
 from ludogen.games.checkers.rules import KINGS, CheckersRules
-from ludogen.games.core.bits import count_bits
-from ludogen.games.core.jit import Array, inline
 
 _MAN = WIN // 50
 

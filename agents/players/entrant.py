@@ -11,11 +11,10 @@ from ludogen.agents.players.engines.program import Program
 from ludogen.agents.players.registry import engine_command, read_spec
 from ludogen.agents.players.spec import LARGE, Loader
 from ludogen.agents.workers import Handle
+from ludogen.games import Array, Game
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import InputError, shown
-from ludogen.games.core.jit import Array
 from ludogen.games.core.spec import format_spec
-from ludogen.games.interface import Game
 
 Share = Callable[[Array], Handle[Array]]
 _read_any_code = partial(UserFile.read, "player")

@@ -8,8 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from ludogen.agents.arena.player import Player, PolicyPlayer
 from ludogen.agents.arena.policy import pick
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.games.core.bits import lowest_bit
-from ludogen.games.core.jit import Array, inline
+from ludogen.games import Array, inline, lowest_bit
 from ludogen.games.ewn import rules as ewn
 from ludogen.games.ewn.rules import DISTANCE, EwnRules, standing_on, stones_left
 

@@ -12,10 +12,9 @@ from pydantic import Field, PrivateAttr
 from ludogen.agents.arena.batch import CHOICE, COUNT, PLIES, SEAT
 from ludogen.agents.arena.player import Player, Turns
 from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.games import Array, Game
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import shown
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
 from ludogen.games.rng import draw_many
 
 

@@ -10,11 +10,10 @@ from typing import Any, ClassVar, Protocol, TypeVar
 from ludogen.agents.arena.player import Player
 from ludogen.agents.players.engines.program import Program
 from ludogen.agents.workers import Handle
+from ludogen.games import Array, Game
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.files import expand_home, read_bytes
-from ludogen.games.core.jit import Array
 from ludogen.games.core.options import Options
-from ludogen.games.interface import Game
 
 R = TypeVar("R")
 

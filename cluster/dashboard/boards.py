@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
+from ludogen.games import CHANCE, Position
 from ludogen.games.display.board import View, display_of
-from ludogen.games.interface import CHANCE
-from ludogen.games.position import Position
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,8 @@ from ludogen.agents.networks.tree import reference
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import BINARY, UNARY, Shape, split
 from ludogen.cluster.dashboard.routes import Arguments
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array
+from ludogen.games import FULL_SCALE, Array, InputError, Position
 from ludogen.games.display.board import View, display_of
-from ludogen.games.interface import FULL_SCALE
-from ludogen.games.position import Position
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.dashboard.summaries import status_and_pace
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.tournaments import TournamentReader
-from ludogen.games.core.errors import InputError
+from ludogen.games import CHANCE, InputError
 from ludogen.games.display.board import View
-from ludogen.games.interface import CHANCE
 from ludogen.games.records.jsonl import json_reader
 from ludogen.games.records.record import Record
 

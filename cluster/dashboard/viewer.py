@@ -15,10 +15,8 @@ from ludogen.cluster.dashboard.network import Network, network_of
 from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.store.reader import RunReader
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array
+from ludogen.games import Array, InputError, move_slot
 from ludogen.games.display.board import View
-from ludogen.games.interface import move_slot
 from ludogen.games.position import Position, let_chance_act
 from ludogen.games.rng import Stream, key_for
 

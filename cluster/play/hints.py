@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from ludogen.agents.analysis.opinion import Opinion
 from ludogen.agents.players.entrant import Entrant, resolve_player
-from ludogen.games.interface import FULL_SCALE
-from ludogen.games.position import Position
+from ludogen.games import FULL_SCALE, Position
 
 STAND_IN = "mc:rollouts=100"
 """Values the moves when no opponent does."""

@@ -13,12 +13,10 @@ from ludogen.agents.players.spec import read_named_file, read_where_it_is
 from ludogen.agents.search.player import Depth
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
-from ludogen.games.core.errors import InputError
+from ludogen.games import Array, Game, InputError
 from ludogen.games.core.formats import CHAMPION_NAME
-from ludogen.games.core.jit import Array
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec, parse_spec
-from ludogen.games.interface import Game
 
 
 class Hall(Options):

@@ -24,12 +24,11 @@ from ludogen.agents.tournaments.tournament import (
 )
 from ludogen.cluster.settings.hall_of_fame import Hall
 from ludogen.cluster.settings.named_players import NamedPlayers
+from ludogen.games import Game, Position
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.files import as_texts
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec
-from ludogen.games.interface import Game
-from ludogen.games.position import Position
 from ludogen.games.records.files import read_openings
 from ludogen.games.registry import identity_of, restore_game, with_seats
 

@@ -9,8 +9,7 @@ from ludogen.cluster.store.brains import BrainHolder
 from ludogen.cluster.store.codec import pack, unpack_checked
 from ludogen.cluster.store.database import at_one_moment
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array
+from ludogen.games import Array, InputError
 
 _REPORT = """
 SELECT number, games, best, median, stability, champion, seconds, digest,

@@ -17,10 +17,9 @@ from ludogen.agents.networks.tree.bank import TreeBank
 from ludogen.agents.players.ewn_simple import SimplePolicy
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.search.rollouts import RolloutPlayer
-from ludogen.games.core.jit import Array
+from ludogen.games import Array, Game
 from ludogen.games.ewn import Ewn
 from ludogen.games.ewn.rules import DIE, MOVER, WINNER
-from ludogen.games.interface import Game
 
 _POLICIES = {RandomPolicy: Kind.RANDOM, SimplePolicy: Kind.SIMPLE}
 _NO_GENOME = np.empty(0, np.int16)

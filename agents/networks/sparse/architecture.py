@@ -15,9 +15,7 @@ from ludogen.agents.networks.lanes import aligned
 from ludogen.agents.networks.sparse import reference
 from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, MAX_ACTIVE, MAX_INPUTS, check_hidden
 from ludogen.agents.networks.sparse.simd import evaluate_sparse, sparse_value
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.interface import list_active
+from ludogen.games import Array, InputError, kernel, list_active
 
 _SAMPLE_ROWS, _SAMPLE_ACTIVE = 100, 12
 

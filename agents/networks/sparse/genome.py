@@ -7,8 +7,7 @@ the expected result, from -10,000 for a sure loss to 10,000. `reference.py` defi
 
 import numpy as np
 
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array
+from ludogen.games import Array, InputError
 from ludogen.games.rng import Stream
 
 ONE = 4096

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array
 
 
 def evaluate(genome: Array, active: Sequence[int]) -> int:

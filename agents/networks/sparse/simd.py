@@ -2,8 +2,7 @@
 
 from ludogen.agents.networks.lanes import Lanes, load, total, zeros
 from ludogen.agents.networks.sparse.genome import BIASES, LANES, OUTPUT_BIAS, OUTPUTS
-from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array, inline, kernel
 
 
 @inline

@@ -13,10 +13,9 @@ from ludogen.agents.networks.tree import reference
 from ludogen.agents.networks.tree.bank import TreeBank, compile_genomes
 from ludogen.agents.networks.tree.genome import Shape, check_genome
 from ludogen.agents.networks.tree.variation import random_genome
+from ludogen.games import FULL_SCALE, Array, Game, inline, kernel, write_features
 from ludogen.games.core.arrays import head
 from ludogen.games.core.errors import InputError, unknown
-from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.interface import FULL_SCALE, Game, write_features
 from ludogen.games.rng import Stream
 
 _ROWS_IN_CACHE = 256

@@ -15,9 +15,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array, InputError
 
 Unary = Literal["identity", "sine", "log", "square", "root", "tangent", "negate"]
 Binary = Literal[

@@ -7,8 +7,7 @@ from collections.abc import Callable, Sequence
 from math import isqrt
 
 from ludogen.agents.networks.tree.genome import BINARY, UNARY, Shape, split
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array
 
 
 def _clamp(x: int) -> int:

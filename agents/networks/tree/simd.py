@@ -10,8 +10,7 @@ import numpy as np
 from ludogen.agents.networks import lanes
 from ludogen.agents.networks.lanes import Lanes, aligned, load, store, width, zeros
 from ludogen.agents.networks.tree.program import CELL, FACTOR, FIRST_BINARY, FROM, OFFSET, OPCODE
-from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.interface import FULL_SCALE
+from ludogen.games import FULL_SCALE, Array, inline, kernel
 
 WIDE, NARROW = 128, 32
 

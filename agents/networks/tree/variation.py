@@ -21,9 +21,8 @@ from ludogen.agents.networks.tree.genome import (
     split,
     targets_of,
 )
-from ludogen.games.core.jit import Array
+from ludogen.games import FULL_SCALE, Array
 from ludogen.games.core.options import Options
-from ludogen.games.interface import FULL_SCALE
 from ludogen.games.rng import Stream
 
 # While a genome is being changed, each link carries the binary operation that precedes it, so

@@ -8,9 +8,8 @@ from ludogen.agents.evolution.recipes.ask_tell.settings import Network
 from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, ONE, random_sparse_genome
 from ludogen.agents.networks.tree.genome import GENE, WEIGHT, split
 from ludogen.agents.networks.tree.variation import Variation, random_genome
+from ludogen.games import FULL_SCALE, Array, Game
 from ludogen.games.core.errors import InputError, shown
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import FULL_SCALE, Game
 from ludogen.games.rng import Stream
 
 _MOST = int(np.iinfo(GENE).max)

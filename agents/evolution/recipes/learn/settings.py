@@ -9,9 +9,8 @@ from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import LANES, check_hidden
 from ludogen.agents.search.network_player import check_depth
 from ludogen.agents.search.player import Depth
-from ludogen.games.core.errors import InputError
+from ludogen.games import Game, InputError
 from ludogen.games.core.options import Options
-from ludogen.games.interface import Game
 
 # A champion that searches takes a hundred times as long over a game.
 _SEARCHED_GAMES = 1000
