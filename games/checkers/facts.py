@@ -7,7 +7,7 @@ import numpy as np
 
 from ludogen.games import interface
 from ludogen.games.checkers import board
-from ludogen.games.checkers.board import CROWN_ROWS, SEEN, SQUARES, mask_of
+from ludogen.games.checkers.board import BIT_OF, CROWN_ROWS, SEEN, SQUARES, mask_of, row_and_column
 from ludogen.games.checkers.rules import (
     KINGS,
     MAX_PIECES,
@@ -45,7 +45,7 @@ MAX_ACTIVE = 2 * (3 * MAX_PIECES + 4) + 4
 
 
 def _within(distance: int, centre: int) -> int:
-    places = np.array([board.row_and_column(square) for square in board.BIT_OF])
+    places = np.array([row_and_column(square) for square in BIT_OF])
     near = np.abs(places - places[centre - 1]).max(axis=1) <= distance
     return mask_of(*(np.flatnonzero(near) + 1).tolist())
 
@@ -54,9 +54,7 @@ def _within(distance: int, centre: int) -> int:
 _NEAR = np.array([[_within(steps, square) for steps in range(8)] for square in board.SQUARE_AT])
 # [side, the four bits of its back row]: the same, as that side sees them.
 _BACK_ROW = np.array([range(16), [int(f"{row:04b}"[::-1], 2) for row in range(16)]], np.int8)
-_EVEN_ROWS = mask_of(
-    *(square for square in board.BIT_OF if board.row_and_column(square)[0] % 2 == 0)
-)
+_EVEN_ROWS = mask_of(*(square for square in BIT_OF if row_and_column(square)[0] % 2 == 0))
 
 
 @inline

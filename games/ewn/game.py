@@ -12,7 +12,7 @@ from ludogen.games.core.jit import Array
 from ludogen.games.ewn import rules
 from ludogen.games.ewn.display import EwnDisplay
 from ludogen.games.ewn.features import MAX_ACTIVE, SPARSE_INPUTS, feature_sizes
-from ludogen.games.ewn.rules import DIE, GONE, MOVER, STONES, EwnRules
+from ludogen.games.ewn.rules import DIE, GOAL, GONE, MOVER, STONES, EwnRules, pack
 from ludogen.games.interface import Game
 
 _LETTERS = ("ABCDEF", "abcdef")
@@ -41,9 +41,8 @@ class Ewn(Game):
 
     @property
     def move_slots(self) -> int:
-        return STONES * (
-            rules.ALL_DIRECTIONS if self.rules.backward_capture else rules.FORWARD_DIRECTIONS
-        )
+        ways = rules.ALL_DIRECTIONS if self.rules.backward_capture else rules.FORWARD_DIRECTIONS
+        return STONES * ways
 
     @property
     def feature_sets(self) -> Mapping[str, int]:
@@ -68,9 +67,7 @@ class Ewn(Game):
             for side, letters in enumerate(_LETTERS)
         ]
         face = 0 if die == "-" else int(die)
-        return np.array(
-            [*map(rules.pack, sides), "wb".index(mover), face, _winner(sides)], np.int64
-        )
+        return np.array([*map(pack, sides), "wb".index(mover), face, _winner(sides)], np.int64)
 
     def format_move(self, state: Array, move: int) -> str:
         if state[DIE] == 0:
@@ -121,9 +118,7 @@ def _parse_board(text: str) -> str:
 
 
 def _winner(sides: list[list[int]]) -> int:
-    winners = [
-        side for side in (0, 1) if rules.GOAL in sides[side] or set(sides[1 - side]) == {GONE}
-    ]
+    winners = [side for side in (0, 1) if GOAL in sides[side] or set(sides[1 - side]) == {GONE}]
     if len(winners) == 2:
         raise InputError("both sides cannot have won.")
     return winners[0] if winners else rules.NOBODY

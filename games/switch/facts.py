@@ -93,10 +93,8 @@ def _add_cards(
 @inline
 def _add_seat(state: Array, seat: int, order: int, chooser: int, out: Array, count: int) -> int:
     """The size of its hand with whether it moves next, and any turns that it has to miss."""
-    size, waits = (
-        min(burden(state, seat), _SIZES - 1),
-        min(get(state, layout.SITS_OUT + seat), _WAITS),
-    )
+    size = min(burden(state, seat), _SIZES - 1)
+    waits = min(get(state, layout.SITS_OUT + seat), _WAITS)
     out[count] = FIRST_SIZE + (2 * order + (seat == chooser)) * _SIZES + size
     if waits:
         out[count + 1] = FIRST_WAIT + order * _WAITS + waits - 1

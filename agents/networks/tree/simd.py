@@ -124,9 +124,8 @@ def _curve(operation: int, x: Lanes) -> Lanes:
     if operation == _LOG:
         chord = (lanes.float_bits(abs(x) + 1) >> 11) - (127 << 12)
         part = chord & 4095
-        return lanes.with_sign_of(
-            (chord + ((part * (4096 - part) >> 12) * 355 >> 10)) * 12040 >> 16, x
-        )
+        logarithm = chord + ((part * (4096 - part) >> 12) * 355 >> 10)
+        return lanes.with_sign_of(logarithm * 12040 >> 16, x)
     if operation == _ROOT:
         return lanes.with_sign_of(lanes.whole_root(abs(x) * 1024) * 25 >> 3, x)
     square = x * x >> 12
