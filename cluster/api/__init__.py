@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ludogen.cluster.api.diagnosis import Finding as Finding, doctor as doctor
     from ludogen.cluster.api.exporting import export as export
     from ludogen.cluster.api.fetching import fetch as fetch
-    from ludogen.cluster.api.finding import RunEntry as RunEntry, find_runs as find_runs
     from ludogen.cluster.api.listing import catalogue as catalogue
     from ludogen.cluster.api.matches import (
         connect as connect,
@@ -40,6 +39,8 @@ if TYPE_CHECKING:
     from ludogen.cluster.api.sequential import sprt as sprt
     from ludogen.cluster.api.serving import dashboard as dashboard
     from ludogen.cluster.api.watching import (
+        RunEntry as RunEntry,
+        find_runs as find_runs,
         history as history,
         lineage as lineage,
         logs as logs,

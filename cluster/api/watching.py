@@ -1,20 +1,45 @@
-"""Looking at a run, live or ended, and stopping it. With an address, its folder is on the head."""
+"""Finding runs, looking at them and stopping them. With an address, they are on the head."""
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ludogen.agents.evolution.population import Individual
+from ludogen.cluster.driver.finding import run_folders
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.kinds import Status, status_of
+from ludogen.cluster.store.kinds import Status, kind_of, status_of
 from ludogen.cluster.store.log import read_log
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport
+from ludogen.games.core.errors import LudogenError
 
 R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class RunEntry:
+    folder: str
+    state: str
+    """As in a status, or else unreadable."""
+
+    kind: str | None = None
+    game: str | None = None
+    generation: int | None = None
+    games: int = 0
+    error: str | None = None
+
+
+def find_runs(folder: str | Path | None = None, *, address: str | None = None) -> list[RunEntry]:
+    """The runs within three levels of a folder, by default the working one or the head's root.
+
+    A cluster's list also has its detached runs, wherever they are kept.
+    """
+    with open_host(address) as host:
+        return host.call(_entries, run_folders(host, folder))
 
 
 def status(folder: str | Path, *, address: str | None = None) -> Status:
@@ -84,3 +109,16 @@ def _log_of(folder: RunFolder) -> list[str]:
         with Reader(folder):
             pass
     return read_log(folder)
+
+
+def _entries(paths: list[Path]) -> list[RunEntry]:
+    return [_entry(RunFolder(path)) for path in paths]
+
+
+def _entry(folder: RunFolder) -> RunEntry:
+    try:
+        kind, now = kind_of(folder), status_of(folder)
+    except LudogenError as error:
+        return RunEntry(str(folder.path), "unreadable", error=str(error))
+    generation = getattr(now, "generation", None)
+    return RunEntry(str(folder.path), now.state, kind, now.game, generation, now.games, now.error)

@@ -1,5 +1,9 @@
-"""The commands that serve a stored run of any kind."""
+"""The commands that serve stored runs of any kind."""
 
+import contextlib
+import signal
+import sys
+import threading
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -134,3 +138,32 @@ def export(folder: str, **arguments: Any) -> Result:
     """Write new files from a live or ended run."""
     written = api.export(folder, **arguments)
     return Result(written, columns(written.items(), left=(0, 1)))
+
+
+@command("dashboard runs/ewn-1 runs/ewn-2\ndashboard --address ray://head:10001")
+@click.argument("folders", nargs=-1, metavar="[DIR...]")
+@options.address
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Where to listen. Beyond this machine, the page needs the token that is printed.",
+)
+@click.option("--port", type=int, help="0 takes any. [default: the first free one from 8470]")
+@click.option("--game", "game_files", multiple=True, metavar="FILE.py", help="A game of your own.")
+def dashboard(folders: tuple[str, ...], **arguments: Any) -> Result:
+    """Serve a web page of runs and tournaments, live or ended.
+
+    Each DIR is a run, or a folder of runs. Without any, every run that `ludogen runs` lists.
+    """
+    served = api.dashboard(*folders, **arguments)
+    # After the result is printed, since whoever started this is waiting for the address.
+    click.get_current_context().call_on_close(lambda: _serve_until_told(served))
+    data = {"url": served.url, "port": served.port, "token": served.token}
+    return Result(data, f"The dashboard is at {served.url}\nCtrl-C ends it, and no run.")
+
+
+def _serve_until_told(served: contextlib.AbstractContextManager[Any]) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.redirect_stdout(sys.stderr), served, contextlib.suppress(KeyboardInterrupt):
+        threading.Event().wait()
