@@ -6,27 +6,15 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import (
-    Result,
-    Step,
-    columns,
-    command,
-    command_line,
-    describe,
-    example_text,
-    flags,
-    ludogen,
-    steps_text,
-    steps_while_running,
-    tell,
-)
+from ludogen.cluster.cli import options, output
+from ludogen.cluster.cli.output import Result, Step, columns, command, describe, flags, tell
 from ludogen.cluster.store.reports import BrainReport, BrainStatus
+from ludogen.games.core.spec import format_spec
 
 _TRAIN_EXAMPLE = "brain train --game crusher --games 10000 --out brains/crusher"
 
 
-@ludogen.group(epilog=example_text(_TRAIN_EXAMPLE))
+@output.ludogen.group(epilog=output.example_text(_TRAIN_EXAMPLE))
 def brain() -> None:
     """Train or describe a brain: a memory of how the games through each board ended."""
 
@@ -90,11 +78,11 @@ def follow_training(
             )
         except KeyboardInterrupt:
             if first:
-                again = command_line("resume", folder, *own_game, *where)
+                again = output.command_line("resume", folder, *own_game, *where)
                 tell(f"Interrupted. Every completed round is saved. Continue with: {again}")
             raise
     steps = _next_steps(run, own_game or ["--game", run.game])
-    return Result(run, f"{describe(run)}\n\n{steps_text(steps, where)}")
+    return Result(run, f"{describe(run)}\n\n{output.steps_text(steps, where)}")
 
 
 @describe.register
@@ -111,11 +99,9 @@ def _rows(report: BrainReport) -> list[tuple[str, str]]:
         f"first mover {report.first_wins / games:.1%}, drawn {report.draws / games:.1%}, "
         f"second mover {report.second_wins / games:.1%}"
     )
+    boards = f"{report.boards:,} of at most {report.max_boards:,}, in {report.bytes / 1e6:,.1f} MB"
     return [
-        (
-            "boards",
-            f"{report.boards:,} of at most {report.max_boards:,}, in {report.bytes / 1e6:,.1f} MB",
-        ),
+        ("boards", boards),
         ("games", f"{report.games:,} in {report.rounds:,} rounds, {different}"),
         ("results", shares),
         ("digest", report.digest),
@@ -123,8 +109,6 @@ def _rows(report: BrainReport) -> list[tuple[str, str]]:
 
 
 def _next_steps(run: BrainStatus, game: list[str]) -> list[Step]:
-    from ludogen.games.core.spec import format_spec
-
     if run.state == "running":
-        return steps_while_running(run.folder)
+        return output.steps_while_running(run.folder)
     return [("Test it:", ["match", *game, format_spec("search", {"brain": run.folder}), "search"])]

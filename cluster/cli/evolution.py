@@ -1,25 +1,15 @@
 """The commands that start an evolution, and how one is shown."""
 
 import re
+import tomllib
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import (
-    Result,
-    columns,
-    command,
-    command_line,
-    describe,
-    flags,
-    percent,
-    steps_text,
-    steps_while_running,
-    tell,
-)
+from ludogen.cluster.cli import options, output
+from ludogen.cluster.cli.output import Result, Step, columns, command, describe, flags, tell
 from ludogen.cluster.store.reports import IndividualReport, RunStatus
 
 _recipe_option = click.option(
@@ -66,8 +56,6 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 @options.address
 def config(folder: str | None, game: str | None, recipe: str | None, address: str | None) -> Result:
     """Print every setting as commented TOML: the defaults, or those of the run in DIR."""
-    import tomllib
-
     if folder and recipe:
         raise click.UsageError("A run has its own recipe: give DIR or --recipe, not both.")
     if folder:
@@ -83,22 +71,29 @@ def follow_evolution(
     from ludogen.cluster.cli.progress import RunDisplay, progress_bar
     from ludogen.cluster.settings.evolution import Request
     from ludogen.cluster.settings.toml import parse_assignment
+    from ludogen.games.registry import if_file
 
     settings = dict(map(parse_assignment, arguments.pop("assignments")))
-    game, recipe = arguments["game"], {"recipe": arguments["recipe"]}
-    own_files = Request(None, settings, game, recipe, arguments["player_files"]).naming_words()
+    named = Request(
+        None, settings, None, {"recipe": arguments["recipe"]}, arguments["player_files"]
+    )
+    game_file = if_file(arguments["game"])
+    own_files = flags(game=game_file, recipe=named.strategy_path, player=named.player_paths())
     where = flags(address=arguments["address"])
     with progress_bar() as show:
-        display = RunDisplay(show, [*_game_file(own_files), *where])
+        display = RunDisplay(show, [*flags(game=game_file), *where])
         callbacks = {"on_start": display.start, "on_generation": display.generation}
         try:
             run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
         except KeyboardInterrupt:
             if display.run is not None:
-                again = command_line("resume", display.run.folder, *own_files, *where)
+                again = output.command_line("resume", display.run.folder, *own_files, *where)
                 tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
             raise
-    return Result(run, f"{describe(run)}\n\n{_next_steps(run, own_files, where)}")
+    return Result(
+        run,
+        f"{describe(run)}\n\n{output.steps_text(_next_steps(run, game_file, own_files), where)}",
+    )
 
 
 @describe.register
@@ -114,10 +109,9 @@ def _describe_evolution(run: RunStatus) -> str:
         ("champion", run.champion),
     ]
     if strength := run.strength:
-        score = percent(strength.score, strength.score_error)
-        rows.append(
-            ("strength", f"{score} against {strength.opponent} in {strength.games:,} fresh games")
-        )
+        score = output.percent(strength.score, strength.score_error)
+        measured = f"{score} against {strength.opponent} in {strength.games:,} fresh games"
+        rows.append(("strength", measured))
     text = columns((row for row in rows if row[1]), left=(0, 1))
     return f"{text}\n\n{run.error}" if run.error else text
 
@@ -126,31 +120,25 @@ def _is_out_of_patience(run: RunStatus) -> bool:
     return run.patience is not None and run.stalled >= run.patience
 
 
-def _game_file(own_files: list[str]) -> list[str]:
-    return own_files[:2] if own_files[:1] == ["--game"] else []
-
-
-def _next_steps(run: RunStatus, own_files: list[str], where: list[str]) -> str:
-    dashboard = ["dashboard", run.folder, *_game_file(own_files)]
+def _next_steps(run: RunStatus, game_file: str | None, own_files: list[str]) -> list[Step]:
+    dashboard = ["dashboard", run.folder, *flags(game=game_file)]
     if run.state == "running":
-        steps = [("Watch it:", dashboard), *steps_while_running(run.folder)]
-    else:
-        rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
-        game = ["--game", run.game]
-        if _game_file(own_files):
-            # The file as it was named, with the run's own options.
-            file = re.sub(r"(?i)(\.py)\s*:.*", r"\1", own_files[1])
-            game[1] = file + "".join(run.game.partition(":")[1:])
-        limits = ["--minutes", "10"]
-        if _is_out_of_patience(run):
-            limits += ["--patience", str(2 * run.stalled)]
-        steps = [
-            ("Play against it:", ["play", *game, run.folder]),
-            ("Look inside it:", dashboard),
-            ("Test the champion:", ["match", *game, run.folder, *rivals]),
-            ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
-        ]
-    return steps_text(steps, where)
+        return [("Watch it:", dashboard), *output.steps_while_running(run.folder)]
+    rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
+    game = ["--game", run.game]
+    if game_file:
+        # The file as it was named, with the run's own options.
+        file = re.sub(r"(?i)(\.py)\s*:.*", r"\1", game_file)
+        game[1] = file + "".join(run.game.partition(":")[1:])
+    limits = ["--minutes", "10"]
+    if _is_out_of_patience(run):
+        limits += ["--patience", str(2 * run.stalled)]
+    return [
+        ("Play against it:", ["play", *game, run.folder]),
+        ("Look inside it:", dashboard),
+        ("Test the champion:", ["match", *game, run.folder, *rivals]),
+        ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
+    ]
 
 
 def population_table(everyone: list[IndividualReport]) -> str:

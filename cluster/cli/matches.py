@@ -6,18 +6,9 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import (
-    Result,
-    command,
-    command_line,
-    describe,
-    flags,
-    steps_text,
-    steps_while_running,
-    tell,
-)
-from ludogen.cluster.cli.standings import describe_contest, describe_test
+from ludogen.cluster.cli import options, output
+from ludogen.cluster.cli.output import Result, command, describe, flags, tell
+from ludogen.cluster.cli.standings import describe_test
 from ludogen.cluster.store.results import ContestStatus, SprtPoint
 
 _contest_options = options.combined(
@@ -120,16 +111,18 @@ def follow_contest(
             result = start(first, on_note=tell, **callbacks, **arguments)
         except KeyboardInterrupt:
             if is_kept and display.folder:
-                again = command_line(*_resuming_words(display.folder, first, arguments))
+                again = output.command_line(*_resuming_words(display.folder, first, arguments))
                 tell(f"Interrupted. The games so far are saved. Continue with: {again}")
             raise
     hints = ""
     if result.state == "running":
-        hints = steps_text(steps_while_running(result.folder), flags(address=arguments["address"]))
+        hints = output.steps_text(
+            output.steps_while_running(result.folder), flags(address=arguments["address"])
+        )
     elif result.state == "stopped" and result.folder:
         words = _resuming_words(result.folder, first, {**arguments, "results": ()})
-        hints = steps_text([("Continue:", words)], ())
-    return Result(result, f"{describe_contest(result)}\n\n{hints}")
+        hints = output.steps_text([("Continue:", words)], ())
+    return Result(result, f"{describe(result)}\n\n{hints}")
 
 
 class _Display:
@@ -171,6 +164,3 @@ def _resuming_words(folder: str, first: Any, arguments: dict[str, Any]) -> list[
         address=arguments["address"],
     )
     return ["resume", folder, *words]
-
-
-describe.register(ContestStatus, describe_contest)

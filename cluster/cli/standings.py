@@ -1,6 +1,6 @@
 """The results of matches and tournaments as text."""
 
-from ludogen.cluster.cli.output import columns, percent
+from ludogen.cluster.cli.output import columns, describe, percent
 from ludogen.cluster.store.results import (
     MatchResult,
     PlayerResult,
@@ -18,7 +18,8 @@ _VERDICTS = {
 }
 
 
-def describe_contest(result: MatchResult | TournamentResult) -> str:
+@describe.register
+def _describe_contest(result: MatchResult | TournamentResult) -> str:
     if not result.games:
         parts = []
     elif isinstance(result, MatchResult):

@@ -16,7 +16,7 @@ from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.files import as_texts
 from ludogen.games.interface import Game
-from ludogen.games.registry import DEFAULT_GAME, identity_of, if_file, load_game, restore_game
+from ludogen.games.registry import DEFAULT_GAME, identity_of, load_game, restore_game
 
 Metadata = Mapping[str, Any]
 """What a run stores once."""
@@ -59,30 +59,24 @@ class Request:
 
     def recipe_kind(self, values: Values) -> type[Recipe[Any]]:
         name = str(values.get("recipe", DEFAULT_RECIPE))
-        if self._strategy_path:
+        if self.strategy_path:
             return recipe_class(RECIPE_FOR_FILES)
         if _is_python(name):
             raise InputError(f"Settings cannot run the file {shown(name)}. Name it with --recipe.")
         return recipe_class(name)
 
     def strategy_file(self) -> UserFile:
-        if not self._strategy_path:
+        if not self.strategy_path:
             raise InputError("The strategy comes from a file. Name it with --recipe FILE.py.")
-        return UserFile.read("strategy", self._strategy_path)
+        return UserFile.read("strategy", self.strategy_path)
 
     def player_paths(self) -> list[str]:
         """The command names those of `--player`, and those in the specs of `--set`."""
         in_specs = filter(None, map(code_path, _strings(overlay({}, self.settings or {}))))
         return list(dict.fromkeys([*as_texts(self.player_files), *in_specs]))
 
-    def naming_words(self) -> list[str]:
-        """The words by which another command names the same files of code."""
-        named = [("--game", if_file(self.game)), ("--recipe", self._strategy_path)]
-        named += [("--player", path) for path in self.player_paths()]
-        return [word for flag, path in named if path for word in (flag, path)]
-
     @property
-    def _strategy_path(self) -> str | None:
+    def strategy_path(self) -> str | None:
         name = str(self.flags.get("recipe")).strip()
         return name if _is_python(name) else None
 
