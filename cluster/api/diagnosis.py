@@ -4,16 +4,15 @@ import os
 import platform
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
+from ludogen.agents.gpu import devices
+from ludogen.agents.gpu.speed import Speed, measure
+from ludogen.agents.networks.registry import cpu_matches_reference
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.start import ray_session
 from ludogen.cluster.session.version_check import objection_to, own_build
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit_cache import CACHE_VARIABLE, kernel_folder
-
-if TYPE_CHECKING:
-    from ludogen.agents.gpu.speed import Speed
 
 _NODE_SECONDS = 300
 
@@ -27,7 +26,7 @@ class Finding:
     detail: str
     """What was found, and how to mend it."""
 
-    speed: "Speed | None" = None
+    speed: Speed | None = None
     """Of the OpenCL device that was named last."""
 
 
@@ -55,9 +54,8 @@ def _examine_cluster() -> list[Finding]:
     cores = int(ray.cluster_resources().get("CPU", 0))
     state, advice = ("ok", "") if cores else ("failed", " Add a node that has cores.")
     findings = [Finding("Ray", state, f"Nodes: {len(nodes)}. Cores: {cores}.{advice}")]
-    calls = [
-        ray.remote(_examine_node).options(**on_node(node["NodeID"])).remote() for node in nodes
-    ]
+    examine = ray.remote(_examine_node)
+    calls = [examine.options(**on_node(node["NodeID"])).remote() for node in nodes]
     for node, call in zip(nodes, calls, strict=True):
         name = f"Node {node['NodeManagerAddress']}"
         try:
@@ -85,8 +83,6 @@ def _examine_cache() -> Finding:
 
 
 def _examine_cpu() -> Finding:
-    from ludogen.agents.networks.registry import cpu_matches_reference
-
     if cpu_matches_reference():
         return Finding("CPU", "ok", "The SIMD kernel matches the reference.")
     detail = "The SIMD kernel differs from the reference. Try NUMBA_CPU_NAME=generic."
@@ -94,9 +90,6 @@ def _examine_cpu() -> Finding:
 
 
 def _examine_devices() -> list[Finding]:
-    from ludogen.agents.gpu import devices
-    from ludogen.agents.gpu.speed import measure
-
     findings = []
     for device in devices.list_devices():
         try:
@@ -110,7 +103,7 @@ def _examine_devices() -> list[Finding]:
     return findings or [Finding("OpenCL", "warning", missing)]
 
 
-def _finding_of(speed: "Speed") -> Finding:
+def _finding_of(speed: Speed) -> Finding:
     detail = (
         f"{speed.work}: {speed.on_device:,.0f} {speed.unit}/s, "
         f"{speed.on_device / speed.on_one_core:,.2f} times one core's {speed.on_one_core:,.0f}."
