@@ -62,10 +62,9 @@ class NodeEvaluator(EwnAccelerator):
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         on_gpu = partial(self._evaluate_on_gpu, bank, networks, features)
+        on_cpu = partial(bank.evaluate, networks, features)
         with self._overlap.waiting():
-            return self._run(
-                _POSITIONS, lambda: None, on_gpu, lambda: bank.evaluate(networks, features)
-            )
+            return self._run(_POSITIONS, lambda: None, on_gpu, on_cpu)
 
     def finish_by_positions(self, games: OpenGames) -> Outcomes:
         return games.finish(self, self._overlap.play if self.is_remote else None)
@@ -90,9 +89,8 @@ class NodeEvaluator(EwnAccelerator):
             return on_cpu()
         if work not in self._trials:
             # Ray would announce a retry if the run ended first.
-            self._trials[work] = _Trial(
-                self._gpu.warm_up.options(max_task_retries=0).remote(warm_up())
-            )
+            once = self._gpu.warm_up.options(max_task_retries=0)
+            self._trials[work] = _Trial(once.remote(warm_up()))
         trial, answer = self._trials[work], None
         with self._falling_back():
             if trial.is_won is not False and self._is_warm(trial):

@@ -95,9 +95,8 @@ def resume_training(
                 "so give a larger number."
             )
         if limit == now.games and now.state == "finished":
-            keywords["on_note"](
-                f"The brain is at its limit of {limit:,} games. Go on with --games."
-            )
+            note = f"The brain is at its limit of {limit:,} games. Go on with --games."
+            keywords["on_note"](note)
             return now
         begin = partial(_extend, play.settings, limit)
         return _drive(host, run, play, placement, begin, limit, keywords)
@@ -147,15 +146,14 @@ def _stored_play(
     host: Host, folder: RunFolder, game: str | None, changes: dict[str, Any]
 ) -> tuple[SelfPlay, BrainStatus]:
     host.call(folder.check_is_at_rest)
-    summary, stored, now = host.call(_checked_contents, folder)
+    summary, stored, now = host.call(BrainReader.apply, folder, _checked_contents)
     settings = TrainingSettings.checked(stored | changes, f"The brain {folder.path} is damaged")
     return SelfPlay(_game_of(summary, game, folder.path), settings), now
 
 
-def _checked_contents(folder: RunFolder) -> tuple[Summary, dict[str, Any], BrainStatus]:
-    with BrainReader(folder) as reader:
-        reader.check_is_whole()
-        return reader.brain_summary(), reader.meta("settings"), reader.status(is_driven=False)
+def _checked_contents(reader: BrainReader) -> tuple[Summary, dict[str, Any], BrainStatus]:
+    reader.check_is_whole()
+    return reader.brain_summary(), reader.meta("settings"), reader.status(is_driven=False)
 
 
 def _create(start: Brain, settings: TrainingSettings, limit: int, folder: RunFolder) -> None:

@@ -205,10 +205,8 @@ class _Watch:
         # A restarted coordinator plays its last second again.
         self._games = max(self._games, games)
         if self.caller.on_check and self.tournament.sprt:
-            history = TournamentReader.sprt_history
-            for point in self.host.call(
-                TournamentReader.apply, self.run, history, self._judged_pairs
-            ):
+            history, after = TournamentReader.sprt_history, self._judged_pairs
+            for point in self.host.call(TournamentReader.apply, self.run, history, after):
                 self._judged_pairs = point.pairs
                 self.caller.on_check(point)
         if self.caller.on_progress and self._games:

@@ -116,9 +116,8 @@ def _champion(run: RunFolder, store: RunReader, individual: int | None, game: st
     assert generation is not None
     id = generation.champion if individual is None else individual
     store.genome(id)  # Only to say why, if it is not kept.
-    return champion_file(
-        recorded_recipe(store.metadata(), game, "export from this run"), store, generation, id
-    )
+    recipe = recorded_recipe(store.metadata(), game, "export from this run")
+    return champion_file(recipe, store, generation, id)
 
 
 def _csv(reports: list[GenerationReport]) -> str:

@@ -72,9 +72,8 @@ def tournament(
     """
     terms, caller = _terms(games, seed, openings, opening_plies), Caller(keywords)
     with open_host(caller.placement.address) as host:
-        return start(
-            host, "tournament", new_tournament(players, game, terms, gauntlet), out, caller
-        )
+        planned = new_tournament(players, game, terms, gauntlet)
+        return start(host, "tournament", planned, out, caller)
 
 
 def connect(address: str | None = None, workers: int | None = None) -> AbstractContextManager[None]:

@@ -53,10 +53,8 @@ class ResultFiles:
 
     def copy_record(self, host: Host, run: RunFolder) -> None:
         if self.record:
-            read_chunk = partial(
-                host.call, TournamentReader.apply, run, TournamentReader.record_chunk
-            )
-            RecordFile(self.record).catch_up(read_chunk)
+            read = partial(host.call, TournamentReader.apply, run, TournamentReader.record_chunk)
+            RecordFile(self.record).catch_up(read)
 
     def write_results(self, result: MatchResult | TournamentResult) -> None:
         for path in self.results:
@@ -73,9 +71,8 @@ def export_contest(
     files, run = ResultFiles.of(record, () if results is None else results), RunFolder(Path(folder))
     replace(files, record=None).check_are_new()
     with open_host(address) as host:
-        files.check_fit(
-            host.call(TournamentReader.apply, run, TournamentReader.meta, "plan")["record"]
-        )
+        plan = host.call(TournamentReader.apply, run, TournamentReader.meta, "plan")
+        files.check_fit(plan["record"])
         files.copy_record(host, run)
         files.write_results(status_on(host, run))
     given = {"results": results, "record": record}

@@ -158,9 +158,8 @@ def _create(
 def _store_changes(metadata: Metadata, folder: RunFolder) -> None:
     with RunWriter(folder) as store:
         is_same_measure = store.meta("settings")["strength"] == metadata["settings"]["strength"]
-        store.set_metadata(
-            **metadata, **({} if is_same_measure else {"strength": None}), state="running"
-        )
+        stale = {} if is_same_measure else {"strength": None}
+        store.set_metadata(**metadata, **stale, state="running")
 
 
 def _drive(
@@ -177,7 +176,7 @@ def _drive(
         if on_start := keywords["on_start"]:
             on_start(status_on(host, folder))
 
-    def show_news(progress: int | None) -> None:
+    def show_generations(progress: int | None) -> None:
         # From the store, since a restarted coordinator forgets what it had yet to tell.
         nonlocal shown
         if (on_generation := keywords["on_generation"]) and (progress is None or progress > shown):
@@ -190,8 +189,8 @@ def _drive(
         # By the host's clock, which need not agree with this one.
         left = started + 60 * minutes - time.time()
         experiment = replace(experiment, deadline=host.call(time.time) + left)
-    listeners = Listeners(show_start, keywords["on_note"], show_news)
+    listeners = Listeners(show_start, keywords["on_note"], show_generations)
     drive(host, experiment, placement, begin, keywords["detach"], listeners)
     if not keywords["detach"]:
-        show_news(None)
+        show_generations(None)
     return status_on(host, folder)

@@ -26,9 +26,8 @@ def describe_tournament(site: Site, given: Arguments) -> View:
 def list_tables(site: Site, given: Arguments) -> View:
     """Those at which the named players meet."""
     names = {given.text(key, None) for key in ("player", "rival")} - {None}
-    tables = site.part(Catalogue).read(
-        given, TournamentReader, TournamentReader.tables_of, names, MOST_TABLES
-    )
+    catalogue = site.part(Catalogue)
+    tables = catalogue.read(given, TournamentReader, TournamentReader.tables_of, names, MOST_TABLES)
     return {"tables": [{"number": number, "players": own} for number, own in tables.items()]}
 
 

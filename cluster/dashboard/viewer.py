@@ -134,9 +134,8 @@ def _worth(choice: _Choice) -> float:
 
 def _sample_position(network: Network, seed: int, luck: Stream) -> Position:
     """From a game of the network against itself, and never its end."""
-    position = _after_chance(
-        Position.start(network.architecture.game, key_for(seed, "viewer")), luck
-    )
+    start = Position.start(network.architecture.game, key_for(seed, "viewer"))
+    position = _after_chance(start, luck)
     for _ in range(_FEWEST_PLIES + luck.integer(_MOST_PLIES - _FEWEST_PLIES)):
         choices = _choices(network, position)
         choice = choices[0 if luck.integer(_EXPLORING) else luck.integer(len(choices))]

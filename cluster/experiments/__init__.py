@@ -1,1 +1,1 @@
-"""What the coordinator runs: evolution and matches."""
+"""What the coordinator runs: evolution, tournaments and the training of a brain."""

@@ -69,9 +69,8 @@ class EvolutionExperiment(Experiment):
                 if before is None or generation.champion != before.champion:
                     self._write_champion(generation, store)
                 on_progress(generation.number)
-                if strength := held_out.after(
-                    consulting(self.recipe, brain), generation, seconds, workers
-                ):
+                recipe = consulting(self.recipe, brain)
+                if strength := held_out.after(recipe, generation, seconds, workers):
                     store.add_strength(strength)
             state = "finished" if self._is_complete(generation, store) else "stopped"
             if self.recipe.settings.strength.games and store.strength() is None:
@@ -100,10 +99,8 @@ class EvolutionExperiment(Experiment):
         """The champion as its file will play, on luck that no scoring uses."""
         settings, game = self.recipe.settings, self.recipe.game
         genome = generation.genomes[generation.champion]
-        files = {
-            "champion": Champion(self.recipe.architecture, genome, self.recipe.depth).to_bytes()
-        }
-        champion = resolve_player("net:path=champion", game, files)
+        content = Champion(self.recipe.architecture, genome, self.recipe.depth).to_bytes()
+        champion = resolve_player("net:path=champion", game, {"champion": content})
         champion = replace(champion, adapter=consulting(self.recipe, brain).adapter)
         opponents = [self.recipe.entrants[settings.strength.opponent]] * (game.seats - 1)
         key = key_for(settings.seed, "strength", generation.number)

@@ -50,7 +50,7 @@ def conclude(seating: Seating, record: Record, data: DataFolder) -> Ending:
         letter = _LETTERS.get(outcome) if seating.ladder_level else None
         ladder = data.keep(_entry(seating, record), letter)
         if seating.ladder_level:
-            notes.append(_ladder_news(ladder) if ladder else "A draw does not count on the ladder.")
+            notes.append(_ladder_note(ladder) if ladder else "A draw does not count on the ladder.")
         # A resignation says nothing of the boards, and would make a lost line look good again.
         if seating.brain and not record.forfeits:
             teach_brain_file(seating.brain, record)
@@ -66,7 +66,7 @@ def _entry(seating: Seating, record: Record) -> dict[str, object]:
     return {"date": date, "person": seating.person, **json.loads(format_json(record))}
 
 
-def _ladder_news(ladder: Ladder) -> str:
+def _ladder_note(ladder: Ladder) -> str:
     if not ladder.recent:
         return f"You go {'up' if ladder.letters[-1] == 'I' else 'down'} to level {ladder.level}."
     return f"You stay at level {ladder.level}. Latest at this level: {' '.join(ladder.recent)}."
@@ -81,10 +81,7 @@ def _verdict(outcome: Outcome, places: tuple[int, ...], person: int) -> str:
 def _scoreboard(seating: Seating, places: tuple[int, ...]) -> tuple[SeatResult, ...]:
     kinds = {seat: entrant.spec.partition(":")[0] for seat, entrant in seating.opponents.items()}
     styles = [kinds.get(seat, HUMAN) for seat in range(len(places))]
-    rows = (
-        SeatResult(place + 1, seat, name, "evolved" if style == "net" else style)
-        for place, seat, name, style in zip(
-            places, seating.display.seat_names, seating.names, styles, strict=True
-        )
-    )
+    styles = ["evolved" if style == "net" else style for style in styles]
+    ranks = (place + 1 for place in places)
+    rows = map(SeatResult, ranks, seating.display.seat_names, seating.names, styles)
     return tuple(sorted(rows, key=lambda row: row.place))

@@ -66,7 +66,6 @@ def embedded_ray(
 @contextlib.contextmanager
 def _private_ray(home: Path) -> Iterator[None]:
     """What Ray's processes inherit. Only this file in their HOME stops a probe for a cloud."""
-
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     token = {} if "RAY_AUTH_TOKEN_PATH" in os.environ else {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
     kept_places = {
@@ -82,7 +81,6 @@ def _private_ray(home: Path) -> Iterator[None]:
 
 
 def _shut_down(home: Path) -> None:
-
     try:
         ray.shutdown()
     finally:

@@ -12,7 +12,7 @@ def log_note(note: str) -> None:
 
 
 class Listeners(NamedTuple):
-    """Who is told of a run. Progress is in generations or games, as its kind counts."""
+    """Progress is in generations or games, as its kind counts."""
 
     on_start: Callable[[], None] = lambda: None
     on_note: Notify = lambda note: None

@@ -34,11 +34,10 @@ def ray_session(placement: Placement, shared_bytes: int = 0) -> Iterator[None]:
         if ray.is_initialized():
             yield
             return
-        session = (
-            joined_ray(address, _QUIET)
-            if address
-            else embedded_ray(placement, shared_bytes, _QUIET)
-        )
+        if address:
+            session = joined_ray(address, _QUIET)
+        else:
+            session = embedded_ray(placement, shared_bytes, _QUIET)
         # `ray.init` installs a handler of its own: the inner replaces it, the outer removes it.
         with terminate_as_interrupt(), session, terminate_as_interrupt():
             yield

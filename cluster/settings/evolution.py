@@ -163,9 +163,8 @@ def _bare_recipe(
     kind: type[Recipe[Any]], values: Values, game: Game, file: UserFile | None
 ) -> Recipe[Any]:
     values = {**values, "game": game.spec, "recipe": kind.name}
-    settings = kind.settings_class.checked(
-        values, f"Bad setting for the {kind.name} recipe"
-    ).resolved(game)
+    given = kind.settings_class.checked(values, f"Bad setting for the {kind.name} recipe")
+    settings = given.resolved(game)
     if settings.generations is None and settings.minutes is None:
         settings = settings.but(generations=kind.default_generations)
     bare = kind(settings, game, {}, file)

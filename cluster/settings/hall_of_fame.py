@@ -42,9 +42,8 @@ class Hall(Options):
         depth = {"depth": self.depth} if self.depth else {}
         # In a run with a brain, all consult it as it is now.
         brain = {"brain": self.path} if champion.brain else {}
-        brains = resolve_player(
-            format_spec("net", {"path": self.path, **brain}), game
-        ).large_files()
+        reigning = resolve_player(format_spec("net", {"path": self.path, **brain}), game)
+        brains = reigning.large_files()
         for id, born, genome in members:
             label = [self.name or self.path, f"generation {born}"]
             label += [f"depth {self.depth}"] if self.depth and not self.name else []

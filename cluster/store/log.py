@@ -30,9 +30,8 @@ def open_log(folder: RunFolder) -> BinaryIO:
 
 
 def read_log(folder: RunFolder) -> list[str]:
-    files = [
-        path for path in (_older(folder), folder.log) if path.exists() and not path.is_symlink()
-    ]
+    both = _older(folder), folder.log
+    files = [path for path in both if path.exists() and not path.is_symlink()]
     return b"".join(path.read_bytes() for path in files).decode(errors="replace").splitlines()
 
 

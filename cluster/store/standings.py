@@ -80,11 +80,10 @@ def _player_results(
     results = by_player([tally.results for tally in tallies])
     deals = by_player([tally.deal_points for tally in tallies])
     forfeits = _forfeits(len(names), tables, tallies)
+    rows = zip(names, results, deals, forfeits, strict=True)
     return [
         PlayerResult(name, wins, draws, losses, *_score(counts), tuple(own.values()))
-        for name, (wins, draws, losses), counts, own in zip(
-            names, results, deals, forfeits, strict=True
-        )
+        for name, (wins, draws, losses), counts, own in rows
     ]
 
 

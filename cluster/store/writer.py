@@ -68,9 +68,8 @@ class RunWriter(RunReader, Writer):
         before = self.latest_report()
         totals = (before.games + generation.games, before.seconds + seconds)
         progress = self._progress(generation, before.champion)
-        digest = generation.digest_after(
-            before.digest + (learned.summary.digest if learned else "")
-        )
+        brain_digest = learned.summary.digest if learned else ""
+        digest = generation.digest_after(before.digest + brain_digest)
         with self._transaction() as connection:
             _put_generation(connection, generation, *totals, digest)
             if learned:
@@ -95,16 +94,14 @@ def _put_generation(
     connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
     _put_ranking(connection, generation)
     _keep_genomes(connection, generation)
-    put_metadata(
-        connection, {"memory": generation.memory, "seal": checksum_of(generation, games, digest)}
-    )
+    checksum = checksum_of(generation, games, digest)
+    put_metadata(connection, {"memory": generation.memory, "seal": checksum})
 
 
 def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None:
     ranking = [(s.individual.id, s.points, s.most_points, s.kept) for s in generation.ranking]
-    connection.execute(
-        "INSERT INTO rankings VALUES (?, ?)", (generation.number, pack_checked(ranking))
-    )
+    row = (generation.number, pack_checked(ranking))
+    connection.execute("INSERT INTO rankings VALUES (?, ?)", row)
     rows = [
         {**vars(one), "parents": pack(one.parents), "genes": pack(one.genes)}
         for one in (standing.individual for standing in generation.ranking)
