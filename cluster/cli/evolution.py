@@ -74,10 +74,8 @@ def follow_evolution(
     from ludogen.games.registry import if_file
 
     settings = dict(map(parse_assignment, arguments.pop("assignments")))
-    named = Request(
-        None, settings, None, {"recipe": arguments["recipe"]}, arguments["player_files"]
-    )
-    game_file = if_file(arguments["game"])
+    game_file, recipe = if_file(arguments["game"]), {"recipe": arguments["recipe"]}
+    named = Request(None, settings, None, recipe, arguments["player_files"])
     own_files = flags(game=game_file, recipe=named.strategy_path, player=named.player_paths())
     where = flags(address=arguments["address"])
     with progress_bar() as show:
@@ -90,10 +88,8 @@ def follow_evolution(
                 again = output.command_line("resume", display.run.folder, *own_files, *where)
                 tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
             raise
-    return Result(
-        run,
-        f"{describe(run)}\n\n{output.steps_text(_next_steps(run, game_file, own_files), where)}",
-    )
+    steps = _next_steps(run, game_file, own_files)
+    return Result(run, f"{describe(run)}\n\n{output.steps_text(steps, where)}")
 
 
 @describe.register

@@ -102,6 +102,7 @@ def follow_contest(
     """Start or resume one. `first` is its players, or its folder."""
     from ludogen.cluster.cli.progress import progress_bar
 
+    where = flags(address=arguments["address"])
     with progress_bar() as show:
         display = _Display(show, is_kept)
         callbacks: dict[str, Any] = {"on_start": display.start, "on_progress": display.advance}
@@ -111,18 +112,16 @@ def follow_contest(
             result = start(first, on_note=tell, **callbacks, **arguments)
         except KeyboardInterrupt:
             if is_kept and display.folder:
-                again = output.command_line(*_resuming_words(display.folder, first, arguments))
+                words = _resuming_words(display.folder, first, arguments)
+                again = output.command_line(*words, *where)
                 tell(f"Interrupted. The games so far are saved. Continue with: {again}")
             raise
-    hints = ""
+    steps = []
     if result.state == "running":
-        hints = output.steps_text(
-            output.steps_while_running(result.folder), flags(address=arguments["address"])
-        )
+        steps = output.steps_while_running(result.folder)
     elif result.state == "stopped" and result.folder:
-        words = _resuming_words(result.folder, first, {**arguments, "results": ()})
-        hints = output.steps_text([("Continue:", words)], ())
-    return Result(result, f"{describe(result)}\n\n{hints}")
+        steps = [("Continue:", _resuming_words(result.folder, first, {**arguments, "results": ()}))]
+    return Result(result, f"{describe(result)}\n\n{output.steps_text(steps, where)}")
 
 
 class _Display:
@@ -161,6 +160,5 @@ def _resuming_words(folder: str, first: Any, arguments: dict[str, Any]) -> list[
         engine=[*arguments.get("engines", ()), *map(engine_command, specs)],
         record=arguments["record"],
         results=arguments["results"],
-        address=arguments["address"],
     )
     return ["resume", folder, *words]
