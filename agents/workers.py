@@ -55,30 +55,24 @@ class Service(Protocol):
 
     def submit(self, method: str, *arguments: Any) -> Handle[Any]:
         """Call a method without waiting. The answer's `get` may raise `ServiceLostError`."""
-        ...
 
 
 class Workers(Protocol):
     @property
     def size(self) -> int:
         """About how many jobs can run at once. It changes as machines come and go."""
-        ...
 
     def wait_until_ready(self) -> None:
         """Get ready for `map`, so that a timing need not include that."""
-        ...
 
     def map(self, work: Work[R]) -> Iterator[R]:
         """The jobs' results, in the order of their units. The caller may stop early."""
-        ...
 
     def fan_out(self, work: Work[R]) -> Iterator[R]:
         """As `map`, for the parts of one large decision: on the CPU, holding no core afterwards."""
-        ...
 
     def share(self, value: R) -> Handle[R]:
         """For a large value that many jobs read. A node holds one copy, with read-only arrays."""
-        ...
 
     def keep(self, name: str, factory: Callable[[], object]) -> Service: ...
 

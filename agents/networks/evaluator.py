@@ -64,7 +64,6 @@ class Evaluator(Protocol):
         features   int16[position, input]   as the bank's `Architecture` writes them
         returns    int16[position, output]
         """
-        ...
 
 
 class CpuEvaluator:

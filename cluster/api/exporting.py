@@ -1,7 +1,5 @@
 """Writing a run's champion, history and plot to files."""
 
-import csv
-import io
 import json
 from dataclasses import asdict, astuple, fields
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 from ludogen.agents.brain import files as brain_files
 from ludogen.agents.players.champion_file import MAX_BYTES
 from ludogen.cluster.api.fetching import at_hand
-from ludogen.cluster.api.result_files import export_contest
+from ludogen.cluster.api.result_files import csv_text, export_contest
 from ludogen.cluster.experiments.evolution import champion_file
 from ludogen.cluster.settings.evolution import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
@@ -121,11 +119,7 @@ def _champion(run: RunFolder, store: RunReader, individual: int | None, game: st
 
 
 def _csv(reports: list[GenerationReport]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(field.name for field in fields(GenerationReport))
-    writer.writerows(map(astuple, reports))
-    return text.getvalue()
+    return csv_text([[field.name for field in fields(GenerationReport)], *map(astuple, reports)])
 
 
 def _json(reports: list[GenerationReport]) -> str:

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -89,10 +89,13 @@ def _csv(result: MatchResult | TournamentResult) -> str:
         columns = [f"against {player.name}" for player in result.players]
         for row, scores in zip(rows, result.cross_table, strict=True):
             row |= zip(columns, scores, strict=True)
+    cells = (map(_inert, row.values()) for row in rows)
+    return csv_text([rows[0], *cells], quoting=csv.QUOTE_NONNUMERIC)
+
+
+def csv_text(rows: Iterable[Iterable[Any]], **dialect: Any) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(rows[0])
-    writer.writerows(map(_inert, row.values()) for row in rows)
+    csv.writer(text, lineterminator="\n", **dialect).writerows(rows)
     return text.getvalue()
 
 

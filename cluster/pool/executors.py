@@ -38,17 +38,14 @@ class Executor(Protocol):
 
     def idle_slot_avoiding(self, nodes: set[str | None]) -> Slot | None:
         """One that is on none of these nodes, unless all are. `None` means that it is busy."""
-        ...
 
     def issue(self, slot: Slot, job: Job[Any]) -> Any:
         """Give an idle slot a job, and return the reference to its `Done`."""
-        ...
 
     def take_back(self, slot: Slot) -> None: ...
 
     def dismiss(self, slot: Slot, call: Any) -> None:
         """End a busy slot that has died, or whose job nobody wants."""
-        ...
 
 
 class ActorExecutor:
