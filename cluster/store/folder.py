@@ -19,28 +19,27 @@ _RESERVE_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
+class _File:
+    """As an attribute of a `RunFolder`, the path of a file in it."""
+
+    name: str
+
+    def __get__(self, folder: "RunFolder", owner: type) -> Path:
+        return folder.path / self.name
+
+
+@dataclass(frozen=True)
 class RunFolder:
     path: Path
 
-    @property
-    def database(self) -> Path:
-        return self.path / DATABASE_NAME
-
-    @property
-    def champion(self) -> Path:
-        return self.path / CHAMPION_NAME
-
-    @property
-    def log(self) -> Path:
-        return self.path / "run.log"
-
-    @property
-    def figures(self) -> Path:
-        return self.path / ".figures.json"
-
-    @property
-    def writer_lock(self) -> Path:
-        return self.path / ".writer.lock"
+    database = _File(DATABASE_NAME)
+    champion = _File(CHAMPION_NAME)
+    log = _File("run.log")
+    figures = _File(".figures.json")
+    writer_lock = _File(".writer.lock")
+    _driver_lock = _File(".driver.lock")
+    _stop = _File(".stop")
+    _stop_now = _File(".stop-now")
 
     def check_is_free(self) -> None:
         """Raise `InputError` unless a new run could go here."""
@@ -95,32 +94,24 @@ class RunFolder:
 
     def ask_to_stop(self, at_once: bool = False) -> None:
         # By creating empty files, which works on a full disk too.
-        for request in self._stop_requests[: 1 + at_once]:
+        for request in [self._stop, self._stop_now] if at_once else [self._stop]:
             with contextlib.suppress(FileExistsError):
                 request.touch(exist_ok=False)
 
     def must_stop_at_once(self) -> bool:
-        return self._stop_requests[1].exists()
+        return self._stop_now.exists()
 
     def must_stop(self) -> bool:
-        return self._stop_requests[0].exists()
+        return self._stop.exists()
 
     def _running(self) -> InputError:
         return InputError(
             f"The run in {self.path} is already running. End it first with `ludogen stop`."
         )
 
-    @property
-    def _driver_lock(self) -> Path:
-        return self.path / ".driver.lock"
-
-    @property
-    def _stop_requests(self) -> tuple[Path, Path]:
-        return self.path / ".stop", self.path / ".stop-now"
-
     def _clear_stop_requests(self) -> None:
-        for request in self._stop_requests:
-            request.unlink(missing_ok=True)
+        self._stop.unlink(missing_ok=True)
+        self._stop_now.unlink(missing_ok=True)
 
 
 def make_folder(out: str | Path | None, stem: str) -> RunFolder:
