@@ -11,7 +11,7 @@ from typing import Any, Unpack
 from ludogen.agents.players.engines.pool import stop_engines
 from ludogen.agents.tournaments.few_games import thinks_longer
 from ludogen.agents.tournaments.run import Recording
-from ludogen.agents.tournaments.tournament import Tournament, deals_for
+from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import START_SECONDS, LocalWorkers
 from ludogen.cluster.api.keywords import ContestKeywords, placement_of, spelled_out
 from ludogen.cluster.api.result_files import ResultFiles
@@ -23,12 +23,7 @@ from ludogen.cluster.experiments.tournament import TournamentExperiment
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Listeners
 from ludogen.cluster.session.placement import Placement
-from ludogen.cluster.settings.tournament import (
-    TableOptions,
-    inputs_of,
-    metadata_of,
-    stored_tournament,
-)
+from ludogen.cluster.settings.tournament import extended, inputs_of, metadata_of, stored_tournament
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
 from ludogen.cluster.store.tournaments import TournamentReader, TournamentWriter, create_tournament
@@ -104,7 +99,7 @@ def resume_contest(
         files.check_fit(metadata["plan"]["record"])
         tournament, recording = stored_tournament(metadata, game, player_files, engines)
         if games is not None:
-            tournament = _lengthened(tournament, games, furthest)
+            tournament = extended(tournament, games, furthest)
         host.call(run.check_is_at_rest)
         files.copy_record(host, run)
         is_decided = metadata["totals"]["verdict"] != "undecided"
@@ -122,18 +117,6 @@ def _checked_contents(reader: TournamentReader) -> tuple[Mapping[str, Any], int,
     reader.check_is_whole()
     furthest = max(tally.deals for tally in reader.progress().tallies)
     return reader.metadata(), furthest, reader.status(is_driven=False)
-
-
-def _lengthened(tournament: Tournament, games: int, furthest: int) -> Tournament:
-    seats = tournament.game.seats
-    deals = deals_for(TableOptions.checked({"games": games}, "Bad option").games, seats)
-    if deals < furthest:
-        played = furthest * len(tournament.match(0).seatings)
-        raise InputError(
-            f"A table already has {played:,} games. --games is each table's total, "
-            "so give a larger number."
-        )
-    return replace(tournament, deals=deals)
 
 
 def _reopen(deals: int, folder: RunFolder) -> None:

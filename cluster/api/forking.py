@@ -21,7 +21,7 @@ def forked_recipe(
     request: Request, parent: Path, host: Host
 ) -> tuple[Recipe[Any], Placement, Generation]:
     """The new run's recipe, and its generation 0."""
-    metadata, last = host.call(_inheritance, RunFolder(parent))
+    metadata, last = host.call(RunReader.apply, RunFolder(parent), _inheritance)
     stored = metadata["settings"]
     unlimited = {key: stored[key] for key in stored if key not in ENDINGS}
     values, placement = request.applied_to({**unlimited, "game": None})
@@ -44,9 +44,8 @@ def inherited_brain(parent: RunFolder, new: Brain) -> Brain:
         return store.brain().capped(new.summary.max_boards) if is_fitting else new
 
 
-def _inheritance(parent: RunFolder) -> tuple[Metadata, Generation | None]:
-    with RunReader(parent) as store, store.snapshot():
-        return store.metadata(), store.latest_generation()
+def _inheritance(store: RunReader) -> tuple[Metadata, Generation | None]:
+    return store.metadata(), store.latest_generation()
 
 
 def _game(identity: Any, named: str | None) -> Game:

@@ -5,12 +5,10 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
-from ludogen.agents.workers import Work
+from ludogen.agents.workers import R, Work
 from ludogen.cluster.pool.executors import Executor, Slot
-
-R = TypeVar("R")
 
 _MOST_COPIES = 3
 # Lateness, as a multiple of the usual time and then some seconds. A copy on the same node would

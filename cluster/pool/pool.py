@@ -5,11 +5,11 @@ import secrets
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 
-from ludogen.agents.workers import Handle, Pace, Service, Work
+from ludogen.agents.workers import Handle, Pace, R, Service, Work
 from ludogen.cluster.actors.game import Done
 from ludogen.cluster.actors.services import RayService, share
 from ludogen.cluster.pool.demand import Demand
@@ -19,8 +19,6 @@ from ludogen.cluster.pool.jobs import Call, JobQueue, Part, Timings
 from ludogen.cluster.pool.nodes import NodeList
 from ludogen.cluster.session.placement import Placement
 from ludogen.games.core.errors import LudogenError
-
-R = TypeVar("R")
 
 _MOST_ATTEMPTS, _MOST_NODES_LOST = 5, 25
 _AHEAD_PER_WORKER = 8

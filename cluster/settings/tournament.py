@@ -151,6 +151,19 @@ def stored_tournament(
     return tournament, Recording(plan["record"] and Path(plan["record"]), plan["samples"])
 
 
+def extended(tournament: Tournament, games: int, furthest: int) -> Tournament:
+    """With `games` at each table, of which one has played `furthest` deals."""
+    seats = tournament.game.seats
+    deals = deals_for(TableOptions.checked({"games": games}, "Bad option").games, seats)
+    if deals < furthest:
+        played = furthest * len(tournament.match(0).seatings)
+        raise InputError(
+            f"A table already has {played:,} games. --games is each table's total, "
+            "so give a larger number."
+        )
+    return replace(tournament, deals=deals)
+
+
 def _checked_opening(game: Game, start: str, moves: Sequence[int]) -> Opening:
     """Kernels trust their input, and a store may come from anyone."""
     position = Position.parse(game, start)
