@@ -1,16 +1,26 @@
 """Turning bytes into text, as editors save it: UTF-8, UTF-16 or Latin-1, with any line ending."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from typing import Any
 
+# UnicodeDammit warns of a text without characters, and misses a UTF-16 mark that stands alone.
+_EMPTY = {
+    b"": "utf-8",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16le",
+    codecs.BOM_UTF16_BE: "utf-16be",
+}
+
 
 def decode(content: bytes) -> str:
-    return io.StringIO(_decoded(content).unicode_markup, newline=None).read()
+    text = "" if content in _EMPTY else _decoded(content).unicode_markup
+    return io.StringIO(text, newline=None).read()
 
 
 def encoding_of(content: bytes) -> str:
-    return str(_decoded(content).original_encoding or "utf-8")
+    return _EMPTY.get(content) or str(_decoded(content).original_encoding)
 
 
 def read_lines(file: io.BufferedReader, longest: int) -> Iterator[str]:

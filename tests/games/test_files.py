@@ -9,7 +9,7 @@ from ludogen.cluster.settings.toml import read_config
 from ludogen.games.authoring.source import read_source
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import read_bytes, read_text, write_atomically
-from ludogen.games.core.text import decode, read_lines
+from ludogen.games.core.text import decode, encoding_of, read_lines
 
 TEXT = "EinStein würfelt\nnicht!\n"
 
@@ -97,3 +97,10 @@ def test_a_write_that_fails_midway_keeps_the_old_content(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         write_atomically(tmp_path / "file", b"new")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": b"old"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16le", "utf-16be"])
+def test_an_empty_text_is_read_without_a_warning(encoding, caplog):
+    mark = "\ufeff".encode(encoding)
+    assert (decode(b""), decode(mark), encoding_of(mark)) == ("", "", encoding)
+    assert not caplog.records
