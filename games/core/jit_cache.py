@@ -24,7 +24,7 @@ from numba.core.compiler import CompileResult
 from ludogen.games.core.files import PACKAGES_ROOT
 
 CACHE_VARIABLE = "LUDOGEN_CACHE_DIR"
-UNCACHEABLE = "_unsealed_"
+UNCACHEABLE = "_uncacheable_"
 """In the name of a class, marks that no hash tells when code compiled for it is stale."""
 
 _PACKAGES = ("games", "agents")
