@@ -141,9 +141,9 @@ def test_a_ladder_spoilt_during_a_game_does_not_cost_the_log_its_line(home):
 
 _KEEP_UNTIL_KILLED = """
 import json, sys
-from ludogen.cluster.play.home import Home
+from ludogen.cluster.play.data_folder import DataFolder
 while True:
-    Home().keep(json.loads(sys.argv[1]), sys.argv[2])
+    DataFolder().keep(json.loads(sys.argv[1]), sys.argv[2])
     print(flush=True)
 """
 
