@@ -1,7 +1,7 @@
 """The coordinator's processor time for each job and generation, and the cores that it can feed.
 
-Every life and every candidate is a job of its own, as on a large cluster. Lives are cut short,
-which costs the coordinator the same. The estimates for many cores take a life's true length from
+Every learner and every candidate is a job of its own, as on a large cluster. Training is cut short,
+which costs the coordinator the same. The estimates for many cores take its true length from
 the default run, and assume that the network adds no delay.
 """
 
@@ -26,7 +26,7 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.writer import RunWriter, create_run
 
 LARGE = Path(__file__).parents[1] / "examples" / "large_cluster.toml"
-SHORT_LIVES = {"learning.moves": 1000, "learning.batch": 50}
+SHORT_TRAINING = {"learning.moves": 1000, "learning.batch": 50}
 DEALS_A_JOB = 250
 
 
@@ -116,9 +116,9 @@ def show(name: str, cost: Cost) -> None:
     )
 
 
-def with_lives_of(seconds: float, cost: Cost) -> Cost:
-    lives, *others = cost.phases
-    return replace(cost, phases=[replace(lives, jobs=[seconds] * len(lives.jobs)), *others])
+def with_training_of(seconds: float, cost: Cost) -> Cost:
+    training, *others = cost.phases
+    return replace(cost, phases=[replace(training, jobs=[seconds] * len(training.jobs)), *others])
 
 
 def main() -> None:
@@ -128,14 +128,16 @@ def main() -> None:
         show("default", usual)
         for times in (10, 100):
             size = {"population.size": times * default.population.size}
-            show(f"{times} times the population", measure(SHORT_LIVES | size))
-        cost = measure(SHORT_LIVES, LARGE)
+            show(f"{times} times the population", measure(SHORT_TRAINING | size))
+        cost = measure(SHORT_TRAINING, LARGE)
     show(LARGE.name, cost)
     for cores in (2, 4, 8, 16, 64):
         print(f"The default run would keep {usual.busy_cores(cores):.1f} of {cores} cores busy.")
-    life = usual.phases[0].mean_job * large.learning.moves / default.learning.moves
-    busy = with_lives_of(life, cost).busy_cores(1000)
-    print(f"{LARGE.name}, with lives of {life:.0f} s, would keep {busy:.0f} of 1,000 cores busy.")
+    seconds = usual.phases[0].mean_job * large.learning.moves / default.learning.moves
+    busy = with_training_of(seconds, cost).busy_cores(1000)
+    print(
+        f"{LARGE.name}, at {seconds:.0f} s each, would keep {busy:.0f} of 1,000 cores busy."
+    )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import time
 import numpy as np
 
 from ludogen.agents.networks.evaluator import CpuEvaluator
-from ludogen.agents.networks.tree.bank import TreeBank, compile_genomes
+from ludogen.agents.networks.tree.architecture import TreeBank, compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.simd import WIDE, cells_for, run_block
 from ludogen.agents.networks.tree.variation import random_genome

@@ -18,8 +18,7 @@ from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.frames import BOUND
 from ludogen.agents.search.rollouts import RolloutPlayer, rollout_totals
 from ludogen.agents.workers import JOB_SECONDS, Handle, Job, Work, Workers
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
+from ludogen.games import Array, Game
 
 BRIEF_SECONDS = 0.1
 """Thinking that takes less is not worth handing out, even to workers that stand ready."""

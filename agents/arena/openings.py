@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, LENGTH, LUCK, PLIES, Batch
+from ludogen.games import Array, Game, below, draw, is_over, kernel, play
 from ludogen.games.core.arrays import copy_row
-from ludogen.games.core.jit import Array, kernel
 from ludogen.games.history import push
-from ludogen.games.interface import Game, is_over, play
-from ludogen.games.rng import below, draw
 
 
 @dataclass(frozen=True)

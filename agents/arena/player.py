@@ -11,10 +11,8 @@ from ludogen.agents.arena.batch import COUNT, Batch, batch_of, choice_key
 from ludogen.agents.arena.policy import pick_all
 from ludogen.agents.arena.referee import Referee
 from ludogen.agents.networks.evaluator import Evaluator
+from ludogen.games import Array, Game, Position, inline, kernel
 from ludogen.games.core.arrays import head
-from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.interface import Game
-from ludogen.games.position import Position
 from ludogen.games.rng import scale
 
 

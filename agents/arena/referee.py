@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, Batch
+from ludogen.games import Array, Game
 from ludogen.games.core.errors import LudogenError
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
 from ludogen.games.records.record import Forfeit, places_after
 
 HISTORY_LENGTH = 1000

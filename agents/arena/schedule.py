@@ -7,9 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ludogen.agents.arena.openings import Opening
-from ludogen.games.core.jit import Array
+from ludogen.games import Array, Game
 from ludogen.games.history import history_size
-from ludogen.games.interface import Game
 from ludogen.games.rng import draw_many, key_for
 
 _MOST_GAMES = 8192

@@ -11,6 +11,7 @@ import numpy as np
 
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.games import Array, Game, InputError
+from ludogen.games.interface import FULL_SCALE
 from ludogen.games.rng import Stream
 
 Output = Literal["value", "policy"]
@@ -33,6 +34,8 @@ class Architecture(ABC):
     """A subclass's fields say how it is fitted to its game. `registry.py` lists them all."""
 
     kind: ClassVar[str]
+    one: ClassVar[int] = FULL_SCALE
+    """The weight that stands for 1."""
     opencl_files: ClassVar[Sequence[Path]] = ()
     """If there are any, they define the kernel `evaluate_KIND`: see `DeviceCall`."""
 
@@ -53,6 +56,10 @@ class Architecture(ABC):
     @abstractmethod
     def check(self, genome: Array) -> None:
         """Raise `InputError`, as a clause, unless the kernels can safely run `genome`."""
+
+    def random_genome(self, hidden: int, stream: Stream) -> Array:
+        """One of nothing but weights, for a user's strategy. Errors are clauses."""
+        raise InputError(f"a strategy cannot make {self.kind} networks.")
 
     def describe(self) -> dict[str, Any]:
         """What a champion's file keeps of it."""

@@ -6,13 +6,8 @@ from pydantic import Field
 
 from ludogen.agents.arena.player import Player, PolicyPlayer
 from ludogen.agents.arena.policy import RandomPolicy
-from ludogen.agents.players.brain_options import (
-    BrainPath,
-    MarginOption,
-    WeightOption,
-    as_asked,
-    game_of_brain,
-)
+from ludogen.agents.players import brain_options
+from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.leaves import EstimateLeaf
 from ludogen.agents.search.player import Depth, SearchPlayer, check_searchable
@@ -59,8 +54,8 @@ class Search(PlayerSpec):
     brain_weight: WeightOption = None
 
     def own_game(self) -> Game | None:
-        return game_of_brain(self.brain)
+        return brain_options.game_of_brain(self.brain)
 
     def build(self, loader: Loader) -> Player:
         check_searchable(loader.game)
-        return as_asked(SearchPlayer(EstimateLeaf(), self.depth), self, loader)
+        return brain_options.as_asked(SearchPlayer(EstimateLeaf(), self.depth), self, loader)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch
 from ludogen.agents.arena.player import Turns
+from ludogen.agents.search import leaves
 from ludogen.agents.search.frames import (
     ALPHA,
     AVERAGE,
@@ -25,26 +26,11 @@ from ludogen.agents.search.frames import (
     child_window,
     open_frame,
 )
-from ludogen.agents.search.leaves import (
-    PENDING,
-    DeferredLeaf,
-    LeafEvaluator,
-    final_value,
-    leaf_value,
-)
+from ludogen.agents.search.leaves import PENDING, DeferredLeaf, LeafEvaluator
+from ludogen.games import CHANCE, Array, Game, inline, kernel
 from ludogen.games.core.arrays import copy_row
-from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.history import push
-from ludogen.games.interface import (
-    CHANCE,
-    MAX_CHANCE_RUN,
-    Game,
-    estimate,
-    is_over,
-    list_moves,
-    play,
-    turn,
-)
+from ludogen.games.interface import MAX_CHANCE_RUN, estimate, is_over, list_moves, play, turn
 
 _FRESH, _DONE = -1, -2
 _NO_VALUE, _OPENED = -PENDING, -PENDING - 1
@@ -94,8 +80,8 @@ def _search(
     goal, values = _Goal(depth, margin, game.seats, floor), turns.empty_values()
     # Searches that never pause can take turns on one stack.
     stacks = _empty_stacks(game, count if evaluate else 1, depth)
-    leaves = np.empty((count, game.state_size), np.int64)
-    paused = _Paused(np.arange(count), np.full(count, _FRESH), leaves, np.empty(count, np.int64))
+    states = np.empty((count, game.state_size), np.int64)
+    paused = _Paused(np.arange(count), np.full(count, _FRESH), states, np.empty(count, np.int64))
     evaluated = np.zeros(count, np.int64)
     while True:
         count = _resume_all(
@@ -222,9 +208,9 @@ def _enter_child(
             return _OPENED
     elif not is_over(rules, state, history[:length], moves):
         viewer = _viewer(rules, goal, stack.states[level], seat)
-        value = leaf_value(leaf, rules, state, viewer)
+        value = leaves.leaf_value(leaf, rules, state, viewer)
         return value if viewer == seat or value == PENDING else -value
-    return final_value(rules, state, history[:length], seat, goal.seats, depth)
+    return leaves.final_value(rules, state, history[:length], seat, goal.seats, depth)
 
 
 @inline

@@ -15,9 +15,8 @@ from ludogen.agents.search.frames import MAX_DEPTH
 from ludogen.agents.search.leaves import FINE, leaf_value
 from ludogen.agents.search.one_ply import evaluate_moves
 from ludogen.agents.search.player import LeafBias, LookingPlayer, check_searchable
+from ludogen.games import Array, kernel, move_slot
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.interface import move_slot
 
 
 @dataclass(frozen=True)

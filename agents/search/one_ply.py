@@ -7,10 +7,9 @@ import numpy as np
 from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch
 from ludogen.agents.arena.player import Turns
 from ludogen.agents.search.leaves import LeafEvaluator, final_value
+from ludogen.games import Array, is_over, kernel, play
 from ludogen.games.core.arrays import copy_row, head
-from ludogen.games.core.jit import Array, kernel
 from ludogen.games.history import push
-from ludogen.games.interface import is_over, play
 
 
 def evaluate_moves(turns: Turns, evaluate: LeafEvaluator) -> Array:

@@ -10,9 +10,8 @@ from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
 from ludogen.agents.search.alphabeta import search
 from ludogen.agents.search.frames import MAX_DEPTH
 from ludogen.agents.search.leaves import LeafEvaluator
+from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
 
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 

@@ -5,24 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ludogen.agents.arena.batch import (
-    CHOICE,
-    COUNT,
-    LENGTH,
-    LUCK,
-    SEAT,
-    Batch,
-    choice_key,
-    empty_batch,
-    standing,
-    step,
-)
+from ludogen.agents.arena import batch as batches
+from ludogen.agents.arena.batch import CHOICE, COUNT, LENGTH, LUCK, SEAT, Batch
 from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
 from ludogen.agents.arena.policy import play_out
+from ludogen.games import Array, draw, kernel, redeal
 from ludogen.games.core.arrays import copy_row
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.interface import redeal
-from ludogen.games.rng import draw
 
 
 def rollout_totals(turns: Turns, policy: Any, rollouts: range) -> Array:
@@ -32,7 +20,7 @@ def rollout_totals(turns: Turns, policy: Any, rollouts: range) -> Array:
     Every move meets the same deals and dice, which makes their differences less noisy.
     """
     totals = np.zeros_like(turns.empty_values())
-    scratch, seating = empty_batch(turns.game, 1), np.zeros(turns.game.seats, np.int64)
+    scratch, seating = batches.empty_batch(turns.game, 1), np.zeros(turns.game.seats, np.int64)
     for game, row in zip(turns.games, totals, strict=True):
         first, last = rollouts.start, rollouts.stop
         _add_up(turns.game.rules, (policy,), seating, turns.batch, game, scratch, first, last, row)
@@ -55,7 +43,7 @@ def _add_up(
     state, history = scratch.states[0], scratch.histories[0]
     moves, counters = scratch.moves[0], scratch.counters[0]
     for rollout in range(first, last):
-        key = draw(choice_key(root), rollout)
+        key = draw(batches.choice_key(root), rollout)
         for index in range(root[COUNT]):
             copy_row(batch.states[game], state)
             copy_row(batch.histories[game, : root[LENGTH]], history)
@@ -63,10 +51,10 @@ def _add_up(
             # The real game's luck must stay unseen, like the cards.
             counters[LUCK], counters[CHOICE] = draw(key, 0), draw(key, 1)
             redeal(rules, state, root[SEAT], draw(key, 2))
-            step(rules, state, history, moves, counters, batch.moves[game, index])
+            batches.step(rules, state, history, moves, counters, batch.moves[game, index])
             play_out(rules, policies, seating, state, history, moves, counters)
             ended = history[: counters[LENGTH]]
-            totals[index] += standing(rules, state, ended, root[SEAT], len(seating))
+            totals[index] += batches.standing(rules, state, ended, root[SEAT], len(seating))
 
 
 @dataclass(frozen=True)

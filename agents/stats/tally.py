@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ludogen.agents.arena.outcomes import Outcomes
-from ludogen.games.core.jit import Array, kernel
-from ludogen.games.rng import draw
+from ludogen.games import Array, draw, kernel
 
 EXACT_DISTINCT = 1 << 18
 """Up to this many distinct games are counted. More are estimated, to about 0.2%."""

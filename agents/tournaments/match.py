@@ -15,8 +15,7 @@ from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.workers import Work, Workers
-from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
+from ludogen.games import Array, Game
 from ludogen.games.position import Position, let_chance_act
 from ludogen.games.records.record import Record
 from ludogen.games.rng import dice

@@ -10,13 +10,11 @@ from ludogen.agents.arena.player import Turns
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.registry import game_for
+from ludogen.games import CHANCE, Game, Position, load_game
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import normal_key
 from ludogen.games.core.spec import parse_spec
-from ludogen.games.interface import CHANCE, Game
-from ludogen.games.position import Position
 from ludogen.games.records.record import Forfeit
-from ludogen.games.registry import load_game
 from ludogen.games.rng import key_for
 
 

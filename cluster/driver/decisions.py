@@ -20,8 +20,7 @@ from ludogen.cluster.session.host import open_host
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.start import is_in_session, ray_session
-from ludogen.games.core.jit import Array
-from ludogen.games.position import Position
+from ludogen.games import Array, Position
 
 if TYPE_CHECKING:
     from ludogen.cluster.pool.pool import Pool

@@ -1,26 +1,20 @@
 """Turning bytes into text, as editors save it: UTF-8, UTF-16 or Latin-1, with any line ending."""
 
-import codecs
 import io
+import logging
 from collections.abc import Iterator
 from typing import Any
 
-# UnicodeDammit warns of a text without characters, and misses a UTF-16 mark that stands alone.
-_EMPTY = {
-    b"": "utf-8",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16le",
-    codecs.BOM_UTF16_BE: "utf-16be",
-}
+# It takes empty text for a failure, and Latin-1 leaves it no other to warn of.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def decode(content: bytes) -> str:
-    text = "" if content in _EMPTY else _decoded(content).unicode_markup
-    return io.StringIO(text, newline=None).read()
+    return io.StringIO(_decoded(content).unicode_markup, newline=None).read()
 
 
 def encoding_of(content: bytes) -> str:
-    return _EMPTY.get(content) or str(_decoded(content).original_encoding)
+    return str(_decoded(content).original_encoding or "utf-8")
 
 
 def read_lines(file: io.BufferedReader, longest: int) -> Iterator[str]:

@@ -224,7 +224,7 @@ def test_nothing_outlives_an_owner_that_is_killed_with_its_children(tmp_path):
         def sleepers():
             return [one for one in survivors(tmp_path) if os.getsid(one.pid) == one.pid]
 
-        # The keeper, the engine and its daemon each lead a session.
+        # The supervisor, the engine and its daemon each lead a session.
         wait_until(lambda: len(sleepers()) == 3, "the engine has a daemon")
         for process in [*owner.children(), owner]:
             process.kill()

@@ -7,8 +7,7 @@ from ludogen.agents.arena.batch import CHOICE, begin, empty_batch
 from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Turns
 from ludogen.agents.networks.evaluator import CpuEvaluator
-from ludogen.agents.networks.tree.architecture import TreeArchitecture
-from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.architecture import TreeArchitecture, compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.variation import random_genome
 from ludogen.agents.players.entrant import resolve_player

@@ -12,8 +12,7 @@ from playing import turn_in
 
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.tree import reference
-from ludogen.agents.networks.tree.architecture import TreeArchitecture
-from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.architecture import TreeArchitecture, compile_genomes
 from ludogen.agents.networks.tree.genome import BINARY, GENE, MAX_LINKS, UNARY, Shape, check_genome
 from ludogen.agents.networks.tree.variation import Variation, random_genome
 from ludogen.agents.search.network_player import NetworkPlayer

@@ -16,7 +16,7 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
 from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
 from ludogen.agents.networks.evaluator import CpuEvaluator
-from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.architecture import compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.variation import random_genome
 from ludogen.cluster.actors import device_choice as node_evaluator

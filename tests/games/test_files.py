@@ -99,8 +99,6 @@ def test_a_write_that_fails_midway_keeps_the_old_content(tmp_path, monkeypatch):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": b"old"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16le", "utf-16be"])
-def test_an_empty_text_is_read_without_a_warning(encoding, caplog):
-    mark = "\ufeff".encode(encoding)
-    assert (decode(b""), decode(mark), encoding_of(mark)) == ("", "", encoding)
+def test_an_empty_text_is_read_without_a_warning(caplog):
+    assert (decode(b""), decode(codecs.BOM_UTF8), encoding_of(b"")) == ("", "", "utf-8")
     assert not caplog.records

@@ -14,7 +14,7 @@ from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
 from ludogen.agents.networks.registry import samples
 from ludogen.agents.networks.sparse import reference as sparse_reference
 from ludogen.agents.networks.tree import reference
-from ludogen.agents.networks.tree.bank import compile_genomes
+from ludogen.agents.networks.tree.architecture import compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.variation import random_genome
 from ludogen.games.ewn import Ewn

@@ -12,8 +12,7 @@ from ludogen.agents.arena.policy import RandomPolicy
 from ludogen.agents.gpu.ewn.packed import CONTESTANT, GAME, Kind, PackedGames
 from ludogen.agents.learning.explorer import Explorer
 from ludogen.agents.networks.sparse.architecture import SparseBank
-from ludogen.agents.networks.tree.architecture import TreeArchitecture
-from ludogen.agents.networks.tree.bank import TreeBank
+from ludogen.agents.networks.tree.architecture import TreeArchitecture, TreeBank
 from ludogen.agents.players.ewn_simple import SimplePolicy
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.search.rollouts import RolloutPlayer

@@ -13,9 +13,17 @@ from ludogen.agents.networks.architecture import Architecture, Sample, uniform
 from ludogen.agents.networks.evaluator import Bank, DeviceCall, network_value
 from ludogen.agents.networks.lanes import aligned
 from ludogen.agents.networks.sparse import reference
-from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, MAX_ACTIVE, MAX_INPUTS, check_hidden
+from ludogen.agents.networks.sparse.genome import (
+    EXTRA_ROWS,
+    MAX_ACTIVE,
+    MAX_INPUTS,
+    ONE,
+    check_hidden,
+    random_sparse_genome,
+)
 from ludogen.agents.networks.sparse.simd import evaluate_sparse, sparse_value
 from ludogen.games import Array, InputError, kernel, list_active
+from ludogen.games.rng import Stream
 
 _SAMPLE_ROWS, _SAMPLE_ACTIVE = 100, 12
 
@@ -55,7 +63,7 @@ class SparseBank(Bank):
 
 @dataclass(frozen=True)
 class SparseArchitecture(Architecture):
-    kind = "sparse"
+    kind, one = "sparse", ONE
     opencl_files = (Path(__file__).with_name("network.cl"), Path(__file__).with_name("batch.cl"))
 
     def __post_init__(self) -> None:
@@ -73,6 +81,10 @@ class SparseArchitecture(Architecture):
 
     def compile(self, genomes: Sequence[Array]) -> SparseBank:
         return SparseBank(aligned(np.stack(genomes), np.int16), 1 + self.game.max_active)
+
+    def random_genome(self, hidden: int, stream: Stream) -> Array:
+        check_hidden(hidden)
+        return random_sparse_genome(self.game.sparse_inputs, hidden, stream)
 
     def check(self, genome: Array) -> None:
         if genome.ndim != 2 or len(genome) != self.game.sparse_inputs + EXTRA_ROWS:

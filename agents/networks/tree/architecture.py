@@ -1,7 +1,8 @@
-"""Tree networks as an `Architecture`: some of the game's sets of features, side by side."""
+"""Tree networks as an `Architecture`: their inputs are some of the game's sets of features."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -9,9 +10,11 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from ludogen.agents.networks.architecture import Architecture, Output, Sample, uniform
+from ludogen.agents.networks.evaluator import Bank, DeviceCall
 from ludogen.agents.networks.tree import reference
-from ludogen.agents.networks.tree.bank import TreeBank, compile_genomes
 from ludogen.agents.networks.tree.genome import Shape, check_genome
+from ludogen.agents.networks.tree.program import STACK_CELLS, compile_genome
+from ludogen.agents.networks.tree.simd import cells_for, evaluate_trees
 from ludogen.agents.networks.tree.variation import random_genome
 from ludogen.games import FULL_SCALE, Array, Game, inline, kernel, write_features
 from ludogen.games.core.arrays import head
@@ -21,6 +24,55 @@ from ludogen.games.rng import Stream
 _ROWS_IN_CACHE = 256
 # Shallow trees, so that no wrong operation is hidden by the ones above it.
 _SAMPLE_SHAPE = Shape((26, 64, 64), (192, 128))
+
+
+@dataclass(frozen=True)
+class TreeBank(Bank):
+    """The programs of networks that have the same inputs and outputs."""
+
+    code: Array  # [instruction, INSTRUCTION_SIZE]
+    programs: Array  # [network, 3]: first instruction, one past the last, number of neurons
+    inputs: int
+    outputs: int
+
+    def __len__(self) -> int:
+        return len(self.programs)
+
+    @property
+    def layout(self) -> tuple[str | int, ...]:
+        return "tree", self.inputs, self.outputs
+
+    @cached_property
+    def cells(self) -> int:
+        return int(self.programs[:, 2].max()) + STACK_CELLS
+
+    @cached_property
+    def key(self) -> bytes:
+        sizes = np.array([self.inputs, self.outputs])
+        return hashlib.sha256(b"".join(map(bytes, (sizes, self.programs, self.code)))).digest()
+
+    def evaluate(self, networks: Array, features: Array) -> Array:
+        outputs, cells = np.empty((len(networks), self.outputs), np.int16), cells_for(self.cells)
+        evaluate_trees(self.code, self.programs, networks, features, cells, outputs)
+        return outputs
+
+    def device_call(self) -> DeviceCall:
+        return DeviceCall(self.outputs, (self.outputs,), (self.code, self.programs), self.cells)
+
+    def joined(self, others: Sequence[Any]) -> Self:
+        banks = [self, *others]
+        programs = np.concatenate([bank.programs for bank in banks])
+        starts = np.cumsum([0, *(len(bank.code) for bank in banks[:-1])], dtype=np.int32)
+        programs[:, :2] += np.repeat(starts, [len(bank) for bank in banks])[:, None]
+        return replace(self, code=np.concatenate([bank.code for bank in banks]), programs=programs)
+
+
+def compile_genomes(genomes: Sequence[Array]) -> TreeBank:
+    shapes = [Shape.of(genome) for genome in genomes]
+    codes = [compile_genome(genome, shape) for genome, shape in zip(genomes, shapes, strict=True)]
+    ends, neurons = np.cumsum([0, *map(len, codes)]), [sum(shape.neurons) for shape in shapes]
+    programs = np.column_stack([ends[:-1], ends[1:], neurons]).astype(np.int32)
+    return TreeBank(np.concatenate(codes), programs, shapes[0].neurons[0], shapes[0].neurons[-1])
 
 
 @dataclass(frozen=True)

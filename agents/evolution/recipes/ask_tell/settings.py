@@ -1,26 +1,29 @@
 """The settings of a run with a user's own strategy."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue
 
 from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
 from ludogen.agents.evolution.recipes.classic import settings as classic_settings
 from ludogen.agents.networks.architecture import Architecture, Output
-from ludogen.agents.networks.sparse.architecture import SparseArchitecture
-from ludogen.agents.networks.sparse.genome import LANES, check_hidden
+from ludogen.agents.networks.registry import ARCHITECTURES
+from ludogen.agents.networks.sparse.genome import LANES
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.search.network_player import check_depth
 from ludogen.agents.search.player import Depth
 from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
+from ludogen.games.rng import Stream
+
+_Kind: Any = Literal[tuple(sorted(ARCHITECTURES))]
 
 
 class Network(Options):
     """The networks whose genomes the strategy makes."""
 
-    kind: Literal["sparse", "tree"] = Field("sparse", description="The kind of network.")
+    kind: _Kind = Field("sparse", description="The kind of network.")
     hidden: int = Field(
         LANES,
         ge=0,
@@ -33,8 +36,8 @@ class Network(Options):
     depth: Depth = Field(1, description="Moves to look ahead.")
 
     def architecture(self, game: Game) -> Architecture:
-        is_sparse = self.kind == "sparse"
-        return SparseArchitecture(game) if is_sparse else self._tree().architecture(game)
+        is_tree = self.kind == "tree"
+        return self._tree().architecture(game) if is_tree else ARCHITECTURES[self.kind](game)
 
     def tree_shape(self, game: Game) -> Shape:
         tree = self._tree()
@@ -43,9 +46,10 @@ class Network(Options):
     def resolved(self, game: Game) -> Self:
         check_depth(self.architecture(game), self.depth)
         with naming("In network.hidden"):
-            self.tree_shape(game).check() if self.kind == "tree" else check_hidden(self.hidden)
-        if self.kind == "tree":
-            return self.but(inputs=self._tree().architecture(game).feature_sets)
+            if self.kind == "tree":
+                self.tree_shape(game).check()
+                return self.but(inputs=self._tree().architecture(game).feature_sets)
+            self.architecture(game).random_genome(self.hidden, Stream())
         if self.inputs or self.output != "value":
             raise InputError("network.inputs and network.output need network.kind = tree.")
         return self

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.evolution.recipes.ask_tell.settings import Network
-from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, ONE, random_sparse_genome
 from ludogen.agents.networks.tree.genome import GENE, WEIGHT, split
 from ludogen.agents.networks.tree.variation import Variation, random_genome
 from ludogen.games import FULL_SCALE, Array, Game
@@ -25,22 +24,25 @@ class Space:
 
     def __init__(self, network: Network, game: Game, stream: Stream) -> None:
         self.kind = network.kind
-        self._stream, self._architecture = stream, network.architecture(game)
+        self._stream, self._hidden = stream, network.hidden
+        self._architecture = network.architecture(game)
         self._tree = network.tree_shape(game) if network.kind == "tree" else None
         if self._tree:
             self.one = self.limit = FULL_SCALE
             self.weights = np.zeros(self._tree.genes, bool)
             split(self.weights, self._tree)[0][:, WEIGHT] = True
         else:
-            self.one, self.limit = ONE, _MOST
-            self.weights = np.ones((game.sparse_inputs + EXTRA_ROWS, network.hidden), bool)
+            self.one, self.limit = self._architecture.one, _MOST
+            self.weights = np.ones_like(
+                self._architecture.random_genome(self._hidden, Stream()), bool
+            )
         self.shape: tuple[int, ...] = self.weights.shape
 
     def random_genome(self) -> Array:
         """A valid genome, another at each call."""
         if self._tree:
             return random_genome(self._tree, self._stream, Variation())
-        return random_sparse_genome(self.shape[0] - EXTRA_ROWS, self.shape[1], self._stream)
+        return self._architecture.random_genome(self._hidden, self._stream)
 
     def checked(self, asked: Any) -> Array:
         """A copy that the kernels can safely run. Errors are clauses."""
