@@ -1,14 +1,34 @@
 """What tests may need of the machine. Where it is missing they skip, which in CI is a failure."""
 
+import gc
 import os
 import secrets
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 # No test may reach a cluster that the developer happens to use.
 os.environ.pop("RAY_ADDRESS", None)
+# As in the processes that tests start: compiling makes many objects and little garbage.
+gc.set_threshold(50_000)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+_STARTUP = Path(__file__).parent / "lab" / "startup"
+_ON_RAY = "shared_ray"
+# The long groups start first, so that no process is left to finish one alone. The second needs
+# other kernels than the first, so that two processes do not begin by compiling the same.
+_FIRST = (
+    _ON_RAY,
+    "test_conformance",
+    "test_real_cluster",
+    "test_dashboard_live",
+    "test_embedded",
+    "test_installed",
+    "test_digest",
+    "test_play_dashboard",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -88,12 +108,39 @@ def own_network():
     return words
 
 
+@pytest.fixture(scope="session")
+def shared_ray():
+    """One embedded Ray for every test that can share it, since each takes seconds to start."""
+    from ludogen.cluster import api
+
+    with api.connect(workers=3):
+        yield
+
+
+def _group_of(item):
+    """Tests that share fixtures go to one process: those on the shared Ray, or those of a file."""
+    return _ON_RAY if "shared_ray" in item.fixturenames else item.path.stem
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests share fixtures, so they go to one process, but for those on the shared Ray."""
     for item in items:
-        part = "-on-ray" if "shared_ray" in item.fixturenames else ""
-        item.add_marker(pytest.mark.xdist_group(item.path.stem + part))
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+    ranks = {group: rank for rank, group in enumerate(_FIRST)}
+    items.sort(key=lambda item: ranks.get(_group_of(item), len(ranks)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item, nextitem):
+    """The other tests expect no Ray, so after the last that shares it every fixture ends."""
+    if nextitem and _group_of(item) == _ON_RAY != _group_of(nextitem):
+        item.session._setupstate.teardown_exact(None)
+
+
+def pytest_collection_finish():
+    """Only now, so that it is for the commands and actors that tests start, not for the tests."""
+    paths = filter(None, [os.environ.get("PYTHONPATH"), str(_STARTUP)])
+    os.environ["PYTHONPATH"] = os.pathsep.join(paths)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -99,7 +99,7 @@ def test_a_stored_run_asks_for_the_same_file(tmp_path):
         resume(run, generations=3, player_files=[copy])
 
 
-def test_a_strategy_and_a_player_run_on_ray_without_their_files(tmp_path):
+def test_a_strategy_and_a_player_run_on_ray_without_their_files(shared_ray, tmp_path):
     code = shutil.copytree(EXAMPLES, tmp_path / "code")
     recipe, opponent = str(code / "evolution_strategy.py"), f"python:path={code / EXAMPLE.name}"
     settings = {"evaluation.opponents": opponent, "evaluation.games": 8, "strength.games": 20}
