@@ -41,8 +41,9 @@ def install(requirement, shell):
     folder = shell.folder / "venv"
     python = folder / "bin" / "python"
     shell.environment.pop("PYTHONPATH", None)
-    venv.create(folder, with_pip=True, symlinks=True)
-    installed = shell.run("-m", "pip", "install", "--no-deps", requirement, program=[python])
+    venv.create(folder, symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    installed = shell.run("install", "--no-deps", requirement, program=pip)
     assert installed.returncode == 0, installed.stderr
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
