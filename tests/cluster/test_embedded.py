@@ -51,21 +51,13 @@ def test_the_trace_would_show_a_leak(on_a_lan, strace, shell):
     assert addresses(log) == {"0.0.0.0", "::", LAN_ADDRESS}, leaked.stderr
 
 
-def test_a_run_keeps_to_loopback(on_a_lan, strace, shell):
+def test_a_run_keeps_to_loopback_and_leaves_nothing(on_a_lan, strace, shell):
     log = shell.folder / "trace"
     program = [*on_a_lan, *traced(strace, log), *LUDOGEN]
     run = json_of(shell.run(*EVOLVE, "--generations", 2, "--json", program=program))
-    assert run["state"] == "finished"
-    assert_loopback_only(log)
-
-
-def test_a_run_without_opencl_says_so_and_leaves_nothing(shell, without_opencl):
-    finished = shell.run(*EVOLVE, "--generations", 2, "--json", **without_opencl)
     assert shell.leftovers() == []
-    assert json_of(finished)["digest"] == local_digest("classic", 2)
-    assert [line for line in finished.stderr.splitlines() if "OpenCL" in line] == [
-        "No OpenCL device was found, so networks run on the CPU."
-    ]
+    assert (run["state"], run["digest"]) == ("finished", local_digest("classic", 2))
+    assert_loopback_only(log)
 
 
 def test_asking_for_missing_opencl_names_the_package(shell, without_opencl):
@@ -75,14 +67,8 @@ def test_asking_for_missing_opencl_names_the_package(shell, without_opencl):
     assert not (shell.folder / "run").exists()
 
 
-@pytest.mark.parametrize("moment", ["gcs_server", "raylet", "midway"])
-def test_ctrl_c_leaves_nothing(shell, moment):
-    command = shell.start(*EVOLVE, "--generations", ENDLESS, "--device", "cpu")
-    if moment == "midway":
-        read_until(command, "generation   2")
-        assert set(psutil.Process(command.pid).children(recursive=True)) < set(shell.processes())
-    else:
-        wait_until(lambda: moment in names_of(shell.processes()), f"Ray starts its {moment}")
+def assert_ctrl_c_leaves_nothing(shell, command):
+    """Returns the rest of its standard error."""
     assert any(shell.temp.iterdir())
     os.killpg(command.pid, signal.SIGINT)
 
@@ -92,6 +78,25 @@ def test_ctrl_c_leaves_nothing(shell, moment):
     assert "ludogen resume run" in interrupted.stderr
     assert "Traceback" not in interrupted.stderr
     assert api.status(shell.folder / "run").state == "interrupted"
+    return interrupted.stderr.splitlines(keepends=True)
+
+
+@pytest.mark.parametrize("moment", ["gcs_server", "raylet"])
+def test_ctrl_c_leaves_nothing_while_ray_starts(shell, moment):
+    command = shell.start(*EVOLVE, "--generations", ENDLESS, "--device", "cpu")
+    wait_until(lambda: moment in names_of(shell.processes()), f"Ray starts its {moment}")
+    assert_ctrl_c_leaves_nothing(shell, command)
+
+
+def test_a_run_without_opencl_says_so_and_ctrl_c_leaves_nothing(shell, without_opencl):
+    command = shell.start(*EVOLVE, "--generations", ENDLESS, **without_opencl)
+    said = read_until(command, "generation   2")
+    assert set(psutil.Process(command.pid).children(recursive=True)) < set(shell.processes())
+    said += assert_ctrl_c_leaves_nothing(shell, command)
+    assert [line for line in said if "OpenCL" in line] == [
+        "No OpenCL device was found, so networks run on the CPU.\n"
+    ]
+    assert api.history(shell.folder / "run")[1].digest == local_digest("classic", 2)
 
 
 def names_of(processes):

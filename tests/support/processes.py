@@ -86,10 +86,10 @@ class Shell:
 
 
 def read_until(process, text):
-    """Wait for a line of a command's standard error."""
+    """Wait for a line of a command's standard error, and return those before it."""
     lines = []
     for line in process.stderr:
         if text in line:
-            return
+            return lines
         lines.append(line)
     raise AssertionError(f"The command ended without saying {text!r}:\n{''.join(lines)}")
