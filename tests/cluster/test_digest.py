@@ -1,30 +1,40 @@
 """A run has one digest, wherever and however it is played."""
 
-import json
+import contextlib
+import random
 import sys
 from pathlib import Path
 
 import pytest
 import tiny_runs
 from live_actors import actors, assert_stayed_on_opencl, gpu_counts
+from local_runs import locally, resume
 from processes import json_of
-from tiny_runs import TINY, evolve_through, local_digest, tiny
+from ray import cloudpickle
+from tiny_runs import ENDLESS, TINY, assert_like_straight, digest_on, local_digest, tiny
 
-from ludogen.agents.evolution.registry import RECIPES
+from ludogen.agents.arena.play import Context
+from ludogen.agents.evolution.registry import LISTED_RECIPES
+from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
+from ludogen.cluster.pool.pool import Pool
+from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.store.folder import RunFolder
 
 ON_THIS_PROCESSOR = """
 import json, sys
 from numba.core.registry import cpu_target
 sys.path.append(sys.argv[1])
-from tiny_runs import local_digest
+from tiny_runs import TINY, local_digest
 processor = cpu_target.target_context.codegen().magic_tuple()[1:]
-print(json.dumps({"processor": processor, "digest": local_digest(sys.argv[2], 3)}))
+print(json.dumps({"processor": processor, "digests": [local_digest(one, 3) for one in TINY]}))
 """
+OTHER_GAMES = ["checkers", "crusher", "switch:players=3,rules=house"]
+RUNS = [*((recipe, "ewn") for recipe in TINY), *(("classic", game) for game in OTHER_GAMES)]
 
 
 def test_every_recipe_is_tested():
-    assert TINY.keys() == RECIPES.keys()
+    assert TINY.keys() == LISTED_RECIPES.keys()
 
 
 def test_another_seed_gives_another_digest(each_recipe):
@@ -32,57 +42,82 @@ def test_another_seed_gives_another_digest(each_recipe):
     assert first == again != other
 
 
-def test_another_processor_type(each_recipe, shell):
-    words = ("-c", ON_THIS_PROCESSOR, Path(tiny_runs.__file__).parent, each_recipe)
+def test_another_processor_type(shell):
+    words = ("-c", ON_THIS_PROCESSOR, Path(tiny_runs.__file__).parent)
     answer = json_of(shell.run(*words, program=[sys.executable], NUMBA_CPU_NAME="generic"))
-    assert answer == {"processor": ["generic", ""], "digest": local_digest(each_recipe, 3)}
+    assert answer == {"processor": ["generic", ""], "digests": [local_digest(r, 3) for r in TINY]}
+
+
+class Unruly(LocalWorkers):
+    """As a cluster may, it cuts anywhere, and plays copies of jobs, out of turn and twice."""
+
+    def __init__(self, size):
+        super().__init__()
+        self.size, self._random = size, random.Random(size)
+
+    def map(self, work):
+        parts, results = list(work.cuts or self._cut(work.units)), {}
+        turns = [*range(len(parts)), *self._random.sample(range(len(parts)), len(parts) // 2)]
+        self._random.shuffle(turns)
+        for turn in turns:
+            results[turn] = sent(sent(work.job_for(parts[turn]))(Context()))
+        return (results[turn] for turn in range(len(parts)))
+
+    def _cut(self, units):
+        while units:
+            size = self._random.choice([1, self._random.randint(1, len(units))])
+            yield units[:size]
+            units = units[size:]
+
+
+def sent(value):
+    return cloudpickle.loads(cloudpickle.dumps(value))
 
 
 @pytest.mark.parametrize("workers", [1, 2, 3])
-def test_any_number_of_workers(shared_ray, each_recipe, workers, tmp_path):
-    def count_actors():
-        assert (len(actors("game-")), len(actors("gpu-"))) == (workers, 0)
-
-    placement = {"workers": workers, "device": "cpu"}
-    run = evolve_through(tmp_path, each_recipe, later=count_actors, seed=5, **placement)
-    assert run.digest == local_digest(each_recipe, run.generation, seed=5)
+def test_any_number_of_workers_may_cut_shuffle_and_repeat_the_jobs(each_recipe, workers):
+    expected = local_digest(each_recipe, 6, seed=5)
+    assert digest_on(Unruly(workers), each_recipe, 6, seed=5) == expected
 
 
-def test_opencl(shared_ray, opencl, each_recipe, tmp_path):
-    def check_gpu_worked():
-        assert gpu_counts()["positions"] > 0
+@pytest.fixture(scope="module")
+def on_opencl(shared_ray, opencl):
+    """Two game actors, a GPU actor, and their notes. Starting them costs more than a tiny run."""
+    notes = []
+    pool = Pool(Placement(workers=2, device="opencl"), lambda: None, notes.append)
+    with contextlib.closing(pool):
+        pool.wait_until_ready()
+        yield pool, notes
 
-    notes, placement = [], {"workers": 2, "device": "opencl"}
-    run = evolve_through(
-        tmp_path, each_recipe, later=check_gpu_worked, on_note=notes.append, **placement
-    )
+
+@pytest.mark.parametrize(("recipe", "game"), RUNS)
+def test_actors_on_opencl_give_the_digest_of_one_process(on_opencl, recipe, game):
+    (pool, notes), generations = on_opencl, 5 if game == "ewn" else 2
+    # First, or each actor would compile the same kernels.
+    expected, before = local_digest(recipe, generations, game), gpu_counts()["positions"]
+    assert digest_on(pool, recipe, generations, game) == expected
+    assert (len(actors("game-")), len(actors("gpu-"))) == (2, 1)
+    assert gpu_counts()["positions"] > before
     assert_stayed_on_opencl(notes)
-    assert run.digest == local_digest(each_recipe, run.generation)
 
 
-def test_stopped_and_resumed_is_like_straight(shared_ray, each_recipe, tmp_path):
-    total = evolve_through(tmp_path / "paused", each_recipe, workers=1, device="cpu").generation + 3
-    seen = []
-    resumed = api.resume(
-        tmp_path / "paused", generations=total, workers=1, on_generation=seen.append
-    )
-    straight = api.evolve(
-        out=tmp_path / "straight", generations=total, workers=1, **tiny(each_recipe)
-    )
+def test_stopped_or_cut_off_and_resumed_is_like_straight(each_recipe, tmp_path):
+    folder, seen = tmp_path / "paused", []
 
-    assert [report.generation for report in seen] == [total - 2, total - 1, total]
-    assert resumed.state == straight.state == "finished"
-    assert resumed.digest == straight.digest == local_digest(each_recipe, total)
-    assert (resumed.games, resumed.strength) == (straight.games, straight.strength)
-    champions = [json.loads(Path(run.champion).read_text()) for run in (resumed, straight)]
-    assert champions[0] == champions[1]
+    def stop(report):
+        if report.generation == 2:
+            RunFolder(folder).ask_to_stop()
 
+    def cut_off(report):
+        if report.generation == 4:
+            raise KeyboardInterrupt
 
-def test_match_in_process_and_on_ray(shared_ray, tmp_path):
-    def play(name, **arguments):
-        played = api.match(["simple", "random"], games=200, record=tmp_path / name, **arguments)
-        return played.digest, played.players, (tmp_path / name).read_bytes()
+    endless = {"generations": ENDLESS, "on_generation": stop, **tiny(each_recipe)}
+    stopped = locally(api.evolve, out=folder, **endless)
+    assert (stopped.state, stopped.generation) == ("stopped", 2)
+    with pytest.raises(KeyboardInterrupt):
+        resume(folder, on_generation=cut_off)
+    resumed = resume(folder, generations=7, on_generation=seen.append)
 
-    here = play("here.jsonl")
-    assert play("ray.jsonl", workers=2) == here
-    assert play("other.jsonl", seed=1)[0] != here[0]
+    assert [report.generation for report in seen] == [5, 6, 7]
+    assert_like_straight(resumed, each_recipe, tmp_path / "straight")

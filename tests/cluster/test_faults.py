@@ -2,62 +2,82 @@
 
 import os
 import signal
+import threading
 
+import local_runs
 import pytest
 from live_actors import actors, assert_stayed_on_opencl, gpu_counts
 from processes import kill, read_until, wait_until
-from tiny_runs import ENDLESS, evolve_through, local_digest, tiny, tiny_flags
+from tiny_runs import ENDLESS, assert_like_straight, tiny, tiny_flags
 
 from ludogen.agents.workers import Work
 from ludogen.cluster import api
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
 
 
-def survive_killing(prefix, folder, recipe, check=lambda: None, **placement):
-    """Kill an actor midway, see that another process has taken its place, and return the notes."""
-    before, notes = [], []
+def evolve_through(folder, recipe, steps, **arguments):
+    """Take `steps` in a live run, which goes on for some generations at each `yield`. Stop it."""
+    stopper, due = threading.Thread(target=api.stop, args=(folder,), daemon=True), 2
 
-    def kill_one():
-        before.extend(actor["Pid"] for actor in actors(prefix))
-        kill(before[0])
+    def on_generation(report):
+        nonlocal due
+        if report.generation != due:
+            return
+        if next(steps, "over") == "over":
+            stopper.start()
+        else:
+            # The run may be far ahead of this callback.
+            due = api.status(folder).generation + 3
 
-    def check_replaced():
-        def newcomers():
-            return {actor["Pid"] for actor in actors(prefix)} - set(before)
-
-        assert len(wait_until(newcomers, "the actor is replaced")) == 1
-        check()
-
-    run = evolve_through(
-        folder, recipe, kill_one, check_replaced, on_note=notes.append, **placement
+    run = api.evolve(
+        out=folder, generations=ENDLESS, on_generation=on_generation, **tiny(recipe), **arguments
     )
-    assert run.digest == local_digest(recipe, run.generation)
-    assert [one.generation for one in api.history(folder)] == list(range(1, run.generation + 1))
-    return notes
+    stopper.join()
+    assert run.state == "stopped"
+    return run
 
 
-def test_game_actor_killed(shared_ray, each_recipe, tmp_path):
-    notes = survive_killing("game-", tmp_path, each_recipe, workers=2, device="cpu")
-    assert any("game actor was lost" in note for note in notes)
+def killing(prefix):
+    """Kill an actor, and see that one other process takes its place."""
+    before = [actor["Pid"] for actor in actors(prefix)]
+    kill(before[0])
+    yield
+    newcomers = wait_until(
+        lambda: {actor["Pid"] for actor in actors(prefix)} - set(before), f"{prefix} is replaced"
+    )
+    assert len(newcomers) == 1
 
 
-def test_gpu_actor_killed(shared_ray, opencl, each_recipe, tmp_path):
-    def check_successor_works():
-        assert gpu_counts()["positions"] > 0
+def count_actors():
+    return len(actors("game-")), len(actors("gpu-"))
+
+
+def test_a_run_outlives_each_kind_of_actor_and_resumes_on_other_workers(
+    shared_ray, opencl, tmp_path
+):
+    folder, notes, seen = tmp_path / "run", [], []
+
+    def steps():
+        assert count_actors() == (2, 1)
+        for prefix in ("gpu-", "coordinator", "game-"):
+            assert gpu_counts()["positions"] > 0
+            yield from killing(prefix)
 
     placement = {"workers": 2, "device": "opencl"}
-    notes = survive_killing("gpu-", tmp_path, each_recipe, check_successor_works, **placement)
+    stopped = evolve_through(folder, "learn", steps(), on_note=notes.append, **placement)
     assert_stayed_on_opencl(notes)
+    for lost in ("game actor", "coordinator"):
+        assert any(f"{lost} was lost" in note for note in notes)
+
+    total = stopped.generation + 3
+    resumed = api.resume(folder, generations=total, workers=1, on_generation=seen.append)
+    assert [report.generation for report in seen] == [total - 2, total - 1, total]
+    assert_like_straight(resumed, "learn", tmp_path / "straight")
 
 
-def test_coordinator_killed(shared_ray, each_recipe, tmp_path):
-    notes = survive_killing("coordinator", tmp_path, each_recipe, workers=1, device="cpu")
-    assert any("coordinator was lost" in note for note in notes)
-
-
-def test_command_killed_outright_and_resumed(shared_ray, each_recipe, shell):
+def test_command_killed_outright_and_resumed(shell):
     limits = ("--generations", ENDLESS, "--workers", 1, "--device", "cpu")
-    command = shell.start("evolve", "--out", "run", *limits, *tiny_flags(each_recipe))
+    command = shell.start("evolve", "--out", "run", *limits, *tiny_flags())
     read_until(command, "generation   2")
     command.kill()
     assert shell.finish(command).returncode == -signal.SIGKILL
@@ -65,9 +85,8 @@ def test_command_killed_outright_and_resumed(shared_ray, each_recipe, shell):
 
     killed = api.status(shell.folder / "run")
     assert killed.state == "interrupted"
-    total = killed.generation + 2
-    run = api.resume(killed.folder, generations=total, workers=1, device="cpu")
-    assert (run.state, run.digest) == ("finished", local_digest(each_recipe, total))
+    run = local_runs.resume(killed.folder, generations=killed.generation + 2)
+    assert_like_straight(run, "classic", shell.folder / "straight")
 
 
 def fail_with(run, cause, folder, monkeypatch):

@@ -1,24 +1,12 @@
-"""Games other than the default, a user's own among them, evolve on Ray."""
+"""A user's own game evolves on Ray."""
 
 from pathlib import Path
 
-import pytest
-from live_actors import assert_stayed_on_opencl
 from tiny_runs import local_digest, tiny
 
 from ludogen.cluster import api
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "connect_four.py"
-
-
-@pytest.mark.parametrize("game", ["checkers", "crusher", "switch:players=3,rules=house"])
-def test_built_in_game_has_one_digest(shared_ray, opencl, game, tmp_path):
-    notes, placement = [], {"workers": 2, "device": "opencl"}
-    run = api.evolve(
-        game=game, out=tmp_path, generations=2, on_note=notes.append, **placement, **tiny()
-    )
-    assert_stayed_on_opencl(notes)
-    assert run.digest == local_digest("classic", 2, game)
 
 
 def test_game_file_travels_to_the_workers_and_is_asked_for_again(shared_ray, shell):

@@ -16,13 +16,12 @@ from live_actors import actors
 from processes import PATIENCE, kill, wait_until
 from tiny_runs import ENDLESS, local_digest, tiny
 
-from ludogen.agents.arena.batch import Batch
 from ludogen.agents.workers import ServiceLostError, Work
 from ludogen.cluster import api
 from ludogen.cluster.pool import demand as demand_module
 from ludogen.cluster.pool.executors import ActorExecutor, Slot
 from ludogen.cluster.pool.fair_share import fair_shares
-from ludogen.cluster.pool.jobs import Call
+from ludogen.cluster.pool.jobs import Call, JobQueue
 from ludogen.cluster.pool.pool import Pool
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.figures import read_figures
@@ -47,12 +46,12 @@ def test_more_runs_than_cores_take_turns():
     assert served == dict.fromkeys("abcde", 2)
 
 
-def under_way(hand, seconds):
-    """A batch whose jobs usually take a second, and whose one part a hand has had for so long."""
-    batch = Batch(Work("any", range(1), None), iter([range(1)]), deque([(1, 1.0)]))
-    part = batch.next_part(most_ahead=1)
-    part.calls.append(Call(batch, part, None, hand, time.monotonic() - seconds))
-    return batch, part
+def under_way(slot, seconds):
+    """A queue whose jobs usually take a second, and whose one part a slot has had for so long."""
+    queue = JobQueue(Work("any", range(1), None), iter([range(1)]), deque([(1, 1.0)]))
+    part = queue.next_part(most_ahead=1)
+    part.calls.append(Call(queue, part, None, slot, time.monotonic() - seconds))
+    return queue, part
 
 
 @pytest.mark.parametrize(
@@ -66,28 +65,28 @@ def under_way(hand, seconds):
     ],
 )
 def test_which_jobs_are_played_twice(seconds, is_slow, idle_node, is_copied):
-    batch, part = under_way(Slot(node="same", is_slow=is_slow), seconds)
+    queue, part = under_way(Slot(node="same", is_slow=is_slow), seconds)
     idle = Slot(node=idle_node)
-    assert list(batch.copies_due([idle])) == [(part, idle)] * is_copied
+    assert list(queue.copies_due([idle])) == [(part, idle)] * is_copied
 
 
-def test_a_hand_that_is_overtaken_is_slow():
+def test_a_slot_that_is_overtaken_is_slow():
     first, second = Slot(node="a"), Slot(node="b", is_slow=True)
-    batch, part = under_way(first, 5)
-    batch.finish(Call(batch, part, None, second), "result")
+    queue, part = under_way(first, 5)
+    queue.finish(Call(queue, part, None, second), "result")
     assert (first.is_slow, second.is_slow) == (True, False)
-    assert (batch.deliver(), batch.is_done) == ("result", True)
+    assert (queue.deliver(), queue.is_done) == ("result", True)
 
 
 def test_a_lost_job_waits_for_another_node_and_is_not_blamed_for_its_own():
     sick, sibling, healthy = Slot(node="a"), Slot(node="a"), Slot(node="b")
     executor = ActorExecutor.__new__(ActorExecutor)
     executor.idle, executor.busy = [sibling], {healthy}
-    batch, part = under_way(sick, 0)
-    batch.lose(part.calls.pop(), is_blamed=False)
-    assert (list(batch.retries_due(executor)), part.failures) == ([], 0)
+    queue, part = under_way(sick, 0)
+    queue.lose(part.calls.pop(), is_blamed=False)
+    assert (list(queue.retries_due(executor)), part.failures) == ([], 0)
     executor.idle, executor.busy = [healthy, sibling], set()
-    assert list(batch.retries_due(executor)) == [(part, healthy)]
+    assert list(queue.retries_due(executor)) == [(part, healthy)]
 
 
 @pytest.fixture(scope="module")
@@ -170,6 +169,7 @@ def running(folder):
 def test_a_run_makes_room_for_a_task_and_for_another_run(shared_ray, tmp_path):
     with running(tmp_path / "first") as first:
         wait_until(lambda: first() and first().workers == 3, "the first run has every core")
+        wait_until(lambda: (len(actors("game-")), len(actors("gpu-"))) == (3, 0), "Ray agrees")
         assert ray.get(ray.remote(lambda: os.getpid()).remote(), timeout=PATIENCE) != os.getpid()
         with running(tmp_path / "second") as second:
             before = api.status(tmp_path / "first").generation
@@ -179,5 +179,6 @@ def test_a_run_makes_room_for_a_task_and_for_another_run(shared_ray, tmp_path):
             wait_until(lambda: api.status(tmp_path / "first").generation > before, "both go on")
             assert [node.cores for node in first().nodes] == [3]
             assert min(first().games_per_second, first().jobs_per_second, first().busy) > 0
-    early = api.history(tmp_path / "second")[:10]
-    assert early[-1].digest == local_digest("classic", len(early))
+    for name in ("first", "second"):
+        early = api.history(tmp_path / name)[:40]
+        assert early[-1].digest == local_digest("classic", len(early))

@@ -20,6 +20,16 @@ def unplaced_games_stay_here(monkeypatch):
     monkeypatch.setattr(PATIENCE, 10**6)
 
 
+def test_a_match_is_the_same_here_and_on_ray(shared_ray, tmp_path):
+    def play(name, **arguments):
+        played = api.match(["simple", "random"], games=200, record=tmp_path / name, **arguments)
+        return played.digest, played.players, (tmp_path / name).read_bytes()
+
+    here = play("here.jsonl")
+    assert play("ray.jsonl", workers=2) == here
+    assert play("other.jsonl", seed=1)[0] != here[0]
+
+
 def test_a_test_stops_at_the_same_game_here_and_when_it_moves_to_ray(shared_ray, monkeypatch):
     here = api.match(FIELD[:2], sprt=(0, 2))
     monkeypatch.setattr(PATIENCE, 1e-9)
@@ -39,6 +49,7 @@ def test_a_killed_coordinator_loses_and_repeats_no_game(shared_ray, tmp_path):
     def disturb(games, limit):
         if not saved and (stored := api.status(folder).games):
             saved.append(stored)
+            assert (len(actors("game-")), len(actors("gpu-"))) == (1, 0)
             kill(actors("coordinator")[0]["Pid"])
         elif any("coordinator was lost" in note for note in notes):
             RunFolder(folder).ask_to_stop()

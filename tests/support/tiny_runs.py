@@ -2,7 +2,9 @@
 
 import itertools
 import json
-import threading
+from pathlib import Path
+
+from local_runs import locally
 
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
@@ -46,36 +48,29 @@ def tiny_flags(recipe="classic"):
 
 
 def local_digest(recipe, generations, game=None, seed=None):
-    return next(itertools.islice(local_digests(recipe, game, seed), generations, None))
+    return digest_on(LocalWorkers(), recipe, generations, game, seed)
 
 
-def local_digests(recipe, game=None, seed=None):
-    """Of the run played in this process on the CPU, without Ray or a store, from its start on."""
+def digest_on(workers, recipe, generations, game=None, seed=None):
+    return next(itertools.islice(local_digests(recipe, game, seed, workers), generations, None))
+
+
+def local_digests(recipe, game=None, seed=None, workers=None):
+    """Of the run without a store, from its start on; by default in this process, on the CPU."""
     chosen, _ = new_recipe(Request(None, TINY[recipe], game, {"recipe": recipe, "seed": seed}))
-    workers, generation, digest = LocalWorkers(), None, ""
+    workers, generation, digest = workers or LocalWorkers(), None, ""
     while True:
         yield digest
         generation = chosen.advance(generation, workers)
         digest = generation.digest_after(digest)
 
 
-def evolve_through(folder, recipe, midway=lambda: None, later=lambda: None, **arguments):
-    """Call `midway` in a live run, then `later` some generations on, and stop the run."""
-    stopper, last = threading.Thread(target=api.stop, args=(folder,), daemon=True), None
-
-    def on_generation(report):
-        nonlocal last
-        if report.generation == 2:
-            midway()
-            # The run may be far ahead of this callback.
-            last = api.status(folder).generation + 3
-        elif report.generation == last:
-            later()
-            stopper.start()
-
-    run = api.evolve(
-        out=folder, generations=ENDLESS, on_generation=on_generation, **tiny(recipe), **arguments
-    )
-    stopper.join()
-    assert run.state == "stopped"
-    return run
+def assert_like_straight(run, recipe, folder):
+    """A finished run is like one that is played in `folder`, in this process and at one go."""
+    straight = locally(api.evolve, out=folder, generations=run.generation, **tiny(recipe))
+    assert run.state == straight.state == "finished"
+    assert run.digest == straight.digest == local_digest(recipe, run.generation)
+    assert (run.games, run.strength) == (straight.games, straight.strength)
+    champions = [json.loads(Path(one.champion).read_text()) for one in (run, straight)]
+    assert champions[0] == champions[1]
+    assert [one.generation for one in api.history(run.folder)] == [*range(1, run.generation + 1)]
