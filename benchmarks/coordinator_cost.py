@@ -135,9 +135,7 @@ def main() -> None:
         print(f"The default run would keep {usual.busy_cores(cores):.1f} of {cores} cores busy.")
     seconds = usual.phases[0].mean_job * large.learning.moves / default.learning.moves
     busy = with_training_of(seconds, cost).busy_cores(1000)
-    print(
-        f"{LARGE.name}, at {seconds:.0f} s each, would keep {busy:.0f} of 1,000 cores busy."
-    )
+    print(f"{LARGE.name}, at {seconds:.0f} s each, would keep {busy:.0f} of 1,000 cores busy.")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
-from numba.extending import overload
+from numba.core.types import Dispatcher, unliteral
 from numpy.typing import NDArray
 
 from ludogen.games.core import jit_plugins
@@ -41,7 +41,15 @@ def _compiled(function: F, forceinline: bool) -> F:
     dispatcher = numba.njit(forceinline=forceinline, **_OPTIONS)(function)
     if is_ours(function):
         dispatcher._cache = KernelCache(function)
+        if forceinline:
+            _share_among_constants(dispatcher)
     return dispatcher
+
+
+def _share_among_constants(dispatcher: Any) -> None:
+    """numba would compile `f(0)`, `f(1)` and `f(n)` apart. Inlining folds the constants anyway."""
+    usual = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: usual(tuple(map(unliteral, args)), kws)
 
 
 class Dispatched(Generic[P, R]):
@@ -58,8 +66,7 @@ class Dispatched(Generic[P, R]):
         self._default = inline(declaration) if has_default else None
         self._versions: dict[type, Any] = {}
         self._used: set[type] = set()
-        options = {**_OPTIONS, "forceinline": True}
-        overload(self, jit_options=options, strict=False)(self._source_for)
+        self._numba_type_ = Dispatcher(self)
 
     def register(self, kind: type) -> Callable[[F], F]:
         """Decorate the version of this function for first arguments of class `kind`."""
@@ -98,8 +105,15 @@ class Dispatched(Generic[P, R]):
         self._used.add(kind)
         return version
 
-    def _source_for(self, *types: Any) -> Any:
-        return self._version(types[0].instance_class).py_func
+    # What numba asks of a callee. Kernels so share a version's cached code with Python's calls.
+
+    is_compiling = False
+
+    def get_call_template(self, types: Any, named: Any) -> Any:
+        return self._version(types[0].instance_class).get_call_template(types, named)
+
+    def get_overload(self, types: Any) -> Any:
+        return self._version(types[0].instance_class).get_overload(types)
 
 
 def required(declaration: Callable[P, R]) -> Dispatched[P, R]:
