@@ -101,7 +101,9 @@ class TreeArchitecture(Architecture):
 
     def features(self, states: Array, seats: Array) -> Array:
         features = np.empty((len(states), self.inputs), np.int16)
-        _write_all(self.game.rules, self.layout, states, seats, features, features.reshape(-1))
+        # On a worker it is read-only, for which the kernel would compile again.
+        layout = self.layout.copy()
+        _write_all(self.game.rules, layout, states, seats, features, features.reshape(-1))
         return features
 
     def compile(self, genomes: Sequence[Array]) -> TreeBank:
