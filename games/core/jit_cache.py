@@ -20,6 +20,7 @@ import numba
 import platformdirs
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 from ludogen.games.core.files import PACKAGES_ROOT
 
@@ -84,7 +85,8 @@ class KernelCache(NullCache):
         self._name = f"{function.__module__}.{function.__qualname__}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Not `context.refresh()`, which imports all of numba's library for a compiler to use.
+        rtsys.initialize(context)
         if UNCACHEABLE in str(signature):
             return None
         try:

@@ -14,6 +14,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.registry import cpu_target
 
 from ludogen.games.core.jit_cache import UNCACHEABLE, is_ours
 
@@ -38,6 +39,8 @@ def check_is_open(kind: type, rule: str) -> None:
 def admit(kind: type, rule: str, function: Callable[..., Any]) -> None:
     """Note that an outside function is registered for `kind`."""
     if kind not in _pending:
+        # Unlike ours, its cached code may need symbols that only numba's library defines.
+        cpu_target.target_context.refresh()
         kind.__name__ += UNCACHEABLE + secrets.token_hex(8)
     _pending.setdefault(kind, {})[rule] = function
 
