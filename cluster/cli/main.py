@@ -1,6 +1,7 @@
 """The entry point: it runs a command, and turns what goes wrong into a message and a status."""
 
 import errno
+import gc
 import os
 import sys
 
@@ -18,6 +19,8 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 def main() -> None:
     # No kernel uses BLAS, whose threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing and compiling make many objects and little garbage.
+    gc.set_threshold(50_000)
     sys.exit(_run())
 
 
