@@ -45,7 +45,7 @@ def embedded_ray(
     folder = Path(tempfile.mkdtemp(prefix="ludogen-", dir=short_root))
     with cleanup.standing_by(folder):
         try:
-            with _private_ray(folder):
+            with _private_ray(folder), ray_internals.without_idle_helpers():
                 cores = placement.workers or psutil.cpu_count() or 1
                 # What finds no room is mapped from a file instead, which only costs time.
                 extra = min(shared_bytes, psutil.virtual_memory().available // 4)

@@ -6,6 +6,7 @@ from typing import Any
 
 import ray
 from ray._private import ray_constants, state
+from ray._private.node import Node
 from ray._raylet import AuthenticationTokenLoader
 
 
@@ -38,6 +39,19 @@ def on_loopback() -> Iterator[None]:
         yield
     finally:
         ray_constants.ENABLE_RAY_CLUSTER = usual
+
+
+@contextlib.contextmanager
+def without_idle_helpers() -> Iterator[None]:
+    """Ray would start a dashboard that serves nothing, and a forwarder of logs nobody reads."""
+    usual = {name: getattr(Node, name) for name in ("start_api_server", "start_log_monitor")}
+    for name in usual:
+        setattr(Node, name, lambda *arguments, **named: None)
+    try:
+        yield
+    finally:
+        for name, method in usual.items():
+            setattr(Node, name, method)
 
 
 def serves_clients(address: str, seconds: float) -> bool:
