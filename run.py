@@ -17,6 +17,9 @@ PYTHON = VENV / "bin" / "python"
 # Written last, so an install that was cut off leaves none.
 STAMP = VENV / "ludogen-installed"
 OLDEST_PYTHON = (3, 11)
+PACKAGES = ("games", "agents", "cluster")
+# A quarter of all that is installed: the libraries' own tests, and Ray's for machine learning.
+NEVER_IMPORTED = r"site-packages/(.*/tests|ray/(data|llm|rllib|serve|train|tune))/"
 IN_PARALLEL = ["-n", "logical", "--maxprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder"]
 
 
@@ -40,6 +43,13 @@ def has_pip() -> bool:
     return PYTHON.exists() and subprocess.run(command, capture_output=True).returncode == 0
 
 
+def compile_bytecode() -> None:
+    """On every core, where pip uses one. A file that this misses is compiled when imported."""
+    folders = ["lib", *(ROOT / name for name in PACKAGES)]
+    command = [PYTHON, "-m", "compileall", "-j0", "-x", NEVER_IMPORTED, *folders]
+    subprocess.run(command, cwd=VENV, capture_output=True)
+
+
 def install(target: str) -> None:
     stamp = STAMP.read_text().split() if STAMP.exists() and PYTHON.exists() else []
     if stamp[:1] == [fingerprint()] and stamp[-1].startswith(target):
@@ -50,7 +60,9 @@ def install(target: str) -> None:
         call([sys.executable, "-m", "venv", VENV], "On Debian or Ubuntu, install python3-venv.")
     say("Installing Ludogen and what it needs. The first time, this takes a minute or two.")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    call([*pip, "-c", "constraints.txt", "-e", target], "Mend what pip reports, and try again.")
+    pip += ["--no-compile", "-c", "constraints.txt", "-e", target]
+    call(pip, "Mend what pip reports, and try again.")
+    compile_bytecode()
     STAMP.write_text(f"{fingerprint()} {target}\n")
     activate = shlex.quote(str(VENV / "bin" / "activate"))
     say(f"Installed. To type `ludogen` in place of `python3 run.py`, first run: . {activate}")
