@@ -155,13 +155,13 @@ class LocalWorkers:
 
     size = 1
 
-    def __init__(self) -> None:
-        self._pace = Pace()
+    def __init__(self, context: Context | None = None) -> None:
+        self._context, self._pace = context or Context(), Pace()
 
     def map(self, work: Work[R]) -> Iterator[R]:
         for units in self._pace.cut(work, workers=1):
             started = time.perf_counter()
-            result = work.job_for(units)(Context())
+            result = work.job_for(units)(self._context)
             self._pace.observe(work.kind, len(units), time.perf_counter() - started)
             yield result
 

@@ -20,6 +20,7 @@ from ludogen.games.core.jit import Array, Dispatched, optional, required
 from ludogen.games.core.jit_cache import is_ours
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec, parse_spec
+from ludogen.games.rng import draw
 
 CHANCE = -1
 """Whose turn it is when a die is to be rolled or cards are to be drawn."""
@@ -100,6 +101,26 @@ def is_over(rules: Any, state: Array, history: Array, moves: Array) -> bool:
 def estimate(rules: Any, state: Array, seat: int) -> int:
     """A quick judgement of how well `seat` stands, within `FULL_SCALE`, such as material."""
     return 0
+
+
+@optional
+def is_capture(rules: Any, state: Array, move: int) -> bool:
+    """Whether a legal move takes something for good. A search tries these first, and plays them
+    out before it values a position."""
+    return False
+
+
+@optional
+def search_key(rules: Any, state: Array) -> int:
+    """A hash by which a search knows a position again. Unlike `state_hash` it covers the turn.
+
+    Register one if a state also holds counters or caches that hardly affect its value.
+    """
+    key = 0
+    for index, word in enumerate(state):
+        # A sum, so that the words are mixed side by side rather than one after another.
+        key += draw(word, index)
+    return key
 
 
 @optional

@@ -1,18 +1,17 @@
 """What any player makes of each move of a position, on one scale."""
 
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
+from ludogen.agents.arena.player import Player, Thoughts, Turns, ValuingPlayer
+from ludogen.agents.arena.referee import NO_PAST, Past
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import Entrant
-from ludogen.agents.search.frames import BOUND
 from ludogen.agents.search.leaves import WIN
 from ludogen.agents.search.rollouts import RolloutPlayer
 from ludogen.games.position import Position
 
-_EVERY_MOVE_EXACT = 2 * BOUND
+_EVERY_MOVE_EXACT = 4 * WIN
 
 
 @dataclass(frozen=True)
@@ -25,11 +24,13 @@ class Opinion:
 
     has_values: bool
     """If not, the player's own move has 1 and the others 0."""
+    thoughts: Thoughts | None = None
 
 
 def opinion(player: Player, turns: Turns, scale: int) -> Opinion:
     """For a lone turn. Of equal moves, the player's own comes first."""
-    legal = turns.legal(0).tolist()
+    legal, told = turns.legal(0).tolist(), list[Thoughts]()
+    turns = replace(turns, on_thoughts=lambda games, thoughts: told.append(thoughts))
     if isinstance(player, ValuingPlayer):
         values = player.values(turns, _EVERY_MOVE_EXACT)
         move, exact = int(player.pick(turns, values)[0]), values[0, : len(legal)].tolist()
@@ -38,7 +39,7 @@ def opinion(player: Player, turns: Turns, scale: int) -> Opinion:
         exact = [scale * (other == move) for other in legal]
     ranked = sorted(zip(legal, exact, strict=True), key=lambda one: (-one[1], one[0] != move))
     scaled = [(other, max(-1.0, min(1.0, value / scale))) for other, value in ranked]
-    return Opinion(move, scaled, isinstance(player, ValuingPlayer))
+    return Opinion(move, scaled, isinstance(player, ValuingPlayer), *told[-1:])
 
 
 def scale_of(player: Player, seats: int) -> int:
@@ -49,24 +50,22 @@ def scale_of(player: Player, seats: int) -> int:
 class Thinker:
     """Asks any player about one position at a time, in the caller's thread.
 
-    `key` decides what the player leaves to chance. `history`, the earlier positions as the mover
-    knew them, is only for outside engines, whose failures raise `LudogenError`.
+    `key` decides what the player leaves to chance. `past` is only for outside engines,
+    whose failures raise `LudogenError`.
     """
 
-    def choose(
-        self, entrant: Entrant, position: Position, key: int, history: Sequence[str] = ()
-    ) -> int:
+    def choose(self, entrant: Entrant, position: Position, key: int, past: Past = NO_PAST) -> int:
         """The move that the player would make in a match."""
         with self._thinking(entrant, position) as player:
-            return int(player.choose(Turns.of(position, key, CpuEvaluator(), history))[0])
+            return int(player.choose(Turns.of(position, key, CpuEvaluator(), past))[0])
 
     def opinion(
-        self, entrant: Entrant, position: Position, key: int, history: Sequence[str] = ()
+        self, entrant: Entrant, position: Position, key: int, past: Past = NO_PAST
     ) -> Opinion:
         """That move with every move's exact value, which takes a search several times longer."""
         scale = scale_of(entrant.player(position.game), position.game.seats)
         with self._thinking(entrant, position) as player:
-            return opinion(player, Turns.of(position, key, CpuEvaluator(), history), scale)
+            return opinion(player, Turns.of(position, key, CpuEvaluator(), past), scale)
 
     def _thinking(self, entrant: Entrant, position: Position) -> AbstractContextManager[Player]:
         return nullcontext(entrant.player(position.game))

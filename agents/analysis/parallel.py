@@ -1,22 +1,21 @@
-"""One slow decision on many cores: a share of the rollouts, or of the root moves, for each."""
+"""One slow decision on many cores: a share of its samples, or of the root moves, for each."""
 
 import math
+import operator
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
-from ludogen.agents.arena.referee import Referee
+from ludogen.agents.arena.player import Player, SamplingPlayer, Turns, ValuingPlayer
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.frames import BOUND
-from ludogen.agents.search.rollouts import RolloutPlayer, rollout_totals
 from ludogen.agents.workers import JOB_SECONDS, Handle, Job, Work, Workers
 from ludogen.games import Array, Game
 
@@ -42,7 +41,7 @@ def forecast(player: ValuingPlayer, turns: Turns, margin: int, patience: float) 
     """
     trials = list(_lighter_ones(player))
     if not trials:
-        return Forecast(0, turns.empty_values())
+        return Forecast(player.usual_seconds * len(turns.games), turns.empty_values())
     # This one is not timed, as it may have to load kernels.
     trials[-1].values(turns, margin)
     times: list[float] = []
@@ -70,22 +69,22 @@ class Question:
     margin: int
     forecast: Forecast
 
-    def answer(self, workers: Workers) -> Array:
-        """Wherever the player's own values would be exact, these are the same."""
+    def answer(self, workers: Workers) -> Any:
+        """A `SamplingPlayer`'s totals; or else values, exact wherever the player's own would be."""
         player = self.entrant.player(self.turns.game)
         shared = workers.share(self.entrant.sharing_files(workers.share, {}))
-        if isinstance(player, RolloutPlayer):
-            return self._by_rollout(range(player.rollouts), shared, workers)
+        if isinstance(player, SamplingPlayer):
+            return self._by_sample(range(player.samples), shared, workers)
         return self._by_root_move(shared, workers)
 
-    def _by_rollout(self, rollouts: range, entrant: Handle[Entrant], workers: Workers) -> Array:
-        def job_for(units: range) -> Job[Array]:
-            return partial(_roll_out, entrant, self.turns, units)
+    def _by_sample(self, samples: range, entrant: Handle[Entrant], workers: Workers) -> Any:
+        def job_for(units: range) -> Job[Any]:
+            return partial(_take_samples, entrant, self.turns, units)
 
         # A whole number of jobs for each worker, so that all finish together.
         jobs = workers.size * math.ceil(self.forecast.seconds / workers.size / JOB_SECONDS)
-        work = Work("rollouts", rollouts, job_for, self._cuts(rollouts, jobs))
-        return sum(workers.fan_out(work), np.zeros_like(self.turns.empty_values()))
+        work = Work("samples", samples, job_for, self._cuts(samples, jobs))
+        return reduce(operator.add, workers.fan_out(work))
 
     def _by_root_move(self, entrant: Handle[Entrant], workers: Workers) -> Array:
         """The likeliest moves go first, so that their values can cut short the others' searches."""
@@ -121,10 +120,10 @@ class Question:
         return [(turn, index) for _, turn, index in sorted(ranked)]
 
 
-def _roll_out(entrant: Handle[Entrant], turns: Turns, rollouts: range, _: Context) -> Array:
+def _take_samples(entrant: Handle[Entrant], turns: Turns, samples: range, _: Context) -> Any:
     player = entrant.get().player(turns.game)
-    assert isinstance(player, RolloutPlayer)
-    return rollout_totals(_writable(turns), player.policy, rollouts)
+    assert isinstance(player, SamplingPlayer)
+    return player.totals(_writable(turns), samples)
 
 
 def _search(
@@ -153,7 +152,7 @@ def _writable(turns: Turns) -> Turns:
 class _Spread(ValuingPlayer):
     player: ValuingPlayer
     entrant: Entrant
-    hand_out: Callable[[Question], Array]
+    hand_out: Callable[[Question], Any]
     patience: float
 
     @property
@@ -164,18 +163,24 @@ class _Spread(ValuingPlayer):
         return self.player.pick(turns, values)
 
     def values(self, turns: Turns, margin: int) -> Array:
-        expected = forecast(self.player, turns, margin, self.patience)
+        portable = Turns(turns.game, turns.batch, turns.games, turns.members, CpuEvaluator())
+        expected = forecast(self.player, portable, margin, self.patience)
         if expected.seconds <= self.patience:
             return self.player.values(turns, margin)
-        portable = replace(turns, evaluator=CpuEvaluator(), referee=Referee())
-        return self.hand_out(Question(self.entrant, portable, margin, expected))
+        answer = self.hand_out(Question(self.entrant, portable, margin, expected))
+        if isinstance(self.player, SamplingPlayer):
+            return self.player.values_from(turns, answer)
+        return answer
 
 
 def spread(
-    entrant: Entrant, game: Game, hand_out: Callable[[Question], Array], patience: float
+    entrant: Entrant, game: Game, hand_out: Callable[[Question], Any], patience: float
 ) -> Player:
     """The entrant's player, which hands out whatever looks like taking over `patience` seconds."""
     player = entrant.player(game)
-    if isinstance(player, ValuingPlayer) and player.lighter():
-        return _Spread(player, entrant, hand_out, patience)
-    return player
+    return _Spread(player, entrant, hand_out, patience) if can_spread(player) else player
+
+
+def can_spread(player: Player) -> TypeGuard[ValuingPlayer]:
+    is_whole = isinstance(player, SamplingPlayer) and player.samples == 1
+    return isinstance(player, ValuingPlayer) and not is_whole and player.lighter() is not None

@@ -64,6 +64,12 @@ def choice_key(counters: Array) -> int:
 
 
 @inline
+def roll(counters: Array, outcomes: int) -> int:
+    counters[ROLLS] += 1
+    return below(counters[LUCK], counters[ROLLS] - 1, outcomes)
+
+
+@inline
 def settle(rules: Any, state: Array, history: Array, moves: Array, counters: Array) -> None:
     """Let chance act until a seat must choose or the game is over."""
     while True:
@@ -71,8 +77,7 @@ def settle(rules: Any, state: Array, history: Array, moves: Array, counters: Arr
         seat = turn(rules, state)
         if count == 0 or seat != CHANCE:
             break
-        play(rules, state, moves[below(counters[LUCK], counters[ROLLS], count)])
-        counters[ROLLS] += 1
+        play(rules, state, moves[roll(counters, count)])
     counters[COUNT], counters[SEAT] = count, seat
 
 

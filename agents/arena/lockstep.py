@@ -2,14 +2,16 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
 from ludogen.agents.arena import batch as batches
+from ludogen.agents.arena.adjudication import Adjudicator
 from ludogen.agents.arena.batch import CHOICE, COUNT, GAME_HASH, LUCK, PLIES, SEAT, Batch
+from ludogen.agents.arena.effort import Stopwatch
 from ludogen.agents.arena.openings import book_moves, random_moves
 from ludogen.agents.arena.outcomes import Log, Moves, Outcomes
 from ludogen.agents.arena.player import Player, PolicyPlayer, Turns
@@ -35,6 +37,8 @@ class OpenGames:
     batch: Batch
     referee: Referee
     log: Log | None
+    stopwatch: Stopwatch | None
+    adjudicator: Adjudicator | None
 
     @classmethod
     def of(
@@ -43,7 +47,9 @@ class OpenGames:
         is_refereed = any(player.needs_referee for player in players)
         referee = BatchReferee(game) if is_refereed else Referee()
         batch = batches.empty_batch(game, len(schedule.luck))
-        opened = cls(game, players, schedule, batch, referee, log)
+        stopwatch = Stopwatch(batch, game.seats) if schedule.is_measured else None
+        adjudicator = Adjudicator(game, batch, schedule.draw_after) if schedule.draw_after else None
+        opened = cls(game, players, schedule, batch, referee, log, stopwatch, adjudicator)
         opened._play_openings()
         return opened
 
@@ -54,7 +60,8 @@ class OpenGames:
         game, batch, players = self.game, self.batch, self.players
         rows, play_rows = np.arange(len(batch.states)), partial(self._play_rows, evaluator)
         policies = tuple(player.policy for player in players if isinstance(player, PolicyPlayer))
-        if self.log is None and len(policies) == len(players):
+        is_fused = not (self.log or self.adjudicator) and len(policies) == len(players)
+        if is_fused:
             play_out_all(game.rules, policies, self.schedule.seating, batch)
         elif in_parts and any(player.uses_evaluator for player in players):
             in_parts(play_rows, rows)
@@ -64,8 +71,12 @@ class OpenGames:
             raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
         places = np.empty(self.schedule.seating.shape, np.int64)
         batches.write_places(game.rules, batch, places)
+        if self.adjudicator:
+            places[self.adjudicator.drawn] = 0
         faults = self.referee.penalise(places)
-        return Outcomes(places, batch.counters[:, PLIES], batch.counters[:, GAME_HASH], faults)
+        effort = self.stopwatch.effort if self.stopwatch and not is_fused else None
+        plies, hashes = batch.counters[:, PLIES], batch.counters[:, GAME_HASH]
+        return Outcomes(places, plies, hashes, faults, effort=effort)
 
     def _play_openings(self) -> None:
         game, batch, schedule = self.game, self.batch, self.schedule
@@ -94,11 +105,19 @@ class OpenGames:
             live, games, members = live[:alive], games[:waiting], members[:waiting]
             if waiting:
                 turns = Turns(self.game, batch, games, members, evaluator, self.referee)
-                self._advance(step, games, *player.choose_and_note(turns))
+                self._advance(step, games, *self._ask(player, turns))
+
+    def _ask(self, player: Player, turns: Turns) -> tuple[Array, Array | None]:
+        if self.stopwatch is None:
+            return player.choose_and_note(turns)
+        with self.stopwatch.timing(turns.games):
+            return player.choose_and_note(replace(turns, on_thoughts=self.stopwatch.count_nodes))
 
     def _advance(self, step: int, games: Array, chosen: Array, notes: Array | None = None) -> None:
         games, chosen = self.referee.admit(self.batch, games, chosen)
         batches.advance(self.game.rules, self.batch, games, chosen)
+        if self.adjudicator and step != _OPENING_STEP:
+            self.adjudicator.after_moves(games)
         if self.log is not None:
             self.log.add(step, Moves(games.copy(), chosen, notes))
 

@@ -53,11 +53,16 @@ class Outcomes:
     faults: Faults = field(default_factory=dict)
     moves: Moves | None = None
     """From a device, which cannot write to the log itself."""
+    effort: Array | None = None
+    """[game, seat, column of `effort.py`], if it was wanted and the players moved apart."""
 
     def __getitem__(self, games: slice) -> "Outcomes":
         kept = range(len(self.places))[games]
         faults = {kept.index(game): self.faults[game] for game in self.faults if game in kept}
-        return Outcomes(self.places[games], self.plies[games], self.game_hashes[games], faults)
+        columns = (self.places[games], self.plies[games], self.game_hashes[games])
+        return Outcomes(
+            *columns, faults, effort=None if self.effort is None else self.effort[games]
+        )
 
     def points(self) -> Array:
         """[game, seat]: 2 for each seat that came behind, and 1 for each that tied."""

@@ -1,19 +1,37 @@
 """What the arena asks of a player: a move for each of many games at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, Batch, batch_of, choice_key
 from ludogen.agents.arena.policy import pick_all
-from ludogen.agents.arena.referee import Referee
+from ludogen.agents.arena.referee import NO_PAST, Past, Referee
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.games import Array, Game, Position, inline, kernel
 from ludogen.games.core.arrays import head
+from ludogen.games.history import SEARCH_ROOM
 from ludogen.games.rng import scale
+
+
+class Thoughts(NamedTuple):
+    """What a search did in each of some turns."""
+
+    nodes: Array  # [turn]
+    depths: Array  # [turn]
+    lines: Array  # [turn, 1 + SEARCH_ROOM]: a length, then the moves that it expects
+
+    @classmethod
+    def empty(cls, turns: int) -> Self:
+        nodes, depths = np.zeros((2, turns), np.int64)
+        return cls(nodes, depths, np.zeros((turns, 1 + SEARCH_ROOM), np.int64))
+
+
+def _ignore(games: Array, thoughts: Thoughts) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -28,14 +46,16 @@ class Turns:
     referee: Referee = field(default_factory=Referee)
     floor: int | None = None
     """A value that a move left out of the list is known to reach, less the margin."""
+    on_thoughts: Callable[[Array, Thoughts], None] = _ignore
+    """For a player that counts its nodes to call, with the rows of the games."""
 
     @classmethod
     def of(
-        cls, position: Position, key: int, evaluator: Evaluator, history: Sequence[str] = ()
+        cls, position: Position, key: int, evaluator: Evaluator, past: Past = NO_PAST
     ) -> "Turns":
-        """The one turn of a lone game. Only outside engines need the earlier positions' text."""
+        """The one turn of a lone game. Only outside engines need its past."""
         first, batch = np.zeros(1, np.int64), batch_of(position, key)
-        return cls(position.game, batch, first, first, evaluator, Referee(history))
+        return cls(position.game, batch, first, first, evaluator, Referee(past))
 
     def subset(self, indices: Array) -> "Turns":
         return replace(self, games=self.games[indices], members=self.members[indices])
@@ -61,6 +81,11 @@ class Player(ABC):
     uses_evaluator = False
     needs_referee = False
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether its moves depend on the clock, so that its games cannot be repeated."""
+        return False
+
     @abstractmethod
     def choose(self, turns: Turns) -> Array:
         """[turn]: a legal move for each."""
@@ -68,6 +93,10 @@ class Player(ABC):
     def choose_and_note(self, turns: Turns) -> tuple[Array, Array | None]:
         """`choose`, and [turn, column]: any integers of its own that it wants in the log."""
         return self.choose(turns), None
+
+    def timed(self, seconds: float) -> "Player":
+        """One that `is_timed`, with so long for each move."""
+        return self
 
     def lighter(self) -> "Player | None":
         """A player that needs the same kernels and thinks several times less, if there is one."""
@@ -100,8 +129,14 @@ class ValuingPlayer(Player):
     def values(self, turns: Turns, margin: int) -> Array:
         """[turn, move]: exact within `margin` of the best; further below, an upper bound.
 
-        An exact value does not depend on which other moves are on offer.
+        If there is a `lighter` player, an exact value does not depend on which other moves are
+        on offer.
         """
+
+    @property
+    def usual_seconds(self) -> float:
+        """For a move, if it has no `lighter` player by which to tell."""
+        return 0
 
     @property
     def margin(self) -> int:
@@ -121,6 +156,24 @@ class ValuingPlayer(Player):
             turns = turns if len(open_turns) == len(chosen) else turns.subset(open_turns)
             chosen[open_turns] = self.pick(turns, self.values(turns, self.margin))
         return chosen
+
+
+class SamplingPlayer(ValuingPlayer):
+    """Its values come from a sum of numbered samples, which may be taken on different cores."""
+
+    @property
+    @abstractmethod
+    def samples(self) -> int: ...
+
+    @abstractmethod
+    def totals(self, turns: Turns, samples: range) -> Any:
+        """Those of parts of a range add up, with `+`, to those of the whole."""
+
+    def values_from(self, turns: Turns, totals: Any) -> Array:
+        return totals
+
+    def values(self, turns: Turns, margin: int) -> Array:
+        return self.values_from(turns, self.totals(turns, range(self.samples)))
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -30,15 +30,25 @@ class Fault(LudogenError):
         return f"The engine {self.reason}."
 
 
+class Past(NamedTuple):
+    """A game so far, oldest first, as one seat could know it."""
+
+    positions: Sequence[str] = ()
+    """The one before each move of a seat."""
+    moves: Sequence[str] = ()
+
+
+NO_PAST = Past()
+
+
 class Referee:
     """Only looks on: a fault is the caller's to deal with."""
 
-    def __init__(self, history: Sequence[str] = ()) -> None:
-        self._history = history
+    def __init__(self, past: Past = NO_PAST) -> None:
+        self._past = past
 
-    def history(self, game: int, seat: int) -> Sequence[str]:
-        """The position before each earlier move, oldest first, as `seat` could know it."""
-        return self._history
+    def past(self, game: int, seat: int) -> Past:
+        return self._past
 
     def forfeit(self, game: int, seat: int, fault: Fault) -> None:
         raise fault
@@ -61,16 +71,17 @@ class BatchReferee(Referee):
     def __init__(self, game: Game) -> None:
         self._game = game
         length = max(HISTORY_LENGTH, game.lookback)
-        self._pasts: defaultdict[int, deque[tuple[Array, dict[int, str]]]]
+        self._pasts: defaultdict[int, deque[tuple[Array, str, dict[int, str]]]]
         self._pasts = defaultdict(lambda: deque(maxlen=length))
         self._faults: dict[int, list[tuple[Cause, Forfeit]]] = {}
 
-    def history(self, game: int, seat: int) -> Sequence[str]:
-        for state, texts in reversed(self._pasts[game]):
+    def past(self, game: int, seat: int) -> Past:
+        steps = self._pasts[game]
+        for state, _, texts in reversed(steps):
             if seat in texts:
                 break
             texts[seat] = self._game.format_position(state, seat)
-        return [texts[seat] for _, texts in self._pasts[game]]
+        return Past([texts[seat] for *_, texts in steps], [move for _, move, _ in steps])
 
     def forfeit(self, game: int, seat: int, fault: Fault) -> None:
         self._faults.setdefault(game, []).append((fault.kind, Forfeit(seat, fault.reason)))
@@ -82,8 +93,9 @@ class BatchReferee(Referee):
         goes_on = [len(self._faults.get(game, ())) < self._game.seats - 1 for game in games]
         mask = np.array(goes_on, np.bool_)
         batch.counters[games[~mask], COUNT] = 0
-        for game in games[mask].tolist():
-            self._pasts[game].append((batch.states[game].copy(), {}))
+        for game, move in zip(games[mask].tolist(), chosen[mask].tolist(), strict=True):
+            state = batch.states[game].copy()
+            self._pasts[game].append((state, self._game.format_move(state, move), {}))
         return games[mask], chosen[mask]
 
     def penalise(self, places: Array) -> Faults:

@@ -36,6 +36,8 @@ class Schedule:
     choice: Array  # [game]: keys of the players' own random choices
     opening_plies: int = 0
     openings: Sequence[Opening] = ()  # one for each game, or none
+    draw_after: int = 0  # plies in a row with no lead that end a game as a draw, if any do
+    is_measured: bool = False  # whether the players' effort is wanted
 
     @classmethod
     def of(

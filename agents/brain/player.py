@@ -1,7 +1,7 @@
 """A search or a network that consults a brain."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self, cast
 
 import numpy as np
 from pydantic import Field
@@ -80,6 +80,20 @@ class BrainPlayer(ValuingPlayer):
         ranks = values.copy()
         _rank(rules, self.lookup.directory, self.margin, turns.batch, turns.games, board, ranks)
         return super().pick(turns, ranks)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.plain.is_timed
+
+    @property
+    def usual_seconds(self) -> float:
+        return self.plain.usual_seconds
+
+    def timed(self, seconds: float) -> Player:
+        return replace(self, plain=cast(LookingPlayer, self.plain.timed(seconds)))
+
+    def lightest(self) -> Player:
+        return replace(self, plain=cast(LookingPlayer, self.plain.lightest()))
 
     def lighter(self) -> Player | None:
         lighter = self.plain.lighter()

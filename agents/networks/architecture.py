@@ -38,6 +38,8 @@ class Architecture(ABC):
     """The weight that stands for 1."""
     opencl_files: ClassVar[Sequence[Path]] = ()
     """If there are any, they define the kernel `evaluate_KIND`: see `DeviceCall`."""
+    batches_leaves: ClassVar[bool] = True
+    """Whether a search of fixed depth gains by gathering the leaves of many games."""
 
     game: Game
 
@@ -60,6 +62,10 @@ class Architecture(ABC):
     def random_genome(self, hidden: int, stream: Stream) -> Array:
         """One of nothing but weights, for a user's strategy. Errors are clauses."""
         raise InputError(f"a strategy cannot make {self.kind} networks.")
+
+    def in_place(self, bank: Any, network: int) -> Any:
+        """A `NamedTuple` for `network_value`, which `nodes=` and `time=` need."""
+        raise InputError(f"A {self.kind} network can search only to a fixed depth.")
 
     def describe(self) -> dict[str, Any]:
         """What a champion's file keeps of it."""

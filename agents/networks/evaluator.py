@@ -45,14 +45,10 @@ class Bank(ABC):
         """`None` keeps it on the CPU."""
         return None
 
-    def in_place(self, network: int) -> Any:
-        """A `NamedTuple` for `network_value`, if batching a search's leaves would gain nothing."""
-        return None
-
 
 @required
 def network_value(network: Any, rules: Any, state: Array, seat: int) -> int:
-    """One position's output, from inside a kernel: see `Bank.in_place`."""
+    """One position's output, from inside a kernel: see `Architecture.in_place`."""
     raise NotImplementedError
 
 

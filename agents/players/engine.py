@@ -1,7 +1,7 @@
 """An outside program as a player: see docs/engines.md."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from ludogen.agents.arena.player import Player, Turns
 from ludogen.agents.arena.referee import Fault
 from ludogen.agents.players.engines.pool import running
 from ludogen.agents.players.engines.program import Program
+from ludogen.agents.players.limit_options import DAY_SECONDS, Seconds
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.games.core.errors import shown
 from ludogen.games.core.jit import Array
@@ -20,7 +21,6 @@ from ludogen.games.rng import draw_many
 
 # A seed fits the integers of any language.
 _SEED_MASK = (1 << 31) - 1
-_DAY_SECONDS = 24 * 3600
 
 
 class StandIn(Player):
@@ -39,8 +39,15 @@ class EnginePlayer(Player):
     program: Program
     timeout: float
     startup: float
-
+    seconds: float | None = None
     needs_referee = True
+
+    @property
+    def is_timed(self) -> bool:
+        return self.seconds is not None
+
+    def timed(self, seconds: float) -> Player:
+        return replace(self, seconds=seconds)
 
     def choose(self, turns: Turns) -> Array:
         chosen = StandIn().choose(turns)
@@ -58,16 +65,19 @@ class EnginePlayer(Player):
 
     def _ask(self, turns: Turns, turn: int, seat: int, seed: int) -> int:
         game, row, legal = turns.game, int(turns.games[turn]), turns.legal(turn).tolist()
-        state = turns.batch.states[row]
+        state, past = turns.batch.states[row], turns.referee.past(row, seat)
         request: dict[str, Any] = {
             "position": game.format_position(state, seat),
             "legal": [game.format_move(state, move) for move in legal],
-            "history": list(turns.referee.history(row, seat)),
+            "history": list(past.positions),
+            "moves": list(past.moves),
             "game": game.spec,
             "seed": seed,
+            **({"time": self.seconds} if self.seconds else {}),
         }
+        patience = self.timeout + (self.seconds or 0)
         with running(self.program, self.startup) as engine:
-            text = _move_in(engine.ask(f"{json.dumps(request)}\n".encode(), self.timeout))
+            text = _move_in(engine.ask(f"{json.dumps(request)}\n".encode(), patience))
             if text in request["legal"]:
                 return legal[request["legal"].index(text)]
             try:
@@ -99,10 +109,13 @@ class Engine(PlayerSpec):
     kind: ClassVar[str] = "engine"
 
     cmd: str = Field(description="The program and its arguments, in brackets. No shell reads them.")
-    timeout: float = Field(10, gt=0, le=_DAY_SECONDS, description="Seconds for each move.")
+    timeout: float = Field(
+        10, gt=0, le=DAY_SECONDS, description="Seconds for an answer, beyond any time."
+    )
+    time: Seconds | None = Field(None, description="Seconds that it is told to think for a move.")
     startup: float = Field(
-        5, ge=0, le=_DAY_SECONDS, description="Extra seconds for the first move after it starts."
+        5, ge=0, le=DAY_SECONDS, description="Extra seconds for the first move after it starts."
     )
 
     def build(self, loader: Loader) -> Player:
-        return EnginePlayer(loader.program(self.cmd), self.timeout, self.startup)
+        return EnginePlayer(loader.program(self.cmd), self.timeout, self.startup, self.time)

@@ -1,6 +1,6 @@
 """The players that need to know nothing about a game."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -8,12 +8,23 @@ from ludogen.agents.arena.player import Player, PolicyPlayer
 from ludogen.agents.arena.policy import RandomPolicy
 from ludogen.agents.players import brain_options
 from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption
+from ludogen.agents.players.limit_options import LimitOptions
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.leaves import EstimateLeaf
 from ludogen.agents.search.player import Depth, SearchPlayer, check_searchable
 from ludogen.agents.search.rollouts import RolloutPlayer
 from ludogen.games.core.errors import InputError
 from ludogen.games.interface import Game
+
+
+def rollout_policy(owner: PlayerSpec, spec: str, loader: Loader) -> Any:
+    player = loader.build(spec)
+    if not isinstance(player, PolicyPlayer):
+        raise InputError(
+            f"Player {owner.kind}: {spec!r} looks ahead, which is too slow for rollouts. "
+            "Use a policy such as random."
+        )
+    return player.policy
 
 
 class Random(PlayerSpec):
@@ -34,16 +45,10 @@ class MonteCarlo(PlayerSpec):
     policy: str = Field("random", description="The player of the rollouts; it may not search.")
 
     def build(self, loader: Loader) -> Player:
-        player = loader.build(self.policy)
-        if not isinstance(player, PolicyPlayer):
-            raise InputError(
-                f"Player mc: {self.policy!r} looks ahead, which is too slow for rollouts. "
-                "Use a policy such as random."
-            )
-        return RolloutPlayer(player.policy, self.rollouts)
+        return RolloutPlayer(rollout_policy(self, self.policy, loader), self.rollouts)
 
 
-class Search(PlayerSpec):
+class Search(LimitOptions):
     """Alpha-beta on the game's own estimate, such as the piece difference."""
 
     kind: ClassVar[str] = "search"
@@ -53,9 +58,17 @@ class Search(PlayerSpec):
     margin: MarginOption = None
     brain_weight: WeightOption = None
 
+    def changed_options(self) -> dict[str, Any]:
+        """Under a limit, even the default depth means something if it is given."""
+        is_capped = self.is_limited and "depth" in self.model_fields_set
+        return super().changed_options() | ({"depth": self.depth} if is_capped else {})
+
     def own_game(self) -> Game | None:
         return brain_options.game_of_brain(self.brain)
 
     def build(self, loader: Loader) -> Player:
         check_searchable(loader.game)
-        return brain_options.as_asked(SearchPlayer(EstimateLeaf(), self.depth), self, loader)
+        if not self.is_limited:
+            return brain_options.as_asked(SearchPlayer(EstimateLeaf(), self.depth), self, loader)
+        most = self.depth if "depth" in self.model_fields_set else None
+        return brain_options.as_asked(self.deepening(EstimateLeaf(), most), self, loader)

@@ -8,7 +8,8 @@ from ludogen.agents.arena.player import Player
 from ludogen.agents.brain.player import check_brain_weight
 from ludogen.agents.players import champion_file as champion
 from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption, as_asked
-from ludogen.agents.players.spec import Loader, PlayerSpec, read_named_file
+from ludogen.agents.players.limit_options import LimitOptions
+from ludogen.agents.players.spec import Loader, read_named_file
 from ludogen.agents.search.network_player import NetworkPlayer, check_depth
 from ludogen.agents.search.player import Depth
 from ludogen.games.core.errors import naming
@@ -17,10 +18,11 @@ from ludogen.games.interface import Game
 from ludogen.games.registry import restore_game
 
 
-class Net(PlayerSpec):
+class Net(LimitOptions):
     """An evolved network. A bare path means the same."""
 
     kind: ClassVar[str] = "net"
+    default_futility: ClassVar[float] = 600
 
     path: str = Field(description="A champion file, or a run's folder.")
     depth: Depth | None = Field(None, description="Moves to look ahead; by default, as it evolved.")
@@ -38,7 +40,8 @@ class Net(PlayerSpec):
         content = loader.read(self.path, champion.MAX_BYTES, CHAMPION_NAME)
         found = champion.Champion.from_bytes(content, loader.game, self.path)
         depth = self.depth or found.depth
-        check_depth(found.architecture, depth)
+        check_depth(found.architecture, 2 if self.is_limited else depth)
         check_brain_weight(found.architecture, self.brain_weight)
-        plain = NetworkPlayer.of(found.architecture, [found.genome], depth)
+        network = NetworkPlayer.of(found.architecture, [found.genome], depth)
+        plain = self.deepening(network.leaf(), self.depth) if self.is_limited else network
         return as_asked(plain, self, loader, (self.path, found.brain) if found.brain else None)

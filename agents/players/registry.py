@@ -1,6 +1,6 @@
 """Reading what a user wrote as the options of a kind of player. No file is run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +18,7 @@ CHAMPION = "champion"
 _KINDS = {
     "random": "generic.Random",
     "mc": "generic.MonteCarlo",
+    "mcts": "mcts.Mcts",
     "search": "generic.Search",
     "net": "net.Net",
     "python": "python.Python",
@@ -38,11 +39,17 @@ def game_for(players: Sequence[str], named: str | None) -> Game:
     """The game that was named; or else the first champion's, or that of a player of one game."""
     if named is not None:
         return load_game(named)
-    specs = [read_spec(text, None)[0] for text in players if _kind_in(text) != CHAMPION]
+    specs = [spec for text in players for spec in _specs_in(text)]
     for spec in specs:
         if game := spec.own_game():
             return game
     return load_game(next((spec.only_for for spec in specs if spec.only_for), DEFAULT_GAME))
+
+
+def _specs_in(text: str | None) -> Iterator[PlayerSpec]:
+    while text is not None and _kind_in(text) != CHAMPION:
+        yield (spec := read_spec(text, None)[0])
+        text = spec.inner_spec()
 
 
 def code_path(text: str) -> str | None:

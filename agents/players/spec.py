@@ -82,6 +82,10 @@ class PlayerSpec(Options):
         """The game, options and all, that this very player was made for."""
         return None
 
+    def inner_spec(self) -> str | None:
+        """A player that it is made of, which may imply the game."""
+        return None
+
     @abstractmethod
     def build(self, loader: Loader) -> Player: ...
 

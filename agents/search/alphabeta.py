@@ -28,7 +28,8 @@ from ludogen.agents.search.frames import (
 )
 from ludogen.agents.search.leaves import PENDING, DeferredLeaf, LeafEvaluator
 from ludogen.games import CHANCE, Array, Game, inline, kernel
-from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.arrays import copy_row, index_of
+from ludogen.games.core.interrupts import heed_signals
 from ludogen.games.history import push
 from ludogen.games.interface import MAX_CHANCE_RUN, estimate, is_over, list_moves, play, turn
 
@@ -126,7 +127,9 @@ def _resume_all(
         level = _walk(rules, leaf, goal, seat, stack, history, level, value, legal, values[own])
         if level != _DONE:
             paused.turns[waiting], paused.levels[waiting] = own, level
-            paused.viewers[waiting] = _viewer(rules, goal, stack.states[level], seat)
+            paused.viewers[waiting] = leaves.viewer_after(
+                rules, stack.states[level], seat, goal.seats
+            )
             copy_row(stack.states[level + 1], paused.states[waiting])
             waiting += 1
     return waiting
@@ -171,13 +174,14 @@ def _walk(
                 # One more than the margin, so that a move that ties with the best is exact.
                 absorb(frame, value, move, 0 if level else goal.margin + 1)
                 if level == 0:
-                    values[_index_of(legal, move)] = value
+                    values[index_of(legal, move)] = value
             if frame[NEXT] == frame[MOVES]:
                 break
             value = _enter_child(rules, leaf, goal, seat, stack, history, level)
         if value == PENDING:
             return level
         if value == _OPENED:
+            heed_signals()
             level, value = level + 1, _NO_VALUE
         elif level:
             level, value = level - 1, frame[BEST]
@@ -207,17 +211,10 @@ def _enter_child(
             _order_moves(rules, stack, level + 1)
             return _OPENED
     elif not is_over(rules, state, history[:length], moves):
-        viewer = _viewer(rules, goal, stack.states[level], seat)
+        viewer = leaves.viewer_after(rules, stack.states[level], seat, goal.seats)
         value = leaves.leaf_value(leaf, rules, state, viewer)
         return value if viewer == seat or value == PENDING else -value
     return leaves.final_value(rules, state, history[:length], seat, goal.seats, depth)
-
-
-@inline
-def _viewer(rules: Any, goal: _Goal, parent: Array, seat: int) -> int:
-    """Who values a leaf: of two seats the one that moved, since networks know no other view."""
-    mover = turn(rules, parent)
-    return mover if goal.seats == 2 and mover != CHANCE else seat
 
 
 @inline
@@ -230,7 +227,7 @@ def _order_moves(rules: Any, stack: _Stacks, level: int) -> None:
     if frame[DEPTH] >= _SORTING_DEPTH:
         _sort(rules, stack.states[level], moves, stack.states[level + 1], stack.moves[level + 1])
     # The latest cut-off at this level goes second: ahead of a capture, it would add work.
-    for index in range(_index_of(moves, frame[KILLER]), 1, -1):
+    for index in range(index_of(moves, frame[KILLER]), 1, -1):
         moves[index - 1], moves[index] = moves[index], moves[index - 1]
 
 
@@ -247,12 +244,3 @@ def _sort(rules: Any, state: Array, moves: Array, child: Array, scores: Array) -
             moves[place], scores[place] = moves[place - 1], scores[place - 1]
             place -= 1
         moves[place], scores[place] = move, score
-
-
-@inline
-def _index_of(moves: Array, move: int) -> int:
-    """Where `move` stands, or 0 if it is not there."""
-    for index in range(len(moves)):
-        if moves[index] == move:
-            return index
-    return 0

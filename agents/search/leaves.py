@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ludogen.agents.arena.batch import standing
 from ludogen.games.core.jit import Array, inline, required
-from ludogen.games.interface import FULL_SCALE, estimate
+from ludogen.games.interface import CHANCE, FULL_SCALE, estimate, turn
 
 FINE = 1000
 """Leaves are this much finer than `FULL_SCALE`, so that averages over dice lose nothing."""
@@ -48,3 +48,10 @@ def _pending(leaf: DeferredLeaf, rules: Any, state: Array, seat: int) -> int:
 def final_value(rules: Any, state: Array, history: Array, seat: int, seats: int, depth: int) -> int:
     """The value of a finished game, with `depth` plies unused: sooner is more decisive."""
     return standing(rules, state, history, seat, seats) * ((WIN + 1 + depth) // (seats - 1))
+
+
+@inline
+def viewer_after(rules: Any, parent: Array, seat: int, seats: int) -> int:
+    """Who values a leaf: of two seats the one that moved, since networks know no other view."""
+    mover = turn(rules, parent)
+    return mover if seats == 2 and mover != CHANCE else seat

@@ -47,6 +47,9 @@ class NetworkPlayer(LookingPlayer):
         values[order] = self._values_by_member(turns.subset(order), margin)
         return values
 
+    def leaf(self, member: int = 0) -> "NetworkLeaf":
+        return NetworkLeaf(self.architecture.in_place(self.bank, member))
+
     def biased(self, bias: LeafBias) -> Self:
         return replace(self, bias=bias)
 
@@ -68,7 +71,7 @@ class NetworkPlayer(LookingPlayer):
             scores = outputs(batch.states[games], batch.counters[games, SEAT], turns.members)
             _look_up_moves(turns.game.rules, batch, games, scores * np.int64(FINE), values)
             return values
-        if self.depth > 1 and self.bank.in_place(0):
+        if self.depth > 1 and not self.architecture.batches_leaves:
             return self._search_in_place(turns, margin)
         biased = self.bias.on_evaluator(evaluate, turns.game.rules) if self.bias else evaluate
         if self.depth == 1:
@@ -79,8 +82,7 @@ class NetworkPlayer(LookingPlayer):
         values = turns.empty_values()
         for member in np.unique(turns.members):
             own = np.flatnonzero(turns.members == member)
-            leaf = NetworkLeaf(self.bank.in_place(member))
-            leaf = self.bias.on_leaf(leaf) if self.bias else leaf
+            leaf = self.bias.on_leaf(self.leaf(member)) if self.bias else self.leaf(member)
             values[own] = search(turns.subset(own), self.depth, leaf, margin)
         return values
 

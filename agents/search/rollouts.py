@@ -7,10 +7,12 @@ import numpy as np
 
 from ludogen.agents.arena import batch as batches
 from ludogen.agents.arena.batch import CHOICE, COUNT, LENGTH, LUCK, SEAT, Batch
-from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
+from ludogen.agents.arena.player import Player, SamplingPlayer, Turns
 from ludogen.agents.arena.policy import play_out
 from ludogen.games import Array, draw, kernel, redeal
 from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.interrupts import heed_signals
+from ludogen.games.core.jit import inline
 
 
 def rollout_totals(turns: Turns, policy: Any, rollouts: range) -> Array:
@@ -25,6 +27,19 @@ def rollout_totals(turns: Turns, policy: Any, rollouts: range) -> Array:
         first, last = rollouts.start, rollouts.stop
         _add_up(turns.game.rules, (policy,), seating, turns.batch, game, scratch, first, last, row)
     return totals
+
+
+@inline
+def imagine(
+    rules: Any, batch: Batch, game: int, key: int, state: Array, history: Array, counters: Array
+) -> None:
+    """Copy a game, with new luck and with whatever its mover cannot see dealt afresh."""
+    root = batch.counters[game]
+    copy_row(batch.states[game], state)
+    copy_row(batch.histories[game, : root[LENGTH]], history)
+    copy_row(root, counters)
+    counters[LUCK], counters[CHOICE] = draw(key, 0), draw(key, 1)
+    redeal(rules, state, root[SEAT], draw(key, 2))
 
 
 @kernel
@@ -43,14 +58,10 @@ def _add_up(
     state, history = scratch.states[0], scratch.histories[0]
     moves, counters = scratch.moves[0], scratch.counters[0]
     for rollout in range(first, last):
+        heed_signals()
         key = draw(batches.choice_key(root), rollout)
         for index in range(root[COUNT]):
-            copy_row(batch.states[game], state)
-            copy_row(batch.histories[game, : root[LENGTH]], history)
-            copy_row(root, counters)
-            # The real game's luck must stay unseen, like the cards.
-            counters[LUCK], counters[CHOICE] = draw(key, 0), draw(key, 1)
-            redeal(rules, state, root[SEAT], draw(key, 2))
+            imagine(rules, batch, game, key, state, history, counters)
             batches.step(rules, state, history, moves, counters, batch.moves[game, index])
             play_out(rules, policies, seating, state, history, moves, counters)
             ended = history[: counters[LENGTH]]
@@ -58,12 +69,16 @@ def _add_up(
 
 
 @dataclass(frozen=True)
-class RolloutPlayer(ValuingPlayer):
+class RolloutPlayer(SamplingPlayer):
     policy: Any
     rollouts: int
 
-    def values(self, turns: Turns, margin: int) -> Array:
-        return rollout_totals(turns, self.policy, range(self.rollouts))
+    @property
+    def samples(self) -> int:
+        return self.rollouts
+
+    def totals(self, turns: Turns, samples: range) -> Array:
+        return rollout_totals(turns, self.policy, samples)
 
     def lighter(self) -> Player | None:
         return replace(self, rollouts=-(-self.rollouts // 4)) if self.rollouts > 1 else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ludogen.agents.arena.effort import CHOICES, NANOSECONDS
 from ludogen.agents.arena.outcomes import Outcomes
 from ludogen.games import Array, draw, kernel
 
@@ -39,20 +40,26 @@ class Tally:
     plies: int
     checks: Array  # [2]: sums of a hash of each game's number, moves and result
     game_hashes: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
+    effort: Array  # [player, column of `arena/effort.py`]: it is no part of the digest
     forfeits: tuple[Forfeits, ...] = ()
 
     @classmethod
     def empty(cls, seats: int) -> "Tally":
         most_points = 2 * (seats - 1) * int(np.prod(range(1, seats + 1)))
-        results, deal_points, duels, products = (
-            np.zeros((seats, size), np.int64) for size in (3, most_points + 1, seats, seats)
+        results, deal_points, duels, products, effort = (
+            np.zeros((seats, size), np.int64) for size in (3, most_points + 1, seats, seats, 3)
         )
         checks, game_hashes = np.zeros(2, np.uint64), np.zeros(0, np.int64)
-        return cls(results, deal_points, duels, products, 0, checks, game_hashes)
+        return cls(results, deal_points, duels, products, 0, checks, game_hashes, effort)
 
     @classmethod
-    def of(cls, first_game: int, seatings: Array, outcomes: Outcomes) -> "Tally":
-        """The tally of whole deals, whose games are numbered from `first_game`."""
+    def of(
+        cls, first_game: int, seatings: Array, outcomes: Outcomes, ply_time: float = 0
+    ) -> "Tally":
+        """The tally of whole deals, whose games are numbered from `first_game`.
+
+        If one kernel played them whole, every move counts as a choice of `ply_time` nanoseconds.
+        """
         blank = cls.empty(seatings.shape[1])
         places, game_hashes = outcomes.places, np.ascontiguousarray(outcomes.game_hashes)
         points = np.zeros((seatings.shape[1], len(places) // len(seatings)), np.int64)
@@ -60,6 +67,13 @@ class Tally:
         _sum_deals(points, blank.deal_points, blank.products)
         _add_checks(first_game, game_hashes, places, blank.checks)
         plies, forfeits = int(outcomes.plies.sum()), _forfeits(first_game, seatings, outcomes)
+        if outcomes.effort is None:
+            blank.effort[:, [CHOICES, NANOSECONDS]] = np.array([plies, plies * ply_time]) // len(
+                points
+            )
+        else:
+            by_seating = outcomes.effort.reshape(-1, *seatings.shape, 3).sum(axis=0)
+            np.add.at(blank.effort, seatings, by_seating)
         return replace(
             blank, plies=plies, game_hashes=lowest_hashes(game_hashes), forfeits=_merged(forfeits)
         )
@@ -76,6 +90,7 @@ class Tally:
             sum(part.plies for part in parts),
             np.sum([part.checks for part in parts], axis=0),
             lowest_hashes(np.concatenate(game_hashes)),
+            np.sum([part.effort for part in parts], axis=0),
             _merged(row for part in parts for row in part.forfeits),
         )
 

@@ -1,29 +1,39 @@
 """Matches of too few games to fill the cores, whose players' decisions are spread instead."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 
-from ludogen.agents.analysis.parallel import BRIEF_SECONDS, forecast, spread
+from ludogen.agents.analysis.parallel import BRIEF_SECONDS, can_spread, forecast, spread
 from ludogen.agents.arena.lockstep import OpenGames
 from ludogen.agents.arena.play import Context
-from ludogen.agents.arena.player import PolicyPlayer, Turns, ValuingPlayer
+from ludogen.agents.arena.player import Player, PolicyPlayer, Turns, ValuingPlayer
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.tournaments.match import Match
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import LocalWorkers, R, Work, Workers
 
 
-def thinks_longer(tournament: Tournament, seconds: float) -> bool:
+def _values_moves(player: Player) -> TypeGuard[ValuingPlayer]:
+    return isinstance(player, ValuingPlayer)
+
+
+def thinks_longer(
+    tournament: Tournament,
+    seconds: float,
+    which: Callable[[Player], TypeGuard[ValuingPlayer]] = _values_moves,
+) -> bool:
     """Whether some player looks like taking longer than this over the first move."""
     game, first = tournament.game, np.zeros(1, np.int64)
     batch = OpenGames.of(game, (), tournament.match(0).schedule(range(1))).batch
     turns = Turns(game, batch, first, first, CpuEvaluator())
     players = (entrant.player(game) for entrant in tournament.entrants)
-    thinkers = (player for player in players if isinstance(player, ValuingPlayer))
-    return any(forecast(one, turns, one.margin, seconds).seconds > seconds for one in thinkers)
+    return any(
+        forecast(one, turns, one.margin, seconds).seconds > seconds for one in players if which(one)
+    )
 
 
 def spread_out(tournament: Tournament, played: int, workers: Workers) -> tuple[Tournament, Workers]:
@@ -46,7 +56,7 @@ def _is_worth_spreading(tournament: Tournament, deals: int, cores: int) -> bool:
     are_built_in = all(isinstance(one, PolicyPlayer | ValuingPlayer) for one in match.players())
     # A deal is never split, so a lone one leaves all other cores idle, whatever its size.
     is_few = deals == 1 or (are_built_in and deals * len(match.seatings) <= cores)
-    return is_few and thinks_longer(tournament, BRIEF_SECONDS)
+    return is_few and thinks_longer(tournament, BRIEF_SECONDS, can_spread)
 
 
 def _load_kernels(match: Match, workers: Workers) -> None:

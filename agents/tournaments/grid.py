@@ -8,7 +8,7 @@ from ludogen.games.core.spec import format_spec, parse_spec, split_items
 
 
 def expand_grid(text: str) -> list[str]:
-    """A spec for each combination of values. Brackets quote a `|`, except around a policy."""
+    """A spec for each combination of values. Brackets quote a `|`, except around a player."""
     if "|" not in text or "=" not in text.partition(":")[2]:
         return [text]
     name = parse_spec(text)[1].get("name")
@@ -29,7 +29,11 @@ def expand_grid(text: str) -> list[str]:
 def _settings(key: str, values: str) -> list[str]:
     settings = []
     for value in [one.strip() for one in split_items(values, "|")] or [values]:
-        holds_spec = _is(key, "policy") and value.startswith("[") and value.endswith("]")
+        holds_spec = (
+            (_is(key, "policy") or _is(key, "net"))
+            and value.startswith("[")
+            and value.endswith("]")
+        )
         choices = [f"[{spec}]" for spec in expand_grid(value[1:-1])] if holds_spec else [value]
         settings += [f"{key}={choice}" for choice in choices]
     return settings

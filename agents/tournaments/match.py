@@ -1,5 +1,6 @@
 """A match: one table of players, who meet the same luck in every seating."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -37,6 +38,8 @@ class Match:
 
     substitutes: tuple[Player, ...] = ()
     """If there are any, they play for the entrants, whose very moves they must choose."""
+    draw_after: int = 0
+    """See `Schedule`."""
 
     @cached_property
     def seatings(self) -> Array:
@@ -72,11 +75,15 @@ class Match:
         for start in range(parts[0].start, parts[-1].stop, size):
             stop, log = min(start + size, parts[-1].stop), None if records is None else Log()
             schedule = self.schedule(range(start, stop))
+            started = time.perf_counter_ns()
             outcomes = play_games(self.game, players, schedule, context, log)
+            each = (time.perf_counter_ns() - started) / max(1, outcomes.plies.sum())
             for own, part in zip(tallies, parts, strict=True):
                 if deals := range(max(start, part.start), min(stop, part.stop)):
                     games = slice((deals.start - start) * seatings, (deals.stop - start) * seatings)
-                    own.append(Tally.of(deals.start * seatings, self.seatings, outcomes[games]))
+                    own.append(
+                        Tally.of(deals.start * seatings, self.seatings, outcomes[games], each)
+                    )
             if records is not None and log is not None:
                 room = None if most_records is None else most_records - len(records)
                 records.extend(islice(self._records(schedule, outcomes, log), room))
@@ -86,7 +93,8 @@ class Match:
         size, plies = len(self.seatings), self.opening_plies
         games = np.arange(deals.start * size, deals.stop * size)
         seating, keys = np.tile(self.seatings, (len(deals), 1)), Keys.of(self.key)
-        return Schedule.of(keys, games // size, games, seating, None, plies, self.openings)
+        schedule = Schedule.of(keys, games // size, games, seating, None, plies, self.openings)
+        return replace(schedule, draw_after=self.draw_after, is_measured=True)
 
     def warm_up(self) -> None:
         """Compile or load its kernels."""

@@ -38,6 +38,7 @@ class Tournament:
 
     substitutes: tuple[Player, ...] = ()
     """For a lone table: see `Match.substitutes`."""
+    draw_after: int = 0
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -51,7 +52,8 @@ class Tournament:
         """Each table has luck of its own, since the ratings' intervals take them as independent."""
         key = key_for(self.seed, "match", table) if table else key_for(self.seed, "match")
         entrants = tuple(self.entrants[player] for player in self.tables[table])
-        return Match(self.game, entrants, key, self.opening_plies, self.openings, self.substitutes)
+        start = self.opening_plies, self.openings
+        return Match(self.game, entrants, key, *start, self.substitutes, self.draw_after)
 
 
 def list_tables(players: int, seats: int, challengers: int) -> list[Table]:

@@ -61,7 +61,7 @@ def train_brain(
     changes = {key: value for key, value in named.items() if value is not None}
     TrainingSettings.checked(changes, "Bad option")
     placement, folder = placement_of(keywords, keywords["shards"]), RunFolder(Path(out))
-    with open_host(placement.address) as host:
+    with open_host(placement.host_address) as host:
         if host.call(_is_new, folder):
             start = _first_brain(from_brain, game)
             settings = TrainingSettings(**{"max_boards": start.summary.max_boards, **changes})
@@ -86,7 +86,7 @@ def resume_training(
     **keywords: Unpack[BrainKeywords],
 ) -> BrainStatus:
     placement, run = placement_of(keywords, keywords["shards"]), RunFolder(Path(folder))
-    with open_host(placement.address) as host:
+    with open_host(placement.host_address) as host:
         play, now = _stored_play(host, run, game, {})
         limit = now.game_limit if games is None else _checked_games(games)
         if limit < now.games:

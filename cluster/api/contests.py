@@ -94,7 +94,7 @@ def resume_contest(
     caller, run = Caller(keywords, on_check), RunFolder(Path(folder))
     files = caller.files
     replace(files, record=None).check_are_new()
-    with open_host(caller.placement.address) as host:
+    with open_host(caller.placement.host_address) as host:
         metadata, furthest, now = host.call(TournamentReader.apply, run, _checked_contents)
         files.check_fit(metadata["plan"]["record"])
         tournament, recording = stored_tournament(metadata, game, player_files, engines)

@@ -30,6 +30,7 @@ def match(
     beta: float | None = None,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
+    adjudicate: int | None = None,
     out: str | Path | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
     **keywords: Unpack[ContestKeywords],
@@ -38,7 +39,7 @@ def match(
 
     Without `game`, it is the one that the players imply, or else EWN. Each deal starts from the
     next of the `openings` in a file, cut to `opening_plies` moves if that is given; or else after
-    so many random moves.
+    so many random moves. With `adjudicate`, a game is drawn after so many plies with no lead.
 
     With `sprt`, a pair of normalised Elos, it ends as soon as the sequential test decides between
     them, and `games` is only a limit. With `out` or `detach` it is stored, as a tournament is.
@@ -46,8 +47,9 @@ def match(
     """
     test = _test(sprt, alpha, beta)
     games = (_GAMES_UNDER_TEST if test else _GAMES) if games is None else games
-    terms, caller = _terms(games, seed, openings, opening_plies), Caller(keywords, on_check)
-    with open_host(caller.placement.address) as host:
+    terms = _terms(games, seed, openings, opening_plies, adjudicate)
+    caller = Caller(keywords, on_check)
+    with open_host(caller.placement.host_address) as host:
         return start(host, "match", new_match(players, game, terms, test), out, caller)
 
 
@@ -61,6 +63,7 @@ def tournament(
     gauntlet: bool = False,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
+    adjudicate: int | None = None,
     out: str | Path | None = None,
     **keywords: Unpack[ContestKeywords],
 ) -> TournamentResult:
@@ -70,20 +73,26 @@ def tournament(
     with one player of the first spec are played. It is stored in `out`, or else under `runs/`.
     `results` are new CSV or JSON files.
     """
-    terms, caller = _terms(games, seed, openings, opening_plies), Caller(keywords)
-    with open_host(caller.placement.address) as host:
+    terms = _terms(games, seed, openings, opening_plies, adjudicate)
+    caller = Caller(keywords)
+    with open_host(caller.placement.host_address) as host:
         planned = new_tournament(players, game, terms, gauntlet)
         return start(host, "tournament", planned, out, caller)
 
 
 def connect(address: str | None = None, workers: int | None = None) -> AbstractContextManager[None]:
     """Keep one Ray for all the calls inside a `with` block, rather than start one for each."""
-    return ray_session(Placement.given(address, workers, None))
+    placement = Placement.given(address, workers, None)
+    if workers == 0:
+        raise InputError("workers=0 needs no Ray to connect to. Give it to each call instead.")
+    return ray_session(placement)
 
 
-def _terms(games: int, seed: int, openings: str | Path | None, plies: int | None) -> TableOptions:
+def _terms(
+    games: int, seed: int, openings: str | Path | None, plies: int | None, adjudicate: int | None
+) -> TableOptions:
     values = {"games": games, "seed": seed, "openings": openings, "opening_plies": plies}
-    return TableOptions.checked(values, "Bad option")
+    return TableOptions.checked({**values, "adjudicate": adjudicate}, "Bad option")
 
 
 def _test(elos: Sequence[float] | None, alpha: float | None, beta: float | None) -> Sprt | None:

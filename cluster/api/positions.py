@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from ludogen.agents.arena.player import Turns
+from ludogen.agents.arena.player import Player, Turns
+from ludogen.agents.arena.referee import Past
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import resolve_player
-from ludogen.agents.players.registry import game_for
+from ludogen.agents.players.limit_options import Seconds
+from ludogen.agents.players.registry import game_for, player_kinds
 from ludogen.games import CHANCE, Game, Position, load_game
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.options import normal_key
-from ludogen.games.core.spec import parse_spec
+from ludogen.games.core.options import Options, normal_key
+from ludogen.games.core.spec import format_spec, parse_spec
 from ludogen.games.records.record import Forfeit
 from ludogen.games.rng import key_for
 
@@ -23,7 +26,8 @@ class Engine:
 
     def __init__(self, player: str, game: str | None = None) -> None:
         self._game = game_for([player], game)
-        self._player = resolve_player(player, self._game).player(self._game)
+        self._entrant = resolve_player(player, self._game)
+        self._player = self._entrant.player(self._game)
 
     @property
     def game(self) -> str:
@@ -42,14 +46,55 @@ class Engine:
         history: Sequence[str] = (),
         seed: int = 0,
         legal: Sequence[str] | None = None,
+        *,
+        time: float | None = None,
+        moves: Sequence[str] = (),
     ) -> str:
-        """The player's move, given the earlier positions; one of `legal`, if that is given."""
+        """The player's move, given the earlier positions; one of `legal`, if that is given.
+
+        A player that takes `time=` thinks for `time` seconds. Without a `history`, `moves` can give
+        the game so far from its start, if every game starts alike.
+        """
+        player = self._player if time is None else self._timed.timed(_Clock.seconds_of(time))
+        if moves and not history and not self._game.has_chance:
+            history = _positions_before(self._game, moves, position)
         now = position_to_decide(self._game, position, history)
-        turns = Turns.of(now, decision_key(now, seed), CpuEvaluator(), history)
+        turns = Turns.of(now, decision_key(now, seed), CpuEvaluator(), Past(history, moves))
         if legal:
             allowed = {now.parse_move(text) for text in legal}
             turns = turns.narrowed(0, np.array([move for move in now.legal() if move in allowed]))
-        return now.format_move(int(self._player.choose(turns)[0]))
+        return now.format_move(int(player.choose(turns)[0]))
+
+    @cached_property
+    def _timed(self) -> Player:
+        """As if its spec had a time, if it can have one."""
+        kind, options = parse_spec(self._entrant.spec)
+        spec, files = format_spec(kind, {**options, "time": 1}), dict(self._entrant.files)
+        if "time" not in player_kinds()[kind].fields():
+            return self._player
+        try:
+            return resolve_player(spec, self._game, files).player(self._game)
+        except InputError:
+            # A network that cannot search, which takes no time to speak of.
+            return self._player
+
+
+class _Clock(Options):
+    time: Seconds
+
+    @classmethod
+    def seconds_of(cls, time: float) -> float:
+        return cls.checked({"time": time}, "Bad request").time
+
+
+def _positions_before(game: Game, moves: Sequence[str], last: str) -> list[str]:
+    position, texts = Position.start(game), []
+    for text in moves:
+        texts.append(position.text())
+        position.play(position.parse_move(text))
+    if position.text() != Position.parse(game, last).text():
+        raise InputError('The "moves" do not lead from the start to the position. Add "history".')
+    return texts
 
 
 def position_to_decide(game: Game, text: str, history: Sequence[str]) -> Position:

@@ -37,8 +37,11 @@ def resume(folder: str | Path, **arguments: Unpack[ResumeKeywords]) -> Status:
     takes `game`, `player_files` and `engines` to name its code and commands again, and the files
     and callbacks of `match`.
     """
-    named = Request(arguments.get("config"), arguments.get("settings"), None, {})
-    address = arguments.pop("address", None) or named.address()
+    where = {
+        "runtime.address": arguments.pop("address", None),
+        "runtime.workers": arguments.get("workers"),
+    }
+    address = Request(arguments.get("config"), arguments.get("settings"), None, where).address()
     with open_host(address) as host:
         kind = host.call(kind_of, RunFolder(Path(folder)))
         continuation = _CONTINUATIONS[kind]

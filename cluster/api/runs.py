@@ -76,7 +76,7 @@ def resume_evolution(
     folder: str | Path, *, config: str | Path | None = None, **keywords: Unpack[EvolutionKeywords]
 ) -> RunStatus:
     started, request, run = time.time(), _request(config, keywords, {}), RunFolder(Path(folder))
-    with open_host(keywords["address"]) as host:
+    with open_host(request.address()) as host:
         metadata, now = read_run(folder, None, _checked_contents)
         (chosen, placement), note = stored_recipe(request, metadata), keywords["on_note"]
         host.call(run.check_is_at_rest)

@@ -37,4 +37,7 @@ def _describe(found: "api.Analysis") -> str:
     else:
         legend = f"{found.player} chooses without giving values. For those, try mc."
     moves = columns([("move", "value" * found.has_values, ""), *rows], left=(0, 2))
+    if found.nodes is not None:
+        speed = f"{found.nodes:,} nodes in {found.seconds:.3f} s ({found.nodes_per_second:,.0f}/s)"
+        legend += f"\nDepth {found.depth}, {speed}.\nIt expects: {' '.join(found.line)}"
     return "\n\n".join([found.position, found.board, moves, legend])

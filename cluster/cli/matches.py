@@ -21,6 +21,9 @@ _contest_options = options.combined(
     click.option(
         "--opening-plies", type=int, help="The length of each opening, random or from FILE."
     ),
+    click.option(
+        "--adjudicate", type=int, metavar="PLIES", help="Draw a game after so many with no lead."
+    ),
     click.option("--record", metavar="FILE", help="Write the games: PDN if it is *.pdn."),
     options.results,
     options.detach,

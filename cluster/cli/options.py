@@ -35,7 +35,7 @@ shards = click.option(
 
 placement = combined(
     address,
-    click.option("--workers", type=int, help="Game actors. [default: one for each core]"),
+    click.option("--workers", type=int, help="Game actors, or 0 for no Ray. [default: one a core]"),
     click.option("--device", metavar="auto|cpu|opencl", help="Where networks run. [default: auto]"),
 )
 

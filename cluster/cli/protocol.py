@@ -53,7 +53,8 @@ def _move(engine: Engine, request: dict[str, Any]) -> str:
     if type(seed) is not int:
         raise InputError(f'"seed" should be a whole number, not {shown(seed)}.')
     history, legal = _strings(request, "history"), _strings(request, "legal")
-    return engine.move(request["position"], history, seed, legal)
+    time, moves = request.get("time"), _strings(request, "moves")
+    return engine.move(request["position"], history, seed, legal, time=time, moves=moves)
 
 
 def _strings(request: dict[str, Any], key: str) -> list[str]:

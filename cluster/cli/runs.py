@@ -47,7 +47,9 @@ def resume(folder: str, **arguments: Any) -> Result:
     from ludogen.cluster.store.folder import RunFolder
     from ludogen.cluster.store.kinds import kind_of
 
-    with open_host(arguments["address"]) as host:
+    with open_host(
+        arguments["address"] or ("local" if arguments["workers"] == 0 else None)
+    ) as host:
         # Settings can name a cluster too, and only an evolution takes any.
         has_settings = arguments["config"] or arguments["assignments"]
         kind = "evolution" if has_settings else host.call(kind_of, RunFolder(Path(folder)))

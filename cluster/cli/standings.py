@@ -26,7 +26,7 @@ def _describe_contest(result: MatchResult | TournamentResult) -> str:
         parts = _match_parts(result)
     else:
         parts = _tournament_parts(result)
-    parts += [_forfeits(result), _totals(result), result.error or ""]
+    parts += [_efforts(result), _forfeits(result), _totals(result), result.error or ""]
     return "\n\n".join(filter(None, parts))
 
 
@@ -71,6 +71,24 @@ def _cross_table(result: TournamentResult) -> str:
     return columns([("", "score in % against", *ranks), *rows], left=(1,))
 
 
+def _efforts(result: MatchResult | TournamentResult) -> str:
+    """Only where someone thinks for long enough to matter."""
+    rows = [
+        (
+            one.name,
+            f"{1000 * one.seconds_per_move:,.3f}",
+            f"{one.nodes_per_move:,.0f}" if one.nodes_per_move else "",
+        )
+        for one in result.players
+        if one.seconds_per_move is not None
+    ]
+    is_worth_telling = any(
+        one.nodes_per_move or (one.seconds_per_move or 0) > 1e-4 for one in result.players
+    )
+    header = ("for each choice", "ms", "nodes" if any(row[2] for row in rows) else "")
+    return columns([header, *rows]) if is_worth_telling else ""
+
+
 def _forfeits(result: MatchResult | TournamentResult) -> str:
     where = "" if isinstance(result, MatchResult) else " of a table"
     return "\n".join(
@@ -94,6 +112,8 @@ def _totals(result: MatchResult | TournamentResult) -> str:
             f"{result.seconds:.2f} s ({result.games / result.seconds:,.0f} games/s)."
         )
         lines.append(f"Digest {result.digest}")
+    if not result.is_reproducible:
+        lines.append("A player thinks for a set time, so these games cannot be repeated exactly.")
     return "\n".join(lines)
 
 

@@ -39,7 +39,10 @@ class ClusterThinker(Thinker):
         is_embedded = self._placement.cluster_address() is None
         if is_embedded:
             self._placement.check_fits_this_machine()
-        self._is_alone = is_embedded and (workers or psutil.cpu_count()) == 1
+        self._is_alone = is_embedded and (psutil.cpu_count() if workers is None else workers) in (
+            0,
+            1,
+        )
         # It runs down over the slow moves of a game, which together may be worth starting Ray.
         self._patience: float = START_SECONDS if is_embedded and workers is None else 0
         self._exits, self._asking = contextlib.ExitStack(), threading.Lock()
@@ -48,7 +51,7 @@ class ClusterThinker(Thinker):
 
     def __enter__(self) -> Self:
         self._exits.callback(stop_engines)
-        self._host = self._exits.enter_context(open_host(self._placement.address))
+        self._host = self._exits.enter_context(open_host(self._placement.host_address))
         self._starter = self._exits.enter_context(ThreadPoolExecutor(1))
         return self
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 
-from ray import cloudpickle
+from numba import cloudpickle
 
 from ludogen.cluster.driver.stored import Begin, run_stored
 from ludogen.cluster.experiments.experiment import Experiment

@@ -1,12 +1,17 @@
 """The steps from a checked experiment to its result: kernels, devices, Ray, the coordinator."""
 
+import contextlib
 from typing import Any
 
 from numba.core import event
 
+from ludogen.agents.arena.play import Context
+from ludogen.agents.players.engines.pool import stop_engines
+from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.session.listeners import Listeners, Notify
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.process_state import terminate_as_interrupt
 from ludogen.cluster.session.start import ray_session
 from ludogen.games.core.errors import InputError
 
@@ -31,6 +36,8 @@ def announcing_compiles(notify: Notify) -> Any:
 
 def prepare(experiment: Experiment, placement: Placement, notify: Notify) -> Placement:
     """Do all that can fail before Ray starts, and compile once for all of this node's workers."""
+    if placement.workers == 0 and placement.device == "auto":
+        placement = placement.but(device="cpu")
     if placement.cluster_address() is None:
         placement.check_fits_this_machine()
         if placement.device == "opencl" or (placement.device == "auto" and experiment.has_networks):
@@ -52,7 +59,21 @@ def _check_opencl(placement: Placement, notify: Notify) -> Placement:
     return placement.but(device="cpu")
 
 
+def _own_context(placement: Placement) -> Context:
+    if placement.device != "opencl":
+        return Context()
+    from ludogen.agents.gpu.devices import open_best_device
+    from ludogen.agents.gpu.ewn.launcher import Launcher
+
+    return Context.on(Launcher(open_best_device()))
+
+
 def launch(experiment: Experiment, placement: Placement, listeners: Listeners) -> None:
+    if placement.workers == 0:
+        with terminate_as_interrupt(), contextlib.ExitStack() as ending:
+            ending.callback(stop_engines)
+            experiment.run(LocalWorkers(_own_context(placement)), listeners.on_progress)
+        return
     with ray_session(placement, experiment.shared_bytes()):
         from ludogen.cluster.coordinator.actor import coordinate
 

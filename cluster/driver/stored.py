@@ -32,7 +32,8 @@ def run_stored(experiment: Experiment, placement: Placement, listeners: Listener
         if folder.must_stop_at_once():
             raise _HaltError
 
-    with logging_ends(folder, placement.cluster_address() or "an embedded Ray"):
+    local = "one core, without Ray" if placement.workers == 0 else "an embedded Ray"
+    with logging_ends(folder, placement.cluster_address() or local):
         try:
             launch(experiment, placement, Listeners(on_note=note, on_progress=advance))
         except _HaltError:

@@ -3,7 +3,7 @@
 import secrets
 
 from ludogen.agents.analysis.opinion import Opinion, Thinker
-from ludogen.agents.arena.referee import HISTORY_LENGTH, Fault
+from ludogen.agents.arena.referee import HISTORY_LENGTH, NO_PAST, Fault, Past
 from ludogen.agents.players.entrant import Entrant
 from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.ending import Ending, conclude
@@ -115,23 +115,24 @@ class Sitting:
             raise InputError("The game is over." if self.is_over else "It is not your move.")
 
     def _opinion(self, entrant: Entrant) -> Opinion:
-        return self._thinker.opinion(entrant, self.position, self._key(), self._history(entrant))
+        return self._thinker.opinion(entrant, self.position, self._key(), self._past(entrant))
 
     def _next_move(self) -> int:
         legal, entrant = self.position.legal(), self.seating.opponents.get(self.position.turn)
         if entrant is None or self._has_forfeited(self.position.turn):
             return legal[below(self._key(), 0, len(legal))]
-        return self._thinker.choose(entrant, self.position, self._key(), self._history(entrant))
+        return self._thinker.choose(entrant, self.position, self._key(), self._past(entrant))
 
     def _key(self) -> int:
         return key_for(self._seed, "choice", len(self._moves))
 
-    def _history(self, entrant: Entrant) -> list[str]:
+    def _past(self, entrant: Entrant) -> Past:
         game, seat = self.seating.game, self.position.turn
         if not entrant.player(game).needs_referee:
-            return []
-        past = [one.text(seat) for one in self._record().positions() if one.turn != CHANCE]
-        return past[:-1][-max(HISTORY_LENGTH, game.lookback) :]
+            return NO_PAST
+        steps = zip(self._record().positions(), self._moves, strict=False)
+        made = [(at.text(seat), at.format_move(move)) for at, move in steps if at.turn != CHANCE]
+        return Past(*zip(*made[-max(HISTORY_LENGTH, game.lookback) :], strict=True))
 
     def _has_forfeited(self, seat: int) -> bool:
         return any(forfeit.seat == seat for forfeit in self._forfeits)

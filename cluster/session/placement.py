@@ -4,7 +4,7 @@ import os
 from typing import Literal, Self
 
 import psutil
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options
@@ -19,7 +19,10 @@ class Placement(Options):
         None, description="auto, or local for an embedded Ray. Only --address can name another."
     )
     workers: int | None = Field(
-        None, ge=1, le=100_000, description="Game actors; by default, one for each core."
+        None,
+        ge=0,
+        le=100_000,
+        description="Game actors: one for each core, or 0 to do without Ray.",
     )
     device: Device = Field("auto", description="Where networks are evaluated.")
     shards: int | None = Field(
@@ -33,9 +36,20 @@ class Placement(Options):
         values = {"address": address, "workers": workers, "device": device or "auto"}
         return cls.checked({**values, "shards": shards}, "Bad option")
 
+    @model_validator(mode="after")
+    def _check_needs_ray(self) -> Self:
+        if self.workers == 0 and (self.address or "local").strip() not in ("", "local"):
+            raise InputError("--workers 0 plays in this process. Leave out that or --address.")
+        return self
+
+    @property
+    def host_address(self) -> str | None:
+        """For `open_host`. With no workers, `RAY_ADDRESS` does not count."""
+        return "local" if self.workers == 0 else self.address
+
     def cluster_address(self) -> str | None:
         """The address to connect to, or `None` for an embedded Ray."""
-        address = (self.address or os.environ.get("RAY_ADDRESS", "")).strip()
+        address = (self.host_address or os.environ.get("RAY_ADDRESS", "")).strip()
         return None if address in ("", "local") else address
 
     def pinned(self) -> Self:

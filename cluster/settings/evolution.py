@@ -46,7 +46,7 @@ class Request:
 
     def address(self) -> str | None:
         """The cluster that the command or its settings name."""
-        return self.applied_to({})[1].address
+        return self.applied_to({})[1].host_address
 
     def game_spec(self, values: Values) -> str | None:
         """Only a command can name a file to run, never a file of settings."""
@@ -176,6 +176,12 @@ def _with_players(
 ) -> Recipe[Any]:
     specs = bare.settings.player_specs()
     entrants = {spec: resolve_player(spec, bare.game, files, named.read) for spec in specs}
+    for spec, entrant in entrants.items():
+        if entrant.player(bare.game).is_timed:
+            raise InputError(
+                f"A run cannot have the opponent {shown(spec)}: with time=, the same seed would "
+                "give other runs. Use nodes= or simulations= instead."
+            )
     return replace(bare, entrants=entrants)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from ludogen.agents.arena.adjudication import check_can_adjudicate
 from ludogen.agents.arena.openings import Opening, default_opening_plies
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.registry import engine_command, game_for
@@ -29,6 +30,7 @@ from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.files import as_texts
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec
+from ludogen.games.interface import MAX_PLIES
 from ludogen.games.records.files import read_openings
 from ludogen.games.registry import identity_of, restore_game, with_seats
 
@@ -40,6 +42,7 @@ class TableOptions(Options):
     seed: int = Field(0, ge=0, lt=1 << 63)
     opening_plies: int | None = Field(None, ge=0, le=1000)
     openings: Path | None = None
+    adjudicate: int | None = Field(None, ge=1, le=MAX_PLIES)
 
     def tournament(self, game: Game, entrants: Sequence[Entrant]) -> Tournament:
         plies, book = self.opening_plies, []
@@ -48,7 +51,10 @@ class TableOptions(Options):
             book = [Opening(tuple(one.start.state.tolist()), one.moves) for one in records]
         plies = 0 if book else default_opening_plies(game) if plies is None else plies
         deals = deals_for(self.games, game.seats)
-        return Tournament(game, tuple(entrants), self.seed, deals, plies, tuple(book))
+        if self.adjudicate:
+            check_can_adjudicate(game)
+        start, draw_after = (plies, tuple(book)), self.adjudicate or 0
+        return Tournament(game, tuple(entrants), self.seed, deals, *start, draw_after=draw_after)
 
 
 def new_match(
@@ -97,6 +103,8 @@ def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict
         "seed": tournament.seed,
         "opening_plies": tournament.opening_plies,
         "challengers": tournament.challengers,
+        "draw_after": tournament.draw_after,
+        "is_timed": any(one.player(tournament.game).is_timed for one in tournament.entrants),
         "sprt": tournament.sprt and tournament.sprt.model_dump(),
         "record": recording.record and recording.record.name,
         "samples": recording.samples,
@@ -147,6 +155,7 @@ def stored_tournament(
         tuple(_checked_opening(game, *stored) for stored in metadata["openings"]),
         plan["challengers"],
         plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test"),
+        draw_after=plan.get("draw_after", 0),
     )
     return tournament, Recording(plan["record"] and Path(plan["record"]), plan["samples"])
 

@@ -1,6 +1,6 @@
 """What a match or a tournament tells about itself. Public, through `ludogen.cluster.api`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
@@ -37,6 +37,11 @@ class PlayerResult:
     """The half-width of the score's 95% interval."""
 
     forfeits: tuple[ForfeitReport, ...]
+    _: KW_ONLY
+    seconds_per_move: float | None = field(default=None, compare=False)
+    """Over the moves in which it had a choice. It is no part of the digest."""
+    nodes_per_move: float | None = None
+    """For a player that counts them. Those of `mcts` are its simulations."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +118,9 @@ class ContestStatus:
     distinct_is_exact: bool
     is_recorded: bool
     error: str | None
+    _: KW_ONLY
+    is_reproducible: bool = True
+    """False if a player thinks for a set time, so that the same seed gives other games."""
 
     def as_data(self) -> dict[str, Any]:
         """For JSON. What does not apply to it is left out, but every status has an `error`."""

@@ -79,12 +79,19 @@ def _player_results(
 
     results = by_player([tally.results for tally in tallies])
     deals = by_player([tally.deal_points for tally in tallies])
+    efforts = map(_per_move, by_player([tally.effort for tally in tallies]))
     forfeits = _forfeits(len(names), tables, tallies)
-    rows = zip(names, results, deals, forfeits, strict=True)
+    rows = zip(names, results, deals, forfeits, efforts, strict=True)
     return [
-        PlayerResult(name, wins, draws, losses, *_score(counts), tuple(own.values()))
-        for name, (wins, draws, losses), counts, own in rows
+        PlayerResult(name, wins, draws, losses, *_score(counts), tuple(own.values()), **effort)
+        for name, (wins, draws, losses), counts, own, effort in rows
     ]
+
+
+def _per_move(effort: Sequence[int]) -> dict[str, Any]:
+    choices, nanoseconds, nodes = effort
+    seconds = nanoseconds / 1e9 / choices if choices else None
+    return {"seconds_per_move": seconds, "nodes_per_move": nodes / choices if nodes else None}
 
 
 def _forfeits(

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.stats.tally import Forfeits, Tally
 from ludogen.agents.tournaments.run import Played, Progress
@@ -55,6 +57,7 @@ class TournamentReader(Reader):
             "state": state,
             "game_limit": len(tables) * self.meta("deals") * math.factorial(seats),
             "is_recorded": plan["record"] is not None,
+            "is_reproducible": not plan.get("is_timed"),
             "error": self.meta("error") if state == "failed" else None,
         }
         if common["kind"] == "match":
@@ -148,4 +151,5 @@ def _plain(tally: Tally) -> dict[str, Any]:
 
 def _tally_from(stored: Mapping[str, Any]) -> Tally:
     fields = {**stored, "forfeits": tuple(Forfeits(**row) for row in stored["forfeits"])}
+    fields.setdefault("effort", np.zeros((len(stored["results"]), 3), np.int64))
     return Tally(game_hashes=fields.pop("traces"), **fields)

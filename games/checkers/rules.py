@@ -230,3 +230,8 @@ def _place(rules: CheckersRules, state: Array, history: Array, seat: int) -> int
 @interface.state_hash.register(CheckersRules)
 def _state_hash(rules: CheckersRules, state: Array) -> int:
     return draw(draw(draw(state[MOVER], state[BLACK]), state[WHITE]), state[KINGS])
+
+
+@interface.is_capture.register(CheckersRules)
+def _is_capture(rules: CheckersRules, state: Array, move: int) -> bool:
+    return captured_by(move) != 0

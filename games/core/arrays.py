@@ -58,3 +58,12 @@ def row_at(typing_context: Any, address: Any, size: Any, dtype: Any) -> Any:
         return _row(context, builder, kind, data, args[1])
 
     return kind(types.int64, types.int64, dtype), emit
+
+
+@inline
+def index_of(row: Array, wanted: int) -> int:
+    """Where `wanted` stands, or 0 if it is not there."""
+    for index in range(len(row)):
+        if row[index] == wanted:
+            return index
+    return 0

@@ -29,6 +29,20 @@ def lowest_bit(word: int) -> int:
     return _trailing_zeros(word)
 
 
+@inline
+def highest_bit(word: int) -> int:
+    """The index of the highest set bit, or -1 if there is none."""
+    return 63 - _leading_zeros(word)
+
+
+@intrinsic
+def _leading_zeros(typing_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctlz(args[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), emit
+
+
 @intrinsic
 def _population(typing_context: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:

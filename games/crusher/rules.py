@@ -16,7 +16,8 @@ from ludogen.games.core.jit import Array, inline
 from ludogen.games.crusher import state as layout
 from ludogen.games.crusher.board import ROOM
 from ludogen.games.crusher.moves import can_move, can_move_by_history, generate
-from ludogen.games.crusher.state import CrusherRules, count_pieces, note_board, toggle
+from ludogen.games.crusher.state import CrusherRules, count_pieces, holds, note_board, toggle
+from ludogen.games.rng import draw
 
 
 @inline
@@ -77,3 +78,13 @@ def _place(rules: CrusherRules, state: Array, history: Array, seat: int) -> int:
 @interface.state_hash.register(CrusherRules)
 def _state_hash(rules: CrusherRules, state: Array) -> int:
     return state[layout.HASH]
+
+
+@interface.is_capture.register(CrusherRules)
+def _is_capture(rules: CrusherRules, state: Array, move: int) -> bool:
+    return holds(state, 1 - state[layout.MOVER], move & (ROOM - 1)) != 0
+
+
+@interface.search_key.register(CrusherRules)
+def _search_key(rules: CrusherRules, state: Array) -> int:
+    return draw(state[layout.HASH], state[layout.MOVER])

@@ -28,7 +28,7 @@ class EwnAccelerator(ABC):
         """
 
     def finish(self, games: OpenGames) -> Outcomes:
-        if (work := whole_game_work(games.game, games.players)) is None:
+        if games.adjudicator or (work := whole_game_work(games.game, games.players)) is None:
             return self.finish_by_positions(games)
         outcomes = self.play(work, partial(pack, games), partial(games.finish, CpuEvaluator()))
         if games.log and outcomes.moves:

@@ -53,10 +53,6 @@ class SparseBank(Bank):
     def device_call(self) -> DeviceCall:
         return DeviceCall(1, self.weights.shape[1:], (self.weights,))
 
-    def in_place(self, network: int) -> "_InPlace":
-        """Its lanes are its hidden units, so it gains nothing from batched leaves."""
-        return _InPlace(self.weights[network], np.empty(self.inputs, np.int16))
-
     def joined(self, others: Sequence[Any]) -> Self:
         return replace(self, weights=np.concatenate([bank.weights for bank in (self, *others)]))
 
@@ -65,6 +61,8 @@ class SparseBank(Bank):
 class SparseArchitecture(Architecture):
     kind, one = "sparse", ONE
     opencl_files = (Path(__file__).with_name("network.cl"), Path(__file__).with_name("batch.cl"))
+    # Its lanes are its hidden units.
+    batches_leaves = False
 
     def __post_init__(self) -> None:
         if self.game.sparse_inputs > MAX_INPUTS or self.game.max_active > MAX_ACTIVE:
@@ -85,6 +83,9 @@ class SparseArchitecture(Architecture):
     def random_genome(self, hidden: int, stream: Stream) -> Array:
         check_hidden(hidden)
         return random_sparse_genome(self.game.sparse_inputs, hidden, stream)
+
+    def in_place(self, bank: SparseBank, network: int) -> "_InPlace":
+        return _InPlace(bank.weights[network], np.empty(bank.inputs, np.int16))
 
     def check(self, genome: Array) -> None:
         if genome.ndim != 2 or len(genome) != self.game.sparse_inputs + EXTRA_ROWS:

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 
 from ludogen.agents.networks.architecture import Architecture, Output, Sample, uniform
-from ludogen.agents.networks.evaluator import Bank, DeviceCall
+from ludogen.agents.networks.evaluator import Bank, DeviceCall, network_value
 from ludogen.agents.networks.tree import reference
 from ludogen.agents.networks.tree.genome import Shape, check_genome
 from ludogen.agents.networks.tree.program import STACK_CELLS, compile_genome
-from ludogen.agents.networks.tree.simd import cells_for, evaluate_trees
+from ludogen.agents.networks.tree.simd import cells_for, evaluate_trees, run_block
 from ludogen.agents.networks.tree.variation import random_genome
 from ludogen.games import FULL_SCALE, Array, Game, inline, kernel, write_features
 from ludogen.games.core.arrays import head
@@ -109,6 +109,11 @@ class TreeArchitecture(Architecture):
     def compile(self, genomes: Sequence[Array]) -> TreeBank:
         return compile_genomes(genomes)
 
+    def in_place(self, bank: TreeBank, network: int) -> "_InPlace":
+        first, last, neurons = bank.programs[network].tolist()
+        rows = (np.empty((1, size), np.int16) for size in (self.inputs, 1))
+        return _InPlace(bank.code[first:last], neurons, self.layout, cells_for(bank.cells), *rows)
+
     def check(self, genome: Array) -> None:
         if genome.ndim != 1:
             raise InputError("a tree network's genome should be one flat array.")
@@ -145,6 +150,33 @@ class TreeArchitecture(Architecture):
         return np.column_stack([numbers, ends[:-1], ends[1:]])
 
 
+class _InPlace(NamedTuple):
+    code: Array
+    neurons: int
+    layout: Array
+    cells: Array
+    features: Array  # [1, input]
+    outputs: Array  # [1, 1]
+
+
+@network_value.register(_InPlace)
+def _value(network: _InPlace, rules: Any, state: Array, seat: int) -> int:
+    row = network.features[0]
+    row[:] = 0
+    for number, start, stop in network.layout:
+        write_features(rules, state, seat, number, head(row[start:], stop - start))
+    _clamp(row)
+    run_block(network.code, network.neurons, network.features, network.cells, network.outputs)
+    return network.outputs[0, 0]
+
+
+@inline
+def _clamp(features: Array) -> None:
+    """Past the scale, the CPU's 16-bit lanes would wrap where OpenCL does not."""
+    for index in range(len(features)):
+        features[index] = min(max(features[index], -FULL_SCALE), FULL_SCALE)
+
+
 def _sample_genomes() -> list[Array]:
     return [random_genome(_SAMPLE_SHAPE, Stream("sample", index)) for index in range(4)]
 
@@ -159,9 +191,7 @@ def _write_all(
         block = flat[first * features.shape[1] : last * features.shape[1]]
         block[:] = 0
         _write_rows(rules, layout, states[first:last], seats[first:last], features[first:last])
-        # Past the scale, the CPU's 16-bit lanes would wrap where OpenCL does not.
-        for index in range(len(block)):
-            block[index] = min(max(block[index], -FULL_SCALE), FULL_SCALE)
+        _clamp(block)
 
 
 @inline

@@ -1,0 +1,1 @@
+"""Iterative deepening within a limit of nodes or time: see docs/search.md."""
