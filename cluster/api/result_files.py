@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -80,7 +80,7 @@ def export_contest(
 
 
 def _csv(result: MatchResult | TournamentResult) -> str:
-    """A row for each player. A tournament's rows end with its cross table."""
+    """A row for each player. Columns keep their places, so later ones follow the cross table."""
     rows = [
         {**vars(player), "forfeits": sum(one.games for one in player.forfeits)}
         for player in result.players
@@ -89,6 +89,9 @@ def _csv(result: MatchResult | TournamentResult) -> str:
         columns = [f"against {player.name}" for player in result.players]
         for row, scores in zip(rows, result.cross_table, strict=True):
             row |= zip(columns, scores, strict=True)
+    later = [field.name for field in fields(result.players[0]) if field.kw_only]
+    for row in rows:
+        row.update([(name, row.pop(name)) for name in later])
     cells = (map(_inert, row.values()) for row in rows)
     return csv_text([rows[0], *cells], quoting=csv.QUOTE_NONNUMERIC)
 

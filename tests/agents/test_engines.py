@@ -169,6 +169,17 @@ def test_an_engine_is_told_all_that_its_seat_may_know_and_no_more(spec):
     assert len(expected) > 10 and sorted(told) == sorted(expected)
 
 
+def test_an_engine_is_told_its_time_and_the_moves_so_far():
+    records = []
+    table("checkers", faulty("none 1 log", "time=0.5"), "random").play(range(1), Context(), records)
+    assert len(logged()) > 10
+    for request in logged():
+        position = records[0].start.copy()
+        for move in request["moves"]:
+            position.play(position.parse_move(move))
+        assert (request["position"], request["time"]) == (position.text(), 0.5)
+
+
 def test_an_engine_that_reads_nothing_cannot_block_a_long_request():
     deaf = f"engine:cmd=[{PYTHON} -c 'import time; time.sleep(600)'],timeout=0.1,startup=0"
     position = "abc../de.../f...A/...BC/..DEF w 1"

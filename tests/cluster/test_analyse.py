@@ -89,7 +89,7 @@ def test_the_history_bans_a_repeated_board():
         (("mc", "--position", START.replace("1", "-")), f"such as {START!r}"),
         (("mc", "--position", "A..../...../...../...a./..... b 1"), "game is over"),
         (("search", "--game", "switch"), "keeps hidden"),
-        (("mc", "--workers", 0), "workers"),
+        (("mc", "--workers", -1), "workers"),
     ],
 )
 def test_bad_input_is_named(words, cause):
@@ -122,7 +122,12 @@ def fanned_out(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("player", "kind"), [("mc:rollouts=1001", "rollouts"), ("race:depth=4", "root moves")]
+    ("player", "kind"),
+    [
+        ("mc:rollouts=1001", "samples"),
+        ("mcts:simulations=3000,trees=3", "samples"),
+        ("race:depth=4", "root moves"),
+    ],
 )
 def test_tasks_give_the_answer_of_one_process(shared_ray, fanned_out, player, kind):
     alone = api.analyse(player, START, workers=1)
@@ -175,7 +180,7 @@ def test_a_spread_match_has_the_same_games(shared_ray, fanned_out, tmp_path, mon
     with contextlib.closing(Pool(Placement(device="cpu"), list, print)) as pool:
         monkeypatch.setattr("ludogen.cluster.api.contests.LocalWorkers", lambda: pool)
         spread = api.match(players, games=2, record=tmp_path / "spread.jsonl")
-    assert {"rollouts", "root moves"} < set(fanned_out)
+    assert {"samples", "root moves"} < set(fanned_out)
     assert spread.digest == alone.digest
     assert (tmp_path / "spread.jsonl").read_text() == (tmp_path / "alone.jsonl").read_text()
 

@@ -186,7 +186,7 @@ def test_a_record_is_never_overwritten():
         ("match simple random --games 0", "games should be greater"),
         ("match simple random --games many", "--games"),
         ("match simple random --seed -1", "seed should be greater"),
-        ("match simple random --workers 0", "workers should be greater"),
+        ("match simple random --workers -1", "workers should be greater"),
         ("match simple random --workers 99999 --record games.jsonl", "workers at most"),
         ("match simple random --device cuda", "Unknown device"),
         ("match simple random --record games.pdn", "PDN holds only checkers"),

@@ -139,7 +139,7 @@ def test_set_takes_toml_with_or_without_its_quotes(text, value):
         ("population.fresh=0.9", "add up to 1 at most"),
         ("population=3", "population should be a table"),
         ("runtime=3", "it should be a table"),
-        ("runtime.workers=0", "workers should be greater"),
+        ("runtime.workers=-1", "workers should be greater"),
         ("generations=0", "generations should be greater"),
         ("minutes=nan", "finite"),
         ("seed=-1", "seed should be greater"),

@@ -133,3 +133,18 @@ def test_a_real_engine_answers_each_line_at_once_and_needs_no_ray(tmp_path):
     assert engine.returncode == 0
     imported = {entry.split("|")[-1].strip() for entry in log.read_text().splitlines()}
     assert "numba" in imported and "ray" not in imported
+
+
+def test_a_request_may_give_the_time_and_the_moves_so_far():
+    position = Position.start(load_game("crusher"))
+    for move in (moves := ["1-4", "19-16", "4-1"]):
+        position.play(position.parse_move(move))
+    request = {"position": position.text(), "legal": ["16-19"]}
+    lines = [line(**request, time=0.001), line(**request, moves=moves), line(**request, time=0)]
+    timed, repeated, no_time = answers(lines, "search:depth=2", "crusher")
+    assert timed == {"move": "16-19"} and "not legal here" in repeated["error"]
+    assert "time should be greater" in no_time["error"]
+
+
+def test_the_time_of_a_request_ends_a_longer_search():
+    assert "move" in answers([line(time=0.01)], "search:nodes=1000000000000")[0]

@@ -49,7 +49,8 @@ def interrupt(monkeypatch):
 
 
 def outcome(result):
-    return {key: result[key] for key in result.keys() - {"seconds", "folder"}}
+    players = [player | {"seconds_per_move": None} for player in result["players"]]
+    return result | {"seconds": None, "folder": None, "players": players}
 
 
 def test_a_round_robin_ranks_rates_and_is_stored():

@@ -6,6 +6,12 @@ with Lab() as lab:
     lab.workers[0].kill()
 """
 
+import sys
+from pathlib import Path
+
+# pytest would do this, but the lab also runs without it.
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+
 from lab.cluster import Lab
 
 __all__ = ["Lab"]

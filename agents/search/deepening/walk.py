@@ -153,8 +153,8 @@ def _take(plan: Plan, work: Workspace, level: int, legal: Array, value: int) -> 
 
 @inline
 def _write_values(plan: Plan, work: Workspace, legal: Array, values: Array) -> None:
-    """Without a margin, another move's value is only a bound, which must not tie with the best."""
-    root = work.frames[0]
+    """No move ties with the one whose line is known, unless the caller picks among near ones."""
+    root, keeps_ties = work.frames[0], 0 < plan.margin <= WIN
     for index, move in enumerate(legal):
-        is_bound = plan.margin == 0 and move != root[BEST_MOVE]
-        values[index] = min(work.root_values[index], root[BEST] - is_bound)
+        is_behind = move != root[BEST_MOVE] and not keeps_ties
+        values[index] = min(work.root_values[index], root[BEST] - is_behind)

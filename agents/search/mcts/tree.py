@@ -52,7 +52,7 @@ def _add(nodes: Array, parent: int, move: int, last: int) -> int:
 
 @inline
 def select(nodes: Array, parent: int, legal: Array, exploration: float, key: int) -> int:
-    """The most promising child, if there is room for all. Untried moves  come first, by lot."""
+    """The most promising child, if there is room for all. Untried moves come first, by lot."""
     best, most, child = 0, -2 * _SURE, 0
     for index, move in enumerate(legal):
         child = child_for(nodes, parent, move, child)

@@ -1,0 +1,120 @@
+"""The searches within a limit, beside those of fixed depth and beside OpenSpiel's MCTS.
+
+All play on one core.
+"""
+
+import argparse
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import get_args
+
+from beside.open_spiel_mcts import NAMES, meet
+
+from ludogen.agents.arena.player import Turns
+from ludogen.agents.networks.evaluator import CpuEvaluator
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.search.deepening.player import Idea
+from ludogen.cluster import api
+from ludogen.games import CHANCE, Position
+from ludogen.games.registry import load_game
+from ludogen.games.rng import dice
+
+NETWORK = "champion:"
+match = partial(api.match, workers=0, seed=1)
+
+
+def equal_time() -> Iterator[str]:
+    """A short match times the fixed depth, and the search gets as long."""
+    for game, depth, games in [("checkers", 8, 100), ("crusher", 5, 100)]:
+        fixed = f"{NETWORK}depth={depth}"
+        trial = match([fixed, f"{NETWORK}time=0.002"], game=game, games=8, seed=0)
+        seconds = max(0.001, round(trial.players[0].seconds_per_move, 4))
+        new, old = match([f"{NETWORK}time={seconds}", fixed], game=game, games=games).players
+        yield (
+            f"{game}: {new.score:.1%} ± {100 * new.score_error:.1f} against depth={depth}, at "
+            f"{1000 * new.seconds_per_move:.1f} and {1000 * old.seconds_per_move:.1f} ms a move; "
+            f"{new.nodes_per_move / new.seconds_per_move:,.0f} nodes/s"
+        )
+
+
+def time_to_depth() -> Iterator[str]:
+    positions = list(_turns_of_games("ewn", 4))
+    for depth in (4, 5, 6):
+        specs = [f"{NETWORK}depth={depth}", f"{NETWORK}depth={depth},time=9999,futility=0"]
+        old, new = (sum(_seconds_each(spec, positions)) for spec in specs)
+        yield f"ewn, depth {depth}: {old:.2f} s, then {new:.2f}: {old / new:.1f} times as fast"
+
+
+def overrun() -> Iterator[str]:
+    for game, player in [("checkers", NETWORK), ("ewn", NETWORK), ("checkers", "mcts:")]:
+        for seconds in (0.001, 0.02):
+            most = max(_seconds_each(f"{player}time={seconds}", list(_turns_of_games(game, 2))))
+            yield f"{game}, {player}time={seconds}: {1000 * (most - seconds):.2f} ms over at most"
+
+
+def mcts() -> Iterator[str]:
+    for game, simulations, games in zip(NAMES, (1000, 200), (600, 60), strict=True):
+        meeting = meet(game, f"mcts:simulations={simulations}", simulations, games)
+        (score, error), ours, theirs = meeting.score(), *map(meeting.speed, ("ours", "theirs"))
+        yield (
+            f"{game}, {simulations} each: {score:.1%} ± {100 * error:.1f} against OpenSpiel; "
+            f"{ours:,.0f} and {theirs:,.0f} simulations/s, {ours / theirs:.1f} times"
+        )
+
+
+def ideas() -> Iterator[str]:
+    """A sequential test of each, at equal nodes."""
+    everything = [f"without={idea}" for idea in get_args(Idea)] + ["futility=0", "reduction=0"]
+    for game, nodes, options in [
+        ("checkers", 5000, [one for one in everything if "probe" not in one]),
+        ("ewn", 300, ["without=table", "without=probe"]),
+    ]:
+        for option in options:
+            players = [f"{NETWORK}nodes={nodes}", f"{NETWORK}nodes={nodes},{option}"]
+            test = match(players, game=game, sprt=(0, 20), games=4000)
+            elo = f"{test.elo:+.0f} ± {test.elo_error:.0f} Elo"
+            yield f"{game}, against {option}: {test.verdict} after {test.games} games, {elo}"
+
+
+def _turns_of_games(spec: str, games: int) -> Iterator[Position]:
+    """The positions with a choice, in games of the champion against itself."""
+    game = load_game(spec)
+    player = resolve_player(f"{NETWORK}depth=1", game).player(game)
+    for key in range(games):
+        position, roll = Position.start(game, key), dice(key)
+        while legal := position.legal():
+            if position.turn == CHANCE or len(legal) == 1:
+                position.play(legal[roll(len(legal))])
+            else:
+                yield position.copy()
+                position.play(int(player.choose(Turns.of(position, key, CpuEvaluator()))[0]))
+
+
+def _seconds_each(spec: str, positions: list[Position]) -> Iterator[float]:
+    """Of the processor, since no search can help being set aside for another process."""
+    game = positions[0].game
+    player = resolve_player(spec, game).player(game)
+    player.lightest().choose(Turns.of(positions[0], 0, CpuEvaluator()))
+    for position in positions:
+        turns, started = Turns.of(position, 0, CpuEvaluator()), time.process_time()
+        player.choose(turns)
+        yield time.process_time() - started
+
+
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (equal_time, time_to_depth, overrun, mcts, ideas)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS)
+    for name in parser.parse_args().only or PARTS:
+        for line in PARTS[name]():
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
