@@ -26,9 +26,9 @@ match = partial(api.match, workers=0, seed=1)
 
 def equal_time() -> Iterator[str]:
     """A short match times the fixed depth, and the search gets as long."""
-    for game, depth, games in [("checkers", 8, 100), ("crusher", 5, 100)]:
+    for game, depth, games in [("checkers", 8, 100), ("crusher", 5, 400)]:
         fixed = f"{NETWORK}depth={depth}"
-        trial = match([fixed, f"{NETWORK}time=0.002"], game=game, games=8, seed=0)
+        trial = match([fixed, f"{NETWORK}time=0.004"], game=game, games=24, seed=0)
         seconds = max(0.001, round(trial.players[0].seconds_per_move, 4))
         new, old = match([f"{NETWORK}time={seconds}", fixed], game=game, games=games).players
         yield (

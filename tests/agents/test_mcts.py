@@ -21,12 +21,17 @@ def player_of(spec, player):
         ("ewn", "mcts:simulations=100", 100, 0.75),
         ("ewn", "mcts:simulations=30,policy=simple", 100, 0.75),
         ("checkers", "mcts:simulations=100", 5, 0.85),
-        ("switch:players=4", "mcts:simulations=60", 40, 0.33),
     ],
 )
 def test_it_beats_chance(spec, player, deals, least):
-    match = match_of(spec, player, *["random"] * (3 if "4" in spec else 1))
-    assert first_players_score(tally_of(match, deals)) > least
+    assert first_players_score(tally_of(match_of(spec, player, "random"), deals)) > least
+
+
+@pytest.mark.parametrize("seats", [3, 4])
+def test_it_plays_among_more_seats_and_the_batch_changes_no_move(seats):
+    match = match_of(f"switch:players={seats}", "mcts:simulations=10", *["random"] * (seats - 1))
+    alone, among_others = records_of(match, 1), records_of(match, 2)
+    assert alone and [one.moves for one in alone] == [o.moves for o in among_others[: len(alone)]]
 
 
 def test_it_proves_a_win_and_stops():
