@@ -8,7 +8,7 @@ from ludogen.agents.arena.referee import NO_PAST, Past
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.leaves import WIN
-from ludogen.agents.search.rollouts import RolloutPlayer
+from ludogen.agents.search.scale import scale_of
 from ludogen.games.position import Position
 
 _EVERY_MOVE_EXACT = 4 * WIN
@@ -40,11 +40,6 @@ def opinion(player: Player, turns: Turns, scale: int) -> Opinion:
     ranked = sorted(zip(legal, exact, strict=True), key=lambda one: (-one[1], one[0] != move))
     scaled = [(other, max(-1.0, min(1.0, value / scale))) for other, value in ranked]
     return Opinion(move, scaled, isinstance(player, ValuingPlayer), *told[-1:])
-
-
-def scale_of(player: Player, seats: int) -> int:
-    """The value that a player gives to a certain win."""
-    return player.rollouts * (seats - 1) if isinstance(player, RolloutPlayer) else WIN
 
 
 class Thinker:

@@ -8,6 +8,9 @@ import numpy as np
 from ludogen.agents.arena.referee import Faults
 from ludogen.games.core.jit import Array
 
+POINT = 1000
+"""Luck is counted in this many parts of a point."""
+
 _NONE = np.empty(0, np.int64)
 
 
@@ -55,20 +58,26 @@ class Outcomes:
     """From a device, which cannot write to the log itself."""
     effort: Array | None = None
     """[game, seat, column of `effort.py`], if it was wanted and the players moved apart."""
+    luck: Array | None = None
+    """[game, seat]: what the rolls gave each seat, in `POINT`s to the point, by a judge."""
 
     def __getitem__(self, games: slice) -> "Outcomes":
         kept = range(len(self.places))[games]
         faults = {kept.index(game): self.faults[game] for game in self.faults if game in kept}
         columns = (self.places[games], self.plies[games], self.game_hashes[games])
-        return Outcomes(
-            *columns, faults, effort=None if self.effort is None else self.effort[games]
-        )
+        effort, luck = (None if one is None else one[games] for one in (self.effort, self.luck))
+        return Outcomes(*columns, faults, effort=effort, luck=luck)
 
     def points(self) -> Array:
         """[game, seat]: 2 for each seat that came behind, and 1 for each that tied."""
         seats = self.places.shape[1]
         behind = sum(self.places[:, [other]] > self.places for other in range(seats))
         return seats - 1 + behind - self.places
+
+    def adjusted_points(self) -> Array:
+        """[game, seat]: the points less the luck, in `POINT`s. They may be below 0."""
+        assert self.luck is not None
+        return POINT * self.points() - self.luck
 
     def summary(self) -> Array:
         """A row for each game, which differs if any of its moves does."""

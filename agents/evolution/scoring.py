@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from ludogen.agents.arena.play import Context, play_games
+from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
+from ludogen.agents.luck import Judge, has_rolls, play_judged
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.network_player import NetworkPlayer
@@ -31,12 +33,14 @@ class Scoring:
     key: int
     adapter: Adapter | None = None
     """For the networks. Fixed players stay as they are."""
+    judge: Contender | None = None
+    """See `without_luck`."""
 
     @property
     def most_points(self) -> int:
         """In one deal."""
         seats = self.architecture.game.seats
-        return 2 * (seats - 1) * seats
+        return 2 * (seats - 1) * seats * (1 if self.judge is None else POINT)
 
     def deals_for(self, games: int) -> int:
         return -(-games // self.architecture.game.seats)
@@ -61,10 +65,21 @@ class Scoring:
         """The same kind of scoring with other opponents, and luck of its own."""
         return replace(self, opponents=tuple(opponents), key=key_for(self.key, *purpose))
 
+    def without_luck(self, judge: Contender) -> "Scoring":
+        """The same games, scored with what each roll was worth to the judge taken off.
+
+        Points are then finer, as `most_points` tells, and a deal's may be below 0 or above the
+        most. They stay plain if no roll has other outcomes, or if the genome gives only a policy.
+        """
+        values_positions = isinstance(judge, Entrant) or not self.architecture.is_policy
+        is_possible = values_positions and has_rolls(self.architecture.game)
+        return replace(self, judge=judge) if is_possible else self
+
     def _play_part(self, candidates: Sequence[Contender], deals: range, context: Context) -> Array:
         game = self.architecture.game
         players, slots = self._field([*candidates, *self.opponents])
-        points = np.empty((len(candidates), len(self.opponents), len(deals), game.seats), np.int8)
+        judge, shape = self._judge(), (len(candidates), len(self.opponents), len(deals), game.seats)
+        points = np.empty(shape, np.int64 if judge else np.int8)
         for start in range(0, points.size, batch_size(game)):
             games = np.arange(start, min(start + batch_size(game), points.size))
             candidate, opponent, deal, seat = np.unravel_index(games, points.shape)
@@ -75,9 +90,18 @@ class Scoring:
             schedule = Schedule.of(
                 Keys.of(self.key), *numbers, slots[0][seated], slots[1][seated], self.opening_plies
             )
-            outcomes = play_games(game, players, schedule, context)
-            points.reshape(-1)[games] = outcomes.points()[is_own]
-        return points.sum(axis=3, dtype=np.int16)
+            outcomes = play_judged(game, players, schedule, context, judge)
+            by_seat = outcomes.adjusted_points() if judge else outcomes.points()
+            points.reshape(-1)[games] = by_seat[is_own]
+        return points.sum(axis=3, dtype=np.int64 if judge else np.int16)
+
+    def _judge(self) -> Judge | None:
+        game = self.architecture.game
+        if self.judge is None:
+            return None
+        if isinstance(self.judge, Entrant):
+            return Judge.of(game, self.judge.player(game))
+        return Judge.of(game, NetworkPlayer.of(self.architecture, [self.judge], 1))
 
     def _field(self, contenders: Sequence[Contender]) -> tuple[list[Player], Array]:
         """The players, all networks in one team, and [2, contender]: its player and member."""

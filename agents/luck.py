@@ -1,0 +1,191 @@
+"""The luck of a roll: what the outcome that fell is worth to a judge, less the mean of all.
+
+A roll's luck adds up to exactly 0 over its outcomes, whatever the judge thinks of them. So taking
+it off a result leaves the expected result as it was, and a good judge leaves little of the noise.
+"""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch, batch_of, empty_batch, standing
+from ludogen.agents.arena.outcomes import POINT, Log, Outcomes
+from ludogen.agents.arena.play import Context, play_games
+from ludogen.agents.arena.player import Player, PolicyPlayer, Turns, ValuingPlayer
+from ludogen.agents.arena.replay import Rolls, rolls_of
+from ludogen.agents.arena.schedule import Schedule, batch_size
+from ludogen.agents.networks.evaluator import CpuEvaluator, Evaluator
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.agents.search.rollouts import RolloutPlayer
+from ludogen.agents.search.scale import scale_of
+from ludogen.games.core.arrays import copy_row, head
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array, kernel
+from ludogen.games.interface import CHANCE, Game, list_moves, play, turn
+from ludogen.games.position import Position
+from ludogen.games.rng import dice, draw
+
+_POLICY_ROLLOUTS = 16
+_TRIAL_MOVES = 5000
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Values a position by the mover's best move. The other seats share the opposite value."""
+
+    game: Game
+    player: ValuingPlayer
+
+    @classmethod
+    def of(cls, game: Game, player: Player) -> Self:
+        """A rollout policy has no values of its own, so it plays each move out."""
+        if isinstance(player, PolicyPlayer):
+            player = RolloutPlayer(player.policy, _POLICY_ROLLOUTS)
+        is_policy = isinstance(player, NetworkPlayer) and player.architecture.is_policy
+        if is_policy or not isinstance(player, ValuingPlayer):
+            raise InputError(
+                "A judge must value positions, and this player only chooses moves. "
+                "Name a value network, a search or mc."
+            )
+        return cls(game, player)
+
+    def luck_of_roll(self, position: Position, outcome: int, key: int = 0) -> list[float]:
+        """What an outcome of chance gave each seat, where last place is -1 and first place 1."""
+        first, fallen = np.zeros(1, np.int64), np.array([position.legal().index(outcome)])
+        luck = self.luck_of(Rolls(batch_of(position, key), first, fallen), CpuEvaluator())
+        return (luck[0] / (POINT * (self.game.seats - 1))).tolist()
+
+    def luck_of(self, rolls: Rolls, evaluator: Evaluator) -> Array:
+        """[roll, seat], in `POINT`s to the point."""
+        worths, firsts, counts = self._outcomes(rolls.batch, rolls.games, evaluator)
+        # Rounded this way, the outcomes' means add up to exactly their total.
+        means = (np.add.reduceat(worths, firsts) + rolls.fallen[:, None]) // counts[:, None]
+        luck = worths[firsts + rolls.fallen] - means
+        luck[:, -1] -= luck.sum(axis=1)
+        return luck
+
+    def with_luck(
+        self, outcomes: Outcomes, schedule: Schedule, log: Log, evaluator: Evaluator
+    ) -> Outcomes:
+        luck = np.zeros_like(outcomes.places, np.int64)
+        for rolls in rolls_of(self.game, schedule, log):
+            luck[rolls.games] += self.luck_of(rolls, evaluator)
+        return replace(outcomes, luck=luck)
+
+    def _outcomes(
+        self, batch: Batch, games: Array, evaluator: Evaluator
+    ) -> tuple[Array, Array, Array]:
+        """[outcome, seat]: the worths, game after game. Then each game's first, and its count."""
+        counts, worths = batch.counters[games, COUNT], []
+        size = max(1, batch_size(self.game) // counts.max())
+        for start in range(0, len(games), size):
+            after = empty_batch(self.game, counts[start : start + size].sum())
+            _play_every_outcome(self.game.rules, batch, games[start : start + size], after)
+            worths.append(self._worths(after, evaluator))
+        return np.concatenate(worths), counts.cumsum() - counts, counts
+
+    def _worths(self, batch: Batch, evaluator: Evaluator) -> Array:
+        """[game, seat]: the points that each seat can expect above an even share."""
+        game, is_open = self.game, batch.counters[:, COUNT] > 0
+        is_rolling = batch.counters[:, SEAT] == CHANCE
+        worths = np.empty((len(is_open), game.seats), np.int64)
+        _write_results(game.rules, batch, worths)
+        if len(moving := np.flatnonzero(is_open & ~is_rolling)):
+            turns = Turns(game, batch, moving, np.zeros_like(moving), evaluator)
+            values, scale = self.player.values(turns, 0), scale_of(self.player, game.seats)
+            _write_best_values(batch, moving, values, scale, worths)
+        if len(rolling := np.flatnonzero(is_open & is_rolling)):
+            further, firsts, counts = self._outcomes(batch, rolling, evaluator)
+            worths[rolling] = np.add.reduceat(further, firsts) // counts[:, None]
+        return worths
+
+
+def play_judged(
+    game: Game,
+    players: list[Player],
+    schedule: Schedule,
+    context: Context,
+    judge: Judge | None,
+    log: Log | None = None,
+) -> Outcomes:
+    """`play_games`, with each game's luck if there is a judge. It changes no move."""
+    if judge is None:
+        return play_games(game, players, schedule, context, log)
+    log = log or Log()
+    outcomes = play_games(game, players, schedule, context, log)
+    return judge.with_luck(outcomes, schedule, log, context.evaluator)
+
+
+def check_can_remove_luck(game: Game) -> None:
+    if not game.has_chance:
+        raise InputError(f"{game.name} has no chance moves, so there is no luck to take out.")
+    if not has_rolls(game):
+        raise InputError(
+            f"The luck of {game.name} cannot be taken out without bias: it is all in the shuffle "
+            "at the start, and no chance move has other outcomes to compare. Each deal is still "
+            "played in every seating."
+        )
+
+
+def check_can_judge(game: Game, player: Player) -> None:
+    if Judge.of(game, player).player.is_timed:
+        raise InputError("A judge must value the same on every machine. Give it nodes, not time.")
+
+
+@lru_cache(maxsize=64)
+def has_rolls(game: Game) -> bool:
+    """Whether chance ever has a choice of outcomes, as far as some random games show."""
+    if not game.has_chance:
+        return False
+    roll, position = dice(0), Position.start(game)
+    for number in range(_TRIAL_MOVES):
+        if not (legal := position.legal()):
+            position = Position.start(game, draw(0, number))
+        elif position.turn == CHANCE and len(set(legal)) > 1:
+            return True
+        else:
+            position.play(legal[roll(len(legal))])
+    return False
+
+
+@kernel
+def _play_every_outcome(rules: Any, batch: Batch, games: Array, after: Batch) -> None:
+    row = 0
+    for game in games:
+        for outcome in head(batch.moves[game], batch.counters[game, COUNT]):
+            state, counters = after.states[row], after.counters[row]
+            copy_row(batch.states[game], state)
+            copy_row(batch.counters[game], counters)
+            history = head(after.histories[row], counters[LENGTH])
+            copy_row(head(batch.histories[game], counters[LENGTH]), history)
+            play(rules, state, outcome)
+            counters[COUNT] = list_moves(rules, state, history, after.moves[row])
+            counters[SEAT] = turn(rules, state)
+            row += 1
+
+
+@kernel
+def _write_results(rules: Any, batch: Batch, worths: Array) -> None:
+    """For the games that are over."""
+    seats = worths.shape[1]
+    for game, counters in enumerate(batch.counters):
+        history = head(batch.histories[game], counters[LENGTH])
+        for seat in range(0 if counters[COUNT] else seats):
+            worths[game, seat] = POINT * standing(rules, batch.states[game], history, seat, seats)
+
+
+@kernel
+def _write_best_values(
+    batch: Batch, games: Array, values: Array, scale: int, worths: Array
+) -> None:
+    seats = worths.shape[1]
+    for index, game in enumerate(games):
+        best = -scale
+        for value in head(values[index], batch.counters[game, COUNT]):
+            best = max(best, value)
+        share = POINT * min(best, scale) // scale
+        for seat in range(seats):
+            is_mover = seat == batch.counters[game, SEAT]
+            worths[game, seat] = share * (seats - 1) if is_mover else -share

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from playing import match_of, records_of
+
+from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.play import Context
+from ludogen.agents.evolution.scoring import Scoring
+from ludogen.agents.evolution.selection import passes_gating
+from ludogen.agents.luck import Judge, play_judged
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import random_sparse_genome
+from ludogen.agents.players.champion_file import Champion
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.players.registry import champion_file_of
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.agents.workers import LocalWorkers
+from ludogen.games.interface import CHANCE
+from ludogen.games.registry import load_game
+from ludogen.games.rng import Stream
+
+EWN = load_game("ewn")
+NETWORKS = SparseArchitecture(EWN)
+GOOD = Champion.from_bytes(champion_file_of("ewn").read_bytes(), EWN, "champion").genome
+BAD = Stream("bad judge").bell(900, GOOD.size).reshape(GOOD.shape).astype(np.int16)
+SCORING = Scoring(NETWORKS, 1, 0, (resolve_player("simple", EWN),), key=5)
+
+
+def judge_of(genome):
+    return Judge.of(EWN, NetworkPlayer.of(NETWORKS, [genome], 1))
+
+
+def rolls_in(record):
+    steps = zip(record.positions(), record.moves, strict=False)
+    return [(position.copy(), move) for position, move in steps if position.turn == CHANCE]
+
+
+@pytest.mark.parametrize("genome", [GOOD, BAD], ids=["good", "bad"])
+def test_the_luck_of_a_roll_adds_up_to_nothing_over_its_outcomes(genome):
+    judge, largest = judge_of(genome), 0
+    for position, _ in rolls_in(records_of(match_of("ewn", "simple", "random"), 1)[0]):
+        luck = np.array([judge.luck_of_roll(position, face) for face in position.legal()])
+        parts = np.rint(POINT * luck).astype(int)
+        assert not parts.sum(axis=0).any()
+        assert not parts.sum(axis=1).any()
+        largest = max(largest, parts.max())
+    assert largest > POINT // 20
+
+
+def test_a_games_luck_is_that_of_the_rolls_in_its_record():
+    match, judge = match_of("ewn", "simple", "random"), judge_of(GOOD)
+    outcomes = play_judged(EWN, match.players(), match.schedule(range(2)), Context(), judge)
+    for record, luck in zip(records_of(match, 2), outcomes.luck, strict=True):
+        by_roll = [judge.luck_of_roll(*roll) for roll in rolls_in(record)]
+        assert np.sum(by_roll, axis=0) == pytest.approx(luck / POINT)
+
+
+def shares(scoring, deals):
+    return scoring.play([GOOD], range(deals), LocalWorkers())[0, 0] / scoring.most_points
+
+
+def test_a_good_judge_leaves_the_mean_score_and_little_of_its_noise():
+    plain, adjusted = shares(SCORING, 600), shares(SCORING.without_luck(GOOD), 600)
+    assert adjusted.var() < plain.var() / 5
+    assert adjusted.mean() == pytest.approx(plain.mean(), abs=3 * plain.std() / 600**0.5)
+
+
+def test_a_bad_judge_adds_noise_but_no_bias():
+    luck = shares(SCORING, 2000) - shares(SCORING.without_luck(BAD), 2000)
+    assert luck.std() > 0.1
+    assert abs(luck.mean()) < 3 * luck.std() / 2000**0.5
+
+
+def test_points_without_luck_are_integers_that_no_cut_changes():
+    scoring, workers = SCORING.without_luck(resolve_player("champion", EWN)), LocalWorkers()
+    together = scoring.play([BAD, GOOD], range(30), workers)
+    apart = [scoring.play([GOOD], deals, workers)[0] for deals in (range(7), range(7, 30))]
+    assert together.dtype == np.int64
+    assert np.array_equal(together[1], np.concatenate(apart, axis=1))
+    assert np.array_equal(
+        together, SCORING.without_luck(GOOD).play([BAD, GOOD], range(30), workers)
+    )
+
+
+def test_a_title_match_without_luck_promotes_only_the_better_network():
+    def wins_title(challenger, holder):
+        scoring = SCORING.against([holder]).without_luck(GOOD)
+        return passes_gating(scoring, challenger, 40, 1, 3, LocalWorkers())[0]
+
+    assert wins_title(GOOD, BAD)
+    assert not wins_title(BAD, GOOD)
+    assert not wins_title(GOOD, GOOD)
+
+
+@pytest.mark.parametrize("name", ["checkers", "switch"])
+def test_scoring_stays_plain_where_no_roll_has_other_outcomes(name):
+    game = load_game(name)
+    scoring = Scoring(SparseArchitecture(game), 1, 0, (), key=5)
+    assert scoring.without_luck(random_sparse_genome(game.sparse_inputs, 32, Stream())) is scoring
