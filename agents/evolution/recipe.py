@@ -15,6 +15,7 @@ from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.player import Margin, Weight
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.scoring import Scoring
+from ludogen.agents.luck import check_can_remove_luck
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.workers import Workers
@@ -64,6 +65,9 @@ class Settings(Options):
     opening_plies: int | None = Field(
         None, ge=0, le=1000, description="Random moves that start each deal."
     )
+    judge: str | None = Field(
+        None, description="A player, such as champion, who takes the luck out of selection's games."
+    )
     strength: Strength = Strength()
     brain: BrainSettings = BrainSettings()
     if TYPE_CHECKING:
@@ -74,13 +78,15 @@ class Settings(Options):
         """With every default filled in. Raises `InputError` for what `game` rules out."""
         if self.brain.enabled:
             check_suits_brain(game)
+        if self.judge is not None:
+            check_can_remove_luck(game)
         strength = self.strength.but(opponent=self.strength.opponent or game.benchmark)
         resolved = self.filled(opening_plies=default_opening_plies(game))
         return resolved.but(game=game.spec, strength=strength)
 
     def player_specs(self) -> list[str]:
         """Every fixed player that the resolved settings name."""
-        return [self.strength.opponent or ""]
+        return [self.strength.opponent or "", *([] if self.judge is None else [self.judge])]
 
     def lightened(self) -> Self:
         """Settings for a tiny generation that needs the same kernels."""
@@ -142,7 +148,8 @@ class Recipe(ABC, Generic[S]):
         """With no opponents yet. Its luck belongs to one generation."""
         key = key_for(self.settings.seed, "contest", number)
         opening_plies = self.settings.opening_plies or 0
-        return Scoring(self.architecture, self.depth, opening_plies, (), key, self.adapter)
+        judge = None if self.settings.judge is None else self.entrants[self.settings.judge]
+        return Scoring(self.architecture, self.depth, opening_plies, (), key, self.adapter, judge)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
         return replace(self, entrants={spec: change(one) for spec, one in self.entrants.items()})

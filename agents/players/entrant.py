@@ -8,7 +8,7 @@ import numpy as np
 
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.players.engines.program import Program
-from ludogen.agents.players.registry import engine_command, read_spec
+from ludogen.agents.players.registry import CHAMPION, engine_command, read_spec
 from ludogen.agents.players.spec import LARGE, Loader
 from ludogen.agents.workers import Handle
 from ludogen.games import Array, Game
@@ -93,6 +93,14 @@ def resolve_player(
     canonical = format_spec(spec.kind, spec.changed_options())
     code, programs = tuple(loader.code.items()), tuple(loader.programs.items())
     return Entrant(canonical, name, tuple(loader.used.items()), code=code, programs=programs)
+
+
+def champion_or(stand_in: str, game: Game) -> Entrant:
+    """The game's champion, unless it has none that fits these rules."""
+    try:
+        return resolve_player(CHAMPION, game)
+    except InputError:
+        return resolve_player(stand_in, game)
 
 
 @lru_cache(maxsize=256)

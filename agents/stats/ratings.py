@@ -7,10 +7,12 @@ deals varied around it, so they allow for draws, for shared luck, and for tables
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ludogen.agents.stats.elo import Z_95
+from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.stats.elo import Z_95, open_end
 from ludogen.agents.stats.tally import Tally
 from ludogen.games.core.jit import Array
 
@@ -20,8 +22,10 @@ _MOST_STEPS = 200
 
 @dataclass(frozen=True)
 class Ratings:
-    elo: Array  # [player]: the mean is 0
+    elo: Array  # [player]: the mean of those with games is 0
     covariance: Array  # [player, player]
+    has_played: Array  # [player]
+    reaches: Array  # [player, rival]: it took a point from the rival, or from one who reaches it
 
     @property
     def errors(self) -> Array:
@@ -33,24 +37,95 @@ class Ratings:
         both = self.covariance[np.ix_([player, rival], [player, rival])]
         return Z_95 * math.sqrt(both[0, 0] + both[1, 1] - 2 * both[0, 1])
 
+    def unbounded(self, player: int, rival: int | None = None) -> str | None:
+        """Which ends are open in the interval of its lead over a rival, or else over the mean.
+
+        Nothing limits how far a group is ahead of those from whom it took every point.
+        """
+        if not self.has_played[player]:
+            return open_end(True, True)
+        rivals = self.has_played if rival is None else [rival]
+        reached, reaching = self.reaches[rivals, player], self.reaches[player, rivals]
+        return open_end(not reached.all(), not reaching.all())
+
+
+class _Sums(NamedTuple):
+    """Over each table's deals, in which there is 1 point for each two players."""
+
+    deals: Array  # [table]
+    duels: Array  # [table, seat, seat]
+    products: Array  # [table, seat, seat]
+
+    @property
+    def within(self) -> Array:
+        """[table, seat, seat]: `products`, about the table's own means."""
+        totals = self.duels.sum(axis=2)
+        return self.products - totals[:, :, None] * self.means[:, None, :]
+
+    @property
+    def means(self) -> Array:
+        return self.duels.sum(axis=2) / np.maximum(self.deals, 1)[:, None]
+
 
 def fit_ratings(tables: Sequence[Sequence[int]], tallies: Sequence[Tally]) -> Ratings:
-    """`tables` lists who sits at each, and must link all players. A table may have no games yet."""
-    seated = np.array(tables)
-    deals = np.array([tally.deals for tally in tallies], float)
-    # In these units a deal has 1 point for each two players in it.
-    unit = 2 * math.factorial(seated.shape[1])
-    duels = np.array([tally.duels for tally in tallies]) / unit
-    products = np.array([tally.products for tally in tallies]) / unit**2
-    imagined = _imagined_deals(seated)
-    won = sum_by_pair(seated, duels) + imagined
+    """`tables` lists who sits at each, and must link all players. A table may have no games yet.
+
+    Repeated deals count once, and any judged luck is left out.
+    """
+    seated, plain = np.array(tables), _plain_sums(tallies)
+    sums = _without_luck(plain, tallies) if any(one.adjusted for one in tallies) else plain
+    imagined, taken = _imagined_deals(seated), sum_by_pair(seated, plain.duels)
+    # Without luck a share can leave its range, and then no finite ratings would fit.
+    won = sum_by_pair(seated, sums.duels).clip(0, taken + taken.T) + imagined
     strengths = _most_likely(won)
     chances = _chances(strengths)
-    spread = sum_by_pair(seated, _squared_surprises(seated, chances, deals, duels, products))
-    spread += _laplacian(imagined * (chances**2 + chances.T**2))
-    inverse = _centred_inverse(_information(won, chances))
+    spread = sum_by_pair(seated, _squared_surprises(seated, chances, sums))
+    spread += _noise_left(sums, plain) * _laplacian(imagined * (chances**2 + chances.T**2))
+    has_played = (taken + taken.T).any(axis=1)
+    centring = np.eye(len(won)) - has_played / max(1, has_played.sum())
+    inverse = centring @ _centred_inverse(_information(won, chances))
     # Players with the same results get the same rating, whatever the rounding.
-    return Ratings(np.round(_ELO * strengths, 6) + 0.0, _ELO**2 * inverse @ spread @ inverse)
+    elo = np.round(_ELO * centring @ strengths, 6) + 0.0
+    return Ratings(elo, _ELO**2 * inverse @ spread @ inverse.T, has_played, _closure(taken > 0))
+
+
+def _unit(seats: int) -> int:
+    """The points that two players share in a deal."""
+    return 2 * math.factorial(seats)
+
+
+def _plain_sums(tallies: Sequence[Tally]) -> _Sums:
+    deals, unit = np.array([tally.deals for tally in tallies], float), _unit(len(tallies[0].duels))
+    weights = deals / [max(1, tally.squared_weights) for tally in tallies]
+    duels = np.array([tally.duels for tally in tallies]) / unit
+    products = np.array([tally.products for tally in tallies]) / unit**2
+    return _Sums(deals * weights, *(weights[:, None, None] * one for one in (duels, products)))
+
+
+def _without_luck(plain: _Sums, tallies: Sequence[Tally]) -> _Sums:
+    """The fit reads only each player's total, so its luck may be spread over its duels evenly."""
+    seats = plain.duels.shape[1]
+    unit, luck, products = POINT * _unit(seats), plain.duels.sum(axis=2), plain.products.copy()
+    for table, tally in enumerate(tallies):
+        if tally.adjusted:
+            luck[table] -= tally.adjusted.points / unit
+            products[table] = tally.adjusted.products / unit**2
+    duels = plain.duels - (luck[:, :, None] - luck[:, None, :]) / seats
+    return _Sums(plain.deals, duels, products)
+
+
+def _noise_left(sums: _Sums, plain: _Sums) -> float:
+    """The share of the plain variance that remains. Imagined deals lose as much of theirs."""
+    left, whole = (1 + np.trace(one.within, axis1=1, axis2=2).sum() for one in (sums, plain))
+    return min(1.0, left / whole)
+
+
+def _closure(links: Array) -> Array:
+    """[player, rival]: whether any chain of links leads there."""
+    reaches = links | np.eye(len(links), dtype=np.bool_)
+    for through in range(len(links)):
+        reaches |= reaches[:, [through]] & reaches[through]
+    return reaches
 
 
 def sum_by_pair(seated: Array, values: Iterable[Array]) -> Array:
@@ -84,15 +159,11 @@ def _most_likely(won: Array) -> Array:
     return strengths
 
 
-def _squared_surprises(
-    seated: Array, chances: Array, deals: Array, duels: Array, products: Array
-) -> Array:
+def _squared_surprises(seated: Array, chances: Array, sums: _Sums) -> Array:
     """[table, seat, seat]: summed over deals, the products of points above those expected."""
     expected = chances[seated[:, :, None], seated[:, None, :]].sum(axis=2) - 0.5
-    totals, counts = duels.sum(axis=2), np.maximum(deals, 1)[:, None]
-    within = products - totals[:, :, None] * (totals / counts)[:, None, :]
-    missed = totals / counts - expected
-    return within + deals[:, None, None] * missed[:, :, None] * missed[:, None, :]
+    missed = sums.means - expected
+    return sums.within + sums.deals[:, None, None] * missed[:, :, None] * missed[:, None, :]
 
 
 def _chances(strengths: Array) -> Array:

@@ -12,6 +12,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from ludogen.agents.stats.elo import Shares, deviation_of
 from ludogen.games.core.options import Options
 
 Verdict = Literal["H0", "H1", "undecided"]
@@ -20,6 +21,8 @@ _LEADS = (-0.5, -0.25, 0.0, 0.25, 0.5)
 # A pair's deviation is that of one game over the root of 2.
 _DEVIATIONS_PER_ELO = math.sqrt(2) * 2.302585092994046 / 800
 _UNSEEN = 1e-3
+# Of one pair lost outright and one won, so that a few quiet pairs prove little.
+_IMAGINED_SQUARES = 0.5
 _LEAST_STEP, _STEP_DIVISOR = 8, 32
 _MOST_ROUNDS = 200
 _DIGITS = decimal.Context(prec=18)
@@ -49,7 +52,7 @@ class Sprt(Options):
         """The LLRs at which H0 and H1 are accepted."""
         return _log(self.beta / (1 - self.alpha)), _log((1 - self.beta) / self.alpha)
 
-    def llr(self, pairs: Sequence[int]) -> float:
+    def llr(self, pairs: Sequence[float]) -> float:
         """The log-likelihood ratio of H1 to H0, from the pairs that gave 0 to 2 points."""
         if not any(pairs):
             return 0.0
@@ -58,6 +61,16 @@ class Sprt(Options):
         seen = [count / total for count in counts]
         h0, h1 = (_likeliest(seen, elo * _DEVIATIONS_PER_ELO) for elo in (self.elo0, self.elo1))
         return math.fsum(n * _log(one / zero) for n, zero, one in zip(counts, h0, h1, strict=True))
+
+    def llr_without_luck(self, pairs: Sequence[float], adjusted: Shares) -> float:
+        """The same from the adjusted shares, taken as normal with an unknown variance.
+
+        The plain pairs still set the scale, so the hypotheses mean what they do with luck left in.
+        """
+        scale = deviation_of(pairs) * _DEVIATIONS_PER_ELO
+        variance = (adjusted.squares + _IMAGINED_SQUARES) / adjusted.deals
+        h0, h1 = (adjusted.mean - 0.5 - elo * scale for elo in (self.elo0, self.elo1))
+        return adjusted.deals / 2 * _log((variance + h0 * h0) / (variance + h1 * h1))
 
     def verdict(self, llr: float) -> Verdict:
         lower, upper = self.bounds

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ludogen.agents.arena.effort import CHOICES, NANOSECONDS
 from ludogen.agents.arena.outcomes import Outcomes
+from ludogen.agents.stats.repeats import Repeats
 from ludogen.games import Array, draw, kernel
 
 EXACT_DISTINCT = 1 << 18
@@ -32,6 +33,25 @@ class Forfeits:
 
 
 @dataclass(frozen=True)
+class Adjusted:
+    """Sums over deals of the points without their luck, in `POINT`s."""
+
+    points: Array  # [player]
+    products: Array  # [player, player]
+
+    @classmethod
+    def of(cls, seatings: Array, outcomes: Outcomes) -> "Adjusted":
+        by_seat = outcomes.adjusted_points().reshape(-1, *seatings.shape)
+        points = np.take_along_axis(by_seat, seatings.argsort(axis=1)[None], axis=2).sum(axis=1)
+        return cls(points.sum(axis=0), points.T @ points)
+
+    @classmethod
+    def total(cls, parts: Sequence["Adjusted"]) -> "Adjusted":
+        points, products = [part.points for part in parts], [part.products for part in parts]
+        return cls(np.sum(points, axis=0), np.sum(products, axis=0))
+
+
+@dataclass(frozen=True)
 class Tally:
     results: Array  # [player, 3]: first place alone, first place shared, neither
     deal_points: Array  # [player, points]: in how many deals it took so many points
@@ -41,7 +61,10 @@ class Tally:
     checks: Array  # [2]: sums of a hash of each game's number, moves and result
     game_hashes: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
     effort: Array  # [player, column of `arena/effort.py`]: it is no part of the digest
+    duel_squares: Array  # [player, rival]: the sum over deals of the square of `duels`
     forfeits: tuple[Forfeits, ...] = ()
+    adjusted: Adjusted | None = None
+    repeats: Repeats = field(default_factory=Repeats)
 
     @classmethod
     def empty(cls, seats: int) -> "Tally":
@@ -50,20 +73,30 @@ class Tally:
             np.zeros((seats, size), np.int64) for size in (3, most_points + 1, seats, seats, 3)
         )
         checks, game_hashes = np.zeros(2, np.uint64), np.zeros(0, np.int64)
-        return cls(results, deal_points, duels, products, 0, checks, game_hashes, effort)
+        return cls(
+            results, deal_points, duels, products, 0, checks, game_hashes, effort, duels.copy()
+        )
 
     @classmethod
     def of(
-        cls, first_game: int, seatings: Array, outcomes: Outcomes, ply_time: float = 0
+        cls,
+        first_game: int,
+        seatings: Array,
+        outcomes: Outcomes,
+        ply_time: float = 0,
+        openings: Array | None = None,
     ) -> "Tally":
         """The tally of whole deals, whose games are numbered from `first_game`.
 
         If one kernel played them whole, every move counts as a choice of `ply_time` nanoseconds.
+        `openings` has a key for each deal's start, if only the players can make deals differ.
         """
         blank = cls.empty(seatings.shape[1])
         places, game_hashes = outcomes.places, np.ascontiguousarray(outcomes.game_hashes)
         points = np.zeros((seatings.shape[1], len(places) // len(seatings)), np.int64)
-        _count(seatings, places, blank.results, blank.duels, points)
+        duels = np.zeros((points.shape[1], *blank.duels.shape), np.int64)
+        _count(seatings, places, blank.results, duels, points)
+        _sum_duels(duels, blank.duels, blank.duel_squares)
         _sum_deals(points, blank.deal_points, blank.products)
         _add_checks(first_game, game_hashes, places, blank.checks)
         plies, forfeits = int(outcomes.plies.sum()), _forfeits(first_game, seatings, outcomes)
@@ -75,13 +108,19 @@ class Tally:
             by_seating = outcomes.effort.reshape(-1, *seatings.shape, 3).sum(axis=0)
             np.add.at(blank.effort, seatings, by_seating)
         return replace(
-            blank, plies=plies, game_hashes=lowest_hashes(game_hashes), forfeits=_merged(forfeits)
+            blank,
+            plies=plies,
+            game_hashes=lowest_hashes(game_hashes),
+            forfeits=_merged(forfeits),
+            adjusted=None if outcomes.luck is None else Adjusted.of(seatings, outcomes),
+            repeats=Repeats() if openings is None else Repeats.of(openings, outcomes),
         )
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
         limit = min(part.hash_limit for part in parts)
         game_hashes = [part._hashes_up_to(limit) for part in parts]
+        adjusted = [part.adjusted for part in parts if part.adjusted]
         return cls(
             np.sum([part.results for part in parts], axis=0),
             np.sum([part.deal_points for part in parts], axis=0),
@@ -91,7 +130,10 @@ class Tally:
             np.sum([part.checks for part in parts], axis=0),
             lowest_hashes(np.concatenate(game_hashes)),
             np.sum([part.effort for part in parts], axis=0),
+            np.sum([part.duel_squares for part in parts], axis=0),
             _merged(row for part in parts for row in part.forfeits),
+            Adjusted.total(adjusted) if adjusted else None,
+            Repeats.total([part.repeats for part in parts]),
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -116,6 +158,10 @@ class Tally:
     @property
     def deals(self) -> int:
         return int(self.deal_points[0].sum())
+
+    @property
+    def squared_weights(self) -> int:
+        return self.repeats.squared_weights(self.deals)
 
     @property
     def distinct_is_exact(self) -> bool:
@@ -166,7 +212,7 @@ def _merged(rows: Iterable[Forfeits]) -> tuple[Forfeits, ...]:
 
 @kernel
 def _count(seatings: Array, places: Array, results: Array, duels: Array, points: Array) -> None:
-    """`points` is [player, deal]."""
+    """`duels` is [deal, player, rival], and `points` is [player, deal]."""
     size, seats = seatings.shape
     for deal in range(points.shape[1]):
         for index in range(size):
@@ -175,10 +221,20 @@ def _count(seatings: Array, places: Array, results: Array, duels: Array, points:
                 player, own, total = seatings[index, seat], places[game, seat], 0
                 for other in range(seats):
                     won = (own < places[game, other]) + (own <= places[game, other])
-                    duels[player, seatings[index, other]] += won * (other != seat)
+                    duels[deal, player, seatings[index, other]] += won * (other != seat)
                     total += won * (other != seat)
                 results[player, _LOSSES if own else _WINS + (total < 2 * (seats - 1))] += 1
                 points[player, deal] += total
+
+
+@kernel
+def _sum_duels(duels: Array, totals: Array, squares: Array) -> None:
+    for deal in range(len(duels)):
+        for player in range(len(totals)):
+            for rival in range(len(totals)):
+                won = duels[deal, player, rival]
+                totals[player, rival] += won
+                squares[player, rival] += won * won
 
 
 @kernel

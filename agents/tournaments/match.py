@@ -13,13 +13,14 @@ from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player
 from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
+from ludogen.agents.luck import Judge, has_rolls
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.workers import Work, Workers
 from ludogen.games import Array, Game
 from ludogen.games.position import Position, let_chance_act
 from ludogen.games.records.record import Record
-from ludogen.games.rng import dice
+from ludogen.games.rng import dice, key_for
 
 # A referee keeps each game's positions, and an engine gains nothing from a wide batch.
 _MOST_REFEREED_GAMES = 48
@@ -40,6 +41,8 @@ class Match:
     """If there are any, they play for the entrants, whose very moves they must choose."""
     draw_after: int = 0
     """See `Schedule`."""
+    judge: Entrant | None = None
+    """If there is one, the tallies also hold the points without their luck."""
 
     @cached_property
     def seatings(self) -> Array:
@@ -70,20 +73,23 @@ class Match:
         """
         players, seatings = self.players(), len(self.seatings)
         tallies = [[Tally.empty(self.game.seats)] for _ in parts]
+        judge = self.judge and Judge.of(self.game, self.judge.player(self.game))
         is_refereed = any(player.needs_referee for player in players)
         size = max(1, (_MOST_REFEREED_GAMES if is_refereed else batch_size(self.game)) // seatings)
         for start in range(parts[0].start, parts[-1].stop, size):
-            stop, log = min(start + size, parts[-1].stop), None if records is None else Log()
+            stop = min(start + size, parts[-1].stop)
+            log = Log() if judge or records is not None else None
             schedule = self.schedule(range(start, stop))
             started = time.perf_counter_ns()
             outcomes = play_games(self.game, players, schedule, context, log)
             each = (time.perf_counter_ns() - started) / max(1, outcomes.plies.sum())
+            if judge and log:
+                outcomes = judge.with_luck(outcomes, schedule, log, context.evaluator)
             for own, part in zip(tallies, parts, strict=True):
                 if deals := range(max(start, part.start), min(stop, part.stop)):
                     games = slice((deals.start - start) * seatings, (deals.stop - start) * seatings)
-                    own.append(
-                        Tally.of(deals.start * seatings, self.seatings, outcomes[games], each)
-                    )
+                    first, openings = deals.start * seatings, self._fixed_openings(deals)
+                    own.append(Tally.of(first, self.seatings, outcomes[games], each, openings))
             if records is not None and log is not None:
                 room = None if most_records is None else most_records - len(records)
                 records.extend(islice(self._records(schedule, outcomes, log), room))
@@ -99,7 +105,19 @@ class Match:
     def warm_up(self) -> None:
         """Compile or load its kernels."""
         light = replace(self, entrants=tuple(entrant.lightened() for entrant in self.entrants))
-        light.play(range(1), Context())
+        replace(light, judge=self.judge and self.judge.lightened()).play(range(1), Context())
+
+    def _fixed_openings(self, deals: range) -> Array | None:
+        """[deal]: a key for its opening, unless a shuffle, random moves or rolls vary the deals."""
+        book = self.openings
+        if not book:
+            is_random = self.game.has_chance or self.opening_plies
+            return None if is_random else np.zeros(len(deals), np.int64)
+        if has_rolls(self.game):
+            return None
+        used = (book[deal % len(book)] for deal in deals[: len(book)])
+        keys = [key_for(*opening.state, *opening.moves) for opening in used]
+        return np.resize(np.array(keys, np.int64), len(deals))
 
     def _records(self, schedule: Schedule, outcomes: Outcomes, log: Log) -> Iterator[Record]:
         chosen: list[list[int]] = [[] for _ in log.starts]

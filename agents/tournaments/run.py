@@ -9,6 +9,9 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from ludogen.agents.arena.play import Context
+from ludogen.agents.players.entrant import Entrant
+from ludogen.agents.stats.evidence import evidence_of_first
+from ludogen.agents.stats.repeats import Repeats
 from ludogen.agents.stats.sprt import Verdict, checkpoints
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.tournaments.match import Match
@@ -54,13 +57,19 @@ class Progress:
 
     overall: Tally
     verdict: Verdict = "undecided"
+    is_exhausted: bool = False
+    """Whether the test was given up, since its deals only repeat."""
 
     @classmethod
     def none(cls, tables: int, seats: int) -> "Progress":
         return cls([Tally.empty(seats)] * tables, Tally.empty(seats))
 
+    @property
+    def has_test_ended(self) -> bool:
+        return self.verdict != "undecided" or self.is_exhausted
+
     def is_complete(self, deals: int) -> bool:
-        return self.verdict != "undecided" or all(one.deals >= deals for one in self.tallies)
+        return self.has_test_ended or all(one.deals >= deals for one in self.tallies)
 
 
 def play(
@@ -85,15 +94,17 @@ def play(
             rounds.observe(parts[0].table, sum(part.tally.deals for part in parts), seconds)
         played = (part for parts, _ in results for part in parts)
         counted = list(_count(tournament, progress, played, judged_at))
-        progress.overall = Tally.total([progress.overall, *(part.tally for part in counted)])
+        # One table's deals do not repeat another's.
+        added = (replace(part.tally, repeats=Repeats()) for part in counted)
+        progress.overall = Tally.total([progress.overall, *added])
         yield counted
-        if progress.verdict != "undecided":
+        if progress.has_test_ended:
             return
 
 
 def warm_up(tournament: Tournament, recording: Recording) -> None:
     """Compile or load the kernels: those of each player, and of each mix of kinds of player."""
-    light = replace(tournament, entrants=tuple(one.lightened() for one in tournament.entrants))
+    light = tournament.with_entrants(Entrant.lightened)
     kinds = [entrant.spec.partition(":")[0] for entrant in light.entrants]
     seen: set[object] = set()
     for table, players in enumerate(light.tables):
@@ -113,11 +124,17 @@ def _count(
         bare = replace(part.tally, game_hashes=part.tally.game_hashes[:0])
         tally = progress.tallies[part.table] = progress.tallies[part.table] + bare
         if (test := tournament.sprt) and tally.deals in judged_at:
-            llr = test.llr(tally.deal_points[0].tolist())
+            llr = evidence_of_first(tally).llr(test)
             part, progress.verdict = replace(part, check=(tally.deals, llr)), test.verdict(llr)
+            progress.is_exhausted = progress.verdict == "undecided" and _is_spent(tournament, tally)
         yield part
-        if progress.verdict != "undecided":
+        if progress.has_test_ended:
             return
+
+
+def _is_spent(tournament: Tournament, tally: Tally) -> bool:
+    has_been_round_twice = tally.deals >= 2 * len(tournament.openings)
+    return has_been_round_twice and tally.repeats.leave_nothing_to_learn(tally.deals)
 
 
 @dataclass(frozen=True)

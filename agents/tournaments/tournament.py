@@ -1,9 +1,11 @@
 """A tournament: a match at each of its tables."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Self
 
 from ludogen.agents.arena.openings import Opening
 from ludogen.agents.arena.player import Player
@@ -39,6 +41,8 @@ class Tournament:
     substitutes: tuple[Player, ...] = ()
     """For a lone table: see `Match.substitutes`."""
     draw_after: int = 0
+    judge: Entrant | None = None
+    """Of the luck that is to be taken out."""
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -53,7 +57,14 @@ class Tournament:
         key = key_for(self.seed, "match", table) if table else key_for(self.seed, "match")
         entrants = tuple(self.entrants[player] for player in self.tables[table])
         start = self.opening_plies, self.openings
-        return Match(self.game, entrants, key, *start, self.substitutes, self.draw_after)
+        return Match(
+            self.game, entrants, key, *start, self.substitutes, self.draw_after, self.judge
+        )
+
+    def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
+        """The judge is changed too."""
+        entrants = tuple(map(change, self.entrants))
+        return replace(self, entrants=entrants, judge=self.judge and change(self.judge))
 
 
 def list_tables(players: int, seats: int, challengers: int) -> list[Table]:

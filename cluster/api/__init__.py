@@ -70,6 +70,7 @@ if TYPE_CHECKING:
     from ludogen.cluster.store.results import (
         ContestStatus as ContestStatus,
         ForfeitReport as ForfeitReport,
+        GauntletResult as GauntletResult,
         MatchResult as MatchResult,
         PlayerResult as PlayerResult,
         RatedPlayer as RatedPlayer,

@@ -102,15 +102,21 @@ def resume_contest(
             tournament = extended(tournament, games, furthest)
         host.call(run.check_is_at_rest)
         files.copy_record(host, run)
-        is_decided = metadata["totals"]["verdict"] != "undecided"
-        if now.state == "finished" and (is_decided or now.games == tournament.games):
-            more = "Its test has decided." if is_decided else "Go on with a larger --games."
+        ending = _ending_of_test(metadata["totals"])
+        if now.state == "finished" and (ending or now.games == tournament.games):
+            more = ending or "Go on with a larger --games."
             caller.on_note(f"The {now.kind} is finished. {more}")
             files.write_results(now)
             return now
         experiment = TournamentExperiment(tournament, recording, run.path)
         placement = prepare(experiment, caller.placement, caller.on_note)
         return _see_through(host, experiment, placement, partial(_reopen, tournament.deals), caller)
+
+
+def _ending_of_test(totals: Mapping[str, Any]) -> str | None:
+    if totals["verdict"] != "undecided":
+        return "Its test has decided."
+    return "Its deals only repeat." if totals.get("is_exhausted") else None
 
 
 def _checked_contents(reader: TournamentReader) -> tuple[Mapping[str, Any], int, Any]:

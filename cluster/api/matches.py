@@ -11,7 +11,7 @@ from ludogen.cluster.api.keywords import ContestKeywords, spelled_out
 from ludogen.cluster.session.host import open_host
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.start import ray_session
-from ludogen.cluster.settings.tournament import TableOptions, new_match, new_tournament
+from ludogen.cluster.settings.tournament import TableOptions, new_match, new_tournament, with_judge
 from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
 from ludogen.games.core.errors import InputError
 
@@ -32,6 +32,8 @@ def match(
     opening_plies: int | None = None,
     adjudicate: int | None = None,
     out: str | Path | None = None,
+    remove_luck: bool = False,
+    judge: str | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
     **keywords: Unpack[ContestKeywords],
 ) -> MatchResult:
@@ -44,13 +46,17 @@ def match(
     With `sprt`, a pair of normalised Elos, it ends as soon as the sequential test decides between
     them, and `games` is only a limit. With `out` or `detach` it is stored, as a tournament is.
     `on_progress` gets the games played and their limit, and `on_check` each LLR of the test.
+
+    With `remove_luck`, what each roll was worth to a `judge`, by default the game's champion, is
+    taken off each player's `adjusted_score`. Elo and the test then rest on those.
     """
     test = _test(sprt, alpha, beta)
     games = (_GAMES_UNDER_TEST if test else _GAMES) if games is None else games
     terms = _terms(games, seed, openings, opening_plies, adjudicate)
     caller = Caller(keywords, on_check)
     with open_host(caller.placement.host_address) as host:
-        return start(host, "match", new_match(players, game, terms, test), out, caller)
+        planned = with_judge(new_match(players, game, terms, test), remove_luck, judge)
+        return start(host, "match", planned, out, caller)
 
 
 @spelled_out
@@ -65,6 +71,8 @@ def tournament(
     opening_plies: int | None = None,
     adjudicate: int | None = None,
     out: str | Path | None = None,
+    remove_luck: bool = False,
+    judge: str | None = None,
     **keywords: Unpack[ContestKeywords],
 ) -> TournamentResult:
     """Play a `match` of `games` at every table that the players can make, and rate them.
@@ -76,7 +84,7 @@ def tournament(
     terms = _terms(games, seed, openings, opening_plies, adjudicate)
     caller = Caller(keywords)
     with open_host(caller.placement.host_address) as host:
-        planned = new_tournament(players, game, terms, gauntlet)
+        planned = with_judge(new_tournament(players, game, terms, gauntlet), remove_luck, judge)
         return start(host, "tournament", planned, out, caller)
 
 

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -92,6 +93,10 @@ def _csv(result: MatchResult | TournamentResult) -> str:
     later = [field.name for field in fields(result.players[0]) if field.kw_only]
     for row in rows:
         row.update([(name, row.pop(name)) for name in later])
+    if isinstance(result, TournamentResult) and result.gauntlet:
+        errors = {(one.challenger, one.opponent): one.score_error for one in result.gauntlet}
+        for row, opponent in product(rows, dict.fromkeys(opponent for _, opponent in errors)):
+            row[f"error against {opponent}"] = errors.get((row["name"], opponent))
     cells = (map(_inert, row.values()) for row in rows)
     return csv_text([rows[0], *cells], quoting=csv.QUOTE_NONNUMERIC)
 

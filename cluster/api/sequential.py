@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ludogen.agents.stats.elo import estimate_elo
+from ludogen.agents.stats.elo import estimate_elo, open_end_of
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.cluster.store.results import SprtReport, SprtResult
 from ludogen.games.core.errors import InputError
@@ -32,4 +32,5 @@ def sprt(
             f"--pairs takes five counts, from both games lost to both won, not {len(counts)}."
         )
     llr = test.llr(counts)
-    return SprtResult(llr, test.verdict(llr), *estimate_elo(counts), SprtReport.of(test))
+    verdict, elo, report = test.verdict(llr), estimate_elo(counts), SprtReport.of(test)
+    return SprtResult(llr, verdict, *elo, report, unbounded=open_end_of(counts))

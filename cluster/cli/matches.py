@@ -8,7 +8,7 @@ import click
 from ludogen.cluster import api
 from ludogen.cluster.cli import options, output
 from ludogen.cluster.cli.output import Result, command, describe, flags, tell
-from ludogen.cluster.cli.standings import describe_test
+from ludogen.cluster.cli.standings import describe_elo, describe_test
 from ludogen.cluster.store.results import ContestStatus, SprtPoint
 
 _contest_options = options.combined(
@@ -26,6 +26,8 @@ _contest_options = options.combined(
     ),
     click.option("--record", metavar="FILE", help="Write the games: PDN if it is *.pdn."),
     options.results,
+    click.option("--remove-luck", is_flag=True, help="Also score without the luck of the rolls."),
+    click.option("--judge", metavar="PLAYER", help="Who values each roll. [default: champion]"),
     options.detach,
     options.placement,
 )
@@ -95,7 +97,7 @@ def tournament(players: tuple[str, ...], **arguments: Any) -> Result:
 def sprt(**arguments: Any) -> Result:
     """Apply the sequential test to counts of pairs."""
     judged = api.sprt(**arguments)
-    elo = f"Elo {judged.elo:+.2f} ± {max(judged.elo_error, 0.01):.2f} (95%)."
+    elo = f"Elo {describe_elo(judged.elo, judged.elo_error, judged.unbounded, 2)} (95%)."
     return Result(judged, f"{describe_test(judged.sprt, judged.llr, judged.verdict)}\n{elo}")
 
 
@@ -119,6 +121,7 @@ def follow_contest(
                 again = output.command_line(*words, *where)
                 tell(f"Interrupted. The games so far are saved. Continue with: {again}")
             raise
+    output.warn_beside_json(result.warnings)
     steps = []
     if result.state == "running":
         steps = output.steps_while_running(result.folder)

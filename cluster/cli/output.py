@@ -76,6 +76,13 @@ def show_now(text: str) -> None:
         click.echo(printable(text), out)
 
 
+def warn_beside_json(warnings: Iterable[str]) -> None:
+    """A result as text has them at its head. In JSON they could go unseen."""
+    if click.get_current_context().meta[_TEXT_OUT] is None:
+        for warning in warnings:
+            tell(f"Warning: {warning}")
+
+
 def dialogue_out() -> IO[str]:
     """Where to talk with a person: standard output, unless that is kept for JSON."""
     return click.get_current_context().meta[_TEXT_OUT] or sys.stderr

@@ -2,6 +2,7 @@
 
 from ludogen.cluster.cli.output import columns, describe, percent
 from ludogen.cluster.store.results import (
+    GauntletResult,
     MatchResult,
     PlayerResult,
     RatedPlayer,
@@ -10,7 +11,8 @@ from ludogen.cluster.store.results import (
 )
 
 _WIDEST_CROSS_TABLE = 24
-_COUNTS = ("wins", "draws", "losses", "score")
+_LONGEST_GAUNTLET = 256
+_NOTHING = "-"
 _VERDICTS = {
     "H1": "H1 is accepted: the lead is above {0.elo0:g}",
     "H0": "H0 is accepted: the lead is below {0.elo1:g}",
@@ -26,8 +28,22 @@ def _describe_contest(result: MatchResult | TournamentResult) -> str:
         parts = _match_parts(result)
     else:
         parts = _tournament_parts(result)
-    parts += [_efforts(result), _forfeits(result), _totals(result), result.error or ""]
-    return "\n\n".join(filter(None, parts))
+    warnings = "\n".join(f"Warning: {one}" for one in result.warnings)
+    figures, forfeits = [*parts, _efforts(result)], _forfeits(result)
+    middle = [forfeits, *figures] if result.decided_by_forfeits else [*figures, forfeits]
+    return "\n\n".join(filter(None, [warnings, *middle, _totals(result), result.error]))
+
+
+def describe_elo(elo: float, error: float, unbounded: str | None, digits: int = 1) -> str:
+    """An open interval is told by the one end that it has."""
+    error = max(error, 10**-digits)
+    interval = {
+        None: f"± {error:.{digits}f}",
+        "above": f"(over {elo - error:+z.{digits}f})",
+        "below": f"(under {elo + error:+z.{digits}f})",
+        "both": "(open)",
+    }
+    return f"{elo:+z.{digits}f} {interval[unbounded]}"
 
 
 def describe_test(test: SprtReport, llr: float, verdict: str) -> str:
@@ -38,13 +54,16 @@ def describe_test(test: SprtReport, llr: float, verdict: str) -> str:
 def _match_parts(result: MatchResult) -> list[str]:
     rows, lines = [(one.name, *_counts(one)) for one in result.players], []
     if result.pairs and result.elo is not None and result.elo_error:
+        lead = "Counting forfeits as losses, Elo" if result.decided_by_forfeits else "Elo"
         lines.append(
-            f"Elo {_with_error(result.elo, result.elo_error)} for {result.players[0].name}, "
-            f"from pairs {', '.join(map(str, result.pairs))}. Intervals are 95%."
+            f"{lead} {describe_elo(result.elo, result.elo_error, result.unbounded)} for "
+            f"{result.players[0].name}, from pairs {', '.join(map(str, result.pairs))}. "
+            "Intervals are 95%."
         )
     if result.sprt and result.llr is not None and result.verdict:
         lines.append(describe_test(result.sprt, result.llr, result.verdict))
-    return [columns([("player", *_COUNTS), *rows]), "\n".join(lines)]
+    table = columns([("player", *_titles(result)), *rows])
+    return [table, "\n".join([*lines, *_judged_by(result)])]
 
 
 def _tournament_parts(result: TournamentResult) -> list[str]:
@@ -54,10 +73,35 @@ def _tournament_parts(result: TournamentResult) -> list[str]:
         for rank, (one, next_best) in enumerate(zip(players, [*players[1:], None], strict=True), 1)
     ]
     notes = ["Intervals are 95%. Elo is from the players' mean, and the lead is over the next."]
-    if any(one.unbounded for one in players):
-        notes.append("* It took every point, or none, so it may be any distance further out.")
-    standings = columns([("", "player", "Elo", "lead", *_COUNTS), *rows], left=(1,))
-    return [standings, "\n".join(notes), _cross_table(result)]
+    if any(one.unbounded and one.has_played for one in players):
+        notes.append("Some took no point from others, so nothing limits how far behind they are.")
+    standings = columns([("", "player", "Elo", "lead", *_titles(result)), *rows], left=(1,))
+    notes += _judged_by(result)
+    return [standings, "\n".join(notes), _gauntlet(result), _cross_table(result)]
+
+
+def _judged_by(result: MatchResult | TournamentResult) -> list[str]:
+    if result.judge is None:
+        return []
+    return [f"Elo rests on the scores without luck, as {result.judge} judged the rolls."]
+
+
+def _gauntlet(result: TournamentResult) -> str:
+    if not result.gauntlet:
+        return ""
+    if len(result.gauntlet) > _LONGEST_GAUNTLET:
+        return "The challengers' results are too many to print: see --results or --json."
+    rows = [
+        (
+            one.challenger,
+            one.opponent,
+            describe_elo(one.elo, one.elo_error, one.unbounded),
+            *_scores(one),
+        )
+        for one in result.gauntlet
+    ]
+    adjusted = "without luck" * (result.gauntlet[0].adjusted_score is not None)
+    return columns([("challenger", "against", "Elo", "score", adjusted), *rows], left=(0, 1))
 
 
 def _cross_table(result: TournamentResult) -> str:
@@ -117,20 +161,28 @@ def _totals(result: MatchResult | TournamentResult) -> str:
     return "\n".join(lines)
 
 
+def _titles(result: MatchResult | TournamentResult) -> tuple[str, ...]:
+    return "wins", "draws", "losses", "score", "without luck" * (result.judge is not None)
+
+
 def _counts(player: PlayerResult) -> tuple[str, ...]:
     counts = (f"{count:,}" for count in (player.wins, player.draws, player.losses))
-    return *counts, percent(player.score, player.score_error)
+    return *counts, *(_scores(player) if player.has_played else (_NOTHING, ""))
+
+
+def _scores(one: PlayerResult | GauntletResult) -> tuple[str, str]:
+    score, error = one.adjusted_score, one.adjusted_error
+    adjusted = "" if score is None or error is None else percent(score, error)
+    return percent(one.score, one.score_error), adjusted
 
 
 def _rating(player: RatedPlayer) -> str:
-    return f"{'* ' if player.unbounded else ''}{_with_error(player.elo, player.elo_error)}"
+    if not player.has_played:
+        return _NOTHING
+    return describe_elo(player.elo, player.elo_error, player.unbounded)
 
 
 def _lead(player: RatedPlayer, next_best: RatedPlayer | None) -> str:
-    if next_best is None or player.lead_error is None:
+    if next_best is None or player.lead_error is None or not next_best.has_played:
         return ""
-    return _with_error(player.elo - next_best.elo, player.lead_error)
-
-
-def _with_error(elo: float, error: float) -> str:
-    return f"{elo:+z.1f} ± {max(error, 0.1):.1f}"
+    return describe_elo(player.elo - next_best.elo, player.lead_error, player.lead_unbounded)

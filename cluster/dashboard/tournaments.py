@@ -52,7 +52,9 @@ def _results(folder: RunFolder, after: int) -> View:
         checks = reader.sprt_history(after)
     crossed = islice(getattr(status, "cross_table", ()), MOST_CROSSED)
     cross_table = [row[:MOST_CROSSED] for row in crossed]
-    return {**vars(status), **pace, "cross_table": cross_table, "checks": checks}
+    gauntlet = (getattr(status, "gauntlet", None) or ())[:MOST_TABLES]
+    cut = {"cross_table": cross_table, "gauntlet": gauntlet}
+    return {**vars(status), **pace, **cut, "checks": checks}
 
 
 def _samples(reader: TournamentReader, table: int) -> tuple[Any, list[str]]:

@@ -12,7 +12,7 @@ from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.with_brain import advance, consulting, new_brain
 from ludogen.agents.players.champion_file import BrainUse, Champion
 from ludogen.agents.players.entrant import Entrant, resolve_player
-from ludogen.agents.stats.elo import estimate_score
+from ludogen.agents.stats.evidence import evidence_of_first
 from ludogen.agents.tournaments.match import Match
 from ludogen.agents.tournaments.tournament import deals_for
 from ludogen.agents.workers import LocalWorkers, Workers
@@ -112,7 +112,7 @@ class EvolutionExperiment(Experiment):
         match = self._strength_match(generation, brain)
         deals = deals_for(self.recipe.settings.strength.games, match.game.seats)
         tally = match.play_on(workers, range(deals))
-        score = estimate_score(tally.deal_points[0].tolist())
+        score = evidence_of_first(tally).estimate()[:2]
         return Strength(generation.number, match.entrants[1].name, tally.games, *score)
 
 

@@ -57,7 +57,8 @@ class HeldOut:
         opponent = recipe.entrants[self._settings.opponent]
         scoring = recipe.scoring(generation.number).against([opponent], "held out")
         genome = generation.genomes[generation.champion]
-        points = replace(scoring, depth=recipe.depth).play([genome], deals, workers)
+        scoring = replace(scoring, depth=recipe.depth, judge=None)
+        points = scoring.play([genome], deals, workers)
         self._points += points.ravel().tolist()
         counts = np.bincount(self._points, minlength=scoring.most_points + 1).tolist()
         games = len(self._points) * recipe.game.seats

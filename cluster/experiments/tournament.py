@@ -36,8 +36,7 @@ class TournamentExperiment(Experiment):
         return any(device_can_help(game, table) for table in seated)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
-        entrants = tuple(map(change, self.tournament.entrants))
-        return replace(self, tournament=replace(self.tournament, entrants=entrants))
+        return replace(self, tournament=self.tournament.with_entrants(change))
 
     def warm_up(self) -> None:
         warm_up(self.tournament, self.recording)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPE_FOR_FILES, recipe_class
+from ludogen.agents.luck import check_can_judge
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.registry import code_path
 from ludogen.cluster.session.placement import Placement
@@ -176,6 +177,9 @@ def _with_players(
 ) -> Recipe[Any]:
     specs = bare.settings.player_specs()
     entrants = {spec: resolve_player(spec, bare.game, files, named.read) for spec in specs}
+    if (judge := bare.settings.judge) is not None:
+        with naming("In judge"):
+            check_can_judge(bare.game, entrants[judge].player(bare.game))
     for spec, entrant in entrants.items():
         if entrant.player(bare.game).is_timed:
             raise InputError(

@@ -11,7 +11,8 @@ from pydantic import Field
 
 from ludogen.agents.arena.adjudication import check_can_adjudicate
 from ludogen.agents.arena.openings import Opening, default_opening_plies
-from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.luck import check_can_judge, check_can_remove_luck
+from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
 from ludogen.agents.players.registry import engine_command, game_for
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.tournaments.grid import expand_grid
@@ -33,6 +34,8 @@ from ludogen.games.core.spec import format_spec
 from ludogen.games.interface import MAX_PLIES
 from ludogen.games.records.files import read_openings
 from ludogen.games.registry import identity_of, restore_game, with_seats
+
+_JUDGE_WITHOUT_A_CHAMPION = "mc:rollouts=16"
 
 
 class TableOptions(Options):
@@ -95,6 +98,23 @@ def new_tournament(
     return replace(terms.tournament(game, entrants), challengers=challengers)
 
 
+def with_judge(tournament: Tournament, remove_luck: bool, spec: str | None) -> Tournament:
+    game = tournament.game
+    if not remove_luck:
+        if spec is not None:
+            raise InputError("--judge values the luck that is taken out. Give --remove-luck too.")
+        return tournament
+    check_can_remove_luck(game)
+    if spec is None:
+        return replace(tournament, judge=champion_or(_JUDGE_WITHOUT_A_CHAMPION, game))
+    with naming("In --judge"):
+        if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
+            raise InputError(f"{shown(spec)} stands for several players. Name one.")
+        judge = resolve_player(spec, game)
+        check_can_judge(game, judge.player(game))
+    return replace(tournament, judge=judge)
+
+
 def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict[str, Any]:
     """What a store's reader needs."""
     plan = {
@@ -104,6 +124,8 @@ def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict
         "opening_plies": tournament.opening_plies,
         "challengers": tournament.challengers,
         "draw_after": tournament.draw_after,
+        "judge": tournament.judge and tournament.judge.spec,
+        "judge_name": tournament.judge and tournament.judge.name,
         "is_timed": any(one.player(tournament.game).is_timed for one in tournament.entrants),
         "sprt": tournament.sprt and tournament.sprt.model_dump(),
         "record": recording.record and recording.record.name,
@@ -115,7 +137,7 @@ def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict
 
 def inputs_of(tournament: Tournament) -> dict[str, Any]:
     """What else `stored_tournament` needs: the content of data files, and hashes of any code."""
-    game, entrants = tournament.game, tournament.entrants
+    game, entrants = tournament.game, [*tournament.entrants, *filter(None, [tournament.judge])]
     starts = (Position(game, np.array(opening.state)) for opening in tournament.openings)
     return {
         "files": dict(file for entrant in entrants for file in entrant.files),
@@ -146,6 +168,7 @@ def stored_tournament(
         replace(resolve_player(spec, game, metadata["files"], named.read, allowed), name=name)
         for spec, name in zip(plan["specs"], plan["names"], strict=True)
     )
+    judge = plan.get("judge")
     tournament = Tournament(
         game,
         entrants,
@@ -156,6 +179,7 @@ def stored_tournament(
         plan["challengers"],
         plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test"),
         draw_after=plan.get("draw_after", 0),
+        judge=resolve_player(judge, game, metadata["files"], named.read) if judge else None,
     )
     return tournament, Recording(plan["record"] and Path(plan["record"]), plan["samples"])
 

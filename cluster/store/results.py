@@ -42,6 +42,14 @@ class PlayerResult:
     """Over the moves in which it had a choice. It is no part of the digest."""
     nodes_per_move: float | None = None
     """For a player that counts them. Those of `mcts` are its simulations."""
+    adjusted_score: float | None = None
+    """With the luck taken out. Over a few games, it can be below 0 or above 1."""
+    adjusted_error: float | None = None
+
+    @property
+    def has_played(self) -> bool:
+        """If not, its score and its rating mean nothing."""
+        return any((self.wins, self.draws, self.losses))
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,30 @@ class RatedPlayer(PlayerResult):
     """The half-width of the interval of its lead over the next in the standings."""
 
     unbounded: str | None
-    """above if it took every point, below if it took none: that end of its interval is open."""
+    """above, below or both: the ends of its interval that are open, since some group of the
+    players took every point from the rest."""
+
+    _: KW_ONLY
+    lead_unbounded: str | None = None
+    """The same for its lead over the next."""
+
+
+@dataclass(frozen=True)
+class GauntletResult:
+    """How a challenger did against one opponent. The fields are as in a match."""
+
+    challenger: str
+    opponent: str
+    games: int
+    score: float
+    score_error: float
+    adjusted_score: float | None
+    """Only with two seats."""
+
+    adjusted_error: float | None
+    elo: float
+    elo_error: float
+    unbounded: str | None
 
 
 @dataclass(frozen=True)
@@ -91,6 +122,9 @@ class SprtResult:
     elo: float
     elo_error: float
     sprt: SprtReport
+    _: KW_ONLY
+    unbounded: str | None = None
+    """As in a match."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +155,13 @@ class ContestStatus:
     _: KW_ONLY
     is_reproducible: bool = True
     """False if a player thinks for a set time, so that the same seed gives other games."""
+    judge: str | None = None
+    """If the luck is taken out, by whom. Elo and any test then rest on the adjusted scores."""
+    repeated_games: int = 0
+    """Those of deals that only repeat an earlier one, and so count for nothing in intervals."""
+    decided_by_forfeits: bool = False
+    warnings: tuple[str, ...] = ()
+    """What to know before reading the figures."""
 
     def as_data(self) -> dict[str, Any]:
         """For JSON. What does not apply to it is left out, but every status has an `error`."""
@@ -143,6 +184,10 @@ class MatchResult(ContestStatus):
     sprt: SprtReport | None = None
     llr: float | None = None
     verdict: str | None = None
+    _: KW_ONLY
+    unbounded: str | None = None
+    """The end of the Elo's interval that is open: above if the first player took every point,
+    below if it took none, and both before any game."""
 
 
 @dataclass(frozen=True)
@@ -153,3 +198,7 @@ class TournamentResult(ContestStatus):
     tables: int
     cross_table: tuple[tuple[float | None, ...], ...]
     """In the order of `players`: the row's score against the column, if they have met."""
+
+    _: KW_ONLY
+    gauntlet: tuple[GauntletResult, ...] | None = None
+    """For each challenger and opponent who have met, in the order of `players`."""

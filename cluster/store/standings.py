@@ -2,19 +2,23 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ludogen.agents.stats.elo import estimate_elo, estimate_score
-from ludogen.agents.stats.ratings import fit_ratings, sum_by_pair
+from ludogen.agents.stats.evidence import Evidence, evidence_of_first
+from ludogen.agents.stats.ratings import Ratings, fit_ratings, sum_by_pair
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.tournaments.tournament import Table
+from ludogen.cluster.store.caveats import caveats
 from ludogen.cluster.store.results import (
     ForfeitReport,
+    GauntletResult,
     MatchResult,
     PlayerResult,
     RatedPlayer,
@@ -25,17 +29,23 @@ from ludogen.games.core.jit import Array
 
 
 def match_result(
-    common: dict[str, Any], names: Sequence[str], tally: Tally, test: Sprt | None, verdict: str
+    common: dict[str, Any],
+    names: Sequence[str],
+    tally: Tally,
+    test: Sprt | None,
+    verdict: str,
+    is_exhausted: bool,
 ) -> MatchResult:
-    """`common` has the fields of `ContestStatus`, except the digest."""
+    """`common` has the fields of `ContestStatus` that the tallies cannot give."""
     players = tuple(_player_results(names, [tuple(range(len(names)))], [tally]))
-    extras: dict[str, Any] = {}
+    extras = caveats(players, [tally], is_exhausted)
     if len(names) == 2:
+        evidence = evidence_of_first(tally)
+        *_, elo, elo_error, unbounded = evidence.estimate()
         pairs = tuple(tally.deal_points[0].tolist())
-        elo, elo_error = estimate_elo(pairs)
-        extras = {"pairs": pairs, "elo": elo, "elo_error": elo_error}
+        extras |= {"pairs": pairs, "elo": elo, "elo_error": elo_error, "unbounded": unbounded}
         if test:
-            extras |= {"sprt": SprtReport.of(test), "llr": test.llr(pairs), "verdict": verdict}
+            extras |= {"sprt": SprtReport.of(test), "llr": evidence.llr(test), "verdict": verdict}
     return MatchResult(**common, digest=tally.digest, players=players, **extras)
 
 
@@ -43,49 +53,88 @@ def tournament_result(
     common: dict[str, Any],
     names: Sequence[str],
     specs: Sequence[str],
+    challengers: int,
     tables: Sequence[Table],
     tallies: Sequence[Tally],
 ) -> TournamentResult:
     results, ratings = _player_results(names, tables, tallies), fit_ratings(tables, tallies)
-    order, errors = np.argsort(-ratings.elo, kind="stable").tolist(), ratings.errors
+    order = np.lexsort((-ratings.elo, ~ratings.has_played)).tolist()
     players = tuple(
-        RatedPlayer(
-            **vars(results[own]),
-            spec=specs[own],
-            elo=float(ratings.elo[own]),
-            elo_error=float(errors[own]),
-            lead_error=None if next_best is None else ratings.lead_error(own, next_best),
-            unbounded={1.0: "above", 0.0: "below"}.get(results[own].score),
-        )
+        _rated(results[own], specs[own], ratings, own, next_best)
         for own, next_best in zip(order, [*order[1:], None], strict=True)
     )
     points = sum_by_pair(np.array(tables), [tally.duels for tally in tallies])
     return TournamentResult(
         **common,
+        **caveats(players, tallies),
         digest=hashlib.sha256(" ".join(tally.digest for tally in tallies).encode()).hexdigest(),
         players=players,
         tables=len(tables),
         cross_table=_shares(points[np.ix_(order, order)]),
+        gauntlet=tuple(_gauntlet(names, order, tables, tallies)) if challengers else None,
     )
+
+
+def _rated(
+    result: PlayerResult, spec: str, ratings: Ratings, own: int, next_best: int | None
+) -> RatedPlayer:
+    return RatedPlayer(
+        **vars(result),
+        spec=spec,
+        elo=float(ratings.elo[own]),
+        elo_error=float(ratings.errors[own]),
+        lead_error=None if next_best is None else ratings.lead_error(own, next_best),
+        unbounded=ratings.unbounded(own),
+        lead_unbounded=None if next_best is None else ratings.unbounded(own, next_best),
+    )
+
+
+def _gauntlet(
+    names: Sequence[str], order: Sequence[int], tables: Sequence[Table], tallies: Sequence[Tally]
+) -> Iterator[GauntletResult]:
+    """The challenger is the first at each table."""
+    meetings = defaultdict[tuple[int, int], list[tuple[Tally, int]]](list)
+    for (challenger, *opponents), tally in zip(tables, tallies, strict=True):
+        for number, opponent in enumerate(opponents if tally.games else (), 1):
+            meetings[challenger, opponent].append((tally, number))
+    for challenger, opponent in product(order, order):
+        if met := meetings.get((challenger, opponent)):
+            evidence, games = (
+                Evidence([(tally, 0) for tally, _ in met]),
+                sum(t.games for t, _ in met),
+            )
+            estimate = evidence.estimate_against([number for _, number in met])
+            yield GauntletResult(names[challenger], names[opponent], games, *estimate)
 
 
 def _player_results(
     names: Sequence[str], tables: Sequence[Table], tallies: Sequence[Tally]
 ) -> list[PlayerResult]:
-    def by_player(counts: list[Array]) -> list[list[int]]:
-        total = np.zeros((len(names), counts[0].shape[1]), np.int64)
-        np.add.at(total, np.array(tables), np.array(counts))
-        return total.tolist()
+    seated: list[list[tuple[Tally, int]]] = [[] for _ in names]
+    for table, tally in zip(tables, tallies, strict=True):
+        for number, player in enumerate(table):
+            seated[player].append((tally, number))
+    return list(map(_player_result, names, seated, _forfeits(len(names), tables, tallies)))
 
-    results = by_player([tally.results for tally in tallies])
-    deals = by_player([tally.deal_points for tally in tallies])
-    efforts = map(_per_move, by_player([tally.effort for tally in tallies]))
-    forfeits = _forfeits(len(names), tables, tallies)
-    rows = zip(names, results, deals, forfeits, efforts, strict=True)
-    return [
-        PlayerResult(name, wins, draws, losses, *_score(counts), tuple(own.values()), **effort)
-        for name, (wins, draws, losses), counts, own, effort in rows
-    ]
+
+def _player_result(
+    name: str, seated: Sequence[tuple[Tally, int]], forfeits: dict[str, ForfeitReport]
+) -> PlayerResult:
+    wins, draws, losses = np.sum([tally.results[own] for tally, own in seated], axis=0).tolist()
+    effort = np.sum([tally.effort[own] for tally, own in seated], axis=0).tolist()
+    estimate = Evidence(seated).estimate()
+    return PlayerResult(
+        name,
+        wins,
+        draws,
+        losses,
+        estimate.score,
+        estimate.score_error,
+        tuple(forfeits.values()),
+        adjusted_score=estimate.adjusted_score,
+        adjusted_error=estimate.adjusted_error,
+        **_per_move(effort),
+    )
 
 
 def _per_move(effort: Sequence[int]) -> dict[str, Any]:
@@ -105,11 +154,6 @@ def _forfeits(
             first = own.get(row.cause, ForfeitReport(row.cause, 0, row.first_game + 1, row.reason))
             own[row.cause] = replace(first, games=first.games + row.games)
     return reports
-
-
-def _score(deal_counts: Sequence[int]) -> tuple[float, float]:
-    """Before any game, it may be anything."""
-    return estimate_score(deal_counts) if any(deal_counts) else (0.5, 0.5)
 
 
 def _shares(points: Array) -> tuple[tuple[float | None, ...], ...]:

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ludogen.agents.stats.repeats import Repeats
 from ludogen.agents.stats.sprt import Sprt
-from ludogen.agents.stats.tally import Forfeits, Tally
+from ludogen.agents.stats.tally import Adjusted, Forfeits, Tally
 from ludogen.agents.tournaments.run import Played, Progress
 from ludogen.agents.tournaments.tournament import Table, list_tables
 from ludogen.cluster.store.codec import pack_checked, unpack_checked
@@ -48,7 +49,7 @@ class TournamentReader(Reader):
     def status(self, is_driven: bool) -> MatchResult | TournamentResult:
         plan, totals, seats = self.meta("plan"), dict(self.meta("totals")), self.meta("seats")
         tables, tallies, state = self._tables(), self._tallies(), self.state(is_driven)
-        verdict = totals.pop("verdict")
+        verdict, is_exhausted = totals.pop("verdict"), totals.pop("is_exhausted", False)
         common = totals | {
             "kind": self.meta("kind"),
             "folder": str(self._folder.path),
@@ -58,12 +59,14 @@ class TournamentReader(Reader):
             "game_limit": len(tables) * self.meta("deals") * math.factorial(seats),
             "is_recorded": plan["record"] is not None,
             "is_reproducible": not plan.get("is_timed"),
+            "judge": plan.get("judge_name"),
             "error": self.meta("error") if state == "failed" else None,
         }
         if common["kind"] == "match":
             test = plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test")
-            return match_result(common, plan["names"], tallies[0], test, verdict)
-        return tournament_result(common, plan["names"], plan["specs"], tables, tallies)
+            return match_result(common, plan["names"], tallies[0], test, verdict, is_exhausted)
+        names, specs, challengers = plan["names"], plan["specs"], plan["challengers"]
+        return tournament_result(common, names, specs, challengers, tables, tallies)
 
     def tables_of(self, players: set[str], most: int) -> dict[int, list[str]]:
         """The first tables at which all of these sit: who does, by the table's number."""
@@ -93,7 +96,9 @@ class TournamentReader(Reader):
     def progress(self) -> Progress:
         stored, totals = self.meta("overall"), self.meta("totals")
         overall = _tally_from(stored) if stored else Tally.empty(self.meta("seats"))
-        return Progress(self._tallies(), overall, totals["verdict"])
+        return Progress(
+            self._tallies(), overall, totals["verdict"], totals.get("is_exhausted", False)
+        )
 
     def _tables(self) -> list[Table]:
         plan = self.meta("plan")
@@ -140,16 +145,23 @@ def _totals(progress: Progress, seconds: float) -> dict[str, Any]:
         "distinct_games": progress.overall.distinct_games,
         "distinct_is_exact": progress.overall.distinct_is_exact,
         "verdict": progress.verdict,
+        "is_exhausted": progress.is_exhausted,
     }
 
 
 def _plain(tally: Tally) -> dict[str, Any]:
     stored = {**vars(tally), "forfeits": [vars(row) for row in tally.forfeits]}
+    stored |= {"adjusted": tally.adjusted and vars(tally.adjusted), "repeats": tally.repeats.rows}
     stored["traces"] = stored.pop("game_hashes")
     return stored
 
 
 def _tally_from(stored: Mapping[str, Any]) -> Tally:
     fields = {**stored, "forfeits": tuple(Forfeits(**row) for row in stored["forfeits"])}
-    fields.setdefault("effort", np.zeros((len(stored["results"]), 3), np.int64))
+    seats = len(stored["results"])
+    fields.setdefault("effort", np.zeros((seats, 3), np.int64))
+    # The most that they can have been, which only widens an interval.
+    fields.setdefault("duel_squares", stored["duels"] * 2 * math.factorial(seats))
+    fields["adjusted"] = stored.get("adjusted") and Adjusted(**stored["adjusted"])
+    fields["repeats"] = Repeats(stored["repeats"]) if "repeats" in stored else Repeats()
     return Tally(game_hashes=fields.pop("traces"), **fields)

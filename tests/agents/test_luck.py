@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from playing import match_of, records_of
+from playing import first_players_score, match_of, records_of, tally_of
 
 from ludogen.agents.arena.outcomes import POINT
 from ludogen.agents.arena.play import Context
@@ -13,6 +13,8 @@ from ludogen.agents.players.champion_file import Champion
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.registry import champion_file_of
 from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.agents.stats.evidence import evidence_of_first
+from ludogen.agents.stats.tally import Tally
 from ludogen.agents.workers import LocalWorkers
 from ludogen.games.interface import CHANCE
 from ludogen.games.registry import load_game
@@ -96,3 +98,18 @@ def test_scoring_stays_plain_where_no_roll_has_other_outcomes(name):
     game = load_game(name)
     scoring = Scoring(SparseArchitecture(game), 1, 0, (), key=5)
     assert scoring.without_luck(random_sparse_genome(game.sparse_inputs, 32, Stream())) is scoring
+
+
+@pytest.mark.parametrize("genome", [GOOD, BAD], ids=["good", "bad"])
+def test_intervals_without_luck_hold_the_true_score_95_times_in_100(genome):
+    match, size = match_of("ewn", "simple", "simple:keep=6", key=2), 40
+    truth = first_players_score(tally_of(match_of("ewn", "simple", "simple:keep=6"), 100_000))
+    schedule = match.schedule(range(200 * size))
+    outcomes = play_judged(EWN, match.players(), schedule, Context(), judge_of(genome))
+    parts = (outcomes[start : start + 2 * size] for start in range(0, len(schedule.luck), 2 * size))
+    estimates = [evidence_of_first(Tally.of(0, match.seatings, part)).estimate() for part in parts]
+    scores = np.array([one.adjusted_score for one in estimates])
+    assert scores.mean() == pytest.approx(truth, abs=3 * scores.std() / 200**0.5 + 0.002)
+    assert (
+        0.92 <= np.mean(abs(scores - truth) <= [one.adjusted_error for one in estimates]) <= 0.985
+    )

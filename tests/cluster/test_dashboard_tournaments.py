@@ -3,6 +3,7 @@
 import time
 from urllib.parse import urlencode
 
+import local_runs
 import pytest
 from browsing import ask, plotted
 from playwright.sync_api import expect
@@ -82,6 +83,27 @@ def test_the_sequential_tests_progress(page, url, runs):
     (ratios,) = plotted(page, "LLR")
     assert ratios[-1] == pytest.approx(result.llr) and len(ratios) > 2
     assert plotted(page, "bound") == [[result.sprt.upper] * 2, [result.sprt.lower] * 2]
+
+
+def test_luck_a_gauntlet_warnings_and_a_player_without_games(page, url, runs):
+    def visit(name):
+        page.goto(f"{url}#/tournament?{urlencode({'run': runs / name})}")
+
+    result = api.tournament(PLAYERS, games=20, gauntlet=True, remove_luck=True, out=runs / "judged")
+    visit("judged")
+    rows = page.locator("section", has_text="Gauntlet").locator("tbody tr")
+    expect(rows).to_contain_text([f"{one.adjusted_score:.1%} ±" for one in result.gauntlet])
+
+    fixed = {"game": "checkers", "games": 4, "openings": runs / "book"}
+    fixed["openings"].write_text("B:W14:B10\n")
+    api.match(["random", "random"], out=runs / "repeats", **fixed)
+    visit("repeats")
+    expect(page.get_by_role("alert")).to_contain_text("2 of the 4 games only repeat")
+
+    local_runs.stopped_tournament(PLAYERS, runs / "early")
+    visit("early")
+    cells = page.locator("tr", has=page.locator("td.name", has_text=PLAYERS[2])).locator("td")
+    expect(cells).to_have_text(["3", PLAYERS[2], "\u2013", "", "\u2013", "0", "0", "0"])
 
 
 def test_a_clusters_devices_restarts_and_shards(page, url, runs):

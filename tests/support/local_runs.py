@@ -5,6 +5,7 @@ from unittest import mock
 
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
+from ludogen.cluster.store.folder import RunFolder
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 _TINY = {
@@ -34,6 +35,15 @@ def fork(parent, folder, **arguments):
 
 def resume(folder, **arguments):
     return locally(api.resume, folder=folder, **arguments)
+
+
+def stopped_tournament(players, folder):
+    """One that has played only a deal of its first table."""
+
+    def stop(games, limit):
+        RunFolder(Path(folder)).ask_to_stop()
+
+    return api.tournament(players, out=folder, workers=0, on_progress=stop)
 
 
 def locally(start, **arguments):

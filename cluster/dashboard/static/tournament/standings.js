@@ -6,12 +6,23 @@ import { counted, interval, percent, signed, whole } from "../format.js";
 export function eloOf({ elo, elo_error: error, unbounded }) {
   if (unbounded === "above") return `over ${signed(elo - error)}`;
   if (unbounded === "below") return `under ${signed(elo + error)}`;
+  if (unbounded === "both") return `${signed(elo)}, open`;
   return `${signed(elo)} ± ${Math.max(1, Math.round(error))}`;
 }
 
-export function drawStandings({ players }, watch) {
+const hasPlayed = ({ wins, draws, losses }) => wins + draws + losses > 0;
+const ifPlayed = (cell) => (one) => (hasPlayed(one) ? cell(one) : "–");
+const withoutLuck = {
+  title: "Without luck",
+  cell: ({ adjusted_score: score, adjusted_error: error }) =>
+    score === null ? "–" : interval({ score, score_error: error }),
+  number: true,
+};
+
+export function drawStandings({ players, judge }, watch) {
   const isRated = "elo" in players[0];
-  const ends = players.flatMap((one) => [one.elo - one.elo_error, one.elo + one.elo_error]);
+  const rated = players.filter(hasPlayed);
+  const ends = rated.flatMap((one) => [one.elo - one.elo_error, one.elo + one.elo_error]);
   const count = (title, key) => ({
     title,
     cell: (one) => whole(one[key]),
@@ -21,19 +32,37 @@ export function drawStandings({ players }, watch) {
   const columns = [
     isRated && { title: "", cell: (_, index) => index + 1, number: true, class: "tick" },
     { title: "Player", cell: (one) => nameOf(one, watch), class: "name" },
-    isRated && { title: "Elo", cell: eloOf, number: true },
+    isRated && { title: "Elo", cell: ifPlayed(eloOf), number: true },
     isRated && {
       title: "",
-      cell: (one) => drawInterval(one, Math.min(...ends), Math.max(...ends)),
+      cell: (one) => hasPlayed(one) && drawInterval(one, Math.min(...ends), Math.max(...ends)),
       class: "wide-only",
     },
-    { title: "Score", cell: (one) => (isRated ? percent(one.score) : interval(one)), number: true },
+    {
+      title: "Score",
+      cell: ifPlayed((one) => (isRated ? percent(one.score) : interval(one))),
+      number: true,
+    },
+    judge && withoutLuck,
     count("Won", "wins"),
     count("Drawn", "draws"),
     count("Lost", "losses"),
   ];
   const note = isRated ? "The players' mean Elo is 0. Intervals are 95%." : "Intervals are 95%.";
-  return [table(columns.filter(Boolean), players), el("small", {}, note)];
+  const judged = judge && ` Elo rests on the scores without luck, as ${judge} judged the rolls.`;
+  return [table(columns.filter(Boolean), players), el("small", {}, note, judged)];
+}
+
+export function drawGauntlet({ gauntlet, judge }) {
+  if (!gauntlet.length) return null;
+  const columns = [
+    { title: "Challenger", cell: (one) => one.challenger },
+    { title: "Against", cell: (one) => one.opponent },
+    { title: "Elo", cell: eloOf, number: true },
+    { title: "Score", cell: interval, number: true },
+    judge && withoutLuck,
+  ];
+  return card("Gauntlet", table(columns.filter(Boolean), gauntlet));
 }
 
 function nameOf({ name, spec, forfeits }, watch) {
@@ -44,9 +73,12 @@ function nameOf({ name, spec, forfeits }, watch) {
   return [link, lapses];
 }
 
-function drawInterval({ elo, elo_error: error }, lowest, highest) {
+/** An open end reaches the edge. */
+function drawInterval({ elo, elo_error: error, unbounded }, lowest, highest) {
+  const low = ["below", "both"].includes(unbounded) ? lowest : elo - error;
+  const high = ["above", "both"].includes(unbounded) ? highest : elo + error;
   const share = (value) => `${(100 * value) / (highest - lowest)}%`;
-  const style = { left: share(elo - error - lowest), width: share(2 * error) };
+  const style = { left: share(low - lowest), width: share(high - low) };
   return el("span", { class: "interval" }, el("span", { style }));
 }
 

@@ -1,12 +1,12 @@
 // A tournament or a match: standings, cross table, the sequential test, and replays.
 
-import { card, el, figures, loadStyles } from "../dom.js";
+import { card, el, figures, loadStyles, problem } from "../dom.js";
 import { compact, duration, whole } from "../format.js";
 import { heading, meter, panel } from "../parts.js";
 import { follow, get } from "../server.js";
 import { Replay } from "../tournament/replay.js";
 import { SprtChart } from "../tournament/sprt.js";
-import { drawCrossTable, drawStandings, eloOf } from "../tournament/standings.js";
+import { drawCrossTable, drawGauntlet, drawStandings, eloOf } from "../tournament/standings.js";
 
 export async function show(main, { query, signal }) {
   const run = query.get("run");
@@ -15,7 +15,11 @@ export async function show(main, { query, signal }) {
   const watch = (player, rival) => replay.open(player, rival);
   const head = panel(drawHead);
   const results = panel(
-    (status) => [card("Standings", drawStandings(status, watch)), drawCrossTable(status, watch)],
+    (status) => [
+      card("Standings", drawStandings(status, watch)),
+      drawGauntlet(status),
+      drawCrossTable(status, watch),
+    ],
     "stack loose",
   );
   const columns = el("div", { class: "columns", style: { "--split": "1fr 400px" } });
@@ -25,7 +29,8 @@ export async function show(main, { query, signal }) {
     const { checks, ...status } = await get("tournament", { run, after: sprt.pairs }, signal);
     if (!head.isConnected) main.append(head, columns);
     head.show(status);
-    results.show({ players: status.players, cross_table: status.cross_table });
+    const { players, judge, gauntlet, cross_table } = status;
+    results.show({ players, judge, gauntlet, cross_table });
     await Promise.all([sprt.show(status, checks), replay.refresh(status.games)]);
   }
   await follow(signal, update, 2);
@@ -40,15 +45,17 @@ function drawHead(status) {
   const distinct = `${status.distinct_is_exact ? "" : "about "}${whole(status.distinct_games)} different games`;
   const [leader] = status.players;
   const lead = status.kind === "match" ? status : leader;
+  const hasElo = lead.elo !== null && games > 0 && !status.decided_by_forfeits;
   return [
     heading(status),
+    status.warnings.map(problem),
     figures(
       ["Games", el("span", { id: "games" }, whole(games)), progress],
       ["Games a second", compact(status.rate), distinct],
       status.seconds_left === null
         ? ["Time spent", duration(status.seconds)]
         : ["Time left", duration(status.seconds_left), `${duration(status.seconds)} so far`],
-      lead.elo !== null && [
+      hasElo && [
         status.kind === "match" ? "Elo difference" : "Highest Elo",
         eloOf(lead),
         leader.name,

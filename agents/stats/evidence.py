@@ -1,0 +1,87 @@
+"""What tallies show: a repeated deal counts once, and Elo and tests go without any judged luck."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.stats.elo import Shares, estimate_elo, estimate_score, open_end_of
+from ludogen.agents.stats.sprt import Sprt
+from ludogen.agents.stats.tally import Tally
+
+
+class Estimate(NamedTuple):
+    """Errors are the half-widths of 95% intervals."""
+
+    score: float
+    score_error: float
+    adjusted_score: float | None
+    adjusted_error: float | None
+    elo: float
+    elo_error: float
+    unbounded: str | None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One player's deals, at any number of tables."""
+
+    seated: Sequence[tuple[Tally, int]]
+    """Each tally, with the player's number in it."""
+
+    def estimate(self) -> Estimate:
+        counts, adjusted = self._counts(), self._adjusted()
+        # Before any game, it may be anything.
+        score = estimate_score(counts) if any(counts) else (0.5, 0.5)
+        without_luck = adjusted.score() if adjusted else (None, None)
+        elo = adjusted.elo() if adjusted else estimate_elo(counts)
+        return Estimate(*score, *without_luck, *elo, open_end_of(counts))
+
+    def estimate_against(self, rivals: Sequence[int]) -> Estimate:
+        """Against one other player, given its number in each tally. Some games must be played."""
+        seats = len(self.seated[0][0].duels)
+        if seats == 2:
+            return self.estimate()
+        duels = [
+            (tally, own, rival) for (tally, own), rival in zip(self.seated, rivals, strict=True)
+        ]
+        points = sum(int(tally.duels[own, rival]) for tally, own, rival in duels)
+        squares = sum(int(tally.duel_squares[own, rival]) for tally, own, rival in duels)
+        deals, most = self._deals(), 2 * math.factorial(seats)
+        shares = Shares.of(deals, points, squares, most, (0, 1)).weighed(*self._weigh(1))
+        unbounded = open_end_of([deals * most - points, points])
+        return Estimate(*shares.score(), None, None, *shares.elo(), unbounded)
+
+    def llr(self, test: Sprt) -> float:
+        counts, adjusted = self._counts(), self._adjusted()
+        return test.llr_without_luck(counts, adjusted) if adjusted else test.llr(counts)
+
+    def _deals(self) -> int:
+        return sum(tally.deals for tally, _ in self.seated)
+
+    def _weigh(self, *counts: int) -> list[float]:
+        """Scale them down to Kish's effective number of deals, which leaves the mean alone."""
+        deals, squared = self._deals(), sum(tally.squared_weights for tally, _ in self.seated)
+        return [count * deals / max(1, squared) for count in counts]
+
+    def _counts(self) -> list[float]:
+        total = np.sum([tally.deal_points[own] for tally, own in self.seated], axis=0)
+        return self._weigh(*total.tolist())
+
+    def _adjusted(self) -> Shares | None:
+        """Only a game with rolls has a judge, and none of its deals is a repeat."""
+        judged = [(tally.adjusted, own) for tally, own in self.seated if tally.adjusted]
+        if not judged:
+            return None
+        points = sum(int(sums.points[own]) for sums, own in judged)
+        squares = sum(int(sums.products[own, own]) for sums, own in judged)
+        counts = self._counts()
+        unseen = tuple(end for end in (0, 1) if not counts[-end])
+        return Shares.of(self._deals(), points, squares, POINT * (len(counts) - 1), unseen)
+
+
+def evidence_of_first(tally: Tally) -> Evidence:
+    return Evidence([(tally, 0)])
