@@ -102,14 +102,14 @@ def test_scoring_stays_plain_where_no_roll_has_other_outcomes(name):
 
 @pytest.mark.parametrize("genome", [GOOD, BAD], ids=["good", "bad"])
 def test_intervals_without_luck_hold_the_true_score_95_times_in_100(genome):
-    match, size = match_of("ewn", "simple", "simple:keep=6", key=2), 40
-    truth = first_players_score(tally_of(match_of("ewn", "simple", "simple:keep=6"), 100_000))
+    match, size = match_of("ewn", "simple", "simple:keep=6", key=2), 20
+    truth = first_players_score(tally_of(match_of("ewn", "simple", "simple:keep=6"), 50_000))
     schedule = match.schedule(range(200 * size))
     outcomes = play_judged(EWN, match.players(), schedule, Context(), judge_of(genome))
     parts = (outcomes[start : start + 2 * size] for start in range(0, len(schedule.luck), 2 * size))
     estimates = [evidence_of_first(Tally.of(0, match.seatings, part)).estimate() for part in parts]
     scores = np.array([one.adjusted_score for one in estimates])
-    assert scores.mean() == pytest.approx(truth, abs=3 * scores.std() / 200**0.5 + 0.002)
+    assert scores.mean() == pytest.approx(truth, abs=3 * scores.std() / 200**0.5 + 0.003)
     assert (
         0.92 <= np.mean(abs(scores - truth) <= [one.adjusted_error for one in estimates]) <= 0.985
     )

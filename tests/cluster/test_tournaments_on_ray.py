@@ -22,7 +22,8 @@ def unplaced_games_stay_here(monkeypatch):
 
 def test_a_match_is_the_same_here_and_on_ray(shared_ray, tmp_path):
     def play(name, **arguments):
-        played = api.match(["simple", "random"], games=200, record=tmp_path / name, **arguments)
+        arguments |= {"games": 200, "remove_luck": True, "record": tmp_path / name}
+        played = api.match(["simple", "random"], **arguments)
         return played.digest, played.players, (tmp_path / name).read_bytes()
 
     here = play("here.jsonl")
