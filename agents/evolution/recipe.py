@@ -36,6 +36,12 @@ class Strength(Options):
     share: float = Field(
         0.03, ge=0, le=1, description="Of the run's time, for measuring before its end."
     )
+    every: int | None = Field(
+        None,
+        ge=1,
+        lt=1 << 63,
+        description="Instead, measure in full at each multiple of this many generations.",
+    )
 
 
 class BrainSettings(Options):
@@ -133,7 +139,7 @@ class Recipe(ABC, Generic[S]):
 
     @classmethod
     def hall_of_fame(cls, generation: Generation) -> list[int]:
-        """The ids of the past champions whose genomes it keeps, oldest first."""
+        """The past champions that it keeps for its own use, which `hall:` adds to the run's."""
         return []
 
     def inherit(self, last: Generation) -> Generation:

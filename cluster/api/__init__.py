@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         perft as perft,
         replay as replay,
     )
+    from ludogen.cluster.api.rating import rate as rate
     from ludogen.cluster.api.resuming import resume as resume
     from ludogen.cluster.api.runs import (
         default_config as default_config,
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     )
     from ludogen.cluster.play.sitting import Sitting as Sitting
     from ludogen.cluster.store.kinds import Status as Status
+    from ludogen.cluster.store.rating import RatingPoint as RatingPoint, RunRating as RunRating
     from ludogen.cluster.store.reports import (
         BrainReport as BrainReport,
         BrainStatus as BrainStatus,

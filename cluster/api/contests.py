@@ -1,8 +1,9 @@
 """What `match` and `tournament` share: starting one, resuming it, and seeing it through."""
 
+import contextlib
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -54,7 +55,22 @@ def start(
     host: Host, kind: str, tournament: Tournament, out: str | Path | None, caller: Caller
 ) -> Any:
     """A match that was not asked to be stored has a folder only while it is played."""
-    is_kept, record = kind == "tournament" or out is not None or caller.detach, caller.files.record
+    is_kept = kind == "tournament" or out is not None or caller.detach
+    with played(host, kind, tournament, out, caller, is_kept) as result:
+        return result if is_kept else replace(result, folder=None)
+
+
+@contextlib.contextmanager
+def played(
+    host: Host,
+    kind: str,
+    tournament: Tournament,
+    out: str | Path | None,
+    caller: Caller,
+    is_kept: bool,
+) -> Iterator[Any]:
+    """Its result. Unless it is kept, its folder on the host lasts only as long as the block."""
+    record = caller.files.record
     if record:
         check_record_path(record, tournament.game)
     caller.files.check_are_new()
@@ -72,11 +88,10 @@ def start(
         folder = Path(host.call(tempfile.mkdtemp, None, "ludogen-"))
     try:
         begin = partial(create_tournament, metadata)
-        result = _see_through(host, replace(experiment, folder=folder), placement, begin, caller)
+        yield _see_through(host, replace(experiment, folder=folder), placement, begin, caller)
     finally:
         if not is_kept:
             host.call(shutil.rmtree, folder, True)
-    return result if is_kept else replace(result, folder=None)
 
 
 @spelled_out

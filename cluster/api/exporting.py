@@ -7,12 +7,12 @@ from pathlib import Path
 from ludogen.agents.brain import files as brain_files
 from ludogen.agents.players.champion_file import MAX_BYTES
 from ludogen.cluster.api.fetching import at_hand
-from ludogen.cluster.api.result_files import csv_text, export_contest
+from ludogen.cluster.api.result_files import csv_text, export_contest, inert
 from ludogen.cluster.experiments.evolution import champion_file
 from ludogen.cluster.settings.evolution import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
-from ludogen.cluster.store.reports import GenerationReport, Strength
+from ludogen.cluster.store.reports import GenerationReport
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import check_differ, check_is_new, read_bytes, write_new
 
@@ -66,7 +66,7 @@ def export(
         if "brain" in paths:
             contents["brain"] = brain_files.to_bytes(store.brain())
         reports = store.reports() if paths.keys() & _SUFFIXES else []
-        settings, measured = store.meta("settings"), store.meta("strength")
+        settings = store.meta("settings")
     if "history" in paths:
         is_csv = paths["history"].suffix.lower() == ".csv"
         contents["history"] = (_csv(reports) if is_csv else _json(reports)).encode()
@@ -74,8 +74,7 @@ def export(
         from ludogen.cluster.api.plotting import plot_history  # matplotlib is slow to import
 
         title = f"{settings['game']}, {settings['recipe']} recipe, seed {settings['seed']}"
-        strength, kind = measured and Strength(**measured), paths["plot"].suffix[1:].lower()
-        contents["plot"] = plot_history(title, reports, strength, kind)
+        contents["plot"] = plot_history(title, reports, paths["plot"])
     # The champion goes last, so that it is never there without its brain.
     for what in sorted(paths, key=lambda what: what == "champion"):
         write_new(paths[what], contents[what])
@@ -100,10 +99,15 @@ def _check_paths(paths: dict[str, Path]) -> None:
             "--plot FILE.png; or for a tournament, --results FILE.csv or --record FILE."
         )
     for what, path in paths.items():
-        if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
-            raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
-        check_is_new(path, f"--{what}")
+        check_can_write(what, path)
     check_differ(paths.values())
+
+
+def check_can_write(what: str, path: Path) -> None:
+    """`what` is the name of the option."""
+    if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
+        raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
+    check_is_new(path, f"--{what}")
 
 
 def _champion(run: RunFolder, store: RunReader, individual: int | None, game: str | None) -> bytes:
@@ -113,13 +117,13 @@ def _champion(run: RunFolder, store: RunReader, individual: int | None, game: st
     generation = store.latest_generation()
     assert generation is not None
     id = generation.champion if individual is None else individual
-    store.genome(id)  # Only to say why, if it is not kept.
     recipe = recorded_recipe(store.metadata(), game, "export from this run")
     return champion_file(recipe, store, generation, id)
 
 
 def _csv(reports: list[GenerationReport]) -> str:
-    return csv_text([[field.name for field in fields(GenerationReport)], *map(astuple, reports)])
+    rows = (map(inert, astuple(report)) for report in reports)
+    return csv_text([[field.name for field in fields(GenerationReport)], *rows])
 
 
 def _json(reports: list[GenerationReport]) -> str:

@@ -1,32 +1,61 @@
-"""A picture of a run's history."""
+"""Pictures of a run: its history, and its champions' ratings."""
 
 import io
 from collections.abc import Sequence
+from itertools import cycle
+from pathlib import Path
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from ludogen.cluster.store.reports import GenerationReport, Strength
+from ludogen.cluster.store.rating import RunRating
+from ludogen.cluster.store.reports import GenerationReport
+
+_MOST_ERROR_BARS = 30
+_OPPONENT_COLOURS = ("black", "C3", "C4", "C5")
 
 
-def plot_history(
-    title: str, reports: Sequence[GenerationReport], strength: Strength | None, kind: str
-) -> bytes:
-    """The content of an image file; `kind` is png or svg."""
-    figure = Figure(figsize=(8, 4.8), dpi=150, layout="constrained")
-    axes = figure.subplots()
+def plot_history(title: str, reports: Sequence[GenerationReport], file: Path) -> bytes:
+    """The content for a .png or .svg file."""
+    figure, axes = _figure(title, "score")
     _draw_scores(axes, reports)
-    if strength:
-        _draw_strength(axes, strength)
-    axes.set(title=title, xlabel="generation", ylabel="score")
+    _draw_strengths(axes, reports)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return _content(figure, file)
+
+
+def plot_rating(rating: RunRating, file: Path) -> bytes:
+    """On a scale of doublings, so that a steady gain is a straight line."""
+    zero = _plain(rating.anchor) if rating.anchor else "the champions' mean"
+    figure, axes = _figure(f"{rating.game}, {_plain(rating.folder)}", f"Elo over {zero}")
+    rows = [(one.generation, one.elo, one.elo_error) for one in rating.points]
+    label = "champion, with its 95% interval"
+    if rating.elo_per_doubling is not None:
+        gain = f"{rating.elo_per_doubling:+.1f} ± {rating.elo_per_doubling_error:.1f}"
+        label += f": {gain} Elo a doubling since generation {rating.since}"
+    _draw_intervals(axes, rows, "C0", label)
+    # Unlike a logarithm, this has room for the generation 0 that a run may inherit.
+    axes.set_xscale("symlog", base=2, linthresh=1, linscale=0.5)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    return _content(figure, file)
+
+
+def _figure(title: str, measure: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(8, 4.8), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    axes.set(title=title, xlabel="generation", ylabel=measure)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)
+    return figure, axes
+
+
+def _content(figure: Figure, file: Path) -> bytes:
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     content = io.BytesIO()
-    figure.savefig(content, format=kind)
+    figure.savefig(content, format=file.suffix[1:].lower())
     return content.getvalue()
 
 
@@ -41,10 +70,32 @@ def _draw_scores(axes: Axes, reports: Sequence[GenerationReport]) -> None:
     axes.plot(crowned, [0.015] * len(crowned), "^", ms=5, transform=foot, label="new champion")
 
 
-def _draw_strength(axes: Axes, strength: Strength) -> None:
-    opponent = strength.opponent[:40].replace("$", r"\$")
-    label = f"champion against {opponent}, fresh games: {strength.score:.1%}"
-    label += f" ± {strength.score_error:.1%}"
-    axes.errorbar(
-        strength.generation, strength.score, strength.score_error, fmt="ko", capsize=4, label=label
-    )
+def _draw_strengths(axes: Axes, reports: Sequence[GenerationReport]) -> None:
+    """A curve for each opponent, since a resumed run may have another."""
+    curves: dict[str, list[tuple[int, float, float]]] = {}
+    for one in reports:
+        if one.strength_opponent and one.strength is not None and one.strength_error is not None:
+            row = one.generation, one.strength, one.strength_error
+            curves.setdefault(one.strength_opponent, []).append(row)
+    for (opponent, rows), colour in zip(curves.items(), cycle(_OPPONENT_COLOURS)):
+        _, score, error = rows[-1]
+        label = f"champion against {_plain(opponent)}, fresh games: {score:.1%} ± {error:.1%}"
+        _draw_intervals(axes, rows, colour, label)
+    low, high = axes.get_ylim()
+    axes.set_ylim(max(low, -0.02), min(high, 1.02))
+
+
+def _draw_intervals(
+    axes: Axes, rows: Sequence[tuple[int, float, float]], colour: str, label: str
+) -> None:
+    numbers, values, errors = np.array(rows).T
+    if len(rows) <= _MOST_ERROR_BARS:
+        axes.errorbar(numbers, values, errors, fmt="o-", ms=4, capsize=3, color=colour, label=label)
+    else:
+        axes.plot(numbers, values, color=colour, label=label)
+        axes.fill_between(numbers, values - errors, values + errors, color=colour, alpha=0.15, lw=0)
+
+
+def _plain(text: str) -> str:
+    """Matplotlib would read what lies between dollars as a formula."""
+    return text[:40].replace("$", r"\$")

@@ -97,7 +97,7 @@ def _csv(result: MatchResult | TournamentResult) -> str:
         errors = {(one.challenger, one.opponent): one.score_error for one in result.gauntlet}
         for row, opponent in product(rows, dict.fromkeys(opponent for _, opponent in errors)):
             row[f"error against {opponent}"] = errors.get((row["name"], opponent))
-    cells = (map(_inert, row.values()) for row in rows)
+    cells = (map(inert, row.values()) for row in rows)
     return csv_text([rows[0], *cells], quoting=csv.QUOTE_NONNUMERIC)
 
 
@@ -107,7 +107,7 @@ def csv_text(rows: Iterable[Iterable[Any]], **dialect: Any) -> str:
     return text.getvalue()
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
     """A spreadsheet would take such text for a formula, quoted or not."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS)
     return f"'{value}" if is_formula else value

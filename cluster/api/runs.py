@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
-from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.recipe import Recipe, Strength
 from ludogen.agents.evolution.with_brain import new_brain
 from ludogen.cluster.api.forking import forked_recipe, inherited_brain
 from ludogen.cluster.api.keywords import EvolutionKeywords, spelled_out
@@ -120,7 +120,7 @@ def _checked_contents(reader: RunReader) -> tuple[Metadata, RunStatus]:
 def _has_nothing_left(
     metadata: Metadata, now: RunStatus, recipe: Recipe[Any], notify: Notify
 ) -> bool:
-    same_measure = metadata["settings"]["strength"] == recipe.settings.strength.model_dump()
+    same_measure = _measure_of(metadata) == recipe.settings.strength
     limit, patience = recipe.settings.generations, recipe.settings.patience
     if limit is not None and now.generation > limit:
         raise InputError(
@@ -143,6 +143,11 @@ def _has_nothing_left(
     return True
 
 
+def _measure_of(metadata: Metadata) -> Strength:
+    """With defaults for any settings that are newer than the run."""
+    return Strength.checked(metadata["settings"]["strength"], "The run's settings")
+
+
 def _create(
     metadata: Metadata,
     inherited: Generation | None,
@@ -157,7 +162,7 @@ def _create(
 
 def _store_changes(metadata: Metadata, folder: RunFolder) -> None:
     with RunWriter(folder) as store:
-        is_same_measure = store.meta("settings")["strength"] == metadata["settings"]["strength"]
+        is_same_measure = _measure_of(store.metadata()) == _measure_of(metadata)
         stale = {} if is_same_measure else {"strength": None}
         store.set_metadata(**metadata, **stale, state="running")
 

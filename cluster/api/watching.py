@@ -49,7 +49,7 @@ def status(folder: str | Path, *, address: str | None = None) -> Status:
 
 
 def history(folder: str | Path, *, address: str | None = None) -> list[GenerationReport]:
-    """A report for each generation so far."""
+    """A report for each generation so far, with the champion's strength where it was measured."""
     return read_run(folder, address, RunReader.reports)
 
 

@@ -7,12 +7,22 @@ import sys
 
 import click
 
-from ludogen.cluster.cli import analysis, brains, evolution, games, matches, play, runs, system
+from ludogen.cluster.cli import (
+    analysis,
+    brains,
+    evolution,
+    games,
+    matches,
+    play,
+    rate,
+    runs,
+    system,
+)
 from ludogen.cluster.cli.output import ludogen, tell
 from ludogen.games.core.errors import InputError, LudogenError
 
 # Each adds its commands to the group.
-_COMMANDS = (analysis, brains, evolution, games, matches, play, runs, system)
+_COMMANDS = (analysis, brains, evolution, games, matches, play, rate, runs, system)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 

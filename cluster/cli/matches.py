@@ -12,18 +12,7 @@ from ludogen.cluster.cli.standings import describe_elo, describe_test
 from ludogen.cluster.store.results import ContestStatus, SprtPoint
 
 _contest_options = options.combined(
-    click.option(
-        "--seed", default=0, show_default=True, help="The same seed gives the same games."
-    ),
-    click.option(
-        "--openings", metavar="FILE", help="Start from these positions or games, in turn."
-    ),
-    click.option(
-        "--opening-plies", type=int, help="The length of each opening, random or from FILE."
-    ),
-    click.option(
-        "--adjudicate", type=int, metavar="PLIES", help="Draw a game after so many with no lead."
-    ),
+    options.table_terms,
     click.option("--record", metavar="FILE", help="Write the games: PDN if it is *.pdn."),
     options.results,
     click.option("--remove-luck", is_flag=True, help="Also score without the luck of the rolls."),

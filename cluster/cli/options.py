@@ -23,6 +23,21 @@ results = click.option(
     "--results", multiple=True, metavar="FILE", help="Write the standings: .csv or .json."
 )
 
+table_terms = combined(
+    click.option(
+        "--seed", default=0, show_default=True, help="The same seed gives the same games."
+    ),
+    click.option(
+        "--openings", metavar="FILE", help="Start from these positions or games, in turn."
+    ),
+    click.option(
+        "--opening-plies", type=int, help="The length of each opening, random or from FILE."
+    ),
+    click.option(
+        "--adjudicate", type=int, metavar="PLIES", help="Draw a game after so many with no lead."
+    ),
+)
+
 address = click.option(
     "--address", help="A Ray cluster: ray://HEAD:10001, or auto on a node. [RAY_ADDRESS]"
 )

@@ -11,6 +11,7 @@ from ludogen.cluster.dashboard.routes import Arguments, Download, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.dashboard.summaries import MOST_RUNS, page_of_summaries, summary_of
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.rating import read_rating
 from ludogen.cluster.store.reader import RunReader
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import MEBIBYTE, read_bytes
@@ -37,6 +38,17 @@ def curve(site: Site, given: Arguments) -> View:
     """Evenly spread generations from `first` to `last`, so an update asks only for what is new."""
     span = given.integer("first", 0), given.integer("last", 2**62)
     return site.part(Catalogue).read(given, RunReader, _curve, *span)
+
+
+def rating(site: Site, given: Arguments) -> View:
+    """What `ludogen rate` last found. The dashboard plays no games for it."""
+    catalogue = site.part(Catalogue)
+    folder = catalogue.folder(given)
+    try:
+        return {"rating": catalogue.call(read_rating, folder)}
+    except InputError as error:
+        # The rest of the page is not at fault.
+        return {"rating": None, "error": str(error)}
 
 
 def population(site: Site, given: Arguments) -> View:
@@ -112,6 +124,7 @@ ROUTES = [
     Route("GET", "/api/runs", list_runs),
     Route("GET", "/api/run", describe_run),
     Route("GET", "/api/curve", curve),
+    Route("GET", "/api/rating", rating),
     Route("GET", "/api/population", population),
     Route("GET", "/api/lineage", lineage),
     Route("GET", "/api/champion", champion),

@@ -61,6 +61,7 @@ class EvolutionExperiment(Experiment):
             brain = ShardedBrain(store.brain(), workers, self.shards) if has_brain else None
             if generation:
                 self._write_champion(generation, store)
+                self._measure_if_due(generation, brain, store, workers)
             while not (generation and self._must_end(generation, store)):
                 started, before = time.perf_counter(), generation
                 generation, learned = advance(self.recipe, before, brain, workers)
@@ -69,12 +70,12 @@ class EvolutionExperiment(Experiment):
                 if before is None or generation.champion != before.champion:
                     self._write_champion(generation, store)
                 on_progress(generation.number)
+                self._measure_if_due(generation, brain, store, workers)
                 recipe = consulting(self.recipe, brain)
                 if strength := held_out.after(recipe, generation, seconds, workers):
                     store.add_strength(strength)
             state = "finished" if self._is_complete(generation, store) else "stopped"
-            if self.recipe.settings.strength.games and store.strength() is None:
-                store.set_strength(self._measure(generation, brain, workers))
+            self._measure(generation, brain, store, workers)
             self._write_champion(generation, store)
             store.set_state(state)
 
@@ -106,18 +107,26 @@ class EvolutionExperiment(Experiment):
         key = key_for(settings.seed, "strength", generation.number)
         return Match(game, (champion, *opponents), key, settings.opening_plies)
 
+    def _measure_if_due(
+        self, generation: Generation, brain: ShardedBrain | None, store: RunWriter, workers: Workers
+    ) -> None:
+        if (every := self.recipe.settings.strength.every) and generation.number % every == 0:
+            self._measure(generation, brain, store, workers)
+
     def _measure(
-        self, generation: Generation, brain: ShardedBrain | None, workers: Workers
-    ) -> Strength:
+        self, generation: Generation, brain: ShardedBrain | None, store: RunWriter, workers: Workers
+    ) -> None:
+        if not self.recipe.settings.strength.games or store.strength():
+            return
         match = self._strength_match(generation, brain)
         deals = deals_for(self.recipe.settings.strength.games, match.game.seats)
         tally = match.play_on(workers, range(deals))
         score = evidence_of_first(tally).estimate()[:2]
-        return Strength(generation.number, match.entrants[1].name, tally.games, *score)
+        store.set_strength(Strength(generation.number, match.entrants[1].name, tally.games, *score))
 
 
 def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id: int) -> bytes:
-    """The file of one of the latest generation's genomes. `about` tells of the run as it is now."""
+    """The file of any genome that the run keeps. `about` tells of the run as it is now."""
     strength = store.strength() if id == latest.champion else None
     about = {
         "recipe": recipe.settings.recipe,
@@ -129,4 +138,4 @@ def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id:
     }
     brain = recipe.settings.brain
     use = BrainUse(margin=brain.margin, weight=brain.weight) if brain.enabled else None
-    return Champion(recipe.architecture, latest.genomes[id], recipe.depth, about, use).to_bytes()
+    return Champion(recipe.architecture, store.genome(id), recipe.depth, about, use).to_bytes()

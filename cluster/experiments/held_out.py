@@ -35,6 +35,8 @@ class HeldOut:
         self, recipe: Recipe[Any], generation: Generation, seconds: float, workers: Workers
     ) -> Strength | None:
         """A new figure, if a generation that took so long has paid for one."""
+        if self._settings.every:
+            return None
         earned = self._settings.share * seconds
         # Little of the time that was not used is saved up, or a burst could stall the run.
         self._debt = max(-earned, self._debt) - earned

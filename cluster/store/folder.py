@@ -35,6 +35,7 @@ class RunFolder:
     database = _File(DATABASE_NAME)
     champion = _File(CHAMPION_NAME)
     log = _File("run.log")
+    rating = _File("last_rating.json")
     figures = _File(".figures.json")
     writer_lock = _File(".writer.lock")
     _driver_lock = _File(".driver.lock")

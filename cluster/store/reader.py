@@ -1,21 +1,24 @@
 """Reading an evolution run's database, which is safe while the run is live."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.cluster.store.brains import BrainHolder
-from ludogen.cluster.store.codec import pack, unpack_checked
+from ludogen.cluster.store.codec import pack, unpack, unpack_checked
 from ludogen.cluster.store.database import at_one_moment
+from ludogen.cluster.store.milestones import milestones
 from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
 from ludogen.games import Array, InputError
 
 _REPORT = """
-SELECT number, games, best, median, stability, champion, seconds, digest,
-    champion IS NOT (SELECT champion FROM generations WHERE number = this.number - 1)
-FROM generations AS this
+SELECT number, this.games, best, median, stability, champion, seconds, digest,
+    champion IS NOT (SELECT champion FROM generations WHERE number = this.number - 1),
+    score, score_error, strengths.games, opponent
+FROM generations AS this LEFT JOIN strengths ON generation = number
 """
+_MOST_STAND_INS = 16
 
 
 class RunReader(BrainHolder):
@@ -100,17 +103,40 @@ class RunReader(BrainHolder):
         return len(self._ranked_rows(number))
 
     def genome_ids(self) -> set[int]:
-        return {id for (id,) in self._query("SELECT id FROM genomes")}
+        tables = self._genome_tables()
+        return {id for table in tables for (id,) in self._query(f"SELECT id FROM {table}")}
 
+    @at_one_moment
     def genome(self, id: int) -> Array:
+        for table, read in self._genome_tables().items() if abs(id) < 2**63 else ():
+            if rows := self._query(f"SELECT genome FROM {table} WHERE id = ?", id):
+                return self._unpack(rows[0][0], read)
         if player := self.individual(id).player:
             raise InputError(f"Individual {id} is the benchmark {player}, which has no genome.")
-        if not (rows := self._query("SELECT genome FROM genomes WHERE id = ?", id)):
-            raise InputError(
-                f"The genome of individual {id} is no longer kept. A run keeps only the genomes of "
-                "its last generation and its hall of fame: see `ludogen status --population`."
-            )
-        return self._unpack(rows[0][0])
+        past = ", ".join(map(str, dict.fromkeys(one.champion for one in self.milestones())))
+        raise InputError(
+            f"The genome of individual {id} is no longer kept. A run keeps only the genomes of "
+            "its last generation (see `ludogen status --population`) and of its hall of fame, "
+            f"such as {past}."
+        )
+
+    @at_one_moment
+    def milestones(self) -> list[GenerationReport]:
+        """The generations whose champions stand for the run's history, oldest first.
+
+        Release 0.1.0 kept no champions for this, so any that its recipe still has fill the gaps.
+        """
+        kept, planned = self.genome_ids(), milestones(self.latest_report().generation)
+        reports = self.reports_at(planned)
+        if any(one.champion not in kept for one in reports):
+            others = [at for id, at in self.crownings().items() if id in kept]
+            reports = self.reports_at(sorted({*planned, *others[-_MOST_STAND_INS:]}))
+        return [one for one in reports if one.champion in kept]
+
+    def crownings(self) -> dict[int, int]:
+        """Each champion's first generation as such, by its id, oldest first."""
+        query = "SELECT champion, MIN(number) FROM generations GROUP BY champion ORDER BY 2"
+        return dict(self._query(query))
 
     @at_one_moment
     def latest_generation(self) -> Generation | None:
@@ -149,6 +175,11 @@ class RunReader(BrainHolder):
         super().check_is_whole()
         self.latest_generation()
 
+    def _genome_tables(self) -> dict[str, Callable[[bytes], Any]]:
+        """With how to read each. A run has `champions` from its first milestone on."""
+        has_champions = self._query("SELECT 1 FROM sqlite_master WHERE name = 'champions'")
+        return {"genomes": unpack} | ({"champions": unpack_checked} if has_champions else {})
+
     def _ranking(
         self, number: int, start: int = 0, stop: int | None = None
     ) -> tuple[Standing, ...]:
@@ -180,7 +211,7 @@ class RunReader(BrainHolder):
 
 
 def _report(row: tuple[Any, ...]) -> GenerationReport:
-    values: list[Any] = [*row[:-1], bool(row[-1])]
+    values: list[Any] = [*row[:8], bool(row[8]), *row[9:]]
     return GenerationReport(*values)
 
 

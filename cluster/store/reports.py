@@ -26,6 +26,13 @@ class GenerationReport:
     new_champion: bool
     """Whether the generation before had another."""
 
+    strength: float | None = None
+    """The champion's held-out score, if it was measured at this generation."""
+
+    strength_error: float | None = None
+    strength_games: int | None = None
+    strength_opponent: str | None = None
+
 
 @dataclass(frozen=True)
 class IndividualReport:

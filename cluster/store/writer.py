@@ -12,6 +12,7 @@ from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.store.codec import pack, pack_checked
 from ludogen.cluster.store.database import Writer, create_database, put_metadata
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.milestones import milestones, outlasts_its_generation
 from ludogen.cluster.store.reader import RunReader, checksum_of
 from ludogen.cluster.store.reports import Strength
 
@@ -32,6 +33,8 @@ CREATE TABLE strengths (
 );
 CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 """
+_CHAMPIONS = "CREATE TABLE IF NOT EXISTS champions (id INTEGER PRIMARY KEY, genome BLOB NOT NULL)"
+"""Apart from the schema, since runs of release 0.1.0 gain it when they are resumed."""
 
 
 def create_run(
@@ -53,7 +56,7 @@ def create_run(
 
 class RunWriter(RunReader, Writer):
     def set_strength(self, strength: Strength) -> None:
-        """The closing measurement."""
+        """A full measurement of the present champion."""
         self.add_strength(strength)
         self.set_metadata(strength=asdict(strength))
 
@@ -94,6 +97,8 @@ def _put_generation(
     connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
     _put_ranking(connection, generation)
     _keep_genomes(connection, generation)
+    if outlasts_its_generation(generation.number):
+        _keep_champions(connection, generation)
     checksum = checksum_of(generation, games, digest)
     put_metadata(connection, {"memory": generation.memory, "seal": checksum})
 
@@ -118,3 +123,16 @@ def _keep_genomes(connection: sqlite3.Connection, generation: Generation) -> Non
     connection.executemany("DELETE FROM genomes WHERE id = ?", gone)
     new = [(id, pack(genome)) for id, genome in generation.genomes.items() if id not in stored]
     connection.executemany("INSERT INTO genomes VALUES (?, ?)", new)
+
+
+def _keep_champions(connection: sqlite3.Connection, generation: Generation) -> None:
+    """Those of the milestones. They are no part of the checkpoint, so each has a checksum."""
+    connection.execute(_CHAMPIONS)
+    numbers = ",".join(map(str, milestones(generation.number)))
+    query = f"SELECT champion FROM generations WHERE number IN ({numbers})"
+    wanted = {id for (id,) in connection.execute(query)}
+    stored = {id for (id,) in connection.execute("SELECT id FROM champions")}
+    connection.executemany("DELETE FROM champions WHERE id = ?", [(id,) for id in stored - wanted])
+    at_hand = sorted((wanted - stored) & generation.genomes.keys())
+    new = [(id, pack_checked(generation.genomes[id])) for id in at_hand]
+    connection.executemany("INSERT INTO champions VALUES (?, ?)", new)

@@ -60,6 +60,11 @@ def test_runs_are_listed_and_overlaid(page, url, runs):
     strength = api.status(runs / MARKUP).strength
     expect(page.locator(".figures")).to_contain_text(f"{strength.score:.1%} ± ")
     assert plotted(page, "held out")[0][-1] == strength.score
+    expect(page.locator("#rating")).to_contain_text(f"ludogen rate '{runs / MARKUP}'")
+    rating = api.rate(runs / MARKUP, games=4, anchor=f"random:name={MARKUP}", workers=0)
+    assert plotted(page, "rating") == [[point.elo for point in rating.points]]
+    expect(page.locator("#rating")).to_contain_text(f"Elo over {MARKUP}")
+    expect(page.locator("#rating")).to_contain_text(rating.verdict)
     with page.expect_download() as download:
         page.get_by_text("Download champion").click()
     assert download.value.path().read_bytes() == (runs / MARKUP / "champion.json").read_bytes()
@@ -123,7 +128,8 @@ def test_no_request_starts_a_program_or_changes_a_run(url, runs):
     champion = api.history(runs / "one")[-1].champion
     watched = {"subprocess.Popen", "os.exec", "os.fork", "os.posix_spawn", "os.system"}
     sys.addaudithook(lambda event, details: event in watched and started.append(details))
-    for path in ("runs", "run", "curve", "population", "lineage", "champion", "network", "cluster"):
+    paths = ("runs", "run", "curve", "rating", "population", "lineage", "champion", "network")
+    for path in (*paths, "cluster"):
         assert ask(url, f"/api/{path}", {"run": runs / "one", "id": champion}).status == 200
     watched.clear()
     assert not started

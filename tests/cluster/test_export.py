@@ -28,7 +28,9 @@ def test_the_command_writes_all_three(run, tmp_path):
     assert answer("export", run, *flags) == {what: str(tmp_path / files[what]) for what in files}
     assert (tmp_path / "best.json").read_bytes() == (run / "champion.json").read_bytes()
     rows = list(csv.DictReader((tmp_path / files["history"]).read_text().splitlines()))
-    assert rows == [{k: str(v) for k, v in asdict(one).items()} for one in api.history(run)]
+    reports = (asdict(one).items() for one in api.history(run))
+    assert rows == [{k: "" if v is None else str(v) for k, v in one} for one in reports]
+    assert float(rows[-1]["strength"]) == api.status(run).strength.score
     assert (tmp_path / "scores.png").read_bytes().startswith(b"\x89PNG")
 
 

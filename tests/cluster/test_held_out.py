@@ -7,6 +7,7 @@ import pytest
 from tiny_runs import TINY
 
 from ludogen.agents.workers import LocalWorkers
+from ludogen.cluster import api
 from ludogen.cluster.experiments.held_out import HeldOut
 from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.cluster.store.folder import RunFolder
@@ -65,3 +66,23 @@ def test_it_changes_no_result(tmp_path, recipe, has_brain):
     assert len({(tmp_path / name / "champion.json").read_bytes() for name in "01"}) == 1
     assert measured[0] == [runs[0].strength] == measured[1][-1:]
     assert measured[1][0].generation == 1
+
+
+def test_fixed_generations_give_one_curve_through_any_interruption(tmp_path):
+    def press_ctrl_c(report):
+        if report.generation == 2:
+            raise KeyboardInterrupt
+
+    given = {"settings": {"strength.every": 2, "strength.share": 1}, "generations": 5}
+    local_runs.evolve(tmp_path / "whole", **given)
+    with pytest.raises(KeyboardInterrupt):
+        local_runs.evolve(tmp_path / "parts", **given, on_generation=press_ctrl_c)
+    local_runs.resume(tmp_path / "parts")
+    whole, parts = (
+        [replace(one, seconds=0) for one in api.history(tmp_path / name)]
+        for name in ("whole", "parts")
+    )
+    assert whole == parts
+    assert [one.strength_games for one in whole] == [None, 20, None, 20, 20]
+    short = local_runs.evolve(tmp_path / "short", generations=4)
+    assert (whole[3].strength, whole[3].digest) == (short.strength.score, short.digest)

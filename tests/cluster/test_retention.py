@@ -13,6 +13,7 @@ from ludogen.agents.evolution.recipes.learn.averaging import HALL_SIZE
 from ludogen.cluster import api
 from ludogen.cluster.cli.progress import RunDisplay
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.milestones import MOST_MILESTONES, milestones
 from ludogen.cluster.store.reader import RunReader
 
 GENERATIONS = 200
@@ -20,9 +21,9 @@ GENERATIONS = 200
 MOST_GENOMES = {"classic": 6, "learn": 3 + 1 + HALL_SIZE}
 
 
-def count_genomes(folder):
+def count_genomes(folder, table="genomes"):
     with contextlib.closing(sqlite3.connect(RunFolder(folder).database)) as connection:
-        return connection.execute("SELECT COUNT(*) FROM genomes").fetchone()[0]
+        return connection.execute(f"SELECT COUNT(*) FROM {table}").fetchone()[0]
 
 
 @pytest.fixture
@@ -62,11 +63,25 @@ def test_a_long_run_stays_flat_and_remembers_everyone(tmp_path, recipe, sql_step
     history = api.history(tmp_path)
     assert [report.generation for report in history] == list(range(1, GENERATIONS + 1))
     assert sum(report.new_champion for report in history) > HALL_SIZE
+    with RunReader(RunFolder(tmp_path)) as reader:
+        kept = reader.milestones()
+    assert [one.generation for one in kept] == milestones(GENERATIONS)[1:]
+    assert count_genomes(tmp_path, "champions") <= len(kept)
     line = api.lineage(tmp_path, history[-1].champion)
     assert [one.parents[0] for one in line[:-1]] == [one.id for one in line[1:]]
     assert len(line) > 5
     assert line[-1].id == line[0].founder
     assert line[-1].id in {one.id for one in api.population(tmp_path, line[-1].born)}
+
+
+def test_milestones_are_bounded_span_the_run_and_never_come_back():
+    around_doublings = (2**exponent + step for exponent in range(9, 62) for step in (-2, -1, 0))
+    for last in [*range(1, 600), *around_doublings]:
+        now = milestones(last)
+        assert len(now) <= MOST_MILESTONES
+        assert (now[:2], now[-1]) == ([0, 1], last)
+        assert set(milestones(last + 1)) <= {*now, last + 1}
+        assert sum(8 * number >= last for number in now) >= min(last, 8)
 
 
 def test_the_champion_file_changes_only_with_the_champion(tmp_path):

@@ -58,7 +58,8 @@ export class Chart {
     if (this.signal.aborted) return;
     const isNew = !this.plot.data;
     const config = { displayModeBar: false, responsive: true, showTips: false };
-    await Plotly.react(this.plot, this.lines.flatMap(tracesOf), this.#layout(), config);
+    const traces = this.lines.flatMap((line) => tracesOf(line, this.axes.format.replace("~", "")));
+    await Plotly.react(this.plot, traces, this.#layout(), config);
     if (!isNew || !this.onZoom) return;
     this.plot.on("plotly_relayout", (change) => {
       if ("xaxis.range[0]" in change)
@@ -76,10 +77,12 @@ export class Chart {
     });
     const xs = this.lines.flatMap((line) => line.x);
     const isShort = Math.max(...xs) - Math.min(...xs) < 8;
-    const { x, y, format, range, fromZero } = this.axes;
+    const { x, y, format, range, fromZero, byDoublings } = this.axes;
+    const even = { dtick: isShort ? 1 : undefined };
+    const scale = byDoublings ? { type: "log", tickvals: doublingsTo(Math.max(...xs)) } : even;
     const formats = { tickformat: format, hoverformat: format.replace("~", "") };
     return {
-      xaxis: { ...axis(x), showgrid: false, tickformat: ",d", dtick: isShort ? 1 : undefined },
+      xaxis: { ...axis(x), showgrid: false, tickformat: ",d", ...scale },
       yaxis: { ...axis(y), ...formats, range, rangemode: fromZero ? "tozero" : "normal" },
       margin: { l: 8, r: 12, t: 8, b: 8 },
       font: { color: themed("muted"), family: getComputedStyle(document.body).fontFamily },
@@ -94,11 +97,15 @@ export class Chart {
   }
 }
 
+function doublingsTo(last) {
+  return Array.from({ length: 1 + Math.log2(last) }, (_, exponent) => 2 ** exponent);
+}
+
 function kindOf({ low, dash }) {
   return low ? "band" : dash ? "dotted" : "line";
 }
 
-function tracesOf({ x, y, tone, name, dash, low, high }) {
+function tracesOf({ x, y, tone, name, dash, low, high }, format) {
   const color = themed(toneName(tone));
   const hasMarkers = x.length <= (low ? 60 : 1);
   const line = {
@@ -112,7 +119,7 @@ function tracesOf({ x, y, tone, name, dash, low, high }) {
   if (!low) return [line];
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   line.customdata = x.map((_, at) => [low[at], high[at]]);
-  line.hovertemplate = "%{y} (%{customdata[0]:.1%} to %{customdata[1]:.1%})";
+  line.hovertemplate = `%{y} (%{customdata[0]:${format}} to %{customdata[1]:${format}})`;
   if (x.length === 1)
     line.error_y = { array: [high[0] - y[0]], arrayminus: [y[0] - low[0]], color };
   return [

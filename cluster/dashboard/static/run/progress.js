@@ -4,6 +4,7 @@ import { Chart, loadPlotly } from "../chart.js";
 import { Curve, overGenerations } from "../curve.js";
 import { card, el } from "../dom.js";
 import { follow } from "../server.js";
+import { RatingCard } from "./rating.js";
 
 const ABOUT_SCORES =
   "Best and median come from the games that selection used, so the best flatters. " +
@@ -25,8 +26,10 @@ export async function show(body, { run, signal }) {
     range,
     height: 190,
   });
+  const rating = new RatingCard(run, signal);
   body.append(
     card("Score", scores.element, el("small", {}, ABOUT_SCORES)),
+    rating.element,
     card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY)),
   );
 
@@ -39,5 +42,5 @@ export async function show(body, { run, signal }) {
     ]);
     await stability.show([{ ...curve.line("stability"), tone: 3 }]);
   }
-  await follow(signal, () => curve.update().then(draw));
+  await follow(signal, () => Promise.all([curve.update().then(draw), rating.update()]));
 }

@@ -1,0 +1,78 @@
+"""The tournament that rates a run: which of its champions play, and how many games."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.registry import game_for
+from ludogen.agents.players.spec import read_where_it_is
+from ludogen.agents.tournaments.grid import expand_grid
+from ludogen.agents.tournaments.tournament import Tournament
+from ludogen.cluster.settings.hall_of_fame import Hall, PastChampion, past_champions
+from ludogen.cluster.settings.tournament import TableOptions
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import RunReader
+from ludogen.cluster.store.reports import GenerationReport
+from ludogen.games import Game, InputError
+from ludogen.games.core.errors import shown
+
+GAMES_A_CHAMPION = 2000
+_MOST_TABLES = 600
+
+
+@dataclass(frozen=True)
+class RatingField:
+    """The champions come first among the entrants, oldest first, and then any anchor."""
+
+    game: Game
+    entrants: tuple[Entrant, ...]
+    champions: tuple[int, ...]
+    """Their ids."""
+
+    milestones: tuple[GenerationReport, ...]
+
+    @classmethod
+    def of(cls, hall: Hall, named_game: str | None, anchor: str | None) -> Self:
+        if anchor is not None and (Hall.named_by(anchor) or len(expand_grid(anchor)) > 1):
+            raise InputError(f"--anchor takes one player, and {shown(anchor)} stands for several.")
+        milestones, members = read_where_it_is(_history, hall.path)
+        game = game_for([hall.champion_spec], named_game)
+        members = _thinned(members, game.seats)
+        # Too few champions for a table are rated against the game's benchmark.
+        vacancies = max(game.seats - len(members), anchor is not None)
+        spec = game.benchmark if anchor is None else anchor
+        anchors = [resolve_player(spec, game)] * vacancies if vacancies else []
+        ids = tuple(member.id for member in members)
+        rated = tuple(report for report in milestones if report.champion in ids)
+        return cls(game, (*hall.entrants_for(members, game), *anchors), ids, rated)
+
+    @property
+    def anchor(self) -> int | None:
+        return len(self.champions) if len(self.entrants) > len(self.champions) else None
+
+    @property
+    def players(self) -> dict[int, int]:
+        """By generation."""
+        return {one.generation: self.champions.index(one.champion) for one in self.milestones}
+
+    def tournament(self, terms: TableOptions, games: int | None) -> Tournament:
+        tables_each = math.comb(len(self.entrants) - 1, self.game.seats - 1)
+        usual = terms.but(games=-(-GAMES_A_CHAMPION // tables_each))
+        return (usual if games is None else terms).tournament(self.game, self.entrants)
+
+
+def _history(path: Path) -> tuple[list[GenerationReport], list[PastChampion]]:
+    with RunReader(RunFolder(path)) as run, run.snapshot():
+        if not (milestones := run.milestones()):
+            raise InputError(f"The run in {path} has not completed a generation yet.")
+        return milestones, past_champions(run, {one.champion for one in milestones})
+
+
+def _thinned(members: list[PastChampion], seats: int) -> list[PastChampion]:
+    """Tables of three or four multiply so fast that only some champions can play."""
+    most = max(n for n in range(1, len(members) + 1) if math.comb(n, seats) <= _MOST_TABLES)
+    return [members[round(at)] for at in np.linspace(0, len(members) - 1, most).tolist()]
