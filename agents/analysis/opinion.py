@@ -10,6 +10,7 @@ from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.leaves import WIN
 from ludogen.agents.search.scale import scale_of
 from ludogen.games.position import Position
+from ludogen.games.rng import key_for
 
 _EVERY_MOVE_EXACT = 4 * WIN
 
@@ -64,3 +65,8 @@ class Thinker:
 
     def _thinking(self, entrant: Entrant, position: Position) -> AbstractContextManager[Player]:
         return nullcontext(entrant.player(position.game))
+
+
+def decision_key(position: Position, seed: int) -> int:
+    """The same wherever the mover sees this position, however it came about."""
+    return key_for(seed, "engine", position.text(position.turn))

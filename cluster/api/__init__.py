@@ -5,6 +5,12 @@ from typing import TYPE_CHECKING
 from ludogen.games.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from ludogen.agents.analysis.review import (
+        Review as Review,
+        ReviewedMove as ReviewedMove,
+        ReviewedPlayer as ReviewedPlayer,
+        ReviewedRoll as ReviewedRoll,
+    )
     from ludogen.agents.evolution.population import Individual as Individual
     from ludogen.agents.gpu.speed import Speed as Speed
     from ludogen.cluster.api.analysis import (
@@ -32,6 +38,7 @@ if TYPE_CHECKING:
     )
     from ludogen.cluster.api.rating import rate as rate
     from ludogen.cluster.api.resuming import resume as resume
+    from ludogen.cluster.api.reviewing import review as review
     from ludogen.cluster.api.runs import (
         default_config as default_config,
         evolve as evolve,

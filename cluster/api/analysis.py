@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ludogen.agents.analysis.opinion import Opinion, Thinker
+from ludogen.agents.analysis.opinion import Opinion, Thinker, decision_key
 from ludogen.agents.arena.player import ValuingPlayer
 from ludogen.agents.arena.referee import Past
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.registry import game_for
-from ludogen.cluster.api.positions import decision_key, position_to_decide
+from ludogen.cluster.api.positions import position_to_decide
 from ludogen.cluster.driver.decisions import ClusterThinker
 from ludogen.cluster.driver.launch import announcing_compiles
 from ludogen.cluster.session.listeners import Notify, log_note

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ludogen.agents.analysis.opinion import decision_key
 from ludogen.agents.arena.player import Player, Turns
 from ludogen.agents.arena.referee import Past
 from ludogen.agents.networks.evaluator import CpuEvaluator
@@ -18,7 +19,6 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, normal_key
 from ludogen.games.core.spec import format_spec, parse_spec
 from ludogen.games.records.record import Forfeit
-from ludogen.games.rng import key_for
 
 
 class Engine:
@@ -112,10 +112,6 @@ def position_to_decide(game: Game, text: str, history: Sequence[str]) -> Positio
     return position
 
 
-def decision_key(position: Position, seed: int) -> int:
-    return key_for(seed, "engine", position.text(position.turn))
-
-
 def perft(game: str, depth: int, position: str | None = None) -> list[int]:
     """The number of move sequences of each length up to `depth`, by default from the start."""
     from ludogen.games.authoring.perft import perft as count
@@ -154,17 +150,27 @@ class Replay:
     forfeits: tuple[Forfeit, ...]
     """Each has the `seat` of an outside engine that failed, and the `reason`."""
 
+    positions: tuple[str, ...] = ()
+    """In the game's notation, hidden cards included: one before each of `moves`, and the last."""
 
-def replay(file: str | Path, game: str | None = None, boards: bool = False) -> Iterator[Replay]:
-    """Check each game of a record or PDN file. `game` is needed only for a game's own file."""
+
+def replay(
+    file: str | Path, game: str | None = None, boards: bool = False, *, positions: bool = True
+) -> Iterator[Replay]:
+    """Check each game of a record or PDN file. `game` is needed only for a game's own file.
+
+    It is quicker without `positions`.
+    """
     from ludogen.games.records.files import read_records
 
     for record in read_records(Path(file), game):
-        rules, moves, drawn, plies = record.start.game, [], [], 0
+        rules, moves, drawn, texts, plies = record.start.game, [], [], [], 0
         for position, move in zip(record.positions(), [*record.moves, None], strict=True):
             by_seat = position.turn != CHANCE
             if move is not None and not by_seat and len(position.legal()) == 1:
                 continue
+            if positions:
+                texts.append(position.text())
             if boards or move is None:
                 drawn.append(rules.draw_board(position.state, None))
             if move is not None:
@@ -179,4 +185,5 @@ def replay(file: str | Path, game: str | None = None, boards: bool = False) -> I
             tuple(moves),
             tuple(drawn),
             record.forfeits,
+            tuple(texts),
         )

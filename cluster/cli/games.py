@@ -53,7 +53,7 @@ def check(game: str) -> Result:
 def replay(file: str, game: str | None, number: int | None, boards: bool) -> Result:
     """Check and show recorded games, PDN too."""
     games = plies = 0
-    for games, played in enumerate(api.replay(file, game, boards), 1):
+    for games, played in enumerate(api.replay(file, game, boards, positions=False), 1):
         plies += played.plies
         if number in (None, games):
             show_now(_describe_replay(games, played))

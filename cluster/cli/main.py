@@ -15,6 +15,7 @@ from ludogen.cluster.cli import (
     matches,
     play,
     rate,
+    review,
     runs,
     system,
 )
@@ -22,7 +23,7 @@ from ludogen.cluster.cli.output import ludogen, tell
 from ludogen.games.core.errors import InputError, LudogenError
 
 # Each adds its commands to the group.
-_COMMANDS = (analysis, brains, evolution, games, matches, play, rate, runs, system)
+_COMMANDS = (analysis, brains, evolution, games, matches, play, rate, review, runs, system)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 

@@ -1,0 +1,159 @@
+"""What a player makes of a whole game: each move's value and loss, and each roll's luck."""
+
+from dataclasses import dataclass
+
+from ludogen.agents.analysis.opinion import Thinker, decision_key
+from ludogen.agents.arena.player import ValuingPlayer
+from ludogen.agents.luck import Judge
+from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.registry import CHAMPION
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.games.core.errors import InputError
+from ludogen.games.interface import CHANCE, Game
+from ludogen.games.position import Position
+from ludogen.games.records.record import Record
+from ludogen.games.rng import key_for
+
+BLUNDER = 0.2
+"""With two seats, ten points of the chance to win."""
+
+_STAND_IN = "mc"
+
+
+@dataclass(frozen=True)
+class ReviewedMove:
+    """Values are to the mover: from -1 for coming last to 1 for coming first alone."""
+
+    ply: int
+    """From 1."""
+
+    seat: int
+    position: str
+    """Before the move, as the mover sees it."""
+
+    move: str
+    value: float
+    best: str
+    """The move itself, if none is better."""
+
+    best_value: float
+    loss: float
+    blunder: bool
+    luck: float | None
+    """What the rolls since the last move gave the mover, if there were any."""
+
+
+@dataclass(frozen=True)
+class ReviewedRoll:
+    """A move of chance that had several outcomes."""
+
+    ply: int
+    """That of the move which follows it."""
+
+    outcome: str
+    luck: tuple[float, ...]
+    """For each seat: its value after this outcome, less the mean over all of them."""
+
+
+@dataclass(frozen=True)
+class ReviewedPlayer:
+    name: str
+    place: int | None
+    """How many came ahead of it, if the game has a result."""
+
+    moves: int
+    blunders: int
+    loss: float
+    """Like `luck`, the sum over the game."""
+
+    luck: float
+
+
+@dataclass(frozen=True)
+class Review:
+    game: str
+    reviewer: str
+    players: tuple[ReviewedPlayer, ...]
+    """By seat."""
+
+    moves: tuple[ReviewedMove, ...]
+    rolls: tuple[ReviewedRoll, ...]
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    entrant: Entrant
+    judge: Judge
+    thinker: Thinker
+    seed: int = 0
+    blunder: float = BLUNDER
+
+    @classmethod
+    def of(
+        cls, entrant: Entrant, game: Game, thinker: Thinker, seed: int = 0, blunder: float = BLUNDER
+    ) -> "Reviewer":
+        player = entrant.player(game)
+        is_policy = isinstance(player, NetworkPlayer) and player.architecture.is_policy
+        if is_policy or not isinstance(player, ValuingPlayer):
+            raise InputError(
+                f"{entrant.name} only chooses moves, and a review needs their values. "
+                "Name a value network, a search or mc."
+            )
+        return cls(entrant, Judge.of(game, player), thinker, seed, blunder)
+
+    def review(self, record: Record) -> Review:
+        moves, rolls = list[ReviewedMove](), list[ReviewedRoll]()
+        told = 0
+        for position, move in zip(record.positions(), record.moves, strict=False):
+            if position.turn != CHANCE:
+                moves.append(self._move(len(moves) + 1, position, move, rolls[told:]))
+                told = len(rolls)
+            elif len(position.legal()) > 1:
+                rolls.append(self._roll(len(moves) + 1, position, move))
+        players = (_summary(record, seat, moves, rolls) for seat in range(len(record.players)))
+        return Review(record.start.game.spec, self.entrant.name, (*players,), (*moves,), (*rolls,))
+
+    def _move(
+        self, ply: int, position: Position, move: int, rolls: list[ReviewedRoll]
+    ) -> ReviewedMove:
+        opinion = self.thinker.opinion(self.entrant, position, decision_key(position, self.seed))
+        (best, best_value), value = opinion.values[0], dict(opinion.values)[move]
+        seat, loss = position.turn, best_value - value
+        return ReviewedMove(
+            ply=ply,
+            seat=seat,
+            position=position.text(seat),
+            move=position.format_move(move),
+            value=value,
+            best=position.format_move(best if loss else move),
+            best_value=best_value,
+            loss=loss,
+            blunder=loss >= self.blunder,
+            luck=sum(roll.luck[seat] for roll in rolls) if rolls else None,
+        )
+
+    def _roll(self, ply: int, position: Position, outcome: int) -> ReviewedRoll:
+        luck = self.judge.luck_of_roll(position, outcome, key_for(self.seed, "review", ply))
+        return ReviewedRoll(ply, position.format_move(outcome), tuple(luck))
+
+
+def usual_reviewer(game: Game) -> Entrant:
+    """The game's champion, unless it has none that fits these rules."""
+    try:
+        return resolve_player(CHAMPION, game)
+    except InputError:
+        return resolve_player(_STAND_IN, game)
+
+
+def _summary(
+    record: Record, seat: int, moves: list[ReviewedMove], rolls: list[ReviewedRoll]
+) -> ReviewedPlayer:
+    own = [move for move in moves if move.seat == seat]
+    return ReviewedPlayer(
+        name=record.players[seat],
+        place=record.places[seat] if record.places else None,
+        moves=len(own),
+        blunders=sum(move.blunder for move in own),
+        loss=sum((move.loss for move in own), 0.0),
+        luck=sum((roll.luck[seat] for roll in rolls), 0.0),
+    )

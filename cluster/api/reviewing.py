@@ -1,0 +1,54 @@
+"""Reviewing one game of a file."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from ludogen.agents.analysis.review import BLUNDER, Review, Reviewer, usual_reviewer
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.cluster.driver.decisions import ClusterThinker
+from ludogen.cluster.driver.launch import announcing_compiles
+from ludogen.cluster.session.listeners import Notify, log_note
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.options import Options
+from ludogen.games.records.files import read_records
+from ludogen.games.records.record import Record
+
+
+class _Asked(Options):
+    number: int = Field(ge=1)
+    blunder: float = Field(gt=0, le=2)
+    seed: int = Field(ge=0, lt=1 << 63)
+
+
+def review(
+    file: str | Path,
+    player: str | None = None,
+    *,
+    number: int = 1,
+    game: str | None = None,
+    blunder: float = BLUNDER,
+    seed: int = 0,
+    address: str | None = None,
+    workers: int | None = None,
+    on_note: Notify = log_note,
+) -> Review:
+    """Value each move and roll of a game in a record or PDN file, counting games from 1.
+
+    `player` is by default the game's champion, or `mc` if it has none. A move that loses `blunder`
+    or more is marked. `game` is needed only for a game's own file.
+    """
+    asked = _Asked.checked({"number": number, "blunder": blunder, "seed": seed}, "Bad option")
+    with ClusterThinker(address, workers, on_note) as thinker, announcing_compiles(on_note):
+        record = _record(Path(file), game, asked.number)
+        rules = record.start.game
+        entrant = usual_reviewer(rules) if player is None else resolve_player(str(player), rules)
+        return Reviewer.of(entrant, rules, thinker, asked.seed, asked.blunder).review(record)
+
+
+def _record(file: Path, game: str | None, number: int) -> Record:
+    count = 0
+    for count, record in enumerate(read_records(file, game), 1):
+        if count == number:
+            return record
+    raise InputError(f"{file} has {count} games, so it has no game {number}.")
