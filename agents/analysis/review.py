@@ -1,14 +1,15 @@
 """What a player makes of a whole game: each move's value and loss, and each roll's luck."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from ludogen.agents.analysis.opinion import Thinker, decision_key
-from ludogen.agents.arena.player import ValuingPlayer
+from ludogen.agents.arena.player import PolicyPlayer
 from ludogen.agents.luck import Judge
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.registry import CHAMPION
-from ludogen.agents.search.network_player import NetworkPlayer
-from ludogen.games.core.errors import InputError
+from ludogen.games.core.errors import InputError, naming
+from ludogen.games.core.spec import format_spec
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position
 from ludogen.games.records.record import Record
@@ -17,7 +18,7 @@ from ludogen.games.rng import key_for
 BLUNDER = 0.2
 """With two seats, ten points of the chance to win."""
 
-_STAND_IN = "mc"
+_ROLLOUTS = "mc"
 
 
 @dataclass(frozen=True)
@@ -85,21 +86,17 @@ class Reviewer:
     entrant: Entrant
     judge: Judge
     thinker: Thinker
-    seed: int = 0
-    blunder: float = BLUNDER
+    seed: int
+    blunder: float
 
     @classmethod
-    def of(
-        cls, entrant: Entrant, game: Game, thinker: Thinker, seed: int = 0, blunder: float = BLUNDER
-    ) -> "Reviewer":
-        player = entrant.player(game)
-        is_policy = isinstance(player, NetworkPlayer) and player.architecture.is_policy
-        if is_policy or not isinstance(player, ValuingPlayer):
-            raise InputError(
-                f"{entrant.name} only chooses moves, and a review needs their values. "
-                "Name a value network, a search or mc."
-            )
-        return cls(entrant, Judge.of(game, player), thinker, seed, blunder)
+    def of(cls, spec: str | None, game: Game, thinker: Thinker, seed: int, blunder: float) -> Self:
+        """A rollout policy has no values of its own, so it plays each move out."""
+        entrant = _usual_reviewer(game) if spec is None else resolve_player(spec, game)
+        if isinstance(entrant.player(game), PolicyPlayer):
+            entrant = resolve_player(format_spec(_ROLLOUTS, {"policy": entrant.spec}), game)
+        with naming(f"Cannot review with {entrant.name}"):
+            return cls(entrant, Judge.of(game, entrant.player(game)), thinker, seed, blunder)
 
     def review(self, record: Record) -> Review:
         moves, rolls = list[ReviewedMove](), list[ReviewedRoll]()
@@ -137,12 +134,12 @@ class Reviewer:
         return ReviewedRoll(ply, position.format_move(outcome), tuple(luck))
 
 
-def usual_reviewer(game: Game) -> Entrant:
+def _usual_reviewer(game: Game) -> Entrant:
     """The game's champion, unless it has none that fits these rules."""
     try:
         return resolve_player(CHAMPION, game)
     except InputError:
-        return resolve_player(_STAND_IN, game)
+        return resolve_player(_ROLLOUTS, game)
 
 
 def _summary(

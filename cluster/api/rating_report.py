@@ -13,7 +13,7 @@ from ludogen.cluster.store.results import TournamentResult
 
 _OPENINGS = {
     "gaining": "The run is still gaining",
-    "levelling": "The run has levelled off",
+    "levelling": "The run is gaining more slowly, if at all",
     "flat": "The run shows no clear gain",
     "falling": "The run is losing strength",
 }

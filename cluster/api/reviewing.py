@@ -4,8 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ludogen.agents.analysis.review import BLUNDER, Review, Reviewer, usual_reviewer
-from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.analysis.review import BLUNDER, Review, Reviewer
 from ludogen.cluster.driver.decisions import ClusterThinker
 from ludogen.cluster.driver.launch import announcing_compiles
 from ludogen.cluster.session.listeners import Notify, log_note
@@ -23,7 +22,7 @@ class _Asked(Options):
 
 def review(
     file: str | Path,
-    player: str | None = None,
+    player: str | Path | None = None,
     *,
     number: int = 1,
     game: str | None = None,
@@ -41,9 +40,8 @@ def review(
     asked = _Asked.checked({"number": number, "blunder": blunder, "seed": seed}, "Bad option")
     with ClusterThinker(address, workers, on_note) as thinker, announcing_compiles(on_note):
         record = _record(Path(file), game, asked.number)
-        rules = record.start.game
-        entrant = usual_reviewer(rules) if player is None else resolve_player(str(player), rules)
-        return Reviewer.of(entrant, rules, thinker, asked.seed, asked.blunder).review(record)
+        spec, rules = None if player is None else str(player), record.start.game
+        return Reviewer.of(spec, rules, thinker, asked.seed, asked.blunder).review(record)
 
 
 def _record(file: Path, game: str | None, number: int) -> Record:

@@ -1,31 +1,16 @@
 """What a tournament of a run's champions says: its gain for each doubling, and any circles."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
+from round_robins import round_robin
 
-from ludogen.agents.arena.outcomes import Outcomes
 from ludogen.agents.stats.ratings import Ratings, fit_ratings
-from ludogen.agents.stats.tally import Tally
 from ludogen.agents.tournaments.circles import find_circles
 from ludogen.agents.tournaments.trend import Trend
 
 GENERATIONS = np.array([1, 4, 8, 10, 12, 16, 20, 24, 32, 40, 48, 56, 64])
 CHAMPIONS = {number: player for player, number in enumerate(GENERATIONS.tolist())}
 DOUBLED = np.log2(GENERATIONS)
-
-
-def round_robin(leads, deals, rng):
-    """`leads` is [player, rival], in Elo."""
-    tables, tallies = list(combinations(range(len(leads)), 2)), []
-    for table in tables:
-        wins = rng.random(2 * deals) < 1 / (1 + 10 ** (-leads[table] / 400))
-        first_seat_wins = wins == (np.arange(2 * deals) % 2 == 0)
-        places = np.stack([~first_seat_wins, first_seat_wins], axis=1).astype(np.int64)
-        numbers = np.arange(2 * deals)
-        tallies.append(Tally.of(0, np.array([[0, 1], [1, 0]]), Outcomes(places, numbers, numbers)))
-    return tables, tallies
 
 
 def test_the_interval_of_a_gain_holds_the_truth_and_luck_makes_no_circles():

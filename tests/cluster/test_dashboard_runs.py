@@ -60,14 +60,24 @@ def test_runs_are_listed_and_overlaid(page, url, runs):
     strength = api.status(runs / MARKUP).strength
     expect(page.locator(".figures")).to_contain_text(f"{strength.score:.1%} ± ")
     assert plotted(page, "held out")[0][-1] == strength.score
-    expect(page.locator("#rating")).to_contain_text(f"ludogen rate '{runs / MARKUP}'")
-    rating = api.rate(runs / MARKUP, games=4, anchor=f"random:name={MARKUP}", workers=0)
-    assert plotted(page, "rating") == [[point.elo for point in rating.points]]
-    expect(page.locator("#rating")).to_contain_text(f"Elo over {MARKUP}")
-    expect(page.locator("#rating")).to_contain_text(rating.verdict)
     with page.expect_download() as download:
         page.get_by_text("Download champion").click()
     assert download.value.path().read_bytes() == (runs / MARKUP / "champion.json").read_bytes()
+
+
+def test_a_rating_is_drawn_as_soon_as_it_is_made(page, url, runs):
+    run, card = runs / MARKUP, page.locator("#rating")
+    open_run(page, url, run)
+    expect(card).to_contain_text(f"ludogen rate '{run}'")
+    rating = api.rate(run, games=4, anchor=f"random:name={MARKUP}", workers=0)
+    assert plotted(page, "rating") == [[point.elo for point in rating.points]]
+    expect(card).to_contain_text(f"Elo over {MARKUP}")
+    expect(card).to_contain_text(rating.verdict)
+
+    (run / "last_rating.json").write_text("{")
+    expect(card.get_by_role("alert")).to_contain_text("is damaged")
+    expect(card.locator(".plot")).to_have_count(0)
+    assert plotted(page, "held out")
 
 
 def test_any_generation_is_ranked_and_a_lineage_traced(page, url, runs):

@@ -4,10 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from in_process import answer, printed, refusal
 from local_runs import EXAMPLES, evolve, fork, resume
 from release.saved_files import copy_of
+from round_robins import round_robin
 
 from ludogen.cluster import api
 from ludogen.cluster.store.folder import RunFolder
@@ -68,6 +70,22 @@ def test_a_run_that_learns_is_said_to_gain(tmp_path):
     deeper = api.rate(tmp_path, games=2, play="depth=2", workers=0)
     hall = api.tournament([f"hall:path={tmp_path},depth=2"], games=2, workers=0, out=tmp_path / "t")
     assert deeper.digest == hall.digest != api.rate(tmp_path, games=2, workers=0).digest
+
+
+def test_a_circle_is_told_by_its_generations(run, monkeypatch):
+    crowned = [one.generation for one in api.history(run) if one.new_champion]
+
+    def circular(reader):
+        leads = np.zeros((len(reader.meta("plan")["names"]),) * 2)
+        leads[[0, 2, 1], [2, 1, 0]] = 300
+        return round_robin(leads - leads.T, 50, np.random.default_rng(0))[1]
+
+    monkeypatch.setattr("ludogen.cluster.api.rating._tallies", circular)
+    first, second, third = crowned[:3]
+    words = ("rate", run, "--games", 2, *HERE)
+    assert answer(*words)["circles"] == [[first, third, second]]
+    told = f"generation {first} beat {third}, which beat {second}, which beat {first}."
+    assert told in printed(*words)
 
 
 def test_a_live_run_of_a_users_strategy_is_rated_as_it_stands(tmp_path):

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import pytest
 from in_process import answer, printed, refusal
+from local_runs import EXAMPLES
 
 from ludogen.cluster import api
 from ludogen.games import Position, load_game
@@ -71,6 +72,12 @@ def test_only_the_careless_player_blunders_and_the_command_marks_it(games):
     assert not any(one["blunder"] for one in answer(*words, "--blunder", 2)["moves"])
 
 
+def test_a_rollout_policy_plays_each_move_out(games):
+    assert api.review(games, "simple", workers=0) == api.review(
+        games, "mc:policy=simple", workers=0
+    )
+
+
 def test_a_missed_win_in_a_pdn_game(tmp_path):
     # Only 18-22 leaves White without a move.
     file = tmp_path / "game.pdn"
@@ -94,7 +101,7 @@ def test_hidden_cards_stay_hidden_at_a_table_of_three(tmp_path):
         ("--number 7", "has 6 games"),
         ("--number 0", "number should be"),
         ("--blunder nan", "blunder should be"),
-        ("random", "only chooses moves"),
+        (f"python:path={EXAMPLES}/greedy_player.py", "only chooses moves"),
         ("level", "plays only checkers"),
     ],
 )
