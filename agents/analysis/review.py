@@ -6,9 +6,8 @@ from typing import Self
 from ludogen.agents.analysis.opinion import Thinker, decision_key
 from ludogen.agents.arena.player import PolicyPlayer
 from ludogen.agents.luck import Judge
-from ludogen.agents.players.entrant import Entrant, resolve_player
-from ludogen.agents.players.registry import CHAMPION
-from ludogen.games.core.errors import InputError, naming
+from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
+from ludogen.games.core.errors import naming
 from ludogen.games.core.spec import format_spec
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position
@@ -92,7 +91,7 @@ class Reviewer:
     @classmethod
     def of(cls, spec: str | None, game: Game, thinker: Thinker, seed: int, blunder: float) -> Self:
         """A rollout policy has no values of its own, so it plays each move out."""
-        entrant = _usual_reviewer(game) if spec is None else resolve_player(spec, game)
+        entrant = champion_or(_ROLLOUTS, game) if spec is None else resolve_player(spec, game)
         if isinstance(entrant.player(game), PolicyPlayer):
             entrant = resolve_player(format_spec(_ROLLOUTS, {"policy": entrant.spec}), game)
         with naming(f"Cannot review with {entrant.name}"):
@@ -132,14 +131,6 @@ class Reviewer:
     def _roll(self, ply: int, position: Position, outcome: int) -> ReviewedRoll:
         luck = self.judge.luck_of_roll(position, outcome, key_for(self.seed, "review", ply))
         return ReviewedRoll(ply, position.format_move(outcome), tuple(luck))
-
-
-def _usual_reviewer(game: Game) -> Entrant:
-    """The game's champion, unless it has none that fits these rules."""
-    try:
-        return resolve_player(CHAMPION, game)
-    except InputError:
-        return resolve_player(_ROLLOUTS, game)
 
 
 def _summary(

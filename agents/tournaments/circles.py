@@ -1,12 +1,13 @@
 """Players that beat each other in a circle, which no ratings can describe."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
-from ludogen.agents.stats.elo import Z_95, estimate_score
-from ludogen.agents.stats.ratings import sum_by_pair
+from ludogen.agents.stats.elo import Z_95
+from ludogen.agents.stats.evidence import Evidence
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.tournaments.tournament import Table
 from ludogen.games.core.jit import Array
@@ -31,22 +32,24 @@ def find_circles(
 
 
 def _clear_leads(tables: Sequence[Table], tallies: Sequence[Tally]) -> Array:
-    """[player, rival]. The errors of the tables at which two met add up as variances do."""
-    seated = np.array(tables)
-    leads = [_shares(tally) - 0.5 for tally in tallies]
-    variances = [np.full(tally.duels.shape, _variance(tally)) for tally in tallies]
-    return sum_by_pair(seated, leads) > _Z_99 * np.sqrt(sum_by_pair(seated, variances))
+    """[player, rival]."""
+    meetings = defaultdict[tuple[int, int], list[tuple[Tally, int, int]]](list)
+    for table, tally in zip(tables, tallies, strict=True):
+        for own, rival in combinations(range(len(table)), 2):
+            meetings[table[own], table[rival]].append((tally, own, rival))
+    beats = np.zeros((np.max(tables) + 1,) * 2, np.bool_)
+    for (player, rival), met in meetings.items():
+        lead, doubt = _lead(met)
+        beats[player, rival], beats[rival, player] = lead > doubt, -lead > doubt
+    return beats
 
 
-def _shares(tally: Tally) -> Array:
-    return tally.duels / (2 * tally.games)
-
-
-def _variance(tally: Tally) -> float:
-    """Of one player's share against another. With more seats, only its limit is known."""
-    if len(tally.duels) > 2:
-        return 0.25 / tally.deals
-    return (estimate_score(tally.deal_points[0].tolist())[1] / Z_95) ** 2
+def _lead(met: Sequence[tuple[Tally, int, int]]) -> tuple[float, float]:
+    """One's share of the points against another, less a half, and its error."""
+    evidence = Evidence([(tally, own) for tally, own, _ in met])
+    found = evidence.estimate_against([rival for *_, rival in met])
+    score = found.score if found.adjusted_score is None else found.adjusted_score
+    return score - 0.5, (found.adjusted_error or found.score_error) * _Z_99 / Z_95
 
 
 def _shortest_circle(beats: Array, first: int) -> tuple[int, ...] | None:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.stats.elo import Z_95
+from ludogen.agents.stats.elo import Z_95, student_95
 from ludogen.agents.stats.ratings import Ratings
 
 DOUBLINGS = 3
@@ -23,6 +23,9 @@ class Gain(NamedTuple):
     error: float
     since: int
     """The first generation that it rests on."""
+
+    is_open: bool = False
+    """Whether some of its champions took no point from the others, so that it has no bound."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,6 @@ def _gain(champions: Mapping[int, int], ratings: Ratings, doublings: int) -> Gai
     slope = weights @ elo
     of_games = Z_95 * math.sqrt(weights @ ratings.covariance[np.ix_(players, players)] @ weights)
     misses, freedom = elo - elo.mean() - slope * across, len(numbers) - 2
-    of_scatter = _student_95(freedom) * math.sqrt(misses @ misses / freedom / (across @ across))
-    return Gain(float(slope), max(of_games, of_scatter), numbers[0])
-
-
-def _student_95(freedom: int) -> float:
-    """Within 1% of Student's quantile, from two degrees of freedom on."""
-    return Z_95 + 2.37 / freedom + 2.82 / freedom**2 + 3.6 / freedom**3
+    of_scatter = student_95(freedom) * math.sqrt(misses @ misses / freedom / (across @ across))
+    is_open = any(ratings.unbounded(player, players[-1]) for player in players)
+    return Gain(float(slope), max(of_games, of_scatter), numbers[0], is_open)

@@ -45,11 +45,15 @@ def test_life_of_a_run(lab):
     run.command("export", "--champion", "best.json", "--history", "a.csv", "--plot", "a.png")
     assert all((home / name).stat().st_size for name in ("best.json", "a.csv", "a.png"))
     assert ask(lab, "match", run.folder, "best.json", "--games", 20)["games"] == 20
+    assert run.command("rate", "--games", 2, "--plot", "elo.png")["points"][0]["generation"] == 1
+    assert (lab.head.home / run.folder / "last_rating.json").exists()
 
     total = run.finish()["generation"] + 2
     resumed = run.command("resume", "--generations", total)
     assert (resumed["state"], resumed["generation"]) == ("finished", total)
     assert ask(lab, "resume", "live", "--generations", total, *HERE)["digest"] == resumed["digest"]
+    here = ask(lab, "rate", "live", "--games", 2, *HERE)
+    assert run.command("rate", "--games", 2)["points"] == here["points"]
     assert not (home / "runs").exists()
     assert ask(lab, "doctor")["ok"]
 

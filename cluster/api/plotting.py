@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from ludogen.cluster.store.rating import RunRating
+from ludogen.cluster.store.rating import RatingPoint, RunRating
 from ludogen.cluster.store.reports import GenerationReport
 
 _MOST_ERROR_BARS = 30
@@ -33,7 +33,9 @@ def plot_rating(rating: RunRating, file: Path) -> bytes:
     figure, axes = _figure(f"{rating.game}, {_plain(rating.folder)}", f"Elo over {zero}")
     rows = [(one.generation, one.elo, one.elo_error) for one in rating.points]
     label = "champion, with its 95% interval"
-    if rating.elo_per_doubling is not None:
+    if any(one.unbounded for one in rating.points):
+        _mark_open_ends(axes, rating.points)
+    elif rating.elo_per_doubling is not None:
         gain = f"{rating.elo_per_doubling:+.1f} ± {rating.elo_per_doubling_error:.1f}"
         label += f": {gain} Elo a doubling since generation {rating.since}"
     _draw_intervals(axes, rows, "C0", label)
@@ -94,6 +96,14 @@ def _draw_intervals(
     else:
         axes.plot(numbers, values, color=colour, label=label)
         axes.fill_between(numbers, values - errors, values + errors, color=colour, alpha=0.15, lw=0)
+
+
+def _mark_open_ends(axes: Axes, points: Sequence[RatingPoint]) -> None:
+    for end, sign, marker in [("above", 1, "^"), ("below", -1, "v")]:
+        if open_ended := [one for one in points if one.unbounded in (end, "both")]:
+            numbers = [one.generation for one in open_ended]
+            ends = [one.elo + sign * one.elo_error for one in open_ended]
+            axes.plot(numbers, ends, marker, color="C1", label=f"the interval is open {end}")
 
 
 def _plain(text: str) -> str:

@@ -13,7 +13,7 @@ from ludogen.cluster.session.host import open_host
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.settings.hall_of_fame import Hall
 from ludogen.cluster.settings.rating import RatingField
-from ludogen.cluster.settings.tournament import TableOptions
+from ludogen.cluster.settings.tournament import TableOptions, with_judge
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.rating import RunRating, write_rating
 from ludogen.cluster.store.tournaments import TournamentReader
@@ -33,6 +33,8 @@ def rate(
     openings: str | Path | None = None,
     opening_plies: int | None = None,
     adjudicate: int | None = None,
+    remove_luck: bool = False,
+    judge: str | None = None,
     address: str | None = None,
     workers: int | None = None,
     device: str | None = None,
@@ -59,7 +61,7 @@ def rate(
     caller = Caller({**where, **told, "record": None, "results": ()})
     with open_host(caller.placement.host_address) as host:
         field = RatingField.of(hall, game, anchor)
-        tournament = field.tournament(terms, games)
+        tournament = with_judge(field.tournament(terms, games), remove_luck, judge)
         with played(host, "tournament", tournament, None, caller, is_kept=False) as result:
             tallies = host.call(TournamentReader.apply, RunFolder(Path(result.folder)), _tallies)
         rating = report_rating(hall.path, field, tournament, tallies, result)

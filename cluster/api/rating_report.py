@@ -17,6 +17,7 @@ _OPENINGS = {
     "flat": "The run shows no clear gain",
     "falling": "The run is losing strength",
 }
+_OPEN_ENDS = "Some players took no point from others, so nothing limits how far behind they are."
 
 
 def report_rating(
@@ -27,18 +28,20 @@ def report_rating(
     result: TournamentResult,
 ) -> RunRating:
     ratings, players = fit_ratings(tournament.tables, tallies), field.players
-    trend, points = Trend.of(players, ratings), tuple(_points(field, ratings, result))
+    trend, points = Trend.of(players, ratings), tuple(_points(field, ratings))
     overall, latest = trend.overall, trend.latest
     first_points = {players[number]: number for number in reversed(players)}
     circles = tuple(
         tuple(first_points[player] for player in circle)
         for circle in find_circles(tournament.tables, tallies, len(field.champions))
     )
+    open_ends = [_OPEN_ENDS] * any(point.unbounded for point in points)
     return RunRating(
         folder=folder,
         game=result.game,
         points=points,
         anchor=None if field.anchor is None else field.entrants[field.anchor].name,
+        judge=result.judge,
         trend=trend.direction,
         verdict=_verdict(trend),
         elo_per_doubling=overall.elo if overall else None,
@@ -47,25 +50,21 @@ def report_rating(
         last_doubling=latest.elo if latest else None,
         last_doubling_error=latest.error if latest else None,
         circles=circles,
-        warnings=(*_doubts(result), *map(_circle_in_words, circles)),
+        warnings=(*result.warnings, *open_ends, *map(_circle_in_words, circles)),
         games=result.games,
         seconds=result.seconds,
         digest=result.digest,
     )
 
 
-def _points(
-    field: RatingField, ratings: Ratings, result: TournamentResult
-) -> Iterator[RatingPoint]:
+def _points(field: RatingField, ratings: Ratings) -> Iterator[RatingPoint]:
     anchor, players = field.anchor, field.players
-    unbounded = {one.name: one.unbounded for one in result.players}
     for report in field.milestones:
         player = players[report.generation]
         elo, error = ratings.elo[player], ratings.errors[player]
         if anchor is not None:
             elo, error = elo - ratings.elo[anchor], ratings.lead_error(player, anchor)
-        open_end = unbounded[field.entrants[player].name]
-        figures = float(elo), float(error), report.champion, open_end
+        figures = float(elo), float(error), report.champion, ratings.unbounded(player, anchor)
         yield RatingPoint(report.generation, report.games, *figures)
 
 
@@ -87,13 +86,9 @@ def _verdict(trend: Trend) -> str:
 
 
 def _elo(gain: Gain) -> str:
+    if gain.is_open:
+        return f"about {gain.elo:+z.0f} Elo (with an open interval)"
     return f"{gain.elo:+z.1f} ± {max(gain.error, 0.1):.1f} Elo"
-
-
-def _doubts(result: TournamentResult) -> Iterator[str]:
-    for player in result.players:
-        if lost := sum(one.games for one in player.forfeits):
-            yield f"{player.name} forfeited {lost:,} games, which count as its losses."
 
 
 def _circle_in_words(circle: Sequence[int]) -> str:

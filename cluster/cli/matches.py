@@ -15,8 +15,6 @@ _contest_options = options.combined(
     options.table_terms,
     click.option("--record", metavar="FILE", help="Write the games: PDN if it is *.pdn."),
     options.results,
-    click.option("--remove-luck", is_flag=True, help="Also score without the luck of the rolls."),
-    click.option("--judge", metavar="PLAYER", help="Who values each roll. [default: champion]"),
     options.detach,
     options.placement,
 )

@@ -36,6 +36,8 @@ table_terms = combined(
     click.option(
         "--adjudicate", type=int, metavar="PLIES", help="Draw a game after so many with no lead."
     ),
+    click.option("--remove-luck", is_flag=True, help="Also score without the luck of the rolls."),
+    click.option("--judge", metavar="PLAYER", help="Who values each roll. [default: champion]"),
 )
 
 address = click.option(

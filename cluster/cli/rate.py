@@ -7,6 +7,7 @@ import click
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import Result, columns, command, tell
+from ludogen.cluster.cli.standings import describe_elo
 
 
 @command("rate runs/ewn-1 --anchor simple --plot elo.png\nrate runs/checkers-1 --play nodes=1000")
@@ -38,18 +39,19 @@ def rate(folder: str, **arguments: Any) -> Result:
 
 def _describe(rating: "api.RunRating") -> str:
     rows = [
-        (f"{one.generation:,}", f"{one.games:,}", one.champion, _elo(one)) for one in rating.points
+        (
+            f"{one.generation:,}",
+            f"{one.games:,}",
+            one.champion,
+            describe_elo(one.elo, one.elo_error, one.unbounded),
+        )
+        for one in rating.points
     ]
     zero = rating.anchor or "the champions' mean"
+    luck = f", without the luck that {rating.judge} judged" if rating.judge else ""
     notes = [
-        f"Intervals are 95%, and Elo is from {zero}.",
+        f"Intervals are 95%, and Elo is from {zero}{luck}.",
         f"{rating.games:,} games of {rating.game} in {rating.seconds:.2f} s.",
     ]
-    if any(one.unbounded for one in rating.points):
-        notes.insert(1, "* Only whitewashes bound it, so it may be any distance further out.")
     table = columns([("generation", "run's games", "champion", "Elo"), *rows], left=())
     return "\n\n".join([table, "\n".join(notes), "\n".join([rating.verdict, *rating.warnings])])
-
-
-def _elo(point: "api.RatingPoint") -> str:
-    return f"{'* ' * bool(point.unbounded)}{point.elo:+z.1f} ± {max(point.elo_error, 0.1):.1f}"

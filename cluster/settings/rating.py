@@ -7,18 +7,17 @@ from typing import Self
 
 import numpy as np
 
-from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.players.registry import game_for
 from ludogen.agents.players.spec import read_where_it_is
-from ludogen.agents.tournaments.grid import expand_grid
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.cluster.settings.hall_of_fame import Hall, PastChampion, past_champions
-from ludogen.cluster.settings.tournament import TableOptions
+from ludogen.cluster.settings.tournament import TableOptions, one_player
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport
 from ludogen.games import Game, InputError
-from ludogen.games.core.errors import shown
+from ludogen.games.core.errors import naming
 
 GAMES_A_CHAMPION = 2000
 _MOST_TABLES = 600
@@ -37,15 +36,13 @@ class RatingField:
 
     @classmethod
     def of(cls, hall: Hall, named_game: str | None, anchor: str | None) -> Self:
-        if anchor is not None and (Hall.named_by(anchor) or len(expand_grid(anchor)) > 1):
-            raise InputError(f"--anchor takes one player, and {shown(anchor)} stands for several.")
         milestones, members = read_where_it_is(_history, hall.path)
         game = game_for([hall.champion_spec], named_game)
         members = _thinned(members, game.seats)
         # Too few champions for a table are rated against the game's benchmark.
         vacancies = max(game.seats - len(members), anchor is not None)
-        spec = game.benchmark if anchor is None else anchor
-        anchors = [resolve_player(spec, game)] * vacancies if vacancies else []
+        with naming("In --anchor"):
+            anchors = [one_player(game.benchmark if anchor is None else anchor, game)] * vacancies
         ids = tuple(member.id for member in members)
         rated = tuple(report for report in milestones if report.champion in ids)
         return cls(game, (*hall.entrants_for(members, game), *anchors), ids, rated)

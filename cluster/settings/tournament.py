@@ -108,11 +108,15 @@ def with_judge(tournament: Tournament, remove_luck: bool, spec: str | None) -> T
     if spec is None:
         return replace(tournament, judge=champion_or(_JUDGE_WITHOUT_A_CHAMPION, game))
     with naming("In --judge"):
-        if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
-            raise InputError(f"{shown(spec)} stands for several players. Name one.")
-        judge = resolve_player(spec, game)
+        judge = one_player(spec, game)
         check_can_judge(game, judge.player(game))
     return replace(tournament, judge=judge)
+
+
+def one_player(spec: str, game: Game) -> Entrant:
+    if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
+        raise InputError(f"{shown(spec)} stands for several players. Name one.")
+    return resolve_player(spec, game)
 
 
 def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class RatingPoint:
     """Its id. One that reigned for long has several points."""
 
     unbounded: str | None
-    """above or below, if that end of the interval is open."""
+    """above, below or both: the ends of the interval that are open."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,9 @@ class RunRating:
     points: tuple[RatingPoint, ...]
     anchor: str | None
     """The player whose Elo is 0. Without one, the champions' mean is."""
+
+    judge: str | None
+    """If the luck was taken out, by whom."""
 
     trend: str
     """gaining, levelling, flat or falling; or unknown, with too few points."""

@@ -13,6 +13,11 @@ CHAMPIONS = {number: player for player, number in enumerate(GENERATIONS.tolist()
 DOUBLED = np.log2(GENERATIONS)
 
 
+def rated(elo):
+    size = len(elo)
+    return Ratings(elo, 25 * np.eye(size), np.ones(size, bool), np.ones((size, size), bool))
+
+
 def test_the_interval_of_a_gain_holds_the_truth_and_luck_makes_no_circles():
     rng, misses, errors = np.random.default_rng(1), [], []
     for slope in [0, 25] * 30:
@@ -38,13 +43,13 @@ def test_the_interval_of_a_gain_holds_the_truth_and_luck_makes_no_circles():
     ],
 )
 def test_the_direction_is_that_of_the_latest_doublings(elo, direction):
-    trend = Trend.of(CHAMPIONS, Ratings(elo, 25 * np.eye(len(elo))))
+    trend = Trend.of(CHAMPIONS, rated(elo))
     assert (trend.direction, trend.overall.since) == (direction, 8)
 
 
 def test_a_champion_that_reigns_on_gains_exactly_nothing():
-    ratings = Ratings(np.array([0.0, 100]), 25 * np.eye(2))
-    assert Trend.of({1: 0, 8: 1, 16: 1, 32: 1, 64: 1}, ratings).overall == (0, 0, 8)
+    ratings = rated(np.array([0.0, 100]))
+    assert Trend.of({1: 0, 8: 1, 16: 1, 32: 1, 64: 1}, ratings).overall == (0, 0, 8, False)
     assert Trend.of({0: 0, 1: 0, 2: 1, 3: 1}, ratings).direction == "unknown"
 
 

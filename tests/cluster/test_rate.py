@@ -72,6 +72,26 @@ def test_a_run_that_learns_is_said_to_gain(tmp_path):
     assert deeper.digest == hall.digest != api.rate(tmp_path, games=2, workers=0).digest
 
 
+def test_taking_out_the_luck_sharpens_the_same_games(run):
+    plain, sharp = (api.rate(run, games=8, remove_luck=flag, workers=0) for flag in (False, True))
+    assert (sharp.digest, sharp.judge, plain.judge) == (plain.digest, "champion", None)
+    assert sum(one.elo_error for one in sharp.points) < sum(one.elo_error for one in plain.points)
+
+
+def test_a_whitewash_leaves_the_intervals_open(run, tmp_path, monkeypatch):
+    def ever_better(reader):
+        elo = 10_000 * np.arange(len(reader.meta("plan")["names"]))
+        return round_robin((elo[:, None] - elo).clip(-9000, 9000), 5, np.random.default_rng(0))[1]
+
+    monkeypatch.setattr("ludogen.cluster.api.rating._tallies", ever_better)
+    rating = api.rate(run, games=2, workers=0, plot=tmp_path / "elo.svg")
+    first, *_, last = rating.points
+    assert (first.unbounded, last.unbounded, rating.trend) == ("below", "above", "gaining")
+    assert "open interval" in rating.verdict and "±" not in rating.verdict
+    assert "took no point" in rating.warnings[0]
+    assert "open above" in (tmp_path / "elo.svg").read_text()
+
+
 def test_a_circle_is_told_by_its_generations(run, monkeypatch):
     crowned = [one.generation for one in api.history(run) if one.new_champion]
 
@@ -134,7 +154,8 @@ def test_a_damaged_rating_is_named_and_renewed(run, tmp_path):
     [
         ("--games 0", "games should be"),
         ("--anchor level", "plays only checkers"),
-        ("--anchor simple:keep=1|2", "takes one player"),
+        ("--anchor simple:keep=1|2", "stands for several"),
+        ("--judge simple", "Give --remove-luck too"),
         ("--play node=5", "Did you mean nodes"),
         ("--play path=other", "takes no path"),
         ("--plot elo.gif", ".png or .svg"),

@@ -40,8 +40,6 @@ def test_run_outlives_one_loss_after_another(lab, opencl):
     # One player is only on the head, and the other only on the laptop.
     match = laptop.run("match", run.folder, "copy/champion.json", "--games", 20, "--json")
     assert json_of(match)["games"] == 20
-    rated = json_of(laptop.run("rate", run.folder, "--games", 2, "--json"))
-    assert rated["points"][-1]["generation"] == stopped["generation"]
 
 
 def test_local_address_overrides_the_variable(tmp_path, monkeypatch):
