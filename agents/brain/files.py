@@ -20,6 +20,7 @@ from ludogen.agents.brain.content import MOST_BOARDS, Brain, Summary
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BOARD_BYTES, Layer
 from ludogen.games import Array, Game, InputError
+from ludogen.games.core.databases import connect_to_read
 from ludogen.games.core.files import MEBIBYTE, naming_os_error, read_bytes, write_atomically
 from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME, RUN_VERSION, check_version
 from ludogen.games.records.record import Record
@@ -151,11 +152,7 @@ def _header(start: bytes, source: str) -> tuple[dict, int]:
 def _from_run(folder: Path, read: Callable[[sqlite3.Connection], T | None]) -> T:
     database, found = folder / DATABASE_NAME, None
     if database.is_file():
-        uri = f"{database.absolute().as_uri()}?mode=rw"
-        with (
-            naming_damage(str(database)),
-            contextlib.closing(sqlite3.connect(uri, uri=True)) as db,
-        ):
+        with naming_damage(str(database)), contextlib.closing(connect_to_read(database)) as db:
             db.execute("BEGIN")
             check_version(db.execute("PRAGMA user_version").fetchone()[0], RUN_VERSION, database)
             found = read(db)

@@ -84,6 +84,13 @@ def stored_game(content: bytes, source: str) -> Any:
     return _read_fields(content, source).get("game")
 
 
+def check_is_intact(content: bytes, source: str) -> None:
+    """As far as can be told without its game."""
+    fields = _read_fields(content, source)
+    if _checksum(fields.get("network")) != fields.get("checksum"):
+        raise InputError(f"{source} is damaged: the network does not match its checksum.")
+
+
 def _checksum(network: Any) -> str:
     return hashlib.sha256(json.dumps(network, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -79,6 +79,6 @@ if TYPE_CHECKING:
         TournamentResult as TournamentResult,
     )
     from ludogen.games.core.errors import InputError as InputError, LudogenError as LudogenError
-    from ludogen.games.records.record import Forfeit as Forfeit
+    from ludogen.games.records.record import BadGame as BadGame, Forfeit as Forfeit
 else:
     __all__, __getattr__, __dir__ = lazy_exports(__name__)

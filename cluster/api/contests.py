@@ -18,11 +18,12 @@ from ludogen.cluster.api.result_files import ResultFiles
 from ludogen.cluster.api.watching import status_on
 from ludogen.cluster.driver.drive import drive
 from ludogen.cluster.driver.launch import prepare
-from ludogen.cluster.driver.stored import Begin, logging_ends
+from ludogen.cluster.driver.stored import Begin, halting_by_signal, logging_ends
 from ludogen.cluster.experiments.tournament import TournamentExperiment
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Listeners
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.settings.book import Book, with_enough_openings
 from ludogen.cluster.settings.tournament import extended, inputs_of, metadata_of, stored_tournament
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
@@ -51,7 +52,12 @@ class Caller:
 
 
 def start(
-    host: Host, kind: str, tournament: Tournament, out: str | Path | None, caller: Caller
+    host: Host,
+    kind: str,
+    tournament: Tournament,
+    book: Book | None,
+    out: str | Path | None,
+    caller: Caller,
 ) -> Any:
     """A match that was not asked to be stored has a folder only while it is played."""
     is_kept, record = kind == "tournament" or out is not None or caller.detach, caller.files.record
@@ -60,6 +66,8 @@ def start(
     caller.files.check_are_new()
     if out is not None:
         host.call(RunFolder(Path(out)).check_is_free)
+    if book:
+        tournament = book.opening(tournament, caller.on_note)
     samples = 2 * min(max(1, _SAMPLE_PAIRS_IN_ALL // len(tournament.tables)), _MOST_SAMPLE_PAIRS)
     recording = Recording(record, samples if is_kept else 0)
     experiment = TournamentExperiment(tournament, recording)
@@ -67,7 +75,7 @@ def start(
     placement = prepare(experiment, caller.placement, caller.on_note)
     if is_kept:
         folder = host.call(make_folder, out, f"{tournament.game.name}-{kind}").path
-        metadata |= inputs_of(tournament)
+        metadata |= inputs_of(tournament) | (book.metadata_for(tournament) if book else {})
     else:
         folder = Path(host.call(tempfile.mkdtemp, None, "ludogen-"))
     try:
@@ -108,6 +116,7 @@ def resume_contest(
             caller.on_note(f"The {now.kind} is finished. {more}")
             files.write_results(now)
             return now
+        tournament = with_enough_openings(tournament, metadata, caller.on_note)
         experiment = TournamentExperiment(tournament, recording, run.path)
         placement = prepare(experiment, caller.placement, caller.on_note)
         return _see_through(host, experiment, placement, partial(_reopen, tournament.deals), caller)
@@ -163,7 +172,7 @@ def _play_here(experiment: TournamentExperiment, begin: Begin, watch: "_Watch") 
         begin(watch.run)
         watch.start()
         try:
-            with logging_ends(watch.run, "one core, without Ray"):
+            with logging_ends(watch.run, "one core, without Ray"), halting_by_signal(watch.run):
                 experiment.run(LocalWorkers(), watch.advance, patience=START_SECONDS)
         finally:
             stop_engines()

@@ -1,11 +1,13 @@
 """Writing a run's champion, history and plot to files."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, fields
 from pathlib import Path
+from typing import Any
 
 from ludogen.agents.brain import files as brain_files
-from ludogen.agents.players.champion_file import MAX_BYTES
+from ludogen.agents.players.champion_file import MAX_BYTES, check_is_intact
 from ludogen.cluster.api.fetching import at_hand
 from ludogen.cluster.api.result_files import csv_text, export_contest
 from ludogen.cluster.experiments.evolution import champion_file
@@ -13,7 +15,7 @@ from ludogen.cluster.settings.evolution import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, Strength
-from ludogen.games.core.errors import InputError
+from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.files import check_differ, check_is_new, read_bytes, write_new
 
 _HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
@@ -29,10 +31,10 @@ def export(
     plot: str | Path | None = None,
     individual: int | None = None,
     game: str | None = None,
-    results: str | Path | None = None,
+    results: Sequence[str | Path] | str | Path | None = None,
     record: str | Path | None = None,
     address: str | None = None,
-) -> dict[str, str]:
+) -> dict[str, Any]:
     """Write new files from a live or ended run, and return their paths by argument.
 
     `history` is CSV or JSON, and `plot` PNG or SVG, by suffix. With `individual`, `champion` gets
@@ -40,6 +42,7 @@ def export(
     that needs a brain gets it as a second file, with the suffix .brain. `brain` writes that alone.
 
     A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games.
+    Several `results` are returned as a list.
     """
     if results is not None or record is not None:
         if (champion, brain, history, plot, individual) != (None,) * 5:
@@ -109,7 +112,10 @@ def _check_paths(paths: dict[str, Path]) -> None:
 def _champion(run: RunFolder, store: RunReader, individual: int | None, game: str | None) -> bytes:
     if individual is None and game is None and "hash" in store.meta("game"):
         # Making the file anew would need the user's game.
-        return read_bytes(run.champion, MAX_BYTES)
+        with naming("Export needs --game FILE.py to make the champion anew"):
+            content = read_bytes(run.champion, MAX_BYTES)
+            check_is_intact(content, str(run.champion))
+        return content
     generation = store.latest_generation()
     assert generation is not None
     id = generation.champion if individual is None else individual

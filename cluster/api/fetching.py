@@ -5,18 +5,20 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.kinds import Status, status_of
+from ludogen.cluster.store.kinds import Status, open_run, status_of
+from ludogen.games.core.databases import has_pending_log
 from ludogen.games.core.errors import InputError, LudogenError
 
 _CHUNK_BYTES = 8 << 20
-_staged: dict[str, dict[str, BinaryIO]] = {}
+_staged: dict[str, dict[str, tuple[int, BinaryIO]]] = {}
+"""By ticket and name, when each file was last written, and the file."""
 
 
 def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) -> Status:
@@ -53,7 +55,7 @@ def at_hand(folder: str | Path, address: str | None) -> Iterator[RunFolder]:
 
 
 def _copy(host: Host, run: RunFolder, target: Path) -> None:
-    host.call(status_of, run)
+    host.call(_check_is_whole, run)
     target.mkdir(parents=True)
     if host.is_local:
         _snapshot(run, target)
@@ -68,32 +70,51 @@ def _copy(host: Host, run: RunFolder, target: Path) -> None:
         host.call(_drop_staged, ticket)
 
 
+def _check_is_whole(run: RunFolder) -> None:
+    with open_run(run) as reader, reader.snapshot():
+        reader.check_is_whole()
+        reader.status(is_driven=False)
+
+
 def _stage(run: RunFolder) -> tuple[str, list[str]]:
-    """The copies are open but unlinked, so they go with this actor if its command vanishes."""
-    ticket = secrets.token_hex(8)
+    """A run at rest is sent as it lies, which needs no room on the head."""
+    if not (run.is_driven() or has_pending_log(run.database)):
+        return _hold([*_other_files(run), run.database])
+    # The copies are open but unlinked, so they go with this actor if its command vanishes.
     with tempfile.TemporaryDirectory(prefix="ludogen-") as temp:
-        names = _snapshot(run, Path(temp))
-        _staged[ticket] = {name: Path(temp, name).open("rb") for name in names}  # noqa: SIM115
-    return ticket, names
+        _snapshot(run, Path(temp))
+        return _hold(Path(temp).iterdir())
+
+
+def _hold(paths: Iterable[Path]) -> tuple[str, list[str]]:
+    ticket = secrets.token_hex(8)
+    _staged[ticket] = {path.name: (path.stat().st_mtime_ns, path.open("rb")) for path in paths}
+    return ticket, [*_staged[ticket]]
 
 
 def _read_staged(ticket: str, name: str, start: int) -> bytes:
     if ticket not in _staged:
         raise LudogenError("The copy on the head was lost. Try again.")
-    return os.pread(_staged[ticket][name].fileno(), _CHUNK_BYTES, start)
+    written, file = _staged[ticket][name]
+    chunk = os.pread(file.fileno(), _CHUNK_BYTES, start)
+    if os.fstat(file.fileno()).st_mtime_ns != written:
+        raise LudogenError("The run was resumed while it was being copied. Try again.")
+    return chunk
 
 
 def _drop_staged(ticket: str) -> None:
-    for file in _staged.pop(ticket, {}).values():
+    for _, file in _staged.pop(ticket, {}).values():
         file.close()
 
 
-def _snapshot(run: RunFolder, target: Path) -> list[str]:
+def _snapshot(run: RunFolder, target: Path) -> None:
     """The other files follow from the database, so taken first they are never ahead of it."""
-    for file in run.path.iterdir():
-        is_plain = file.is_file() and not file.is_symlink()
-        if is_plain and not file.name.startswith((".", run.database.name)):
-            shutil.copyfile(file, target / file.name)
+    for file in _other_files(run):
+        shutil.copyfile(file, target / file.name)
     with Reader(run) as reader:
         reader.copy_to(RunFolder(target).database)
-    return [file.name for file in target.iterdir()]
+
+
+def _other_files(run: RunFolder) -> list[Path]:
+    plain = (file for file in run.path.iterdir() if file.is_file() and not file.is_symlink())
+    return [file for file in plain if not file.name.startswith((".", run.database.name))]

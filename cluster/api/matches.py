@@ -30,6 +30,7 @@ def match(
     beta: float | None = None,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
+    skip_bad: bool = False,
     adjudicate: int | None = None,
     out: str | Path | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
@@ -40,6 +41,7 @@ def match(
     Without `game`, it is the one that the players imply, or else EWN. Each deal starts from the
     next of the `openings` in a file, cut to `opening_plies` moves if that is given; or else after
     so many random moves. With `adjudicate`, a game is drawn after so many plies with no lead.
+    With `skip_bad`, an opening that cannot be read is noted and left out, rather than refused.
 
     With `sprt`, a pair of normalised Elos, it ends as soon as the sequential test decides between
     them, and `games` is only a limit. With `out` or `detach` it is stored, as a tournament is.
@@ -47,10 +49,11 @@ def match(
     """
     test = _test(sprt, alpha, beta)
     games = (_GAMES_UNDER_TEST if test else _GAMES) if games is None else games
-    terms = _terms(games, seed, openings, opening_plies, adjudicate)
+    terms = _terms(games, seed, openings, opening_plies, skip_bad, adjudicate)
     caller = Caller(keywords, on_check)
     with open_host(caller.placement.host_address) as host:
-        return start(host, "match", new_match(players, game, terms, test), out, caller)
+        planned = new_match(players, game, terms, test)
+        return start(host, "match", planned, terms.book(), out, caller)
 
 
 @spelled_out
@@ -63,6 +66,7 @@ def tournament(
     gauntlet: bool = False,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
+    skip_bad: bool = False,
     adjudicate: int | None = None,
     out: str | Path | None = None,
     **keywords: Unpack[ContestKeywords],
@@ -73,11 +77,11 @@ def tournament(
     with one player of the first spec are played. It is stored in `out`, or else under `runs/`.
     `results` are new CSV or JSON files.
     """
-    terms = _terms(games, seed, openings, opening_plies, adjudicate)
+    terms = _terms(games, seed, openings, opening_plies, skip_bad, adjudicate)
     caller = Caller(keywords)
     with open_host(caller.placement.host_address) as host:
         planned = new_tournament(players, game, terms, gauntlet)
-        return start(host, "tournament", planned, out, caller)
+        return start(host, "tournament", planned, terms.book(), out, caller)
 
 
 def connect(address: str | None = None, workers: int | None = None) -> AbstractContextManager[None]:
@@ -89,10 +93,16 @@ def connect(address: str | None = None, workers: int | None = None) -> AbstractC
 
 
 def _terms(
-    games: int, seed: int, openings: str | Path | None, plies: int | None, adjudicate: int | None
+    games: int,
+    seed: int,
+    openings: str | Path | None,
+    plies: int | None,
+    skip_bad: bool,
+    adjudicate: int | None,
 ) -> TableOptions:
     values = {"games": games, "seed": seed, "openings": openings, "opening_plies": plies}
-    return TableOptions.checked({**values, "adjudicate": adjudicate}, "Bad option")
+    values |= {"skip_bad": skip_bad, "adjudicate": adjudicate}
+    return TableOptions.checked(values, "Bad option")
 
 
 def _test(elos: Sequence[float] | None, alpha: float | None, beta: float | None) -> Sprt | None:

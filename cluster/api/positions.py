@@ -1,6 +1,6 @@
 """Jobs on single positions and games. None needs Ray."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,12 @@ from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.limit_options import Seconds
 from ludogen.agents.players.registry import game_for, player_kinds
+from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.games import CHANCE, Game, Position, load_game
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, normal_key
 from ludogen.games.core.spec import format_spec, parse_spec
-from ludogen.games.records.record import Forfeit
+from ludogen.games.records.record import BadGame, Forfeit
 from ludogen.games.rng import key_for
 
 
@@ -154,12 +155,27 @@ class Replay:
     forfeits: tuple[Forfeit, ...]
     """Each has the `seat` of an outside engine that failed, and the `reason`."""
 
+    number: int = 0
+    """Its place in the file, from 1."""
 
-def replay(file: str | Path, game: str | None = None, boards: bool = False) -> Iterator[Replay]:
-    """Check each game of a record or PDN file. `game` is needed only for a game's own file."""
-    from ludogen.games.records.files import read_records
 
-    for record in read_records(Path(file), game):
+def replay(
+    file: str | Path,
+    game: str | None = None,
+    boards: bool = False,
+    *,
+    skip_bad: bool = False,
+    on_bad: Callable[[BadGame], None] = lambda bad: log_note(str(bad)),
+    on_note: Notify = log_note,
+) -> Iterator[Replay]:
+    """Check each game of a record or PDN file. `game` is needed only for a game's own file.
+
+    A bad game raises `InputError`; or with `skip_bad`, goes to `on_bad` and is left out.
+    """
+    from ludogen.games.records.files import Reading, numbered_records, refuse
+
+    reading = Reading(on_bad if skip_bad else refuse, on_note)
+    for number, record in numbered_records(Path(file), game, reading):
         rules, moves, drawn, plies = record.start.game, [], [], 0
         for position, move in zip(record.positions(), [*record.moves, None], strict=True):
             by_seat = position.turn != CHANCE
@@ -179,4 +195,5 @@ def replay(file: str | Path, game: str | None = None, boards: bool = False) -> I
             tuple(moves),
             tuple(drawn),
             record.forfeits,
+            number=number,
         )

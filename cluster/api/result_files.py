@@ -66,8 +66,11 @@ class ResultFiles:
 
 
 def export_contest(
-    folder: str | Path, results: str | Path | None, record: str | Path | None, address: str | None
-) -> dict[str, str]:
+    folder: str | Path,
+    results: Sequence[str | Path] | str | Path | None,
+    record: str | Path | None,
+    address: str | None,
+) -> dict[str, Any]:
     files, run = ResultFiles.of(record, () if results is None else results), RunFolder(Path(folder))
     replace(files, record=None).check_are_new()
     with open_host(address) as host:
@@ -75,8 +78,9 @@ def export_contest(
         files.check_fit(plan["record"])
         files.copy_record(host, run)
         files.write_results(status_on(host, run))
-    given = {"results": results, "record": record}
-    return {what: str(path) for what, path in given.items() if path is not None}
+    named = as_texts(results or ())
+    given = {"results": named[0] if len(named) == 1 else named, "record": record and str(record)}
+    return {what: paths for what, paths in given.items() if paths}
 
 
 def _csv(result: MatchResult | TournamentResult) -> str:

@@ -16,7 +16,7 @@ from ludogen.cluster.api.watching import read_run, status_on
 from ludogen.cluster.driver.drive import drive
 from ludogen.cluster.driver.launch import prepare
 from ludogen.cluster.driver.stored import Begin
-from ludogen.cluster.experiments.evolution import EvolutionExperiment
+from ludogen.cluster.experiments.evolution import EvolutionExperiment, restore_champion
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Listeners, Notify
 from ludogen.cluster.session.placement import Placement
@@ -81,7 +81,9 @@ def resume_evolution(
         (chosen, placement), note = stored_recipe(request, metadata), keywords["on_note"]
         host.call(run.check_is_at_rest)
         if _has_nothing_left(metadata, now, chosen, note):
-            return now
+            if host.call(restore_champion, chosen, run):
+                note(f"{run.champion} was missing or damaged, and has been restored.")
+            return status_on(host, run)
         placement = prepare(EvolutionExperiment(chosen, Path()), placement, note)
         begin = partial(_store_changes, metadata_of(chosen))
         after = _drive(host, run, chosen, placement, begin, keywords, started, now.generation)
@@ -137,7 +139,7 @@ def _has_nothing_left(
             f"The run has made no progress for {now.stalled} generations. "
             "Go on with a larger --patience."
         )
-    if not (reasons and now.state == "finished" and now.champion and same_measure):
+    if not (reasons and now.state == "finished" and same_measure):
         return False
     notify(" ".join(reasons))
     return True

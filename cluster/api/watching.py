@@ -1,5 +1,6 @@
 """Finding runs, looking at them and stopping them. With an address, they are on the head."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from ludogen.agents.evolution.population import Individual
 from ludogen.cluster.driver.finding import run_folders
 from ludogen.cluster.session.host import Host, open_host
+from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import Status, kind_of, status_of
@@ -18,6 +20,13 @@ from ludogen.cluster.store.reports import GenerationReport, IndividualReport
 from ludogen.games.core.errors import LudogenError
 
 R = TypeVar("R")
+
+_QUIET_SECONDS, _NOW_SECONDS = 1, 15
+_WAITING = (
+    "Waiting for the run to finish the work under way. If that hangs or takes too long, press "
+    "Ctrl-C and stop it with --now, which drops only that work."
+)
+_NO_ANSWER = "The run does not answer yet. You may kill its process: all that it stored is safe."
 
 
 @dataclass(frozen=True)
@@ -71,18 +80,31 @@ def logs(folder: str | Path, *, address: str | None = None) -> list[str]:
         return host.call(_log_of, RunFolder(Path(folder)))
 
 
-def stop(folder: str | Path, *, now: bool = False, address: str | None = None) -> Status:
+def stop(
+    folder: str | Path, *, now: bool = False, address: str | None = None, on_note: Notify = log_note
+) -> Status:
     """Let a run end cleanly, and wait until it has. Returns its `status`.
 
-    With `now`, the work under way is dropped, and no champion is measured.
+    With `now`, the work under way is dropped, and no champion is measured. `on_note` is told if the
+    wait grows long.
     """
     run = RunFolder(Path(folder))
     with open_host(address) as host:
         if status(folder).state == "running":
             host.call(run.ask_to_stop, now)
-            while host.call(run.is_driven):
-                time.sleep(0.1)
+            if not _ends_within(host, run, _NOW_SECONDS if now else _QUIET_SECONDS):
+                on_note(_NO_ANSWER if now else _WAITING)
+                _ends_within(host, run, math.inf)
         return status(folder)
+
+
+def _ends_within(host: Host, run: RunFolder, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while host.call(run.is_driven):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.1)
+    return True
 
 
 def status_on(host: Host, folder: RunFolder) -> Any:

@@ -7,7 +7,16 @@ import click
 
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import Result, columns, command, example_text, ludogen, show_now
+from ludogen.cluster.cli.bad_games import BadGames
+from ludogen.cluster.cli.output import (
+    Result,
+    columns,
+    command,
+    example_text,
+    ludogen,
+    show_now,
+    tell,
+)
 from ludogen.games.core.errors import InputError
 
 
@@ -50,17 +59,32 @@ def check(game: str) -> Result:
 @click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
 @click.option("--number", type=click.IntRange(min=1), help="Show only this game, counting from 1.")
 @click.option("--boards", is_flag=True, help="Draw the board after every move, not just the last.")
-def replay(file: str, game: str | None, number: int | None, boards: bool) -> Result:
+@click.option("--skip-bad", is_flag=True, help="Go on without games that cannot be read.")
+def replay(file: str, game: str | None, number: int | None, boards: bool, skip_bad: bool) -> Result:
     """Check and show recorded games, PDN too."""
     games = plies = 0
-    for games, played in enumerate(api.replay(file, game, boards), 1):
-        plies += played.plies
-        if number in (None, games):
-            show_now(_describe_replay(games, played))
-    if number is not None and number > games:
-        raise InputError(f"{file} has {games} games, so it has no game {number}.")
-    text = f"Games: {games:,}. Moves: {plies:,}, all legal."
-    return Result({"games": games, "plies": plies}, text)
+    with BadGames(file) as bad:
+        for played in api.replay(file, game, boards, skip_bad=True, on_bad=bad.add, on_note=tell):
+            games, plies = games + 1, plies + played.plies
+            if number in (None, played.number):
+                show_now(_describe_replay(played.number, played))
+    total = games + len(bad.numbers)
+    if number is not None and number > total:
+        raise InputError(f"{file} has {total} games, so it has no game {number}.")
+    if number in bad.numbers:
+        raise InputError(f"Game {number} of {file} cannot be read.")
+    counts, text = (
+        {"games": games, "plies": plies},
+        f"Games: {games:,}. Moves: {plies:,}, all legal.",
+    )
+    if not (skip_bad or bad.numbers):
+        return Result(counts, text)
+    if not skip_bad and number is None:
+        raise InputError(
+            f"{len(bad.numbers):,} of the {total:,} games in {file} cannot be read. "
+            "To go on without any such, add --skip-bad."
+        )
+    return Result({**counts, "skipped": bad.numbers}, f"{text} Skipped: {len(bad.numbers):,}.")
 
 
 def _describe_replay(number: int, played: "api.Replay") -> str:

@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import io
 import os
 import sys
 
@@ -14,6 +15,7 @@ from ludogen.games.core.errors import InputError, LudogenError
 # Each adds its commands to the group.
 _COMMANDS = (analysis, brains, evolution, games, matches, play, runs, system)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 def main() -> None:
@@ -21,7 +23,21 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing and compiling make many objects and little garbage.
     gc.set_threshold(50_000)
-    sys.exit(_run())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # For a name that the locale cannot spell, as on standard error.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = _run()
+    _drop_unwritten_output()
+    sys.exit(status)
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try it again as it ends, and report that in its own words and status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _run() -> int:
@@ -34,9 +50,9 @@ def _run() -> int:
         tell(f"Error: {error}")
         return BAD_INPUT if isinstance(error, InputError) else FAILED
     except OSError as error:
-        if error.filename is None:
+        if error.filename is None and error.errno not in _DISK_ERRORS:
             raise
-        tell(f"Error: Cannot use {error.filename}: {error.strerror}.")
+        tell(f"Error: Cannot use {error.filename or 'the disk'}: {error.strerror}.")
         return BAD_INPUT if error.errno == errno.ENAMETOOLONG else FAILED
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED

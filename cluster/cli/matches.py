@@ -21,6 +21,7 @@ _contest_options = options.combined(
     click.option(
         "--opening-plies", type=int, help="The length of each opening, random or from FILE."
     ),
+    click.option("--skip-bad", is_flag=True, help="Go on without openings that cannot be read."),
     click.option(
         "--adjudicate", type=int, metavar="PLIES", help="Draw a game after so many with no lead."
     ),

@@ -7,10 +7,13 @@ import json
 import os
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any
 
 import click
+
+from ludogen.games.core.errors import LudogenError
 
 Decorator = Callable[[Any], Any]
 Step = tuple[str, list[str]]
@@ -37,6 +40,16 @@ def ludogen() -> None:
     """Evolve game-playing agents on Ray."""
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Of an option that is given twice click keeps the last, which would drop a file."""
+        *_, given = self.make_parser(ctx).parse_args([*args])
+        for option, times in Counter(given).items():
+            if times > 1 and option.metavar == "FILE" and not option.multiple:
+                raise click.UsageError(f"{option.opts[0]} takes one file. Give it once.", ctx)
+        return super().parse_args(ctx, args)
+
+
 def command(example: str, name: str | None = None, group: click.Group = ludogen) -> Decorator:
     """Make a command, with `--json` and an example, from a function that returns a `Result`."""
 
@@ -48,12 +61,12 @@ def command(example: str, name: str | None = None, group: click.Group = ludogen)
             with contextlib.redirect_stdout(sys.stderr):
                 result = function(**arguments)
             if as_json:
-                click.echo(json.dumps(result.data, default=_as_data))
+                _print(json.dumps(result.data, default=_as_data))
             else:
-                click.echo(printable(result.text.rstrip("\n")))
+                _print(printable(result.text.rstrip("\n")))
             return result.status
 
-        made = group.command(name, epilog=example_text(example))(run)
+        made = group.command(name, cls=_Command, epilog=example_text(example))(run)
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
         return made
 
@@ -73,7 +86,16 @@ def describe(run: Any) -> str:
 def show_now(text: str) -> None:
     """Print a part of a long result as soon as it is known, unless JSON was asked for."""
     if out := click.get_current_context().meta[_TEXT_OUT]:
-        click.echo(printable(text), out)
+        _print(printable(text), out)
+
+
+def _print(text: str, out: IO[str] | None = None) -> None:
+    try:
+        click.echo(text, out)
+    except BrokenPipeError:
+        raise  # click then ends quietly, as `| head` expects.
+    except OSError as error:
+        raise LudogenError(f"Cannot write the output: {error.strerror}.") from None
 
 
 def dialogue_out() -> IO[str]:
@@ -115,8 +137,10 @@ def printable(text: str) -> str:
 
 
 def tell(message: str) -> None:
-    # Through `sys.stderr` itself, which a progress bar replaces to keep lines above it.
-    print(printable(message), file=sys.stderr, flush=True)
+    # A note that cannot be written is no reason to end a run.
+    with contextlib.suppress(OSError):
+        # Through `sys.stderr` itself, which a progress bar replaces to keep lines above it.
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 def columns(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str:

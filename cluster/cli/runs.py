@@ -16,7 +16,8 @@ from ludogen.cluster.cli import options
 from ludogen.cluster.cli.brains import follow_training
 from ludogen.cluster.cli.evolution import follow_evolution, population_table, run_options
 from ludogen.cluster.cli.matches import follow_contest
-from ludogen.cluster.cli.output import Result, columns, command, describe
+from ludogen.cluster.cli.output import Result, columns, command, describe, tell
+from ludogen.games.core.files import as_texts
 
 _NOBODY_YET = "No generation has finished yet."
 _FOLLOWERS: dict[str, Callable[..., Result]] = {
@@ -80,7 +81,7 @@ def status(folder: str, population: bool, generation: int | None, address: str |
 @options.address
 def stop(folder: str, now: bool, address: str | None) -> Result:
     """End a run cleanly, after the generation that it is playing."""
-    run = api.stop(folder, now=now, address=address)
+    run = api.stop(folder, now=now, address=address, on_note=tell)
     return Result(run, describe(run))
 
 
@@ -133,13 +134,14 @@ def fetch(folder: str, local: str, address: str | None) -> Result:
 @click.option("--plot", metavar="FILE", help="Draw the scores: .png or .svg.")
 @click.option("--individual", type=int, metavar="ID", help="Write this one as the champion.")
 @click.option("--game", metavar="FILE.py", help="Your own game's file, for --individual.")
-@click.option("--results", metavar="FILE", help="Write a tournament's standings: .csv or .json.")
+@options.results
 @click.option("--record", metavar="FILE", help="Write the games that a tournament has recorded.")
 @options.address
-def export(folder: str, **arguments: Any) -> Result:
+def export(folder: str, results: tuple[str, ...], **arguments: Any) -> Result:
     """Write new files from a live or ended run."""
-    written = api.export(folder, **arguments)
-    return Result(written, columns(written.items(), left=(0, 1)))
+    written = api.export(folder, results=results or None, **arguments)
+    rows = [(what, path) for what, paths in written.items() for path in as_texts(paths)]
+    return Result(written, columns(rows, left=(0, 1)))
 
 
 @command("dashboard runs/ewn-1 runs/ewn-2\ndashboard --address ray://head:10001")

@@ -1,5 +1,6 @@
 """An evolution run as an experiment: the store is its only state."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +11,7 @@ from ludogen.agents.brain.sharded import ShardedBrain, shared_bytes
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.with_brain import advance, consulting, new_brain
-from ludogen.agents.players.champion_file import BrainUse, Champion
+from ludogen.agents.players.champion_file import MAX_BYTES, BrainUse, Champion
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.stats.elo import estimate_score
 from ludogen.agents.tournaments.match import Match
@@ -22,7 +23,8 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import Strength
 from ludogen.cluster.store.writer import RunWriter
-from ludogen.games.core.files import write_atomically
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import naming_os_error, read_bytes, write_atomically
 from ludogen.games.rng import key_for
 
 
@@ -114,6 +116,21 @@ class EvolutionExperiment(Experiment):
         tally = match.play_on(workers, range(deals))
         score = estimate_score(tally.deal_points[0].tolist())
         return Strength(generation.number, match.entrants[1].name, tally.games, *score)
+
+
+def restore_champion(recipe: Recipe[Any], folder: RunFolder) -> bool:
+    """Write an ended run's champion anew, unless its file holds it. Returns whether it had to."""
+    with RunReader(folder) as store:
+        latest = store.latest_generation()
+        assert latest is not None
+        content = champion_file(recipe, store, latest, latest.champion)
+    with contextlib.suppress(InputError):
+        found = Champion.from_bytes(read_bytes(folder.champion, MAX_BYTES), recipe.game, "")
+        if found.genome.tolist() == latest.genomes[latest.champion].tolist():
+            return False
+    with folder.driving(), naming_os_error(f"Cannot restore {folder.champion}"):
+        write_atomically(folder.champion, content)
+    return True
 
 
 def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id: int) -> bytes:

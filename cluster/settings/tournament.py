@@ -23,6 +23,7 @@ from ludogen.agents.tournaments.tournament import (
     count_tables,
     deals_for,
 )
+from ludogen.cluster.settings.book import Book
 from ludogen.cluster.settings.hall_of_fame import Hall
 from ludogen.cluster.settings.named_players import NamedPlayers
 from ludogen.games import Game, Position
@@ -31,7 +32,6 @@ from ludogen.games.core.files import as_texts
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec
 from ludogen.games.interface import MAX_PLIES
-from ludogen.games.records.files import read_openings
 from ludogen.games.registry import identity_of, restore_game, with_seats
 
 
@@ -42,19 +42,20 @@ class TableOptions(Options):
     seed: int = Field(0, ge=0, lt=1 << 63)
     opening_plies: int | None = Field(None, ge=0, le=1000)
     openings: Path | None = None
+    skip_bad: bool = False
     adjudicate: int | None = Field(None, ge=1, le=MAX_PLIES)
 
     def tournament(self, game: Game, entrants: Sequence[Entrant]) -> Tournament:
-        plies, book = self.opening_plies, []
-        if self.openings is not None:
-            records = read_openings(self.openings, game, plies)
-            book = [Opening(tuple(one.start.state.tolist()), one.moves) for one in records]
-        plies = 0 if book else default_opening_plies(game) if plies is None else plies
+        """Without the openings of its `book`."""
+        plies = default_opening_plies(game) if self.opening_plies is None else self.opening_plies
         deals = deals_for(self.games, game.seats)
         if self.adjudicate:
             check_can_adjudicate(game)
-        start, draw_after = (plies, tuple(book)), self.adjudicate or 0
-        return Tournament(game, tuple(entrants), self.seed, deals, *start, draw_after=draw_after)
+        draw_after = self.adjudicate or 0
+        return Tournament(game, tuple(entrants), self.seed, deals, plies, draw_after=draw_after)
+
+    def book(self) -> Book | None:
+        return self.openings and Book.read(self.openings, self.opening_plies, self.skip_bad)
 
 
 def new_match(

@@ -12,12 +12,12 @@ from filelock import FileLock, Timeout
 
 from ludogen.cluster.store.codec import pack_checked, unpack, unpack_checked
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.games.core.databases import connect, connect_to_read, has_pending_log
 from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.formats import RUN_VERSION, check_version
 
 APPLICATION_ID = 0x4C55444F  # "LUDO"
 
-_BUSY_SECONDS = 30
 # The coordinator of a command that was killed takes a moment to notice and go.
 _LOCK_SECONDS = 20
 _SCHEMA = f"""
@@ -55,7 +55,8 @@ class Reader:
         self._folder = folder
         if not folder.database.is_file():
             raise InputError(f"There is no run in {folder.path}: it has no {folder.database.name}.")
-        self._connection = self._connect()
+        with self._naming_errors():
+            self._connection = self._connect()
         try:
             self._check_format()
         except InputError:
@@ -116,6 +117,7 @@ class Reader:
         (verdict,), *_ = self._query("PRAGMA quick_check(1)")
         if verdict != "ok":
             raise self._damaged(verdict.splitlines()[-1])
+        self.metadata()
 
     def copy_to(self, path: Path) -> None:
         """Write the database as it is at this moment to a new file."""
@@ -126,26 +128,34 @@ class Reader:
             raise LudogenError(f"Cannot copy {self._folder.database} to {path}: {error}.") from None
 
     def _connect(self) -> sqlite3.Connection:
-        uri = f"{self._folder.database.absolute().as_uri()}?mode=rw"
-        try:
-            return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
-        except sqlite3.Error as error:
-            raise InputError(f"Cannot open {self._folder.database}: {error}.") from None
+        return connect_to_read(self._folder.database)
 
     def _check_format(self) -> None:
         if self._query("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise self._damaged("it is not the database of a run")
         ((version,),) = self._query("PRAGMA user_version")
         check_version(version, RUN_VERSION, self._folder.database)
+        self._check_length()
         if self.kinds and (kind := self.meta("kind")) not in self.kinds:
             raise InputError(
                 f"The run in {self._folder.path} is of the kind {kind}, and this works only for "
                 f"{' or '.join(self.kinds)}."
             )
 
+    def _check_length(self) -> None:
+        """SQLite misses a cut within the last page, and reads zeros there."""
+        ((page,),), database = self._query("PRAGMA page_size"), self._folder.database
+        if database.stat().st_size % page and not has_pending_log(database):
+            raise self._damaged("it is cut short")
+
     def _query(self, statement: str, *values: Any) -> list[Any]:
-        try:
+        with self._naming_errors():
             return self._connection.execute(statement, values).fetchall()
+
+    @contextlib.contextmanager
+    def _naming_errors(self) -> Iterator[None]:
+        try:
+            yield
         except sqlite3.OperationalError as error:
             raise InputError(f"Cannot read {self._folder.database}: {error}.") from None
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
@@ -154,8 +164,8 @@ class Reader:
     def _unpack(self, content: bytes, read: Callable[[bytes], Any] = unpack) -> Any:
         try:
             return read(content)
-        except (ValueError, TypeError) as error:
-            raise self._damaged(str(error) or "a value cannot be read") from None
+        except (ValueError, TypeError):
+            raise self._damaged("a value is not as it was written") from None
 
     def _damaged(self, reason: str) -> LudogenError:
         return InputError(f"{self._folder.database} is damaged: {reason}. Restore it from a copy.")
@@ -178,6 +188,9 @@ class Writer(Reader):
     def __exit__(self, *failure: object) -> None:
         super().__exit__(*failure)
         self._lock.release()
+
+    def _connect(self) -> sqlite3.Connection:
+        return connect(self._folder.database)
 
     def set_metadata(self, **metadata: Any) -> None:
         with self._transaction() as connection:

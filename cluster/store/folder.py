@@ -1,6 +1,7 @@
 """The files of a run's folder, and the locks on it."""
 
 import contextlib
+import fcntl
 import itertools
 import os
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from ludogen.games.core.files import naming_os_error
 from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME
 
 # `is_driven` holds the lock for an instant, which must not look like a run to anyone else.
-_PROBE_SECONDS, _CLAIM_SECONDS, _RETRY_SECONDS = 0.1, 1, 0.01
+_CLAIM_SECONDS, _RETRY_SECONDS = 1, 0.01
 _RESERVE_BYTES = 256 << 10
 
 
@@ -80,13 +81,13 @@ class RunFolder:
             reserve.unlink(missing_ok=True)
 
     def is_driven(self) -> bool:
+        """It writes nothing, so that it works for those who may only read the folder."""
         try:
-            with FileLock(self._driver_lock).acquire(_PROBE_SECONDS, _RETRY_SECONDS):
-                return False
-        except Timeout:
-            return True
-        except OSError:
-            return False
+            with self._driver_lock.open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     def check_is_at_rest(self) -> None:
         if self.is_driven():

@@ -86,7 +86,7 @@ class TournamentReader(Reader):
         rows = self._query("SELECT text FROM record WHERE number = ?", number)
         try:
             return zlib.decompress(rows[0][0]) if rows else None
-        except zlib.error:
+        except (zlib.error, TypeError):
             raise self._damaged("its recorded games cannot be read") from None
 
     @at_one_moment
@@ -94,6 +94,12 @@ class TournamentReader(Reader):
         stored, totals = self.meta("overall"), self.meta("totals")
         overall = _tally_from(stored) if stored else Tally.empty(self.meta("seats"))
         return Progress(self._tallies(), overall, totals["verdict"])
+
+    def check_is_whole(self) -> None:
+        super().check_is_whole()
+        self.progress()
+        for (number,) in self._query("SELECT number FROM record"):
+            self.record_chunk(number)
 
     def _tables(self) -> list[Table]:
         plan = self.meta("plan")

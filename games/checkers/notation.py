@@ -87,15 +87,23 @@ def format_move(move: int, legal: Sequence[int]) -> str:
     return "x".join(map(str, ends if is_alone else path))
 
 
-def parse_move(text: str, legal: Sequence[int]) -> int:
-    """The squares decide, since people write captures with a dash too."""
+def routes_for(text: str, legal: Sequence[int]) -> list[int]:
+    """The moves that `text` may mean. The squares decide, as people write captures with a dash too.
+
+    Routes that take the same pieces lead to the same position, so the first stands for them all.
+    """
     word = text.strip().rstrip("!?")
     squares = tuple(map(int, re.findall("[0-9]+", word))) if _MOVE.fullmatch(word) else ()
-    found = [move for move in legal if path_of(move) == squares] or [
-        move for move in legal if squares and _fits(squares, path_of(move))
+    paths = {move: path_of(move) for move in legal if squares}
+    found = [move for move, path in paths.items() if path == squares] or [
+        move for move, path in paths.items() if _fits(squares, path)
     ]
-    # Routes that take the same pieces lead to the same position, so either will do.
-    if len({captured_by(move) for move in found}) == 1:
+    return [*{captured_by(move): move for move in reversed(found)}.values()]
+
+
+def parse_move(text: str, legal: Sequence[int]) -> int:
+    found = routes_for(text, legal)
+    if len(found) == 1:
         return found[0]
     names = [format_move(move, legal) for move in sorted(found or legal, key=path_of)]
     if found:

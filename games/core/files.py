@@ -54,8 +54,14 @@ def check_differ(paths: Collection[Path]) -> None:
 def write_new(path: Path, content: bytes) -> None:
     with naming_os_error(f"Cannot write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
+        file = path.open("xb")
+        try:
+            with file:
+                file.write(content)
+        except BaseException:
+            # A part would pass for the whole, and stand in the way of a second try.
+            path.unlink()
+            raise
 
 
 def write_atomically(path: Path, content: bytes) -> None:

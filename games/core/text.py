@@ -22,7 +22,8 @@ def read_lines(file: io.BufferedReader, longest: int) -> Iterator[str]:
     # Line ends are single bytes, which Latin-1 passes through as they are, except in UTF-16.
     carrier = "utf-16" if encoding_of(file.peek(4)[:4]).startswith("utf-16") else "latin-1"
     text = io.TextIOWrapper(file, carrier, errors="replace")
-    return (decode(line.encode(carrier)) for line in iter(lambda: text.readline(longest), ""))
+    lines = iter(lambda: text.readline(longest), "")
+    return (line if line.isascii() else decode(line.encode(carrier)) for line in lines)
 
 
 def _decoded(content: bytes) -> Any:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from ludogen.games.core.errors import InputError, shown
@@ -33,8 +34,11 @@ def format_json(record: Record) -> str:
     return json.dumps(fields)
 
 
-def json_reader(known: Game | str | None) -> Callable[[str], Record]:
-    """A reader of lines, given the game that they must be of, or the user's spec, or neither."""
+def json_reader(known: Game | str | None, plies: int | None = None) -> Callable[[str], Record]:
+    """A reader of lines, given the game that they must be of, or the user's spec, or neither.
+
+    With `plies`, it reads only so many moves of each, and no result.
+    """
 
     @lru_cache(maxsize=16)
     def game_for(identity_text: str) -> Game:
@@ -48,7 +52,7 @@ def json_reader(known: Game | str | None) -> Callable[[str], Record]:
 
     def read(line: str) -> Record:
         fields = _fields(line)
-        return _record(game_for(json.dumps(fields.get("game"))), fields)
+        return _record(game_for(json.dumps(fields.get("game"))), fields, plies)
 
     return read
 
@@ -66,7 +70,7 @@ def _fields(line: str) -> dict[str, Any]:
     return fields
 
 
-def _record(game: Game, fields: dict[str, Any]) -> Record:
+def _record(game: Game, fields: dict[str, Any], plies: int | None) -> Record:
     players = _list_of(str, fields, "players", "a name for each seat", game.seats)
     if not all(name.isprintable() for name in players):
         raise InputError(f"players should be plain text, not {shown(players)}.")
@@ -74,7 +78,9 @@ def _record(game: Game, fields: dict[str, Any]) -> Record:
         raise InputError(f"start should be a position, not {shown(fields.get('start'))}.")
     start = Position.parse(game, fields["start"])
     end = start.copy()
-    moves = tuple(_play(end, _list_of(str, fields, "moves", "moves as text")))
+    moves = tuple(islice(_play(end, _list_of(str, fields, "moves", "moves as text")), plies))
+    if plies is not None:
+        return Record(start, moves, players, None)
     forfeits = _forfeits(game, fields)
     return Record(start, moves, players, _places(end, fields, forfeits), forfeits)
 

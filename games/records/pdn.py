@@ -2,14 +2,17 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from ludogen.games.checkers.board import SQUARES
 from ludogen.games.checkers.notation import COLOURS
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
-from ludogen.games.records.pdn_syntax import Entry, entries
+from ludogen.games.records.pdn_entry import Entry
+from ludogen.games.records.pdn_moves import Doubt, ListJudge, moves_of
+from ludogen.games.records.pdn_syntax import entries
 from ludogen.games.records.record import Forfeit, Record
 
 _ENGLISH = "21"
@@ -40,15 +43,35 @@ _RESULTS: dict[tuple[int, ...] | None, str] = {
 _LINE_WIDTH = 79
 
 
-def read_pdn(text: str, game: Game) -> Iterator[Record]:
-    """Each game's main line, checked against the rules. Raises `InputError` at a bad one."""
-    for entry in entries(text):
-        _check_game_type(entry)
-        start = _start_of(entry, game)
-        players = tuple(name or colour for name, colour in zip(entry.players, COLOURS, strict=True))
-        places, reason = _PLACES.get(entry.result), entry.tag("forfeit")
-        forfeits = (Forfeit(places.index(1), reason),) if reason and places and any(places) else ()
-        yield Record(start, _moves_of(entry, start), players, places, forfeits)
+def read_pdn(
+    text: str,
+    game: Game,
+    plies: int | None = None,
+    prefers_list: bool = False,
+    on_note: Callable[[str], None] = lambda note: None,
+) -> Iterator[Callable[[], Record]]:
+    """For each game, a call that checks its main line, or raises `EntryError`.
+
+    With `plies`, only so many moves are read. Bare lines of moves that could be one game or a game
+    each are noted, and read as the latter if the caller `prefers_list`.
+    """
+    judge = ListJudge(Position.start(game), prefers_list, on_note)
+    return (partial(_record_of, entry, game, plies) for entry in entries(text, judge.is_list))
+
+
+def _record_of(entry: Entry, game: Game, plies: int | None) -> Record:
+    # The rest of a list that was mistaken for one game must not be dropped unread.
+    checked = None if entry.may_be_list else plies
+    _check_syntax(entry, checked)
+    _check_game_type(entry)
+    start = _start_of(entry, game)
+    moves = moves_of(entry.words, start, checked)
+    if isinstance(moves, Doubt):
+        raise entry.error(f"{moves.problem()}{_variant_hint(entry)}", moves.word.line)
+    players = tuple(name or colour for name, colour in zip(entry.players, COLOURS, strict=True))
+    places, reason = _PLACES.get(entry.result), entry.tag("forfeit")
+    forfeits = (Forfeit(places.index(1), reason),) if reason and places and any(places) else ()
+    return Record(start, tuple(moves[:plies]), players, places, forfeits)
 
 
 def format_pdn(record: Record) -> str:
@@ -76,6 +99,12 @@ def _numbered_moves(record: Record) -> Iterator[str]:
         yield ("" if ply % 2 else f"{ply // 2 + 1}._") + position.format_move(move)
 
 
+def _check_syntax(entry: Entry, plies: int | None) -> None:
+    for fault in entry.faults:
+        if plies is None or fault.words_before < max(plies, 1):
+            raise entry.error(fault.problem, fault.line)
+
+
 def _check_game_type(entry: Entry) -> None:
     number = entry.tag("gametype").partition(",")[0].strip()
     if number and number != _ENGLISH:
@@ -91,24 +120,6 @@ def _start_of(entry: Entry, game: Game) -> Position:
         return Position.parse(game, fen) if fen else Position.start(game)
     except InputError as error:
         raise entry.error(f"{error}{_variant_hint(entry)}") from None
-
-
-def _moves_of(entry: Entry, start: Position) -> tuple[int, ...]:
-    """Moves past a draw that nobody claimed are checked, but not kept."""
-    position, moves, is_drawn = start.copy(), [], False
-    for word in entry.words:
-        if not position.legal():
-            # FEN holds neither the history nor the count of moves, so only a loss is final.
-            position, is_drawn = Position.parse(position.game, position.text()), True
-        try:
-            move = position.parse_move(word.text)
-        except InputError as error:
-            where = f"{COLOURS[position.turn]}'s move {word.move_number}"
-            raise entry.error(f"{where}, {error}{_variant_hint(entry)}", word.offset) from None
-        position.play(move)
-        if not is_drawn:
-            moves.append(move)
-    return tuple(moves)
 
 
 def _variant_hint(entry: Entry) -> str:

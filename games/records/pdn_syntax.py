@@ -1,148 +1,142 @@
 """Cutting PDN text into games, each with its tags and the words of its main line."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Self
 
-from ludogen.games.checkers.notation import DASHES, SEPARATOR
-from ludogen.games.core.errors import InputError, shown
+from ludogen.games.checkers.notation import SEPARATOR
+from ludogen.games.records.pdn_entry import RESULT, RESULTS, Entry
 
 MAX_NESTING = 100
 """How deep variations may lie within one another."""
 
-_HALF = r"(?:1/2|½|0?[.,]5)"
-_DASH = rf"[ ]?[:{DASHES}][ ]?"
-_RESULTS = {
-    "black": rf"[12]{_DASH}0",
-    "white": rf"0{_DASH}[12]",
-    "draw": rf"{_HALF}{_DASH}{_HALF}|1{_DASH}1|1/2|½|drawn?",
-    "open": rf"0{_DASH}0|\*",
-}
-_RESULT = "|".join(rf"(?P<{name}>(?:{form})(?!\w))" for name, form in _RESULTS.items())
+_SAMPLE_LINES = 12
+"""So many tell a list of games from one that wraps, and a list may be too long to read whole."""
+
 _SQUARE = "(?:[0-9]{1,3}|[a-j][0-9]{1,2})"
+_GAME_START = r'(?:\[\w+[ ]"|1\.)'
 _TOKEN = re.compile(
     rf"""
-    (?P<comment> \{{ [^}}]* \}} )
+    # A comment that lacks its brace must not swallow the games up to the end of the next one.
+    (?P<comment> \{{ (?: [^{{}}]*+ \}} | (?: [^}}\n]++ | \n (?!{_GAME_START}) )*+ \}} ) )
     # The second form of a value has no quotes, or quotes inside it that nobody escaped.
     | (?P<tag> \[ \s* (?P<name> \w++ ) \s*+
         (?: "(?P<quoted> (?: \\. | [^"\\] )*+ )" \s* | (?P<loose> [^]\n]* ) ) \] )
     | (?P<setup> / FEN \s* "(?P<fen> [^"]* )" \s* / )
-    | {_RESULT}
+    | {RESULT}
     | (?P<number> [0-9]{{1,6}} ) [ ]? [.…]+
     # A star that touches a move marks it as forced, and does not end the game.
     | (?P<move> {_SQUARE} (?: \s*+ {SEPARATOR} \s*+ {_SQUARE} )+ ) (?![0-9]) [!?*]*
     | (?P<enter> \( ) | (?P<leave> \) )
-    | (?P<ignored> [;%] .* | \$ [0-9]+ | [!?.,…+=\#\ufeff\x1a]+ )
+    # A semicolon between two moves is a spreadsheet's. A hash after a move marks it as the last.
+    | (?P<ignored> (?<=[0-9]) ; (?={_SQUARE}{SEPARATOR}[0-9]) | [;%] .* | \$ [0-9]+
+        | (?<=\S[ ]) \# (?= [ ]* (?:{"|".join(RESULTS.values())}) [ ]* $ )
+        | (?<![^\s\ufeff]) \# .* | [!?.,…+=\#\x1a]+ | \ufeff )
     | (?P<word> [^\s(){{}}\[]+ | \S )
     """,
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_TAG_LINE = re.compile(r'^\[\w+ "', re.MULTILINE)
+_NEXT_GAME = re.compile(f"^{_GAME_START}", re.MULTILINE)
+_LINE_END = re.compile("$", re.MULTILINE)
 _FAULTS = {
     "{": "a comment is never closed. Add its }.",
     "}": "a } closes no comment. Comments cannot be nested.",
     "[": 'a tag is broken. Write it as [Name "value"].',
     ")": "a ) closes no variation.",
 }
-_UNCLOSED_VARIATION = "a variation is never closed. Add its )."
+
+IsList = Callable[[Entry], bool]
+"""Whether each line of an entry that `may_be_list` is a game."""
 
 
-class Word(NamedTuple):
-    """What stands where a move should."""
+class _Tokens:
+    def __init__(self, text: str) -> None:
+        self._text, self._tokens = text, _TOKEN.finditer(text)
+        self._line, self._counted = 1, 0
 
-    text: str
-    move_number: int
-    offset: int
+    def __iter__(self) -> Self:
+        return self
 
+    def __next__(self) -> re.Match[str]:
+        return next(self._tokens)
 
-@dataclass
-class Entry:
-    """One game of a file, not yet checked against the rules."""
+    def line_of(self, token: re.Match[str]) -> int:
+        """For tokens in their order, as it counts on from the last."""
+        self._line += self._text.count("\n", self._counted, token.start())
+        self._counted = token.start()
+        return self._line
 
-    source: str
-    number: int
-    offset: int = 0
-    tags: dict[str, str] = field(default_factory=dict)  # with names in lower case
-    words: list[Word] = field(default_factory=list)
-    ending: str = ""
-    _numbered: tuple[int, int] = (1, 0)  # the latest move number, and the words before it
-
-    def tag(self, name: str) -> str:
-        """A tag's value; empty if it is missing or says that it is unknown."""
-        value = self.tags.get(name, "").strip()
-        return value if value.strip("?-") else ""
-
-    @property
-    def players(self) -> tuple[str, str]:
-        return self.tag("black") or self.tag("red"), self.tag("white")
-
-    @property
-    def result(self) -> str:
-        """`black`, `white`, `draw` or `open`: what follows the moves, or else the tag."""
-        if self.ending not in ("", "open"):
-            return self.ending
-        found = re.fullmatch(_RESULT, self.tag("result"), re.IGNORECASE)
-        return str(found.lastgroup) if found else "open"
-
-    def error(self, problem: str, offset: int | None = None) -> InputError:
-        names = [" v ".join(map(shown, self.players))] if all(self.players) else []
-        names += [shown(self.tag("event"))] if self.tag("event") else []
-        title = f" ({', '.join(names)})" if names else ""
-        line = self.source.count("\n", 0, self.offset if offset is None else offset) + 1
-        return InputError(f"Game {self.number}{title}, line {line}: {problem}")
-
-    def is_followed_by(self, token: re.Match[str]) -> bool:
-        """Whether `token` belongs to the next game, although no result has ended this one."""
-        if token.lastgroup == "tag":
-            name = token["name"].lower()
-            is_again = name in self.tags and name in ("event", "fen", next(iter(self.tags)))
-            return is_again or bool(self.words)
-        return token.lastgroup == "number" and int(token[token.lastgroup]) == 1 < len(self.words)
-
-    def add(self, token: re.Match[str]) -> None:
-        kind = str(token.lastgroup)
-        if not (self.tags or self.words):
-            self.offset = token.start()
-        if kind == "tag":
-            self.tags[token["name"].lower()] = _tag_value(token)
-        elif kind == "setup":
-            if self.words:
-                raise self.error("a new position is set up mid-game. Split it.", token.start())
-            self.tags["fen"] = token["fen"]
-        elif kind == "number":
-            self._numbered = int(token[kind]), len(self.words)
-        elif kind in _RESULTS:
-            self.ending = kind
-        elif token[0] in _FAULTS:
-            raise self.error(_FAULTS[token[0]], token.start())
-        else:
-            number, before = self._numbered
-            number += (len(self.words) - before) // 2
-            self.words.append(Word(token[kind], number, token.start()))
+    def go_on_at(self, place: re.Pattern[str], after: re.Match[str]) -> None:
+        found = place.search(self._text, after.end())
+        self._tokens = _TOKEN.finditer(self._text, found.start() if found else len(self._text))
 
 
-def entries(text: str) -> Iterator[Entry]:
-    """The games of a file. Comments, annotations and variations are passed over."""
-    entry, tokens = Entry(text, 1), _TOKEN.finditer(text)
-    for token in tokens:
-        if entry.is_followed_by(token):
-            yield entry
-            entry = Entry(text, entry.number + 1)
-        if token.lastgroup == "enter":
-            _skip_variation(entry, token, tokens)
-        elif token.lastgroup == "comment":
-            _check_comment(entry, token)
-        elif token.lastgroup != "ignored":
-            entry.add(token)
-        if entry.ending:
-            # A result on its own, such as a second one, is no game.
-            is_game = bool(entry.tags or entry.words)
-            if is_game:
-                yield entry
-            entry = Entry(text, entry.number + is_game)
-    if entry.tags or entry.words:
+def entries(text: str, is_list: IsList) -> Iterator[Entry]:
+    """The games of a file, bad ones too. Comments, annotations and variations are passed over."""
+    parts = (part for entry in _cut(text, is_list) for part in entry if not part.is_empty)
+    for number, entry in enumerate(parts, 1):
+        entry.number = number
         yield entry
+
+
+def _cut(text: str, is_list: IsList) -> Iterator[list[Entry]]:
+    def games_in(entry: Entry) -> list[Entry]:
+        is_unjudged = entry.may_be_list and entry.lines_of_words <= _SAMPLE_LINES
+        return entry.lines() if is_unjudged and is_list(entry) else [entry]
+
+    entry, tokens = Entry(), _Tokens(text)
+    for token in tokens:
+        if token.lastgroup in ("comment", "ignored"):
+            continue
+        line = tokens.line_of(token)
+        is_sampled = entry.lines_of_words == _SAMPLE_LINES and entry.words[-1].line != line
+        if _starts_next_game(token, entry):
+            yield games_in(entry)
+            entry = Entry()
+        elif is_sampled and len(games := games_in(entry)) > 1:
+            yield games
+            entry = Entry()
+        entry.line = entry.line or line
+        if not _add(entry, token, line, tokens):
+            yield games_in(entry)
+            entry = Entry()
+    yield games_in(entry)
+
+
+def _starts_next_game(token: re.Match[str], entry: Entry) -> bool:
+    """Although no result has ended `entry`."""
+    if token.lastgroup == "tag":
+        name = token["name"].lower()
+        is_again = name in entry.tags and name in ("event", "fen", next(iter(entry.tags)))
+        return is_again or bool(entry.words)
+    return token.lastgroup == "number" and int(token["number"]) == 1 < len(entry.words)
+
+
+def _add(entry: Entry, token: re.Match[str], line: int, tokens: _Tokens) -> bool:
+    """Returns whether the game may go on."""
+    kind = str(token.lastgroup)
+    if kind == "tag":
+        entry.tags[token["name"].lower()] = _tag_value(token)
+    elif kind == "setup" and entry.words:
+        entry.add_fault("a new position is set up mid-game. Split it.", line)
+    elif kind == "setup":
+        entry.tags["fen"] = token["fen"]
+    elif kind == "number":
+        entry.numbered = int(token[kind]), len(entry.words)
+    elif kind in RESULTS:
+        entry.ending = kind
+    elif token[0] in ("(", "{"):
+        if problem := _skip_variation(tokens) if kind == "enter" else _FAULTS["{"]:
+            entry.add_fault(problem, line)
+            tokens.go_on_at(_NEXT_GAME, token)
+            return not entry.words
+    elif token[0] in _FAULTS:
+        entry.add_fault(_FAULTS[token[0]], line)
+        if token[0] == "[":
+            tokens.go_on_at(_LINE_END, token)
+    else:
+        entry.add_word(token[kind], line)
+    return not entry.ending
 
 
 def _tag_value(token: re.Match[str]) -> str:
@@ -151,22 +145,17 @@ def _tag_value(token: re.Match[str]) -> str:
     return re.sub(r'\\(["\\])', r"\1", token["quoted"])
 
 
-def _check_comment(entry: Entry, token: re.Match[str]) -> None:
-    """A comment that lacks its brace would swallow the games up to the end of the next one."""
-    if "{" in token[0][1:] and _TAG_LINE.search(token[0]):
-        raise entry.error(_FAULTS["{"], token.start())
-
-
-def _skip_variation(entry: Entry, opening: re.Match[str], tokens: Iterator[re.Match[str]]) -> None:
+def _skip_variation(tokens: _Tokens) -> str | None:
+    """Returns what is wrong with it, if anything."""
     depth = 1
     for token in tokens:
         depth += (token.lastgroup == "enter") - (token.lastgroup == "leave")
         if depth == 0:
-            return
+            return None
         if depth > MAX_NESTING:
-            raise entry.error(f"variations nest more than {MAX_NESTING} deep.", token.start())
+            return f"variations nest more than {MAX_NESTING} deep."
         if token[0] in ("{", "["):
-            raise entry.error(_FAULTS[token[0]], token.start())
+            return _FAULTS[token[0]]
         if token["quoted"] is not None:
             break
-    raise entry.error(_UNCLOSED_VARIATION, opening.start())
+    return "a variation is never closed. Add its )."

@@ -20,6 +20,20 @@ def places_after(forfeits: Sequence[Forfeit], places: Sequence[int]) -> list[int
 
 
 @dataclass(frozen=True)
+class BadGame:
+    """A game of a file that cannot be read."""
+
+    number: int
+    """Its place in the file, from 1."""
+
+    where: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}"
+
+
+@dataclass(frozen=True)
 class Record:
     start: Position
     moves: tuple[int, ...]

@@ -1,0 +1,69 @@
+"""A file of openings, of which a contest reads only as many as it has deals."""
+
+import time
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from ludogen.agents.arena.openings import Opening
+from ludogen.agents.tournaments.tournament import Tournament
+from ludogen.cluster.session.listeners import Notify
+from ludogen.games.core.files import read_bytes
+from ludogen.games.records.files import MAX_FILE_BYTES, Reading, openings_in, refuse
+from ludogen.games.records.record import BadGame
+
+_QUIET_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Book:
+    path: Path
+    content: bytes
+    plies: int | None
+    skip_bad: bool
+
+    @classmethod
+    def read(cls, path: Path, plies: int | None, skip_bad: bool) -> Self:
+        return cls(path, read_bytes(path, MAX_FILE_BYTES), plies, skip_bad)
+
+    def opening(self, tournament: Tournament, notify: Notify) -> Tournament:
+        """The tournament with an opening for each deal, or with all if there are fewer."""
+
+        def skip(bad: BadGame) -> None:
+            notify(f"Skipped in {self.path}: {bad}")
+
+        reading = Reading(skip if self.skip_bad else _refuse_with_hint, notify)
+        records = openings_in(self.content, self.path, tournament.game, self.plies, reading)
+        openings, told = [], time.monotonic()
+        for record in islice(records, tournament.deals):
+            openings.append(Opening(tuple(record.start.state.tolist()), record.moves))
+            if time.monotonic() - told > _QUIET_SECONDS:
+                notify(f"Reading {self.path}: {len(openings):,} openings so far.")
+                told = time.monotonic()
+        return replace(tournament, opening_plies=0, openings=tuple(openings))
+
+    def metadata_for(self, tournament: Tournament) -> dict[str, Any]:
+        """The file itself, if it may hold more for a tournament that is lengthened."""
+        if len(tournament.openings) < tournament.deals:
+            return {}
+        packed = zlib.compress(self.content, 1)
+        return {"book": {"name": self.path.name, "content": packed, "plies": self.plies}}
+
+
+def with_enough_openings(
+    tournament: Tournament, metadata: Mapping[str, Any], notify: Notify
+) -> Tournament:
+    """A stored tournament. Its copy of the file cannot be mended, so bad games are skipped."""
+    stored = metadata.get("book")
+    if not stored or tournament.deals <= len(tournament.openings):
+        return tournament
+    content = zlib.decompressobj().decompress(stored["content"], MAX_FILE_BYTES)
+    book = Book(Path(stored["name"]), content, stored["plies"], skip_bad=True)
+    return book.opening(tournament, notify)
+
+
+def _refuse_with_hint(bad: BadGame) -> None:
+    refuse(replace(bad, reason=f"{bad.reason} To go on without it, add --skip-bad."))
