@@ -73,10 +73,8 @@ def replay(file: str, game: str | None, number: int | None, boards: bool, skip_b
         raise InputError(f"{file} has {total} games, so it has no game {number}.")
     if number in bad.numbers:
         raise InputError(f"Game {number} of {file} cannot be read.")
-    counts, text = (
-        {"games": games, "plies": plies},
-        f"Games: {games:,}. Moves: {plies:,}, all legal.",
-    )
+    counts = {"games": games, "plies": plies}
+    text = f"Games: {games:,}. Moves: {plies:,}, all legal."
     if not (skip_bad or bad.numbers):
         return Result(counts, text)
     if not skip_bad and number is None:

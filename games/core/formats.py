@@ -9,7 +9,8 @@ RUN_VERSION = 1
 
 def check_version(found: object, known: int, source: object) -> None:
     if found != known:
+        is_newer = isinstance(found, int) and found > known
         raise InputError(
             f"{source} has format version {shown(found)}, and this Ludogen reads version {known}. "
-            "Upgrade Ludogen."
+            + ("Upgrade Ludogen." if is_newer else "It is damaged or mistyped.")
         )

@@ -9,9 +9,9 @@ from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 
-from ludogen.games.checkers.notation import COLOURS
+from ludogen.games.checkers.notation import COLOURS, SEPARATOR
 from ludogen.games.core.errors import InputError, naming
-from ludogen.games.core.files import MEBIBYTE, naming_os_error, read_bytes
+from ludogen.games.core.files import MEBIBYTE, naming_os_error
 from ludogen.games.core.text import read_lines
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
@@ -29,7 +29,7 @@ _PDN_GAME = "checkers"
 _JSON_START = re.compile(r'\[?\s*\{\s*("[^"]*"\s*:|$)|\[$')
 _SPREAD_JSON = re.compile(r"\[\s*(\{|$)|\{$")
 _PDN_TAG = re.compile(r'\[\s*\w+\s*"')
-_PDN_MOVES = re.compile(r"\d+\s*\.|\d+\s*[-xX]\s*\d|[{%;]")
+_PDN_MOVES = re.compile(rf"\d+\s*\.|\d+\s*{SEPARATOR}\s*\d|[{{%;]")
 
 _Lines = Iterator[tuple[int, str]]
 _Placed = Iterator[tuple[str, Callable[[], Record]]]
@@ -89,17 +89,13 @@ def numbered_records(
             yield from _sifted(placed, reading, _with_result)
 
 
-def read_openings(path: Path, game: Game, plies: int | None = None) -> list[Record]:
-    return list(openings_in(read_bytes(path, MAX_FILE_BYTES), path, game, plies))
-
-
 def openings_in(
     content: bytes, path: Path, game: Game, plies: int | None, reading: Reading = STRICT
 ) -> Iterator[Record]:
     """Positions, one a line, or games in either format, each read only for its first `plies`."""
     with naming(path):
-        first, lines = _first_line(io.BufferedReader(io.BytesIO(content)))
-        if _is_position(game, first):
+        first, lines = _first_line(_as_file(content))
+        if _is_position(game, _first_after_tags(content) or first):
             placed = _read_positions(lines, game)
         elif _looks_like_json(path, first):
             placed = _read_json(first, lines, game, plies)
@@ -217,6 +213,16 @@ def _first_line(file: io.BufferedReader) -> tuple[str, _Lines]:
     for number, line in _with_content(lines):
         return line, chain(zip(range(1, number), repeat("")), [(number, line)], lines)
     raise InputError("it holds no games or positions.")
+
+
+def _first_after_tags(content: bytes) -> str | None:
+    """A FEN tag reads as a position, and only what follows tells whether it begins a game."""
+    lines = _with_content(_lines(_as_file(content)))
+    return next((line for _, line in lines if not _PDN_TAG.match(line)), None)
+
+
+def _as_file(content: bytes) -> io.BufferedReader:
+    return io.BufferedReader(io.BytesIO(content))
 
 
 def _with_content(lines: _Lines) -> _Lines:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.formats import check_version
+from ludogen.games.core.spec import parse_spec
 from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, Game
 from ludogen.games.position import Position
 from ludogen.games.records.record import Forfeit, Record, places_after
@@ -46,7 +47,7 @@ def json_reader(known: Game | str | None, plies: int | None = None) -> Callable[
         if not isinstance(known, Game):
             return restore_game(identity, known)
         check_identity(identity, known)
-        if identity["spec"] != known.spec:
+        if parse_spec(identity["spec"]) != parse_spec(known.spec):
             raise InputError(f"it is for {shown(identity['spec'])}, not {known.spec}.")
         return known
 

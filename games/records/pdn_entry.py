@@ -51,6 +51,7 @@ class Entry:
     faults: list[Fault] = field(default_factory=list)
     ending: str = ""
     numbered: tuple[int, int] = (1, 0)  # the latest move number, and the words before it
+    numbers: int = 0
     lines_of_words: int = 0
 
     @property
@@ -60,7 +61,8 @@ class Entry:
     @property
     def may_be_list(self) -> bool:
         """Whether no tag, move number or result says that its several lines are one game."""
-        return self.lines_of_words > 1 and not (self.tags or self.ending or self.numbered[0] > 1)
+        is_counted = self.numbered[0] > 1 or 0 < self.numbers < self.lines_of_words
+        return self.lines_of_words > 1 and not (self.tags or self.ending or is_counted)
 
     def tag(self, name: str) -> str:
         """A tag's value; empty if it is missing or says that it is unknown."""
@@ -84,6 +86,10 @@ class Entry:
         names += [shown(self.tag("event"))] if self.tag("event") else []
         title = f" ({', '.join(names)})" if names else ""
         return EntryError(f"Game {self.number}{title}, line {line or self.line}", problem)
+
+    def add_number(self, number: int) -> None:
+        self.numbers += 1
+        self.numbered = number, len(self.words)
 
     def add_word(self, text: str, line: int) -> None:
         number, before = self.numbered

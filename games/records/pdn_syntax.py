@@ -122,7 +122,7 @@ def _add(entry: Entry, token: re.Match[str], line: int, tokens: _Tokens) -> bool
     elif kind == "setup":
         entry.tags["fen"] = token["fen"]
     elif kind == "number":
-        entry.numbered = int(token[kind]), len(entry.words)
+        entry.add_number(int(token[kind]))
     elif kind in RESULTS:
         entry.ending = kind
     elif token[0] in ("(", "{"):

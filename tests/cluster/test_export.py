@@ -93,3 +93,6 @@ def test_a_game_file_is_needed_only_for_an_individual(tmp_path):
         api.export(run, champion=tmp_path / "b", individual=best)
     api.export(run, champion=tmp_path / "b", individual=best, game=game)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    (run / "champion.json").write_bytes((tmp_path / "a").read_bytes()[:-50])
+    with pytest.raises(api.InputError, match=r"--game FILE\.py.* is damaged"):
+        api.export(run, champion=tmp_path / "c")

@@ -17,7 +17,7 @@ MOVES = ["11-15", "22-18", "15x22", "25x18"]
 
 
 def read(text):
-    return list(read_pdn(text, GAME))
+    return [read_one() for read_one in read_pdn(text, GAME)]
 
 
 def words(record):

@@ -11,7 +11,7 @@ from ludogen.games.records import files as records
 from ludogen.games.records.files import (
     check_record_path,
     format_record,
-    read_openings,
+    openings_in,
     read_records,
 )
 from ludogen.games.records.record import Record
@@ -30,6 +30,10 @@ def random_game(spec, seed=0):
         position.play(moves[-1])
     players = tuple(f"Spieler {seat} \N{EM DASH} é" for seat in range(game.seats))
     return Record(start, tuple(moves), players, tuple(position.places()))
+
+
+def read_openings(path, game, plies=None):
+    return list(openings_in(path.read_bytes(), path, game, plies))
 
 
 def facts(record):
@@ -96,7 +100,8 @@ def test_files_read_alike_however_they_were_saved(encoding, ending, save):
         ({"players": ["a", "\x1b[2J"]}, "players should be plain text"),
         ({"start": "x"}, "Bad ewn position"),
         ({"start": None}, "start should be a position"),
-        ({"version": 2}, "it has format version 2"),
+        ({"version": 2}, "it has format version 2.* Upgrade"),
+        ({"version": "1"}, "it has format version '1'.* mistyped"),
         ({"format": "other"}, "it is not a recorded game"),
         ({"game": 3}, "it does not say which game"),
         ({"game": {"spec": "ewn", "version": 9}}, "it is for version 9 of ewn"),
@@ -106,6 +111,11 @@ def test_what_is_wrong_is_named_with_its_game(changes, report, save):
     path = save(edited() + "\n" + edited(**changes))
     with pytest.raises(InputError, match=rf"games\.jsonl: game 2 \(line 3\): {report}"):
         list(read_records(path, None))
+
+
+def test_an_array_of_games_is_named_as_such(save):
+    with pytest.raises(InputError, match="it is an array, or indented"):
+        list(read_records(save(json.dumps([json.loads(edited())], indent=2)), None))
 
 
 def test_a_move_after_the_end_is_refused(save):
@@ -153,8 +163,6 @@ def test_sizes_past_the_limits_are_refused(save, monkeypatch):
         list(read_records(save(" " * 2000 + edited()), None))
     with pytest.raises(InputError, match="it is over the limit"):
         list(read_records(save("1. 11-15 *\n" * 100, "games.pdn"), None))
-    with pytest.raises(InputError, match="it is over the limit"):
-        read_openings(save(f"{EWN_START}\n" * 100), load_game("ewn"))
     assert len(list(read_records(save(edited() * 10), None))) == 10
 
 
