@@ -1,6 +1,7 @@
 """Commands on collections with bad games, and with output that cannot be written as it is."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -16,13 +17,15 @@ LINES = ["12-16 24-20", "10-14 22-18 2. 1-2", "9-13 21-17", "11-15 9-13", "10-15
 
 @pytest.fixture(autouse=True)
 def collection(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    # Not `tmp_path` itself, where the `shell` ends every process.
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
     Path("games.pdn").write_text("".join(f'[Round "1"]\n1. {line} *\n\n' for line in LINES))
 
 
 def openings_played(*words):
     answer(*MATCH, "--openings", "games.pdn", "--opening-plies", 2, "--record", "out.pdn", *words)
-    return [one.moves[:2] for one in api.replay("out.pdn")][::2]
+    return re.findall(r"(?m)^1\. (\S+ \S+)", Path("out.pdn").read_text())[::2]
 
 
 def test_replay_reports_every_bad_game():
@@ -59,8 +62,7 @@ def test_games_that_fail_alike_share_a_report():
 
 def test_a_match_reads_only_the_games_and_plies_that_it_needs():
     played = openings_played("--games", 6)
-    assert len(set(played)) == 3
-    assert all(map(str.__contains__, LINES, (moves[1].split()[-1] for moves in played)))
+    assert played == ["12-16 24-20", "10-14 22-18", "9-13 21-17"]
 
 
 def test_a_bad_opening_is_refused_or_skipped():
@@ -100,7 +102,7 @@ def test_no_repeated_file_is_dropped():
 
 def test_a_name_that_the_locale_lacks_is_escaped(shell):
     Path("named.pdn").write_text('[Black "Łucja"]\n1. 9-13 *', "utf-8")
-    done = shell.run("replay", "named.pdn", PYTHONIOENCODING="latin-1")
+    done = shell.run("replay", "here/named.pdn", PYTHONIOENCODING="latin-1")
     assert done.returncode == 0 and r"\u0141ucja" in done.stdout
 
 

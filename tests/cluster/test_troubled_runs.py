@@ -111,7 +111,7 @@ def test_a_head_sends_a_run_at_rest_as_it_lies_unless_it_is_resumed(run):
         Path.unlink,
         lambda path: path.write_bytes(b""),
         lambda path: path.write_bytes(path.read_bytes()[:500]),
-        lambda path: path.write_bytes(path.read_bytes().replace(b'"depth": 1', b'"depth": 2')),
+        lambda path: path.write_bytes(path.read_bytes().replace(b'"genome"', b'"genomf"')),
     ],
     ids=["missing", "empty", "cut", "altered"],
 )

@@ -8,12 +8,7 @@ import pytest
 
 from ludogen.games import CHANCE, InputError, Position, load_game
 from ludogen.games.records import files as records
-from ludogen.games.records.files import (
-    check_record_path,
-    format_record,
-    openings_in,
-    read_records,
-)
+from ludogen.games.records.files import check_record_path, format_record, openings_in, read_records
 from ludogen.games.records.record import Record
 
 EXAMPLE = str(Path(__file__).parents[2] / "examples" / "connect_four.py")
