@@ -55,7 +55,9 @@ class TableOptions(Options):
         return Tournament(game, tuple(entrants), self.seed, deals, plies, draw_after=draw_after)
 
     def book(self) -> Book | None:
-        return self.openings and Book.read(self.openings, self.opening_plies, self.skip_bad)
+        if self.openings is None:
+            return None
+        return Book.read(self.openings, self.opening_plies, self.skip_bad)
 
 
 def new_match(
