@@ -32,6 +32,7 @@ def rate(
     seed: int = 0,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
+    skip_bad: bool = False,
     adjudicate: int | None = None,
     remove_luck: bool = False,
     judge: str | None = None,
@@ -53,7 +54,7 @@ def rate(
         check_can_write("plot", Path(plot))
     start = {"openings": openings, "opening_plies": opening_plies, "adjudicate": adjudicate}
     terms = TableOptions.checked(
-        {"games": 1 if games is None else games, "seed": seed, **start}, "Bad option"
+        {"games": 1 if games is None else games, "seed": seed, "skip_bad": skip_bad, **start}, "Bad option"
     )
     hall = Hall.playing(str(folder), play)
     where = ContestKeywords(address=address, workers=workers, device=device, detach=False)
@@ -62,7 +63,7 @@ def rate(
     with open_host(caller.placement.host_address) as host:
         field = RatingField.of(hall, game, anchor)
         tournament = with_judge(field.tournament(terms, games), remove_luck, judge)
-        with played(host, "tournament", tournament, None, caller, is_kept=False) as result:
+        with played(host, "tournament", tournament, terms.book(), None, caller, is_kept=False) as result:
             tallies = host.call(TournamentReader.apply, RunFolder(Path(result.folder)), _tallies)
         rating = report_rating(hall.path, field, tournament, tallies, result)
         try:

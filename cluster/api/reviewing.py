@@ -10,8 +10,8 @@ from ludogen.cluster.driver.launch import announcing_compiles
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options
-from ludogen.games.records.files import read_records
-from ludogen.games.records.record import Record
+from ludogen.games.records.files import Reading, numbered_records
+from ludogen.games.records.record import BadGame, Record
 
 
 class _Asked(Options):
@@ -45,8 +45,16 @@ def review(
 
 
 def _record(file: Path, game: str | None, number: int) -> Record:
+    """Other games of the file may be bad."""
+    bad: list[BadGame] = []
     count = 0
-    for count, record in enumerate(read_records(file, game), 1):
+    for count, record in numbered_records(file, game, Reading(bad.append)):
         if count == number:
             return record
-    raise InputError(f"{file} has {count} games, so it has no game {number}.")
+        if count > number:
+            break
+    for one in bad:
+        if one.number == number:
+            raise InputError(f"{file}: {one}")
+    total = max([count, *(one.number for one in bad)])
+    raise InputError(f"{file} has {total} games, so it has no game {number}.")

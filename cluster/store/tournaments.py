@@ -89,7 +89,7 @@ class TournamentReader(Reader):
         rows = self._query("SELECT text FROM record WHERE number = ?", number)
         try:
             return zlib.decompress(rows[0][0]) if rows else None
-        except zlib.error:
+        except (zlib.error, TypeError):
             raise self._damaged("its recorded games cannot be read") from None
 
     @at_one_moment
@@ -99,6 +99,12 @@ class TournamentReader(Reader):
         return Progress(
             self._tallies(), overall, totals["verdict"], totals.get("is_exhausted", False)
         )
+
+    def check_is_whole(self) -> None:
+        super().check_is_whole()
+        self.progress()
+        for (number,) in self._query("SELECT number FROM record"):
+            self.record_chunk(number)
 
     def _tables(self) -> list[Table]:
         plan = self.meta("plan")
