@@ -6,6 +6,7 @@ python3 run.py test [ARGS...]     pytest ARGS...
 
 import hashlib
 import os
+import platform
 import shlex
 import subprocess
 import sys
@@ -16,7 +17,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 # Written last, so an install that was cut off leaves none.
 STAMP = VENV / "ludogen-installed"
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
 PACKAGES = ("games", "agents", "cluster")
 # A quarter of all that is installed: the libraries' own tests, and Ray's for machine learning.
 NEVER_IMPORTED = r"site-packages/(.*/tests|ray/(data|llm|rllib|serve|train|tune))/"
@@ -43,6 +44,29 @@ def has_pip() -> bool:
     return PYTHON.exists() and subprocess.run(command, capture_output=True).returncode == 0
 
 
+def check_has_wheels() -> None:
+    """Otherwise pip would report a conflict of versions, or fail to compile LLVM's bindings."""
+    if sys.version_info[:2] > NEWEST_PYTHON:
+        sys.exit(
+            f"Error: Ray has no build for Python {platform.python_version()}. "
+            "Run this file with Python 3.11 to 3.14, such as python3.14."
+        )
+    system, machine = platform.system(), platform.machine()
+    if (system, machine) == ("Darwin", "x86_64"):
+        sys.exit(
+            "Error: Ray and numba have no builds for Intel Macs. Use Linux, such as the image of "
+            "deploy/Dockerfile. On Apple silicon, run this file with an arm64 Python."
+        )
+    if system == "Windows":
+        sys.exit("Error: Ludogen does not run on Windows itself. Use WSL.")
+    is_glibc = platform.libc_ver()[0] == "glibc"
+    if system != "Darwin" and not (is_glibc and machine in ("x86_64", "aarch64")):
+        sys.exit(
+            f"Error: Ray has no build for this {system} on {machine}. "
+            "It needs Linux with glibc, on x86-64 or 64-bit ARM, or macOS on Apple silicon."
+        )
+
+
 def compile_bytecode() -> None:
     """On every core, where pip uses one. A file that this misses is compiled when imported."""
     folders = ["lib", *(ROOT / name for name in PACKAGES)]
@@ -56,6 +80,7 @@ def install(target: str) -> None:
         return
     STAMP.unlink(missing_ok=True)
     if not has_pip():
+        check_has_wheels()
         say(f"Making a virtual environment in {VENV}")
         call([sys.executable, "-m", "venv", VENV], "On Debian or Ubuntu, install python3-venv.")
     say("Installing Ludogen and what it needs. The first time, this takes a minute or two.")

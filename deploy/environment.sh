@@ -15,3 +15,15 @@ export RAY_ROTATION_MAX_BYTES="${RAY_ROTATION_MAX_BYTES:-16777216}"
 export RAY_ROTATION_BACKUP_COUNT="${RAY_ROTATION_BACKUP_COUNT:-1}"
 export RAY_task_events_report_interval_ms="${RAY_task_events_report_interval_ms:-0}"
 export RAY_maximum_gcs_destroyed_actor_cached_count="${RAY_maximum_gcs_destroyed_actor_cached_count:-2000}"
+
+# The head keeps about two files open for each actor, and the usual limit is 1,024.
+# shellcheck disable=SC3045
+if [ "$(ulimit -Sn)" != unlimited ] && [ "$(ulimit -Sn)" -lt 65536 ]; then
+    ulimit -Sn 65536 2>/dev/null || ulimit -Sn "$(ulimit -Hn)"
+fi
+
+# For --num-cpus. `nproc` obeys OMP_NUM_THREADS, which Ray's launcher sets to 1, and Ray's own
+# count misses a batch job's limits.
+ludogen_cores() {
+    python3 -P -m ludogen.cluster.session.capacity
+}

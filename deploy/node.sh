@@ -64,14 +64,15 @@ if [[ ${1:-} == --foreground ]]; then
 fi
 case ${1:-} in
 head)
-    # One core is left to the coordinator and to Ray itself. A later option overrides an earlier.
-    role=(--head --port=6379 --ray-client-server-port=10001 --include-dashboard=true
-        "--num-cpus=$(($(nproc) - 1))" "${@:2}")
+    role=(--head --port=6379 --ray-client-server-port=10001 --include-dashboard=true "${@:2}")
+    # For the coordinator and Ray itself.
+    spare_cores=1
     ;;
 worker)
     [[ ${2:-} == [!-]* ]] || fail "Give the head's address: $0 worker HEAD"
     [[ $2 == *:* ]] && head=$2 || head=$2:6379
     role=("--address=$head" "${@:3}")
+    spare_cores=0
     ;;
 stop) stop && exit ;;
 -h | --help) usage && exit ;;
@@ -85,9 +86,11 @@ command -v ray >/dev/null || fail "Ludogen is not installed. Run $deploy/install
 [[ -n ${RAY_AUTH_TOKEN:-} || -s ${RAY_AUTH_TOKEN_PATH:-$HOME/.ray/auth_token} ]] ||
     fail "There is no token. Make one with \`ray get-auth-token --generate\`," \
         "and copy ~/.ray/auth_token to every machine."
+cores=$(ludogen_cores) || fail "Ludogen is not installed. Run $deploy/install.sh."
 
 if $foreground; then
-    supervise "${role[@]}"
+    # A later option overrides an earlier.
+    supervise "--num-cpus=$((cores - spare_cores))" "${role[@]}"
 fi
 mkdir -p "$state"
 exec 9>>"$lock"

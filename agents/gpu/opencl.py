@@ -1,7 +1,9 @@
 """Networks on an OpenCL device."""
 
 import itertools
+import time
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import numpy as np
 import pyopencl as cl
 from cachetools import LRUCache
 
+from ludogen.agents.gpu.budget import LaunchBudget
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.registry import ARCHITECTURES
 from ludogen.games import FULL_SCALE, Array
@@ -44,6 +47,8 @@ class OpenClEvaluator:
         self.group_size = min(_GROUP_SIZE, self.largest_group(kernels))
         self._scratch = self.room(_SCRATCH_BYTES)
         self._resident: LRUCache[bytes, list[Any]] = LRUCache(_RESIDENT_BANKS)
+        self.budgets: dict[Any, LaunchBudget] = defaultdict(LaunchBudget)
+        """For the banks of each layout."""
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         if (call := bank.device_call()) is None:
@@ -53,12 +58,19 @@ class OpenClEvaluator:
         kernel, scratch = self._kernels[bank.layout[0]], [self._scratch] * bool(call.scratch_cells)
         rest = [*map(np.int32, call.numbers), *scratch, *self._resident[bank.key]]
         outputs = np.empty((len(networks), call.outputs), np.int16)
-        size = _SCRATCH_BYTES // (2 * (call.scratch_cells or features.shape[1]))
-        for start in range(0, len(networks), size):
-            part = slice(start, start + size)
+        room = _SCRATCH_BYTES // (2 * (call.scratch_cells or features.shape[1]))
+        # A position costs about as much as its network is large.
+        cost = max(1, sum(array.size for array in call.arrays) // len(bank))
+        budget, start = self.budgets[bank.layout], 0
+        while start < len(networks):
+            allowed = max(self.group_size, budget.items(cost))
+            part, started = slice(start, start + min(room, allowed)), time.perf_counter()
             self._launch(
                 kernel, networks[part].astype(np.int32), features[part], outputs[part], rest
             )
+            start = part.stop
+            was_cut_short = allowed < room and start < len(networks)
+            budget.observe(time.perf_counter() - started, was_cut_short)
         return outputs
 
     def build(self, source: str, *names: str) -> list[Any]:

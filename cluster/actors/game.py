@@ -12,6 +12,7 @@ from ludogen.agents.workers import Job
 from ludogen.cluster.actors.device_choice import NodeEvaluator
 from ludogen.cluster.actors.gpu import gpu_name
 from ludogen.cluster.session.placement import Device
+from ludogen.games.authoring.faults import blaming_games
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class GameActor:
 
     def prepare(self, warm_up: Callable[[], None]) -> str:
         """Load the kernels, so that no job's timing includes that. Returns the node's id."""
-        warm_up()
+        with blaming_games():
+            warm_up()
         return str(self._node)
 
     def run(self, job: Job[Any]) -> Done:
@@ -42,5 +44,6 @@ def run_on_cpu(job: Job[Any]) -> Done:
 
 def _timed(job: Job[Any], evaluator: NodeEvaluator) -> Done:
     started = time.perf_counter()
-    result = job(Context.on(evaluator))
+    with blaming_games():
+        result = job(Context.on(evaluator))
     return Done(result, time.perf_counter() - started, evaluator.notes)

@@ -7,6 +7,7 @@ from typing import Any
 import ray
 
 from ludogen.agents.workers import ServiceLostError
+from ludogen.cluster.session.ray_errors import plain
 from ludogen.games.core.errors import LudogenError
 
 
@@ -78,5 +79,5 @@ class _Answer:
             raise error.cause if isinstance(error.cause, LudogenError) else error from None
         except ray.exceptions.RayError as error:
             if getattr(error, "actor_init_failed", False):
-                raise LudogenError(f"A service could not start: {error}") from None
+                raise LudogenError(f"A service could not start: {plain(error)}") from None
             raise self.service.note_loss(self.actor) from None

@@ -4,13 +4,15 @@ import os
 import platform
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from typing import Any
 
-from ludogen.agents.gpu import devices
+from ludogen.agents.gpu import choice, devices
 from ludogen.agents.gpu.speed import Speed, measure
 from ludogen.agents.networks.registry import cpu_matches_reference
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.ray_errors import cause_of, plain
 from ludogen.cluster.session.start import ray_session
-from ludogen.cluster.session.version_check import objection_to, own_build
+from ludogen.cluster.session.version_check import build_finder, objection_to
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit_cache import CACHE_VARIABLE, kernel_folder
 
@@ -33,16 +35,19 @@ class Finding:
 def doctor(address: str | None = None) -> list[Finding]:
     """Test Ray, and on each node the kernels and every OpenCL device's results and speed."""
     placement = Placement.given(address, None, None)
-    versions = ", ".join(f"{name} {version(name)}" for name in ("ray", "numba", "pyopencl"))
-    findings = [Finding("Python", "ok", f"{platform.python_version()}, with {versions}")]
+    findings = [Finding("Python", "ok", _versions())]
     try:
         with ray_session(placement):
             return findings + _examine_cluster()
     except InputError:
         raise
     except Exception as error:
-        advice = "Check that the temporary folder and /dev/shm are writable and have room."
-        return [*findings, Finding("Ray", "failed", f"{error} {advice}"), *_examine_node()[1]]
+        return [*findings, Finding("Ray", "failed", plain(error)), *_examine_machine()]
+
+
+def _versions() -> str:
+    packages = ", ".join(f"{name} {version(name)}" for name in ("ray", "numba", "pyopencl"))
+    return f"{platform.python_version()}, with {packages}"
 
 
 def _examine_cluster() -> list[Finding]:
@@ -54,25 +59,37 @@ def _examine_cluster() -> list[Finding]:
     cores = int(ray.cluster_resources().get("CPU", 0))
     state, advice = ("ok", "") if cores else ("failed", " Add a node that has cores.")
     findings = [Finding("Ray", state, f"Nodes: {len(nodes)}. Cores: {cores}.{advice}")]
-    examine = ray.remote(_examine_node)
-    calls = [examine.options(**on_node(node["NodeID"])).remote() for node in nodes]
-    for node, call in zip(nodes, calls, strict=True):
-        name = f"Node {node['NodeManagerAddress']}"
-        try:
-            build, found = ray.get(call, timeout=_NODE_SECONDS)
-        except ray.exceptions.RayError as error:
-            reason = str(error).strip().splitlines()[-1]
-            findings.append(Finding(name, "failed", f"{reason} Install Ludogen there."))
-            continue
-        if objection := objection_to("It", build):
-            findings.append(Finding(name, "failed", objection))
-        findings += [replace(one, subject=f"{name}: {one.subject}") for one in found]
+    places = [on_node(node["NodeID"]) for node in nodes]
+    builds = [ray.remote(build_finder()).options(**place).remote() for place in places]
+    examine, versions = ray.remote(_examine_node), _versions()
+    tests = [examine.options(**place).remote(versions) for place in places]
+    for node, build, test in zip(nodes, builds, tests, strict=True):
+        findings += _findings_from(f"Node {node['NodeManagerAddress']}", build, test)
     return findings
 
 
-def _examine_node() -> tuple[str, list[Finding]]:
-    """The node's build of Ludogen, and what its tests found."""
-    return own_build(), [_examine_cache(), _examine_cpu(), *_examine_devices()]
+def _findings_from(node: str, build: Any, test: Any) -> list[Finding]:
+    import ray
+
+    try:
+        if objection := objection_to("It", ray.get(build, timeout=_NODE_SECONDS)):
+            return [Finding(node, "failed", objection)]
+        found = ray.get(test, timeout=_NODE_SECONDS)
+    except ray.exceptions.GetTimeoutError:
+        return [Finding(node, "failed", f"It gave no answer in {_NODE_SECONDS} s.")]
+    except ray.exceptions.RayError as error:
+        return [Finding(node, "failed", f"Its tests broke off: {cause_of(error)}.")]
+    return [replace(one, subject=f"{node}: {one.subject}") for one in found]
+
+
+def _examine_node(wanted_versions: str) -> list[Finding]:
+    detail = f"It has {_versions()}, unlike this command. Install the same on both."
+    unlike = [] if _versions() == wanted_versions else [Finding("Python", "warning", detail)]
+    return unlike + _examine_machine()
+
+
+def _examine_machine() -> list[Finding]:
+    return [_examine_cache(), _examine_cpu(), *_examine_devices()]
 
 
 def _examine_cache() -> Finding:
@@ -90,17 +107,37 @@ def _examine_cpu() -> Finding:
 
 
 def _examine_devices() -> list[Finding]:
-    findings = []
-    for device in devices.list_devices():
+    findings, listed, working = [], choice.list_devices(), []
+    for device in listed:
         try:
             opened = devices.open_device(device)
             speeds = list(measure(opened))
             findings.append(Finding("OpenCL", "ok", f"{opened.name} matches the CPU."))
             findings += [_finding_of(speed) for speed in speeds]
+            working.append(device)
         except devices.DeviceError as error:
             findings.append(Finding("OpenCL", "failed", f"{error}. {devices.HOW_TO_INSTALL}"))
-    missing = f"{devices.NO_OPENCL}, so networks run on the CPU. {devices.HOW_TO_INSTALL}"
-    return findings or [Finding("OpenCL", "warning", missing)]
+    if not listed:
+        missing = f"{devices.NO_OPENCL}, so networks run on the CPU. {devices.HOW_TO_INSTALL}"
+        return [Finding("OpenCL", "warning", missing)]
+    return findings + _examine_choice(listed, working)
+
+
+def _examine_choice(listed: list[Any], working: list[Any]) -> list[Finding]:
+    try:
+        teams = [[one for one in team if one in working] for team in choice.candidates()]
+    except InputError as error:
+        return [Finding("OpenCL", "failed", str(error))]
+    used = next(filter(None, teams), [])
+    return [
+        Finding(
+            "OpenCL",
+            "ok",
+            f"Device {number} is {'used' if device in used else 'not used'}: "
+            f"{device.name.strip()} ({choice.kind_of(device)}).",
+        )
+        for number, device in enumerate(listed)
+    ]
 
 
 def _finding_of(speed: Speed) -> Finding:

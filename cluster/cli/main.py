@@ -9,6 +9,7 @@ import click
 
 from ludogen.cluster.cli import analysis, brains, evolution, games, matches, play, runs, system
 from ludogen.cluster.cli.output import ludogen, tell
+from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import InputError, LudogenError
 
 # Each adds its commands to the group.
@@ -26,7 +27,8 @@ def main() -> None:
 
 def _run() -> int:
     try:
-        return ludogen.main(prog_name="ludogen", standalone_mode=False) or 0
+        with blaming_games():
+            return ludogen.main(prog_name="ludogen", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -17,6 +17,7 @@ from ludogen.cluster.session.join import naming_lost_link
 from ludogen.cluster.session.listeners import Listeners
 from ludogen.cluster.session.node_labels import head_node, on_node
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.ray_errors import plain
 from ludogen.games.core.errors import LudogenError
 
 _MOST_DEATHS = 5
@@ -77,6 +78,6 @@ def _coordinator(experiment: Experiment, placement: Placement, restarts: int) ->
 def _check_is_worth_replacing(error: Any, deaths: int) -> None:
     was_killed = isinstance(error, ray.exceptions.RayActorError | ray.exceptions.OutOfMemoryError)
     if not was_killed or getattr(error, "actor_init_failed", False):
-        raise LudogenError(f"The coordinator could not go on: {error}") from None
+        raise LudogenError(f"The coordinator could not go on: {plain(error)}") from None
     if deaths == _MOST_DEATHS:
         raise LudogenError(f"{deaths} coordinators died without getting further: {error}") from None

@@ -10,6 +10,8 @@ from typing import Any
 import ray
 
 from ludogen.cluster.session.listeners import Listeners
+from ludogen.cluster.session.ray_errors import plain
+from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import LudogenError
 
 _POLL_SECONDS = 0.2
@@ -45,13 +47,15 @@ class ThreadedWork:
 
     def _attempt(self, work: Callable[[], None]) -> None:
         try:
-            work()
+            with blaming_games():
+                work()
         except LudogenError as error:
             self._error = error
         except OSError as error:
             self._error = LudogenError(f"Cannot use {error.filename or 'a file'}: {error}.")
         except Exception as error:
-            self._error = LudogenError("".join(traceback.format_exception(error)).strip())
+            text = "".join(traceback.format_exception(error))
+            self._error = LudogenError(plain(text))
         finally:
             self._finished.set()
 

@@ -17,6 +17,7 @@ from ludogen.cluster.session.join import LinkLostError, naming_lost_link
 from ludogen.cluster.session.listeners import Listeners
 from ludogen.cluster.session.node_labels import head_node, on_node
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.ray_errors import plain
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.core.errors import LudogenError
 
@@ -63,7 +64,7 @@ def start_driver(experiment: Experiment, placement: Placement, begin: Begin) -> 
         except BaseException as error:
             ray.kill(driver)
             if isinstance(error, ray.exceptions.RayError):
-                raise LudogenError(f"The run failed to start on the head: {error}") from None
+                raise LudogenError(f"The run failed to start on the head: {plain(error)}") from None
             raise
     return driver
 

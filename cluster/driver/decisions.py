@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Self
 
-import psutil
-
 from ludogen.agents.analysis.opinion import Thinker
 from ludogen.agents.analysis.parallel import BRIEF_SECONDS, Question, spread
 from ludogen.agents.arena.player import Player
 from ludogen.agents.players.engines.pool import stop_engines
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.workers import START_SECONDS, LocalWorkers
+from ludogen.cluster.session.capacity import Capacity
 from ludogen.cluster.session.host import open_host
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.session.placement import Placement
@@ -39,10 +38,8 @@ class ClusterThinker(Thinker):
         is_embedded = self._placement.cluster_address() is None
         if is_embedded:
             self._placement.check_fits_this_machine()
-        self._is_alone = is_embedded and (psutil.cpu_count() if workers is None else workers) in (
-            0,
-            1,
-        )
+        cores = Capacity.here().actors if workers is None else workers
+        self._is_alone = is_embedded and cores <= 1
         # It runs down over the slow moves of a game, which together may be worth starting Ray.
         self._patience: float = START_SECONDS if is_embedded and workers is None else 0
         self._exits, self._asking = contextlib.ExitStack(), threading.Lock()

@@ -13,6 +13,7 @@ from ludogen.cluster.session.listeners import Listeners, Notify
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.process_state import terminate_as_interrupt
 from ludogen.cluster.session.start import ray_session
+from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import InputError
 
 
@@ -42,16 +43,17 @@ def prepare(experiment: Experiment, placement: Placement, notify: Notify) -> Pla
         placement.check_fits_this_machine()
         if placement.device == "opencl" or (placement.device == "auto" and experiment.has_networks):
             placement = _check_opencl(placement, notify)
-    with announcing_compiles(notify):
+    with announcing_compiles(notify), blaming_games():
         experiment.warm_up()
     is_of_use = experiment.has_networks or placement.device == "opencl"
     return placement if is_of_use else placement.but(device="cpu")
 
 
 def _check_opencl(placement: Placement, notify: Notify) -> Placement:
-    from ludogen.agents.gpu.devices import HOW_TO_INSTALL, NO_OPENCL, list_devices
+    from ludogen.agents.gpu.choice import candidates
+    from ludogen.agents.gpu.devices import HOW_TO_INSTALL, NO_OPENCL
 
-    if list_devices():
+    if candidates():
         return placement
     if placement.device == "opencl":
         raise InputError(f"{NO_OPENCL}. {HOW_TO_INSTALL} Or use --device cpu.")
@@ -70,7 +72,7 @@ def _own_context(placement: Placement) -> Context:
 
 def launch(experiment: Experiment, placement: Placement, listeners: Listeners) -> None:
     if placement.workers == 0:
-        with terminate_as_interrupt(), contextlib.ExitStack() as ending:
+        with terminate_as_interrupt(), blaming_games(), contextlib.ExitStack() as ending:
             ending.callback(stop_engines)
             experiment.run(LocalWorkers(_own_context(placement)), listeners.on_progress)
         return

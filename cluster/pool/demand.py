@@ -12,6 +12,8 @@ from ludogen.cluster.session.node_labels import NODE_LABEL
 _SHORTAGE_SECONDS = 5
 
 _APPETITE_SECONDS = 120
+# Enough to rule out a node without a GPU, and so little that cores decide how many nodes come.
+_GPUS_PER_CORE = 0.001
 
 
 class Demand:
@@ -20,7 +22,8 @@ class Demand:
     Unlike `request_resources`, they end with the run, and do not replace another run's request.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, needs_gpus: bool = False) -> None:
+        self._needs = {"num_cpus": 1, "num_gpus": _GPUS_PER_CORE if needs_gpus else 0}
         self._tasks: list[Any] = []
         self._nodes: set[str] = set()
         self._appetite, self._appetite_since = 1, 0.0
@@ -45,7 +48,7 @@ class Demand:
             self.keep(0)
             self._nodes = nodes
         self.keep(missing)
-        options = {"num_cpus": 1, "label_selector": {NODE_LABEL: f"!in({','.join(nodes)})"}}
+        options = {**self._needs, "label_selector": {NODE_LABEL: f"!in({','.join(nodes)})"}}
         self._tasks += [_wanted.options(**options).remote() for _ in range(missing - self.cores)]
 
     def keep(self, cores: int) -> None:

@@ -14,6 +14,7 @@ from ludogen.cluster.pool.nodes import NodeList
 from ludogen.cluster.session import ray_internals
 from ludogen.cluster.session.node_labels import NODE_LABEL
 from ludogen.cluster.session.placement import Device
+from ludogen.cluster.session.ray_errors import plain
 from ludogen.games.core.errors import LudogenError
 
 _FAILED_STARTS_EACH = 5
@@ -98,7 +99,7 @@ class ActorExecutor:
             if isinstance(cause := getattr(error, "cause", None), LudogenError):
                 raise cause from None
             if self._failed_starts >= _FAILED_STARTS_EACH * max(1, self._size):
-                raise LudogenError(f"Game actors keep failing to start: {error}") from None
+                raise LudogenError(f"Game actors keep failing to start: {plain(error)}") from None
         else:
             self._failed_starts = 0
             self.idle.append(slot)

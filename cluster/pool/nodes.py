@@ -8,10 +8,11 @@ from typing import Any
 
 import ray
 
-from ludogen.agents.gpu.devices import HOW_TO_INSTALL, DeviceError
+from ludogen.agents.gpu.devices import HOW_TO_INSTALL
 from ludogen.cluster.actors.gpu import GpuActor, gpu_name
 from ludogen.cluster.session.node_labels import NODE_LABEL, on_node
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.ray_errors import cause_of
 from ludogen.cluster.session.version_check import build_finder, objection_to
 from ludogen.games.core.errors import InputError, LudogenError
 
@@ -156,9 +157,9 @@ class NodeList:
         if self._placement.device == "opencl":
             try:
                 self._note(f"Networks run on {(yield node.gpu.open.remote())}, through OpenCL.")
-            except (DeviceError, ray.exceptions.RayActorError) as error:
+            except (LudogenError, ray.exceptions.RayActorError) as error:
                 node.has_device = False
-                self._note(f"Node {node.name}: {getattr(error, 'cause', error)}.")
+                self._note(f"Node {node.name}: {cause_of(error)}.")
 
     def _refuse(self, node: Node, cause: Exception) -> None:
         if any(record["NodeID"] == node.id and record["Alive"] for record in ray.nodes()):

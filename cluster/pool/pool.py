@@ -18,6 +18,7 @@ from ludogen.cluster.pool.fair_share import share_of
 from ludogen.cluster.pool.jobs import Call, JobQueue, Part, Timings
 from ludogen.cluster.pool.nodes import NodeList
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.ray_errors import plain
 from ludogen.games.core.errors import LudogenError
 
 _MOST_ATTEMPTS, _MOST_NODES_LOST = 5, 25
@@ -45,7 +46,7 @@ class Pool:
         self.actors = ActorExecutor(self.node_list, placement.device, warm_up, self._namespace)
         self._tasks = TaskExecutor(self.node_list, has_claim=namespace is not None)
         self._executor: Executor = self._tasks
-        self.demand, self._pace = Demand(), Pace()
+        self.demand, self._pace = Demand(needs_gpus=placement.device == "opencl"), Pace()
         self._timings: dict[str, Timings] = defaultdict(lambda: deque(maxlen=_TIMINGS_KEPT))
         self._calls: dict[Any, Call] = {}
         self._share, self._surveyed = 0, -math.inf
@@ -219,7 +220,7 @@ class Pool:
             raise cause from None
         call.queue.lose(call, is_blamed=has_raised or not self._is_node_lost(call.slot, error))
         if part.failures >= _MOST_ATTEMPTS and has_raised:
-            raise LudogenError(f"A job failed {part.failures} times: {error}")
+            raise LudogenError(f"A job failed {part.failures} times: {plain(error)}")
         if part.failures >= _MOST_ATTEMPTS:
             raise LudogenError(f"{part.failures} game actors died on the same job: {error}")
         if len(part.failed_on) >= _MOST_NODES_LOST:

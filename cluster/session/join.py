@@ -10,7 +10,7 @@ import psutil
 import ray
 
 from ludogen.cluster.session import ray_internals
-from ludogen.cluster.session.process_state import environment
+from ludogen.cluster.session.process_state import deferring_signals, environment
 from ludogen.games.core.errors import InputError, LudogenError, shown
 
 _CLIENT = "ray://"
@@ -45,7 +45,8 @@ def _join(address: str, options: Mapping[str, Any]) -> None:
         try:
             if is_client:
                 _check_serves_clients(address)
-            ray.init(address=address, **options)
+            with deferring_signals():
+                ray_internals.init(address=address, **options)
             return
         except ray.exceptions.AuthenticationError as error:
             reason = str(error).strip().splitlines()[0].partition(". ")[0].rstrip(".")
@@ -91,9 +92,9 @@ def naming_lost_link() -> Iterator[None]:
 
 @contextlib.contextmanager
 def joined_ray(address: str, options: Mapping[str, Any]) -> Iterator[None]:
-    with ray_internals.on_loopback() if is_loopback(address) else contextlib.nullcontext():
-        _join(address, options)
     try:
+        with ray_internals.on_loopback() if is_loopback(address) else contextlib.nullcontext():
+            _join(address, options)
         # Calls within the block that name no address mean this cluster.
         with environment({"RAY_ADDRESS": address}):
             yield

@@ -3,9 +3,9 @@
 import os
 from typing import Literal, Self
 
-import psutil
 from pydantic import Field, model_validator
 
+from ludogen.cluster.session.capacity import Capacity
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options
 
@@ -58,7 +58,7 @@ class Placement(Options):
 
     def check_fits_this_machine(self) -> None:
         """Each is a process of a few hundred megabytes, so a typo could sink a machine."""
-        most = max(8, 4 * (psutil.cpu_count() or 1))
+        most = max(8, 4 * Capacity.here().actors)
         for what, count in (("workers", self.workers), ("shards", self.shards)):
             if (count or 0) > most:
                 raise InputError(f"This machine can take {most} {what} at most, not {count}.")

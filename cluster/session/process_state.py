@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 
@@ -24,6 +24,38 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 
 def terminate_as_interrupt() -> contextlib.AbstractContextManager[None]:
     return handling(signal.default_int_handler, signal.SIGTERM)
+
+
+class _SignalledError(BaseException):
+    pass
+
+
+@contextlib.contextmanager
+def deferring_signals() -> Iterator[Callable[[], None]]:
+    """Ctrl-C or SIGTERM takes effect after the block, and a second one kills the process.
+
+    Yields a function to call wherever the block may safely be left early.
+    """
+    caught: list[int] = []
+
+    def catch(number: int, frame: object) -> None:
+        caught.append(number)
+        signal.signal(number, signal.SIG_DFL)
+
+    def heed() -> None:
+        if caught:
+            raise _SignalledError
+
+    numbers = [one for one in (signal.SIGINT, signal.SIGTERM) if callable(signal.getsignal(one))]
+    try:
+        with handling(catch, *numbers):
+            yield heed
+    except _SignalledError:
+        # In case the signal's own handler raises nothing.
+        raise KeyboardInterrupt from None
+    finally:
+        for number in caught:
+            signal.raise_signal(number)
 
 
 @contextlib.contextmanager

@@ -1,13 +1,20 @@
 """Every call that Ray does not make public. Check each when Ray's version changes."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import ray
-from ray._private import ray_constants, state
+from ray._private import ray_constants, state, utils
 from ray._private.node import Node
 from ray._raylet import AuthenticationTokenLoader
+
+AGENT_PORTS = (
+    "metrics_agent_port",
+    "metrics_export_port",
+    "dashboard_agent_listen_port",
+    "runtime_env_agent_port",
+)
 
 
 def actor_record(actor: Any) -> dict[str, Any]:
@@ -31,27 +38,60 @@ def forget_token() -> None:
     AuthenticationTokenLoader.instance().reset_cache()
 
 
-@contextlib.contextmanager
-def on_loopback() -> Iterator[None]:
+def init(**options: Any) -> None:
+    """`ray.init`, without its handler for SIGTERM."""
+    with _replacing(utils, set_sigterm_handler=_do_nothing):
+        ray.init(**options)
+
+
+def on_loopback() -> contextlib.AbstractContextManager[None]:
     """Otherwise Ray, in this process, turns a loopback address into the machine's LAN address."""
-    usual, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
-    try:
-        yield
-    finally:
-        ray_constants.ENABLE_RAY_CLUSTER = usual
+    return _replacing(ray_constants, ENABLE_RAY_CLUSTER=False)
+
+
+def without_idle_helpers() -> contextlib.AbstractContextManager[None]:
+    """Ray would start a dashboard that serves nothing, and a forwarder of logs nobody reads."""
+    return _replacing(Node, start_api_server=_do_nothing, start_log_monitor=_do_nothing)
+
+
+class RayletEndedError(Exception):
+    pass
+
+
+def awaiting_raylet(
+    pause: Callable[[], None], ports: Iterable[int]
+) -> contextlib.AbstractContextManager[None]:
+    """A node that starts waits for its raylet until `pause` raises, rather than for 30 s.
+
+    A raylet aborts unless its agents tell it their ports within 15 s, or it is given `ports`.
+    """
+    usual = Node.start_ray_processes
+
+    def start(node: Any) -> None:
+        node._ray_params.update(**dict(zip(AGENT_PORTS, ports, strict=False)))
+        usual(node)
+        while not node.get_gcs_client().get_all_node_info():
+            if ended := node.dead_processes():
+                raise RayletEndedError(f"its {ended[0][0]} ended with status {ended[0][1].poll()}")
+            pause()
+
+    return _replacing(Node, start_ray_processes=start)
 
 
 @contextlib.contextmanager
-def without_idle_helpers() -> Iterator[None]:
-    """Ray would start a dashboard that serves nothing, and a forwarder of logs nobody reads."""
-    usual = {name: getattr(Node, name) for name in ("start_api_server", "start_log_monitor")}
-    for name in usual:
-        setattr(Node, name, lambda *arguments, **named: None)
+def _replacing(owner: Any, **attributes: Any) -> Iterator[None]:
+    usual = {name: getattr(owner, name) for name in attributes}
+    for name, value in attributes.items():
+        setattr(owner, name, value)
     try:
         yield
     finally:
-        for name, method in usual.items():
-            setattr(Node, name, method)
+        for name, value in usual.items():
+            setattr(owner, name, value)
+
+
+def _do_nothing(*arguments: Any, **named: Any) -> None:
+    pass
 
 
 def serves_clients(address: str, seconds: float) -> bool:

@@ -6,7 +6,11 @@ import sys
 from collections.abc import Iterator
 
 from ludogen.cluster.session.placement import Placement
-from ludogen.cluster.session.process_state import environment, terminate_as_interrupt
+from ludogen.cluster.session.process_state import (
+    deferring_signals,
+    environment,
+    terminate_as_interrupt,
+)
 
 # Left to its defaults, Ray listens on every interface and reports on its use.
 _PRIVATE = {
@@ -26,7 +30,8 @@ def ray_session(placement: Placement, shared_bytes: int = 0) -> Iterator[None]:
     """
     address = placement.cluster_address()
     with environment(_PRIVATE):
-        import ray
+        with deferring_signals():
+            import ray
 
         from ludogen.cluster.session.embedded import embedded_ray
         from ludogen.cluster.session.join import joined_ray
@@ -38,8 +43,7 @@ def ray_session(placement: Placement, shared_bytes: int = 0) -> Iterator[None]:
             session = joined_ray(address, _QUIET)
         else:
             session = embedded_ray(placement, shared_bytes, _QUIET)
-        # `ray.init` installs a handler of its own: the inner replaces it, the outer removes it.
-        with terminate_as_interrupt(), session, terminate_as_interrupt():
+        with terminate_as_interrupt(), session:
             yield
 
 

@@ -2,7 +2,8 @@
 #
 #     kubectl apply -f deploy/kuberay/volume.yaml -f deploy/kuberay/cluster.yaml
 #
-# KubeRay keeps the token in the secret `ludogen`, and replaces a pod whose node drops out.
+# It needs KubeRay 1.6 or later, which keeps the token in the secret `ludogen`, and replaces a pod
+# whose node drops out.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:
@@ -12,6 +13,8 @@ spec:
   authOptions:
     mode: token
   enableInTreeAutoscaling: true
+  autoscalerOptions:
+    version: v2
   headGroupSpec:
     rayStartParams:
       num-cpus: "0"
@@ -49,5 +52,18 @@ spec:
               image: *image
               resources:
                 requests: {cpu: "8", memory: 8Gi}
-                # For a GPU on each worker, add nvidia.com/gpu: 1
                 limits: {cpu: "8", memory: 8Gi}
+    # A run with --device opencl asks for these. Raise maxReplicas to allow some.
+    - groupName: gpu-workers
+      replicas: 0
+      minReplicas: 0
+      maxReplicas: 0
+      rayStartParams: {}
+      template:
+        spec:
+          containers:
+            - name: worker
+              image: *image
+              resources:
+                requests: {cpu: "8", memory: 8Gi}
+                limits: {cpu: "8", memory: 8Gi, nvidia.com/gpu: "1"}

@@ -2,13 +2,19 @@
 #
 #     kubectl apply -f deploy/kuberay/volume.yaml -f deploy/kuberay/job.yaml
 #
-# If the head is lost, KubeRay makes a new cluster, which resumes the run from the volume.
+# It needs KubeRay 1.6 or later. Once the head's pod is gone, KubeRay makes a new cluster, which
+# resumes the run from the volume. The pod of a dead machine can linger, though, and KubeRay 1.7
+# fails the job for good after 300 s of silence. To outlast that, give the operator more patience:
+#
+#     kubectl set env deployment/kuberay-operator RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS=86400
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
   name: ludogen-job
 spec:
   entrypoint: evolve-or-resume.sh /data/runs/checkers --game checkers --generations 1000
+  # Only in this mode is a missing head a failure that counts towards backoffLimit at once.
+  submissionMode: SidecarMode
   backoffLimit: 10
   shutdownAfterJobFinishes: true
   rayClusterSpec:
@@ -16,6 +22,8 @@ spec:
     authOptions:
       mode: token
     enableInTreeAutoscaling: true
+    autoscalerOptions:
+      version: v2
     headGroupSpec:
       rayStartParams:
         num-cpus: "0"
@@ -53,5 +61,18 @@ spec:
                 image: *image
                 resources:
                   requests: {cpu: "8", memory: 8Gi}
-                  # For a GPU on each worker, add nvidia.com/gpu: 1
                   limits: {cpu: "8", memory: 8Gi}
+      # A run with --device opencl asks for these. Raise maxReplicas to allow some.
+      - groupName: gpu-workers
+        replicas: 0
+        minReplicas: 0
+        maxReplicas: 0
+        rayStartParams: {}
+        template:
+          spec:
+            containers:
+              - name: worker
+                image: *image
+                resources:
+                  requests: {cpu: "8", memory: 8Gi}
+                  limits: {cpu: "8", memory: 8Gi, nvidia.com/gpu: "1"}

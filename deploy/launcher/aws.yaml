@@ -62,10 +62,10 @@ head_setup_commands:
 head_start_ray_commands:
   - ray stop
   - >-
-    ulimit -n 65536 && . ~/ludogen/deploy/environment.sh &&
+    . ~/ludogen/deploy/environment.sh &&
     ray start --head --port=6379 --ray-client-server-port=10001 --include-dashboard=true
     --num-cpus=0 --autoscaling-config=~/ray_bootstrap_config.yaml
 
 worker_start_ray_commands:
   - ray stop
-  - ulimit -n 65536 && . ~/ludogen/deploy/environment.sh && ray start --address=$RAY_HEAD_IP:6379
+  - . ~/ludogen/deploy/environment.sh && ray start --address=$RAY_HEAD_IP:6379

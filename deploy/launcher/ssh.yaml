@@ -33,8 +33,10 @@ head_start_ray_commands:
   - >-
     . ~/ludogen/deploy/environment.sh && RAY_enable_autoscaler_v2=0
     ray start --head --port=6379 --ray-client-server-port=10001 --include-dashboard=true
-    --num-cpus=$(($(nproc) - 1)) --autoscaling-config=~/ray_bootstrap_config.yaml
+    --num-cpus=$(($(ludogen_cores) - 1)) --autoscaling-config=~/ray_bootstrap_config.yaml
 
 worker_start_ray_commands:
   - ray stop
-  - . ~/ludogen/deploy/environment.sh && ray start --address=$RAY_HEAD_IP:6379
+  - >-
+    . ~/ludogen/deploy/environment.sh &&
+    ray start --address=$RAY_HEAD_IP:6379 --num-cpus=$(ludogen_cores)

@@ -18,25 +18,58 @@ shift
 SAVE_SECONDS=${SAVE_SECONDS:-600}
 export PATH=$PWD/.venv/bin:$PWD/deploy:$PATH
 
-# SQLite needs a local disk. So the run lives on the head's, and is copied to the shared one.
-LUDOGEN_ROOT=$(mktemp -d)
-export LUDOGEN_ROOT
-live=$LUDOGEN_ROOT/run
-trap 'jobs -p | xargs -r kill; wait; node.sh stop || true; rm -rf "$LUDOGEN_ROOT"' EXIT
-[[ ! -e $kept ]] || cp -R "$kept" "$live"
-head=$SLURMD_NODENAME:6379
-unset RAY_ADDRESS
+# The first of these folders that is on this node's own disk.
+local_folder() {
+    local folder
+    for folder; do
+        [[ -d $folder && -w $folder ]] || continue
+        case $(stat --file-system --format=%T "$folder") in
+        ext* | xfs | btrfs | zfs | f2fs | tmpfs | overlayfs) echo "$folder" && return ;;
+        esac
+    done
+    echo "Error: The run needs a local disk. Set TMPDIR to a folder on one." >&2
+    return 2
+}
 
 save() {
     local copy=$kept.saving
-    rm -rf "$copy"
-    ludogen fetch "$live" "$copy" >/dev/null || return
-    mkdir -p "$kept"
     # Each rename is atomic, so a job that dies here leaves a whole store.
-    rm -f "$kept"/run.sqlite-{wal,shm}
-    find "$copy" -maxdepth 1 -type f -exec mv -f -t "$kept" {} +
-    rm -rf "$copy"
+    rm -rf "$copy" &&
+        ludogen fetch "$live" "$copy" >/dev/null &&
+        mkdir -p "$kept" &&
+        rm -f "$kept"/run.sqlite-{wal,shm} &&
+        find "$copy" -maxdepth 1 -type f -exec mv -f -t "$kept" {} + &&
+        rm -rf "$copy"
 }
+
+# However the job ends, the live run is removed only once it has been saved.
+finish() {
+    local status=$? is_saved=true
+    trap '' USR1 TERM
+    jobs -p | xargs -r kill 2>/dev/null || true
+    [[ ! -e $live/run.sqlite ]] || save || is_saved=false
+    wait
+    node.sh stop || true
+    if ! $is_saved; then
+        echo "Error: The run could not be copied to $kept. It is in $SLURMD_NODENAME:$live." >&2
+        exit 1
+    fi
+    rm -rf "$LUDOGEN_ROOT"
+    exit "$status"
+}
+
+# SQLite needs a local disk. So the run lives on the head's, and is copied to the shared one.
+scratch=$(local_folder "${SLURM_TMPDIR:-}" "${TMPDIR:-}" /tmp /var/tmp)
+LUDOGEN_ROOT=$(mktemp -d -p "$scratch")
+export LUDOGEN_ROOT
+live=$LUDOGEN_ROOT/run
+trap 'rm -rf "$LUDOGEN_ROOT"' EXIT
+[[ ! -e $kept ]] || cp -R "$kept" "$live"
+trap finish EXIT
+# Ray would put its sockets under TMPDIR, but they need a short path that every node has.
+export RAY_TMPDIR=${RAY_TMPDIR:-/tmp}
+head=$SLURMD_NODENAME:6379
+unset RAY_ADDRESS
 
 ray get-auth-token --generate >/dev/null
 # A compute node has several networks. Ray is to use the one on which its name is known.
@@ -58,5 +91,4 @@ while kill -0 "$run" 2>/dev/null; do
         next_save=$((SECONDS + SAVE_SECONDS))
     fi
 done
-save
 wait "$run"

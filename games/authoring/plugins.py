@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ludogen.games.authoring.faults import game_modules
 from ludogen.games.authoring.source import (
     blaming,
     hash_source,
@@ -70,6 +71,7 @@ def load_source(path: str, text: str) -> Plugin:
             del sys.modules[module.__name__]
             raise
         fingerprint(module.__name__, source_hash)
+        game_modules.add(module.__name__)
         _files[source_hash] = Plugin(game_class, source_hash, place, (path, text))
     return _files[source_hash]
 
@@ -111,6 +113,7 @@ def load_installed(name: str, entries: list[metadata.EntryPoint]) -> Plugin:
         if game_class.name != name:
             raise InputError(f"{place}: name is {game_class.name!r}. Name the entry point alike.")
         fingerprint(package, source_hash)
+        game_modules.add(package)
         _installed[name] = Plugin(game_class, source_hash, place, None)
     return _installed[name]
 

@@ -2,6 +2,7 @@
 
 import re
 import traceback
+from collections.abc import Collection
 from pathlib import Path
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
@@ -9,6 +10,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from ludogen.games.core.files import PACKAGES_ROOT
 
 _NUMBA_PLACE = re.compile(r"^.*(?: at|Raised from) (.+?\.py) \((\d+)\)$", re.MULTILINE)
+_PACKAGES = ("games", "agents", "cluster")
 _LIBRARIES = {"numba", "numpy", "pydantic", "importlib"}
 _ALLOCATION_SIGNS = ("NRT required", "Only accept returning of array")
 
@@ -18,10 +20,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return _at([(str(error.filename), error.lineno or 1)], f"{error.msg}.")
     if isinstance(error, NumbaError | UnsupportedBytecodeError):
-        places = [(file, int(line)) for file, line in _NUMBA_PLACE.findall(str(error))]
-        if location := getattr(error, "loc", None):
-            places.append((location.filename, location.line))
-        return _at(places, _numba_reason(str(error)))
+        return _at(_numba_places(error), _numba_reason(str(error)))
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno or 1) for frame in reversed(frames)]
     reason = str(error).strip().partition("\n")[0]
@@ -29,14 +28,36 @@ def explain(error: BaseException) -> str:
     return _at(places, " ".join([summary, *getattr(error, "__notes__", [])]))
 
 
+def is_authors(error: BaseException, modules: Collection[str]) -> bool:
+    """Whether it came through one of these modules, or from compiling or running their rules."""
+    if isinstance(error, NumbaError | UnsupportedBytecodeError):
+        return any(_is_outside(file) for file, _ in _numba_places(error))
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module, file = frame.f_globals.get("__name__", ""), frame.f_code.co_filename
+        # For a compiled `raise`, numba makes up a frame that belongs to no module.
+        is_compiled = not module and file.endswith(".py") and _is_outside(file)
+        if is_compiled or module.partition(".")[0] in modules:
+            return True
+    return False
+
+
+def _numba_places(error: BaseException) -> list[tuple[str, int]]:
+    places = [(file, int(line)) for file, line in _NUMBA_PLACE.findall(str(error))]
+    if location := getattr(error, "loc", None):
+        places.append((location.filename, location.line))
+    return places
+
+
 def _at(places: list[tuple[str, int]], reason: str) -> str:
     """Put the innermost place that is the author's own before `reason`."""
-    for file, line in places:
-        path = Path(file)
-        is_ours = path.resolve().is_relative_to(PACKAGES_ROOT / "games")
-        if not (is_ours or file.startswith("<frozen") or _LIBRARIES.intersection(path.parts[-4:])):
-            return f"{file}, line {line}: {reason}"
-    return reason
+    own = (f"{file}, line {line}: {reason}" for file, line in places if _is_outside(file))
+    return next(own, reason)
+
+
+def _is_outside(file: str) -> bool:
+    path = Path(file)
+    is_ours = any(path.resolve().is_relative_to(PACKAGES_ROOT / name) for name in _PACKAGES)
+    return not (is_ours or file.startswith("<frozen") or _LIBRARIES.intersection(path.parts[-4:]))
 
 
 def _numba_reason(message: str) -> str:

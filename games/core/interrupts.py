@@ -16,14 +16,18 @@ def _call(builder: Any, name: str, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
+def emit_heeding(context: Any, builder: Any) -> None:
+    has_raised = builder.icmp_signed("<", _call(builder, "PyErr_CheckSignals"), _INT(0))
+    with cgutils.if_unlikely(builder, has_raised):
+        context.call_conv.return_exc(builder)
+
+
 @intrinsic
 def heed_signals(typing_context: Any) -> Any:
     """Run Python's signal handlers, and leave the kernel with what they raise, as for Ctrl-C."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        has_raised = builder.icmp_signed("<", _call(builder, "PyErr_CheckSignals"), _INT(0))
-        with cgutils.if_unlikely(builder, has_raised):
-            context.call_conv.return_exc(builder)
+        emit_heeding(context, builder)
 
     return types.void(), emit
 

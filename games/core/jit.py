@@ -10,11 +10,13 @@ from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
+from numba.core.compiler import Compiler
 from numba.core.types import Dispatcher, unliteral
 from numpy.typing import NDArray
 
 from ludogen.games.core import jit_plugins
 from ludogen.games.core.jit_cache import KernelCache, is_ours
+from ludogen.games.core.jit_loops import InterruptibleCompiler
 
 Array = NDArray[Any]
 P = ParamSpec("P")
@@ -38,7 +40,8 @@ def _compiled(function: F, forceinline: bool) -> F:
     if not is_ours(function):
         # Machine code is linked by this name, which an edited version must not share.
         function.__qualname__ += f"_{secrets.token_hex(6)}"
-    dispatcher = numba.njit(forceinline=forceinline, **_OPTIONS)(function)
+    compiler = Compiler if is_ours(function) else InterruptibleCompiler
+    dispatcher = numba.njit(forceinline=forceinline, pipeline_class=compiler, **_OPTIONS)(function)
     if is_ours(function):
         dispatcher._cache = KernelCache(function)
         if forceinline:

@@ -11,10 +11,11 @@ from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.gpu import speed as trial
+from ludogen.agents.gpu.budget import LaunchBudget
 from ludogen.agents.gpu.devices import DeviceError
 from ludogen.agents.gpu.ewn import launcher as launching
 from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
-from ludogen.agents.gpu.ewn.launcher import LaunchBudget, Launcher
+from ludogen.agents.gpu.ewn.launcher import Launcher
 from ludogen.agents.gpu.ewn.packing import device_can_help, whole_game_work
 from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
 from ludogen.agents.learning.self_play import Style, play_self
@@ -136,7 +137,7 @@ def test_scoring_sends_only_the_networks_that_play(device):
     class Spy(EwnAccelerator):
         evaluate, orders = None, []
 
-        def play(self, work, order, on_cpu):
+        def play(self, work, order, on_cpu, log):
             self.orders.append(order())
             return device.play(work, order, on_cpu)
 
@@ -193,7 +194,7 @@ def test_a_device_that_plays_other_moves_fails_its_trial(opencl, device, monkeyp
     class Careless(EwnAccelerator):
         evaluate = None
 
-        def play(self, work, order, on_cpu):
+        def play(self, work, order, on_cpu, log):
             games = order().games.copy()
             games["luck"][-1] += 1
             return device.play_all([replace(order(), games=games)])[0]

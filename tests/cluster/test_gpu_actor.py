@@ -83,7 +83,7 @@ class Batch(EwnAccelerator):
     def __init__(self, players, games, log=None):
         Pairing(Ewn(), players).play(games, Context.on(self), log)
 
-    def play(self, work, order, on_cpu):
+    def play(self, work, order, on_cpu, log):
         self.order, self.outcomes = order(), on_cpu()
         return self.outcomes
 
@@ -111,8 +111,8 @@ def test_waiting_orders_share_a_launch(opencl):
 @pytest.fixture(scope="module")
 def gpu(shared_ray, opencl):
     class Fallible(GpuActor):
-        async def play(self, order):
-            outcomes = await super().play(order)
+        async def play(self, order, device):
+            outcomes = await super().play(order, device)
             if len(order.games) == 14:
                 raise MemoryError("The device is full")
             return replace(outcomes, game_hashes=outcomes.game_hashes + (len(order.games) == 13))

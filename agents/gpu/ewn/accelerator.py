@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ludogen.agents.arena.lockstep import OpenGames
-from ludogen.agents.arena.outcomes import Outcomes
+from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.gpu.ewn.packed import PackedGames
 from ludogen.agents.gpu.ewn.packing import pack, whole_game_work
 from ludogen.agents.networks.evaluator import Bank, CpuEvaluator
@@ -20,17 +20,23 @@ class EwnAccelerator(ABC):
 
     @abstractmethod
     def play(
-        self, work: str, packed: Callable[[], PackedGames], on_cpu: Callable[[], Outcomes]
+        self,
+        work: str,
+        packed: Callable[[], PackedGames],
+        on_cpu: Callable[[], Outcomes],
+        log: Log | None = None,
     ) -> Outcomes:
         """Finish a batch of games in either way. `packed` is of no use after `on_cpu`.
 
         Batches with the same name for their `work` are about as well suited to a device.
+        `log` is the one that `on_cpu` writes to.
         """
 
     def finish(self, games: OpenGames) -> Outcomes:
         if games.adjudicator or (work := whole_game_work(games.game, games.players)) is None:
             return self.finish_by_positions(games)
-        outcomes = self.play(work, partial(pack, games), partial(games.finish, CpuEvaluator()))
+        on_cpu = partial(games.finish, CpuEvaluator())
+        outcomes = self.play(work, partial(pack, games), on_cpu, games.log)
         if games.log and outcomes.moves:
             games.log.add(0, outcomes.moves)
         return outcomes

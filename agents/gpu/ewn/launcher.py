@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from ludogen.agents.arena.outcomes import Moves, Outcomes
+from ludogen.agents.arena.outcomes import Log, Moves, Outcomes
+from ludogen.agents.gpu.budget import LaunchBudget
 from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
 from ludogen.agents.gpu.ewn.packed import GAME, NOTE, Kind, PackedGames
 from ludogen.agents.gpu.ewn.source import TREE_LANES, rules_record, whole_games_source
@@ -24,29 +25,6 @@ from ludogen.games.ewn.rules import DIE, MOVER, NOBODY, STATE_SIZE, STONES, WINN
 _LONGEST_GAME = 2 * STONES * (8 + 3)
 _MOST_BYTES = 128 << 20
 _CELL_BYTES = 2 * TREE_LANES
-
-
-class LaunchBudget:
-    """The operations that one launch may take. Windows resets a GPU that is busy for 2 s."""
-
-    _SHORT_SECONDS, _LONG_SECONDS = 0.1, 0.4
-    # Fewer work items than this leave a GPU partly idle, and end no sooner.
-    _FULL_ITEMS = 4096
-
-    def __init__(self, operations: int = 1 << 32) -> None:
-        self.operations = operations
-
-    def items(self, step_cost: int) -> int:
-        return self.operations // step_cost
-
-    def steps(self, step_cost: int, items: int) -> int:
-        return max(1, min(self.operations // (step_cost * max(items, self._FULL_ITEMS)), 1 << 30))
-
-    def observe(self, seconds: float, was_cut_short: bool) -> None:
-        if seconds > self._LONG_SECONDS:
-            self.operations = max(1, int(self.operations * 2 * self._SHORT_SECONDS / seconds))
-        elif seconds < self._SHORT_SECONDS and was_cut_short:
-            self.operations *= 2
 
 
 class Launcher(EwnAccelerator):
@@ -67,7 +45,11 @@ class Launcher(EwnAccelerator):
         return self._device.evaluate(bank, networks, features)
 
     def play(
-        self, work: str, packed: Callable[[], PackedGames], on_cpu: Callable[[], Outcomes]
+        self,
+        work: str,
+        packed: Callable[[], PackedGames],
+        on_cpu: Callable[[], Outcomes],
+        log: Log | None = None,
     ) -> Outcomes:
         return self.play_all([packed()])[0]
 

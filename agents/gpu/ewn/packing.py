@@ -21,6 +21,7 @@ from ludogen.games.ewn import Ewn
 from ludogen.games.ewn.rules import DIE, MOVER, WINNER
 
 _POLICIES = {RandomPolicy: Kind.RANDOM, SimplePolicy: Kind.SIMPLE}
+_VECTOR_LANES = 16
 _NO_GENOME = np.empty(0, np.int16)
 _DEAREST_FIRST = _MC, _TREES, _LEARNERS, _SPARSE, _CHEAP = (
     "with mc",
@@ -65,10 +66,17 @@ def pack(games: OpenGames) -> PackedGames:
     is_used = np.bincount(codes.ravel()) > 0
     used = (divmod(code, len(players)) for code in np.flatnonzero(is_used).tolist())
     described = [_describe(players[player], member) for member, player in used]
+    described = [(fields, _padded(genome)) for fields, genome in described]
     contestants = np.array(list(_rows(described)), CONTESTANT)
     genomes = np.concatenate([genome for _, genome in described])
     rows = _games_of(games.batch, (np.cumsum(is_used) - 1)[codes])
     return PackedGames(games.game.rules, contestants, genomes, rows, is_noted=games.log is not None)
+
+
+def _padded(genome: Array) -> Array:
+    """So that the next one starts where a sparse network's vectors can be loaded whole."""
+    spare = -len(genome) % _VECTOR_LANES
+    return np.pad(genome, (0, spare)) if spare else genome
 
 
 def _rows(described: Sequence[tuple[dict[str, int], Array]]) -> Iterator[tuple[int, ...]]:

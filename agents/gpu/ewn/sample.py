@@ -8,6 +8,7 @@ from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player
 from ludogen.agents.arena.schedule import Keys, Schedule
+from ludogen.agents.learning.explorer import WHOLE, Explorer
 from ludogen.agents.networks.architecture import Output
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import random_sparse_genome
@@ -61,10 +62,12 @@ def tree_team(
 def sample_pairings(game: Game) -> dict[str, Pairing]:
     """By the first player's name. The networks are as large as the recipes' own."""
     simple, everything = named(game, "simple"), tuple(game.feature_sets)
+    learner = Explorer(sparse_team(game), WHOLE // 8)
     return {
         "sparse networks": Pairing(game, (sparse_team(game), simple)),
         "tree networks": Pairing(
             game, (tree_team(game, everything), tree_team(game, everything, "policy"))
         ),
+        "notes for learning": Pairing(game, (learner, learner)),
         "mc": Pairing(game, (named(game, "mc:rollouts=100"), simple)),
     }

@@ -9,8 +9,10 @@ static int squash(int logit) {
     return logit < 0 ? -size : size;
 }
 
+// Every row starts at a multiple of 32 bytes. vload16 could not know that, and would load short by
+// short on NVIDIA's GPUs.
 static int16 units_at(__global const short *row, int chunk) {
-    return convert_int16(vload16(chunk, row));
+    return convert_int16(((__global const short16 *)row)[chunk]);
 }
 
 static int16 rectified(int16 sums) { return min(max(sums, (int16)0), (int16)32767); }

@@ -1,0 +1,83 @@
+"""How much of this machine a process may use, which in a container or a batch job is not all.
+
+As a program it prints the number of game actors that fit, for the scripts that start Ray.
+"""
+
+import contextlib
+import math
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, Self
+
+import psutil
+
+_MEBIBYTE = 1 << 20
+_OVERHEAD_BYTES, _ACTOR_BYTES = 1024 * _MEBIBYTE, 256 * _MEBIBYTE
+_STORE_BYTES, _STORE_BYTES_PER_ACTOR = 128 * _MEBIBYTE, 32 * _MEBIBYTE
+# Ray refuses a larger store there.
+_MACOS_STORE_BYTES = 2048 * _MEBIBYTE
+
+
+class Capacity(NamedTuple):
+    cores: int
+    memory: int
+
+    @classmethod
+    def here(cls, root: Path = Path("/")) -> Self:
+        """Ray's own count misses affinity, and any cgroup that is not a container's root."""
+        has_affinity = hasattr(os, "sched_getaffinity")
+        cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        quotas = (math.ceil(quota) for quota in _core_quotas(root))
+        memory = min([psutil.virtual_memory().total, *_memory_limits(root)])
+        return cls(min([cores, *quotas]), memory)
+
+    @property
+    def actors(self) -> int:
+        """One for each core, unless memory runs out first."""
+        return max(1, min(self.cores, (self.memory - _OVERHEAD_BYTES) // _ACTOR_BYTES))
+
+    def store_bytes(self, actors: int, shared_bytes: int) -> int:
+        """For Ray's object store. What finds no room is mapped from a file, which costs time."""
+        room = min(self.memory, psutil.virtual_memory().available) // 4
+        size = _STORE_BYTES + min(actors * _STORE_BYTES_PER_ACTOR + shared_bytes, room)
+        return min(size, _MACOS_STORE_BYTES) if sys.platform == "darwin" else size
+
+
+def _core_quotas(root: Path) -> Iterator[float]:
+    for folder in _cgroups(root, "cpu"):
+        numbers = _numbers(folder, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        if len(numbers) == 2:
+            yield numbers[0] / numbers[1]
+
+
+def _memory_limits(root: Path) -> Iterator[int]:
+    for folder in _cgroups(root, "memory"):
+        yield from _numbers(folder, "memory.max", "memory.limit_in_bytes")
+
+
+def _cgroups(root: Path, controller: str) -> Iterator[Path]:
+    """This process's groups of either version, and those above them, whose limits hold too."""
+    for line in _text(root / "proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            mount = root / "sys/fs/cgroup" / (controllers and controller)
+            group = PurePosixPath(path.lstrip("/"))
+            yield from (mount / one for one in (group, *group.parents))
+
+
+def _numbers(folder: Path, *files: str) -> list[int]:
+    """No limit is written as `max` or as -1."""
+    words = (word for file in files for word in _text(folder / file).split())
+    return [int(word) for word in words if word.isdecimal()]
+
+
+def _text(file: Path) -> str:
+    with contextlib.suppress(OSError):
+        return file.read_text()
+    return ""
+
+
+if __name__ == "__main__":
+    print(Capacity.here().actors)
