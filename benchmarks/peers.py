@@ -4,6 +4,7 @@ import argparse
 import os
 from importlib import import_module
 
+from ludogen.cluster.session.capacity import Capacity
 from ludogen.cluster.session.embedded import ONE_THREAD
 
 PARTS = ("random-games", "evolving", "bare-loop", "whole-games")
@@ -21,7 +22,8 @@ def main() -> None:
     parser.add_argument(
         "--entrant", action="append", default=[], help="only this one; may be repeated"
     )
-    parser.add_argument("--workers", type=int, default=os.cpu_count(), help="the cores to use")
+    cores = Capacity.here().actors
+    parser.add_argument("--workers", type=int, default=cores, help="the cores to use")
     parser.add_argument("--rounds", type=int, default=3, help="of other parts; the median counts")
     options = parser.parse_args()
     # Every entrant has a process for each core, in which more threads would only be in the way.

@@ -6,7 +6,6 @@ a far longer run. This process is the driver.
 
 import argparse
 import contextlib
-import os
 import statistics
 import tempfile
 import threading
@@ -16,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from ludogen.cluster import api
+from ludogen.cluster.session.capacity import Capacity
 
 SHORT_GENERATIONS = {
     "learning.moves": 10_000,
@@ -74,7 +74,8 @@ def main() -> None:
                 len(samples), {name: round(mb, 1) for name, mb in samples[-1].items()}, flush=True
             )
 
-    with tempfile.TemporaryDirectory() as folder, api.connect(workers=min(2, os.cpu_count() or 1)):
+    workers = min(2, Capacity.here().actors)
+    with tempfile.TemporaryDirectory() as folder, api.connect(workers=workers):
         watcher = threading.Thread(target=watch, args=(Path(folder),))
         watcher.start()
         try:

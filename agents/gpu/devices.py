@@ -54,6 +54,7 @@ def open_devices() -> list[OpenClEvaluator]:
 
 
 def open_best_device() -> OpenClEvaluator:
+    """The first of `open_devices`, without opening the rest."""
     return next(_working_devices())
 
 

@@ -30,6 +30,11 @@ def source_text(feature_space: str, lanes: int | None, files: Iterable[Path]) ->
     return "\n".join([*(f"#define {macro}" for macro in macros), *texts])
 
 
+def _first_budget() -> LaunchBudget:
+    """Small enough for an integrated GPU. It grows within a few launches."""
+    return LaunchBudget(1 << 29)
+
+
 class OpenClEvaluator:
     """An open device. It keeps the banks that it used last."""
 
@@ -47,7 +52,7 @@ class OpenClEvaluator:
         self.group_size = min(_GROUP_SIZE, self.largest_group(kernels))
         self._scratch = self.room(_SCRATCH_BYTES)
         self._resident: LRUCache[bytes, list[Any]] = LRUCache(_RESIDENT_BANKS)
-        self.budgets: dict[Any, LaunchBudget] = defaultdict(LaunchBudget)
+        self.budgets: dict[Any, LaunchBudget] = defaultdict(_first_budget)
         """For the banks of each layout."""
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:

@@ -15,6 +15,7 @@ from tiny_runs import ENDLESS, tiny_flags
 
 NODE = (DEPLOY / "node.sh",)
 PATH = os.pathsep.join([f"{sys.prefix}/bin", *os.get_exec_path(), "/usr/sbin"])
+TWO_CORES = sorted(os.sched_getaffinity(0))[:2]
 
 
 def need(*programs):
@@ -83,10 +84,10 @@ def start_sshd(machine, key):
     (machine.folder / "sshd_config").write_text(
         f"HostKey {HOME}/host_key\nStrictModes no\nSetEnv {' '.join(variables)}\n"
     )
-    machine.script("""
+    machine.script(f"""
         mkdir /run/sshd
         ssh-keygen -q -t ed25519 -N '' -f ~/host_key
-        "$(command -v sshd)" -f "$PWD/sshd_config" """)
+        taskset -c {",".join(map(str, TWO_CORES))} "$(command -v sshd)" -f "$PWD/sshd_config" """)
 
 
 def test_launcher_over_ssh(bare_lab):
@@ -104,7 +105,7 @@ def test_launcher_over_ssh(bare_lab):
     # These machines reach no package index.
     config["setup_commands"][0] = f"ln -sfn {sys.prefix} ~/ludogen/.venv"
     for commands in (config["head_start_ray_commands"], config["worker_start_ray_commands"]):
-        commands[-1] += f" --node-ip-address=$(hostname -i) --num-cpus=1 {SMALL_STORE}"
+        commands[-1] += f" --node-ip-address=$(hostname -i) {SMALL_STORE}"
     (laptop.home / "ssh.yaml").write_text(yaml.safe_dump(config))
 
     def launcher(verb):
@@ -114,6 +115,7 @@ def test_launcher_over_ssh(bare_lab):
     launcher("up")
     lab.use_head(head)
     await_nodes(lab, 3)
+    assert lab.observe("cores") == 3 * len(TWO_CORES) - 1
     run = RemoteRun(lab).start()
     run.await_play_on(*workers)
 

@@ -154,7 +154,7 @@ class NodeEvaluator(EwnAccelerator):
     def _falling_back(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
+        except (ray.exceptions.RayError, LudogenError) as error:
             self._device = "cpu"
             self.notes.append(f"{cause_of(error)}, so networks run on the CPU.")
 

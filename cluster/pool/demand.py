@@ -23,7 +23,7 @@ class Demand:
     """
 
     def __init__(self, needs_gpus: bool = False) -> None:
-        self._needs = {"num_cpus": 1, "num_gpus": _GPUS_PER_CORE if needs_gpus else 0}
+        self.needs_gpus = needs_gpus
         self._tasks: list[Any] = []
         self._nodes: set[str] = set()
         self._appetite, self._appetite_since = 1, 0.0
@@ -48,7 +48,11 @@ class Demand:
             self.keep(0)
             self._nodes = nodes
         self.keep(missing)
-        options = {**self._needs, "label_selector": {NODE_LABEL: f"!in({','.join(nodes)})"}}
+        options = {
+            "num_cpus": 1,
+            "num_gpus": _GPUS_PER_CORE if self.needs_gpus else 0,
+            "label_selector": {NODE_LABEL: f"!in({','.join(nodes)})"},
+        }
         self._tasks += [_wanted.options(**options).remote() for _ in range(missing - self.cores)]
 
     def keep(self, cores: int) -> None:

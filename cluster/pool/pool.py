@@ -151,7 +151,8 @@ class Pool:
 
     def _say_what_is_missing(self) -> None:
         if not self.node_list.cores:
-            self._tell_once("Waiting for a node: the cluster has no cores.")
+            only = " An autoscaler is asked only for nodes with a GPU." * self.demand.needs_gpus
+            self._tell_once(f"Waiting for a node: the cluster has no cores.{only}")
         elif not (self._share and self.actors.has_any_placed()):
             self._tell_once("Waiting for a free core: every core of the cluster is in use.")
 

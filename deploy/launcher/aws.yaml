@@ -43,6 +43,19 @@ available_node_types:
       BlockDeviceMappings:
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 30, VolumeType: gp3}
+  # A run with --device opencl asks for these. Raise max_workers to allow some.
+  gpu:
+    min_workers: 0
+    max_workers: 0
+    resources: {CPU: 16, GPU: 1}
+    node_config:
+      InstanceType: g6.4xlarge
+      # Ubuntu 24.04 with NVIDIA's driver and its OpenCL.
+      ImageId: ami-00000000000000000
+      InstanceMarketOptions: {MarketType: spot}
+      BlockDeviceMappings:
+        - DeviceName: /dev/sda1
+          Ebs: {VolumeSize: 100, VolumeType: gp3}
 
 file_mounts:
   ~/ludogen: .

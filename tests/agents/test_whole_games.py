@@ -1,5 +1,6 @@
 """Whole games of EWN on an OpenCL device equal the CPU's, move for move."""
 
+import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.gpu import speed as trial
+from ludogen.agents.gpu.agreement import games_agree
 from ludogen.agents.gpu.budget import LaunchBudget
 from ludogen.agents.gpu.devices import DeviceError
 from ludogen.agents.gpu.ewn import launcher as launching
@@ -18,6 +20,8 @@ from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
 from ludogen.agents.gpu.ewn.launcher import Launcher
 from ludogen.agents.gpu.ewn.packing import device_can_help, whole_game_work
 from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
+from ludogen.agents.gpu.workloads import network_workloads
+from ludogen.agents.learning.explorer import BEST
 from ludogen.agents.learning.self_play import Style, play_self
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import random_sparse_genome
@@ -202,6 +206,49 @@ def test_a_device_that_plays_other_moves_fails_its_trial(opencl, device, monkeyp
     monkeypatch.setattr(trial, "_SECONDS", 0)
     monkeypatch.setattr(trial, "Launcher", lambda opened: Careless())
     speeds = trial.measure(opencl)
-    assert [next(speeds).unit for _ in range(2)] == ["positions"] * 2
+    assert {next(speeds).unit for _ in network_workloads()} == {"positions"}
     with pytest.raises(DeviceError, match="does not compute what the CPU does"):
         next(speeds)
+
+
+@pytest.mark.parametrize("error", [0, 1])
+def test_both_checks_see_a_wrong_note(opencl, device, monkeypatch, error):
+    verdicts = []
+
+    class Misnoting(EwnAccelerator):
+        evaluate, is_on_trial = opencl.evaluate, False
+
+        def play(self, work, order, on_cpu, log):
+            outcomes = device.play(work, order, on_cpu)
+            if log:
+                outcomes.moves.notes[-1, BEST] += error
+            if self.is_on_trial:
+                verdicts.append(games_agree(outcomes, on_cpu(), log))
+            return outcomes
+
+    monkeypatch.setattr(trial, "_SECONDS", 0)
+    monkeypatch.setattr(trial, "Launcher", lambda opened: Misnoting())
+    with pytest.raises(DeviceError) if error else contextlib.nullcontext():
+        list(trial.measure(opencl))
+
+    Misnoting.is_on_trial = True
+    play_self(sparse_team(EWN, 32), STYLE, 20, 3, 5, Context.on(Misnoting()))
+    Pairing(EWN, (named(EWN, "simple"),) * 2).play(20, Context.on(Misnoting()), Log())
+    assert verdicts == [not error, True]
+
+
+def test_every_network_starts_where_whole_vectors_can_be_loaded():
+    orders = []
+
+    class Packer(EwnAccelerator):
+        evaluate = None
+
+        def play(self, work, order, on_cpu, log):
+            orders.append(order())
+            return on_cpu()
+
+    for links in (60, 61):
+        players = (tree_team(EWN, ("board",), links=links), sparse_team(EWN, 32))
+        Pairing(EWN, players).play(6, Context.on(Packer()))
+    starts = orders[0].joined(orders[1:]).contestants["start"]
+    assert (len(set(starts)), set(starts % 16)) == (12, {0})

@@ -66,6 +66,9 @@ def test_kubernetes_objects():
     spec = cluster["spec"]
     assert job["spec"]["rayClusterSpec"] == spec
     assert (spec["authOptions"]["mode"], spec["rayVersion"]) == ("token", version("ray"))
+    assert spec["autoscalerOptions"] == {"version": "v2"}
+    # In any other mode, the loss of the head ends in a failure that is never retried.
+    assert (job["spec"]["submissionMode"], job["spec"]["backoffLimit"]) == ("SidecarMode", 10)
     assert (DEPLOY / shlex.split(job["spec"]["entrypoint"])[0]).is_file()
 
     pods = [group["template"] for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"])]

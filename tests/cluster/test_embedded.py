@@ -1,9 +1,14 @@
 """The embedded Ray keeps to this machine and leaves nothing behind; a running Ray can be joined."""
 
 import os
+import platform
+import re
 import signal
 import socket
 import sys
+import textwrap
+from importlib.metadata import version
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,6 +19,7 @@ from ray._raylet import AuthenticationTokenLoader
 from tiny_runs import ENDLESS, local_digest, tiny_flags
 
 from ludogen.cluster import api
+from ludogen.cluster.api import diagnosis
 
 LAN_ADDRESS = "10.9.8.7"
 EVOLVE = ("evolve", "--out", "run", "--workers", 1, *tiny_flags())
@@ -88,6 +94,38 @@ def test_ctrl_c_leaves_nothing_while_ray_starts(shell, moment):
     assert_ctrl_c_leaves_nothing(shell, command)
 
 
+def ludogen_after(code):
+    """The command, in a process that first runs some code with `embedded` imported."""
+    before = "from ludogen.cluster.session import embedded"
+    after = "from ludogen.cluster.cli.main import main; main()"
+    return [sys.executable, "-c", "\n".join([before, textwrap.dedent(code), after])]
+
+
+def test_ctrl_c_inside_rays_own_start_waits_for_its_end(shell):
+    program = ludogen_after("""
+        import os, signal, ray
+        usual = ray._raylet.CoreWorker
+        def interrupted(*arguments, **named):
+            worker = usual(*arguments, **named)
+            os.kill(os.getpid(), signal.SIGINT)
+            return worker
+        ray._raylet.CoreWorker = interrupted""")
+    interrupted = shell.run(*EVOLVE, "--device", "cpu", program=program)
+    assert (interrupted.returncode, shell.leftovers()) == (130, []), interrupted.stderr
+    assert "Traceback" not in interrupted.stderr
+
+
+def test_a_start_that_takes_too_long_fails_the_run(shell):
+    program = ludogen_after("embedded._START_SECONDS = 0")
+    failed = shell.run(*EVOLVE, "--device", "cpu", program=program)
+    assert (failed.returncode, shell.leftovers()) == (1, []), failed.stderr
+    assert "Traceback" not in failed.stderr
+    cause = "Ray did not start: it was not ready after 0 s."
+    assert f"Error: {cause}" in failed.stderr
+    assert f"Failed: {cause}" in (shell.folder / "run/run.log").read_text()
+    assert api.status(shell.folder / "run").state == "failed"
+
+
 def test_a_run_without_opencl_says_so_and_ctrl_c_leaves_nothing(shell, without_opencl):
     command = shell.start(*EVOLVE, "--generations", ENDLESS, **without_opencl)
     said = read_until(command, "generation   2")
@@ -133,8 +171,10 @@ def test_a_closed_port_is_named(shell):
     assert f"No Ray cluster answers at {address}" in refused.stderr
 
 
-def test_doctor_warns_of_missing_opencl(shell, without_opencl):
-    report = json_of(shell.run("doctor", "--json", **without_opencl))
+def test_doctor_counts_only_its_own_cores_and_warns_of_missing_opencl(shell, without_opencl):
+    on_one_core = ["taskset", "-c", min(os.sched_getaffinity(0)), *LUDOGEN]
+    report = json_of(shell.run("doctor", "--json", program=on_one_core, **without_opencl))
+    assert "Nodes: 1. Cores: 1." in [finding["detail"] for finding in report["findings"]]
     (warning,) = [finding for finding in report["findings"] if finding["state"] != "ok"]
     assert (report["ok"], warning["state"]) == (True, "warning")
     assert "pocl-opencl-icd" in warning["detail"]
@@ -145,6 +185,23 @@ def test_doctor_finds_all_well(shared_ray, opencl):
     assert {finding.state for finding in findings} == {"ok"}
     details = [finding.detail for finding in findings]
     assert {"Nodes: 1. Cores: 3.", f"{opencl.name} matches the CPU."} <= set(details)
+    assert any(re.match(rf"Device \d is used: {re.escape(opencl.name)}", one) for one in details)
     speeds = [finding.speed for finding in findings if finding.speed]
     assert {speed.unit for speed in speeds} == {"positions", "games"}
     assert all(speed.on_device > 0 and speed.on_one_core > 0 for speed in speeds)
+
+
+def test_doctor_flags_a_node_with_other_versions(monkeypatch):
+    monkeypatch.setattr(diagnosis, "_examine_machine", list)
+    ours = diagnosis._versions()
+    assert diagnosis._examine_node(ours) == []
+    for own in (platform.python_version(), version("numba")):
+        (finding,) = diagnosis._examine_node(ours.replace(own, "0.1"))
+        assert (finding.state, own in finding.detail) == ("warning", True)
+
+
+def test_rays_workers_keep_the_users_cache_of_nvidia_kernels(shared_ray):
+    theirs = ray.get(ray.remote(lambda: dict(os.environ)).remote())
+    usual = str(Path.home() / ".nv/ComputeCache")
+    assert theirs["HOME"] != str(Path.home())
+    assert theirs["CUDA_CACHE_PATH"] == os.environ.get("CUDA_CACHE_PATH", usual)

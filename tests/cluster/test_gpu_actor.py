@@ -1,6 +1,7 @@
 """The GPU actor: merged launches, banks that it has lost, and when a game actor uses it."""
 
 import asyncio
+import os
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
@@ -13,13 +14,14 @@ from processes import kill, wait_until
 
 from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
+from ludogen.agents.gpu.devices import open_best_device
 from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
 from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.tree.architecture import compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.variation import random_genome
-from ludogen.cluster.actors import device_choice as node_evaluator
+from ludogen.cluster.actors import device_choice as node_evaluator, gpu as gpu_module
 from ludogen.cluster.actors.device_choice import NodeEvaluator
 from ludogen.cluster.actors.gpu import GpuActor
 from ludogen.games.ewn import Ewn
@@ -73,6 +75,36 @@ def test_bank_is_sent_again_after_a_restart(shared_ray, opencl):
     assert ask_without_bank() is None
     assert_right(client.evaluate(*asked), asked)
     assert (ray.get(gpu.counts.remote())["requests"], client.notes) == (1, [])
+
+
+def test_a_gpu_actor_that_dies_while_warming_up_is_used_after_its_restart(shared_ray, opencl):
+    class Doomed(GpuActor):
+        async def warm_up(self, work, packed):
+            if not ray.get_runtime_context().was_current_actor_reconstructed:
+                os._exit(1)
+            return await super().warm_up(work, packed)
+
+    gpu = ray.remote(Doomed).options(num_cpus=0, max_restarts=1, max_task_retries=5).remote(1)
+    client, asked = NodeEvaluator("opencl", gpu), request(0)
+    assert_right(client.evaluate(*asked), asked)
+    assert (ray.get(gpu.counts.remote())["requests"], client.notes) == (1, [])
+
+
+def test_clients_are_dealt_to_all_the_devices(opencl, monkeypatch):
+    monkeypatch.setattr(gpu_module, "open_devices", lambda: [opencl, open_best_device()])
+    gpu, requests = GpuActor(clients=3), [request(seed) for seed in range(3)]
+
+    async def client(asked):
+        number, _, _ = await gpu.warm_up("Networks", None)
+        assert_right(await gpu.evaluate(asked[0].key, *asked, number), asked)
+
+    async def ask():
+        await asyncio.gather(*map(client, requests))
+        return await gpu.open(), await gpu.counts()
+
+    names, counts = asyncio.run(ask())
+    assert (names, counts["requests"]) == (f"2 of {opencl.name}", 3)
+    assert [queue.counts["requests"] for queue in gpu._queues] == [2, 1]
 
 
 class Batch(EwnAccelerator):

@@ -136,21 +136,25 @@ def test_a_lost_service_is_reported_and_replaced(pool):
     assert service.submit("copy").get() == []
 
 
-def cores_asked_of_the_autoscaler():
+def asked_of_the_autoscaler(resource="CPU"):
+    """How many requests name it."""
     from ray.autoscaler.v2.sdk import get_cluster_status
 
     demands = get_cluster_status(ray.get_runtime_context().gcs_address).resource_demands
-    return sum(one.count for kind in demands.ray_task_actor_demand for one in kind.bundles_by_count)
+    shapes = (one for kind in demands.ray_task_actor_demand for one in kind.bundles_by_count)
+    return sum(one.count for one in shapes if one.bundle.get(resource))
 
 
-def test_waiting_work_asks_for_at_most_as_many_cores_again(shared_ray, monkeypatch):
+@pytest.mark.parametrize("needs_gpus", [False, True])
+def test_waiting_work_asks_for_at_most_as_many_cores_again(shared_ray, monkeypatch, needs_gpus):
     monkeypatch.setattr(demand_module, "_SHORTAGE_SECONDS", 0)
-    demand, nodes = demand_module.Demand(), {node["NodeID"] for node in ray.nodes()}
+    demand, nodes = demand_module.Demand(needs_gpus), {node["NodeID"] for node in ray.nodes()}
     demand.notice(jobs=100)
     demand.update(share=3, want=math.inf, nodes=nodes)
-    wait_until(lambda: cores_asked_of_the_autoscaler() == 3, "the autoscaler sees the demand")
+    wait_until(lambda: asked_of_the_autoscaler() == 3, "the autoscaler sees the demand")
+    assert asked_of_the_autoscaler("GPU") == 3 * needs_gpus
     demand.update(share=3, want=3, nodes=nodes)
-    wait_until(lambda: cores_asked_of_the_autoscaler() == 0, "the demand is withdrawn")
+    wait_until(lambda: asked_of_the_autoscaler() == 0, "the demand is withdrawn")
 
 
 @contextlib.contextmanager

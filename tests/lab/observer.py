@@ -33,6 +33,10 @@ def nodes():
     return [one["NodeManagerAddress"] for one in ray.nodes() if one["Alive"]]
 
 
+def cores():
+    return ray.cluster_resources().get("CPU", 0)
+
+
 def status(folder):
     """Much quicker than a command on the laptop."""
     run = api.status(Path.home() / folder)

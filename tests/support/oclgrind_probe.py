@@ -11,8 +11,8 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.gpu import opencl
 from ludogen.agents.gpu.ewn.launcher import Launcher
 from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
-from ludogen.agents.networks.registry import samples
-from ludogen.agents.networks.sparse import reference as sparse_reference
+from ludogen.agents.networks.architecture import Sample
+from ludogen.agents.networks.registry import ARCHITECTURES
 from ludogen.agents.networks.tree import reference
 from ludogen.agents.networks.tree.architecture import compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
@@ -39,29 +39,29 @@ def run_faulty(device):
     queue.finish()
 
 
-def trees_match_the_reference(device):
-    # Oclgrind shadows every byte. This is also too little for the batch, which takes two launches.
-    opencl._SCRATCH_BYTES = 5000
+def trees_match_the_reference(evaluator):
     shapes = [Shape((5, 6, 4, 3), (30, 16, 8)), Shape((5, 3), (7,))]
     genomes = [random_genome(shapes[index % 2], Stream(index)) for index in range(4)]
     networks = Stream("networks").integers(len(genomes), 100)
     features = (Stream("features").integers(20_001, 500) - 10_000).astype(np.int16).reshape(100, 5)
-    outputs = opencl.OpenClEvaluator(device).evaluate(compile_genomes(genomes), networks, features)
+    outputs = evaluator.evaluate(compile_genomes(genomes), networks, features)
     pairs = zip(networks, features.tolist(), strict=True)
     return outputs.tolist() == [reference.evaluate(genomes[one], row) for one, row in pairs]
 
 
-def sparse_networks_match_the_reference(device):
-    bank, networks, features = samples()[1]
-    networks, features = networks[::8], features[::8]
-    outputs = opencl.OpenClEvaluator(device).evaluate(bank, networks, features)
-    pairs = zip(bank.weights[networks], features.tolist(), strict=True)
-    expected = [[sparse_reference.evaluate(genome, row[1 : 1 + row[0]])] for genome, row in pairs]
-    return outputs.tolist() == expected
+def sample_matches_the_reference(kind, evaluator):
+    bank, networks, features = kind.sample()
+    few = Sample(bank, networks[::16], features[::16])
+    return evaluator.evaluate(*few).tolist() == kind.expected(few)
 
 
-def both_match(device):
-    return trees_match_the_reference(device) and sparse_networks_match_the_reference(device)
+def networks_match_their_references(device):
+    # Oclgrind shadows every byte. This is also too little for the trees, which take two launches.
+    opencl._SCRATCH_BYTES = 5000
+    evaluator = opencl.OpenClEvaluator(device)
+    kinds = ARCHITECTURES.values()
+    samples_match = all(sample_matches_the_reference(kind, evaluator) for kind in kinds)
+    return samples_match and trees_match_the_reference(evaluator)
 
 
 def whole_games_match_the_cpu(device):
@@ -91,5 +91,9 @@ if __name__ == "__main__":
     # Oclgrind gives a new buffer the place of a freed one, with its record of what was unset.
     cl.Buffer = recording(cl.Buffer)
     (device,) = (device for platform in cl.get_platforms() for device in platform.get_devices())
-    runs = {"faulty": run_faulty, "networks": both_match, "games": whole_games_match_the_cpu}
+    runs = {
+        "faulty": run_faulty,
+        "networks": networks_match_their_references,
+        "games": whole_games_match_the_cpu,
+    }
     print(device.name, runs[sys.argv[1]](device), sep="\n")

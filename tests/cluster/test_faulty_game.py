@@ -1,0 +1,38 @@
+"""A user's `play` that raises, or never returns, ends a command cleanly."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+SOURCE = (Path(__file__).parents[2] / "examples" / "connect_four.py").read_text()
+PLAY = "def play(rules: Rules, state: Array, move: int) -> None:\n"
+FAULTS = """\
+    if state[0] == 0:
+        raise ValueError("no discs left")
+    print("looping")
+    while move >= 0:
+        state[0] ^= 1
+"""
+PERFT = ("perft", "--game", "mine.py", "--depth", 2)
+
+
+@pytest.fixture(autouse=True)
+def faulty_game(shell):
+    (shell.folder / "mine.py").write_text(SOURCE.replace(PLAY, PLAY + FAULTS))
+
+
+def test_an_exception_is_one_line_that_names_its_place(shell):
+    failed, line = shell.run(*PERFT), SOURCE[: SOURCE.index(PLAY)].count("\n") + 3
+    (message,) = failed.stderr.splitlines()
+    assert failed.returncode == 2
+    assert message.startswith("Error: The game fails: ")
+    assert message.endswith(f"mine.py, line {line}: ValueError: no discs left")
+
+
+def test_ctrl_c_ends_an_endless_loop(shell):
+    command = shell.start(*PERFT, "--position", "X/-/-/-/-/-/-", PYTHONUNBUFFERED="1")
+    assert command.stdout.readline() == "looping\n", command.stderr.read()
+    command.send_signal(signal.SIGINT)
+    interrupted = shell.finish(command)
+    assert (interrupted.returncode, interrupted.stderr.strip()) == (130, "")
