@@ -39,4 +39,4 @@ worker_start_ray_commands:
   - ray stop
   - >-
     . ~/ludogen/deploy/environment.sh &&
-    ray start --address=$RAY_HEAD_IP:6379 --num-cpus=$(ludogen_cores)
+    ray start --address=$RAY_HEAD_IP:6379 --num-cpus="$(ludogen_cores)"

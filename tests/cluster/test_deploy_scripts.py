@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from processes import PATIENCE
 
 from ludogen.cluster.session.capacity import Capacity
 
@@ -38,7 +39,9 @@ def bash(checkout, script, **variables):
     path = f"{checkout}/.venv/bin:{sysconfig.get_path('scripts')}:/usr/bin:/bin"
     environment = {**os.environ, "HOME": str(checkout.parent), "PATH": path, **variables}
     command = ["bash", "-c", script]
-    return subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
+    return subprocess.run(
+        command, cwd=checkout, env=environment, capture_output=True, text=True, timeout=PATIENCE
+    )
 
 
 def launcher_command(role):

@@ -3,7 +3,9 @@
 import signal
 from pathlib import Path
 
+import psutil
 import pytest
+from processes import read_until, wait_until
 
 SOURCE = (Path(__file__).parents[2] / "examples" / "connect_four.py").read_text()
 PLAY = "def play(rules: Rules, state: Array, move: int) -> None:\n"
@@ -27,12 +29,16 @@ def test_an_exception_is_one_line_that_names_its_place(shell):
     (message,) = failed.stderr.splitlines()
     assert failed.returncode == 2
     assert message.startswith("Error: The game fails: ")
-    assert message.endswith(f"mine.py, line {line}: ValueError: no discs left")
+    assert message.endswith(f"mine.py, line {line}: ValueError: no discs left.")
 
 
 def test_ctrl_c_ends_an_endless_loop(shell):
-    command = shell.start(*PERFT, "--position", "X/-/-/-/-/-/-", PYTHONUNBUFFERED="1")
-    assert command.stdout.readline() == "looping\n", command.stderr.read()
+    command = shell.start(*PERFT, "--position", "X/-/-/-/-/-/-")
+    read_until(command, "looping")
+    # numba's `print` would swallow a Ctrl-C that came before it had returned.
+    times = psutil.Process(command.pid).cpu_times
+    printed = times().user
+    wait_until(lambda: times().user > printed + 0.05, "the loop is under way")
     command.send_signal(signal.SIGINT)
     interrupted = shell.finish(command)
     assert (interrupted.returncode, interrupted.stderr.strip()) == (130, "")
