@@ -21,6 +21,7 @@ from ludogen.cluster.cli import (
     system,
 )
 from ludogen.cluster.cli.output import ludogen, tell
+from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import InputError, LudogenError
 
 # Each adds its commands to the group.
@@ -53,7 +54,8 @@ def _drop_unwritten_output() -> None:
 
 def _run() -> int:
     try:
-        return ludogen.main(prog_name="ludogen", standalone_mode=False) or 0
+        with blaming_games():
+            return ludogen.main(prog_name="ludogen", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code
