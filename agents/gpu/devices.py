@@ -59,7 +59,7 @@ def open_best_device() -> OpenClEvaluator:
 
 
 def _working_devices() -> Iterator[OpenClEvaluator]:
-    problems = []
+    problems: list[str] = []
     for team in candidates():
         before = len(problems)
         for device in team:

@@ -36,9 +36,9 @@ class Evidence:
         counts, adjusted = self._counts(), self._adjusted()
         # Before any game, it may be anything.
         score = estimate_score(counts) if any(counts) else (0.5, 0.5)
-        without_luck = adjusted.score() if adjusted else (None, None)
+        luckless, luckless_error = adjusted.score() if adjusted else (None, None)
         elo = adjusted.elo() if adjusted else estimate_elo(counts)
-        return Estimate(*score, *without_luck, *elo, open_end_of(counts))
+        return Estimate(*score, luckless, luckless_error, *elo, open_end_of(counts))
 
     def estimate_against(self, rivals: Sequence[int]) -> Estimate:
         """Against one other player, given its number in each tally. Some games must be played."""

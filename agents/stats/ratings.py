@@ -81,7 +81,7 @@ def fit_ratings(tables: Sequence[Sequence[int]], tallies: Sequence[Tally]) -> Ra
     chances = _chances(strengths)
     spread = sum_by_pair(seated, _squared_surprises(seated, chances, sums))
     spread += _noise_left(sums, plain) * _laplacian(imagined * (chances**2 + chances.T**2))
-    has_played = (taken + taken.T).any(axis=1)
+    has_played = (taken + taken.T).sum(axis=1) > 0
     centring = np.eye(len(won)) - has_played / max(1, has_played.sum())
     inverse = centring @ _centred_inverse(_information(won, chances))
     # Players with the same results get the same rating, whatever the rounding.

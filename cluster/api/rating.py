@@ -54,7 +54,8 @@ def rate(
         check_can_write("plot", Path(plot))
     start = {"openings": openings, "opening_plies": opening_plies, "adjudicate": adjudicate}
     terms = TableOptions.checked(
-        {"games": 1 if games is None else games, "seed": seed, "skip_bad": skip_bad, **start}, "Bad option"
+        {"games": 1 if games is None else games, "seed": seed, "skip_bad": skip_bad, **start},
+        "Bad option",
     )
     hall = Hall.playing(str(folder), play)
     where = ContestKeywords(address=address, workers=workers, device=device, detach=False)
@@ -63,7 +64,9 @@ def rate(
     with open_host(caller.placement.host_address) as host:
         field = RatingField.of(hall, game, anchor)
         tournament = with_judge(field.tournament(terms, games), remove_luck, judge)
-        with played(host, "tournament", tournament, terms.book(), None, caller, is_kept=False) as result:
+        with played(
+            host, "tournament", tournament, terms.book(), None, caller, is_kept=False
+        ) as result:
             tallies = host.call(TournamentReader.apply, RunFolder(Path(result.folder)), _tallies)
         rating = report_rating(hall.path, field, tournament, tallies, result)
         try:

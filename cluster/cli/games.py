@@ -64,7 +64,9 @@ def replay(file: str, game: str | None, number: int | None, boards: bool, skip_b
     """Check and show recorded games, PDN too."""
     games = plies = 0
     with BadGames(file) as bad:
-        for played in api.replay(file, game, boards, positions=False, skip_bad=True, on_bad=bad.add, on_note=tell):
+        for played in api.replay(
+            file, game, boards, positions=False, skip_bad=True, on_bad=bad.add, on_note=tell
+        ):
             games, plies = games + 1, plies + played.plies
             if number in (None, played.number):
                 show_now(_describe_replay(played.number, played))
