@@ -92,6 +92,12 @@ def list_active(rules: Any, state: Array, seat: int, out: Array) -> int:
 
 
 @optional
+def list_basic(rules: Any, state: Array, seat: int, out: Array) -> int:
+    """As `list_active`, but only the facts that are quick to find, for a network that searches."""
+    return list_active(rules, state, seat, out)
+
+
+@optional
 def is_over(rules: Any, state: Array, history: Array, moves: Array) -> bool:
     """Whether `list_moves` would find none. Register one if there is a quicker way to tell."""
     return list_moves(rules, state, history, moves) == 0

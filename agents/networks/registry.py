@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from ludogen.agents.networks.architecture import Architecture, Sample
+from ludogen.agents.networks.deep.architecture import DeepArchitecture
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.games import Game, InputError
 
 ARCHITECTURES: dict[str, type[Architecture]] = {
-    one.kind: one for one in (TreeArchitecture, SparseArchitecture)
+    one.kind: one for one in (TreeArchitecture, SparseArchitecture, DeepArchitecture)
 }
 
 

@@ -82,12 +82,17 @@ def _add_squares(pieces: int, seat: int, first: int, out: Array, count: int) -> 
     return count
 
 
+@inline
+def _add_pieces(state: Array, colour: int, first: int, out: Array, count: int) -> int:
+    count = _add_squares(state[colour] & ~state[KINGS], colour, first + FIRST_MAN, out, count)
+    return _add_squares(state[colour] & state[KINGS], colour, first + FIRST_KING, out, count)
+
+
 @kernel
 def _add_side(state: Array, colour: int, first: int, out: Array, count: int) -> int:
     own, other = side_in(state, colour), side_in(state, 1 - colour)
     men, kings = state[colour] & ~state[KINGS], state[colour] & state[KINGS]
-    count = _add_squares(men, colour, first + FIRST_MAN, out, count)
-    count = _add_squares(kings, colour, first + FIRST_KING, out, count)
+    count = _add_pieces(state, colour, first, out, count)
     count = _add_squares(victims(other), colour, first + FIRST_ATTACKED, out, count)
     guards = (men & CROWN_ROWS[1 - colour]) >> (board.BITS - 4) * colour
     out[count] = first + _MAN_COUNT + count_bits(men)
@@ -107,13 +112,32 @@ def _lead_band(lead: int) -> int:
     return max(-MOST_LEAD, min(lead, MOST_LEAD)) + MOST_LEAD
 
 
+@inline
+def _lead_fact(state: Array, lead: int) -> int:
+    phase = (count_bits(state[0] | state[1]) - 1) * _PHASES // (2 * MAX_PIECES)
+    return _LEAD + _PHASES * _lead_band(lead) + phase
+
+
+@inline
+def _tempo_fact(state: Array, seat: int) -> int:
+    return _TEMPO + 2 * _opposition(state, seat) + (state[MOVER] == seat)
+
+
 @interface.list_active.register(CheckersRules)
 def _list_active(rules: CheckersRules, state: Array, seat: int, out: Array) -> int:
     count = _add_side(state, 1 - seat, FACTS_PER_SIDE, out, _add_side(state, seat, 0, out, 0))
     lead, king_lead = settled_leads(state, seat)
-    phase = (count_bits(state[0] | state[1]) - 1) * _PHASES // (2 * MAX_PIECES)
-    out[count] = _LEAD + _PHASES * _lead_band(lead) + phase
-    out[count + 1] = _KING_LEAD + _lead_band(king_lead)
-    out[count + 2] = _TEMPO + 2 * _opposition(state, seat) + (state[MOVER] == seat)
+    out[count], out[count + 1] = _lead_fact(state, lead), _KING_LEAD + _lead_band(king_lead)
+    out[count + 2] = _tempo_fact(state, seat)
     out[count + 3] = _QUIET + min(state[QUIET] * _QUIET_BANDS // QUIET_LIMIT, _QUIET_BANDS - 1)
     return count + 4
+
+
+@interface.list_basic.register(CheckersRules)
+def _list_basic(rules: CheckersRules, state: Array, seat: int, out: Array) -> int:
+    """The pieces, those of the seat's that can be taken, the lead as it stands, and the tempo."""
+    count = _add_pieces(state, 1 - seat, FACTS_PER_SIDE, out, _add_pieces(state, seat, 0, out, 0))
+    count = _add_squares(victims(side_in(state, 1 - seat)), seat, FIRST_ATTACKED, out, count)
+    out[count] = _lead_fact(state, lead_of(state[seat], state[1 - seat]))
+    out[count + 1] = _tempo_fact(state, seat)
+    return count + 2

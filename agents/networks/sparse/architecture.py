@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +30,8 @@ _SAMPLE_ROWS, _SAMPLE_ACTIVE = 100, 12
 
 @dataclass(frozen=True)
 class SparseBank(Bank):
+    kind: ClassVar[str] = "sparse"
+
     weights: Array  # [network, inputs + EXTRA_ROWS, hidden]
     inputs: int
     """The width of a row of features."""
@@ -39,7 +41,7 @@ class SparseBank(Bank):
 
     @property
     def layout(self) -> tuple[str | int, ...]:
-        return "sparse", self.inputs, *self.weights.shape[1:]
+        return self.kind, self.inputs, *self.weights.shape[1:]
 
     @cached_property
     def key(self) -> bytes:
@@ -60,7 +62,10 @@ class SparseBank(Bank):
 @dataclass(frozen=True)
 class SparseArchitecture(Architecture):
     kind, one = "sparse", ONE
-    opencl_files = (Path(__file__).with_name("network.cl"), Path(__file__).with_name("batch.cl"))
+    opencl_files: ClassVar[Sequence[Path]] = (
+        Path(__file__).with_name("network.cl"),
+        Path(__file__).with_name("batch.cl"),
+    )
     # Its lanes are its hidden units.
     batches_leaves = False
 
@@ -84,7 +89,7 @@ class SparseArchitecture(Architecture):
         check_hidden(hidden)
         return random_sparse_genome(self.game.sparse_inputs, hidden, stream)
 
-    def in_place(self, bank: SparseBank, network: int) -> "_InPlace":
+    def in_place(self, bank: SparseBank, network: int) -> Any:
         return _InPlace(bank.weights[network], np.empty(bank.inputs, np.int16))
 
     def check(self, genome: Array) -> None:

@@ -1,0 +1,1 @@
+"""Deep networks: sparse ones with a second hidden layer."""

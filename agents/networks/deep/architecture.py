@@ -1,0 +1,132 @@
+"""Deep networks as an `Architecture`. They read all of a game's facts, or only the basic ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self, get_args
+
+import numpy as np
+
+from ludogen.agents.networks.architecture import Sample, uniform
+from ludogen.agents.networks.deep import reference
+from ludogen.agents.networks.deep.genome import (
+    BLOCK,
+    EXTRA_ROWS,
+    check_hidden,
+    random_deep_genome,
+    with_units,
+)
+from ludogen.agents.networks.deep.simd import PAIRS, deep_value, evaluate_deep, pair_links
+from ludogen.agents.networks.evaluator import network_value
+from ludogen.agents.networks.lanes import aligned
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture, SparseBank
+from ludogen.games import Array, Game, inline, kernel, list_active
+from ludogen.games.interface import list_basic
+from ludogen.games.rng import Stream
+
+Facts = Literal["all", "basic"]
+_SAMPLE_INPUTS, _SAMPLE_ACTIVE = 40, 12
+
+
+@dataclass(frozen=True)
+class DeepBank(SparseBank):
+    """Its weights have their links paired."""
+
+    kind = "deep"
+
+    @classmethod
+    def of(cls, genomes: Sequence[Array], inputs: int) -> Self:
+        hidden = max(genome.shape[1] for genome in genomes)
+        padded = [with_units(genome, np.arange(genome.shape[1]), hidden) for genome in genomes]
+        for genome in padded:
+            pair_links(genome)
+        return cls(aligned(np.stack(padded), np.int16), inputs)
+
+    def evaluate(self, networks: Array, features: Array) -> Array:
+        outputs = np.empty((len(networks), 1), np.int16)
+        evaluate_deep(self.weights, networks, features, outputs, _room_for_pairs())
+        return outputs
+
+
+@dataclass(frozen=True)
+class DeepArchitecture(SparseArchitecture):
+    kind = "deep"
+    opencl_files = (Path(__file__).with_name("network.cl"),)
+
+    facts: Facts = "all"
+
+    def features(self, states: Array, seats: Array) -> Array:
+        features = np.empty((len(states), 1 + self.game.max_active), np.int16)
+        _list_all(self.game.rules, self.facts == "basic", states, seats, features)
+        return features
+
+    def compile(self, genomes: Sequence[Array]) -> DeepBank:
+        return DeepBank.of(genomes, 1 + self.game.max_active)
+
+    def random_genome(self, hidden: int, stream: Stream) -> Array:
+        check_hidden(hidden)
+        return random_deep_genome(self.game.sparse_inputs, hidden, stream)
+
+    def in_place(self, bank: SparseBank, network: int) -> Any:
+        room = np.empty(bank.inputs, np.int16), _room_for_pairs()
+        return _DeepInPlace(bank.weights[network], self.facts == "basic", *room)
+
+    def check(self, genome: Array) -> None:
+        if genome.ndim != 2 or len(genome) != self.game.sparse_inputs + EXTRA_ROWS:
+            raise self.misfit()
+        check_hidden(genome.shape[1])
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": self.kind, "facts": self.facts}
+
+    @classmethod
+    def described(cls, description: Mapping[str, Any], game: Game) -> Self | None:
+        return cls(game, description["facts"]) if description["facts"] in get_args(Facts) else None
+
+    @classmethod
+    def sample(cls) -> Sample:
+        active = abs(uniform(_SAMPLE_INPUTS - 1, 48, 1 + _SAMPLE_ACTIVE))
+        active[:, 0] %= 1 + _SAMPLE_ACTIVE
+        return Sample.of(DeepBank.of(_sample_genomes(), len(active[0])), active)
+
+    @classmethod
+    def expected(cls, sample: Sample) -> list[list[int]]:
+        genomes, rows = _sample_genomes(), zip(sample.networks, sample.features, strict=True)
+        return [[reference.evaluate(genomes[at], row[1 : 1 + row[0]])] for at, row in rows]
+
+
+def _sample_genomes() -> list[Array]:
+    """The last one's sums reach their limits, and wrap."""
+    kinds = [(500, BLOCK), (1500, 2 * BLOCK), (32767, BLOCK)]
+    return [uniform(bound, _SAMPLE_INPUTS + EXTRA_ROWS, hidden) for bound, hidden in kinds]
+
+
+def _room_for_pairs() -> Array:
+    return aligned(np.zeros(PAIRS), np.int32)
+
+
+class _DeepInPlace(NamedTuple):
+    weights: Array
+    is_basic: bool
+    active: Array  # room for a row of features
+    pairs: Array
+
+
+@inline
+def _list(rules: Any, is_basic: bool, state: Array, seat: int, row: Array) -> None:
+    if is_basic:
+        row[0] = list_basic(rules, state, seat, row[1:])
+    else:
+        row[0] = list_active(rules, state, seat, row[1:])
+
+
+@network_value.register(_DeepInPlace)
+def _value(network: _DeepInPlace, rules: Any, state: Array, seat: int) -> int:
+    _list(rules, network.is_basic, state, seat, network.active)
+    return deep_value(network.weights, network.active, network.pairs)
+
+
+@kernel
+def _list_all(rules: Any, is_basic: bool, states: Array, seats: Array, features: Array) -> None:
+    for row in range(len(states)):
+        _list(rules, is_basic, states[row], seats[row], features[row])
