@@ -23,12 +23,15 @@ class ObservedWorkers(Generic[T]):
     ) -> None:
         self._workers, self._observe = workers, partial(_observed, summarise, total)
         self.fan_out, self.share, self.keep = workers.fan_out, workers.share, workers.keep
-        self.wait_until_ready = workers.wait_until_ready
+        self.wait_until_ready, self.tell = workers.wait_until_ready, workers.tell
         self.summaries: list[T] = []
 
     @property
     def size(self) -> int:
         return self._workers.size
+
+    def foresee(self, work: Work[Any]) -> None:
+        """Nothing starts early, since its games would consult what the last round knew."""
 
     def map(self, work: Work[R]) -> Iterator[R]:
         def job_for(part: range) -> Job[Any]:

@@ -35,6 +35,8 @@ class Work(Generic[R]):
     job_for: Callable[[range], Job[R]]
     cuts: Iterator[range] | None = None
     """Its own parts, in order, where units differ in cost. Each is drawn as a worker falls idle."""
+    name: str | None = None
+    """For work that is foreseen. No other work of the experiment has the same."""
 
 
 class ServiceLostError(Exception):
@@ -68,6 +70,9 @@ class Workers(Protocol):
     def map(self, work: Work[R]) -> Iterator[R]:
         """The jobs' results, in the order of their units. The caller may stop early."""
 
+    def foresee(self, work: Work[Any]) -> None:
+        """Say that `map` will be given work of this name, so that idle workers may start on it."""
+
     def fan_out(self, work: Work[R]) -> Iterator[R]:
         """As `map`, for the parts of one large decision: on the CPU, holding no core afterwards."""
 
@@ -75,6 +80,9 @@ class Workers(Protocol):
         """For a large value that many jobs read. A node holds one copy, with read-only arrays."""
 
     def keep(self, name: str, factory: Callable[[], object]) -> Service: ...
+
+    def tell(self, note: str) -> None:
+        """Tell the user something about these workers, once."""
 
 
 class Pace:
@@ -168,7 +176,13 @@ class LocalWorkers:
     def fan_out(self, work: Work[R]) -> Iterator[R]:
         return self.map(work)
 
+    def foresee(self, work: Work[Any]) -> None:
+        pass
+
     def wait_until_ready(self) -> None:
+        pass
+
+    def tell(self, note: str) -> None:
         pass
 
     def share(self, value: R) -> Handle[R]:

@@ -22,6 +22,9 @@ SEAT = 6  # to move
 GAME_HASH = 7  # a hash of the start and of every move since
 COUNTERS = 8
 
+ABANDON = -(1 << 62)
+"""In place of a move, it ends a game of self-play. Its places then mean nothing."""
+
 # glibc hands a freed array back to the system unless it has seen a larger one freed. Faulting in
 # each ply's arrays afresh took a fifth of the time.
 np.empty(24 << 20, np.uint8)
@@ -123,7 +126,10 @@ def begin(rules: Any, batch: Batch) -> None:
 def advance(rules: Any, batch: Batch, games: Array, chosen: Array) -> None:
     states, histories, moves, counters = batch
     for index, game in enumerate(games):
-        step(rules, states[game], histories[game], moves[game], counters[game], chosen[index])
+        if chosen[index] == ABANDON:
+            counters[game, COUNT] = 0
+        else:
+            step(rules, states[game], histories[game], moves[game], counters[game], chosen[index])
 
 
 @kernel

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
+from ludogen.agents.workers import Handle
 from ludogen.games.core.jit import Array
 
 
@@ -77,6 +78,9 @@ class Generation:
 
     comparable_scores: tuple[float, ...] = ()
     """The networks' scores against fixed opponents, if the ranking had changing ones too."""
+
+    window: Mapping[int, Handle[Array]] = field(default_factory=dict)
+    """Large arrays that are shared with the workers, and never change. The store keeps these."""
 
     @property
     def next_id(self) -> int:

@@ -13,11 +13,12 @@ from ludogen.agents.arena.player import Adapter
 from ludogen.agents.brain.content import DEFAULT_BOARDS, MaxBoards
 from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.player import Margin, Weight
-from ludogen.agents.evolution.population import Generation
+from ludogen.agents.evolution.population import Generation, Individual
 from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.luck import check_can_remove_luck
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.players.entrant import Entrant
+from ludogen.agents.search.deepening.player import Tuning
 from ludogen.agents.workers import Workers
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.options import Options
@@ -26,6 +27,13 @@ from ludogen.games.registry import DEFAULT_GAME
 from ludogen.games.rng import key_for
 
 MOST_GAMES = 10**7
+# A champion that searches takes a hundred times as long over a game.
+_SEARCHED_GAMES = 1000
+
+
+def is_tactical(game: Game) -> bool:
+    """Without luck, a move or two of search makes a large difference, and games can drag on."""
+    return not (game.has_chance or game.has_secrets)
 
 
 class Strength(Options):
@@ -90,6 +98,12 @@ class Settings(Options):
         resolved = self.filled(opening_plies=default_opening_plies(game))
         return resolved.but(game=game.spec, strength=strength)
 
+    def measuring_at(self, depth: int | None) -> Self:
+        """With fewer games by default for the strength of a champion that looks so far ahead."""
+        if depth == 1 or "games" in self.strength.model_fields_set:
+            return self
+        return self.but(strength=self.strength.but(games=_SEARCHED_GAMES))
+
     def player_specs(self) -> list[str]:
         """Every fixed player that the resolved settings name."""
         return [self.strength.opponent or "", *([] if self.judge is None else [self.judge])]
@@ -117,6 +131,8 @@ class Recipe(ABC, Generic[S]):
     """Whether `--recipe` names a `file` for it. Such a recipe is not listed."""
     genome_keys: ClassVar[Sequence[str]] = ("kind", "inputs", "output", "hidden")
     """The settings under `network` that say what genes mean, which `--from` cannot change."""
+    builds_on: ClassVar[Sequence[str]] = ()
+    """The other recipes whose runs `--from` may name: see `settings_after` and `inherit`."""
 
     settings: S
     game: Game
@@ -145,6 +161,24 @@ class Recipe(ABC, Generic[S]):
     def inherit(self, last: Generation) -> Generation:
         """Another run's last generation, as this one's generation 0."""
         return last.as_first()
+
+    @classmethod
+    def settings_after(cls, other: Mapping[str, Any]) -> dict[str, Any]:
+        """What it takes over from the stored settings of a run that it builds on."""
+        return {key: other[key] for key in ("game", "seed", "opening_plies", "strength")}
+
+    def tuning_of(self, individual: Individual) -> Tuning | None:
+        """The margins with which it searches within a limit, if it has its own."""
+        return None
+
+    @property
+    def window_bytes(self) -> int:
+        """The most that a generation's `window` holds."""
+        return 0
+
+    def idle_advice(self, cores: int) -> str | None:
+        """If its generations are too small for so many cores: which setting would use them."""
+        return None
 
     def completed(self) -> "Recipe[S]":
         """With any defaults that come from its `file`."""

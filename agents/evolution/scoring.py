@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -12,13 +13,20 @@ from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
 from ludogen.agents.luck import Judge, has_rolls, play_judged
 from ludogen.agents.networks.architecture import Architecture
-from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.workers import Job, Work, Workers
 from ludogen.games.core.jit import Array
+from ludogen.games.interface import Game
 from ludogen.games.rng import key_for
 
-Contender = Array | Entrant
+
+class Fixed(Protocol):
+    """Such as an `Entrant`. It can be hashed."""
+
+    def player(self, game: Game) -> Player: ...
+
+
+Contender = Array | Fixed
 """A genome, or a fixed player."""
 
 
@@ -49,13 +57,13 @@ class Scoring:
         """[candidate, opponent, deal]: the candidate's points."""
 
         def some_candidates(part: range) -> Job[Array]:
-            return partial(self._play_part, candidates[part.start : part.stop], deals)
+            return partial(self.play_here, candidates[part.start : part.stop], deals)
 
         kind = f"a scoring with {len(self.opponents)} opponents"
         # A network runs best on wide batches, so only a lone candidate's deals are cut up.
         if len(candidates) == 1:
             work = Work(
-                f"deal of {kind}", deals, lambda part: partial(self._play_part, candidates, part)
+                f"deal of {kind}", deals, lambda part: partial(self.play_here, candidates, part)
             )
             return np.concatenate(list(workers.map(work)), axis=2)
         work = Work(f"candidate in {kind}", range(len(candidates)), some_candidates)
@@ -71,11 +79,11 @@ class Scoring:
         Points are then finer, as `most_points` tells, and a deal's may be below 0 or above the
         most. They stay plain if no roll has other outcomes, or if the genome gives only a policy.
         """
-        values_positions = isinstance(judge, Entrant) or not self.architecture.is_policy
+        values_positions = not isinstance(judge, np.ndarray) or not self.architecture.is_policy
         is_possible = values_positions and has_rolls(self.architecture.game)
         return replace(self, judge=judge) if is_possible else self
 
-    def _play_part(self, candidates: Sequence[Contender], deals: range, context: Context) -> Array:
+    def play_here(self, candidates: Sequence[Contender], deals: range, context: Context) -> Array:
         game = self.architecture.game
         players, slots = self._field([*candidates, *self.opponents])
         judge, shape = self._judge(), (len(candidates), len(self.opponents), len(deals), game.seats)
@@ -99,17 +107,17 @@ class Scoring:
         game = self.architecture.game
         if self.judge is None:
             return None
-        if isinstance(self.judge, Entrant):
+        if not isinstance(self.judge, np.ndarray):
             return Judge.of(game, self.judge.player(game))
         return Judge.of(game, NetworkPlayer.of(self.architecture, [self.judge], 1))
 
     def _field(self, contenders: Sequence[Contender]) -> tuple[list[Player], Array]:
         """The players, all networks in one team, and [2, contender]: its player and member."""
-        entrants = list(dict.fromkeys(one for one in contenders if isinstance(one, Entrant)))
+        entrants = list(dict.fromkeys(one for one in contenders if not isinstance(one, np.ndarray)))
         genomes: list[Array] = []
         slots = []
         for contender in contenders:
-            if isinstance(contender, Entrant):
+            if not isinstance(contender, np.ndarray):
                 slots.append((entrants.index(contender), 0))
             else:
                 slots.append((len(entrants), len(genomes)))

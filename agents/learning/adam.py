@@ -89,7 +89,9 @@ def _step(regimen: Regimen, steps: int, state: Array, gradient: Array, momentum:
         slope, weight = load(gradient, at, like), load(weights, at, like)
         trend = load(momentum, at, like) * _MOMENTUM + slope * (1 - _MOMENTUM)
         square = load(squares, at, like) * (1 - to_squares) + slope * slope * to_squares
-        weight = weight - (trend / (root(square) + _EPSILON) + weight * regimen.decay) * regimen.rate
+        weight = (
+            weight - (trend / (root(square) + _EPSILON) + weight * regimen.decay) * regimen.rate
+        )
         weight = min(max(weight, -LARGEST), LARGEST)
         store(gradient, at, like + _TINY)
         store(momentum, at, trend)

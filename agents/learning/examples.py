@@ -10,13 +10,14 @@ from ludogen.games.core.arrays import copy_row
 # The columns. Two targets: what a search found, and that blended with all that came later. Then
 # the position's features: how many facts are true, and which.
 SEARCHED, TRACED, FACTS = range(3)
+_LARGEST = 32767
 
 
 def examples_of(targets: Array, features: Array) -> Array:
     """What lies beyond a row's facts is cleared, so that equal games give equal bytes."""
     features = features[:, : 1 + features[:, 0].max(initial=0)]
     is_used = np.arange(features.shape[1]) <= features[:, :1]
-    return np.hstack([targets.astype(np.int16), features * is_used])
+    return np.hstack([targets.clip(-_LARGEST, _LARGEST).astype(np.int16), features * is_used])
 
 
 def joined(parts: Sequence[Array]) -> Array:

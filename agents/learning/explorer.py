@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, SEAT, Batch, choice_key
-from ludogen.agents.arena.player import Player, Turns, best_index
+from ludogen.agents.arena.player import Player, Turns, ValuingPlayer, best_index
 from ludogen.agents.search.leaves import WIN
-from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.games import Array, below, kernel, play
 from ludogen.games.core.arrays import copy_row
 
@@ -17,13 +16,15 @@ WHOLE = 1 << 16
 
 # The columns of a move's notes. The state after the move fills the rest.
 MOVER, BEST, EXPLORED, AFTER = range(4)
+UNVALUED = 1 << 62
+"""For `BEST`, if no search was made."""
 
 
 @dataclass(frozen=True)
 class Explorer(Player):
     """Plays a network's best move or, now and then, any."""
 
-    network: NetworkPlayer
+    network: ValuingPlayer
     exploration: int
 
     @property
@@ -34,11 +35,14 @@ class Explorer(Player):
         return self.choose_and_note(turns)[0]
 
     def choose_and_note(self, turns: Turns) -> tuple[Array, Array]:
-        game, values = turns.game, self.network.values(turns, 0)
+        game, values = turns.game, self._values(turns)
         chosen = np.empty(len(values), np.int64)
         notes = np.empty((len(values), AFTER + game.state_size), np.int64)
         _choose(game.rules, turns.batch, turns.games, values, self.exploration, chosen, notes)
         return chosen, notes
+
+    def _values(self, turns: Turns) -> Array:
+        return self.network.values(turns, 0)
 
 
 @kernel

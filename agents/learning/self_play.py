@@ -1,8 +1,4 @@
-"""A batch of games that a network plays against itself, turned into positions and targets.
-
-The targets are TD(lambda) returns. The trace is cut at an exploring move, so a network learns the
-value of playing its best.
-"""
+"""A batch of games that a network plays against itself, turned into positions and targets."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,10 +8,10 @@ import numpy as np
 from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.schedule import Keys, Schedule
-from ludogen.agents.learning.explorer import AFTER, BEST, EXPLORED, MOVER, WHOLE, Explorer
-from ludogen.agents.search.leaves import FINE
+from ludogen.agents.learning.explorer import AFTER, WHOLE, Explorer
+from ludogen.agents.learning.targets import NotedMoves
 from ludogen.agents.search.network_player import NetworkPlayer
-from ludogen.games import FULL_SCALE, Array, kernel
+from ludogen.games import Array, Game
 
 
 @dataclass(frozen=True)
@@ -32,41 +28,18 @@ class Samples(NamedTuple):
     targets: Array  # [move]
 
 
+def lone_schedule(game: Game, games: int, opening: int, key: int) -> Schedule:
+    """One player takes every seat."""
+    numbers, seating = np.arange(games), np.zeros((games, game.seats), np.int64)
+    return Schedule.of(Keys.of(key), numbers, numbers, seating, opening_plies=opening)
+
+
 def play_self(
     network: NetworkPlayer, style: Style, games: int, opening: int, key: int, context: Context
 ) -> Samples:
     game, player = network.architecture.game, Explorer(network, round(style.exploration * WHOLE))
-    numbers, seating, log = np.arange(games), np.zeros((games, game.seats), np.int64), Log()
-    schedule = Schedule.of(Keys.of(key), numbers, numbers, seating, opening_plies=opening)
+    schedule, log = lone_schedule(game, games, opening, key), Log()
     outcomes = play_games(game, [player], schedule, context, log)
-    returns = (outcomes.points() - (game.seats - 1)) * (FULL_SCALE * FINE // (game.seats - 1))
-    rows, _, notes = log.noted(AFTER + game.state_size)
-    assert notes is not None
-    targets = np.empty(len(rows), np.int64)
-    # With hidden cards or more seats, one seat's view says too little about another's chances.
-    is_duel = game.seats == 2 and not game.has_secrets
-    trace, discount = round(style.trace * WHOLE), round(style.discount * WHOLE)
-    _look_back(rows, notes, returns, is_duel, trace, discount, targets)
-    features = network.architecture.features(notes[:, AFTER:].copy(), notes[:, MOVER].copy())
-    return Samples(features, targets)
-
-
-@kernel
-def _look_back(
-    games: Array,
-    notes: Array,
-    returns: Array,
-    is_duel: bool,
-    trace: int,
-    discount: int,
-    targets: Array,
-) -> None:
-    """From the last move to the first. `returns` is [game, seat], and starts as the results."""
-    for index in range(len(games) - 1, -1, -1):
-        game, seat, best = games[index], notes[index, MOVER], notes[index, BEST]
-        target = returns[game, seat]
-        targets[index] = (target + FINE // 2) // FINE
-        blend = best if notes[index, EXPLORED] else best + (target - best) * trace // WHOLE
-        returns[game, seat] = blend * discount // WHOLE
-        if is_duel:
-            returns[game, 1 - seat] = -returns[game, seat]
+    moves = NotedMoves.of(log, outcomes, AFTER + game.state_size)
+    features = moves.features(network.architecture, slice(None))
+    return Samples(features, moves.targets(game, style.trace, style.discount))

@@ -52,7 +52,9 @@ lanewise(operator.rshift, ir.IRBuilder.ashr, 2)
 lanewise(min, lambda builder, a, b: builder.select(compared(builder, a, "<", b), a, b), 2)
 lanewise(max, lambda builder, a, b: builder.select(compared(builder, a, ">", b), a, b), 2)
 lanewise(
-    abs, lambda builder, a: builder.select(compared(builder, a, "<"), builder.sub(a.type(None), a), a), 1
+    abs,
+    lambda builder, a: builder.select(compared(builder, a, "<"), builder.sub(a.type(None), a), a),
+    1,
 )
 
 

@@ -11,6 +11,7 @@ from ludogen.agents.brain.player import Margin, Weight
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.registry import described_architecture
 from ludogen.agents.networks.tree.genome import GENE
+from ludogen.agents.search.deepening.player import Futility, Reduction, Tuning
 from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE
@@ -32,6 +33,11 @@ class BrainUse(Options):
     weight: Weight
 
 
+class _Margins(Options):
+    futility: Futility
+    reduction: Reduction
+
+
 @dataclass(frozen=True)
 class Champion:
     architecture: Architecture
@@ -41,6 +47,7 @@ class Champion:
     """Where it came from and how strong it is, for people. Nothing here affects its play."""
 
     brain: BrainUse | None = None
+    tuning: Tuning | None = None
 
     def to_bytes(self) -> bytes:
         network = {
@@ -49,6 +56,8 @@ class Champion:
             "genome": self.genome.tolist(),
         }
         network |= {"brain": self.brain.model_dump()} if self.brain else {}
+        if tuning := self.tuning:
+            network["margins"] = {"futility": tuning.futility, "reduction": tuning.reduction}
         fields = {
             "format": FORMAT,
             "version": VERSION,
@@ -72,7 +81,9 @@ class Champion:
             if _checksum(network) != fields["checksum"]:
                 raise InputError("it is damaged: the network does not match its checksum.")
             brain = BrainUse.checked(network["brain"], "its brain") if "brain" in network else None
-            return cls(*_read_network(network, game), fields.get("about", {}), brain)
+            return cls(
+                *_read_network(network, game), fields.get("about", {}), brain, _tuning(network)
+            )
         except InputError as error:
             raise InputError(f"Cannot use the champion {source}: {error}") from None
         except (KeyError, TypeError, ValueError, OverflowError, IndexError) as error:
@@ -106,6 +117,13 @@ def _read_fields(content: bytes, source: str) -> dict[str, Any]:
         )
     check_version(fields.get("version"), VERSION, source)
     return fields
+
+
+def _tuning(network: dict[str, Any]) -> Tuning | None:
+    if "margins" not in network:
+        return None
+    margins = _Margins.checked(network["margins"], "its margins")
+    return Tuning(margins.futility, margins.reduction)
 
 
 def _read_network(network: dict[str, Any], game: Game) -> tuple[Architecture, Array, int]:

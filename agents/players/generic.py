@@ -10,6 +10,7 @@ from ludogen.agents.players import brain_options
 from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption
 from ludogen.agents.players.limit_options import LimitOptions
 from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.search.deepening.player import ESTIMATE_TUNING
 from ludogen.agents.search.leaves import EstimateLeaf
 from ludogen.agents.search.player import Depth, SearchPlayer, check_searchable
 from ludogen.agents.search.rollouts import RolloutPlayer
@@ -71,4 +72,5 @@ class Search(LimitOptions):
         if not self.is_limited:
             return brain_options.as_asked(SearchPlayer(EstimateLeaf(), self.depth), self, loader)
         most = self.depth if "depth" in self.model_fields_set else None
-        return brain_options.as_asked(self.deepening(EstimateLeaf(), most), self, loader)
+        plain = self.deepening(EstimateLeaf(), most, ESTIMATE_TUNING)
+        return brain_options.as_asked(plain, self, loader)

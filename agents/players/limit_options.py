@@ -1,37 +1,36 @@
 """The options by which `search` and `net` think within a limit, rather than to a fixed depth."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from ludogen.agents.players.spec import PlayerSpec
-from ludogen.agents.search.deepening.player import DeepeningPlayer, Idea, Tuning
+from ludogen.agents.search.deepening.player import (
+    DeepeningPlayer,
+    Futility,
+    Idea,
+    Reduction,
+    Tuning,
+)
 from ludogen.agents.search.limit import Limit
 from ludogen.games.core.errors import InputError
-from ludogen.games.interface import FULL_SCALE
 
 DAY_SECONDS = 24 * 3600
 Seconds = Annotated[float, Field(ge=0.001, le=DAY_SECONDS)]
-_REDUCTION = 25
 
 
 class LimitOptions(PlayerSpec):
-    default_futility: ClassVar[float] = 0
-
     nodes: int | None = Field(
         None, ge=1, le=10**12, description="Search ever deeper, for this many positions a move."
     )
     time: Seconds | None = Field(
         None, description="Search ever deeper, for so many seconds a move."
     )
-    futility: float | None = Field(
-        None,
-        ge=0,
-        le=2 * FULL_SCALE,
-        description="With those: the margin for pruning, or 0 for none.",
+    futility: Futility | None = Field(
+        None, description="With those: the margin for pruning, or 0 for none."
     )
-    reduction: int | None = Field(
-        None, ge=0, le=1000, description="With those: how much less late moves get, or 0."
+    reduction: Reduction | None = Field(
+        None, description="With those: how much less late moves get, or 0."
     )
     without: Idea | None = Field(None, description="With those: a part of the search to leave out.")
 
@@ -46,8 +45,8 @@ class LimitOptions(PlayerSpec):
             raise InputError(f"{min(tuned)} needs a limit. Add nodes=N or time=SECONDS.")
         return self
 
-    def deepening(self, leaf: Any, depth: int | None) -> DeepeningPlayer:
-        own = self.filled(futility=self.default_futility, reduction=_REDUCTION)
+    def deepening(self, leaf: Any, depth: int | None, usual: Tuning) -> DeepeningPlayer:
+        own = self.filled(futility=usual.futility, reduction=usual.reduction)
         tuning = Tuning(
             own.futility or 0, own.reduction or 0, (self.without,) if self.without else ()
         )

@@ -10,6 +10,7 @@ from ludogen.agents.players import champion_file as champion
 from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption, as_asked
 from ludogen.agents.players.limit_options import LimitOptions
 from ludogen.agents.players.spec import Loader, read_named_file
+from ludogen.agents.search.deepening.player import NETWORK_TUNING
 from ludogen.agents.search.network_player import NetworkPlayer, check_depth
 from ludogen.agents.search.player import Depth
 from ludogen.games.core.errors import naming
@@ -22,7 +23,6 @@ class Net(LimitOptions):
     """An evolved network. A bare path means the same."""
 
     kind: ClassVar[str] = "net"
-    default_futility: ClassVar[float] = 600
 
     path: str = Field(description="A champion file, or a run's folder.")
     depth: Depth | None = Field(None, description="Moves to look ahead; by default, as it evolved.")
@@ -43,5 +43,6 @@ class Net(LimitOptions):
         check_depth(found.architecture, 2 if self.is_limited else depth)
         check_brain_weight(found.architecture, self.brain_weight)
         network = NetworkPlayer.of(found.architecture, [found.genome], depth)
-        plain = self.deepening(network.leaf(), self.depth) if self.is_limited else network
+        tuning = found.tuning or NETWORK_TUNING
+        plain = self.deepening(network.leaf(), self.depth, tuning) if self.is_limited else network
         return as_asked(plain, self, loader, (self.path, found.brain) if found.brain else None)

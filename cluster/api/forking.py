@@ -9,7 +9,7 @@ from ludogen.agents.evolution.recipe import Recipe
 from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.evolution import Metadata, Request, continued_recipe
-from ludogen.cluster.settings.toml import ENDINGS
+from ludogen.cluster.settings.toml import ENDINGS, Values
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.games.core.errors import InputError, naming, shown
@@ -22,10 +22,13 @@ def forked_recipe(
 ) -> tuple[Recipe[Any], Placement, Generation]:
     """The new run's recipe, and its generation 0."""
     metadata, last = host.call(RunReader.apply, RunFolder(parent), _inheritance)
+    kind = request.recipe_kind(_applied(request, metadata["settings"])[0])
+    if metadata["settings"]["recipe"] in kind.builds_on:
+        settings = kind.settings_after(metadata["settings"]) | {"recipe": kind.name}
+        metadata = {**metadata, "settings": settings, "recipe_version": kind.version}
     stored = metadata["settings"]
-    unlimited = {key: stored[key] for key in stored if key not in ENDINGS}
-    values, placement = request.applied_to({**unlimited, "game": None})
-    named_game, name = request.game_spec(values), request.recipe_kind(values).name
+    values, placement = _applied(request, stored)
+    named_game, name = request.game_spec(values), kind.name
     with naming(f"Cannot start from {parent}"):
         if last is None:
             raise InputError("it has not completed a generation yet.")
@@ -33,8 +36,9 @@ def forked_recipe(
             raise InputError(f"it follows the recipe {stored['recipe']}, not {name}.")
         game = _game(metadata["game"], named_game)
         recipe = continued_recipe(request, metadata, values, game, is_fork=True)
-        _check_fit(last, stored.get("network", {}), recipe)
-    return recipe, placement, recipe.inherit(last)
+        first = recipe.inherit(last)
+        _check_fit(first, stored.get("network", {}), recipe)
+    return recipe, placement, first
 
 
 def inherited_brain(parent: RunFolder, new: Brain) -> Brain:
@@ -42,6 +46,11 @@ def inherited_brain(parent: RunFolder, new: Brain) -> Brain:
     with RunReader(parent) as store:
         is_fitting = store.has_brain() and store.brain_summary().game == new.summary.game
         return store.brain().capped(new.summary.max_boards) if is_fitting else new
+
+
+def _applied(request: Request, stored: Values) -> tuple[Values, Placement]:
+    unlimited = {key: stored[key] for key in stored if key not in ENDINGS}
+    return request.applied_to({**unlimited, "game": None})
 
 
 def _inheritance(store: RunReader) -> tuple[Metadata, Generation | None]:

@@ -43,7 +43,8 @@ class EvolutionExperiment(Experiment):
 
     def shared_bytes(self) -> int:
         brain = self.recipe.settings.brain
-        return super().shared_bytes() + brain.enabled * shared_bytes(brain.max_boards)
+        own = self.recipe.window_bytes + brain.enabled * shared_bytes(brain.max_boards)
+        return super().shared_bytes() + own
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
         return replace(self, recipe=self.recipe.with_entrants(change))
@@ -62,9 +63,13 @@ class EvolutionExperiment(Experiment):
             has_brain = self.recipe.settings.brain.enabled
             brain = ShardedBrain(store.brain(), workers, self.shards) if has_brain else None
             if generation:
+                window = {number: workers.share(part) for number, part in store.window()}
+                generation = replace(generation, window=window)
                 self._write_champion(generation, store)
                 self._measure_if_due(generation, brain, store, workers)
             while not (generation and self._must_end(generation, store)):
+                if advice := self.recipe.idle_advice(workers.size):
+                    workers.tell(advice)
                 started, before = time.perf_counter(), generation
                 generation, learned = advance(self.recipe, before, brain, workers)
                 seconds = time.perf_counter() - started
@@ -155,4 +160,5 @@ def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id:
     }
     brain = recipe.settings.brain
     use = BrainUse(margin=brain.margin, weight=brain.weight) if brain.enabled else None
-    return Champion(recipe.architecture, store.genome(id), recipe.depth, about, use).to_bytes()
+    genome, tuning = store.genome(id), recipe.tuning_of(store.individual(id))
+    return Champion(recipe.architecture, genome, recipe.depth, about, use, tuning).to_bytes()

@@ -49,6 +49,7 @@ class Pool:
         self.demand, self._pace = Demand(needs_gpus=placement.device == "opencl"), Pace()
         self._timings: dict[str, Timings] = defaultdict(lambda: deque(maxlen=_TIMINGS_KEPT))
         self._calls: dict[Any, Call] = {}
+        self._foreseen: dict[str | None, JobQueue[Any]] = {}
         self._share, self._surveyed = 0, -math.inf
         self._told: set[str] = set()
         self._is_warm = False
@@ -79,6 +80,10 @@ class Pool:
         self.wait_until_ready()
         yield from self._spread(work, self.actors)
 
+    def foresee(self, work: Work[Any]) -> None:
+        if work.name not in self._foreseen:
+            self._foreseen[work.name] = self._queue(work)
+
     def fan_out(self, work: Work[R]) -> Iterator[R]:
         return self._spread(work, self._tasks)
 
@@ -101,8 +106,16 @@ class Pool:
             service.close()
         self.node_list.close()
 
+    def tell(self, note: str) -> None:
+        if note not in self._told:
+            self._told.add(note)
+            self._note(note)
+
+    def _queue(self, work: Work[R]) -> JobQueue[R]:
+        return JobQueue(work, self._pace.cut(work, self.size), self._timings[work.kind])
+
     def _spread(self, work: Work[R], executor: Executor) -> Iterator[R]:
-        queue = JobQueue(work, self._pace.cut(work, self.size), self._timings[work.kind])
+        queue = self._foreseen.pop(work.name, None) or self._queue(work)
         try:
             while not queue.is_done:
                 self._employ(executor)
@@ -113,15 +126,20 @@ class Pool:
 
     def _hand_out(self, queue: JobQueue[Any], executor: Executor) -> bool:
         """Give every idle slot something to do. Returns whether the next result is in."""
-        for part, slot in queue.retries_due(executor):
-            self._issue(queue, part, executor, slot)
-        while executor.idle and (fresh := queue.next_part(_AHEAD_PER_WORKER * max(1, self._share))):
-            self._issue(queue, fresh, executor, executor.idle[-1])
+        self._issue_due(queue, executor)
+        for later in self._foreseen.values() if executor is self.actors else ():
+            self._issue_due(later, executor)
         if not queue.has_result:
             for part, slot in queue.copies_due(executor.idle):
                 self.counts["late_jobs"] += 1
                 self._issue(queue, part, executor, slot)
         return queue.has_result
+
+    def _issue_due(self, queue: JobQueue[Any], executor: Executor) -> None:
+        for part, slot in queue.retries_due(executor):
+            self._issue(queue, part, executor, slot)
+        while executor.idle and (fresh := queue.next_part(_AHEAD_PER_WORKER * max(1, self._share))):
+            self._issue(queue, fresh, executor, executor.idle[-1])
 
     def _issue(self, queue: JobQueue[Any], part: Part, executor: Executor, slot: Slot) -> None:
         call = Call(queue, part, executor, slot)
@@ -152,9 +170,9 @@ class Pool:
     def _say_what_is_missing(self) -> None:
         if not self.node_list.cores:
             only = " An autoscaler is asked only for nodes with a GPU." * self.demand.needs_gpus
-            self._tell_once(f"Waiting for a node: the cluster has no cores.{only}")
+            self.tell(f"Waiting for a node: the cluster has no cores.{only}")
         elif not (self._share and self.actors.has_any_placed()):
-            self._tell_once("Waiting for a free core: every core of the cluster is in use.")
+            self.tell("Waiting for a free core: every core of the cluster is in use.")
 
     def _survey(self) -> None:
         """Follow the cluster: its nodes, the other work on it, and what we could use besides."""
@@ -208,13 +226,13 @@ class Pool:
         self.demand.notice(self._pace.jobs_in(queue.work))
         self.counts.update(jobs=1, job_milliseconds=round(1000 * done.seconds))
         for note in done.notes:
-            self._tell_once(note)
+            self.tell(note)
 
     def _recover(self, call: Call, error: Exception) -> None:
         part, has_raised = call.part, isinstance(error, ray.exceptions.RayTaskError)
         if not has_raised:
             self.counts["worker_restarts"] += 1
-            self._tell_once("A game actor was lost. Another takes its place.")
+            self.tell("A game actor was lost. Another takes its place.")
         if part.unwanted_since is not None:
             return
         if isinstance(cause := getattr(error, "cause", None), LudogenError):
@@ -243,8 +261,3 @@ class Pool:
     def _note_loss(self, service: str) -> None:
         self.counts["service_restarts"] += 1
         self._note(f"The actor {service} was lost. Another takes its place.")
-
-    def _tell_once(self, note: str) -> None:
-        if note not in self._told:
-            self._told.add(note)
-            self._note(note)

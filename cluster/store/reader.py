@@ -1,7 +1,7 @@
 """Reading an evolution run's database, which is safe while the run is live."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
@@ -158,6 +158,13 @@ class RunReader(BrainHolder):
             raise self._damaged("its last generation is not as it was written")
         return generation
 
+    def window(self) -> Iterator[tuple[int, Array]]:
+        """The parts of the checkpoint's window, one at a time."""
+        held = self._query("SELECT generation FROM examples") if self._has("examples") else []
+        for (number,) in held:
+            ((part,),) = self._query("SELECT part FROM examples WHERE generation = ?", number)
+            yield number, self._unpack(part, unpack_checked)
+
     def individual(self, id: int) -> Individual:
         if (found := self._find(id)) is None:
             raise InputError(f"The run has no individual {id}: see `ludogen status --population`.")
@@ -177,8 +184,11 @@ class RunReader(BrainHolder):
 
     def _genome_tables(self) -> dict[str, Callable[[bytes], Any]]:
         """With how to read each. A run has `champions` from its first milestone on."""
-        has_champions = self._query("SELECT 1 FROM sqlite_master WHERE name = 'champions'")
-        return {"genomes": unpack} | ({"champions": unpack_checked} if has_champions else {})
+        past = {"champions": unpack_checked} if self._has("champions") else {}
+        return {"genomes": unpack} | past
+
+    def _has(self, table: str) -> bool:
+        return bool(self._query("SELECT 1 FROM sqlite_master WHERE name = ?", table))
 
     def _ranking(
         self, number: int, start: int = 0, stop: int | None = None

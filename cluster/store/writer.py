@@ -35,6 +35,7 @@ CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 """
 _CHAMPIONS = "CREATE TABLE IF NOT EXISTS champions (id INTEGER PRIMARY KEY, genome BLOB NOT NULL)"
 """Apart from the schema, since runs of release 0.1.0 gain it when they are resumed."""
+_WINDOW = "CREATE TABLE IF NOT EXISTS examples (generation INTEGER PRIMARY KEY, part BLOB NOT NULL)"
 
 
 def create_run(
@@ -97,6 +98,8 @@ def _put_generation(
     connection.execute("INSERT INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", summary)
     _put_ranking(connection, generation)
     _keep_genomes(connection, generation)
+    if generation.window:
+        _keep_window(connection, generation)
     if outlasts_its_generation(generation.number):
         _keep_champions(connection, generation)
     checksum = checksum_of(generation, games, digest)
@@ -123,6 +126,16 @@ def _keep_genomes(connection: sqlite3.Connection, generation: Generation) -> Non
     connection.executemany("DELETE FROM genomes WHERE id = ?", gone)
     new = [(id, pack(genome)) for id, genome in generation.genomes.items() if id not in stored]
     connection.executemany("INSERT INTO genomes VALUES (?, ?)", new)
+
+
+def _keep_window(connection: sqlite3.Connection, generation: Generation) -> None:
+    connection.execute(_WINDOW)
+    window, stored = generation.window, connection.execute("SELECT generation FROM examples")
+    held = {number for (number,) in stored}
+    gone = [(number,) for number in held - window.keys()]
+    connection.executemany("DELETE FROM examples WHERE generation = ?", gone)
+    new = [(number, pack_checked(window[number].get())) for number in window.keys() - held]
+    connection.executemany("INSERT INTO examples VALUES (?, ?)", new)
 
 
 def _keep_champions(connection: sqlite3.Connection, generation: Generation) -> None:

@@ -147,7 +147,7 @@ def test_scoring_sends_only_the_networks_that_play(device):
 
     genomes = [random_sparse_genome(EWN.sparse_inputs, 32, Stream(one)) for one in range(5)]
     scoring = Scoring(SparseArchitecture(EWN), 1, 0, (resolve_player("simple", EWN),), 3)
-    points = [scoring._play_part(genomes, range(1024), where) for where in (Context.on(Spy()), CPU)]
+    points = [scoring.play_here(genomes, range(1024), where) for where in (Context.on(Spy()), CPU)]
     np.testing.assert_array_equal(*points)
     assert [len(order.genomes) // genomes[0].size for order in Spy.orders] == [4, 1]
 

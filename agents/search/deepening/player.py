@@ -1,7 +1,9 @@
 """The player that thinks for so many nodes, or so long."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import Field
 
 from ludogen.agents.arena.player import Thoughts, Turns
 from ludogen.agents.search.deepening.walk import think_all
@@ -10,9 +12,11 @@ from ludogen.agents.search.leaves import FINE
 from ludogen.agents.search.limit import NEVER, Limit
 from ludogen.agents.search.player import LeafBias, LookingPlayer
 from ludogen.games.core.jit import Array
-from ludogen.games.interface import Game
+from ludogen.games.interface import FULL_SCALE, Game
 
 Idea = Literal["table", "scout", "history", "captures", "forced", "probe"]
+Futility = Annotated[float, Field(ge=0, le=2 * FULL_SCALE)]
+Reduction = Annotated[int, Field(ge=0, le=1000)]
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Tuning:
     reduction: int = 0
     """Late moves lose this many hundredths of a ply, times log2(depth) times log2(place)."""
     without: tuple[Idea, ...] = ()
+
+
+ESTIMATE_TUNING = Tuning(reduction=25)
+NETWORK_TUNING = Tuning(futility=600, reduction=25)
 
 
 @dataclass(frozen=True)

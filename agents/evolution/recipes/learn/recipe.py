@@ -13,10 +13,10 @@ from functools import partial
 import numpy as np
 
 from ludogen.agents.arena.play import Context
+from ludogen.agents.evolution.genes import express, mutate_genes, neutral_genes
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.recipes.learn.averaging import Averages
-from ludogen.agents.evolution.recipes.learn.genes import NEUTRAL_GENES, express, mutate_genes
 from ludogen.agents.evolution.recipes.learn.settings import LearnSettings
 from ludogen.agents.evolution.scoring import Contender, Scoring
 from ludogen.agents.evolution.selection import Shortlist, passes_gating, rank_candidates
@@ -29,6 +29,7 @@ from ludogen.games.core.jit import Array
 from ludogen.games.rng import Stream, key_for
 
 _FEWEST_DEALS = 8
+_GENES = dict.fromkeys(("rate", "trace", "exploration"), (667, 1500))
 
 
 @dataclass
@@ -106,8 +107,8 @@ class Learn(Recipe[LearnSettings]):
                 parent = parents[stream.integer(len(parents))]
                 learner, genes = parent.child(id, number, "learned"), parent.genes
             else:
-                learner, genes = Individual.founding(id, number), NEUTRAL_GENES
-            mutated = mutate_genes(genes, population.mutation, stream)
+                learner, genes = Individual.founding(id, number), neutral_genes(_GENES)
+            mutated = mutate_genes(genes, _GENES, population.mutation, stream)
             learners.append(replace(learner, genes=mutated))
         return learners
 

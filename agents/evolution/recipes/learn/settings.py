@@ -4,16 +4,13 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from ludogen.agents.evolution.recipe import Settings
+from ludogen.agents.evolution.recipe import Settings, is_tactical
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import LANES, check_hidden
 from ludogen.agents.search.network_player import check_depth
 from ludogen.agents.search.player import Depth
 from ludogen.games import Game, InputError
 from ludogen.games.core.options import Options
-
-# A champion that searches takes a hundred times as long over a game.
-_SEARCHED_GAMES = 1000
 
 
 class Network(Options):
@@ -99,20 +96,16 @@ class LearnSettings(Settings):
     selection: Selection = Selection()
 
     def resolved(self, game: Game) -> Self:
-        # Without luck, a move or two of search makes a large difference, and games can drag on.
-        is_tactical = not (game.has_chance or game.has_secrets)
-        network = self.network.filled(depth=3 if is_tactical else 1)
+        network = self.network.filled(depth=3 if is_tactical(game) else 1)
         learning = self.learning.filled(
-            batch=500 if is_tactical else 1000, discount=0.995 if is_tactical else 1.0
+            batch=500 if is_tactical(game) else 1000, discount=0.995 if is_tactical(game) else 1.0
         )
         selection = self.selection.filled(opponents=(game.benchmark,))
         for depth in (network.depth, learning.depth):
             check_depth(SparseArchitecture(game), depth or 1)
         if not (selection.opponents or selection.hall_of_fame):
             raise InputError("Nobody is left to play: set selection.opponents or hall_of_fame.")
-        resolved = super().resolved(game)
-        if network.depth != 1 and "games" not in self.strength.model_fields_set:
-            resolved = resolved.but(strength=resolved.strength.but(games=_SEARCHED_GAMES))
+        resolved = super().resolved(game).measuring_at(network.depth)
         return resolved.but(network=network, learning=learning, selection=selection)
 
     def player_specs(self) -> list[str]:

@@ -1,0 +1,38 @@
+"""How a generation grows with the cores that it is sized for, and still lasts no longer."""
+
+import math
+from typing import NamedTuple
+
+_BASE_CORES = 2
+# Fresh positions pay best, but each learner takes them in on one core, and all pass to the store.
+_MOST_POSITIONS, _MOST_TRAINING = 6, 2
+# What a position costs besides its search, in nodes.
+_OVERHEAD = 10
+_RAMP_GENERATIONS = 12
+
+
+class Scale(NamedTuple):
+    positions: int
+    nodes: int
+    reuse: float
+
+    @property
+    def cost(self) -> int:
+        """Of a position, in nodes."""
+        return self.nodes + _OVERHEAD
+
+    def for_cores(self, cores: int, can_search: bool) -> "Scale":
+        """The positions grow as the cores to the power 5/8, and deeper searches take the rest."""
+        times = cores / _BASE_CORES
+        # Unlike a power, a square root is the same on every machine.
+        root = math.sqrt(times)
+        breadth = min(root * math.sqrt(math.sqrt(root)) if can_search else times, times)
+        breadth = min(breadth, _MOST_POSITIONS)
+        nodes = round(self.cost * times / breadth) - _OVERHEAD if can_search else self.nodes
+        reuse = self.reuse * min(1, _MOST_TRAINING / breadth)
+        return Scale(math.ceil(self.positions * breadth), nodes, reuse)
+
+    def at_age(self, generations: int) -> "Scale":
+        """The first generations are small, since a young network soon outgrows its own games."""
+        grown = min(generations + 1, _RAMP_GENERATIONS)
+        return self._replace(positions=-(-self.positions * grown // _RAMP_GENERATIONS))
