@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, Protocol, TypeVar
 
 from ludogen.agents.arena.play import Context
@@ -82,7 +83,7 @@ class Workers(Protocol):
     def keep(self, name: str, factory: Callable[[], object]) -> Service: ...
 
     def tell(self, note: str) -> None:
-        """Tell the user something about these workers, once."""
+        """Tell the user something, once."""
 
 
 class Pace:
@@ -163,8 +164,11 @@ class LocalWorkers:
 
     size = 1
 
-    def __init__(self, context: Context | None = None) -> None:
+    def __init__(
+        self, context: Context | None = None, notify: Callable[[str], None] = lambda note: None
+    ) -> None:
         self._context, self._pace = context or Context(), Pace()
+        self._notify_once = cache(notify)
 
     def map(self, work: Work[R]) -> Iterator[R]:
         for units in self._pace.cut(work, workers=1):
@@ -183,7 +187,7 @@ class LocalWorkers:
         pass
 
     def tell(self, note: str) -> None:
-        pass
+        self._notify_once(note)
 
     def share(self, value: R) -> Handle[R]:
         return _AtHand(value)

@@ -18,7 +18,7 @@ class Individual:
     """The number of its first generation."""
 
     origin: str
-    """How it was made: fresh, mutated, crossed, learned, or benchmark for a fixed player."""
+    """How it was made, such as fresh, mutated or crossed; benchmark for a fixed player."""
 
     parents: tuple[int, ...]
     founder: int
@@ -31,7 +31,7 @@ class Individual:
     """A benchmark's spec."""
 
     genes: tuple[tuple[str, int], ...] = ()
-    """A learner's learning genes, by name."""
+    """By name: a learner's learning genes, or what else its recipe notes of it."""
 
     @classmethod
     def founding(cls, id: int, born: int, player: str | None = None) -> "Individual":

@@ -21,6 +21,7 @@ from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.deepening.player import Tuning
 from ludogen.agents.workers import Workers
 from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
 from ludogen.games.registry import DEFAULT_GAME
@@ -29,11 +30,20 @@ from ludogen.games.rng import key_for
 MOST_GAMES = 10**7
 # A champion that searches takes a hundred times as long over a game.
 _SEARCHED_GAMES = 1000
+_MOST_GAMES_PER_GENERATION = 10**9
 
 
 def is_tactical(game: Game) -> bool:
     """Without luck, a move or two of search makes a large difference, and games can drag on."""
     return not (game.has_chance or game.has_secrets)
+
+
+def check_generation_games(games: int) -> None:
+    if games > _MOST_GAMES_PER_GENERATION:
+        raise InputError(
+            f"A generation may have {_MOST_GAMES_PER_GENERATION:,} games at most. "
+            "Lower population.size or evaluation.games."
+        )
 
 
 class Strength(Options):
@@ -170,6 +180,11 @@ class Recipe(ABC, Generic[S]):
     def tuning_of(self, individual: Individual) -> Tuning | None:
         """The margins with which it searches within a limit, if it has its own."""
         return None
+
+    @property
+    @abstractmethod
+    def population_bytes(self) -> int:
+        """About what a generation's `genomes` and `memory` hold, found without making them."""
 
     @property
     def window_bytes(self) -> int:

@@ -3,17 +3,20 @@
 from typing import Any
 
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.evolution.recipes.ask_tell.recipe import AskTell
+from ludogen.agents.evolution.recipes.ask_tell.own import Own
 from ludogen.agents.evolution.recipes.classic.recipe import Classic
+from ludogen.agents.evolution.recipes.cma.recipe import Cma
+from ludogen.agents.evolution.recipes.es import Es
 from ludogen.agents.evolution.recipes.learn.recipe import Learn
+from ludogen.agents.evolution.recipes.neat.recipe import Neat
 from ludogen.agents.evolution.recipes.selfplay.recipe import SelfPlay
 from ludogen.games.core.errors import InputError, unknown
 
 RECIPES: dict[str, type[Recipe[Any]]] = {
-    one.name: one for one in (Learn, Classic, SelfPlay, AskTell)
+    one.name: one for one in (Learn, Classic, SelfPlay, Es, Cma, Neat, Own)
 }
 LISTED_RECIPES = {name: one for name, one in RECIPES.items() if not one.runs_user_file}
-DEFAULT_RECIPE, RECIPE_FOR_FILES = Learn.name, AskTell.name
+DEFAULT_RECIPE, RECIPE_FOR_FILES = Learn.name, Own.name
 
 
 def recipe_class(name: str) -> type[Recipe[Any]]:

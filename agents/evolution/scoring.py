@@ -1,5 +1,6 @@
 """Scoring candidates against opponents. Every candidate meets the same deals and dice."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +25,13 @@ class Fixed(Protocol):
     """Such as an `Entrant`. It can be hashed."""
 
     def player(self, game: Game) -> Player: ...
+
+
+class Seeded(ABC):
+    """Stands for a candidate's genome, which is made only where it plays."""
+
+    @abstractmethod
+    def genome(self) -> Array: ...
 
 
 Contender = Array | Fixed
@@ -53,7 +61,9 @@ class Scoring:
     def deals_for(self, games: int) -> int:
         return -(-games // self.architecture.game.seats)
 
-    def play(self, candidates: Sequence[Contender], deals: range, workers: Workers) -> Array:
+    def play(
+        self, candidates: Sequence[Contender | Seeded], deals: range, workers: Workers
+    ) -> Array:
         """[candidate, opponent, deal]: the candidate's points."""
 
         def some_candidates(part: range) -> Job[Array]:
@@ -83,9 +93,12 @@ class Scoring:
         is_possible = values_positions and has_rolls(self.architecture.game)
         return replace(self, judge=judge) if is_possible else self
 
-    def play_here(self, candidates: Sequence[Contender], deals: range, context: Context) -> Array:
+    def play_here(
+        self, candidates: Sequence[Contender | Seeded], deals: range, context: Context
+    ) -> Array:
         game = self.architecture.game
-        players, slots = self._field([*candidates, *self.opponents])
+        made = (one.genome() if isinstance(one, Seeded) else one for one in candidates)
+        players, slots = self._field([*made, *self.opponents])
         judge, shape = self._judge(), (len(candidates), len(self.opponents), len(deals), game.seats)
         points = np.empty(shape, np.int64 if judge else np.int8)
         for start in range(0, points.size, batch_size(game)):

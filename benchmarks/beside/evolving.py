@@ -1,7 +1,7 @@
 """A race: each entrant in turn evolves an EWN player, with the same cores for the same time.
 
-All but `learn` evolve a network of 26 inputs, 20 hidden neurons and about 520 links, by its score
-against `simple`. `learn` is what Ludogen does by default.
+The peers, `classic` and those that end in `-board` evolve a network of 26 inputs, 20 hidden neurons
+and about 520 links, by its score against `simple`. The other recipes have their default settings.
 """
 
 import math
@@ -11,6 +11,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from beside import with_evotorch, with_neat
 from beside.race import Clock, strength
@@ -22,11 +23,12 @@ from ludogen.games.ewn import Ewn
 TARGET = 100
 _ENDLESS = 10**6
 _CLASSIC = {"evaluation.games": 1600}
+_BOARD = {"network": {"kind": "tree", "hidden": 20}, "strategy.step": 0.2}
 # This one only shows what stepping games together is worth, which a short run tells.
 _ONE_AT_A_TIME, _SHORT_SECONDS = "evotorch-singly", 15
 
 
-def with_ludogen(recipe: str, settings: dict[str, int], clock: Clock, workers: int) -> Player:
+def with_ludogen(recipe: str, settings: dict[str, Any], clock: Clock, workers: int) -> Player:
     """The champion is the one that reigned when the time was up."""
     with tempfile.TemporaryDirectory() as temporary:
         folder, champion = Path(temporary, "run"), {}
@@ -56,6 +58,9 @@ ENTRANTS = {
     _ONE_AT_A_TIME: partial(with_evotorch.evolve, at_once=False),
     "classic": partial(with_ludogen, "classic", _CLASSIC),
     "learn": partial(with_ludogen, "learn", {}),
+    **{f"ludogen-{recipe}": partial(with_ludogen, recipe, {}) for recipe in ("es", "cma", "neat")},
+    "ludogen-es-board": partial(with_ludogen, "es", _BOARD | {"strategy.rate": 0.05}),
+    "ludogen-cma-board": partial(with_ludogen, "cma", _BOARD),
 }
 
 

@@ -15,6 +15,7 @@ from ludogen.cluster.api.keywords import EvolutionKeywords, spelled_out
 from ludogen.cluster.api.watching import read_run, status_on
 from ludogen.cluster.driver.drive import drive
 from ludogen.cluster.driver.launch import prepare
+from ludogen.cluster.driver.room import check_room
 from ludogen.cluster.driver.stored import Begin
 from ludogen.cluster.experiments.evolution import EvolutionExperiment, restore_champion
 from ludogen.cluster.session.host import Host, open_host
@@ -65,6 +66,7 @@ def evolve(
             chosen, placement, inherited = forked_recipe(request, Path(from_run), host)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
+        check_room(chosen, out, host)
         placement = prepare(EvolutionExperiment(chosen, Path()), placement, keywords["on_note"])
         folder = host.call(make_folder, out, chosen.game.name)
         begin = partial(_create, metadata_of(chosen), inherited, new_brain(chosen), from_run)
@@ -84,6 +86,7 @@ def resume_evolution(
             if host.call(restore_champion, chosen, run):
                 note(f"{run.champion} was missing or damaged, and has been restored.")
             return status_on(host, run)
+        check_room(chosen, folder, host)
         placement = prepare(EvolutionExperiment(chosen, Path()), placement, note)
         begin = partial(_store_changes, metadata_of(chosen))
         after = _drive(host, run, chosen, placement, begin, keywords, started, now.generation)

@@ -74,7 +74,8 @@ def launch(experiment: Experiment, placement: Placement, listeners: Listeners) -
     if placement.workers == 0:
         with terminate_as_interrupt(), blaming_games(), contextlib.ExitStack() as ending:
             ending.callback(stop_engines)
-            experiment.run(LocalWorkers(_own_context(placement)), listeners.on_progress)
+            workers = LocalWorkers(_own_context(placement), listeners.on_note)
+            experiment.run(workers, listeners.on_progress)
         return
     with ray_session(placement, experiment.shared_bytes()):
         from ludogen.cluster.coordinator.actor import coordinate

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from local_runs import EXAMPLES, evolve, fork, resume
 
-from ludogen.agents.evolution.recipes.ask_tell.space import stored_form
+from ludogen.agents.evolution.recipes.ask_tell.state import stored_form
 from ludogen.cluster import api
 from ludogen.cluster.store.codec import pack, unpack
 
 EXAMPLE = str(EXAMPLES / "evolution_strategy.py")
+LIBRARY_EXAMPLE = str(EXAMPLES / "library_strategy.py")
 TEMPLATE = """import numpy as np
 class Mine:
     def __init__(self, space):
@@ -82,7 +83,9 @@ def test_options_are_shown_and_checked(tmp_path):
         ({"ask": "[1 / 0]"}, "line 6: ZeroDivisionError"),
         ({"ask": "None"}, "line 5: ask should return a list"),
         ({"ask": "[np.zeros(3)]"}, "line 5: .* index 0: its shape should be"),
-        ({"ask": "[np.full(self.space.shape, np.nan)]"}, "line 5: .* whole numbers"),
+        ({"ask": "[np.full(self.space.shape, 0.5)]"}, "line 5: .* whole numbers"),
+        ({"ask": "[np.full(self.space.shape, np.nan)]"}, r"line 5: .* gene \[0, 0\] is NaN"),
+        ({"ask": "[np.full(self.space.shape, -np.inf)]"}, "line 5: .* is infinity"),
         ({"ask": "[np.full(self.space.shape, 70_000)]"}, "line 5: .* beyond ±32767"),
         ({"state": "np.stack([])"}, "line 8: ValueError"),
         ({"state": "{'seen': [set()]}"}, r"line 7: .* state\['seen'\]\[0\] is the set"),
@@ -93,6 +96,54 @@ def test_a_fault_is_placed_before_a_run_is_made(tmp_path, fault, words):
     with pytest.raises(api.InputError, match=f"mine.py, {words}"):
         evolve(tmp_path / "run", tmp_path / "mine.py")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_state_may_hold_nan_or_infinity_but_is_named(tmp_path):
+    ask = "[self.space.random_genome() * getattr(self, 'state', {'x': [1, 1]})['x'][1]]"
+    state = "{'x': np.array([0, np.nan])}"
+    (tmp_path / "mine.py").write_text(TEMPLATE.format(ask=ask, state=state))
+    with pytest.raises(api.InputError, match=r"is NaN.* last tell, state\['x'\]\[1\] is NaN"):
+        evolve(tmp_path / "spoilt", tmp_path / "mine.py", generations=2)
+
+    (tmp_path / "mine.py").write_text(TEMPLATE.format(**SOUND | {"state": "[0, -np.inf]"}))
+    notes, tiny = [], {"evaluation.games": 2, "strength.games": 0}
+    arguments = {"settings": tiny, "generations": 3, "workers": 0, "on_note": notes.append}
+    run = api.evolve(recipe=str(tmp_path / "mine.py"), out=tmp_path / "run", **arguments)
+    assert run.state == "finished"
+    assert sum("line 7: after tell, state[1] is infinity" in note for note in notes) == 1
+
+
+def test_a_library_optimiser_goes_on_through_save_and_load(tmp_path):
+    network = {"kind": "tree", "inputs": "derived", "hidden": 0}
+    settings = {"network": network, "strategy.size": 24, "strategy.step": 0.3}
+    settings |= {"evaluation.games": 100}
+    straight = evolve(tmp_path / "straight", LIBRARY_EXAMPLE, settings, generations=16)
+    medians = [report.median for report in api.history(straight.folder)]
+    assert np.mean(medians[-3:]) > np.mean(medians[:3]) + 0.08
+    paused = evolve(tmp_path / "paused", LIBRARY_EXAMPLE, settings, generations=2).folder
+    resumed = resume(paused, recipe=LIBRARY_EXAMPLE, generations=4)
+    assert resumed.digest == api.history(straight.folder)[3].digest
+
+
+@pytest.mark.parametrize(
+    ("methods", "words"),
+    [
+        (["save(self): return 'text'", "load(self, data): pass"], "line 9: save should return"),
+        (["save(self): return b''"], "line 9: .* go together"),
+        (["save(self): return b'x'", "load(self, data): int(data)"], "line 10: ValueError.*b'x'"),
+    ],
+)
+def test_a_fault_in_save_or_load_is_placed(tmp_path, methods, words):
+    source = TEMPLATE.format(**SOUND | {"state": "None"})
+    (tmp_path / "mine.py").write_text(source + "".join(f"    def {one}\n" for one in methods))
+    with pytest.raises(api.InputError, match=words):
+        evolve(tmp_path / "run", tmp_path / "mine.py", generations=2)
+
+
+def test_a_save_and_load_of_another_form_are_left_alone(tmp_path):
+    methods = "    def save(self, path): 1 / 0\n    def load(self, path): 1 / 0\n"
+    (tmp_path / "mine.py").write_text(TEMPLATE.format(**SOUND) + methods)
+    assert evolve(tmp_path / "run", tmp_path / "mine.py", generations=2).state == "finished"
 
 
 def test_a_broken_tree_never_reaches_a_kernel(tmp_path):

@@ -20,6 +20,10 @@ _TINY = {
         "selection.title_rounds": 1,
         "selection.title_lead": 0.3,
     },
+    **{
+        recipe: {"population.size": 4, "evaluation.games": 4, "title.games": 4}
+        for recipe in ("es", "cma", "neat")
+    },
 }
 
 

@@ -10,6 +10,7 @@ from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, new_recipe
 
+_ASKING = {"population.size": 8, "evaluation.games": 8, "title.games": 8, "strength.games": 20}
 # The digest and fault tests run once for each recipe here.
 TINY = {
     "classic": {
@@ -31,6 +32,9 @@ TINY = {
         "selection.title_rounds": 1,
         "strength.games": 20,
     },
+    "es": _ASKING,
+    "cma": _ASKING | {"network": {"kind": "tree", "hidden": 0}},
+    "neat": _ASKING | {"variation.new_neuron": 0.7, "variation.new_link": 0.7},
 }
 ENDLESS = 10**6
 """A number of generations that no test reaches, so that what it does happens midway."""

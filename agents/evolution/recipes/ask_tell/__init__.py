@@ -1,1 +1,1 @@
-"""The recipe that runs a user's strategy through `ask` and `tell`."""
+"""What the recipes that `ask` and `tell` share, and the one that runs a user's strategy."""

@@ -1,110 +1,111 @@
-"""The recipe that runs a user's own strategy: ask for genomes, score them, tell the scores."""
+"""A generation by ask and tell: a strategy's candidates are scored, and it is told the scores."""
 
-from collections.abc import Iterable
-from itertools import islice
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TypeVar
 
-from ludogen.agents.evolution.population import Generation, Individual, Standing
+import numpy as np
+
+from ludogen.agents.evolution.population import Generation, Standing
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.evolution.recipes.ask_tell.settings import AskTellSettings
-from ludogen.agents.evolution.recipes.ask_tell.space import Space, stored_form
-from ludogen.agents.stats.ranking import stability
+from ludogen.agents.evolution.recipes.ask_tell.settings import AskTellSettings, GatedSettings
+from ludogen.agents.evolution.recipes.ask_tell.strategy import Births, Candidate, Strategy
+from ludogen.agents.evolution.scoring import Scoring, Seeded
+from ludogen.agents.stats.ranking import lead_in_errors, stability
 from ludogen.agents.workers import Workers
-from ludogen.games.authoring.user_file import UserFile
-from ludogen.games.core.errors import InputError, shown
-from ludogen.games.core.jit import Array
-from ludogen.games.core.options import normal_key
+from ludogen.games import Array
 from ludogen.games.rng import Stream
 
-_MOST_GENOMES = 100_000
+S = TypeVar("S", bound=AskTellSettings)
+G = TypeVar("G", bound=GatedSettings)
 
 
-class AskTell(Recipe[AskTellSettings]):
-    """A user's class with `ask` and `tell`, from the file that `--recipe` names."""
+class AskTell(Recipe[S]):
+    @abstractmethod
+    def strategy(self, previous: Generation | None, births: Births, workers: Workers) -> Strategy:
+        """As the previous generation's `memory` left it."""
 
-    name = "own"
-    version = 1
-    settings_class = AskTellSettings
-    default_generations = 60
-    runs_user_file = True
+    def crown(
+        self, finalists: list[Candidate], holder: Candidate | None, number: int, workers: Workers
+    ) -> tuple[Candidate, int]:
+        """The champion, and the games that it took to choose."""
+        return finalists[0], 0
 
     def advance(self, previous: Generation | None, workers: Workers) -> Generation:
-        number, first_id = (previous.number + 1, previous.next_id) if previous else (1, 1)
-        space = Space(self.settings.network, self.game, Stream(self.settings.seed, "birth", number))
-        strategy = self._strategy(space, previous)
-        genomes = self._ask(strategy, space, number)
+        births = Births(previous)
+        number, strategy = births.number, self.strategy(previous, births, workers)
+        asked = strategy.ask(Stream(self.settings.seed, "ask", number))
+        holder = None
+        if previous and self.gates_champions:
+            holder = Candidate(
+                births.elders[previous.champion], previous.genomes[previous.champion]
+            )
+        everyone = _joined(asked, holder)
 
-        evaluation = self.settings.evaluation
-        opponents = [self.entrants[spec] for spec in evaluation.opponents or ()]
-        scoring = self.scoring(number).against(opponents)
-        played = scoring.play(genomes, range(scoring.deals_for(evaluation.games)), workers)
-        points = played.reshape(len(genomes), -1)
+        scoring = self.against_opponents(number)
+        points = play(scoring, everyone, self.settings.evaluation.games, workers)
         totals, most = points.sum(axis=1), points.shape[1] * scoring.most_points
-        state = self._tell(strategy, genomes, totals / most)
+        verdict = strategy.tell(totals[: len(asked)] / most)
+        finalists = [asked[at] for at in verdict.finalists]
+        champion, title_games = self.crown(finalists, holder, number, workers)
 
         order = (-totals).argsort(kind="stable").tolist()
-        ranking = tuple(
-            Standing(Individual.founding(first_id + at, number), int(totals[at]), most, rank == 0)
-            for rank, at in enumerate(order)
-        )
+        kept = {champion.individual.id, *(asked[at].individual.id for at in verdict.kept)}
+        ranked = ((everyone[at].individual, int(totals[at])) for at in order)
+        # Of the candidates that are only seeds, the best alone is worth a genome in the store.
+        stored = [one for one in everyone if not isinstance(one.genome, Seeded)]
+        stored += [everyone[order[0]], champion]
         return Generation(
             number,
-            ranking,
-            genomes=dict(enumerate(genomes, first_id)),
-            champion=ranking[0].individual.id,
-            games=points.size * self.game.seats,
+            tuple(Standing(one, total, most, one.id in kept) for one, total in ranked),
+            genomes={one.individual.id: _genome_of(one) for one in stored},
+            champion=champion.individual.id,
+            games=points.size * self.game.seats + title_games,
             stability=stability(points),
-            memory={"state": state},
+            memory=verdict.memory,
         )
 
-    def completed(self) -> "AskTell":
-        """Check the strategy's options, and add the constructor's defaults that TOML can hold."""
-        given = self.settings.strategy
-        options = {
-            normal_key(name): value
-            for name, value in self._file.arguments(given, skipped=1).items()
-            if normal_key(name) in given or type(value) in (bool, int, float, str)
-        }
-        return AskTell(self.settings.but(strategy=options), self.game, self.entrants, self.file)
+    def against_opponents(self, number: int, *purpose: str) -> Scoring:
+        opponents = [self.entrants[spec] for spec in self.settings.evaluation.opponents or ()]
+        return self.scoring(number).against(opponents, *purpose)
 
-    @property
-    def _file(self) -> UserFile:
-        assert self.file is not None
-        return self.file
 
-    def _strategy(self, space: Space, previous: Generation | None) -> Any:
-        """A new instance each generation, so that only what is stored can shape a run."""
-        arguments = self._file.arguments(self.settings.strategy, skipped=1)
-        with self._file.blaming("__init__"):
-            strategy = self._file.user_class()(space, **arguments)
-            if previous:
-                strategy.state = stored_form(previous.memory["state"])
-        return strategy
+class Gated(AskTell[G]):
+    """The title is decided on fresh deals, since a top score is mostly luck."""
 
-    def _ask(self, strategy: Any, space: Space, number: int) -> list[Array]:
-        with self._file.blaming("ask"):
-            answer = strategy.ask(Stream(self.settings.seed, "ask", number))
-            asked = list(islice(answer, _MOST_GENOMES + 1)) if isinstance(answer, Iterable) else []
-        if not 1 <= len(asked) <= _MOST_GENOMES:
-            got = "more" if asked else shown(answer)
-            raise self._file.error(
-                "ask", f"ask should return a list of 1 to {_MOST_GENOMES:,} genomes, not {got}."
-            )
-        genomes: list[Array] = []
-        try:
-            for genome in asked:
-                genomes.append(space.checked(genome))
-        except InputError as error:
-            problem = f"ask returned an invalid genome at index {len(genomes)}: {error}"
-            raise self._file.error("ask", problem) from None
-        return genomes
+    gates_champions = True
 
-    def _tell(self, strategy: Any, genomes: list[Array], scores: Array) -> Any:
-        """Returns the strategy's state. It gets copies, and wide ones that sums do not overflow."""
-        with self._file.blaming("tell"):
-            strategy.tell([genome.astype("int64") for genome in genomes], scores)
-            state = getattr(strategy, "state", None)
-        try:
-            return stored_form(state)
-        except InputError as error:
-            raise self._file.error("tell", f"cannot store the state after tell: {error}") from None
+    def crown(
+        self, finalists: list[Candidate], holder: Candidate | None, number: int, workers: Workers
+    ) -> tuple[Candidate, int]:
+        title, deals = self.settings.title, 0
+        rivals = [one for one in finalists if not holder or one.individual != holder.individual]
+        if len(rivals) > 1:
+            heat = play(self.against_opponents(number, "heat"), rivals, title.games, workers)
+            rivals, deals = [rivals[heat.sum(axis=1).argmax()]], heat.size
+        if holder is None or not rivals:
+            return holder or rivals[0], deals * self.game.seats
+        # One at a time, so that their deals are spread over the workers.
+        scoring = self.against_opponents(number, "title")
+        own, held = (play(scoring, [one], title.games, workers)[0] for one in (rivals[0], holder))
+        lead = lead_in_errors(own.astype(np.int64) - held)
+        champion = rivals[0] if lead > 0 and lead >= title.lead else holder
+        return champion, (deals + 2 * len(own)) * self.game.seats
+
+
+def play(scoring: Scoring, candidates: Sequence[Candidate], games: int, workers: Workers) -> Array:
+    """[candidate, deal]: the points from so many games with each opponent."""
+    genomes = [candidate.genome for candidate in candidates]
+    return scoring.play(genomes, range(scoring.deals_for(games)), workers).reshape(len(genomes), -1)
+
+
+def _joined(asked: Sequence[Candidate], holder: Candidate | None) -> Sequence[Candidate]:
+    """A champion that the strategy has left behind is still ranked."""
+    if holder is None or any(one.individual.id == holder.individual.id for one in asked):
+        return asked
+    return [*asked, holder]
+
+
+def _genome_of(candidate: Candidate) -> Array:
+    genome = candidate.genome
+    return genome.genome() if isinstance(genome, Seeded) else genome

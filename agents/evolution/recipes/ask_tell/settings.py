@@ -1,10 +1,10 @@
-"""The settings of a run with a user's own strategy."""
+"""The settings of the recipes that ask and tell."""
 
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipe import MOST_GAMES, Settings, check_generation_games
 from ludogen.agents.evolution.recipes.classic import settings as classic_settings
 from ludogen.agents.networks.architecture import Architecture, Output
 from ludogen.agents.networks.registry import ARCHITECTURES
@@ -70,9 +70,8 @@ class Evaluation(Options):
 
 
 class AskTellSettings(Settings):
-    strategy: dict[str, JsonValue] = Field({}, description="Arguments of the strategy's class.")
-    network: Network = Network()
-    evaluation: Evaluation = Evaluation()
+    if TYPE_CHECKING:
+        evaluation: Evaluation
 
     def resolved(self, game: Game) -> Self:
         network = self.network.resolved(game)
@@ -87,3 +86,29 @@ class AskTellSettings(Settings):
             evaluation=self.evaluation.but(games=1),
             network=self.network.but(depth=min(self.network.depth, 2)),
         )
+
+
+class Title(Options):
+    """A challenger and the champion meet the opponents again, on fresh deals."""
+
+    games: int = Field(2000, ge=1, le=MOST_GAMES, description="Games with each opponent.")
+    lead: float = Field(
+        0.5, ge=0, le=10, description="The standard errors by which a challenger must lead."
+    )
+
+
+class GatedSettings(AskTellSettings):
+    title: Title = Title()
+    if TYPE_CHECKING:
+        population: Any
+        """A table with a `size`."""
+
+    def resolved(self, game: Game) -> Self:
+        resolved = super().resolved(game).measuring_at(self.network.depth)
+        opponents, games = resolved.evaluation.opponents or (), self.evaluation.games
+        check_generation_games(self.population.size * len(opponents) * games)
+        return resolved
+
+    def lightened(self) -> Self:
+        light = super().lightened()
+        return light.but(population=self.population.but(size=2), title=self.title.but(games=1))

@@ -1,10 +1,11 @@
-"""What a user's strategy is told about genomes, and the checks on what it hands back."""
+"""What a strategy is told about genomes, and the checks on those that a user's hands back."""
 
 from typing import Any
 
 import numpy as np
 
 from ludogen.agents.evolution.recipes.ask_tell.settings import Network
+from ludogen.agents.evolution.recipes.ask_tell.state import non_finite
 from ludogen.agents.networks.tree.genome import GENE, WEIGHT, split
 from ludogen.agents.networks.tree.variation import Variation, random_genome
 from ludogen.games import FULL_SCALE, Array, Game
@@ -12,7 +13,6 @@ from ludogen.games.core.errors import InputError, shown
 from ludogen.games.rng import Stream
 
 _MOST = int(np.iinfo(GENE).max)
-_MAX_NESTING = 32
 
 
 class Space:
@@ -38,6 +38,10 @@ class Space:
             )
         self.shape: tuple[int, ...] = self.weights.shape
 
+    @property
+    def genome_bytes(self) -> int:
+        return self.weights.size * GENE().itemsize
+
     def random_genome(self) -> Array:
         """A valid genome, another at each call."""
         if self._tree:
@@ -52,6 +56,8 @@ class Space:
         if not self._tree and asked.shape != self.shape:
             raise InputError(f"its shape should be {self.shape}, not {asked.shape}.")
         wide = np.array(asked, float, order="C")
+        if found := next(non_finite(wide, "its gene "), None):
+            raise InputError(f"{found}. Look for an overflow, or a division by zero.")
         if not (wide == wide.round()).all():
             raise InputError("its genes should be whole numbers. Round them.")
         if (abs(wide) > _MOST).any():
@@ -59,28 +65,3 @@ class Space:
         genome = wide.astype(GENE)
         self._architecture.check(genome)
         return genome
-
-
-def stored_form(value: Any, name: str = "state", depth: int = 0) -> Any:
-    """A copy just as a run's store would give it back, so that a resume changes nothing."""
-    if depth > _MAX_NESTING:
-        raise InputError(f"it nests more than {_MAX_NESTING} deep.")
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or type(value) in (bool, float, str):
-        return value
-    if type(value) is int and value.bit_length() < 64:
-        return value
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.itemsize <= 8:
-        return np.array(value, value.dtype.newbyteorder("="), order="C")
-    if type(value) in (list, tuple):
-        return [stored_form(item, f"{name}[{at}]", depth + 1) for at, item in enumerate(value)]
-    if type(value) is dict and all(isinstance(key, str | int | np.integer) for key in value):
-        return {
-            stored_form(key, name): stored_form(item, f"{name}[{key!r}]", depth + 1)
-            for key, item in value.items()
-        }
-    raise InputError(
-        f"{name} is the {type(value).__name__} {shown(value)}. Use numbers of 64 bits, strings, "
-        "lists, numpy arrays of numbers, and dicts whose keys are strings or integers."
-    )

@@ -10,7 +10,7 @@ from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.recipes.classic.settings import ClassicSettings
 from ludogen.agents.evolution.scoring import Contender
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
-from ludogen.agents.networks.tree.genome import Shape
+from ludogen.agents.networks.tree.genome import GENE, Shape
 from ludogen.agents.networks.tree.variation import cross, mutate, random_genome
 from ludogen.agents.stats.ranking import stability
 from ludogen.agents.workers import Workers
@@ -50,6 +50,12 @@ class Classic(Recipe[ClassicSettings]):
     def inherit(self, last: Generation) -> Generation:
         population = self.settings.population
         return last.as_first(population.size, reserved_ids=len(population.benchmarks))
+
+    @property
+    def population_bytes(self) -> int:
+        """Any shape may take over."""
+        genes = max(one.shape(self.architecture).genes for one in self.settings.network.shapes)
+        return self.settings.population.size * genes * GENE().itemsize
 
     def _breed(self, previous: Generation | None, number: int, first_id: int) -> _Networks:
         """The survivors, best first, and then the newcomers."""

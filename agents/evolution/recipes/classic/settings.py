@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipe import MOST_GAMES, Settings, check_generation_games
 from ludogen.agents.networks.architecture import Output
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import Shape
@@ -16,7 +16,6 @@ from ludogen.games.core.options import Options, normal_key
 from ludogen.games.interface import Game
 
 _LINKS_PER_NEURON = 25
-_MOST_GAMES_PER_GENERATION = 10**9
 
 
 class Population(Options):
@@ -124,11 +123,7 @@ class ClassicSettings(Settings):
         if evaluation.peers > self.population.size:
             raise InputError("evaluation.peers should be at most population.size.")
         rounds = evaluation.max_rounds if evaluation.stability else 1
-        if self.population.size * rivals * evaluation.games * rounds > _MOST_GAMES_PER_GENERATION:
-            raise InputError(
-                f"A generation may have {_MOST_GAMES_PER_GENERATION:,} games at most. "
-                "Lower population.size or evaluation.games."
-            )
+        check_generation_games(self.population.size * rivals * evaluation.games * rounds)
         network = self.network.resolved(game)
         return super().resolved(game).but(evaluation=evaluation, network=network)
 

@@ -16,7 +16,7 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution.genes import express, mutate_genes, neutral_genes
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.evolution.recipes.learn.averaging import Averages
+from ludogen.agents.evolution.recipes.learn.averaging import HALL_SIZE, Averages
 from ludogen.agents.evolution.recipes.learn.settings import LearnSettings
 from ludogen.agents.evolution.scoring import Contender, Scoring
 from ludogen.agents.evolution.selection import Shortlist, passes_gating, rank_candidates
@@ -63,6 +63,11 @@ class Learn(Recipe[LearnSettings]):
 
     def inherit(self, last: Generation) -> Generation:
         return last.as_first(self.settings.population.size)
+
+    @property
+    def population_bytes(self) -> int:
+        genome = self.architecture.random_genome(self.settings.network.hidden, Stream())
+        return (self.settings.population.size + HALL_SIZE) * genome.nbytes
 
     def scoring(self, number: int) -> Scoring:
         return replace(super().scoring(number), depth=self.settings.learning.depth)

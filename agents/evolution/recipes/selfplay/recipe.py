@@ -97,6 +97,11 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return tuning_of(individual.genes)
 
     @property
+    def population_bytes(self) -> int:
+        widest = self.architecture.random_genome(self.settings.network.most_hidden or 0, Stream())
+        return (self.settings.population.size or 1) * (widest.nbytes + state_of(widest).nbytes)
+
+    @property
     def window_bytes(self) -> int:
         return (self.settings.window.megabytes or 1) * MEGABYTE
 

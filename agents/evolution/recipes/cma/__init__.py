@@ -1,0 +1,1 @@
+"""The cma recipe: CMA-ES, with a full covariance matrix or only its diagonal."""

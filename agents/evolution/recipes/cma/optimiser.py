@@ -1,0 +1,154 @@
+"""CMA-ES with positive weights, as in Hansen's tutorial (arXiv 1604.00772).
+
+With only the diagonal it is Ros and Hansen's separable variant. A full matrix is factored by
+Cholesky's method, which unlike `eigh` can be written in exactly rounded operations. Logarithms and
+powers come from `decimal`, since those of C libraries differ in the last bit.
+"""
+
+import decimal
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ludogen.agents.evolution.recipes.ask_tell.centred import Optimiser
+from ludogen.agents.evolution.recipes.ask_tell.gaussian import (
+    Gaussian,
+    draw_seeds,
+    noise,
+    scaled,
+    weighted_sum,
+)
+from ludogen.games import Array
+from ludogen.games.rng import Stream
+
+_EXACT = decimal.Context(prec=20, rounding=decimal.ROUND_HALF_EVEN)
+# As a share of the largest variance. Selection by noise alone would let the others decay to 0.
+_LEAST_VARIANCE = 1e-14
+
+
+class _Rates(NamedTuple):
+    weights: list[float]
+    mass: float
+    """The tutorial's mu_eff: how many samples the weights are worth."""
+    step_path: float
+    damping: float
+    path: float
+    rank_one: float
+    rank_mu: float
+
+
+@dataclass
+class CmaEs(Optimiser):
+    state: Mapping[str, Any]
+    size: int
+    limit: float = math.inf
+    """Of the step, and of each coordinate of the centre."""
+    least_step: float = 0
+
+    @staticmethod
+    def first_state(centre: Array, step: float, is_full: bool) -> dict[str, Any]:
+        """`fading` is what is left of the paths' start at zero, in the step path's variance."""
+        covariance = np.eye(len(centre)) if is_full else np.ones(len(centre))
+        paths = {"step_path": np.zeros(len(centre)), "path": np.zeros(len(centre))}
+        return {"centre": centre, "step": step, "covariance": covariance, **paths, "fading": 1.0}
+
+    @property
+    def gaussian(self) -> Gaussian:
+        return Gaussian(self.state["centre"], self.state["step"] * self._factor)
+
+    def ask(self, random: Stream) -> list[int]:
+        return draw_seeds(random, self.size)
+
+    def tell(self, seeds: Sequence[int], scores: Array) -> list[int]:
+        old, factor, size = self.state, self._factor, len(self.state["centre"])
+        rates = _rates(size, len(seeds), factor.ndim == 2)
+        best = (-scores).argsort(kind="stable")[: len(rates.weights)].tolist()
+        noises = [noise(seeds[at], size) for at in best]
+        mean_noise = weighted_sum(rates.weights, noises)
+        shift = scaled(factor, mean_noise)
+
+        step_path = _cumulated(old["step_path"], mean_noise, rates.step_path, rates.mass)
+        fading = old["fading"] * (1 - rates.step_path) * (1 - rates.step_path)
+        length = math.sqrt(math.fsum((step_path * step_path).tolist())) / _expected_length(size)
+        # While the step is far too small, the path would stretch the covariance instead.
+        is_steady = length / math.sqrt(1 - fading) < 1.4 + 2 / (size + 1)
+        path = _cumulated(old["path"], is_steady * shift, rates.path, rates.mass)
+        covariance = self._adapted(rates, noises, path, is_steady)
+        growth = _exp(min(1, rates.step_path / rates.damping * (length - 1)))
+
+        # The covariance's size moves into the step, so that bounds on that hold for the samples.
+        largest = float(covariance.max())
+        step = old["step"] * growth * math.sqrt(largest)
+        self.state = {
+            "centre": (old["centre"] + old["step"] * shift).clip(-self.limit, self.limit),
+            "step": min(max(step, self.least_step), self.limit),
+            "covariance": covariance / largest,
+            "step_path": step_path,
+            "path": path / math.sqrt(largest),
+            "fading": fading if fading > _LEAST_VARIANCE else 0.0,
+        }
+        del self._factor
+        return best
+
+    @cached_property
+    def _factor(self) -> Array:
+        covariance = self.state["covariance"]
+        return cholesky(covariance) if covariance.ndim == 2 else np.sqrt(covariance)
+
+    def _adapted(self, rates: _Rates, noises: list[Array], path: Array, is_steady: bool) -> Array:
+        covariance = self.state["covariance"]
+        is_full = covariance.ndim == 2
+
+        def square(vector: Array) -> Array:
+            return vector[:, None] * vector if is_full else vector * vector
+
+        seen = weighted_sum(rates.weights, (square(scaled(self._factor, one)) for one in noises))
+        withheld = 0 if is_steady else rates.path * (2 - rates.path)
+        kept = 1 - rates.rank_one * (1 - withheld) - rates.rank_mu
+        floor = _LEAST_VARIANCE * (np.eye(len(path)) if is_full else 1)
+        return kept * covariance + rates.rank_one * square(path) + rates.rank_mu * seen + floor
+
+
+def cholesky(matrix: Array) -> Array:
+    """The lower triangle that gives `matrix` when multiplied by its transpose."""
+    rest, factor = matrix.copy(), np.zeros_like(matrix)
+    for at in range(len(matrix)):
+        # A pivot that is lost in rounding leaves its column at zero.
+        if rest[at, at] > _LEAST_VARIANCE / 2:
+            factor[at:, at] = column = rest[at:, at] / math.sqrt(rest[at, at])
+            rest[at:, at:] -= column[:, None] * column
+    return factor
+
+
+@lru_cache(maxsize=8)
+def _rates(size: int, samples: int, is_full: bool) -> _Rates:
+    ratios = (_EXACT.divide(samples + 1, 2 * rank) for rank in range(1, samples // 2 + 1))
+    logarithms = [float(_EXACT.ln(ratio)) for ratio in ratios]
+    total = math.fsum(logarithms)
+    weights = [logarithm / total for logarithm in logarithms]
+    mass = 1 / math.fsum(weight * weight for weight in weights)
+    step_path = (mass + 2) / (size + mass + 5)
+    damping = 1 + 2 * max(0, math.sqrt((mass - 1) / (size + 1)) - 1) + step_path
+    path = (4 + mass / size) / (size + 4 + 2 * mass / size)
+    # A diagonal has fewer numbers to learn.
+    speed = 1 if is_full else (size + 2) / 3
+    rank_one = speed * 2 / ((size + 1.3) * (size + 1.3) + mass)
+    rank_mu = speed * 2 * (mass - 1.75 + 1 / mass) / ((size + 2) * (size + 2) + mass)
+    return _Rates(weights, mass, step_path, damping, path, rank_one, min(1 - rank_one, rank_mu))
+
+
+def _cumulated(path: Array, move: Array, rate: float, mass: float) -> Array:
+    return (1 - rate) * path + math.sqrt(rate * (2 - rate) * mass) * move
+
+
+def _expected_length(size: int) -> float:
+    """Of a vector of standard normal numbers."""
+    return math.sqrt(size) * (1 - 1 / (4 * size) + 1 / (21 * size * size))
+
+
+def _exp(power: float) -> float:
+    return float(_EXACT.exp(decimal.Decimal(power)))

@@ -1,0 +1,1 @@
+"""The neat recipe: networks that grow, in species."""

@@ -1,0 +1,55 @@
+"""Refusing an evolution that its host has no room for, before anything starts."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ludogen.agents.evolution.recipe import Recipe
+from ludogen.cluster.session.capacity import Capacity
+from ludogen.cluster.session.host import Host
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import naming_os_error
+
+# A generation, the one before it, and one packed for its checksum.
+_COPIES_IN_MEMORY = 3
+# In the database, and in its write-ahead log.
+_COPIES_ON_DISK = 2
+
+
+def check_room(recipe: Recipe[Any], folder: str | Path | None, host: Host) -> None:
+    """The folder need not exist yet. `None` stands for one under `runs/`."""
+    host.call(_check_here, recipe.population_bytes, recipe.window_bytes, Path(folder or "runs"))
+
+
+def _check_here(population: int, window: int, folder: Path) -> None:
+    rooms = (
+        ("memory", _COPIES_IN_MEMORY, Capacity.here().memory, "on the machine that holds it"),
+        ("disk", _COPIES_ON_DISK, _disk_room(folder), f"for {folder}"),
+    )
+    for kind, copies, room, where in rooms:
+        if (needed := copies * population + window) > room:
+            parts = f"its population takes {_size(population)}, and is held {copies} times over"
+            advice = "Lower population.size, or choose smaller networks."
+            if window:
+                parts += f"; its window takes {_size(window)}"
+            if window > copies * population:
+                advice = "Lower window.megabytes."
+            raise InputError(
+                f"This run needs {_size(needed)} of {kind}, and there is {_size(room)} {where}: "
+                f"{parts}. {advice}"
+            )
+
+
+def _disk_room(folder: Path) -> int:
+    """What is free, and what a run that is there has taken already."""
+    database, path = RunFolder(folder).database, folder.absolute()
+    with naming_os_error(f"Cannot use {folder} for a run"):
+        nearest = next(one for one in (path, *path.parents) if os.path.exists(one))  # noqa: PTH110
+        taken = database.stat().st_size if database.exists() else 0
+        return shutil.disk_usage(nearest).free + taken
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.2f} MB"

@@ -1,0 +1,57 @@
+"""A run that cannot fit in memory or on the disk is refused before it starts."""
+
+import shutil
+
+import pytest
+from local_runs import evolve, resume
+from tiny_runs import TINY
+
+from ludogen.agents.workers import LocalWorkers
+from ludogen.cluster import api
+from ludogen.cluster.session.capacity import Capacity
+from ludogen.cluster.settings.evolution import Request, new_recipe
+from ludogen.cluster.store.codec import pack
+
+GB = 10**9
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def have(memory=64 * GB, disk=1000 * GB):
+        usage = shutil.disk_usage("/")._replace(free=disk)
+        monkeypatch.setattr(Capacity, "here", lambda: Capacity(2, memory))
+        monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+
+    return have
+
+
+def test_a_huge_population_is_refused(tmp_path, machine):
+    machine()
+    huge = {"population.size": 100_000, "network.shapes": [{"hidden": [1000]}]}
+    with pytest.raises(api.InputError, match=r"of memory, and there is 64\.0 GB.* takes 30\.1 GB"):
+        evolve(tmp_path / "run", "classic", huge)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("lacking", ["memory", "disk"])
+def test_a_window_counts_too(tmp_path, machine, lacking):
+    machine(**{lacking: 4 * GB})
+    with pytest.raises(api.InputError, match=rf"5\.0 GB of {lacking}.* Lower window\.megabytes"):
+        api.evolve(recipe="selfplay", settings={"window.megabytes": 5000}, out=tmp_path / "a/b")
+
+
+def test_a_resume_is_checked_but_counts_the_disk_that_the_run_has(tmp_path, machine):
+    evolve(tmp_path, generations=1)
+    machine(memory=1000)
+    with pytest.raises(api.InputError, match="of memory"):
+        resume(tmp_path, generations=2)
+    machine(disk=0)
+    assert resume(tmp_path, generations=2).generation == 2
+
+
+def test_a_recipe_knows_about_what_its_generations_hold(each_recipe):
+    settings = TINY[each_recipe] | {"population.size": 16}
+    recipe = new_recipe(Request(None, settings, None, {"recipe": each_recipe}))[0]
+    generation = recipe.advance(None, LocalWorkers())
+    held = len(pack([[*generation.genomes.values()], generation.memory]))
+    assert 0.9 * held < recipe.population_bytes < 3 * held
