@@ -62,6 +62,21 @@ class Standing:
 
 
 @dataclass(frozen=True)
+class Effort:
+    """Where a generation's time went, and how its training fared. No result depends on it."""
+
+    stages: Mapping[str, float]
+    """The seconds of each stage's jobs, added up."""
+
+    longest: float
+    """The seconds of its longest job, which no number of cores shortens."""
+
+    cores: int
+    loss: float
+    """The mean squared error of the leading learner, where a win is 1 and a loss -1."""
+
+
+@dataclass(frozen=True)
 class Generation:
     """A generation's results, and all that its recipe needs to make the next."""
 
@@ -81,6 +96,8 @@ class Generation:
 
     window: Mapping[int, Handle[Array]] = field(default_factory=dict)
     """Large arrays that are shared with the workers, and never change. The store keeps these."""
+
+    effort: Effort | None = None
 
     @property
     def next_id(self) -> int:

@@ -14,6 +14,7 @@ RECIPES: dict[str, type[Recipe[Any]]] = {
 }
 LISTED_RECIPES = {name: one for name, one in RECIPES.items() if not one.runs_user_file}
 DEFAULT_RECIPE, RECIPE_FOR_FILES = Learn.name, AskTell.name
+SCALING_RECIPE = SelfPlay.name
 
 
 def recipe_class(name: str) -> type[Recipe[Any]]:
@@ -22,3 +23,7 @@ def recipe_class(name: str) -> type[Recipe[Any]]:
         error = unknown("recipe", name, LISTED_RECIPES)
         raise InputError(f"{error} Or name a strategy's .py file.")
     return RECIPES[name]
+
+
+def recipes_building_on(name: str) -> list[str]:
+    return [heir for heir, recipe in RECIPES.items() if name in recipe.builds_on]

@@ -15,7 +15,7 @@ from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.games.core.errors import InputError, shown
 
 _SIMULATIONS, _SIMULATIONS_A_TREE = 1000, 100_000
-_EXPLORATION_WITH_ROLLOUTS, _EXPLORATION_WITH_NETWORK = 1.0, 0.4
+_EXPLORATION_WITH_ROLLOUTS, _EXPLORATION_WITH_NETWORK = 1.4, 0.4
 
 
 class Mcts(PlayerSpec):

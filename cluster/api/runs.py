@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe, Strength
+from ludogen.agents.evolution.registry import SCALING_RECIPE
 from ludogen.agents.evolution.with_brain import new_brain
 from ludogen.cluster.api.forking import forked_recipe, inherited_brain
 from ludogen.cluster.api.keywords import EvolutionKeywords, spelled_out
@@ -92,9 +93,15 @@ def resume_evolution(
     return after
 
 
-def default_config(game: str | None = None, recipe: str | None = None) -> str:
-    """Every setting with its default for a game and recipe, as commented TOML."""
-    chosen, placement = new_recipe(Request(None, None, game, {"recipe": recipe}))
+def default_config(
+    game: str | None = None, recipe: str | None = None, *, cores: int | None = None
+) -> str:
+    """Every setting with its default for a game and recipe, as commented TOML.
+
+    With `cores`, they are sized for so many, and the recipe is by default the one that scales.
+    """
+    recipe = recipe or (None if cores is None else SCALING_RECIPE)
+    chosen, placement = new_recipe(Request(None, None, game, {"recipe": recipe, "cores": cores}))
     return format_config(chosen.settings, placement)
 
 

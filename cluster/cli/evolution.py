@@ -53,15 +53,20 @@ def evolve(config: str | None, **arguments: Any) -> Result:
 @click.argument("folder", required=False, metavar="[DIR]")
 @click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
 @_recipe_option
+@click.option("--cores", type=int, help="Size the selfplay recipe for so many cores.")
 @options.address
-def config(folder: str | None, game: str | None, recipe: str | None, address: str | None) -> Result:
+def config(
+    folder: str | None, game: str | None, recipe: str | None, cores: int | None, address: str | None
+) -> Result:
     """Print every setting as commented TOML: the defaults, or those of the run in DIR."""
     if folder and recipe:
         raise click.UsageError("A run has its own recipe: give DIR or --recipe, not both.")
+    if folder and cores is not None:
+        raise click.UsageError("A run has its own size: give DIR or --cores, not both.")
     if folder:
         text = api.stored_config(folder, game, address=address)
     else:
-        text = api.default_config(game, recipe)
+        text = api.default_config(game, recipe, cores=cores)
     return Result(tomllib.loads(text), text)
 
 
@@ -117,6 +122,8 @@ def _is_out_of_patience(run: RunStatus) -> bool:
 
 
 def _next_steps(run: RunStatus, game_file: str | None, own_files: list[str]) -> list[Step]:
+    from ludogen.agents.evolution.registry import recipes_building_on
+
     dashboard = ["dashboard", run.folder, *flags(game=game_file)]
     if run.state == "running":
         return [("Watch it:", dashboard), *output.steps_while_running(run.folder)]
@@ -134,6 +141,14 @@ def _next_steps(run: RunStatus, game_file: str | None, own_files: list[str]) -> 
         ("Look inside it:", dashboard),
         ("Test the champion:", ["match", *game, run.folder, *rivals]),
         ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
+        *(
+            (
+                f"Grow it with {heir}:",
+                ["evolve", "--recipe", heir, "--from", run.folder, *own_files],
+            )
+            for heir in recipes_building_on(run.recipe)
+            if run.state == "finished"
+        ),
     ]
 
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ludogen.agents.evolution.population import Generation, Individual, Standing
+from ludogen.agents.evolution.population import Effort, Generation, Individual, Standing
 from ludogen.cluster.store.brains import BrainHolder
 from ludogen.cluster.store.codec import pack, unpack, unpack_checked
 from ludogen.cluster.store.database import at_one_moment
@@ -40,6 +40,12 @@ class RunReader(BrainHolder):
         query = "SELECT * FROM strengths WHERE generation <= ? ORDER BY generation DESC LIMIT 1"
         rows = {row for number in numbers for row in self._query(query, number)}
         return [Strength(*row) for row in sorted(rows)]
+
+    def efforts_at(self, numbers: Sequence[int]) -> dict[int, Effort]:
+        """Of those of a few hundred generations whose recipe told of its stages."""
+        query = f"SELECT * FROM efforts WHERE generation IN ({','.join('?' * len(numbers))})"
+        rows = self._query(query, *numbers) if self._has("efforts") else []
+        return {number: Effort(**self._unpack(one, unpack_checked)) for number, one in rows}
 
     def latest_report(self) -> GenerationReport:
         """The last generation's; before the first, the inherited one's, or else one of zeros."""

@@ -36,6 +36,7 @@ CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 _CHAMPIONS = "CREATE TABLE IF NOT EXISTS champions (id INTEGER PRIMARY KEY, genome BLOB NOT NULL)"
 """Apart from the schema, since runs of release 0.1.0 gain it when they are resumed."""
 _WINDOW = "CREATE TABLE IF NOT EXISTS examples (generation INTEGER PRIMARY KEY, part BLOB NOT NULL)"
+_EFFORTS = "CREATE TABLE IF NOT EXISTS efforts (generation INTEGER PRIMARY KEY, effort BLOB)"
 
 
 def create_run(
@@ -76,6 +77,10 @@ class RunWriter(RunReader, Writer):
         digest = generation.digest_after(before.digest + brain_digest)
         with self._transaction() as connection:
             _put_generation(connection, generation, *totals, digest)
+            if generation.effort:
+                connection.execute(_EFFORTS)
+                row = (generation.number, pack_checked(asdict(generation.effort)))
+                connection.execute("INSERT INTO efforts VALUES (?, ?)", row)
             if learned:
                 journal.add_round(connection, learned)
             put_metadata(connection, progress)

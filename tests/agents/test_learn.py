@@ -6,7 +6,7 @@ import pytest
 from in_process import generations_of
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.learning import self_play
+from ludogen.agents.learning.targets import NotedMoves, _look_back
 from ludogen.agents.learning.training import _scattered
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import FINE
@@ -151,9 +151,8 @@ def test_targets_are_lambda_returns_cut_at_an_exploring_move(is_duel, explored, 
     # Game, seat, the best move's value, and whether another was played. Seat 0 went on to win.
     moves = np.array([[0, 0, 0, 0], [0, 1, -1000 * FINE, explored], [0, 0, 2000 * FINE, 0]])
     results, targets = np.array([[10_000, -10_000]]) * FINE, np.empty(3, np.int64)
-    self_play._look_back(
-        moves[:, 0].copy(), moves[:, 1:].copy(), results, is_duel, 1 << 15, 1 << 16, targets
-    )
+    noted = NotedMoves(moves[:, 0].copy(), moves[:, 1:].copy(), results, np.zeros((0, 2), np.int64))
+    _look_back(noted, is_duel, 1 << 15, 1 << 16, targets)
     assert targets.tolist() == expected
 
 

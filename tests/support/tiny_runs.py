@@ -31,6 +31,13 @@ TINY = {
         "selection.title_rounds": 1,
         "strength.games": 20,
     },
+    "selfplay": {
+        "play.positions": 1200,
+        "learning.batch": 64,
+        "population.size": 3,
+        "selection.season": 2,
+        "strength.games": 20,
+    },
 }
 ENDLESS = 10**6
 """A number of generations that no test reaches, so that what it does happens midway."""

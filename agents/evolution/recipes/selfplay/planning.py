@@ -13,6 +13,7 @@ from ludogen.agents.evolution.recipes.selfplay.scale import Scale
 from ludogen.agents.evolution.recipes.selfplay.settings import SelfPlaySettings
 from ludogen.agents.evolution.recipes.selfplay.stages import (
     Playing,
+    Stage,
     Testing,
     Thinker,
     Trained,
@@ -24,7 +25,7 @@ from ludogen.agents.learning.adam import Regimen
 from ludogen.agents.learning.self_play import Style
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.search.deepening.player import Tuning
-from ludogen.agents.workers import Handle, Work, Workers
+from ludogen.agents.workers import Handle, Workers
 from ludogen.games import Array
 from ludogen.games.rng import key_for
 
@@ -70,7 +71,7 @@ class Planner:
         batches = math.ceil(games / batch_size(self.architecture.game))
         return Order(genome, genes, games, max(batches, self._jobs_for(self._scale.positions)))
 
-    def playing(self, order: Order, number: int) -> Work[Array]:
+    def playing(self, order: Order, number: int) -> Stage[Array]:
         play, thinker = self.settings.play, self.thinker(order.genome, order.genes)
         style, jobs = Style(play.exploration, play.trace, play.discount or 1), []
         for index, games in enumerate(_parts(order.games, order.jobs)):
@@ -81,7 +82,7 @@ class Planner:
 
     def training(
         self, learners: Sequence[Learner], window: Mapping[int, Handle[Array]], number: int
-    ) -> Work[Trained]:
+    ) -> Stage[Trained]:
         """All take the same examples in the same order, so that only their genes set them apart."""
         examples = self._scale.positions * self._scale.reuse
         batches = math.ceil(examples / (self.settings.learning.batch or 1))
@@ -93,7 +94,7 @@ class Planner:
         ]
         return work_of("training", number, jobs)
 
-    def testing(self, scoring: Scoring, candidates: Sequence[Thinker], number: int) -> Work[Array]:
+    def testing(self, scoring: Scoring, candidates: Sequence[Thinker], number: int) -> Stage[Array]:
         """One candidate's deals after another's."""
         a_deal = _TEST_LENGTH * self.positions_a_game * self.architecture.game.seats
         positions = self.settings.selection.share * self._scale.positions / len(candidates)

@@ -16,6 +16,7 @@ from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.recipes.selfplay.learners import Learner, tuning_of
 from ludogen.agents.evolution.recipes.selfplay.planning import Order, Planner
 from ludogen.agents.evolution.recipes.selfplay.settings import MEGABYTE, SelfPlaySettings
+from ludogen.agents.evolution.recipes.selfplay.stages import Stopwatch
 from ludogen.agents.evolution.recipes.selfplay.window import Window
 from ludogen.agents.learning.adam import genome_of, state_of
 from ludogen.agents.learning.examples import joined
@@ -116,10 +117,10 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         )
         field = self._field(previous, memory.learners, number)
         next_order = plan.order(field.genomes[field.everyone[0].id], field.everyone[0].genes)
-        order, games = memory.order or next_order, 0
+        order, games, watch = memory.order or next_order, 0, Stopwatch(workers)
         window = Window(previous.window if previous else {}, memory.window_sizes or {})
         if memory.order is None:
-            examples = joined([*workers.map(plan.playing(order, number - 1))])
+            examples = joined(watch.results(plan.playing(order, number - 1)))
             window, games = self._extended(window, number - 1, examples, 0, workers), order.games
 
         thinkers = {one: plan.thinker(field.genomes[one.id], one.genes) for one in field.everyone}
@@ -129,14 +130,14 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         playing = plan.playing(order, number)
         for work in (testing, playing, plan.playing(next_order, number + 1)):
             workers.foresee(work)
-        trained = [*workers.map(plan.training(memory.learners, window.parts, number))]
-        points = np.concatenate([*workers.map(testing)]).reshape(len(trained), -1)
-        examples = joined([*workers.map(playing)])
+        trained = watch.results(plan.training(memory.learners, window.parts, number))
+        points = np.concatenate(watch.results(testing)).reshape(len(trained), -1)
+        examples = joined(watch.results(playing))
 
         leads = points.astype(np.int64) - scoring.most_points // 2
         learners = [
             Learner(state, one.genes, steps, one.id, leads=np.concatenate([before.leads, lead]))
-            for before, one, (state, steps), lead in zip(
+            for before, one, (state, steps, _), lead in zip(
                 memory.learners, field.everyone, trained, leads, strict=False
             )
         ]
@@ -160,6 +161,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             stability(points),
             after.to_store(),
             window=window.parts,
+            effort=watch.effort(trained[0].loss),
         )
 
     def _founders(self) -> _Memory:
