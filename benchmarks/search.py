@@ -20,7 +20,7 @@ from ludogen.games import CHANCE, Position
 from ludogen.games.registry import load_game
 from ludogen.games.rng import dice
 
-NETWORK = "champion:"
+NETWORK = "champion:edition=1,"
 match = partial(api.match, workers=0, seed=1)
 
 

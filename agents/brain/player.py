@@ -73,12 +73,13 @@ class BrainPlayer(ValuingPlayer):
 
     @property
     def margin(self) -> int:
-        return self.leeway
+        # A limited search keeps moves that tie with its best only if it is given some margin.
+        return max(1, self.leeway)
 
     def pick(self, turns: Turns, values: Array) -> Array:
         rules, board = turns.game.rules, np.empty(turns.game.state_size, np.int64)
         ranks = values.copy()
-        _rank(rules, self.lookup.directory, self.margin, turns.batch, turns.games, board, ranks)
+        _rank(rules, self.lookup.directory, self.leeway, turns.batch, turns.games, board, ranks)
         return super().pick(turns, ranks)
 
     @property

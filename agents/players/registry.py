@@ -12,6 +12,8 @@ from ludogen.games.interface import Game
 from ludogen.games.registry import DEFAULT_GAME, load_game
 
 CHAMPION = "champion"
+_EDITIONS = {"1": "-1", "2": ""}
+"""What each adds to the name of a game's champion file. The latest adds nothing."""
 """Short for `net`, with the file that comes with Ludogen for the game."""
 
 # Imported on demand, so that a command loads only the games that it plays.
@@ -77,7 +79,7 @@ def read_spec(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
     text = text.strip()
     if game and _kind_in(text) == CHAMPION:
         options, default_name = parse_spec(text)[1], text
-        kind, options["path"] = "net", str(_shipped_champion(game))
+        kind, options["path"] = "net", str(_shipped_champion(game, options.pop("edition", None)))
     elif _kind_in(text) in _KINDS:
         kind, options = parse_spec(text)
         default_name = format_spec(kind, {key: options[key] for key in options if key != "name"})
@@ -103,10 +105,12 @@ def champion_file_of(game: str) -> Path:
     return PACKAGES_ROOT / "champions" / f"{game}.json"
 
 
-def _shipped_champion(game: Game) -> Path:
+def _shipped_champion(game: Game, edition: str | None) -> Path:
     if not (file := champion_file_of(game.name)).is_file():
         raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
-    return file
+    if edition not in (None, *_EDITIONS):
+        raise unknown("edition of the champion", edition or "", _EDITIONS)
+    return file.with_stem(file.stem + _EDITIONS.get(edition or "", ""))
 
 
 def _bare_path(text: str, game: Game | None) -> dict[str, str]:

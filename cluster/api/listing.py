@@ -24,7 +24,7 @@ def catalogue(game: str | None = None) -> dict[str, list[dict[str, Any]]]:
         if spec.only_for in names
     ]
     if any(champion_file_of(entry["name"]).is_file() for entry in games):
-        about = "The network that comes with Ludogen. It takes the options of net, except path."
+        about = "The network that comes with Ludogen. It takes net's options, and edition=1 or 2."
         players.append({"name": CHAMPION, "about": about, "options": [], "game": None})
     recipes = [{"name": name, "about": _about(recipe)} for name, recipe in LISTED_RECIPES.items()]
     return {"games": games, "players": players, "recipes": recipes}

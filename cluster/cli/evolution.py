@@ -143,7 +143,7 @@ def _next_steps(run: RunStatus, game_file: str | None, own_files: list[str]) -> 
         ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
         *(
             (
-                f"Grow it with {heir}:",
+                f"Grow it by {heir}:",
                 ["evolve", "--recipe", heir, "--from", run.folder, *own_files],
             )
             for heir in recipes_building_on(run.recipe)

@@ -1,0 +1,124 @@
+"""What is the selfplay recipe's own. Its digest is tested with every other recipe's."""
+
+import tomllib
+from pathlib import Path
+
+import local_runs
+import pytest
+from in_process import answer
+from tiny_runs import TINY
+
+from ludogen.agents.evolution.recipes.selfplay.scale import Scale
+from ludogen.agents.workers import LocalWorkers
+from ludogen.cluster import api
+from ludogen.cluster.settings.evolution import Request, new_recipe
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import RunReader
+from ludogen.games import InputError
+
+
+def selfplay(settings, game=None):
+    request = Request(None, TINY["selfplay"] | settings, game, {"recipe": "selfplay"})
+    return new_recipe(request)[0]
+
+
+def evolve(folder, settings, **arguments):
+    return local_runs.evolve(folder, "selfplay", TINY["selfplay"] | settings, **arguments)
+
+
+def generations_of(recipe, count, workers=None):
+    made = [None]
+    for _ in range(count):
+        made.append(recipe.advance(made[-1], workers or LocalWorkers()))
+    return made[1:]
+
+
+def test_it_learns_to_play_and_its_window_keeps_to_its_bound(tmp_path):
+    settings = {"play.positions": 40_000, "population.size": 1, "window.megabytes": 2}
+    run = evolve(tmp_path, settings | {"strength.games": 2000}, generations=12)
+    assert run.strength.score > 0.5
+    with RunReader(RunFolder(tmp_path)) as store:
+        window, efforts = dict(store.window()), store.efforts_at(range(1, 13))
+    assert 12 in window
+    assert 1_000_000 < sum(part.nbytes for part in window.values()) <= 2_000_000
+    assert efforts[12].stages.keys() == {"playing", "training", "testing"}
+    assert 0 < efforts[12].loss < 1
+
+
+def test_it_learns_checkers_from_searched_games():
+    recipe = selfplay({"play.positions": 6000, "play.nodes": 20, "population.size": 1}, "checkers")
+    first, *_, last = generations_of(recipe, 10)
+    scoring = recipe.scoring(0).against([first.genomes[first.champion]])
+    points = scoring.play([last.genomes[last.champion]], range(10), LocalWorkers())
+    assert points.mean() / scoring.most_points > 0.8
+
+
+def test_learners_differ_in_their_genes_and_only_a_winner_takes_the_title():
+    made = generations_of(selfplay({"population.size": 6}), 8)
+    assert len({standing.individual.genes for standing in made[0].ranking}) == 6
+    assert len({genome.tobytes() for genome in made[2].genomes.values()}) == 7
+    crowned = [one for one in made[1:] if one.champion != made[one.number - 2].champion]
+    assert crowned
+    for one in crowned:
+        assert next(s.score for s in one.ranking if s.individual.id == one.champion) >= 0.5
+
+
+def test_the_next_generations_games_are_foreseen_before_this_one_trains():
+    calls = []
+
+    class Noting(LocalWorkers):
+        def foresee(self, work):
+            calls.append(f"foresee {work.name}")
+
+        def map(self, work):
+            calls.append(work.name)
+            return super().map(work)
+
+    generations_of(selfplay({}), 2, Noting())
+    assert calls.index("foresee playing 2") < calls.index("training 1") < calls.index("playing 2")
+
+
+@pytest.mark.parametrize("cores", [1, 3, 32, 256, 4096])
+def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores):
+    base = Scale(100_000, 80, 4)
+    scaled = base.for_cores(cores, can_search=True)
+    work = scaled.positions * scaled.cost / (base.positions * base.cost)
+    assert work == pytest.approx(cores / 2, rel=0.02)
+    assert scaled.positions * scaled.reuse <= 2.001 * base.positions * base.reuse
+
+
+def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():
+    settings = answer("config", "--game", "checkers", "--cores", 64)
+    assert (settings["recipe"], settings["cores"]) == ("selfplay", 64)
+    assert settings == tomllib.loads(api.default_config("checkers", cores=64))
+    assert selfplay({}).idle_advice(2) is None
+    assert "cores=64" in selfplay({}).idle_advice(64)
+    assert selfplay({"cores": 64}).idle_advice(64) is None
+
+
+def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):
+    parent = local_runs.evolve(tmp_path / "a", "learn", generations=3)
+    settings = TINY["selfplay"] | {"selection.season": 50, "learning.rate": 1e-9}
+    heir = local_runs.fork(
+        parent.folder, tmp_path / "b", recipe="selfplay", settings=settings, generations=1
+    )
+    assert '"kind":"deep"' in Path(heir.champion).read_text()
+    old, new = (api.analyse(run.folder, workers=0).moves for run in (parent, heir))
+    expected = {one.move: one.value for one in old}
+    assert {one.move: one.value for one in new} == pytest.approx(expected, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("settings", "game", "cause"),
+    [
+        ({"network.hidden": 100}, None, "multiple of 128"),
+        ({"network.hidden": 256, "network.most_hidden": 128}, None, "most_hidden is below"),
+        ({"play.nodes": 50}, "switch", "would see what switch hides"),
+        ({"play.positions": 10**7, "cores": 64}, None, "Lower play.positions"),
+        ({"brain.enabled": True}, "crusher", "keeps no brain"),
+        ({"cores": 0}, None, "cores"),
+    ],
+)
+def test_bad_settings_are_named(settings, game, cause):
+    with pytest.raises(InputError, match=cause):
+        selfplay(settings, game)
