@@ -35,6 +35,13 @@ TINY = {
     "es": _ASKING,
     "cma": _ASKING | {"network": {"kind": "tree", "hidden": 0}},
     "neat": _ASKING | {"variation.new_neuron": 0.7, "variation.new_link": 0.7},
+    "selfplay": {
+        "play.positions": 1200,
+        "learning.batch": 64,
+        "population.size": 3,
+        "selection.season": 2,
+        "strength.games": 20,
+    },
 }
 ENDLESS = 10**6
 """A number of generations that no test reaches, so that what it does happens midway."""
