@@ -24,6 +24,7 @@ class ObservedWorkers(Generic[T]):
         self._workers, self._observe = workers, partial(_observed, summarise, total)
         self.fan_out, self.share, self.keep = workers.fan_out, workers.share, workers.keep
         self.wait_until_ready, self.tell = workers.wait_until_ready, workers.tell
+        self.start_afresh = workers.start_afresh
         self.summaries: list[T] = []
 
     @property

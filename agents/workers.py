@@ -73,6 +73,9 @@ class Workers(Protocol):
     def foresee(self, work: Work[Any]) -> None:
         """Say that `map` will be given work of this name, so that idle workers may start on it."""
 
+    def start_afresh(self) -> None:
+        """Forget all foreseen work and all timings, before a run that is unrelated to the last."""
+
     def fan_out(self, work: Work[R]) -> Iterator[R]:
         """As `map`, for the parts of one large decision: on the CPU, holding no core afterwards."""
 
@@ -178,6 +181,9 @@ class LocalWorkers:
 
     def foresee(self, work: Work[Any]) -> None:
         pass
+
+    def start_afresh(self) -> None:
+        self._pace = Pace()
 
     def wait_until_ready(self) -> None:
         pass

@@ -73,6 +73,9 @@ class Settings(Options):
     seed: int = Field(0, ge=0, lt=1 << 63, description="The same seed gives the same run.")
     generations: int | None = Field(None, ge=1, lt=1 << 63, description="Stop after this many.")
     minutes: float | None = Field(None, gt=0, description="Start no generation after this long.")
+    games: int | None = Field(
+        None, ge=1, lt=1 << 63, description="Start no generation after this many games."
+    )
     patience: int | None = Field(
         None, ge=1, lt=1 << 63, description="Also stop after this many generations of no progress."
     )

@@ -13,7 +13,8 @@ from ludogen.agents.arena.referee import Fault
 from ludogen.agents.players.engines.pool import running
 from ludogen.agents.players.engines.program import Program
 from ludogen.agents.players.limit_options import DAY_SECONDS, Seconds
-from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.players.open_spec import OpenSpec
+from ludogen.agents.players.spec import Loader
 from ludogen.games.core.errors import shown
 from ludogen.games.core.jit import Array
 from ludogen.games.core.text import decode
@@ -40,6 +41,7 @@ class EnginePlayer(Player):
     timeout: float
     startup: float
     seconds: float | None = None
+    options: tuple[tuple[str, Any], ...] = ()
     needs_referee = True
 
     @property
@@ -74,6 +76,7 @@ class EnginePlayer(Player):
             "game": game.spec,
             "seed": seed,
             **({"time": self.seconds} if self.seconds else {}),
+            **({"options": dict(self.options)} if self.options else {}),
         }
         patience = self.timeout + (self.seconds or 0)
         with running(self.program, self.startup) as engine:
@@ -103,8 +106,8 @@ def _move_in(line: bytes) -> str:
     raise Fault("bad answer", f'answered {shown(text, 160)}, not {{"move": "..."}}')
 
 
-class Engine(PlayerSpec):
-    """An outside program that speaks the engine protocol. It forfeits a game in which it fails."""
+class Engine(OpenSpec):
+    """An outside program that speaks the engine protocol. Other keys are sent in its requests."""
 
     kind: ClassVar[str] = "engine"
 
@@ -118,4 +121,5 @@ class Engine(PlayerSpec):
     )
 
     def build(self, loader: Loader) -> Player:
-        return EnginePlayer(loader.program(self.cmd), self.timeout, self.startup, self.time)
+        program, options = loader.program(self.cmd), tuple(self.further_options().items())
+        return EnginePlayer(program, self.timeout, self.startup, self.time, options)

@@ -1,17 +1,16 @@
 """A user's own player, in plain Python."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field, PrivateAttr
+from pydantic import Field
 
 from ludogen.agents.arena.batch import CHOICE, COUNT, PLIES, SEAT
 from ludogen.agents.arena.player import Player, Turns
-from ludogen.agents.players.spec import Loader, PlayerSpec
+from ludogen.agents.players.open_spec import OpenSpec
+from ludogen.agents.players.spec import Loader
 from ludogen.games import Array, Game
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import shown
@@ -59,34 +58,15 @@ class PythonPlayer(Player):
         return moves[answer]
 
 
-class Python(PlayerSpec):
+class Python(OpenSpec):
     """Your own class, with a method `choose(view)`. Other keys go to its constructor."""
 
     kind: ClassVar[str] = "python"
 
     path: str = Field(description="The .py file that defines the class.")
-    _others: dict[str, str] = PrivateAttr()
-
-    @classmethod
-    def checked(cls, values: Mapping[str, Any], where: str) -> Self:
-        spec = super().checked({key: values[key] for key in values if key == "path"}, where)
-        spec._others = {key: values[key] for key in values if key != "path"}
-        return spec
-
-    def changed_options(self) -> dict[str, Any]:
-        return super().changed_options() | self._others
 
     def build(self, loader: Loader) -> Player:
         file = loader.read_code(self.path)
-        arguments = file.arguments({key: _value(text) for key, text in self._others.items()})
+        arguments = file.arguments(self.further_options())
         with file.blaming("__init__"):
             return PythonPlayer(file, file.user_class()(**arguments))
-
-
-def _value(text: str) -> Any:
-    """A number, true or false as itself, and anything else as text."""
-    try:
-        value = json.loads(text.lower())
-    except (ValueError, RecursionError):
-        return text
-    return value if isinstance(value, int | float) else text

@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     )
     from ludogen.cluster.api.sequential import sprt as sprt
     from ludogen.cluster.api.serving import dashboard as dashboard
+    from ludogen.cluster.api.studies import study as study
+    from ludogen.cluster.api.tuning import tune as tune
     from ludogen.cluster.api.watching import (
         RunEntry as RunEntry,
         find_runs as find_runs,
@@ -87,6 +89,18 @@ if TYPE_CHECKING:
         SprtReport as SprtReport,
         SprtResult as SprtResult,
         TournamentResult as TournamentResult,
+    )
+    from ludogen.cluster.store.study_results import (
+        Budget as Budget,
+        Measurement as Measurement,
+        StudyArm as StudyArm,
+        StudyPoint as StudyPoint,
+        StudyResult as StudyResult,
+        StudyRun as StudyRun,
+    )
+    from ludogen.cluster.store.tuning_results import (
+        TuningPoint as TuningPoint,
+        TuningResult as TuningResult,
     )
     from ludogen.games.core.errors import InputError as InputError, LudogenError as LudogenError
     from ludogen.games.records.record import BadGame as BadGame, Forfeit as Forfeit

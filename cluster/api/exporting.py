@@ -9,7 +9,8 @@ from typing import Any
 from ludogen.agents.brain import files as brain_files
 from ludogen.agents.players.champion_file import MAX_BYTES, check_is_intact
 from ludogen.cluster.api.fetching import at_hand
-from ludogen.cluster.api.result_files import csv_text, export_contest, inert
+from ludogen.cluster.api.reporting import export_report
+from ludogen.cluster.api.result_files import check_suffix, csv_text, export_contest, inert
 from ludogen.cluster.experiments.evolution import champion_file
 from ludogen.cluster.settings.evolution import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
@@ -19,7 +20,6 @@ from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.files import check_differ, check_is_new, read_bytes, write_new
 
 _HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
-_SUFFIXES = {"history": (".csv", ".json"), "plot": (".png", ".svg")}
 
 
 def export(
@@ -42,8 +42,12 @@ def export(
     that needs a brain gets it as a second file, with the suffix .brain. `brain` writes that alone.
 
     A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games.
-    Several `results` are returned as a list.
+    Several `results` are returned as a list. A study or a tuning gives `results` and `plot`.
     """
+    if (champion, brain, individual, record) == (None,) * 4 and (
+        written := export_report(folder, address, results=results, history=history, plot=plot)
+    ):
+        return written
     if results is not None or record is not None:
         if (champion, brain, history, plot, individual) != (None,) * 5:
             raise InputError("--results and --record are for tournaments. Give no other file.")
@@ -68,7 +72,7 @@ def export(
                 paths = _with_brain_beside(paths)
         if "brain" in paths:
             contents["brain"] = brain_files.to_bytes(store.brain())
-        reports = store.reports() if paths.keys() & _SUFFIXES else []
+        reports = store.reports() if paths.keys() & {"history", "plot"} else []
         settings = store.meta("settings")
     if "history" in paths:
         is_csv = paths["history"].suffix.lower() == ".csv"
@@ -108,8 +112,7 @@ def _check_paths(paths: dict[str, Path]) -> None:
 
 def check_can_write(what: str, path: Path) -> None:
     """`what` is the name of the option."""
-    if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
-        raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
+    check_suffix(what, path)
     check_is_new(path, f"--{what}")
 
 

@@ -31,6 +31,9 @@ def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) 
     try:
         with open_host(address) as host:
             _copy(host, RunFolder(Path(folder)), draft)
+            # Taken after the run that reports on them, they are never behind it.
+            for inner in host.call(_inner_runs, RunFolder(Path(folder))):
+                _copy(host, inner, draft / inner.path.name)
         whole.mkdir(exist_ok=True)
         # The database goes last, since it is what makes a folder a run.
         for file in sorted(draft.iterdir(), key=lambda file: file.name == target.database.name):
@@ -68,6 +71,11 @@ def _copy(host: Host, run: RunFolder, target: Path) -> None:
                     file.write(chunk)
     finally:
         host.call(_drop_staged, ticket)
+
+
+def _inner_runs(run: RunFolder) -> list[RunFolder]:
+    with open_run(run) as reader:
+        return reader.inner_runs()
 
 
 def _check_is_whole(run: RunFolder) -> None:

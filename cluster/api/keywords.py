@@ -25,15 +25,21 @@ class RunKeywords(TypedDict, total=False):
     on_note: Notify
 
 
-class _Evolution(RunKeywords, total=False):
+class SettingKeywords(RunKeywords, total=False):
+    """What an evolution is to be."""
+
     game: str | None
     recipe: str | None
     generations: int | None
     minutes: float | None
+    games: int | None
     patience: int | None
     player_files: Sequence[str | Path]
     settings: Mapping[str, Any] | None
     shards: int | None
+
+
+class _Evolution(SettingKeywords, total=False):
     on_generation: Callable[[GenerationReport], None] | None
 
 
@@ -59,9 +65,21 @@ class BrainKeywords(_Counted, total=False):
     on_start: Callable[[BrainStatus], None] | None
 
 
+class ReportKeywords(_Counted, total=False):
+    results: Sequence[str | Path]
+    plot: str | Path | None
+    on_start: Callable[[Any], None] | None
+
+
+class StudyKeywords(SettingKeywords, ReportKeywords, total=False):
+    pass
+
+
 class ResumeKeywords(_Evolution, _Contest, total=False):
     config: str | Path | None
-    games: int | None
+    seeds: int | None
+    parallel: int | None
+    plot: str | Path | None
     engines: Sequence[str]
     on_start: Callable[[Any], None] | None
     on_check: Callable[[SprtPoint], None] | None

@@ -24,13 +24,13 @@ def plot_history(title: str, reports: Sequence[GenerationReport], file: Path) ->
     _draw_strengths(axes, reports)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _content(figure, file)
+    return content_of(figure, file)
 
 
 def plot_rating(rating: RunRating, file: Path) -> bytes:
     """On a scale of doublings, so that a steady gain is a straight line."""
-    zero = _plain(rating.anchor) if rating.anchor else "the champions' mean"
-    figure, axes = _figure(f"{rating.game}, {_plain(rating.folder)}", f"Elo over {zero}")
+    zero = plain(rating.anchor) if rating.anchor else "the champions' mean"
+    figure, axes = _figure(f"{rating.game}, {plain(rating.folder)}", f"Elo over {zero}")
     rows = [(one.generation, one.elo, one.elo_error) for one in rating.points]
     label = "champion, with its 95% interval"
     if any(one.unbounded for one in rating.points):
@@ -42,19 +42,23 @@ def plot_rating(rating: RunRating, file: Path) -> bytes:
     # Unlike a logarithm, this has room for the generation 0 that a run may inherit.
     axes.set_xscale("symlog", base=2, linthresh=1, linscale=0.5)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    return _content(figure, file)
+    return content_of(figure, file)
 
 
 def _figure(title: str, measure: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(8, 4.8), dpi=150, layout="constrained")
     axes = figure.subplots()
     axes.set(title=title, xlabel="generation", ylabel=measure)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", alpha=0.3)
+    tidy(axes)
     return figure, axes
 
 
-def _content(figure: Figure, file: Path) -> bytes:
+def tidy(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", alpha=0.3)
+
+
+def content_of(figure: Figure, file: Path) -> bytes:
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     content = io.BytesIO()
     figure.savefig(content, format=file.suffix[1:].lower())
@@ -81,7 +85,7 @@ def _draw_strengths(axes: Axes, reports: Sequence[GenerationReport]) -> None:
             curves.setdefault(one.strength_opponent, []).append(row)
     for (opponent, rows), colour in zip(curves.items(), cycle(_OPPONENT_COLOURS)):
         _, score, error = rows[-1]
-        label = f"champion against {_plain(opponent)}, fresh games: {score:.1%} ± {error:.1%}"
+        label = f"champion against {plain(opponent)}, fresh games: {score:.1%} ± {error:.1%}"
         _draw_intervals(axes, rows, colour, label)
     low, high = axes.get_ylim()
     axes.set_ylim(max(low, -0.02), min(high, 1.02))
@@ -106,6 +110,6 @@ def _mark_open_ends(axes: Axes, points: Sequence[RatingPoint]) -> None:
             axes.plot(numbers, ends, marker, color="C1", label=f"the interval is open {end}")
 
 
-def _plain(text: str) -> str:
+def plain(text: str, longest: int = 40) -> str:
     """Matplotlib would read what lies between dollars as a formula."""
-    return text[:40].replace("$", r"\$")
+    return text[:longest].replace("$", r"\$")

@@ -21,6 +21,7 @@ from ludogen.games.core.files import as_texts, check_differ, check_is_new, write
 from ludogen.games.records.files import is_pdn
 
 _FORMAT = {"format": "ludogen-results", "version": 1}
+_SUFFIXES = {"results": (".csv", ".json"), "history": (".csv", ".json"), "plot": (".png", ".svg")}
 _FORMULA_MARKS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
@@ -33,8 +34,7 @@ class ResultFiles:
     def of(cls, record: str | Path | None, results: Sequence[str | Path] | str | Path) -> Self:
         paths = [Path(one) for one in as_texts(results)]
         for path in paths:
-            if path.suffix.lower() not in (".csv", ".json"):
-                raise InputError(f"--results should end in .csv or .json: {path}.")
+            check_suffix("results", path)
         check_differ(paths if record is None else [*paths, Path(record)])
         return cls(None if record is None else Path(record), tuple(paths))
 
@@ -64,6 +64,12 @@ class ResultFiles:
             else:
                 text = json.dumps({**_FORMAT, **result.as_data()}) + "\n"
             write_new(path, text.encode())
+
+
+def check_suffix(what: str, path: Path) -> None:
+    """`what` is the name of the option."""
+    if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
+        raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
 
 
 def export_contest(

@@ -11,7 +11,7 @@ from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe, Strength
 from ludogen.agents.evolution.with_brain import new_brain
 from ludogen.cluster.api.forking import forked_recipe, inherited_brain
-from ludogen.cluster.api.keywords import EvolutionKeywords, spelled_out
+from ludogen.cluster.api.keywords import EvolutionKeywords, SettingKeywords, spelled_out
 from ludogen.cluster.api.watching import read_run, status_on
 from ludogen.cluster.driver.drive import drive
 from ludogen.cluster.driver.launch import prepare
@@ -57,7 +57,7 @@ def evolve(
     `player_files` names the files of any `python` players in `config` or in that run.
     """
     started = time.time()
-    request = _request(config, keywords, {"seed": seed, "brain.enabled": brain})
+    request = request_of(config, keywords, {"seed": seed, "brain.enabled": brain})
     with open_host(request.address()) as host:
         if from_run is None:
             (chosen, placement), inherited = new_recipe(request), None
@@ -75,7 +75,7 @@ def evolve(
 def resume_evolution(
     folder: str | Path, *, config: str | Path | None = None, **keywords: Unpack[EvolutionKeywords]
 ) -> RunStatus:
-    started, request, run = time.time(), _request(config, keywords, {}), RunFolder(Path(folder))
+    started, request, run = time.time(), request_of(config, keywords, {}), RunFolder(Path(folder))
     with open_host(request.address()) as host:
         metadata, now = read_run(folder, None, _checked_contents)
         (chosen, placement), note = stored_recipe(request, metadata), keywords["on_note"]
@@ -107,7 +107,7 @@ def stored_config(
     return format_config(settings, Placement())
 
 
-def _request(config: str | Path | None, keywords: EvolutionKeywords, more: Values) -> Request:
+def request_of(config: str | Path | None, keywords: SettingKeywords, more: Values) -> Request:
     given: Values = {**keywords}
     flags = {key: given[key] for key in ("recipe", *ENDINGS)}
     flags |= {f"runtime.{key}": given[key] for key in Placement.fields()}
@@ -133,6 +133,11 @@ def _has_nothing_left(
     if now.generation == limit:
         reasons.append(
             f"The run is at its limit of {limit}. Go on with --generations or --minutes."
+        )
+    if (games := recipe.settings.games) is not None and now.games >= games:
+        reasons.append(
+            f"The run has {now.games:,} games, and its limit is {games:,}. "
+            "--games is its total, so go on with a larger number."
         )
     if patience is not None and now.stalled >= patience:
         reasons.append(

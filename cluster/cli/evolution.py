@@ -19,16 +19,7 @@ run_options = options.combined(
     click.option("--generations", type=int, help="Stop when the run has this many."),
     click.option("--minutes", type=float, help="Start no generation after this long, from now."),
     click.option("--patience", type=int, help="Also stop after this many without progress."),
-    click.option(
-        "--player",
-        "player_files",
-        multiple=True,
-        metavar="FILE.py",
-        help="Let the settings run this python player.",
-    ),
-    click.option(
-        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
-    ),
+    options.settings,
     options.shards,
     options.detach,
     options.placement,
@@ -43,6 +34,7 @@ run_options = options.combined(
 @click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
 @click.option("--seed", type=int, help="The same seed gives the same run. [default: 0]")
 @click.option("--brain", is_flag=True, default=None, help="Keep a brain that the networks consult.")
+@click.option("--games", type=int, help="Start no generation once the run has played this many.")
 @run_options
 def evolve(config: str | None, **arguments: Any) -> Result:
     """Start an evolution run."""

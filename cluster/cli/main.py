@@ -18,14 +18,29 @@ from ludogen.cluster.cli import (
     rate,
     review,
     runs,
+    studies,
     system,
+    tuning,
 )
 from ludogen.cluster.cli.output import ludogen, tell
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import InputError, LudogenError
 
 # Each adds its commands to the group.
-_COMMANDS = (analysis, brains, evolution, games, matches, play, rate, review, runs, system)
+_COMMANDS = (
+    analysis,
+    brains,
+    evolution,
+    games,
+    matches,
+    play,
+    rate,
+    review,
+    runs,
+    studies,
+    system,
+    tuning,
+)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 

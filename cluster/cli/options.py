@@ -20,13 +20,42 @@ players_game = click.option(
 )
 
 results = click.option(
-    "--results", multiple=True, metavar="FILE", help="Write the standings: .csv or .json."
+    "--results", multiple=True, metavar="FILE", help="Write the results: .csv or .json."
+)
+
+plot = click.option("--plot", metavar="FILE", help="Draw a study or a tuning: .png or .svg.")
+
+parallel = click.option(
+    "--parallel", type=int, help="A study's runs at once. [default: one for each 8 cores]"
+)
+
+settings = combined(
+    click.option(
+        "--player",
+        "player_files",
+        multiple=True,
+        metavar="FILE.py",
+        help="Let the settings run this python player.",
+    ),
+    click.option(
+        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="See `ludogen config`."
+    ),
+)
+
+seed = click.option(
+    "--seed", default=0, show_default=True, help="The same seed gives the same games."
+)
+
+judging = combined(
+    click.option(
+        "--adjudicate", type=int, metavar="PLIES", help="Draw a game after so many with no lead."
+    ),
+    click.option("--remove-luck", is_flag=True, help="Also score without the luck of the rolls."),
+    click.option("--judge", metavar="PLAYER", help="Who values each roll. [default: champion]"),
 )
 
 table_terms = combined(
-    click.option(
-        "--seed", default=0, show_default=True, help="The same seed gives the same games."
-    ),
+    seed,
     click.option(
         "--openings", metavar="FILE", help="Start from these positions or games, in turn."
     ),
@@ -34,11 +63,7 @@ table_terms = combined(
         "--opening-plies", type=int, help="The length of each opening, random or from FILE."
     ),
     click.option("--skip-bad", is_flag=True, help="Go on without openings that cannot be read."),
-    click.option(
-        "--adjudicate", type=int, metavar="PLIES", help="Draw a game after so many with no lead."
-    ),
-    click.option("--remove-luck", is_flag=True, help="Also score without the luck of the rolls."),
-    click.option("--judge", metavar="PLAYER", help="Who values each roll. [default: champion]"),
+    judging,
 )
 
 address = click.option(

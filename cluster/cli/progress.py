@@ -67,12 +67,13 @@ class RunDisplay:
             f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
             f"{speed:>9,.0f} games/s{'  new champion' if is_promoted else ''}"
         )
-        share = self._share_done(report.generation)
+        share = self._share_done(report)
         label = f"Generation {report.generation + 1}" if share < 1 else "Measuring the champion"
         self._show(label, min(share, 1))
 
-    def _share_done(self, generation: int) -> float:
+    def _share_done(self, report: GenerationReport) -> float:
         assert self.run is not None
         generations, minutes = self.run.generation_limit, self.run.minute_limit
-        by_count = generation / generations if generations else 0
+        counts = (report.generation, generations), (report.games, self.run.game_limit)
+        by_count = max(done / limit if limit else 0 for done, limit in counts)
         return max(by_count, (time.monotonic() - self._started) / (60 * minutes) if minutes else 0)

@@ -17,6 +17,8 @@ from ludogen.cluster.cli.brains import follow_training
 from ludogen.cluster.cli.evolution import follow_evolution, population_table, run_options
 from ludogen.cluster.cli.matches import follow_contest
 from ludogen.cluster.cli.output import Result, columns, command, describe, tell
+from ludogen.cluster.cli.studies import follow_study
+from ludogen.cluster.cli.tuning import follow_tuning
 from ludogen.games.core.files import as_texts
 
 _NOBODY_YET = "No generation has finished yet."
@@ -25,6 +27,8 @@ _FOLLOWERS: dict[str, Callable[..., Result]] = {
     "tournament": follow_contest,
     "match": follow_contest,
     "brain": follow_training,
+    "study": follow_study,
+    "tuning": follow_tuning,
 }
 
 
@@ -34,13 +38,16 @@ _FOLLOWERS: dict[str, Callable[..., Result]] = {
 @click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
 @click.option("--recipe", metavar="FILE.py", help="The strategy's file, if it is your own.")
 @click.option(
-    "--games", type=int, help="The new total of a brain, a match or a tournament's table."
+    "--games", type=int, help="The new total: of the run, or of each of its tables or runs."
 )
+@click.option("--seeds", type=int, help="A study's new number of seeds.")
 @click.option(
     "--engine", "engines", multiple=True, metavar="COMMAND", help="Let it start this engine."
 )
 @click.option("--record", metavar="FILE", help="Go on writing its recorded games to this file.")
 @options.results
+@options.plot
+@options.parallel
 @run_options
 def resume(folder: str, **arguments: Any) -> Result:
     """Continue a run, exactly as if it had never paused."""

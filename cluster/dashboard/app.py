@@ -12,7 +12,7 @@ import numpy as np
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ludogen.cluster.dashboard import cluster, play, runs, tournaments, viewer
+from ludogen.cluster.dashboard import cluster, play, runs, studies, tournaments, viewer
 from ludogen.cluster.dashboard.guards import Guard, add_headers
 from ludogen.cluster.dashboard.plotly_bundle import script_path
 from ludogen.cluster.dashboard.routes import MAX_REQUEST_BYTES, Arguments, Download, Route
@@ -20,6 +20,7 @@ from ludogen.cluster.dashboard.site import Site
 from ludogen.games.core.errors import InputError, LudogenError
 
 ROUTES = [*runs.ROUTES, *viewer.ROUTES, *tournaments.ROUTES, *cluster.ROUTES, *play.ROUTES]
+ROUTES += studies.ROUTES
 
 THREADS, MAX_PENDING = 4, 32
 

@@ -75,6 +75,8 @@ def _evolution_pace(reader: RunReader, status: RunStatus) -> View:
     spent, ends = status.seconds - seconds, []
     if status.generation_limit and spent:
         ends.append((status.generation_limit - now) * spent / (now - since))
+    if status.game_limit and status.games > games:
+        ends.append((status.game_limit - status.games) * spent / (status.games - games))
     if deadline := reader.meta("deadline"):
         ends.append(deadline - time.time())
     return {

@@ -77,6 +77,6 @@ def launch(experiment: Experiment, placement: Placement, listeners: Listeners) -
             experiment.run(LocalWorkers(_own_context(placement)), listeners.on_progress)
         return
     with ray_session(placement, experiment.shared_bytes()):
-        from ludogen.cluster.coordinator.actor import coordinate
+        from ludogen.cluster.coordinator.side_by_side import coordinate_all
 
-        coordinate(experiment, placement, listeners)
+        coordinate_all(experiment, placement, listeners)

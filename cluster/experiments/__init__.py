@@ -1,1 +1,1 @@
-"""What the coordinator runs: evolution, tournaments and the training of a brain."""
+"""What the coordinator runs: evolution, studies, contests, tuning and a brain's training."""

@@ -95,6 +95,8 @@ class EvolutionExperiment(Experiment):
         limit, patience = self.recipe.settings.generations, self.recipe.settings.patience
         if limit is not None and generation.number >= limit:
             return True
+        if (games := self.recipe.settings.games) is not None and store.games() >= games:
+            return True
         if patience is not None and store.stalled() >= patience:
             return True
         return self.deadline is not None and time.time() >= self.deadline

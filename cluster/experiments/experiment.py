@@ -24,6 +24,10 @@ class Experiment(ABC):
         """Whether a GPU could help."""
         return False
 
+    def coordinators_for(self, cores: int) -> int:
+        """How many are to `run` it side by side, each on an equal share of the cores."""
+        return 1
+
     @abstractmethod
     def warm_up(self) -> None:
         """Play a few quick games in this process, to compile or load the kernels."""

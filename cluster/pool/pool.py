@@ -84,6 +84,12 @@ class Pool:
         if work.name not in self._foreseen:
             self._foreseen[work.name] = self._queue(work)
 
+    def start_afresh(self) -> None:
+        while self._foreseen:
+            self._foreseen.popitem()[1].abandon()
+        self._pace = Pace()
+        self._timings.clear()
+
     def fan_out(self, work: Work[R]) -> Iterator[R]:
         return self._spread(work, self._tasks)
 

@@ -166,7 +166,7 @@ def _bare_recipe(
     values = {**values, "game": game.spec, "recipe": kind.name}
     given = kind.settings_class.checked(values, f"Bad setting for the {kind.name} recipe")
     settings = given.resolved(game)
-    if settings.generations is None and settings.minutes is None:
+    if all(getattr(settings, limit) is None for limit in LIMITS):
         settings = settings.but(generations=kind.default_generations)
     bare = kind(settings, game, {}, file)
     return bare.completed() if file else bare

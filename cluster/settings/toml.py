@@ -18,7 +18,7 @@ from ludogen.games.core.options import Options, choices_of, normal_key
 from ludogen.games.core.spec import split_items
 
 VERSION = 1
-LIMITS = ("generations", "minutes")
+LIMITS = ("generations", "minutes", "games")
 ENDINGS = (*LIMITS, "patience")
 _HARMLESS = (*ENDINGS, "strength")
 _MAX_NESTING = 8
@@ -74,7 +74,7 @@ def _bare_items(text: str) -> list[str]:
 
 
 def overlay(values: Values, changes: Mapping[str, Any]) -> Values:
-    """`values` with `changes`, whose keys may be dotted. A new limit replaces both old ones."""
+    """`values` with `changes`, whose keys may be dotted. A new limit replaces all old ones."""
     changes = _normalised(changes, 0)
     replaces_limits = any(limit in changes for limit in LIMITS)
     kept = {key: value for key, value in values.items() if not (replaces_limits and key in LIMITS)}

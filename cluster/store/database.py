@@ -113,6 +113,10 @@ class Reader:
         """As in the status, but at a cost that does not grow with the run."""
         raise NotImplementedError
 
+    def inner_runs(self) -> list[RunFolder]:
+        """Those that are part of it, and have their folders inside its own."""
+        return []
+
     def check_is_whole(self) -> None:
         (verdict,), *_ = self._query("PRAGMA quick_check(1)")
         if verdict != "ok":

@@ -19,6 +19,10 @@ _CLAIM_SECONDS, _RETRY_SECONDS = 1, 0.01
 _RESERVE_BYTES = 256 << 10
 
 
+class AlreadyRunningError(InputError):
+    """Another process holds the run."""
+
+
 @dataclass(frozen=True)
 class _File:
     """As an attribute of a `RunFolder`, the path of a file in it."""
@@ -107,7 +111,7 @@ class RunFolder:
         return self._stop.exists()
 
     def _running(self) -> InputError:
-        return InputError(
+        return AlreadyRunningError(
             f"The run in {self.path} is already running. End it first with `ludogen stop`."
         )
 

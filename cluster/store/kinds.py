@@ -6,13 +6,19 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import BrainStatus, RunStatus
 from ludogen.cluster.store.results import MatchResult, TournamentResult
+from ludogen.cluster.store.studies import StudyReader
+from ludogen.cluster.store.study_results import StudyResult
 from ludogen.cluster.store.tournaments import TournamentReader
+from ludogen.cluster.store.tuning_results import TuningResult
+from ludogen.cluster.store.tunings import TuningReader
 from ludogen.games.core.errors import InputError, shown
 
-Status = RunStatus | MatchResult | TournamentResult | BrainStatus
+Status = RunStatus | MatchResult | TournamentResult | BrainStatus | StudyResult | TuningResult
 
 _READERS = {
-    kind: reader for reader in (RunReader, TournamentReader, BrainReader) for kind in reader.kinds
+    kind: reader
+    for reader in (RunReader, TournamentReader, BrainReader, StudyReader, TuningReader)
+    for kind in reader.kinds
 }
 
 

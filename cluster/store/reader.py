@@ -82,6 +82,7 @@ class RunReader(BrainHolder):
             champion=str(champion) if champion.exists() else None,
             strength=self.strength(),
             error=self.meta("error") if state == "failed" else None,
+            game_limit=settings.get("games"),
         )
 
     @at_one_moment

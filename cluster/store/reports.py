@@ -92,6 +92,8 @@ class RunStatus:
     error: str | None
     """Why the run failed."""
 
+    game_limit: int | None = None
+
 
 @dataclass(frozen=True)
 class BrainReport:

@@ -35,6 +35,7 @@ _WITHOUT_KERNELS = (
     "agents/evolution",
     "agents/gpu",
     "agents/tournaments",
+    "agents/tuning",
 )
 _UNUSED_SECONDS = 14 * 24 * 3600
 

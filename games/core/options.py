@@ -103,6 +103,6 @@ def _explain(error: ValidationError) -> str:
     if problem["type"] == "model_type":
         return f"{key or 'it'} should be a table of settings, not {shown(problem['input'])}."
     if problem["type"] == "int_parsing" and ".." in str(problem["input"]):
-        return f"{key} takes no range. Give one number, or in a tournament several, as in 1|2|3."
+        return f"{key} takes a range only in `tune`. Give one number, or in a tournament 1|2|3."
     rule = problem["msg"].removeprefix("Input ").removeprefix("Tuple ").removeprefix("String ")
     return f"{key} {rule.replace(' after validation', '')} (got {shown(problem['input'])})."

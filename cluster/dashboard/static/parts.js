@@ -16,7 +16,8 @@ export function stateBadge(state) {
 }
 
 export function runAddress({ folder, kind }) {
-  const view = { evolution: "run", tournament: "tournament", match: "tournament" }[kind];
+  const own = ["tournament", "study", "tuning"].includes(kind) && kind;
+  const view = own || { evolution: "run", match: "tournament" }[kind];
   return view && address(view, { run: folder });
 }
 

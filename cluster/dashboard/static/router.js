@@ -8,6 +8,8 @@ const SECTION_OF_VIEW = {
   runs: "runs",
   run: "runs",
   tournament: "runs",
+  study: "runs",
+  tuning: "runs",
   cluster: "cluster",
   play: "play",
 };

@@ -1,0 +1,1 @@
+"""Evolving the numeric options of a player by its results."""

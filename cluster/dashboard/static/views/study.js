@@ -1,0 +1,73 @@
+// A study: each arm's held-out strength against games and against time, over its seeds.
+
+import { Chart, swatch } from "../chart.js";
+import { card, el, figures, table } from "../dom.js";
+import { compact, duration, interval, percent, whole } from "../format.js";
+import { heading, meter, panel } from "../parts.js";
+import { follow, get } from "../server.js";
+
+const COLOURS = 8;
+
+export async function show(main, { query, signal }) {
+  const run = query.get("run");
+  const [head, arms] = [panel(drawHead), panel(drawArms)];
+  const charts = ["games", "seconds"].map((x) => [
+    x,
+    new Chart(signal, { x, y: "held-out score", format: ".1~%" }),
+  ]);
+  const cards = charts.map(([cost, chart]) => card(`Strength by ${cost}`, chart.element));
+  const curves = el("div", { class: "columns", style: { "--split": "1fr 1fr" } }, cards);
+
+  async function update() {
+    const study = await get("study", { run }, signal);
+    if (!head.isConnected) main.append(head, curves, card("Arms", arms));
+    head.show({ ...study, arms: study.arms.length });
+    arms.show(study.arms.map(({ name, opponent, curve }) => ({ name, opponent, ...curve.at(-1) })));
+    await Promise.all(charts.map(([cost, chart]) => chart.show(linesOf(study.arms, cost))));
+  }
+  await follow(signal, update, 2);
+}
+
+function linesOf(arms, cost) {
+  const lines = arms.map(({ name, curve }, tone) => {
+    const edge = (sign) =>
+      curve.map((one) => Math.min(1, Math.max(0, one.strength + sign * one.strength_error)));
+    const [x, y] = [cost, "strength"].map((key) => curve.map((one) => one[key]));
+    const dash = tone >= COLOURS;
+    return { x, y, low: edge(-1), high: edge(1), tone, dash, name: `arm ${tone + 1}`, legend: name };
+  });
+  return lines.filter(({ x }) => x.length);
+}
+
+function drawHead(study) {
+  const { finished_runs: finished, run_count: count, budget, state } = study;
+  const progress = [`of ${whole(count)} finished`, state === "running" && meter(finished / count)];
+  return [
+    heading(study),
+    figures(
+      ["Runs", el("span", { id: "finished" }, whole(finished)), progress],
+      ["Seeds", whole(study.seeds), `for each of ${whole(study.arms)} arms`],
+      ["Budget", compact(budget.amount), `${budget.unit} a run`],
+      ["Games", compact(study.games), `in ${duration(study.seconds)}`],
+    ),
+  ];
+}
+
+function drawArms(arms) {
+  const figure = (title, cell, kind) => ({ title, cell, number: true, class: kind });
+  const columns = [
+    { title: "Arm", cell: ({ name }, at) => [swatch(at), ` ${at + 1}. `, name], class: "name" },
+    figure("Seeds", (arm) => whole(arm.seeds)),
+    figure("Generations", (arm) => whole(arm.generations), "wide-only"),
+    figure("Games", (arm) => compact(arm.games), "wide-only"),
+    figure("Time", (arm) => duration(arm.seconds), "wide-only"),
+    figure("Held-out strength", strengthOf),
+  ];
+  const note = "Figures are means over seeds, and intervals are 95%, over seeds too.";
+  return [table(columns, arms), el("p", { class: "muted" }, note)];
+}
+
+function strengthOf({ strength: score, strength_error: error, opponent }) {
+  const text = error ? interval({ score, score_error: error }) : percent(score);
+  return [text, el("small", {}, `against ${opponent}`)];
+}

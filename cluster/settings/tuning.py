@@ -1,0 +1,65 @@
+"""From a spec with ranges, or what a tuning stored, to a tuner that is ready to play."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.players.registry import game_for
+from ludogen.agents.tournaments.run import Recording
+from ludogen.agents.tournaments.tournament import MOST_PLAYERS
+from ludogen.agents.tuning.ranges import ranges_in, with_values
+from ludogen.agents.tuning.tuner import Tuner
+from ludogen.cluster.settings.tournament import (
+    TableOptions,
+    inputs_of,
+    metadata_of,
+    one_player,
+    stored_tournament,
+)
+from ludogen.games.core.errors import InputError, naming
+
+_TRIED_SHARES = (0, 0.3183, 1)
+"""Both ends, and a place at which a real range is no whole number."""
+
+
+def new_tuner(
+    spec: str, against: Sequence[str], named_game: str | None, terms: TableOptions
+) -> Tuner:
+    """With no opponents, the middle of the ranges is the opponent."""
+    if len(against) >= MOST_PLAYERS:
+        raise InputError(f"A tuning takes {MOST_PLAYERS - 1} opponents at most.")
+    ranges = ranges_in(spec)
+    middle = with_values(spec, {one.name: one.middle for one in ranges})
+    game = game_for([middle, *against], named_game)
+    entrants = [one_player(one, game) for one in [middle, *(against or [middle])]]
+    files = dict(entrants[0].files)
+    for one in ranges:
+        with naming(f"In the range {one.name}={one.low}..{one.high}"):
+            for share in _TRIED_SHARES:
+                resolve_player(with_values(middle, {one.name: one.at(share)}), game, files)
+    return with_games(Tuner(terms.tournament(game, entrants), ranges, 0), terms.games)
+
+
+def with_games(tuner: Tuner, games: int) -> Tuner:
+    games = TableOptions.checked({"games": games}, "Bad option").games
+    if games < tuner.fewest_games:
+        raise InputError(f"This tuning needs --games {tuner.fewest_games} at least, not {games}.")
+    return replace(tuner, games=games)
+
+
+def tuning_metadata(spec: str, tuner: Tuner) -> dict[str, Any]:
+    players = metadata_of("tuning", tuner.field, Recording(None, 0)) | inputs_of(tuner.field)
+    return {**players, "spec": spec, "game_limit": tuner.games}
+
+
+def stored_tuner(
+    metadata: Mapping[str, Any],
+    named_game: str | None,
+    player_files: Sequence[str | Path],
+    engines: Sequence[str],
+) -> Tuner:
+    """It runs only such code and programs as the caller names."""
+    field = stored_tournament(metadata, named_game, player_files, engines)[0]
+    return Tuner(field, ranges_in(metadata["spec"]), metadata["game_limit"])

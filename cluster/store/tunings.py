@@ -1,0 +1,135 @@
+"""The database of a tuning: one transaction for each round, and for each part of the test."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+from typing import Any
+
+from ludogen.agents.tuning.gain import Block, Gain, gain_of
+from ludogen.agents.tuning.population import Round
+from ludogen.agents.tuning.ranges import ranges_in, with_values
+from ludogen.agents.tuning.trials import Result
+from ludogen.cluster.store.codec import pack, pack_checked, unpack_checked
+from ludogen.cluster.store.database import (
+    Reader,
+    Writer,
+    at_one_moment,
+    create_database,
+    put_metadata,
+)
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.tuning_results import TuningPoint, TuningResult
+
+_SCHEMA = (
+    "CREATE TABLE rounds (number INTEGER PRIMARY KEY, round BLOB NOT NULL, point BLOB NOT NULL)"
+)
+_UNTESTED = {"games": 0, "blocks": []}
+
+
+class TuningReader(Reader):
+    """`search` sums up the rounds, and `test` holds the games that follow them."""
+
+    kinds = ("tuning",)
+    required_metadata = ("game", "plan", "spec", "game_limit", "search", "test", "seconds")
+
+    @at_one_moment
+    def games(self) -> int:
+        return int(self.meta("search")["games"] + self.meta("test")["games"])
+
+    def rounds(self) -> list[Round]:
+        return [Round(**one) for one in self._column("round")]
+
+    def course(self) -> list[TuningPoint]:
+        return [TuningPoint(**one) for one in self._column("point")]
+
+    def blocks(self) -> list[Block]:
+        stored = self.meta("test")["blocks"]
+        return [Block(Result(*best), Result(*middle), deals) for best, middle, deals in stored]
+
+    @at_one_moment
+    def status(self, is_driven: bool) -> TuningResult:
+        spec, plan, state = self.meta("spec"), self.meta("plan"), self.state(is_driven)
+        search, course, blocks = self.meta("search"), self.course(), self.blocks()
+        ranges = ranges_in(spec)
+        middle = {one.name: one.middle for one in ranges}
+        values = course[-1].values if course else middle
+        is_tested = self.meta("state") == "finished"
+        gain = gain_of(blocks)._asdict() if is_tested else dict.fromkeys(Gain._fields)
+        points = [(block.best.points, block.middle.points) for block in blocks]
+        played = sum((one.best + one.middle for one in blocks), Result(*search["result"]))
+        return TuningResult(
+            folder=str(self._folder.path),
+            game=self.meta("game")["spec"],
+            state=state,
+            spec=spec,
+            against=tuple(plan["names"][1:]),
+            ranges={one.name: (one.low, one.high) for one in ranges},
+            middle=with_values(spec, middle),
+            best=with_values(spec, values),
+            values=values,
+            **gain,
+            test_games=self.meta("test")["games"],
+            games=self.games(),
+            game_limit=self.meta("game_limit"),
+            seconds=self.meta("seconds"),
+            digest=_digest(search["digest"], points),
+            judge=plan["judge_name"],
+            is_reproducible=not plan["is_timed"],
+            course=tuple(course),
+            warnings=_warnings(played),
+            error=self.meta("error") if state == "failed" else None,
+        )
+
+    def check_is_whole(self) -> None:
+        super().check_is_whole()
+        self.rounds()
+
+    @at_one_moment
+    def _column(self, name: str) -> list[Any]:
+        rows = self._query(f"SELECT {name} FROM rounds ORDER BY number")
+        if len(rows) != self.meta("search")["rounds"]:
+            raise self._damaged("a round is missing")
+        return [self._unpack(content, unpack_checked) for (content,) in rows]
+
+
+class TuningWriter(TuningReader, Writer):
+    def add_round(self, played: Round, result: Result, point: TuningPoint, seconds: float) -> None:
+        before = self.meta("search")
+        search = {
+            "rounds": before["rounds"] + 1,
+            "games": point.games,
+            "result": astuple(Result(*before["result"]) + result),
+            "digest": _digest(before["digest"], vars(played)),
+        }
+        row = search["rounds"], pack_checked(vars(played)), pack_checked(vars(point))
+        with self._transaction() as connection:
+            connection.execute("INSERT INTO rounds VALUES (?, ?, ?)", row)
+            put_metadata(connection, {"search": search, "seconds": self.meta("seconds") + seconds})
+
+    def add_blocks(self, blocks: Sequence[Block], games: int, seconds: float) -> None:
+        test = self.meta("test")
+        test["blocks"] += [(astuple(one.best), astuple(one.middle), one.deals) for one in blocks]
+        test["games"] += games
+        self.set_metadata(test=test, seconds=self.meta("seconds") + seconds)
+
+    def reopen(self, games: int) -> None:
+        """Another budget gives other values, which need a test of their own."""
+        stale = {} if games == self.meta("game_limit") else {"test": _UNTESTED}
+        self.set_metadata(game_limit=games, state="running", **stale)
+
+
+def create_tuning(metadata: Mapping[str, Any], folder: RunFolder) -> None:
+    search = {"rounds": 0, "games": 0, "result": astuple(Result()), "digest": ""}
+    create_database(
+        folder, _SCHEMA, {**metadata, "search": search, "test": _UNTESTED, "seconds": 0}
+    )
+
+
+def _digest(before: str, more: Any) -> str:
+    return hashlib.sha256(pack([before, more])).hexdigest()
+
+
+def _warnings(played: Result) -> tuple[str, ...]:
+    if not played.forfeits:
+        return ()
+    return (f"{played.forfeits:,} games were forfeited. In one, {played.first_forfeit}.",)

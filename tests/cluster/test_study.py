@@ -1,0 +1,167 @@
+"""`ludogen study`, and the limit in games that it shares with `evolve`."""
+
+import csv
+import json
+import shutil
+import statistics
+from pathlib import Path
+
+import pytest
+from browsing import plotted
+from in_process import answer, printed, refusal
+from local_runs import EXAMPLES
+from playwright.sync_api import expect
+
+from ludogen.cluster import api
+from ludogen.cluster.store.folder import RunFolder
+
+# A generation is of 24 games with six networks, and of 32 with eight.
+TINY = {"evaluation.games": 4, "population.keep": 0.5, "strength.games": 40}
+SIZES = {"population.size": [6, 8]}
+FLAGS = ("--recipe=classic", *(f"--set={key}={value}" for key, value in TINY.items()))
+HERE = ("--workers", 0)
+
+
+def studied(out, **more):
+    terms = {"vary": SIZES, "seeds": 3, "games": 120, "points": 2, "workers": 0, **more}
+    return api.study(recipe="classic", settings=TINY, out=out, device="cpu", **terms)
+
+
+def outcome(study):
+    curves = [[{**vars(point), "seconds": 0} for point in arm.curve] for arm in study.arms]
+    return study.state, study.digest, study.games, curves
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def straight(tmp_path_factory):
+    return studied(tmp_path_factory.mktemp("study") / "straight")
+
+
+def test_evolve_ends_with_the_generation_that_spends_its_games():
+    run = answer("evolve", *FLAGS, "--set=population.size=6", "--games", 49, *HERE, "--out=run")
+    assert (run["state"], run["generation"], run["games"]) == ("finished", 3, 72)
+    assert (run["game_limit"], run["generation_limit"]) == (49, None)
+    assert answer("resume", "run", "--games", 72, *HERE)["generation"] == 3
+    assert answer("resume", "run", "--games", 73, *HERE)["generation"] == 4
+    further = answer("resume", "run", "--generations", 6, *HERE)
+    assert (further["generation"], further["game_limit"]) == (6, None)
+
+
+def test_each_run_is_the_one_that_evolve_gives(straight):
+    assert (straight.state, straight.finished_runs, straight.run_count) == ("finished", 6, 6)
+    arm = straight.arms[1]
+    assert (arm.name, arm.settings) == ("population.size=8", {"population.size": 8})
+    words = ("--set=population.size=8", "--seed", 2, "--games", 120, *HERE)
+    alone, run = answer("evolve", *FLAGS, *words), arm.runs[2]
+    assert (run.seed, run.digest, run.games) == (2, alone["digest"], alone["games"])
+    assert run.measurements[-1].strength == alone["strength"]["score"]
+    assert api.status(run.folder).digest == run.digest
+    assert len({run.digest for arm in straight.arms for run in arm.runs}) == 6
+
+
+def test_curves_are_means_over_seeds_with_students_interval(straight):
+    assert [[one.games for one in arm.curve] for arm in straight.arms] == [
+        [24, 72, 120],
+        [32, 64, 128],
+    ]
+    for arm in straight.arms:
+        for at, point in enumerate(arm.curve):
+            scores = [run.measurements[at].strength for run in arm.runs]
+            own = [run.measurements[at].strength_error ** 2 for run in arm.runs]
+            widest = max(4.303 * statistics.stdev(scores) / 3**0.5, sum(own) ** 0.5 / 3)
+            assert point.strength == pytest.approx(statistics.mean(scores))
+            assert point.strength_error == pytest.approx(widest, rel=0.011)
+
+
+def test_stops_copies_and_extensions_end_as_one_go_does(straight):
+    def stop(finished, runs):
+        if finished == 1:
+            RunFolder(Path("study")).ask_to_stop()
+
+    cut = studied("study", seeds=2, games=60, points=2, on_progress=stop)
+    assert (cut.state, cut.finished_runs, cut.arms[0].strength_error) == ("stopped", 1, None)
+    api.fetch("study", "copy")
+    assert api.status("copy/arm-2-seed-0").state == "stopped"
+    assert api.resume("copy", workers=0).finished_runs == 4
+    shutil.rmtree("copy/arm-1-seed-1")
+    assert outcome(api.resume("copy", seeds=3, games=120, workers=0)) == outcome(straight)
+    for words, cause in [
+        (("--games", 100), "120 games already"),
+        (("--minutes", 1), "budget is in games"),
+        (("--seeds", 2), "3 seeds already"),
+    ]:
+        assert cause in refusal("resume", "copy", *words)
+
+
+def test_it_is_exported_as_a_table_and_a_picture(straight):
+    files = ("--results", "a.csv", "--results", "a.json", "--plot", "a.svg")
+    assert answer("export", straight.folder, *files)["results"] == ["a.csv", "a.json"]
+    rows = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
+    assert [(int(row["vary population.size"]), float(row["strength"])) for row in rows] == [
+        (arm.settings["population.size"], one.strength)
+        for arm in straight.arms
+        for one in arm.curve
+    ]
+    status = answer("status", straight.folder)
+    assert (
+        json.loads(Path("a.json").read_text()) == {"format": "ludogen-study", "version": 1} | status
+    )
+    assert all(word in Path("a.svg").read_text() for word in ("population.size=8", "seconds"))
+    assert f"{straight.arms[0].strength:.1%}" in printed("status", straight.folder)
+    assert "exists already" in refusal("export", straight.folder, "--plot", "a.svg")
+
+
+def test_a_strategy_is_an_arm_and_runs_again_only_if_it_is_named():
+    strategy = EXAMPLES / "evolution_strategy.py"
+    words = ("--set=evaluation.games=2", "--set=strength.games=2", "--seeds", 1, "--out=s", *HERE)
+    study = answer("study", f"--vary=recipe=classic|{strategy}", "--minutes", 1e-9, *words)
+    assert [arm["recipe"] for arm in study["arms"]] == ["classic", str(strategy)]
+    assert [arm["runs"][0]["generation"] for arm in study["arms"]] == [1, 1]
+    assert "--recipe FILE.py" in refusal("resume", "s", "--seeds", 2, *HERE)
+    assert answer("resume", "s", "--seeds", 2, "--recipe", strategy, *HERE)["finished_runs"] == 4
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--vary recipe=learn|classic", "one budget"),
+        ("--games 9 --minutes 1", "one budget"),
+        ("--vary recipe=learn|clasic --games 9", "With recipe=clasic"),
+        ("--vary population.size=4|-1", "With population.size=-1"),
+        ("--vary recipe=learn|LEARN", "the same settings"),
+        ("--vary recipe", "KEY=A|B|C"),
+        ("--vary seed=1|2", "--seeds"),
+        ("--vary games=1|2", "one budget"),
+        ("--vary recipe=learn --vary recipe=classic", "twice"),
+        ("--vary recipe=learn|classic --recipe learn", "both set and varied"),
+        ("--set strength.games=0", "compares strengths"),
+        ("--vary recipe=learn|classic --seeds 1001", "2,000 runs at most"),
+        ("--results a.txt", ".csv or .json"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_stored(words, cause):
+    assert cause in refusal("study", *words.split())
+    assert not list(Path().iterdir())
+
+
+def test_the_dashboard_draws_a_study_and_a_tuning(page, straight):
+    spec = "simple:keep=0..6,name=<i>own</i>"
+    tuning = api.tune(spec, against=["random"], games=200, out="tuned", workers=0)
+    with api.dashboard(straight.folder, "tuned", port=0) as served:
+        page.goto(served.url)
+        page.get_by_role("link", name="straight").click()
+        expect(page.locator("#finished")).to_have_text("6")
+        assert plotted(page, "arm 2")[0] == [one.strength for one in straight.arms[1].curve]
+        page.go_back()
+        page.get_by_role("link", name="tuned").click()
+        expect(page.locator("#best")).to_have_text(tuning.best)
+        assert plotted(page, "value") == [[one.values["keep"] for one in tuning.course]]
+
+
+def test_runs_side_by_side_on_ray_give_the_same_study(shared_ray):
+    assert outcome(studied("on-ray", workers=2, parallel=2)) == outcome(studied("here"))
