@@ -78,6 +78,6 @@ def launch(experiment: Experiment, placement: Placement, listeners: Listeners) -
             experiment.run(workers, listeners.on_progress)
         return
     with ray_session(placement, experiment.shared_bytes()):
-        from ludogen.cluster.coordinator.actor import coordinate
+        from ludogen.cluster.coordinator.side_by_side import coordinate_all
 
-        coordinate(experiment, placement, listeners)
+        coordinate_all(experiment, placement, listeners)
