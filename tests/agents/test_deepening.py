@@ -70,7 +70,7 @@ def test_captures_are_played_out_beyond_the_horizon():
     blunder = position.legal().index(position.parse_move("14-18"))
     careful = DeepeningPlayer(EstimateLeaf(), Limit(depth=1), Tuning())
     seen, unseen = (thought(one, [position], EXACT)[0][0] for one in (careful, to_depth(1)))
-    assert seen[blunder] < unseen[blunder] == 0
+    assert seen[blunder] + FINE // 2 < unseen[blunder] == pytest.approx(0, abs=1)
 
 
 def test_it_knows_a_draw_by_repetition_and_the_quickest_win():
