@@ -1,0 +1,179 @@
+"""What time, cores and selection buy the selfplay recipe in checkers.
+
+A run that is already in the folder is tested as it is.
+"""
+
+import argparse
+import multiprocessing
+import os
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ludogen.agents.evolution.population import Effort
+from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.workers import LocalWorkers, R, Work
+from ludogen.cluster import api
+from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import RunReader
+from ludogen.cluster.store.writer import RunWriter, create_run
+
+GAME, NODES = "checkers", "nodes=1000"
+UNMEASURED = {"strength.games": 0}
+# A fraction of the defaults, so that one core can play 16 times as much.
+SMALL_SELFPLAY = {"recipe": "selfplay", "generations": 30, "play.positions": 12_500}
+SMALL_LEARN = {"recipe": "learn", "generations": 5, "learning.moves": 100_000}
+# Of the coordinator's processor, as coordinator_cost.py measures it.
+SECONDS_A_JOB = 0.0036
+
+
+def curve(out: Path) -> Iterator[str]:
+    """15 minutes on every core, and then its champions against each other."""
+    run = out / "curve"
+    if not run.exists():
+        api.evolve(out=run, game=GAME, recipe="selfplay", minutes=15)
+    anchor, plot = f"champion:edition=1,{NODES}", out / f"curve-{time.time():.0f}.png"
+    rating = api.rate(run, play=NODES, anchor=anchor, plot=plot, seed=1)
+    seconds = {report.generation: report.seconds for report in api.history(run)}
+    for point in rating.points:
+        elo = f"{point.elo:+.0f} ± {point.elo_error:.0f} Elo"
+        yield f"generation {point.generation}, {seconds[point.generation]:.0f} s: {elo}"
+    yield rating.verdict
+
+
+def scaling(out: Path) -> Iterator[str]:
+    """Each recipe with 16 times the work in a generation, against itself."""
+    pairs = {
+        "selfplay": [SMALL_SELFPLAY | {"cores": cores} for cores in (2, 32)],
+        "learn": [SMALL_LEARN | {"population.size": size} for size in (8, 128)],
+    }
+    for name, pair in pairs.items():
+        base, wide = (_run(out / f"{name}-{at}", settings) for at, settings in enumerate(pair))
+        times = f"{wide.seconds:.0f} and {base.seconds:.0f} s on one core"
+        yield f"{name}, {times}: {_lead([wide], [base], 1000)}"
+    for at, cores in enumerate((2, 32)):
+        efforts = _efforts(out / f"selfplay-{at}")
+        path = sum(max(sum(one.stages.values()) / cores, one.longest) for one in efforts)
+        yield f"selfplay's critical path on {cores} cores: {path:.1f} s"
+
+
+def selection(out: Path) -> Iterator[str]:
+    """Three seeds of each, for the same time on one core."""
+    same = {"recipe": "selfplay", "play.positions": 4000, "cores": 16, "minutes": 0.7}
+    ways = {
+        "selection": {"population.size": 4},
+        "random selection": {"population.size": 4, "selection.by": "chance"},
+        "one learner": {"population.size": 1},
+    }
+    runs = {
+        name: [_run(out / f"{name}-{seed}", same | way | {"seed": seed}) for seed in range(3)]
+        for name, way in ways.items()
+    }
+    for name in ("random selection", "one learner"):
+        yield f"selection against {name}: {_lead(runs['selection'], runs[name], 400)}"
+
+
+def spread(out: Path) -> Iterator[str]:
+    """The stages of a full generation for 256 cores, from one job of each."""
+    recipe, folder = _recipe({"cores": 256}), RunFolder(out / f"spread-{time.time():.0f}")
+    folder.path.mkdir(parents=True)
+    create_run(folder, metadata_of(recipe))
+    generation = None
+    with RunWriter(folder) as store:
+        for _ in range(14):
+            workers, started = _Sampling(), time.perf_counter()
+            generation = recipe.advance(generation, workers)
+            store.add_generation(generation, 0)
+            alone = time.perf_counter() - started - workers.seconds
+    assert generation
+    assert generation.effort
+    stages, serial = generation.effort.stages, alone + SECONDS_A_JOB * workers.jobs
+    work, longest = sum(stages.values()), generation.effort.longest
+    # Cores that finish while the coordinator breeds and stores wait for it.
+    lasts = max(work / 256 + alone**2 / (2 * work / workers.jobs), serial, longest + alone)
+    yield f"{workers.jobs} jobs, the longest {longest:.1f} s; in all {_shares(stages)}"
+    yield f"the coordinator: {serial:.2f} s, {serial / work:.2%} of that; {alone:.2f} s at a stretch"
+    yield f"so a generation lasts {lasts:.1f} s, and keeps {work / lasts:.0f} of 256 cores busy"
+
+
+def bare_loop(out: Path) -> Iterator[str]:
+    """A run on Ray, and then the whole of the same run on each core, with no store."""
+    cores, generations = len(os.sched_getaffinity(0)), 12
+    settings = UNMEASURED | {"generations": generations}
+    folder = out / f"ray-{time.time():.0f}"
+    on_ray = api.evolve(out=folder, game=GAME, recipe="selfplay", settings=settings).seconds
+    with multiprocessing.get_context("spawn").Pool(cores) as pool:
+        bare = statistics.mean(pool.map(_bare_seconds, [generations] * cores)) / cores
+    stages = sum((Counter(one.stages) for one in _efforts(folder)), Counter[str]())
+    yield f"{on_ray:.1f} s on Ray and {bare:.1f} s bare: {bare / on_ray:.0%}; {_shares(stages)}"
+
+
+class _Sampling(LocalWorkers):
+    """Runs a stage's first job, and lets its result and its time stand for the others'."""
+
+    seconds, jobs = 0.0, 0
+
+    def map(self, work: Work[R]) -> Iterator[R]:
+        started = time.perf_counter()
+        result = next(super().map(work))
+        self.seconds += time.perf_counter() - started
+        self.jobs += len(work.units)
+        return iter([result] * len(work.units))
+
+
+def _recipe(settings: dict[str, Any]) -> Recipe[Any]:
+    return new_recipe(Request(None, settings, GAME, {"recipe": "selfplay"}))[0]
+
+
+def _bare_seconds(generations: int) -> float:
+    recipe, generation = _recipe({}), None
+    recipe.lightened().advance(None, LocalWorkers())
+    started = time.perf_counter()
+    for _ in range(generations):
+        generation = recipe.advance(generation, LocalWorkers())
+    return time.perf_counter() - started
+
+
+def _run(folder: Path, settings: dict[str, Any]) -> Any:
+    if not folder.exists():
+        api.evolve(out=folder, game=GAME, settings=settings | UNMEASURED, workers=0, device="cpu")
+    return api.status(folder)
+
+
+def _efforts(folder: Path) -> list[Effort]:
+    with RunReader(RunFolder(folder)) as run:
+        return [*run.efforts_at(range(run.latest_report().generation + 1)).values()]
+
+
+def _lead(runs: list[Any], rivals: list[Any], games: int) -> str:
+    """Of each run's champion over its rival's."""
+    tables = ([f"{run.folder}:{NODES}" for run in pair] for pair in zip(runs, rivals, strict=True))
+    played = (api.match(table, games=games, seed=1, workers=0) for table in tables)
+    return ", ".join(f"{one.elo:+.0f} ± {one.elo_error:.0f}" for one in played) + " Elo"
+
+
+def _shares(stages: Any) -> str:
+    return ", ".join(f"{name} {seconds:.1f} s" for name, seconds in stages.items())
+
+
+PARTS = {
+    part.__name__.replace("_", "-"): part for part in (curve, scaling, selection, spread, bare_loop)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--out", type=Path, default=Path("runs/benchmarks/selfplay"))
+    arguments = parser.parse_args()
+    for name in arguments.only or PARTS:
+        for line in PARTS[name](arguments.out):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
