@@ -1,10 +1,10 @@
 """Reading an evolution run's database, which is safe while the run is live."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ludogen.agents.evolution.population import Generation, Individual, Standing
+from ludogen.agents.evolution.population import Effort, Generation, Individual, Standing
 from ludogen.cluster.store.brains import BrainHolder
 from ludogen.cluster.store.codec import pack, unpack, unpack_checked
 from ludogen.cluster.store.database import at_one_moment
@@ -40,6 +40,12 @@ class RunReader(BrainHolder):
         query = "SELECT * FROM strengths WHERE generation <= ? ORDER BY generation DESC LIMIT 1"
         rows = {row for number in numbers for row in self._query(query, number)}
         return [Strength(*row) for row in sorted(rows)]
+
+    def efforts_at(self, numbers: Sequence[int]) -> dict[int, Effort]:
+        """Of those of a few hundred generations whose recipe told of its stages."""
+        query = f"SELECT * FROM efforts WHERE generation IN ({','.join('?' * len(numbers))})"
+        rows = self._query(query, *numbers) if self._has("efforts") else []
+        return {number: Effort(**self._unpack(one, unpack_checked)) for number, one in rows}
 
     def latest_report(self) -> GenerationReport:
         """The last generation's; before the first, the inherited one's, or else one of zeros."""
@@ -158,6 +164,13 @@ class RunReader(BrainHolder):
             raise self._damaged("its last generation is not as it was written")
         return generation
 
+    def window(self) -> Iterator[tuple[int, Array]]:
+        """The parts of the checkpoint's window, one at a time."""
+        held = self._query("SELECT generation FROM examples") if self._has("examples") else []
+        for (number,) in held:
+            ((part,),) = self._query("SELECT part FROM examples WHERE generation = ?", number)
+            yield number, self._unpack(part, unpack_checked)
+
     def individual(self, id: int) -> Individual:
         if (found := self._find(id)) is None:
             raise InputError(f"The run has no individual {id}: see `ludogen status --population`.")
@@ -177,8 +190,11 @@ class RunReader(BrainHolder):
 
     def _genome_tables(self) -> dict[str, Callable[[bytes], Any]]:
         """With how to read each. A run has `champions` from its first milestone on."""
-        has_champions = self._query("SELECT 1 FROM sqlite_master WHERE name = 'champions'")
-        return {"genomes": unpack} | ({"champions": unpack_checked} if has_champions else {})
+        past = {"champions": unpack_checked} if self._has("champions") else {}
+        return {"genomes": unpack} | past
+
+    def _has(self, table: str) -> bool:
+        return bool(self._query("SELECT 1 FROM sqlite_master WHERE name = ?", table))
 
     def _ranking(
         self, number: int, start: int = 0, stop: int | None = None
