@@ -12,7 +12,7 @@ from playing import first_players_score, match_of, records_of, tally_of
 
 from ludogen.agents.arena.play import Context
 from ludogen.agents.search.deepening.player import DeepeningPlayer, Tuning
-from ludogen.agents.search.leaves import WIN, EstimateLeaf, leaf_value
+from ludogen.agents.search.leaves import FINE, WIN, EstimateLeaf, leaf_value
 from ludogen.agents.search.limit import Limit
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
