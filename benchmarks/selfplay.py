@@ -96,7 +96,7 @@ def spread(out: Path) -> Iterator[str]:
     # Cores that finish while the coordinator breeds and stores wait for it.
     lasts = max(work / 256 + alone**2 / (2 * work / workers.jobs), serial, longest + alone)
     yield f"{workers.jobs} jobs, the longest {longest:.1f} s; in all {_shares(stages)}"
-    yield f"the coordinator: {serial:.2f} s, {serial / work:.2%} of that; {alone:.2f} s at a stretch"
+    yield f"the coordinator: {serial:.2f} s, {serial / work:.2%} of that; {alone:.2f} s at once"
     yield f"so a generation lasts {lasts:.1f} s, and keeps {work / lasts:.0f} of 256 cores busy"
 
 

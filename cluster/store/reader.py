@@ -191,7 +191,7 @@ class RunReader(BrainHolder):
     def _genome_tables(self) -> dict[str, Callable[[bytes], Any]]:
         """With how to read each. A run has `champions` from its first milestone on."""
         past = {"champions": unpack_checked} if self._has("champions") else {}
-        return {"genomes": unpack} | past
+        return {"genomes": unpack, **past}
 
     def _has(self, table: str) -> bool:
         return bool(self._query("SELECT 1 FROM sqlite_master WHERE name = ?", table))

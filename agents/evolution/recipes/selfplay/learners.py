@@ -44,7 +44,7 @@ class Learner:
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {"genes": tuple(map(tuple, fields["genes"]))})
+        return replace(cls(**fields), genes=tuple(map(tuple, fields["genes"])))
 
     def mutated(self, mutation: float, most_hidden: int, stream: Stream) -> Self:
         genes, state = mutate_genes(self.genes, _GENES, mutation, stream), self.state
