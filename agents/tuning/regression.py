@@ -55,7 +55,7 @@ class Surface:
         variance = float(total((mass * deals * np.square(table[..., -1])).ravel())) / whole / whole
         explained = float(total(coefficients * products[:-1, -1]))
         # As James and Stein shrink a mean: noise alone would explain so much.
-        chance = _SHRINK * len(coefficients) * variance
+        chance = len(coefficients) * variance
         scale = (1 - chance / explained) / math.sqrt(variance) if explained > chance > 0 else 0
         level = total((mass * total(terms * coefficients, -1)).ravel()) / whole
         return cls(centre, spread, scale * coefficients, scale * float(level))
@@ -63,9 +63,6 @@ class Surface:
     def at(self, positions: Array) -> Array:
         terms = _terms((positions - self.centre) / self.spread)
         return total(terms * self.coefficients, -1) - self.level
-
-
-_SHRINK = 1.0
 
 
 def _terms(offsets: Array) -> Array:

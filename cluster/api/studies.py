@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from ludogen.agents.evolution.recipe import Recipe
 from ludogen.cluster.api.keywords import ReportKeywords, StudyKeywords, placement_of, spelled_out
 from ludogen.cluster.api.reporting import ReportFiles, see_through
 from ludogen.cluster.api.runs import request_of
 from ludogen.cluster.driver.launch import prepare
+from ludogen.cluster.driver.room import check_room
 from ludogen.cluster.experiments.study import StudyExperiment
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.settings.evolution import Metadata
@@ -23,7 +25,7 @@ from ludogen.cluster.settings.study import (
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.studies import StudyReader, StudyWriter, create_study
 from ludogen.cluster.store.study_results import Budget, StudyResult
-from ludogen.games.core.errors import InputError
+from ludogen.games.core.errors import InputError, naming
 
 
 @spelled_out
@@ -55,6 +57,7 @@ def study(
         budget, recipes = budget_of(arms, terms.points), tuple(arm.recipe for arm in arms)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
+        _check_room(recipes, out, host)
         plan = StudyExperiment(
             recipes, terms.seeds, budget, Path(), terms.parallel, placement.shards
         )
@@ -100,10 +103,17 @@ def resume_study(
             files.write(now)
             return now
         recipes = stored_recipes(metadata, game, recipe, player_files)
+        _check_room(recipes, folder, host)
         plan = StudyExperiment(recipes, terms.seeds, budget, run.path, terms.parallel, shards)
         placement = prepare(plan, placement, keywords["on_note"])
         begin, progress = partial(_reopen, terms.seeds, budget), partial(_runs_finished, host, plan)
         return see_through(host, plan, placement, begin, files, keywords, progress)
+
+
+def _check_room(recipes: Sequence[Recipe[Any]], folder: str | Path | None, host: Host) -> None:
+    for number, recipe in enumerate(recipes, 1):
+        with naming(f"In arm {number}"):
+            check_room(recipe, folder, host)
 
 
 def _checked_contents(reader: StudyReader) -> tuple[Metadata, StudyResult]:

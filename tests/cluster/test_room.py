@@ -33,6 +33,14 @@ def test_a_huge_population_is_refused(tmp_path, machine):
     assert not (tmp_path / "run").exists()
 
 
+def test_each_arm_of_a_study_is_checked(tmp_path, machine):
+    machine()
+    wide, sizes = {"network.shapes": [{"hidden": [1000]}]}, {"population.size": [10, 100_000]}
+    with pytest.raises(api.InputError, match=r"In arm 2: .* of memory"):
+        api.study(recipe="classic", settings=wide, vary=sizes, games=1, out=tmp_path / "study")
+    assert not (tmp_path / "study").exists()
+
+
 @pytest.mark.parametrize("lacking", ["memory", "disk"])
 def test_a_window_counts_too(tmp_path, machine, lacking):
     machine(**{lacking: 4 * GB})
