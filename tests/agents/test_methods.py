@@ -18,10 +18,10 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 
 SMALL = {"population.size": 24, "evaluation.games": 100, "title.games": 200, "strength.games": 1000}
-LINEAR = {"network": {"kind": "tree", "inputs": "derived", "hidden": 0}, "strategy.step": 0.3}
+TREE = {"network": {"kind": "tree", "inputs": "derived", "hidden": 3}, "strategy.step": 0.3}
 QUICK = {
-    "es": SMALL | LINEAR | {"strategy.rate": 0.1},
-    "cma": SMALL | LINEAR,
+    "es": SMALL | TREE | {"strategy.rate": 0.1},
+    "cma": SMALL | TREE,
     "neat": SMALL | {"network.inputs": "derived"},
 }
 GENERATIONS = 20
@@ -113,7 +113,7 @@ def test_samples_travel_and_are_stored_as_seeds(name):
 
 
 def test_the_top_samples_genome_is_the_one_that_played():
-    recipe, workers = recipe_of("es", {"population.size": 20}), LocalWorkers()
+    recipe, workers = recipe_of("es", {"population.size": 40, "strategy.step": 0.3}), LocalWorkers()
     generation = recipe.advance(None, workers)
     top, scoring = generation.ranking[0], recipe.against_opponents(1)
     deals = range(scoring.deals_for(recipe.settings.evaluation.games))

@@ -118,6 +118,7 @@ def test_places_follow_mean_scores_and_a_stalled_species_dies_unless_it_leads():
 def test_a_run_grows_in_several_species_and_never_past_the_kernels(monkeypatch):
     monkeypatch.setattr("ludogen.agents.networks.tree.genome.MAX_LAYERS", 3)
     growing = {"variation.new_neuron": 1, "variation.new_link": 1, "network.links": 2}
+    growing["species.count"] = 10
     settings = {"population.size": 20, "evaluation.games": 2, "title.games": 2, **growing}
     recipe, generation = new_recipe(Request(None, settings, None, {"recipe": "neat"}))[0], None
     for _ in range(12):

@@ -114,7 +114,7 @@ def test_a_state_may_hold_nan_or_infinity_but_is_named(tmp_path):
 
 
 def test_a_library_optimiser_goes_on_through_save_and_load(tmp_path):
-    network = {"kind": "tree", "inputs": "derived", "hidden": 0}
+    network = {"kind": "tree", "inputs": "derived", "hidden": 3}
     settings = {"network": network, "strategy.size": 24, "strategy.step": 0.3}
     settings |= {"evaluation.games": 100}
     straight = evolve(tmp_path / "straight", LIBRARY_EXAMPLE, settings, generations=16)

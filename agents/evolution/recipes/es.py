@@ -35,8 +35,8 @@ class Population(Options):
 class Steps(Options):
     """How the centre is sampled and moved. 1 stands for a gene of 4,096, or in a tree 10,000."""
 
-    step: float = Field(0.04, ge=0.001, le=1, description="The deviation of a sample's weights.")
-    rate: float = Field(0.02, gt=0, le=1, description="Adam's learning rate at the start.")
+    step: float = Field(0.1, ge=0.001, le=1, description="The deviation of a sample's weights.")
+    rate: float = Field(0.04, gt=0, le=1, description="Adam's learning rate at the start.")
     halving: float = Field(
         200,
         gt=0,

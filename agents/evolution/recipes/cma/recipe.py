@@ -24,7 +24,7 @@ class Adaptation(Options):
     """The distribution of the samples, which adapts itself."""
 
     step: float = Field(
-        0.08, ge=0.001, le=1, description="The deviation of a sample's weights at the start."
+        0.2, ge=0.001, le=1, description="The deviation of a sample's weights at the start."
     )
     full_up_to: int = Field(
         100,
@@ -37,7 +37,7 @@ class Adaptation(Options):
 class Evaluation(settings.Evaluation):
     """A generation's samples are all scored on the same deals and dice."""
 
-    games: int = Field(200, ge=1, le=MOST_GAMES, description="Games with each opponent.")
+    games: int = Field(100, ge=1, le=MOST_GAMES, description="Games with each opponent.")
 
 
 class CmaSettings(settings.GatedSettings):
@@ -53,7 +53,7 @@ class Cma(Centred[CmaSettings]):
     name = "cma"
     version = 1
     settings_class = CmaSettings
-    default_generations = 200
+    default_generations = 400
 
     def first_state(self, centre: Array) -> dict[str, Any]:
         return CmaEs.first_state(centre, self.settings.strategy.step, self._is_full(centre))
