@@ -117,7 +117,7 @@ class _Notes:
         self, now: GenerationReport, strength: Strength | None = None, is_finished: bool = False
     ) -> None:
         spent = now.generation, now.games, now.seconds
-        measured = strength and Measurement(*spent, strength.score, strength.score_error)
+        measured = Measurement(*spent, strength.score, strength.score_error) if strength else None
         with StudyWriter(self.study) as store:
             store.note(self.key, now, measured, is_finished)
             games, self._written = store.games(), time.monotonic()

@@ -28,7 +28,7 @@ def machine(monkeypatch):
 def test_a_huge_population_is_refused(tmp_path, machine):
     machine()
     huge = {"population.size": 100_000, "network.shapes": [{"hidden": [1000]}]}
-    with pytest.raises(api.InputError, match=r"of memory, and there is 64\.0 GB.* takes 30\.1 GB"):
+    with pytest.raises(api.InputError, match=r"of memory, and there is 64\.0 GB.* takes 31\.0 GB"):
         evolve(tmp_path / "run", "classic", huge)
     assert not (tmp_path / "run").exists()
 

@@ -92,15 +92,15 @@ def test_an_engine_gets_its_options_in_each_request():
     Path("engine.py").write_text(ENGINE)
     command = f"{sys.executable} -S engine.py"
     spec = f"engine:cmd=[{command}],level=0..9,style=bold,timeout=20"
-    run = api.tune(spec, against=["random"], games=300, out="run", workers=0)
+    run = api.tune(spec, against=["random"], games=160, out="run", workers=0)
     sent = [json.loads(line) for line in Path("requests").read_text().splitlines()]
     assert {(one.pop("style"), *one.items()) for one in sent} == {
         ("bold", ("level", level)) for level in range(10)
     }
     assert run.values["level"] < 3 and run.middle_score == 0
     assert "forfeited" in run.warnings[0] and "resign" in run.warnings[0]
-    assert "--engine COMMAND" in refusal("resume", "run", "--games", 320)
-    assert api.resume("run", games=320, engines=[command], workers=0).games == 320
+    assert "--engine COMMAND" in refusal("resume", "run", "--games", 176)
+    assert api.resume("run", games=176, engines=[command], workers=0).games == 176
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import contextlib
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -65,7 +64,7 @@ class Own(AskTell[OwnSettings]):
             for name, value in self._file.arguments(given, skipped=1).items()
             if normal_key(name) in given or type(value) in (bool, int, float, str)
         }
-        return replace(self, settings=self.settings.but(strategy=options))
+        return Own(self.settings.but(strategy=options), self.game, self.entrants, self.file)
 
     @property
     def _file(self) -> UserFile:

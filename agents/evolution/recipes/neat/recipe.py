@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,12 @@ from ludogen.games.rng import Stream
 
 # A species with fewer places spends none on keeping its best unchanged.
 _PLACES_FOR_ELITE = 3
-_NO_MEMORY = {"species": [], "graphs": {}, "threshold": FIRST_THRESHOLD, "first_free": 0}
+_NO_MEMORY: Mapping[str, Any] = {
+    "species": [],
+    "graphs": {},
+    "threshold": FIRST_THRESHOLD,
+    "first_free": 0,
+}
 
 
 class Neat(Gated[NeatSettings]):
