@@ -22,13 +22,11 @@ from ludogen.agents.learning.adam import genome_of, state_of
 from ludogen.agents.learning.examples import joined
 from ludogen.agents.networks.deep.genome import BLOCK, deepened
 from ludogen.agents.search.deepening.player import Tuning
-from ludogen.agents.stats.ranking import lead_in_errors, stability
+from ludogen.agents.stats.ranking import stability
 from ludogen.agents.workers import Workers
 from ludogen.games import Array
 from ludogen.games.rng import Stream
 
-# A lead of so many standard errors ends a season.
-_ROUT = 2.5
 _GUESSED_POSITIONS_A_GAME = 50
 # A network that has learned already starts with full generations, and a gentler rate.
 _HEIR_AGE = 30
@@ -141,7 +139,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
                 memory.learners, field.everyone, trained, leads, strict=False
             )
         ]
-        learners, champion, is_new_season = self._select(learners, field, memory, number)
+        learners, champion, is_new_season = self._select(learners, len(leads[0]), field, memory, number)
         window = self._extended(window, number, examples, memory.age, workers)
         after = _Memory(
             learners,
@@ -193,7 +191,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return _Field([*everyone, champion], genomes, champion)
 
     def _select(
-        self, learners: list[Learner], field: _Field, memory: _Memory, number: int
+        self, learners: list[Learner], deals: int, field: _Field, memory: _Memory, number: int
     ) -> tuple[list[Learner], int, bool]:
         """The next learners, the champion, and whether a new season begins."""
         selection, stream = self.settings.selection, Stream(self.settings.seed, "season", number)
@@ -201,12 +199,13 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             ranked = sorted(learners, key=lambda learner: -learner.leads.sum())
         else:
             ranked = [learners[index] for index in stream.permutation(len(learners))]
-        lead = lead_in_errors(ranked[0].leads)
-        if memory.season_age + 1 < selection.season and lead < _ROUT:
-            return ranked, field.champion.id, False
-        champion = ranked[0].parent if lead >= 0 else None
+        # An even score will do, since of two equals the one that has trained longer is the likelier.
+        is_match = ranked[0].leads[-deals:].sum() >= 0
+        champion = (ranked[0].parent if is_match else None) or field.champion.id
+        if memory.season_age + 1 < selection.season:
+            return ranked, champion, False
         survivors = ranked[: len(ranked) - (len(ranked) + 1) // 3]
-        return self._population(survivors, stream), champion or field.champion.id, True
+        return self._population(survivors, stream), champion, True
 
     def _extended(
         self, window: Window, number: int, examples: Array, age: int, workers: Workers

@@ -94,14 +94,14 @@ class Population(Options):
 
 
 class Selection(Options):
-    """Learners play the champion. After a season the best may take the title, and breeds."""
+    """Learners play the champion. The best of the season may take the title, and then breeds."""
 
     by: Literal["score", "chance"] = Field("score", description="How the best one is chosen.")
     share: float = Field(
         0.06, gt=0, le=10, description="The moves of these games, as a share of self-play's."
     )
     season: int = Field(
-        10, ge=1, le=1000, description="Its generations, unless the champion is routed sooner."
+        10, ge=1, le=1000, description="The generations from one breeding to the next."
     )
 
 
