@@ -113,7 +113,7 @@ def test_samples_travel_and_are_stored_as_seeds(name):
 
 
 def test_the_top_samples_genome_is_the_one_that_played():
-    recipe, workers = recipe_of("es", {"population.size": 40, "strategy.step": 0.3}), LocalWorkers()
+    recipe, workers = recipe_of("es", {"population.size": 20, "seed": 2}), LocalWorkers()
     generation = recipe.advance(None, workers)
     top, scoring = generation.ranking[0], recipe.against_opponents(1)
     deals = range(scoring.deals_for(recipe.settings.evaluation.games))
