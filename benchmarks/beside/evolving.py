@@ -1,7 +1,8 @@
 """A race: each entrant in turn evolves an EWN player, with the same cores for the same time.
 
-The peers, `classic` and those that end in `-board` evolve a network of 26 inputs, 20 hidden neurons
-and about 520 links, by its score against `simple`. The other recipes have their default settings.
+The peers, `classic` and those that end in `-board` evolve a network of 26 inputs, by its score
+against `simple`. It has 20 hidden neurons and about 520 links, except that Ludogen's `neat` starts
+with none. The other recipes have their default settings.
 """
 
 import math
@@ -23,7 +24,7 @@ from ludogen.games.ewn import Ewn
 TARGET = 100
 _ENDLESS = 10**6
 _CLASSIC = {"evaluation.games": 1600}
-_BOARD = {"network": {"kind": "tree", "hidden": 20}, "strategy.step": 0.2}
+_METHODS = {"es": {"network.hidden": 20}, "cma": {"network.hidden": 20}, "neat": {}}
 # This one only shows what stepping games together is worth, which a short run tells.
 _ONE_AT_A_TIME, _SHORT_SECONDS = "evotorch-singly", 15
 
@@ -58,9 +59,11 @@ ENTRANTS = {
     _ONE_AT_A_TIME: partial(with_evotorch.evolve, at_once=False),
     "classic": partial(with_ludogen, "classic", _CLASSIC),
     "learn": partial(with_ludogen, "learn", {}),
-    **{f"ludogen-{recipe}": partial(with_ludogen, recipe, {}) for recipe in ("es", "cma", "neat")},
-    "ludogen-es-board": partial(with_ludogen, "es", _BOARD | {"strategy.rate": 0.05}),
-    "ludogen-cma-board": partial(with_ludogen, "cma", _BOARD),
+    **{f"ludogen-{name}": partial(with_ludogen, name, {}) for name in _METHODS},
+    **{
+        f"ludogen-{name}-board": partial(with_ludogen, name, {"network.inputs": "board", **size})
+        for name, size in _METHODS.items()
+    },
 }
 
 

@@ -18,11 +18,11 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 
 SMALL = {"population.size": 24, "evaluation.games": 100, "title.games": 200, "strength.games": 1000}
-TREE = {"network": {"kind": "tree", "inputs": "derived", "hidden": 3}, "strategy.step": 0.3}
+TREE = {"network.hidden": 3, "strategy.step": 0.3}
 QUICK = {
     "es": SMALL | TREE | {"strategy.rate": 0.1},
     "cma": SMALL | TREE,
-    "neat": SMALL | {"network.inputs": "derived"},
+    "neat": SMALL,
 }
 GENERATIONS = 20
 
@@ -105,7 +105,9 @@ def test_samples_travel_and_are_stored_as_seeds(name):
             sizes.append(len(cloudpickle.dumps(work.job_for(work.units))))
             return super().map(work)
 
-    recipe = recipe_of(name, {"population.size": 200, "evaluation.games": 2})
+    recipe = recipe_of(
+        name, {"population.size": 200, "evaluation.games": 2, "network.kind": "sparse"}
+    )
     generation = recipe.advance(None, Weighing())
     genome = generation.genomes[generation.champion]
     assert len(generation.ranking) == 201 and len(generation.genomes) <= 2

@@ -10,6 +10,7 @@ from ludogen.games.rng import Stream
 
 SIZE, SAMPLES, SEEDS = 8, 16, range(1, 4)
 ROTATION = np.linalg.qr(Stream("rotation").bell(1000, SIZE * SIZE).reshape(SIZE, SIZE))[0]
+STEPS = Steps(step=0.04, rate=0.02, decay=0)
 MARKS = np.array([1e-2, 1e-5, 1e-9])
 
 
@@ -87,13 +88,23 @@ def test_cma_stays_finite_when_scores_are_only_noise(is_full):
     assert all(np.isfinite(part).all() for part in optimiser.state.values())
 
 
+@pytest.mark.parametrize("is_full", [True, False])
+def test_cma_converges_when_the_best_point_lies_on_the_limit(is_full):
+    def pressing(x):
+        x = x.clip(-1, 1)
+        return sphere(x[:4]) + 4 - x[4:].sum()
+
+    optimiser = CmaEs(CmaEs.first_state(np.zeros(SIZE), 0.3, is_full), SAMPLES, limit=1)
+    assert course(values_of(optimiser, pressing, 1))[-1] < 400
+
+
 def test_cholesky_agrees_with_numpy():
     matrix = ROTATION * np.logspace(0, -8, SIZE) @ ROTATION.T
     assert cholesky(matrix) == pytest.approx(np.linalg.cholesky(matrix), abs=1e-9)
 
 
 def adam():
-    return MirroredAdam(MirroredAdam.first_state(np.ones(SIZE)), SAMPLES, Steps(decay=0), limit=8)
+    return MirroredAdam(MirroredAdam.first_state(np.ones(SIZE)), SAMPLES, STEPS, limit=8)
 
 
 def test_es_descends_and_heeds_only_ranks():
@@ -117,7 +128,7 @@ def test_es_mirrors_its_samples_and_takes_no_step_from_ties():
 def test_adams_first_step_is_as_long_as_its_rate():
     optimiser = adam()
     next(values_of(optimiser, sphere, 1))
-    assert abs(optimiser.state["centre"] - 1) == pytest.approx(Steps().rate, rel=1e-3)
+    assert abs(optimiser.state["centre"] - 1) == pytest.approx(STEPS.rate, rel=1e-3)
 
 
 def test_noise_is_standard_and_uncorrelated():

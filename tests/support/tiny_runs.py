@@ -32,8 +32,8 @@ TINY = {
         "selection.title_rounds": 1,
         "strength.games": 20,
     },
-    "es": _ASKING,
-    "cma": _ASKING | {"network": {"kind": "tree", "hidden": 0}},
+    "es": _ASKING | {"network.kind": "sparse"},
+    "cma": _ASKING | {"network.hidden": 0},
     "neat": _ASKING | {"variation.new_neuron": 0.7, "variation.new_link": 0.7},
     "selfplay": {
         "play.positions": 1200,

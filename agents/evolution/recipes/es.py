@@ -28,15 +28,15 @@ class Population(Options):
     """Samples around one centre. They travel as seeds, so thousands cost little."""
 
     size: int = Field(
-        400, ge=2, le=100_000, multiple_of=2, description="Samples, in mirrored pairs."
+        100, ge=2, le=100_000, multiple_of=2, description="Samples, in mirrored pairs."
     )
 
 
 class Steps(Options):
-    """How the centre is sampled and moved. 1 stands for a gene of 4,096, or in a tree 10,000."""
+    """How the centre is sampled and moved. 1 is 10,000 in a tree, and otherwise 4,096."""
 
-    step: float = Field(0.1, ge=0.001, le=1, description="The deviation of a sample's weights.")
-    rate: float = Field(0.04, gt=0, le=1, description="Adam's learning rate at the start.")
+    step: float = Field(0.2, ge=0.001, le=1, description="The deviation of a sample's weights.")
+    rate: float = Field(0.08, gt=0, le=1, description="Adam's learning rate at the start.")
     halving: float = Field(
         200,
         gt=0,
@@ -48,13 +48,13 @@ class Steps(Options):
 class Evaluation(settings.Evaluation):
     """A generation's samples are all scored on the same deals and dice."""
 
-    games: int = Field(128, ge=1, le=MOST_GAMES, description="Games with each opponent.")
+    games: int = Field(200, ge=1, le=MOST_GAMES, description="Games with each opponent.")
 
 
 class EsSettings(settings.GatedSettings):
     population: Population = Population()
     strategy: Steps = Steps()
-    network: settings.Network = settings.Network()
+    network: settings.SampledNetwork = settings.SampledNetwork()
     evaluation: Evaluation = Evaluation()
 
 

@@ -60,6 +60,21 @@ class Network(Options):
         return classic_settings.Network.checked(values, "In network")
 
 
+def telling_inputs(game: Game) -> tuple[str, ...] | None:
+    """Scores alone teach little, so a few telling inputs are learned far sooner than a board."""
+    return ("derived",) if "derived" in game.feature_sets else None
+
+
+class SampledNetwork(Network):
+    """The networks whose weights are sampled."""
+
+    kind: _Kind = Field("tree", description="The kind of network.")
+
+    def resolved(self, game: Game) -> Self:
+        filled = self.filled(inputs=telling_inputs(game)) if self.kind == "tree" else self
+        return Network.resolved(filled, game)
+
+
 class Evaluation(Options):
     """A generation's genomes are all scored on the same deals and dice."""
 

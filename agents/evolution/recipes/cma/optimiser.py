@@ -28,6 +28,7 @@ from ludogen.games.rng import Stream
 _EXACT = decimal.Context(prec=20, rounding=decimal.ROUND_HALF_EVEN)
 # As a share of the largest variance. Selection by noise alone would let the others decay to 0.
 _LEAST_VARIANCE = 1e-14
+_DEVIATIONS_BEYOND = 3
 
 
 class _Rates(NamedTuple):
@@ -46,7 +47,7 @@ class CmaEs(Optimiser):
     state: Mapping[str, Any]
     size: int
     limit: float = math.inf
-    """Of the step, and of each coordinate of the centre."""
+    """Of the step, and of each coordinate: the caller clips the points to it."""
     least_step: float = 0
 
     @staticmethod
@@ -83,8 +84,10 @@ class CmaEs(Optimiser):
         # The covariance's size moves into the step, so that bounds on that hold for the samples.
         largest = float(covariance.max())
         step = old["step"] * growth * math.sqrt(largest)
+        # Held at the limit itself, it would be pushed outward for ever, and the step would grow.
+        bound = self.limit + _DEVIATIONS_BEYOND * old["step"] * np.sqrt(_variances(old))
         self.state = {
-            "centre": (old["centre"] + old["step"] * shift).clip(-self.limit, self.limit),
+            "centre": (old["centre"] + old["step"] * shift).clip(-bound, bound),
             "step": min(max(step, self.least_step), self.limit),
             "covariance": covariance / largest,
             "step_path": step_path,
@@ -139,6 +142,11 @@ def _rates(size: int, samples: int, is_full: bool) -> _Rates:
     rank_one = speed * 2 / ((size + 1.3) * (size + 1.3) + mass)
     rank_mu = speed * 2 * (mass - 1.75 + 1 / mass) / ((size + 2) * (size + 2) + mass)
     return _Rates(weights, mass, step_path, damping, path, rank_one, min(1 - rank_one, rank_mu))
+
+
+def _variances(state: Mapping[str, Any]) -> Array:
+    covariance = state["covariance"]
+    return covariance.diagonal() if covariance.ndim == 2 else covariance
 
 
 def _cumulated(path: Array, move: Array, rate: float, mass: float) -> Array:

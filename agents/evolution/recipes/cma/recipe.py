@@ -17,7 +17,7 @@ from ludogen.games.core.options import Options
 class Population(Options):
     """Samples around one centre, which moves to a weighted mean of the better half."""
 
-    size: int = Field(200, ge=2, le=100_000, description="The number of samples.")
+    size: int = Field(100, ge=2, le=100_000, description="The number of samples.")
 
 
 class Adaptation(Options):
@@ -37,13 +37,13 @@ class Adaptation(Options):
 class Evaluation(settings.Evaluation):
     """A generation's samples are all scored on the same deals and dice."""
 
-    games: int = Field(100, ge=1, le=MOST_GAMES, description="Games with each opponent.")
+    games: int = Field(200, ge=1, le=MOST_GAMES, description="Games with each opponent.")
 
 
 class CmaSettings(settings.GatedSettings):
     population: Population = Population()
     strategy: Adaptation = Adaptation()
-    network: settings.Network = settings.Network()
+    network: settings.SampledNetwork = settings.SampledNetwork()
     evaluation: Evaluation = Evaluation()
 
 
@@ -53,7 +53,7 @@ class Cma(Centred[CmaSettings]):
     name = "cma"
     version = 1
     settings_class = CmaSettings
-    default_generations = 400
+    default_generations = 200
 
     def first_state(self, centre: Array) -> dict[str, Any]:
         return CmaEs.first_state(centre, self.settings.strategy.step, self._is_full(centre))

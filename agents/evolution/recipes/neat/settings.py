@@ -72,7 +72,7 @@ class Network(Options):
         return Shape((inputs, outputs), (min(self.links, inputs) * outputs,))
 
     def resolved(self, game: Game) -> Self:
-        architecture = self.architecture(game)
+        architecture = self.filled(inputs=settings.telling_inputs(game)).architecture(game)
         check_depth(architecture, self.depth)
         with naming("In network.links"):
             self.first_shape(architecture).check()
