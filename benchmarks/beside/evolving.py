@@ -11,10 +11,10 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from beside import with_evotorch, with_neat
 from beside.race import Clock, strength
 from ludogen.agents.arena.player import Player
 from ludogen.agents.players.entrant import resolve_player
@@ -27,6 +27,11 @@ _CLASSIC = {"evaluation.games": 1600}
 _METHODS = {"es": {"network.hidden": 20}, "cma": {"network.hidden": 20}, "neat": {}}
 # This one only shows what stepping games together is worth, which a short run tells.
 _ONE_AT_A_TIME, _SHORT_SECONDS = "evotorch-singly", 15
+
+
+def with_peer(name: str, clock: Clock, workers: int, **options: bool) -> Player:
+    """Imported only here, so that Ludogen's own entrants run without the peers."""
+    return import_module(f"beside.with_{name}").evolve(clock, workers, **options)
 
 
 def with_ludogen(recipe: str, settings: dict[str, Any], clock: Clock, workers: int) -> Player:
@@ -54,9 +59,9 @@ def with_ludogen(recipe: str, settings: dict[str, Any], clock: Clock, workers: i
 
 
 ENTRANTS = {
-    "neat": with_neat.evolve,
-    "evotorch": with_evotorch.evolve,
-    _ONE_AT_A_TIME: partial(with_evotorch.evolve, at_once=False),
+    "neat": partial(with_peer, "neat"),
+    "evotorch": partial(with_peer, "evotorch"),
+    _ONE_AT_A_TIME: partial(with_peer, "evotorch", at_once=False),
     "classic": partial(with_ludogen, "classic", _CLASSIC),
     "learn": partial(with_ludogen, "learn", {}),
     **{f"ludogen-{name}": partial(with_ludogen, name, {}) for name in _METHODS},
