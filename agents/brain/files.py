@@ -20,6 +20,7 @@ from ludogen.agents.brain.content import MOST_BOARDS, Brain, Summary
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BOARD_BYTES, Layer
 from ludogen.games import Array, Game, InputError
+from ludogen.games.core.archives import is_archive, read_member
 from ludogen.games.core.databases import connect_to_read
 from ludogen.games.core.files import MEBIBYTE, naming_os_error, read_bytes, write_atomically
 from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME, RUN_VERSION, check_version
@@ -28,6 +29,7 @@ from ludogen.games.records.record import Record
 T = TypeVar("T")
 
 SUFFIX = ".brain"
+IN_ARCHIVE = Path(CHAMPION_NAME).with_suffix(SUFFIX).name
 VERSION = 1
 MAX_BYTES = BOARD_BYTES * MOST_BOARDS + 4 * MEBIBYTE
 _FORMAT = "ludogen-brain"
@@ -69,6 +71,8 @@ def is_brain(content: bytes) -> bool:
 
 def read_content(path: Path, of_champion: bool = False) -> bytes:
     """A brain file's content, or what that would be for the brain in a run's folder."""
+    if of_champion and is_archive(path):
+        return read_member(path, IN_ARCHIVE, MAX_BYTES)
     path = champions_brain(path) if of_champion else path
     if path.is_dir():
         return to_bytes(_from_run(path, journal.read_journal))

@@ -71,6 +71,14 @@ def read_summary(connection: sqlite3.Connection) -> Summary | None:
     return _verified(_latest(connection, "summary") or first)
 
 
+def read_summaries(connection: sqlite3.Connection, most: int) -> list[Summary]:
+    """Of the base, and of about `most` evenly spread rounds since, with the last."""
+    ((last, count),) = connection.execute("SELECT MAX(number), COUNT(*) FROM brain_rounds")
+    query = "SELECT summary FROM brain_rounds WHERE (? - number) % ? = 0 ORDER BY number"
+    rounds = connection.execute(query, (last, 1 + count // most)).fetchall()
+    return [_verified(one) for (one,) in [*connection.execute("SELECT summary FROM brain"), *rounds]]
+
+
 def read_game_hashes(connection: sqlite3.Connection) -> Array:
     rows = connection.execute("SELECT traces FROM brain UNION ALL SELECT traces FROM brain_rounds")
     return lowest_hashes(np.frombuffer(b"".join(blob for (blob,) in rows), "<i8"))

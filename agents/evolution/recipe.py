@@ -65,6 +65,28 @@ class BrainSettings(Options):
     )
 
 
+@dataclass(frozen=True)
+class ScoreGuide:
+    """What a generation's scores were taken against, for those who read them."""
+
+    ranked_against: str = "the opponents that its recipe chooses"
+    fixed: Sequence[str] = ()
+    """The opponents behind the best and the median score, unless any change during the run."""
+
+    note: str = ""
+    """Why the ranking may not tell who is kept, or who is champion."""
+
+    challenger: str | None = None
+    """The origin of those that are made to play for the title, and not to breed."""
+
+    handicap: str = ""
+    """How the scored networks play otherwise than the champion does when it is measured."""
+
+    @classmethod
+    def of(cls, fixed: Sequence[str], changing: str | None = None) -> Self:
+        return cls(" and ".join(filter(None, [*fixed, changing])), () if changing else fixed)
+
+
 class Settings(Options):
     """Each recipe adds `network` and more. `None` stands for a default that needs the game."""
 
@@ -108,6 +130,9 @@ class Settings(Options):
         """Every fixed player that the resolved settings name."""
         return [self.strength.opponent or "", *([] if self.judge is None else [self.judge])]
 
+    def score_guide(self) -> ScoreGuide:
+        return ScoreGuide()
+
     def lightened(self) -> Self:
         """Settings for a tiny generation that needs the same kernels."""
         return self
@@ -127,6 +152,8 @@ class Recipe(ABC, Generic[S]):
     default_generations: ClassVar[int]
     gates_champions: ClassVar[bool] = False
     """Whether a new champion has beaten the last. Otherwise it merely has the top score."""
+    predicts_results: ClassVar[bool] = False
+    """Whether its networks learn to put out a game's result. Otherwise they only order moves."""
     runs_user_file: ClassVar[bool] = False
     """Whether `--recipe` names a `file` for it. Such a recipe is not listed."""
     genome_keys: ClassVar[Sequence[str]] = ("kind", "inputs", "output", "hidden")

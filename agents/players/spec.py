@@ -12,6 +12,7 @@ from ludogen.agents.players.engines.program import Program
 from ludogen.agents.workers import Handle
 from ludogen.games import Array, Game
 from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.core.archives import is_archive, read_member
 from ludogen.games.core.files import expand_home, read_bytes
 from ludogen.games.core.options import Options
 
@@ -38,7 +39,7 @@ class Loader:
     def read(self, path: str, limit: int, in_folder: str) -> bytes:
         """A file's content as it was when the player was first named.
 
-        If `path` is a folder, the file is the one called `in_folder` there.
+        If `path` is a folder or a ZIP file, the file is the one called `in_folder` there.
         """
         known = self.known.get(path)
         self.used[path] = read_named_file(path, limit, in_folder) if known is None else known
@@ -113,6 +114,8 @@ def read_named_file(path: str, limit: int, in_folder: str) -> bytes:
 
 
 def _read_file(file: Path, limit: int, in_folder: str) -> bytes:
+    if is_archive(file):
+        return read_member(file, in_folder, limit)
     return read_bytes(file / in_folder if file.is_dir() else file, limit)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+from collections.abc import Callable
 from typing import IO
 
 from ludogen.cluster import api
@@ -11,7 +12,9 @@ from ludogen.games.core.text import decode
 
 _WIDTH, _MOST_LINE_BYTES = 80, 4096
 _HELP = """Type one of the legal moves. When there is only one, Enter plays it. Or type:
-  hint     the opponent's value for each move (also ?)
+  hint     the score that the champion expects after each move (also ?)
+  opinion  your opponent's own value for each move
+  rules    how to play
   board    the board again
   resign   lose this game
   quit     leave it unfinished, which counts for nothing"""
@@ -41,6 +44,8 @@ class Dialogue:
             return
         self._tell_story()
         self._say("" if sitting.has_resigned else f"\n{sitting.board()}\n")
+        if sitting.ending.reason and not sitting.has_forfeits:
+            self._say(sitting.ending.reason)
 
     def _take_turn(self) -> None:
         ply = self._sitting.ply
@@ -55,11 +60,13 @@ class Dialogue:
             self._sitting.move(legal[0] if not typed and len(legal) == 1 else typed)
         except InputError as error:
             commands = {
-                **dict.fromkeys(["hint", "?"], self._show_hint),
+                **dict.fromkeys(["hint", "?"], lambda: self._show_hint(self._sitting.advice)),
                 **dict.fromkeys(["board", "moves"], self._show_position),
                 **dict.fromkeys(["quit", "exit"], self._quit),
                 "": self._show_moves,
                 "help": lambda: self._say(_HELP),
+                "opinion": lambda: self._show_hint(self._sitting.hint),
+                "rules": self._show_rules,
                 "resign": self._sitting.resign,
             }
             if command := commands.get(typed.lower()):
@@ -88,9 +95,12 @@ class Dialogue:
         offer = f"Moves: {' '.join(legal)}" if legal[1:] else f"Enter plays {legal[0]}"
         self._say(_wrapped(f"{self._sitting.prompt()} {offer}"))
 
-    def _show_hint(self) -> None:
+    def _show_rules(self) -> None:
+        self._say("\n".join(map(_wrapped, self._sitting.seating.display.how_to_play)))
+
+    def _show_hint(self, ask: Callable[[], "api.Hint"]) -> None:
         try:
-            hint = self._sitting.hint()
+            hint = ask()
         except LudogenError as error:
             self._say(f"There is no hint. {error}")
             return

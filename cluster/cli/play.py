@@ -55,8 +55,9 @@ def play(players: tuple[str, ...], **arguments: Any) -> Result:
 def scores(stats: str | None) -> Result:
     """Sum up the games that you have played, and show your place on the checkers ladder."""
     found = api.scores(stats)
-    ladder = _describe_ladder(found.ladder)
-    return Result(found, "\n\n".join([*_describe_log(found), ladder]) if found.log else ladder)
+    ladder = _describe_ladder(found.ladder) if found.ladder else str(found.ladder_problem)
+    text = "\n\n".join([*_describe_log(found), ladder]) if found.log else ladder
+    return Result(found, text, status=1 if found.ladder_problem else 0)
 
 
 def _describe_ending(ending: "api.Ending", with_scoreboard: bool) -> str:

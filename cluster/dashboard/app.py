@@ -7,19 +7,31 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ludogen.cluster.dashboard import cluster, play, runs, tournaments, viewer
+from ludogen.cluster.dashboard import (
+    cluster,
+    curves,
+    downloads,
+    play,
+    population,
+    replays,
+    runs,
+    tournaments,
+    viewer,
+)
 from ludogen.cluster.dashboard.guards import Guard, add_headers
 from ludogen.cluster.dashboard.plotly_bundle import script_path
 from ludogen.cluster.dashboard.routes import MAX_REQUEST_BYTES, Arguments, Download, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.games.core.errors import InputError, LudogenError
 
-ROUTES = [*runs.ROUTES, *viewer.ROUTES, *tournaments.ROUTES, *cluster.ROUTES, *play.ROUTES]
+_VIEWS = (runs, curves, population, downloads, viewer, tournaments, replays, cluster, play)
+ROUTES = [route for view in _VIEWS for route in view.ROUTES]
 
 THREADS, MAX_PENDING = 4, 32
 
@@ -111,7 +123,7 @@ async def _body(request: web.Request) -> dict[str, Any]:
 
 def _response(answer: Any) -> web.Response:
     if isinstance(answer, Download):
-        headers = {"Content-Disposition": f'attachment; filename="{answer.name}"'}
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(answer.name)}"}
         return web.Response(body=answer.content, headers=headers)
     return web.json_response(text=json.dumps(answer, default=_plain, separators=(",", ":")))
 

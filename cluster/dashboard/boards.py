@@ -1,5 +1,6 @@
 """A position as `static/boards/board.js` draws it: cells, cards, or a game's own text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ludogen.games import CHANCE, Position
@@ -12,11 +13,15 @@ class MoveView:
     path: list[str]
     """The cells on which the piece stands, from first to last; none in a game without cells."""
 
+    effect: str | None = None
+
 
 def move_view(position: Position, move: int) -> MoveView:
     """Of a legal move, before it is made."""
-    path = [] if position.turn == CHANCE else display_of(position.game).path(position, move)
-    return MoveView(position.format_move(move), path)
+    display, text = display_of(position.game), position.format_move(move)
+    if position.turn == CHANCE:
+        return MoveView(text, [])
+    return MoveView(text, display.path(position, move), display.effect(position, move))
 
 
 def board_view(
@@ -36,3 +41,9 @@ def board_view(
         "last": last,
         "moves": [move_view(position, move) for move in legal] if clickable else [],
     }
+
+
+def after_forfeits(board: View, places: Sequence[int] | None) -> View:
+    """Whoever forfeits comes last, so the position's own places are wrong. Only the end tells."""
+    known = [place + 1 for place in places] if places else [None] * len(board["seats"])
+    return board | {"places": known}

@@ -15,6 +15,7 @@ from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.games.core.databases import only_watching
 from ludogen.games.core.errors import InputError, LudogenError, shown
 
 R = TypeVar("R")
@@ -48,8 +49,8 @@ class Catalogue:
         raise InputError(f"This dashboard was given no run {shown(name)}.")
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
-        """Run a function on the machine that holds the runs."""
-        return self._link.use(lambda host: host.call(function, *arguments))
+        """Run a function on the machine that holds the runs. It leaves no file among them."""
+        return self._link.use(lambda host: host.call(only_watching, function, *arguments))
 
     def read(
         self, given: Arguments, kind: type[Reader], read: Callable[..., R], *arguments: Any

@@ -1,12 +1,14 @@
 """One network as the viewer shows it: its parts, and what it makes of any inputs."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ludogen.agents.networks.architecture import Architecture
+from ludogen.agents.networks.deep import genome as deep, reference as deep_reference
+from ludogen.agents.networks.deep.architecture import DeepArchitecture
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import BIASES, OUTPUTS
@@ -16,6 +18,9 @@ from ludogen.agents.networks.tree.genome import BINARY, UNARY, Shape, split
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.games import FULL_SCALE, Array, InputError, Position
 from ludogen.games.display.board import View, display_of
+from ludogen.games.rng import Stream
+
+_SAMPLED_MOVES = 3000
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class TreeNetwork(Network):
     architecture: TreeArchitecture
 
     def describe(self) -> View:
-        shape, sizes = Shape.of(self.genome), self.architecture.game.feature_sets
+        shape = Shape.of(self.genome)
         links, operations = split(self.genome, shape)
         return {
             "kind": "tree",
@@ -57,15 +62,15 @@ class TreeNetwork(Network):
             "links": np.split(links, np.cumsum(shape.links[:-1], dtype=int)),
             "unary": UNARY,
             "operations": [BINARY[operation] for operation in operations],
-            "inputs": [
-                f"{name} {index + 1}"
-                for name in self.architecture.feature_sets
-                for index in range(sizes[name])
-            ],
+            "inputs": self._input_names(0),
         }
 
     def see(self, position: Position, seat: int) -> View:
-        return {"inputs": self.features([position], seat)[0]}
+        return {"inputs": self.features([position], seat)[0], "names": self._input_names(seat)}
+
+    def _input_names(self, seat: int) -> list[str]:
+        display, sets = display_of(self.architecture.game), self.architecture.feature_sets
+        return [name for one in sets for name in display.input_names(one, seat)]
 
     def respond(self, given: Arguments) -> View:
         inputs = given.integers("inputs", -FULL_SCALE, FULL_SCALE)
@@ -84,8 +89,11 @@ class SparseNetwork(Network):
     architecture: SparseArchitecture
 
     def describe(self) -> View:
-        facts = self.architecture.game.sparse_inputs
-        return {"kind": "sparse", "facts": facts, "unit_weights": self.genome[OUTPUTS]}
+        game = self.architecture.game
+        groups = display_of(game).fact_names().values()
+        names = {fact: name for group in groups for fact, name in group.items()}
+        about = {"kind": self.architecture.kind, "facts": game.sparse_inputs, "names": names}
+        return about | self._weights()
 
     def see(self, position: Position, seat: int) -> View:
         count, *facts = self.features([position], seat)[0].tolist()
@@ -101,10 +109,15 @@ class SparseNetwork(Network):
         if len(active) > game.max_active:
             raise InputError(f"At most {game.max_active} facts can be true at once.")
         output = self.outputs(np.array([[len(active), *active]], np.int16))[0]
-        sums = self.genome[[*active, BIASES]].sum(axis=0)
         weights = self.genome[: game.sparse_inputs]
         heat = self._effects(active, int(output[0])) if unit is None else weights[:, unit]
-        return {"outputs": output, "hidden": sums.clip(0, 32767), "heat": heat}
+        return {"outputs": output, "heat": heat, **self._units(active)}
+
+    def _weights(self) -> View:
+        return {"unit_weights": self.genome[OUTPUTS]}
+
+    def _units(self, active: list[int]) -> View:
+        return {"hidden": self.genome[[*active, BIASES]].sum(axis=0).clip(0, 32767)}
 
     def _effects(self, active: list[int], output: int) -> Array:
         """[fact]: the output with it, less the output without it."""
@@ -117,7 +130,48 @@ class SparseNetwork(Network):
         return signs * (self.outputs(rows)[:, 0] - output)
 
 
-_VIEWERS: dict[str, type[Network]] = {"tree": TreeNetwork, "sparse": SparseNetwork}
+class DeepNetwork(SparseNetwork):
+    architecture: DeepArchitecture
+
+    def see(self, position: Position, seat: int) -> View:
+        """Without the kinds of fact that it is never given, whose weights are only noise."""
+        seen, (read, every) = super().see(position, seat), self._sampled_facts
+        for part in ("maps", "groups"):
+            kinds = seen[part].items()
+            seen[part] = {name: on for name, on in kinds if read & {*on} or not every & {*on}}
+        return seen
+
+    def _weights(self) -> View:
+        _, direct, links, top = deep.Layers.of(self.genome)
+        second = {"second_weights": top[deep.OUTPUTS : deep.OUTPUT_BIAS], "second_links": links.T}
+        return {"unit_weights": direct, **second, "is_basic": self.architecture.facts == "basic"}
+
+    def _units(self, active: list[int]) -> View:
+        first, second = deep_reference.hidden_layers(self.genome, active)
+        return {"hidden": first, "second": second}
+
+    @cached_property
+    def _sampled_facts(self) -> list[set[int]]:
+        """Those that come up in some random games: of the ones that it reads, and of all."""
+        game, luck, states = self.architecture.game, Stream("sampled facts"), []
+        position = Position.start(game)
+        for number in range(_SAMPLED_MOVES):
+            if legal := position.legal():
+                position.play(legal[luck.integer(len(legal))])
+                states.append(position.state.copy())
+            else:
+                position = Position.start(game, number)
+        sample = np.stack(states), np.zeros(len(states), np.int64)
+        readers = self.architecture, replace(self.architecture, facts="all")
+        listed = (reader.features(*sample).tolist() for reader in readers)
+        return [{fact for count, *facts in rows for fact in facts[:count]} for rows in listed]
+
+
+_VIEWERS: dict[str, type[Network]] = {
+    "tree": TreeNetwork,
+    "sparse": SparseNetwork,
+    "deep": DeepNetwork,
+}
 
 
 def network_of(architecture: Architecture, genome: Array) -> Network:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.registry import CHAMPION
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.store.folder import RunFolder
@@ -14,9 +15,10 @@ from ludogen.games.display.board import display_of
 from ludogen.games.interface import Game
 from ludogen.games.registry import BUILT_IN, load_game
 
-MOST_RUNS = 100
+MOST_RUNS, MOST_MILLISECONDS = 100, 5000
 RUN = "run:"
 """What the name of a run's champion starts with."""
+_FOR_ANY_GAME = ("mcts", "random")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,11 @@ class Offer:
     game: Game
     title: str
     opponents: list[str]
+
+    def can_be_timed(self, choice: str) -> bool:
+        """A network would use the time to search, and so would see any secrets."""
+        is_network = choice == CHAMPION or choice.startswith(RUN)
+        return choice == "mcts" or (is_network and not self.game.has_secrets)
 
     def view(self) -> dict[str, object]:
         display = display_of(self.game)
@@ -35,6 +42,8 @@ class Offer:
             "seats": display.seat_names,
             "opponents": self.opponents,
             "defaults": liked or self.opponents[:1],
+            "timed": [*filter(self.can_be_timed, self.opponents)],
+            "rules": display.how_to_play,
         }
 
 
@@ -43,7 +52,7 @@ def offers(site: Site, wanted_runs: Sequence[str]) -> dict[str, Offer]:
     variants = (one for name in BUILT_IN for one in display_of(load_game(name)).variants.items())
     titles = {load_game(spec): title for spec, title in variants}
     found = {
-        game.spec: Offer(game, titles.get(game, game.spec), [*display_of(game).opponents, "random"])
+        game.spec: Offer(game, titles.get(game, game.spec), _built_in(game))
         for game in [*titles, *site.games]
     }
     kinds = {offer.game.name: type(offer.game) for offer in found.values()}
@@ -58,14 +67,19 @@ def offers(site: Site, wanted_runs: Sequence[str]) -> dict[str, Offer]:
     return found
 
 
-def opponent(site: Site, offer: Offer, choice: str) -> str | Entrant:
+def opponent(site: Site, offer: Offer, choice: str, milliseconds: int | None) -> str | Entrant:
     """One of the offer's opponents, as `seat_players` takes it."""
     if choice not in offer.opponents:
         raise InputError(f"{shown(choice)} is not among the opponents for {offer.game.spec}.")
+    limit = {"time": milliseconds / 1000} if milliseconds and offer.can_be_timed(choice) else {}
     if not choice.startswith(RUN):
-        return choice
+        return format_spec(choice, limit) if limit else choice
     catalogue = site.part(Catalogue)
-    return catalogue.call(_champion, catalogue.runs()[choice.removeprefix(RUN)], offer.game)
+    return catalogue.call(_champion, catalogue.runs()[choice.removeprefix(RUN)], offer.game, limit)
+
+
+def _built_in(game: Game) -> list[str]:
+    return [*dict.fromkeys([*display_of(game).opponents, *_FOR_ANY_GAME])]
 
 
 def _variant(kinds: dict[str, type[Game]], spec: str) -> Game | None:
@@ -90,8 +104,9 @@ def _game_of(folder: RunFolder) -> str:
         return ""
 
 
-def _champion(folder: RunFolder, game: Game) -> Entrant:
+def _champion(folder: RunFolder, game: Game, limit: dict[str, float]) -> Entrant:
     if any(file.is_symlink() for file in folder.path.glob("champion.*")):
         raise InputError(f"The champion of {folder.path} is a link, which could lead anywhere.")
-    options = {"path": folder.path.absolute(), "name": folder.path}
+    name = format_spec(str(folder.path), limit)
+    options = {"path": folder.path.absolute(), "name": name, **limit}
     return resolve_player(format_spec("net", options), game)

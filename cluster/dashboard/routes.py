@@ -38,7 +38,7 @@ class Arguments:
 
 @dataclass(frozen=True)
 class Download:
-    """An answer that the browser saves. Its name must be our own text, not a user's."""
+    """An answer that the browser saves. Its name has no folder in it."""
 
     name: str
     content: bytes

@@ -19,7 +19,7 @@ from ludogen.games.display.board import View
 
 MOST_RUNS = 50
 _RECENT_GENERATIONS = 10
-_LISTED = ("folder", "state", "game", "games", "error", "game_limit")
+_LISTED = ("folder", "state", "game", "games", "error", "game_limit", "boards")
 
 _rated: LRUCache[Path, tuple[Any, Any]] = LRUCache(2 * MOST_RUNS)
 _rating = threading.Lock()

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.cluster.dashboard.catalogue import Catalogue
+from ludogen.cluster.dashboard.genomes import GenomeKey, RecentGenomes, keys_in
 from ludogen.cluster.dashboard.network import Network, network_of
 from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
@@ -26,7 +27,7 @@ _EXPLORING = 4
 
 
 class _RecentNetworks:
-    """The networks that were looked at last. A live run forgets a genome within a generation."""
+    """The networks that were looked at last."""
 
     def __init__(self, site: Site) -> None:
         self._networks: LRUCache[str, Network] = LRUCache(_MOST_KEPT)
@@ -56,15 +57,15 @@ class _Choice:
 
 
 def open_network(site: Site, given: Arguments) -> View:
-    asked = given.integer("id", None)
-    metadata, genome, about = site.part(Catalogue).read(given, RunReader, _stored, asked)
+    metadata, genome, about = _individual(site, given)
     game = site.restore_game(metadata["game"], "show this network")
     recipe = recipe_class(metadata["settings"]["recipe"])
     settings = recipe.settings_class.checked(metadata["settings"], "The run's settings")
     network = network_of(recipe(settings, game, {}).architecture, genome)
     key = site.part(_RecentNetworks).put(network)
     output = "policy" if network.architecture.is_policy else "value"
-    return {**network.describe(), **about, "output": output, "key": key}
+    meaning = {"output": output, "predicts_results": recipe.predicts_results}
+    return {**network.describe(), **about, **meaning, "key": key}
 
 
 def respond(site: Site, given: Arguments) -> View:
@@ -97,13 +98,29 @@ def look_at_position(site: Site, given: Arguments) -> View:
     }
 
 
-def _stored(reader: RunReader, id: int | None) -> tuple[dict[str, Any], Array, View]:
+def _individual(site: Site, given: Arguments) -> tuple[dict[str, Any], Array, View]:
+    """What the run tells of itself; the genome, which it may have dropped since; and whose it is."""
+    catalogue, recent, run = site.part(Catalogue), site.part(RecentGenomes), given.text("run")
+    asked = given.integer("id", None), recent.keys_of(run)
+    metadata, key, stored, about = catalogue.read(given, RunReader, _stored, *asked)
+    genome = recent.get(run, key) if stored is None else stored
+    if genome is None:
+        raise InputError(f"The genome of individual {key[1]} is no longer kept.")
+    recent.keep(run, {key: genome})
+    return metadata, genome, about
+
+
+def _stored(
+    reader: RunReader, id: int | None, held: set[GenomeKey]
+) -> tuple[dict[str, Any], GenomeKey, Array | None, View]:
     latest = reader.latest_report()
     if not latest.digest:
         raise InputError("The run has not completed a generation yet.")
     id = latest.champion if id is None else id
+    (key,) = keys_in(reader, [id])
     about = {"id": id, "champion": latest.champion, "generation": latest.generation}
-    return {name: reader.meta(name) for name in ("game", "settings")}, reader.genome(id), about
+    metadata = {name: reader.meta(name) for name in ("game", "settings")}
+    return metadata, key, None if key in held else reader.genome(id), about
 
 
 def _choices(network: Network, position: Position) -> list[_Choice]:

@@ -1,6 +1,7 @@
 """A finished game: what is kept of it, and what the person is told."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,10 +11,12 @@ from ludogen.cluster.play.ladder import Ladder, Letter
 from ludogen.cluster.play.scores import Outcome, outcome_for
 from ludogen.cluster.play.seating import HUMAN, Seating
 from ludogen.games.core.errors import LudogenError
-from ludogen.games.display.commentary import ordinal
+from ludogen.games.display.commentary import Commentary, ordinal
+from ludogen.games.position import Position
 from ludogen.games.records.jsonl import format_json
-from ludogen.games.records.record import Record
+from ludogen.games.records.record import Forfeit, Record
 
+RESIGNED = "resigned"
 _LETTERS: dict[Outcome, Letter] = {"win": "W", "loss": "L"}
 
 
@@ -41,8 +44,24 @@ class Ending:
     problem: str | None
     """Why something could not be saved."""
 
+    reason: str | None = None
+    """Why the game ended, if that can be told."""
 
-def conclude(seating: Seating, record: Record, data: DataFolder) -> Ending:
+
+def of_forfeit(commentary: Commentary, forfeit: Forfeit) -> str:
+    if forfeit.reason == RESIGNED:
+        return commentary.says(forfeit.seat, "resign~")
+    return f"{commentary.says(forfeit.seat, 'forfeit~')} It {forfeit.reason}."
+
+
+def reason_for(commentary: Commentary, end: Position, forfeits: Sequence[Forfeit]) -> str | None:
+    """After a forfeit, the last position says nothing of the places."""
+    if forfeits:
+        return " ".join(of_forfeit(commentary, forfeit) for forfeit in forfeits)
+    return None if end.legal() else commentary.of_end(end)
+
+
+def conclude(seating: Seating, record: Record, data: DataFolder, reason: str | None) -> Ending:
     """Keep the result. If that fails, the person still learns how the game ended."""
     assert record.places is not None
     outcome, notes, problem = outcome_for(seating.person, record.places), [], None
@@ -58,7 +77,8 @@ def conclude(seating: Seating, record: Record, data: DataFolder) -> Ending:
     except (OSError, LudogenError) as error:
         problem = f"This game could not be saved in full: {error}"
     verdict = _verdict(outcome, record.places, seating.person)
-    return Ending(outcome, verdict, _scoreboard(seating, record.places), tuple(notes), problem)
+    scoreboard = _scoreboard(seating, record.places)
+    return Ending(outcome, verdict, scoreboard, tuple(notes), problem, reason)
 
 
 def _entry(seating: Seating, record: Record) -> dict[str, object]:

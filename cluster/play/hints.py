@@ -1,14 +1,23 @@
-"""What the opponents make of the person's moves."""
+"""What the champion, or the opponents, make of the person's moves."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ludogen.agents.analysis.opinion import Opinion
-from ludogen.agents.players.entrant import Entrant, resolve_player
-from ludogen.games import FULL_SCALE, Position
+from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
+from ludogen.agents.players.registry import CHAMPION
+from ludogen.games import FULL_SCALE, Game, Position
 
 STAND_IN = "mc:rollouts=100"
-"""Values the moves when no opponent does."""
+"""Values the moves when no champion or opponent does."""
+
+_NODES = 20_000
+_UNITS = {
+    "search": (FULL_SCALE, "Values are the lead that it expects for you."),
+    "level": (50, "Values are the lead in men that it expects for you."),
+}
+"""For the players that count rather than judge the result: their units in a value of 1."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +36,30 @@ class Hint:
     """Best first."""
 
     choice: str
-    """What the opponent would play in the person's place."""
+    """What it would play in the person's place."""
 
     text: str
     """Says whose values these are, and how to read them."""
+
+
+@lru_cache(maxsize=16)
+def adviser_for(game: Game) -> Entrant:
+    """A player whose values are the results that it expects, whoever the opponent is."""
+    adviser = champion_or(STAND_IN, game)
+    if adviser.name != CHAMPION or game.has_secrets:
+        return adviser
+    return replace(resolve_player(f"{CHAMPION}:nodes={_NODES}", game), name=CHAMPION)
+
+
+def advice_for(position: Position, ask: Callable[[Entrant], Opinion]) -> Hint:
+    adviser = adviser_for(position.game)
+    opinion = ask(adviser)
+    choice = position.format_move(opinion.move)
+    text = (
+        f"In your place, {adviser.name} would play {choice}. Each figure is the score that it "
+        "expects against players like itself, from 0% (you come last) to 100% (you win)."
+    )
+    return Hint(_moves(position, opinion, lambda value: f"{(1 + value) / 2:.0%}"), choice, text)
 
 
 def hint_for(
@@ -44,14 +73,20 @@ def hint_for(
     if not valued.has_values:
         valued = ask(resolve_player(STAND_IN, position.game))
         sentences.append(f"It gives no values, so these are from {STAND_IN}.")
-    if rival.spec.partition(":")[0] == "search":
-        label, scale = _as_estimate, "Values are the lead that it expects for you."
-    else:
-        label, scale = "{:+.3f}".format, "Values run from -1 (you lose) to +1 (you win)."
-    moves = (HintedMove(position.format_move(m), value, label(value)) for m, value in valued.values)
-    return Hint(tuple(moves), choice, " ".join([*sentences, scale]))
+    usual = None, "Values run from -1 (you lose) to +1 (you win)."
+    units, scale = _UNITS.get(rival.spec.partition(":")[0], usual)
+    moves = _moves(position, valued, lambda value: _in_units(value, units))
+    return Hint(moves, choice, " ".join([*sentences, scale]))
 
 
-def _as_estimate(value: float) -> str:
-    """In the game's own units, since a piece in Crusher is a ten-thousandth of a win."""
-    return {1.0: "won", 0.0: "0", -1.0: "lost"}.get(value) or f"{round(value * FULL_SCALE, 1):+g}"
+def _moves(
+    position: Position, opinion: Opinion, label: Callable[[float], str]
+) -> tuple[HintedMove, ...]:
+    valued = ((position.format_move(move), value) for move, value in opinion.values)
+    return tuple(HintedMove(move, value, label(value)) for move, value in valued)
+
+
+def _in_units(value: float, units: int | None) -> str:
+    if units is None:
+        return f"{value:+.3f}"
+    return {1.0: "won", 0.0: "0", -1.0: "lost"}.get(value) or f"{round(value * units, 1):+g}"

@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
@@ -26,6 +27,9 @@ class LoggedGame:
     outcome: Outcome
     place: int
     """From 1."""
+
+    line: int = 0
+    """Of the log, from 1."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,10 @@ class Scores:
     wins: int
     draws: int
     losses: int
-    level: int
-    ladder: LadderScore
+    level: int | None
+    ladder: LadderScore | None
+    """Like `level`, it is `None` only if there is a `ladder_problem`."""
+
     log: str | None = None
     """`None` if only a ladder's file was asked about."""
 
@@ -66,6 +72,8 @@ class Scores:
     """Newest first."""
 
     unreadable_lines: int = 0
+    ladder_problem: str | None = None
+    """Why the ladder's file could not be read."""
 
 
 class _Identity(BaseModel):
@@ -89,10 +97,10 @@ class _Line(BaseModel):
             raise ValueError("the seats do not agree")
         return self
 
-    def summary(self) -> LoggedGame:
+    def summary(self, line: int) -> LoggedGame:
         others = sorted(name for seat, name in enumerate(self.players) if seat != self.person)
         outcome, place = outcome_for(self.person, self.places), self.places[self.person] + 1
-        return LoggedGame(self.date.isoformat(), self.game.spec, tuple(others), outcome, place)
+        return LoggedGame(self.date.isoformat(), self.game.spec, (*others,), outcome, place, line)
 
 
 def outcome_for(seat: int, places: Sequence[int]) -> Outcome:
@@ -107,10 +115,15 @@ def ladder_scores(data: DataFolder) -> Scores:
     return Scores(ladder.wins, 0, ladder.losses, ladder.level, ladder)
 
 
-def all_scores(data: DataFolder) -> Scores:
-    ladder, unreadable = LadderScore.of(data, data.ladder()), 0
+def all_scores(data: DataFolder, skipped: int = 0) -> Scores:
+    """`latest` leaves out the newest `skipped` games."""
+    ladder, problem, unreadable = None, None, 0
+    try:
+        ladder = LadderScore.of(data, data.ladder())
+    except InputError as error:
+        problem = str(error)
     counts: defaultdict[tuple[str, tuple[str, ...]], Counter[Outcome]] = defaultdict(Counter)
-    latest: deque[LoggedGame] = deque(maxlen=LATEST_GAMES)
+    latest: deque[LoggedGame] = deque(maxlen=skipped + LATEST_GAMES)
     for game in _games(data.log_lines()):
         if game is None:
             unreadable += 1
@@ -119,7 +132,8 @@ def all_scores(data: DataFolder) -> Scores:
             latest.appendleft(game)
     rivalries = tuple(Rivalry(*key, *_in_order(counts[key])) for key in sorted(counts))
     totals = _in_order(sum(counts.values(), Counter()))
-    return Scores(*totals, ladder.level, ladder, str(data.log), rivalries, (*latest,), unreadable)
+    level, page = ladder.level if ladder else None, tuple(islice(latest, skipped, None))
+    return Scores(*totals, level, ladder, str(data.log), rivalries, page, unreadable, problem)
 
 
 def _in_order(counts: Counter[Outcome]) -> tuple[int, int, int]:
@@ -127,9 +141,9 @@ def _in_order(counts: Counter[Outcome]) -> tuple[int, int, int]:
 
 
 def _games(lines: Iterable[bytes]) -> Iterator[LoggedGame | None]:
-    for text in (decode(line).strip() for line in lines):
+    for number, text in enumerate((decode(line).strip() for line in lines), 1):
         if text and not text.startswith("#"):
             try:
-                yield _Line.model_validate(json.loads(text)).summary()
+                yield _Line.model_validate(json.loads(text)).summary(number)
             except (ValueError, RecursionError):
                 yield None

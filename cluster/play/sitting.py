@@ -6,8 +6,8 @@ from ludogen.agents.analysis.opinion import Opinion, Thinker
 from ludogen.agents.arena.referee import HISTORY_LENGTH, NO_PAST, Fault, Past
 from ludogen.agents.players.entrant import Entrant
 from ludogen.cluster.play.data_folder import DataFolder
-from ludogen.cluster.play.ending import Ending, conclude
-from ludogen.cluster.play.hints import Hint, hint_for
+from ludogen.cluster.play.ending import RESIGNED, Ending, conclude, of_forfeit, reason_for
+from ludogen.cluster.play.hints import Hint, advice_for, hint_for
 from ludogen.cluster.play.seating import Seating
 from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.interface import CHANCE, MAX_PLIES
@@ -39,9 +39,15 @@ class Sitting:
         self.story = self._commentary.opening(self.position)
         """What has happened, a sentence for each event. It only grows."""
 
+        self.has_moved = False
+        """Whether the person has made a move."""
+
         self.is_over = False
         self.ending: Ending | None = None
         """Set once the game is over and its result has been kept."""
+
+        self.record: Record | None = None
+        """Set once the game is over. It hides nothing."""
 
         self._settle()
 
@@ -60,6 +66,10 @@ class Sitting:
     @property
     def has_resigned(self) -> bool:
         return self._has_forfeited(self.seating.person)
+
+    @property
+    def has_forfeits(self) -> bool:
+        return bool(self._forfeits)
 
     @property
     def ply(self) -> int:
@@ -84,15 +94,17 @@ class Sitting:
             move = self.position.parse_move(text)
         except ValueError as error:
             raise InputError(str(error)) from None
+        self.has_moved = True
         self._play(move)
         self._settle()
 
     def resign(self) -> None:
-        """Take the last place. Other seats play on for theirs."""
-        self._check_turn()
+        """Take the last place, in turn or not. Other seats play on for theirs."""
+        if self.is_over or self.is_out:
+            raise InputError("The game is over." if self.is_over else "Your place is settled.")
         is_last_rival = len(self._forfeits) + 2 >= self.seating.game.seats
         sequel = "You come last. The others play on, while your seat moves at random."
-        self._forfeit("resigned", "resign~", *([] if is_last_rival else [sequel]))
+        self._forfeit(self.seating.person, RESIGNED, *([] if is_last_rival else [sequel]))
         self._settle()
 
     def step(self) -> None:
@@ -102,10 +114,16 @@ class Sitting:
         try:
             self._play(self._next_move())
         except Fault as fault:
-            self._forfeit(fault.reason, "forfeit~", f"It {fault.reason}.")
+            self._forfeit(self.position.turn, fault.reason)
         self._settle()
 
+    def advice(self) -> Hint:
+        """From the game's champion, or from rollouts if it has none."""
+        self._check_turn()
+        return advice_for(self.position, self._opinion)
+
     def hint(self) -> Hint:
+        """From an opponent, in its own units."""
         self._check_turn()
         return hint_for(self.position, self.seating.opponents.values(), self._opinion)
 
@@ -137,9 +155,9 @@ class Sitting:
     def _has_forfeited(self, seat: int) -> bool:
         return any(forfeit.seat == seat for forfeit in self._forfeits)
 
-    def _forfeit(self, reason: str, deed: str, *details: str) -> None:
-        self._forfeits.append(Forfeit(self.position.turn, reason))
-        self.story.append(" ".join([self._commentary.says(self.position.turn, deed), *details]))
+    def _forfeit(self, seat: int, reason: str, *details: str) -> None:
+        self._forfeits.append(Forfeit(seat, reason))
+        self.story.append(" ".join([of_forfeit(self._commentary, self._forfeits[-1]), *details]))
 
     def _play(self, move: int) -> None:
         before = self.position.copy()
@@ -157,8 +175,9 @@ class Sitting:
         legal = self.position.legal()
         if not legal or (self._forfeits and len(self._forfeits) >= game.seats - 1):
             self.is_over, places = True, [0] * game.seats if legal else self.position.places()
-            record = self._record(tuple(places_after(self._forfeits, places)))
-            self.ending = conclude(self.seating, record, self._data)
+            self.record = self._record(tuple(places_after(self._forfeits, places)))
+            reason = reason_for(self._commentary, self.position, self._forfeits)
+            self.ending = conclude(self.seating, self.record, self._data, reason)
         elif len(self._moves) - self._rolls > MAX_PLIES:
             raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
 

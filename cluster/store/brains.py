@@ -47,6 +47,10 @@ class BrainHolder(Reader):
     def brain_summary(self) -> Summary:
         return self._from_journal(journal.read_summary)
 
+    def brain_growth(self, most: int) -> list[Summary]:
+        """A brain keeps no record of the rounds that it has merged into its base."""
+        return self._from_journal(lambda connection: journal.read_summaries(connection, most))
+
     def check_is_whole(self) -> None:
         super().check_is_whole()
         if self.has_brain():

@@ -3,12 +3,29 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from ludogen.games.checkers import facts
-from ludogen.games.checkers.board import SQUARES, path_of, row_and_column
+from ludogen.games.checkers import facts, input_names
+from ludogen.games.checkers.board import (
+    BIT_OF,
+    CROWN_ROWS,
+    SQUARES,
+    captured_by,
+    path_of,
+    row_and_column,
+)
 from ludogen.games.checkers.notation import COLOURS
-from ludogen.games.display.board import Display, FactMaps, View, cell, cells_seen_by
-from ludogen.games.display.commentary import Commentary
+from ludogen.games.checkers.rules import KINGS, QUIET, QUIET_LIMIT
+from ludogen.games.display.board import Display, FactMaps, FactNames, View, cell, cells_seen_by
+from ludogen.games.display.commentary import Commentary, counted
 from ludogen.games.position import Position
+
+_RULES = (
+    "Take all of the other side's pieces, or leave them no move. Black begins.",
+    "A man steps diagonally forward. On the far row it is crowned, and as a king may also go back.",
+    "Capture by jumping over a piece onto the empty square behind it. If you can capture you must, "
+    "and the piece jumps on while it can. Any capture will do, not only the longest.",
+    "It is a draw when a position comes up for the third time, or after 40 moves each without a "
+    "capture or a man's move.",
+)
 
 
 class _Commentary(Commentary):
@@ -16,11 +33,34 @@ class _Commentary(Commentary):
         must_capture = "x" in position.format_move(position.legal()[0])
         return "You must capture." if must_capture else "Your move."
 
+    def of_move(self, before: Position, move: int, after: Position) -> list[str]:
+        deed, effect = f"play~ {before.format_move(move)}", _effect(before, move)
+        return [self.says(before.turn, f"{deed}, which {effect}" if effect else deed)]
+
+    def of_end(self, position: Position) -> str:
+        if any(position.places()):
+            lack = "moves" if position.state[position.turn] else "pieces"
+            return self.says(position.turn, f"run~ out of {lack}")
+        if position.state[QUIET] >= QUIET_LIMIT:
+            return f"Each side has made {QUIET_LIMIT // 2} moves without a capture or a man's move."
+        return "The same position has come up for the third time."
+
+
+def _effect(position: Position, move: int) -> str | None:
+    kings, taken = int(position.state[KINGS]), captured_by(move)
+    origin, *_, target = (1 << BIT_OF[square] for square in path_of(move))
+    victims = [((taken & ~kings).bit_count(), "man", "men"), ((taken & kings).bit_count(), "king")]
+    prey = " and ".join(counted(*kind) for kind in victims if kind[0])
+    is_crowned = not origin & kings and target & CROWN_ROWS[position.turn]
+    deeds = [f"captures {prey}"] * bool(prey) + ["crowns a king"] * bool(is_crowned)
+    return " and ".join(deeds) or None
+
 
 class CheckersDisplay(Display):
     colours = COLOURS
     legend = "Capitals are kings. The squares' numbers are on the right."
     commentary = _Commentary
+    how_to_play = _RULES
     default_opponents = ("ladder",)
     variants: ClassVar[Mapping[str, str]] = {"checkers": "English draughts"}
 
@@ -45,6 +85,15 @@ class CheckersDisplay(Display):
 
     def path(self, position: Position, move: int) -> list[str]:
         return [str(square) for square in path_of(move)]
+
+    def effect(self, position: Position, move: int) -> str | None:
+        return _effect(position, move)
+
+    def input_names(self, feature_set: str, seat: int) -> list[str]:
+        return input_names.of_features(feature_set, seat)
+
+    def fact_names(self) -> FactNames:
+        return input_names.of_facts()
 
     def fact_maps(self, position: Position, seat: int) -> FactMaps:
         kinds = {

@@ -1,7 +1,12 @@
 """Opening a run's SQLite database, on a read-only or full disk too."""
 
 import sqlite3
+from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any, TypeVar
+
+R = TypeVar("R")
 
 _BUSY_SECONDS = 30
 _CANNOT_WRITE = (
@@ -10,6 +15,7 @@ _CANNOT_WRITE = (
     sqlite3.SQLITE_IOERR,
     sqlite3.SQLITE_READONLY,
 )
+_is_watching = ContextVar("is_watching", default=False)
 
 
 def connect(database: Path, how: str = "mode=rw") -> sqlite3.Connection:
@@ -17,12 +23,26 @@ def connect(database: Path, how: str = "mode=rw") -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
 
 
+def only_watching(function: Callable[..., R], *arguments: Any) -> R:
+    """Call a function whose readers must make no file, and leave a killed run's log as it is.
+
+    A read can then fail if a writer comes and goes in the middle of it, so be ready to ask again.
+    """
+    token = _is_watching.set(True)
+    try:
+        return function(*arguments)
+    finally:
+        _is_watching.reset(token)
+
+
 def connect_to_read(database: Path) -> sqlite3.Connection:
     """Readers and the writer meet in a file beside the database, which the first of them makes.
 
     If that cannot be made then there is no writer, and the database is read without it.
     """
-    connection = connect(database)
+    if _is_watching.get() and not database.with_name(f"{database.name}-shm").exists():
+        return _connect_alone(database)
+    connection = connect(database, "mode=ro" if _is_watching.get() else "mode=rw")
     try:
         connection.execute("PRAGMA user_version")
     except sqlite3.Error as error:

@@ -5,16 +5,39 @@ from typing import ClassVar
 
 from ludogen.games.crusher import features
 from ludogen.games.crusher.board import row_lengths
-from ludogen.games.display.board import Display, FactMaps, View, cell, cells_seen_by
+from ludogen.games.crusher.state import count_pieces
+from ludogen.games.display.board import (
+    Display,
+    FactMaps,
+    FactNames,
+    View,
+    cell,
+    cells_seen_by,
+    combined,
+    numbered,
+)
 from ludogen.games.display.commentary import Commentary
+from ludogen.games.interface import is_capture
 from ludogen.games.position import Position
+
+_SUMMARIES = ("pieces", "attacked", "hanging", "guarded", "free moves", "centrality")
 
 
 class _Commentary(Commentary):
     def of_move(self, before: Position, move: int, after: Position) -> list[str]:
-        captures = after.text().count("-") > before.text().count("-")
+        captures = is_capture(before.game.rules, before.state, move)
         deed = f"play~ {before.format_move(move)}"
         return [self.says(before.turn, f"{deed}, a capture" if captures else deed)]
+
+    def of_end(self, position: Position) -> str:
+        rules, places = position.game.rules, position.places()
+        if not any(places):
+            return f"The game has reached its limit of {rules.max_plies:,} moves."
+        loser = places.index(1)
+        if count_pieces(position.state, loser) >= rules.fewest:
+            return self.says(loser, "run~ out of legal moves")
+        deed = f"fall~ below {rules.fewest} pieces" if rules.classic else "run~ out of pieces"
+        return self.says(loser, deed)
 
 
 class CrusherDisplay(Display):
@@ -33,6 +56,19 @@ class CrusherDisplay(Display):
         champion = [] if self.game.changed_options() else ["champion"]
         return ["easy", "medium", "hard", "expert", *champion, "search:depth=3", "mc:rollouts=100"]
 
+    @property
+    def how_to_play(self) -> list[str]:
+        rules = self.game.rules
+        aim = f"fewer than {rules.fewest} pieces" if rules.classic else "no pieces"
+        over = "one of your own pieces" if rules.classic else "any cell"
+        return [
+            f"Leave the other side with {aim}, or with no move. White begins.",
+            "A piece slides to an empty cell next to it, or jumps two cells along a line, over "
+            f"{over}. A jump that lands on an enemy captures it; the piece passed over stays.",
+            "No move may bring back a board that the game has had. "
+            f"After {rules.max_plies:,} moves it is a draw.",
+        ]
+
     def board(self, position: Position, viewer: int | None) -> View:
         lengths = row_lengths(self.game.rules.size)
         places = [
@@ -50,6 +86,19 @@ class CrusherDisplay(Display):
 
     def path(self, position: Position, move: int) -> list[str]:
         return position.format_move(move).split("-")
+
+    def effect(self, position: Position, move: int) -> str | None:
+        return "captures" if is_capture(self.game.rules, position.state, move) else None
+
+    def input_names(self, feature_set: str, seat: int) -> list[str]:
+        if feature_set == "board":
+            return [f"cell {at + 1}" for at in cells_seen_by(seat, self.game.rules.cells)]
+        return [*combined("{} {}", ("own", "enemy"), _SUMMARIES), "lead in pieces"]
+
+    def fact_names(self) -> FactNames:
+        rules = self.game.rules
+        first, counts = 2 * rules.cells * features.FACTS_PER_CELL, range(rules.pieces + 1)
+        return {"Material": numbered(first, "Pieces: {} own, {} of the enemy's", counts, counts)}
 
     def fact_maps(self, position: Position, seat: int) -> FactMaps:
         cells, kinds = self.game.rules.cells, ["piece", "alone", "hanging", "guarded", "contested"]

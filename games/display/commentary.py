@@ -33,6 +33,10 @@ class Commentary:
             return [] if before.game.has_secrets else [f"Chance gives {text}."]
         return [self.says(before.turn, f"play~ {text}")]
 
+    def of_end(self, position: Position) -> str | None:
+        """Why the rules have ended the game."""
+        return None
+
     def says(self, seat: int, deed: str) -> str:
         """A sentence about a seat. In `deed`, ~ is the s that verbs take for others."""
         if seat == self._viewer:
@@ -42,3 +46,7 @@ class Commentary:
 
 def ordinal(place: int) -> str:
     return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"
+
+
+def counted(count: int, one: str, several: str | None = None) -> str:
+    return f"{count} {one if count == 1 else several or f'{one}s'}"

@@ -3,29 +3,56 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from ludogen.games.display.board import Display, FactMaps, View, cell, cells_seen_by
+from ludogen.games.display.board import Display, FactMaps, FactNames, View, cell, cells_seen_by
 from ludogen.games.display.commentary import Commentary
-from ludogen.games.ewn import features
-from ludogen.games.ewn.rules import STONES
+from ludogen.games.ewn import features, input_names
+from ludogen.games.ewn.rules import DIE, STONES, WINNER
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
+
+_GOALS = ("a5", "e1")
+_RULES = (
+    "Be the first to bring a stone to the far corner, a5 for White and e1 for Black, or take all "
+    "of the other side's stones.",
+    "The die says which stone moves. If that one is gone, choose the next higher or the next "
+    "lower that you still have.",
+    "A stone goes one step toward its goal, straight or diagonally. It takes any stone that it "
+    "lands on, even your own. That can pay: the fewer you have, the more often each one moves.",
+)
+_BLACK_HOLE = "A stone that steps onto the black hole, c3, is lost."
+_BACKWARD = "A stone may also step sideways or back, but only to take a stone of either colour."
 
 
 class _Commentary(Commentary):
     def opening(self, position: Position) -> list[str]:
-        return [f"Race a stone to {('a5', 'e1')[self._viewer]}, or capture all the others."]
+        return [f"Race a stone to {_GOALS[self._viewer]}, or capture all the others."]
 
     def prompt(self, position: Position) -> str:
-        return f"You rolled {position.text().split()[-1]}."
+        die = position.state[DIE]
+        stones = sorted({(move >> 3) + 1 for move in position.legal()})
+        if stones == [die]:
+            return f"You rolled {die}."
+        return f"You rolled {die}, which is gone: move stone {' or '.join(map(str, stones))}."
 
     def of_move(self, before: Position, move: int, after: Position) -> list[str]:
         if before.turn == CHANCE:
             return []
-        board, _, die = before.text().split()
-        lost = sorted(set(board) - set(after.text().split()[0]))
-        stones = " and ".join(map(_stone, lost))
-        deed = f"roll~ {die} and play~ {before.format_move(move)}"
-        return [self.says(before.turn, f"{deed}, removing {stones}" if lost else deed)]
+        deed = f"roll~ {before.state[DIE]} and play~ {before.format_move(move)}"
+        lost = _lost_by(before, move)
+        return [self.says(before.turn, f"{deed}, removing {lost}" if lost else deed)]
+
+    def of_end(self, position: Position) -> str:
+        winner, board = int(position.state[WINNER]), position.text().split()[0]
+        if board.isupper() or board.islower():
+            return self.says(1 - winner, "run~ out of stones")
+        return self.says(winner, f"reach~es {_GOALS[winner]}")
+
+
+def _lost_by(position: Position, move: int) -> str:
+    after = position.copy()
+    after.play(move)
+    lost = set(position.text().split()[0]) - set(after.text().split()[0])
+    return " and ".join(map(_stone, sorted(lost)))
 
 
 def _stone(letter: str) -> str:
@@ -48,6 +75,11 @@ class EwnDisplay(Display):
         races = (f"race:depth={depth}" for depth in (1, 3, 5))
         return ["champion", "simple", *races, "mc:rollouts=100", "mc:rollouts=1000"]
 
+    @property
+    def how_to_play(self) -> list[str]:
+        rules = self.game.rules
+        return [*_RULES, *[_BLACK_HOLE] * rules.black_hole, *[_BACKWARD] * rules.backward_capture]
+
     def board(self, position: Position, viewer: int | None) -> View:
         rows, _, die = position.text().split()
         marks = {(0, 0): "goal", (4, 4): "goal", (2, 2): self.game.rules.black_hole and "hole"}
@@ -60,6 +92,15 @@ class EwnDisplay(Display):
 
     def path(self, position: Position, move: int) -> list[str]:
         return position.format_move(move).split("-")
+
+    def effect(self, position: Position, move: int) -> str | None:
+        return f"removes {lost}" if (lost := _lost_by(position, move)) else None
+
+    def input_names(self, feature_set: str, seat: int) -> list[str]:
+        return input_names.of_features(feature_set, seat, self.game.move_slots // STONES)
+
+    def fact_names(self) -> FactNames:
+        return input_names.of_facts()
 
     def fact_maps(self, position: Position, seat: int) -> FactMaps:
         own, enemy = position.state[seat], position.state[1 - seat]

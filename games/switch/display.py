@@ -1,26 +1,41 @@
 """Switch as a person is shown and told it."""
 
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import ClassVar
 
-from ludogen.games.display.board import Display, FactMaps, View
+from ludogen.games.display.board import Display, FactNames, View
 from ludogen.games.display.commentary import Commentary, ordinal
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
-from ludogen.games.switch import facts, state as layout
-from ludogen.games.switch.cards import CARD_NAMES, CARDS, EIGHT, JACK, RANK_OF, SUIT_LETTERS
+from ludogen.games.switch import input_names, state as layout
+from ludogen.games.switch.cards import (
+    ACE,
+    CARD_NAMES,
+    CARDS,
+    EIGHT,
+    JACK,
+    PENALTY_OF,
+    QUEEN,
+    RANK_OF,
+    SEVEN,
+    SUIT_LETTERS,
+    SUIT_NAMES,
+    SUIT_OF,
+)
 from ludogen.games.switch.rules import DRAW, END
 
-_FACT_GROUPS = {
-    "Cards held": facts.FIRST_CARD,
-    "Top card": facts.FIRST_TOP,
-    "Penalty": facts.FIRST_PENALTY,
-    "Standing": facts.FIRST_STANDING,
-    "Hand sizes": facts.FIRST_SIZE,
-    "Turns to miss": facts.FIRST_WAIT,
-    "Suits that opponents lack": facts.FIRST_LACK,
-}
+_RULES = (
+    "Be the first to get rid of your cards. Play one of the top card's suit or rank; if you have "
+    "none, you draw one.",
+    "A 2 makes the next player draw two cards, and a black queen five. An 8 skips the next player. "
+    "A jack reverses the direction of play.",
+)
+_HOUSE_RULES = (
+    "After your card you may add more of its rank, and each acts. After a 7 you may shed any cards "
+    "of its suit, and only the last acts. Then end your turn; on an ace, by naming a suit.",
+    "If you face a penalty and hold a card of its rank, you must answer with it, which passes the "
+    "penalty on, and adds to it. A red queen takes five cards off it instead.",
+)
 
 
 class _Commentary(Commentary):
@@ -49,6 +64,12 @@ class _Commentary(Commentary):
         if move < CARDS and RANK_OF[move] == JACK and before.game.seats > 2 and after.legal():
             lines.append("The direction of play changes.")
         return lines + [self.says(other, "miss~es a turn") for other in _passed_over(before, after)]
+
+    def of_end(self, position: Position) -> str:
+        holding = [seat for seat in range(position.game.seats) if layout.held(position.state, seat)]
+        if holding[1:]:
+            return f"The game has reached its limit of {position.game.rules.max_plies:,} moves."
+        return self.says(holding[0], "end~ as the only one with cards")
 
     def _deeds(self, before: Position, move: int, after: Position) -> list[str]:
         seat, text = _mover(before), before.format_move(move)
@@ -102,6 +123,10 @@ class SwitchDisplay(Display):
     def default_opponents(self) -> list[str]:
         return ["aggressive", "unaggressive", "random"][: self.game.seats - 1]
 
+    @property
+    def how_to_play(self) -> list[str]:
+        return [*_RULES, *_HOUSE_RULES * self.game.rules.house]
+
     def board(self, position: Position, viewer: int | None) -> View:
         state, seats = position.state, range(position.game.seats)
         top = layout.get(state, layout.TOP)
@@ -116,9 +141,31 @@ class SwitchDisplay(Display):
             "reversed": bool(layout.get(state, layout.REVERSED)),
         }
 
-    def fact_groups(self, on_board: FactMaps) -> FactMaps:
-        spans = pairwise([*_FACT_GROUPS.values(), self.game.sparse_inputs])
-        return {name: list(range(*span)) for name, span in zip(_FACT_GROUPS, spans, strict=True)}
+    def effect(self, position: Position, move: int) -> str | None:
+        if move >= CARDS:
+            return None
+        rules, rank, penalty = self.game.rules, RANK_OF[move], PENALTY_OF[move]
+        if rank == EIGHT:
+            return "makes the next player miss a turn"
+        if penalty > 0:
+            return f"makes the next player draw {penalty} cards"
+        if penalty < 0 and _faces_black_queens(position):
+            return f"takes {-penalty} cards off the penalty"
+        if rank == JACK and rules.seats > 2:
+            return "reverses the direction of play"
+        of_house = {SEVEN: f"lets you shed your {SUIT_NAMES[SUIT_OF[move]]}", ACE: "names a suit"}
+        return of_house.get(rank) if rules.house else None
+
+    def input_names(self, feature_set: str, seat: int) -> list[str]:
+        return input_names.of_features(feature_set)
+
+    def fact_names(self) -> FactNames:
+        return input_names.of_facts()
+
+
+def _faces_black_queens(position: Position) -> bool:
+    is_queen = RANK_OF[layout.get(position.state, layout.TOP)] == QUEEN
+    return bool(is_queen and layout.get(position.state, layout.PENALTY))
 
 
 def _hand(position: Position, seat: int, is_visible: bool) -> View:

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ludogen.games.core.jit import Array
+from ludogen.games.display.commentary import counted
 from ludogen.games.interface import MAX_PLIES, Game
 from ludogen.games.switch import notation, state as layout
 from ludogen.games.switch.cards import CARD_NAMES, EIGHT, RANK_OF, SUIT_NAMES, SUIT_OF
@@ -69,7 +70,7 @@ class Switch(Game):
 
     def draw_board(self, state: Array, seat: int | None) -> str:
         hands = [_draw_hand(state, other, seat in (None, other)) for other in range(self.seats)]
-        pack = f"Pack: {_counted(layout.size_of(state, layout.PACK), 'card')}"
+        pack = f"Pack: {counted(layout.size_of(state, layout.PACK), 'card')}"
         direction = ["Play goes in reverse."] if get(state, layout.REVERSED) else []
         return "\n".join([*hands, _draw_top(state), pack, *direction])
 
@@ -80,8 +81,8 @@ def _draw_hand(state: Array, seat: int, visible: bool) -> str:
     if not names:
         return f"{label}out in place {get(state, layout.PLACE + seat) + 1}"
     misses = get(state, layout.SITS_OUT + seat)
-    hand = " ".join(names) if visible else _counted(len(names), "card")
-    return label + hand + (f" (misses {_counted(misses, 'turn')})" if misses else "")
+    hand = " ".join(names) if visible else counted(len(names), "card")
+    return label + hand + (f" (misses {counted(misses, 'turn')})" if misses else "")
 
 
 def _draw_top(state: Array) -> str:
@@ -92,9 +93,5 @@ def _draw_top(state: Array) -> str:
     if get(state, layout.PHASE) == layout.SHED:
         notes.append(f"more {SUIT_NAMES[suit]} may be shed")
     if penalty:
-        notes.append(f"penalty {_counted(penalty, 'turn' if RANK_OF[top] == EIGHT else 'card')}")
+        notes.append(f"penalty {counted(penalty, 'turn' if RANK_OF[top] == EIGHT else 'card')}")
     return ", ".join(notes)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

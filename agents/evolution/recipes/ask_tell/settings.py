@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipe import MOST_GAMES, ScoreGuide, Settings
 from ludogen.agents.evolution.recipes.classic import settings as classic_settings
 from ludogen.agents.networks.architecture import Architecture, Output
 from ludogen.agents.networks.registry import ARCHITECTURES
@@ -81,6 +81,9 @@ class AskTellSettings(Settings):
 
     def player_specs(self) -> list[str]:
         return [*(self.evaluation.opponents or ()), *super().player_specs()]
+
+    def score_guide(self) -> ScoreGuide:
+        return ScoreGuide.of(self.evaluation.opponents or ())
 
     def lightened(self) -> Self:
         return self.but(

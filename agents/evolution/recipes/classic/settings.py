@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipe import MOST_GAMES, ScoreGuide, Settings
 from ludogen.agents.networks.architecture import Output
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import Shape
@@ -135,6 +135,10 @@ class ClassicSettings(Settings):
     def player_specs(self) -> list[str]:
         named = [*(self.evaluation.opponents or ()), *self.population.benchmarks]
         return [*named, *super().player_specs()]
+
+    def score_guide(self) -> ScoreGuide:
+        peers = "peers from its generation" if self.evaluation.peers else None
+        return ScoreGuide.of(self.evaluation.opponents or (), peers)
 
     def lightened(self) -> Self:
         return self.but(

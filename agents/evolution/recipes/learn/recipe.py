@@ -56,6 +56,7 @@ class Learn(Recipe[LearnSettings]):
     settings_class = LearnSettings
     default_generations = 20
     gates_champions = True
+    predicts_results = True
 
     @classmethod
     def hall_of_fame(cls, generation: Generation) -> list[int]:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from ludogen.agents.evolution.recipe import Settings, is_tactical
+from ludogen.agents.evolution.recipe import ScoreGuide, Settings, is_tactical
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import LANES, check_hidden
 from ludogen.agents.search.network_player import check_depth
@@ -110,6 +110,20 @@ class LearnSettings(Settings):
 
     def player_specs(self) -> list[str]:
         return [*(self.selection.opponents or ()), *super().player_specs()]
+
+    def score_guide(self) -> ScoreGuide:
+        fixed = self.selection.opponents or ()
+        everyone = ScoreGuide.of(fixed, "past champions" if self.selection.hall_of_fame else None)
+        note = (
+            "Rank does not decide the title: the challenger, a cross of the kept learners, takes "
+            "it only by beating the champion in a match of their own. Learners that fell behind "
+            "early were discarded on fewer games, so one may stand above a kept one by luck."
+        )
+        depths = self.learning.depth, self.network.depth
+        handicap = "Their depth is {} there, and the champion's is {}.".format(*depths)
+        return ScoreGuide(
+            everyone.ranked_against, fixed, note, "crossed", handicap * (depths[0] != depths[1])
+        )
 
     def lightened(self) -> Self:
         return self.but(

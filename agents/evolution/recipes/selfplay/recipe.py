@@ -71,6 +71,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     settings_class = SelfPlaySettings
     default_generations = 40
     gates_champions = True
+    predicts_results = True
     genome_keys = ("facts",)
     builds_on = ("learn",)
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from ludogen.agents.evolution.recipe import Settings, is_tactical
+from ludogen.agents.evolution.recipe import ScoreGuide, Settings, is_tactical
 from ludogen.agents.evolution.recipes.selfplay.scale import Scale
 from ludogen.agents.learning.examples import FACTS
 from ludogen.agents.networks.deep.architecture import DeepArchitecture, Facts
@@ -127,6 +127,13 @@ class SelfPlaySettings(Settings):
         play = self.play
         base = Scale(play.positions or 1, play.nodes or 1, self.learning.reuse or 1)
         return base.for_cores(self.cores, can_search=not game.has_secrets)
+
+    def score_guide(self) -> ScoreGuide:
+        note = (
+            "The champion's score is that of its games with the learners. The title, and who "
+            "breeds, follow from a whole season's games, so one generation's ranks may differ."
+        )
+        return ScoreGuide("its reigning champion", note=note)
 
     def lightened(self) -> Self:
         return self.but(
