@@ -1,5 +1,5 @@
-// Line charts, drawn by Plotly. It reads text as markup, so it is given only words of ours, and
-// legends are made here.
+// Line charts, drawn by Plotly. It reads text as markup, so legends are made here, and tooltips
+// are escaped.
 
 import { el, fill } from "./dom.js";
 
@@ -31,12 +31,13 @@ function toneName(tone) {
 }
 
 /**
- * A line is {x, y, tone, name, legend, dash, low, high}: `name` is our own word for it, `legend`
- * any text, and `low` and `high` a band around it.
+ * A line is {x, y, tone, name, legend, tip, dash, low, high, stacked, marks}: `name` is our own
+ * word for it, and `legend` and `tip` are any text. `low` and `high` are a band around it. If
+ * `stacked` it lies on the lines before it, and if `marks` it is only its points.
  */
 export class Chart {
-  constructor(signal, { height = 340, onZoom, ...axes }) {
-    Object.assign(this, { signal, axes, onZoom, lines: [] });
+  constructor(signal, { height = 340, onZoom, onPick, ...axes }) {
+    Object.assign(this, { signal, axes, onZoom, onPick, lines: [] });
     this.plot = el("div", { class: "plot", style: { height: `${height}px` } });
     this.legend = el("div", { class: "legend" });
     this.element = el("div", { class: "chart" }, this.legend, this.plot);
@@ -53,6 +54,18 @@ export class Chart {
     await this.#draw();
   }
 
+  /** Draw an upright line at this x. */
+  async point(x) {
+    this.cursor = x;
+    if (this.plot.data) await Plotly.relayout(this.plot, { shapes: this.#shapes() });
+  }
+
+  #shapes() {
+    const [x, line] = [this.cursor, { color: themed("text"), width: 1 }];
+    const upright = { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line };
+    return x === undefined ? [] : [upright];
+  }
+
   async #draw() {
     await loadPlotly();
     if (this.signal.aborted) return;
@@ -60,10 +73,11 @@ export class Chart {
     const config = { displayModeBar: false, responsive: true, showTips: false };
     const traces = this.lines.flatMap((line) => tracesOf(line, this.axes.format.replace("~", "")));
     await Plotly.react(this.plot, traces, this.#layout(), config);
-    if (!isNew || !this.onZoom) return;
+    if (!isNew || this.signal.aborted) return;
+    this.plot.on("plotly_click", ({ points }) => this.onPick?.(points[0].x));
     this.plot.on("plotly_relayout", (change) => {
       if ("xaxis.range[0]" in change)
-        this.onZoom(change["xaxis.range[0]"], change["xaxis.range[1]"]);
+        this.onZoom?.(change["xaxis.range[0]"], change["xaxis.range[1]"]);
     });
   }
 
@@ -84,6 +98,7 @@ export class Chart {
     return {
       xaxis: { ...axis(x), showgrid: false, tickformat: ",d", ...scale },
       yaxis: { ...axis(y), ...formats, range, rangemode: fromZero ? "tozero" : "normal" },
+      shapes: this.#shapes(),
       margin: { l: 8, r: 12, t: 8, b: 8 },
       font: { color: themed("muted"), family: getComputedStyle(document.body).fontFamily },
       paper_bgcolor: "transparent",
@@ -101,25 +116,34 @@ function doublingsTo(last) {
   return Array.from({ length: 1 + Math.log2(last) }, (_, exponent) => 2 ** exponent);
 }
 
-function kindOf({ low, dash }) {
-  return low ? "band" : dash ? "dotted" : "line";
+function kindOf({ low, dash, stacked, marks }) {
+  return stacked ? "area" : marks ? "mark" : low ? "band" : dash ? "dotted" : "line";
 }
 
-function tracesOf({ x, y, tone, name, dash, low, high }, format) {
+function escaped(text) {
+  return text.replace(/[&<>]/g, (sign) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[sign]);
+}
+
+function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, format) {
   const color = themed(toneName(tone));
   const hasMarkers = x.length <= (low ? 60 : 1);
   const line = {
     x,
     y,
     name,
+    meta: escaped(tip ?? name),
+    hovertemplate: "%{meta}: %{y}<extra></extra>",
     mode: hasMarkers ? "lines+markers" : "lines",
     line: { color, width: low ? 2.5 : 1.5, dash: dash ? "dot" : "solid" },
     marker: { size: 6 },
   };
+  if (marks) return [{ ...line, mode: "markers", marker: { size: 11, color } }];
+  if (stacked) return [{ ...line, stackgroup: "all", fillcolor: `${color}55` }];
   if (!low) return [line];
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   line.customdata = x.map((_, at) => [low[at], high[at]]);
-  line.hovertemplate = `%{y} (%{customdata[0]:${format}} to %{customdata[1]:${format}})`;
+  const [from, to] = [0, 1].map((end) => `%{customdata[${end}]:${format}}`);
+  line.hovertemplate = `%{meta}: %{y} (${from} to ${to})<extra></extra>`;
   if (x.length === 1)
     line.error_y = { array: [high[0] - y[0]], arrayminus: [y[0] - low[0]], color };
   return [

@@ -7,31 +7,33 @@ const MOST_POINTS = 1500;
 export class Curve {
   #points = new Map();
   #strengths = new Map();
+  #efforts = new Map();
   #last = 0;
+  /** The game, and what the best and the median score were taken against. */
+  measure = {};
 
   constructor(run, signal) {
     Object.assign(this, { run, signal });
   }
 
-  /** Ask only for the generations since the last update. */
+  /** Ask only for the generations since the last update, and that one again. */
   async update() {
     if (this.#points.size > MOST_POINTS) this.#forget();
-    const points = await this.fetch(this.#last);
-    const last = points.at(-1)?.generation ?? 0;
-    if (last >= this.#last) {
-      this.#last = last;
-    } else {
+    const known = this.#points.get(this.#last);
+    const found = await this.#ask(this.#last);
+    const [first] = found.points;
+    if (known && (first?.generation !== known.generation || first.seconds !== known.seconds)) {
       // Another run has taken this one's folder.
       this.#forget();
-      await this.update();
+      return this.update();
     }
+    this.#learn(found);
+    this.#last = found.points.at(-1)?.generation ?? 0;
   }
 
-  async fetch(first, last) {
-    const { points, strengths } = await get("curve", { run: this.run, first, last }, this.signal);
-    for (const point of points) this.#points.set(point.generation, point);
-    for (const strength of strengths) this.#strengths.set(strength.generation, strength);
-    return points;
+  /** More of the generations that an update has passed over. */
+  async detail(first, last) {
+    this.#learn(await this.#ask(first, Math.min(last, this.#last)));
   }
 
   /** The x and y of best, median or stability. */
@@ -40,13 +42,19 @@ export class Curve {
     return { name, x: points.map((one) => one.generation), y: points.map((one) => one[name]) };
   }
 
+  /** The best or the median score, with what it measures. */
+  score(name) {
+    const { against } = this.measure;
+    return { ...this.line(name), ...this.#measured(against), dash: name === "median" };
+  }
+
   /** The champion's held-out score with its interval, against the latest opponent. */
   band() {
     const opponent = inOrder(this.#strengths).at(-1)?.opponent;
     const all = inOrder(this.#strengths).filter((one) => one.opponent === opponent);
     return {
       name: "held out",
-      opponent,
+      ...this.#measured(opponent),
       x: all.map((one) => one.generation),
       y: all.map((one) => one.score),
       low: all.map((one) => Math.max(0, one.score - one.score_error)),
@@ -54,9 +62,30 @@ export class Curve {
     };
   }
 
+  /** Where each generation's time went, if the recipe tells. */
+  get efforts() {
+    return inOrder(this.#efforts);
+  }
+
+  #measured(against) {
+    const { game, opening_plies: plies } = this.measure;
+    const opening = plies ? `, after ${plies} random opening moves` : "";
+    return { against, measure: `Against ${against}, in ${game}${opening}` };
+  }
+
+  #ask(first, last) {
+    return get("curve", { run: this.run, first, last }, this.signal);
+  }
+
+  #learn({ points, strengths, efforts, measure }) {
+    for (const point of points) this.#points.set(point.generation, point);
+    for (const strength of strengths) this.#strengths.set(strength.generation, strength);
+    for (const effort of efforts) this.#efforts.set(effort.generation, effort);
+    this.measure = measure;
+  }
+
   #forget() {
-    this.#points.clear();
-    this.#strengths.clear();
+    for (const known of [this.#points, this.#strengths, this.#efforts]) known.clear();
     this.#last = 0;
   }
 }
@@ -69,7 +98,7 @@ function inOrder(byGeneration) {
 export function overGenerations(curves, redraw) {
   const onZoom = async (from, to) => {
     const span = [Math.floor(from), Math.ceil(to)].map((end) => Math.max(0, end));
-    await Promise.allSettled(curves().map((curve) => curve.fetch(...span)));
+    await Promise.allSettled(curves().map((curve) => curve.detail(...span)));
     redraw();
   };
   return { x: "generation", onZoom };

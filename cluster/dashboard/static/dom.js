@@ -34,13 +34,19 @@ function isPresent(value) {
   return value !== false && value !== null && value !== undefined;
 }
 
+/** For what is redrawn after a click: a double click's second half would hit something else. */
+export function singleClick(handler) {
+  return (event) => event.detail > 1 || handler(event);
+}
+
 export function classes(...names) {
   return names.filter(Boolean).join(" ");
 }
 
-/** The address of a view. */
+/** The address of a view. A list gives a name several values. */
 export function address(view, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => isPresent(value));
+  const pairs = ([name, values]) => [values].flat().filter(isPresent).map((one) => [name, one]);
+  const given = Object.entries(query).flatMap(pairs);
   return `#/${view}${given.length ? "?" : ""}${new URLSearchParams(given)}`;
 }
 

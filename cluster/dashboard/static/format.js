@@ -37,6 +37,15 @@ export function counted(count, noun) {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** A value from -1 for coming last to 1 for coming first, as a score from 0 to 1. */
+export function scoreOf(value) {
+  return (1 + value) / 2;
+}
+
 export function ordinal(place) {
   return `${place}${["st", "nd", "rd"][place - 1] ?? "th"}`;
 }

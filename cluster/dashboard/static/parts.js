@@ -41,6 +41,17 @@ export function pager({ start, page, total }, go) {
   return el("div", { class: "row" }, el("span", { class: "muted end" }, shown), buttons);
 }
 
+/** Calls `onNumber` with each whole number in its range. Of any other it tells in `errors`. */
+export function numberField(attributes, onNumber, errors) {
+  const oninput = ({ target: { value, validity, min, max, ariaLabel } }) => {
+    if (!value) return;
+    const rule = `${ariaLabel} is a whole number from ${whole(+min)} to ${whole(+max)}`;
+    fill(errors, !validity.valid && problem(`${rule}, so ${value} is not used.`));
+    if (validity.valid) onNumber(Number(value));
+  };
+  return el("input", { type: "number", ...attributes, oninput });
+}
+
 export function note(...children) {
   return el("p", { class: "empty-note" }, children);
 }

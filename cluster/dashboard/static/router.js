@@ -1,15 +1,18 @@
 // Shows the view that the address names: #/NAME?QUERY. A view is a module in views/ that exports
-// `show(main, {query, signal})`; `signal` is aborted when the person leaves it.
+// `show(main, {query, signal, remember})`. `signal` is aborted when the person leaves it.
+// `remember(changes)` puts the person's choices into the address, for Back and for a reload.
 
-import { el, problem } from "./dom.js";
+import { address, el, problem } from "./dom.js";
 
 const SECTIONS = { runs: "Runs", cluster: "Cluster", play: "Play" };
 const SECTION_OF_VIEW = {
   runs: "runs",
   run: "runs",
+  brain: "runs",
   tournament: "runs",
   cluster: "cluster",
   play: "play",
+  review: "play",
 };
 
 let leaving = new AbortController();
@@ -23,12 +26,20 @@ async function showView() {
   showSections(SECTION_OF_VIEW[name]);
   const main = el("main", { class: `view-${name}` });
   document.querySelector("main").replaceWith(main);
+  const remember = (changes) => signal.aborted || changeQuery(name, changes);
   try {
     const view = await import(`./views/${name}.js`);
-    await view.show(main, { query: new URLSearchParams(query), signal });
+    await view.show(main, { query: new URLSearchParams(query), signal, remember });
   } catch (error) {
     if (!signal.aborted) main.append(problem(error));
   }
+}
+
+/** A list gives a name several values, and null removes it. */
+function changeQuery(view, changes) {
+  const query = new URLSearchParams(location.hash.split("?")[1]);
+  const kept = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
+  history.replaceState(null, "", address(view, { ...kept, ...changes }));
 }
 
 function showSections(current) {

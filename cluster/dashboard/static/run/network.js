@@ -1,56 +1,76 @@
 // The network viewer: a position and its moves, above the network that judges them.
 
 import { drawBoard } from "../boards/board.js";
-import { address, badge, card, classes, el, fill, loadStyles } from "../dom.js";
-import { signed, whole } from "../format.js";
+import { address, badge, card, classes, el, fill, loadStyles, problem } from "../dom.js";
+import { percent, scoreOf, signed, whole } from "../format.js";
 import { latestOnly, note, panel } from "../parts.js";
 import { follow, get, pause, post } from "../server.js";
-import { signedBar } from "./glyphs.js";
+import { FULL_SCALE, signedBar } from "./glyphs.js";
 import { SparseView } from "./sparse.js";
 import { TreeView } from "./tree.js";
 
-export async function show(body, { run, query, signal }) {
+const RANGE = `${whole(-FULL_SCALE).replace("-", "−")} to +${whole(FULL_SCALE)}`;
+
+export async function show(body, { run, query, signal, remember }) {
   const waiting = note("The first generation is still being played.");
   while (!(await get("champion-id", { run }, signal))) {
     body.append(waiting);
     await pause(1);
   }
   waiting.remove();
-  const [network] = await Promise.all([
-    get("network", { run, id: query.get("id") }, signal),
-    loadStyles("/static/run/network.css"),
-  ]);
+  await loadStyles("/static/run/network.css");
+  try {
+    const network = await get("network", { run, id: query.get("id") }, signal);
+    remember({ id: network.id });
+    await showNetwork(body, network, run, signal);
+  } catch (error) {
+    body.append(problem(error), el("p", {}, query.has("id") && championLink(run)));
+  }
+}
+
+async function showNetwork(body, network, run, signal) {
   const ask = (path, given) => post(`network/${path}`, { network: network.key, ...given }, signal);
   const errors = el("div");
   const outputs = el("div", { class: "outputs", "aria-live": "polite" });
   const respond = latestOnly(async (given) => {
     const response = await ask("outputs", given);
     view.showResponse(response);
-    fill(outputs, drawOutputs(response.outputs));
+    fill(outputs, drawOutputs(response.outputs, network));
   }, errors);
-  const view = new (network.kind === "tree" ? TreeView : SparseView)(network, respond);
+  const view = new (network.kind === "tree" ? TreeView : SparseView)(network, respond, errors);
   const positions = new Positions(network, ask, (seen) => view.showPosition(seen));
   const title = panel((status) => drawTitle(network, status, run), "row");
   const columns = el("div", { class: "columns viewer", style: { "--split": "320px 1fr" } });
   const head = el("div", { class: "viewer-head" }, title, outputs, errors);
-  columns.append(positions.element, card(null, head, view.element));
+  const scale = el("small", { id: "scale" }, scaleOf(network));
+  columns.append(positions.element, card(null, head, scale, view.element));
   body.append(columns);
   await positions.sample();
   await follow(signal, async () => title.show(await get("champion-id", { run }, signal)), 3);
 }
 
+/** It names no individual, since a live run may have dropped that one by the time of the click. */
+function championLink(run) {
+  return el("a", { href: address("run", { run, tab: "network" }) }, "Show the present champion");
+}
+
 function drawTitle({ id, kind }, champion, run) {
-  const href = address("run", { run, tab: "network", id: champion });
   return [
     el("h2", {}, `Individual #${id}`),
     el("span", { class: "muted" }, `${kind} network`),
-    id === champion
-      ? badge("champion", "accent")
-      : el("a", { href }, `The champion is #${champion}`),
+    id === champion ? badge("champion", "accent") : championLink(run),
   ];
 }
 
-function drawOutputs(values) {
+function scaleOf({ output, predicts_results: isPrediction }) {
+  if (output === "policy")
+    return `Each output stands for a move, and runs from ${RANGE}. The highest legal one is played.`;
+  return isPrediction
+    ? `The output is the result that it expects for the mover, from ${RANGE}: last place to first.`
+    : `The output runs from ${RANGE}. It only puts moves in order, and is no chance of winning.`;
+}
+
+function drawOutputs(values, { predicts_results: isPrediction }) {
   const name = (index) => (values.length > 1 ? `Output ${index + 1}` : "Output");
   return values.map((value, index) =>
     el(
@@ -58,6 +78,7 @@ function drawOutputs(values) {
       {},
       el("small", {}, name(index)),
       el("output", { "data-value": value }, signed(value)),
+      isPrediction && el("small", {}, `a score of ${percent(scoreOf(value / FULL_SCALE))}`),
     ),
   );
 }

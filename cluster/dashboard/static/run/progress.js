@@ -3,12 +3,16 @@
 import { Chart, loadPlotly } from "../chart.js";
 import { Curve, overGenerations } from "../curve.js";
 import { card, el } from "../dom.js";
+import { ScoreCharts } from "../scores.js";
 import { follow } from "../server.js";
 import { RatingCard } from "./rating.js";
+import { StageCards } from "./stages.js";
 
-const ABOUT_SCORES =
-  "Best and median come from the games that selection used, so the best flatters. " +
-  "The champion's games are fresh; its band is a 95% interval. Drag to zoom, double-click to return.";
+const ABOUT_CHAMPION = "The champion's games are fresh, and its band is a 95% interval.";
+const ABOUT_SELECTION =
+  "Best and median come from the games that selection used, so the best flatters.";
+const ABOUT_RIVALS = "Their rivals improve too, so they need not rise as the run gains.";
+const ABOUT_ZOOM = "Drag to zoom, double-click to return.";
 const ABOUT_STABILITY =
   "How far two halves of a generation's games agree on the ranking: 1 fully, 0 no more than luck.";
 
@@ -17,30 +21,32 @@ export async function show(body, { run, signal }) {
   loadPlotly().catch(() => {});
   const curve = new Curve(run, signal);
   const axes = overGenerations(() => [curve], draw);
-  const scores = new Chart(signal, { ...axes, y: "score", format: ".1~%" });
-  const range = [-1.05, 1.05];
-  const stability = new Chart(signal, {
-    ...axes,
-    y: "correlation",
-    format: ".2~f",
-    range,
-    height: 190,
-  });
-  const rating = new RatingCard(run, signal);
+  const [scores, aboutScores] = [new ScoreCharts(signal, axes), el("small")];
+  const correlation = { y: "correlation", format: ".2~f", range: [-1.05, 1.05], height: 190 };
+  const stability = new Chart(signal, { ...axes, ...correlation });
+  const [rating, stages] = [new RatingCard(run, signal), new StageCards(signal, axes)];
   body.append(
-    card("Score", scores.element, el("small", {}, ABOUT_SCORES)),
+    card("Score", scores.element, aboutScores),
+    stages.element,
     rating.element,
     card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY)),
   );
 
   async function draw() {
-    const band = curve.band();
+    const { is_fixed: isFixed, handicap } = curve.measure;
+    const about = [ABOUT_CHAMPION, ABOUT_SELECTION, !isFixed && ABOUT_RIVALS, handicap, ABOUT_ZOOM];
+    aboutScores.textContent = about.filter(Boolean).join(" ");
     await scores.show([
-      { ...curve.line("best"), tone: 1, legend: "Best" },
-      { ...curve.line("median"), tone: 2, legend: "Median", dash: true },
-      { ...band, tone: 0, legend: band.opponent && `Champion, held out, against ${band.opponent}` },
+      titled(curve.band(), "Champion, held out", 0),
+      titled(curve.score("best"), "Best", 1),
+      titled(curve.score("median"), "Median", 2),
     ]);
+    await stages.show(curve.efforts);
     await stability.show([{ ...curve.line("stability"), tone: 3 }]);
   }
   await follow(signal, () => Promise.all([curve.update().then(draw), rating.update()]));
+}
+
+function titled(line, legend, tone) {
+  return { ...line, tone, legend, tip: `${legend}, against ${line.against}` };
 }

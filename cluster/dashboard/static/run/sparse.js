@@ -1,33 +1,21 @@
-// A sparse network: its hidden units, and its inputs as heat maps on the board.
+// A sparse or a deep network: its hidden units, and its inputs as heat maps on the board.
 
 import { drawHeat } from "../boards/cells.js";
-import { classes, el, fill, svg } from "../dom.js";
+import { el, fill } from "../dom.js";
 import { signed, whole } from "../format.js";
-import { largest, weightCircle } from "./glyphs.js";
+import { largest, signOf } from "./glyphs.js";
+import { Layers } from "./layers.js";
 
 const GROUP_COLUMNS = 48;
 const MOST_IN_GROUP = 2400;
 
 export class SparseView {
-  /** The hidden unit whose weights are shown, if any. */
-  unit = null;
-
   constructor(network, respond) {
     Object.assign(this, { network, respond });
-    this.units = el("div", { class: "units" });
+    this.layers = new Layers(network, () => this.#ask(this.inputs));
     this.caption = el("div", { class: "row" });
     this.maps = el("div", { class: "stack" });
-    const about =
-      "The shade is a unit's value, the circle its weight in the output. Click one for its own weights.";
-    this.element = el(
-      "div",
-      { class: "stack" },
-      el("h3", {}, `${network.unit_weights.length} hidden units`),
-      this.units,
-      el("small", {}, about),
-      this.caption,
-      this.maps,
-    );
+    this.element = el("div", { class: "stack" }, this.layers.element, this.caption, this.maps);
   }
 
   showPosition(seen) {
@@ -35,13 +23,9 @@ export class SparseView {
     return this.#ask(seen.inputs);
   }
 
-  showResponse({ hidden, heat }) {
+  showResponse({ heat, ...values }) {
     this.inputs = this.asked;
-    const [most, scale] = [largest(hidden), largest(this.network.unit_weights)];
-    fill(
-      this.units,
-      hidden.map((value, unit) => this.#unit(unit, value, most, scale)),
-    );
+    this.layers.show(values);
     this.#showCaption(largest(heat));
     const tint = { heat, scale: largest(heat) };
     const maps = Object.entries(this.seen.maps).map(([name, facts]) =>
@@ -56,7 +40,7 @@ export class SparseView {
 
   #ask(inputs) {
     this.asked = inputs;
-    return this.respond({ inputs, unit: this.unit });
+    return this.respond({ inputs, unit: this.layers.unit });
   }
 
   #toggle(fact) {
@@ -64,59 +48,43 @@ export class SparseView {
     this.#ask(at < 0 ? [...this.inputs, fact] : this.inputs.toSpliced(at, 1));
   }
 
-  #choose(unit) {
-    this.unit = unit === this.unit ? null : unit;
-    this.#ask(this.inputs);
-  }
-
-  #unit(unit, value, most, scale) {
-    const weight = this.network.unit_weights[unit];
-    const attributes = {
-      class: classes("unit", unit === this.unit && "picked"),
-      title: `Unit ${unit + 1}: value ${whole(value)}, weight ${signed(weight)}`,
-      style: { "--share": `${Math.round((60 * value) / most)}%` },
-      onclick: () => this.#choose(unit),
-    };
-    return el(
-      "button",
-      attributes,
-      svg("svg", { viewBox: "-10 -10 20 20" }, weightCircle(weight, scale, 7.5)),
-    );
-  }
-
   #showCaption(scale) {
-    const isEffect = this.unit === null;
+    const isEffect = this.layers.unit === null;
     const title = isEffect
       ? "What each fact adds to the output"
-      : `The weights into unit ${this.unit + 1}`;
+      : `The weights into unit ${this.layers.unit + 1}`;
+    const back = { class: "link", onclick: () => this.layers.choose(null) };
     const key = [signed(-scale), el("span", { class: "ramp" }), signed(scale)];
     fill(
       this.caption,
       el("h3", {}, title),
-      !isEffect &&
-        el("button", { class: "link", onclick: () => this.#choose(null) }, "Back to the output"),
+      !isEffect && el("button", back, "Back to the output"),
       el("small", { class: "row end" }, key),
       el(
         "small",
         { class: "whole-row" },
-        "A dot marks a fact that is true. Click any cell to switch it.",
+        "A dot marks a fact that is true. Point at any cell for its name, and click to switch it.",
       ),
     );
   }
 
-  #spot(fact, { heat, scale }, where = "") {
+  #nameOf(fact) {
+    return this.network.names[fact] ?? `Fact ${fact}`;
+  }
+
+  #spot(fact, { heat, scale }, name = this.#nameOf(fact)) {
     return {
       // The root lets small effects show beside the few large ones.
       value: Math.sign(heat[fact]) * Math.sqrt(Math.abs(heat[fact]) / scale),
       isOn: this.inputs.includes(fact),
-      about: `Fact ${fact}${where}: ${signed(heat[fact])}`,
+      about: `${name}: ${signed(heat[fact])}`,
       attributes: { "data-fact": fact, onclick: () => this.#toggle(fact) },
     };
   }
 
   #map(name, facts, tint) {
     const board = drawHeat(this.seen.board, (cell, at) =>
-      this.#spot(facts[at], tint, ` on ${cell.id}`),
+      this.#spot(facts[at], tint, `${name}, on ${cell.id}`),
     );
     return el("figure", {}, board, el("figcaption", {}, name));
   }
@@ -131,6 +99,14 @@ export class SparseView {
     const grid = { kind: "strip", size: GROUP_COLUMNS, rows: cells.at(-1).y + 1, cells };
     const title = shown.length < facts.length ? `${name}: the first ${whole(shown.length)}` : name;
     const board = drawHeat(grid, ({ id }) => this.#spot(id, tint));
-    return el("figure", { class: "group" }, el("figcaption", {}, title), board);
+    const named = this.#trueFacts(facts, tint.heat);
+    return el("figure", { class: "group" }, el("figcaption", {}, title), board, named);
+  }
+
+  #trueFacts(facts, heat) {
+    const listed = facts.filter((fact) => this.inputs.includes(fact) && fact in this.network.names);
+    const line = (fact) =>
+      el("li", {}, el("b", { class: signOf(heat[fact]) }, signed(heat[fact])), this.#nameOf(fact));
+    return el("ul", { class: "true-facts" }, listed.map(line));
   }
 }

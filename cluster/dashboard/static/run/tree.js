@@ -2,7 +2,8 @@
 // the order in which it folds them.
 
 import { el, fill, svg } from "../dom.js";
-import { counted, signed } from "../format.js";
+import { counted, signed, sum } from "../format.js";
+import { numberField } from "../parts.js";
 import { FULL_SCALE, largest, shiftBar, signOf, weightCircle } from "./glyphs.js";
 
 const ROW = 24;
@@ -14,11 +15,10 @@ const HINT =
   "Point at a link, a neuron or an input to trace it.";
 
 export class TreeView {
-  constructor(network, respond) {
-    Object.assign(this, { network, respond, inputs: [], values: [] });
-    this.controls = network.inputs
-      .slice(0, MOST_NEURONS)
-      .map((name, at) => this.#control(name, at));
+  constructor(network, respond, errors) {
+    Object.assign(this, { network, respond, errors, inputs: [], values: [] });
+    this.names = network.inputs;
+    this.controls = network.inputs.slice(0, MOST_NEURONS).map((_, at) => this.#control(at));
     this.detail = el("p", { class: "detail" });
     const layers = layersOf(network);
     const [drawn, all] = [layers.flat().flatMap((one) => one.links), network.links.flat()];
@@ -42,9 +42,13 @@ export class TreeView {
     );
   }
 
-  showPosition({ inputs }) {
-    this.inputs = inputs;
-    this.controls.forEach(({ slider, field }, at) => (slider.value = field.value = inputs[at]));
+  /** The second seat turns the board round, so the inputs' names change too. */
+  showPosition({ inputs, names }) {
+    Object.assign(this, { inputs, names });
+    this.controls.forEach(({ slider, field, label }, at) => {
+      slider.value = field.value = inputs[at];
+      slider.ariaLabel = field.ariaLabel = label.title = label.textContent = names[at];
+    });
     return this.respond({ inputs });
   }
 
@@ -58,18 +62,18 @@ export class TreeView {
     });
   }
 
-  #control(name, at) {
-    const oninput = ({ target }) => {
-      if (!target.value || !target.validity.valid) return;
-      (target === slider ? field : slider).value = this.inputs[at] = Number(target.value);
+  #control(at) {
+    const set = (value) => {
+      slider.value = this.inputs[at] = value;
       this.respond({ inputs: this.inputs });
     };
-    const both = { min: -FULL_SCALE, max: FULL_SCALE, "aria-label": name, oninput };
-    const slider = el("input", { type: "range", ...both });
-    const field = el("input", { type: "number", ...both });
+    const range = { min: -FULL_SCALE, max: FULL_SCALE };
+    const oninput = () => set((field.value = slider.valueAsNumber));
+    const slider = el("input", { type: "range", ...range, oninput });
+    const [field, label] = [numberField(range, set, this.errors), el("span")];
     const onpointerenter = () => this.#light((link) => link.layer === 0 && link.source === at);
     const row = el("div", { onpointerenter, onpointerleave: () => this.#light(null) });
-    return { slider, field, row: fill(row, el("span", { title: name }, name), slider, field) };
+    return { slider, field, label, row: fill(row, label, slider, field) };
   }
 
   #diagram(layers) {
@@ -143,7 +147,7 @@ export class TreeView {
 
   #glyph(link, x, y) {
     const { layer, source, shift, weight, unary } = link;
-    const from = layer ? `neuron ${source + 1} of layer ${layer + 1}` : this.network.inputs[source];
+    const from = layer ? `neuron ${source + 1} of layer ${layer + 1}` : this.names[source];
     const about = `From ${from}: shift ${signed(shift)}, weight ${signed(weight)}, then ${unary}.`;
     const onpointerenter = () => {
       this.#light((other) => other === link);
@@ -205,8 +209,4 @@ function wire(from, to, { weight }, scales) {
   const d = `M${from.x} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}`;
   const style = { "--strength": Math.abs(weight) / scales.weight };
   return svg("path", { class: `wire ${signOf(weight)}`, d, style });
-}
-
-function sum(values) {
-  return values.reduce((total, value) => total + value, 0);
 }

@@ -7,7 +7,7 @@ import { follow, get, url } from "../server.js";
 
 const TABS = { progress: "Progress", population: "Population", network: "Network" };
 
-export async function show(main, { query, signal }) {
+export async function show(main, { query, signal, remember }) {
   const run = query.get("run");
   const tab = Object.hasOwn(TABS, query.get("tab")) ? query.get("tab") : "progress";
   const head = panel(drawHead);
@@ -21,7 +21,7 @@ export async function show(main, { query, signal }) {
   const body = el("div", { class: "stack loose" });
   main.append(head, el("nav", { class: "tabs" }, links), body);
   const showTab = import(`../run/${tab}.js`)
-    .then((module) => module.show(body, { run, query, signal }))
+    .then((module) => module.show(body, { run, query, signal, remember }))
     .catch((error) => body.append(problem(error)));
   await follow(signal, async () => head.show(await get("run", { run }, signal)));
   await showTab;
