@@ -11,7 +11,7 @@ from ludogen.games import Array
 from ludogen.games.core.files import MEBIBYTE
 
 GenomeKey = tuple[float, int]
-"""The seconds of a run's first generation, which no other run in its folder has; and an id."""
+"""A run's mark, and an id."""
 
 _MOST_BYTES, _MOST_BYTES_AT_ONCE = 128 * MEBIBYTE, 16 * MEBIBYTE
 _LEAST_BYTES = 16 << 10
@@ -36,8 +36,13 @@ class RecentGenomes:
             self._genomes.update({(run, key): genome for key, genome in genomes.items()})
 
 
+def mark_of(reader: RunReader) -> float:
+    """The seconds of its first generation, which no other run that takes its folder will have."""
+    return sum(report.seconds for report in reader.reports_at([1]))
+
+
 def keys_in(reader: RunReader, ids: Iterable[int]) -> list[GenomeKey]:
-    mark = sum(report.seconds for report in reader.reports_at([1]))
+    mark = mark_of(reader)
     return [(mark, id) for id in ids]
 
 

@@ -143,8 +143,8 @@ class DeepNetwork(SparseNetwork):
 
     def _weights(self) -> View:
         _, direct, links, top = deep.Layers.of(self.genome)
-        second = {"second_weights": top[deep.OUTPUTS : deep.OUTPUT_BIAS], "second_links": links.T}
-        return {"unit_weights": direct, **second, "is_basic": self.architecture.facts == "basic"}
+        second = top[deep.OUTPUTS : deep.OUTPUT_BIAS]
+        return {"unit_weights": direct, "second_weights": second, "second_links": links.T}
 
     def _units(self, active: list[int]) -> View:
         first, second = deep_reference.hidden_layers(self.genome, active)

@@ -33,7 +33,6 @@ def list_open(site: Site, given: Arguments) -> list[View]:
             "id": game.id,
             "game": game.request["game"],
             "opponents": [one.name for one in game.sitting.seating.opponents.values()],
-            "started": game.started,
             "latest": game.sitting.story[-1:],
             "must_be_finished": game.must_be_finished,
         }

@@ -2,7 +2,13 @@
 
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.curves import score_guide
-from ludogen.cluster.dashboard.genomes import GenomeKey, RecentGenomes, keys_in, read_genomes
+from ludogen.cluster.dashboard.genomes import (
+    GenomeKey,
+    RecentGenomes,
+    keys_in,
+    mark_of,
+    read_genomes,
+)
 from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.store.reader import RunReader
@@ -48,6 +54,7 @@ def _population(
         "latest": latest.generation,
         "with_genomes": sorted(key[1] for key in keys if key[1] in stored or key in held),
         "guide": score_guide(reader),
+        "run_mark": mark_of(reader),
     }
     return view, read_genomes(reader, unheld) if reader.meta("state") == "running" else {}
 

@@ -55,7 +55,8 @@ def review(site: Site, given: Arguments) -> View:
         moves.append(replace(reviewer.review(turn).moves[0], ply=ply))
         if time.monotonic() > deadline:
             break
-    return {"reviewer": adviser.name, "blunder": BLUNDER, "moves": moves}
+    about = {"reviewer": adviser.name, "blunder": BLUNDER}
+    return about | {"is_shared_view": game.seats == 2 and not game.has_secrets, "moves": moves}
 
 
 def _named_game(site: Site, given: Arguments) -> tuple[Record | None, View]:

@@ -20,6 +20,7 @@ APPLICATION_ID = 0x4C55444F  # "LUDO"
 
 # The coordinator of a command that was killed takes a moment to notice and go.
 _LOCK_SECONDS = 20
+_MERGE_LOG = "PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE)"
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {RUN_VERSION};
@@ -186,6 +187,9 @@ class Writer(Reader):
         self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def __exit__(self, *failure: object) -> None:
+        # A dashboard may be the last to close the database, and would leave the log unmerged.
+        with contextlib.suppress(sqlite3.Error):
+            self._connection.executescript(_MERGE_LOG)
         super().__exit__(*failure)
         self._lock.release()
 

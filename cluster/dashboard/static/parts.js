@@ -16,7 +16,7 @@ export function stateBadge(state) {
 }
 
 export function runAddress({ folder, kind }) {
-  const view = { evolution: "run", tournament: "tournament", match: "tournament" }[kind];
+  const view = { evolution: "run", brain: "brain", tournament: "tournament", match: "tournament" }[kind];
   return view && address(view, { run: folder });
 }
 

@@ -22,7 +22,8 @@ async function ask(address, options) {
   });
   if (response.ok) return response.json();
   const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
-  throw new Error(isJson ? (await response.json()).error : await response.text());
+  const message = isJson ? (await response.json()).error : await response.text();
+  throw Object.assign(new Error(message), { status: response.status });
 }
 
 /** Call `update` now, and again after each pause while the page is in view, until `signal`. */

@@ -1,20 +1,24 @@
 // Draws what `board_view` of boards.py describes.
 
-import { el } from "../dom.js";
+import { el, singleClick } from "../dom.js";
 import { drawCards } from "./cards.js";
 import { drawCells } from "./cells.js";
+
+// The seat whose pieces start at the top: for it, the board is turned round.
+const TOP_SEAT = new Map([["ewn", 1], ["checkers", 0], ["crusher", 0]]);
 
 /**
  * Options, all optional:
  *   onMove(text)  called when the person picks one of `board.moves`
  *   names         a name for each seat
- *   flipped       turn a board of cells round
+ *   nearest       the seat whose side is drawn at the bottom
  *   marks         a short text to show on a move, by the move's text
  */
 export function drawBoard(board, options = {}) {
   const draw = { cards: drawCards, text: drawText }[board.kind] ?? drawCells;
   const attributes = { class: `board ${board.kind}`, "data-game": board.game };
-  return el("div", attributes, draw(board, options), moveButtons(board, options));
+  const flipped = TOP_SEAT.has(board.game) && TOP_SEAT.get(board.game) === options.nearest;
+  return el("div", attributes, draw(board, { ...options, flipped }), moveButtons(board, options));
 }
 
 function drawText(board) {
@@ -27,7 +31,8 @@ function moveButtons(board, { onMove, marks = {} }) {
   const rest = board.moves.filter(({ text, path }) => !path.length && !cards.includes(text));
   const buttons = rest.map(({ text }) => {
     const mark = Object.hasOwn(marks, text) && el("small", {}, marks[text]);
-    return el("button", { "data-move": text, onclick: () => onMove?.(text) }, text, mark);
+    const onclick = singleClick(() => onMove?.(text));
+    return el("button", { "data-move": text, onclick }, text, mark);
   });
   return rest.length > 0 && el("div", { class: "moves" }, buttons);
 }

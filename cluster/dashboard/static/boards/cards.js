@@ -1,6 +1,6 @@
 // Switch's table: the other hands, the pack and the top card, and the viewer's hand below.
 
-import { classes, el } from "../dom.js";
+import { classes, el, singleClick } from "../dom.js";
 import { counted, ordinal } from "../format.js";
 
 const SUITS = {
@@ -11,8 +11,8 @@ const SUITS = {
 };
 
 export function drawCards(board, options) {
-  const count = board.hands.length;
-  const inOrder = board.hands.map((_, step) => ((board.viewer ?? 0) + step) % count);
+  const [count, nearest] = [board.hands.length, board.viewer ?? options.nearest ?? 0];
+  const inOrder = board.hands.map((_, step) => (nearest + step) % count);
   const [own, ...others] = inOrder.map((seat) => drawHand(board, seat, options));
   return el(
     "div",
@@ -24,16 +24,25 @@ export function drawCards(board, options) {
 }
 
 function drawHand(board, seat, { names = board.seats, onMove, marks = {} }) {
-  const { cards, place, misses } = board.hands[seat];
-  const state = place ? `out, ${ordinal(place)}` : counted(cards.length, "card");
-  const notes = [state, misses && `misses ${counted(misses, "turn")}`].filter(Boolean).join(", ");
-  const label = el("p", { class: "owner" }, el("b", {}, names[seat]), " ", notes);
+  const { cards, misses } = board.hands[seat];
+  const notes = [stateOf(board, seat), misses && `misses ${counted(misses, "turn")}`];
+  const about = notes.filter(Boolean).join(", ");
+  const label = el("p", { class: "owner" }, el("b", {}, names[seat]), " ", about);
   const faces = cards.map((name) => {
-    const isLegal = board.moves.some(({ text }) => text === name);
-    return drawCard(name, isLegal && (() => onMove?.(name)), marks[name]);
+    const move = board.moves.find(({ text }) => text === name);
+    const onclick = move && singleClick(() => onMove?.(name));
+    return drawCard(name, onclick, marks[name], move?.effect);
   });
   const kind = classes("hand", seat === board.turn && "to-move", board.moves.length && "choosing");
   return el("div", { class: kind, "data-seat": seat }, label, el("div", { class: "fan" }, faces));
+}
+
+/** After a forfeit the board has `places`, which overrule the order of going out. */
+function stateOf({ hands, places }, seat) {
+  const { cards, place } = hands[seat];
+  const known = places ? places[seat] : place;
+  const held = cards.length ? counted(cards.length, "card") : "out";
+  return known ? `${held}, ${ordinal(known)}` : held;
 }
 
 function drawPiles({ top, suit, pack, penalty, penalty_unit, reversed, last }) {
@@ -58,7 +67,7 @@ function drawPiles({ top, suit, pack, penalty, penalty_unit, reversed, last }) {
 }
 
 /** A card without a name lies face down. */
-function drawCard(name, onclick, mark) {
+function drawCard(name, onclick, mark, effect) {
   if (!name) return el("span", { class: "playing-card back" });
   const [rank, suit] = [name.slice(0, -1), SUITS[name.at(-1)]];
   const attributes = {
@@ -66,6 +75,7 @@ function drawCard(name, onclick, mark) {
     "aria-label": `${rank} of ${suit.name}`,
     "data-card": name,
     "data-move": onclick && name,
+    title: effect && `It ${effect}.`,
     onclick,
   };
   const corner = el("span", { class: "corner" }, rank, el("br"), suit.sign);

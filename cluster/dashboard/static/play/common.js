@@ -18,6 +18,15 @@ export function gameOptions(spec) {
   return el("small", {}, spec.split(":").slice(1).join(":").replaceAll(",", ", "));
 }
 
+export function gameName(spec) {
+  return [spec.split(":")[0], " ", gameOptions(spec)];
+}
+
+export function howToPlay(paragraphs) {
+  const parts = [el("summary", {}, "How to play"), paragraphs.map((text) => el("p", {}, text))];
+  return paragraphs.length > 0 && el("details", { class: "rules" }, parts);
+}
+
 export function outcomeBadge(outcome) {
   return badge(outcome, TONES[outcome]);
 }

@@ -1,13 +1,13 @@
 // A game in progress. The server holds it; this asks for one move at a time, and draws the answer.
 
 import { drawBoard } from "../boards/board.js";
-import { address, card, classes, el, fill, problem, table } from "../dom.js";
+import { address, card, classes, el, fill, problem, singleClick, table } from "../dom.js";
 import { ordinal } from "../format.js";
-import { get, post } from "../server.js";
-import { gameOptions, gameTitle, outcomeBadge, startGame } from "./common.js";
+import { follow } from "../server.js";
+import { gameOptions, gameTitle, howToPlay, outcomeBadge, startGame } from "./common.js";
+import { Sitting } from "./sitting.js";
 
-// The seat whose pieces start at the top: for it, the board is turned round.
-const TOP_SEAT = new Map([["ewn", 1], ["checkers", 0], ["crusher", 0]]);
+const LOOK_SECONDS = 2;
 // Long enough to see each move, and the die.
 const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 600;
 const SCOREBOARD = [
@@ -21,43 +21,47 @@ const SCOREBOARD = [
 ];
 
 export async function showGame(main, id, signal) {
-  let game;
-  try {
-    game = await get("play/game", { id }, signal);
-  } catch (error) {
-    return main.append(problem(error), el("p", {}, lobbyLink()));
-  }
+  const sitting = new Sitting(id, signal, draw);
   const [stage, status, story] = [card(), card(), el("ol", { class: "story", reversed: true })];
-  status.setAttribute("aria-live", "polite");
-  const side = el("div", { class: "stack" }, status, card("Moves", story));
-  main.append(heading(game), el("div", { class: "columns sitting" }, stage, side));
-  let isWaiting = false;
-  draw();
+  const log = card("Moves", story);
+  Object.entries({ stage, status, log }).forEach(([name, part]) => part.classList.add(name));
+  status.ariaLive = "polite";
+  let nextStep;
+  signal.addEventListener("abort", () => clearTimeout(nextStep));
+  await follow(signal, () => sitting.look(), LOOK_SECONDS);
 
-  function draw(error) {
-    main.dataset.state = game.ending ? "over" : game.is_busy ? "busy" : "asking";
-    main.dataset.ply = game.ply;
+  function act(action, details) {
+    main.dataset.state = "busy";
+    sitting.act(action, details);
+  }
+
+  function layOut(game) {
+    const rules = game.rules.length > 0 && card(null, howToPlay(game.rules));
+    const side = el("div", { class: "stack side" }, status, log, rules);
+    main.append(heading(game), el("div", { class: "columns sitting" }, stage, side));
+  }
+
+  function draw() {
+    const { game, trouble, isGone, hasFailed } = sitting;
+    if (!game) return main.append(problem(trouble), el("p", {}, lobbyLink()));
+    if (!stage.isConnected) layOut(game);
+    Object.assign(main.dataset, { state: stateOf(sitting), ply: game.ply });
+    const board = isGone ? { ...game.board, moves: [], turn: null } : game.board;
     const onMove = (move) => act("move", { move });
-    fill(stage, drawBoard(game.board, { ...boardOptions(game), onMove }));
-    fill(status, game.ending ? ending(game, signal) : turn(game, act), error && problem(error));
+    fill(stage, drawBoard(board, { ...boardOptions(game), onMove }));
+    const controls = isGone ? null : game.ending ? ending(game, signal) : turn(game, act);
+    fill(status, trouble && problem(trouble), controls);
     fill(story, game.story.toReversed().map((line) => el("li", {}, line)));
-    if (!game.is_busy) return;
-    if (error) status.append(el("button", { onclick: () => act("step") }, "Try again"));
-    else setTimeout(() => act("step"), PAUSE_MS);
+    clearTimeout(nextStep);
+    if (!game.is_busy || isGone) return;
+    if (hasFailed) status.append(el("button", { onclick: () => act("step") }, "Try again"));
+    else nextStep = setTimeout(() => act("step"), PAUSE_MS);
   }
+}
 
-  async function act(action, details) {
-    if (isWaiting || signal.aborted) return;
-    [isWaiting, main.dataset.state] = [true, "busy"];
-    let failure;
-    try {
-      game = await post(`play/${action}`, { id, ply: game.ply, ...details }, signal);
-    } catch (error) {
-      failure = error;
-    }
-    isWaiting = false;
-    if (!signal.aborted) draw(failure);
-  }
+function stateOf({ game, isGone, isWaiting }) {
+  if (isGone || game.ending) return isGone ? "gone" : "over";
+  return game.is_busy || isWaiting ? "busy" : "asking";
 }
 
 function heading({ board, request }) {
@@ -71,10 +75,10 @@ function lobbyLink(game) {
 
 function boardOptions({ board, labels, hint }) {
   const marks = Object.fromEntries((hint?.moves ?? []).map(({ move, label }) => [move, label]));
-  return { names: labels, flipped: TOP_SEAT.get(board.game) === board.viewer, marks };
+  return { names: labels, nearest: board.viewer, marks };
 }
 
-function turn({ board, labels, prompt, hint }, act) {
+function turn({ board, labels, prompt, hint, can_resign: canResign }, act) {
   const isThinking = board.turn !== board.viewer;
   const waiting = isThinking ? `${labels[board.turn]} is thinking…` : "You have no choice to make.";
   const resign = () => confirm("Resign? It counts as a loss.") && act("resign");
@@ -83,9 +87,10 @@ function turn({ board, labels, prompt, hint }, act) {
     el("p", { class: classes("prompt", !prompt && "waiting") }, prompt ?? waiting),
     !board.hands && seats(board, labels),
     hint ? hintList(hint, act) : board.cells && moveList(board.moves, act),
+    board.hands && cardEffects(board.moves),
     el("div", { class: "row" }, [
       button("hint", "Hint", prompt && !hint, () => act("hint")),
-      button("resign", "Resign", prompt, resign),
+      button("resign", "Resign", canResign, resign),
     ]),
   ];
 }
@@ -99,11 +104,18 @@ function seats(board, labels) {
 }
 
 function moveButton(move, act, ...details) {
-  return el("button", { "data-pick": move, onclick: () => act("move", { move }) }, move, details);
+  const onclick = singleClick(() => act("move", { move }));
+  return el("button", { "data-pick": move, onclick }, move, details);
 }
 
 function moveList(moves, act) {
-  return el("div", { class: "picks" }, moves.map(({ text }) => moveButton(text, act)));
+  const button = ({ text, effect }) => moveButton(text, act, effect && el("small", {}, effect));
+  return el("div", { class: "picks" }, moves.map(button));
+}
+
+function cardEffects(moves) {
+  const line = ({ text, effect }) => effect && el("li", {}, el("b", {}, text), ` ${effect}.`);
+  return el("ul", { class: "effects" }, moves.map(line));
 }
 
 function hintList({ moves, choice, text }, act) {
@@ -115,16 +127,18 @@ function hintList({ moves, choice, text }, act) {
   return [el("div", { class: "picks hinted" }, buttons), el("p", { class: "muted" }, text)];
 }
 
-function ending({ board, labels, request, ending }, signal) {
+function ending({ id, board, labels, request, ending }, signal) {
   const notice = el("div", { class: "muted", role: "status" });
   const again = ({ target }) => startGame(request, target, notice, signal);
   const verdict = el("p", { class: "prompt" }, ending.verdict);
   const rematch = el("button", { id: "again", class: "primary", onclick: again }, "Play again");
+  const review = el("a", { class: "button", href: address("review", { id }) }, "Review");
+  const reason = ending.reason && el("p", { class: "reason" }, ending.reason);
   return [
-    el("div", { class: "row" }, verdict, outcomeBadge(ending.outcome)),
+    el("div", { class: "row verdict" }, verdict, outcomeBadge(ending.outcome), reason),
     board.hands || labels.length > 2 ? table(SCOREBOARD, ending.scoreboard) : seats(board, labels),
     ending.notes.map((note) => el("p", {}, note)),
     ending.problem && problem(ending.problem),
-    el("div", { class: "row" }, rematch, notice),
+    el("div", { class: "row" }, rematch, review, notice),
   ];
 }

@@ -1,11 +1,14 @@
 // Choosing a game, a seat and the opponents, beside the results so far.
 
 import { card, el, fill, problem } from "../dom.js";
+import { latestOnly } from "../parts.js";
 import { get } from "../server.js";
-import { gameTitle, startGame } from "./common.js";
+import { gameTitle, howToPlay, startGame } from "./common.js";
+import { drawOpenGames } from "./open.js";
 import { drawResults } from "./results.js";
 
 const RUN = "run:";
+const MILLISECONDS = [100, 300, 1000, 3000];
 const ABOUT = new Map([
   ["champion", "The evolved network that comes with Ludogen."],
   ["ladder", "Its level, from 1 to 8, follows your last five results."],
@@ -16,18 +19,20 @@ const ABOUT = new Map([
   ["level", "Looks ahead and counts pieces, at a fixed level."],
   ["search", "Looks this many moves ahead."],
   ["mc", "Plays each move out many times, and takes the best."],
+  ["mcts", "Grows a tree of the moves that do best when played out."],
   ["aggressive", "Plays its penalty cards as soon as it can."],
   ["unaggressive", "Holds its penalty cards back."],
   ["random", "Plays any legal move."],
 ]);
 
-export async function showLobby(main, query, signal) {
-  const [form, results] = [card("New game", el("p", { class: "muted" }, "Loading…")), el("div")];
-  main.append(el("h1", {}, "Play"), el("div", { class: "columns lobby" }, form, results));
-  get("play/scores", {}, signal).then(
-    (scores) => results.replaceWith(drawResults(scores)),
-    (error) => fill(results, problem(error)),
-  );
+export async function showLobby(main, visit) {
+  const { query, signal } = visit;
+  const form = card("New game", el("p", { class: "muted" }, "Loading…"));
+  const [open, results] = [el("div", { class: "open" }), el("div", { class: "stack results" })];
+  const columns = [el("div", { class: "stack" }, open, form), results];
+  main.append(el("h1", {}, "Play"), el("div", { class: "columns lobby" }, columns));
+  showResults(results, visit);
+  fill(open, drawOpenGames(await get("play/open", {}, signal)));
   const offers = await get("play/menu", { run: query.get("run") }, signal);
   const rival = RUN + query.get("run");
   const ofRun = offers.find(({ opponents }) => opponents.includes(rival));
@@ -44,40 +49,52 @@ export async function showLobby(main, query, signal) {
   }
 }
 
-/** `rivals` are repeated as often as it takes to fill the seats. */
+function showResults(results, { query, signal, remember }) {
+  const [errors, body] = [el("div"), el("div", { class: "stack" })];
+  const turnTo = latestOnly(async (start) => {
+    remember({ start: start || null });
+    fill(body, drawResults(await get("play/scores", { start }, signal), start, turnTo));
+  }, errors);
+  fill(results, errors, body);
+  turnTo(Number(query.get("start")) || 0);
+}
+
+/** `rivals` are repeated as often as it takes to fill the seats. `time` is theirs for a move. */
 function fields(offers, choice, draw, signal) {
-  const { offer, seat } = choice;
+  const { offer, seat, time } = choice;
   const others = offer.seats.map((_, index) => index).filter((index) => index !== seat);
   const rivals = others.map((_, index) => choice.rivals[index % choice.rivals.length]);
-  const change = (changes) => draw({ offer, seat, rivals, ...changes });
+  const change = (changes) => draw({ ...choice, rivals, ...changes });
   const switchTo = (next) => {
     const kept = next.name === offer.name && choice.isChosen;
     const stay = kept && rivals.every((one) => next.opponents.includes(one));
     const [seatThere, rivalsThere] = [seat < next.seats.length ? seat : 0, stay && rivals];
-    draw({ offer: next, seat: seatThere, rivals: rivalsThere || next.defaults, isChosen: stay });
+    change({ offer: next, seat: seatThere, rivals: rivalsThere || next.defaults, isChosen: stay });
   };
   const names = [...new Set(offers.map(({ name }) => name))];
   const variants = offers.filter(({ name }) => name === offer.name);
   const notice = el("div", { class: "muted", role: "status" });
   const start = ({ target }) => {
     const players = rivals.toSpliced(seat, 0, "human").map((one, at) => [`seat${at + 1}`, one]);
-    startGame({ game: offer.spec, ...Object.fromEntries(players) }, target, notice, signal);
+    const request = { game: offer.spec, ...Object.fromEntries(players), milliseconds: time };
+    startGame(request, target, notice, signal);
   };
   return [
     field("Game", toggles("game", names.map(gameTitle), names.indexOf(offer.name), (index) =>
       switchTo(offers.find(({ name }) => name === names[index])),
     )),
     variants.length > 1 && field("Variant", variantList(variants, offer, switchTo)),
-    field("Your seat", toggles("seat", offer.seats, seat, (index) =>
-      change({ seat: index, isChosen: choice.isChosen }),
-    )),
+    field("Your seat", toggles("seat", offer.seats, seat, (index) => change({ seat: index }))),
     others.map((other, index) =>
       field(offer.seats[other], rivalList(offer, other, rivals[index], (picked) =>
         change({ rivals: rivals.with(index, picked), isChosen: true }),
       )),
     ),
+    rivals.some((one) => offer.timed.includes(one)) &&
+      field("Thinking", timeList(time, (picked) => change({ time: picked }))),
     field("", el("button", { id: "start", class: "primary", onclick: start }, "Start the game")),
     notice,
+    howToPlay(offer.rules),
   ];
 }
 
@@ -112,6 +129,13 @@ function rivalList({ opponents, seats }, seat, current, pick) {
     el("select", attributes, group("Your runs", true), group("Built in", false)),
     el("small", {}, ABOUT.get(current.split(":")[0])),
   ];
+}
+
+function timeList(current, pick) {
+  const timed = MILLISECONDS.map((time) => option(time, `${time / 1000} s a move`, current));
+  const onchange = ({ target }) => pick(Number(target.value) || null);
+  const attributes = { id: "time", "aria-label": "Thinking time", onchange };
+  return el("select", attributes, option(0, "As it usually does", current), timed);
 }
 
 function option(value, title, current) {

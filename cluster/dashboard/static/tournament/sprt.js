@@ -7,9 +7,10 @@ import { panel } from "../parts.js";
 
 const VERDICTS = { H1: ["H1 accepted", "good"], H0: ["H0 accepted", "bad"] };
 const PAIR_POINTS = ["0", "½", "1", "1½", "2"];
+const START = { pairs: 0, llr: 0 };
 
 export class SprtChart {
-  #checks = [{ pairs: 0, llr: 0 }];
+  #checks = [START];
 
   constructor(signal) {
     this.chart = new Chart(signal, { x: "pairs of games", y: "LLR", format: ".2~f", height: 280 });
@@ -24,10 +25,17 @@ export class SprtChart {
     return this.#checks.at(-1).pairs;
   }
 
-  async show({ sprt, llr, verdict, pairs }, newChecks) {
+  /** The last check is asked for again, to notice if another test takes this one's folder. */
+  get after() {
+    return Math.max(0, this.pairs - 1);
+  }
+
+  async show({ sprt, llr, verdict, pairs }, checks) {
+    this.element.hidden = !sprt;
     if (!sprt) return;
-    this.element.hidden = false;
-    this.#checks.push(...newChecks);
+    if (!this.pairs) this.#checks.push(...checks);
+    else if (checks[0]?.llr === this.#checks.at(-1).llr) this.#checks.push(...checks.slice(1));
+    else this.#checks = [START];
     this.head.show({ llr, verdict });
     this.counts.show(pairs);
     const bound = (value, tone, legend) => {

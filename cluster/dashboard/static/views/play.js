@@ -4,7 +4,8 @@ import { loadStyles } from "../dom.js";
 import { showGame } from "../play/game.js";
 import { showLobby } from "../play/lobby.js";
 
-export async function show(main, { query, signal }) {
+export async function show(main, visit) {
   await loadStyles("/static/play/play.css");
-  await (query.has("id") ? showGame(main, query.get("id"), signal) : showLobby(main, query, signal));
+  const id = visit.query.get("id");
+  await (id === null ? showLobby(main, visit) : showGame(main, id, visit.signal));
 }

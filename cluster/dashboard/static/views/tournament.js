@@ -8,10 +8,12 @@ import { Replay } from "../tournament/replay.js";
 import { SprtChart } from "../tournament/sprt.js";
 import { drawCrossTable, drawGauntlet, drawStandings, eloOf } from "../tournament/standings.js";
 
-export async function show(main, { query, signal }) {
-  const run = query.get("run");
-  await loadStyles("/static/tournament/tournament.css");
-  const [replay, sprt] = [new Replay(run, signal), new SprtChart(signal)];
+const STYLES = ["/static/tournament/tournament.css", "/static/replay/replay.css"];
+
+export async function show(main, visit) {
+  const [run, signal] = [visit.query.get("run"), visit.signal];
+  await Promise.all(STYLES.map(loadStyles));
+  const [replay, sprt] = [new Replay(run, visit), new SprtChart(signal)];
   const watch = (player, rival) => replay.open(player, rival);
   const head = panel(drawHead);
   const results = panel(
@@ -26,7 +28,7 @@ export async function show(main, { query, signal }) {
   columns.append(el("div", { class: "stack" }, sprt.element, results), replay.element);
 
   async function update() {
-    const { checks, ...status } = await get("tournament", { run, after: sprt.pairs }, signal);
+    const { checks, ...status } = await get("tournament", { run, after: sprt.after }, signal);
     if (!head.isConnected) main.append(head, columns);
     head.show(status);
     const { players, judge, gauntlet, cross_table } = status;

@@ -1,0 +1,105 @@
+// Steps through a finished game. The server sends its boards a hundred at a time.
+
+import { drawBoard } from "../boards/board.js";
+import { badge, classes, el, fill } from "../dom.js";
+import { ordinal, whole } from "../format.js";
+import { latestOnly, note } from "../parts.js";
+import { get } from "../server.js";
+
+const FRAMES = 100;
+const STEP_SECONDS = 0.7;
+
+export class Stepper {
+  /** What the person has asked for. `source` names the game to the server. */
+  #wanted = { source: null, ply: 0 };
+  #timer = null;
+  /** The part of the game that has been fetched. */
+  game = {};
+
+  /** `onShown(game, ply)` is called whenever a board has been drawn. */
+  constructor(signal, onShown) {
+    Object.assign(this, { signal, onShown });
+    const errors = el("div");
+    this.stage = el("div", { class: "stack" });
+    this.controls = this.#controls();
+    this.element = el("div", { class: "stack replay" }, errors, this.stage, this.controls);
+    this.update = latestOnly(() => this.#update(), errors);
+    signal.addEventListener("abort", () => this.#setPlaying(false));
+  }
+
+  open(source, ply = 0) {
+    this.#setPlaying(false);
+    this.#wanted = { source, ply };
+    return this.update();
+  }
+
+  goTo(ply) {
+    this.#wanted.ply = Math.max(0, Math.min(this.game.plies, ply));
+    if (this.#wanted.ply === this.game.plies) this.#setPlaying(false);
+    this.update();
+  }
+
+  #step(by) {
+    this.goTo(this.#wanted.ply + by);
+  }
+
+  #setPlaying(isOn) {
+    clearInterval(this.#timer);
+    this.#timer = isOn ? setInterval(() => this.#step(1), 1000 * STEP_SECONDS) : null;
+    this.play.textContent = isOn ? "Pause" : "Play";
+    if (isOn && this.#wanted.ply === this.game.plies) this.goTo(0);
+  }
+
+  #controls() {
+    const button = (sign, label, by) =>
+      el("button", { "aria-label": label, title: label, onclick: () => this.#step(by) }, sign);
+    const oninput = () => this.goTo(this.slider.valueAsNumber);
+    this.slider = el("input", { type: "range", min: 0, "aria-label": "Move", oninput });
+    const onclick = () => this.#setPlaying(!this.#timer);
+    this.play = el("button", { class: "primary", onclick }, "Play");
+    const buttons = [
+      [button("«", "First position", -Infinity), button("‹", "Previous move", -1)],
+      this.play,
+      [button("›", "Next move", 1), button("»", "Last position", Infinity)],
+    ];
+    const steps = el("div", { class: "row steps" }, buttons);
+    return el("div", { class: "stack", hidden: true }, this.slider, steps);
+  }
+
+  async #update() {
+    const { source, ply } = this.#wanted;
+    const start = ply - (ply % FRAMES);
+    if (!this.game.frames || source !== this.game.source || start !== this.game.start)
+      this.game = { ...(await get("game", { ...source, start }, this.signal)), source, start };
+    const { frames, plies } = this.game;
+    this.controls.hidden = !frames;
+    if (ply > plies) return this.goTo(plies);
+    Object.assign(this.slider, { max: plies ?? 0, value: this.#wanted.ply });
+    fill(this.stage, frames ? drawFrame(this.game, ply) : note("This table has not played yet."));
+    this.onShown(this.game, ply);
+  }
+}
+
+function drawFrame({ frames, start, plies, players, places, person, reason }, ply) {
+  const board = frames[ply - start];
+  const seats = players.map((name, seat) => {
+    const side = board.seats[seat];
+    const attributes = { class: classes("seat", seat === board.turn && "to-move") };
+    const label = el("small", { class: `side ${side.toLowerCase()}` }, side);
+    return el("p", attributes, label, el("span", {}, name), places && resultOf(places, seat));
+  });
+  const last = board.last && el("b", {}, board.last.text);
+  const where = ply ? `Move ${whole(ply)} of ${whole(plies)}: ` : `Before ${whole(plies)} moves`;
+  const told = [...board.told, ply === plies && reason].filter(Boolean).join(" ");
+  return [
+    el("div", {}, seats),
+    drawBoard(board, { names: players, nearest: person }),
+    el("p", { class: "caption" }, where, last, el("small", {}, told)),
+  ];
+}
+
+function resultOf(places, seat) {
+  if (!places.some(Boolean)) return badge("drew", "plain");
+  if (places.length > 2) return badge(ordinal(places[seat] + 1), places[seat] ? "plain" : "good");
+  return places[seat] ? badge("lost", "bad") : badge("won", "good");
+}

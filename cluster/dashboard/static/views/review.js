@@ -1,0 +1,124 @@
+// A finished game with its winning chances and its blunders. The address names it by the `id` of an
+// open game, a `line` of the person's log, or a tournament's `run`, `table` and `game`.
+
+import { Chart } from "../chart.js";
+import { card, el, fill, loadStyles, table } from "../dom.js";
+import { percent, scoreOf, signed, whole } from "../format.js";
+import { meter, note } from "../parts.js";
+import { Stepper } from "../replay/stepper.js";
+import { get } from "../server.js";
+
+const SOURCE = ["id", "line", "run", "table", "game"];
+const AFTER_FORFEIT = "After a forfeit, that seat's moves were made at random.";
+
+export async function show(main, { query, signal, remember }) {
+  await loadStyles("/static/replay/replay.css");
+  const source = Object.fromEntries(SOURCE.map((name) => [name, query.get(name)]));
+  const stepper = new Stepper(signal, (_, ply) => {
+    remember({ move: ply });
+    review.point(ply);
+  });
+  const review = new Review(signal, (ply) => stepper.goTo(ply));
+  const columns = el("div", { class: "columns review", style: { "--split": "440px 1fr" } });
+  main.append(el("h1", {}, "Review"), fill(columns, card(null, stepper.element)));
+  await stepper.open(source, Math.max(0, parseInt(query.get("move")) || 0));
+  if (!stepper.game.frames) return;
+  columns.append(review.element);
+  await review.load(source, stepper.game);
+}
+
+class Review {
+  #moves = [];
+  #ply = 0;
+
+  constructor(signal, goTo) {
+    Object.assign(this, { signal, goTo });
+    const axes = { x: "move", y: "expected score", format: ".0%", range: [-0.03, 1.03] };
+    this.chart = new Chart(signal, { ...axes, height: 280, onPick: goTo });
+    [this.verdict, this.about] = [el("p", { id: "verdict" }), el("small")];
+    this.blunders = el("div", { id: "blunders" }, note("Reviewing…"));
+    const chances = card("Winning chances", this.chart.element, this.verdict, this.about);
+    this.element = el("div", { class: "stack" }, chances, card("Blunders", this.blunders));
+  }
+
+  /** The server reviews for a moment at a time. */
+  async load(source, game) {
+    this.game = game;
+    do {
+      const part = await get("review", { ...source, start: this.#moves.length }, this.signal);
+      this.#moves.push(...part.moves);
+      this.about.textContent = aboutReview(part, game);
+      const done = this.#moves.length;
+      fill(this.blunders, done < game.plies ? meter(done / game.plies) : this.#drawBlunders());
+      await this.chart.show(linesOf(this.#moves, game, part.is_shared_view));
+      this.point(this.#ply);
+    } while (this.#moves.length < game.plies);
+  }
+
+  point(ply) {
+    this.#ply = ply;
+    const move = this.#moves[ply - 1];
+    fill(this.verdict, move && verdictOn(move, sideOf(this.game, move.seat)));
+    this.chart.point(ply);
+  }
+
+  #drawBlunders() {
+    const blunders = this.#moves.filter(({ blunder }) => blunder);
+    const link = ({ ply }) =>
+      el("button", { class: "link", onclick: () => this.goTo(ply) }, `Move ${whole(ply)}`);
+    const columns = [
+      { title: "", cell: link },
+      { title: "By", cell: ({ seat }) => sideOf(this.game, seat), class: "name" },
+      { title: "Played", cell: ({ move, value }) => withScore(move, value) },
+      { title: "Better", cell: ({ best, best_value }) => withScore(best, best_value) },
+    ];
+    return blunders.length ? table(columns, blunders) : note("The reviewer found none.");
+  }
+}
+
+function sideOf({ frames, players }, seat) {
+  return `${frames[0].seats[seat]} (${players[seat]})`;
+}
+
+function withScore(move, value) {
+  return [move, el("small", {}, percent(scoreOf(value)))];
+}
+
+/** One line if a seat's chances follow from its rival's; otherwise each seat's, at its own moves. */
+function linesOf(moves, game, isSharedView) {
+  const main = game.person ?? 0;
+  const valueOf = ({ seat, value }) => (isSharedView && seat !== main ? -value : value);
+  const line = (some, name, legend, style) => {
+    const [x, y] = [some.map(({ ply }) => ply), some.map((move) => scoreOf(valueOf(move)))];
+    return { x, y, name, legend, tip: legend, ...style };
+  };
+  const ofSeat = (seat, tone) => {
+    const own = moves.filter((move) => isSharedView || move.seat === seat);
+    return line(own, "chances", sideOf(game, seat), { tone });
+  };
+  const blunders = moves.filter(({ blunder }) => blunder);
+  return [
+    ...(isSharedView ? [main] : [...game.players.keys()]).map(ofSeat),
+    line(blunders, "blunders", "Blunder", { tone: "bad", marks: true }),
+  ];
+}
+
+function verdictOn({ move, value, best, best_value, loss, blunder, luck }, side) {
+  const score = (one) => percent(scoreOf(one));
+  const better = `${blunder ? "It is a blunder: " : ""}${best} was worth ${score(best_value)}.`;
+  const sentences = [
+    `After ${move}, ${side} could expect ${score(value)}.`,
+    loss ? better : "No move was better.",
+    luck !== null && `Luck before it: ${signed(50 * luck, 1)} points.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+function aboutReview({ reviewer, blunder }, { forfeits, players }) {
+  const sentences = [
+    `The score that ${reviewer} expects after each move, from 0% for last place to 100% for first.`,
+    `A blunder loses ${50 * blunder} points or more. Click the curve to see a move.`,
+    forfeits.length > 0 && players.length > 2 && AFTER_FORFEIT,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
