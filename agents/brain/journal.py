@@ -76,7 +76,8 @@ def read_summaries(connection: sqlite3.Connection, most: int) -> list[Summary]:
     ((last, count),) = connection.execute("SELECT MAX(number), COUNT(*) FROM brain_rounds")
     query = "SELECT summary FROM brain_rounds WHERE (? - number) % ? = 0 ORDER BY number"
     rounds = connection.execute(query, (last, 1 + count // most)).fetchall()
-    return [_verified(one) for (one,) in [*connection.execute("SELECT summary FROM brain"), *rounds]]
+    base = connection.execute("SELECT summary FROM brain").fetchall()
+    return [_verified(one) for (one,) in [*base, *rounds]]
 
 
 def read_game_hashes(connection: sqlite3.Connection) -> Array:

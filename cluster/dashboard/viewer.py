@@ -99,7 +99,7 @@ def look_at_position(site: Site, given: Arguments) -> View:
 
 
 def _individual(site: Site, given: Arguments) -> tuple[dict[str, Any], Array, View]:
-    """What the run tells of itself; the genome, which it may have dropped since; and whose it is."""
+    """The run's metadata; the genome, which the run may have dropped since; and whose it is."""
     catalogue, recent, run = site.part(Catalogue), site.part(RecentGenomes), given.text("run")
     asked = given.integer("id", None), recent.keys_of(run)
     metadata, key, stored, about = catalogue.read(given, RunReader, _stored, *asked)
