@@ -1,16 +1,18 @@
 """The network viewer shows what the networks really compute."""
 
 import random
+import re
 import shutil
 from pathlib import Path
-from urllib.parse import urlencode
 
 import local_runs
 import numpy as np
 import pytest
-from browsing import ask
+from browsing import ask, visit
 from playwright.sync_api import expect
+from tiny_runs import TINY
 
+from ludogen.agents.networks.deep import genome as deep, reference as deep_reference
 from ludogen.agents.networks.sparse import reference as sparse_reference
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree import reference
@@ -30,6 +32,7 @@ def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
     for recipe in ("classic", "learn"):
         local_runs.evolve(root / recipe, recipe, generations=2)
+    local_runs.evolve(root / "selfplay", "selfplay", TINY["selfplay"], generations=4)
     local_runs.evolve(root / "policy", settings={"network.output": "policy"}, generations=1)
     return root
 
@@ -46,7 +49,7 @@ def champion_of(folder):
 
 def look_at_position(page, url, folder):
     """The features of the position after the move that the champion really plays there."""
-    page.goto(f"{url}#/run?{urlencode({'run': folder, 'tab': 'network'})}")
+    visit(page, url, "run", run=folder, tab="network")
     page.locator("output").first.wait_for()
     page.get_by_label("Position").fill(POSITION)
     page.get_by_label("Position").press("Enter")
@@ -69,7 +72,7 @@ def test_a_slider_moves_the_true_output(page, url, runs):
     outputs = reference.evaluate(genome, inputs)
     expect_output(page, outputs[0])
 
-    slider, field = (page.get_by_role(role, name="board 13") for role in ("slider", "spinbutton"))
+    slider, field = (page.get_by_role(role, name="cell c3") for role in ("slider", "spinbutton"))
     slider.scroll_into_view_if_needed()
     box = slider.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
@@ -87,6 +90,9 @@ def test_a_slider_moves_the_true_output(page, url, runs):
     expect_output(page, outputs[-1])
     expect(slider).to_have_value("-9000")
     assert len(set(outputs)) == 3
+    field.fill("10001")
+    expect(page.get_by_role("alert")).to_contain_text("-10,000 to 10,000, so 10001 is not used")
+    expect(page.locator("#scale")).to_contain_text("no chance of winning")
 
     links, _ = split(genome, Shape.of(genome))
     for shape, gene in (("rect.shift", SHIFT), ("circle.weight", WEIGHT)):
@@ -111,6 +117,50 @@ def test_a_heat_map_tells_what_each_fact_adds(page, url, runs):
         expect(cell.locator(".negative")).to_have_count(int(after < before))
         cell.click()
         expect_output(page, output)
+
+
+def test_both_layers_of_a_deep_network_are_drawn(page, url, runs):
+    genome = champion_of(runs / "selfplay").genome
+    count, *facts = look_at_position(page, url, runs / "selfplay")
+    output = deep_reference.evaluate(genome, facts[:count])
+    expect_output(page, output)
+    expect(page.locator(".outputs")).to_contain_text(f"a score of {int(50 + output / 200)}.")
+
+    def shown(layer, word):
+        titles = page.locator(f".{layer} .unit").evaluate_all("all => all.map(one => one.title)")
+        texts = (re.search(f"{word} ([^ ]+)", title)[1] for title in titles)
+        return [int(text.replace(",", "").replace("\u2212", "-")) for text in texts]
+
+    first, second = deep_reference.hidden_layers(genome, facts[:count])
+    assert (shown("first", "value"), shown("second", "value")) == (first, second)
+    assert any(second)
+    assert shown("first", "weight") == deep.Layers.of(genome).direct.tolist()
+    page.locator(".second .unit").nth(3).click()
+    assert shown("first", "weight") == deep.Layers.of(genome).links[:, 3].tolist()
+
+    page.locator(".group [data-fact]").nth(8).click()
+    named = "Own stone at distance 0 from its goal; faces that move it: 1; that take it: 1"
+    expect(page.locator(".true-facts").first).to_contain_text(named)
+
+
+def test_a_link_to_a_network_outlasts_its_generation(page, tmp_path):
+    def visit_midway(report):
+        if report.generation == 2:
+            visit(page, served.url, "run", run=tmp_path / "run", tab="population")
+            link = page.locator("tr", has_text="discarded").first.get_by_text("network")
+            links.append(link.get_attribute("href"))
+            page.goto("about:blank")
+
+    links = []
+    with api.dashboard(tmp_path, port=0) as served:
+        local_runs.evolve(tmp_path / "run", generations=5, on_generation=visit_midway)
+        page.goto(served.url + links[0])
+        expect(page.locator("output")).to_be_visible()
+    with api.dashboard(tmp_path, port=0) as restarted:
+        page.goto(restarted.url + links[0])
+        expect(page.get_by_role("alert")).to_contain_text("no longer kept")
+        page.get_by_text("Show the present champion").click()
+        expect(page.locator(".viewer-head .badge")).to_have_text("champion")
 
 
 def test_a_policy_networks_favourite_is_the_move_that_it_plays(url, runs):

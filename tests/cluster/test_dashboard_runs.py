@@ -5,18 +5,19 @@ import re
 import shutil
 import sys
 import zipfile
-from urllib.parse import urlencode
 
 import local_runs
 import pytest
-from browsing import ask, plotted
+from browsing import ask, plotted, visit
 from dashboard_runs import long_run
 from playwright.sync_api import expect
 from processes import wait_until
 
 from ludogen.cluster import api
-from ludogen.cluster.dashboard.runs import MOST_ANCESTORS, MOST_POINTS
+from ludogen.cluster.dashboard.curves import MOST_POINTS
+from ludogen.cluster.dashboard.population import MOST_ANCESTORS
 from ludogen.cluster.store.database import Reader
+from ludogen.games.core.archives import archive_of
 
 MARKUP = "<b>a&b<i> #?"
 
@@ -39,7 +40,7 @@ def url(runs):
 
 
 def open_run(page, url, folder, **query):
-    page.goto(f"{url}#/run?{urlencode({'run': folder, **query})}")
+    visit(page, url, "run", run=folder, **query)
 
 
 def test_runs_are_listed_and_overlaid(page, url, runs):
@@ -48,7 +49,9 @@ def test_runs_are_listed_and_overlaid(page, url, runs):
         [str(runs / n) for n in (MARKUP, "broken", "one")]
     )
     expect(page.locator("td .badge")).to_have_text(["finished", "unreadable", "finished"])
-    expect(page.locator(".legend > span")).to_have_text([str(runs / MARKUP), str(runs / "one")])
+    legends = [f"{runs / name}: held out, against simple" for name in (MARKUP, "one")]
+    expect(page.locator(".legend > span")).to_have_text(legends)
+    page.get_by_label("Median").check()
     medians = [[report.median for report in api.history(runs / name)] for name in (MARKUP, "one")]
     assert plotted(page, "median") == medians
     page.get_by_label(f"Overlay {runs / 'one'}").uncheck()
@@ -63,6 +66,7 @@ def test_runs_are_listed_and_overlaid(page, url, runs):
     with page.expect_download() as download:
         page.get_by_text("Download champion").click()
     assert download.value.path().read_bytes() == (runs / MARKUP / "champion.json").read_bytes()
+    assert download.value.suggested_filename == "b-a-b-i-generation-3.json"
 
 
 def test_a_rating_is_drawn_as_soon_as_it_is_made(page, url, runs):
@@ -115,6 +119,19 @@ def test_a_champion_is_downloaded_with_the_brain_that_it_needs(tmp_path):
         assert archive.namelist() == ["champion.json", "champion.brain"]
         for name in archive.namelist():
             assert archive.read(name) == (tmp_path / name).read_bytes()
+    assert answer.headers["Content-Disposition"].endswith("run-generation-1.zip")
+
+    both = tmp_path / "both.zip"
+    both.write_bytes(answer.body)
+    zipped, unzipped = (
+        api.match([f"net:path={path},name=it", "simple"], games=20, workers=0)
+        for path in (both, tmp_path / "champion.json")
+    )
+    assert zipped.digest == unzipped.digest
+    for content, cause in ((answer.body[:-30], "is damaged"), (archive_of({}), "holds no")):
+        both.write_bytes(content)
+        with pytest.raises(api.InputError, match=cause):
+            api.match([str(both), "simple"], games=2, workers=0)
 
 
 def test_a_request_reaches_only_the_runs_that_were_given(runs, tmp_path):

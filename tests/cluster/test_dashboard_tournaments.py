@@ -1,17 +1,18 @@
 """The dashboard's views of tournaments, matches and the cluster."""
 
 import time
-from urllib.parse import urlencode
 
 import local_runs
 import pytest
-from browsing import ask, plotted
+from browsing import ask, plotted, visit
 from playwright.sync_api import expect
 
 from ludogen.cluster import api
-from ludogen.cluster.dashboard import tournaments
+from ludogen.cluster.dashboard import replays
+from ludogen.cluster.play.hints import adviser_for
 from ludogen.cluster.store.figures import ClusterFigures, NodeFigures, write_figures
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.games.registry import load_game
 
 PLAYERS = ["random", "simple:name=<i>plain</i>", "simple:keep=1"]
 _STONES = """all => Object.fromEntries(all.map((one) => {
@@ -56,8 +57,8 @@ def test_standings_cross_table_and_a_replay(page, url, runs):
 
     page.get_by_title("simple:keep=1 against random").click()
     expect(page.locator(".seat > span:not(.badge)")).to_have_text(["random", "simple:keep=1"])
-    replays = api.replay(runs / "games.jsonl", boards=True)
-    game = next(one for one in replays if one.players == ("random", "simple:keep=1"))
+    recorded = api.replay(runs / "games.jsonl", boards=True)
+    game = next(one for one in recorded if one.players == ("random", "simple:keep=1"))
     for button, ply, board in (("Next move", 1, 2), ("Last position", game.plies, -1)):
         page.get_by_label(button).click()
         expect(page.locator(".caption")).to_contain_text(f"Move {ply} of {game.plies}")
@@ -66,19 +67,52 @@ def test_standings_cross_table_and_a_replay(page, url, runs):
     expect(page.locator(".caption b")).to_have_text(game.moves[-1])
 
 
+def test_a_picked_table_is_kept_until_all_are_asked_for(page, url, runs):
+    visit(page, url, "tournament", run=runs / "league")
+    tables = page.get_by_label("Table").locator("option")
+    page.get_by_title("simple:keep=1 against random").click()
+    expect(tables).to_have_count(1)
+    page.get_by_label("Game", exact=True).select_option("1")
+    page.reload()
+    expect(page.locator(".seat > span:not(.badge)")).to_have_text(["simple:keep=1", "random"])
+    page.get_by_text("All tables").click()
+    expect(tables).to_have_count(3)
+
+
+def test_a_game_is_reviewed_as_the_command_reviews_it(page, url, runs, monkeypatch):
+    monkeypatch.setattr(replays, "REVIEW_SECONDS", 0)
+    first = (runs / "games.jsonl").read_text().splitlines()[0]
+    (runs / "first.jsonl").write_text(first)
+    adviser = adviser_for(load_game("ewn")).spec
+    (expected,) = api.review(runs / "first.jsonl", player=adviser, workers=0)
+    blunders = [move for move in expected.moves if move.blunder]
+    assert blunders
+
+    visit(page, url, "tournament", run=runs / "league")
+    page.get_by_text("Review this game").click()
+    expect(page.locator("#blunders button")).to_have_text([f"Move {m.ply}" for m in blunders])
+    chances = [(1 + (-move.value if move.seat else move.value)) / 2 for move in expected.moves]
+    assert plotted(page, "chances") == [pytest.approx(chances)]
+    assert plotted(page, "blunders") == [pytest.approx([chances[m.ply - 1] for m in blunders])]
+    page.locator("#blunders button").first.click()
+    page.reload()
+    expect(page.locator(".caption b")).to_have_text(blunders[0].move)
+    expect(page.locator("#verdict")).to_contain_text(f"blunder: {blunders[0].best} was worth")
+
+
 def test_a_long_game_is_sent_in_parts(url, runs, monkeypatch):
     def frames(start):
         query = {"run": runs / "league", "table": 0, "start": start}
         return ask(url, "/api/tournament/game", query).json["frames"]
 
     whole = frames(0)
-    monkeypatch.setattr(tournaments, "MOST_FRAMES", 3)
+    monkeypatch.setattr(replays, "MOST_FRAMES", 3)
     assert len(whole) > 6 and frames(3) == whole[3:6]
 
 
 def test_the_sequential_tests_progress(page, url, runs):
     result = api.status(runs / "test")
-    page.goto(f"{url}#/tournament?{urlencode({'run': runs / 'test'})}")
+    visit(page, url, "tournament", run=runs / "test")
     expect(page.get_by_text("H1 accepted")).to_be_visible()
     (ratios,) = plotted(page, "LLR")
     assert ratios[-1] == pytest.approx(result.llr) and len(ratios) > 2
@@ -86,22 +120,19 @@ def test_the_sequential_tests_progress(page, url, runs):
 
 
 def test_luck_a_gauntlet_warnings_and_a_player_without_games(page, url, runs):
-    def visit(name):
-        page.goto(f"{url}#/tournament?{urlencode({'run': runs / name})}")
-
     result = api.tournament(PLAYERS, games=20, gauntlet=True, remove_luck=True, out=runs / "judged")
-    visit("judged")
+    visit(page, url, "tournament", run=runs / "judged")
     rows = page.locator("section", has_text="Gauntlet").locator("tbody tr")
     expect(rows).to_contain_text([f"{one.adjusted_score:.1%} ±" for one in result.gauntlet])
 
     fixed = {"game": "checkers", "games": 4, "openings": runs / "book"}
     fixed["openings"].write_text("B:W14:B10\n")
     api.match(["random", "random"], out=runs / "repeats", **fixed)
-    visit("repeats")
+    visit(page, url, "tournament", run=runs / "repeats")
     expect(page.get_by_role("alert")).to_contain_text("2 of the 4 games only repeat")
 
     local_runs.stopped_tournament(PLAYERS, runs / "early")
-    visit("early")
+    visit(page, url, "tournament", run=runs / "early")
     cells = page.locator("tr", has=page.locator("td.name", has_text=PLAYERS[2])).locator("td")
     expect(cells).to_have_text(["3", PLAYERS[2], "\u2013", "", "\u2013", "0", "0", "0"])
 

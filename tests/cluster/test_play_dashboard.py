@@ -7,13 +7,13 @@ import shutil
 from unittest import mock
 
 import pytest
-from browsing import ask, open_page
+from browsing import PHONE, ask, open_page, plotted, visit
 from in_process import answer, finished_run, ludogen
 from local_runs import EXAMPLES
 from playwright.sync_api import expect
 
 from ludogen.cluster.api import dashboard
-from ludogen.cluster.dashboard.play import MOST_GAMES
+from ludogen.cluster.dashboard.open_games import MOST_GAMES
 from ludogen.cluster.play import sitting
 from ludogen.games.interface import redeal
 from ludogen.games.position import Position
@@ -22,6 +22,14 @@ from ludogen.games.switch import state as layout
 from ludogen.games.switch.cards import CARD_NAMES
 
 _CARD = re.compile(rf"(?<![\w-])({'|'.join(CARD_NAMES)})(?![\w-])")
+
+RULES = {
+    "EinStein": "The die says which stone moves",
+    "Checkers": "If you can capture you must",
+    "Crusher": "jumps two cells along a line",
+    "Switch": "An 8 skips the next player",
+    "connect": "drop discs to get four in a line",
+}
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +63,18 @@ def start(url, game, *seats):
 
 def act(url, game, action, **details):
     return ask(url, f"/api/play/{action}", body={"id": game["id"], "ply": game["ply"], **details})
+
+
+def starting_from(text):
+    return mock.patch.object(Position, "start", lambda game, key: Position.parse(game, text))
+
+
+def sit_down(page, url, spec, *seats):
+    game = start(url, spec, *seats).json
+    visit(page, url, "play", id=game["id"])
+    page.wait_for_selector("main[data-state=asking]")
+    page.on("dialog", lambda dialog: dialog.accept())
+    return game
 
 
 def click_through(page, url):
@@ -99,6 +119,8 @@ def test_a_game_is_clicked_through_to_its_end(page, url, title, seat, lists, tol
     expect(page.locator("main")).to_contain_text(re.compile(told))
     (logged,) = answer("scores")["latest"]
     expect(page.locator(".badge")).to_have_text(logged["outcome"])
+    page.get_by_text("How to play").click()
+    expect(page.locator(".rules")).to_contain_text(RULES[title])
 
 
 def test_a_runs_champion_is_played_and_the_terminals_games_are_listed_too(page, url, run):
@@ -118,6 +140,124 @@ def test_a_runs_champion_is_played_and_the_terminals_games_are_listed_too(page, 
 def test_a_game_that_is_gone_says_so(page, url):
     page.goto(f"{url}#/play?id=gone")
     expect(page.locator(".problem")).to_contain_text("no longer open")
+
+
+def test_a_game_that_is_lost_while_it_is_shown_looks_dead(page, url):
+    game = sit_down(page, url, "checkers", "human", "ladder")
+    with page.expect_request("**/api/play/game*"):
+        act(url, start(url, "checkers", "human", "ladder").json, "resign")
+    expect(page.locator("main")).to_have_attribute("data-state", "gone")
+    expect(page.get_by_role("alert")).to_contain_text("no longer open")
+    expect(page.locator(".movable, #resign")).to_have_count(0)
+    assert act(url, game, "resign").status == 400
+
+
+def test_a_stale_tab_is_told_of_a_move_that_it_missed_and_can_resign(page, url):
+    def move_elsewhere():
+        game = ask(url, "/api/play/game", {"id": id}).json
+        act(url, act(url, game, "move", move=game["board"]["moves"][0]["text"]).json, "step")
+
+    id = sit_down(page, url, "checkers", "human", "random")["id"]
+    page.route("**/api/play/game*", lambda route: route.abort())
+    move_elsewhere()
+    page.locator("[data-pick]").first.click()
+    expect(page.locator(".problem")).to_contain_text("that move was not made")
+    move_elsewhere()
+    page.click("#resign")
+    expect(page.locator(".verdict")).to_contain_text("You resign.")
+    assert answer("scores")["losses"] == 1
+
+
+def test_after_a_resignation_the_table_and_the_scoreboard_agree(page, url):
+    with starting_from("5H/4C,9C/6C,9S/3C,9D 9H ? 1"):
+        sit_down(page, url, "switch:players=4", "human", *["random"] * 3)
+    page.click("#resign")
+    expect(page.locator(".prompt")).to_have_text("You come 4th of 4.")
+    for place, seat, _ in (row.split("\t") for row in page.locator("tbody tr").all_inner_texts()):
+        expect(page.locator(".owner", has_text=seat)).to_contain_text(place)
+
+
+def test_a_ladder_game_is_found_again_and_cannot_be_dropped(page, url):
+    sit_down(page, url, "checkers", "human", "ladder")
+    page.locator("[data-pick]").first.click()
+    expect(page.locator("main")).to_have_attribute("data-ply", "2")
+    page.get_by_role("link", name="New game").click()
+    page.click("#start")
+    expect(page.get_by_role("alert")).to_contain_text("Finish or resign it first")
+    page.locator(".open tr", has_text="Finish or resign").get_by_text("Go on").click()
+    page.click("#resign")
+    page.click("#again")
+    expect(page.locator("main")).to_have_attribute("data-ply", "0")
+    assert answer("scores")["ladder"]["recent"] == "L"
+
+
+@pytest.mark.parametrize(("text", "low", "high"), [("B:W21-29:B1", 0, 15), ("B:W32:B1-9", 85, 100)])
+def test_a_hint_on_the_ladder_is_a_chance_to_win(page, url, text, low, high):
+    with starting_from(text):
+        sit_down(page, url, "checkers", "human", "ladder")
+    page.click("#hint")
+    expect(page.locator(".status")).to_contain_text("champion would play")
+    assert low <= int(page.locator(".advised small").inner_text().strip("%")) <= high
+
+
+def test_a_double_click_plays_one_card(page, url):
+    with starting_from("5H,5C,5S,9D,KD/7 9H ? 1"):
+        sit_down(page, url, "switch:rules=house", "human", "random")
+    card = page.locator('[data-move="5H"]').bounding_box()
+    page.mouse.move(card["x"] + card["width"] - 3, card["y"] + 30)
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(page.locator('[data-move="5C"]:hover')).to_be_visible()
+    page.click('[data-move="end"]')
+    expect(page.locator(".story")).to_contain_text("Seat 2")
+    expect(page.locator('[data-seat="0"] [data-card="5C"]')).to_be_visible()
+
+
+def test_switch_fits_a_phone(browser, url):
+    hand = "AH,2H,3C,4C,5C,6C,9C,10C,KC,3S,4S,5S,6S,9S,10S,KS"
+    with open_page(browser, **PHONE) as page:
+        with starting_from(f"{hand}/7/7/7 9H ? 1"):
+            sit_down(page, url, "switch:players=4,rules=house", "human", *["random"] * 3)
+        expect(page.locator(".effects")).to_contain_text("2H makes the next player draw 2 cards.")
+        page.tap('[data-move="AH"]')
+        expect(page.locator(".moves button")).to_have_count(4)
+        for part in page.locator(".prompt, .moves button, .story li:first-child").all():
+            expect(part).to_be_in_viewport(ratio=1)
+        assert min(one.bounding_box()["height"] for one in page.locator("button").all()) >= 44
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_an_opponent_is_given_a_thinking_time(page, url, run):
+    visit(page, url, "play", game="ewn")
+    page.select_option("#rival-1", "simple")
+    expect(page.locator("#time")).to_have_count(0)
+    for rival, name in (("champion", "champion"), (f"run:{run}", run), ("mcts", "mcts")):
+        visit(page, url, "play", game="ewn")
+        page.select_option("#rival-1", rival)
+        page.select_option("#time", "100")
+        page.click("#start")
+        expect(page.locator(".seats")).to_contain_text(f"Black ({name}:time=0.1)")
+    too_long = {"game": "ewn", "seat1": "human", "seat2": "mcts", "milliseconds": 5001}
+    assert "from 1 to 5000" in ask(url, "/api/play/start", body=too_long).json["error"]
+
+
+def test_a_logged_game_is_reviewed_though_the_ladder_is_damaged(page, url, data_folder):
+    with starting_from("...../.A.../..a../...../..... w 1"):
+        game = sit_down(page, url, "ewn", "human", "random")
+    assert "not over" in ask(url, "/api/review", {"id": game["id"]}).json["error"]
+    page.click('[data-pick="b4-a5"]')
+    expect(page.locator(".verdict")).to_contain_text("You reach a5.")
+    page.get_by_role("link", name="Review").click()
+    assert plotted(page, "chances") == [[1]]
+
+    (data_folder / "ladder.txt").write_text("WWx")
+    visit(page, url, "play")
+    expect(page.locator(".results")).to_contain_text("of 1 game")
+    expect(page.get_by_role("alert")).to_contain_text("line 1 has 'x'")
+    page.get_by_role("link", name="Review").click()
+    expect(page.locator("#blunders")).to_contain_text("found none")
+    assert "holds no game" in ask(url, "/api/game", {"line": 2}).json["error"]
 
 
 def all_answers(url, game, luck):

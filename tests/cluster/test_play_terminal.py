@@ -61,13 +61,14 @@ def test_leaving_by_a_key_is_no_error_and_no_result(shell, keys, status):
     assert "Traceback" not in terminal.screen
 
 
-def test_a_hint_lists_every_move_with_the_champions_value():
-    out = typed("HELP\r\n\r\n ? \r\nquit\r\n", "--seed", 3).out
+@pytest.mark.parametrize(("word", "value"), [("?", r"(\d+)%"), ("opinion", r"([+-]\d\.\d+)")])
+def test_a_hint_lists_every_move_with_the_champions_value(word, value):
+    out = typed(f"HELP\r\n\r\n {word} \r\nrules\r\nquit\r\n", "--seed", 3).out
     legal = re.search("Moves: (.*)", out)[1].split()
-    values = dict(re.findall(r"^  (\S+) +([+-]\d\.\d+)$", out, re.MULTILINE))
+    values = dict(re.findall(rf"^  (\S+) +{value}$", out, re.MULTILINE))
     assert sorted(values) == sorted(legal)
     assert f"champion would play {max(values, key=lambda move: float(values[move]))}." in out
-    assert "resign " in out
+    assert "resign " in out and "The die says" in out
     assert "left unfinished" in out
 
 

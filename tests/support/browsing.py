@@ -19,6 +19,7 @@ _FLAGS = [
     "--disable-sync",
 ]
 _MILLISECONDS = 1000 * PATIENCE // 5
+PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 
 
 @contextlib.contextmanager
@@ -46,6 +47,10 @@ def open_page(browser, **options):
         page.on("console", note)
         yield page
     assert not faults, faults
+
+
+def visit(page, url, view, **query):
+    page.goto(f"{url}#/{view}?{urlencode(query, doseq=True)}")
 
 
 def plotted(page, name):

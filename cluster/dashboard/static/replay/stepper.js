@@ -89,7 +89,7 @@ function drawFrame({ frames, start, plies, players, places, person, reason }, pl
     return el("p", attributes, label, el("span", {}, name), places && resultOf(places, seat));
   });
   const last = board.last && el("b", {}, board.last.text);
-  const where = ply ? `Move ${whole(ply)} of ${whole(plies)}: ` : `Before ${whole(plies)} moves`;
+  const where = ply ? `Move ${whole(ply)} of ${whole(plies)}: ` : "The start";
   const told = [...board.told, ply === plies && reason].filter(Boolean).join(" ");
   return [
     el("div", {}, seats),

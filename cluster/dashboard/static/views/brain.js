@@ -8,7 +8,7 @@ import { follow, get, url } from "../server.js";
 
 const ABOUT_GROWTH =
   "A curve that flattens means that the games bring few new boards, or that the brain is full. " +
-  "A brain forgets its earlier rounds whenever it packs its boards, so the curve starts there.";
+  "The curve starts where the run last merged its rounds, which keeps all that they taught.";
 const SETTINGS = {
   depth: "Moves that it looks ahead",
   margin: "Margin within which the brain chooses",

@@ -9,6 +9,7 @@ import { Stepper } from "../replay/stepper.js";
 import { get } from "../server.js";
 
 const SOURCE = ["id", "line", "run", "table", "game"];
+const ABOUT_OPENINGS = "The first moves may be the tournament's opening, and not the players' own.";
 const AFTER_FORFEIT = "After a forfeit, that seat's moves were made at random.";
 
 export async function show(main, { query, signal, remember }) {
@@ -114,10 +115,11 @@ function verdictOn({ move, value, best, best_value, loss, blunder, luck }, side)
   return sentences.filter(Boolean).join(" ");
 }
 
-function aboutReview({ reviewer, blunder }, { forfeits, players }) {
+function aboutReview({ reviewer, blunder }, { forfeits, players, source }) {
   const sentences = [
     `The score that ${reviewer} expects after each move, from 0% for last place to 100% for first.`,
     `A blunder loses ${50 * blunder} points or more. Click the curve to see a move.`,
+    source.run && ABOUT_OPENINGS,
     forfeits.length > 0 && players.length > 2 && AFTER_FORFEIT,
   ];
   return sentences.filter(Boolean).join(" ");
