@@ -15,7 +15,7 @@ def of_features(feature_set: str, seat: int, directions: int) -> list[str]:
     if feature_set == "board":
         return [*(f"cell {'abcde'[at % 5]}{5 - at // 5}" for at in cells_seen_by(seat, 25)), "die"]
     if feature_set == "positions":
-        return [*combined("{} {}: {} gone", _SIDES, _NUMBERS, ("rows", "columns")), "die"]
+        return [*combined("{} {}: {} advanced", _SIDES, _NUMBERS, ("rows", "columns")), "die"]
     if feature_set == "moves":
         arrows = _ARROWS.translate(_TURNED) if seat else _ARROWS
         return combined("stone {} may go {}", _NUMBERS, arrows[:directions])

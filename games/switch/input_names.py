@@ -44,7 +44,7 @@ def of_facts() -> FactNames:
         "Penalty": numbered(facts.FIRST_PENALTY, "Penalty: {1}; {0}", _WHO_NEXT, up_to(10)),
         "Standing": dict(enumerate(standings, facts.FIRST_STANDING)),
         "Hand sizes": numbered(
-            facts.FIRST_SIZE, "{}{}: {} in hand", seats, ("", ", who moves next"), up_to(15)
+            facts.FIRST_SIZE, "{}{}: {} held or due", seats, ("", ", who moves next"), up_to(15)
         ),
         "Turns to miss": numbered(facts.FIRST_WAIT, "{}: {} to miss", seats, up_to(3, 1)),
         "Suits that opponents lack": numbered(

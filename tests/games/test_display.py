@@ -94,7 +94,7 @@ def test_every_input_has_a_name_of_its_own(spec):
             "2H,4C/7 9H ? 1",
             [
                 "Holds 2: matches the suit, 1 in its suit, single; it moves next",
-                "Opponent 1: 7 in hand",
+                "Opponent 1: 7 held or due",
             ],
         ),
     ],

@@ -20,6 +20,7 @@ _TINY = {
         "selection.title_rounds": 1,
         "selection.title_lead": 0.3,
     },
+    "selfplay": {},
 }
 
 
