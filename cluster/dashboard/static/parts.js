@@ -16,7 +16,7 @@ export function stateBadge(state) {
 }
 
 export function runAddress({ folder, kind }) {
-  const view = { evolution: "run", brain: "brain", tournament: "tournament", match: "tournament" }[kind];
+  const view = { evolution: "run", match: "tournament" }[kind] ?? kind;
   return view && address(view, { run: folder });
 }
 

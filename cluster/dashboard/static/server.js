@@ -1,6 +1,8 @@
 // Asking the server, once or again and again.
 
 const LATE_SECONDS = 10;
+// By the update that met it, so that another part's success does not hide it.
+const troubles = new Map();
 
 export function url(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
@@ -28,7 +30,7 @@ async function ask(address, options) {
 
 /** Call `update` now, and again after each pause while the page is in view, until `signal`. */
 export async function follow(signal, update, seconds = 1) {
-  signal.addEventListener("abort", () => tellTrouble(null));
+  signal.addEventListener("abort", () => tellTrouble(update, null));
   await attempt(signal, update);
   repeat(signal, update, seconds);
 }
@@ -45,7 +47,7 @@ async function repeat(signal, update, seconds) {
 
 /** Figures that have gone stale must not pass for live ones. */
 async function attempt(signal, update) {
-  const tell = (message) => signal.aborted || tellTrouble(message);
+  const tell = (message) => signal.aborted || tellTrouble(update, message);
   const late = setTimeout(tell, 1000 * LATE_SECONDS, "Still waiting for an answer.");
   try {
     await update();
@@ -57,6 +59,9 @@ async function attempt(signal, update) {
   }
 }
 
-function tellTrouble(message) {
-  Object.assign(document.getElementById("trouble"), { hidden: !message, textContent: message });
+function tellTrouble(update, message) {
+  if (message) troubles.set(update, message);
+  else troubles.delete(update);
+  const [first] = troubles.values();
+  Object.assign(document.getElementById("trouble"), { hidden: !first, textContent: first ?? "" });
 }

@@ -8,6 +8,7 @@ import { gameOptions, gameTitle, howToPlay, outcomeBadge, startGame } from "./co
 import { Sitting } from "./sitting.js";
 
 const LOOK_SECONDS = 2;
+const SLOW_HINT = "The first hint in each kind of game compiles its search, which takes a while.";
 // Long enough to see each move, and the die.
 const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 600;
 const SCOREBOARD = [
@@ -32,6 +33,7 @@ export async function showGame(main, id, signal) {
 
   function act(action, details) {
     main.dataset.state = "busy";
+    if (action === "hint") status.append(el("small", { class: "if-slow" }, SLOW_HINT));
     sitting.act(action, details);
   }
 
