@@ -12,7 +12,7 @@ from ludogen.games import FULL_SCALE, Game, Position
 STAND_IN = "mc:rollouts=100"
 """Values the moves when no champion or opponent does."""
 
-_NODES = 20_000
+_NODES = 100_000
 _UNITS = {
     "search": (FULL_SCALE, "Values are the lead that it expects for you."),
     "level": (50, "Values are the lead in men that it expects for you."),
