@@ -79,8 +79,8 @@ class ScoreGuide:
     challenger: str | None = None
     """The origin of those that are made to play for the title, and not to breed."""
 
-    handicap: str = ""
-    """How the scored networks play otherwise than the champion does when it is measured."""
+    caveat: str = ""
+    """What else would mislead a reader of the best and the median score."""
 
     @classmethod
     def of(cls, fixed: Sequence[str], changing: str | None = None) -> Self:

@@ -57,7 +57,7 @@ def scores(stats: str | None) -> Result:
     found = api.scores(stats)
     ladder = _describe_ladder(found.ladder) if found.ladder else str(found.ladder_problem)
     text = "\n\n".join([*_describe_log(found), ladder]) if found.log else ladder
-    return Result(found, text, status=1 if found.ladder_problem else 0)
+    return Result(found, text, status=2 if found.ladder_problem else 0)
 
 
 def _describe_ending(ending: "api.Ending", with_scoreboard: bool) -> str:

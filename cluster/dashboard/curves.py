@@ -61,7 +61,7 @@ def _measure(reader: RunReader) -> View:
         "opening_plies": settings["opening_plies"],
         "against": " and ".join(guide.fixed) or guide.ranked_against,
         "is_fixed": bool(guide.fixed),
-        "handicap": guide.handicap,
+        "caveat": guide.caveat,
     }
 
 

@@ -17,7 +17,7 @@ from ludogen.cluster.dashboard.routes import Arguments, Route
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.ending import reason_for
-from ludogen.cluster.play.hints import adviser_for
+from ludogen.cluster.play.hints import STAND_IN, adviser_for
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games import CHANCE, InputError
 from ludogen.games.core.errors import naming
@@ -31,6 +31,8 @@ REVIEW_SECONDS = 0.5
 """A request starts on no further move after so long. The page asks again for the rest."""
 
 _SPECTATOR = -2
+_ROUGH_BLUNDER = 0.5
+"""Among many moves, luck alone parts the values of a hundred rollouts by more than `BLUNDER`."""
 
 
 def replay(site: Site, given: Arguments) -> View:
@@ -49,13 +51,14 @@ def review(site: Site, given: Arguments) -> View:
         raise InputError("This table has not played yet.")
     game, start, moves = record.start.game, given.integer("start", 0), []
     adviser = adviser_for(game)
-    reviewer = Reviewer(adviser, Judge.of(game, adviser.player(game)), Thinker(), 0, BLUNDER)
+    blunder = _ROUGH_BLUNDER if adviser.name == STAND_IN else BLUNDER
+    reviewer = Reviewer(adviser, Judge.of(game, adviser.player(game)), Thinker(), 0, blunder)
     deadline = time.monotonic() + REVIEW_SECONDS
     for ply, turn in enumerate(islice(_turns(record), start, None), start + 1):
         moves.append(replace(reviewer.review(turn).moves[0], ply=ply))
         if time.monotonic() > deadline:
             break
-    about = {"reviewer": adviser.name, "blunder": BLUNDER}
+    about = {"reviewer": adviser.name, "blunder": blunder}
     return about | {"is_shared_view": game.seats == 2 and not game.has_secrets, "moves": moves}
 
 

@@ -13,6 +13,7 @@ STAND_IN = "mc:rollouts=100"
 """Values the moves when no champion or opponent does."""
 
 _NODES = 100_000
+_CLOSER_STAND_IN, _FEW_MOVES = "mc:rollouts=1000", 32
 _UNITS = {
     "search": (FULL_SCALE, "Values are the lead that it expects for you."),
     "level": (50, "Values are the lead in men that it expects for you."),
@@ -45,7 +46,11 @@ class Hint:
 @lru_cache(maxsize=16)
 def adviser_for(game: Game) -> Entrant:
     """A player whose values are the results that it expects, whoever the opponent is."""
-    adviser = champion_or(STAND_IN, game)
+    stand_in = _CLOSER_STAND_IN if game.max_moves <= _FEW_MOVES else STAND_IN
+    if game.seats > 2:
+        # A champion can play there, but its values are those of a game for two.
+        return resolve_player(stand_in, game)
+    adviser = champion_or(stand_in, game)
     if adviser.name != CHAMPION or game.has_secrets:
         return adviser
     return replace(resolve_player(f"{CHAMPION}:nodes={_NODES}", game), name=CHAMPION)

@@ -119,11 +119,10 @@ class LearnSettings(Settings):
             "it only by beating the champion in a match of their own. Learners that fell behind "
             "early were discarded on fewer games, so one may stand above a kept one by luck."
         )
-        depths = self.learning.depth, self.network.depth
-        handicap = "Their depth is {} there, and the champion's is {}.".format(*depths)
-        return ScoreGuide(
-            everyone.ranked_against, fixed, note, "crossed", handicap * (depths[0] != depths[1])
-        )
+        scored, measured = self.learning.depth, self.network.depth
+        depths = f"They are played at depth {scored}, and the held-out games at depth {measured}."
+        caveat = "" if scored == measured else depths
+        return ScoreGuide(everyone.ranked_against, fixed, note, "crossed", caveat)
 
     def lightened(self) -> Self:
         return self.but(

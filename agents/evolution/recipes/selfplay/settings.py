@@ -130,10 +130,11 @@ class SelfPlaySettings(Settings):
 
     def score_guide(self) -> ScoreGuide:
         note = (
-            "The champion's score is that of its games with the learners. The title, and who "
-            "breeds, follow from a whole season's games, so one generation's ranks may differ."
+            "The title, and who breeds, follow from a whole season's games, so one generation's "
+            "ranks may differ."
         )
-        return ScoreGuide("its reigning champion", note=note)
+        caveat = "The champion is ranked too, by its games with the learners."
+        return ScoreGuide("its reigning champion", note=note, caveat=caveat)
 
     def lightened(self) -> Self:
         return self.but(

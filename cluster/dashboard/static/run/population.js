@@ -83,11 +83,11 @@ function fateOf({ player, kept, origin, age }, { challenger }) {
 }
 
 /** The curve of Progress leaves out the opponents that change, so its best may be another. */
-function aboutScores({ ranked_against: opponents, fixed, handicap, note }, { best }) {
+function aboutScores({ ranked_against: opponents, fixed, caveat, note }, { best }) {
   const others = fixed.join(" and ");
   const differs = fixed.length > 0 && others !== opponents;
   const elsewhere = `Progress draws the games against ${others} alone: there the best has`;
-  const sentences = [differs && `${elsewhere} ${percent(best)}.`, handicap, note];
+  const sentences = [differs && `${elsewhere} ${percent(best)}.`, caveat, note];
   return [`Scores are against ${opponents}.`, ...sentences].filter(Boolean).join(" ");
 }
 
@@ -105,7 +105,7 @@ function drawRanking(data, run, pick, go) {
   const score = (one) => [meter(one.score, tone(one)), percent(one.score)];
   const columns = [
     { title: "Rank", cell: (one) => one.rank, number: true },
-    { title: "Individual", cell: name },
+    { title: "Individual", cell: name, class: "individual" },
     { title: "Fate", cell: (one) => badge(fateOf(one, guide), tone(one)) },
     { title: "Score", cell: score, number: true, class: "score" },
     { title: "Age", cell: (one) => whole(one.age), number: true, about: "In generations" },

@@ -25,24 +25,23 @@ export async function show(body, { run, signal }) {
   const correlation = { y: "correlation", format: ".2~f", range: [-1.05, 1.05], height: 190 };
   const stability = new Chart(signal, { ...axes, ...correlation });
   const [rating, stages] = [new RatingCard(run, signal), new StageCards(signal, axes)];
-  body.append(
-    card("Score", scores.element, aboutScores),
-    stages.element,
-    rating.element,
-    card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY)),
-  );
+  const ranking = card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY));
+  body.append(card("Score", scores.element, aboutScores), stages.element, rating.element, ranking);
 
   async function draw() {
-    const { is_fixed: isFixed, handicap } = curve.measure;
-    const about = [ABOUT_CHAMPION, ABOUT_SELECTION, !isFixed && ABOUT_RIVALS, handicap, ABOUT_ZOOM];
-    aboutScores.textContent = about.filter(Boolean).join(" ");
+    const { is_fixed: isFixed, caveat } = curve.measure;
+    const [band, agreement] = [curve.band(), curve.line("stability")];
+    const about = [band.against && ABOUT_CHAMPION, ABOUT_SELECTION, !isFixed && ABOUT_RIVALS];
+    aboutScores.textContent = [...about, caveat, ABOUT_ZOOM].filter(Boolean).join(" ");
     await scores.show([
-      titled(curve.band(), "Champion, held out", 0),
+      titled(band, "Champion, held out", 0),
       titled(curve.score("best"), "Best", 1),
       titled(curve.score("median"), "Median", 2),
     ]);
     await stages.show(curve.efforts);
-    await stability.show([{ ...curve.line("stability"), tone: 3 }]);
+    // A lone learner has no ranking, and is given 0.
+    ranking.hidden = !agreement.y.some(Boolean);
+    await stability.show([{ ...agreement, tone: 3 }]);
   }
   await follow(signal, () => Promise.all([curve.update().then(draw), rating.update()]));
 }

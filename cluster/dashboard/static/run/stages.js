@@ -50,6 +50,6 @@ function summaryOf(recent) {
   return (
     `Lately ${percent(idle)} of ${counted(cores, "core")} had no job. The last generation took ` +
     `${duration(seconds)}, and its longest job, which more cores would not shorten, ` +
-    `${duration(longest)}. Games that began early count for their own generation.`
+    `${duration(longest)}. Work done ahead counts for its own generation, which can lift the stack.`
   );
 }

@@ -2,7 +2,7 @@
 // open game, a `line` of the person's log, or a tournament's `run`, `table` and `game`.
 
 import { Chart } from "../chart.js";
-import { card, el, fill, loadStyles, table } from "../dom.js";
+import { address, card, el, fill, loadStyles, table } from "../dom.js";
 import { percent, scoreOf, signed, whole } from "../format.js";
 import { meter, note } from "../parts.js";
 import { Stepper } from "../replay/stepper.js";
@@ -21,11 +21,17 @@ export async function show(main, { query, signal, remember }) {
   });
   const review = new Review(signal, (ply) => stepper.goTo(ply));
   const columns = el("div", { class: "columns review", style: { "--split": "440px 1fr" } });
-  main.append(el("h1", {}, "Review"), fill(columns, card(null, stepper.element)));
+  main.append(heading(source), fill(columns, card(null, stepper.element)));
   await stepper.open(source, Math.max(0, parseInt(query.get("move")) || 0));
   if (!stepper.game.frames) return;
   columns.append(review.element);
   await review.load(source, stepper.game);
+}
+
+function heading({ run, table, game }) {
+  const href = run ? address("tournament", { run, table, game }) : address("play");
+  const back = el("a", { class: "button end", href }, run ? "The tournament" : "Your games");
+  return el("div", { class: "row" }, el("h1", {}, "Review"), back);
 }
 
 class Review {
