@@ -84,7 +84,7 @@ def test_a_game_is_reviewed_as_the_command_reviews_it(page, url, runs, monkeypat
     first = (runs / "games.jsonl").read_text().splitlines()[0]
     (runs / "first.jsonl").write_text(first)
     adviser = adviser_for(load_game("ewn")).spec
-    (expected,) = api.review(runs / "first.jsonl", player=adviser, workers=0)
+    expected = api.review(runs / "first.jsonl", player=adviser, workers=0)
     blunders = [move for move in expected.moves if move.blunder]
     assert blunders
 

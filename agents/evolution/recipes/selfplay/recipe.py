@@ -140,9 +140,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
                 memory.learners, field.everyone, trained, leads, strict=False
             )
         ]
-        learners, champion, is_new_season = self._select(
-            learners, len(leads[0]), field, memory, number
-        )
+        learners, champion, is_new_season = self._select(learners, len(leads[0]), field, memory, number)
         window = self._extended(window, number, examples, memory.age, workers)
         after = _Memory(
             learners,
