@@ -15,7 +15,7 @@ from ludogen.games.display.board import display_of
 from ludogen.games.interface import Game
 from ludogen.games.registry import BUILT_IN, load_game
 
-MOST_RUNS, MOST_MILLISECONDS = 100, 5000
+MOST_RUNS, MOST_MILLISECONDS = 100, 3000
 RUN = "run:"
 """What the name of a run's champion starts with."""
 _FOR_ANY_GAME = ("mcts", "random")

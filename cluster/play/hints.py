@@ -60,9 +60,10 @@ def advice_for(position: Position, ask: Callable[[Entrant], Opinion]) -> Hint:
     adviser = adviser_for(position.game)
     opinion = ask(adviser)
     choice = position.format_move(opinion.move)
+    sequel = "as it does" if adviser.name == CHAMPION else "at random"
     text = (
-        f"In your place, {adviser.name} would play {choice}. Each figure is the score that it "
-        "expects against players like itself, from 0% (you come last) to 100% (you win)."
+        f"In your place, {adviser.name} would play {choice}. Each figure is your score if everyone "
+        f"then plays {sequel}, by its estimate: from 0% (you come last) to 100% (you win)."
     )
     return Hint(_moves(position, opinion, lambda value: f"{(1 + value) / 2:.0%}"), choice, text)
 

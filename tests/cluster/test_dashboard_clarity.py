@@ -120,6 +120,7 @@ def test_selfplays_stages_idle_cores_and_loss(page, url, runs):
     layers = [plotted(page, name)[0] for name in ("playing", "training", "testing", "idle")]
     assert [sum(cores) for cores in zip(*layers, strict=True)] == pytest.approx([1, 1, 1])
     expect(page.locator(".scores h3")).to_contain_text(["simple", "its reigning champion"])
+    expect(page.get_by_text("The champion is ranked too")).to_be_visible()
     visit(page, url, "run", run=runs / "classic")
     expect(page.locator(".scores h3")).to_have_text(["Against simple, in ewn"])
     expect(page.locator("#stages")).to_be_hidden()
@@ -188,10 +189,13 @@ def test_a_brains_page(page, tmp_path):
         assert download.value.path().read_bytes() == read_content(tmp_path / "mind")
 
 
-def test_a_phone_shows_strength_and_badges_can_be_read(browser, url):
+def test_a_phone_shows_strength_and_badges_can_be_read(browser, url, runs):
     with open_page(browser, **PHONE) as page:
         page.goto(url)
         expect(page.locator("td.strength").first).to_be_in_viewport(ratio=1)
+        visit(page, url, "run", run=runs / "learn", tab="population")
+        page.locator("td.individual").first.scroll_into_view_if_needed()
+        expect(page.locator("td.score").first).to_be_in_viewport(ratio=1)
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)
             for tone in ("plain", "good", "bad", "warning", "accent"):

@@ -81,10 +81,12 @@ def test_a_picked_table_is_kept_until_all_are_asked_for(page, url, runs):
 
 def test_a_game_is_reviewed_as_the_command_reviews_it(page, url, runs, monkeypatch):
     monkeypatch.setattr(replays, "REVIEW_SECONDS", 0)
+    # So strict that any champion finds fault with a random player.
+    monkeypatch.setattr(replays, "BLUNDER", 0.01)
     first = (runs / "games.jsonl").read_text().splitlines()[0]
     (runs / "first.jsonl").write_text(first)
     adviser = adviser_for(load_game("ewn")).spec
-    expected = api.review(runs / "first.jsonl", player=adviser, workers=0)
+    expected = api.review(runs / "first.jsonl", player=adviser, blunder=0.01, workers=0)
     blunders = [move for move in expected.moves if move.blunder]
     assert blunders
 

@@ -238,8 +238,8 @@ def test_an_opponent_is_given_a_thinking_time(page, url, run):
         page.select_option("#time", "100")
         page.click("#start")
         expect(page.locator(".seats")).to_contain_text(f"Black ({name}:time=0.1)")
-    too_long = {"game": "ewn", "seat1": "human", "seat2": "mcts", "milliseconds": 5001}
-    assert "from 1 to 5000" in ask(url, "/api/play/start", body=too_long).json["error"]
+    too_long = {"game": "ewn", "seat1": "human", "seat2": "mcts", "milliseconds": 3001}
+    assert "from 1 to 3000" in ask(url, "/api/play/start", body=too_long).json["error"]
 
 
 def test_a_logged_game_is_reviewed_though_the_ladder_is_damaged(page, url, data_folder):

@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from in_process import answer, printed, refusal
+from in_process import answer, ludogen, printed, refusal
 
 from ludogen.cluster import api
 from ludogen.cluster.play import data_folder as home_module
@@ -81,6 +81,16 @@ def test_a_file_that_is_no_ladder_is_refused_and_left_alone(tmp_path):
     assert file.read_text() == "WW\nWhat"
     file.write_text("W" * (MAX_BYTES + 1))
     assert "over the limit" in refusal("scores", "--stats", file)
+
+
+def test_a_damaged_ladder_is_named_and_hides_no_other_result(home):
+    keep_all(home, "WL")
+    home.ladder_file.write_text("Wx")
+    result = ludogen("scores")
+    assert result.status == 2
+    assert "line 1 has 'x'" in result.out and "ladder 1" in result.out
+    scores = api.scores()
+    assert (scores.wins, scores.losses, scores.level) == (1, 1, None)
 
 
 def test_scores_before_any_game_make_no_folder(data_folder):

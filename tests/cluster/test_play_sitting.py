@@ -3,6 +3,8 @@
 import random
 import re
 import sys
+from itertools import islice
+from statistics import fmean
 
 import pytest
 from local_runs import EXAMPLES
@@ -117,3 +119,13 @@ def test_a_result_that_cannot_be_saved_is_still_shown():
     )
     DataFolder().log.rmdir()
     assert api.scores().losses == 1
+
+
+@pytest.mark.parametrize("seats", [2, 4])
+def test_hints_average_an_even_score_over_fair_deals(seats):
+    values = []
+    for seed in range(40):
+        with api.play(["random"], game=f"switch:players={seats}", seed=seed) as sitting:
+            for _ in islice(turns(sitting), 1):
+                values.append(sitting.advice().moves[0].value)
+    assert abs(fmean(values)) < 0.12
