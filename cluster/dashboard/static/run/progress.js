@@ -41,7 +41,7 @@ export async function show(body, { run, signal }) {
     await stages.show(curve.efforts);
     // A lone learner has no ranking, and is given 0.
     ranking.hidden = !agreement.y.some(Boolean);
-    await stability.show([{ ...agreement, tone: 3 }]);
+    if (!ranking.hidden) await stability.show([{ ...agreement, tone: 3 }]);
   }
   await follow(signal, () => Promise.all([curve.update().then(draw), rating.update()]));
 }
