@@ -24,6 +24,7 @@ _TINY = {
         recipe: {"population.size": 4, "evaluation.games": 4, "title.games": 4}
         for recipe in ("es", "cma", "neat")
     },
+    "selfplay": {},
 }
 
 

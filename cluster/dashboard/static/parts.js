@@ -16,8 +16,7 @@ export function stateBadge(state) {
 }
 
 export function runAddress({ folder, kind }) {
-  const own = ["tournament", "study", "tuning"].includes(kind) && kind;
-  const view = own || { evolution: "run", match: "tournament" }[kind];
+  const view = { evolution: "run", match: "tournament" }[kind] ?? kind;
   return view && address(view, { run: folder });
 }
 
@@ -40,6 +39,17 @@ export function pager({ start, page, total }, go) {
   const shown = `${whole(start + 1)}–${whole(Math.min(start + page, total))} of ${whole(total)}`;
   const buttons = [button("Previous", start - page), button("Next", start + page)];
   return el("div", { class: "row" }, el("span", { class: "muted end" }, shown), buttons);
+}
+
+/** Calls `onNumber` with each whole number in its range. Of any other it tells in `errors`. */
+export function numberField(attributes, onNumber, errors) {
+  const oninput = ({ target: { value, validity, min, max, ariaLabel } }) => {
+    if (!value) return;
+    const rule = `${ariaLabel} is a whole number from ${whole(+min)} to ${whole(+max)}`;
+    fill(errors, !validity.valid && problem(`${rule}, so ${value} is not used.`));
+    if (validity.valid) onNumber(Number(value));
+  };
+  return el("input", { type: "number", ...attributes, oninput });
 }
 
 export function note(...children) {

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings, check_generation_games
+from ludogen.agents.evolution.recipe import MOST_GAMES, ScoreGuide, Settings, check_generation_games
 from ludogen.agents.evolution.recipes.classic import settings as classic_settings
 from ludogen.agents.networks.architecture import Architecture, Output
 from ludogen.agents.networks.registry import ARCHITECTURES
@@ -95,6 +95,9 @@ class AskTellSettings(Settings):
 
     def player_specs(self) -> list[str]:
         return [*(self.evaluation.opponents or ()), *super().player_specs()]
+
+    def score_guide(self) -> ScoreGuide:
+        return ScoreGuide.of(self.evaluation.opponents or ())
 
     def lightened(self) -> Self:
         return self.but(
