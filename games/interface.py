@@ -263,8 +263,8 @@ def _rebuilt(kind: type[Game], spec: str) -> Game:
 def unportable(kind: type[Game]) -> InputError:
     return InputError(
         f"The game {kind.__qualname__} was defined in {kind.__module__}, so it can be played in "
-        "this process but not stored or sent to workers. Put it in a file of its own and use "
-        'load_game("FILE.py"), or install it as a plug-in.'
+        "this process but not stored or sent to workers as it is. Pass it to a function of "
+        'ludogen.cluster.api, or put it in a file of its own and use load_game("FILE.py").'
     )
 
 

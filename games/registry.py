@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from ludogen.games.authoring import plugins
-from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.core.errors import EditedError, InputError, shown, unknown
 from ludogen.games.core.files import expand_home
 from ludogen.games.core.spec import parse_spec
 from ludogen.games.interface import Game, unportable
@@ -68,15 +68,27 @@ def identity_of(game: Game) -> dict[str, Any]:
     return identity
 
 
-def check_identity(identity: Mapping[str, Any], game: Game) -> None:
+def check_identity(identity: Mapping[str, Any], game: Game, may_be_edited: bool = False) -> None:
     """Raise `InputError` unless `identity` is of these rules. The options may differ.
 
     The message is a clause, to follow the name of what was stored.
     """
-    _check_class(identity, type(game))
+    _check_class(identity, type(game), may_be_edited)
 
 
-def restore_game(identity: Mapping[str, Any], named: str | None = None) -> Game:
+def edit_notes(subject: str, identity: Mapping[str, Any], game: Game) -> list[str]:
+    """What to tell the user, if the game has been edited since `subject` was made for it."""
+    if identity.get("hash") == identity_of(game).get("hash"):
+        return []
+    return [
+        f"{subject} is for another edition of {game.name}. It is used all the same, and may play "
+        "worse if the rules or the meaning of the inputs have changed."
+    ]
+
+
+def restore_game(
+    identity: Mapping[str, Any], named: str | None = None, may_be_edited: bool = False
+) -> Game:
     """The game that `identity` is of. A file is run only if the user has `named` it.
 
     Errors are clauses, like those of `check_identity`.
@@ -90,7 +102,7 @@ def restore_game(identity: Mapping[str, Any], named: str | None = None) -> Game:
     if named is None and identity.get("origin") == "package" and name not in game_names():
         raise InputError(f"it is for the game {shown(name)}, which is not installed. Install it.")
     kind, given = (game_class(name), {}) if named is None else _resolve(named)
-    _check_class(identity, kind)
+    _check_class(identity, kind, may_be_edited)
     game = _build(kind, options)
     if given and _build(kind, {**options, **given}) != game:
         raise InputError(f"it is for {game.spec}. Leave the other options out of --game.")
@@ -156,18 +168,22 @@ def _stored_spec(identity: Any) -> tuple[str, dict[str, str]]:
     return parse_spec(identity["spec"])
 
 
-def _check_class(identity: Mapping[str, Any], kind: type[Game]) -> None:
+def _check_class(
+    identity: Mapping[str, Any], kind: type[Game], may_be_edited: bool = False
+) -> None:
     name, _ = _stored_spec(identity)
     if name != kind.name:
         raise InputError(f"it is for the game {shown(name)}, not {kind.name}.")
-    if identity.get("version") != kind.version:
-        raise InputError(
-            f"it is for version {shown(identity.get('version'))} of {name}, not {kind.version}."
-        )
     plugin = _plugin_of(kind)
     source_hash = plugin and plugin.source_hash
+    if source_hash and identity.get("hash") not in (None, source_hash) and may_be_edited:
+        return
+    if identity.get("version") != kind.version:
+        raise (EditedError if plugin else InputError)(
+            f"it is for version {shown(identity.get('version'))} of {name}, not {kind.version}."
+        )
     if identity.get("hash") != source_hash:
-        raise InputError(
+        raise EditedError(
             f"it is for another edition of {name}: the source's hash was "
             f"{shown(identity.get('hash'))}, and is now {source_hash!r}. "
             "Use the source as it was then."

@@ -51,7 +51,7 @@ class Summary(Options):
 
     def check_is_for(self, game: Game, source: str) -> None:
         with naming(f"Cannot use the brain {source}"):
-            check_identity(self.game, game)
+            check_identity(self.game, game, may_be_edited=True)
             if self.game["spec"] != game.spec:
                 raise InputError(
                     f"it is for {shown(self.game['spec'])}, not {game.spec}. "
@@ -75,6 +75,10 @@ class Brain:
     def capped(self, max_boards: int) -> Self:
         """Under a lower cap, it forgets in its next round."""
         return replace(self, summary=self.summary.but(max_boards=max_boards))
+
+    def for_game(self, identity: dict[str, Any]) -> Self:
+        """The same boards, for another edition of its game."""
+        return replace(self, summary=self.summary.but(game=identity))
 
     def after(self, experience: Experience) -> "Brain":
         """One round on. This copies the brain, which a `ShardedBrain` does not."""

@@ -15,7 +15,7 @@ from ludogen.agents.players.spec import Loader, read_where_it_is
 from ludogen.agents.search.player import LookingPlayer
 from ludogen.games.core.errors import InputError, naming
 from ludogen.games.interface import Game
-from ludogen.games.registry import restore_game
+from ludogen.games.registry import edit_notes, restore_game
 
 BrainPath = Annotated[
     str | None,
@@ -63,7 +63,7 @@ def game_of_brain(option: str | None) -> Game | None:
         return None
     identity = read_where_it_is(read_summary, path).game
     with naming(f"Cannot use the brain {path}"):
-        return restore_game(identity)
+        return restore_game(identity, may_be_edited=True)
 
 
 def _named(option: str) -> str | None:
@@ -77,4 +77,5 @@ def _lookup(loader: Loader, path: str, of_champion: bool) -> Lookup:
     content = loader.read_large(f"brain {'of' if of_champion else 'at'} {path}", read)
     brain = from_bytes(content, source)
     brain.summary.check_is_for(loader.game, source)
+    loader.notes += edit_notes(f"The brain {source}", brain.summary.game, loader.game)
     return Lookup([brain.boards])

@@ -48,6 +48,8 @@ class Champion:
 
     brain: BrainUse | None = None
     tuning: Tuning | None = None
+    evolved_for: dict[str, Any] = field(default_factory=dict)
+    """The identity of the game, in the file that it was read from."""
 
     def to_bytes(self) -> bytes:
         network = {
@@ -73,17 +75,19 @@ class Champion:
 
     @classmethod
     def from_bytes(cls, content: bytes, game: Game, source: str) -> "Champion":
-        """Read a champion that is to play `game`. `source` names the file in errors."""
+        """Read a champion that is to play `game`, which may have been edited if its sizes fit.
+
+        `source` names the file in errors.
+        """
         fields = _read_fields(content, source)
         try:
-            check_identity(fields["game"], game)
+            check_identity(fields["game"], game, may_be_edited=True)
             network = fields["network"]
             if _checksum(network) != fields["checksum"]:
                 raise InputError("it is damaged: the network does not match its checksum.")
             brain = BrainUse.checked(network["brain"], "its brain") if "brain" in network else None
-            return cls(
-                *_read_network(network, game), fields.get("about", {}), brain, _tuning(network)
-            )
+            about, tuning = fields.get("about", {}), _tuning(network)
+            return cls(*_read_network(network, game), about, brain, tuning, fields["game"])
         except InputError as error:
             raise InputError(f"Cannot use the champion {source}: {error}") from None
         except (KeyError, TypeError, ValueError, OverflowError, IndexError) as error:
@@ -100,6 +104,16 @@ def check_is_intact(content: bytes, source: str) -> None:
     fields = _read_fields(content, source)
     if _checksum(fields.get("network")) != fields.get("checksum"):
         raise InputError(f"{source} is damaged: the network does not match its checksum.")
+
+
+def stored_network(content: bytes, source: str) -> tuple[dict[str, Any], Array]:
+    """A champion's description and its genome, for a reader that lacks its game."""
+    check_is_intact(content, source)
+    try:
+        network = dict(_read_fields(content, source)["network"])
+        return network, np.array(network.pop("genome"), GENE)
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"The champion {source} is damaged: {shown(error)}.") from None
 
 
 def _checksum(network: Any) -> str:

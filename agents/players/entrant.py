@@ -39,6 +39,9 @@ class Entrant:
 
     adapter: Adapter | None = field(default=None, compare=False)
 
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What the user should hear before it plays."""
+
     def large_files(self) -> dict[str, bytes]:
         return {key: content for key, content in self.files if key.startswith(LARGE)}
 
@@ -92,7 +95,8 @@ def resolve_player(
     spec.build(loader)
     canonical = format_spec(spec.kind, spec.changed_options())
     code, programs = tuple(loader.code.items()), tuple(loader.programs.items())
-    return Entrant(canonical, name, tuple(loader.used.items()), code=code, programs=programs)
+    used, notes = tuple(loader.used.items()), tuple(loader.notes)
+    return Entrant(canonical, name, used, code=code, programs=programs, notes=notes)
 
 
 def champion_or(stand_in: str, game: Game) -> Entrant:

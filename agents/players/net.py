@@ -16,7 +16,7 @@ from ludogen.agents.search.player import Depth
 from ludogen.games.core.errors import naming
 from ludogen.games.core.formats import CHAMPION_NAME
 from ludogen.games.interface import Game
-from ludogen.games.registry import restore_game
+from ludogen.games.registry import edit_notes, restore_game
 
 
 class Net(LimitOptions):
@@ -34,11 +34,12 @@ class Net(LimitOptions):
         content = read_named_file(self.path, champion.MAX_BYTES, CHAMPION_NAME)
         identity = champion.stored_game(content, self.path)
         with naming(f"Cannot use the champion {self.path}"):
-            return restore_game(identity)
+            return restore_game(identity, may_be_edited=True)
 
     def build(self, loader: Loader) -> Player:
         content = loader.read(self.path, champion.MAX_BYTES, CHAMPION_NAME)
         found = champion.Champion.from_bytes(content, loader.game, self.path)
+        loader.notes += edit_notes(f"The champion {self.path}", found.evolved_for, loader.game)
         depth = self.depth or found.depth
         check_depth(found.architecture, 2 if self.is_limited else depth)
         check_brain_weight(found.architecture, self.brain_weight)

@@ -34,6 +34,7 @@ class Loader:
     used: dict[str, bytes] = field(default_factory=dict)
     code: dict[str, UserFile] = field(default_factory=dict)
     programs: dict[str, Program] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def read(self, path: str, limit: int, in_folder: str) -> bytes:
         """A file's content as it was when the player was first named.

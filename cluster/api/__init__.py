@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ludogen.cluster.api.public import publishing
 from ludogen.games.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
@@ -28,6 +29,12 @@ if TYPE_CHECKING:
         match as match,
         tournament as tournament,
     )
+    from ludogen.cluster.api.networks import (
+        Evaluation as Evaluation,
+        Inputs as Inputs,
+        evaluate as evaluate,
+        inputs as inputs,
+    )
     from ludogen.cluster.api.playing import play as play, scores as scores
     from ludogen.cluster.api.positions import (
         Engine as Engine,
@@ -46,6 +53,7 @@ if TYPE_CHECKING:
     )
     from ludogen.cluster.api.sequential import sprt as sprt
     from ludogen.cluster.api.serving import dashboard as dashboard
+    from ludogen.cluster.api.starting import new as new
     from ludogen.cluster.api.watching import (
         RunEntry as RunEntry,
         find_runs as find_runs,
@@ -92,3 +100,4 @@ if TYPE_CHECKING:
     from ludogen.games.records.record import BadGame as BadGame, Forfeit as Forfeit
 else:
     __all__, __getattr__, __dir__ = lazy_exports(__name__)
+    __getattr__ = publishing(__getattr__)

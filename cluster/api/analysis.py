@@ -10,6 +10,7 @@ from ludogen.agents.arena.player import ValuingPlayer
 from ludogen.agents.arena.referee import Past
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.registry import game_for
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.api.positions import position_to_decide
 from ludogen.cluster.driver.decisions import ClusterThinker
 from ludogen.cluster.driver.launch import announcing_compiles
@@ -53,10 +54,10 @@ class Analysis:
 
 
 def analyse(
-    player: str,
+    player: Spec,
     position: str | None = None,
     *,
-    game: str | None = None,
+    game: Spec | None = None,
     history: Sequence[str] = (),
     seed: int = 0,
     address: str | None = None,

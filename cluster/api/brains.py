@@ -12,6 +12,7 @@ from ludogen.agents.brain.files import read_brain
 from ludogen.agents.brain.training import SelfPlay, TrainingSettings
 from ludogen.agents.players.spec import read_where_it_is
 from ludogen.cluster.api.keywords import BrainKeywords, placement_of, spelled_out
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.api.watching import status_on
 from ludogen.cluster.driver.drive import drive
 from ludogen.cluster.driver.launch import prepare
@@ -23,10 +24,10 @@ from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.brains import BrainReader, BrainWriter, create_training, report_of
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.reports import BrainReport, BrainStatus
-from ludogen.games.core.errors import InputError, naming
+from ludogen.games.core.errors import InputError, naming, way_on
 from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
-from ludogen.games.registry import load_game, restore_game
+from ludogen.games.registry import edit_notes, identity_of, load_game, restore_game
 
 _DEFAULT_GAME = "crusher"
 
@@ -40,7 +41,7 @@ def train_brain(
     out: str | Path,
     *,
     games: int,
-    game: str | None = None,
+    game: Spec | None = None,
     depth: int | None = None,
     margin: float | None = None,
     round_games: int | None = None,
@@ -65,8 +66,10 @@ def train_brain(
         if host.call(_is_new, folder):
             start = _first_brain(from_brain, game)
             settings = TrainingSettings(**{"max_boards": start.summary.max_boards, **changes})
-            play = SelfPlay(_game_of(start.summary, game, from_brain), settings)
-            limit = start.summary.games + games
+            play = SelfPlay(_game_of(start.summary, game, from_brain, may_be_edited=True), settings)
+            for note in edit_notes(f"The brain {from_brain}", start.summary.game, play.game):
+                keywords["on_note"](note)
+            start, limit = start.for_game(identity_of(play.game)), start.summary.games + games
             begin: Begin = partial(_create, start.capped(settings.max_boards), settings, limit)
         elif from_brain is not None:
             raise InputError(f"{out} holds a brain already. Leave out --from, or change --out.")
@@ -135,9 +138,12 @@ def _first_brain(source: str | Path | None, game: str | None) -> Brain:
     return read_where_it_is(read_brain, str(source))
 
 
-def _game_of(summary: Summary, named: str | None, source: object) -> Game:
+@way_on("Or go on with the edited one in a new folder: `ludogen brain train --from DIR`.")
+def _game_of(
+    summary: Summary, named: str | None, source: object, may_be_edited: bool = False
+) -> Game:
     with naming(f"Cannot train the brain {source}"):
-        game = restore_game(summary.game, named)
+        game = restore_game(summary.game, named, may_be_edited)
     check_suits_brain(game)
     return game
 

@@ -8,15 +8,19 @@ from typing import Any
 
 from ludogen.agents.brain import files as brain_files
 from ludogen.agents.players.champion_file import MAX_BYTES, check_is_intact
+from ludogen.cluster.api.champions import converted, is_onnx, lone_champion
 from ludogen.cluster.api.fetching import at_hand
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.api.result_files import csv_text, export_contest, inert
 from ludogen.cluster.experiments.evolution import champion_file
+from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.settings.evolution import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport
 from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.files import check_differ, check_is_new, read_bytes, write_new
+from ludogen.games.registry import edit_notes
 
 _HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
 _SUFFIXES = {"history": (".csv", ".json"), "plot": (".png", ".svg")}
@@ -30,16 +34,18 @@ def export(
     history: str | Path | None = None,
     plot: str | Path | None = None,
     individual: int | None = None,
-    game: str | None = None,
+    game: Spec | None = None,
     results: Sequence[str | Path] | str | Path | None = None,
     record: str | Path | None = None,
     address: str | None = None,
+    on_note: Notify = log_note,
 ) -> dict[str, Any]:
     """Write new files from a live or ended run, and return their paths by argument.
 
-    `history` is CSV or JSON, and `plot` PNG or SVG, by suffix. With `individual`, `champion` gets
-    that one's network; only then must `game` name the file of a game of your own. A champion
-    that needs a brain gets it as a second file, with the suffix .brain. `brain` writes that alone.
+    `champion` is JSON or ONNX, `history` CSV or JSON, and `plot` PNG or SVG, by suffix. With
+    `individual`, `champion` gets that one's network; only then must `game` name a game of your own.
+    A JSON champion that needs a brain gets it as a second file, with the suffix .brain. `brain`
+    writes that alone. For ONNX, `folder` may also be a champion's file, or "champion" for `game`'s.
 
     A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games.
     Several `results` are returned as a list.
@@ -58,13 +64,18 @@ def export(
         with at_hand(folder, address) as run:
             write_new(paths["brain"], brain_files.read_content(run.path))
         return {"brain": str(brain)}
+    is_model = list(paths) == ["champion"] and is_onnx(paths["champion"]) and individual is None
+    if is_model and (content := lone_champion(str(folder), game)):
+        write_new(paths["champion"], converted(content, str(folder), paths["champion"], on_note))
+        return {"champion": str(champion)}
     contents = {}
     with at_hand(folder, address) as run, RunReader(run) as store, store.snapshot():
         if not store.latest_report().digest:
             raise InputError(f"The run in {folder} has not completed a generation yet.")
         if "champion" in paths:
-            contents["champion"] = _champion(run, store, individual, game)
-            if store.has_brain():
+            content = _champion(run, store, individual, game, on_note)
+            contents["champion"] = converted(content, str(folder), paths["champion"], on_note)
+            if store.has_brain() and not is_onnx(paths["champion"]):
                 paths = _with_brain_beside(paths)
         if "brain" in paths:
             contents["brain"] = brain_files.to_bytes(store.brain())
@@ -113,7 +124,9 @@ def check_can_write(what: str, path: Path) -> None:
     check_is_new(path, f"--{what}")
 
 
-def _champion(run: RunFolder, store: RunReader, individual: int | None, game: str | None) -> bytes:
+def _champion(
+    run: RunFolder, store: RunReader, individual: int | None, game: str | None, notify: Notify
+) -> bytes:
     if individual is None and game is None and "hash" in store.meta("game"):
         # Making the file anew would need the user's game.
         with naming("Export needs --game FILE.py to make the champion anew"):
@@ -123,7 +136,9 @@ def _champion(run: RunFolder, store: RunReader, individual: int | None, game: st
     generation = store.latest_generation()
     assert generation is not None
     id = generation.champion if individual is None else individual
-    recipe = recorded_recipe(store.metadata(), game, "export from this run")
+    recipe = recorded_recipe(store.metadata(), game, "export from this run", may_be_edited=True)
+    for note in edit_notes("The run", store.meta("game"), recipe.game):
+        notify(note)
     return champion_file(recipe, store, generation, id)
 
 

@@ -1,5 +1,6 @@
 """Starting a run from another's last generation."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,18 +8,19 @@ from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.cluster.session.host import Host
+from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
-from ludogen.cluster.settings.evolution import Metadata, Request, continued_recipe
+from ludogen.cluster.settings.evolution import Metadata, Request, continued_recipe, metadata_of
 from ludogen.cluster.settings.toml import ENDINGS, Values
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.interface import Game
-from ludogen.games.registry import check_identity, load_game, restore_game
+from ludogen.games.registry import check_identity, edit_notes, load_game, restore_game
 
 
 def forked_recipe(
-    request: Request, parent: Path, host: Host
+    request: Request, parent: Path, host: Host, notify: Notify
 ) -> tuple[Recipe[Any], Placement, Generation]:
     """The new run's recipe, and its generation 0."""
     metadata, last = host.call(RunReader.apply, RunFolder(parent), _inheritance)
@@ -38,14 +40,30 @@ def forked_recipe(
         recipe = continued_recipe(request, metadata, values, game, is_fork=True)
         first = recipe.inherit(last)
         _check_fit(first, stored.get("network", {}), recipe)
+    for note in _edit_notes(parent, metadata, recipe):
+        notify(note)
     return recipe, placement, first
 
 
+def _edit_notes(parent: Path, before: Metadata, recipe: Recipe[Any]) -> Iterator[str]:
+    after = metadata_of(recipe)
+    yield from edit_notes(f"The run {parent}", before["game"], recipe.game)
+    if before["strategy_hash"] != after["strategy_hash"]:
+        yield (
+            f"The strategy has been edited since {parent}. It takes over that run's state and "
+            "options, also where its defaults have changed."
+        )
+    for path, now in after["player_hashes"].items():
+        if (before["player_hashes"] or {}).get(path, now) != now:
+            yield f"The player {path} has been edited since {parent}."
+
+
 def inherited_brain(parent: RunFolder, new: Brain) -> Brain:
-    """The parent's brain, if it has one for the very same game; or else `new`."""
+    """The parent's brain, if it has one for the game with the same options; or else `new`."""
+    game = new.summary.game
     with RunReader(parent) as store:
-        is_fitting = store.has_brain() and store.brain_summary().game == new.summary.game
-        return store.brain().capped(new.summary.max_boards) if is_fitting else new
+        is_fitting = store.has_brain() and store.brain_summary().game["spec"] == game["spec"]
+        return store.brain().for_game(game).capped(new.summary.max_boards) if is_fitting else new
 
 
 def _applied(request: Request, stored: Values) -> tuple[Values, Placement]:
@@ -60,9 +78,9 @@ def _inheritance(store: RunReader) -> tuple[Metadata, Generation | None]:
 def _game(identity: Any, named: str | None) -> Game:
     """A spec with options replaces all the run's; a bare name or file keeps them."""
     if named is None or "=" not in named:
-        return restore_game(identity, named)
+        return restore_game(identity, named, may_be_edited=True)
     game = load_game(named)
-    check_identity(identity, game)
+    check_identity(identity, game, may_be_edited=True)
     return game
 
 

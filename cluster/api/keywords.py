@@ -6,6 +6,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar, get_args
 
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.reports import BrainStatus, GenerationReport, RunStatus
@@ -26,12 +27,12 @@ class RunKeywords(TypedDict, total=False):
 
 
 class _Evolution(RunKeywords, total=False):
-    game: str | None
-    recipe: str | None
+    game: Spec | None
+    recipe: Spec | None
     generations: int | None
     minutes: float | None
     patience: int | None
-    player_files: Sequence[str | Path]
+    player_files: Sequence[Spec]
     settings: Mapping[str, Any] | None
     shards: int | None
     on_generation: Callable[[GenerationReport], None] | None

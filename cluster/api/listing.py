@@ -5,12 +5,13 @@ from typing import Any
 
 from ludogen.agents.evolution.registry import LISTED_RECIPES
 from ludogen.agents.players.registry import CHAMPION, champion_file_of, player_kinds
+from ludogen.cluster.api.objects import Spec
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, choices_of
 from ludogen.games.registry import game_class, game_names, load_game
 
 
-def catalogue(game: str | None = None) -> dict[str, list[dict[str, Any]]]:
+def catalogue(game: Spec | None = None) -> dict[str, list[dict[str, Any]]]:
     """The `games`, `players` and `recipes` with their options; for one game, if it is named."""
     if game is None:
         games = [_game_entry(name) for name in game_names()]

@@ -8,6 +8,7 @@ from typing import Unpack
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.cluster.api.contests import Caller, start
 from ludogen.cluster.api.keywords import ContestKeywords, spelled_out
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.session.host import open_host
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.start import ray_session
@@ -20,9 +21,9 @@ _GAMES, _GAMES_UNDER_TEST = 1000, 10_000_000
 
 @spelled_out
 def match(
-    players: Sequence[str],
+    players: Sequence[Spec],
     *,
-    game: str | None = None,
+    game: Spec | None = None,
     games: int | None = None,
     seed: int = 0,
     sprt: Sequence[float] | None = None,
@@ -34,7 +35,7 @@ def match(
     adjudicate: int | None = None,
     out: str | Path | None = None,
     remove_luck: bool = False,
-    judge: str | None = None,
+    judge: Spec | None = None,
     on_check: Callable[[SprtPoint], None] | None = None,
     **keywords: Unpack[ContestKeywords],
 ) -> MatchResult:
@@ -63,9 +64,9 @@ def match(
 
 @spelled_out
 def tournament(
-    players: Sequence[str],
+    players: Sequence[Spec],
     *,
-    game: str | None = None,
+    game: Spec | None = None,
     games: int = _GAMES,
     seed: int = 0,
     gauntlet: bool = False,
@@ -75,7 +76,7 @@ def tournament(
     adjudicate: int | None = None,
     out: str | Path | None = None,
     remove_luck: bool = False,
-    judge: str | None = None,
+    judge: Spec | None = None,
     **keywords: Unpack[ContestKeywords],
 ) -> TournamentResult:
     """Play a `match` of `games` at every table that the players can make, and rate them.

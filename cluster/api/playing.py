@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.play.data_folder import DataFolder
 from ludogen.cluster.play.scores import Scores, all_scores, ladder_scores
 from ludogen.games.core.errors import InputError
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
 
 @contextlib.contextmanager
 def play(
-    players: Sequence[str | Path] = (),
+    players: Sequence[Spec] = (),
     *,
-    game: str | None = None,
+    game: Spec | None = None,
     seat: int | str | None = None,
     seed: int | None = None,
     stats: str | Path | None = None,

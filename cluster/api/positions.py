@@ -14,6 +14,7 @@ from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.limit_options import Seconds
 from ludogen.agents.players.registry import game_for, player_kinds
+from ludogen.cluster.api.objects import Spec, taking_objects
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.games import CHANCE, Game, Position, load_game
 from ludogen.games.core.errors import InputError
@@ -25,10 +26,15 @@ from ludogen.games.records.record import BadGame, Forfeit
 class Engine:
     """Any player, asked for one move at a time."""
 
-    def __init__(self, player: str, game: str | None = None) -> None:
+    @taking_objects
+    def __init__(
+        self, player: Spec, game: Spec | None = None, *, on_note: Notify = log_note
+    ) -> None:
         self._game = game_for([player], game)
         self._entrant = resolve_player(player, self._game)
         self._player = self._entrant.player(self._game)
+        for note in self._entrant.notes:
+            on_note(note)
 
     @property
     def game(self) -> str:
@@ -113,7 +119,7 @@ def position_to_decide(game: Game, text: str, history: Sequence[str]) -> Positio
     return position
 
 
-def perft(game: str, depth: int, position: str | None = None) -> list[int]:
+def perft(game: Spec, depth: int, position: str | None = None) -> list[int]:
     """The number of move sequences of each length up to `depth`, by default from the start."""
     from ludogen.games.authoring.perft import perft as count
 
@@ -123,7 +129,7 @@ def perft(game: str, depth: int, position: str | None = None) -> list[int]:
     )
 
 
-def check(game: str) -> list[str]:
+def check(game: Spec) -> list[str]:
     """What is wrong with a game's rules, in plain words: nothing, if it conforms."""
     from ludogen.games.authoring.conformance import check_game
 
@@ -160,7 +166,7 @@ class Replay:
 
 def replay(
     file: str | Path,
-    game: str | None = None,
+    game: Spec | None = None,
     boards: bool = False,
     *,
     positions: bool = True,

@@ -8,6 +8,7 @@ from ludogen.agents.stats.tally import Tally
 from ludogen.cluster.api.contests import Caller, played
 from ludogen.cluster.api.exporting import check_can_write
 from ludogen.cluster.api.keywords import ContestKeywords
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.api.rating_report import report_rating
 from ludogen.cluster.session.host import open_host
 from ludogen.cluster.session.listeners import Notify, log_note
@@ -25,17 +26,17 @@ def rate(
     folder: str | Path,
     *,
     games: int | None = None,
-    anchor: str | None = None,
+    anchor: Spec | None = None,
     plot: str | Path | None = None,
     play: str = "",
-    game: str | None = None,
+    game: Spec | None = None,
     seed: int = 0,
     openings: str | Path | None = None,
     opening_plies: int | None = None,
     skip_bad: bool = False,
     adjudicate: int | None = None,
     remove_luck: bool = False,
-    judge: str | None = None,
+    judge: Spec | None = None,
     address: str | None = None,
     workers: int | None = None,
     device: str | None = None,

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from ludogen.agents.analysis.review import BLUNDER, Review, Reviewer
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.driver.decisions import ClusterThinker
 from ludogen.cluster.driver.launch import announcing_compiles
 from ludogen.cluster.session.listeners import Notify, log_note
@@ -22,10 +23,10 @@ class _Asked(Options):
 
 def review(
     file: str | Path,
-    player: str | Path | None = None,
+    player: Spec | None = None,
     *,
     number: int = 1,
-    game: str | None = None,
+    game: Spec | None = None,
     blunder: float = BLUNDER,
     seed: int = 0,
     address: str | None = None,

@@ -13,6 +13,7 @@ from ludogen.agents.evolution.registry import SCALING_RECIPE
 from ludogen.agents.evolution.with_brain import new_brain
 from ludogen.cluster.api.forking import forked_recipe, inherited_brain
 from ludogen.cluster.api.keywords import EvolutionKeywords, spelled_out
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.api.watching import read_run, status_on
 from ludogen.cluster.driver.drive import drive
 from ludogen.cluster.driver.launch import prepare
@@ -57,16 +58,16 @@ def evolve(
     `from_run` is another run's folder, whose last generation and settings this one starts from.
     `player_files` names the files of any `python` players in `config` or in that run.
     """
-    started = time.time()
+    started, note = time.time(), keywords["on_note"]
     request = _request(config, keywords, {"seed": seed, "brain.enabled": brain})
     with open_host(request.address()) as host:
         if from_run is None:
             (chosen, placement), inherited = new_recipe(request), None
         else:
-            chosen, placement, inherited = forked_recipe(request, Path(from_run), host)
+            chosen, placement, inherited = forked_recipe(request, Path(from_run), host, note)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
-        placement = prepare(EvolutionExperiment(chosen, Path()), placement, keywords["on_note"])
+        placement = prepare(EvolutionExperiment(chosen, Path()), placement, note)
         folder = host.call(make_folder, out, chosen.game.name)
         begin = partial(_create, metadata_of(chosen), inherited, new_brain(chosen), from_run)
         return _drive(host, folder, chosen, placement, begin, keywords, started, shown=0)
@@ -94,7 +95,7 @@ def resume_evolution(
 
 
 def default_config(
-    game: str | None = None, recipe: str | None = None, *, cores: int | None = None
+    game: Spec | None = None, recipe: Spec | None = None, *, cores: int | None = None
 ) -> str:
     """Every setting with its default for a game and recipe, as commented TOML.
 
@@ -106,12 +107,12 @@ def default_config(
 
 
 def stored_config(
-    folder: str | Path, game: str | None = None, *, address: str | None = None
+    folder: str | Path, game: Spec | None = None, *, address: str | None = None
 ) -> str:
     """A run's resolved settings as commented TOML, from which `evolve` repeats the run."""
     metadata = read_run(folder, address, RunReader.metadata)
-    settings = recorded_recipe(metadata, game, "show this run's settings").settings
-    return format_config(settings, Placement())
+    recipe = recorded_recipe(metadata, game, "show this run's settings", may_be_edited=True)
+    return format_config(recipe.settings, Placement())
 
 
 def _request(config: str | Path | None, keywords: EvolutionKeywords, more: Values) -> Request:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.server import Dashboard
 from ludogen.cluster.dashboard.site import Site
@@ -16,7 +17,7 @@ def dashboard(
     address: str | None = None,
     host: str = "127.0.0.1",
     port: int | None = None,
-    game_files: Sequence[str | Path] = (),
+    game_files: Sequence[Spec] = (),
 ) -> Dashboard:
     """Serve the dashboard in the background until the result is closed; open its `url`.
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from ludogen.cluster.api.positions import Engine
+from ludogen.cluster.cli.output import tell
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE
 from ludogen.games.core.text import decode
@@ -16,7 +17,7 @@ MAX_REQUEST_BYTES = MEBIBYTE
 
 def serve(player: str, game: str | None, requests: IO[bytes], answers: IO[str]) -> None:
     with contextlib.redirect_stdout(sys.stderr):
-        engine = Engine(player, game)
+        engine = Engine(player, game, on_note=tell)
         for line in _lines(requests):
             try:
                 answer = {"move": _move(engine, _parse(line))}

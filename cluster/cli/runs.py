@@ -126,20 +126,28 @@ def fetch(folder: str, local: str, address: str | None) -> Result:
     return Result(copy, describe(copy))
 
 
-@command("export runs/ewn-1 --champion best.json --history scores.csv --plot scores.png")
+@command(
+    "export runs/ewn-1 --champion best.json --history scores.csv --plot scores.png\n"
+    "export champion --game checkers --champion checkers.onnx"
+)
 @click.argument("folder", metavar="DIR")
-@click.option("--champion", metavar="FILE", help="Write the champion, and any brain that it needs.")
+@click.option(
+    "--champion", metavar="FILE", help="Write the champion: .json with any brain, or .onnx."
+)
 @click.option("--brain", metavar="FILE", help="Write the brain alone, as one file.")
 @click.option("--history", metavar="FILE", help="Write each generation's scores: .csv or .json.")
 @click.option("--plot", metavar="FILE", help="Draw the scores: .png or .svg.")
 @click.option("--individual", type=int, metavar="ID", help="Write this one as the champion.")
-@click.option("--game", metavar="FILE.py", help="Your own game's file, for --individual.")
+@click.option("--game", help="Your own game's file, for --individual; or the game of `champion`.")
 @options.results
 @click.option("--record", metavar="FILE", help="Write the games that a tournament has recorded.")
 @options.address
 def export(folder: str, results: tuple[str, ...], **arguments: Any) -> Result:
-    """Write new files from a live or ended run."""
-    written = api.export(folder, results=results or None, **arguments)
+    """Write new files from a live or ended run.
+
+    For ONNX, DIR may also be a champion's file, or `champion` for one that comes with Ludogen.
+    """
+    written = api.export(folder, results=results or None, on_note=tell, **arguments)
     rows = [(what, path) for what, paths in written.items() for path in as_texts(paths)]
     return Result(written, columns(rows, left=(0, 1)))
 

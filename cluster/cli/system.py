@@ -1,4 +1,4 @@
-"""The commands that describe and test the installation."""
+"""The commands that describe and test the installation, and start a user's own file."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import click
 
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import Result, columns, command, tell
+from ludogen.cluster.cli.output import Result, columns, command, steps_text, tell
+from ludogen.games.core.spec import format_spec
 
 
 @command("list --game checkers", name="list")
@@ -31,6 +32,20 @@ def doctor(address: str | None) -> Result:
     is_well = all(finding.state != "failed" for finding in findings)
     text = columns(((one.state, one.subject, one.detail) for one in findings), left=(0, 1, 2))
     return Result({"ok": is_well, "findings": findings}, text, status=0 if is_well else 1)
+
+
+@command("new game hex\nnew strategy climber\nnew player careful")
+@click.argument("kind", metavar="game|strategy|player")
+@click.argument("name")
+def new(kind: str, name: str) -> Result:
+    """Write NAME.py, a working file to start from."""
+    file = api.new(kind, name)
+    steps = {
+        "game": [("Check it:", ["check", "--game", file]), ("Evolve:", ["evolve", "--game", file])],
+        "strategy": [("Try it:", ["evolve", "--recipe", file])],
+        "player": [("Try it:", ["match", format_spec("python", {"path": file}), "random"])],
+    }
+    return Result({"file": file}, f"Wrote {file}.\n\n{steps_text(steps[kind], [])}")
 
 
 def _describe_entry(entry: dict[str, Any]) -> str:

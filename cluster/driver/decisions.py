@@ -45,6 +45,7 @@ class ClusterThinker(Thinker):
         self._exits, self._asking = contextlib.ExitStack(), threading.Lock()
         self._pool_name: str | None = None
         self._has_thought = False
+        self._told: set[str] = set()
 
     def __enter__(self) -> Self:
         self._exits.callback(stop_engines)
@@ -57,6 +58,10 @@ class ClusterThinker(Thinker):
 
     @contextlib.contextmanager
     def _thinking(self, entrant: Entrant, position: Position) -> Iterator[Player]:
+        for note in entrant.notes:
+            if note not in self._told:
+                self._told.add(note)
+                self._note(note)
         patience = BRIEF_SECONDS if is_in_session() else max(BRIEF_SECONDS, self._patience)
         player = spread(entrant, position.game, self._hand_out, patience)
         started = time.thread_time()

@@ -37,6 +37,8 @@ def announcing_compiles(notify: Notify) -> Any:
 
 def prepare(experiment: Experiment, placement: Placement, notify: Notify) -> Placement:
     """Do all that can fail before Ray starts, and compile once for all of this node's workers."""
+    for note in dict.fromkeys(note for one in experiment.fixed_players() for note in one.notes):
+        notify(note)
     if placement.workers == 0 and placement.device == "auto":
         placement = placement.but(device="cpu")
     if placement.cluster_address() is None:

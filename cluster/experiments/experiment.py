@@ -43,11 +43,17 @@ class Experiment(ABC):
 
     def shared_bytes(self) -> int:
         """The room that it needs in the object store."""
-        files: set[bytes] = set()
+        files = {
+            file for entrant in self.fixed_players() for file in entrant.large_files().values()
+        }
+        return sum(map(len, files))
 
-        def note(entrant: Entrant) -> Entrant:
-            files.update(entrant.large_files().values())
+    def fixed_players(self) -> list[Entrant]:
+        entrants: list[Entrant] = []
+
+        def gather(entrant: Entrant) -> Entrant:
+            entrants.append(entrant)
             return entrant
 
-        self.with_entrants(note)
-        return sum(map(len, files))
+        self.with_entrants(gather)
+        return entrants

@@ -14,7 +14,7 @@ from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.named_players import NamedPlayers
 from ludogen.cluster.settings.toml import LIMITS, Values, overlay, read_config, result_changes
 from ludogen.games.authoring.user_file import UserFile
-from ludogen.games.core.errors import InputError, naming, shown
+from ludogen.games.core.errors import EditedError, InputError, naming, shown, way_on
 from ludogen.games.core.files import as_texts
 from ludogen.games.interface import Game
 from ludogen.games.registry import DEFAULT_GAME, identity_of, load_game, restore_game
@@ -68,7 +68,10 @@ class Request:
 
     def strategy_file(self) -> UserFile:
         if not self.strategy_path:
-            raise InputError("The strategy comes from a file. Name it with --recipe FILE.py.")
+            raise InputError(
+                "The strategy is your own. Name it with --recipe FILE.py, or in Python pass its "
+                "class as recipe=."
+            )
         return UserFile.read("strategy", self.strategy_path)
 
     def player_paths(self) -> list[str]:
@@ -90,6 +93,10 @@ def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
     return _with_players(bare, {}, NamedPlayers(request.player_paths())), placement
 
 
+@way_on(
+    "Or go on with the edited one in a new run: `ludogen evolve --from DIR` in place of "
+    "`resume DIR`, or `evolve(from_run=DIR)` in Python."
+)
 def stored_recipe(request: Request, metadata: Metadata) -> tuple[Recipe[Any], Placement]:
     """A run's own recipe, with only such changes as alter no result."""
     values, placement = request.applied_to({**metadata["settings"], "game": None})
@@ -107,10 +114,12 @@ def stored_recipe(request: Request, metadata: Metadata) -> tuple[Recipe[Any], Pl
     return recipe, placement
 
 
-def recorded_recipe(metadata: Metadata, game: str | None, purpose: str) -> Recipe[Any]:
+def recorded_recipe(
+    metadata: Metadata, game: str | None, purpose: str, may_be_edited: bool = False
+) -> Recipe[Any]:
     """A run's settings and architecture. With no players or strategy, it cannot advance."""
     with naming(f"Cannot {purpose}"):
-        restored = restore_game(metadata["game"], game)
+        restored = restore_game(metadata["game"], game, may_be_edited)
     stored = metadata["settings"]
     return _bare_recipe(recipe_class(stored["recipe"]), stored, restored, None)
 
@@ -127,10 +136,13 @@ def continued_recipe(
         )
     file = request.strategy_file() if kind.runs_user_file else None
     if file and file.hash != metadata["strategy_hash"]:
-        raise InputError(
-            f"{file.path} is not this run's strategy: the hash was {metadata['strategy_hash']}, "
-            f"and is now {file.hash}. Use the source as it was then."
-        )
+        if not is_fork:
+            raise EditedError(
+                f"{file.path} is not this run's strategy: the hash was "
+                f"{metadata['strategy_hash']}, and is now {file.hash}. "
+                "Use the source as it was then."
+            )
+        values = _without_dropped_options(values, metadata["settings"], file)
     named = NamedPlayers(request.player_paths(), metadata["player_hashes"] or {}, is_fork)
     return _with_players(_bare_recipe(kind, values, game, file), metadata["files"], named)
 
@@ -147,6 +159,15 @@ def metadata_of(recipe: Recipe[Any]) -> dict[str, Any]:
         "strategy_hash": recipe.file and recipe.file.hash,
         "player_hashes": {path: file.hash for entrant in entrants for path, file in entrant.code},
     }
+
+
+def _without_dropped_options(values: Values, stored: Values, edited: UserFile) -> Values:
+    """No setting could take away an option that the run had and the strategy now lacks."""
+    options = values.get("strategy")
+    if not isinstance(options, dict):
+        return values
+    dropped = {key for key in stored["strategy"] if not edited.takes(key)}
+    return {**values, "strategy": {key: options[key] for key in options if key not in dropped}}
 
 
 def _naming_no_cluster(values: Values) -> Values:

@@ -74,7 +74,8 @@ class Hall:
             path = f"{self.path}#{member.id}"
             own = replace(champion, genome=member.genome, about={})
             spec = format_spec("net", {"path": path, **options, "name": self._name_of(member)})
-            entrants.append(resolve_player(spec, game, {path: own.to_bytes(), **brains}))
+            entrant = resolve_player(spec, game, {path: own.to_bytes(), **brains})
+            entrants.append(replace(entrant, notes=reigning.notes))
         return entrants
 
     def _name_of(self, member: PastChampion) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ludogen.games.authoring.snapshot import label_of
 from ludogen.games.authoring.user_file import UserFile
-from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.errors import EditedError, InputError, shown
 from ludogen.games.core.files import expand_home
 
 
@@ -29,15 +30,17 @@ class NamedPlayers:
         if fitting:
             return fitting[0]
         if path in self.hashes and files:
-            raise InputError(
+            raise EditedError(
                 f"The run has the player {shown(path)} with the hash {self.hashes[path]}, and no "
                 "file named with --player has that hash. Name the file as it was then."
             )
         raise InputError(
             f"Settings cannot run the player {shown(path)} by themselves. "
-            "If you trust that file, name it with --player FILE.py."
+            "If you trust that file, name it with --player FILE.py. In Python, player_files= takes "
+            "the file or the object."
         )
 
 
 def _absolute(path: str) -> Path:
-    return expand_home(path).resolve()
+    """An object that was edited has the same label."""
+    return expand_home(label_of(path)).resolve()

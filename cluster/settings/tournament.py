@@ -28,7 +28,7 @@ from ludogen.cluster.settings.book import Book
 from ludogen.cluster.settings.hall_of_fame import Hall
 from ludogen.cluster.settings.named_players import NamedPlayers
 from ludogen.games import Game, Position
-from ludogen.games.core.errors import InputError, naming, shown
+from ludogen.games.core.errors import InputError, naming, shown, way_on
 from ludogen.games.core.files import as_texts
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec
@@ -156,6 +156,7 @@ def inputs_of(tournament: Tournament) -> dict[str, Any]:
     }
 
 
+@way_on("Games with the edited one do not add up with these, so play those in a new folder.")
 def stored_tournament(
     metadata: Mapping[str, Any],
     named_game: str | None,

@@ -1,4 +1,4 @@
-"""A user's strategy or player: one Python file, which runs only if a command names it."""
+"""A user's strategy or player: one Python file or object, which runs only if it is named."""
 
 import contextlib
 import inspect
@@ -6,8 +6,10 @@ import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Self
+from types import SimpleNamespace
+from typing import Any
 
+from ludogen.games.authoring.snapshot import Snapshot, held
 from ludogen.games.authoring.source import (
     hash_source,
     leaf_classes,
@@ -33,9 +35,11 @@ class UserFile:
     path: str
     text: str = field(repr=False)
 
-    @classmethod
-    def read(cls, kind: str, path: str) -> Self:
-        return cls(kind, path, read_source(expand_home(path)))
+    @staticmethod
+    def read(kind: str, path: str) -> "UserFile":
+        if snapshot := held(path):
+            return UserObject(kind, path, "", snapshot)
+        return UserFile(kind, path, read_source(expand_home(path)))
 
     @property
     def hash(self) -> str:
@@ -61,10 +65,15 @@ class UserFile:
                 raise self.error("__init__", f"the option {name} has no default. Give it a value.")
         return arguments
 
-    def error(self, method: str, problem: str, line: int | None = None) -> InputError:
-        """An error at a line, by default the one where a method starts."""
-        line = line or _line_of(self, method)
-        return InputError(f"The {self.kind} {self.path}, line {line}: {problem}")
+    def takes(self, option: str) -> bool:
+        parameters = inspect.signature(self.user_class()).parameters.values()
+        return any(
+            one.kind is one.VAR_KEYWORD or normal_key(one.name) == option for one in parameters
+        )
+
+    def error(self, method: str, problem: str, place: str | None = None) -> InputError:
+        """An error at a place, by default the line where a method starts."""
+        return InputError(f"The {self.kind} {place or self._place_of(method)}: {problem}")
 
     @contextlib.contextmanager
     def blaming(self, method: str, context: str = "") -> Iterator[None]:
@@ -73,9 +82,52 @@ class UserFile:
             yield
         except (Exception, SystemExit) as error:
             frames = reversed(traceback.extract_tb(error.__traceback__))
-            line = next((frame.lineno for frame in frames if frame.filename == self.path), None)
+            places = (self._place(frame.filename, frame.lineno) for frame in frames)
+            place = next(filter(None, places), None)
             reason = f"{type(error).__name__}: {str(error)[:300]}".rstrip(": .\n")
-            raise self.error(method, f"{reason}. {context}".strip(), line) from error
+            raise self.error(method, f"{reason}. {context}".strip(), place) from error
+
+    def _place(self, file: str, line: int | None) -> str | None:
+        """`None` for a line that is not the user's."""
+        return f"{self.path}, line {line}" if file == self.path else None
+
+    def _place_of(self, method: str) -> str:
+        start = _start_of(getattr(self.user_class(), method, None))
+        line = line_of_class(self.user_class(), self.text)
+        return self._place(*start) or f"{self.path}, line {line}"
+
+
+@dataclass(frozen=True)
+class UserObject(UserFile):
+    """A class, or a player that is an instance or a function. `path` is what it is held as."""
+
+    snapshot: Snapshot
+
+    @property
+    def hash(self) -> str:
+        return self.snapshot.hash
+
+    def user_class(self) -> Any:
+        own = self._own
+        return own if inspect.isclass(own) else lambda: own
+
+    @property
+    def _own(self) -> Any:
+        own = self.snapshot.thawed(self.kind).value
+        return own if inspect.isclass(own) or fits("player", own) else SimpleNamespace(choose=own)
+
+    def _place(self, file: str, line: int | None) -> str | None:
+        return (
+            f"{self.snapshot.label} in {file}, line {line}" if file in self.snapshot.files else None
+        )
+
+    def _place_of(self, method: str) -> str:
+        return self._place(*_start_of(getattr(self._own, method, None))) or self.snapshot.label
+
+
+def fits(kind: str, value: Any) -> bool:
+    """Whether it has the methods of a strategy, or of a player."""
+    return all(callable(getattr(value, method, None)) for method in _METHODS[kind])
 
 
 @cache
@@ -85,7 +137,7 @@ def _user_class(file: UserFile) -> type:
         value: None
         for value in vars(module).values()
         if inspect.isclass(value) and value.__module__ == module.__name__
-        if all(callable(getattr(value, method, None)) for method in methods)
+        if fits(file.kind, value)
     }
     leaves = leaf_classes(fitting)
     if not leaves:
@@ -98,8 +150,6 @@ def _user_class(file: UserFile) -> type:
     return leaves[0]
 
 
-def _line_of(file: UserFile, method: str) -> int:
-    code = getattr(getattr(file.user_class(), method, None), "__code__", None)
-    if code and code.co_filename == file.path:
-        return code.co_firstlineno
-    return line_of_class(file.user_class(), file.text)
+def _start_of(method: Any) -> tuple[str, int]:
+    code = getattr(method, "__code__", None)
+    return (code.co_filename, code.co_firstlineno) if code else ("", 0)

@@ -13,6 +13,10 @@ class InputError(LudogenError, ValueError):
     """The user gave something wrong; the message names the cause and the fix."""
 
 
+class EditedError(InputError):
+    """Something stored needs a user's code as it was then."""
+
+
 def shown(value: object, limit: int = 80) -> str:
     """Quote a user's value for a message, cut short and with control characters escaped."""
     try:
@@ -40,4 +44,14 @@ def naming(subject: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}") from None
+        kind = EditedError if isinstance(error, EditedError) else InputError
+        raise kind(f"{subject}: {error}") from None
+
+
+@contextlib.contextmanager
+def way_on(advice: str) -> Iterator[None]:
+    """Add to an `EditedError` how to go on with the edited code."""
+    try:
+        yield
+    except EditedError as error:
+        raise InputError(f"{error} {advice}") from None

@@ -98,6 +98,10 @@ class Dispatched(Generic[P, R]):
     def is_registered(self, kind: type) -> bool:
         return kind in self._versions
 
+    def registered(self, kind: type) -> Any:
+        """The Python function that was registered for `kind`."""
+        return self._versions[kind].py_func
+
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._version(type(args[0]))(*args, **kwargs)
 

@@ -1,0 +1,1 @@
+"""Networks as ONNX models, for programs that do not have Ludogen."""

@@ -1,0 +1,1 @@
+"""The files that `ludogen new` copies, with the user's name in place of Starter."""
