@@ -125,7 +125,7 @@ class Survey:
 
 
 def _is_written(name: str, member: Any) -> bool:
-    """Python and libraries keep notes of their own in a class, some of them only once it is used."""
+    """Python and libraries keep notes of their own in a class, some only once it is used."""
     is_special = name.startswith("__") or name in ("_abc_impl", "model_config")
     is_slot = hasattr(type(member), "__objclass__")
     return not is_slot and (not is_special or isinstance(member, _METHODS))
