@@ -15,6 +15,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
+from ludogen.games.core.arrays import local_row
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array, Dispatched, optional, required
 from ludogen.games.core.jit_cache import is_ours
@@ -29,10 +30,13 @@ FULL_SCALE = 10_000
 """Features and estimates lie within plus or minus this."""
 
 MAX_CHANCE_RUN = 3
-"""The most turns that chance may take in a row."""
+"""The most turns that chance may take in a row, unless the game says otherwise."""
 
 MAX_PLIES = 100_000
 """A game that lasts longer than this is taken to be endless."""
+
+# For a game with only one kind of inputs: the room for its facts, and a feature's ranges of size.
+_MOST_ACTIVE, _OCTAVES = 1024, 14
 
 
 @required
@@ -72,23 +76,41 @@ def state_hash(rules: Any, state: Array) -> int:
     raise NotImplementedError
 
 
-@required
+@optional
 def write_features(rules: Any, state: Array, seat: int, feature_set: int, out: Array) -> None:
     """Describe what `seat` can see in the zeroed `out`, within `FULL_SCALE`.
 
     `feature_set` counts through `Game.feature_sets`. A network that values positions sees the
     one right after its own move, before chance has acted.
+
+    A game needs this or `list_active`. By default there is a feature for each fact.
     """
+    facts = local_row(_MOST_ACTIVE)
+    for index in range(list_active(rules, state, seat, facts)):
+        out[facts[index]] = FULL_SCALE
 
 
-@required
+@optional
 def list_active(rules: Any, state: Array, seat: int, out: Array) -> int:
     """Write the numbers of the yes-or-no facts that `seat` can see to be true; return how many.
 
     These are a sparse network's inputs, such as "my king is on square 9". They are below
     `Game.sparse_inputs`, at most `Game.max_active`, and one listed twice counts twice.
+
+    By default, each feature of the first set that is not 0 gives one: for its sign, and for the
+    number of binary digits that it has.
     """
-    raise NotImplementedError
+    out[:] = 0
+    write_features(rules, state, seat, 0, out)
+    count = 0
+    for feature in range(len(out)):
+        value, octave = out[feature], 0
+        while octave < _OCTAVES - 1 and abs(value) >> octave > 1:
+            octave += 1
+        if value:
+            out[count] = (2 * feature + (value < 0)) * _OCTAVES + octave
+            count += 1
+    return count
 
 
 @optional
@@ -160,7 +182,12 @@ class Game(Options):
     """The length of a random opening, in a game without chance."""
 
     benchmark: ClassVar[str] = "search:depth=2"
-    """The player against which runs evolve and are measured, unless told otherwise."""
+    """The player against which runs are measured, unless told otherwise."""
+
+    max_chance_run: ClassVar[int] = MAX_CHANCE_RUN
+    max_text: ClassVar[int] = 4096
+    """The most characters in a position's notation."""
+
     display_class: ClassVar[Any] = None
     """A subclass of `Display`, if people should get more than `draw_board` and the moves' names."""
 
@@ -183,19 +210,33 @@ class Game(Options):
         """The room that `list_moves` needs."""
 
     @property
-    @abstractmethod
     def feature_sets(self) -> Mapping[str, int]:
         """The name and size of each set of network inputs. The first is the default."""
+        return {"facts": self.sparse_inputs}
 
     @property
-    @abstractmethod
     def sparse_inputs(self) -> int:
         """How many facts `list_active` has to choose from."""
+        return 2 * _OCTAVES * self.max_active
 
     @property
-    @abstractmethod
     def max_active(self) -> int:
         """The room that `list_active` needs."""
+        return next(iter(self.feature_sets.values()), 0)
+
+    @property
+    def slowness(self) -> int:
+        """About how many times less a run should play by default, for rules that are slow."""
+        return 1
+
+    @property
+    def sparring(self) -> str:
+        """The player against which runs evolve, unless told otherwise."""
+        return self.benchmark
+
+    def fact_names(self) -> list[str]:
+        """What each of `list_active`'s numbers says, if the game can tell."""
+        return []
 
     @property
     def seats(self) -> int:
@@ -274,11 +315,29 @@ def missing_rules(game: Game) -> str | None:
     if not (isinstance(game.rules, tuple) and hasattr(kind, "_fields")):
         return f"make_rules should return a NamedTuple, not {kind.__name__}."
     needed: list[Dispatched] = [setup, turn, list_moves, play, place, state_hash]
-    needed += [write_features, list_active, *([redeal] if game.has_secrets else [])]
+    needed += [] if write_features.is_registered(kind) else [list_active]
+    needed += [redeal] if game.has_secrets else []
     missing = [rule.__name__ for rule in needed if not rule.is_registered(kind)]
     if not missing:
-        return None
+        return _misfit_inputs(game, kind)
     return (
         f"{kind.__qualname__} has no registered {', '.join(missing)}. Write each as a function "
         f"under a line such as @{missing[0]}.register({kind.__qualname__})."
     )
+
+
+def _misfit_inputs(game: Game, kind: type) -> str | None:
+    """A kind of inputs has both its rule and its sizes, or neither and follows from the other."""
+    sizes = {"feature_sets": write_features, "sparse_inputs": list_active}
+    for size, rule in (sizes | {"max_active": list_active}).items():
+        is_given = getattr(type(game), size, None) is not getattr(Game, size)
+        if is_given and not rule.is_registered(kind):
+            return (
+                f"{kind.__qualname__} has no registered {rule.__name__}. Write it, or leave "
+                f"{size} out too."
+            )
+        if rule.is_registered(kind) and not is_given:
+            return f"{type(game).__name__} lacks {size}, which {rule.__name__} needs."
+    if not write_features.is_registered(kind) and game.max_active > _MOST_ACTIVE:
+        return f"max_active is over {_MOST_ACTIVE}, so the game needs write_features too."
+    return None

@@ -10,8 +10,6 @@ from ludogen.games.core.jit import Array
 from ludogen.games.history import history_size, remember
 from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup, turn
 
-MAX_TEXT = 4096
-
 
 class Position:
     """A state together with the history that its rules need."""
@@ -103,8 +101,8 @@ def let_chance_act(
 
 
 def _parse(game: Game, text: str) -> Array:
-    if len(text) > MAX_TEXT:
-        raise InputError(f"A position may have at most {MAX_TEXT} characters.")
+    if len(text) > game.max_text:
+        raise InputError(f"A position may have at most {game.max_text} characters.")
     try:
         return np.asarray(game.parse_position(text.strip()), np.int64)
     except ValueError as error:

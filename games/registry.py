@@ -1,6 +1,7 @@
 """Finding a game by its spec, and again from what was stored or sent of it."""
 
 import copyreg
+import inspect
 import os
 import re
 from collections.abc import Mapping
@@ -9,9 +10,11 @@ from importlib import import_module
 from typing import Any
 
 from ludogen.games.authoring import plugins
+from ludogen.games.authoring.snapshot import Snapshot, held_name
 from ludogen.games.core.errors import EditedError, InputError, shown, unknown
 from ludogen.games.core.files import expand_home
-from ludogen.games.core.spec import parse_spec
+from ludogen.games.core.spec import OPENSPIEL, format_spec, parse_spec
+from ludogen.games.foreign.plain_games import is_plain_game
 from ludogen.games.interface import Game, unportable
 
 DEFAULT_GAME = "ewn"
@@ -30,10 +33,19 @@ def game_names() -> list[str]:
     return list({**BUILT_IN, **plugins.entry_points()})
 
 
+def openspiel_games() -> dict[str, str]:
+    """The names and titles of those that can be played: none, if OpenSpiel is not installed."""
+    if not plugins.has_openspiel():
+        return {}
+    return import_module("ludogen.games.foreign.spiel_games").playable()
+
+
 def game_class(name: str) -> type[Game]:
     """A built-in or installed game. A name never leads to a file."""
     if name in BUILT_IN:
         return getattr(import_module(f"ludogen.games.{name}"), BUILT_IN[name])
+    if _is_openspiels(name):
+        return plugins.load_openspiel(name).game_class
     installed = plugins.entry_points()
     if name not in installed:
         error = unknown("game", name, game_names())
@@ -42,12 +54,32 @@ def game_class(name: str) -> type[Game]:
     return plugins.load_installed(name, installed[name]).game_class
 
 
-def load_game(spec: str) -> Game:
-    """The game for a spec such as `ewn:variant=black-hole` or `my/game.py:size=8`.
+def load_game(spec: str | Any) -> Game:
+    """The game for a spec such as `ewn:variant=black-hole` or `my/game.py:size=8`; or for a path,
+    or a game's class or instance.
 
     This runs the file, so the spec must come from the user: see `restore_game` for a stored one.
     """
-    return _build(*_resolve(spec))
+    if not (isinstance(spec, str | os.PathLike) or is_game(spec)):
+        raise InputError(f"A game is a spec, a path, or a game or its class; not {shown(spec)}.")
+    return _build(*_resolve(spec_for(spec) if is_game(spec) else os.fsdecode(spec)))
+
+
+def is_game(value: Any) -> bool:
+    """Whether it is a `Game` or a plain game, or the class of one."""
+    return issubclass(_class_of(value), Game) or is_plain_game(value)
+
+
+def spec_for(game: Any) -> str:
+    """A spec by which this process gets that game, or for a user's object a copy of it."""
+    kind, options = _class_of(game), game.changed_options() if isinstance(game, Game) else {}
+    plugin = plugins.loaded_plugin(kind)
+    if plugin and plugin.code:
+        return format_spec(held_name(kind.name, plugin.source_hash), options)
+    if plugin or (issubclass(kind, Game) and _is_registered(kind)):
+        return format_spec(kind.name, options)
+    copied = kind if isinstance(game, Game) else game
+    return format_spec(Snapshot.of(copied, kind.__name__).hold(), options)
 
 
 def with_seats(game: Game, seats: int) -> Game:
@@ -64,7 +96,7 @@ def identity_of(game: Game) -> dict[str, Any]:
     """What a stored run, champion or record keeps of its game: plain data, and no path."""
     identity = {"spec": game.spec, "version": game.version}
     if plugin := _plugin_of(type(game)):
-        identity |= {"origin": "file" if plugin.file else "package", "hash": plugin.source_hash}
+        identity |= {"origin": "file" if plugin.code else "package", "hash": plugin.source_hash}
     return identity
 
 
@@ -96,10 +128,11 @@ def restore_game(
     name, options = _stored_spec(identity)
     if named is None and identity.get("origin") == "file":
         raise InputError(
-            f"it is for the game {shown(name)}, which comes from a file. "
-            "Name that file with --game FILE.py."
+            f"it is for the game {shown(name)}, which is your own. "
+            "Name its file with --game FILE.py, or in Python pass the game as game=."
         )
-    if named is None and identity.get("origin") == "package" and name not in game_names():
+    is_missing = identity.get("origin") == "package" and not _is_openspiels(name)
+    if named is None and is_missing and name not in game_names():
         raise InputError(f"it is for the game {shown(name)}, which is not installed. Install it.")
     kind, given = (game_class(name), {}) if named is None else _resolve(named)
     _check_class(identity, kind, may_be_edited)
@@ -112,14 +145,14 @@ def restore_game(
 def _travelling_form(game: Game) -> tuple[Any, ...]:
     """How another process, which may lack the game's file, gets a user's game."""
     plugin = _plugin_of(type(game))
-    return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.file)
+    return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.code)
 
 
 @lru_cache(maxsize=64)
-def _arrive(spec: str, version: int, source_hash: str | None, file: tuple[str, str] | None) -> Game:
+def _arrive(spec: str, version: int, source_hash: str | None, code: plugins.Code | None) -> Game:
     name, options = parse_spec(spec)
     try:
-        kind = plugins.load_source(*file).game_class if file else game_class(name)
+        kind = plugins.load_code(code).game_class if code else game_class(name)
         _check_class({"spec": spec, "version": version, "hash": source_hash}, kind)
     except InputError as error:
         raise InputError(
@@ -156,10 +189,22 @@ def _plugin_of(kind: type[Game]) -> plugins.Plugin | None:
     """`None` for a built-in game. Refuses a class that no other process could get again."""
     if plugin := plugins.loaded_plugin(kind):
         return plugin
-    name = getattr(kind, "name", "")
-    if (name in BUILT_IN or name in game_names()) and game_class(name) is kind:
+    if _is_registered(kind):
         return plugins.loaded_plugin(kind)
     raise unportable(kind)
+
+
+def _is_registered(kind: type) -> bool:
+    name = getattr(kind, "name", "")
+    return (name in BUILT_IN or name in game_names()) and game_class(name) is kind
+
+
+def _is_openspiels(name: str) -> bool:
+    return name.startswith(f"{OPENSPIEL}:")
+
+
+def _class_of(value: Any) -> Any:
+    return value if inspect.isclass(value) else type(value)
 
 
 def _stored_spec(identity: Any) -> tuple[str, dict[str, str]]:

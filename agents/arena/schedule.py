@@ -12,6 +12,8 @@ from ludogen.games.history import history_size
 from ludogen.games.rng import draw_many, key_for
 
 _MOST_GAMES = 8192
+# A game that is not compiled keeps only some thousands of positions at hand.
+_MOST_SLOW_GAMES = 64
 _MOST_BYTES = 64 << 20
 
 
@@ -60,4 +62,5 @@ class Schedule:
 def batch_size(game: Game) -> int:
     """How many games to play at once: enough for wide batches, within a bound on memory."""
     row_bytes = 8 * (game.state_size + game.max_moves + history_size(game))
-    return max(1, min(_MOST_GAMES, _MOST_BYTES // row_bytes))
+    most = _MOST_GAMES if game.slowness == 1 else _MOST_SLOW_GAMES
+    return max(1, min(most, _MOST_BYTES // row_bytes))

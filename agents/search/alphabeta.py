@@ -31,7 +31,7 @@ from ludogen.games import CHANCE, Array, Game, inline, kernel
 from ludogen.games.core.arrays import copy_row, index_of
 from ludogen.games.core.interrupts import heed_signals
 from ludogen.games.history import push
-from ludogen.games.interface import MAX_CHANCE_RUN, estimate, is_over, list_moves, play, turn
+from ludogen.games.interface import estimate, is_over, list_moves, play, turn
 
 _FRESH, _DONE = -1, -2
 _NO_VALUE, _OPENED = -PENDING, -PENDING - 1
@@ -94,7 +94,7 @@ def _search(
 
 
 def _empty_stacks(game: Game, count: int, depth: int) -> _Stacks:
-    levels = depth * (1 + MAX_CHANCE_RUN * game.has_chance) + 1
+    levels = depth * (1 + game.max_chance_run * game.has_chance) + 1
     widths = (game.state_size, game.max_moves, FIELDS)
     return _Stacks(*(np.empty((count, levels, width), np.int64) for width in widths))
 

@@ -8,16 +8,20 @@ from ludogen.agents.players.registry import CHAMPION, champion_file_of, player_k
 from ludogen.cluster.api.objects import Spec
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, choices_of
-from ludogen.games.registry import game_class, game_names, load_game
+from ludogen.games.registry import game_class, game_names, load_game, openspiel_games
 
 
 def catalogue(game: Spec | None = None) -> dict[str, list[dict[str, Any]]]:
-    """The `games`, `players` and `recipes` with their options; for one game, if it is named."""
+    """The `games`, `players` and `recipes` with their options, and the games of `openspiel`.
+
+    Or those for one game, with its `facts` if it names them.
+    """
     if game is None:
         games = [_game_entry(name) for name in game_names()]
     else:
         loaded = load_game(game)
-        games = [_entry(loaded.name, type(loaded)) | {"inputs": dict(loaded.feature_sets)}]
+        inputs = {"inputs": dict(loaded.feature_sets), "facts": loaded.fact_names()}
+        games = [_entry(loaded.name, type(loaded)) | inputs]
     names = [None, *(entry["name"] for entry in games)]
     players = [
         _entry(kind, spec) | {"game": spec.only_for}
@@ -28,7 +32,9 @@ def catalogue(game: Spec | None = None) -> dict[str, list[dict[str, Any]]]:
         about = "The network that comes with Ludogen. It takes net's options, and edition=1 or 2."
         players.append({"name": CHAMPION, "about": about, "options": [], "game": None})
     recipes = [{"name": name, "about": _about(recipe)} for name, recipe in LISTED_RECIPES.items()]
-    return {"games": games, "players": players, "recipes": recipes}
+    titles = openspiel_games() if game is None else {}
+    openspiel = [{"name": name, "about": title} for name, title in titles.items()]
+    return {"games": games, "openspiel": openspiel, "players": players, "recipes": recipes}
 
 
 def _game_entry(name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The commands that describe and test the installation, and start a user's own file."""
 
+import textwrap
 from typing import Any
 
 import click
@@ -16,9 +17,11 @@ def list_all(game: str | None) -> Result:
     """Show the games, players and recipes, with their options."""
     found = api.catalogue(game)
     sections = [
-        "\n".join([kind.capitalize(), *map(_describe_entry, entries)])
-        for kind, entries in found.items()
+        "\n".join([kind.capitalize(), *map(_describe_entry, found[kind])])
+        for kind in ("games", "players", "recipes")
     ]
+    if game is None:
+        sections.insert(1, _describe_openspiel(found["openspiel"]))
     hint = "Write a spec as name:key=value,key=value. Every player also takes name=."
     return Result(found, "\n\n".join([*sections, hint]))
 
@@ -46,6 +49,13 @@ def new(kind: str, name: str) -> Result:
         "player": [("Try it:", ["match", format_spec("python", {"path": file}), "random"])],
     }
     return Result({"file": file}, f"Wrote {file}.\n\n{steps_text(steps[kind], [])}")
+
+
+def _describe_openspiel(entries: list[dict[str, Any]]) -> str:
+    names = ", ".join(entry["name"].partition(":")[2] for entry in entries)
+    lines = textwrap.wrap(names or "They need OpenSpiel: pip install open_spiel", 96)
+    title = "OpenSpiel's games, as openspiel:NAME,key=value. `list --game` shows one's options."
+    return "\n  ".join([title, *lines])
 
 
 def _describe_entry(entry: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from ludogen.games.authoring.tracebacks import explain
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.jit import Array
 from ludogen.games.core.spec import parse_spec
-from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, MAX_PLIES, Game, missing_rules
+from ludogen.games.interface import CHANCE, MAX_PLIES, Game, missing_rules
 from ludogen.games.rng import below, draw, key_for
 
 _MOST = 1 << 20
@@ -27,9 +27,11 @@ _SIZES = {
     "lookback": (0, MAX_PLIES),
     "opening_plies": (0, MAX_PLIES),
     "version": (1, _MOST),
+    "max_chance_run": (1, 1000),
+    "slowness": (1, 1 << 30),
 }
 # Every check is made at first, then ever more rarely, so that long games take little longer.
-_EARLY_STEPS = 12
+_EARLY_STEPS, _FEWEST_EARLY_STEPS = 12, 2
 _FEWEST_HASHES_PER_STATE = 0.1
 
 
@@ -49,6 +51,7 @@ def _declaration_problems(game: Game) -> Iterator[str]:
         yield f"The options do not come back from {game.spec}. Use numbers, words and booleans."
     if problem := missing_rules(game):
         yield problem
+        return
     sizes = {name: (getattr(game, name), *bounds) for name, bounds in _SIZES.items()}
     for name, size in game.feature_sets.items():
         sizes[f"The size of feature set {name!r}"] = size, 1, _MOST
@@ -89,13 +92,13 @@ class _Survey:
         self._where = state, None, 0
         visited, hashes = [state], np.empty(MAX_PLIES + 1, np.int64)
         hashes[0] = guarded.ask(interface.state_hash, state)
-        chance_run = 0
+        chance_run, early_steps = 0, max(_FEWEST_EARLY_STEPS, _EARLY_STEPS // self._game.slowness)
         for step in count():
             history = hashes[max(0, len(visited) - lookback) : len(visited)]
             turn, legal = guarded.ask(interface.turn, state), guarded.legal(state, history)
             chance_run = chance_run + 1 if turn == CHANCE else 0
             self._check_turn(turn, legal, chance_run, len(visited) - 1)
-            if not legal or below(key, 2 * step, step + 1) < _EARLY_STEPS:
+            if not legal or below(key, 2 * step, step + 1) < early_steps:
                 past = visited[:-1], history, hashes[: len(visited)]
                 self._inspect(Visit(guarded, state, *past, turn, legal, draw(key, -1 - step)))
             if not legal:
@@ -132,8 +135,8 @@ class _Survey:
         self._met_chance |= turn == CHANCE
         if not game.has_chance and (self._met_chance or len(self._starts) > 1):
             raise Violation("chance has a turn, or setup uses its key. Set has_chance to True.")
-        if chance_run > MAX_CHANCE_RUN:
-            raise Violation(f"chance has over {MAX_CHANCE_RUN} turns in a row. Merge some of them.")
+        if chance_run > (most := game.max_chance_run):
+            raise Violation(f"chance has over {most} turns in a row. Merge some of them.")
         if plies == MAX_PLIES:
             raise Violation(
                 f"a game is not over after {MAX_PLIES:,} moves. Add a rule that ends it."

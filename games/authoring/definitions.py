@@ -49,7 +49,7 @@ def rules_of(kind: type) -> dict[str, FunctionType]:
     return {name: one.registered(kind) for name, one in rules.items() if one.is_registered(kind)}
 
 
-class Survey:
+class Inventory:
     """Walks all that an object refers to."""
 
     def __init__(self, value: Any) -> None:
@@ -100,7 +100,9 @@ class Survey:
         if isinstance(value, property | cached_property):
             return [getattr(value, name, None) for name in ("fget", "fset", "func")]
         if isinstance(value, interface.Game):
-            return type(value), value.spec
+            # One that was loaded has a hash already, and its own way to travel.
+            travel: Any = copyreg.dispatch_table.get(type(value))
+            return travel(value)[1][:-1] if travel else (type(value), value.spec)
         if isinstance(value, IOBase | logging.Logger):
             return []
         wrapped = [getattr(value, name) for name in _WRAPPED if name in dir(value)]

@@ -1,4 +1,4 @@
-"""Users' own games: one Python file, or an installed package with an entry point."""
+"""Games from outside: a Python file or object, a package with an entry point, or OpenSpiel's."""
 
 import contextlib
 import inspect
@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from ludogen.games.authoring.faults import game_modules
+from ludogen.games.authoring.snapshot import Snapshot, hash_in, held
 from ludogen.games.authoring.source import (
     blaming,
     hash_source,
@@ -21,11 +22,15 @@ from ludogen.games.authoring.source import (
     read_source,
     run_source,
 )
-from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.jit_plugins import fingerprint
+from ludogen.games.core.spec import OPENSPIEL
+from ludogen.games.foreign import plain_games
 from ludogen.games.interface import Game, missing_rules
 
 ENTRY_POINT_GROUP = "ludogen.games"
+Code = tuple[str, str] | Snapshot
+"""The path and text of a game file, or an object."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,8 @@ class Plugin:
     place: str
     """The file and line of the class, for messages."""
 
-    file: tuple[str, str] | None
-    """The path and text of a game file; `None` for an installed game."""
+    code: Code | None
+    """`None` for an installed game."""
 
     def check(self, game: Game) -> None:
         """Raise `InputError` unless the rules for these options are there."""
@@ -57,23 +62,53 @@ def loaded_plugin(game_class: type[Game]) -> Plugin | None:
 
 
 def load_file(path: Path) -> Plugin:
-    return load_source(str(path), read_source(path))
+    """`path` may also be the name under which an object, or a file that was loaded, is held."""
+    if snapshot := held(str(path)):
+        return load_code(snapshot)
+    return _files.get(hash_in(str(path)) or "") or load_code((str(path), read_source(path)))
 
 
-def load_source(path: str, text: str) -> Plugin:
-    """Run a game file's text, once in a process. `path` only names it in messages."""
-    source_hash = hash_source([text])
+def load_code(code: Code) -> Plugin:
+    """Run a game's code, once in a process. A file's path only names it in messages."""
+    source_hash = code.hash if isinstance(code, Snapshot) else hash_source([code[1]])
     if source_hash not in _files:
-        module = run_source("game", path, text)
-        try:
-            game_class, place = _find_game(module, module.__name__, path, text)
-        except BaseException:
-            del sys.modules[module.__name__]
-            raise
+        module, game_class, place = _thawed(code) if isinstance(code, Snapshot) else _run(*code)
         fingerprint(module.__name__, source_hash)
         game_modules.add(module.__name__)
-        _files[source_hash] = Plugin(game_class, source_hash, place, (path, text))
+        _files[source_hash] = Plugin(game_class, source_hash, place, code)
     return _files[source_hash]
+
+
+def load_openspiel(name: str) -> Plugin:
+    """OpenSpiel's version stands in for the hash of a source."""
+    if name not in _installed:
+        if not has_openspiel():
+            raise InputError(f"{name} needs OpenSpiel. Install it: pip install open_spiel")
+        from ludogen.games.foreign import spiel_games
+
+        game_class = spiel_games.game_class(name.removeprefix(f"{OPENSPIEL}:"))
+        _installed[name] = Plugin(game_class, spiel_games.EDITION, name, None)
+    return _installed[name]
+
+
+def has_openspiel() -> bool:
+    return util.find_spec("pyspiel") is not None
+
+
+def _run(path: str, text: str) -> tuple[ModuleType, type[Game], str]:
+    module = run_source("game", path, text)
+    try:
+        return module, *_find_game(module, module.__name__, path, text)
+    except BaseException:
+        del sys.modules[module.__name__]
+        raise
+
+
+def _thawed(snapshot: Snapshot) -> tuple[ModuleType, type[Game], str]:
+    value, module = snapshot.thawed("game")
+    # The kernel cache finds a class of rules by its module.
+    sys.modules[module.__name__] = module
+    return module, _finished(value, snapshot.label), snapshot.label
 
 
 def entry_points() -> dict[str, list[metadata.EntryPoint]]:
@@ -131,19 +166,26 @@ def _sources(package: str) -> list[Path]:
 def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Game], str]:
     """The one finished game that a module defines, or that `target` is, and where."""
     values = vars(target).values() if isinstance(target, ModuleType) else [target]
-    games = {
-        value: f"{path}, line {line_of_class(value, text)}"
-        for value in values
-        if inspect.isclass(value) and issubclass(value, Game)
-        if value.__module__.partition(".")[0] == package
-    }
-    leaves = leaf_classes(games)
+    classes = dict.fromkeys(value for value in values if inspect.isclass(value))
+    own = [kind for kind in classes if kind.__module__.partition(".")[0] == package]
+    compiled = [kind for kind in own if issubclass(kind, Game)]
+    leaves = leaf_classes(compiled or [*filter(plain_games.is_plain_game, own)])
     if not leaves:
-        raise InputError(f"{path} defines no game. Write a subclass of ludogen.games.Game in it.")
-    game, place = leaves[-1], games[leaves[-1]]
+        raise InputError(
+            f"{path} defines no game. Write a class with turn, moves, play and winner in it, or a "
+            "subclass of ludogen.games.Game. `ludogen new game NAME` writes one to start from."
+        )
+    place = f"{path}, line {line_of_class(leaves[-1], text)}"
     if len(leaves) > 1:
         names = " and ".join(leaf.__name__ for leaf in leaves)
         raise InputError(f"{place}: {names} are all games. Keep one in a file.")
+    return _finished(leaves[-1], place), place
+
+
+def _finished(game: Any, place: str) -> type[Game]:
+    if not (inspect.isclass(game) and issubclass(game, Game)):
+        with naming(place):
+            game = plain_games.game_class(game)
     if missing := sorted(game.__abstractmethods__) + ([] if hasattr(game, "name") else ["name"]):
         raise InputError(
             f"{place}: {game.__name__} lacks {', '.join(missing)}. Add each as a method, a "
@@ -151,7 +193,7 @@ def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Ga
         )
     if not (isinstance(game.name, str) and re.fullmatch(r"[a-z][a-z0-9_-]*", game.name)):
         raise InputError(f"{place}: name is {shown(game.name)}. Use a-z, then 0-9, - and _ too.")
-    return game, place
+    return game
 
 
 @contextlib.contextmanager

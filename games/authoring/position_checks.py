@@ -11,7 +11,6 @@ from ludogen.games.authoring.guarded_rules import GuardedRules, Violation
 from ludogen.games.core.errors import shown
 from ludogen.games.core.jit import Array
 from ludogen.games.interface import CHANCE, FULL_SCALE, Game
-from ludogen.games.position import MAX_TEXT
 from ludogen.games.rng import below, draw
 
 _JUNK = ("", "no such thing?", "\N{SNOWMAN}")
@@ -201,9 +200,9 @@ def _all_of(visit: Visit, state: Array) -> dict[str, object]:
 
 
 def _through_text(visit: Visit, seat: int | None) -> Array:
-    text = visit.game.format_position(visit.state.copy(), seat)
-    if not (isinstance(text, str) and text.isprintable() and 0 < len(text) <= MAX_TEXT):
-        raise Violation(f"format_position gives {shown(text)}. Give one line of up to {MAX_TEXT}.")
+    text, most = visit.game.format_position(visit.state.copy(), seat), visit.game.max_text
+    if not (isinstance(text, str) and text.isprintable() and 0 < len(text) <= most):
+        raise Violation(f"format_position gives {shown(text)}. Give one line of up to {most}.")
     state = _read_position(visit.game, text.strip())
     if state is None:
         raise Violation(f"parse_position refuses {shown(text, 200)}, which format_position wrote.")

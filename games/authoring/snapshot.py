@@ -22,7 +22,7 @@ from numba.core.dispatcher import Dispatcher
 from pydantic import BaseModel
 
 from ludogen.games import interface
-from ludogen.games.authoring.definitions import Survey, is_own, rules_of
+from ludogen.games.authoring.definitions import Inventory, is_own, rules_of
 from ludogen.games.authoring.source import MAX_FILE_BYTES, blaming
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import MEBIBYTE
@@ -53,8 +53,8 @@ class Snapshot:
     def of(cls, value: Any, label: str) -> Self:
         label = re.sub(r"[^\w-]", "", label)[:60] or "unnamed"
         try:
-            survey = Survey(value)
-            content = _pickled(value, survey.definitions)
+            inventory = Inventory(value)
+            content = _pickled(value, inventory.definitions)
         except Exception as error:
             raise InputError(
                 f"Cannot copy {label} for the workers: {type(error).__name__}: {error}. Keep "
@@ -66,9 +66,9 @@ class Snapshot:
                 f"and the limit is {MAX_FILE_BYTES // MEBIBYTE}. Pass a class whose constructor "
                 "loads the data from a file that every machine has."
             )
-        functions = (one for one in survey.definitions if isinstance(one, FunctionType))
+        functions = (one for one in inventory.definitions if isinstance(one, FunctionType))
         files = {one.__code__.co_filename for one in functions}
-        return cls(label, survey.hash, frozenset(files), content)
+        return cls(label, inventory.hash, frozenset(files), content)
 
     def hold(self) -> str:
         """Returns the name by which `held` finds it from now on."""

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
+from ludogen.games.core.errors import LudogenError
 from ludogen.games.core.files import PACKAGES_ROOT
 
 _NUMBA_PLACE = re.compile(r"^.*(?: at|Raised from) (.+?\.py) \((\d+)\)$", re.MULTILINE)
 _PACKAGES = ("games", "agents", "cluster")
 _LIBRARIES = {"numba", "numpy", "pydantic", "importlib"}
+_STANDARD_LIBRARY = Path(traceback.__file__).parent
 _ALLOCATION_SIGNS = ("NRT required", "Only accept returning of array")
 
 
@@ -24,6 +26,8 @@ def explain(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno or 1) for frame in reversed(frames)]
     reason = str(error).strip().partition("\n")[0]
+    if isinstance(error, LudogenError) and not any(_is_outside(file) for file, _ in places):
+        return str(error)
     summary = f"{type(error).__name__}: {reason}".rstrip(": .") + "."
     return _at(places, " ".join([summary, *getattr(error, "__notes__", [])]))
 
@@ -57,7 +61,8 @@ def _at(places: list[tuple[str, int]], reason: str) -> str:
 def _is_outside(file: str) -> bool:
     path = Path(file)
     is_ours = any(path.resolve().is_relative_to(PACKAGES_ROOT / name) for name in _PACKAGES)
-    return not (is_ours or file.startswith("<frozen") or _LIBRARIES.intersection(path.parts[-4:]))
+    is_pythons = file.startswith("<frozen") or path.parent == _STANDARD_LIBRARY
+    return not (is_ours or is_pythons or _LIBRARIES.intersection(path.parts[-4:]))
 
 
 def _numba_reason(message: str) -> str:

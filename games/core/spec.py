@@ -6,6 +6,8 @@ from ludogen.games.core.errors import InputError, shown
 
 MAX_LENGTH = 4096
 MAX_NESTING = 8
+OPENSPIEL = "openspiel"
+"""A name with a second part: `openspiel:go,board_size=9` has the name `openspiel:go`."""
 
 
 def parse_spec(text: str) -> tuple[str, dict[str, str]]:
@@ -13,6 +15,9 @@ def parse_spec(text: str) -> tuple[str, dict[str, str]]:
     if len(text) > MAX_LENGTH:
         raise InputError(f"A spec may have at most {MAX_LENGTH} characters: {shown(text)}.")
     name, _, rest = text.partition(":")
+    if name.strip().lower() == OPENSPIEL:
+        member, _, rest = rest.partition(",")
+        name = f"{OPENSPIEL}:{member.strip()}"
     options: dict[str, str] = {}
     for item in split_items(rest):
         key, equals, value = item.partition("=")
@@ -27,7 +32,7 @@ def parse_spec(text: str) -> tuple[str, dict[str, str]]:
 
 def format_spec(name: str, options: Mapping[str, object]) -> str:
     items = ",".join(f"{key}={_quote(value)}" for key, value in options.items())
-    return f"{name}:{items}" if items else name
+    return f"{name}{',' if ':' in name else ':'}{items}" if items else name
 
 
 def split_items(text: str, separator: str = ",") -> list[str]:

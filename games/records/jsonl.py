@@ -10,7 +10,7 @@ from typing import Any
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.formats import check_version
 from ludogen.games.core.spec import parse_spec
-from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, Game
+from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position
 from ludogen.games.records.record import Forfeit, Record, places_after
 from ludogen.games.registry import check_identity, identity_of, restore_game
@@ -112,7 +112,7 @@ def _play(position: Position, texts: tuple[str, ...]) -> Iterator[int]:
 
 
 def _play_forced(position: Position) -> Iterator[int]:
-    for _ in range(MAX_CHANCE_RUN):
+    for _ in range(position.game.max_chance_run):
         outcome = _forced_outcome(position)
         if outcome is None:
             return

@@ -8,7 +8,7 @@ from ludogen.agents.search.leaves import WIN
 from ludogen.agents.search.limit import Limit
 from ludogen.games.core.jit import Array
 from ludogen.games.history import SEARCH_ROOM
-from ludogen.games.interface import MAX_CHANCE_RUN, Game
+from ludogen.games.interface import Game
 
 MAX_PLY = SEARCH_ROOM - 4
 BOUND = WIN + 2 * MAX_PLY + 2
@@ -63,7 +63,7 @@ class Workspace(NamedTuple):
     @classmethod
     def for_game(cls, game: Game, limit: Limit) -> Self:
         """Under a limit of nodes, the table's size follows from that alone."""
-        levels = MAX_PLY * (1 + MAX_CHANCE_RUN * game.has_chance) + 2
+        levels = MAX_PLY * (1 + game.max_chance_run * game.has_chance) + 2
         widths = (game.state_size, game.max_moves, game.max_moves, _FIELDS, 1 + MAX_PLY)
         wanted = limit.most_nodes(_FASTEST_NODES_A_SECOND)
         # A table that is larger than the search only misses the processor's caches.

@@ -1,0 +1,1 @@
+"""Games whose rules are not compiled: plain Python classes, and OpenSpiel's."""

@@ -1,0 +1,145 @@
+"""A foreign game as a `Game`. Its sizes, notation and pace all follow from its `Source`."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, create_model
+
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array
+from ludogen.games.core.options import normal_key
+from ludogen.games.foreign.host import Host
+from ludogen.games.foreign.rules import ForeignRules
+from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Source, move_named
+from ludogen.games.interface import Game
+
+# Before a field's name, so that no option can hide a member of `Game`.
+_OPTION = "option_"
+
+
+class Option(NamedTuple):
+    kind: Any
+    default: Any
+
+
+class ForeignGame(Game):
+    max_text: ClassVar[int] = 1 << 20
+    max_chance_run: ClassVar[int] = MAX_CHANCE_RUN
+
+    @abstractmethod
+    def make_source(self) -> Source: ...
+
+    @classmethod
+    def subclass(cls, name: str, about: str | None, options: Mapping[str, Option]) -> type[Self]:
+        fields: dict[str, Any] = {
+            _OPTION + key: (option.kind, Field(option.default, alias=normal_key(key)))
+            for key, option in options.items()
+        }
+        made = create_model(cls.__name__, __base__=cls, __doc__=about, **fields)
+        made.name = name
+        return made
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The options that were changed, by the names that the game itself has for them."""
+        changed = self.model_dump(exclude_defaults=True)
+        return {key.removeprefix(_OPTION): value for key, value in changed.items()}
+
+    @cached_property
+    def host(self) -> Host:
+        return _host_of(self)
+
+    def make_rules(self) -> ForeignRules:
+        return self.host.rules
+
+    @property
+    def state_size(self) -> int:
+        return self.host.state_size
+
+    @property
+    def max_moves(self) -> int:
+        return self.host.max_moves
+
+    @property
+    def sparse_inputs(self) -> int:
+        return self.host.inputs.size
+
+    @property
+    def max_active(self) -> int:
+        return self.host.inputs.most_active
+
+    @property
+    def seats(self) -> int:
+        return self.host.source.seats
+
+    @property
+    def has_chance(self) -> bool:  # type: ignore[override]
+        return self.host.has_chance
+
+    @property
+    def has_secrets(self) -> bool:  # type: ignore[override]
+        return self.host.source.has_secrets
+
+    @property
+    def opening_plies(self) -> int:  # type: ignore[override]
+        return min(Game.opening_plies, max(1, round(self.host.pace.plies / 4)))
+
+    @property
+    def slowness(self) -> int:
+        return self.host.pace.slowness
+
+    @property
+    def benchmark(self) -> str:  # type: ignore[override]
+        return self.host.pace.benchmark(self.sparring)
+
+    @property
+    def sparring(self) -> str:
+        return "random" if self.has_secrets else self.host.pace.sparring(self.has_chance)
+
+    def fact_names(self) -> list[str]:
+        return self.host.inputs.names()
+
+    def format_position(self, state: Array, seat: int | None) -> str:
+        """A seat's view is the one position that stands for all that it cannot tell apart."""
+        source, positions = self.host.source, self.host.positions
+        if seat is not None and source.has_secrets:
+            return source.text(source.redealt(positions.of(state), seat, 0))
+        return source.text(positions.path_of(state))
+
+    def parse_position(self, text: str) -> Array:
+        return _parsed(self, text).copy()
+
+    def format_move(self, state: Array, move: int) -> str:
+        return _names(self, state.tobytes())[move]
+
+    def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
+        names = _names(self, state.tobytes())
+        return move_named({move: names[move] for move in legal}, "_".join(text.split()))
+
+    def draw_board(self, state: Array, seat: int | None) -> str:
+        return self.host.source.drawing(self.host.positions.of(state), seat).rstrip()
+
+
+@lru_cache(maxsize=4)
+def _host_of(game: ForeignGame) -> Host:
+    return Host(game.make_source())
+
+
+@lru_cache(maxsize=4)
+def _parsed(game: ForeignGame, text: str) -> Array:
+    source, (first, *words) = game.host.source, text.split() or [""]
+    if first.lower() != START or len(words) > source.max_length:
+        raise InputError(f"write {START}, and then up to {source.max_length:,} moves.")
+    path, is_dealt = source.read(words)
+    if not is_dealt:
+        raise InputError("go on with the moves of chance, until a seat is to move.")
+    return game.host.positions.state_after(path)
+
+
+@lru_cache(maxsize=4)
+def _names(game: ForeignGame, state: bytes) -> dict[int, str]:
+    """One name depends on all the others, which a caller usually asks for next."""
+    return game.host.source.names(game.host.positions.of(np.frombuffer(state, np.int64)))
