@@ -328,8 +328,12 @@ def missing_rules(game: Game) -> str | None:
 
 def _misfit_inputs(game: Game, kind: type) -> str | None:
     """A kind of inputs has both its rule and its sizes, or neither and follows from the other."""
-    sizes = {"feature_sets": write_features, "sparse_inputs": list_active}
-    for size, rule in (sizes | {"max_active": list_active}).items():
+    sizes: dict[str, Dispatched] = {
+        "feature_sets": write_features,
+        "sparse_inputs": list_active,
+        "max_active": list_active,
+    }
+    for size, rule in sizes.items():
         is_given = getattr(type(game), size, None) is not getattr(Game, size)
         if is_given and not rule.is_registered(kind):
             return (

@@ -29,11 +29,26 @@ from ludogen.games.rng import key_for
 MOST_GAMES = 10**7
 # A champion that searches takes a hundred times as long over a game.
 _SEARCHED_GAMES = 1000
+_SLOW_GAMES = 100
+# The slowness at which a champion can no longer afford a second move of search, and a third.
+_TOO_SLOW = (150, 50)
+
+Table = TypeVar("Table", bound=Options)
 
 
 def is_tactical(game: Game) -> bool:
     """Without luck, a move or two of search makes a large difference, and games can drag on."""
     return not (game.has_chance or game.has_secrets)
+
+
+def champion_depth(game: Game) -> int:
+    return 1 + sum(game.slowness < limit for limit in _TOO_SLOW) if is_tactical(game) else 1
+
+
+def paced(table: Table, game: Game, **least: int) -> Table:
+    """Divide the defaults of the amounts named by the game's slowness, down to `least`."""
+    keys = least.keys() - table.model_fields_set
+    return table.but(**{key: max(least[key], getattr(table, key) // game.slowness) for key in keys})
 
 
 class Strength(Options):
@@ -95,6 +110,8 @@ class Settings(Options):
         if self.judge is not None:
             check_can_remove_luck(game)
         strength = self.strength.but(opponent=self.strength.opponent or game.benchmark)
+        if game.slowness > 1 and "games" not in strength.model_fields_set:
+            strength = strength.but(games=_SLOW_GAMES)
         resolved = self.filled(opening_plies=default_opening_plies(game))
         return resolved.but(game=game.spec, strength=strength)
 

@@ -71,6 +71,7 @@ def _spec_of(name: str, value: Any) -> Any:
     from ludogen.games.registry import is_game, spec_for
 
     role = _ROLES.get(name)
+    found: str | None
     if is_game(value):
         found = "game"
     elif fits("strategy", value):

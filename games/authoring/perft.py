@@ -8,7 +8,7 @@ from ludogen.games.core.arrays import copy_row
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.history import push
-from ludogen.games.interface import CHANCE, MAX_CHANCE_RUN, list_moves, play, turn
+from ludogen.games.interface import CHANCE, list_moves, play, turn
 from ludogen.games.position import Position
 
 MAX_DEPTH = 32
@@ -22,7 +22,7 @@ def perft(position: Position, depth: int) -> list[int]:
     if not 1 <= depth <= MAX_DEPTH:
         raise InputError(f"The depth should be from 1 to {MAX_DEPTH}, not {depth}.")
     game = position.game
-    levels = (depth + 1) * (MAX_CHANCE_RUN + 1)
+    levels = (depth + 1) * (game.max_chance_run + 1)
     states = np.tile(position.state, (levels, 1))
     moves = np.zeros((levels, game.max_moves), np.int64)
     frames = np.zeros((levels, 4), np.int64)

@@ -36,10 +36,6 @@ class Options(BaseModel):
         """A copy in which these options, where they are `None`, take the values given."""
         return self.but(**{key: defaults[key] for key in defaults if getattr(self, key) is None})
 
-    def unless_given(self, **defaults: Any) -> Self:
-        """A copy with other defaults: an option that was given keeps its value."""
-        return self.but(**{key: defaults[key] for key in defaults.keys() - self.model_fields_set})
-
     def changed_options(self) -> dict[str, Any]:
         """The options that differ from their defaults, in the order declared."""
         return self.model_dump(exclude_defaults=True, by_alias=True)

@@ -23,7 +23,7 @@ class Positions:
 
     def __init__(self, source: Source, move_bits: int, state_size: int) -> None:
         self._source, self._start, self._after = source, source.start(), source.after
-        self._move_bits, self._row = move_bits, ctypes.c_int64 * state_size
+        self._move_bits, self._state_size = move_bits, state_size
         self._recent: OrderedDict[int, Any] = OrderedDict()
         self._parents: OrderedDict[int, Any] = OrderedDict()
 
@@ -47,7 +47,7 @@ class Positions:
         return self.find(int(row[KEY]), int(row[PARENT]), int(row[LAST]), row.ctypes.data)
 
     def state_after(self, path: Sequence[int]) -> Array:
-        state = np.frombuffer(self._row(), np.int64)
+        state = np.zeros(self._state_size, np.int64)
         pack(self._move_bits, np.array(path, np.int64), state)
         return state
 
@@ -55,7 +55,7 @@ class Positions:
         return self._unpacked(np.array(state, np.int64))[0]
 
     def state_at(self, address: int) -> Array:
-        return np.frombuffer(self._row.from_address(address), np.int64)
+        return np.frombuffer(ctypes.string_at(address, 8 * self._state_size), np.int64)
 
     def _parent(self, key: int, address: int) -> Any:
         position = self._parents.pop(key, None)

@@ -70,8 +70,7 @@ class SecretSpiel(Source):
         path = []
         for step in twin.full_history():
             path += [step.action] if step.player == CHANCE else [step.action, _MAKE]
-        is_own = announced is not None and state.current_player() == seat
-        return [*path, announced] if is_own else path
+        return path if announced is None or state.current_player() != seat else [*path, announced]
 
     def spelled(self, path: Sequence[int]) -> list[str]:
         position, words = self.start(), []

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipe import MOST_GAMES, Settings, paced
 from ludogen.agents.evolution.recipes.classic import settings as classic_settings
 from ludogen.agents.networks.architecture import Architecture, Output
 from ludogen.agents.networks.registry import ARCHITECTURES
@@ -76,7 +76,7 @@ class AskTellSettings(Settings):
 
     def resolved(self, game: Game) -> Self:
         network = self.network.resolved(game)
-        evaluation = self.evaluation.filled(opponents=(game.benchmark,))
+        evaluation = paced(self.evaluation, game, games=4).filled(opponents=(game.sparring,))
         return super().resolved(game).but(network=network, evaluation=evaluation)
 
     def player_specs(self) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ludogen.agents.evolution.recipe import MOST_GAMES, Settings
+from ludogen.agents.evolution.recipe import MOST_GAMES, Settings, paced
 from ludogen.agents.networks.architecture import Output
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import Shape
@@ -115,7 +115,7 @@ class ClassicSettings(Settings):
     variation: Variation = Variation()
 
     def resolved(self, game: Game) -> Self:
-        evaluation = self.evaluation.filled(opponents=(game.benchmark,))
+        evaluation = paced(self.evaluation, game, games=4).filled(opponents=(game.sparring,))
         rivals = len(evaluation.opponents or ()) + evaluation.peers
         if rivals == 0:
             raise InputError(

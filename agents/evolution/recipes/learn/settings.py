@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from ludogen.agents.evolution.recipe import Settings, is_tactical
+from ludogen.agents.evolution.recipe import Settings, champion_depth, is_tactical, paced
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import LANES, check_hidden
 from ludogen.agents.search.network_player import check_depth
@@ -96,17 +96,21 @@ class LearnSettings(Settings):
     selection: Selection = Selection()
 
     def resolved(self, game: Game) -> Self:
-        network = self.network.filled(depth=3 if is_tactical(game) else 1)
-        learning = self.learning.filled(
-            batch=500 if is_tactical(game) else 1000, discount=0.995 if is_tactical(game) else 1.0
-        )
-        selection = self.selection.filled(opponents=(game.benchmark,))
+        network = self.network.filled(depth=champion_depth(game))
+        batch, discount = (500, 0.995) if is_tactical(game) else (1000, 1.0)
+        learning = paced(self.learning, game, moves=1000)
+        learning = learning.filled(batch=max(1, batch // game.slowness), discount=discount)
+        selection = paced(self.selection, game, moves=1, title_moves=1)
+        selection = selection.filled(opponents=(game.sparring,))
+        population = paced(self.population, game, size=4)
         for depth in (network.depth, learning.depth):
             check_depth(SparseArchitecture(game), depth or 1)
         if not (selection.opponents or selection.hall_of_fame):
             raise InputError("Nobody is left to play: set selection.opponents or hall_of_fame.")
         resolved = super().resolved(game).measuring_at(network.depth)
-        return resolved.but(network=network, learning=learning, selection=selection)
+        return resolved.but(
+            network=network, population=population, learning=learning, selection=selection
+        )
 
     def player_specs(self) -> list[str]:
         return [*(self.selection.opponents or ()), *super().player_specs()]

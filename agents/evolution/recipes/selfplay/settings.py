@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from ludogen.agents.evolution.recipe import Settings, is_tactical
+from ludogen.agents.evolution.recipe import Settings, champion_depth, is_tactical
 from ludogen.agents.evolution.recipes.selfplay.scale import Scale
 from ludogen.agents.learning.examples import FACTS
 from ludogen.agents.networks.deep.architecture import DeepArchitecture, Facts
@@ -138,11 +138,13 @@ class SelfPlaySettings(Settings):
 
     def _filled_for(self, game: Game) -> Self:
         if is_tactical(game):
-            network, learning = self.network.filled(depth=3), {"reuse": 4.0, "batch": 512}
-            play = self.play.filled(positions=100_000, nodes=80, extra_plies=6, discount=0.997)
+            positions, learning = 100_000, {"reuse": 4.0, "batch": 512}
+            play = self.play.filled(nodes=80, extra_plies=6, discount=0.997)
         else:
-            network, learning = self.network.filled(depth=1), {"reuse": 2.0, "batch": 1024}
-            play = self.play.filled(positions=300_000, nodes=1, extra_plies=0, discount=1.0)
+            positions, learning = 300_000, {"reuse": 2.0, "batch": 1024}
+            play = self.play.filled(nodes=1, extra_plies=0, discount=1.0)
+        network = self.network.filled(depth=champion_depth(game))
+        play = play.filled(positions=max(1000, positions // game.slowness))
         return self.but(network=network, play=play, learning=self.learning.filled(**learning))
 
     def _filled_for_cores(self) -> Self:
