@@ -18,6 +18,8 @@ from ludogen.games.rng import dice, key_for
 _MAKE, _MAKE_WORD = 0, "."
 _FINENESS = 1 << 30
 _TRIAL_GAMES, _TRIAL_MOVES = 3, 100
+# No trial could show this, since nothing can interrupt OpenSpiel.
+_NEVER_RESAMPLED = ("bridge",)
 
 
 class _Position(NamedTuple):
@@ -108,6 +110,8 @@ class _WithMove:
 
 def check_resampling(game: Any) -> None:
     """Raise `InputError`, as a clause, unless random games show that `redealt` can be trusted."""
+    if game.get_type().short_name in _NEVER_RESAMPLED:
+        raise InputError("it has hidden information, and OpenSpiel's resampling of it may not end.")
     source = Spiel(game)
     for number in range(_TRIAL_GAMES):
         state, roll, moves = source.start(), dice(key_for("resampling", number)), 0
