@@ -26,7 +26,7 @@ _TINY = {
 def evolve(folder, recipe="classic", settings=None, **arguments):
     tiny = {**_TINY.get(recipe, {"evaluation.games": 8}), "strength.games": 20}
     settings = tiny | (settings or {})
-    return locally(api.evolve, out=folder, recipe=str(recipe), settings=settings, **arguments)
+    return locally(api.evolve, out=folder, recipe=recipe, settings=settings, **arguments)
 
 
 def fork(parent, folder, **arguments):

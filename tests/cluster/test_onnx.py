@@ -1,0 +1,88 @@
+"""Champions as ONNX models, which must give the kernels' own values."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from in_process import ludogen, refusal
+from local_runs import evolve
+
+from ludogen.agents.networks.deep.architecture import DeepArchitecture
+from ludogen.agents.networks.exporting.models import onnx_model
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.players.champion_file import Champion
+from ludogen.cluster import api
+from ludogen.games import FULL_SCALE, Position, load_game
+from ludogen.games.rng import Stream
+
+EWN = "abc../de.../f..A./...BC/..DEF b -"
+
+
+def values_of(model, facts):
+    (values,) = onnxruntime.InferenceSession(model).run(["value"], {"facts": np.array(facts)})
+    return np.rint(values * FULL_SCALE).astype(int).tolist()
+
+
+@pytest.mark.parametrize("kind", [SparseArchitecture, DeepArchitecture])
+@pytest.mark.parametrize("largest", [30, 300, 3000, 32767])
+def test_any_network_gives_the_kernels_values(kind, largest):
+    architecture, random = kind(load_game("ewn")), np.random.default_rng(largest)
+    shape, game = architecture.random_genome(128, Stream()).shape, architecture.game
+    genome = random.integers(-largest, largest, shape, np.int16)
+    facts = random.integers(game.sparse_inputs, size=(200, game.max_active))
+    counts = np.arange(200) % (game.max_active + 1)
+    rows = np.column_stack([counts, facts]).astype(np.int16)
+    expected = architecture.compile([genome]).evaluate(np.zeros(200, np.int64), rows)[:, 0]
+    model = onnx_model(architecture.kind, genome, {})
+    onnx.checker.check_model(model, full_check=True)
+    facts[np.arange(game.max_active) >= counts[:, None]] = -1
+    assert values_of(model, facts) == expected.tolist()
+
+
+@pytest.mark.parametrize("champion", ["champion:edition=1", "champion"])
+@pytest.mark.parametrize("name", ["ewn", "checkers"])
+def test_a_shipped_champion(champion, name, tmp_path):
+    game, model = load_game(name), tmp_path / "best.onnx"
+    api.export(champion, game=name, champion=model)
+    position = game.format_position(Position.start(game).state, None)
+    found = api.evaluate(champion, position, 1, game=name)
+    assert values_of(model, [found.inputs]) == [round(found.value * FULL_SCALE)]
+    assert {one.key: one.value for one in onnx.load(model).metadata_props}["game"] == name
+
+
+def test_a_deep_champions_file(tmp_path):
+    architecture, file = DeepArchitecture(load_game("ewn"), "basic"), tmp_path / "deep.json"
+    file.write_bytes(
+        Champion(architecture, architecture.random_genome(128, Stream()), 1).to_bytes()
+    )
+    api.export(file, champion=tmp_path / "deep.onnx")
+    found = api.evaluate(file, EWN, 0)
+    assert (found.kind, found.inputs) == ("deep", api.inputs(EWN, 0).basic_facts)
+    assert values_of(tmp_path / "deep.onnx", [found.inputs]) == [round(found.value * FULL_SCALE)]
+
+
+def test_the_suffix_decides(tmp_path):
+    run = evolve(tmp_path / "run", "learn", generations=1).folder
+    assert ludogen("export", run, "--champion", tmp_path / "best.ONNX").status == 0
+    found = api.evaluate(run, EWN, 0)
+    assert values_of(tmp_path / "best.ONNX", [found.inputs]) == [round(found.value * FULL_SCALE)]
+
+    assert "neither .json nor .onnx" in ludogen("export", run, "--champion", tmp_path / "a.pt").err
+    assert "neither" not in ludogen("export", run, "--champion", tmp_path / "a.json").err
+    assert json.loads((tmp_path / "a.pt").read_text())["network"]["kind"] == "sparse"
+
+
+def test_a_tree_is_refused(tmp_path):
+    run = evolve(tmp_path / "run", generations=1).folder
+    assert "it is a tree network" in refusal("export", run, "--champion", tmp_path / "best.onnx")
+    assert not (tmp_path / "best.onnx").exists()
+    assert api.evaluate(run, EWN, 0).inputs == api.inputs(EWN, 0).features["board"]
+
+
+def test_bad_questions():
+    with pytest.raises(api.InputError, match="seat should be from 0 to 1"):
+        api.inputs(EWN, 2)
+    with pytest.raises(api.InputError, match="'simple' is no network"):
+        api.evaluate("simple", EWN, 0)

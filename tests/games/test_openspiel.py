@@ -1,0 +1,95 @@
+"""OpenSpiel's games, played through Ludogen's interface."""
+
+import random
+
+import numpy as np
+import pyspiel
+import pytest
+
+from ludogen.cluster import api
+from ludogen.games import InputError, Position, check_game, load_game
+from ludogen.games.authoring import plugins
+from ludogen.games.registry import identity_of, restore_game
+
+Type = pyspiel.GameType
+ALL = sorted(pyspiel.registered_games(), key=lambda declared: declared.short_name)
+SMALL = "openspiel:breakthrough,rows=6,columns=6"
+
+
+def must_be_playable(declared):
+    return declared.short_name in ("kuhn_poker", "leduc_poker", "universal_poker") or (
+        declared.dynamics == Type.Dynamics.SEQUENTIAL
+        and declared.information == Type.Information.PERFECT_INFORMATION
+        and declared.utility == Type.Utility.ZERO_SUM
+        and declared.provides_observation_tensor
+        and declared.default_loadable
+    )
+
+
+@pytest.fixture(scope="module")
+def listed():
+    return {entry["name"] for entry in api.catalogue()["openspiel"]}
+
+
+@pytest.mark.parametrize("declared", ALL, ids=lambda declared: declared.short_name)
+def test_each_conforms_or_is_refused_with_the_reason(declared, listed):
+    spec = f"openspiel:{declared.short_name}"
+    if spec in listed or must_be_playable(declared):
+        assert check_game(load_game(spec), games=1) == []
+        assert spec in listed
+    else:
+        with pytest.raises(InputError, match=rf"{spec}: (it|its|OpenSpiel) \w+ .+\.$"):
+            load_game(spec)
+
+
+def test_a_game_goes_as_in_openspiel():
+    game, choose = load_game(SMALL), random.Random(0)
+    theirs = pyspiel.load_game("breakthrough(rows=6,columns=6)").new_initial_state()
+    ours, names = Position.start(game), game.fact_names()
+    while not theirs.is_terminal():
+        assert (ours.turn, ours.legal()) == (theirs.current_player(), theirs.legal_actions())
+        facts = api.inputs(game.format_position(ours.state, None), 1, game=game).facts
+        cells = np.flatnonzero(theirs.observation_tensor(1))
+        expected = [f"seat {ours.turn} is to move", *(f"tensor[{cell}] > 0" for cell in cells)]
+        assert [names[fact].removeprefix("for seat 1: ") for fact in facts] == expected
+        move = choose.choice(ours.legal())
+        ours.play(move)
+        theirs.apply_action(move)
+    assert list(ours.places()) == [int(result < 0) for result in theirs.returns()]
+
+
+def test_a_seat_is_not_shown_the_other_hand():
+    game = load_game("openspiel:kuhn_poker")
+    views = [
+        (game.format_position(Position.parse(game, text).state, 0), api.inputs(text, 0, game=game))
+        for text in ("start 0 1", "start 0 2", "start 1 2")
+    ]
+    assert views[0] == views[1] != views[2]
+
+
+def test_a_stored_game_is_found_by_its_spec():
+    game = load_game(SMALL)
+    assert restore_game(identity_of(game)) == game != load_game("openspiel:breakthrough")
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        ("openspiel:breaktrough", "Did you mean breakthrough"),
+        ("openspiel:breakthrough,row=6", "Did you mean rows"),
+        ("openspiel:breakthrough,rows=six", "rows"),
+        ("openspiel:breakthrough,rows=1", "OpenSpiel refuses these options"),
+        ("openspiel:pig,players=5", "5 seats"),
+    ],
+)
+def test_bad_specs(spec, cause):
+    with pytest.raises(InputError, match=cause):
+        load_game(spec)
+
+
+def test_without_openspiel(monkeypatch):
+    monkeypatch.setattr(plugins, "has_openspiel", lambda: False)
+    monkeypatch.setattr(plugins, "_installed", {})
+    assert api.catalogue()["openspiel"] == []
+    with pytest.raises(InputError, match="pip install open_spiel"):
+        load_game("openspiel:hex")
