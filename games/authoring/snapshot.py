@@ -147,7 +147,7 @@ def _by_value(definitions: list[Any]) -> Iterator[None]:
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Dispatched | Dispatcher) and is_ours(value):
-            return pkgutil.resolve_name, (f"{value.__module__}:{value.__name__}",)
+            return pkgutil.resolve_name, (_exported_name(value),)
         if isinstance(value, Dispatcher) and value.targetoptions.get("_nrt") is False:
             return inline if value.targetoptions["forceinline"] else kernel, (value.py_func,)
         if isinstance(value, interface.Game) and type(value) not in copyreg.dispatch_table:
@@ -159,6 +159,12 @@ class _Pickler(cloudpickle.Pickler):
         reduced = super().reducer_override(value)
         is_whole_class = isinstance(value, type) and is_own(value) and reduced is not NotImplemented
         return _as_new_class(value, *reduced) if is_whole_class else reduced
+
+
+def _exported_name(compiled: Any) -> str:
+    """It may differ from that of the function that was compiled."""
+    members = vars(sys.modules[compiled.__module__])
+    return f"{compiled.__module__}:{next(name for name in members if members[name] is compiled)}"
 
 
 def _as_new_class(kind: type, make: Any, arguments: tuple[Any, ...], *rest: Any) -> Any:

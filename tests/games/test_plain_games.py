@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from in_process import refusal
 
 from ludogen.cluster import api
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game
@@ -122,8 +123,9 @@ def test_an_error_shows_the_line_and_the_position(four, old, new, cause):
 def test_an_error_inside_a_kernel_shows_the_line(four):
     rare = "assert [*map(len, self.columns)] != [6, 0, 0, 0, 0, 0, 6]\n        self._mover = 1 -"
     line = edited(four, "self._mover = 1 -", rare)
-    with pytest.raises(InputError, match=rf"four\.py, line {line}: AssertionError.*7 7'"):
-        api.perft(four, 3, "start 1 1 1 1 1 1 7 7 7 7")
+    words = refusal("perft", "--game", four, "--depth=3", "--position=start 1 1 1 1 1 1 7 7 7 7")
+    assert f"four.py, line {line}: AssertionError" in words
+    assert "'start 1 1 1 1 1 1 7 7 7 7 7 7'" in words
 
 
 @pytest.mark.parametrize(
