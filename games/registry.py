@@ -1,6 +1,7 @@
 """Finding a game by its spec, and again from what was stored or sent of it."""
 
 import copyreg
+import inspect
 import os
 import re
 from collections.abc import Mapping
@@ -9,9 +10,11 @@ from importlib import import_module
 from typing import Any
 
 from ludogen.games.authoring import plugins
-from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.authoring.snapshot import Snapshot, held_name
+from ludogen.games.core.errors import EditedError, InputError, shown, unknown
 from ludogen.games.core.files import expand_home
-from ludogen.games.core.spec import parse_spec
+from ludogen.games.core.spec import OPENSPIEL, format_spec, parse_spec
+from ludogen.games.foreign.plain_games import is_plain_game
 from ludogen.games.interface import Game, unportable
 
 DEFAULT_GAME = "ewn"
@@ -30,10 +33,19 @@ def game_names() -> list[str]:
     return list({**BUILT_IN, **plugins.entry_points()})
 
 
+def openspiel_games() -> dict[str, str]:
+    """The names and titles of those that can be played: none, if OpenSpiel is not installed."""
+    if not plugins.has_openspiel():
+        return {}
+    return import_module("ludogen.games.foreign.spiel_games").playable()
+
+
 def game_class(name: str) -> type[Game]:
     """A built-in or installed game. A name never leads to a file."""
     if name in BUILT_IN:
         return getattr(import_module(f"ludogen.games.{name}"), BUILT_IN[name])
+    if _is_openspiels(name):
+        return plugins.load_openspiel(name).game_class
     installed = plugins.entry_points()
     if name not in installed:
         error = unknown("game", name, game_names())
@@ -42,12 +54,32 @@ def game_class(name: str) -> type[Game]:
     return plugins.load_installed(name, installed[name]).game_class
 
 
-def load_game(spec: str) -> Game:
-    """The game for a spec such as `ewn:variant=black-hole` or `my/game.py:size=8`.
+def load_game(spec: str | Any) -> Game:
+    """The game for a spec such as `ewn:variant=black-hole` or `my/game.py:size=8`; or for a path,
+    or a game's class or instance.
 
     This runs the file, so the spec must come from the user: see `restore_game` for a stored one.
     """
-    return _build(*_resolve(spec))
+    if not (isinstance(spec, str | os.PathLike) or is_game(spec)):
+        raise InputError(f"A game is a spec, a path, or a game or its class; not {shown(spec)}.")
+    return _build(*_resolve(spec_for(spec) if is_game(spec) else os.fsdecode(spec)))
+
+
+def is_game(value: Any) -> bool:
+    """Whether it is a `Game` or a plain game, or the class of one."""
+    return issubclass(_class_of(value), Game) or is_plain_game(value)
+
+
+def spec_for(game: Any) -> str:
+    """A spec by which this process gets that game, or for a user's object a copy of it."""
+    kind, options = _class_of(game), game.changed_options() if isinstance(game, Game) else {}
+    plugin = plugins.loaded_plugin(kind)
+    if plugin and plugin.code:
+        return format_spec(held_name(kind.name, plugin.source_hash), options)
+    if plugin or (issubclass(kind, Game) and _is_registered(kind)):
+        return format_spec(kind.name, options)
+    copied = kind if isinstance(game, Game) else game
+    return format_spec(Snapshot.of(copied, kind.__name__).hold(), options)
 
 
 def with_seats(game: Game, seats: int) -> Game:
@@ -64,19 +96,31 @@ def identity_of(game: Game) -> dict[str, Any]:
     """What a stored run, champion or record keeps of its game: plain data, and no path."""
     identity = {"spec": game.spec, "version": game.version}
     if plugin := _plugin_of(type(game)):
-        identity |= {"origin": "file" if plugin.file else "package", "hash": plugin.source_hash}
+        identity |= {"origin": "file" if plugin.code else "package", "hash": plugin.source_hash}
     return identity
 
 
-def check_identity(identity: Mapping[str, Any], game: Game) -> None:
+def check_identity(identity: Mapping[str, Any], game: Game, may_be_edited: bool = False) -> None:
     """Raise `InputError` unless `identity` is of these rules. The options may differ.
 
     The message is a clause, to follow the name of what was stored.
     """
-    _check_class(identity, type(game))
+    _check_class(identity, type(game), may_be_edited)
 
 
-def restore_game(identity: Mapping[str, Any], named: str | None = None) -> Game:
+def edit_notes(subject: str, identity: Mapping[str, Any], game: Game) -> list[str]:
+    """What to tell the user, if the game has been edited since `subject` was made for it."""
+    if identity.get("hash") == identity_of(game).get("hash"):
+        return []
+    return [
+        f"{subject} is for another edition of {game.name}. It is used all the same, and may play "
+        "worse if the rules or the meaning of the inputs have changed."
+    ]
+
+
+def restore_game(
+    identity: Mapping[str, Any], named: str | None = None, may_be_edited: bool = False
+) -> Game:
     """The game that `identity` is of. A file is run only if the user has `named` it.
 
     Errors are clauses, like those of `check_identity`.
@@ -84,13 +128,14 @@ def restore_game(identity: Mapping[str, Any], named: str | None = None) -> Game:
     name, options = _stored_spec(identity)
     if named is None and identity.get("origin") == "file":
         raise InputError(
-            f"it is for the game {shown(name)}, which comes from a file. "
-            "Name that file with --game FILE.py."
+            f"it is for the game {shown(name)}, which is your own. "
+            "Name its file with --game FILE.py, or in Python pass the game as game=."
         )
-    if named is None and identity.get("origin") == "package" and name not in game_names():
+    is_missing = identity.get("origin") == "package" and not _is_openspiels(name)
+    if named is None and is_missing and name not in game_names():
         raise InputError(f"it is for the game {shown(name)}, which is not installed. Install it.")
     kind, given = (game_class(name), {}) if named is None else _resolve(named)
-    _check_class(identity, kind)
+    _check_class(identity, kind, may_be_edited)
     game = _build(kind, options)
     if given and _build(kind, {**options, **given}) != game:
         raise InputError(f"it is for {game.spec}. Leave the other options out of --game.")
@@ -100,14 +145,14 @@ def restore_game(identity: Mapping[str, Any], named: str | None = None) -> Game:
 def _travelling_form(game: Game) -> tuple[Any, ...]:
     """How another process, which may lack the game's file, gets a user's game."""
     plugin = _plugin_of(type(game))
-    return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.file)
+    return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.code)
 
 
 @lru_cache(maxsize=64)
-def _arrive(spec: str, version: int, source_hash: str | None, file: tuple[str, str] | None) -> Game:
+def _arrive(spec: str, version: int, source_hash: str | None, code: plugins.Code | None) -> Game:
     name, options = parse_spec(spec)
     try:
-        kind = plugins.load_source(*file).game_class if file else game_class(name)
+        kind = plugins.load_code(code).game_class if code else game_class(name)
         _check_class({"spec": spec, "version": version, "hash": source_hash}, kind)
     except InputError as error:
         raise InputError(
@@ -144,10 +189,22 @@ def _plugin_of(kind: type[Game]) -> plugins.Plugin | None:
     """`None` for a built-in game. Refuses a class that no other process could get again."""
     if plugin := plugins.loaded_plugin(kind):
         return plugin
-    name = getattr(kind, "name", "")
-    if (name in BUILT_IN or name in game_names()) and game_class(name) is kind:
+    if _is_registered(kind):
         return plugins.loaded_plugin(kind)
     raise unportable(kind)
+
+
+def _is_registered(kind: type) -> bool:
+    name = getattr(kind, "name", "")
+    return (name in BUILT_IN or name in game_names()) and game_class(name) is kind
+
+
+def _is_openspiels(name: str) -> bool:
+    return name.startswith(f"{OPENSPIEL}:")
+
+
+def _class_of(value: Any) -> Any:
+    return value if inspect.isclass(value) else type(value)
 
 
 def _stored_spec(identity: Any) -> tuple[str, dict[str, str]]:
@@ -156,18 +213,22 @@ def _stored_spec(identity: Any) -> tuple[str, dict[str, str]]:
     return parse_spec(identity["spec"])
 
 
-def _check_class(identity: Mapping[str, Any], kind: type[Game]) -> None:
+def _check_class(
+    identity: Mapping[str, Any], kind: type[Game], may_be_edited: bool = False
+) -> None:
     name, _ = _stored_spec(identity)
     if name != kind.name:
         raise InputError(f"it is for the game {shown(name)}, not {kind.name}.")
-    if identity.get("version") != kind.version:
-        raise InputError(
-            f"it is for version {shown(identity.get('version'))} of {name}, not {kind.version}."
-        )
     plugin = _plugin_of(kind)
     source_hash = plugin and plugin.source_hash
+    if source_hash and identity.get("hash") not in (None, source_hash) and may_be_edited:
+        return
+    if identity.get("version") != kind.version:
+        raise (EditedError if plugin else InputError)(
+            f"it is for version {shown(identity.get('version'))} of {name}, not {kind.version}."
+        )
     if identity.get("hash") != source_hash:
-        raise InputError(
+        raise EditedError(
             f"it is for another edition of {name}: the source's hash was "
             f"{shown(identity.get('hash'))}, and is now {source_hash!r}. "
             "Use the source as it was then."

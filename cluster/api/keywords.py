@@ -6,6 +6,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar, get_args
 
+from ludogen.cluster.api.objects import Spec
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.reports import BrainStatus, GenerationReport, RunStatus
@@ -28,13 +29,13 @@ class RunKeywords(TypedDict, total=False):
 class SettingKeywords(RunKeywords, total=False):
     """What an evolution is to be."""
 
-    game: str | None
-    recipe: str | None
+    game: Spec | None
+    recipe: Spec | None
     generations: int | None
     minutes: float | None
     games: int | None
     patience: int | None
-    player_files: Sequence[str | Path]
+    player_files: Sequence[Spec]
     settings: Mapping[str, Any] | None
     shards: int | None
 
