@@ -17,7 +17,7 @@ from ludogen.games.interface import is_capture
 WAS_TENSE, IS_ABANDONED = -2, -1
 EXTRA_COLUMNS = 2
 
-_DECIDED, _LEVEL, _LONG_PLIES = WIN * 95 // 100, WIN * 4 // 100, 60
+_DECIDED, _LEVEL, _LONG_PLIES = WIN * 85 // 100, WIN * 4 // 100, 60
 # One game in so many is played out regardless, so that the network finds out where it was wrong.
 _PLAYED_OUT_ODDS, _ABANDON_ODDS = 4, 6
 

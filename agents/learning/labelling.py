@@ -20,7 +20,7 @@ from ludogen.games import Array
 from ludogen.games.rng import draw_many
 
 # A limited search plays out captures rather than value them. One of fixed depth does not.
-_TENSE_ODDS = 4
+_TENSE_ODDS = 16
 
 
 def labelled(

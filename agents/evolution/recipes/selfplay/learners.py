@@ -21,7 +21,7 @@ from ludogen.games.rng import Stream
 
 _GENES = {
     "rate": (300, 3000),
-    "blend": (0, 1250),
+    "blend": (0, 1000),
     "futility": (400, 2500),
     "reduction": (400, 2500),
 }

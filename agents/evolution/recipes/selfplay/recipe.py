@@ -28,8 +28,8 @@ from ludogen.games import Array
 from ludogen.games.rng import Stream
 
 _GUESSED_POSITIONS_A_GAME = 50
-# A network that has learned already starts with full generations, and a gentler rate.
-_HEIR_AGE = 30
+# A network that has learned already starts with larger generations, and a gentler rate.
+_HEIR_AGE = 100
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     name = "selfplay"
     version = 1
     settings_class = SelfPlaySettings
-    default_generations = 40
+    default_generations = 150
     gates_champions = True
     predicts_results = True
     genome_keys = ("facts",)

@@ -8,7 +8,8 @@ _BASE_CORES = 2
 _MOST_POSITIONS, _MOST_TRAINING = 6, 2
 # What a position costs besides its search, in nodes.
 _OVERHEAD = 10
-_RAMP_GENERATIONS = 12
+# A generation has so many parts at first, and one more each time until it has them all.
+_FIRST_PARTS, _ALL_PARTS = 15, 250
 
 
 class Scale(NamedTuple):
@@ -34,5 +35,5 @@ class Scale(NamedTuple):
 
     def at_age(self, generations: int) -> "Scale":
         """The first generations are small, since a young network soon outgrows its own games."""
-        grown = min(generations + 1, _RAMP_GENERATIONS)
-        return self._replace(positions=-(-self.positions * grown // _RAMP_GENERATIONS))
+        grown = min(_FIRST_PARTS + generations, _ALL_PARTS)
+        return self._replace(positions=-(-self.positions * grown // _ALL_PARTS))

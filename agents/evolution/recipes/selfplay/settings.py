@@ -71,13 +71,13 @@ class Learning(Options):
         None, gt=0, le=100, description="Examples that a learner takes for each new position."
     )
     batch: int | None = Field(None, ge=1, le=65_536, description="Examples in a step.")
-    rate: float = Field(0.003, gt=0, le=0.1, description="The learning rate at the start.")
+    rate: float = Field(0.005, gt=0, le=0.1, description="The learning rate at the start.")
     halving: float = Field(
         100, gt=0, description="The rate is a half after this many generations, and falls on."
     )
-    decay: float = Field(0.02, ge=0, le=1, description="Of the weights, as a share of the rate.")
+    decay: float = Field(0.1, ge=0, le=1, description="Of the weights, as a share of the rate.")
     blend: float = Field(
-        0.8, ge=0, le=1, description="The share of a target that looks past the next search."
+        1.0, ge=0, le=1, description="The share of a target that looks past the next search."
     )
     smoothing: int = Field(
         4000, ge=1, le=10**9, description="The steps whose mean weights play, at most."
@@ -146,7 +146,7 @@ class SelfPlaySettings(Settings):
 
     def _filled_for(self, game: Game) -> Self:
         if is_tactical(game):
-            positions, learning = 100_000, {"reuse": 4.0, "batch": 512}
+            positions, learning = 100_000, {"reuse": 8.0, "batch": 512}
             play = self.play.filled(nodes=80, extra_plies=6, discount=0.997)
         else:
             positions, learning = 300_000, {"reuse": 2.0, "batch": 1024}
