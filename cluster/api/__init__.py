@@ -53,9 +53,9 @@ if TYPE_CHECKING:
     )
     from ludogen.cluster.api.sequential import sprt as sprt
     from ludogen.cluster.api.serving import dashboard as dashboard
+    from ludogen.cluster.api.starting import new as new
     from ludogen.cluster.api.studies import study as study
     from ludogen.cluster.api.tuning import tune as tune
-    from ludogen.cluster.api.starting import new as new
     from ludogen.cluster.api.watching import (
         RunEntry as RunEntry,
         find_runs as find_runs,

@@ -100,7 +100,8 @@ def _read(site: Site, identity: Any, line: str) -> Record:
 
 def _turns(record: Record) -> Iterator[Record]:
     """Each move of a seat, with the rolls before it, as a game of its own."""
-    start, moves = record.start, []
+    start = record.start
+    moves: list[int] = []
     for position, move in zip(record.positions(), record.moves, strict=False):
         start = start if moves else position.copy()
         moves.append(move)

@@ -49,8 +49,8 @@ class _Commentary(Commentary):
 def _effect(position: Position, move: int) -> str | None:
     kings, taken = int(position.state[KINGS]), captured_by(move)
     origin, *_, target = (1 << BIT_OF[square] for square in path_of(move))
-    victims = [((taken & ~kings).bit_count(), "man", "men"), ((taken & kings).bit_count(), "king")]
-    prey = " and ".join(counted(*kind) for kind in victims if kind[0])
+    victims = [(taken & ~kings, "man", "men"), (taken & kings, "king", "kings")]
+    prey = " and ".join(counted(bits.bit_count(), one, many) for bits, one, many in victims if bits)
     is_crowned = not origin & kings and target & CROWN_ROWS[position.turn]
     deeds = [f"captures {prey}"] * bool(prey) + ["crowns a king"] * bool(is_crowned)
     return " and ".join(deeds) or None

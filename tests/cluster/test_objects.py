@@ -130,7 +130,8 @@ def test_a_hash_follows_the_code_and_its_globals_in_any_process():
     script = """
 from ludogen.games.authoring.definitions import Inventory
 text = "WORDS = {'a', 'b', 'c'}\\ndef pick(view):\\n    return min(WORDS)"
-for version in (text, "# A comment.\\n" + text, text.replace("'c'", "'d'"), text[:-9] + "ax(WORDS)"):
+edits = ["# A comment.\\n" + text, text.replace("'c'", "'d'"), text[:-9] + "ax(WORDS)"]
+for version in (text, *edits):
     exec(version)
     print(Inventory(pick).hash)
 """

@@ -38,7 +38,7 @@ def test_facts_follow_from_features(tmp_path):
 
 
 def test_a_rule_and_its_sizes_go_together(tmp_path):
-    with pytest.raises(InputError, match="no registered list_active.*leave sparse_inputs out"):
+    with pytest.raises(InputError, match=r"no registered list_active.*leave sparse_inputs out"):
         load_game(without(tmp_path, r"@games.list_active.*?\n\n\n"))
     with pytest.raises(InputError, match="lacks max_active, which list_active needs"):
         load_game(without(tmp_path, r"    max_active: .*?\n"))

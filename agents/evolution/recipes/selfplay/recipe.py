@@ -207,7 +207,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             ranked = sorted(learners, key=lambda learner: -learner.leads.sum())
         else:
             ranked = [learners[index] for index in stream.permutation(len(learners))]
-        # An even score will do, since of two equals the one that has trained longer is the likelier.
+        # An even score will do: the one that has trained longer is likelier to be the stronger.
         is_match = ranked[0].leads[-deals:].sum() >= 0
         champion = (ranked[0].parent if is_match else None) or field.champion.id
         if memory.season_age + 1 < selection.season:
