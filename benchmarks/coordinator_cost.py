@@ -1,8 +1,8 @@
 """The coordinator's processor time for each job and generation, and the cores that it can feed.
 
-Every learner and every candidate is a job of its own, as on a large cluster. Training is cut short,
-which costs the coordinator the same. The estimates for many cores take its true length from
-the default run, and assume that the network adds no delay.
+Every learner and every candidate is a job of its own, as on a large cluster. In the larger
+populations training is cut short, which costs the coordinator the same. The estimates for many
+cores assume that the network adds no delay.
 """
 
 import json
@@ -25,7 +25,6 @@ from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.writer import RunWriter, create_run
 
-LARGE = Path(__file__).parents[1] / "examples" / "large_cluster.toml"
 SHORT_TRAINING = {"learning.moves": 1000, "learning.batch": 50}
 DEALS_A_JOB = 250
 
@@ -96,8 +95,8 @@ class Measurement(EvolutionExperiment):
         (self.folder / "cost.json").write_text(json.dumps(asdict(cost)))
 
 
-def measure(settings: dict[str, Any], config: Path | None = None) -> Cost:
-    recipe, _ = new_recipe(Request(config, settings, None, {}))
+def measure(settings: dict[str, Any]) -> Cost:
+    recipe, _ = new_recipe(Request(None, settings, None, {}))
     with tempfile.TemporaryDirectory() as folder:
         create_run(RunFolder(Path(folder)), metadata_of(recipe))
         experiment = Measurement(recipe, Path(folder))
@@ -116,26 +115,16 @@ def show(name: str, cost: Cost) -> None:
     )
 
 
-def with_training_of(seconds: float, cost: Cost) -> Cost:
-    training, *others = cost.phases
-    return replace(cost, phases=[replace(training, jobs=[seconds] * len(training.jobs)), *others])
-
-
 def main() -> None:
-    default, large = (new_recipe(Request(one, None, None, {}))[0].settings for one in (None, LARGE))
+    default = new_recipe(Request(None, None, None, {}))[0].settings
     with api.connect():
         usual = measure({})
         show("default", usual)
         for times in (10, 100):
             size = {"population.size": times * default.population.size}
             show(f"{times} times the population", measure(SHORT_TRAINING | size))
-        cost = measure(SHORT_TRAINING, LARGE)
-    show(LARGE.name, cost)
     for cores in (2, 4, 8, 16, 64):
         print(f"The default run would keep {usual.busy_cores(cores):.1f} of {cores} cores busy.")
-    seconds = usual.phases[0].mean_job * large.learning.moves / default.learning.moves
-    busy = with_training_of(seconds, cost).busy_cores(1000)
-    print(f"{LARGE.name}, at {seconds:.0f} s each, would keep {busy:.0f} of 1,000 cores busy.")
 
 
 if __name__ == "__main__":

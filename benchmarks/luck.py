@@ -56,8 +56,8 @@ def measure(plain: Match, judged: Match, rounds: int, deals: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--players", nargs=2, default=["champion", "champion:depth=2"])
-    parser.add_argument("--judge", default="champion")
+    parser.add_argument("--players", nargs=2, default=[CHAMPION, f"{CHAMPION},depth=2"])
+    parser.add_argument("--judge", default=CHAMPION)
     parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--deals", type=int, default=4000, help="In each round.")
     arguments, game = parser.parse_args(), load_game("ewn")

@@ -10,6 +10,7 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,13 @@ from ludogen.cluster.store.writer import RunWriter, create_run
 
 GAME, NODES = "checkers", "nodes=1000"
 UNMEASURED = {"strength.games": 0}
-# A fraction of the defaults, so that one core can play 16 times as much.
-SMALL_SELFPLAY = {"recipe": "selfplay", "generations": 30, "play.positions": 12_500}
+# Short runs, so that one core can play 16 times as much.
+SMALL_SELFPLAY = {"recipe": "selfplay", "generations": 40}
 SMALL_LEARN = {"recipe": "learn", "generations": 5, "learning.moves": 100_000}
 # Of the coordinator's processor, as coordinator_cost.py measures it.
 SECONDS_A_JOB = 0.0036
+# Generations grow until then.
+FULL_AGE = 235
 
 
 def curve(out: Path) -> Iterator[str]:
@@ -63,7 +66,7 @@ def scaling(out: Path) -> Iterator[str]:
 
 def selection(out: Path) -> Iterator[str]:
     """Three seeds of each, for the same time on one core."""
-    same = {"recipe": "selfplay", "play.positions": 4000, "cores": 16, "minutes": 0.7}
+    same = {"recipe": "selfplay", "play.positions": 10_000, "cores": 16, "minutes": 1}
     ways = {
         "selection": {"population.size": 4},
         "random selection": {"population.size": 4, "selection.by": "chance"},
@@ -82,14 +85,15 @@ def spread(out: Path) -> Iterator[str]:
     recipe, folder = _recipe({"cores": 256}), RunFolder(out / f"spread-{time.time():.0f}")
     folder.path.mkdir(parents=True)
     create_run(folder, metadata_of(recipe))
-    generation = None
+    generation = recipe.advance(None, _Sampling())
     with RunWriter(folder) as store:
-        for _ in range(14):
+        store.add_generation(generation, 0)
+        generation = replace(generation, memory={**generation.memory, "age": FULL_AGE})
+        for _ in range(3):
             workers, started = _Sampling(), time.perf_counter()
             generation = recipe.advance(generation, workers)
             store.add_generation(generation, 0)
             alone = time.perf_counter() - started - workers.seconds
-    assert generation
     assert generation.effort
     stages, serial = generation.effort.stages, alone + SECONDS_A_JOB * workers.jobs
     work, longest = sum(stages.values()), generation.effort.longest
@@ -102,7 +106,7 @@ def spread(out: Path) -> Iterator[str]:
 
 def bare_loop(out: Path) -> Iterator[str]:
     """A run on Ray, and then the whole of the same run on each core, with no store."""
-    cores, generations = len(os.sched_getaffinity(0)), 12
+    cores, generations = len(os.sched_getaffinity(0)), 80
     settings = UNMEASURED | {"generations": generations}
     folder = out / f"ray-{time.time():.0f}"
     on_ray = api.evolve(out=folder, game=GAME, recipe="selfplay", settings=settings).seconds
