@@ -14,6 +14,7 @@ from ludogen.agents.tournaments.match import Match
 from ludogen.games import load_game
 
 PART_DEALS = 100
+CHAMPION = "champion:edition=1"
 
 
 def timed(match: Match, deals: range) -> tuple[list[Tally], float]:

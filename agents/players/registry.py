@@ -12,9 +12,11 @@ from ludogen.games.interface import Game
 from ludogen.games.registry import DEFAULT_GAME, load_game
 
 CHAMPION = "champion"
-_EDITIONS = {"1": "-1", "2": ""}
-"""What each adds to the name of a game's champion file. The latest adds nothing."""
 """Short for `net`, with the file that comes with Ludogen for the game."""
+
+LATEST_EDITION = "2"
+_EDITIONS = {"1": "-1", LATEST_EDITION: ""}
+"""What each adds to the name of a game's champion file."""
 
 # Imported on demand, so that a command loads only the games that it plays.
 _KINDS = {
@@ -110,7 +112,7 @@ def _shipped_champion(game: Game, edition: str | None) -> Path:
         raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
     if edition not in (None, *_EDITIONS):
         raise unknown("edition of the champion", edition or "", _EDITIONS)
-    return file.with_stem(file.stem + _EDITIONS.get(edition or "", ""))
+    return file.with_stem(file.stem + _EDITIONS[edition or LATEST_EDITION])
 
 
 def _bare_path(text: str, game: Game | None) -> dict[str, str]:

@@ -22,7 +22,7 @@ from ludogen.games.rng import Stream
 
 EWN = load_game("ewn")
 NETWORKS = SparseArchitecture(EWN)
-GOOD = Champion.from_bytes(champion_file_of("ewn").read_bytes(), EWN, "champion").genome
+GOOD = Champion.from_bytes(champion_file_of("ewn-1").read_bytes(), EWN, "champion").genome
 BAD = Stream("bad judge").bell(900, GOOD.size).reshape(GOOD.shape).astype(np.int16)
 SCORING = Scoring(NETWORKS, 1, 0, (resolve_player("simple", EWN),), key=5)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ludogen.agents.players import registry
 from release import playthrough
 from release.pins import assert_kept, empty_folder, pinned
 from release.seeded import CASES
@@ -11,7 +12,8 @@ FILES = sorted(playthrough.FOLDER.glob("*.txt"))
 
 
 @pytest.mark.parametrize(("section", "name"), [(s, name) for s in PINNED for name in PINNED[s]])
-def test_a_seed_gives_what_it_gave(section, name):
+def test_a_seed_gives_what_it_gave(section, name, monkeypatch):
+    monkeypatch.setattr(registry, "LATEST_EDITION", "1")
     with empty_folder():
         assert_kept(PINNED[section][name], CASES[section][name]())
 
