@@ -8,7 +8,7 @@ import numpy as np
 
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.players.engines.program import Program
-from ludogen.agents.players.registry import CHAMPION, engine_command, read_spec
+from ludogen.agents.players.registry import CHAMPION, as_installed_here, engine_command, read_spec
 from ludogen.agents.players.spec import LARGE, Loader
 from ludogen.agents.workers import Handle
 from ludogen.games import Array, Game
@@ -91,7 +91,7 @@ def resolve_player(
         return Program.find(command)
 
     spec, name = read_spec(text, game)
-    loader = Loader(game, files or {}, read_code, find_program, read_spec)
+    loader = Loader(game, as_installed_here(files or {}), read_code, find_program, read_spec)
     spec.build(loader)
     canonical = format_spec(spec.kind, spec.changed_options())
     code, programs = tuple(loader.code.items()), tuple(loader.programs.items())

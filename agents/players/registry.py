@@ -1,6 +1,6 @@
 """Reading what a user wrote as the options of a kind of player. No file is run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -105,6 +105,16 @@ def _kind_in(text: str) -> str:
 
 def champion_file_of(game: str) -> Path:
     return PACKAGES_ROOT / "champions" / f"{game}.json"
+
+
+def as_installed_here(stored: Mapping[str, bytes]) -> dict[str, bytes]:
+    """A run's files, so that it keeps its shipped champions under an install that has others."""
+    moved = {}
+    for name, content in stored.items():
+        there, here = Path(name), champion_file_of(Path(name).stem)
+        if there.is_absolute() and there.parts[-2:] == here.parts[-2:]:
+            moved[str(here)] = content
+    return {**moved, **stored}
 
 
 def _shipped_champion(game: Game, edition: str | None) -> Path:

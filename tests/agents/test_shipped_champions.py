@@ -1,11 +1,13 @@
-import json
+import shutil
 from pathlib import Path
 
 import pytest
 from in_process import answer
+from local_runs import locally
 from playing import first_players_score, match_of, tally_of
 
-from ludogen.agents.evolution.recipes.learn.recipe import Learn
+from ludogen.agents.players import registry
+from ludogen.cluster import api
 
 CHAMPIONS = Path(__file__).parents[2] / "champions"
 
@@ -19,11 +21,10 @@ CHAMPIONS = Path(__file__).parents[2] / "champions"
         ("switch", "aggressive", 1000, 0.6),
     ],
 )
-def test_a_shipped_champion_opens_and_still_plays_well(game, opponent, deals, least):
+@pytest.mark.parametrize("edition", [1, 2])
+def test_a_shipped_champion_opens_and_still_plays_well(game, opponent, deals, least, edition):
     """It would not, if a game's features changed and its version did not."""
-    file = CHAMPIONS / f"{game}.json"
-    assert json.loads(file.read_text())["about"]["recipe"] == Learn.name
-    match = match_of(game, f"net:path=[{file}],depth=1", opponent)
+    match = match_of(game, f"champion:edition={edition},depth=1", opponent)
     assert first_players_score(tally_of(match, deals)) >= least
 
 
@@ -31,3 +32,17 @@ def test_champion_names_the_shipped_one_for_the_other_players_game():
     file = CHAMPIONS / "switch.json"
     short, long = (answer("match", one, "aggressive", "--games", 20) for one in ("Champion", file))
     assert (short["game"], short["digest"]) == ("switch", long["digest"])
+
+
+def test_a_run_keeps_the_champion_that_it_began_with(tmp_path, monkeypatch):
+    settings = {"evaluation.opponents": ["champion"], "population.size": 10, "strength.games": 0}
+    given = {"recipe": "classic", "settings": settings}
+    latest = locally(api.evolve, out=tmp_path / "latest", generations=2, **given)
+    with monkeypatch.context() as before_the_upgrade:
+        (tmp_path / "champions").mkdir()
+        shutil.copy(CHAMPIONS / "ewn-1.json", tmp_path / "champions" / "ewn.json")
+        before_the_upgrade.setattr(registry, "PACKAGES_ROOT", tmp_path)
+        whole = locally(api.evolve, out=tmp_path / "whole", generations=2, **given)
+        locally(api.evolve, out=tmp_path / "half", generations=1, **given)
+    resumed = api.resume(tmp_path / "half", generations=2, workers=0)
+    assert resumed.digest == whole.digest != latest.digest
