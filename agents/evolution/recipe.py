@@ -224,6 +224,11 @@ class Recipe(ABC, Generic[S]):
         """What it takes over from the stored settings of a run that it builds on."""
         return {key: other[key] for key in ("game", "seed", "opening_plies", "strength")}
 
+    @classmethod
+    def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """What a run of this recipe passes on to one that starts from it."""
+        return dict(stored)
+
     def tuning_of(self, individual: Individual) -> Tuning | None:
         """The margins with which it searches within a limit, if it has its own."""
         return None

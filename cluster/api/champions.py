@@ -10,24 +10,25 @@ from ludogen.agents.players.champion_file import (
 )
 from ludogen.agents.players.net import Net
 from ludogen.agents.players.registry import CHAMPION, game_for, read_spec
+from ludogen.agents.players.spec import read_named_file
 from ludogen.cluster.session.listeners import Notify
 from ludogen.games.core.errors import InputError, naming
-from ludogen.games.core.files import read_bytes
+from ludogen.games.core.formats import CHAMPION_NAME
 
 
 def is_onnx(path: Path) -> bool:
     return path.suffix.lower() == ".onnx"
 
 
-def lone_champion(source: str, game: str | None) -> bytes | None:
-    """The content of a champion's file, or of one that comes with Ludogen. `None` for a folder."""
+def lone_champion(source: str, game: str | None, target: Path) -> bytes | None:
+    """The content of a champion that comes with Ludogen, or of a file that is to become a model."""
     if source.partition(":")[0] == CHAMPION and not Path(source).exists():
         spec = read_spec(source, game_for([], game))[0]
         assert isinstance(spec, Net)
         source = spec.path
-    if not Path(source).is_file():
+    elif not (is_onnx(target) and Path(source).is_file()):
         return None
-    check_is_intact(content := read_bytes(Path(source), MAX_BYTES), source)
+    check_is_intact(content := read_named_file(source, MAX_BYTES, CHAMPION_NAME), source)
     return content
 
 

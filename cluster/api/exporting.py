@@ -45,7 +45,7 @@ def export(
     `champion` is JSON or ONNX, `history` CSV or JSON, and `plot` PNG or SVG, by suffix. With
     `individual`, `champion` gets that one's network; only then must `game` name a game of your own.
     A JSON champion that needs a brain gets it as a second file, with the suffix .brain. `brain`
-    writes that alone. For ONNX, `folder` may also be a champion's file, or "champion" for `game`'s.
+    writes that alone. `folder` may also be "champion" for `game`'s, or for ONNX a champion's file.
 
     A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games.
     Several `results` are returned as a list. A study or a tuning gives `results` and `plot`.
@@ -68,8 +68,8 @@ def export(
         with at_hand(folder, address) as run:
             write_new(paths["brain"], brain_files.read_content(run.path))
         return {"brain": str(brain)}
-    is_model = list(paths) == ["champion"] and is_onnx(paths["champion"]) and individual is None
-    if is_model and (content := lone_champion(str(folder), game)):
+    is_lone = list(paths) == ["champion"] and individual is None
+    if is_lone and (content := lone_champion(str(folder), game, paths["champion"])):
         write_new(paths["champion"], converted(content, str(folder), paths["champion"], on_note))
         return {"champion": str(champion)}
     contents = {}

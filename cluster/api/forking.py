@@ -28,6 +28,8 @@ def forked_recipe(
     if metadata["settings"]["recipe"] in kind.builds_on:
         settings = kind.settings_after(metadata["settings"]) | {"recipe": kind.name}
         metadata = {**metadata, "settings": settings, "recipe_version": kind.version}
+    elif metadata["settings"]["recipe"] == kind.name:
+        metadata = {**metadata, "settings": kind.settings_for_heir(metadata["settings"])}
     stored = metadata["settings"]
     values, placement = _applied(request, stored)
     named_game, name = request.game_spec(values), kind.name

@@ -18,20 +18,22 @@ _STYLES = [f"C{colour}{line}" for line, colour in product(["-", "--", ":", "-."]
 _LOG_RATIO = 10
 """Arms whose costs differ by more than this factor get a logarithmic axis."""
 
-_PANELS_ACROSS = 3
+_PANELS_ACROSS, _MOST_INCHES = 3, 200
 
 
 def plot_study(study: StudyResult, file: Path) -> bytes:
-    arms = [arm for arm in study.arms if arm.curve]
-    figure = Figure(figsize=(11, 4.6 + 0.11 * len(arms)), dpi=150, layout="constrained")
-    by_games, by_time = figure.subplots(1, 2, sharey=True)
-    _draw_curves(by_games, arms, "games", is_labelled=True)
-    _draw_curves(by_time, arms, "seconds", is_labelled=False)
-    rivals = ", ".join(dict.fromkeys(arm.opponent for arm in arms))
-    by_games.set_ylabel(f"held-out score against {plain(rivals)}")
-    by_games.yaxis.set_major_formatter(PercentFormatter(1))
-    low, high = by_games.get_ylim()
-    by_games.set_ylim(max(low, -0.02), min(high, 1.02))
+    """Only scores of one game against one opponent share an axis."""
+    rows: dict[tuple[str, str], list[StudyArm]] = {}
+    for arm in study.arms:
+        rows.setdefault((arm.game, arm.opponent), []).append(arm)
+    height = min(_MOST_INCHES, 4.6 * len(rows) + 0.11 * len(study.arms))
+    figure = Figure(figsize=(11, height), dpi=150, layout="constrained")
+    panels = figure.subplots(len(rows), 2, sharey="row", squeeze=False)
+    for ((game, opponent), arms), (by_games, by_time) in zip(rows.items(), panels, strict=True):
+        where = f"{plain(game)}: " if len(rows) > 1 else ""
+        by_games.set_ylabel(f"{where}held-out score against {plain(opponent)}")
+        if measured := [arm for arm in arms if arm.curve]:
+            _draw_row(by_games, by_time, measured)
     means = f"means of {study.seeds} seeds, with 95% intervals" if study.seeds > 1 else "one seed"
     figure.suptitle(f"{plain(study.game)}: {means}")
     return content_of(figure, file)
@@ -49,6 +51,14 @@ def plot_tuning(tuning: TuningResult, file: Path) -> bytes:
         title += f"\n{gain} points over the middle, in {tuning.test_games:,} fresh games"
     figure.suptitle(title)
     return content_of(figure, file)
+
+
+def _draw_row(by_games: Axes, by_time: Axes, arms: Sequence[StudyArm]) -> None:
+    _draw_curves(by_games, arms, "games", is_labelled=True)
+    _draw_curves(by_time, arms, "seconds", is_labelled=False)
+    by_games.yaxis.set_major_formatter(PercentFormatter(1))
+    low, high = by_games.get_ylim()
+    by_games.set_ylim(max(low, -0.02), min(high, 1.02))
 
 
 def _draw_curves(axes: Axes, arms: Sequence[StudyArm], cost: str, is_labelled: bool) -> None:

@@ -34,7 +34,7 @@ class Site:
     def restore_game(self, identity: Mapping[str, Any], purpose: str) -> Game:
         """A stored game. No file is read for it, so one that was edited since cannot run."""
         with naming(f"Cannot {purpose}"):
-            for game in self.games:
+            for game in self.games if identity.get("origin") == "file" else ():
                 if identity.get("hash", "") == identity_of(game).get("hash"):
                     return game.checked(parse_spec(identity["spec"])[1], f"Game {game.name}")
             return restore_game(identity)

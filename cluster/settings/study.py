@@ -120,7 +120,8 @@ def stored_recipes(
 
     def restored(own: Metadata) -> Recipe[Any]:
         flags = {"recipe": _fitting(strategies, own["strategy_hash"])}
-        named_game = _fitting(games, own["game"].get("hash"))
+        is_file = own["game"].get("origin") == "file"
+        named_game = _fitting(games, own["game"]["hash"]) if is_file else None
         return stored_recipe(Request(None, None, named_game, flags, player_files), own)[0]
 
     return tuple(map(restored, metadata["recipes"]))

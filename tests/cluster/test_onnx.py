@@ -1,6 +1,7 @@
 """Champions as ONNX models, which must give the kernels' own values."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -15,6 +16,7 @@ from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
 from ludogen.games import FULL_SCALE, Position, load_game
+from ludogen.games.core.archives import archive_of
 from ludogen.games.rng import Stream
 
 EWN = "abc../de.../f..A./...BC/..DEF b -"
@@ -72,6 +74,17 @@ def test_the_suffix_decides(tmp_path):
     assert "neither .json nor .onnx" in ludogen("export", run, "--champion", tmp_path / "a.pt").err
     assert "neither" not in ludogen("export", run, "--champion", tmp_path / "a.json").err
     assert json.loads((tmp_path / "a.pt").read_text())["network"]["kind"] == "sparse"
+
+
+def test_an_archive_gives_a_model_and_a_shipped_champion_gives_json(tmp_path):
+    run, archive = evolve(tmp_path / "run", "learn", generations=1).folder, tmp_path / "run.zip"
+    archive.write_bytes(archive_of({"champion.json": Path(run, "champion.json").read_bytes()}))
+    for source, model in ((run, "a.onnx"), (archive, "b.onnx")):
+        api.export(source, champion=tmp_path / model)
+    assert (tmp_path / "a.onnx").read_bytes() == (tmp_path / "b.onnx").read_bytes()
+
+    api.export("champion", game="checkers", champion=tmp_path / "shipped.json")
+    assert json.loads((tmp_path / "shipped.json").read_text())["game"]["spec"] == "checkers"
 
 
 def test_a_tree_is_refused(tmp_path):

@@ -94,6 +94,15 @@ def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():
     assert selfplay({}).idle_advice(2) is None
     assert "cores=64" in selfplay({}).idle_advice(64)
     assert selfplay({"cores": 64}).idle_advice(64) is None
+    assert "nothing past cores=12" in selfplay({"cores": 64}, "switch").idle_advice(64)
+
+
+def test_an_heir_on_more_cores_gets_their_defaults_but_keeps_what_was_set(tmp_path):
+    parent = evolve(tmp_path / "a", {"population.size": 1, "window.megabytes": 7}, generations=1)
+    local_runs.fork(parent.folder, tmp_path / "b", settings={"cores": 8}, generations=1)
+    with RunReader(RunFolder(tmp_path / "b")) as store:
+        settings = store.meta("settings")
+    assert (settings["population"]["size"], settings["window"]["megabytes"]) == (3, 7)
 
 
 def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):

@@ -126,6 +126,15 @@ def test_a_strategy_is_an_arm_and_runs_again_only_if_it_is_named():
     assert answer("resume", "s", "--seeds", 2, "--recipe", strategy, *HERE)["finished_runs"] == 4
 
 
+def test_an_openspiel_game_and_a_file_resume_together_and_share_no_axis():
+    pig, spiel = EXAMPLES / "pig.py", "openspiel:tic_tac_toe"
+    words = ("--set=population.size=4", "--set=strength.opponent=random", "--generations", 1)
+    answer("study", f"--vary=game={spiel}|{pig}", *FLAGS, *words, "--seeds=1", "--out=s", *HERE)
+    assert answer("resume", "s", "--seeds", 2, "--game", pig, *HERE)["finished_runs"] == 4
+    api.export("s", plot="s.svg")
+    assert Path("s.svg").read_text().count("held-out score against random") == 2
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

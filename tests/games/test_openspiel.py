@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pyspiel
 import pytest
+from tiny_runs import TINY, local_digest
 
 from ludogen.cluster import api
 from ludogen.games import InputError, Position, check_game, load_game
@@ -65,6 +66,12 @@ def test_a_seat_is_not_shown_the_other_hand():
         for text in ("start 0 1", "start 0 2", "start 1 2")
     ]
     assert views[0] == views[1] != views[2]
+
+
+@pytest.mark.parametrize("recipe", TINY)
+def test_every_recipe_evolves_it_to_one_digest(recipe):
+    game = "openspiel:tic_tac_toe"
+    assert local_digest(recipe, 1, game) == local_digest(recipe, 1, game)
 
 
 def test_a_stored_game_is_found_by_its_spec():

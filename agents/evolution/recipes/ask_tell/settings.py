@@ -129,9 +129,9 @@ class GatedSettings(AskTellSettings):
 
     def resolved(self, game: Game) -> Self:
         resolved = super().resolved(game).measuring_at(self.network.depth)
-        opponents, games = resolved.evaluation.opponents or (), self.evaluation.games
+        opponents, games = resolved.evaluation.opponents or (), resolved.evaluation.games
         check_generation_games(self.population.size * len(opponents) * games)
-        return resolved
+        return resolved.but(title=paced(self.title, game, games=20))
 
     def lightened(self) -> Self:
         light = super().lightened()

@@ -112,7 +112,7 @@ class Planner:
 
     def _jobs_for(self, positions: float) -> int:
         size = _JOB_NODES * max(1, self.settings.cores / _BUSY_CORES)
-        return math.ceil(positions * self._scale.cost / size)
+        return math.ceil(positions * self._scale.cost * self.architecture.game.slowness / size)
 
 
 def _parts(count: int, parts: int) -> list[range]:

@@ -15,7 +15,12 @@ from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.recipes.selfplay.learners import Learner, tuning_of
 from ludogen.agents.evolution.recipes.selfplay.planning import Order, Planner
-from ludogen.agents.evolution.recipes.selfplay.settings import MEGABYTE, SelfPlaySettings
+from ludogen.agents.evolution.recipes.selfplay.scale import MOST_CORES_WITHOUT_SEARCH
+from ludogen.agents.evolution.recipes.selfplay.settings import (
+    MEGABYTE,
+    SelfPlaySettings,
+    set_by_cores,
+)
 from ludogen.agents.evolution.recipes.selfplay.stages import Stopwatch
 from ludogen.agents.evolution.recipes.selfplay.window import Window
 from ludogen.agents.learning.adam import genome_of, state_of
@@ -78,6 +83,15 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         hidden = -(-other["network"]["hidden"] // BLOCK) * BLOCK
         return super().settings_after(other) | {"network": {"facts": "all", "hidden": hidden}}
 
+    @classmethod
+    def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """What followed from `cores` does so again."""
+        settings = dict(stored)
+        for table, (key, value) in set_by_cores(stored["cores"]).items():
+            if stored[table][key] == value:
+                settings[table] = {**stored[table], key: None}
+        return settings
+
     def inherit(self, last: Generation) -> Generation:
         """The window stays behind. Of a learn run, only the champion comes."""
         first, stream = last.as_first(), Stream(self.settings.seed, "heirs")
@@ -106,12 +120,14 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return (self.settings.window.megabytes or 1) * MEGABYTE
 
     def idle_advice(self, cores: int) -> str | None:
-        if cores < 4 * self.settings.cores:
+        usable = min(cores, MOST_CORES_WITHOUT_SEARCH) if self.game.has_secrets else cores
+        sized = min(self.settings.cores, usable)
+        if cores < 4 * sized:
             return None
-        return (
-            f"This run is sized for {self.settings.cores} cores, and will leave some of these "
-            f"{cores} idle. One with --set cores={cores} would use them; --from carries this on."
-        )
+        idle = f"This run is sized for {sized} cores, and will leave some of these {cores} idle."
+        if usable == cores:
+            return f"{idle} One with --set cores={cores} would use them; --from carries this on."
+        return f"{idle} A game with secrets is not searched, and gains nothing past cores={usable}."
 
     def advance(self, previous: Generation | None, workers: Workers) -> Generation:
         number = previous.number + 1 if previous else 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 _BASE_CORES = 2
 # Fresh positions pay best, but each learner takes them in on one core, and all pass to the store.
 _MOST_POSITIONS, _MOST_TRAINING = 6, 2
+MOST_CORES_WITHOUT_SEARCH = _BASE_CORES * _MOST_POSITIONS
 # What a position costs besides its search, in nodes.
 _OVERHEAD = 10
 # A generation has so many parts at first, and one more each time until it has them all.

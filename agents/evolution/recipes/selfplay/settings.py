@@ -105,6 +105,14 @@ class Selection(Options):
     )
 
 
+def set_by_cores(cores: int) -> dict[str, tuple[str, int]]:
+    """By table, the key whose default depends on `cores`, and that default."""
+    return {
+        "population": ("size", min(8, 1 + cores // 4)),
+        "window": ("megabytes", 2000 if cores >= 16 else 400),
+    }
+
+
 class SelfPlaySettings(Settings):
     cores: int = Field(
         2, ge=1, le=4096, description="The cores that a generation is sized for. It runs on any."
@@ -151,17 +159,16 @@ class SelfPlaySettings(Settings):
         else:
             positions, learning = 300_000, {"reuse": 2.0, "batch": 1024}
             play = self.play.filled(nodes=1, extra_plies=0, discount=1.0)
-        network = self.network.filled(depth=champion_depth(game))
+        network = self.network.filled(
+            depth=champion_depth(game), most_hidden=max(self.network.hidden, 2 * BLOCK)
+        )
         play = play.filled(positions=max(1000, positions // game.slowness))
         return self.but(network=network, play=play, learning=self.learning.filled(**learning))
 
     def _filled_for_cores(self) -> Self:
-        is_cluster, hidden = self.cores >= 16, self.network.hidden
-        return self.but(
-            network=self.network.filled(most_hidden=max(hidden, 2 * BLOCK)),
-            population=self.population.filled(size=min(8, 1 + self.cores // 4)),
-            window=self.window.filled(megabytes=2000 if is_cluster else 400),
-        )
+        defaults = set_by_cores(self.cores).items()
+        tables = {name: getattr(self, name).filled(**{key: one}) for name, (key, one) in defaults}
+        return self.but(**tables)
 
     def _check(self, game: Game) -> None:
         check_depth(self.network.architecture(game), self.network.depth or 1)

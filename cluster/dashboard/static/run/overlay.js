@@ -37,6 +37,11 @@ export class Overlay {
     return this.#curves.map((curve) => curve?.run);
   }
 
+  /** As the address holds them. */
+  get lines() {
+    return this.#shown.size ? [...this.#shown] : "";
+  }
+
   /** Until the person chooses, a few runs of one game are shown: a live one's, or the commonest. */
   offer(runs) {
     if (!this.#isChosen) {
@@ -71,7 +76,7 @@ export class Overlay {
   #choice(name, title) {
     const onchange = () => {
       if (!this.#shown.delete(name)) this.#shown.add(name);
-      this.remember({ line: this.#shown.size ? [...this.#shown] : "" });
+      this.remember({ line: this.lines });
       this.#draw();
     };
     const box = el("input", { type: "checkbox", checked: this.#shown.has(name), onchange });

@@ -50,7 +50,7 @@ function drawList({ runs, tones, ...paging }, start, overlay, update) {
     figure("Time left", (run) => duration(run.seconds_left), "wide-only"),
     figure("Held-out strength", strengthOf, "strength"),
   ];
-  const go = (to) => (location.hash = address("runs", { start: to }));
+  const go = (to) => (location.hash = address("runs", { start: to, line: overlay.lines }));
   return [
     table(columns, runs, (run) => ({ "data-run": run.folder })),
     pager({ ...paging, start }, go),

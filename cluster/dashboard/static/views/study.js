@@ -1,9 +1,10 @@
 // A study: each arm's held-out strength against games and against time, over its seeds.
 
-import { Chart, swatch } from "../chart.js";
+import { swatch } from "../chart.js";
 import { card, el, figures, table } from "../dom.js";
 import { compact, duration, interval, percent, whole } from "../format.js";
 import { heading, meter, panel } from "../parts.js";
+import { ScoreCharts } from "../scores.js";
 import { follow, get } from "../server.js";
 
 const COLOURS = 8;
@@ -11,10 +12,7 @@ const COLOURS = 8;
 export async function show(main, { query, signal }) {
   const run = query.get("run");
   const [head, arms] = [panel(drawHead), panel(drawArms)];
-  const charts = ["games", "seconds"].map((x) => [
-    x,
-    new Chart(signal, { x, y: "held-out score", format: ".1~%" }),
-  ]);
+  const charts = ["games", "seconds"].map((x) => [x, new ScoreCharts(signal, { x })]);
   const cards = charts.map(([cost, chart]) => card(`Strength by ${cost}`, chart.element));
   const curves = el("div", { class: "columns", style: { "--split": "1fr 1fr" } }, cards);
 
@@ -29,14 +27,14 @@ export async function show(main, { query, signal }) {
 }
 
 function linesOf(arms, cost) {
-  const lines = arms.map(({ name, curve }, tone) => {
+  return arms.map(({ name, game, opponent, curve }, tone) => {
     const edge = (sign) =>
       curve.map((one) => Math.min(1, Math.max(0, one.strength + sign * one.strength_error)));
     const [x, y] = [cost, "strength"].map((key) => curve.map((one) => one[key]));
-    const dash = tone >= COLOURS;
-    return { x, y, low: edge(-1), high: edge(1), tone, dash, name: `arm ${tone + 1}`, legend: name };
+    const look = { tone, dash: tone >= COLOURS, name: `arm ${tone + 1}`, legend: name };
+    const measure = `Against ${opponent}, in ${game}`;
+    return { x, y, low: edge(-1), high: edge(1), measure, ...look };
   });
-  return lines.filter(({ x }) => x.length);
 }
 
 function drawHead(study) {
