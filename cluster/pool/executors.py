@@ -157,5 +157,7 @@ class TaskExecutor:
             self.idle.append(Slot())
 
     def dismiss(self, slot: Slot, call: Any) -> None:
-        ray.cancel(call, force=True)
+        # Cancelling a task that has only just ended can make Ray abort this process.
+        for unfinished in ray.wait([call], timeout=0, fetch_local=False)[1]:
+            ray.cancel(unfinished, force=True)
         self.take_back(slot)

@@ -48,8 +48,9 @@ def test_a_deepened_network_values_positions_as_the_sparse_one_did():
     deep = deepened(sparse, Stream(2))
     positions = np.random.default_rng(0).integers(0, INPUTS, (20, 8)).tolist()
     before = np.array([sparse_reference.evaluate(sparse, one) for one in positions])
-    assert np.abs(before - [reference.evaluate(deep, one) for one in positions]).max() <= 3
-    assert before.std() > 100
+    # The sparse one rounds each unit's share down, by 0.3 on average.
+    assert np.abs(before - [reference.evaluate(deep, one) for one in positions]).max() <= 96 * 0.3
+    assert before.std() > 1000
 
 
 def logit_in_floats(weights, active):

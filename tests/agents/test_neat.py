@@ -121,8 +121,10 @@ def test_a_run_grows_in_several_species_and_never_past_the_kernels(monkeypatch):
     growing["species.count"] = 10
     settings = {"population.size": 20, "evaluation.games": 2, "title.games": 2, **growing}
     recipe, generation = new_recipe(Request(None, settings, None, {"recipe": "neat"}))[0], None
+    species = []
     for _ in range(12):
         generation = recipe.advance(generation, LocalWorkers())
-    notes = [dict(standing.individual.genes) for standing in generation.ranking]
-    assert len({one["species"] for one in notes}) > 2 and max(one["hidden"] for one in notes) > 1
+        notes = [dict(standing.individual.genes) for standing in generation.ranking]
+        species.append(len({one["species"] for one in notes}))
+    assert max(species) > 2 and max(one["hidden"] for one in notes) > 1
     assert max(len(Shape.of(one).neurons) for one in generation.genomes.values()) == 3

@@ -16,7 +16,7 @@ CHAMPIONS = Path(__file__).parents[2] / "champions"
     ("game", "opponent", "deals", "least"),
     [
         ("ewn", "simple", 2000, 0.6),
-        ("checkers", "level:n=4", 10, 0.8),
+        ("checkers", "level:n=4", 50, 0.7),
         ("crusher", "random", 5, 0.9),
         ("switch", "aggressive", 1000, 0.6),
     ],

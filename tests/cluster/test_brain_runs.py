@@ -6,6 +6,7 @@ from unittest import mock
 import local_runs
 import pytest
 from in_process import answer, refusal
+from tiny_runs import TINY
 
 from ludogen.agents.brain.files import read_brain
 from ludogen.cluster import api
@@ -13,6 +14,9 @@ from ludogen.games.core.errors import InputError, LudogenError
 
 # Small enough to be forgetting, and with a margin that lets the brain have its way.
 BRAIN = {"brain.max_boards": 2048, "brain.margin": 20_000}
+
+# selfplay keeps no brain.
+with_each_recipe = pytest.mark.parametrize("recipe", [one for one in TINY if one != "selfplay"])
 
 
 def evolve(folder, recipe="classic", settings=None, generations=3, **arguments):
@@ -27,9 +31,10 @@ def scores(folder):
     return [[one.score for one in api.population(folder, r.generation)] for r in reports]
 
 
-def test_every_game_feeds_it(tmp_path, each_recipe):
-    run = evolve(tmp_path / "with", each_recipe, {"brain.max_boards": 10**6})
-    plain = local_runs.evolve(tmp_path / "without", each_recipe, generations=3)
+@with_each_recipe
+def test_every_game_feeds_it(tmp_path, recipe):
+    run = evolve(tmp_path / "with", recipe, {"brain.max_boards": 10**6})
+    plain = local_runs.evolve(tmp_path / "without", recipe, generations=3)
     brain = api.show_brain(run.folder)
     assert (brain.games, brain.rounds) == (run.games, 3)
     assert brain.boards > 5 * run.games
@@ -49,9 +54,10 @@ def test_it_changes_play_only_once_it_knows_something(tmp_path):
     assert informed[1] != plain[1]
 
 
-def test_it_resumes_with_other_shards_and_measuring_feeds_nothing(tmp_path, each_recipe):
-    whole = evolve(tmp_path / "whole", each_recipe, {"strength.share": 1}, shards=1)
-    evolve(tmp_path / "parts", each_recipe, {"strength.share": 0}, generations=1, shards=3)
+@with_each_recipe
+def test_it_resumes_with_other_shards_and_measuring_feeds_nothing(tmp_path, recipe):
+    whole = evolve(tmp_path / "whole", recipe, {"strength.share": 1}, shards=1)
+    evolve(tmp_path / "parts", recipe, {"strength.share": 0}, generations=1, shards=3)
     parts = local_runs.resume(tmp_path / "parts", generations=3, shards=5)
     assert (parts.digest, parts.strength) == (whole.digest, whole.strength)
     assert api.show_brain(parts.folder) == api.show_brain(whole.folder)

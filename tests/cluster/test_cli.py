@@ -203,7 +203,7 @@ def test_a_record_is_never_overwritten():
         ("config --recipe clasic", "Did you mean classic"),
         ("list --game chess", "Unknown game 'chess'"),
         ("check --game absent.py", "absent.py"),
-        ("tournament simple:keep=1..3 random", "as in 1|2|3"),
+        ("tournament simple:keep=1..3 random", "in a tournament 1|2|3"),
         ("engine simpel", "Did you mean simple"),
     ],
     ids=lambda text: text[:50],
@@ -228,7 +228,7 @@ def test_other_endings_have_their_own_status(monkeypatch, error, status, message
     def fail(*arguments):
         raise error
 
-    monkeypatch.setattr("ludogen.cluster.api.positions.perft", fail)
+    monkeypatch.setattr("ludogen.cluster.api.perft", fail)
     outcome = ludogen("perft", "--depth", 1)
     assert (outcome.status, outcome.out, outcome.err.strip()) == (status, "", message)
 

@@ -124,7 +124,7 @@ def test_both_layers_of_a_deep_network_are_drawn(page, url, runs):
     count, *facts = look_at_position(page, url, runs / "selfplay")
     output = deep_reference.evaluate(genome, facts[:count])
     expect_output(page, output)
-    expect(page.locator(".outputs")).to_contain_text(f"a score of {int(50 + output / 200)}.")
+    expect(page.locator(".outputs")).to_contain_text(f"a score of {50 + output / 200:.1f}%")
 
     def shown(layer, word):
         titles = page.locator(f".{layer} .unit").evaluate_all("all => all.map(one => one.title)")

@@ -126,6 +126,17 @@ def test_a_job_is_tried_again_but_not_for_ever(pool, tmp_path):
     assert (tmp_path / "99").read_text() == "x" * 5
 
 
+def test_a_task_that_has_ended_is_not_cancelled(pool, monkeypatch):
+    def fail(evaluator):
+        raise OSError("the disk is on fire")
+
+    cancelled = []
+    monkeypatch.setattr(ray, "cancel", lambda task, **options: cancelled.append(task))
+    with pytest.raises(api.LudogenError):
+        list(pool.fan_out(Work("failing", range(1), lambda units: fail)))
+    assert cancelled == []
+
+
 def test_a_lost_service_is_reported_and_replaced(pool):
     service = pool.keep("ledger", list)
     service.submit("append", 7)

@@ -34,7 +34,7 @@ def generations_of(recipe, count, workers=None):
 
 
 def test_it_learns_to_play_and_its_window_keeps_to_its_bound(tmp_path):
-    settings = {"play.positions": 40_000, "population.size": 1, "window.megabytes": 2}
+    settings = {"play.positions": 400_000, "population.size": 1, "window.megabytes": 2}
     run = evolve(tmp_path, settings | {"strength.games": 2000}, generations=12)
     assert run.strength.score > 0.5
     with RunReader(RunFolder(tmp_path)) as store:
@@ -46,7 +46,9 @@ def test_it_learns_to_play_and_its_window_keeps_to_its_bound(tmp_path):
 
 
 def test_it_learns_checkers_from_searched_games():
-    recipe = selfplay({"play.positions": 6000, "play.nodes": 20, "population.size": 1}, "checkers")
+    recipe = selfplay(
+        {"play.positions": 60_000, "play.nodes": 20, "population.size": 1}, "checkers"
+    )
     first, *_, last = generations_of(recipe, 10)
     scoring = recipe.scoring(0).against([first.genomes[first.champion]])
     points = scoring.play([last.genomes[last.champion]], range(10), LocalWorkers())
@@ -54,7 +56,7 @@ def test_it_learns_checkers_from_searched_games():
 
 
 def test_learners_differ_in_their_genes_and_only_a_winner_takes_the_title():
-    made = generations_of(selfplay({"population.size": 6}), 8)
+    made = generations_of(selfplay({"population.size": 6, "play.positions": 12_000}), 8)
     assert len({standing.individual.genes for standing in made[0].ranking}) == 6
     assert len({genome.tobytes() for genome in made[2].genomes.values()}) == 7
     crowned = [one for one in made[1:] if one.champion != made[one.number - 2].champion]

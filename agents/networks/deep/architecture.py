@@ -85,7 +85,7 @@ class DeepArchitecture(SparseArchitecture):
 
     @classmethod
     def sample(cls) -> Sample:
-        active = abs(uniform(_SAMPLE_INPUTS - 1, 48, 1 + _SAMPLE_ACTIVE))
+        active = abs(uniform(_SAMPLE_INPUTS - 1, 96, 1 + _SAMPLE_ACTIVE))
         active[:, 0] %= 1 + _SAMPLE_ACTIVE
         return Sample.of(DeepBank.of(_sample_genomes(), len(active[0])), active)
 

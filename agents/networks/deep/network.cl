@@ -7,16 +7,16 @@
 static uint16 widened(short16 weights) { return as_uint16(convert_int16(weights)); }
 
 static uint lane_total(uint16 lanes) {
-    const uint8 halves = lanes.lo + lanes.hi;
-    const uint4 quarters = halves.lo + halves.hi;
-    return quarters.x + quarters.y + quarters.z + quarters.w;
+    uint each[16], total = 0;
+    vstore16(lanes, 0, each);
+    for (int lane = 0; lane < 16; lane++) total += each[lane];
+    return total;
 }
 
-// What a pair of units adds to 16 of the second layer.
+// What a pair of units adds to 16 of the second layer. Oclgrind crashes on `.even` and `.odd`.
 static uint16 linked(__global const short16 *links, uint even, uint odd) {
-    const short16 low = links[0], high = links[1];
-    return even * widened((short16)(low.even, high.even)) +
-           odd * widened((short16)(low.odd, high.odd));
+    const int16 pairs = *(__global const int16 *)links;
+    return even * as_uint16(pairs << 16 >> 16) + odd * as_uint16(pairs >> 16);
 }
 
 // `chunks` is the length of a row, in sixteens.
