@@ -56,9 +56,9 @@ def test_it_learns_checkers_from_searched_games():
 
 
 def test_learners_differ_in_their_genes_and_only_a_winner_takes_the_title():
-    made = generations_of(selfplay({"population.size": 6, "play.positions": 12_000}), 8)
+    made = generations_of(selfplay({"population.size": 6}), 8)
     assert len({standing.individual.genes for standing in made[0].ranking}) == 6
-    assert len({genome.tobytes() for genome in made[2].genomes.values()}) == 7
+    assert len({genome.tobytes() for genome in made[1].genomes.values()}) == 7
     crowned = [one for one in made[1:] if one.champion != made[one.number - 2].champion]
     assert crowned
     for one in crowned:
