@@ -67,15 +67,19 @@ class EvolutionExperiment(Experiment):
                 generation = replace(generation, window=window)
                 self._write_champion(generation, store)
                 self._measure_if_due(generation, brain, store, workers)
+            # Foreseen jobs go on while a generation is stored, so the next one is charged for that.
+            storing = 0.0
             while not (generation and self._must_end(generation, store)):
                 if advice := self.recipe.idle_advice(workers.size):
                     workers.tell(advice)
                 started, before = time.perf_counter(), generation
                 generation, learned = advance(self.recipe, before, brain, workers)
-                seconds = time.perf_counter() - started
+                advanced = time.perf_counter()
+                seconds = storing + advanced - started
                 store.add_generation(generation, seconds, learned)
                 if before is None or generation.champion != before.champion:
                     self._write_champion(generation, store)
+                storing = time.perf_counter() - advanced
                 on_progress(generation.number)
                 self._measure_if_due(generation, brain, store, workers)
                 recipe = consulting(self.recipe, brain)
