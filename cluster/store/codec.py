@@ -35,7 +35,7 @@ def _pack_array(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.ndarray) and (kind := value.dtype.newbyteorder("<").str) in _TYPES:
-        fields = [kind, value.shape, value.astype(kind).tobytes()]
+        fields = [kind, value.shape, value.astype(kind, copy=False).tobytes()]
         return msgpack.ExtType(_ARRAY, msgpack.packb(fields))
     raise TypeError(f"A run cannot store a value of type {type(value).__name__}")
 

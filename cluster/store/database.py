@@ -189,6 +189,8 @@ class Writer(Reader):
             raise InputError(f"Another process is writing to the run in {folder.path}.") from None
         # A power cut may lose the last transactions but spoils none, and they can be played again.
         self._connection.execute("PRAGMA synchronous = NORMAL")
+        # Some builds overwrite what is deleted, which would double the writing for a window.
+        self._connection.execute("PRAGMA secure_delete = OFF")
 
     def __exit__(self, *failure: object) -> None:
         # A dashboard may be the last to close the database, and would leave the log unmerged.
