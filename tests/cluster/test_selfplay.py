@@ -1,5 +1,6 @@
 """What is the selfplay recipe's own. Its digest is tested with every other recipe's."""
 
+import json
 import tomllib
 from pathlib import Path
 
@@ -105,6 +106,12 @@ def test_an_heir_on_more_cores_gets_their_defaults_but_keeps_what_was_set(tmp_pa
     with RunReader(RunFolder(tmp_path / "b")) as store:
         settings = store.meta("settings")
     assert (settings["population"]["size"], settings["window"]["megabytes"]) == (3, 7)
+
+
+def test_the_champion_keeps_the_margins_that_were_set(tmp_path):
+    settings = {"population.size": 1, "play.futility": 1300, "play.reduction": 45}
+    champion = json.loads(Path(evolve(tmp_path, settings, generations=1).champion).read_text())
+    assert champion["network"]["margins"] == {"futility": 1300, "reduction": 45}
 
 
 def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ludogen.agents.evolution.genes import Genes, express, mutate_genes, neutral_genes
+from ludogen.agents.evolution.recipes.selfplay.settings import Play
 from ludogen.agents.learning.adam import MEAN, WEIGHTS, genome_of, state_of
 from ludogen.agents.networks.deep.genome import (
     BLOCK,
@@ -15,7 +16,7 @@ from ludogen.agents.networks.deep.genome import (
     units_by_weight,
     with_units,
 )
-from ludogen.agents.search.deepening.player import NETWORK_TUNING, Tuning
+from ludogen.agents.search.deepening.player import Tuning
 from ludogen.games import FULL_SCALE, Array
 from ludogen.games.rng import Stream
 
@@ -55,9 +56,9 @@ class Learner:
         return replace(self, genes=genes, state=state, origin="mutated")
 
 
-def tuning_of(genes: Genes) -> Tuning:
-    futility = express(genes, "futility", NETWORK_TUNING.futility, FULL_SCALE)
-    reduction = express(genes, "reduction", NETWORK_TUNING.reduction, FULL_SCALE)
+def tuning_of(genes: Genes, play: Play) -> Tuning:
+    futility = express(genes, "futility", play.futility, FULL_SCALE)
+    reduction = express(genes, "reduction", play.reduction, FULL_SCALE)
     return Tuning(round(futility), round(reduction))
 
 

@@ -60,8 +60,8 @@ class Planner:
         return self.settings.scale(self.architecture.game).at_age(self.age)
 
     def thinker(self, genome: Array, genes: Genes) -> Thinker:
-        shared = self.workers.share(genome)
-        return Thinker(self.architecture, shared, self._scale.nodes, tuning_of(genes))
+        shared, tuning = self.workers.share(genome), tuning_of(genes, self.settings.play)
+        return Thinker(self.architecture, shared, self._scale.nodes, tuning)
 
     def judge(self, genome: Array) -> Thinker:
         return Thinker(self.architecture, self.workers.share(genome), 1, Tuning())

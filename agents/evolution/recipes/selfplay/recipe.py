@@ -108,7 +108,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return replace(first, ranking=(champion,), genomes=genomes, memory=memory.to_store())
 
     def tuning_of(self, individual: Individual) -> Tuning:
-        return tuning_of(individual.genes)
+        return tuning_of(individual.genes, self.settings.play)
 
     @property
     def population_bytes(self) -> int:

@@ -9,6 +9,7 @@ from ludogen.agents.evolution.recipes.selfplay.scale import Scale
 from ludogen.agents.learning.examples import FACTS
 from ludogen.agents.networks.deep.architecture import DeepArchitecture, Facts
 from ludogen.agents.networks.deep.genome import BLOCK, check_hidden
+from ludogen.agents.search.deepening.player import NETWORK_TUNING, Futility, Reduction
 from ludogen.agents.search.network_player import check_depth
 from ludogen.agents.search.player import Depth
 from ludogen.games import Game, InputError
@@ -45,6 +46,12 @@ class Play(Options):
     positions: int | None = Field(None, ge=1, le=10**7, description="In a generation.")
     nodes: int | None = Field(
         None, ge=1, le=10**6, description="Searched for a move. 1 looks at each move, no further."
+    )
+    futility: Futility = Field(
+        NETWORK_TUNING.futility, description="A margin of the search, and of the champion's."
+    )
+    reduction: Reduction = Field(
+        NETWORK_TUNING.reduction, description="The other. Genes scale both."
     )
     exploration: float = Field(0.04, ge=0, le=1, description="The share of moves that are random.")
     extra_plies: int | None = Field(
