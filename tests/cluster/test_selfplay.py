@@ -100,12 +100,12 @@ def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():
     assert "nothing past cores=12" in selfplay({"cores": 64}, "switch").idle_advice(64)
 
 
-def test_an_heir_on_more_cores_gets_their_defaults_but_keeps_what_was_set(tmp_path):
-    parent = evolve(tmp_path / "a", {"population.size": 1, "window.megabytes": 7}, generations=1)
-    local_runs.fork(parent.folder, tmp_path / "b", settings={"cores": 8}, generations=1)
+@pytest.mark.parametrize(("given", "inherited"), [({}, 2000), ({"window.megabytes": 7}, 7)])
+def test_an_heirs_window_follows_its_cores_unless_it_was_set(tmp_path, given, inherited):
+    parent = evolve(tmp_path / "a", given, generations=1)
+    local_runs.fork(parent.folder, tmp_path / "b", settings={"cores": 16}, generations=1)
     with RunReader(RunFolder(tmp_path / "b")) as store:
-        settings = store.meta("settings")
-    assert (settings["population"]["size"], settings["window"]["megabytes"]) == (3, 7)
+        assert store.meta("settings")["window"]["megabytes"] == inherited
 
 
 def test_the_champion_keeps_the_margins_that_were_set(tmp_path):
@@ -134,6 +134,7 @@ def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):
         ({"play.nodes": 50}, "switch", "would see what switch hides"),
         ({"play.positions": 10**7, "cores": 64}, None, "Lower play.positions"),
         ({"brain.enabled": True}, "crusher", "keeps no brain"),
+        ({"judge": "champion"}, None, "Leave judge out"),
         ({"cores": 0}, None, "cores"),
     ],
 )

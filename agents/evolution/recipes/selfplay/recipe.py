@@ -19,7 +19,7 @@ from ludogen.agents.evolution.recipes.selfplay.scale import MOST_CORES_WITHOUT_S
 from ludogen.agents.evolution.recipes.selfplay.settings import (
     MEGABYTE,
     SelfPlaySettings,
-    set_by_cores,
+    default_megabytes,
 )
 from ludogen.agents.evolution.recipes.selfplay.stages import Stopwatch
 from ludogen.agents.evolution.recipes.selfplay.window import Window
@@ -85,12 +85,9 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     @classmethod
     def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """What followed from `cores` does so again."""
-        settings = dict(stored)
-        for table, (key, value) in set_by_cores(stored["cores"]).items():
-            if stored[table][key] == value:
-                settings[table] = {**stored[table], key: None}
-        return settings
+        """A window of the default size follows the heir's `cores`."""
+        is_default = stored["window"]["megabytes"] == default_megabytes(stored["cores"])
+        return {**stored, "window": {}} if is_default else dict(stored)
 
     def inherit(self, last: Generation) -> Generation:
         """The window stays behind. Of a learn run, only the champion comes."""
@@ -113,7 +110,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     @property
     def population_bytes(self) -> int:
         widest = self.architecture.random_genome(self.settings.network.most_hidden or 0, Stream())
-        return (self.settings.population.size or 1) * (widest.nbytes + state_of(widest).nbytes)
+        return self.settings.population.size * (widest.nbytes + state_of(widest).nbytes)
 
     @property
     def window_bytes(self) -> int:
@@ -195,7 +192,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         """As many of the parents as there is room for, and then mutants of the first."""
         population, widest = self.settings.population, self.settings.network.most_hidden or BLOCK
         learners = list(parents[: population.size])
-        while len(learners) < (population.size or 1):
+        while len(learners) < population.size:
             learners.append(parents[0].mutated(population.mutation, widest, stream))
         return [replace(one, leads=one.leads[:0]) for one in learners]
 

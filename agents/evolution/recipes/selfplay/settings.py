@@ -94,7 +94,7 @@ class Learning(Options):
 class Population(Options):
     """Learners differ in their rate, blend, width and search margins."""
 
-    size: int | None = Field(None, ge=1, le=64, description="Learners. Each trains on one core.")
+    size: int = Field(1, ge=1, le=64, description="Learners. Each trains on one core.")
     mutation: float = Field(
         0.4, ge=0, le=1, description="The most that a gene changes from parent to child."
     )
@@ -112,12 +112,8 @@ class Selection(Options):
     )
 
 
-def set_by_cores(cores: int) -> dict[str, tuple[str, int]]:
-    """By table, the key whose default depends on `cores`, and that default."""
-    return {
-        "population": ("size", min(8, 1 + cores // 4)),
-        "window": ("megabytes", 2000 if cores >= 16 else 400),
-    }
+def default_megabytes(cores: int) -> int:
+    return 2000 if cores >= 16 else 400
 
 
 class SelfPlaySettings(Settings):
@@ -134,7 +130,10 @@ class SelfPlaySettings(Settings):
     def resolved(self, game: Game) -> Self:
         if self.brain.enabled:
             raise InputError("The selfplay recipe keeps no brain. Use learn, or leave it out.")
-        filled = self._filled_for(game)._filled_for_cores()
+        if self.judge is not None:
+            raise InputError("In the selfplay recipe its own champion judges. Leave judge out.")
+        window = self.window.filled(megabytes=default_megabytes(self.cores))
+        filled = self._filled_for(game).but(window=window)
         filled._check(game)
         return super(SelfPlaySettings, filled).resolved(game).measuring_at(filled.network.depth)
 
@@ -171,11 +170,6 @@ class SelfPlaySettings(Settings):
         )
         play = play.filled(positions=max(1000, positions // game.slowness))
         return self.but(network=network, play=play, learning=self.learning.filled(**learning))
-
-    def _filled_for_cores(self) -> Self:
-        defaults = set_by_cores(self.cores).items()
-        tables = {name: getattr(self, name).filled(**{key: one}) for name, (key, one) in defaults}
-        return self.but(**tables)
 
     def _check(self, game: Game) -> None:
         check_depth(self.network.architecture(game), self.network.depth or 1)
