@@ -73,7 +73,7 @@ unset RAY_ADDRESS
 
 ray get-auth-token --generate >/dev/null
 # A compute node has several networks. Ray is to use the one on which its name is known.
-node.sh head "--node-ip-address=$SLURMD_NODENAME" "--num-cpus=$((SLURM_CPUS_ON_NODE - 1))"
+node.sh head "--node-ip-address=$SLURMD_NODENAME"
 if ((others = SLURM_JOB_NUM_NODES - 1)); then
     # shellcheck disable=SC2016
     srun --nodes="$others" --ntasks="$others" --exclude="$SLURMD_NODENAME" --whole --no-kill \

@@ -76,7 +76,7 @@ def slurm_job(checkout, fetch, temp):
         checkout, "evolve-or-resume.sh", 'mkdir "$1"; echo evolved >"$1/run.sqlite"; echo "$1"'
     )
     stand_in(checkout, "ludogen", fetch)
-    slurm = {"SLURMD_NODENAME": "node1", "SLURM_CPUS_ON_NODE": "4", "SLURM_JOB_NUM_NODES": "1"}
+    slurm = {"SLURMD_NODENAME": "node1", "SLURM_JOB_NUM_NODES": "1"}
     places = {"TMPDIR": str(temp), "SLURM_TMPDIR": "", "RAY_TMPDIR": ""}
     job = bash(checkout, "bash deploy/slurm/evolve.sbatch kept", **slurm, **places)
     return job, Path(job.stdout.splitlines()[1])

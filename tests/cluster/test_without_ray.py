@@ -1,7 +1,11 @@
 """`--workers 0`, and what a match tells of its players' effort."""
 
 import json
+import re
+import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 from in_process import answer
 from processes import json_of, wait_until
@@ -54,3 +58,16 @@ def test_adjudication_cuts_level_games_short_and_its_records_replay(tmp_path):
         draws.append(answer(*words, *flags, "--record", record)["players"][0]["draws"])
         plies.append(answer("replay", record)["plies"])
     assert draws[0] < draws[1] and plies[0] > plies[1]
+
+
+def test_the_kernels_script_needs_only_what_its_list_names():
+    root = Path(__file__).parents[2]
+    listed = (root / "benchmarks/kernels.txt").read_text().splitlines()
+    wanted = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
+    absent = {re.match(r"\w+", one)[0] for one in wanted} - set(listed)
+    assert "ray" in absent
+    program = (
+        f"import runpy, sys; sys.modules.update(dict.fromkeys({absent})); "
+        f"runpy.run_path({str(root / 'benchmarks/kernels.py')!r})"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -15,6 +15,7 @@ STRATEGY = str(EXAMPLES / "evolution_strategy.py")
 SHORT_CRUSHER = "crusher:max_plies=30"
 
 # Not those of the other tests, which are free to change.
+_ASKING = {"population.size": 6, "evaluation.games": 6, "title.games": 6}
 SETTINGS = {
     "classic": {
         "population.size": 10,
@@ -34,6 +35,10 @@ SETTINGS = {
         "selection.title_rounds": 2,
         "selection.title_lead": 0.3,
     },
+    "selfplay": {"play.positions": 2000, "population.size": 3, "selection.season": 2},
+    "es": _ASKING,
+    "cma": _ASKING,
+    "neat": _ASKING,
     STRATEGY: {"strategy.size": 6, "evaluation.games": 8},
 }
 # Small enough to be forgetting, and with a margin that lets the brain have its way.
@@ -161,6 +166,9 @@ CASES = {
         **_named_by_arguments(run, *((g, r) for g in _GAMES for r in ("classic", "learn"))),
         **_named_by_arguments(
             run,
+            *(("ewn", recipe) for recipe in ("selfplay", "es", "cma", "neat")),
+            ("checkers", "selfplay"),
+            ("switch", "selfplay"),
             ("ewn:variant=backward-capture", "classic"),
             ("ewn:variant=black-hole", "learn"),
             ("switch:players=3,rules=house", "classic"),
