@@ -81,12 +81,12 @@ def test_the_next_generations_games_are_foreseen_before_this_one_trains():
     assert calls.index("foresee playing 2") < calls.index("training 1") < calls.index("playing 2")
 
 
-@pytest.mark.parametrize("cores", [1, 3, 32, 256, 4096])
-def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores):
+@pytest.mark.parametrize(("cores", "length"), [(1, 1), (3, 1), (32, 1), (256, 2), (4096, 32)])
+def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores, length):
     base = Scale(100_000, 80, 4)
     scaled = base.for_cores(cores, can_search=True)
     work = scaled.positions * scaled.cost / (base.positions * base.cost)
-    assert work == pytest.approx(cores / 2, rel=0.02)
+    assert work == pytest.approx(length * cores / 2, rel=0.02)
     assert scaled.positions * scaled.reuse <= 2.001 * base.positions * base.reuse
 
 

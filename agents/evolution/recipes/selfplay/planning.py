@@ -30,7 +30,7 @@ from ludogen.games import Array
 from ludogen.games.rng import key_for
 
 # A job is of about a second. Past so many cores it grows, for the sake of the coordinator.
-_JOB_NODES, _BUSY_CORES = 1_500_000, 100
+_JOB_NODES, _BUSY_CORES = 1_500_000, 64
 _FEWEST_DEALS = 2
 # A test game is never abandoned, and all its positions count.
 _TEST_LENGTH = 2

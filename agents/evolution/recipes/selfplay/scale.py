@@ -1,4 +1,4 @@
-"""How a generation grows with the cores that it is sized for, and still lasts no longer."""
+"""How a generation grows with the cores that it is sized for."""
 
 import math
 from typing import NamedTuple
@@ -7,6 +7,8 @@ _BASE_CORES = 2
 # Fresh positions pay best, but each learner takes them in on one core, and all pass to the store.
 _MOST_POSITIONS, _MOST_TRAINING = 6, 2
 MOST_CORES_WITHOUT_SEARCH = _BASE_CORES * _MOST_POSITIONS
+# Up to here a generation lasts no longer. Beyond, it must, or cores would wait for its storing.
+_PROMPT_CORES = 128
 # What a position costs besides its search, in nodes.
 _OVERHEAD = 10
 # A generation has so many parts at first, and one more each time until it has them all.
@@ -25,7 +27,7 @@ class Scale(NamedTuple):
 
     def for_cores(self, cores: int, can_search: bool) -> "Scale":
         """The positions grow as the cores to the power 5/8, and deeper searches take the rest."""
-        times = cores / _BASE_CORES
+        times = cores / _BASE_CORES * max(1, cores / _PROMPT_CORES)
         # Unlike a power, a square root is the same on every machine.
         root = math.sqrt(times)
         breadth = min(root * math.sqrt(math.sqrt(root)) if can_search else times, times)
