@@ -14,6 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from ludogen.agents.evolution.population import Effort
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.workers import LocalWorkers, R, Work
@@ -32,6 +34,8 @@ SMALL_LEARN = {"recipe": "learn", "generations": 5, "learning.moves": 100_000}
 SECONDS_A_JOB = 0.0036
 # Generations grow until then.
 FULL_AGE = 235
+# Earlier champions lose too many games to be rated well.
+FIRST_SHOWN = 24
 
 
 def curve(out: Path) -> Iterator[str]:
@@ -39,13 +43,22 @@ def curve(out: Path) -> Iterator[str]:
     run = out / "curve"
     if not run.exists():
         api.evolve(out=run, game=GAME, recipe="selfplay", minutes=15)
-    anchor, plot = f"champion:edition=1,{NODES}", out / f"curve-{time.time():.0f}.png"
-    rating = api.rate(run, play=NODES, anchor=anchor, plot=plot, seed=1)
-    seconds = {report.generation: report.seconds for report in api.history(run)}
-    for point in rating.points:
+    rating = api.rate(run, play=NODES, anchor=f"champion:edition=1,{NODES}", games=100, seed=1)
+    points = [one for one in rating.points if one.generation >= FIRST_SHOWN]
+    for point in points:
         elo = f"{point.elo:+.0f} ± {point.elo_error:.0f} Elo"
-        yield f"generation {point.generation}, {seconds[point.generation]:.0f} s: {elo}"
+        yield f"generation {point.generation}, {point.games:,} games: {elo}"
+    draw([(one.games, one.elo, one.elo_error) for one in points], out / "selfplay.png")
     yield rating.verdict
+
+
+def draw(points: list[tuple[int, float, float]], file: Path) -> None:
+    figure = Figure(figsize=(7, 3.4), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    axes.errorbar(*zip(*points, strict=True), marker="o", ms=3, capsize=2)
+    axes.set(xscale="log", xlabel="games of checkers played", ylabel="Elo over edition 1")
+    axes.grid(alpha=0.3)
+    figure.savefig(file)
 
 
 def scaling(out: Path) -> Iterator[str]:
