@@ -73,7 +73,8 @@ def test_a_bad_judge_adds_noise_but_no_bias():
 
 
 def test_points_without_luck_are_integers_that_no_cut_changes():
-    scoring, workers = SCORING.without_luck(resolve_player("champion", EWN)), LocalWorkers()
+    scoring = SCORING.without_luck(resolve_player("champion:edition=1", EWN))
+    workers = LocalWorkers()
     together = scoring.play([BAD, GOOD], range(30), workers)
     apart = [scoring.play([GOOD], deals, workers)[0] for deals in (range(7), range(7, 30))]
     assert together.dtype == np.int64
