@@ -6,6 +6,7 @@ from typing import Any
 
 import ray
 
+from ludogen.cluster.pool.cancelling import cancel_unfinished
 from ludogen.cluster.session.node_labels import NODE_LABEL
 
 # A shortage that passes sooner would be over before a machine had started.
@@ -56,8 +57,8 @@ class Demand:
         self._tasks += [_wanted.options(**options).remote() for _ in range(missing - self.cores)]
 
     def keep(self, cores: int) -> None:
-        while len(self._tasks) > cores:
-            ray.cancel(self._tasks.pop())
+        cancel_unfinished(self._tasks[cores:])
+        del self._tasks[cores:]
 
 
 @ray.remote

@@ -10,6 +10,7 @@ import ray
 
 from ludogen.agents.workers import Job
 from ludogen.cluster.actors.game import GameActor, run_on_cpu
+from ludogen.cluster.pool.cancelling import cancel_unfinished
 from ludogen.cluster.pool.nodes import NodeList
 from ludogen.cluster.session import ray_internals
 from ludogen.cluster.session.node_labels import NODE_LABEL
@@ -157,7 +158,5 @@ class TaskExecutor:
             self.idle.append(Slot())
 
     def dismiss(self, slot: Slot, call: Any) -> None:
-        # Cancelling a task that has only just ended can make Ray abort this process.
-        for unfinished in ray.wait([call], timeout=0, fetch_local=False)[1]:
-            ray.cancel(unfinished, force=True)
+        cancel_unfinished([call], force=True)
         self.take_back(slot)
