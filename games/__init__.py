@@ -23,6 +23,8 @@ if TYPE_CHECKING:
         is_capture as is_capture,
         is_over as is_over,
         list_active as list_active,
+        list_captures as list_captures,
+        list_deep as list_deep,
         list_moves as list_moves,
         move_slot as move_slot,
         place as place,

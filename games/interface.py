@@ -114,8 +114,11 @@ def list_active(rules: Any, state: Array, seat: int, out: Array) -> int:
 
 
 @optional
-def list_basic(rules: Any, state: Array, seat: int, out: Array) -> int:
-    """As `list_active`, but only the facts that are quick to find, for a network that searches."""
+def list_deep(rules: Any, state: Array, seat: int, out: Array) -> int:
+    """As `list_active`, for a deep network: whichever facts play best in the same time.
+
+    They are below `Game.deep_inputs`, and at most `Game.max_active`.
+    """
     return list_active(rules, state, seat, out)
 
 
@@ -123,6 +126,15 @@ def list_basic(rules: Any, state: Array, seat: int, out: Array) -> int:
 def is_over(rules: Any, state: Array, history: Array, moves: Array) -> bool:
     """Whether `list_moves` would find none. Register one if there is a quicker way to tell."""
     return list_moves(rules, state, history, moves) == 0
+
+
+@optional
+def list_captures(rules: Any, state: Array, history: Array, moves: Array) -> int:
+    """As `list_moves`, but it may stop after the captures and one other move, if that is quicker.
+
+    A search needs no more at its horizon, where most of its nodes are.
+    """
+    return list_moves(rules, state, history, moves)
 
 
 @optional
@@ -218,6 +230,11 @@ class Game(Options):
     def sparse_inputs(self) -> int:
         """How many facts `list_active` has to choose from."""
         return 2 * _OCTAVES * self.max_active
+
+    @property
+    def deep_inputs(self) -> int:
+        """How many `list_deep` has to choose from: the same ones, and perhaps more after them."""
+        return self.sparse_inputs
 
     @property
     def max_active(self) -> int:

@@ -30,8 +30,8 @@ class Inputs:
     facts: tuple[int, ...]
     """The numbers of those that are true, for a sparse or a deep network."""
 
-    basic_facts: tuple[int, ...]
-    """For a deep network that reads only these."""
+    deep_facts: tuple[int, ...]
+    """For a deep network that reads these instead."""
 
     features: dict[str, tuple[int, ...]]
     """Each set of a tree network's inputs."""
@@ -59,7 +59,7 @@ def inputs(
     trees = {name: TreeArchitecture(rules, (name,), "value") for name in rules.feature_sets}
     return Inputs(
         facts=_inputs(SparseArchitecture(rules), now, seat),
-        basic_facts=_inputs(DeepArchitecture(rules, "basic"), now, seat),
+        deep_facts=_inputs(DeepArchitecture(rules, "deep"), now, seat),
         features={name: _inputs(tree, now, seat) for name, tree in trees.items()},
     )
 

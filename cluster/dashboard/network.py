@@ -17,7 +17,7 @@ from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import BINARY, UNARY, Shape, split
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.games import FULL_SCALE, Array, InputError, Position
-from ludogen.games.display.board import View, display_of
+from ludogen.games.display.board import Display, View, display_of
 from ludogen.games.rng import Stream
 
 _SAMPLED_MOVES = 3000
@@ -89,29 +89,31 @@ class SparseNetwork(Network):
     architecture: SparseArchitecture
 
     def describe(self) -> View:
-        game = self.architecture.game
-        groups = display_of(game).fact_names().values()
+        groups = self._display().fact_names().values()
         names = {fact: name for group in groups for fact, name in group.items()}
-        about = {"kind": self.architecture.kind, "facts": game.sparse_inputs, "names": names}
+        about = {"kind": self.architecture.kind, "facts": self.architecture.inputs, "names": names}
         return about | self._weights()
 
     def see(self, position: Position, seat: int) -> View:
         count, *facts = self.features([position], seat)[0].tolist()
-        display = display_of(position.game)
-        maps = display.fact_maps(position, seat)
-        return {"inputs": facts[:count], "maps": maps, "groups": display.fact_groups(maps)}
+        maps = self._display().fact_maps(position, seat)
+        groups = self._display().fact_groups(maps, self.architecture.inputs)
+        return {"inputs": facts[:count], "maps": maps, "groups": groups}
 
     def respond(self, given: Arguments) -> View:
         """`heat` is each fact's effect on the output, or its weight into the hidden `unit`."""
         game = self.architecture.game
-        active = given.integers("inputs", 0, game.sparse_inputs - 1)
+        active = given.integers("inputs", 0, self.architecture.inputs - 1)
         unit = given.integer("unit", None, high=self.genome.shape[1] - 1)
         if len(active) > game.max_active:
             raise InputError(f"At most {game.max_active} facts can be true at once.")
         output = self.outputs(np.array([[len(active), *active]], np.int16))[0]
-        weights = self.genome[: game.sparse_inputs]
+        weights = self.genome[: self.architecture.inputs]
         heat = self._effects(active, int(output[0])) if unit is None else weights[:, unit]
         return {"outputs": output, "heat": heat, **self._units(active)}
+
+    def _display(self) -> Display:
+        return display_of(self.architecture.game)
 
     def _weights(self) -> View:
         return {"unit_weights": self.genome[OUTPUTS]}
@@ -121,7 +123,7 @@ class SparseNetwork(Network):
 
     def _effects(self, active: list[int], output: int) -> Array:
         """[fact]: the output with it, less the output without it."""
-        facts = self.architecture.game.sparse_inputs
+        facts = self.architecture.inputs
         rows = np.tile(np.array([len(active) + 1, *active, 0], np.int16), (facts, 1))
         rows[:, -1], signs = np.arange(facts), np.ones(facts, np.int64)
         for index, fact in enumerate(active):
@@ -140,6 +142,10 @@ class DeepNetwork(SparseNetwork):
             kinds = seen[part].items()
             seen[part] = {name: on for name, on in kinds if read & {*on} or not every & {*on}}
         return seen
+
+    def _display(self) -> Display:
+        plain = super()._display()
+        return plain.for_deep_facts() if self.architecture.facts == "deep" else plain
 
     def _weights(self) -> View:
         _, direct, links, top = deep.Layers.of(self.genome)
@@ -162,7 +168,7 @@ class DeepNetwork(SparseNetwork):
             else:
                 position = Position.start(game, number)
         sample = np.stack(states), np.zeros(len(states), np.int64)
-        readers = self.architecture, replace(self.architecture, facts="all")
+        readers = self.architecture, replace(self.architecture, facts="sparse")
         listed = (reader.features(*sample).tolist() for reader in readers)
         return [{fact for count, *facts in rows for fact in facts[:count]} for rows in listed]
 

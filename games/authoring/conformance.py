@@ -23,6 +23,7 @@ _SIZES = {
     "max_moves": (1, _MOST),
     "move_slots": (1, _MOST),
     "sparse_inputs": (1, _MOST),
+    "deep_inputs": (1, _MOST),
     "max_active": (1, _MOST),
     "lookback": (0, MAX_PLIES),
     "opening_plies": (0, MAX_PLIES),

@@ -16,6 +16,7 @@ from ludogen.games.interface import Game
 _GUARD = 1024
 # Neither is a likely move or cell, and both are harmless as an index within the guard zones.
 _FILLINGS = (-771, 777)
+_LISTING = interface.list_moves, interface.list_captures, interface.list_active, interface.list_deep
 
 
 class Violation(Exception):
@@ -73,6 +74,9 @@ class GuardedRules:
     def legal(self, state: Array, history: Array) -> list[int]:
         return self.ask(interface.list_moves, state, history, self._moves)
 
+    def captures(self, state: Array, history: Array) -> list[int]:
+        return self.ask(interface.list_captures, state, history, self._moves)
+
     def is_over(self, state: Array, history: Array) -> bool:
         return bool(self.ask(interface.is_over, state, history, self._moves))
 
@@ -88,6 +92,9 @@ class GuardedRules:
     def active(self, state: Array, seat: int) -> list[int]:
         return self.ask(interface.list_active, state, seat, self._active)
 
+    def deep_facts(self, state: Array, seat: int) -> list[int]:
+        return self.ask(interface.list_deep, state, seat, self._active)
+
     def _answer(self, rule: Dispatched, state: Array, arguments: Any, filling: int) -> Any:
         result, after, passed = self._call(rule, state, arguments, filling)
         if after.tobytes() != state.tobytes():
@@ -99,7 +106,7 @@ class GuardedRules:
                 f"{rule.__name__} returns {result!r}. Return an integer on every path, divide "
                 "with //, and do not mix signed with unsigned integers."
             )
-        if rule not in (interface.list_moves, interface.list_active):
+        if rule not in _LISTING:
             return result
         if not 0 <= result <= len(passed[-1]):
             raise Violation(

@@ -83,6 +83,22 @@ def check_active(visit: Visit) -> None:
     for seat in range(visit.game.seats):
         facts = visit.guarded.active(visit.state, seat)
         _require_below(facts, visit.game.sparse_inputs, "list_active", "sparse_inputs")
+        facts = visit.guarded.deep_facts(visit.state, seat)
+        _require_below(facts, visit.game.deep_inputs, "list_deep", "deep_inputs")
+
+
+def check_captures(visit: Visit) -> None:
+    listed = visit.guarded.captures(visit.state, visit.history)
+    if listed == visit.legal:
+        return
+    ask = visit.guarded.ask
+    captures = {move for move in visit.seat_moves if ask(interface.is_capture, visit.state, move)}
+    is_enough = captures < {*listed} or captures == {*listed} == {*visit.legal}
+    if not (is_enough and {*listed} <= {*visit.legal}):
+        raise Violation(
+            f"list_captures gives {shown(listed)} of the moves {shown(visit.legal)}. Give every "
+            "capture, and one other legal move if there is any."
+        )
 
 
 def check_slots(visit: Visit) -> None:
@@ -232,7 +248,8 @@ def _parsed(parse: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _inputs(guarded: GuardedRules, state: Array, seat: int) -> object:
-    return guarded.features(state, seat), sorted(guarded.active(state, seat))
+    facts = guarded.active(state, seat), guarded.deep_facts(state, seat)
+    return guarded.features(state, seat), *map(sorted, facts)
 
 
 def _slots(visit: Visit, state: Array) -> list[int]:
@@ -268,6 +285,7 @@ CHECKS = (
     check_features,
     check_estimate,
     check_active,
+    check_captures,
     check_slots,
     check_move_text,
     check_position_text,

@@ -133,8 +133,8 @@ def _list_active(rules: CheckersRules, state: Array, seat: int, out: Array) -> i
     return count + 4
 
 
-@interface.list_basic.register(CheckersRules)
-def _list_basic(rules: CheckersRules, state: Array, seat: int, out: Array) -> int:
+@interface.list_deep.register(CheckersRules)
+def _list_deep(rules: CheckersRules, state: Array, seat: int, out: Array) -> int:
     """The pieces, those of the seat's that can be taken, the lead as it stands, and the tempo."""
     count = _add_pieces(state, 1 - seat, FACTS_PER_SIDE, out, _add_pieces(state, seat, 0, out, 0))
     count = _add_squares(victims(side_in(state, 1 - seat)), seat, FIRST_ATTACKED, out, count)

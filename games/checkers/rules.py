@@ -203,6 +203,16 @@ def _is_over(rules: CheckersRules, state: Array, history: Array, moves: Array) -
 
 @interface.list_moves.register(CheckersRules)
 def _list_moves(rules: CheckersRules, state: Array, history: Array, moves: Array) -> int:
+    return _generate(state, history, moves, True)
+
+
+@interface.list_captures.register(CheckersRules)
+def _list_urgent(rules: CheckersRules, state: Array, history: Array, moves: Array) -> int:
+    return _generate(state, history, moves, False)
+
+
+@inline
+def _generate(state: Array, history: Array, moves: Array, every_step: bool) -> int:
     if _is_drawn(state, history):
         return 0
     side = side_in(state, state[MOVER])
@@ -210,6 +220,8 @@ def _list_moves(rules: CheckersRules, state: Array, history: Array, moves: Array
     if pieces:
         return _list_captures(side, pieces, moves)
     down, up = step_masks(side)
+    if not every_step:
+        down, up = down & -down, 0 if down else up & -up
     return _add_steps(up, _STEPS[1], moves, _add_steps(down, _STEPS[0], moves, 0))
 
 

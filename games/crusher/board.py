@@ -28,6 +28,17 @@ def _coordinates(size: int) -> list[tuple[int, int]]:
     return [(row, column) for row in span for column in span if abs(row - column) < size]
 
 
+def _images(row: int, column: int) -> list[tuple[int, int]]:
+    """A point in each of the hexagon's symmetries: six turns, and their mirror images."""
+    images = []
+    for _ in _DIRECTIONS:
+        images += [(row, column), (column, row)]
+        row, column = row - column, row
+    return images
+
+
+SYMMETRIES = 2 * len(_DIRECTIONS)
+HALF_TURN = SYMMETRIES // 2
 _ROWS = (MAX_SIZE + 1) * ROOM
 TARGETS = np.full((_ROWS, WAYS), NOWHERE, np.int8)
 """Where the six slides lead, then the six jumps in the same directions."""
@@ -35,10 +46,21 @@ TARGETS = np.full((_ROWS, WAYS), NOWHERE, np.int8)
 RINGS = np.zeros(_ROWS, np.int8)
 """The distance from the edge."""
 
+POINTS = np.zeros((_ROWS, 2), np.int8)
+"""The row and column."""
+
+IMAGES = np.zeros((_ROWS, SYMMETRIES), np.int8)
+"""The cell that it becomes in each symmetry."""
+
+HEIGHTS = (np.array([_images(1, 0), _images(0, 1)]) @ [-4, 1]).T.copy()
+"""[symmetry]: how near the top a row, and a column, bring a point. The tilt breaks ties."""
+
 for _size in range(MIN_SIZE, MAX_SIZE + 1):
     _cells = {point: cell for cell, point in enumerate(_coordinates(_size))}
     for (_row, _column), _cell in _cells.items():
         RINGS[_size * ROOM + _cell] = _size - 1 - max(abs(_row), abs(_column), abs(_row - _column))
+        POINTS[_size * ROOM + _cell] = _row, _column
+        IMAGES[_size * ROOM + _cell] = [_cells[point] for point in _images(_row, _column)]
         TARGETS[_size * ROOM + _cell] = [
             _cells.get((_row + length * down, _column + length * right), NOWHERE)
             for length in (1, 2)

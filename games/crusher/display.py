@@ -1,10 +1,10 @@
 """Crusher as a person is shown and told it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from ludogen.games.crusher import features
-from ludogen.games.crusher.board import row_lengths
+from ludogen.games.crusher.board import IMAGES, ROOM, row_lengths
 from ludogen.games.crusher.state import count_pieces
 from ludogen.games.display.board import (
     Display,
@@ -105,8 +105,21 @@ class CrusherDisplay(Display):
         return {
             f"{owner}, {kind}": [
                 (side * cells + spot) * features.FACTS_PER_CELL + offset
-                for spot in cells_seen_by(seat, cells)
+                for spot in self._cells_as_seen(position, seat)
             ]
             for side, owner in enumerate(("Own", "Enemy"))
             for offset, kind in enumerate(kinds)
         }
+
+    def for_deep_facts(self) -> Display:
+        return _DeepDisplay(self.game)
+
+    def _cells_as_seen(self, position: Position, seat: int) -> Sequence[int]:
+        return cells_seen_by(seat, self.game.rules.cells)
+
+
+class _DeepDisplay(CrusherDisplay):
+    def _cells_as_seen(self, position: Position, seat: int) -> Sequence[int]:
+        rules = self.game.rules
+        images = IMAGES[rules.size * ROOM :, features.upright(rules, position.state, seat)]
+        return images[: rules.cells].tolist()

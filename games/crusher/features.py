@@ -3,7 +3,19 @@
 from ludogen.games import interface
 from ludogen.games.core.bits import count_bits
 from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.crusher.board import RINGS, ROOM, SLOTS, TARGETS, WAYS, table_row
+from ludogen.games.crusher.board import (
+    HALF_TURN,
+    HEIGHTS,
+    IMAGES,
+    POINTS,
+    RINGS,
+    ROOM,
+    SLOTS,
+    SYMMETRIES,
+    TARGETS,
+    WAYS,
+    table_row,
+)
 from ludogen.games.crusher.moves import empty_targets, jumps_from
 from ludogen.games.crusher.state import (
     CrusherRules,
@@ -113,6 +125,19 @@ def _summarise(
 @interface.list_active.register(CrusherRules)
 def _list_active(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
     """The two numbers of pieces together; then each piece's cell, alone and with its safety."""
+    return _list_facts(rules, state, seat, HALF_TURN * seat, True, out)
+
+
+@interface.list_deep.register(CrusherRules)
+def _list_deep(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
+    """No cell alone, and the board is set upright, so that a position's images teach each other."""
+    return _list_facts(rules, state, seat, upright(rules, state, seat), False, out)
+
+
+@inline
+def _list_facts(
+    rules: CrusherRules, state: Array, seat: int, symmetry: int, with_plain: bool, out: Array
+) -> int:
     material = count_pieces(state, seat) * (rules.pieces + 1) + count_pieces(state, 1 - seat)
     out[0], count = 2 * rules.cells * FACTS_PER_CELL + material, 1
     friends, enemies = _reach(rules, state, seat), _reach(rules, state, 1 - seat)
@@ -120,11 +145,29 @@ def _list_active(rules: CrusherRules, state: Array, seat: int, out: Array) -> in
         low, high = pieces_in(state, seat ^ side, 0), pieces_in(state, seat ^ side, 1)
         while low | high:
             cell, low, high = first_piece(low, high)
-            first = (side * rules.cells + _as_seen_by(rules, seat, cell)) * FACTS_PER_CELL
-            out[count], out[count + 1] = first, first + 1 + _safety(cell, friends, enemies)
-            count += 2
+            image = IMAGES[table_row(rules.size, cell), symmetry]
+            out[count] = first = (side * rules.cells + image) * FACTS_PER_CELL
+            out[count + with_plain] = first + 1 + _safety(cell, friends, enemies)
+            count += 1 + with_plain
         friends, enemies = enemies, friends
     return count
+
+
+@inline
+def upright(rules: CrusherRules, state: Array, seat: int) -> int:
+    """The symmetry that sets the seat's pieces highest above the enemy's."""
+    rows = columns = 0
+    for side in range(2):
+        low, high = pieces_in(state, seat ^ side, 0), pieces_in(state, seat ^ side, 1)
+        while low | high:
+            cell, low, high = first_piece(low, high)
+            point = POINTS[table_row(rules.size, cell)]
+            rows, columns = rows + (1 - 2 * side) * point[0], columns + (1 - 2 * side) * point[1]
+    best = 0
+    for symmetry in range(SYMMETRIES):
+        height = rows * HEIGHTS[symmetry, 0] + columns * HEIGHTS[symmetry, 1]
+        best = max(best, height << 4 | symmetry)
+    return best & 15
 
 
 @interface.estimate.register(CrusherRules)

@@ -38,9 +38,10 @@ def empty_targets(rules: CrusherRules, state: Array, side: int, cell: int, word:
 
 
 @kernel
-def generate(rules: CrusherRules, state: Array, history: Array, moves: Array) -> int:
-    """Captures come first, where they give a search its cut-offs."""
-    return _add_quiet_moves(rules, state, history, moves, _add_captures(rules, state, moves))
+def generate(rules: CrusherRules, state: Array, history: Array, moves: Array, quiet: int) -> int:
+    """Captures come first, where they give a search its cut-offs, then up to `quiet` others."""
+    count = _add_captures(rules, state, moves)
+    return _add_quiet_moves(rules, state, history, moves[: count + quiet], count)
 
 
 @inline
@@ -77,6 +78,8 @@ def _add_quiet_moves(
                 if not (may_have_seen(rules, state, after) and has_seen(state, history, after)):
                     moves[count] = ROOM * origin + target
                     count += 1
+                    if count == len(moves):
+                        return count
     return count
 
 

@@ -50,7 +50,12 @@ def _is_over(rules: CrusherRules, state: Array, history: Array, moves: Array) ->
 
 @interface.list_moves.register(CrusherRules)
 def _list_moves(rules: CrusherRules, state: Array, history: Array, moves: Array) -> int:
-    return 0 if _counted_out(rules, state) else generate(rules, state, history, moves)
+    return 0 if _counted_out(rules, state) else generate(rules, state, history, moves, len(moves))
+
+
+@interface.list_captures.register(CrusherRules)
+def _list_captures(rules: CrusherRules, state: Array, history: Array, moves: Array) -> int:
+    return 0 if _counted_out(rules, state) else generate(rules, state, history, moves, 1)
 
 
 @interface.play.register(CrusherRules)

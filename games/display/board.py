@@ -79,11 +79,15 @@ class Display:
         """Of the facts that belong to no cell."""
         return {}
 
-    def fact_groups(self, on_board: FactMaps) -> FactMaps:
-        """The facts that belong to no cell, named or not."""
+    def for_deep_facts(self) -> "Display":
+        """The one that maps and names the facts of `list_deep`, if those mean something else."""
+        return self
+
+    def fact_groups(self, on_board: FactMaps, inputs: int | None = None) -> FactMaps:
+        """The facts that belong to no cell, named or not: of so many, or of `sparse_inputs`."""
         named: FactMaps = {kind: [*names] for kind, names in self.fact_names().items()}
         known = [*on_board.values(), *named.values()]
-        rest = sorted(set(range(self.game.sparse_inputs)).difference(*known))
+        rest = sorted(set(range(inputs or self.game.sparse_inputs)).difference(*known))
         return named | ({"Other facts" if known else "All facts": rest} if rest else {})
 
 

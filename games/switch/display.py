@@ -162,6 +162,14 @@ class SwitchDisplay(Display):
     def fact_names(self) -> FactNames:
         return input_names.of_facts()
 
+    def for_deep_facts(self) -> Display:
+        return _DeepDisplay(self.game)
+
+
+class _DeepDisplay(SwitchDisplay):
+    def fact_names(self) -> FactNames:
+        return input_names.of_deep_facts()
+
 
 def _faces_black_queens(position: Position) -> bool:
     is_queen = RANK_OF[layout.get(position.state, layout.TOP)] == QUEEN

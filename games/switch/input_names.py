@@ -1,7 +1,7 @@
 """What each of the inputs in `features.py` and `facts.py` stands for, in words."""
 
 from ludogen.games.display.board import FactNames, combined, numbered, up_to
-from ludogen.games.switch import facts
+from ludogen.games.switch import deep_facts, facts
 from ludogen.games.switch.cards import RANK_NAMES
 from ludogen.games.switch.state import MAX_LACK, MAX_SEATS
 
@@ -51,5 +51,28 @@ def of_facts() -> FactNames:
             facts.FIRST_LACK,
             "{} has at most {} of {}; the network holds {}",
             *(seats[1:], range(MAX_LACK), ("another suit", "the suit to follow"), up_to(3)),
+        ),
+    }
+
+
+def of_deep_facts() -> FactNames:
+    suits = ("the suit to follow", "its best other suit", "its next best suit", "its last suit")
+    twins = ("none", "1", "2", "1 and 2", "3", "1 and 3", "2 and 3", "all")
+    lacks = ("any number", *combined("at most {}", range(MAX_LACK)))
+    return of_facts() | {
+        "Cards by suit": numbered(
+            deep_facts.FIRST_LINK,
+            "Holds {2} in {1}{4}; its rank in the other suits: {3}; {0}",
+            *(_WHO_NEXT, suits, _KINDS, twins, ("", ", of the top rank")),
+        ),
+        "Lengths of suits": numbered(
+            deep_facts.FIRST_LENGTH,
+            "Holds {2} of {1}; {0}",
+            *(_WHO_NEXT, suits, up_to(deep_facts.LENGTHS - 1)),
+        ),
+        "Suits of the next opponent": numbered(
+            deep_facts.FIRST_SUIT_LACK,
+            "The next opponent has {2} of {1}, which is {3}; {0}",
+            *(_WHO_NEXT, suits, lacks, ("red", "black")),
         ),
     }

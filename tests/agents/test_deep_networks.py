@@ -90,7 +90,7 @@ def test_training_fits_a_function_that_no_linear_network_can():
 
 def test_a_champion_file_keeps_the_facts_and_margins_and_fits_its_own_board_only():
     game, tuning = load_game("crusher"), Tuning(300, 40)
-    architecture = DeepArchitecture(game, "basic")
+    architecture = DeepArchitecture(game, "deep")
     genome = architecture.random_genome(256, Stream(3))
     content = Champion(architecture, genome, tuning=tuning).to_bytes()
     read = Champion.from_bytes(content, game, "best.json")

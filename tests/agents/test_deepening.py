@@ -18,7 +18,7 @@ from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 
 START = [Position.start(load_game("checkers"))]
-UNEXTENDED = ("captures", "forced")
+UNEXTENDED = ("captures",)
 
 
 def thought(player, positions, margin=0):

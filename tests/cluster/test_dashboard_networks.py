@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from tiny_runs import TINY
 
 from ludogen.agents.networks.deep import genome as deep, reference as deep_reference
+from ludogen.agents.networks.deep.architecture import DeepArchitecture
 from ludogen.agents.networks.sparse import reference as sparse_reference
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree import reference
@@ -192,17 +193,21 @@ def test_inputs_that_do_not_fit_are_refused(url, runs, run, path, body):
 
 
 @pytest.mark.parametrize("spec", ["ewn", "checkers", "crusher", "switch"])
-def test_true_facts_lie_where_their_pieces_stand(spec):
+@pytest.mark.parametrize("is_deep", [False, True])
+def test_true_facts_lie_where_their_pieces_stand(spec, is_deep):
     game, luck = load_game(spec), random.Random(2)
     position, encoding = Position.start(game, 2), SparseArchitecture(game)
+    display = display_of(game)
+    if is_deep:
+        encoding, display = DeepArchitecture(game, "deep"), display.for_deep_facts()
     for _ in range(16):
         position.play(luck.choice(position.legal()))
         view = board_view(position)
         for seat in range(2):
             count, *facts = encoding.features(position.state[None], np.array([seat]))[0].tolist()
-            maps = display_of(game).fact_maps(position, seat)
-            groups = [*maps.values(), *display_of(game).fact_groups(maps).values()]
-            assert sorted(np.concatenate(groups)) == list(range(game.sparse_inputs))
+            maps = display.fact_maps(position, seat)
+            groups = [*maps.values(), *display.fact_groups(maps, encoding.inputs).values()]
+            assert sorted(np.concatenate(groups)) == list(range(encoding.inputs))
             for owner, side in (("Own", seat), ("Enemy", 1 - seat)) if maps else ():
                 true = [np.isin(maps[name], facts[:count]) for name in maps if owner in name]
                 colours = [(cell["piece"] or {}).get("colour") for cell in view["cells"]]

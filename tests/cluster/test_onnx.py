@@ -55,13 +55,13 @@ def test_a_shipped_champion(champion, name, tmp_path):
 
 
 def test_a_deep_champions_file(tmp_path):
-    architecture, file = DeepArchitecture(load_game("ewn"), "basic"), tmp_path / "deep.json"
+    architecture, file = DeepArchitecture(load_game("ewn"), "deep"), tmp_path / "deep.json"
     file.write_bytes(
         Champion(architecture, architecture.random_genome(128, Stream()), 1).to_bytes()
     )
     api.export(file, champion=tmp_path / "deep.onnx")
     found = api.evaluate(file, EWN, 0)
-    assert (found.kind, found.inputs) == ("deep", api.inputs(EWN, 0).basic_facts)
+    assert (found.kind, found.inputs) == ("deep", api.inputs(EWN, 0).deep_facts)
     assert values_of(tmp_path / "deep.onnx", [found.inputs]) == [round(found.value * FULL_SCALE)]
 
 

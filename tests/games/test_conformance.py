@@ -55,6 +55,9 @@ REPORTS = {
     "big_feature": "input 1 of feature set 'raw' is 10001",
     "big_estimate": "estimate is -10001",
     "big_fact": "list_active gives 4, but sparse_inputs is 4",
+    "big_deep_fact": "list_deep gives 4, but deep_inputs is 4",
+    "peeking_deep_fact": "the mover finds a change in the features or list_active.",
+    "no_quiet_move": "list_captures gives [] of the moves [0, 1, 2]",
     "big_slot": "move_slot gives 3, but move_slots is 3",
     "shared_slot": "Give each its own slot",
     "alike_moves": "format_move names two moves alike",
@@ -148,6 +151,19 @@ def _list_active(rules, state, seat, out):
     for index in range(1 + (rules.fault == F.active_overrun)):
         out[index] = state[CARDS + seat] + (rules.fault == F.big_fact)
     return 1
+
+
+@games.list_deep.register(RaceRules)
+def _list_deep(rules, state, seat, out):
+    peeks = rules.fault == F.peeking_deep_fact
+    out[0] = state[CARDS + (seat ^ peeks)] + (rules.fault == F.big_deep_fact)
+    return 1
+
+
+@games.list_captures.register(RaceRules)
+def _list_captures(rules, state, history, moves):
+    moves[0] = 0
+    return int(state[TOTAL] < TARGET and rules.fault != F.no_quiet_move)
 
 
 @games.estimate.register(RaceRules)

@@ -8,7 +8,8 @@ import pytest
 from ludogen.games.authoring.conformance import check_game
 from ludogen.games.authoring.perft import perft
 from ludogen.games.core.errors import InputError
-from ludogen.games.interface import estimate, is_over, list_active, move_slot, state_hash
+from ludogen.games.crusher.board import IMAGES, ROOM
+from ludogen.games.interface import estimate, is_over, list_active, list_deep, move_slot, state_hash
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 
@@ -191,6 +192,25 @@ def test_both_seats_look_alike_to_a_network(options):
         text = position.text()
         turned = (text[-3::-1] + text[-2:]).translate(str.maketrans("WBwb", "BWbw"))
         assert view(Position.parse(game, text)) == view(Position.parse(game, turned))
+
+
+@pytest.mark.parametrize("size", [3, 7])
+def test_the_boards_symmetries_keep_its_lines(size):
+    images = IMAGES[size * ROOM :][: len(lines(size))].T.tolist()
+    assert len({*map(tuple, images)}) == 12
+    for image in images:
+        for cell, (near, _) in enumerate(lines(size)):
+            assert {image[other] for other in near} == lines(size)[image[cell]][0]
+
+
+def test_a_deep_network_sees_all_images_of_a_position_alike():
+    game, seen = load_game("crusher"), set()
+    for image in IMAGES[3 * ROOM :][:19].T:
+        cells = "".join("W-WW--B------B---B-"[cell] for cell in image)
+        facts = np.zeros(game.max_active, np.int64)
+        count = list_deep(game.rules, Position.parse(game, f"{cells} w").state, 0, facts)
+        seen.add(frozenset(facts[:count].tolist()))
+    assert [len(facts) for facts in seen] == [7]
 
 
 def test_text_as_people_type_it():

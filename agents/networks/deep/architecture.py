@@ -1,4 +1,4 @@
-"""Deep networks as an `Architecture`. They read all of a game's facts, or only the basic ones."""
+"""Deep networks as an `Architecture`. They read a game's facts for them, or its sparse ones."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ from ludogen.agents.networks.evaluator import network_value
 from ludogen.agents.networks.lanes import aligned
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, SparseBank
 from ludogen.games import Array, Game, inline, kernel, list_active
-from ludogen.games.interface import list_basic
+from ludogen.games.interface import list_deep
 from ludogen.games.rng import Stream
 
-Facts = Literal["all", "basic"]
+Facts = Literal["sparse", "deep"]
 _SAMPLE_INPUTS, _SAMPLE_ACTIVE = 40, 12
 
 
@@ -53,11 +53,15 @@ class DeepArchitecture(SparseArchitecture):
     kind = "deep"
     opencl_files = (Path(__file__).with_name("network.cl"),)
 
-    facts: Facts = "all"
+    facts: Facts = "sparse"
+
+    @property
+    def inputs(self) -> int:
+        return self.game.deep_inputs if self.facts == "deep" else self.game.sparse_inputs
 
     def features(self, states: Array, seats: Array) -> Array:
         features = np.empty((len(states), 1 + self.game.max_active), np.int16)
-        _list_all(self.game.rules, self.facts == "basic", states, seats, features)
+        _list_all(self.game.rules, self.facts == "deep", states, seats, features)
         return features
 
     def compile(self, genomes: Sequence[Array]) -> DeepBank:
@@ -65,14 +69,14 @@ class DeepArchitecture(SparseArchitecture):
 
     def random_genome(self, hidden: int, stream: Stream) -> Array:
         check_hidden(hidden)
-        return random_deep_genome(self.game.sparse_inputs, hidden, stream)
+        return random_deep_genome(self.inputs, hidden, stream)
 
     def in_place(self, bank: SparseBank, network: int) -> Any:
         room = np.empty(bank.inputs, np.int16), _room_for_pairs()
-        return _DeepInPlace(bank.weights[network], self.facts == "basic", *room)
+        return _DeepInPlace(bank.weights[network], self.facts == "deep", *room)
 
     def check(self, genome: Array) -> None:
-        if genome.ndim != 2 or len(genome) != self.game.sparse_inputs + EXTRA_ROWS:
+        if genome.ndim != 2 or len(genome) != self.inputs + EXTRA_ROWS:
             raise self.misfit()
         check_hidden(genome.shape[1])
 
@@ -107,26 +111,26 @@ def _room_for_pairs() -> Array:
 
 class _DeepInPlace(NamedTuple):
     weights: Array
-    is_basic: bool
+    is_deep: bool
     active: Array  # room for a row of features
     pairs: Array
 
 
 @inline
-def _list(rules: Any, is_basic: bool, state: Array, seat: int, row: Array) -> None:
-    if is_basic:
-        row[0] = list_basic(rules, state, seat, row[1:])
+def _list(rules: Any, is_deep: bool, state: Array, seat: int, row: Array) -> None:
+    if is_deep:
+        row[0] = list_deep(rules, state, seat, row[1:])
     else:
         row[0] = list_active(rules, state, seat, row[1:])
 
 
 @network_value.register(_DeepInPlace)
 def _value(network: _DeepInPlace, rules: Any, state: Array, seat: int) -> int:
-    _list(rules, network.is_basic, state, seat, network.active)
+    _list(rules, network.is_deep, state, seat, network.active)
     return deep_value(network.weights, network.active, network.pairs)
 
 
 @kernel
-def _list_all(rules: Any, is_basic: bool, states: Array, seats: Array, features: Array) -> None:
+def _list_all(rules: Any, is_deep: bool, states: Array, seats: Array, features: Array) -> None:
     for row in range(len(states)):
-        _list(rules, is_basic, states[row], seats[row], features[row])
+        _list(rules, is_deep, states[row], seats[row], features[row])

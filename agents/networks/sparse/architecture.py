@@ -70,11 +70,15 @@ class SparseArchitecture(Architecture):
     batches_leaves = False
 
     def __post_init__(self) -> None:
-        if self.game.sparse_inputs > MAX_INPUTS or self.game.max_active > MAX_ACTIVE:
+        if self.inputs > MAX_INPUTS or self.game.max_active > MAX_ACTIVE:
             raise InputError(
                 f"A sparse network takes {MAX_INPUTS} inputs at most, {MAX_ACTIVE} of them at "
                 f"once; {self.game.spec} has more."
             )
+
+    @property
+    def inputs(self) -> int:
+        return self.game.sparse_inputs
 
     def features(self, states: Array, seats: Array) -> Array:
         """[position, 1 + max_active]: how many facts each seat sees to be true, and then which."""
@@ -87,13 +91,13 @@ class SparseArchitecture(Architecture):
 
     def random_genome(self, hidden: int, stream: Stream) -> Array:
         check_hidden(hidden)
-        return random_sparse_genome(self.game.sparse_inputs, hidden, stream)
+        return random_sparse_genome(self.inputs, hidden, stream)
 
     def in_place(self, bank: SparseBank, network: int) -> Any:
         return _InPlace(bank.weights[network], np.empty(bank.inputs, np.int16))
 
     def check(self, genome: Array) -> None:
-        if genome.ndim != 2 or len(genome) != self.game.sparse_inputs + EXTRA_ROWS:
+        if genome.ndim != 2 or len(genome) != self.inputs + EXTRA_ROWS:
             raise self.misfit()
         check_hidden(genome.shape[1])
 

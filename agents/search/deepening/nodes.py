@@ -35,7 +35,7 @@ from ludogen.agents.search.leaves import WIN, final_value, viewer_after
 from ludogen.games.core.arrays import copy_row
 from ludogen.games.core.bits import highest_bit
 from ludogen.games.core.jit import Array, inline
-from ludogen.games.interface import CHANCE, is_capture, list_moves, search_key, turn
+from ludogen.games.interface import CHANCE, is_capture, list_captures, list_moves, search_key, turn
 
 OPENED = 1 << 62
 _FUTILE_DEPTH, _FIRST_REDUCED = 6, 2
@@ -63,7 +63,7 @@ def open_node(
 ) -> int:
     """The node's value, if that needs no search of its moves; otherwise `OPENED`."""
     frame, state, moves = work.frames[level], work.states[level], work.moves[level]
-    seat, count = work.registers[SEAT], list_moves(rules, state, history, moves)
+    seat, count = work.registers[SEAT], _list_needed(rules, state, history, moves, depth)
     if count == 0:
         return final_value(rules, state, history, seat, plan.seats, MAX_PLY - frame[PLY])
     mover, has_room = turn(rules, state), frame[PLY] < MAX_PLY and level + 2 < len(work.frames)
@@ -91,6 +91,13 @@ def open_node(
     else:
         ordering.score_moves(plan, work, level, captures)
     return OPENED
+
+
+@inline
+def _list_needed(rules: Any, state: Array, history: Array, moves: Array, depth: int) -> int:
+    if depth > 0:
+        return list_moves(rules, state, history, moves)
+    return list_captures(rules, state, history, moves)
 
 
 @inline
@@ -136,14 +143,13 @@ def _log(number: int) -> int:
 
 
 @inline
-def child_search(plan: Plan, work: Workspace, level: int) -> tuple[int, int, int]:
+def child_search(work: Workspace, level: int) -> tuple[int, int, int]:
     """The depth and window for the move just taken."""
     frame = work.frames[level]
     if frame[IS_CHANCE]:
         depth, (alpha, beta) = frame[DEPTH], chance.outcome_window(frame, work.scores[level])
     else:
-        is_forced = plan.forced and frame[COUNT] == 1 and not work.registers[HURRIED]
-        depth = frame[DEPTH] - 1 - frame[REDUCTION] + is_forced
+        depth = frame[DEPTH] - 1 - frame[REDUCTION]
         alpha, beta = frame[ALPHA], frame[ALPHA] + 1 if frame[IS_SCOUTED] else frame[BETA]
     return (depth, alpha, beta) if frame[SIGN] > 0 else (depth, -beta, -alpha)
 

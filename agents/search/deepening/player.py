@@ -14,7 +14,7 @@ from ludogen.agents.search.player import LeafBias, LookingPlayer
 from ludogen.games.core.jit import Array
 from ludogen.games.interface import FULL_SCALE, Game
 
-Idea = Literal["table", "scout", "history", "captures", "forced", "probe"]
+Idea = Literal["table", "scout", "history", "captures", "probe"]
 Futility = Annotated[float, Field(ge=0, le=2 * FULL_SCALE)]
 Reduction = Annotated[int, Field(ge=0, le=1000)]
 
@@ -68,8 +68,8 @@ class DeepeningPlayer(LookingPlayer):
         limit, tuning = self.limit, self.tuning
         ideas = {idea: idea not in tuning.without for idea in get_args(Idea)}
         if game.has_chance:
-            # Chance leaves a narrow window nothing to cut off, and makes many moves forced.
-            ideas |= {"scout": False, "forced": False}
+            # Chance leaves a narrow window nothing to cut off.
+            ideas["scout"] = False
         return Plan(
             nodes=limit.nodes or NEVER,
             nanoseconds=limit.nanoseconds,

@@ -134,7 +134,7 @@ def _descend(rules: Any, leaf: Any, plan: Plan, work: Workspace, history: Array,
         child[PLY], child[LENGTH] = frame[PLY] + 1, push(rules, state, history, frame[LENGTH])
     work.registers[NODES] += 1
     work.lines[level + 1, 0] = 0
-    depth, low, high = nodes.child_search(plan, work, level)
+    depth, low, high = nodes.child_search(work, level)
     seen = head(history, child[LENGTH])
     return nodes.open_node(rules, leaf, plan, work, seen, level + 1, depth, low, high)
 

@@ -42,7 +42,6 @@ class Plan(NamedTuple):
     scout: bool
     history: bool
     captures: bool
-    forced: bool
     probe: bool
     reduction: int
     futility: int

@@ -81,7 +81,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     @classmethod
     def settings_after(cls, other: Mapping[str, Any]) -> dict[str, Any]:
         hidden = -(-other["network"]["hidden"] // BLOCK) * BLOCK
-        return super().settings_after(other) | {"network": {"facts": "all", "hidden": hidden}}
+        return super().settings_after(other) | {"network": {"facts": "sparse", "hidden": hidden}}
 
     @classmethod
     def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Network(Options):
 
     hidden: int = Field(BLOCK, description=f"Units in the first layer: a multiple of {BLOCK}.")
     most_hidden: int | None = Field(None, description="Mutation may widen a network up to this.")
-    facts: Facts = Field("basic", description="Its inputs. Basic ones are quicker to find.")
+    facts: Facts = Field("deep", description="Its inputs: those for it, or for a sparse network.")
     depth: Depth | None = Field(
         None, description="Moves that the champion looks ahead, if it is given no nodes or time."
     )
@@ -163,7 +163,9 @@ class SelfPlaySettings(Settings):
             positions, learning = 100_000, {"reuse": 8.0, "batch": 512}
             play = self.play.filled(nodes=80, extra_plies=6, discount=0.997)
         else:
-            positions, learning = 300_000, {"reuse": 2.0, "batch": 1024}
+            # Hidden cards are luck that no judge can take out, so more labels must average it.
+            batch = max(1024, 8192 * game.has_secrets // game.slowness)
+            positions, learning = 300_000, {"reuse": 2.0, "batch": batch}
             play = self.play.filled(nodes=1, extra_plies=0, discount=1.0)
         network = self.network.filled(
             depth=champion_depth(game), most_hidden=max(self.network.hidden, 2 * BLOCK)
