@@ -20,12 +20,15 @@ EXTRA_COLUMNS = 2
 _DECIDED, _LEVEL, _LONG_PLIES = WIN * 85 // 100, WIN * 4 // 100, 60
 # One game in so many is played out regardless, so that the network finds out where it was wrong.
 _PLAYED_OUT_ODDS, _ABANDON_ODDS = 4, 6
+# Past so many plies, any other is half as likely to last twice as long. Otherwise long endings would
+# crowd out the openings, where most games are decided.
+_SURE_PLIES = 12
 
 
 @dataclass(frozen=True)
 class Labeller(Explorer):
     may_abandon: bool
-    """Whether it may give up a game that seems decided, or long and level."""
+    """Whether it may give up a game that seems decided or grows long."""
 
     def choose_and_note(self, turns: Turns) -> tuple[Array, Array]:
         chosen, plain = super().choose_and_note(turns)
@@ -66,6 +69,9 @@ def _are_all_captures(rules: Any, state: Array, legal: Array) -> bool:
 
 @inline
 def _gives_up(counters: Array, lead: int) -> bool:
-    is_settled = lead > _DECIDED or (lead < _LEVEL and counters[PLIES] > _LONG_PLIES)
-    is_played_out = below(counters[CHOICE], -1, _PLAYED_OUT_ODDS) == 0
-    return is_settled and not is_played_out and below(choice_key(counters), -1, _ABANDON_ODDS) == 0
+    if below(counters[CHOICE], -1, _PLAYED_OUT_ODDS) == 0:
+        return False
+    plies, key = counters[PLIES], choice_key(counters)
+    is_settled = lead > _DECIDED or (lead < _LEVEL and plies > _LONG_PLIES)
+    is_overlong = plies > _SURE_PLIES and below(key, -2, plies) == 0
+    return is_overlong or (is_settled and below(key, -1, _ABANDON_ODDS) == 0)

@@ -16,11 +16,16 @@ from ludogen.agents.learning.targets import NotedMoves, is_duel
 from ludogen.agents.luck import Judge
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.search.leaves import WIN
-from ludogen.games import Array
+from ludogen.games import Array, Game
 from ludogen.games.rng import draw_many
 
 # A limited search plays out captures rather than value them. One of fixed depth does not.
 _TENSE_ODDS = 16
+
+
+def may_abandon(game: Game) -> bool:
+    """Whether a search's value can stand for the rest of a game."""
+    return is_duel(game) and not game.has_chance
 
 
 def labelled(
@@ -32,8 +37,7 @@ def labelled(
 ) -> Array:
     """The examples from the games of a schedule. The player judges its own luck."""
     game, log = architecture.game, Log()
-    may_abandon = is_duel(game) and not game.has_chance
-    labeller = Labeller(player, round(style.exploration * WHOLE), may_abandon)
+    labeller = Labeller(player, round(style.exploration * WHOLE), may_abandon(game))
     outcomes = play_games(game, [labeller], schedule, context, log)
     moves = NotedMoves.of(log, outcomes, AFTER + game.state_size + EXTRA_COLUMNS)
     order = np.argsort(moves.games, kind="stable")

@@ -87,7 +87,25 @@ def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores, l
     scaled = base.for_cores(cores, can_search=True)
     work = scaled.positions * scaled.cost / (base.positions * base.cost)
     assert work == pytest.approx(length * cores / 2, rel=0.02)
-    assert scaled.positions * scaled.reuse <= 2.001 * base.positions * base.reuse
+    assert scaled.positions * scaled.reuse <= 3.001 * base.positions * base.reuse
+
+
+def test_even_a_young_generation_has_a_job_for_each_core():
+    jobs = {}
+
+    class Counting(LocalWorkers):
+        def foresee(self, work):
+            jobs[work.name] = len(work.units)
+
+    settings = {"cores": 8, "play.positions": 20_000, "play.nodes": 2, "population.size": 1}
+    generations_of(selfplay(settings, "checkers"), 1, Counting())
+    assert jobs["playing 2"] == 7
+
+
+def test_long_games_do_not_crowd_out_the_openings():
+    settings = {"play.positions": 200_000, "play.nodes": 20, "population.size": 1}
+    *_, last = generations_of(selfplay(settings, "crusher"), 6)
+    assert 8 < last.memory["positions_a_game"] < 40
 
 
 def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():

@@ -22,6 +22,7 @@ from ludogen.agents.evolution.recipes.selfplay.stages import (
 )
 from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.learning.adam import Regimen
+from ludogen.agents.learning.labelling import may_abandon
 from ludogen.agents.learning.self_play import Style
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.search.deepening.player import Tuning
@@ -32,8 +33,8 @@ from ludogen.games.rng import key_for
 # A job is of about a second. Past so many cores it grows, for the sake of the coordinator.
 _JOB_NODES, _BUSY_CORES = 1_500_000, 64
 _FEWEST_DEALS = 2
-# A test game is never abandoned, and all its positions count.
-_TEST_LENGTH = 2
+# All of a test game's positions count, and unlike those of self-play it is never abandoned.
+_TEST_LENGTH, _UNABANDONED_TEST_LENGTH = 2, 6
 
 
 class Order(NamedTuple):
@@ -96,7 +97,9 @@ class Planner:
 
     def testing(self, scoring: Scoring, candidates: Sequence[Thinker], number: int) -> Stage[Array]:
         """One candidate's deals after another's."""
-        a_deal = _TEST_LENGTH * self.positions_a_game * self.architecture.game.seats
+        game = self.architecture.game
+        length = _UNABANDONED_TEST_LENGTH if may_abandon(game) else _TEST_LENGTH
+        a_deal = length * self.positions_a_game * game.seats
         positions = self.settings.selection.share * self._scale.positions / len(candidates)
         deals = max(_FEWEST_DEALS, round(positions / a_deal))
         parts = _parts(deals, self._jobs_for(deals * a_deal))
@@ -111,8 +114,11 @@ class Planner:
         return Regimen(learning.batch or 1, own_rate, learning.decay, blend, learning.smoothing)
 
     def _jobs_for(self, positions: float) -> int:
+        """However small a generation is, each core but the learner's gets a share of it."""
         size = _JOB_NODES * max(1, self.settings.cores / _BUSY_CORES)
-        return math.ceil(positions * self._scale.cost * self.architecture.game.slowness / size)
+        by_size = positions * self._scale.cost * self.architecture.game.slowness / size
+        by_cores = positions / self._scale.positions * (self.settings.cores - 1)
+        return math.ceil(max(by_size, by_cores))
 
 
 def _parts(count: int, parts: int) -> list[range]:
