@@ -64,15 +64,16 @@ def mcts() -> Iterator[str]:
 
 
 def ideas() -> Iterator[str]:
-    """A sequential test of each, at equal nodes."""
+    """A sequential test of each, with the latest champions at equal nodes."""
     everything = [f"without={idea}" for idea in get_args(Idea)] + ["futility=0", "reduction=0"]
-    for game, nodes, options in [
-        ("checkers", 5000, [one for one in everything if "probe" not in one]),
-        ("ewn", 300, ["without=table", "without=probe"]),
+    in_checkers = [one for one in everything if "probe" not in one]
+    for game, nodes, options, terms in [
+        ("checkers", 10_000, in_checkers, {"sprt": (0, 30), "adjudicate": 40}),
+        ("ewn", 1000, ["without=table", "without=probe"], {"sprt": (0, 10), "remove_luck": True}),
     ]:
         for option in options:
-            players = [f"{NETWORK}nodes={nodes}", f"{NETWORK}nodes={nodes},{option}"]
-            test = match(players, game=game, sprt=(0, 20), games=4000)
+            players = [f"champion:nodes={nodes}", f"champion:nodes={nodes},{option}"]
+            test = match(players, game=game, games=20_000, **terms)
             elo = f"{test.elo:+.0f} ± {test.elo_error:.0f} Elo"
             yield f"{game}, against {option}: {test.verdict} after {test.games} games, {elo}"
 

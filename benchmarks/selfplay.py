@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 
 from ludogen.agents.evolution.population import Effort
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.recipes.selfplay.recipe import SelfPlay
 from ludogen.agents.workers import LocalWorkers, R, Work
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe
@@ -64,15 +65,16 @@ def draw(points: list[tuple[int, float, float]], file: Path) -> None:
 def scaling(out: Path) -> Iterator[str]:
     """Each recipe with 16 times the work in a generation, against itself."""
     pairs = {
-        "selfplay": [SMALL_SELFPLAY | {"cores": cores} for cores in (2, 32)],
-        "learn": [SMALL_LEARN | {"population.size": size} for size in (8, 128)],
+        f"selfplay-{seed}": [SMALL_SELFPLAY | {"cores": cores, "seed": seed} for cores in (2, 32)]
+        for seed in range(3)
     }
+    pairs["learn"] = [SMALL_LEARN | {"population.size": size} for size in (8, 128)]
     for name, pair in pairs.items():
         base, wide = (_run(out / f"{name}-{at}", settings) for at, settings in enumerate(pair))
         times = f"{wide.seconds:.0f} and {base.seconds:.0f} s on one core"
         yield f"{name}, {times}: {_lead([wide], [base], 1000)}"
     for at, cores in enumerate((2, 32)):
-        efforts = _efforts(out / f"selfplay-{at}")
+        efforts = _efforts(out / f"selfplay-0-{at}")
         path = sum(max(sum(one.stages.values()) / cores, one.longest) for one in efforts)
         yield f"selfplay's critical path on {cores} cores: {path:.1f} s"
 
@@ -118,8 +120,8 @@ def spread(out: Path) -> Iterator[str]:
 
 
 def bare_loop(out: Path) -> Iterator[str]:
-    """A run on Ray, and then the whole of the same run on each core, with no store."""
-    cores, generations = len(os.sched_getaffinity(0)), 80
+    """The default run on Ray, and then the whole of the same run on each core, with no store."""
+    cores, generations = len(os.sched_getaffinity(0)), SelfPlay.default_generations
     settings = UNMEASURED | {"generations": generations}
     folder = out / f"ray-{time.time():.0f}"
     on_ray = api.evolve(out=folder, game=GAME, recipe="selfplay", settings=settings).seconds
