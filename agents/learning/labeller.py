@@ -20,8 +20,8 @@ EXTRA_COLUMNS = 2
 _DECIDED, _LEVEL, _LONG_PLIES = WIN * 85 // 100, WIN * 4 // 100, 60
 # One game in so many is played out regardless, so that the network finds out where it was wrong.
 _PLAYED_OUT_ODDS, _ABANDON_ODDS = 4, 6
-# Past so many plies, any other is half as likely to last twice as long. Otherwise long endings would
-# crowd out the openings, where most games are decided.
+# Past so many plies, any other is half as likely to last twice as long. Otherwise long endings
+# would crowd out the openings, where most games are decided.
 _SURE_PLIES = 12
 
 
