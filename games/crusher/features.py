@@ -16,6 +16,7 @@ from ludogen.games.crusher.board import (
     WAYS,
     table_row,
 )
+from ludogen.games.crusher.duel import write_duel_facts
 from ludogen.games.crusher.moves import empty_targets, jumps_from
 from ludogen.games.crusher.state import (
     CrusherRules,
@@ -37,6 +38,7 @@ def feature_sizes(rules: CrusherRules) -> dict[str, int]:
     return {"board": rules.cells, "derived": 2 * _SUMMARIES + 1}
 
 
+@inline
 def count_facts(rules: CrusherRules) -> int:
     return 2 * rules.cells * FACTS_PER_CELL + (rules.pieces + 1) ** 2
 
@@ -131,7 +133,10 @@ def _list_active(rules: CrusherRules, state: Array, seat: int, out: Array) -> in
 @interface.list_deep.register(CrusherRules)
 def _list_deep(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
     """No cell alone, and the board is set upright, so that a position's images teach each other."""
-    return _list_facts(rules, state, seat, upright(rules, state, seat), False, out)
+    count = _list_facts(rules, state, seat, upright(rules, state, seat), False, out)
+    if count_pieces(state, 0) == 1 and count_pieces(state, 1) == 1:
+        count += write_duel_facts(rules, state, seat, count_facts(rules), out[count:])
+    return count
 
 
 @inline

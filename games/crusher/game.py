@@ -14,6 +14,7 @@ from ludogen.games.core.jit import Array
 from ludogen.games.crusher import state as layout
 from ludogen.games.crusher.board import MAX_SIZE, MIN_SIZE, ROOM, WAYS, count_slots, row_lengths
 from ludogen.games.crusher.display import CrusherDisplay
+from ludogen.games.crusher.duel import DUEL_INPUTS
 from ludogen.games.crusher.features import count_facts, feature_sizes, most_facts
 from ludogen.games.crusher.state import CrusherRules, count_pieces, note_board, toggle
 from ludogen.games.interface import MAX_PLIES, Game
@@ -73,6 +74,10 @@ class Crusher(Game):
     @property
     def sparse_inputs(self) -> int:
         return count_facts(self.rules)
+
+    @property
+    def deep_inputs(self) -> int:
+        return self.sparse_inputs + DUEL_INPUTS
 
     @property
     def max_active(self) -> int:
