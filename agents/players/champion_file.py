@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from ludogen.agents.brain.player import Margin, Weight
 from ludogen.agents.networks.architecture import Architecture
@@ -24,6 +26,8 @@ FORMAT = "ludogen-champion"
 VERSION = 1
 MAX_BYTES = 64 * MEBIBYTE
 _TIGHT = (",", ":")
+# It holds the genome's place in a text, and no other text has it by chance.
+_GENOME = secrets.token_hex()
 
 
 class BrainUse(Options):
@@ -52,11 +56,9 @@ class Champion:
     """The identity of the game, in the file that it was read from."""
 
     def to_bytes(self) -> bytes:
-        network = {
-            **self.architecture.describe(),
-            "depth": self.depth,
-            "genome": self.genome.tolist(),
-        }
+        # A run writes this in most generations, and `json` is slow with so many numbers.
+        genome = to_json(self.genome.tolist()).decode()
+        network = {**self.architecture.describe(), "depth": self.depth, "genome": _GENOME}
         network |= {"brain": self.brain.model_dump()} if self.brain else {}
         if tuning := self.tuning:
             network["margins"] = {"futility": tuning.futility, "reduction": tuning.reduction}
@@ -65,13 +67,13 @@ class Champion:
             "version": VERSION,
             "game": identity_of(self.architecture.game),
             "about": self.about,
-            "checksum": _checksum(network),
+            "checksum": _checksum(network, genome.replace(",", ", ")),
             "network": network,
         }
         lines = (
             f' "{key}": {json.dumps(value, separators=_TIGHT)}' for key, value in fields.items()
         )
-        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+        return _with_genome("{\n" + ",\n".join(lines) + "\n}\n", genome)
 
     @classmethod
     def from_bytes(cls, content: bytes, game: Game, source: str) -> "Champion":
@@ -116,8 +118,13 @@ def stored_network(content: bytes, source: str) -> tuple[dict[str, Any], Array]:
         raise InputError(f"The champion {source} is damaged: {shown(error)}.") from None
 
 
-def _checksum(network: Any) -> str:
-    return hashlib.sha256(json.dumps(network, sort_keys=True).encode()).hexdigest()[:16]
+def _checksum(network: Any, genome: str = "") -> str:
+    text = json.dumps(network, sort_keys=True)
+    return hashlib.sha256(_with_genome(text, genome)).hexdigest()[:16]
+
+
+def _with_genome(text: str, genome: str) -> bytes:
+    return text.replace(f'"{_GENOME}"', genome).encode()
 
 
 def _read_fields(content: bytes, source: str) -> dict[str, Any]:

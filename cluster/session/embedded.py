@@ -37,6 +37,9 @@ _EMBEDDED = {
     "RAY_ROTATION_BACKUP_COUNT": "1",
     # Ray's record of every job is for its dashboard, and grows by megabytes a minute.
     "RAY_task_events_report_interval_ms": "0",
+    # Nothing scrapes this Ray, whose ports are its own.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
     "RAY_worker_niceness": "0",
     "RAY_max_direct_call_object_size": "1000000",
     # Or a process that renames itself wipes the HOME by which the clean-up knows it.

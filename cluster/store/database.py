@@ -17,6 +17,7 @@ from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.formats import RUN_VERSION, check_version
 
 APPLICATION_ID = 0x4C55444F  # "LUDO"
+USUAL_PAGE, LARGEST_PAGE = 1 << 12, 1 << 16
 
 # The coordinator of a command that was killed takes a moment to notice and go.
 _LOCK_SECONDS = 20
@@ -223,6 +224,7 @@ def create_database(
     schema: str,
     metadata: Mapping[str, Any],
     fill: Callable[[sqlite3.Connection], None] = lambda connection: None,
+    page_bytes: int = USUAL_PAGE,
 ) -> None:
     """Make a run's database, whole or not at all. `metadata` must name its `kind`."""
     if folder.database.exists():
@@ -230,6 +232,7 @@ def create_database(
     draft = folder.path / f".{secrets.token_hex(4)}.sqlite"
     try:
         with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
+            connection.execute(f"PRAGMA page_size = {page_bytes}")
             connection.executescript(f"{_SCHEMA}{schema};PRAGMA journal_mode = WAL;")
             put_metadata(connection, {"state": "running", **metadata})
             fill(connection)

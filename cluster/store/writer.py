@@ -10,7 +10,13 @@ from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.store.codec import pack, pack_checked
-from ludogen.cluster.store.database import Writer, create_database, put_metadata
+from ludogen.cluster.store.database import (
+    LARGEST_PAGE,
+    USUAL_PAGE,
+    Writer,
+    create_database,
+    put_metadata,
+)
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.milestones import milestones, outlasts_its_generation
 from ludogen.cluster.store.reader import RunReader, checksum_of
@@ -53,7 +59,9 @@ def create_run(
         if brain:
             journal.start_journal(connection, brain)
 
-    create_database(folder, _SCHEMA, {"kind": "evolution", **metadata}, fill)
+    # A window takes megabytes a generation, and each page costs calls to the system.
+    page_bytes = LARGEST_PAGE if "window" in metadata.get("settings", ()) else USUAL_PAGE
+    create_database(folder, _SCHEMA, {"kind": "evolution", **metadata}, fill, page_bytes)
 
 
 class RunWriter(RunReader, Writer):

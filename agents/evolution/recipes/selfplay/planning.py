@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -55,17 +55,18 @@ class Planner:
     """The generations for which the learners have trained."""
 
     positions_a_game: float
+    _shared: dict[bytes, Handle[Array]] = field(default_factory=dict, init=False)
 
     @cached_property
     def _scale(self) -> Scale:
         return self.settings.scale(self.architecture.game).at_age(self.age)
 
     def thinker(self, genome: Array, genes: Genes) -> Thinker:
-        shared, tuning = self.workers.share(genome), tuning_of(genes, self.settings.play)
+        shared, tuning = self._share(genome), tuning_of(genes, self.settings.play)
         return Thinker(self.architecture, shared, self._scale.nodes, tuning)
 
     def judge(self, genome: Array) -> Thinker:
-        return Thinker(self.architecture, self.workers.share(genome), 1, Tuning())
+        return Thinker(self.architecture, self._share(genome), 1, Tuning())
 
     def order(self, genome: Array, genes: Genes) -> Order:
         games = math.ceil(self._scale.positions / self.positions_a_game)
@@ -105,6 +106,12 @@ class Planner:
         parts = _parts(deals, self._jobs_for(deals * a_deal))
         jobs = [Testing(scoring, candidate, part) for candidate in candidates for part in parts]
         return work_of("testing", number, jobs)
+
+    def _share(self, genome: Array) -> Handle[Array]:
+        """A network that has several roles is shared once."""
+        if (content := genome.tobytes()) not in self._shared:
+            self._shared[content] = self.workers.share(genome)
+        return self._shared[content]
 
     def _regimen(self, genes: Genes) -> Regimen:
         learning = self.settings.learning
