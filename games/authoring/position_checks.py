@@ -94,10 +94,10 @@ def check_captures(visit: Visit) -> None:
     ask = visit.guarded.ask
     captures = {move for move in visit.seat_moves if ask(interface.is_capture, visit.state, move)}
     is_enough = captures < {*listed} or captures == {*listed} == {*visit.legal}
-    if not (is_enough and {*listed} <= {*visit.legal}):
+    if not (is_enough and {*listed} <= {*visit.legal} and len({*listed}) == len(listed)):
         raise Violation(
             f"list_captures gives {shown(listed)} of the moves {shown(visit.legal)}. Give every "
-            "capture, and one other legal move if there is any."
+            "capture once, and one other legal move if there is any."
         )
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from ludogen.games.crusher import features
-from ludogen.games.crusher.board import IMAGES, ROOM, row_lengths
+from ludogen.games.crusher import duel, features
+from ludogen.games.crusher.board import IMAGES, row_lengths, table_row
 from ludogen.games.crusher.state import count_pieces
 from ludogen.games.display.board import (
     Display,
@@ -15,6 +15,7 @@ from ludogen.games.display.board import (
     cells_seen_by,
     combined,
     numbered,
+    up_to,
 )
 from ludogen.games.display.commentary import Commentary
 from ludogen.games.interface import is_capture
@@ -119,7 +120,12 @@ class CrusherDisplay(Display):
 
 
 class _DeepDisplay(CrusherDisplay):
+    def fact_names(self) -> FactNames:
+        choices = ("Own", "Enemy"), ("within a move", "anywhere"), up_to(duel.COUNTS - 1)
+        names = numbered(self.game.sparse_inputs, "{} fresh cells {}: {}", *choices)
+        return super().fact_names() | {"One against one": names}
+
     def _cells_as_seen(self, position: Position, seat: int) -> Sequence[int]:
         rules = self.game.rules
-        images = IMAGES[rules.size * ROOM :, features.upright(rules, position.state, seat)]
-        return images[: rules.cells].tolist()
+        symmetry = features.upright(rules, position.state, seat)
+        return [int(IMAGES[table_row(rules.size, spot), symmetry]) for spot in range(rules.cells)]

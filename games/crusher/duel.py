@@ -10,6 +10,7 @@ from ludogen.games.crusher.board import JUMPS, SLIDES, table_row
 from ludogen.games.crusher.state import (
     HASH,
     CrusherRules,
+    count_pieces,
     count_words,
     first_piece,
     may_have_seen,
@@ -20,7 +21,13 @@ from ludogen.games.crusher.state import (
 # How many values of a count are told apart. The last stands for all higher ones.
 COUNTS = 16
 # For each side: its fresh cells within a move, and those anywhere.
-DUEL_INPUTS = 2 * 2 * COUNTS
+DUEL_FACTS = 2 * 2
+DUEL_INPUTS = DUEL_FACTS * COUNTS
+
+
+@inline
+def is_duel(state: Array) -> bool:
+    return count_pieces(state, 0) == 1 and count_pieces(state, 1) == 1
 
 
 @kernel
@@ -29,7 +36,7 @@ def write_duel_facts(rules: CrusherRules, state: Array, seat: int, first: int, o
         near, anywhere = _count_fresh(rules, state, seat ^ side)
         out[2 * side] = first + 2 * side * COUNTS + min(near, COUNTS - 1)
         out[2 * side + 1] = first + (2 * side + 1) * COUNTS + min(anywhere, COUNTS - 1)
-    return 4
+    return DUEL_FACTS
 
 
 @inline

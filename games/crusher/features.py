@@ -16,7 +16,7 @@ from ludogen.games.crusher.board import (
     WAYS,
     table_row,
 )
-from ludogen.games.crusher.duel import write_duel_facts
+from ludogen.games.crusher.duel import is_duel, write_duel_facts
 from ludogen.games.crusher.moves import empty_targets, jumps_from
 from ludogen.games.crusher.state import (
     CrusherRules,
@@ -134,7 +134,7 @@ def _list_active(rules: CrusherRules, state: Array, seat: int, out: Array) -> in
 def _list_deep(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
     """No cell alone, and the board is set upright, so that a position's images teach each other."""
     count = _list_facts(rules, state, seat, upright(rules, state, seat), False, out)
-    if count_pieces(state, 0) == 1 and count_pieces(state, 1) == 1:
+    if is_duel(state):
         count += write_duel_facts(rules, state, seat, count_facts(rules), out[count:])
     return count
 

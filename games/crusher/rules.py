@@ -15,6 +15,7 @@ from ludogen.games import interface
 from ludogen.games.core.jit import Array, inline
 from ludogen.games.crusher import state as layout
 from ludogen.games.crusher.board import ROOM
+from ludogen.games.crusher.duel import is_duel
 from ludogen.games.crusher.moves import can_move, can_move_by_history, generate
 from ludogen.games.crusher.state import CrusherRules, count_pieces, holds, note_board, toggle
 from ludogen.games.rng import draw
@@ -92,4 +93,8 @@ def _is_capture(rules: CrusherRules, state: Array, move: int) -> bool:
 
 @interface.search_key.register(CrusherRules)
 def _search_key(rules: CrusherRules, state: Array) -> int:
-    return draw(state[layout.HASH], state[layout.MOVER])
+    """A duel turns on the boards that it has had, so there the key covers those too."""
+    key = draw(state[layout.HASH], state[layout.MOVER])
+    for word in range(rules.filter_words if is_duel(state) else 0):
+        key += draw(state[layout.FILTER + word], word)
+    return key

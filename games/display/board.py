@@ -83,11 +83,11 @@ class Display:
         """The one that maps and names the facts of `list_deep`, if those mean something else."""
         return self
 
-    def fact_groups(self, on_board: FactMaps, inputs: int | None = None) -> FactMaps:
-        """The facts that belong to no cell, named or not: of so many, or of `sparse_inputs`."""
+    def fact_groups(self, on_board: FactMaps, inputs: int) -> FactMaps:
+        """The facts that belong to no cell, named or not: out of so many in all."""
         named: FactMaps = {kind: [*names] for kind, names in self.fact_names().items()}
         known = [*on_board.values(), *named.values()]
-        rest = sorted(set(range(inputs or self.game.sparse_inputs)).difference(*known))
+        rest = sorted(set(range(inputs)).difference(*known))
         return named | ({"Other facts" if known else "All facts": rest} if rest else {})
 
 

@@ -231,7 +231,8 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     def _extended(
         self, window: Window, number: int, examples: Array, age: int, workers: Workers
     ) -> Window:
-        return window.extended(number, examples, age, self.window_bytes, workers)
+        span = self.settings.scale(self.game).window_span(age)
+        return window.extended(number, examples, span, self.window_bytes, workers)
 
     def _ranking(
         self, everyone: list[Individual], points: Array, most: int, kept: set[int | None]

@@ -19,6 +19,8 @@ class Scale(NamedTuple):
     positions: int
     nodes: int
     reuse: float
+    breadth: float = 1
+    """How many times as many positions it has as on two cores."""
 
     @property
     def cost(self) -> int:
@@ -34,9 +36,13 @@ class Scale(NamedTuple):
         breadth = min(breadth, _MOST_POSITIONS)
         nodes = round(self.cost * times / breadth) - _OVERHEAD if can_search else self.nodes
         reuse = self.reuse * min(1, _MOST_TRAINING / breadth)
-        return Scale(math.ceil(self.positions * breadth), nodes, reuse)
+        return Scale(math.ceil(self.positions * breadth), nodes, reuse, breadth)
 
     def at_age(self, generations: int) -> "Scale":
         """The first generations are small, since a young network soon outgrows its own games."""
         grown = min(_FIRST_PARTS + generations, _ALL_PARTS)
         return self._replace(positions=-(-self.positions * grown // _ALL_PARTS))
+
+    def window_span(self, generations: int) -> int:
+        """Half of so many, or fewer if they are broad: then fresher examples are enough."""
+        return int(generations / (2 * max(1, self.breadth)))

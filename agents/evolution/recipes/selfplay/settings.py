@@ -64,7 +64,7 @@ class Play(Options):
 
 
 class Window(Options):
-    """The stored positions that all learners train on: the newer half of all that were played."""
+    """The stored positions that all learners train on: at most the newer half of all there were."""
 
     megabytes: int | None = Field(
         None, ge=1, le=10**9, description="At most, on disk and in each node's memory."

@@ -18,14 +18,14 @@ class Window:
     sizes: Mapping[int, int]
 
     def extended(
-        self, number: int, examples: Array, age: int, most_bytes: int, workers: Workers
+        self, number: int, examples: Array, span: int, most_bytes: int, workers: Workers
     ) -> "Window":
-        """With new examples, and without those that are too old or no longer fit."""
+        """With new examples, and those of `span` older generations, as far as they fit."""
         newest = examples[: max(1, most_bytes // (examples.itemsize * examples.shape[1]))]
         if not len(newest):
             return self
         parts, sizes = {number: workers.share(newest)}, {number: newest.nbytes}
-        for older in sorted(self.parts, reverse=True)[: min(age // 2, _MOST_GENERATIONS - 1)]:
+        for older in sorted(self.parts, reverse=True)[: min(span, _MOST_GENERATIONS - 1)]:
             if sum(sizes.values()) + self.sizes[older] > most_bytes:
                 break
             parts[older], sizes[older] = self.parts[older], self.sizes[older]
