@@ -90,6 +90,12 @@ def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores, l
     assert scaled.positions * scaled.reuse <= 3.001 * base.positions * base.reuse
 
 
+@pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (32, 2)])
+def test_the_window_of_broad_generations_holds_fewer_of_them(cores, held):
+    *_, last = generations_of(selfplay({"cores": cores, "population.size": 1}), 13)
+    assert sorted(last.window) == list(range(14 - held, 14))
+
+
 def test_even_a_young_generation_has_a_job_for_each_core():
     jobs = {}
 

@@ -58,6 +58,7 @@ REPORTS = {
     "big_deep_fact": "list_deep gives 4, but deep_inputs is 4",
     "peeking_deep_fact": "the mover finds a change in the features or list_active.",
     "no_quiet_move": "list_captures gives [] of the moves [0, 1, 2]",
+    "listed_twice": "list_captures gives [0, 0] of the moves [0, 1, 2]",
     "big_slot": "move_slot gives 3, but move_slots is 3",
     "shared_slot": "Give each its own slot",
     "alike_moves": "format_move names two moves alike",
@@ -162,8 +163,9 @@ def _list_deep(rules, state, seat, out):
 
 @games.list_captures.register(RaceRules)
 def _list_captures(rules, state, history, moves):
-    moves[0] = 0
-    return int(state[TOTAL] < TARGET and rules.fault != F.no_quiet_move)
+    moves[:2] = 0
+    count = 2 if rules.fault == F.listed_twice else int(rules.fault != F.no_quiet_move)
+    return count if state[TOTAL] < TARGET else 0
 
 
 @games.estimate.register(RaceRules)

@@ -9,7 +9,16 @@ from ludogen.games.authoring.conformance import check_game
 from ludogen.games.authoring.perft import perft
 from ludogen.games.core.errors import InputError
 from ludogen.games.crusher.board import IMAGES, ROOM
-from ludogen.games.interface import estimate, is_over, list_active, list_deep, move_slot, state_hash
+from ludogen.games.crusher.duel import COUNTS
+from ludogen.games.interface import (
+    estimate,
+    is_over,
+    list_active,
+    list_deep,
+    move_slot,
+    search_key,
+    state_hash,
+)
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 
@@ -211,6 +220,49 @@ def test_a_deep_network_sees_all_images_of_a_position_alike():
         count = list_deep(game.rules, Position.parse(game, f"{cells} w").state, 0, facts)
         seen.add(frozenset(facts[:count].tolist()))
     assert [len(facts) for facts in seen] == [7]
+
+
+def fresh_cells(size, board, piece, seen):
+    """Those within a move of a duellist, and all."""
+    cell, enemy = board.index(piece), board.index("WB".replace(piece, ""))
+    lifted, (slides, jumps) = board.replace(piece, "-"), lines(size)[cell]
+    safe = set(range(len(board))) - {enemy, *lines(size)[enemy][1]}
+    fresh = {one for one in safe if lifted[:one] + piece + lifted[one + 1 :] not in seen}
+    return fresh & {*slides, *jumps}, fresh
+
+
+@pytest.mark.parametrize("size", [2, 3, 7])
+def test_a_deep_network_sees_what_is_left_of_a_duel(size):
+    game, rng, missed = load_game(f"crusher:size={size}"), random.Random(size), []
+    for _ in range(10):
+        position, seen = Position.parse(game, f"W{'-' * (game.rules.cells - 2)}B w"), set()
+        while position.legal() and len(seen) < 60:
+            board, seat = position.text().split()[0], rng.randrange(2)
+            seen.add(board)
+            facts = np.zeros(game.max_active, np.int64)
+            assert list_deep(game.rules, position.state, seat, facts) == 7
+            cells = [
+                one for piece in ("WB", "BW")[seat] for one in fresh_cells(size, board, piece, seen)
+            ]
+            told = facts[3:7] - game.sparse_inputs - COUNTS * np.arange(4)
+            missed += [
+                min(len(one), COUNTS - 1) - count for one, count in zip(cells, told, strict=True)
+            ]
+            position.play(rng.choice(position.legal()))
+    assert min(missed) == 0
+    # The filter takes up to 6% of new boards for old ones.
+    assert np.mean(missed) < 0.5
+
+
+@pytest.mark.parametrize(("others", "keys"), [("--", 2), ("WB", 1)])
+def test_a_search_tells_apart_two_ways_to_a_board_only_in_a_duel(others, keys):
+    game, found = load_game("crusher"), set()
+    for way in (4, 5):
+        position = Position.parse(game, f"W------{others[0]}---{others[1]}------B w")
+        for move in (f"1-{way}", "19-18", f"{way}-9", "18-17"):
+            position.play(position.parse_move(move))
+        found.add(search_key(game.rules, position.state))
+    assert len(found) == keys
 
 
 def test_text_as_people_type_it():

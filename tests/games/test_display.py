@@ -73,7 +73,7 @@ def test_every_input_has_a_name_of_its_own(spec):
         names = display.input_names(feature_set, 1)
         assert len(set(names)) == len(names) == size
     on_board = display.fact_maps(Position.start(game), 0)
-    assert display.fact_groups(on_board).keys() == display.fact_names().keys()
+    assert display.fact_groups(on_board, game.sparse_inputs).keys() == display.fact_names().keys()
 
 
 @pytest.mark.parametrize(
