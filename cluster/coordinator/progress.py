@@ -5,6 +5,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any
 
 import ray
@@ -14,7 +15,8 @@ from ludogen.cluster.session.ray_errors import plain
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import LudogenError
 
-_POLL_SECONDS = 0.2
+# A poll costs milliseconds in each process, so long work is polled less often.
+_BRISK_POLLS, _BRISK_SECONDS, _CALM_SECONDS = 50, 0.2, 1
 _MOST_NOTES = 200
 
 
@@ -31,11 +33,12 @@ class ThreadedWork:
         self._notes: deque[str] = deque(maxlen=_MOST_NOTES)
         self._progress, self._finished = 0, threading.Event()
         self._error: LudogenError | None = None
+        self._pauses = chain(repeat(_BRISK_SECONDS, _BRISK_POLLS), repeat(_CALM_SECONDS))
         threading.Thread(target=self._attempt, args=(work,), daemon=True).start()
 
     def poll(self, with_notes: bool = False) -> Report:
         """Each note is told once."""
-        finished = self._finished.wait(_POLL_SECONDS)
+        finished = self._finished.wait(next(self._pauses))
         notes = [self._notes.popleft() for _ in range(len(self._notes) if with_notes else 0)]
         return Report(notes, self._progress, finished, self._error)
 
