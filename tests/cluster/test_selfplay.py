@@ -10,6 +10,7 @@ from in_process import answer
 from tiny_runs import TINY
 
 from ludogen.agents.evolution.recipes.selfplay.scale import Scale
+from ludogen.agents.learning.adam import genome_of
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, new_recipe
@@ -130,6 +131,21 @@ def test_an_heirs_window_follows_its_cores_unless_it_was_set(tmp_path, given, in
     local_runs.fork(parent.folder, tmp_path / "b", settings={"cores": 16}, generations=1)
     with RunReader(RunFolder(tmp_path / "b")) as store:
         assert store.meta("settings")["window"]["megabytes"] == inherited
+
+
+def test_an_heir_is_widened_and_at_first_plays_as_its_parent_did(tmp_path):
+    parent = evolve(tmp_path / "a", {"population.size": 1}, generations=3)
+    local_runs.fork(parent.folder, tmp_path / "b", settings={"network.hidden": 384}, generations=1)
+    recipe, leaders = selfplay({}), []
+    for name in "ab":
+        with RunReader(RunFolder(tmp_path / name)) as store:
+            leaders.append(store.latest_generation())
+    before = genome_of(leaders[0].memory["learners"][0]["state"])
+    after = leaders[1].genomes[leaders[1].memory["learners"][0]["parent"]]
+    assert (before.shape[1], after.shape[1]) == (128, 384)
+    scoring = recipe.scoring(0).against([recipe.entrants["simple"]])
+    points = scoring.play([before, after], range(50), LocalWorkers())
+    assert points[0].tolist() == points[1].tolist()
 
 
 def test_the_champion_keeps_the_margins_that_were_set(tmp_path):

@@ -47,6 +47,10 @@ class Learner:
     def stored(cls, fields: dict[str, Any]) -> Self:
         return replace(cls(**fields), genes=tuple(map(tuple, fields["genes"])))
 
+    def widened(self, hidden: int, stream: Stream) -> Self:
+        is_wide_enough = self.state.shape[2] >= hidden
+        return self if is_wide_enough else replace(self, state=_resized(self.state, hidden, stream))
+
     def mutated(self, mutation: float, most_hidden: int, stream: Stream) -> Self:
         genes, state = mutate_genes(self.genes, _GENES, mutation, stream), self.state
         hidden = state.shape[2]

@@ -20,6 +20,7 @@ from ludogen.agents.evolution.recipes.selfplay.settings import (
     MEGABYTE,
     SelfPlaySettings,
     default_megabytes,
+    default_most_hidden,
 )
 from ludogen.agents.evolution.recipes.selfplay.stages import Stopwatch
 from ludogen.agents.evolution.recipes.selfplay.window import Window
@@ -85,22 +86,26 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     @classmethod
     def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """A window of the default size follows the heir's `cores`."""
-        is_default = stored["window"]["megabytes"] == default_megabytes(stored["cores"])
-        return {**stored, "window": {}} if is_default else dict(stored)
+        """Default limits follow the heir: of the window its `cores`, of width its `hidden`."""
+        heir, network = dict(stored), stored["network"]
+        if stored["window"]["megabytes"] == default_megabytes(stored["cores"]):
+            heir["window"] = {}
+        if network["most_hidden"] == default_most_hidden(network["hidden"]):
+            heir["network"] = {**network, "most_hidden": None}
+        return heir
 
     def inherit(self, last: Generation) -> Generation:
         """The window stays behind. Of a learn run, only the champion comes."""
         first, stream = last.as_first(), Stream(self.settings.seed, "heirs")
         if "learners" in first.memory:
             memory = _Memory.stored(first.memory)
-            learners = self._population(memory.learners, stream)
+            learners = self._heirs(memory.learners, stream)
             return replace(first, memory=_Memory(learners, memory.age).to_store())
         genome = deepened(first.genomes[first.champion], stream)
         heir = Learner(state_of(genome), parent=first.champion)
         (standing,) = (one for one in first.ranking if one.individual.id == first.champion)
         champion = replace(standing, individual=replace(standing.individual, genes=heir.genes))
-        memory = _Memory(self._population([heir], stream), age=_HEIR_AGE)
+        memory = _Memory(self._heirs([heir], stream), age=_HEIR_AGE)
         genomes = {first.champion: genome}
         return replace(first, ranking=(champion,), genomes=genomes, memory=memory.to_store())
 
@@ -187,6 +192,10 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         stream = Stream(self.settings.seed, "birth")
         genome = self.architecture.random_genome(self.settings.network.hidden, stream)
         return _Memory(self._population([Learner(state_of(genome))], stream))
+
+    def _heirs(self, parents: Sequence[Learner], stream: Stream) -> list[Learner]:
+        hidden = self.settings.network.hidden
+        return self._population([one.widened(hidden, stream) for one in parents], stream)
 
     def _population(self, parents: Sequence[Learner], stream: Stream) -> list[Learner]:
         """As many of the parents as there is room for, and then mutants of the first."""

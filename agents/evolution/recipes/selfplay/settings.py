@@ -116,6 +116,10 @@ def default_megabytes(cores: int) -> int:
     return 2000 if cores >= 16 else 400
 
 
+def default_most_hidden(hidden: int) -> int:
+    return max(hidden, 2 * BLOCK)
+
+
 class SelfPlaySettings(Settings):
     cores: int = Field(
         2, ge=1, le=4096, description="The cores that a generation is sized for. It runs on any."
@@ -168,7 +172,7 @@ class SelfPlaySettings(Settings):
             positions, learning = 300_000, {"reuse": 2.0, "batch": batch}
             play = self.play.filled(nodes=1, extra_plies=0, discount=1.0)
         network = self.network.filled(
-            depth=champion_depth(game), most_hidden=max(self.network.hidden, 2 * BLOCK)
+            depth=champion_depth(game), most_hidden=default_most_hidden(self.network.hidden)
         )
         play = play.filled(positions=max(1000, positions // game.slowness))
         return self.but(network=network, play=play, learning=self.learning.filled(**learning))
