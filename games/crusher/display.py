@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from ludogen.games.crusher import duel, features
+from ludogen.games.crusher import features, freshness
 from ludogen.games.crusher.board import IMAGES, row_lengths, table_row
 from ludogen.games.crusher.state import count_pieces
 from ludogen.games.display.board import (
@@ -121,9 +121,12 @@ class CrusherDisplay(Display):
 
 class _DeepDisplay(CrusherDisplay):
     def fact_names(self) -> FactNames:
-        choices = ("Own", "Enemy"), ("within a move", "anywhere"), up_to(duel.COUNTS - 1)
-        names = numbered(self.game.sparse_inputs, "{} fresh cells {}: {}", *choices)
-        return super().fact_names() | {"One against one": names}
+        first, counts = self.game.sparse_inputs, up_to(freshness.COUNTS - 1)
+        plies = [4 * count**2 for count in range(freshness.COUNTS)]
+        kinds = "fresh moves", "fresh moves in a duel", "fresh cells in a duel"
+        names = numbered(first, "Plies since a capture: from {}", plies)
+        names |= numbered(first + len(names), "{1} {0}: {2}", kinds, ("Own", "Enemy"), counts)
+        return super().fact_names() | {"What is still fresh": names}
 
     def _cells_as_seen(self, position: Position, seat: int) -> Sequence[int]:
         rules = self.game.rules

@@ -16,7 +16,7 @@ from ludogen.games.crusher.board import (
     WAYS,
     table_row,
 )
-from ludogen.games.crusher.duel import is_duel, write_duel_facts
+from ludogen.games.crusher.freshness import Cells, write_freshness
 from ludogen.games.crusher.moves import empty_targets, jumps_from
 from ludogen.games.crusher.state import (
     CrusherRules,
@@ -53,7 +53,7 @@ def _as_seen_by(rules: CrusherRules, seat: int, cell: int) -> int:
 
 
 @kernel
-def _reach(rules: CrusherRules, state: Array, side: int) -> tuple[int, int]:
+def _reach(rules: CrusherRules, state: Array, side: int) -> Cells:
     """The cells on which a side could capture."""
     low, high = pieces_in(state, side, 0), pieces_in(state, side, 1)
     reach_low = reach_high = 0
@@ -65,7 +65,7 @@ def _reach(rules: CrusherRules, state: Array, side: int) -> tuple[int, int]:
 
 
 @inline
-def _safety(cell: int, friends: tuple[int, int], enemies: tuple[int, int]) -> int:
+def _safety(cell: int, friends: Cells, enemies: Cells) -> int:
     """Whether an enemy could take a piece on `cell`, and whether a friend could jump there."""
     attacked = (enemies[0] if cell < 64 else enemies[1]) >> (cell & 63) & 1
     guarded = (friends[0] if cell < 64 else friends[1]) >> (cell & 63) & 1
@@ -104,8 +104,8 @@ def _summarise(
     rules: CrusherRules,
     state: Array,
     side: int,
-    friends: tuple[int, int],
-    enemies: tuple[int, int],
+    friends: Cells,
+    enemies: Cells,
     out: Array,
 ) -> None:
     """Each piece adds up to its share of the full scale to each summary."""
@@ -127,25 +127,31 @@ def _summarise(
 @interface.list_active.register(CrusherRules)
 def _list_active(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
     """The two numbers of pieces together; then each piece's cell, alone and with its safety."""
-    return _list_facts(rules, state, seat, HALF_TURN * seat, True, out)
+    reaches = _reach(rules, state, seat), _reach(rules, state, 1 - seat)
+    return _list_facts(rules, state, seat, reaches, HALF_TURN * seat, True, out)
 
 
 @interface.list_deep.register(CrusherRules)
 def _list_deep(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
     """No cell alone, and the board is set upright, so that a position's images teach each other."""
-    count = _list_facts(rules, state, seat, upright(rules, state, seat), False, out)
-    if is_duel(state):
-        count += write_duel_facts(rules, state, seat, count_facts(rules), out[count:])
-    return count
+    reaches = _reach(rules, state, seat), _reach(rules, state, 1 - seat)
+    count = _list_facts(rules, state, seat, reaches, upright(rules, state, seat), False, out)
+    return count + write_freshness(rules, state, seat, reaches, count_facts(rules), out[count:])
 
 
 @inline
 def _list_facts(
-    rules: CrusherRules, state: Array, seat: int, symmetry: int, with_plain: bool, out: Array
+    rules: CrusherRules,
+    state: Array,
+    seat: int,
+    reaches: tuple[Cells, Cells],
+    symmetry: int,
+    with_plain: bool,
+    out: Array,
 ) -> int:
     material = count_pieces(state, seat) * (rules.pieces + 1) + count_pieces(state, 1 - seat)
     out[0], count = 2 * rules.cells * FACTS_PER_CELL + material, 1
-    friends, enemies = _reach(rules, state, seat), _reach(rules, state, 1 - seat)
+    friends, enemies = reaches
     for side in range(2):
         low, high = pieces_in(state, seat ^ side, 0), pieces_in(state, seat ^ side, 1)
         while low | high:

@@ -14,8 +14,8 @@ from ludogen.games.core.jit import Array
 from ludogen.games.crusher import state as layout
 from ludogen.games.crusher.board import MAX_SIZE, MIN_SIZE, ROOM, WAYS, count_slots, row_lengths
 from ludogen.games.crusher.display import CrusherDisplay
-from ludogen.games.crusher.duel import DUEL_INPUTS
 from ludogen.games.crusher.features import count_facts, feature_sizes, most_facts
+from ludogen.games.crusher.freshness import FRESHNESS_INPUTS
 from ludogen.games.crusher.state import CrusherRules, count_pieces, note_board, toggle
 from ludogen.games.interface import MAX_PLIES, Game
 
@@ -51,13 +51,11 @@ class Crusher(Game):
             pieces=2 * size - 1 if classic else sum(range(2, size + 1)),
             fewest=size if classic else 1,
             max_plies=self.max_plies or _DEFAULT_MAX_PLIES[size],
-            # A larger filter is slower to copy, but larger boards go longer without a capture.
-            filter_words=16 if size <= 3 else 64,
         )
 
     @property
     def state_size(self) -> int:
-        return layout.FILTER + self.rules.filter_words
+        return layout.STATE_SIZE
 
     @property
     def max_moves(self) -> int:
@@ -77,7 +75,7 @@ class Crusher(Game):
 
     @property
     def deep_inputs(self) -> int:
-        return self.sparse_inputs + DUEL_INPUTS
+        return self.sparse_inputs + FRESHNESS_INPUTS
 
     @property
     def max_active(self) -> int:
@@ -101,7 +99,7 @@ class Crusher(Game):
             if letter != "-":
                 toggle(state, "WB".index(letter), cell)
         state[layout.MOVER] = "WB".index(mover)
-        note_board(self.rules, state, state[layout.HASH])
+        note_board(state, state[layout.HASH])
         return state
 
     def restore_counters(self, state: Array, earlier: Sequence[Array]) -> None:
@@ -110,7 +108,7 @@ class Crusher(Game):
             if any(count_pieces(before, side) != count_pieces(state, side) for side in range(2)):
                 break
             state[layout.QUIET_PLIES] += 1
-            note_board(self.rules, state, before[layout.HASH])
+            note_board(state, before[layout.HASH])
 
     def format_move(self, state: Array, move: int) -> str:
         return f"{move // ROOM + 1}-{move % ROOM + 1}"

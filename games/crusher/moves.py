@@ -75,7 +75,7 @@ def _add_quiet_moves(
                 target = 64 * word + lowest_bit(targets)
                 targets &= targets - 1
                 after = lifted ^ piece_key(side, target)
-                if not (may_have_seen(rules, state, after) and has_seen(state, history, after)):
+                if not (may_have_seen(state, after) and has_seen(state, history, after)):
                     moves[count] = ROOM * origin + target
                     count += 1
                     if count == len(moves):
@@ -106,7 +106,7 @@ def _finds_move(rules: CrusherRules, state: Array, history: Array, read_history:
             while targets:
                 after = lifted ^ piece_key(side, 64 * word + lowest_bit(targets))
                 targets &= targets - 1
-                if not may_have_seen(rules, state, after):
+                if not may_have_seen(state, after):
                     return True
                 if read_history and not has_seen(state, history, after):
                     return True

@@ -15,9 +15,15 @@ from ludogen.games import interface
 from ludogen.games.core.jit import Array, inline
 from ludogen.games.crusher import state as layout
 from ludogen.games.crusher.board import ROOM
-from ludogen.games.crusher.duel import is_duel
 from ludogen.games.crusher.moves import can_move, can_move_by_history, generate
-from ludogen.games.crusher.state import CrusherRules, count_pieces, holds, note_board, toggle
+from ludogen.games.crusher.state import (
+    CrusherRules,
+    count_pieces,
+    holds,
+    is_duel,
+    note_board,
+    toggle,
+)
 from ludogen.games.rng import draw
 
 
@@ -36,7 +42,7 @@ def _setup(rules: CrusherRules, state: Array, key: int) -> None:
             toggle(state, 0, cell)
             toggle(state, 1, rules.cells - 1 - cell)
         row_start += rules.size + row
-    note_board(rules, state, state[layout.HASH])
+    note_board(state, state[layout.HASH])
 
 
 @interface.turn.register(CrusherRules)
@@ -66,10 +72,10 @@ def _play(rules: CrusherRules, state: Array, move: int) -> None:
     if layout.holds(state, 1 - side, target):
         toggle(state, 1 - side, target)
         state[layout.QUIET_PLIES] = 0
-        state[layout.FILTER :] = 0
+        state[layout.PAST :] = 0
     toggle(state, side, origin)
     toggle(state, side, target)
-    note_board(rules, state, state[layout.HASH])
+    note_board(state, state[layout.HASH])
     state[layout.MOVER] = 1 - side
     state[layout.PLIES] += 1
 
@@ -94,7 +100,4 @@ def _is_capture(rules: CrusherRules, state: Array, move: int) -> bool:
 @interface.search_key.register(CrusherRules)
 def _search_key(rules: CrusherRules, state: Array) -> int:
     """A duel turns on the boards that it has had, so there the key covers those too."""
-    key = draw(state[layout.HASH], state[layout.MOVER])
-    for word in range(rules.filter_words if is_duel(state) else 0):
-        key += draw(state[layout.FILTER + word], word)
-    return key
+    return draw(state[layout.HASH], state[layout.MOVER]) ^ state[layout.PAST] * is_duel(state)

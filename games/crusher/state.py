@@ -1,7 +1,7 @@
 """Crusher's state: the pieces as bits, their Zobrist hash, and what is known of earlier boards.
 
 Only the boards since the last capture can come back. The state keeps a Bloom filter of those, one
-bit for each, so that most moves are cleared without reading the history.
+bit for each, so that most moves are cleared without reading the history. PAST is their hash.
 """
 
 from typing import NamedTuple
@@ -21,11 +21,13 @@ class CrusherRules(NamedTuple):
     pieces: int  # of each side at the start
     fewest: int  # pieces with which a side is still in the game
     max_plies: int
-    filter_words: int  # a power of two
 
 
 # The words of a state, after two for White's pieces and two for Black's.
-MOVER, PLIES, QUIET_PLIES, HASH, FILTER = range(4, 9)
+MOVER, PLIES, QUIET_PLIES, HASH, PAST, FILTER = range(4, 10)
+# A larger filter is slower to copy, and a smaller one fills up in a long game.
+_FILTER_WORDS = 64
+STATE_SIZE = FILTER + _FILTER_WORDS
 
 _KEYS = draw_many(key_for("crusher"), np.arange(2 * ROOM)).reshape(2, ROOM)
 
@@ -38,6 +40,11 @@ def pieces_in(state: Array, side: int, word: int) -> int:
 @inline
 def count_pieces(state: Array, side: int) -> int:
     return count_bits(pieces_in(state, side, 0)) + count_bits(pieces_in(state, side, 1))
+
+
+@inline
+def is_duel(state: Array) -> bool:
+    return count_pieces(state, 0) == 1 and count_pieces(state, 1) == 1
 
 
 @inline
@@ -71,18 +78,19 @@ def piece_key(side: int, cell: int) -> int:
 
 
 @inline
-def _filter_word(rules: CrusherRules, board_hash: int) -> int:
-    return FILTER + (board_hash >> 6 & (rules.filter_words - 1) & 0xFF)
+def _filter_word(board_hash: int) -> int:
+    return FILTER + (board_hash >> 6 & (_FILTER_WORDS - 1))
 
 
 @inline
-def note_board(rules: CrusherRules, state: Array, board_hash: int) -> None:
-    state[_filter_word(rules, board_hash)] |= 1 << (board_hash & 63)
+def note_board(state: Array, board_hash: int) -> None:
+    state[PAST] += board_hash
+    state[_filter_word(board_hash)] |= 1 << (board_hash & 63)
 
 
 @inline
-def may_have_seen(rules: CrusherRules, state: Array, board_hash: int) -> int:
-    return state[_filter_word(rules, board_hash)] >> (board_hash & 63) & 1
+def may_have_seen(state: Array, board_hash: int) -> int:
+    return state[_filter_word(board_hash)] >> (board_hash & 63) & 1
 
 
 @kernel

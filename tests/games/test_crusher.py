@@ -9,9 +9,10 @@ from ludogen.games.authoring.conformance import check_game
 from ludogen.games.authoring.perft import perft
 from ludogen.games.core.errors import InputError
 from ludogen.games.crusher.board import IMAGES, ROOM
-from ludogen.games.crusher.duel import COUNTS
+from ludogen.games.crusher.freshness import COUNTS
 from ludogen.games.interface import (
     estimate,
+    is_capture,
     is_over,
     list_active,
     list_deep,
@@ -219,39 +220,53 @@ def test_a_deep_network_sees_all_images_of_a_position_alike():
         facts = np.zeros(game.max_active, np.int64)
         count = list_deep(game.rules, Position.parse(game, f"{cells} w").state, 0, facts)
         seen.add(frozenset(facts[:count].tolist()))
-    assert [len(facts) for facts in seen] == [7]
+    assert [len(facts) for facts in seen] == [10]
 
 
-def fresh_cells(size, board, piece, seen):
-    """Those within a move of a duellist, and all."""
-    cell, enemy = board.index(piece), board.index("WB".replace(piece, ""))
-    lifted, (slides, jumps) = board.replace(piece, "-"), lines(size)[cell]
-    safe = set(range(len(board))) - {enemy, *lines(size)[enemy][1]}
-    fresh = {one for one in safe if lifted[:one] + piece + lifted[one + 1 :] not in seen}
-    return fresh & {*slides, *jumps}, fresh
+def count_fresh(size, board, piece, seen):
+    """A side's fresh moves, and its first piece's fresh cells."""
+    own = [cell for cell, letter in enumerate(board) if letter == piece]
+    enemies = [cell for cell, letter in enumerate(board) if letter not in (piece, "-")]
+    attacked = {cell for enemy in enemies for cell in lines(size)[enemy][1]}
+
+    def is_fresh(origin, target):
+        after = list(board)
+        after[origin], after[target] = "-", piece
+        return board[target] == "-" and target not in attacked and "".join(after) not in seen
+
+    moves = [(one, target) for one in own for way in lines(size)[one] for target in way]
+    cells = [(own[0], target) for target in range(len(board))]
+    return [sum(is_fresh(*move) for move in group) for group in (moves, cells)]
 
 
 @pytest.mark.parametrize("size", [2, 3, 7])
-def test_a_deep_network_sees_what_is_left_of_a_duel(size):
+@pytest.mark.parametrize("pieces", [1, 2])
+def test_a_deep_network_sees_what_is_still_fresh(size, pieces):
     game, rng, missed = load_game(f"crusher:size={size}"), random.Random(size), []
+    start = f"{'W' * pieces}{'-' * (game.rules.cells - 2 * pieces)}{'B' * pieces} w"
     for _ in range(10):
-        position, seen = Position.parse(game, f"W{'-' * (game.rules.cells - 2)}B w"), set()
-        while position.legal() and len(seen) < 60:
+        position, seen = Position.parse(game, start), set()
+        while len(seen) < 60 and (moves := quiet_moves(position)):
             board, seat = position.text().split()[0], rng.randrange(2)
             seen.add(board)
+            own, enemy = (count_fresh(size, board, one, seen) for one in ("WB", "BW")[seat])
+            kinds = {3: own[0], 5: own[1], 4: enemy[0], 6: enemy[1]}
+            kinds = kinds if pieces == 1 else {1: own[0], 2: enemy[0]}
+            kinds[0] = math.isqrt(len(seen) - 1) // 2
             facts = np.zeros(game.max_active, np.int64)
-            assert list_deep(game.rules, position.state, seat, facts) == 7
-            cells = [
-                one for piece in ("WB", "BW")[seat] for one in fresh_cells(size, board, piece, seen)
-            ]
-            told = facts[3:7] - game.sparse_inputs - COUNTS * np.arange(4)
-            missed += [
-                min(len(one), COUNTS - 1) - count for one, count in zip(cells, told, strict=True)
-            ]
-            position.play(rng.choice(position.legal()))
+            facts = facts[1 + 2 * pieces : list_deep(game.rules, position.state, seat, facts)]
+            told = dict(divmod(fact - game.sparse_inputs, COUNTS) for fact in facts.tolist())
+            assert told.keys() == kinds.keys() and told[0] == kinds[0]
+            missed += [min(count, COUNTS - 1) - told[kind] for kind, count in kinds.items()]
+            position.play(rng.choice(moves))
     assert min(missed) == 0
-    # The filter takes up to 6% of new boards for old ones.
-    assert np.mean(missed) < 0.5
+    # The filter takes up to 1.5% of new boards for old ones.
+    assert np.mean(missed) < 0.1
+
+
+def quiet_moves(position):
+    rules, state = position.game.rules, position.state
+    return [move for move in position.legal() if not is_capture(rules, state, move)]
 
 
 @pytest.mark.parametrize(("others", "keys"), [("--", 2), ("WB", 1)])
