@@ -73,10 +73,9 @@ def scaling(out: Path) -> Iterator[str]:
         base, wide = (_run(out / f"{name}-{at}", settings) for at, settings in enumerate(pair))
         times = f"{wide.seconds:.0f} and {base.seconds:.0f} s on one core"
         yield f"{name}, {times}: {_lead([wide], [base], 1000)}"
-    for at, cores in enumerate((2, 32)):
-        efforts = _efforts(out / f"selfplay-0-{at}")
-        path = sum(max(sum(one.stages.values()) / cores, one.longest) for one in efforts)
-        yield f"selfplay's critical path on {cores} cores: {path:.1f} s"
+    for name in [*pairs][:-1]:
+        base, wide = _critical_path(out / f"{name}-0", 2), _critical_path(out / f"{name}-1", 32)
+        yield f"{name}, critical paths: {wide:.1f} s on 32 cores, and {base:.1f} s on 2"
 
 
 def selection(out: Path) -> Iterator[str]:
@@ -166,6 +165,10 @@ def _run(folder: Path, settings: dict[str, Any]) -> Any:
 def _efforts(folder: Path) -> list[Effort]:
     with RunReader(RunFolder(folder)) as run:
         return [*run.efforts_at(range(run.latest_report().generation + 1)).values()]
+
+
+def _critical_path(folder: Path, cores: int) -> float:
+    return sum(max(sum(one.stages.values()) / cores, one.longest) for one in _efforts(folder))
 
 
 def _lead(runs: list[Any], rivals: list[Any], games: int) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 _BASE_CORES = 2
 # Fresh positions pay best, but each learner takes them in on one core, and all pass to the store.
-_MOST_POSITIONS, _MOST_TRAINING = 6, 3
+_MOST_POSITIONS, _MOST_TRAINING = 6, 2.5
 MOST_CORES_WITHOUT_SEARCH = _BASE_CORES * _MOST_POSITIONS
 # Up to here a generation lasts no longer. Beyond, it must, or cores would wait for its storing.
 _PROMPT_CORES = 128
