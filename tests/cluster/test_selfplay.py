@@ -88,7 +88,7 @@ def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores, l
     scaled = base.for_cores(cores, can_search=True)
     work = scaled.positions * scaled.cost / (base.positions * base.cost)
     assert work == pytest.approx(length * cores / 2, rel=0.02)
-    assert scaled.positions * scaled.reuse <= 3.001 * base.positions * base.reuse
+    assert scaled.positions * scaled.reuse <= 2.501 * base.positions * base.reuse
 
 
 @pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (32, 2)])
