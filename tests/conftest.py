@@ -4,6 +4,7 @@ import gc
 import os
 import secrets
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -14,6 +15,8 @@ os.environ.pop("RAY_ADDRESS", None)
 # As in the processes that tests start: compiling makes many objects and little garbage.
 gc.set_threshold(50_000)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A script's `&` makes a command ignore Ctrl-C, and so all that it starts. Some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _STARTUP = Path(__file__).parent / "lab" / "startup"
 _ON_RAY = "shared_ray"
