@@ -150,7 +150,10 @@ def _worth(choice: _Choice) -> float:
 
 
 def _sample_position(network: Network, seed: int, luck: Stream) -> Position:
-    """From a game of the network against itself, and never its end."""
+    """From a game of the network against itself, and never its end.
+
+    It comes without its past, as it will when the page asks about it again.
+    """
     start = Position.start(network.architecture.game, key_for(seed, "viewer"))
     position = _after_chance(start, luck)
     for _ in range(_FEWEST_PLIES + luck.integer(_MOST_PLIES - _FEWEST_PLIES)):
@@ -160,7 +163,7 @@ def _sample_position(network: Network, seed: int, luck: Stream) -> Position:
         if not following.legal():
             break
         position = following
-    return position
+    return Position.parse(position.game, position.text())
 
 
 def _after_chance(position: Position, luck: Stream) -> Position:

@@ -227,3 +227,18 @@ def test_a_users_game_runs_only_if_it_is_named(tmp_path):
         key = ask(served.url, "/api/network", {"run": run}).json["key"]
         seen = ask(served.url, "/api/network/position", body={"network": key, "seed": 1}).json
         assert seen["board"]["kind"] == "text" and seen["moves"]
+
+
+def test_a_sample_is_judged_alike_when_it_is_asked_about_again(tmp_path):
+    """A deep network for Crusher reads the game's past, which a position's text lacks."""
+    slow_to_capture = "crusher:size=4,rules=classic,max_plies=60"
+    local_runs.evolve(tmp_path, "selfplay", TINY["selfplay"], game=slow_to_capture, generations=1)
+    with api.dashboard(tmp_path, port=0) as served:
+        key = ask(served.url, "/api/network", {"run": tmp_path}).json["key"]
+
+        def look(**given):
+            return ask(served.url, "/api/network/position", body={"network": key, **given}).json
+
+        for seed in range(20):
+            sample = look(seed=seed)
+            assert sample["moves"] and look(position=sample["position"]) == sample
