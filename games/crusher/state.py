@@ -25,7 +25,8 @@ class CrusherRules(NamedTuple):
 
 # The words of a state, after two for White's pieces and two for Black's.
 MOVER, PLIES, QUIET_PLIES, HASH, PAST, FILTER = range(4, 10)
-# A larger filter is slower to copy, and a smaller one fills up in a long game.
+# A larger filter is slower to copy, and a smaller one fills up in a long game. Deep networks see
+# its mistakes, so a change to its size or to the keys changes how stored champions play.
 _FILTER_WORDS = 64
 STATE_SIZE = FILTER + _FILTER_WORDS
 
