@@ -92,7 +92,7 @@ class Generation:
     """The recipe's own state: numbers, strings, lists, dicts and arrays."""
 
     comparable_scores: tuple[float, ...] = ()
-    """The networks' scores against fixed opponents, if the ranking had changing ones too."""
+    """The scores to report, if the ranking's are not all against the same opponents."""
 
     window: Mapping[int, Handle[Array]] = field(default_factory=dict)
     """Large arrays that are shared with the workers, and never change. The store keeps these."""

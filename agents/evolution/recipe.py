@@ -243,6 +243,11 @@ class Recipe(ABC, Generic[S]):
         """The most that a generation's `window` holds."""
         return 0
 
+    @property
+    def window_part_bytes(self) -> int:
+        """The most that one generation adds to the `window`."""
+        return 0
+
     def idle_advice(self, cores: int) -> str | None:
         """If its generations are too small for so many cores: which setting would use them."""
         return None

@@ -18,6 +18,8 @@ from ludogen.games.core.formats import RUN_VERSION, check_version
 
 APPLICATION_ID = 0x4C55444F  # "LUDO"
 USUAL_PAGE, LARGEST_PAGE = 1 << 12, 1 << 16
+LOG_PAGES = 1000
+"""SQLite merges its write-ahead log after the transaction that takes it past so many."""
 
 # The coordinator of a command that was killed takes a moment to notice and go.
 _LOCK_SECONDS = 20

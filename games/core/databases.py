@@ -55,10 +55,14 @@ def connect_to_read(database: Path) -> sqlite3.Connection:
 
 def has_pending_log(database: Path) -> bool:
     """Whether some transactions are in the write-ahead log, as while live or after a kill."""
+    return log_bytes(database) > 0
+
+
+def log_bytes(database: Path) -> int:
     try:
-        return database.with_name(f"{database.name}-wal").stat().st_size > 0
+        return database.with_name(f"{database.name}-wal").stat().st_size
     except FileNotFoundError:
-        return False
+        return 0
 
 
 def _connect_alone(database: Path) -> sqlite3.Connection:

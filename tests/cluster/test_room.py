@@ -44,14 +44,28 @@ def test_each_arm_of_a_study_is_checked(tmp_path, machine):
 @pytest.mark.parametrize("lacking", ["memory", "disk"])
 def test_a_window_counts_too(tmp_path, machine, lacking):
     machine(**{lacking: 4 * GB})
-    with pytest.raises(api.InputError, match=rf"5\.0 GB of {lacking}.* Lower window\.megabytes"):
+    with pytest.raises(api.InputError, match=rf"5\.\d GB of {lacking}.* Lower window\.megabytes"):
         api.evolve(recipe="selfplay", settings={"window.megabytes": 5000}, out=tmp_path / "a/b")
+
+
+def test_a_disk_that_a_window_and_its_log_would_fill_is_refused(tmp_path, machine):
+    settings = TINY["selfplay"] | {"window.megabytes": 5, "play.positions": 1_000_000}
+    first, sizes = tmp_path / "first", []
+
+    def measure(report):
+        sizes.append(sum(file.stat().st_size for file in first.glob("run.sqlite*")))
+
+    evolve(first, "selfplay", settings, generations=20, on_generation=measure)
+    assert max(sizes) > 60e6
+    machine(disk=max(sizes))
+    with pytest.raises(api.InputError, match=r"of disk.* log of its changes"):
+        evolve(tmp_path / "second", "selfplay", settings, generations=20)
 
 
 def test_a_resume_is_checked_but_counts_the_disk_that_the_run_has(tmp_path, machine):
     evolve(tmp_path, generations=1)
     machine(memory=1000)
-    with pytest.raises(api.InputError, match="of memory"):
+    with pytest.raises(api.InputError, match=r"of memory.* Make room"):
         resume(tmp_path, generations=2)
     machine(disk=0)
     assert resume(tmp_path, generations=2).generation == 2

@@ -121,6 +121,10 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     def window_bytes(self) -> int:
         return (self.settings.window.megabytes or 1) * MEGABYTE
 
+    @property
+    def window_part_bytes(self) -> int:
+        return min(self.window_bytes, self.settings.most_generation_bytes(self.game))
+
     def idle_advice(self, cores: int) -> str | None:
         usable = min(cores, MOST_CORES_WITHOUT_SEARCH) if self.game.has_secrets else cores
         sized = min(self.settings.cores, usable)
@@ -176,14 +180,16 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             window.sizes,
         )
         kept = {champion, *(learner.parent for learner in learners)}
+        ranking = self._ranking(field.everyone, points, scoring.most_points, kept)
         return Generation(
             number,
-            self._ranking(field.everyone, points, scoring.most_points, kept),
+            ranking,
             field.genomes,
             champion,
             games + order.games + points.size * self.game.seats,
             stability(points),
             after.to_store(),
+            comparable_scores=tuple(one.score for one in ranking if one.individual.born == number),
             window=window.parts,
             effort=watch.effort(trained[0].loss),
         )

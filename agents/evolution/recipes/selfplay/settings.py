@@ -146,12 +146,15 @@ class SelfPlaySettings(Settings):
         base = Scale(play.positions or 1, play.nodes or 1, self.learning.reuse or 1)
         return base.for_cores(self.cores, can_search=not game.has_secrets)
 
+    def most_generation_bytes(self, game: Game) -> int:
+        return self.scale(game).positions * 2 * (FACTS + 1 + game.max_active)
+
     def score_guide(self) -> ScoreGuide:
         note = (
             "The title, and who breeds, follow from a whole season's games, so one generation's "
             "ranks may differ."
         )
-        caveat = "The champion is ranked too, by its games with the learners."
+        caveat = "These are the learners' scores. The champion is ranked too, by the same games."
         return ScoreGuide("its reigning champion", note=note, caveat=caveat)
 
     def lightened(self) -> Self:
@@ -183,8 +186,8 @@ class SelfPlaySettings(Settings):
             raise InputError(f"play.nodes must be 1: a search would see what {game.name} hides.")
         if (self.network.most_hidden or 0) < self.network.hidden:
             raise InputError("network.most_hidden is below network.hidden. Raise it.")
-        positions = self.scale(game).positions
-        if positions * 2 * (FACTS + 1 + game.max_active) > _MOST_GENERATION_BYTES:
+        if self.most_generation_bytes(game) > _MOST_GENERATION_BYTES:
+            positions = self.scale(game).positions
             raise InputError(
                 f"A generation's {positions:,} positions could take more than the "
                 f"{_MOST_GENERATION_BYTES // MEGABYTE} MB that are allowed. Lower play.positions."
