@@ -104,7 +104,10 @@ def default_config(
 
     With `cores`, they are sized for so many, and the recipe is by default the one that scales.
     """
-    recipe = recipe or (None if cores is None else SCALING_RECIPE)
+    if cores is not None:
+        recipe = recipe or SCALING_RECIPE
+        if str(recipe).lower() != SCALING_RECIPE:
+            raise InputError(f"Only the {SCALING_RECIPE} recipe is sized by cores, not {recipe}.")
     chosen, placement = new_recipe(Request(None, None, game, {"recipe": recipe, "cores": cores}))
     return format_config(chosen.settings, placement)
 

@@ -115,10 +115,19 @@ def test_long_games_do_not_crowd_out_the_openings():
     assert 8 < last.memory["positions_a_game"] < 40
 
 
+def test_the_best_score_is_a_learners_even_when_the_champion_wins():
+    later = generations_of(selfplay({"population.size": 1}), 12)[1:]
+    newest = [max(made.ranking, key=lambda one: one.individual.id).score for made in later]
+    assert min(newest) < 0.5
+    assert [made.best_score for made in later] == newest
+
+
 def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():
     settings = answer("config", "--game", "checkers", "--cores", 64)
     assert (settings["recipe"], settings["cores"]) == ("selfplay", 64)
     assert settings == tomllib.loads(api.default_config("checkers", cores=64))
+    with pytest.raises(api.InputError, match="Only the selfplay recipe"):
+        api.default_config("checkers", "learn", cores=64)
     assert selfplay({}).idle_advice(2) is None
     assert "cores=64" in selfplay({}).idle_advice(64)
     assert selfplay({"cores": 64}).idle_advice(64) is None
