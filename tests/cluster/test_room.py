@@ -49,17 +49,18 @@ def test_a_window_counts_too(tmp_path, machine, lacking):
 
 
 def test_a_disk_that_a_window_and_its_log_would_fill_is_refused(tmp_path, machine):
-    settings = TINY["selfplay"] | {"window.megabytes": 5, "play.positions": 1_000_000}
+    only_games = {"population.size": 1, "learning.reuse": 0.001, "selection.share": 0.001}
+    settings = TINY["selfplay"] | only_games | {"window.megabytes": 5, "play.positions": 1_000_000}
     first, sizes = tmp_path / "first", []
 
     def measure(report):
         sizes.append(sum(file.stat().st_size for file in first.glob("run.sqlite*")))
 
-    evolve(first, "selfplay", settings, generations=20, on_generation=measure)
+    evolve(first, "selfplay", settings, generations=14, on_generation=measure)
     assert max(sizes) > 60e6
     machine(disk=max(sizes))
     with pytest.raises(api.InputError, match=r"of disk.* log of its changes"):
-        evolve(tmp_path / "second", "selfplay", settings, generations=20)
+        evolve(tmp_path / "second", "selfplay", settings, generations=14)
 
 
 def test_a_resume_is_checked_but_counts_the_disk_that_the_run_has(tmp_path, machine):
