@@ -78,6 +78,12 @@ def scaling(out: Path) -> Iterator[str]:
         yield f"{name}, critical paths: {wide:.1f} s on 32 cores, and {base:.1f} s on 2"
 
 
+def long_scaling(out: Path) -> Iterator[str]:
+    """The same for runs of the default length, by when the network begins to level off."""
+    base, wide = (_run(out / f"long-{n}", {"recipe": "selfplay", "cores": n}) for n in (2, 32))
+    yield f"{wide.generation} generations: {_lead([wide], [base], 3000)}"
+
+
 def selection(out: Path) -> Iterator[str]:
     """Three seeds of each, for the same time on one core."""
     same = {"recipe": "selfplay", "play.positions": 10_000, "cores": 16, "minutes": 1}
@@ -183,7 +189,8 @@ def _shares(stages: Any) -> str:
 
 
 PARTS = {
-    part.__name__.replace("_", "-"): part for part in (curve, scaling, selection, spread, bare_loop)
+    part.__name__.replace("_", "-"): part
+    for part in (curve, scaling, long_scaling, selection, spread, bare_loop)
 }
 
 

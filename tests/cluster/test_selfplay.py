@@ -91,6 +91,13 @@ def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores, l
     assert scaled.positions * scaled.reuse <= 2.501 * base.positions * base.reuse
 
 
+@pytest.mark.parametrize(("cores", "steps"), [(1, 50), (2, 100), (4, 100), (32, 63)])
+def test_a_broad_generation_takes_larger_steps_and_no_more_of_them(cores, steps):
+    training = {"play.positions": 100_000, "learning.reuse": 2, "learning.batch": 120}
+    (first,) = generations_of(selfplay({"cores": cores, "population.size": 1} | training), 1)
+    assert first.memory["learners"][0]["steps"] == pytest.approx(steps, abs=1)
+
+
 @pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (32, 2)])
 def test_the_window_of_broad_generations_holds_fewer_of_them(cores, held):
     *_, last = generations_of(selfplay({"cores": cores, "population.size": 1}), 13)

@@ -61,6 +61,10 @@ class Planner:
     def _scale(self) -> Scale:
         return self.settings.scale(self.architecture.game).at_age(self.age)
 
+    @property
+    def _batch(self) -> int:
+        return self._scale.batch(self.settings.learning.batch or 1)
+
     def thinker(self, genome: Array, genes: Genes) -> Thinker:
         shared, tuning = self._share(genome), tuning_of(genes, self.settings.play)
         return Thinker(self.architecture, shared, self._scale.nodes, tuning)
@@ -87,7 +91,7 @@ class Planner:
     ) -> Stage[Trained]:
         """All take the same examples in the same order, so that only their genes set them apart."""
         examples = self._scale.positions * self._scale.reuse
-        batches = math.ceil(examples / (self.settings.learning.batch or 1))
+        batches = math.ceil(examples / self._batch)
         parts = [window[played] for played in sorted(window)]
         key, share = key_for(self.settings.seed, "training", number), self.workers.share
         jobs = [
@@ -118,7 +122,7 @@ class Planner:
         # The schedule knows nothing of the run's length, so that any run can be extended.
         rate = learning.rate / math.sqrt(1 + 3 * self.age / learning.halving)
         own_rate, blend = express(genes, "rate", rate), express(genes, "blend", learning.blend)
-        return Regimen(learning.batch or 1, own_rate, learning.decay, blend, learning.smoothing)
+        return Regimen(self._batch, own_rate, learning.decay, blend, learning.smoothing)
 
     def _jobs_for(self, positions: float) -> int:
         """However small a generation is, each core but the learner's gets a share of it."""

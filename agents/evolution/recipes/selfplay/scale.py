@@ -6,6 +6,8 @@ from typing import NamedTuple
 _BASE_CORES = 2
 # Fresh positions pay best, but each learner takes them in on one core, and all pass to the store.
 _MOST_POSITIONS, _MOST_TRAINING = 6, 2.5
+# More examples pay only if they also make each step less noisy.
+_MOST_BATCH = 4
 MOST_CORES_WITHOUT_SEARCH = _BASE_CORES * _MOST_POSITIONS
 # Up to here a generation lasts no longer. Beyond, it must, or cores would wait for its storing.
 _PROMPT_CORES = 128
@@ -37,6 +39,9 @@ class Scale(NamedTuple):
         nodes = round(self.cost * times / breadth) - _OVERHEAD if can_search else self.nodes
         reuse = self.reuse * min(1, _MOST_TRAINING / breadth)
         return Scale(math.ceil(self.positions * breadth), nodes, reuse, breadth)
+
+    def batch(self, on_two_cores: int) -> int:
+        return math.ceil(on_two_cores * min(max(1, self.breadth), _MOST_BATCH))
 
     def at_age(self, generations: int) -> "Scale":
         """The first generations are small, since a young network soon outgrows its own games."""
