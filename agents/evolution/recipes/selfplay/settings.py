@@ -77,7 +77,9 @@ class Learning(Options):
     reuse: float | None = Field(
         None, gt=0, le=100, description="Examples that a learner takes for each new position."
     )
-    batch: int | None = Field(None, ge=1, le=65_536, description="Examples in a step, on two cores.")
+    batch: int | None = Field(
+        None, ge=1, le=65_536, description="Examples in a step, on two cores."
+    )
     rate: float = Field(0.005, gt=0, le=0.1, description="The learning rate at the start.")
     halving: float = Field(
         100, gt=0, description="The rate is a half after this many generations, and falls on."
