@@ -7,7 +7,7 @@ from ludogen.cluster import api
 # For each game: the limit of both players, and the games played with it.
 MATCHES = {
     "ewn": {"depth=1": 800_000},
-    "checkers": {"nodes=1000": 1000},
+    "checkers": {"nodes=1000": 1000, "depth=6": 1000, "time=0.002": 400},
     "crusher": {"depth=3": 1000, "time=0.001": 800, "time=0.005": 240},
     "switch": {"depth=1": 800_000},
 }
