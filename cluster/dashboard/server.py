@@ -1,21 +1,24 @@
 """A dashboard that is listening, in a thread of its own."""
 
 import asyncio
+import contextlib
 import errno
 import os
 import re
 import secrets
 import socket
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from typing import Any, Self
 
 from aiohttp import web
 
 from ludogen.cluster.dashboard.app import make_app
+from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.guards import Guard, is_loopback
 from ludogen.cluster.dashboard.site import Site
 from ludogen.games.core.errors import InputError, shown
+from ludogen.games.interface import Game
 
 DEFAULT_PORTS = range(8470, 8490)
 TOKEN_VARIABLE = "LUDOGEN_DASHBOARD_TOKEN"
@@ -58,6 +61,18 @@ class Dashboard:
 
     def _in_loop(self, step: Coroutine[Any, Any, None]) -> None:
         asyncio.run_coroutine_threadsafe(step, self._loop).result()
+
+
+def serve(
+    folders: Sequence[str], address: str | None, games: Sequence[Game], host: str, port: int | None
+) -> Dashboard:
+    """Start a dashboard for the runs under `folders`, and return it once it is listening."""
+    site = Site(folders, address, games)
+    with contextlib.ExitStack() as on_failure:
+        served = on_failure.enter_context(Dashboard(site, host, port))
+        site.part(Catalogue)
+        on_failure.pop_all()
+    return served
 
 
 def _given_token() -> str | None:
