@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ludogen.games.display.board import Display as Display
     from ludogen.games.display.commentary import Commentary as Commentary
     from ludogen.games.interface import (
+        BASIC_FACTS as BASIC_FACTS,
         CHANCE as CHANCE,
         FULL_SCALE as FULL_SCALE,
         Game as Game,
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
         is_over as is_over,
         list_active as list_active,
         list_captures as list_captures,
-        list_deep as list_deep,
+        list_facts as list_facts,
         list_moves as list_moves,
         move_slot as move_slot,
         place as place,

@@ -29,6 +29,9 @@ CHANCE = -1
 FULL_SCALE = 10_000
 """Features and estimates lie within plus or minus this."""
 
+BASIC_FACTS = "basic"
+"""The name of the set of facts that `list_active` lists. Every game has this set."""
+
 MAX_CHANCE_RUN = 3
 """The most turns that chance may take in a row, unless the game says otherwise."""
 
@@ -114,10 +117,12 @@ def list_active(rules: Any, state: Array, seat: int, out: Array) -> int:
 
 
 @optional
-def list_deep(rules: Any, state: Array, seat: int, out: Array) -> int:
-    """As `list_active`, for a deep network: whichever facts play best in the same time.
+def list_facts(rules: Any, state: Array, seat: int, fact_set: int, out: Array) -> int:
+    """Write the true facts of one set into `out`, as `list_active` does, and return how many.
 
-    They are below `Game.deep_inputs`, and at most `Game.max_active`.
+    `fact_set` counts through `Game.fact_sets`, from 0. The numbers are below that set's size, and
+    there are at most `Game.max_active` of them. Only a game with several sets registers this
+    rule, and for the set `BASIC_FACTS` it must call `list_active`.
     """
     return list_active(rules, state, seat, out)
 
@@ -182,7 +187,13 @@ class Game(Options):
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
-    """Raised whenever the same seed would give other games or other features."""
+    """The version of the rules. Raise it when the same seed and moves would give another game."""
+
+    inputs_version: ClassVar[int] = 1
+    """The version of the features, facts and move slots. Raise it when any changes its meaning.
+
+    Champions and evolution runs depend on it. Records, brains and tournaments do not.
+    """
 
     has_chance: ClassVar[bool] = False
     """Whether dice or a deal vary the games. Otherwise matches start from random openings."""
@@ -232,13 +243,16 @@ class Game(Options):
         return 2 * _OCTAVES * self.max_active
 
     @property
-    def deep_inputs(self) -> int:
-        """How many `list_deep` has to choose from: the same ones, and perhaps more after them."""
-        return self.sparse_inputs
+    def fact_sets(self) -> Mapping[str, int]:
+        """The name and size of each set of facts. The first is the game's best, and the default.
+
+        One of them is `BASIC_FACTS`, with the size `sparse_inputs`. See `list_facts`.
+        """
+        return {BASIC_FACTS: self.sparse_inputs}
 
     @property
     def max_active(self) -> int:
-        """The room that `list_active` needs."""
+        """The most facts that can be true at once, in any set of facts."""
         return next(iter(self.feature_sets.values()), 0)
 
     @property
@@ -349,6 +363,7 @@ def _misfit_inputs(game: Game, kind: type) -> str | None:
         "feature_sets": write_features,
         "sparse_inputs": list_active,
         "max_active": list_active,
+        "fact_sets": list_facts,
     }
     for size, rule in sizes.items():
         is_given = getattr(type(game), size, None) is not getattr(Game, size)
@@ -359,6 +374,8 @@ def _misfit_inputs(game: Game, kind: type) -> str | None:
             )
         if rule.is_registered(kind) and not is_given:
             return f"{type(game).__name__} lacks {size}, which {rule.__name__} needs."
+    if list_facts.is_registered(kind) and game.fact_sets.get(BASIC_FACTS) != game.sparse_inputs:
+        return f"fact_sets should include {BASIC_FACTS!r}, with the size of sparse_inputs."
     if not write_features.is_registered(kind) and game.max_active > _MOST_ACTIVE:
         return f"max_active is over {_MOST_ACTIVE}, so the game needs write_features too."
     return None

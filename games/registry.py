@@ -92,20 +92,29 @@ def if_file(spec: str | None) -> str | None:
     return spec if spec and _FILE_SPEC.fullmatch(spec.strip()) else None
 
 
-def identity_of(game: Game) -> dict[str, Any]:
-    """What a stored run, champion or record keeps of its game: plain data, and no path."""
+def identity_of(game: Game, with_inputs: bool = False) -> dict[str, Any]:
+    """Return what a stored run, champion or record keeps of its game: plain data, and no path.
+
+    Pass `with_inputs` for data that holds networks, which depend on `Game.inputs_version` too.
+    """
     identity = {"spec": game.spec, "version": game.version}
+    if with_inputs:
+        identity["inputs_version"] = game.inputs_version
     if plugin := _plugin_of(type(game)):
         identity |= {"origin": "file" if plugin.code else "package", "hash": plugin.source_hash}
     return identity
 
 
-def check_identity(identity: Mapping[str, Any], game: Game, may_be_edited: bool = False) -> None:
-    """Raise `InputError` unless `identity` is of these rules. The options may differ.
+def check_identity(
+    identity: Mapping[str, Any], game: Game, may_be_edited: bool = False, with_inputs: bool = False
+) -> None:
+    """Raise `InputError` unless `identity` is of the rules of `game`. The options may differ.
 
-    The message is a clause, to follow the name of what was stored.
+    With `may_be_edited`, a user's game whose source has changed passes, whatever its versions.
+    With `with_inputs`, the version of the inputs must match too; an identity without one has
+    version 1. The message is a clause, which the caller puts after the name of what was stored.
     """
-    _check_class(identity, type(game), may_be_edited)
+    _check_class(identity, type(game), may_be_edited, with_inputs)
 
 
 def edit_notes(subject: str, identity: Mapping[str, Any], game: Game) -> list[str]:
@@ -119,11 +128,14 @@ def edit_notes(subject: str, identity: Mapping[str, Any], game: Game) -> list[st
 
 
 def restore_game(
-    identity: Mapping[str, Any], named: str | None = None, may_be_edited: bool = False
+    identity: Mapping[str, Any],
+    named: str | None = None,
+    may_be_edited: bool = False,
+    with_inputs: bool = False,
 ) -> Game:
-    """The game that `identity` is of. A file is run only if the user has `named` it.
+    """Return the game that `identity` is of. A file is run only if the user has `named` it.
 
-    Errors are clauses, like those of `check_identity`.
+    The two flags and the errors are those of `check_identity`.
     """
     name, options = _stored_spec(identity)
     if named is None and identity.get("origin") == "file":
@@ -135,7 +147,7 @@ def restore_game(
     if named is None and is_missing and name not in game_names():
         raise InputError(f"it is for the game {shown(name)}, which is not installed. Install it.")
     kind, given = (game_class(name), {}) if named is None else _resolve(named)
-    _check_class(identity, kind, may_be_edited)
+    _check_class(identity, kind, may_be_edited, with_inputs)
     game = _build(kind, options)
     if given and _build(kind, {**options, **given}) != game:
         raise InputError(f"it is for {game.spec}. Leave the other options out of --game.")
@@ -214,7 +226,10 @@ def _stored_spec(identity: Any) -> tuple[str, dict[str, str]]:
 
 
 def _check_class(
-    identity: Mapping[str, Any], kind: type[Game], may_be_edited: bool = False
+    identity: Mapping[str, Any],
+    kind: type[Game],
+    may_be_edited: bool = False,
+    with_inputs: bool = False,
 ) -> None:
     name, _ = _stored_spec(identity)
     if name != kind.name:
@@ -226,6 +241,12 @@ def _check_class(
     if identity.get("version") != kind.version:
         raise (EditedError if plugin else InputError)(
             f"it is for version {shown(identity.get('version'))} of {name}, not {kind.version}."
+        )
+    inputs_version = identity.get("inputs_version", 1)
+    if with_inputs and inputs_version != kind.inputs_version:
+        raise (EditedError if plugin else InputError)(
+            f"it is for version {shown(inputs_version)} of the network inputs of {name}, "
+            f"not {kind.inputs_version}."
         )
     if identity.get("hash") != source_hash:
         raise EditedError(

@@ -144,8 +144,7 @@ class DeepNetwork(SparseNetwork):
         return seen
 
     def _display(self) -> Display:
-        plain = super()._display()
-        return plain.for_deep_facts() if self.architecture.facts == "deep" else plain
+        return super()._display().for_fact_set(self.architecture.fact_set)
 
     def _weights(self) -> View:
         _, direct, links, top = deep.Layers.of(self.genome)

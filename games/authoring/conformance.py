@@ -13,7 +13,7 @@ from ludogen.games.authoring.tracebacks import explain
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.jit import Array
 from ludogen.games.core.spec import parse_spec
-from ludogen.games.interface import CHANCE, MAX_PLIES, Game, missing_rules
+from ludogen.games.interface import BASIC_FACTS, CHANCE, MAX_PLIES, Game, missing_rules
 from ludogen.games.rng import below, draw, key_for
 
 _MOST = 1 << 20
@@ -23,11 +23,11 @@ _SIZES = {
     "max_moves": (1, _MOST),
     "move_slots": (1, _MOST),
     "sparse_inputs": (1, _MOST),
-    "deep_inputs": (1, _MOST),
     "max_active": (1, _MOST),
     "lookback": (0, MAX_PLIES),
     "opening_plies": (0, MAX_PLIES),
     "version": (1, _MOST),
+    "inputs_version": (1, _MOST),
     "max_chance_run": (1, 1000),
     "slowness": (1, 1 << 30),
 }
@@ -56,6 +56,9 @@ def _declaration_problems(game: Game) -> Iterator[str]:
     sizes = {name: (getattr(game, name), *bounds) for name, bounds in _SIZES.items()}
     for name, size in game.feature_sets.items():
         sizes[f"The size of feature set {name!r}"] = size, 1, _MOST
+    for name, size in game.fact_sets.items():
+        if name != BASIC_FACTS:
+            sizes[f"The size of fact set {name!r}"] = size, 1, _MOST
     for name, (size, least, most) in sizes.items():
         if not (isinstance(size, int | np.integer) and least <= size <= most):
             yield f"{name} is {shown(size)}. It should be an integer from {least} to {most:,}."

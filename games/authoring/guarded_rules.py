@@ -16,7 +16,12 @@ from ludogen.games.interface import Game
 _GUARD = 1024
 # Neither is a likely move or cell, and both are harmless as an index within the guard zones.
 _FILLINGS = (-771, 777)
-_LISTING = interface.list_moves, interface.list_captures, interface.list_active, interface.list_deep
+_LISTING = (
+    interface.list_moves,
+    interface.list_captures,
+    interface.list_active,
+    interface.list_facts,
+)
 
 
 class Violation(Exception):
@@ -92,8 +97,11 @@ class GuardedRules:
     def active(self, state: Array, seat: int) -> list[int]:
         return self.ask(interface.list_active, state, seat, self._active)
 
-    def deep_facts(self, state: Array, seat: int) -> list[int]:
-        return self.ask(interface.list_deep, state, seat, self._active)
+    def facts(self, state: Array, seat: int) -> dict[str, list[int]]:
+        return {
+            name: self.ask(interface.list_facts, state, seat, number, self._active)
+            for number, name in enumerate(self.game.fact_sets)
+        }
 
     def _answer(self, rule: Dispatched, state: Array, arguments: Any, filling: int) -> Any:
         result, after, passed = self._call(rule, state, arguments, filling)

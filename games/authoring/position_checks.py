@@ -10,7 +10,7 @@ from ludogen.games import interface
 from ludogen.games.authoring.guarded_rules import GuardedRules, Violation
 from ludogen.games.core.errors import shown
 from ludogen.games.core.jit import Array
-from ludogen.games.interface import CHANCE, FULL_SCALE, Game
+from ludogen.games.interface import BASIC_FACTS, CHANCE, FULL_SCALE, Game
 from ludogen.games.rng import below, draw
 
 _JUNK = ("", "no such thing?", "\N{SNOWMAN}")
@@ -81,10 +81,15 @@ def check_estimate(visit: Visit) -> None:
 
 def check_active(visit: Visit) -> None:
     for seat in range(visit.game.seats):
-        facts = visit.guarded.active(visit.state, seat)
-        _require_below(facts, visit.game.sparse_inputs, "list_active", "sparse_inputs")
-        facts = visit.guarded.deep_facts(visit.state, seat)
-        _require_below(facts, visit.game.deep_inputs, "list_deep", "deep_inputs")
+        basic, sets = visit.guarded.active(visit.state, seat), visit.game.fact_sets
+        _require_below(basic, visit.game.sparse_inputs, "list_active", "sparse_inputs")
+        for name, facts in visit.guarded.facts(visit.state, seat).items():
+            _require_below(facts, sets[name], "list_facts", f"the size of fact set {name!r}")
+            if name == BASIC_FACTS and facts != basic:
+                raise Violation(
+                    f"list_facts differs from list_active for the set {name!r}, which is number "
+                    f"{[*sets].index(name)} of fact_sets. Call list_active for that set."
+                )
 
 
 def check_captures(visit: Visit) -> None:
@@ -248,8 +253,7 @@ def _parsed(parse: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _inputs(guarded: GuardedRules, state: Array, seat: int) -> object:
-    facts = guarded.active(state, seat), guarded.deep_facts(state, seat)
-    return guarded.features(state, seat), *map(sorted, facts)
+    return guarded.features(state, seat), *map(sorted, guarded.facts(state, seat).values())
 
 
 def _slots(visit: Visit, state: Array) -> list[int]:

@@ -41,6 +41,8 @@ _PHASES, _QUIET_BANDS = 8, 8
 _LEAD, _KING_LEAD, _TEMPO, _QUIET, SPARSE_INPUTS = np.cumsum(
     [2 * FACTS_PER_SIDE, (2 * MOST_LEAD + 1) * _PHASES, 2 * MOST_LEAD + 1, 6, _QUIET_BANDS]
 ).tolist()
+FACT_SETS = {"pieces": SPARSE_INPUTS, interface.BASIC_FACTS: SPARSE_INPUTS}
+_BASIC = [*FACT_SETS].index(interface.BASIC_FACTS)
 MAX_ACTIVE = 2 * (3 * MAX_PIECES + 4) + 4
 
 
@@ -133,9 +135,11 @@ def _list_active(rules: CheckersRules, state: Array, seat: int, out: Array) -> i
     return count + 4
 
 
-@interface.list_deep.register(CheckersRules)
-def _list_deep(rules: CheckersRules, state: Array, seat: int, out: Array) -> int:
-    """The pieces, those of the seat's that can be taken, the lead as it stands, and the tempo."""
+@interface.list_facts.register(CheckersRules)
+def _list_facts(rules: CheckersRules, state: Array, seat: int, fact_set: int, out: Array) -> int:
+    """The set "pieces" has the pieces, the seat's attacked ones, the plain lead and the tempo."""
+    if fact_set == _BASIC:
+        return interface.list_active(rules, state, seat, out)
     count = _add_pieces(state, 1 - seat, FACTS_PER_SIDE, out, _add_pieces(state, seat, 0, out, 0))
     count = _add_squares(victims(side_in(state, 1 - seat)), seat, FIRST_ATTACKED, out, count)
     out[count] = _lead_fact(state, lead_of(state[seat], state[1 - seat]))

@@ -26,6 +26,7 @@ class Checkers(Game):
     feature_sets: ClassVar[Mapping[str, int]] = features.FEATURE_SIZES
     move_slots: ClassVar[int] = features.MOVE_SLOTS
     sparse_inputs: ClassVar[int] = facts.SPARSE_INPUTS
+    fact_sets: ClassVar[Mapping[str, int]] = facts.FACT_SETS
     max_active: ClassVar[int] = facts.MAX_ACTIVE
 
     def make_rules(self) -> CheckersRules:

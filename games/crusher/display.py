@@ -18,7 +18,7 @@ from ludogen.games.display.board import (
     up_to,
 )
 from ludogen.games.display.commentary import Commentary
-from ludogen.games.interface import is_capture
+from ludogen.games.interface import BASIC_FACTS, is_capture
 from ludogen.games.position import Position
 
 _SUMMARIES = ("pieces", "attacked", "hanging", "guarded", "free moves", "centrality")
@@ -112,14 +112,14 @@ class CrusherDisplay(Display):
             for offset, kind in enumerate(kinds)
         }
 
-    def for_deep_facts(self) -> Display:
-        return _DeepDisplay(self.game)
+    def for_fact_set(self, name: str) -> Display:
+        return CrusherDisplay(self.game) if name == BASIC_FACTS else _HistoryDisplay(self.game)
 
     def _cells_as_seen(self, position: Position, seat: int) -> Sequence[int]:
         return cells_seen_by(seat, self.game.rules.cells)
 
 
-class _DeepDisplay(CrusherDisplay):
+class _HistoryDisplay(CrusherDisplay):
     def fact_names(self) -> FactNames:
         first, counts = self.game.sparse_inputs, up_to(freshness.COUNTS - 1)
         plies = [4 * count**2 for count in range(freshness.COUNTS)]

@@ -28,6 +28,7 @@ from ludogen.games.crusher.state import (
 from ludogen.games.interface import FULL_SCALE
 
 _BOARD = 0
+_HISTORY = 0
 _PIECES, _ATTACKED, _HANGING, _GUARDED, _MOBILITY, _CENTRE, _SUMMARIES = range(7)
 _IS_ATTACKED, _IS_GUARDED = 1, 2
 # For each side and cell: a piece, and a piece in each of the four kinds of safety.
@@ -128,19 +129,21 @@ def _summarise(
 def _list_active(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
     """The two numbers of pieces together; then each piece's cell, alone and with its safety."""
     reaches = _reach(rules, state, seat), _reach(rules, state, 1 - seat)
-    return _list_facts(rules, state, seat, reaches, HALF_TURN * seat, True, out)
+    return _list_board(rules, state, seat, reaches, HALF_TURN * seat, True, out)
 
 
-@interface.list_deep.register(CrusherRules)
-def _list_deep(rules: CrusherRules, state: Array, seat: int, out: Array) -> int:
-    """No cell alone, and the board is set upright, so that a position's images teach each other."""
+@interface.list_facts.register(CrusherRules)
+def _list_facts(rules: CrusherRules, state: Array, seat: int, fact_set: int, out: Array) -> int:
+    """The set "history" sets the board upright, so that a position's images teach each other."""
+    if fact_set != _HISTORY:
+        return interface.list_active(rules, state, seat, out)
     reaches = _reach(rules, state, seat), _reach(rules, state, 1 - seat)
-    count = _list_facts(rules, state, seat, reaches, upright(rules, state, seat), False, out)
+    count = _list_board(rules, state, seat, reaches, upright(rules, state, seat), False, out)
     return count + write_freshness(rules, state, seat, reaches, count_facts(rules), out[count:])
 
 
 @inline
-def _list_facts(
+def _list_board(
     rules: CrusherRules,
     state: Array,
     seat: int,

@@ -17,7 +17,7 @@ from ludogen.games.crusher.display import CrusherDisplay
 from ludogen.games.crusher.features import count_facts, feature_sizes, most_facts
 from ludogen.games.crusher.freshness import FRESHNESS_INPUTS
 from ludogen.games.crusher.state import CrusherRules, count_pieces, note_board, toggle
-from ludogen.games.interface import MAX_PLIES, Game
+from ludogen.games.interface import BASIC_FACTS, MAX_PLIES, Game
 
 _DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
 _MOVE = re.compile(r"([0-9]+)(?:\s*[-x]\s*|\s+)([0-9]+)", re.IGNORECASE)
@@ -74,8 +74,8 @@ class Crusher(Game):
         return count_facts(self.rules)
 
     @property
-    def deep_inputs(self) -> int:
-        return self.sparse_inputs + FRESHNESS_INPUTS
+    def fact_sets(self) -> Mapping[str, int]:
+        return {"history": self.sparse_inputs + FRESHNESS_INPUTS, BASIC_FACTS: self.sparse_inputs}
 
     @property
     def max_active(self) -> int:

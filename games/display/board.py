@@ -79,8 +79,11 @@ class Display:
         """Of the facts that belong to no cell."""
         return {}
 
-    def for_deep_facts(self) -> "Display":
-        """The one that maps and names the facts of `list_deep`, if those mean something else."""
+    def for_fact_set(self, name: str) -> "Display":
+        """Return the display whose `fact_maps` and `fact_names` describe that set of facts.
+
+        `name` is one of `Game.fact_sets`. Override this if the sets need other maps or names.
+        """
         return self
 
     def fact_groups(self, on_board: FactMaps, inputs: int) -> FactMaps:

@@ -27,16 +27,20 @@ from ludogen.games.switch.rules import SwitchRules
 from ludogen.games.switch.state import get, held, lack_of, seat_after
 
 LENGTHS, _LACKS, _TWINS = 8, layout.MAX_LACK + 1, 1 << SUITS - 1
-FIRST_LINK, FIRST_LENGTH, FIRST_SUIT_LACK, DEEP_INPUTS = accumulate(
+FIRST_LINK, FIRST_LENGTH, FIRST_SUIT_LACK, _EXTENDED_INPUTS = accumulate(
     [2 * SUITS * KINDS * _TWINS * 2, 2 * SUITS * LENGTHS, 2 * SUITS * _LACKS * 2],
     initial=SPARSE_INPUTS,
 )
+FACT_SETS = {"extended": _EXTENDED_INPUTS, interface.BASIC_FACTS: SPARSE_INPUTS}
+_BASIC = [*FACT_SETS].index(interface.BASIC_FACTS)
 
 
-@interface.list_deep.register(SwitchRules)
-def _list_deep(rules: SwitchRules, state: Array, seat: int, out: Array) -> int:
+@interface.list_facts.register(SwitchRules)
+def _list_facts(rules: SwitchRules, state: Array, seat: int, fact_set: int, out: Array) -> int:
     count = interface.list_active(rules, state, seat, out)
-    return _add_hand(rules, state, seat, out, count) if opponents_in(state, seat) else count
+    if fact_set == _BASIC or not opponents_in(state, seat):
+        return count
+    return _add_hand(rules, state, seat, out, count)
 
 
 @kernel

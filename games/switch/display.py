@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ludogen.games.display.board import Display, FactNames, View
 from ludogen.games.display.commentary import Commentary, ordinal
-from ludogen.games.interface import CHANCE
+from ludogen.games.interface import BASIC_FACTS, CHANCE
 from ludogen.games.position import Position
 from ludogen.games.switch import input_names, state as layout
 from ludogen.games.switch.cards import (
@@ -162,11 +162,11 @@ class SwitchDisplay(Display):
     def fact_names(self) -> FactNames:
         return input_names.of_facts()
 
-    def for_deep_facts(self) -> Display:
-        return _DeepDisplay(self.game)
+    def for_fact_set(self, name: str) -> Display:
+        return SwitchDisplay(self.game) if name == BASIC_FACTS else _ExtendedDisplay(self.game)
 
 
-class _DeepDisplay(SwitchDisplay):
+class _ExtendedDisplay(SwitchDisplay):
     def fact_names(self) -> FactNames:
         return input_names.of_deep_facts()
 

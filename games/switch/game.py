@@ -10,7 +10,7 @@ from ludogen.games.display.commentary import counted
 from ludogen.games.interface import MAX_PLIES, Game
 from ludogen.games.switch import notation, state as layout
 from ludogen.games.switch.cards import CARD_NAMES, EIGHT, RANK_OF, SUIT_NAMES, SUIT_OF
-from ludogen.games.switch.deep_facts import DEEP_INPUTS
+from ludogen.games.switch.deep_facts import FACT_SETS
 from ludogen.games.switch.display import SwitchDisplay
 from ludogen.games.switch.facts import MAX_ACTIVE, SPARSE_INPUTS
 from ludogen.games.switch.features import FEATURE_SETS, MOVE_SLOTS
@@ -38,7 +38,7 @@ class Switch(Game):
     move_slots: ClassVar[int] = MOVE_SLOTS
     feature_sets: ClassVar[Mapping[str, int]] = FEATURE_SETS
     sparse_inputs: ClassVar[int] = SPARSE_INPUTS
-    deep_inputs: ClassVar[int] = DEEP_INPUTS
+    fact_sets: ClassVar[Mapping[str, int]] = FACT_SETS
     max_active: ClassVar[int] = MAX_ACTIVE
 
     players: int = Field(2, ge=2, le=layout.MAX_SEATS, description="The number of seats.")

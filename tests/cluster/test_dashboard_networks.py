@@ -199,7 +199,10 @@ def test_true_facts_lie_where_their_pieces_stand(spec, is_deep):
     position, encoding = Position.start(game, 2), SparseArchitecture(game)
     display = display_of(game)
     if is_deep:
-        encoding, display = DeepArchitecture(game, "deep"), display.for_deep_facts()
+        encoding, display = (
+            DeepArchitecture(game, "deep"),
+            display.for_fact_set(next(iter(game.fact_sets))),
+        )
     for _ in range(16):
         position.play(luck.choice(position.legal()))
         view = board_view(position)

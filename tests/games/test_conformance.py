@@ -55,8 +55,9 @@ REPORTS = {
     "big_feature": "input 1 of feature set 'raw' is 10001",
     "big_estimate": "estimate is -10001",
     "big_fact": "list_active gives 4, but sparse_inputs is 4",
-    "big_deep_fact": "list_deep gives 4, but deep_inputs is 4",
-    "peeking_deep_fact": "the mover finds a change in the features or list_active.",
+    "big_rich_fact": "list_facts gives 5, but the size of fact set 'rich' is 5",
+    "other_basic_facts": "list_facts differs from list_active for the set 'basic'",
+    "peeking_rich_fact": "the mover finds a change in the features or list_active.",
     "no_quiet_move": "list_captures gives [] of the moves [0, 1, 2]",
     "listed_twice": "list_captures gives [0, 0] of the moves [0, 1, 2]",
     "big_slot": "move_slot gives 3, but move_slots is 3",
@@ -154,10 +155,12 @@ def _list_active(rules, state, seat, out):
     return 1
 
 
-@games.list_deep.register(RaceRules)
-def _list_deep(rules, state, seat, out):
-    peeks = rules.fault == F.peeking_deep_fact
-    out[0] = state[CARDS + (seat ^ peeks)] + (rules.fault == F.big_deep_fact)
+@games.list_facts.register(RaceRules)
+def _list_facts(rules, state, seat, fact_set, out):
+    if fact_set == 1:
+        return 0 if rules.fault == F.other_basic_facts else _list_active(rules, state, seat, out)
+    peeks = rules.fault == F.peeking_rich_fact
+    out[0] = 1 + state[CARDS + (seat ^ peeks)] + (rules.fault == F.big_rich_fact)
     return 1
 
 
@@ -190,6 +193,7 @@ class Race(Game):
     lookback: ClassVar[int] = 2
     move_slots: ClassVar[int] = 3
     sparse_inputs: ClassVar[int] = 4
+    fact_sets: ClassVar[dict] = {"rich": 5, "basic": 4}
     max_active: ClassVar[int] = 1
     feature_sets: ClassVar[dict] = {"raw": 2}
 

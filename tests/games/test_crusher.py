@@ -15,7 +15,7 @@ from ludogen.games.interface import (
     is_capture,
     is_over,
     list_active,
-    list_deep,
+    list_facts,
     move_slot,
     search_key,
     state_hash,
@@ -213,12 +213,12 @@ def test_the_boards_symmetries_keep_its_lines(size):
             assert {image[other] for other in near} == lines(size)[image[cell]][0]
 
 
-def test_a_deep_network_sees_all_images_of_a_position_alike():
+def test_the_history_facts_are_alike_for_all_images_of_a_position():
     game, seen = load_game("crusher"), set()
     for image in IMAGES[3 * ROOM :][:19].T:
         cells = "".join("W-WW--B------B---B-"[cell] for cell in image)
         facts = np.zeros(game.max_active, np.int64)
-        count = list_deep(game.rules, Position.parse(game, f"{cells} w").state, 0, facts)
+        count = list_facts(game.rules, Position.parse(game, f"{cells} w").state, 0, 0, facts)
         seen.add(frozenset(facts[:count].tolist()))
     assert [len(facts) for facts in seen] == [10]
 
@@ -241,7 +241,7 @@ def count_fresh(size, board, piece, seen):
 
 @pytest.mark.parametrize("size", [2, 3, 7])
 @pytest.mark.parametrize("pieces", [1, 2])
-def test_a_deep_network_sees_what_is_still_fresh(size, pieces):
+def test_the_history_facts_count_what_is_still_fresh(size, pieces):
     game, rng, missed = load_game(f"crusher:size={size}"), random.Random(size), []
     start = f"{'W' * pieces}{'-' * (game.rules.cells - 2 * pieces)}{'B' * pieces} w"
     for _ in range(10):
@@ -254,7 +254,7 @@ def test_a_deep_network_sees_what_is_still_fresh(size, pieces):
             kinds = kinds if pieces == 1 else {1: own[0], 2: enemy[0]}
             kinds[0] = math.isqrt(len(seen) - 1) // 2
             facts = np.zeros(game.max_active, np.int64)
-            facts = facts[1 + 2 * pieces : list_deep(game.rules, position.state, seat, facts)]
+            facts = facts[1 + 2 * pieces : list_facts(game.rules, position.state, seat, 0, facts)]
             told = dict(divmod(fact - game.sparse_inputs, COUNTS) for fact in facts.tolist())
             assert told.keys() == kinds.keys() and told[0] == kinds[0]
             missed += [min(count, COUNTS - 1) - told[kind] for kind, count in kinds.items()]

@@ -255,6 +255,19 @@ def test_a_stored_built_in_game_is_restored():
         restore_game({"spec": "ewn", "version": 0})
 
 
+def test_the_version_of_the_inputs_binds_only_networks(monkeypatch):
+    game = load_game("ewn")
+    without, stored = identity_of(game), identity_of(game, with_inputs=True)
+    assert restore_game(without, with_inputs=True) == game
+    monkeypatch.setattr(type(game), "inputs_version", 2)
+    assert identity_of(game) == without
+    assert restore_game(stored) == game
+    check_identity(identity_of(game, with_inputs=True), game, with_inputs=True)
+    for identity in (without, stored):
+        with pytest.raises(InputError, match="version 1 of the network inputs of ewn, not 2"):
+            check_identity(identity, game, with_inputs=True)
+
+
 def test_an_installed_game_plays_beside_broken_ones(install):
     install_example(install)
     install("bad", "bad = ludogen_four_bad\newn = ludogen_four_bad", {"ludogen_four_bad.py": "1/0"})

@@ -8,7 +8,7 @@ from switch_model import Table
 from ludogen.games.authoring.conformance import check_game
 from ludogen.games.core.errors import InputError
 from ludogen.games.display.board import display_of
-from ludogen.games.interface import CHANCE, list_active, list_deep, redeal
+from ludogen.games.interface import CHANCE, list_active, list_facts, redeal
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 from ludogen.games.switch import Switch
@@ -267,10 +267,10 @@ def test_bad_positions_are_refused(rules, text, message):
         Position.parse(Switch(rules=rules), text)
 
 
-def facts(text, rule=list_active):
-    position = after(text)
+def facts(text, fact_set="basic"):
+    position, number = after(text), [*Switch.fact_sets].index(fact_set)
     out = np.zeros(position.game.max_active, np.int64)
-    return sorted(out[: rule(position.game.rules, position.state, 0, out)])
+    return sorted(out[: list_facts(position.game.rules, position.state, 0, number, out)])
 
 
 def test_facts_are_relative_to_the_top_card():
@@ -281,24 +281,24 @@ def test_facts_are_relative_to_the_top_card():
     assert base not in (facts("5H,9C,2C/3 9H ? 1"), facts("5H,9C,2C/3 9H ? 2 lacks=-/H1"))
 
 
-def test_deep_facts_tell_which_suits_a_pair_joins():
+def test_extended_facts_tell_which_suits_a_pair_joins():
     with_two, without = "5H,5C,2C,4D,6D/3 9H ? 2", "5H,5D,2C,4C,6D/3 9H ? 2"
     assert facts(with_two) == facts(without)
-    assert facts(with_two, list_deep) != facts(without, list_deep)
-    assert facts(with_two, list_deep) == facts("KD,KS,2S,3H,6H/3 4D ? 2", list_deep)
+    assert facts(with_two, "extended") != facts(without, "extended")
+    assert facts(with_two, "extended") == facts("KD,KS,2S,3H,6H/3 4D ? 2", "extended")
 
 
-def test_deep_facts_are_named_for_what_they_say():
-    groups = display_of(Switch()).for_deep_facts().fact_names().values()
+def test_extended_facts_are_named_for_what_they_say():
+    groups = display_of(Switch()).for_fact_set("extended").fact_names().values()
     names = {fact: name for group in groups for fact, name in group.items()}
-    assert sorted(names) == list(range(Switch.deep_inputs))
+    assert sorted(names) == list(range(Switch.fact_sets["extended"]))
     assert {
         "Holds 2 in its best other suit; its rank in the other suits: none; another moves next",
         "Holds plain card in the suit to follow; its rank in the other suits: 1; "
         "another moves next",
         "Holds 0 of its last suit; another moves next",
         "The next opponent has at most 1 of the suit to follow, which is red; another moves next",
-    } <= {names[fact] for fact in facts("5H,5C,2C,4D/3 9H ? 2 lacks=-/H1", list_deep)}
+    } <= {names[fact] for fact in facts("5H,5C,2C,4D/3 9H ? 2 lacks=-/H1", "extended")}
 
 
 def test_the_largest_hand_fits_the_facts():
@@ -308,5 +308,5 @@ def test_the_largest_hand_fits_the_facts():
     assert 48 < list_active(position.game.rules, position.state, 0, out) <= position.game.max_active
     room = position.game.max_active
     out[room:] = -1
-    assert list_deep(position.game.rules, position.state, 0, out[:room]) == room
+    assert list_facts(position.game.rules, position.state, 0, 0, out[:room]) == room
     assert {*out[room:]} == {-1}

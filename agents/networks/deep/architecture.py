@@ -20,8 +20,7 @@ from ludogen.agents.networks.deep.simd import PAIRS, deep_value, evaluate_deep, 
 from ludogen.agents.networks.evaluator import network_value
 from ludogen.agents.networks.lanes import aligned
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, SparseBank
-from ludogen.games import Array, Game, inline, kernel, list_active
-from ludogen.games.interface import list_deep
+from ludogen.games import BASIC_FACTS, Array, Game, kernel, list_facts
 from ludogen.games.rng import Stream
 
 Facts = Literal["sparse", "deep"]
@@ -56,12 +55,20 @@ class DeepArchitecture(SparseArchitecture):
     facts: Facts = "sparse"
 
     @property
+    def fact_set(self) -> str:
+        return next(iter(self.game.fact_sets)) if self.facts == "deep" else BASIC_FACTS
+
+    @property
+    def _set_number(self) -> int:
+        return [*self.game.fact_sets].index(self.fact_set)
+
+    @property
     def inputs(self) -> int:
-        return self.game.deep_inputs if self.facts == "deep" else self.game.sparse_inputs
+        return self.game.fact_sets[self.fact_set]
 
     def features(self, states: Array, seats: Array) -> Array:
         features = np.empty((len(states), 1 + self.game.max_active), np.int16)
-        _list_all(self.game.rules, self.facts == "deep", states, seats, features)
+        _list_all(self.game.rules, self._set_number, states, seats, features)
         return features
 
     def compile(self, genomes: Sequence[Array]) -> DeepBank:
@@ -73,7 +80,7 @@ class DeepArchitecture(SparseArchitecture):
 
     def in_place(self, bank: SparseBank, network: int) -> Any:
         room = np.empty(bank.inputs, np.int16), _room_for_pairs()
-        return _DeepInPlace(bank.weights[network], self.facts == "deep", *room)
+        return _DeepInPlace(bank.weights[network], self._set_number, *room)
 
     def check(self, genome: Array) -> None:
         if genome.ndim != 2 or len(genome) != self.inputs + EXTRA_ROWS:
@@ -111,26 +118,18 @@ def _room_for_pairs() -> Array:
 
 class _DeepInPlace(NamedTuple):
     weights: Array
-    is_deep: bool
+    fact_set: int
     active: Array  # room for a row of features
     pairs: Array
 
 
-@inline
-def _list(rules: Any, is_deep: bool, state: Array, seat: int, row: Array) -> None:
-    if is_deep:
-        row[0] = list_deep(rules, state, seat, row[1:])
-    else:
-        row[0] = list_active(rules, state, seat, row[1:])
-
-
 @network_value.register(_DeepInPlace)
 def _value(network: _DeepInPlace, rules: Any, state: Array, seat: int) -> int:
-    _list(rules, network.is_deep, state, seat, network.active)
+    network.active[0] = list_facts(rules, state, seat, network.fact_set, network.active[1:])
     return deep_value(network.weights, network.active, network.pairs)
 
 
 @kernel
-def _list_all(rules: Any, is_deep: bool, states: Array, seats: Array, features: Array) -> None:
+def _list_all(rules: Any, fact_set: int, states: Array, seats: Array, features: Array) -> None:
     for row in range(len(states)):
-        _list(rules, is_deep, states[row], seats[row], features[row])
+        features[row, 0] = list_facts(rules, states[row], seats[row], fact_set, features[row][1:])
