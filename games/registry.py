@@ -10,10 +10,10 @@ from importlib import import_module
 from typing import Any
 
 from ludogen.games.authoring import plugins
-from ludogen.games.authoring.snapshot import Snapshot, held_name
+from ludogen.games.authoring.snapshot import hold
 from ludogen.games.core.errors import EditedError, InputError, shown, unknown
 from ludogen.games.core.files import expand_home
-from ludogen.games.core.spec import OPENSPIEL, format_spec, parse_spec
+from ludogen.games.core.spec import OPENSPIEL, ObjectName, format_spec, parse_spec
 from ludogen.games.foreign.plain_games import is_plain_game
 from ludogen.games.interface import Game, unportable
 
@@ -25,7 +25,9 @@ BUILT_IN = {
     "switch": "Switch",
 }
 # A path and its options, unless it starts like `name:key=`.
-_FILE_SPEC = re.compile(r"(?![\w -]+:[\w -]+=)(.*?\.py)\s*(:.*)?", re.IGNORECASE | re.DOTALL)
+_FILE_SPEC = re.compile(
+    r"(?![\w -]+:[\w -]+=)(.*?\.py|<game [^>]*>)\s*(:.*)?", re.IGNORECASE | re.DOTALL
+)
 
 
 def game_names() -> list[str]:
@@ -75,11 +77,11 @@ def spec_for(game: Any) -> str:
     kind, options = _class_of(game), game.changed_options() if isinstance(game, Game) else {}
     plugin = plugins.loaded_plugin(kind)
     if plugin and plugin.code:
-        return format_spec(held_name(kind.name, plugin.source_hash), options)
+        return format_spec(str(ObjectName("game", kind.name, plugin.source_hash)), options)
     if plugin or (issubclass(kind, Game) and _is_registered(kind)):
         return format_spec(kind.name, options)
     copied = kind if isinstance(game, Game) else game
-    return format_spec(Snapshot.of(copied, kind.__name__).hold(), options)
+    return format_spec(hold("game", copied), options)
 
 
 def with_seats(game: Game, seats: int) -> Game:

@@ -1,8 +1,9 @@
 """Training a brain, and describing one."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from pydantic import Field
 
@@ -11,15 +12,15 @@ from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.files import read_brain
 from ludogen.agents.brain.training import SelfPlay, TrainingSettings
 from ludogen.agents.players.spec import read_where_it_is
-from ludogen.cluster.api.keywords import BrainKeywords, placement_of, spelled_out
-from ludogen.cluster.api.objects import Spec
-from ludogen.cluster.api.watching import status_on
+from ludogen.cluster.api.notebook import show_note, shown_as_table
+from ludogen.cluster.api.objects import Spec, game_spec
+from ludogen.cluster.api.running import Caller, OnProgress, Watch
+from ludogen.cluster.driver.checks import prepare
 from ludogen.cluster.driver.drive import drive
-from ludogen.cluster.driver.launch import prepare
-from ludogen.cluster.driver.stored import Begin
+from ludogen.cluster.driver.run import Begin
 from ludogen.cluster.experiments.brain import BrainExperiment
 from ludogen.cluster.session.host import Host, open_host
-from ludogen.cluster.session.listeners import Listeners
+from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.brains import BrainReader, BrainWriter, create_training, report_of
 from ludogen.cluster.store.folder import RunFolder, make_folder
@@ -36,7 +37,7 @@ class _Numbers(Options):
     games: int = Field(ge=1, le=10**12)
 
 
-@spelled_out
+@shown_as_table
 def train_brain(
     out: str | Path,
     *,
@@ -49,26 +50,39 @@ def train_brain(
     seed: int | None = None,
     max_boards: int | None = None,
     from_brain: str | Path | None = None,
-    **keywords: Unpack[BrainKeywords],
+    address: str | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    shards: int | None = None,
+    detach: bool = False,
+    on_start: Callable[[BrainStatus], None] | None = None,
+    on_progress: OnProgress | None = None,
+    on_note: Notify = show_note,
 ) -> BrainStatus:
-    """Add `games` games of self-play to the brain in the folder `out`, which may be new.
+    """Add `games` games of self-play to the brain in the folder `out`, and return its status.
 
-    Settings that are left out stay as they were. A new folder may start as a copy of `from_brain`,
-    a brain file or a run's folder. `on_progress` gets the brain's games and their limit.
+    A new folder starts with an empty brain for `game`, by default Crusher; or with a copy of
+    `from_brain`, which is a brain file or a run's folder.
+
+    Both sides look `depth` moves ahead, and the brain chooses among the moves within `margin` of
+    the best. It is updated every `round_games` games, and keeps `max_boards` boards at most.
+    Settings that are left out stay as they were. `on_progress` gets the brain's games and their
+    limit. The rest is as in `evolve`.
     """
-    games = _checked_games(games)
+    games, game = _checked_games(games), game_spec(game)
     named = {"depth": depth, "margin": margin, "round_games": round_games}
     named |= {"openings": random_openings, "seed": seed, "max_boards": max_boards}
     changes = {key: value for key, value in named.items() if value is not None}
     TrainingSettings.checked(changes, "Bad option")
-    placement, folder = placement_of(keywords, keywords["shards"]), RunFolder(Path(out))
+    caller = Caller(address, workers, device, detach, on_note, on_start, on_progress)
+    placement, folder = caller.placement(shards), RunFolder(Path(out))
     with open_host(placement.host_address) as host:
         if host.call(_is_new, folder):
             start = _first_brain(from_brain, game)
             settings = TrainingSettings(**{"max_boards": start.summary.max_boards, **changes})
             play = SelfPlay(_game_of(start.summary, game, from_brain, may_be_edited=True), settings)
             for note in edit_notes(f"The brain {from_brain}", start.summary.game, play.game):
-                keywords["on_note"](note)
+                on_note(note)
             start, limit = start.for_game(identity_of(play.game)), start.summary.games + games
             begin: Begin = partial(_create, start.capped(settings.max_boards), settings, limit)
         elif from_brain is not None:
@@ -77,36 +91,36 @@ def train_brain(
             play, now = _stored_play(host, folder, game, changes)
             limit = now.games + games
             begin = partial(_extend, play.settings, limit)
-        return _drive(host, folder, play, placement, begin, limit, keywords)
+        return _drive_training(host, folder, play, placement, begin, limit, caller)
 
 
-@spelled_out
 def resume_training(
-    folder: str | Path,
+    host: Host,
+    run: RunFolder,
+    caller: Caller,
     *,
-    games: int | None = None,
-    game: str | None = None,
-    **keywords: Unpack[BrainKeywords],
+    games: int | None,
+    game: str | None,
+    shards: int | None,
 ) -> BrainStatus:
-    placement, run = placement_of(keywords, keywords["shards"]), RunFolder(Path(folder))
-    with open_host(placement.host_address) as host:
-        play, now = _stored_play(host, run, game, {})
-        limit = now.game_limit if games is None else _checked_games(games)
-        if limit < now.games:
-            raise InputError(
-                f"The brain already has {now.games:,} games. --games is its total, "
-                "so give a larger number."
-            )
-        if limit == now.games and now.state == "finished":
-            note = f"The brain is at its limit of {limit:,} games. Go on with --games."
-            keywords["on_note"](note)
-            return now
-        begin = partial(_extend, play.settings, limit)
-        return _drive(host, run, play, placement, begin, limit, keywords)
+    """Continue a brain's training, for `resume`. Here `games` is the brain's total."""
+    play, now = _stored_play(host, run, game, {})
+    limit = now.game_limit if games is None else _checked_games(games)
+    if limit < now.games:
+        raise InputError(
+            f"The brain already has {now.games:,} games. --games is its total, "
+            "so give a larger number."
+        )
+    if limit == now.games and now.state == "finished":
+        caller.on_note(f"The brain is at its limit of {limit:,} games. Go on with --games.")
+        return now
+    begin = partial(_extend, play.settings, limit)
+    return _drive_training(host, run, play, caller.placement(shards), begin, limit, caller)
 
 
+@shown_as_table
 def show_brain(path: str | Path, *, address: str | None = None) -> BrainReport:
-    """Check and describe a brain file, or the brain in a live or ended run's folder."""
+    """Check a brain file, or the brain in a live or ended run's folder, and return its figures."""
     with open_host(address):
         return read_where_it_is(_report, str(path))
 
@@ -171,26 +185,18 @@ def _extend(settings: TrainingSettings, limit: int, folder: RunFolder) -> None:
         store.set_metadata(settings=settings.model_dump(), game_limit=limit, state="running")
 
 
-def _drive(
+def _drive_training(
     host: Host,
     folder: RunFolder,
     play: SelfPlay,
     placement: Placement,
     begin: Begin,
     limit: int,
-    keywords: BrainKeywords,
+    caller: Caller,
 ) -> BrainStatus:
-    def show_start() -> None:
-        if on_start := keywords["on_start"]:
-            on_start(status_on(host, folder))
-
-    def show_progress(games: int) -> None:
-        if on_progress := keywords["on_progress"]:
-            on_progress(games, limit)
-
     experiment = BrainExperiment(play, folder.path, placement.shards)
-    placement = prepare(experiment, placement, keywords["on_note"])
+    placement = prepare(experiment, placement, caller.on_note)
     host.call(make_folder, folder.path, "brain")
-    listeners = Listeners(show_start, keywords["on_note"], show_progress)
-    drive(host, experiment, placement, begin, keywords["detach"], listeners)
-    return status_on(host, folder)
+    with Watch(host, folder.path, caller, limit) as watch:
+        drive(host, experiment, placement, begin, caller.detach, watch.listeners)
+        return watch.finish()

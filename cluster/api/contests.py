@@ -1,141 +1,310 @@
-"""What `match` and `tournament` share: starting one, resuming it, and seeing it through."""
+"""Matches and tournaments: starting one, resuming it, and seeing it through."""
 
 import contextlib
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-from ludogen.agents.players.engines.pool import stop_engines
+from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.tournaments.few_games import thinks_longer
 from ludogen.agents.tournaments.run import Recording
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import START_SECONDS, LocalWorkers
-from ludogen.cluster.api.keywords import ContestKeywords, placement_of, spelled_out
+from ludogen.cluster.api.notebook import show_note, shown_as_table
+from ludogen.cluster.api.objects import Spec, game_spec, player_spec, player_specs
 from ludogen.cluster.api.result_files import ResultFiles
-from ludogen.cluster.api.watching import status_on
+from ludogen.cluster.api.running import Caller, OnProgress, Watch, checked_contents
+from ludogen.cluster.driver.checks import prepare
 from ludogen.cluster.driver.drive import drive
-from ludogen.cluster.driver.launch import prepare
-from ludogen.cluster.driver.stored import Begin, halting_by_signal, logging_ends
+from ludogen.cluster.driver.run import WITHOUT_RAY, Begin, holding_run, playing_here
 from ludogen.cluster.experiments.tournament import TournamentExperiment
 from ludogen.cluster.session.host import Host, open_host
-from ludogen.cluster.session.listeners import Listeners
+from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.book import Book, with_enough_openings
-from ludogen.cluster.settings.tournament import extended, inputs_of, metadata_of, stored_tournament
+from ludogen.cluster.settings.tournament import (
+    TableOptions,
+    extended,
+    inputs_of,
+    metadata_of,
+    new_match,
+    new_tournament,
+    stored_tournament,
+    with_judge,
+)
 from ludogen.cluster.store.folder import RunFolder, make_folder
-from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
+from ludogen.cluster.store.results import (
+    ContestStatus,
+    ForfeitReport as ForfeitReport,
+    GauntletResult as GauntletResult,
+    MatchResult,
+    PlayerResult as PlayerResult,
+    RatedPlayer as RatedPlayer,
+    SprtPoint,
+    TournamentResult,
+)
 from ludogen.cluster.store.tournaments import TournamentReader, TournamentWriter, create_tournament
 from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import check_is_new
 from ludogen.games.records.files import check_record_path
 
+_GAMES, _GAMES_UNDER_TEST = 1000, 10_000_000
+# A stored contest keeps a few games of each table, for the dashboard to show.
 _SAMPLE_PAIRS_IN_ALL, _MOST_SAMPLE_PAIRS = 100, 6
 
 
-class Caller:
-    """What the caller wants of a match or a tournament. None of it changes a result."""
+@shown_as_table
+def match(
+    players: Sequence[Spec],
+    *,
+    game: Spec | None = None,
+    games: int | None = None,
+    seed: int = 0,
+    sprt: Sequence[float] | None = None,
+    alpha: float | None = None,
+    beta: float | None = None,
+    openings: str | Path | None = None,
+    opening_plies: int | None = None,
+    skip_bad: bool = False,
+    adjudicate: int | None = None,
+    remove_luck: bool = False,
+    judge: Spec | None = None,
+    out: str | Path | None = None,
+    record: str | Path | None = None,
+    results: Sequence[str | Path] = (),
+    address: str | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    detach: bool = False,
+    on_start: Callable[[ContestStatus], None] | None = None,
+    on_progress: OnProgress | None = None,
+    on_check: Callable[[SprtPoint], None] | None = None,
+    on_note: Notify = show_note,
+) -> MatchResult:
+    """Play one table of players in every seating equally often, and return their scores.
 
-    def __init__(
-        self, keywords: ContestKeywords, on_check: Callable[[SprtPoint], None] | None = None
-    ) -> None:
-        self.files = ResultFiles.of(keywords["record"], keywords["results"])
-        self.placement, self.detach = placement_of(keywords), keywords["detach"]
-        self.on_start, self.on_progress = keywords["on_start"], keywords["on_progress"]
-        self.on_check, self.on_note = on_check, keywords["on_note"]
-        if self.detach and self.files.results:
-            raise InputError(
-                "A detached run has no results yet. Leave out --results, and write them later "
-                "with `ludogen export DIR --results FILE`."
-            )
+    `games`, by default 1,000, is rounded up to whole deals. Without `game`, the game is the one
+    that the players imply, or else EWN.
+
+    With `sprt`, a pair of normalised Elos, the match ends as soon as the sequential test decides
+    between them, and `games` is only a limit. `alpha` and `beta` are the test's error rates.
+
+    Each deal starts from the next of the `openings` in a file, cut to `opening_plies` moves if that
+    is given; or else after so many random moves. With `skip_bad`, an opening that cannot be read is
+    noted and left out. With `adjudicate`, a game is drawn after so many plies with no lead.
+
+    With `remove_luck`, what each roll was worth to a `judge`, by default the game's champion, is
+    taken off each player's `adjusted_score`. Elo and the test then rest on those.
+
+    With `out` or `detach` the match is stored, and can be resumed. `record` is a new file for the
+    games, and `results` are new CSV or JSON files. `on_progress` gets the games played and their
+    limit, and `on_check` each new LLR of the test. The rest is as in `evolve`.
+    """
+    test = _sequential_test(sprt, alpha, beta)
+    games = (_GAMES_UNDER_TEST if test else _GAMES) if games is None else games
+    terms = table_options(games, seed, openings, opening_plies, skip_bad, adjudicate)
+    caller = Caller(
+        address, workers, device, detach, on_note, on_start, on_progress, None, on_check
+    )
+    files = ResultFiles.checked(results, record=record, detach=detach)
+    with open_host(caller.placement().host_address) as host:
+        plan = new_match(player_specs(players), game_spec(game), terms, test)
+        plan = with_judge(plan, remove_luck, player_spec(judge, "judge"))
+        is_kept = out is not None or detach
+        with played(host, "match", plan, terms.book(), out, is_kept, files, caller) as result:
+            return result if is_kept else replace(result, folder=None)
 
 
-def start(
-    host: Host,
-    kind: str,
-    tournament: Tournament,
-    book: Book | None,
-    out: str | Path | None,
-    caller: Caller,
-) -> Any:
-    """A match that was not asked to be stored has a folder only while it is played."""
-    is_kept = kind == "tournament" or out is not None or caller.detach
-    with played(host, kind, tournament, book, out, caller, is_kept) as result:
-        return result if is_kept else replace(result, folder=None)
+@shown_as_table
+def tournament(
+    players: Sequence[Spec],
+    *,
+    game: Spec | None = None,
+    games: int = _GAMES,
+    seed: int = 0,
+    gauntlet: bool = False,
+    openings: str | Path | None = None,
+    opening_plies: int | None = None,
+    skip_bad: bool = False,
+    adjudicate: int | None = None,
+    remove_luck: bool = False,
+    judge: Spec | None = None,
+    out: str | Path | None = None,
+    record: str | Path | None = None,
+    results: Sequence[str | Path] = (),
+    address: str | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    detach: bool = False,
+    on_start: Callable[[ContestStatus], None] | None = None,
+    on_progress: OnProgress | None = None,
+    on_note: Notify = show_note,
+) -> TournamentResult:
+    """Play a match of `games` at every table that the players can make, and return their ratings.
+
+    A spec may stand for several players: a grid, or `hall:path=DIR`. In a `gauntlet`, only tables
+    with one player of the first spec are played. The tournament is stored in `out`, or else under
+    `runs/`. The rest is as in `match`.
+    """
+    terms = table_options(games, seed, openings, opening_plies, skip_bad, adjudicate)
+    caller = Caller(address, workers, device, detach, on_note, on_start, on_progress)
+    files = ResultFiles.checked(results, record=record, detach=detach)
+    with open_host(caller.placement().host_address) as host:
+        plan = new_tournament(player_specs(players), game_spec(game), terms, gauntlet)
+        plan = with_judge(plan, remove_luck, player_spec(judge, "judge"))
+        with played(host, "tournament", plan, terms.book(), out, True, files, caller) as result:
+            return result
+
+
+def table_options(
+    games: int,
+    seed: int,
+    openings: str | Path | None,
+    plies: int | None,
+    skip_bad: bool,
+    adjudicate: int | None,
+) -> TableOptions:
+    """Check the arguments that say what each table plays."""
+    values = {"games": games, "seed": seed, "openings": openings, "opening_plies": plies}
+    values |= {"skip_bad": skip_bad, "adjudicate": adjudicate}
+    return TableOptions.checked(values, "Bad option")
+
+
+def _sequential_test(
+    elos: Sequence[float] | None, alpha: float | None, beta: float | None
+) -> Sprt | None:
+    if elos is None:
+        if (alpha, beta) != (None, None):
+            raise InputError("--alpha and --beta belong to a test. Give --sprt ELO0,ELO1 too.")
+        return None
+    if isinstance(elos, str) or len(elos) != 2:
+        raise InputError("--sprt takes two normalised Elos, such as 0,5.")
+    return Sprt.given(elos[0], elos[1], alpha, beta)
 
 
 @contextlib.contextmanager
 def played(
     host: Host,
     kind: str,
-    tournament: Tournament,
+    plan: Tournament,
     book: Book | None,
     out: str | Path | None,
-    caller: Caller,
     is_kept: bool,
+    files: ResultFiles,
+    caller: Caller,
 ) -> Iterator[Any]:
-    """Its result. Unless it is kept, its folder on the host lasts only as long as the block."""
-    record = caller.files.record
-    if record:
-        check_record_path(record, tournament.game)
-    caller.files.check_are_new()
+    """Play a new contest of a `kind`, match or tournament, and give its result to the block.
+
+    Unless it `is_kept`, its folder is a temporary one on the host, and goes when the block ends.
+    """
+    if files.record:
+        check_record_path(files.record, plan.game)
+        check_is_new(files.record, "--record")
     if out is not None:
         host.call(RunFolder(Path(out)).check_is_free)
     if book:
-        tournament = book.opening(tournament, caller.on_note)
-    samples = 2 * min(max(1, _SAMPLE_PAIRS_IN_ALL // len(tournament.tables)), _MOST_SAMPLE_PAIRS)
-    recording = Recording(record, samples if is_kept else 0)
-    experiment = TournamentExperiment(tournament, recording)
-    metadata = metadata_of(kind, tournament, recording)
-    placement = prepare(experiment, caller.placement, caller.on_note)
+        plan = book.opening(plan, caller.on_note)
+    samples = 2 * min(max(1, _SAMPLE_PAIRS_IN_ALL // len(plan.tables)), _MOST_SAMPLE_PAIRS)
+    recording = Recording(files.record, samples if is_kept else 0)
+    experiment, metadata = TournamentExperiment(plan, recording), metadata_of(kind, plan, recording)
+    placement = prepare(experiment, caller.placement(), caller.on_note)
     if is_kept:
-        folder = host.call(make_folder, out, f"{tournament.game.name}-{kind}").path
-        metadata |= inputs_of(tournament) | (book.metadata_for(tournament) if book else {})
+        folder = host.call(make_folder, out, f"{plan.game.name}-{kind}").path
+        metadata |= inputs_of(plan) | (book.metadata_for(plan) if book else {})
     else:
         folder = Path(host.call(tempfile.mkdtemp, None, "ludogen-"))
     try:
-        begin = partial(create_tournament, metadata)
-        yield _see_through(host, replace(experiment, folder=folder), placement, begin, caller)
+        experiment, begin = replace(experiment, folder=folder), partial(create_tournament, metadata)
+        yield _drive_contest(host, experiment, placement, begin, files, caller)
     finally:
         if not is_kept:
             host.call(shutil.rmtree, folder, True)
 
 
-@spelled_out
 def resume_contest(
-    folder: str | Path,
+    host: Host,
+    run: RunFolder,
+    caller: Caller,
     *,
-    games: int | None = None,
-    game: str | None = None,
-    player_files: Sequence[str | Path] = (),
-    engines: Sequence[str] = (),
-    on_check: Callable[[SprtPoint], None] | None = None,
-    **keywords: Unpack[ContestKeywords],
+    games: int | None,
+    game: str | None,
+    player_files: Sequence[str],
+    engines: Sequence[str],
+    record: str | Path | None,
+    results: Sequence[str | Path],
 ) -> MatchResult | TournamentResult:
-    """Continue a tournament or a stored match, up to `games` at each table or to its own limit."""
-    caller, run = Caller(keywords, on_check), RunFolder(Path(folder))
-    files = caller.files
-    replace(files, record=None).check_are_new()
-    with open_host(caller.placement.host_address) as host:
-        metadata, furthest, now = host.call(TournamentReader.apply, run, _checked_contents)
-        files.check_fit(metadata["plan"]["record"])
-        tournament, recording = stored_tournament(metadata, game, player_files, engines)
-        if games is not None:
-            tournament = extended(tournament, games, furthest)
-        host.call(run.check_is_at_rest)
+    """Continue a tournament or a stored match, for `resume`."""
+    files = ResultFiles.checked(results, record=record, detach=caller.detach)
+    metadata, now = host.call(TournamentReader.apply, run, checked_contents)
+    files.check_record_fits(metadata["plan"]["record"])
+    plan, recording = stored_tournament(metadata, game, player_files, engines)
+    if games is not None:
+        plan = extended(plan, games, host.call(TournamentReader.apply, run, _most_deals))
+    host.call(run.check_is_at_rest)
+    files.copy_record(host, run)
+    ending = _ending_of_test(metadata["totals"])
+    if now.state == "finished" and (ending or now.games == plan.games):
+        caller.on_note(f"The {now.kind} is finished. {ending or 'Go on with a larger --games.'}")
+        files.write(now)
+        return now
+    plan = with_enough_openings(plan, metadata, caller.on_note)
+    experiment = TournamentExperiment(plan, recording, run.path)
+    placement = prepare(experiment, caller.placement(), caller.on_note)
+    return _drive_contest(host, experiment, placement, partial(_reopen, plan.deals), files, caller)
+
+
+def _drive_contest(
+    host: Host,
+    experiment: TournamentExperiment,
+    placement: Placement,
+    begin: Begin,
+    files: ResultFiles,
+    caller: Caller,
+) -> Any:
+    """Unless the caller chose a place, start in this process, and move to Ray only if it pays."""
+    run, plan = RunFolder(experiment.folder), experiment.tournament
+    if files.record and host.is_local:
+        experiment = replace(experiment, record=files.record.absolute())
+    is_unplaced = caller.placement() == Placement() and not host.is_cluster and not caller.detach
+    # A deal cannot move to Ray once it has begun, and has ten moves or more for each player.
+    starts_here = is_unplaced and not thinks_longer(plan, START_SECONDS / 10)
+    with _ContestWatch(host, run.path, caller, plan.games) as watch:
+        watch.has_test, listeners = plan.sprt is not None, watch.listeners
+        if starts_here:
+            with holding_run(run, begin, listeners.on_start, WITHOUT_RAY), playing_here(run):
+                experiment.run(LocalWorkers(), listeners.on_progress, patience=START_SECONDS)
+            begin = partial(_reopen, plan.deals)
+        if not starts_here or TournamentReader.apply(run, _is_unfinished):
+            drive(host, experiment, placement, begin, caller.detach, listeners)
+        result = watch.finish()
+    files.write(result)
+    if files.record and not host.is_local:
         files.copy_record(host, run)
-        ending = _ending_of_test(metadata["totals"])
-        if now.state == "finished" and (ending or now.games == tournament.games):
-            more = ending or "Go on with a larger --games."
-            caller.on_note(f"The {now.kind} is finished. {more}")
-            files.write_results(now)
-            return now
-        tournament = with_enough_openings(tournament, metadata, caller.on_note)
-        experiment = TournamentExperiment(tournament, recording, run.path)
-        placement = prepare(experiment, caller.placement, caller.on_note)
-        return _see_through(host, experiment, placement, partial(_reopen, tournament.deals), caller)
+        if caller.detach:
+            caller.on_note(
+                f"The games are recorded on the head. Bring {files.record} up to date with "
+                "`ludogen export DIR --record FILE`."
+            )
+    return result
+
+
+class _ContestWatch(Watch):
+    """Also passes on each new point of a sequential test."""
+
+    has_test = False
+    _judged_pairs = 0
+
+    def report(self, done: int) -> None:
+        if self.caller.on_check and self.has_test:
+            history, after = TournamentReader.sprt_history, self._judged_pairs
+            for point in self.host.call(TournamentReader.apply, self.folder, history, after):
+                self._judged_pairs = point.pairs
+                self.caller.on_check(point)
+        super().report(done)
 
 
 def _ending_of_test(totals: Mapping[str, Any]) -> str | None:
@@ -144,84 +313,14 @@ def _ending_of_test(totals: Mapping[str, Any]) -> str | None:
     return "Its deals only repeat." if totals.get("is_exhausted") else None
 
 
-def _checked_contents(reader: TournamentReader) -> tuple[Mapping[str, Any], int, Any]:
-    reader.check_is_whole()
-    furthest = max(tally.deals for tally in reader.progress().tallies)
-    return reader.metadata(), furthest, reader.status(is_driven=False)
+def _most_deals(reader: TournamentReader) -> int:
+    return max(tally.deals for tally in reader.progress().tallies)
+
+
+def _is_unfinished(reader: TournamentReader) -> bool:
+    return reader.meta("state") == "running"
 
 
 def _reopen(deals: int, folder: RunFolder) -> None:
     with TournamentWriter(folder) as store:
         store.set_metadata(deals=deals, state="running")
-
-
-def _see_through(
-    host: Host,
-    experiment: TournamentExperiment,
-    placement: Placement,
-    begin: Begin,
-    caller: Caller,
-) -> Any:
-    run, record = RunFolder(experiment.folder), caller.files.record
-    watch = _Watch(host, run, experiment.tournament, caller)
-    if record and host.is_local:
-        experiment = replace(experiment, record=record.absolute())
-    is_unplaced = caller.placement == Placement() and not host.is_cluster and not caller.detach
-    # A deal cannot move to Ray once it has begun, and has ten moves or more for each player.
-    starts_here = is_unplaced and not thinks_longer(experiment.tournament, START_SECONDS / 10)
-    if starts_here:
-        _play_here(experiment, begin, watch)
-        begin = partial(_reopen, experiment.tournament.deals)
-    if not starts_here or TournamentReader.apply(run, TournamentReader.meta, "state") == "running":
-        listeners = Listeners(watch.start, caller.on_note, watch.advance)
-        drive(host, experiment, placement, begin, caller.detach, listeners)
-    result = status_on(host, run)
-    if not caller.detach:
-        watch.advance(result.games)
-        caller.files.write_results(result)
-    if record and not host.is_local:
-        caller.files.copy_record(host, run)
-        if caller.detach:
-            caller.on_note(
-                f"The games are recorded on the head. Bring {record} up to date with "
-                "`ludogen export DIR --record FILE`."
-            )
-    return result
-
-
-def _play_here(experiment: TournamentExperiment, begin: Begin, watch: "_Watch") -> None:
-    with watch.run.driving():
-        begin(watch.run)
-        watch.start()
-        try:
-            with logging_ends(watch.run, "one core, without Ray"), halting_by_signal(watch.run):
-                experiment.run(LocalWorkers(), watch.advance, patience=START_SECONDS)
-        finally:
-            stop_engines()
-
-
-@dataclass
-class _Watch:
-    host: Host
-    run: RunFolder
-    tournament: Tournament
-    caller: Caller
-    _has_started: bool = False
-    _games: int = 0
-    _judged_pairs: int = 0
-
-    def start(self) -> None:
-        if self.caller.on_start and not self._has_started:
-            self.caller.on_start(status_on(self.host, self.run))
-        self._has_started = True
-
-    def advance(self, games: int) -> None:
-        # A restarted coordinator plays its last second again.
-        self._games = max(self._games, games)
-        if self.caller.on_check and self.tournament.sprt:
-            history, after = TournamentReader.sprt_history, self._judged_pairs
-            for point in self.host.call(TournamentReader.apply, self.run, history, after):
-                self._judged_pairs = point.pairs
-                self.caller.on_check(point)
-        if self.caller.on_progress and self._games:
-            self.caller.on_progress(self._games, self.tournament.games)

@@ -1,4 +1,4 @@
-"""Testing that a machine or a cluster is fit to run Ludogen."""
+"""`doctor`: testing that a machine or a cluster is fit to run Ludogen."""
 
 import os
 import platform
@@ -9,6 +9,7 @@ from typing import Any
 from ludogen.agents.gpu import choice, devices
 from ludogen.agents.gpu.speed import Speed, measure
 from ludogen.agents.networks.registry import cpu_matches_reference
+from ludogen.cluster.api.notebook import shown_as_table
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.ray_errors import cause_of, plain
 from ludogen.cluster.session.start import ray_session
@@ -21,19 +22,22 @@ _NODE_SECONDS = 300
 
 @dataclass(frozen=True)
 class Finding:
+    """The outcome of one of `doctor`'s tests."""
+
     subject: str
     state: str
-    """ok; warning, if Ludogen works without it; or failed."""
+    """One of "ok", "failed", and "warning" for something that Ludogen can do without."""
 
     detail: str
     """What was found, and how to mend it."""
 
     speed: Speed | None = None
-    """Of the OpenCL device that was named last."""
+    """For a timing, the speed of the OpenCL device that an earlier finding named."""
 
 
+@shown_as_table
 def doctor(address: str | None = None) -> list[Finding]:
-    """Test Ray, and on each node the kernels and every OpenCL device's results and speed."""
+    """Test Ray, and each node's kernels and OpenCL devices. Returns a finding for each test."""
     placement = Placement.given(address, None, None)
     findings = [Finding("Python", "ok", _versions())]
     try:
@@ -79,7 +83,7 @@ def _findings_from(node: str, build: Any, test: Any) -> list[Finding]:
         return [Finding(node, "failed", f"It gave no answer in {_NODE_SECONDS} s.")]
     except ray.exceptions.RayError as error:
         return [Finding(node, "failed", f"Its tests broke off: {cause_of(error)}.")]
-    return [replace(one, subject=f"{node}: {one.subject}") for one in found]
+    return [replace(finding, subject=f"{node}: {finding.subject}") for finding in found]
 
 
 def _examine_node(wanted_versions: str) -> list[Finding]:
@@ -125,7 +129,7 @@ def _examine_devices() -> list[Finding]:
 
 def _examine_choice(listed: list[Any], working: list[Any]) -> list[Finding]:
     try:
-        teams = [[one for one in team if one in working] for team in choice.candidates()]
+        teams = [[device for device in team if device in working] for team in choice.candidates()]
     except InputError as error:
         return [Finding("OpenCL", "failed", str(error))]
     used = next(filter(None, teams), [])

@@ -1,29 +1,37 @@
-"""Writing a run's champion, history and plot to files."""
+"""Writing a stored run's champion, brain, history, results or plot to new files."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
 from typing import Any
 
 from ludogen.agents.brain import files as brain_files
-from ludogen.agents.players.champion_file import MAX_BYTES, check_is_intact
-from ludogen.cluster.api.champions import converted, is_onnx, lone_champion
+from ludogen.agents.players.champion_file import (
+    MAX_BYTES,
+    check_is_intact,
+    stored_game,
+    stored_network,
+)
+from ludogen.agents.players.net import Net
+from ludogen.agents.players.registry import CHAMPION, game_for, read_spec
+from ludogen.agents.players.spec import read_named_file
 from ludogen.cluster.api.fetching import at_hand
-from ludogen.cluster.api.objects import Spec
-from ludogen.cluster.api.reporting import export_report
-from ludogen.cluster.api.result_files import check_suffix, csv_text, export_contest, inert
+from ludogen.cluster.api.notebook import show_note
+from ludogen.cluster.api.objects import Spec, game_spec
+from ludogen.cluster.api.result_files import ResultFiles, check_can_write, csv_text, json_text
 from ludogen.cluster.experiments.evolution import champion_file
-from ludogen.cluster.session.listeners import Notify, log_note
+from ludogen.cluster.session.host import open_host
+from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.settings.evolution import recorded_recipe
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.kinds import kind_of, status_of
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport
+from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games.core.errors import InputError, naming
-from ludogen.games.core.files import check_differ, check_is_new, read_bytes, write_new
+from ludogen.games.core.files import as_texts, check_differ, check_is_new, read_bytes, write_new
+from ludogen.games.core.formats import CHAMPION_NAME
 from ludogen.games.registry import edit_notes
-
-_HISTORY_FORMAT = {"format": "ludogen-history", "version": 1}
 
 
 def export(
@@ -38,65 +46,92 @@ def export(
     results: Sequence[str | Path] | str | Path | None = None,
     record: str | Path | None = None,
     address: str | None = None,
-    on_note: Notify = log_note,
+    on_note: Notify = show_note,
 ) -> dict[str, Any]:
     """Write new files from a live or ended run, and return their paths by argument.
 
-    `champion` is JSON or ONNX, `history` CSV or JSON, and `plot` PNG or SVG, by suffix. With
-    `individual`, `champion` gets that one's network; only then must `game` name a game of your own.
-    A JSON champion that needs a brain gets it as a second file, with the suffix .brain. `brain`
-    writes that alone. `folder` may also be "champion" for `game`'s, or for ONNX a champion's file.
+    An evolution gives its `champion` as JSON or ONNX, its `history` as CSV or JSON, and a `plot` as
+    PNG or SVG, each by the file's suffix. With `individual`, `champion` gets that one's network;
+    only then must `game` name a game of your own. A JSON champion that needs a brain gets it as a
+    second file, with the suffix .brain, and `brain` writes the brain alone.
 
-    A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games.
-    Several `results` are returned as a list. A study or a tuning gives `results` and `plot`.
+    `folder` may also be "champion", for the one that comes with Ludogen for `game`; or a champion's
+    file, to make an ONNX model from.
+
+    A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games. A study
+    or a tuning gives `results` and `plot`. Several `results` are returned as a list.
     """
-    if (champion, brain, individual, record) == (None,) * 4 and (
-        written := export_report(folder, address, results=results, history=history, plot=plot)
-    ):
-        return written
-    if results is not None or record is not None:
-        if (champion, brain, history, plot, individual) != (None,) * 5:
-            raise InputError("--results and --record are for tournaments. Give no other file.")
-        return export_contest(folder, results, record, address)
-    if individual is not None and champion is None:
-        raise InputError("--individual chooses whom --champion FILE writes. Give that too.")
     given = {"champion": champion, "brain": brain, "history": history, "plot": plot}
     paths = {what: Path(path) for what, path in given.items() if path is not None}
-    _check_paths(paths)
+    for what, path in paths.items():
+        check_can_write(what, path)
+    files, run = ResultFiles.checked(results, plot, record), RunFolder(Path(folder))
+    check_differ([*paths.values(), *files.results])
+    if not (paths or files.results or files.record or individual is not None):
+        raise InputError(
+            "Say what to write: --champion FILE.json, --brain FILE.brain, --history FILE.csv or "
+            "--plot FILE.png; or for a tournament, --results FILE.csv or --record FILE."
+        )
+    with open_host(address) as host:
+        may_be_report = (champion, brain, individual, record) == (None,) * 4
+        if may_be_report and host.call(kind_of, run) in ("study", "tuning"):
+            # For these, the history is the same table as the results.
+            tables = (*files.results, *filter(None, [paths.get("history")]))
+            replace(files, results=tables).write(host.call(status_of, run))
+        elif files.results or files.record:
+            if paths or individual is not None:
+                raise InputError("--results and --record are for tournaments. Give no other file.")
+            plan = host.call(TournamentReader.apply, run, TournamentReader.meta, "plan")
+            files.check_record_fits(plan["record"])
+            files.copy_record(host, run)
+            files.write(host.call(status_of, run))
+        else:
+            paths = _export_evolution(str(folder), paths, individual, game_spec(game), on_note)
+    named = as_texts(results or ())
+    written = {"results": named[0] if len(named) == 1 else named, "record": record and str(record)}
+    written |= {what: str(path) for what, path in paths.items()}
+    return {what: path for what, path in written.items() if path}
+
+
+def _export_evolution(
+    folder: str, paths: dict[str, Path], individual: int | None, game: str | None, notify: Notify
+) -> dict[str, Path]:
+    """Write the files in `paths`, and return them together with any brain that was added."""
+    if individual is not None and "champion" not in paths:
+        raise InputError("--individual chooses whom --champion FILE writes. Give that too.")
     if list(paths) == ["brain"]:
-        # The one file that a run which only trains a brain can give.
-        with at_hand(folder, address) as run:
+        # This is the one file that a run which only trains a brain can give.
+        with at_hand(folder) as run:
             write_new(paths["brain"], brain_files.read_content(run.path))
-        return {"brain": str(brain)}
+        return paths
     is_lone = list(paths) == ["champion"] and individual is None
-    if is_lone and (content := lone_champion(str(folder), game, paths["champion"])):
-        write_new(paths["champion"], converted(content, str(folder), paths["champion"], on_note))
-        return {"champion": str(champion)}
+    if is_lone and (content := _lone_champion(folder, game, paths["champion"])):
+        write_new(paths["champion"], _converted(content, folder, paths["champion"], notify))
+        return paths
     contents = {}
-    with at_hand(folder, address) as run, RunReader(run) as store, store.snapshot():
+    with at_hand(folder) as run, RunReader(run) as store, store.snapshot():
         if not store.latest_report().digest:
             raise InputError(f"The run in {folder} has not completed a generation yet.")
         if "champion" in paths:
-            content = _champion(run, store, individual, game, on_note)
-            contents["champion"] = converted(content, str(folder), paths["champion"], on_note)
-            if store.has_brain() and not is_onnx(paths["champion"]):
+            content = _champion(run, store, individual, game, notify)
+            contents["champion"] = _converted(content, folder, paths["champion"], notify)
+            if store.has_brain() and not _is_onnx(paths["champion"]):
                 paths = _with_brain_beside(paths)
         if "brain" in paths:
             contents["brain"] = brain_files.to_bytes(store.brain())
         reports = store.reports() if paths.keys() & {"history", "plot"} else []
         settings = store.meta("settings")
     if "history" in paths:
-        is_csv = paths["history"].suffix.lower() == ".csv"
-        contents["history"] = (_csv(reports) if is_csv else _json(reports)).encode()
+        contents["history"] = _history_text(reports, paths["history"]).encode()
     if "plot" in paths:
-        from ludogen.cluster.api.plotting import plot_history  # matplotlib is slow to import
+        from ludogen.cluster.api.plots import plot_history  # matplotlib is slow to import
 
         title = f"{settings['game']}, {settings['recipe']} recipe, seed {settings['seed']}"
         contents["plot"] = plot_history(title, reports, paths["plot"])
     # The champion goes last, so that it is never there without its brain.
     for what in sorted(paths, key=lambda what: what == "champion"):
         write_new(paths[what], contents[what])
-    return {what: str(path) for what, path in paths.items()}
+    return paths
 
 
 def _with_brain_beside(paths: dict[str, Path]) -> dict[str, Path]:
@@ -108,23 +143,6 @@ def _with_brain_beside(paths: dict[str, Path]) -> dict[str, Path]:
         )
     check_is_new(needed, "--champion")
     return {**paths, "brain": needed}
-
-
-def _check_paths(paths: dict[str, Path]) -> None:
-    if not paths:
-        raise InputError(
-            "Say what to write: --champion FILE.json, --brain FILE.brain, --history FILE.csv or "
-            "--plot FILE.png; or for a tournament, --results FILE.csv or --record FILE."
-        )
-    for what, path in paths.items():
-        check_can_write(what, path)
-    check_differ(paths.values())
-
-
-def check_can_write(what: str, path: Path) -> None:
-    """`what` is the name of the option."""
-    check_suffix(what, path)
-    check_is_new(path, f"--{what}")
 
 
 def _champion(
@@ -145,10 +163,47 @@ def _champion(
     return champion_file(recipe, store, generation, id)
 
 
-def _csv(reports: list[GenerationReport]) -> str:
-    rows = (map(inert, astuple(report)) for report in reports)
-    return csv_text([[field.name for field in fields(GenerationReport)], *rows])
+def _history_text(reports: list[GenerationReport], file: Path) -> str:
+    if file.suffix.lower() == ".json":
+        return json_text("history", {"generations": list(map(asdict, reports))})
+    return csv_text([field.name for field in fields(GenerationReport)], map(astuple, reports))
 
 
-def _json(reports: list[GenerationReport]) -> str:
-    return json.dumps({**_HISTORY_FORMAT, "generations": list(map(asdict, reports))}) + "\n"
+def _is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
+
+
+def _lone_champion(source: str, game: str | None, target: Path) -> bytes | None:
+    """Read a shipped champion, or a file that is to become a model. A run gives `None`."""
+    if source.partition(":")[0] == CHAMPION and not Path(source).exists():
+        spec = read_spec(source, game_for([], game))[0]
+        assert isinstance(spec, Net)
+        source = spec.path
+    elif not (_is_onnx(target) and Path(source).is_file()):
+        return None
+    check_is_intact(content := read_named_file(source, MAX_BYTES, CHAMPION_NAME), source)
+    return content
+
+
+def _converted(content: bytes, source: str, path: Path, notify: Notify) -> bytes:
+    """Convert the content of a champion's file to the format that suits the suffix of `path`."""
+    if _is_onnx(path):
+        return _as_onnx(content, source, notify)
+    if path.suffix.lower() != ".json":
+        notify(f"{path} gets Ludogen's own JSON, since it ends in neither .json nor .onnx.")
+    return content
+
+
+def _as_onnx(content: bytes, source: str, notify: Notify) -> bytes:
+    from ludogen.agents.networks.exporting.models import onnx_model  # onnx is slow to import
+
+    (network, genome), game = stored_network(content, source), stored_game(content, source)
+    with naming(f"Cannot export the champion {source}"):
+        if not (isinstance(game, dict) and "spec" in game):
+            raise InputError("it does not say which game it is for.")
+        about = {"game": game["spec"], "game_version": game.get("version")}
+        about |= {"kind": network.get("kind"), "facts": network.get("facts", "sparse")}
+        model = onnx_model(str(about["kind"]), genome, {key: str(about[key]) for key in about})
+    if "brain" in network or network.get("depth") != 1:
+        notify("The model is the network alone. This champion also searches, or consults a brain.")
+    return model

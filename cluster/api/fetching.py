@@ -1,14 +1,17 @@
 """Copying a run as it is at one moment, from this machine or from a cluster's head."""
 
 import contextlib
+import errno
 import os
 import secrets
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from ludogen.cluster.api.notebook import shown_as_table
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
@@ -17,10 +20,12 @@ from ludogen.games.core.databases import has_pending_log
 from ludogen.games.core.errors import InputError, LudogenError
 
 _CHUNK_BYTES = 8 << 20
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _staged: dict[str, dict[str, tuple[int, BinaryIO]]] = {}
-"""By ticket and name, when each file was last written, and the file."""
+"""The files that the head is sending, by ticket and name: each one's last change, and the file."""
 
 
+@shown_as_table
 def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) -> Status:
     """Copy a live or ended run into a new or empty folder, and return the copy's `status`."""
     target = RunFolder(Path(local))
@@ -29,9 +34,9 @@ def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) 
     whole = target.path.resolve()
     draft = whole.with_name(f".{whole.name}.{secrets.token_hex(4)}")
     try:
-        with open_host(address) as host:
+        with open_host(address) as host, _naming_full_disk(target.path):
             _copy(host, RunFolder(Path(folder)), draft)
-            # Taken after the run that reports on them, they are never behind it.
+            # A study's runs are copied after the study, so that they are never behind it.
             for inner in host.call(_inner_runs, RunFolder(Path(folder))):
                 _copy(host, inner, draft / inner.path.name)
         whole.mkdir(exist_ok=True)
@@ -44,17 +49,30 @@ def fetch(folder: str | Path, local: str | Path, *, address: str | None = None) 
 
 
 @contextlib.contextmanager
-def at_hand(folder: str | Path, address: str | None) -> Iterator[RunFolder]:
-    """A run's folder if it is on this machine, or else a copy that lasts as long as the block."""
+def at_hand(folder: str | Path) -> Iterator[RunFolder]:
+    """Give the block a run's folder, or a temporary copy if the open host is another machine."""
     run = RunFolder(Path(folder))
-    with open_host(address) as host:
+    with open_host(None) as host:
         if host.is_local:
             yield run
             return
         with tempfile.TemporaryDirectory() as temp:
             copy = RunFolder(Path(temp, run.path.name or "run"))
-            _copy(host, run, copy.path)
+            with _naming_full_disk(temp):
+                _copy(host, run, copy.path)
             yield copy
+
+
+@contextlib.contextmanager
+def _naming_full_disk(target: object) -> Iterator[None]:
+    """Blame a lack of room on the target. The system's own error for a copy names the source."""
+    try:
+        yield
+    except (OSError, LudogenError) as error:
+        code = getattr(error.__context__, "sqlite_errorcode", None)
+        if getattr(error, "errno", None) not in _NO_ROOM and code != sqlite3.SQLITE_FULL:
+            raise
+        raise LudogenError(f"There is no room for the copy in {target}. Free some.") from None
 
 
 def _copy(host: Host, run: RunFolder, target: Path) -> None:
@@ -85,12 +103,16 @@ def _check_is_whole(run: RunFolder) -> None:
 
 
 def _stage(run: RunFolder) -> tuple[str, list[str]]:
-    """A run at rest is sent as it lies, which needs no room on the head."""
+    """On the head, open the files to send. Returns a ticket for them, and their names.
+
+    A run at rest is sent as it lies, which needs no room on the head.
+    """
     if not (run.is_driven() or has_pending_log(run.database)):
         return _hold([*_other_files(run), run.database])
     # The copies are open but unlinked, so they go with this actor if its command vanishes.
     with tempfile.TemporaryDirectory(prefix="ludogen-") as temp:
-        _snapshot(run, Path(temp))
+        with _naming_full_disk(f"{temp} on the head"):
+            _snapshot(run, Path(temp))
         return _hold(Path(temp).iterdir())
 
 
@@ -116,7 +138,7 @@ def _drop_staged(ticket: str) -> None:
 
 
 def _snapshot(run: RunFolder, target: Path) -> None:
-    """The other files follow from the database, so taken first they are never ahead of it."""
+    """Copy the database last. The other files follow from it, and must not be ahead of it."""
     for file in _other_files(run):
         shutil.copyfile(file, target / file.name)
     with Reader(run) as reader:

@@ -1,99 +1,106 @@
-"""Turning the objects that a caller passes into specs, so that all below the API sees only text.
+"""Turning the paths and objects that a caller passes into specs, so that all below sees only text.
 
-`public.py` applies this to every public function. An argument is known by its type; its name only
-says whether it has to be a spec.
+Each function here stands for one role. It passes text and `None` through as they are.
 """
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
-from functools import wraps
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
+from ludogen.games.authoring.snapshot import hold
+from ludogen.games.authoring.user_file import fits
 from ludogen.games.core.errors import InputError, shown
-from ludogen.games.core.spec import format_spec
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from ludogen.games.core.spec import ObjectName, format_spec, is_code
+from ludogen.games.registry import is_game, spec_for
 
 Spec: TypeAlias = str | Any
-"""A spec, or a path or an object in its place. Inside a function it is always text."""
-
-_ROLES = {
-    **dict.fromkeys(["game", "game_files"], "game"),
-    **dict.fromkeys(["recipe", "recipes"], "strategy"),
-    **dict.fromkeys(["player", "players", "player_files", "judge", "anchor"], "player"),
-    **dict.fromkeys(["opponent", "opponents"], "player"),
-}
-_OBJECTS = {
-    "game": "a game or its class",
-    "strategy": "a class with ask and tell",
-    "player": "a function of the view, or an object or a class with choose(view)",
-}
+"""A spec, or a path or an object in its place."""
 
 
-def taking_objects(function: Callable[P, R]) -> Callable[P, R]:
-    signature = inspect.signature(function)
-
-    @wraps(function)
-    def call(*arguments: P.args, **named: P.kwargs) -> R:
-        bound = signature.bind(*arguments, **named)
-        for name, value in bound.arguments.items():
-            if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-                bound.arguments[name] = {key: _as_text(key, value[key]) for key in value}
-            else:
-                bound.arguments[name] = _as_text(name, value)
-        return function(*bound.args, **bound.kwargs)
-
-    return call
+def game_spec(game: Spec | None, argument: str = "game") -> Spec:
+    """Return the spec of a game. `argument` is the parameter's name, for an error message."""
+    if _is_text(game):
+        return game and os.fsdecode(game)
+    if not is_game(game):
+        raise _refusal(argument, "a game or its class", game)
+    return spec_for(game)
 
 
-def _as_text(name: str, value: Any) -> Any:
-    if value is None or isinstance(value, str) or name == "self" or name.startswith("on_"):
-        return value
+def recipe_spec(recipe: Spec | None) -> Spec:
+    """Return the name of a recipe, or of a strategy's file or class."""
+    if _is_text(recipe):
+        return recipe and os.fsdecode(recipe)
+    if not (inspect.isclass(recipe) and fits("strategy", recipe)):
+        raise _refusal("recipe", "a class with ask and tell", recipe)
+    return hold("strategy", recipe)
+
+
+def player_spec(player: Spec | None, argument: str = "player") -> Spec:
+    """Return the spec of a player. A path is a champion's, unless it is that of a .py file."""
+    if player is None or isinstance(player, str):
+        return player
+    path = _player_code(player, argument)
+    if name := ObjectName.parse(path):
+        own_name = getattr(player, "name", None)
+        label = own_name if isinstance(own_name, str) else name.label
+        return format_spec("python", {"path": path, "name": label})
+    return format_spec("python", {"path": path}) if is_code(path) else path
+
+
+def game_specs(games: Iterable[Spec] | Spec, argument: str) -> list[str]:
+    """Return the specs of several games, or of one that was given alone."""
+    return [game_spec(game, argument) for game in _listed(games)]
+
+
+def player_specs(players: Iterable[Spec] | Spec, argument: str = "players") -> list[str]:
+    """Return the specs of several players, or of one that was given alone."""
+    return [player_spec(player, argument) for player in _listed(players)]
+
+
+def player_code_names(player_files: Iterable[Spec] | Spec) -> list[str]:
+    """Return the paths, or the objects' names, of the players that settings may run."""
+    return [_player_code(player, "player_files") for player in _listed(player_files)]
+
+
+def with_specs(settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return settings, or a study's lists of them, with a spec in place of each path or object."""
+    return {key: _setting(key, value) for key, value in (settings or {}).items()}
+
+
+def _setting(key: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return with_specs(value)
     if type(value) in (list, tuple):
-        return type(value)(_as_text(name, item) for item in value)
-    if isinstance(value, Mapping) and name not in _ROLES:
-        return {key: _as_text(name, item) for key, item in value.items()}
-    if isinstance(value, os.PathLike):
-        path = os.fsdecode(value)
-        is_code = path.lower().endswith(".py") and _ROLES.get(name, name) in ("player", "settings")
-        return _player_spec(name, path) if is_code else path
-    if name not in _ROLES and not (callable(value) or hasattr(value, "choose")):
-        return value
-    return _spec_of(name, value)
+        return type(value)(_setting(key, item) for item in value)
+    if key == "game" and (is_game(value) or _is_text(value)):
+        return game_spec(value)
+    if key == "recipe" and (callable(value) or _is_text(value)):
+        return recipe_spec(value)
+    return player_spec(value, key) if _is_player(value) or _is_text(value) else value
 
 
-def _spec_of(name: str, value: Any) -> Any:
-    # These import numba, which calls with plain arguments may never need.
-    from ludogen.games.authoring.snapshot import Snapshot
-    from ludogen.games.authoring.user_file import fits
-    from ludogen.games.registry import is_game, spec_for
-
-    role = _ROLES.get(name)
-    found: str | None
-    if is_game(value):
-        found = "game"
-    elif fits("strategy", value):
-        found = "strategy" if inspect.isclass(value) else None
-    else:
-        is_function = callable(value) and not inspect.isclass(value)
-        found = "player" if is_function or fits("player", value) else None
-    if found is None and role is None:
-        return value
-    if found is None and name.endswith("s") and hasattr(value, "__iter__"):
-        return _as_text(name, list(value))
-    if role and found != role:
-        raise InputError(f"{name} takes a spec, a path, or {_OBJECTS[role]}; not {shown(value)}.")
-    if found == "game":
-        return spec_for(value)
-    label = getattr(value, "__name__", type(value).__name__)
-    held = Snapshot.of(value, label).hold()
-    if found == "strategy":
-        return held
-    own_name = getattr(value, "name", None)
-    return _player_spec(name, held, name=own_name if isinstance(own_name, str) else label)
+def _player_code(player: Any, argument: str) -> str:
+    if isinstance(player, str | os.PathLike):
+        return os.fsdecode(player)
+    if not _is_player(player):
+        objects = "a function of the view, or an object or a class with choose(view)"
+        raise _refusal(argument, objects, player)
+    return hold("player", player)
 
 
-def _player_spec(argument: str, path: str, **options: str) -> str:
-    return path if argument == "player_files" else format_spec("python", {"path": path, **options})
+def _is_player(value: Any) -> bool:
+    return fits("player", value) or (callable(value) and not inspect.isclass(value))
+
+
+def _is_text(value: Any) -> bool:
+    return value is None or isinstance(value, str | os.PathLike)
+
+
+def _listed(given: Any) -> list[Any]:
+    is_one = isinstance(given, str) or _is_player(given) or is_game(given)
+    return list(given) if isinstance(given, Iterable) and not is_one else [given]
+
+
+def _refusal(argument: str, objects: str, value: Any) -> InputError:
+    return InputError(f"{argument} takes a spec, a path, or {objects}; not {shown(value)}.")

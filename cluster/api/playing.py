@@ -1,18 +1,19 @@
-"""A person's games, and their results."""
+"""A person's game against Ludogen's players."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ludogen.cluster.api.objects import Spec
-from ludogen.cluster.play.data_folder import DataFolder
-from ludogen.cluster.play.scores import Scores, all_scores, ladder_scores
+from ludogen.cluster.api.notebook import show_note
+from ludogen.cluster.api.objects import Spec, game_spec, player_specs
+from ludogen.cluster.driver.checks import announcing_compiles
+from ludogen.cluster.driver.thinking import ClusterThinker
+from ludogen.cluster.play.hints import Hint as Hint, HintedMove as HintedMove
+from ludogen.cluster.play.scores import DataFolder
+from ludogen.cluster.play.seating import choose_game, seat_players
+from ludogen.cluster.play.sitting import Ending as Ending, Sitting
+from ludogen.cluster.session.listeners import Notify
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.files import as_texts
-
-if TYPE_CHECKING:
-    from ludogen.cluster.play.sitting import Sitting
 
 
 @contextlib.contextmanager
@@ -26,26 +27,18 @@ def play(
     brain: str | Path | None = None,
     address: str | None = None,
     workers: int | None = None,
-    on_note: Callable[[str], None] | None = None,
-) -> Iterator["Sitting"]:
-    """A game for a person, whose moves the caller supplies. It is logged as soon as it ends."""
-    # `scores` needs none of these, and numba is slow to import.
-    from ludogen.cluster.driver.decisions import ClusterThinker
-    from ludogen.cluster.driver.launch import announcing_compiles
-    from ludogen.cluster.play.seating import choose_game, seat_players
-    from ludogen.cluster.play.sitting import Sitting
-    from ludogen.cluster.session.listeners import log_note
+    on_note: Notify = show_note,
+) -> Iterator[Sitting]:
+    """Start a person's game, for a `with` block that supplies their moves to the `Sitting`.
 
-    listed = as_texts(players)
-    data, note = DataFolder(stats), on_note or log_note
-    with ClusterThinker(address, workers, note) as thinker, announcing_compiles(note):
-        rules = choose_game(listed, game)
-        seating = seat_players(rules, listed, data, seat, None if brain is None else Path(brain))
+    `players` are the opponents, by default the game's usual one. `seat` is the person's, as a
+    number from 1 or a colour. `stats` is the checkers ladder's file, and `brain` is Crusher's; both
+    are by default in the person's data folder. The game is logged as soon as it ends.
+    """
+    specs, data = player_specs(players), DataFolder(stats)
+    with ClusterThinker(address, workers, on_note) as thinker, announcing_compiles(on_note):
+        rules = choose_game(specs, game_spec(game))
+        seating = seat_players(rules, specs, data, seat, None if brain is None else Path(brain))
         if stats is not None and seating.ladder_level is None:
             raise InputError("--stats is for the ladder. Use --game checkers, and name no player.")
         yield Sitting(seating, data, thinker, seed)
-
-
-def scores(stats: str | Path | None = None) -> Scores:
-    """The person's results and ladder; or, given `stats`, only those in that ladder's file."""
-    return all_scores(DataFolder()) if stats is None else ladder_scores(DataFolder(stats))

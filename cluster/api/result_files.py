@@ -1,51 +1,81 @@
-"""The local files that a match or a tournament gives: its results, and its recorded games."""
+"""The files that a contest, a study or a tuning writes: its results, its plot and its games."""
 
 import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
-from ludogen.cluster.api.watching import status_on
-from ludogen.cluster.session.host import Host, open_host
+from ludogen.cluster.session.host import Host
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.record_file import RecordFile
 from ludogen.cluster.store.results import MatchResult, TournamentResult
+from ludogen.cluster.store.study_results import StudyResult
 from ludogen.cluster.store.tournaments import TournamentReader
+from ludogen.cluster.store.tuning_results import TuningResult
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import as_texts, check_differ, check_is_new, write_new
 from ludogen.games.records.files import is_pdn
 
-_FORMAT = {"format": "ludogen-results", "version": 1}
 _SUFFIXES = {"results": (".csv", ".json"), "history": (".csv", ".json"), "plot": (".png", ".svg")}
 _FORMULA_MARKS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 @dataclass(frozen=True)
 class ResultFiles:
-    record: Path | None
-    results: tuple[Path, ...]
+    """The local files that a caller has asked for."""
+
+    results: tuple[Path, ...] = ()
+    plot: Path | None = None
+    record: Path | None = None
+    """For the games. It may exist already, since a resumed run goes on writing to it."""
 
     @classmethod
-    def of(cls, record: str | Path | None, results: Sequence[str | Path] | str | Path) -> Self:
-        paths = [Path(one) for one in as_texts(results)]
-        for path in paths:
-            check_suffix("results", path)
-        check_differ(paths if record is None else [*paths, Path(record)])
-        return cls(None if record is None else Path(record), tuple(paths))
+    def checked(
+        cls,
+        results: Sequence[str | Path] | str | Path | None,
+        plot: str | Path | None = None,
+        record: str | Path | None = None,
+        detach: bool = False,
+    ) -> Self:
+        """Check that the files can be written, before any work is done for them."""
+        tables = tuple(map(Path, as_texts(results or ())))
+        files = cls(tables, Path(plot) if plot else None, None if record is None else Path(record))
+        for path in tables:
+            check_can_write("results", path)
+        if files.plot:
+            check_can_write("plot", files.plot)
+        check_differ([*tables, *filter(None, [files.plot, files.record])])
+        if detach and (tables or plot):
+            option = "--results" if tables else "--plot"
+            raise InputError(
+                f"A detached run has no results yet. Leave out {option}, and write them later "
+                f"with `ludogen export DIR {option} FILE`."
+            )
+        return files
 
-    def check_are_new(self) -> None:
+    def write(self, result: Any) -> None:
+        """Write `results` and `plot` from the status of a contest, a study or a tuning."""
+        if isinstance(result, MatchResult | TournamentResult):
+            for path in self.results:
+                write_new(path, _contest_text(result, path).encode())
+            return
+        if (self.results or self.plot) and not result.as_table():
+            raise InputError(f"The {result.kind} in {result.folder} has no results yet.")
         for path in self.results:
-            check_is_new(path, "--results")
-        if self.record:
-            check_is_new(self.record, "--record")
+            write_new(path, _report_text(result, path).encode())
+        if self.plot:
+            from ludogen.cluster.api.plots import plot_study, plot_tuning  # matplotlib is slow.
 
-    def check_fit(self, recorded_as: str | None) -> None:
-        """`recorded_as` is the name of the file that a stored run was started with."""
+            plot: Any = plot_study if isinstance(result, StudyResult) else plot_tuning
+            write_new(self.plot, plot(result, self.plot))
+
+    def check_record_fits(self, recorded_as: str | None) -> None:
+        """Check `record` against the name of the file that a stored contest was started with."""
         if self.record and not recorded_as:
             raise InputError("This run was started without --record, so it keeps no games.")
         if self.record and recorded_as and is_pdn(self.record) != is_pdn(Path(recorded_as)):
@@ -53,47 +83,50 @@ class ResultFiles:
             raise InputError(f"This run records its games for a file that ends in {suffix}.")
 
     def copy_record(self, host: Host, run: RunFolder) -> None:
+        """Bring `record` up to date with the games that the contest has stored."""
         if self.record:
             read = partial(host.call, TournamentReader.apply, run, TournamentReader.record_chunk)
             RecordFile(self.record).catch_up(read)
 
-    def write_results(self, result: MatchResult | TournamentResult) -> None:
-        for path in self.results:
-            if path.suffix.lower() == ".csv":
-                text = _csv(result)
-            else:
-                text = json.dumps({**_FORMAT, **result.as_data()}) + "\n"
-            write_new(path, text.encode())
+
+def check_can_write(option: str, path: Path) -> None:
+    """Raise `InputError` unless `path` is new and has a suffix that suits the option."""
+    if option in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[option]:
+        raise InputError(f"--{option} should end in {' or '.join(_SUFFIXES[option])}: {path}.")
+    check_is_new(path, f"--{option}")
 
 
-def check_suffix(what: str, path: Path) -> None:
-    """`what` is the name of the option."""
-    if what in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[what]:
-        raise InputError(f"--{what} should end in {' or '.join(_SUFFIXES[what])}: {path}.")
+def json_text(name: str, data: dict[str, Any]) -> str:
+    """Return `data` as a line of JSON, after the name and the version of its format."""
+    return json.dumps({"format": f"ludogen-{name}", "version": 1, **data}) + "\n"
 
 
-def export_contest(
-    folder: str | Path,
-    results: Sequence[str | Path] | str | Path | None,
-    record: str | Path | None,
-    address: str | None,
-) -> dict[str, Any]:
-    files, run = ResultFiles.of(record, () if results is None else results), RunFolder(Path(folder))
-    replace(files, record=None).check_are_new()
-    with open_host(address) as host:
-        plan = host.call(TournamentReader.apply, run, TournamentReader.meta, "plan")
-        files.check_fit(plan["record"])
-        files.copy_record(host, run)
-        files.write_results(status_on(host, run))
-    named = as_texts(results or ())
-    given = {"results": named[0] if len(named) == 1 else named, "record": record and str(record)}
-    return {what: paths for what, paths in given.items() if paths}
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[Any]], **dialect: Any) -> str:
+    """Return a table as CSV, with no cell that a spreadsheet would take for a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", **dialect)
+    writer.writerows([header, *(map(_inert, row) for row in rows)])
+    return text.getvalue()
 
 
-def _csv(result: MatchResult | TournamentResult) -> str:
-    """A row for each player. Columns keep their places, so later ones follow the cross table."""
+def _inert(value: Any) -> Any:
+    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS)
+    return f"'{value}" if is_formula else value
+
+
+def _report_text(report: StudyResult | TuningResult, file: Path) -> str:
+    if file.suffix.lower() == ".json":
+        return json_text(report.kind, asdict(report))
+    rows = report.as_table()
+    return csv_text(rows[0], (row.values() for row in rows))
+
+
+def _contest_text(result: MatchResult | TournamentResult, file: Path) -> str:
+    """A CSV file has a row for each player. Newer columns come last, so older ones stay put."""
+    if file.suffix.lower() == ".json":
+        return json_text("results", result.as_data())
     rows = [
-        {**vars(player), "forfeits": sum(one.games for one in player.forfeits)}
+        {**vars(player), "forfeits": sum(forfeit.games for forfeit in player.forfeits)}
         for player in result.players
     ]
     if isinstance(result, TournamentResult):
@@ -104,20 +137,7 @@ def _csv(result: MatchResult | TournamentResult) -> str:
     for row in rows:
         row.update([(name, row.pop(name)) for name in later])
     if isinstance(result, TournamentResult) and result.gauntlet:
-        errors = {(one.challenger, one.opponent): one.score_error for one in result.gauntlet}
+        errors = {(duel.challenger, duel.opponent): duel.score_error for duel in result.gauntlet}
         for row, opponent in product(rows, dict.fromkeys(opponent for _, opponent in errors)):
             row[f"error against {opponent}"] = errors.get((row["name"], opponent))
-    cells = (map(inert, row.values()) for row in rows)
-    return csv_text([rows[0], *cells], quoting=csv.QUOTE_NONNUMERIC)
-
-
-def csv_text(rows: Iterable[Iterable[Any]], **dialect: Any) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n", **dialect).writerows(rows)
-    return text.getvalue()
-
-
-def inert(value: Any) -> Any:
-    """A spreadsheet would take such text for a formula, quoted or not."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS)
-    return f"'{value}" if is_formula else value
+    return csv_text(rows[0], (row.values() for row in rows), quoting=csv.QUOTE_NONNUMERIC)

@@ -1,20 +1,24 @@
 """Starting and resuming a study: a run for each combination of some settings, and each seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.cluster.api.keywords import ReportKeywords, StudyKeywords, placement_of, spelled_out
-from ludogen.cluster.api.reporting import ReportFiles, see_through
-from ludogen.cluster.api.runs import request_of
-from ludogen.cluster.driver.launch import prepare
-from ludogen.cluster.driver.room import check_room
+from ludogen.cluster.api.evolution import request_of
+from ludogen.cluster.api.notebook import show_note, shown_as_table
+from ludogen.cluster.api.objects import Spec, with_specs
+from ludogen.cluster.api.result_files import ResultFiles
+from ludogen.cluster.api.running import Caller, OnProgress, Watch, checked_contents
+from ludogen.cluster.driver.checks import check_room, prepare
+from ludogen.cluster.driver.drive import drive
+from ludogen.cluster.driver.run import Begin
 from ludogen.cluster.experiments.study import StudyExperiment
 from ludogen.cluster.session.host import Host, open_host
-from ludogen.cluster.settings.evolution import Metadata
+from ludogen.cluster.session.listeners import Notify
+from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.study import (
     StudyOptions,
     budget_of,
@@ -24,90 +28,139 @@ from ludogen.cluster.settings.study import (
 )
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.studies import StudyReader, StudyWriter, create_study
-from ludogen.cluster.store.study_results import Budget, StudyResult
+from ludogen.cluster.store.study_results import (
+    Budget,
+    Measurement as Measurement,
+    StudyArm as StudyArm,
+    StudyPoint as StudyPoint,
+    StudyResult,
+    StudyRun as StudyRun,
+)
 from ludogen.games.core.errors import InputError, naming
 
 
-@spelled_out
+@shown_as_table
 def study(
     config: str | Path | None = None,
     *,
     vary: Mapping[str, Sequence[Any]] | None = None,
     seeds: int = 3,
     seed: int | None = None,
+    generations: int | None = None,
+    minutes: float | None = None,
+    games: int | None = None,
+    patience: int | None = None,
     points: int = 10,
-    parallel: int | None = None,
+    game: Spec | None = None,
+    recipe: Spec | None = None,
+    settings: Mapping[str, Any] | None = None,
+    player_files: Sequence[Spec] = (),
     out: str | Path | None = None,
-    **keywords: Unpack[StudyKeywords],
+    results: Sequence[str | Path] = (),
+    plot: str | Path | None = None,
+    parallel: int | None = None,
+    address: str | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    shards: int | None = None,
+    detach: bool = False,
+    on_start: Callable[[StudyResult], None] | None = None,
+    on_progress: OnProgress | None = None,
+    on_note: Notify = show_note,
 ) -> StudyResult:
-    """Evolve with every combination of the values in `vary`, for `seeds` seeds from `seed` on.
+    """Evolve with every combination of the values in `vary`, and return each one's strength.
 
-    `vary`, such as `{"recipe": ["learn", "classic"]}`, takes any setting, `game` or `config`. One
+    `vary`, such as `{"recipe": ["learn", "classic"]}`, takes any setting, `game` or `config`. Each
+    combination is run with `seeds` seeds, from `seed` on, and `parallel` runs go on at once. One
     of `generations`, `minutes` and `games` is each run's budget, and its champion is measured
-    after each of `points` equal parts of that. `parallel` runs go on at once.
+    after each of `points` equal parts of that.
 
-    `results` are new CSV or JSON files, and `plot` a PNG or SVG one. `on_progress` gets the number
-    of finished runs and that of all. The rest is as in `evolve`.
+    `results` are new CSV or JSON files, and `plot` is a new PNG or SVG file. `on_progress` gets the
+    number of finished runs and the number of all. The rest is as in `evolve`.
     """
     terms = StudyOptions.given(seeds=seeds, points=points, parallel=parallel)
-    request, files = request_of(config, keywords, {"seed": seed}), ReportFiles.asked_in(keywords)
-    placement = request.applied_to({})[1]
+    caller = Caller(address, workers, device, detach, on_note, on_start, on_progress)
+    flags = {"generations": generations, "minutes": minutes, "games": games, "patience": patience}
+    flags["seed"] = seed
+    request = request_of(config, settings, game, recipe, player_files, caller, shards, flags)
+    files, placement = ResultFiles.checked(results, plot, detach=detach), request.applied_to({})[1]
     with open_host(placement.host_address) as host:
-        arms = new_arms(request, vary or {}, terms)
+        arms = new_arms(request, with_specs(vary), terms)
         budget, recipes = budget_of(arms, terms.points), tuple(arm.recipe for arm in arms)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
         _check_room(recipes, out, host)
-        plan = StudyExperiment(
+        experiment = StudyExperiment(
             recipes, terms.seeds, budget, Path(), terms.parallel, placement.shards
         )
-        placement = prepare(plan, placement, keywords["on_note"])
-        plan = replace(
-            plan, folder=host.call(make_folder, out, f"{recipes[0].game.name}-study").path
-        )
+        placement = prepare(experiment, placement, on_note)
+        folder = host.call(make_folder, out, f"{recipes[0].game.name}-study")
+        experiment = replace(experiment, folder=folder.path)
         begin = partial(create_study, study_metadata(arms, terms.seeds, budget))
-        progress = partial(_runs_finished, host, plan)
-        return see_through(host, plan, placement, begin, files, keywords, progress)
+        return _drive_study(host, experiment, placement, begin, files, caller)
 
 
-@spelled_out
 def resume_study(
-    folder: str | Path,
+    host: Host,
+    run: RunFolder,
+    caller: Caller,
     *,
-    generations: int | None = None,
-    minutes: float | None = None,
-    games: int | None = None,
-    seeds: int | None = None,
-    parallel: int | None = None,
-    game: str | None = None,
-    recipe: str | None = None,
-    player_files: Sequence[str | Path] = (),
-    shards: int | None = None,
-    **keywords: Unpack[ReportKeywords],
+    generations: int | None,
+    minutes: float | None,
+    games: int | None,
+    seeds: int | None,
+    game: str | None,
+    recipe: str | None,
+    player_files: Sequence[str],
+    results: Sequence[str | Path],
+    plot: str | Path | None,
+    parallel: int | None,
+    shards: int | None,
 ) -> StudyResult:
+    """Continue a study, for `resume`."""
     limits = {"generations": generations, "minutes": minutes, "games": games}
     terms = StudyOptions.given(seeds=seeds, parallel=parallel, **limits)
-    placement, files = placement_of(keywords, shards), ReportFiles.asked_in(keywords)
-    run = RunFolder(Path(folder))
-    with open_host(placement.host_address) as host:
-        metadata, now = host.call(StudyReader.apply, run, _checked_contents)
-        host.call(run.check_is_at_rest)
-        terms, budget = terms if seeds else terms.but(seeds=now.seeds), terms.extending(now.budget)
-        if terms.seeds < now.seeds:
-            raise InputError(f"The study has {now.seeds} seeds already. --seeds is their total.")
-        terms.check_size(len(now.arms))
-        if (now.state, now.seeds, now.budget) == ("finished", terms.seeds, budget):
-            keywords["on_note"](
-                f"The study is finished. Go on with more --{budget.unit} or --seeds."
-            )
-            files.write(now)
-            return now
-        recipes = stored_recipes(metadata, game, recipe, player_files)
-        _check_room(recipes, folder, host)
-        plan = StudyExperiment(recipes, terms.seeds, budget, run.path, terms.parallel, shards)
-        placement = prepare(plan, placement, keywords["on_note"])
-        begin, progress = partial(_reopen, terms.seeds, budget), partial(_runs_finished, host, plan)
-        return see_through(host, plan, placement, begin, files, keywords, progress)
+    files = ResultFiles.checked(results, plot, detach=caller.detach)
+    metadata, now = host.call(StudyReader.apply, run, checked_contents)
+    host.call(run.check_is_at_rest)
+    terms, budget = terms if seeds else terms.but(seeds=now.seeds), terms.extending(now.budget)
+    if terms.seeds < now.seeds:
+        raise InputError(f"The study has {now.seeds} seeds already. --seeds is their total.")
+    terms.check_size(len(now.arms))
+    if (now.state, now.seeds, now.budget) == ("finished", terms.seeds, budget):
+        caller.on_note(f"The study is finished. Go on with more --{budget.unit} or --seeds.")
+        files.write(now)
+        return now
+    recipes = stored_recipes(metadata, game, recipe, player_files)
+    _check_room(recipes, run.path, host)
+    experiment = StudyExperiment(recipes, terms.seeds, budget, run.path, terms.parallel, shards)
+    placement = prepare(experiment, caller.placement(shards), caller.on_note)
+    begin = partial(_reopen, terms.seeds, budget)
+    return _drive_study(host, experiment, placement, begin, files, caller)
+
+
+def _drive_study(
+    host: Host,
+    experiment: StudyExperiment,
+    placement: Placement,
+    begin: Begin,
+    files: ResultFiles,
+    caller: Caller,
+) -> StudyResult:
+    with _StudyWatch(host, experiment.folder, caller, len(experiment.keys())) as watch:
+        drive(host, experiment, placement, begin, caller.detach, watch.listeners)
+        result = watch.finish()
+    files.write(result)
+    return result
+
+
+class _StudyWatch(Watch):
+    """Counts the finished runs, rather than games."""
+
+    def report(self, done: int) -> None:
+        if self.bar or self.caller.on_progress:
+            finished = self.host.call(StudyReader.apply, self.folder, StudyReader.finished)
+            super().report(len(finished))
 
 
 def _check_room(recipes: Sequence[Recipe[Any]], folder: str | Path | None, host: Host) -> None:
@@ -116,16 +169,6 @@ def _check_room(recipes: Sequence[Recipe[Any]], folder: str | Path | None, host:
             check_room(recipe, folder, host)
 
 
-def _checked_contents(reader: StudyReader) -> tuple[Metadata, StudyResult]:
-    reader.check_is_whole()
-    return reader.metadata(), reader.status(is_driven=False)
-
-
 def _reopen(seeds: int, budget: Budget, folder: RunFolder) -> None:
     with StudyWriter(folder) as store:
         store.reopen(seeds, budget)
-
-
-def _runs_finished(host: Host, plan: StudyExperiment, games: int) -> tuple[int, int]:
-    finished = host.call(StudyReader.apply, RunFolder(plan.folder), StudyReader.finished)
-    return len(finished), len(plan.keys())

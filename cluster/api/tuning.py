@@ -1,102 +1,123 @@
 """Starting and resuming the tuning of a player's options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
 
-from ludogen.cluster.api.keywords import ReportKeywords, placement_of, spelled_out
-from ludogen.cluster.api.reporting import ReportFiles, see_through
-from ludogen.cluster.driver.launch import prepare
+from ludogen.cluster.api.notebook import show_note, shown_as_table
+from ludogen.cluster.api.objects import Spec, game_spec, player_spec, player_specs
+from ludogen.cluster.api.result_files import ResultFiles
+from ludogen.cluster.api.running import Caller, OnProgress, Watch, checked_contents
+from ludogen.cluster.driver.checks import prepare
+from ludogen.cluster.driver.drive import drive
+from ludogen.cluster.driver.run import Begin
 from ludogen.cluster.experiments.tuning import TuningExperiment
-from ludogen.cluster.session.host import open_host
+from ludogen.cluster.session.host import Host, open_host
+from ludogen.cluster.session.listeners import Notify
+from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.tournament import TableOptions, with_judge
 from ludogen.cluster.settings.tuning import new_tuner, stored_tuner, tuning_metadata, with_games
 from ludogen.cluster.store.folder import RunFolder, make_folder
-from ludogen.cluster.store.tuning_results import TuningResult
+from ludogen.cluster.store.tuning_results import TuningPoint as TuningPoint, TuningResult
 from ludogen.cluster.store.tunings import TuningReader, TuningWriter, create_tuning
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.files import as_texts
 
 
-@spelled_out
+@shown_as_table
 def tune(
     spec: str,
     *,
-    against: Sequence[str] = (),
+    against: Sequence[Spec] = (),
     games: int = 10_000,
-    game: str | None = None,
+    game: Spec | None = None,
     seed: int = 0,
     opening_plies: int | None = None,
     adjudicate: int | None = None,
     remove_luck: bool = False,
-    judge: str | None = None,
+    judge: Spec | None = None,
     out: str | Path | None = None,
-    **keywords: Unpack[ReportKeywords],
+    results: Sequence[str | Path] = (),
+    plot: str | Path | None = None,
+    address: str | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    detach: bool = False,
+    on_start: Callable[[TuningResult], None] | None = None,
+    on_progress: OnProgress | None = None,
+    on_note: Notify = show_note,
 ) -> TuningResult:
-    """Evolve the options that `spec` marks as ranges, such as "simple:keep=0..6,danger=0..4".
+    """Evolve the options that `spec` marks as ranges, and return the best values and their gain.
 
-    The opponents are those `against`, or else the player at the middle of its ranges. `games` is
-    the total: the last of them measure the gain over that middle. It is stored in `out`, or else
-    under `runs/`. `results` are new CSV or JSON files, and `plot` a PNG or SVG one. The rest is as
-    in `match`.
+    `spec` is such as "simple:keep=0..6,danger=0..4". Its opponents are those `against`, or else the
+    player at the middle of its ranges. `games` is the total, and the last of them measure the gain
+    over that middle. The tuning is stored in `out`, or else under `runs/`. `plot` is a new PNG or
+    SVG file. The rest is as in `match`.
     """
     given = {"games": games, "seed": seed, "opening_plies": opening_plies, "adjudicate": adjudicate}
-    terms = TableOptions.checked(given, "Bad option")
-    placement, files = placement_of(keywords), ReportFiles.asked_in(keywords)
+    terms, spec = TableOptions.checked(given, "Bad option"), player_spec(spec, "spec")
+    caller = Caller(address, workers, device, detach, on_note, on_start, on_progress)
+    placement, files = caller.placement(), ResultFiles.checked(results, plot, detach=detach)
     with open_host(placement.host_address) as host:
-        tuner = new_tuner(spec, as_texts(against), game, terms)
-        tuner = replace(tuner, field=with_judge(tuner.field, remove_luck, judge))
+        tuner = new_tuner(spec, player_specs(against, "against"), game_spec(game), terms)
+        field = with_judge(tuner.field, remove_luck, player_spec(judge, "judge"))
+        tuner = replace(tuner, field=field)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
-        placement = prepare(TuningExperiment(tuner), placement, keywords["on_note"])
-        folder = host.call(make_folder, out, f"{tuner.field.game.name}-tuning")
-        plan = TuningExperiment(tuner, folder.path)
+        placement = prepare(TuningExperiment(tuner), placement, on_note)
+        folder = host.call(make_folder, out, f"{field.game.name}-tuning")
+        experiment = TuningExperiment(tuner, folder.path)
         begin = partial(create_tuning, tuning_metadata(spec, tuner))
-        return see_through(host, plan, placement, begin, files, keywords, partial(_played, plan))
+        return _drive_tuning(host, experiment, placement, begin, files, caller)
 
 
-@spelled_out
 def resume_tuning(
-    folder: str | Path,
+    host: Host,
+    run: RunFolder,
+    caller: Caller,
     *,
-    games: int | None = None,
-    game: str | None = None,
-    player_files: Sequence[str | Path] = (),
-    engines: Sequence[str] = (),
-    **keywords: Unpack[ReportKeywords],
+    games: int | None,
+    game: str | None,
+    player_files: Sequence[str],
+    engines: Sequence[str],
+    results: Sequence[str | Path],
+    plot: str | Path | None,
 ) -> TuningResult:
-    placement, files = placement_of(keywords), ReportFiles.asked_in(keywords)
-    run = RunFolder(Path(folder))
-    with open_host(placement.host_address) as host:
-        metadata, now = host.call(TuningReader.apply, run, _checked_contents)
-        host.call(run.check_is_at_rest)
-        if now.state == "finished" and games in (None, now.game_limit):
-            keywords["on_note"]("The tuning is finished. Go on with a larger --games.")
-            files.write(now)
-            return now
-        tuner = stored_tuner(metadata, game, player_files, engines)
-        tuner = tuner if games is None else with_games(tuner, games)
-        if tuner.games < now.games or len(tuner.round_deals) < len(now.course):
-            raise InputError(
-                f"The tuning already has {now.games:,} games. --games is its total, with room "
-                "for the test, so give a larger number."
-            )
-        plan, begin = TuningExperiment(tuner, run.path), partial(_reopen, tuner.games)
-        placement = prepare(plan, placement, keywords["on_note"])
-        return see_through(host, plan, placement, begin, files, keywords, partial(_played, plan))
+    """Continue a tuning, for `resume`."""
+    files = ResultFiles.checked(results, plot, detach=caller.detach)
+    metadata, now = host.call(TuningReader.apply, run, checked_contents)
+    host.call(run.check_is_at_rest)
+    if now.state == "finished" and games in (None, now.game_limit):
+        caller.on_note("The tuning is finished. Go on with a larger --games.")
+        files.write(now)
+        return now
+    tuner = stored_tuner(metadata, game, player_files, engines)
+    tuner = tuner if games is None else with_games(tuner, games)
+    if tuner.games < now.games or len(tuner.round_deals) < len(now.course):
+        raise InputError(
+            f"The tuning already has {now.games:,} games. --games is its total, with room "
+            "for the test, so give a larger number."
+        )
+    experiment, begin = TuningExperiment(tuner, run.path), partial(_reopen, tuner.games)
+    placement = prepare(experiment, caller.placement(), caller.on_note)
+    return _drive_tuning(host, experiment, placement, begin, files, caller)
 
 
-def _checked_contents(reader: TuningReader) -> tuple[Mapping[str, Any], TuningResult]:
-    reader.check_is_whole()
-    return reader.metadata(), reader.status(is_driven=False)
+def _drive_tuning(
+    host: Host,
+    experiment: TuningExperiment,
+    placement: Placement,
+    begin: Begin,
+    files: ResultFiles,
+    caller: Caller,
+) -> TuningResult:
+    with Watch(host, experiment.folder, caller, experiment.tuner.games) as watch:
+        drive(host, experiment, placement, begin, caller.detach, watch.listeners)
+        result = watch.finish()
+    files.write(result)
+    return result
 
 
 def _reopen(games: int, folder: RunFolder) -> None:
     with TuningWriter(folder) as store:
         store.reopen(games)
-
-
-def _played(plan: TuningExperiment, games: int) -> tuple[int, int]:
-    return games, plan.tuner.games

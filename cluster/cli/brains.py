@@ -1,14 +1,13 @@
 """The commands that train and describe a brain."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ludogen.cluster import api
 from ludogen.cluster.cli import options, output
-from ludogen.cluster.cli.output import Result, Step, columns, command, describe, flags, tell
-from ludogen.cluster.store.reports import BrainReport, BrainStatus
+from ludogen.cluster.cli.output import Result, Step, columns, command, tell
+from ludogen.cluster.cli.progress import RunDisplay, code_flags
 from ludogen.games.core.spec import format_spec
 
 _TRAIN_EXAMPLE = "brain train --game crusher --games 10000 --out brains/crusher"
@@ -21,23 +20,31 @@ def brain() -> None:
 
 @command(_TRAIN_EXAMPLE, group=brain)
 @click.option("--game", help="A game's spec, or a game's .py file. [default: crusher]")
-@click.option("--games", type=int, required=True, help="How many to add.")
-@click.option("--out", metavar="PATH", required=True, help="The brain's folder, new or not.")
+@click.option("--games", type=int, required=True, help="How many games to add.")
+@click.option("--out", metavar="PATH", required=True, help="The brain's folder, which may be new.")
 @click.option("--from", "from_brain", metavar="PATH", help="Start as a copy of this brain.")
-@click.option("--depth", type=int, help="Moves that both sides look ahead. [default: 3]")
-@click.option("--margin", type=float, help="The brain picks this near the best. [default: 0]")
-@click.option("--round-games", type=int, help="Games between updates. [default: 100]")
+@click.option("--depth", type=int, help="How many moves both sides look ahead. [default: 3]")
+@click.option(
+    "--margin",
+    type=float,
+    help="The brain chooses among the moves within this of the best. [default: 0]",
+)
+@click.option(
+    "--round-games", type=int, help="How many games are played between updates. [default: 100]"
+)
 @click.option(
     "--random-openings/--no-openings", default=None, help="Start with random moves. [default: yes]"
 )
-@click.option("--seed", type=int, help="Of the openings and the dice. [default: 0]")
-@click.option("--max-boards", type=int, help="Forget beyond this many. [default: 16000000]")
+@click.option("--seed", type=int, help="The seed of the openings and the dice. [default: 0]")
+@click.option("--max-boards", type=int, help="Keep this many boards at most. [default: 16000000]")
 @options.shards
 @options.detach
 @options.placement
-def train(out: str, **arguments: Any) -> Result:
-    """Grow a brain by self-play. One that exists keeps the settings that are not given."""
-    return follow_training(api.train_brain, out, arguments)
+def train(**arguments: Any) -> Result:
+    """Grow a brain by self-play. An existing one keeps the settings that are not given."""
+    with TrainingDisplay(arguments) as display:
+        run = api.train_brain(**arguments, **display.callbacks())
+    return display.result(run)
 
 
 @command("brain show brains/crusher", group=brain)
@@ -49,50 +56,37 @@ def show(path: str, address: str | None) -> Result:
     return Result(report, columns([("brain", f"{path} ({report.game})"), *_rows(report)], (0, 1)))
 
 
-def follow_training(
-    start: Callable[..., BrainStatus], folder: str, arguments: dict[str, Any]
-) -> Result:
-    from ludogen.cluster.cli.progress import progress_bar
-    from ludogen.games.registry import if_file
+class TrainingDisplay(RunDisplay):
+    """Draws a bar over the games that this command adds to a brain."""
 
-    arguments.pop("assignments", None)
-    where = flags(address=arguments["address"])
-    own_game = flags(game=if_file(arguments["game"]))
-    first: BrainStatus | None = None
+    what_is_saved = "Every completed round is saved."
 
-    def on_start(status: BrainStatus) -> None:
-        nonlocal first
-        first = status
-        tell(f"Training a brain for {status.game} in {status.folder}")
-        show_progress("Starting Ray", None)
+    @staticmethod
+    def describe(run: "api.BrainStatus") -> str:
+        limit = "" if run.state == "finished" else f", to {run.game_limit:,} games"
+        head = [("brain", f"{run.folder} ({run.game})"), ("state", f"{run.state}{limit}")]
+        text = columns([*head, *_rows(run)], (0, 1))
+        return f"{text}\n\n{run.error}" if run.error else text
 
-    def on_progress(games: int, limit: int) -> None:
-        if first and games > first.games:
-            share = (games - first.games) / (limit - first.games)
-            show_progress(f"{games:,} games", share)
+    def on_start(self, run: "api.BrainStatus") -> None:
+        self.first = run
+        tell(f"Training a brain for {run.game} in {run.folder}")
+        self.bar.show("Starting")
 
-    with progress_bar() as show_progress:
-        try:
-            run = start(
-                folder, on_start=on_start, on_progress=on_progress, on_note=tell, **arguments
-            )
-        except KeyboardInterrupt:
-            if first:
-                again = output.command_line("resume", folder, *own_game, *where)
-                tell(f"Interrupted. Every completed round is saved. Continue with: {again}")
-            raise
-    steps = _next_steps(run, own_game or ["--game", run.game])
-    return Result(run, f"{describe(run)}\n\n{output.steps_text(steps, where)}")
+    def on_progress(self, games: int, limit: int) -> None:
+        if games > (before := self.first.games):
+            self.bar.show(f"{games:,} games", (games - before) / (limit - before))
+
+    def resume_flags(self) -> list[str]:
+        return code_flags(self.arguments, [])
+
+    def next_steps(self, run: "api.BrainStatus") -> list[Step]:
+        game = self.resume_flags() or ["--game", run.game]
+        players = format_spec("search", {"brain": run.folder}), "search"
+        return [("Test it:", ["match", *game, *players])]
 
 
-@describe.register
-def _describe_training(run: BrainStatus) -> str:
-    state = run.state if run.state == "finished" else f"{run.state}, to {run.game_limit:,} games"
-    text = columns([("brain", f"{run.folder} ({run.game})"), ("state", state), *_rows(run)], (0, 1))
-    return f"{text}\n\n{run.error}" if run.error else text
-
-
-def _rows(report: BrainReport) -> list[tuple[str, str]]:
+def _rows(report: "api.BrainReport") -> list[tuple[str, str]]:
     about, games = "" if report.distinct_is_exact else "about ", max(1, report.games)
     different = f"{about}{report.distinct_games:,} different"
     shares = (
@@ -106,9 +100,3 @@ def _rows(report: BrainReport) -> list[tuple[str, str]]:
         ("results", shares),
         ("digest", report.digest),
     ]
-
-
-def _next_steps(run: BrainStatus, game: list[str]) -> list[Step]:
-    if run.state == "running":
-        return output.steps_while_running(run.folder)
-    return [("Test it:", ["match", *game, format_spec("search", {"brain": run.folder}), "search"])]

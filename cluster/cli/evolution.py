@@ -1,24 +1,36 @@
-"""The commands that start an evolution, and how one is shown."""
+"""The commands that start, configure and rate an evolution, and how one is shown."""
 
+import contextlib
 import re
 import tomllib
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options, output
-from ludogen.cluster.cli.output import Result, Step, columns, command, describe, flags, tell
-from ludogen.cluster.store.reports import IndividualReport, RunStatus
+from ludogen.cluster.cli import options
+from ludogen.cluster.cli.output import (
+    Result,
+    Step,
+    columns,
+    command,
+    describe_elo,
+    flags,
+    percent,
+    tell,
+)
+from ludogen.cluster.cli.progress import RunDisplay
 
 _recipe_option = click.option(
-    "--recipe", help="How the players evolve: see `ludogen list`. Or a strategy's .py file."
+    "--recipe", help="How the players evolve: a name from `ludogen list`, or a strategy's .py file."
+)
+_cores_option = click.option(
+    "--cores", type=int, help="Size the generations for this many cores. [default: 2]"
 )
 run_options = options.combined(
-    click.option("--generations", type=int, help="Stop when the run has this many."),
-    click.option("--minutes", type=float, help="Start no generation after this long, from now."),
-    click.option("--patience", type=int, help="Also stop after this many without progress."),
+    click.option("--generations", type=int, help="Stop when the run has this many generations."),
+    click.option("--minutes", type=float, help="Start no generation after this long from now."),
+    click.option("--patience", type=int, help="Stop after this many generations without progress."),
     options.settings,
     options.shards,
     options.detach,
@@ -28,24 +40,27 @@ run_options = options.combined(
 
 @command("evolve --minutes 10 --seed 7 --set network.hidden=256")
 @click.argument("config", required=False, metavar="[CONFIG.toml]")
-@click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
+@options.new_game
 @_recipe_option
 @click.option("--from", "from_run", metavar="DIR", help="Start from this run's last generation.")
-@click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
+@options.out
 @click.option("--seed", type=int, help="The same seed gives the same run. [default: 0]")
+@_cores_option
 @click.option("--brain", is_flag=True, default=None, help="Keep a brain that the networks consult.")
 @click.option("--games", type=int, help="Start no generation once the run has played this many.")
 @run_options
-def evolve(config: str | None, **arguments: Any) -> Result:
+def evolve(**arguments: Any) -> Result:
     """Start an evolution run."""
-    return follow_evolution(api.evolve, config, arguments)
+    with EvolutionDisplay(arguments) as display:
+        run = api.evolve(**arguments, **display.callbacks())
+    return display.result(run)
 
 
 @command("config > my.toml\nevolve my.toml")
 @click.argument("folder", required=False, metavar="[DIR]")
-@click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
+@options.new_game
 @_recipe_option
-@click.option("--cores", type=int, help="Size the selfplay recipe for so many cores.")
+@_cores_option
 @options.address
 def config(
     folder: str | None, game: str | None, recipe: str | None, cores: int | None, address: str | None
@@ -62,102 +77,144 @@ def config(
     return Result(tomllib.loads(text), text)
 
 
-def follow_evolution(
-    start: Callable[..., RunStatus], first: str | None, arguments: dict[str, Any]
-) -> Result:
-    from ludogen.cluster.cli.progress import RunDisplay, progress_bar
-    from ludogen.cluster.settings.evolution import Request
-    from ludogen.cluster.settings.toml import parse_assignment
-    from ludogen.games.registry import if_file
+@command("rate runs/ewn-1 --anchor simple --plot elo.png\nrate runs/checkers-1 --play nodes=1000")
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "--games", type=int, help="Games at each table. [default: 2,000 in all for each champion]"
+)
+@click.option(
+    "--anchor", metavar="PLAYER", help="A player that joins the champions, and whose Elo is 0."
+)
+@click.option("--plot", metavar="FILE", help="Draw the ratings, as .png or .svg.")
+@click.option(
+    "--play",
+    default="",
+    metavar="KEY=VALUE,...",
+    help="Options of the player net, for the champions. [default: as in champion.json]",
+)
+@options.own_game
+@options.table_terms
+@options.placement
+def rate(folder: str, **arguments: Any) -> Result:
+    """Play a run's past champions against each other, to see whether it still gains."""
+    from ludogen.cluster.api.progress import ProgressBar  # rich is slow to import.
 
-    settings = dict(map(parse_assignment, arguments.pop("assignments")))
-    game_file, recipe = if_file(arguments["game"]), {"recipe": arguments["recipe"]}
-    named = Request(None, settings, None, recipe, arguments["player_files"])
-    own_files = flags(game=game_file, recipe=named.strategy_path, player=named.player_paths())
-    where = flags(address=arguments["address"])
-    with progress_bar() as show:
-        display = RunDisplay(show, [*flags(game=game_file), *where])
-        callbacks = {"on_start": display.start, "on_generation": display.generation}
-        try:
-            run = start(first, settings=settings, on_note=tell, **callbacks, **arguments)
-        except KeyboardInterrupt:
-            if display.run is not None:
-                again = output.command_line("resume", display.run.folder, *own_files, *where)
-                tell(f"Interrupted. Every completed generation is saved. Continue with: {again}")
-            raise
-    steps = _next_steps(run, game_file, own_files)
-    return Result(run, f"{describe(run)}\n\n{output.steps_text(steps, where)}")
+    def advance(games: int, limit: int) -> None:
+        bar.show("Playing", games / limit)
 
-
-@describe.register
-def _describe_evolution(run: RunStatus) -> str:
-    limit = f" of {run.generation_limit}" if run.generation_limit else ""
-    rows = [
-        ("run", f"{run.folder} ({run.game}, {run.recipe})"),
-        ("state", run.state),
-        ("stalled", _is_out_of_patience(run) and f"no progress in {run.stalled} generations"),
-        ("generation", f"{run.generation}{limit}"),
-        ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
-        ("digest", run.digest),
-        ("champion", run.champion),
-    ]
-    if strength := run.strength:
-        score = output.percent(strength.score, strength.score_error)
-        measured = f"{score} against {strength.opponent} in {strength.games:,} fresh games"
-        rows.append(("strength", measured))
-    text = columns((row for row in rows if row[1]), left=(0, 1))
-    return f"{text}\n\n{run.error}" if run.error else text
+    with contextlib.closing(ProgressBar()) as bar:
+        rating = api.rate(folder, on_progress=advance, on_note=tell, **arguments)
+    return Result(rating, _describe_rating(rating))
 
 
-def _is_out_of_patience(run: RunStatus) -> bool:
+class EvolutionDisplay(RunDisplay):
+    """Prints a line for each generation, under a bar toward whichever limit is nearest."""
+
+    what_is_saved = "Every completed generation is saved."
+    _last: Any = None
+    """The latest generation's report."""
+
+    @staticmethod
+    def describe(run: "api.RunStatus") -> str:
+        limit = f" of {run.generation_limit}" if run.generation_limit else ""
+        rows = [
+            ("run", f"{run.folder} ({run.game}, {run.recipe})"),
+            ("state", run.state),
+            ("stalled", _is_out_of_patience(run) and f"no progress in {run.stalled} generations"),
+            ("generation", f"{run.generation}{limit}"),
+            ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
+            ("digest", run.digest),
+            ("champion", run.champion),
+        ]
+        if strength := run.strength:
+            score = percent(strength.score, strength.score_error)
+            measured = f"{score} against {strength.opponent} in {strength.games:,} fresh games"
+            rows.append(("strength", measured))
+        text = columns((row for row in rows if row[1]), left=(0, 1))
+        return f"{text}\n\n{run.error}" if run.error else text
+
+    def callbacks(self) -> dict[str, Any]:
+        return {"on_start": self.on_start, "on_generation": self.on_generation, "on_note": tell}
+
+    def opening_line(self, run: "api.RunStatus") -> str:
+        verb = f"Resuming after generation {run.generation} of" if run.generation else "Evolving"
+        return f"{verb} {run.game} (recipe: {run.recipe}) in {run.folder}"
+
+    def on_generation(self, report: "api.GenerationReport") -> None:
+        """Print a generation's line, and move the bar."""
+        from ludogen.agents.evolution.registry import recipe_class
+
+        before, self._last = self._last or self.first, report
+        speed = (report.games - before.games) / max(report.seconds - before.seconds, 1e-9)
+        is_promoted = report.new_champion and recipe_class(self.first.recipe).gates_champions
+        tell(
+            f"generation {report.generation:>3}  best {report.best:6.1%}  "
+            f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
+            f"{speed:>9,.0f} games/s{'  new champion' if is_promoted else ''}"
+        )
+        share = self.bar.share_done(self.first, report)
+        label = f"Generation {report.generation + 1}" if share < 1 else "Measuring the champion"
+        self.bar.show(label, share)
+
+    def dashboard_words(self, run: "api.RunStatus") -> list[str]:
+        return ["dashboard", run.folder, *flags(game=self._game_file())]
+
+    def resume_flags(self) -> list[str]:
+        from ludogen.cluster.settings.evolution import Request
+
+        given, recipe = self.arguments, {"recipe": self.arguments["recipe"]}
+        named = Request(None, given["settings"], None, recipe, given["player_files"])
+        return flags(
+            game=self._game_file(), recipe=named.strategy_path, player=named.player_paths()
+        )
+
+    def next_steps(self, run: "api.RunStatus") -> list[Step]:
+        from ludogen.agents.evolution.registry import recipes_building_on
+
+        rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
+        game, own_code = run.game, self.resume_flags()
+        if game_file := self._game_file():
+            # Name the file as the user did, but with the run's own options.
+            game = re.sub(r"(?i)(\.py)\s*:.*", r"\1", game_file) + "".join(game.partition(":")[1:])
+        limits = ["--minutes", "10"]
+        if _is_out_of_patience(run):
+            limits += ["--patience", str(2 * run.stalled)]
+        steps = [
+            ("Play against it:", ["play", "--game", game, run.folder]),
+            ("Look inside it:", self.dashboard_words(run)),
+            ("Test the champion:", ["match", "--game", game, run.folder, *rivals]),
+            ("Evolve further:", ["resume", run.folder, *own_code, *limits]),
+        ]
+        for recipe in recipes_building_on(run.recipe) if run.state == "finished" else ():
+            fork = ["evolve", "--recipe", recipe, "--from", run.folder, *own_code]
+            steps.append((f"Grow it by {recipe}:", fork))
+        return steps
+
+    def _game_file(self) -> str | None:
+        from ludogen.games.registry import if_file
+
+        return if_file(self.arguments["game"])
+
+
+def _is_out_of_patience(run: "api.RunStatus") -> bool:
     return run.patience is not None and run.stalled >= run.patience
 
 
-def _next_steps(run: RunStatus, game_file: str | None, own_files: list[str]) -> list[Step]:
-    from ludogen.agents.evolution.registry import recipes_building_on
-
-    dashboard = ["dashboard", run.folder, *flags(game=game_file)]
-    if run.state == "running":
-        return [("Watch it:", dashboard), *output.steps_while_running(run.folder)]
-    rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
-    game = ["--game", run.game]
-    if game_file:
-        # The file as it was named, with the run's own options.
-        file = re.sub(r"(?i)(\.py)\s*:.*", r"\1", game_file)
-        game[1] = file + "".join(run.game.partition(":")[1:])
-    limits = ["--minutes", "10"]
-    if _is_out_of_patience(run):
-        limits += ["--patience", str(2 * run.stalled)]
-    return [
-        ("Play against it:", ["play", *game, run.folder]),
-        ("Look inside it:", dashboard),
-        ("Test the champion:", ["match", *game, run.folder, *rivals]),
-        ("Evolve further:", ["resume", run.folder, *own_files, *limits]),
-        *(
-            (
-                f"Grow it by {heir}:",
-                ["evolve", "--recipe", heir, "--from", run.folder, *own_files],
-            )
-            for heir in recipes_building_on(run.recipe)
-            if run.state == "finished"
-        ),
-    ]
-
-
-def population_table(everyone: list[IndividualReport]) -> str:
-    header = ("rank", "id", "score", "fate", "age", "origin", "parents", "founder", "mutated")
+def _describe_rating(rating: "api.RunRating") -> str:
     rows = [
         (
-            one.rank,
-            one.id,
-            f"{one.score:.1%}",
-            "benchmark" if one.player else "kept" if one.kept else "discarded",
-            one.age,
-            one.player or one.origin,
-            " ".join(map(str, one.parents)),
-            one.founder,
-            one.mutated_generations,
+            f"{point.generation:,}",
+            f"{point.games:,}",
+            point.champion,
+            describe_elo(point.elo, point.elo_error, point.unbounded),
         )
-        for one in everyone
+        for point in rating.points
     ]
-    return columns([header, *rows], left=(3, 5, 6))
+    zero = rating.anchor or "the champions' mean"
+    luck = f", without the luck that {rating.judge} judged" if rating.judge else ""
+    notes = [
+        f"Intervals are 95%, and Elo is from {zero}{luck}.",
+        f"{rating.games:,} games of {rating.game} in {rating.seconds:.2f} s.",
+    ]
+    table = columns([("generation", "run's games", "champion", "Elo"), *rows], left=())
+    return "\n\n".join([table, "\n".join(notes), "\n".join([rating.verdict, *rating.warnings])])

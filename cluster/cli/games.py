@@ -1,43 +1,20 @@
-"""The engine command, and those that count, check and show games."""
+"""The commands that count, check and replay games."""
 
-import sys
 import textwrap
+from typing import Self
 
 import click
 
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
-from ludogen.cluster.cli.bad_games import BadGames
-from ludogen.cluster.cli.output import (
-    Result,
-    columns,
-    command,
-    example_text,
-    ludogen,
-    show_now,
-    tell,
-)
+from ludogen.cluster.cli.output import Result, columns, command, show_now, tell
 from ludogen.games.core.errors import InputError
-
-
-@ludogen.command(
-    epilog=example_text("engine --game ewn race:depth=3")
-    + '\n  {"position": "abc../de.../f...A/...BC/..DEF w 1"}'
-)
-@click.argument("player")
-@options.players_game
-@click.option("--json", is_flag=True, expose_value=False, help="No effect: it always speaks JSON.")
-def engine(player: str, game: str | None) -> None:
-    """Answer positions with moves: one JSON object a line, each way."""
-    from ludogen.cluster.cli.protocol import serve
-
-    serve(player, game, sys.stdin.buffer, sys.stdout)
 
 
 @command("perft --game checkers --depth 8")
 @options.game
-@click.option("--depth", type=int, required=True, help="The longest sequences to count.")
-@click.option("--position", help="Count from here, not from the start.")
+@click.option("--depth", type=int, required=True, help="Count sequences of up to this many moves.")
+@click.option("--position", help="Count from this position, not from the start.")
 def perft(game: str, depth: int, position: str | None) -> Result:
     """Count the sequences of legal moves."""
     nodes = api.perft(game, depth, position)
@@ -56,20 +33,20 @@ def check(game: str) -> Result:
 
 @command("replay games.pdn --number 3 --boards")
 @click.argument("file")
-@click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
+@options.own_game
 @click.option("--number", type=click.IntRange(min=1), help="Show only this game, counting from 1.")
 @click.option("--boards", is_flag=True, help="Draw the board after every move, not just the last.")
-@click.option("--skip-bad", is_flag=True, help="Go on without games that cannot be read.")
+@click.option("--skip-bad", is_flag=True, help="Leave out games that cannot be read.")
 def replay(file: str, game: str | None, number: int | None, boards: bool, skip_bad: bool) -> Result:
-    """Check and show recorded games, PDN too."""
+    """Check and show the games of a record or a PDN file."""
     games = plies = 0
-    with BadGames(file) as bad:
+    with _BadGames(file) as bad:
         for played in api.replay(
             file, game, boards, positions=False, skip_bad=True, on_bad=bad.add, on_note=tell
         ):
             games, plies = games + 1, plies + played.plies
             if number in (None, played.number):
-                show_now(_describe_replay(played.number, played))
+                show_now(_describe_replay(played))
     total = games + len(bad.numbers)
     if number is not None and number > total:
         raise InputError(f"{file} has {total} games, so it has no game {number}.")
@@ -87,15 +64,16 @@ def replay(file: str, game: str | None, number: int | None, boards: bool, skip_b
     return Result({**counts, "skipped": bad.numbers}, f"{text} Skipped: {len(bad.numbers):,}.")
 
 
-def _describe_replay(number: int, played: "api.Replay") -> str:
-    lines = [f"Game {number}, {played.game}: {' against '.join(played.players)}", ""]
+def _describe_replay(played: "api.Replay") -> str:
+    lines = [f"Game {played.number}, {played.game}: {' against '.join(played.players)}", ""]
     if len(played.boards) > 1:
         for board, move in zip(played.boards, played.moves, strict=False):
             lines += [board, "", move, ""]
     elif played.moves:
         lines += [textwrap.fill(" ".join(played.moves), 96, break_on_hyphens=False), ""]
     lines += [played.boards[-1], ""]
-    lines += [f"{played.players[one.seat]} forfeited: it {one.reason}." for one in played.forfeits]
+    for forfeit in played.forfeits:
+        lines.append(f"{played.players[forfeit.seat]} forfeited: it {forfeit.reason}.")
     return "\n".join([*lines, _describe_result(played), ""])
 
 
@@ -106,3 +84,33 @@ def _describe_result(played: "api.Replay") -> str:
         return "Drawn."
     ranked = sorted(zip(played.places, enumerate(played.players, 1), strict=True))
     return "  ".join(f"{place + 1}. {name} (seat {seat})" for place, (seat, name) in ranked)
+
+
+class _BadGames:
+    """Reports unreadable games. A stretch that fails for one reason takes two lines in all."""
+
+    def __init__(self, file: str) -> None:
+        self.numbers: list[int] = []
+        self._file, self._reason, self._untold = file, "", 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._tell_stretch()
+
+    def add(self, bad: "api.BadGame") -> None:
+        if bad.reason == self._reason and self.numbers[-1:] == [bad.number - 1]:
+            self._untold += 1
+        else:
+            self._tell_stretch()
+            tell(f"{self._file}: {bad}")
+        self._reason = bad.reason
+        self.numbers.append(bad.number)
+
+    def _tell_stretch(self) -> None:
+        if self._untold:
+            first, last = self.numbers[-self._untold], self.numbers[-1]
+            games = f"game {last}" if first == last else f"games {first} to {last}"
+            tell(f"{self._file}: the same goes for {games}.")
+        self._untold = 0

@@ -11,47 +11,44 @@ import click
 from ludogen.cluster.cli import (
     analysis,
     brains,
+    contests,
+    engine,
     evolution,
     games,
-    matches,
     play,
-    rate,
-    review,
     runs,
     studies,
     system,
-    tuning,
 )
 from ludogen.cluster.cli.output import ludogen, tell
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import InputError, LudogenError
 
-# Each adds its commands to the group.
+# Importing each of these adds its commands to the group.
 _COMMANDS = (
     analysis,
     brains,
+    contests,
+    engine,
     evolution,
     games,
-    matches,
     play,
-    rate,
-    review,
     runs,
     studies,
     system,
-    tuning,
 )
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names, and exit with its status."""
     # No kernel uses BLAS, whose threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing and compiling make many objects and little garbage.
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # For a name that the locale cannot spell, as on standard error.
+        # Escape the characters that the locale lacks, as standard error does.
         sys.stdout.reconfigure(errors="backslashreplace")
     status = _run()
     _drop_unwritten_output()
@@ -59,7 +56,7 @@ def main() -> None:
 
 
 def _drop_unwritten_output() -> None:
-    """Python would try it again as it ends, and report that in its own words and status."""
+    """Python would try to write it again at exit, and fail with its own message and status."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

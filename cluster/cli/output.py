@@ -24,8 +24,10 @@ _TEXT_OUT = "ludogen.text_out"
 
 @dataclasses.dataclass(frozen=True)
 class Result:
+    """What a command prints, and its exit status."""
+
     data: Any
-    """A dict or a dataclass."""
+    """A dict or a dataclass, which is printed with `--json`."""
 
     text: str
     status: int = 0
@@ -42,7 +44,7 @@ def ludogen() -> None:
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Of an option that is given twice click keeps the last, which would drop a file."""
+        """Refuse a repeated option that takes one file, since click would keep only the last."""
         *_, given = self.make_parser(ctx).parse_args([*args])
         for option, times in Counter(given).items():
             if times > 1 and option.metavar == "FILE" and not option.multiple:
@@ -77,12 +79,6 @@ def _as_data(value: Any) -> dict[str, Any]:
     return value.as_data() if hasattr(value, "as_data") else dataclasses.asdict(value)
 
 
-@functools.singledispatch
-def describe(run: Any) -> str:
-    """A status as text. Each kind of run registers its own."""
-    raise NotImplementedError
-
-
 def show_now(text: str) -> None:
     """Print a part of a long result as soon as it is known, unless JSON was asked for."""
     if out := click.get_current_context().meta[_TEXT_OUT]:
@@ -99,59 +95,58 @@ def _print(text: str, out: IO[str] | None = None) -> None:
 
 
 def warn_beside_json(warnings: Iterable[str]) -> None:
-    """A result as text has them at its head. In JSON they could go unseen."""
+    """With `--json`, print warnings as notes too. A result as text already starts with them."""
     if click.get_current_context().meta[_TEXT_OUT] is None:
         for warning in warnings:
             tell(f"Warning: {warning}")
 
 
 def dialogue_out() -> IO[str]:
-    """Where to talk with a person: standard output, unless that is kept for JSON."""
+    """Return the stream for talking with a person: standard output, unless JSON goes there."""
     return click.get_current_context().meta[_TEXT_OUT] or sys.stderr
 
 
 def command_line(*words: str) -> str:
-    """A command to paste, which starts as the user started this one."""
+    """Return a command to paste, which starts the way that the user started this one."""
     return f"{os.environ.get('LUDOGEN_COMMAND', 'ludogen')} {shlex.join(words)}"
 
 
 def flags(**values: str | Sequence[str | None] | None) -> list[str]:
-    """The words that give each of these options its values, if it has any."""
+    """Return the words that give each of these options its values, if it has any."""
     words = []
     for name, value in values.items():
-        for one in dict.fromkeys([value] if isinstance(value, str) else value or ()):
-            words += [f"--{name}", one] if one else []
+        for item in dict.fromkeys([value] if isinstance(value, str) else value or ()):
+            words += [f"--{name}", item] if item else []
     return words
 
 
-def steps_while_running(folder: str) -> list[Step]:
-    return [("Check on it:", ["status", folder]), ("End it:", ["stop", folder])]
-
-
 def steps_text(steps: Iterable[Step], where: Sequence[str]) -> str:
+    """Lay out the next steps, with the flags in `where` added to each command."""
     return columns(((what, command_line(*words, *where)) for what, words in steps), left=(0, 1))
 
 
 def example_text(example: str) -> str:
+    """Format the end of a command's help, from one example a line."""
     return "\b\nExample:\n" + "\n".join(f"  ludogen {line}" for line in example.splitlines())
 
 
 def printable(text: str) -> str:
-    """Text from a user's file must not be able to steer the terminal."""
+    """Replace control characters, so that text from a user's file cannot steer the terminal."""
     if text.replace("\n", "").isprintable():
         return text
     return "".join(mark if mark.isprintable() or mark in "\n\t" else "?" for mark in text)
 
 
 def tell(message: str) -> None:
+    """Print a note to standard error."""
     # A note that cannot be written is no reason to end a run.
     with contextlib.suppress(OSError):
-        # Through `sys.stderr` itself, which a progress bar replaces to keep lines above it.
+        # Use `sys.stderr` itself, which a progress bar replaces to keep lines above it.
         print(printable(message), file=sys.stderr, flush=True)
 
 
 def columns(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str:
-    """Aligned columns, of which those numbered in `left` are flush left."""
+    """Lay out rows in aligned columns. Those numbered in `left` are flush left."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     pads = [str.ljust if index in left else str.rjust for index in range(len(widths))]
@@ -160,4 +155,17 @@ def columns(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str
 
 
 def percent(score: float, error: float) -> str:
+    """Write a score from 0 to 1 and its error, as in `63.4% ± 0.9`."""
     return f"{100 * score:.1f}% ± {max(100 * error, 0.1):.1f}"
+
+
+def describe_elo(elo: float, error: float, unbounded: str | None, digits: int = 1) -> str:
+    """Write an Elo and its interval. An open interval is given by the one end that it has."""
+    error = max(error, 10**-digits)
+    interval = {
+        None: f"± {error:.{digits}f}",
+        "above": f"(over {elo - error:+z.{digits}f})",
+        "below": f"(under {elo + error:+z.{digits}f})",
+        "both": "(open)",
+    }
+    return f"{elo:+z.{digits}f} {interval[unbounded]}"

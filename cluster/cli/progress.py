@@ -1,79 +1,109 @@
-"""Progress bars, drawn only on a terminal."""
+"""Showing a run while it goes on, and saying what can be done with it afterwards."""
 
-import contextlib
-import time
-from collections.abc import Callable, Iterator, Sequence
-from datetime import timedelta
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-from ludogen.agents.evolution.registry import recipe_class
-from ludogen.cluster.cli.output import command_line, tell
-from ludogen.cluster.store.reports import GenerationReport, RunStatus
-
-ShowProgress = Callable[[str, float | None], None]
-
-
-@contextlib.contextmanager
-def progress_bar() -> Iterator[ShowProgress]:
-    """Gives a function that takes a label and the share done. The bar appears at its first call."""
-    console = Console(stderr=True)
-    label = TextColumn("{task.description}", markup=False)
-    left = TextColumn("{task.fields[left]}")
-    parts = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), left)
-    bar = Progress(
-        *parts, console=console, transient=True, refresh_per_second=4, speed_estimate_period=3600
-    )
-    task = bar.add_task("", total=None, left="")
-
-    def show(text: str, share: float | None) -> None:
-        bar.update(task, description=text, completed=share, total=None if share is None else 1)
-        seconds = bar.tasks[0].time_remaining
-        bar.update(task, left=f"{timedelta(seconds=seconds)} left" if seconds else "")
-        if console.is_terminal:
-            bar.start()
-
-    try:
-        yield show
-    finally:
-        if console.is_terminal:
-            bar.stop()
+from ludogen.cluster.cli.output import (
+    Result,
+    Step,
+    command_line,
+    flags,
+    steps_text,
+    tell,
+    warn_beside_json,
+)
 
 
-class RunDisplay:
-    """A line for each generation, and a bar toward whichever limit is nearer."""
+class RunDisplay(ABC):
+    """How a kind of run is shown. Use it in a `with` block, and pass its `callbacks` to the API.
 
-    def __init__(self, show: ShowProgress, dashboard_options: Sequence[str] = ()) -> None:
-        self._dashboard_options = dashboard_options
-        self.run: RunStatus | None = None
-        self._show, self._started = show, time.monotonic()
-        self._games, self._seconds = 0, 0.0
+    `arguments` are the command's own. Every suggested command is built from them, and never from
+    the store, which must not be able to suggest code to run.
+    """
 
-    def start(self, run: RunStatus) -> None:
-        self.run, self._games, self._seconds = run, run.games, run.seconds
-        verb = f"Resuming after generation {run.generation} of" if run.generation else "Evolving"
-        tell(f"{verb} {run.game} (recipe: {run.recipe}) in {run.folder}")
-        tell(f"Watch it with: {command_line('dashboard', run.folder, *self._dashboard_options)}")
-        self._show("Starting Ray", None)
+    what_is_saved: ClassVar[str] = "The work so far is saved."
+    """What to say after Ctrl-C."""
 
-    def generation(self, report: GenerationReport) -> None:
-        speed = (report.games - self._games) / max(report.seconds - self._seconds, 1e-9)
-        self._games, self._seconds = report.games, report.seconds
-        assert self.run is not None
-        is_promoted = report.new_champion and recipe_class(self.run.recipe).gates_champions
-        tell(
-            f"generation {report.generation:>3}  best {report.best:6.1%}  "
-            f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
-            f"{speed:>9,.0f} games/s{'  new champion' if is_promoted else ''}"
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        from ludogen.cluster.api.progress import ProgressBar  # rich is slow to import.
+
+        self.arguments, self.bar = arguments, ProgressBar()
+        self.where = flags(address=arguments["address"])
+        self.first: Any = None
+        """The run's status as it started."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        self.bar.close()
+        if failure is KeyboardInterrupt and self.first and self.is_kept():
+            again = command_line("resume", self.first.folder, *self.resume_flags(), *self.where)
+            tell(f"Interrupted. {self.what_is_saved} Continue with: {again}")
+
+    @staticmethod
+    @abstractmethod
+    def describe(run: Any) -> str:
+        """Return a status as text."""
+
+    @abstractmethod
+    def resume_flags(self) -> list[str]:
+        """Return the flags that `resume` will need, such as those that name the user's code."""
+
+    @abstractmethod
+    def next_steps(self, run: Any) -> list[Step]:
+        """Return what the user may want to do with a run that has ended."""
+
+    def is_kept(self) -> bool:
+        """Whether the run's folder outlasts the command."""
+        return True
+
+    def callbacks(self) -> dict[str, Any]:
+        """Return the keyword arguments by which the API reports to this display."""
+        return {"on_start": self.on_start, "on_progress": self.on_progress, "on_note": tell}
+
+    def on_start(self, run: Any) -> None:
+        """Say what is starting, and how to watch it."""
+        self.first = run
+        tell(self.opening_line(run))
+        tell(f"Watch it with: {command_line(*self.dashboard_words(run), *self.where)}")
+        self.bar.show("Starting")
+
+    def on_progress(self, games: int, limit: int) -> None:
+        """Move the bar."""
+        self.bar.show(f"{games:,} games", games / limit)
+
+    def opening_line(self, run: Any) -> str:
+        """Return the line that announces the run."""
+        return (
+            f"{'Resuming' if run.games else 'Starting'} a {run.kind} of {run.game} in {run.folder}"
         )
-        share = self._share_done(report)
-        label = f"Generation {report.generation + 1}" if share < 1 else "Measuring the champion"
-        self._show(label, min(share, 1))
 
-    def _share_done(self, report: GenerationReport) -> float:
-        assert self.run is not None
-        generations, minutes = self.run.generation_limit, self.run.minute_limit
-        counts = (report.generation, generations), (report.games, self.run.game_limit)
-        by_count = max(done / limit if limit else 0 for done, limit in counts)
-        return max(by_count, (time.monotonic() - self._started) / (60 * minutes) if minutes else 0)
+    def dashboard_words(self, run: Any) -> list[str]:
+        """Return the words of the command that shows the run in a browser."""
+        return ["dashboard", run.folder]
+
+    def result(self, run: Any) -> Result:
+        """Return the command's result: the run's last status, and the next steps."""
+        warn_beside_json(getattr(run, "warnings", ()))
+        steps: Sequence[Step] = [
+            ("Watch it:", self.dashboard_words(run)),
+            ("Check on it:", ["status", run.folder]),
+            ("End it:", ["stop", run.folder]),
+        ]
+        if run.state != "running":
+            steps = self.next_steps(run)
+        return Result(run, f"{self.describe(run)}\n\n{steps_text(steps, self.where)}")
+
+
+def code_flags(arguments: Mapping[str, Any], specs: Sequence[str]) -> list[str]:
+    """Return the flags that name a command's own game, and the code and engines of its players."""
+    from ludogen.agents.players.registry import code_path, engine_command
+    from ludogen.games.registry import if_file
+
+    return flags(
+        game=if_file(arguments["game"]),
+        player=[*arguments.get("player_files", ()), *map(code_path, specs)],
+        engine=[*arguments.get("engines", ()), *map(engine_command, specs)],
+    )

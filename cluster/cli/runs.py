@@ -4,7 +4,6 @@ import contextlib
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,36 +12,51 @@ import click
 
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
-from ludogen.cluster.cli.brains import follow_training
-from ludogen.cluster.cli.evolution import follow_evolution, population_table, run_options
-from ludogen.cluster.cli.matches import follow_contest
-from ludogen.cluster.cli.output import Result, columns, command, describe, tell
-from ludogen.cluster.cli.studies import follow_study
-from ludogen.cluster.cli.tuning import follow_tuning
+from ludogen.cluster.cli.brains import TrainingDisplay
+from ludogen.cluster.cli.contests import ContestDisplay
+from ludogen.cluster.cli.evolution import EvolutionDisplay, run_options
+from ludogen.cluster.cli.output import Result, columns, command, tell
+from ludogen.cluster.cli.progress import RunDisplay
+from ludogen.cluster.cli.studies import StudyDisplay, TuningDisplay
 from ludogen.games.core.files import as_texts
 
 _NOBODY_YET = "No generation has finished yet."
-_FOLLOWERS: dict[str, Callable[..., Result]] = {
-    "evolution": follow_evolution,
-    "tournament": follow_contest,
-    "match": follow_contest,
-    "brain": follow_training,
-    "study": follow_study,
-    "tuning": follow_tuning,
+_DISPLAYS: dict[str, type[RunDisplay]] = {
+    "evolution": EvolutionDisplay,
+    "tournament": ContestDisplay,
+    "match": ContestDisplay,
+    "brain": TrainingDisplay,
+    "study": StudyDisplay,
+    "tuning": TuningDisplay,
 }
+
+
+def describe(run: "api.Status") -> str:
+    """Return the status of a run of any kind as text."""
+    return _DISPLAYS[run.kind].describe(run)
 
 
 @command("resume runs/ewn-1 --minutes 30")
 @click.argument("folder", metavar="DIR")
-@click.option("--config", metavar="FILE", help="Settings; any that would alter results is refused.")
-@click.option("--game", metavar="FILE.py", help="The game's file, if it is your own.")
+@click.option(
+    "--config",
+    metavar="FILE",
+    help="Read settings from this file. Any that would alter results is refused.",
+)
+@options.own_game
 @click.option("--recipe", metavar="FILE.py", help="The strategy's file, if it is your own.")
 @click.option(
-    "--games", type=int, help="The new total: of the run, or of each of its tables or runs."
+    "--games",
+    type=int,
+    help="The new total of games: for the run, or for each of its tables or runs.",
 )
 @click.option("--seeds", type=int, help="A study's new number of seeds.")
 @click.option(
-    "--engine", "engines", multiple=True, metavar="COMMAND", help="Let it start this engine."
+    "--engine",
+    "engines",
+    multiple=True,
+    metavar="COMMAND",
+    help="Allow the stored run to start this engine.",
 )
 @click.option("--record", metavar="FILE", help="Go on writing its recorded games to this file.")
 @options.results
@@ -55,13 +69,14 @@ def resume(folder: str, **arguments: Any) -> Result:
     from ludogen.cluster.store.folder import RunFolder
     from ludogen.cluster.store.kinds import kind_of
 
-    with open_host(
-        arguments["address"] or ("local" if arguments["workers"] == 0 else None)
-    ) as host:
+    address = arguments["address"] or ("local" if arguments["workers"] == 0 else None)
+    with open_host(address) as host:
         # Settings can name a cluster too, and only an evolution takes any.
-        has_settings = arguments["config"] or arguments["assignments"]
+        has_settings = arguments["config"] or arguments["settings"]
         kind = "evolution" if has_settings else host.call(kind_of, RunFolder(Path(folder)))
-        return _FOLLOWERS[kind](api.resume, folder, arguments)
+        with _DISPLAYS[kind](arguments) as display:
+            run = api.resume(folder, **arguments, **display.callbacks())
+    return display.result(run)
 
 
 @command("status runs/ewn-1 --population")
@@ -78,8 +93,27 @@ def status(folder: str, population: bool, generation: int | None, address: str |
         if not population and generation is None:
             return Result(run, describe(run))
         everyone = api.population(folder, generation)
-    text = f"{describe(run)}\n\n{population_table(everyone) if everyone else _NOBODY_YET}"
+    text = f"{describe(run)}\n\n{_population_table(everyone) if everyone else _NOBODY_YET}"
     return Result({**asdict(run), "population": everyone}, text)
+
+
+def _population_table(everyone: list["api.IndividualReport"]) -> str:
+    header = ("rank", "id", "score", "fate", "age", "origin", "parents", "founder", "mutated")
+    rows = [
+        (
+            member.rank,
+            member.id,
+            f"{member.score:.1%}",
+            "benchmark" if member.player else "kept" if member.kept else "discarded",
+            member.age,
+            member.player or member.origin,
+            " ".join(map(str, member.parents)),
+            member.founder,
+            member.mutated_generations,
+        )
+        for member in everyone
+    ]
+    return columns([header, *rows], left=(3, 5, 6))
 
 
 @command("stop runs/ewn-1")
@@ -100,14 +134,14 @@ def runs(folder: str | None, address: str | None) -> Result:
     found = api.find_runs(folder, address=address)
     rows = [
         (
-            one.folder,
-            one.kind or "",
-            one.game or "",
-            one.state,
-            one.generation or "",
-            f"{one.games:,}",
+            run.folder,
+            run.kind or "",
+            run.game or "",
+            run.state,
+            run.generation or "",
+            f"{run.games:,}",
         )
-        for one in found
+        for run in found
     ]
     header = ("folder", "kind", "game", "state", "generation", "games")
     text = columns([header, *rows], left=range(4)) if rows else "There are no runs."
@@ -139,12 +173,12 @@ def fetch(folder: str, local: str, address: str | None) -> Result:
 )
 @click.argument("folder", metavar="DIR")
 @click.option(
-    "--champion", metavar="FILE", help="Write the champion: .json with any brain, or .onnx."
+    "--champion", metavar="FILE", help="Write the champion, as .json with any brain, or as .onnx."
 )
 @click.option("--brain", metavar="FILE", help="Write the brain alone, as one file.")
-@click.option("--history", metavar="FILE", help="Write each generation's scores: .csv or .json.")
-@click.option("--plot", metavar="FILE", help="Draw the scores: .png or .svg.")
-@click.option("--individual", type=int, metavar="ID", help="Write this one as the champion.")
+@click.option("--history", metavar="FILE", help="Write each generation's scores, as .csv or .json.")
+@click.option("--plot", metavar="FILE", help="Draw the scores, as .png or .svg.")
+@click.option("--individual", type=int, metavar="ID", help="Write this individual as the champion.")
 @click.option("--game", help="Your own game's file, for --individual; or the game of `champion`.")
 @options.results
 @click.option("--record", metavar="FILE", help="Write the games that a tournament has recorded.")
@@ -166,17 +200,23 @@ def export(folder: str, results: tuple[str, ...], **arguments: Any) -> Result:
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="Where to listen. Beyond this machine, the page needs the token that is printed.",
+    help="The address to listen on. The page needs the token that is printed.",
 )
-@click.option("--port", type=int, help="0 takes any. [default: the first free one from 8470]")
-@click.option("--game", "game_files", multiple=True, metavar="FILE.py", help="A game of your own.")
+@click.option(
+    "--port",
+    type=int,
+    help="The port to listen on, or 0 for any. [default: the first free one from 8470]",
+)
+@click.option(
+    "--game", "game_files", multiple=True, metavar="FILE.py", help="The file of a game of your own."
+)
 def dashboard(folders: tuple[str, ...], **arguments: Any) -> Result:
     """Serve a web page of runs and tournaments, live or ended.
 
     Each DIR is a run, or a folder of runs. Without any, every run that `ludogen runs` lists.
     """
     served = api.dashboard(*folders, **arguments)
-    # After the result is printed, since whoever started this is waiting for the address.
+    # Serve only after the result is printed, since the user is waiting for the address.
     click.get_current_context().call_on_close(lambda: _serve_until_told(served))
     data = {"url": served.url, "port": served.port, "token": served.token}
     return Result(data, f"The dashboard is at {served.url}\nCtrl-C ends it, and no run.")

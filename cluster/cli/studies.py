@@ -1,15 +1,14 @@
-"""The command that starts a study, and how one is shown."""
+"""The commands that run a study or a tuning, and how those are shown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options, output
-from ludogen.cluster.cli.following import follow_report
-from ludogen.cluster.cli.output import Result, Step, columns, command, describe, flags, tell
-from ludogen.cluster.store.study_results import StudyArm, StudyResult
+from ludogen.cluster.cli import options
+from ludogen.cluster.cli.output import Result, Step, columns, command, flags, percent, tell
+from ludogen.cluster.cli.progress import RunDisplay, code_flags
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.spec import split_items
 
@@ -20,50 +19,159 @@ from ludogen.games.core.spec import split_items
 )
 @click.argument("config", required=False, metavar="[CONFIG.toml]")
 @click.option(
-    "--vary", multiple=True, metavar="KEY=A|B|C", help="A setting, recipe, game or config file."
+    "--vary",
+    multiple=True,
+    metavar="KEY=A|B|C",
+    help="Compare these values of a setting, or of recipe, game or config.",
 )
-@click.option("--seeds", default=3, show_default=True, help="Runs of each combination.")
-@click.option("--seed", type=int, help="The first of them. [default: 0]")
+@click.option("--seeds", default=3, show_default=True, help="How many runs each combination gets.")
+@click.option("--seed", type=int, help="The first run's seed. [default: 0]")
 @click.option("--generations", type=int, help="Each run's budget, in generations.")
-@click.option("--minutes", type=float, help="Or in minutes of its own generations.")
-@click.option("--games", type=int, help="Or in games.")
-@click.option("--points", default=10, show_default=True, help="Measurements within the budget.")
-@click.option("--game", help="A game's spec, or a game's .py file. [default: ewn]")
+@click.option("--minutes", type=float, help="Each run's budget, in minutes of its own generations.")
+@click.option("--games", type=int, help="Each run's budget, in games.")
+@click.option(
+    "--points", default=10, show_default=True, help="How often each run's champion is measured."
+)
+@options.new_game
 @click.option("--recipe", help="How the players evolve, unless that is varied.")
 @options.settings
-@click.option("--out", metavar="DIR", help="A new folder. [default: one under runs/]")
+@options.out
 @options.results
 @options.plot
 @options.parallel
 @options.shards
 @options.detach
 @options.placement
-def study(config: str | None, vary: tuple[str, ...], **arguments: Any) -> Result:
+def study(vary: tuple[str, ...], **arguments: Any) -> Result:
     """Compare recipes or settings: evolve with each combination, for several seeds."""
-    from ludogen.cluster.settings.toml import parse_assignment
-
-    axes = dict(map(_axis, vary))
-    if len(axes) < len(vary):
+    arguments["vary"] = dict(map(_axis, vary))
+    if len(arguments["vary"]) < len(vary):
         raise InputError("--vary names a key twice. Give all its values at once, as in KEY=A|B|C.")
-    settings = dict(map(parse_assignment, arguments.pop("assignments")))
-    return follow_study(api.study, config, {**arguments, "vary": axes, "settings": settings})
+    with StudyDisplay(arguments) as display:
+        result = api.study(**arguments, **display.callbacks())
+    return display.result(result)
 
 
-def follow_study(
-    start: Callable[..., StudyResult], first: str | None, arguments: dict[str, Any]
-) -> Result:
-    own_files, told = _own_files(arguments), {0}
+@command(
+    "tune simple:keep=0..6,danger=0..4 --against simple race --games 100000\n"
+    "tune champion:nodes=2000,futility=0..1500 --game checkers --games 4000 --plot course.png"
+)
+@click.argument("spec")
+@click.argument("others", nargs=-1, metavar="")
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="PLAYER...",
+    help="Its opponents. [default: itself, at the middle of its ranges]",
+)
+@click.option(
+    "--games", default=10_000, show_default=True, help="Games in all, including the final test."
+)
+@options.players_game
+@options.seed
+@click.option("--opening-plies", type=int, help="The length of each random opening.")
+@options.judging
+@options.out
+@options.results
+@options.plot
+@options.detach
+@options.placement
+def tune(others: tuple[str, ...], against: tuple[str, ...], **arguments: Any) -> Result:
+    """Evolve a player's numeric options, which SPEC marks as ranges: key=LOW..HIGH.
 
-    def label_of(finished: int, runs: int) -> str:
-        if finished not in told:
-            told.add(finished)
+    A range is of whole numbers, unless a bound has a decimal point.
+    """
+    if others and not against:
+        raise click.UsageError("Name one player to tune, and its opponents after --against.")
+    arguments["against"] = [*against, *others]
+    with TuningDisplay(arguments) as display:
+        result = api.tune(**arguments, **display.callbacks())
+    return display.result(result)
+
+
+class StudyDisplay(RunDisplay):
+    """Prints a line whenever another of a study's runs has finished."""
+
+    _finished = 0
+
+    @staticmethod
+    def describe(run: "api.StudyResult") -> str:
+        budget = f"{run.budget.amount:,} {run.budget.unit}"
+        head = [
+            ("study", f"{run.folder} ({run.game})"),
+            ("state", run.state),
+            ("runs", f"{run.finished_runs} of {run.run_count} finished, each of {budget}"),
+            ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
+            ("digest", run.digest),
+        ]
+        header = ("arm", "", "seeds", "generations", "games", "seconds", "strength", "against")
+        rows = [(number, arm.name, *_figures(arm)) for number, arm in enumerate(run.arms, 1)]
+        note = "Figures are means over seeds, and intervals are 95%, over seeds too."
+        parts = [columns(head, (0, 1)), columns([header, *rows], (1, 7)), note, run.error]
+        return "\n\n".join(filter(None, parts))
+
+    def on_progress(self, finished: int, runs: int) -> None:
+        if finished > self._finished:
+            self._finished = finished
             tell(f"{finished} of {runs} runs are finished.")
-        return f"Run {min(finished + 1, runs)} of {runs}"
+        self.bar.show(f"Run {min(finished + 1, runs)} of {runs}", finished / runs)
 
-    def steps_of(done: StudyResult) -> list[Step]:
-        return [("Add seeds:", ["resume", done.folder, *own_files, "--seeds", str(2 * done.seeds)])]
+    def resume_flags(self) -> list[str]:
+        from ludogen.cluster.settings.evolution import Request
 
-    return follow_report(start, first, arguments, own_files, label_of, steps_of)
+        given, vary = self.arguments, self.arguments.get("vary", {})
+
+        def files_of(key: str) -> str:
+            named = map(str, vary.get(key) or split_items(given[key] or "", "|"))
+            return "|".join(dict.fromkeys(spec for spec in named if ".py" in spec.lower()))
+
+        specs = {"all": [given["settings"], vary]}
+        players = Request(None, specs, None, {}, given["player_files"]).player_paths()
+        return flags(game=files_of("game"), recipe=files_of("recipe"), player=players)
+
+    def next_steps(self, run: "api.StudyResult") -> list[Step]:
+        return _steps(run, self.resume_flags(), "Add seeds:", ["--seeds", str(2 * run.seeds)])
+
+
+class TuningDisplay(RunDisplay):
+    """Draws a bar over a tuning's games."""
+
+    @staticmethod
+    def describe(run: "api.TuningResult") -> str:
+        caveat = "" if run.is_reproducible else " (timed, so not reproducible)"
+        head = [
+            ("tuning", f"{run.folder} ({run.game})"),
+            ("state", run.state),
+            ("against", ", ".join(run.against)),
+            ("games", f"{run.games:,} of {run.game_limit:,} in {run.seconds:,.0f} s"),
+            ("digest", run.digest + caveat),
+            ("best", run.best),
+        ]
+        rows = [
+            (name, f"{low}..{high}", run.values[name], _spread(run, name))
+            for name, (low, high) in run.ranges.items()
+        ]
+        table = columns([("option", "range", "value", "spread"), *rows])
+        warnings = "\n".join(f"Warning: {warning}" for warning in run.warnings)
+        return "\n\n".join(
+            filter(None, [warnings, columns(head, (0, 1)), table, _gain(run), run.error])
+        )
+
+    def resume_flags(self) -> list[str]:
+        given = self.arguments
+        return code_flags(given, [given["spec"], *given["against"]] if "spec" in given else [])
+
+    def next_steps(self, run: "api.TuningResult") -> list[Step]:
+        more = ["--games", str(2 * run.game_limit)]
+        return _steps(run, self.resume_flags(), "Tune further:", more)
+
+
+def _steps(run: Any, own_code: list[str], label: str, more: list[str]) -> list[Step]:
+    resume = ["resume", run.folder, *own_code]
+    if run.state != "finished":
+        return [("Continue:", resume)]
+    plot = ["export", run.folder, "--plot", f"{run.kind}.png"]
+    return [("Draw it:", plot), (label, [*resume, *more])]
 
 
 def _axis(text: str) -> tuple[str, list[Any]]:
@@ -77,43 +185,27 @@ def _axis(text: str) -> tuple[str, list[Any]]:
     return key.strip().lower(), [parse_assignment(f"{key}={item}")[1] for item in items]
 
 
-def _own_files(arguments: dict[str, Any]) -> list[str]:
-    """From this command's own words: a store must not be able to suggest what to run."""
-    from ludogen.cluster.settings.evolution import Request
-
-    vary = arguments.get("vary", {})
-
-    def files_of(key: str) -> str:
-        named = map(str, vary.get(key) or split_items(arguments[key] or "", "|"))
-        return "|".join(dict.fromkeys(one for one in named if ".py" in one.lower()))
-
-    specs = {"all": [arguments.get("settings"), vary]}
-    players = Request(None, specs, None, {}, arguments["player_files"]).player_paths()
-    return flags(game=files_of("game"), recipe=files_of("recipe"), player=players)
-
-
-@describe.register
-def _describe_study(run: StudyResult) -> str:
-    budget = f"{run.budget.amount:,} {run.budget.unit}"
-    head = [
-        ("study", f"{run.folder} ({run.game})"),
-        ("state", run.state),
-        ("runs", f"{run.finished_runs} of {run.run_count} finished, each of {budget}"),
-        ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
-        ("digest", run.digest),
-    ]
-    header = ("arm", "", "seeds", "generations", "games", "seconds", "strength", "against")
-    rows = [(number, arm.name, *_figures(arm)) for number, arm in enumerate(run.arms, 1)]
-    note = "Figures are means over seeds, and intervals are 95%, over seeds too."
-    parts = [columns(head, (0, 1)), columns([header, *rows], (1, 7)), note, run.error]
-    return "\n\n".join(filter(None, parts))
-
-
-def _figures(arm: StudyArm) -> Sequence[object]:
+def _figures(arm: "api.StudyArm") -> Sequence[object]:
     if not arm.curve:
         return 0, "", "", "", "", arm.opponent
     last = arm.curve[-1]
     error = last.strength_error
-    strength = f"{last.strength:.1%}" if error is None else output.percent(last.strength, error)
+    strength = f"{last.strength:.1%}" if error is None else percent(last.strength, error)
     spent = f"{last.generations:,.0f}", f"{last.games:,.0f}", f"{last.seconds:,.1f}"
     return last.seeds, *spent, strength, arm.opponent
+
+
+def _spread(run: "api.TuningResult", name: str) -> str:
+    return "".join(f"{last.lows[name]}..{last.highs[name]}" for last in run.course[-1:])
+
+
+def _gain(run: "api.TuningResult") -> str | None:
+    if run.gain is None or run.gain_error is None:
+        return None
+    luck = f", without the luck that {run.judge} judged" if run.judge else ""
+    doubt = "\nThese games show no sure gain." if run.gain <= run.gain_error else ""
+    return (
+        f"Gain: {100 * run.gain:+z.1f} ± {max(100 * run.gain_error, 0.1):.1f} points (95%) over "
+        f"{run.middle}.\nThey scored {run.best_score:.1%} and {run.middle_score:.1%} in "
+        f"{run.test_games:,} fresh games{luck}.{doubt}"
+    )

@@ -12,7 +12,7 @@ from ludogen.games.core.spec import format_spec
 
 
 @command("list --game checkers", name="list")
-@click.option("--game", help="Only this game, and the players that play it.")
+@click.option("--game", help="Show only this game, and the players that play it.")
 def list_all(game: str | None) -> Result:
     """Show the games, players and recipes, with their options."""
     found = api.catalogue(game)
@@ -33,7 +33,9 @@ def doctor(address: str | None) -> Result:
     tell("Testing Ray, the kernels and OpenCL. This can take half a minute.")
     findings = api.doctor(address)
     is_well = all(finding.state != "failed" for finding in findings)
-    text = columns(((one.state, one.subject, one.detail) for one in findings), left=(0, 1, 2))
+    text = columns(
+        ((found.state, found.subject, found.detail) for found in findings), left=(0, 1, 2)
+    )
     return Result({"ok": is_well, "findings": findings}, text, status=0 if is_well else 1)
 
 

@@ -2,7 +2,10 @@
 
 import contextlib
 import secrets
+import threading
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any
 
 import ray
@@ -21,10 +24,14 @@ from ludogen.cluster.session.ray_errors import plain
 from ludogen.games.core.errors import LudogenError
 
 _MOST_DEATHS = 5
+_POLL_SECONDS = 0.2
 
 
 class Coordinator(ThreadedWork):
-    """May be killed at any moment: another is started, and the experiment picks up."""
+    """The actor that calls `Experiment.run`, with a pool of game actors as its workers.
+
+    It may be killed at any moment: another is started, and the experiment goes on from its store.
+    """
 
     def __init__(
         self, experiment: Experiment, placement: Placement, namespace: str, restarts: int
@@ -40,9 +47,19 @@ class Coordinator(ThreadedWork):
 
 
 def coordinate(experiment: Experiment, placement: Placement, listeners: Listeners) -> None:
-    """Run an experiment on a coordinator on the head, which holds its files.
+    """Run an experiment to its end on a `Coordinator` on the head, or on several for a study."""
+    cores = placement.workers or int(ray.cluster_resources().get("CPU", 0))
+    if (count := experiment.coordinators_for(cores)) == 1:
+        _supervise(experiment, placement, listeners)
+    else:
+        # Each keeps its share when the others end, so that all their seconds are worth the same.
+        _supervise_all(count, experiment, placement.but(workers=cores // count or None), listeners)
 
-    One that is lost is replaced from here: Ray would restart one that can never succeed for ever.
+
+def _supervise(experiment: Experiment, placement: Placement, listeners: Listeners) -> None:
+    """Start one coordinator, relay its reports, and replace it if it is lost.
+
+    Ray's own restarts are not used, since they would go on for ever with one that cannot succeed.
     """
     furthest = deaths = restarts = 0
 
@@ -60,6 +77,39 @@ def coordinate(experiment: Experiment, placement: Placement, listeners: Listener
             deaths, restarts = deaths + 1, restarts + 1
             _check_is_worth_replacing(error, deaths)
             listeners.on_note("The coordinator was lost. Another picks up its work.")
+
+
+class _DismissedError(Exception):
+    """Another coordinator has failed, or the command was interrupted."""
+
+
+def _supervise_all(
+    count: int, experiment: Experiment, placement: Placement, listeners: Listeners
+) -> None:
+    """Supervise each coordinator in a thread of its own, but call the listeners in this thread."""
+    notes, is_over, furthest = deque[str](), threading.Event(), 0
+
+    def advance(progress: int) -> None:
+        nonlocal furthest
+        furthest = max(furthest, progress)
+        if is_over.is_set():
+            raise _DismissedError
+
+    relayed = Listeners(on_note=notes.append, on_progress=advance)
+    with ThreadPoolExecutor(count, "coordinator") as threads:
+        try:
+            going = {
+                threads.submit(_supervise, experiment, placement, relayed) for _ in range(count)
+            }
+            while going:
+                ended, going = wait(going, _POLL_SECONDS, FIRST_EXCEPTION)
+                while notes:
+                    listeners.on_note(notes.popleft())
+                listeners.on_progress(furthest)
+                for future in ended:
+                    future.result()
+        finally:
+            is_over.set()
 
 
 @contextlib.contextmanager

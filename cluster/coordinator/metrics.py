@@ -27,6 +27,7 @@ _GPU_SECONDS = 1
 
 @contextlib.contextmanager
 def monitoring(pool: Pool, folder: Path) -> Iterator[None]:
+    """Publish the pool's figures every two seconds during the block, and once more after it."""
     monitor, ended = _Monitor(pool, RunFolder(folder)), threading.Event()
 
     def watch() -> None:
@@ -44,7 +45,7 @@ def monitoring(pool: Pool, folder: Path) -> Iterator[None]:
 
 
 class _Rates:
-    """How fast some totals have grown over the last few samples."""
+    """Turns running totals into rates a second, over the last few samples."""
 
     def __init__(self) -> None:
         self._samples: deque[tuple[float, dict[str, float]]] = deque(maxlen=_SAMPLES)
@@ -70,7 +71,7 @@ class _Monitor:
             write_figures(self._folder, figures)
             _set_gauges(figures, str(self._folder.path))
         except Exception:
-            # Figures are never worth a run.
+            # A failure to publish figures must not end the run.
             logging.getLogger("ludogen").debug("No figures", exc_info=True)
 
     def _figures(self) -> ClusterFigures:
@@ -98,12 +99,12 @@ class _Monitor:
                 "services": counts["service_restarts"],
                 "nodes": pool.node_list.lost,
             },
-            services={name: dict(one.figures) for name, one in list(pool.services.items())},
+            services={name: dict(host.figures) for name, host in list(pool.services.items())},
             ray_dashboard=f"http://{url}" if url and pool.is_on_cluster else None,
         )
 
     def _speed(self) -> float:
-        """The store's count moves in steps, so only its changes are samples."""
+        """Return games a second. The stored count moves in steps, so only changes are sampled."""
         with open_run(self._folder) as reader:
             games = reader.games()
         if games != self._games:
@@ -112,7 +113,7 @@ class _Monitor:
         return self._games_per_second
 
     def _ask_gpus(self, nodes: list[Node]) -> None:
-        """One that has not answered is not asked again, or questions would pile up."""
+        """Ask each GPU actor for its counts, unless it still owes the last answer."""
         self._gpu_rates = {n.id: self._gpu_rates.get(n.id) or _Rates() for n in nodes if n.gpu}
         self._gpu_calls = {
             node.id: self._gpu_calls.get(node.id)

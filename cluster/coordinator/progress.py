@@ -21,7 +21,9 @@ _MOST_NOTES = 200
 
 
 @dataclass(frozen=True)
-class Report:
+class Poll:
+    """What a `ThreadedWork` answers when it is polled."""
+
     notes: list[str]
     progress: int
     finished: bool
@@ -29,6 +31,8 @@ class Report:
 
 
 class ThreadedWork:
+    """The base of an actor that does `work` in a thread, so that it can answer polls meanwhile."""
+
     def __init__(self, work: Callable[[], None]) -> None:
         self._notes: deque[str] = deque(maxlen=_MOST_NOTES)
         self._progress, self._finished = 0, threading.Event()
@@ -36,16 +40,18 @@ class ThreadedWork:
         self._pauses = chain(repeat(_BRISK_SECONDS, _BRISK_POLLS), repeat(_CALM_SECONDS))
         threading.Thread(target=self._attempt, args=(work,), daemon=True).start()
 
-    def poll(self, with_notes: bool = False) -> Report:
-        """Each note is told once."""
+    def poll(self, with_notes: bool = False) -> Poll:
+        """Wait a moment for the work to end, and report on it. Each note is handed out once."""
         finished = self._finished.wait(next(self._pauses))
         notes = [self._notes.popleft() for _ in range(len(self._notes) if with_notes else 0)]
-        return Report(notes, self._progress, finished, self._error)
+        return Poll(notes, self._progress, finished, self._error)
 
     def note(self, note: str) -> None:
+        """Keep a note for the next poll."""
         self._notes.append(note)
 
     def advance(self, progress: int) -> None:
+        """Keep the latest count of generations or games for the next poll."""
         self._progress = progress
 
     def _attempt(self, work: Callable[[], None]) -> None:
@@ -64,7 +70,7 @@ class ThreadedWork:
 
 
 def relay(actor: Any, listeners: Listeners) -> None:
-    """Pass on a `ThreadedWork`'s reports until its work ends."""
+    """Poll a `ThreadedWork` actor and tell the listeners, until its work ends or raises."""
     while True:
         report = ray.get(actor.poll.remote(with_notes=True))
         for note in report.notes:

@@ -1,1 +1,1 @@
-"""The process that sees a run through: the command itself, or one that it leaves behind."""
+"""The driver: the process that holds a run's lock, starts Ray and waits for the run to end."""

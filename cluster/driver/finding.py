@@ -10,14 +10,17 @@ from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.core.errors import InputError
 
 _DEPTH = 3
-
 _MOST_FOLDERS = 20_000
 
 
 def run_folders(host: Host, folder: str | Path | None) -> list[Path]:
+    """Return the runs within three levels of `folder` on the host, in natural order.
+
+    Without a folder, it searches the working one, and adds a cluster's detached runs.
+    """
     live = []
     if folder is None and host.is_cluster and is_in_session():
-        from ludogen.cluster.driver.actor import driven_folders
+        from ludogen.cluster.driver.on_head import driven_folders
 
         live = driven_folders()
     return host.call(_folders, Path(folder or ""), live)
@@ -31,6 +34,7 @@ def _folders(root: Path, live: list[Path]) -> list[Path]:
 
 
 def _search(root: Path) -> Iterator[Path]:
+    """Search breadth first, and give up after so many folders that a home folder stays quick."""
     level, budget = [root], _MOST_FOLDERS
     for depth in range(_DEPTH + 1):
         deeper: list[Path] = []
@@ -45,12 +49,12 @@ def _search(root: Path) -> Iterator[Path]:
 def _subfolders(path: Path) -> list[Path]:
     try:
         with os.scandir(path) as entries:
-            return [path / one.name for one in entries if one.is_dir() and one.name[0] != "."]
+            return [path / item.name for item in entries if item.is_dir() and item.name[0] != "."]
     except OSError:
         return []
 
 
 def _in_natural_order(path: Path) -> tuple[str, int]:
-    """So that ewn-10 follows ewn-9."""
+    """Make a sorting key by which ewn-10 follows ewn-9."""
     stem = str(path).rstrip("0123456789")
     return stem, int(str(path)[len(stem) :] or 0)

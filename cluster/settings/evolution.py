@@ -16,6 +16,7 @@ from ludogen.cluster.settings.toml import LIMITS, Values, overlay, read_config, 
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import EditedError, InputError, naming, shown, way_on
 from ludogen.games.core.files import as_texts
+from ludogen.games.core.spec import is_code
 from ludogen.games.interface import Game
 from ludogen.games.registry import DEFAULT_GAME, identity_of, load_game, restore_game
 
@@ -62,7 +63,7 @@ class Request:
         name = str(values.get("recipe", DEFAULT_RECIPE))
         if self.strategy_path:
             return recipe_class(RECIPE_FOR_FILES)
-        if _is_python(name):
+        if is_code(name):
             raise InputError(f"Settings cannot run the file {shown(name)}. Name it with --recipe.")
         return recipe_class(name)
 
@@ -82,7 +83,7 @@ class Request:
     @property
     def strategy_path(self) -> str | None:
         name = str(self.flags.get("recipe")).strip()
-        return name if _is_python(name) else None
+        return name if is_code(name) else None
 
 
 def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
@@ -208,10 +209,6 @@ def _with_players(
                 "give other runs. Use nodes= or simulations= instead."
             )
     return replace(bare, entrants=entrants)
-
-
-def _is_python(name: str) -> bool:
-    return name.strip().lower().endswith(".py")
 
 
 def _strings(value: Any) -> Iterator[str]:

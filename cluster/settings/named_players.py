@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ludogen.games.authoring.snapshot import label_of
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import EditedError, InputError, shown
 from ludogen.games.core.files import expand_home
+from ludogen.games.core.spec import label_of
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
-"""What a user's object is made of, and a hash of that which is the same in every process.
+"""Hashing a user's code and data, with the same result in every process.
 
-Its own classes and functions count by their code, without comments, lines or files, and with the
-globals that they read. Those of installed packages count by their names.
+The hash covers all that an object refers to. The user's classes and functions count by their
+bytecode and the globals that they read, but not by comments, line numbers or file names. Those of
+libraries count only by their names. Runs store these hashes, so a change here must keep them.
 """
 
 import copyreg
@@ -10,7 +11,7 @@ import hashlib
 import logging
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from io import IOBase
 from pathlib import Path
@@ -25,13 +26,20 @@ from ludogen.games.core.jit import Dispatched
 
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), type(...))
 _WRAPPED = ("py_func", "__wrapped__", "__func__")
+_NOT_COMPILED_IN = {"ludogen", "numba", "numpy", *sys.stdlib_module_names}
 _METHODS = (FunctionType, classmethod, staticmethod, property)
+
+
+def module_name_of(definition: Any) -> str:
+    """Return the name of a module, or of the module that defines a class or function."""
+    if isinstance(definition, ModuleType):
+        return definition.__name__
+    return str(getattr(definition, "__module__", None))
 
 
 def is_own(definition: Any) -> bool:
     """Whether a module, class or function is the user's, and so may be missing on a worker."""
-    is_module = isinstance(definition, ModuleType)
-    name = definition.__name__ if is_module else str(getattr(definition, "__module__", None))
+    name = module_name_of(definition)
     if name == "__main__" or name not in sys.modules:
         return True
     file = Path(getattr(sys.modules[name], "__file__", None) or "")
@@ -44,19 +52,36 @@ def is_own(definition: Any) -> bool:
 
 
 def rules_of(kind: type) -> dict[str, FunctionType]:
-    """The functions that are registered for a class, by the names of their rules."""
-    rules = {name: one for name, one in vars(interface).items() if isinstance(one, Dispatched)}
-    return {name: one.registered(kind) for name, one in rules.items() if one.is_registered(kind)}
+    """Return the functions that are registered for a class, by the names of their rules."""
+    rules = {name: rule for name, rule in vars(interface).items() if isinstance(rule, Dispatched)}
+    return {name: rule.registered(kind) for name, rule in rules.items() if rule.is_registered(kind)}
+
+
+def hash_for_kernels(value: Any) -> str:
+    """Hash all that numba would compile into kernels for `value`, for the kernel cache.
+
+    Helpers and tables of other installed packages count by their content too, since an upgrade
+    of such a package must not leave stale machine code in use.
+    """
+
+    def is_compiled_in(definition: Any) -> bool:
+        return module_name_of(definition).partition(".")[0] not in _NOT_COMPILED_IN
+
+    return Inventory(value, is_compiled_in).hash
 
 
 class Inventory:
-    """Walks all that an object refers to."""
+    """Walks all that `value` refers to, and gives its `hash` and its `definitions`.
 
-    def __init__(self, value: Any) -> None:
+    `is_own` chooses the modules, classes and functions that count by their content.
+    """
+
+    def __init__(self, value: Any, is_own: Callable[[Any], bool] = is_own) -> None:
         self.definitions: list[Any] = []
-        """The user's own modules, classes and functions."""
+        """The modules, classes and functions that were counted by their content."""
 
-        # It holds the values too, so that no id is used again.
+        self._is_own = is_own
+        # By id, each value's number and the value itself, so that Python cannot reuse the id.
         self._seen: dict[int, tuple[int, Any]] = {}
         self.hash = self._digest(value).hex()[:16]
 
@@ -77,7 +102,7 @@ class Inventory:
         return hashlib.sha256(b"\0".join([type(value).__qualname__.encode(), *parts])).digest()
 
     def _unordered(self, item: Any) -> bytes:
-        """An item of a set, whose order differs between processes and must leave no trace."""
+        """Hash an item of a set, forgetting what it visits: a set's order varies by process."""
         before = len(self._seen)
         digest = self._digest(item)
         while len(self._seen) > before:
@@ -89,7 +114,7 @@ class Inventory:
             return self._definition(value)
         if isinstance(value, list):
             return [*value, getattr(value, "__dict__", None)]
-        if isinstance(value, Mapping) and not is_own(type(value)):
+        if isinstance(value, Mapping) and not self._is_own(type(value)):
             return value.items()
         if isinstance(value, CodeType):
             return value.co_code, value.co_consts, value.co_names, value.co_exceptiontable
@@ -100,16 +125,16 @@ class Inventory:
         if isinstance(value, property | cached_property):
             return [getattr(value, name, None) for name in ("fget", "fset", "func")]
         if isinstance(value, interface.Game):
-            # One that was loaded has a hash already, and its own way to travel.
+            # A game that was loaded from a file has a hash already, in its pickled form.
             travel: Any = copyreg.dispatch_table.get(type(value))
             return travel(value)[1][:-1] if travel else (type(value), value.spec)
         if isinstance(value, IOBase | logging.Logger):
             return []
         wrapped = [getattr(value, name) for name in _WRAPPED if name in dir(value)]
-        return wrapped[:1] if wrapped and not is_own(type(value)) else _reduced(value)
+        return wrapped[:1] if wrapped and not self._is_own(type(value)) else _reduced(value)
 
     def _definition(self, value: Any) -> Iterable[Any]:
-        if not is_own(value):
+        if not self._is_own(value):
             name = getattr(value, "__qualname__", value.__name__)
             # What a library's decorator made of a user's function counts with the function.
             closure = getattr(value, "__closure__", None) if "<locals>" in name else None
@@ -118,7 +143,7 @@ class Inventory:
         if isinstance(value, FunctionType):
             read = {name: value.__globals__.get(name) for name in _globals_of(value.__code__)}
             return value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__, read
-        members = {name: one for name, one in vars(value).items() if _is_written(name, one)}
+        members = {name: item for name, item in vars(value).items() if _is_written(name, item)}
         if isinstance(value, ModuleType):
             return [members]
         fields = value.model_fields if issubclass(value, BaseModel) else {}
@@ -127,21 +152,21 @@ class Inventory:
 
 
 def _is_written(name: str, member: Any) -> bool:
-    """Python and libraries keep notes of their own in a class, some only once it is used."""
+    """Whether the user wrote a member. Python and libraries add their own, some on first use."""
     is_special = name.startswith("__") or name in ("_abc_impl", "model_config")
     is_slot = hasattr(type(member), "__objclass__")
     return not is_slot and (not is_special or isinstance(member, _METHODS))
 
 
 def _globals_of(code: CodeType) -> Iterator[str]:
-    yield from (one.argval for one in dis.get_instructions(code) if one.opname == "LOAD_GLOBAL")
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _globals_of(constant)
 
 
 def _reduced(value: Any) -> list[Any]:
-    """What `copy` would rebuild it from."""
+    """Return the parts from which `copy` would rebuild a value."""
     reducer = copyreg.dispatch_table.get(type(value))
     reduced = reducer(value) if reducer else value.__reduce_ex__(4)
     if isinstance(reduced, str):

@@ -12,8 +12,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ludogen.games.authoring.definitions import hash_for_kernels
 from ludogen.games.authoring.faults import game_modules
-from ludogen.games.authoring.snapshot import Snapshot, hash_in, held
+from ludogen.games.authoring.snapshot import Snapshot, held
 from ludogen.games.authoring.source import (
     blaming,
     hash_source,
@@ -24,7 +25,7 @@ from ludogen.games.authoring.source import (
 )
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.jit_plugins import fingerprint
-from ludogen.games.core.spec import OPENSPIEL
+from ludogen.games.core.spec import OPENSPIEL, ObjectName
 from ludogen.games.foreign import plain_games
 from ludogen.games.interface import Game, missing_rules
 
@@ -63,9 +64,9 @@ def loaded_plugin(game_class: type[Game]) -> Plugin | None:
 
 def load_file(path: Path) -> Plugin:
     """`path` may also be the name under which an object, or a file that was loaded, is held."""
-    if snapshot := held(str(path)):
-        return load_code(snapshot)
-    return _files.get(hash_in(str(path)) or "") or load_code((str(path), read_source(path)))
+    if name := ObjectName.parse(str(path)):
+        return _files.get(name.hash) or load_code(held("game", name))
+    return load_code((str(path), read_source(path)))
 
 
 def load_code(code: Code) -> Plugin:
@@ -73,7 +74,7 @@ def load_code(code: Code) -> Plugin:
     source_hash = code.hash if isinstance(code, Snapshot) else hash_source([code[1]])
     if source_hash not in _files:
         module, game_class, place = _thawed(code) if isinstance(code, Snapshot) else _run(*code)
-        fingerprint(module.__name__, source_hash)
+        fingerprint(module.__name__, source_hash, hash_for_kernels)
         game_modules.add(module.__name__)
         _files[source_hash] = Plugin(game_class, source_hash, place, code)
     return _files[source_hash]
@@ -105,7 +106,7 @@ def _run(path: str, text: str) -> tuple[ModuleType, type[Game], str]:
 
 
 def _thawed(snapshot: Snapshot) -> tuple[ModuleType, type[Game], str]:
-    value, module = snapshot.thawed("game")
+    value, module = snapshot.restore()
     # The kernel cache finds a class of rules by its module.
     sys.modules[module.__name__] = module
     return module, _finished(value, snapshot.label), snapshot.label
@@ -147,7 +148,7 @@ def load_installed(name: str, entries: list[metadata.EntryPoint]) -> Plugin:
         game_class, place = _find_game(target, package, path, text)
         if game_class.name != name:
             raise InputError(f"{place}: name is {game_class.name!r}. Name the entry point alike.")
-        fingerprint(package, source_hash)
+        fingerprint(package, source_hash, hash_for_kernels)
         game_modules.add(package)
         _installed[name] = Plugin(game_class, source_hash, place, None)
     return _installed[name]

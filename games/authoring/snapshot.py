@@ -1,8 +1,7 @@
-"""A user's object as it was when it was handed over, in a form that can go to any worker.
+"""A copy of a user's object, as it was when it was passed in, that can go to any worker.
 
-It stands in for a file: it has a hash, and a name such as `Greedy@0123456789abcdef.py` that specs
-can hold. That name means something only in the process that was given the object, and the bytes
-travel between processes but are never stored.
+`hold` takes the copy and returns a name for specs, and `held` finds the copy by that name. The
+copy is pickled. It travels between the processes of a run, but it is never stored.
 """
 
 import contextlib
@@ -15,102 +14,88 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 from numba import cloudpickle
 from numba.core.dispatcher import Dispatcher
 from pydantic import BaseModel
 
 from ludogen.games import interface
-from ludogen.games.authoring.definitions import Inventory, is_own, rules_of
+from ludogen.games.authoring.definitions import Inventory, is_own, module_name_of, rules_of
 from ludogen.games.authoring.source import MAX_FILE_BYTES, blaming
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import MEBIBYTE
 from ludogen.games.core.jit import Dispatched, inline, kernel
 from ludogen.games.core.jit_cache import is_ours
-from ludogen.games.core.spec import parse_spec
+from ludogen.games.core.spec import ObjectName, parse_spec
 
-_NAME = re.compile(r"([\w-]+)@([0-9a-f]{16})\.py")
-_held: dict[str, "Snapshot"] = {}
-
-
-class Thawed(NamedTuple):
-    value: Any
-    module: ModuleType
-    """It holds the copies of the user's classes, as if a file had defined them."""
+_held: dict[ObjectName, "Snapshot"] = {}
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A user's game, player or strategy, pickled with all the code and globals that it needs."""
+
+    role: str
     label: str
     hash: str
     files: frozenset[str] = field(compare=False)
-    """Where its code was written: scripts, modules and cells."""
+    """The scripts, modules and notebook cells in which its code was written."""
 
     content: bytes = field(compare=False, repr=False)
 
-    @classmethod
-    def of(cls, value: Any, label: str) -> Self:
-        label = re.sub(r"[^\w-]", "", label)[:60] or "unnamed"
-        try:
-            inventory = Inventory(value)
-            content = _pickled(value, inventory.definitions)
-        except Exception as error:
-            raise InputError(
-                f"Cannot copy {label} for the workers: {type(error).__name__}: {error}. Keep "
-                "such things as locks and connections out of its attributes and its globals."
-            ) from error
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(
-                f"{label}, with the globals that it reads, has {len(content) / MEBIBYTE:.1f} MiB, "
-                f"and the limit is {MAX_FILE_BYTES // MEBIBYTE}. Pass a class whose constructor "
-                "loads the data from a file that every machine has."
-            )
-        functions = (one for one in inventory.definitions if isinstance(one, FunctionType))
-        files = {one.__code__.co_filename for one in functions}
-        return cls(label, inventory.hash, frozenset(files), content)
+    def restore(self) -> tuple[Any, ModuleType]:
+        """Unpickle the object, once in a process.
 
-    def hold(self) -> str:
-        """Returns the name by which `held` finds it from now on."""
-        _held[name := held_name(self.label, self.hash)] = self
-        return name
-
-    def thawed(self, kind: str) -> Thawed:
-        """A copy, made once in a process. `kind` says what it is, such as a game."""
-        return _thawed(self, self.files, kind)
+        Returns the object, and a module that holds its classes as if a file had defined them.
+        """
+        # The same code in another cell has its errors at other places, so `files` is in the key.
+        return _restore(self, self.files)
 
 
-def held_name(label: str, hash: str) -> str:
-    return f"{label}@{hash}.py"
+def hold(role: str, value: Any) -> str:
+    """Copy an object that is to serve as a game, a player or a strategy. Returns its name."""
+    label = re.sub(r"[^\w-]", "", getattr(value, "__name__", type(value).__name__))[:60]
+    label = label or "unnamed"
+    try:
+        inventory = Inventory(value)
+        content = _pickled(value, inventory.definitions)
+    except Exception as error:
+        raise InputError(
+            f"Cannot copy {label} for the workers: {type(error).__name__}: {error}. Keep "
+            "such things as locks and connections out of its attributes and its globals."
+        ) from error
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(
+            f"{label}, with the globals that it reads, has {len(content) / MEBIBYTE:.1f} MiB, "
+            f"and the limit is {MAX_FILE_BYTES // MEBIBYTE}. Pass a class whose constructor "
+            "loads the data from a file that every machine has."
+        )
+    functions = (found for found in inventory.definitions if isinstance(found, FunctionType))
+    files = frozenset(function.__code__.co_filename for function in functions)
+    name = ObjectName(role, label, inventory.hash)
+    _held[name] = Snapshot(role, label, inventory.hash, files, content)
+    return str(name)
 
 
-def held(name: str) -> Snapshot | None:
-    return _held.get(name)
-
-
-def hash_in(name: str) -> str | None:
-    found = _NAME.fullmatch(name)
-    return found and found[2]
-
-
-def label_of(name: str) -> str:
-    """Without the hash, if it is a snapshot's."""
-    found = _NAME.fullmatch(name)
-    return found[1] if found else name
+def held(role: str, name: ObjectName) -> Snapshot:
+    """Return the copy that `hold` took. Raises `InputError` if this process has none."""
+    if name.role != role or name not in _held:
+        raise InputError(f"{name} is no {role} that this process has been given. Pass the object.")
+    return _held[name]
 
 
 @functools.cache
-def _thawed(snapshot: Snapshot, files: frozenset[str], kind: str) -> Thawed:
-    """By its `files` too, since the same code in another cell has errors at other places."""
-    module = ModuleType(f"ludogen_{kind}_{snapshot.hash}")
-    with blaming(f"Cannot load the {kind} {snapshot.label}", kind):
+def _restore(snapshot: Snapshot, files: frozenset[str]) -> tuple[Any, ModuleType]:
+    module = ModuleType(f"ludogen_{snapshot.role}_{snapshot.hash}")
+    with blaming(f"Cannot load the {snapshot.role} {snapshot.label}", snapshot.role):
         value, definitions, rules = cloudpickle.loads(snapshot.content)
         for definition in definitions:
             _adopt(module, definition)
         for rules_class, functions in rules:
             for name, function in functions.items():
                 getattr(interface, name).register(rules_class)(function)
-    return Thawed(value, module)
+    return value, module
 
 
 def _adopt(module: ModuleType, definition: Any) -> None:
@@ -122,12 +107,12 @@ def _adopt(module: ModuleType, definition: Any) -> None:
 
 
 def _pickled(value: Any, definitions: list[Any]) -> bytes:
-    classes = [one for one in definitions if isinstance(one, type)]
-    for one in classes:
-        if issubclass(one, BaseModel):
-            # What stands in for a model's validator until its first use cannot be copied.
-            one.model_rebuild()
-    rules = [(one, rules_of(one)) for one in classes]
+    classes = [definition for definition in definitions if isinstance(definition, type)]
+    for kind in classes:
+        if issubclass(kind, BaseModel):
+            # Until its first use a model has a placeholder for a validator, which cannot be copied.
+            kind.model_rebuild()
+    rules = [(kind, rules_of(kind)) for kind in classes]
     with _by_value(definitions), io.BytesIO() as content:
         _Pickler(content).dump((value, definitions, rules))
         return content.getvalue()
@@ -135,8 +120,8 @@ def _pickled(value: Any, definitions: list[Any]) -> bytes:
 
 @contextlib.contextmanager
 def _by_value(definitions: list[Any]) -> Iterator[None]:
-    """A module beside the user's script may be missing on a worker."""
-    names = {one.__name__ if isinstance(one, ModuleType) else one.__module__ for one in definitions}
+    """Pickle the code of the user's modules too, since a worker may be unable to import them."""
+    names = set(map(module_name_of, definitions))
     with contextlib.ExitStack() as undoing:
         for name in names & sys.modules.keys():
             cloudpickle.register_pickle_by_value(sys.modules[name])
@@ -145,6 +130,8 @@ def _by_value(definitions: list[Any]) -> Iterator[None]:
 
 
 class _Pickler(cloudpickle.Pickler):
+    """Adds what cloudpickle lacks: kernels, games and cached functions."""
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Dispatched | Dispatcher) and is_ours(value):
             return pkgutil.resolve_name, (_exported_name(value),)
@@ -162,15 +149,15 @@ class _Pickler(cloudpickle.Pickler):
 
 
 def _exported_name(compiled: Any) -> str:
-    """It may differ from that of the function that was compiled."""
+    """Find a kernel's name in its module, which may differ from that of its Python function."""
     members = vars(sys.modules[compiled.__module__])
     return f"{compiled.__module__}:{next(name for name in members if members[name] is compiled)}"
 
 
 def _as_new_class(kind: type, make: Any, arguments: tuple[Any, ...], *rest: Any) -> Any:
-    """Without the id by which cloudpickle would give this process the original class back.
+    """Drop the id by which cloudpickle would give this process the original class back.
 
-    That one goes on reading the user's globals, which may change while the workers' do not.
+    The original goes on reading the user's globals, which may change while the workers' do not.
     """
     first, _, *middle, _, extra = arguments
     return make, (first, kind.__qualname__.rpartition(".")[2], *middle, None, extra), *rest

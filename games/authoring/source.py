@@ -18,6 +18,7 @@ MAX_FILE_BYTES = 4 * MEBIBYTE
 
 
 def read_source(path: Path) -> str:
+    """Read a Python file as Python would, or raise `InputError`."""
     try:
         return decode_source(read_bytes(path, MAX_FILE_BYTES))
     except (SyntaxError, UnicodeDecodeError) as error:
@@ -25,8 +26,8 @@ def read_source(path: Path) -> str:
 
 
 def leaf_classes(classes: Collection[type]) -> list[Any]:
-    """Those from which none of the others derives."""
-    return [one for one in classes if not any(one in other.__mro__[1:] for other in classes)]
+    """Return those of the classes from which none of the others derives."""
+    return [kind for kind in classes if not any(kind in other.__mro__[1:] for other in classes)]
 
 
 def run_source(kind: str, path: str, text: str) -> ModuleType:
@@ -44,17 +45,19 @@ def run_source(kind: str, path: str, text: str) -> ModuleType:
 
 
 def hash_source(texts: Iterable[str]) -> str:
-    """Of text and not bytes, so that a checkout with other line endings is the same game."""
+    """Hash decoded source, so that a file's encoding and line endings make no difference."""
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
 def line_of_class(kind: type, text: str) -> int:
+    """Return the line of `text` on which a class is defined, or 1 if it is not there."""
     classes = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.ClassDef))
     return next((node.lineno for node in classes if node.name == kind.__name__), 1)
 
 
 @contextlib.contextmanager
 def blaming(what: str, kind: str = "game") -> Iterator[None]:
+    """Turn what a user's code raises into an `InputError` that starts with `what`."""
     try:
         yield
     except (Exception, SystemExit) as error:

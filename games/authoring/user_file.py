@@ -20,6 +20,7 @@ from ludogen.games.authoring.source import (
 from ludogen.games.core.errors import InputError, unknown
 from ludogen.games.core.files import expand_home
 from ludogen.games.core.options import normal_key
+from ludogen.games.core.spec import ObjectName
 
 _METHODS = {"strategy": ("ask", "tell"), "player": ("choose",)}
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
@@ -27,22 +28,24 @@ _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_O
 
 @dataclass(frozen=True)
 class UserFile:
-    """It holds the text, so that it can go to machines that lack the file."""
+    """A strategy's or player's file. It holds the text, so that workers do not need the file."""
 
     kind: str
-    """strategy or player."""
+    """Its role: strategy or player."""
 
     path: str
     text: str = field(repr=False)
 
     @staticmethod
     def read(kind: str, path: str) -> "UserFile":
-        if snapshot := held(path):
-            return UserObject(kind, path, "", snapshot)
+        """Read the file at `path`, or find the object that `path` names. Nothing is run yet."""
+        if name := ObjectName.parse(path):
+            return UserObject(kind, path, "", held(kind, name))
         return UserFile(kind, path, read_source(expand_home(path)))
 
     @property
     def hash(self) -> str:
+        """What a run stores, to recognise the code when it is resumed."""
         return hash_source([self.text])
 
     def user_class(self) -> Any:
@@ -50,11 +53,14 @@ class UserFile:
         return _user_class(self)
 
     def arguments(self, options: Mapping[str, Any], skipped: int = 0) -> dict[str, Any]:
-        """For the constructor, after its first `skipped`: its defaults, overridden by `options`."""
+        """Return the constructor's keyword arguments: its defaults, overridden by `options`.
+
+        The first `skipped` parameters are left for the caller to fill.
+        """
         parameters = list(inspect.signature(self.user_class()).parameters.values())[skipped:]
-        named = {normal_key(one.name): one for one in parameters if one.kind in _BY_NAME}
-        takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters)
-        arguments = {one.name: one.default for one in named.values()}
+        named = {normal_key(each.name): each for each in parameters if each.kind in _BY_NAME}
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+        arguments = {parameter.name: parameter.default for parameter in named.values()}
         for key, value in options.items():
             parameter = named.get(normal_key(key))
             if parameter is None and not takes_any:
@@ -66,13 +72,15 @@ class UserFile:
         return arguments
 
     def takes(self, option: str) -> bool:
+        """Whether the constructor accepts this option."""
         parameters = inspect.signature(self.user_class()).parameters.values()
         return any(
-            one.kind is one.VAR_KEYWORD or normal_key(one.name) == option for one in parameters
+            parameter.kind is parameter.VAR_KEYWORD or normal_key(parameter.name) == option
+            for parameter in parameters
         )
 
     def error(self, method: str, problem: str, place: str | None = None) -> InputError:
-        """An error at a place, by default the line where a method starts."""
+        """Make an error that points at `place`, or else at the line where `method` starts."""
         return InputError(f"The {self.kind} {place or self._place_of(method)}: {problem}")
 
     @contextlib.contextmanager
@@ -88,7 +96,7 @@ class UserFile:
             raise self.error(method, f"{reason}. {context}".strip(), place) from error
 
     def _place(self, file: str, line: int | None) -> str | None:
-        """`None` for a line that is not the user's."""
+        """Name a line for a message, or return `None` if the line is not the user's."""
         return f"{self.path}, line {line}" if file == self.path else None
 
     def _place_of(self, method: str) -> str:
@@ -99,7 +107,7 @@ class UserFile:
 
 @dataclass(frozen=True)
 class UserObject(UserFile):
-    """A class, or a player that is an instance or a function. `path` is what it is held as."""
+    """A class, instance or function that was passed in place of a file. `path` is its name."""
 
     snapshot: Snapshot
 
@@ -113,7 +121,7 @@ class UserObject(UserFile):
 
     @property
     def _own(self) -> Any:
-        own = self.snapshot.thawed(self.kind).value
+        own = self.snapshot.restore()[0]
         return own if inspect.isclass(own) or fits("player", own) else SimpleNamespace(choose=own)
 
     def _place(self, file: str, line: int | None) -> str | None:
@@ -126,7 +134,7 @@ class UserObject(UserFile):
 
 
 def fits(kind: str, value: Any) -> bool:
-    """Whether it has the methods of a strategy, or of a player."""
+    """Whether `value` has the methods that its `kind`, strategy or player, needs."""
     return all(callable(getattr(value, method, None)) for method in _METHODS[kind])
 
 

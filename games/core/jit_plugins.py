@@ -9,22 +9,15 @@ all that its functions compile in, even tables and helpers that come from other 
 import hashlib
 import secrets
 import sys
-from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from numba.core.registry import cpu_target
 
 from ludogen.games.core.jit_cache import UNCACHEABLE, is_ours
 
-_LIBRARIES = {"builtins", "math", "operator", "_operator", "numba", "numpy"}
 _pending: dict[type, dict[str, Callable[..., Any]]] = {}
 _fingerprinted: set[type] = set()
-
-
-class _Opaque(Exception):
-    """Compiled code uses something whose changes a hash would miss."""
 
 
 def check_is_open(kind: type, rule: str) -> None:
@@ -45,18 +38,20 @@ def admit(kind: type, rule: str, function: Callable[..., Any]) -> None:
     _pending.setdefault(kind, {})[rule] = function
 
 
-def fingerprint(package: str, source_hash: str) -> None:
-    """Let code be cached for the classes that a module or package defines."""
+def fingerprint(package: str, source_hash: str, hash_code: Callable[[Any], str]) -> None:
+    """Let code be cached for the classes that a module or package defines.
+
+    `hash_code` hashes functions together with all that they refer to.
+    """
     kinds = [kind for kind in _pending if _is_global_of(package, kind)]
-    digest, seen = hashlib.sha256(f"{package} {source_hash}".encode()), list[Any](kinds)
     try:
-        for kind in kinds:
-            for part in _parts(tuple(_pending[kind].items()), (), seen):
-                digest.update(hashlib.sha256(part).digest())
-    except _Opaque:
+        code_hash = hash_code([(kind, _pending[kind]) for kind in kinds])
+    except Exception:
+        # The rules use something that cannot be hashed, so they are compiled in every process.
         return
+    digest = hashlib.sha256(f"{package} {source_hash} {code_hash}".encode()).hexdigest()
     for number, kind in enumerate(kinds):
-        kind.__name__ = f"{kind.__qualname__}_{digest.hexdigest()[:24]}_{number}"
+        kind.__name__ = f"{kind.__qualname__}_{digest[:24]}_{number}"
         del _pending[kind]
         _fingerprinted.add(kind)
 
@@ -65,53 +60,3 @@ def _is_global_of(package: str, kind: type) -> bool:
     """A cache entry refers to a class by its module and name."""
     found = getattr(sys.modules.get(kind.__module__), kind.__qualname__, None)
     return found is kind and kind.__module__.partition(".")[0] == package
-
-
-def _parts(value: Any, names: tuple[str, ...], seen: list[Any]) -> Iterator[bytes]:
-    """All that numba would compile in for `value`, in a function that mentions `names`."""
-    value = getattr(value, "py_func", value)
-    library = str(getattr(value, "__module__", None) or type(value).__module__).partition(".")[0]
-    if isinstance(value, np.ndarray):
-        yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
-    elif isinstance(value, int | float | str | bytes | np.generic | None):
-        yield repr(value).encode()
-    elif isinstance(value, tuple):
-        for item in (type(value), len(value), *value):
-            yield from _parts(item, names, seen)
-    elif isinstance(value, ModuleType):
-        yield from _module_parts(value, names, seen)
-    elif isinstance(value, CodeType):
-        yield from _parts((value.co_code, value.co_consts, value.co_names), (), seen)
-    elif callable(value) and (is_ours(value) or library in _LIBRARIES):
-        yield f"{library} {getattr(value, '__name__', value)}".encode()
-    elif any(value is other for other in seen):
-        yield f"again {[value is other for other in seen].index(True)}".encode()
-    elif isinstance(value, FunctionType):
-        seen.append(value)
-        yield from _function_parts(value, seen)
-    elif hasattr(value, "_fields") and value not in _pending:
-        yield f"{value.__name__}{value._fields}{value._field_defaults}".encode()
-    else:
-        raise _Opaque
-
-
-def _function_parts(function: FunctionType, seen: list[Any]) -> Iterator[bytes]:
-    names = tuple(_names(function.__code__))
-    used = [function.__globals__.get(name) for name in names]
-    used += [cell.cell_contents for cell in function.__closure__ or ()]
-    return _parts((function.__code__, function.__defaults__, *used), names, seen)
-
-
-def _module_parts(module: ModuleType, names: tuple[str, ...], seen: list[Any]) -> Iterator[bytes]:
-    yield module.__name__.encode()
-    if module.__name__.partition(".")[0] not in {"ludogen", *_LIBRARIES}:
-        for name in names:
-            others = tuple(other for other in names if other != name)
-            yield from _parts(vars(module).get(name), others, seen)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)

@@ -16,7 +16,7 @@ from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.tournaments import few_games as spreading
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
-from ludogen.cluster.driver import decisions as thinker
+from ludogen.cluster.driver import thinking as thinker
 from ludogen.cluster.pool.pool import Pool
 from ludogen.cluster.session.placement import Placement
 from ludogen.games.position import Position

@@ -168,7 +168,7 @@ def test_an_interrupted_training_says_how_to_go_on(tmp_path):
         experiment.run(LocalWorkers(), interrupt)
 
     folder, flags = tmp_path / "b", ["--depth=1", "--round-games=5", "--max-boards=2048"]
-    with mock.patch("ludogen.cluster.driver.stored.launch", launch):
+    with mock.patch("ludogen.cluster.driver.run._run_on_ray", launch):
         outcome = ludogen("brain", "train", "--games", 20, "--out", folder, *flags)
         assert outcome.status == 130
         assert f"Continue with: ludogen resume {folder}" in outcome.err

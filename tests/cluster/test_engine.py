@@ -6,7 +6,7 @@ import sys
 import pytest
 from in_process import ludogen
 
-from ludogen.cluster.cli.protocol import MAX_REQUEST_BYTES
+from ludogen.cluster.cli.engine import MAX_REQUEST_BYTES
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game

@@ -99,7 +99,7 @@ def fail_with(run, cause, folder, monkeypatch):
         def run(self, workers, on_progress):
             run(workers)
 
-    monkeypatch.setattr("ludogen.cluster.api.runs.EvolutionExperiment", Doomed)
+    monkeypatch.setattr("ludogen.cluster.api.evolution.EvolutionExperiment", Doomed)
     with pytest.raises(api.LudogenError, match=cause) as caught:
         api.evolve(out=folder, generations=1, workers=1, device="cpu", **tiny())
     status = api.status(folder)

@@ -11,7 +11,7 @@ from in_process import answer, ludogen, printed, refusal
 
 from ludogen.agents.stats.elo import estimate_score
 from ludogen.cluster import api
-from ludogen.cluster.cli.output import describe
+from ludogen.cluster.cli.runs import describe
 
 ROOT = Path(__file__).parents[2]
 ENGINE = f"engine:cmd=[{sys.executable} -S {ROOT / 'tests/support/faulty_engine.py'} illegal 1]"

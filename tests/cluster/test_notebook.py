@@ -21,6 +21,6 @@ def test_tour(tmp_path, monkeypatch):
     notebook = nbformat.read(EXAMPLES / "tour.ipynb", as_version=4)
     client = Watcher(notebook, timeout=600, resources={"metadata": {"path": tmp_path}})
     client.execute()
-    assert any("<progress" in html and "Generation" in html for html in client.shown)
+    assert any("━" in html and "Generation" in html for html in client.shown)
     assert any("<table>" in html and ">timid</td>" in html for html in client.shown)
     assert len(list(tmp_path.rglob("*.onnx"))) == 1

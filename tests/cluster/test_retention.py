@@ -11,7 +11,7 @@ from local_runs import evolve, resume
 
 from ludogen.agents.evolution.recipes.learn.averaging import HALL_SIZE
 from ludogen.cluster import api
-from ludogen.cluster.cli.progress import RunDisplay
+from ludogen.cluster.cli.evolution import EvolutionDisplay
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.milestones import MOST_MILESTONES, milestones
 from ludogen.cluster.store.reader import RunReader
@@ -106,8 +106,8 @@ def test_the_champion_file_changes_only_with_the_champion(tmp_path):
 
 @pytest.mark.parametrize("recipe", ["learn", "classic"])
 def test_lines_mark_only_a_champion_that_won_a_title(tmp_path, capsys, recipe):
-    display = RunDisplay(lambda text, share: None)
-    callbacks = {"on_start": display.start, "on_generation": display.generation}
+    display = EvolutionDisplay({"address": None, "game": None})
+    callbacks = {"on_start": display.on_start, "on_generation": display.on_generation}
     evolve(tmp_path, recipe, generations=8, **callbacks)
     champions = [None, *(report.champion for report in api.history(tmp_path))]
     expected = [recipe == "learn" and champions[at] != champions[at + 1] for at in range(8)]

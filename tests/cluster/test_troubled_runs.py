@@ -126,7 +126,7 @@ def test_resume_restores_the_champion_of_a_finished_run(run, spoil):
 
 def test_stop_points_to_now_which_ends_a_hung_strategy(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("ludogen.cluster.api.watching._QUIET_SECONDS", 0)
+    monkeypatch.setattr("ludogen.cluster.api.runs._QUIET_SECONDS", 0)
     Path("hanging.py").write_text(HANGING)
     notes = []
 

@@ -31,7 +31,7 @@ def ludogen(*words, stdin=b""):
     with (
         mock.patch.object(sys, "argv", ["ludogen", *map(str, words)]),
         mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
-        mock.patch("ludogen.cluster.driver.launch.ray_session", side_effect=no_ray),
+        mock.patch("ludogen.cluster.driver.run.ray_session", side_effect=no_ray),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
         pytest.raises(SystemExit) as ended,

@@ -52,8 +52,8 @@ def stopped_tournament(players, folder):
 
 
 def locally(start, **arguments):
-    def launch(experiment, placement, listeners):
+    def run_here(experiment, placement, listeners):
         experiment.run(LocalWorkers(), listeners.on_progress)
 
-    with mock.patch("ludogen.cluster.driver.stored.launch", launch):
+    with mock.patch("ludogen.cluster.driver.run._run_on_ray", run_here):
         return start(device="cpu", **arguments)

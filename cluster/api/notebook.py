@@ -1,5 +1,7 @@
-"""Results as HTML tables. Any record is laid out from its fields, so none needs code of its own."""
+"""How calls look in Jupyter: notes are printed, and results are laid out as HTML tables."""
 
+import logging
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from functools import wraps
@@ -14,26 +16,40 @@ _MOST_ROWS = 60
 _FRAME = '<div class="mathjax_ignore tex2jax_ignore">{}</div>'
 
 
-class Rows(list[Any]):
+def is_in_notebook() -> bool:
+    """Whether this process is a Jupyter kernel."""
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")
+
+
+def show_note(note: str) -> None:
+    """Print a note in a notebook, and elsewhere log it. This is the default `on_note`."""
+    if is_in_notebook():
+        print(note)
+    else:
+        logging.getLogger("ludogen").info("%s", note)
+
+
+class _Rows(list[Any]):
     def _repr_html_(self) -> str:
-        return as_html(self)
+        return _as_html(self)
 
 
-def showing_tables(function: Callable[P, R]) -> Callable[P, R]:
-    """Give a result that is a record, or a list of them, the method that notebooks look for."""
+def shown_as_table(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorate a function whose result, a dataclass or a list of them, is to show as a table."""
 
     @wraps(function)
     def call(*arguments: P.args, **named: P.kwargs) -> Any:
         result: Any = function(*arguments, **named)
         if is_dataclass(result):
             kind: Any = type(result)
-            kind._repr_html_ = as_html
-        return Rows(result) if type(result) is list and _are_records(result) else result
+            kind._repr_html_ = _as_html
+        return _Rows(result) if type(result) is list and _are_records(result) else result
 
     return call
 
 
-def as_html(result: Any) -> str:
+def _as_html(result: Any) -> str:
     return _FRAME.format(_html(result))
 
 
@@ -54,11 +70,11 @@ def _html(value: Any) -> str:
 
 
 def _columns(records: Sequence[Mapping[str, Any]]) -> str:
-    """A row for each. A long list shows its two ends."""
-    keys = [key for key in records[0] if not all(_is_empty(one.get(key)) for one in records)]
+    """Lay out a row for each record. Of a long list, only the two ends are shown."""
+    keys = [key for key in records[0] if not all(_is_empty(row.get(key)) for row in records)]
     hidden, half = len(records) - _MOST_ROWS, _MOST_ROWS // 2
     shown = [*records[:half], *records[-half:]] if hidden > 0 else records
-    rows = ["".join(_cell(one.get(key)) for key in keys) for one in shown]
+    rows = ["".join(_cell(record.get(key)) for key in keys) for record in shown]
     if hidden > 0:
         rows.insert(half, f'<td colspan="{len(keys)}">{hidden:,} more</td>')
     return _table(["".join(_cell(key, "th") for key in keys), *rows])

@@ -27,5 +27,5 @@ class Starter:
         return genomes
 
     def tell(self, genomes: list[np.ndarray], scores: np.ndarray) -> None:
-        """Their scores, from 0 to 1, all on the same deals."""
+        """Learn from the genomes' scores, which run from 0 to 1 and come from the same deals."""
         self.state["parent"] = genomes[scores.argmax()]

@@ -24,12 +24,16 @@ from ludogen.games import Array, Position
 if TYPE_CHECKING:
     from ludogen.cluster.pool.pool import Pool
 
-# By thinker, with their notes. They live on the cluster's head, close to the tasks.
+# Each thinker's pool and its untold notes. They live on the cluster's head, close to the tasks.
 _pools: dict[str, tuple["Pool", list[str]]] = {}
 
 
 class ClusterThinker(Thinker):
-    """Serves any player, game and thread within a `with` block, and keeps Ray once it has begun."""
+    """A `Thinker` that spreads slow decisions over the cores of this machine or of a cluster.
+
+    Use it in a `with` block, for any players, games and threads. It starts Ray at the first
+    decision that is worth it, and keeps Ray until the block ends.
+    """
 
     def __init__(
         self, address: str | None = None, workers: int | None = None, on_note: Notify = log_note
@@ -40,7 +44,7 @@ class ClusterThinker(Thinker):
             self._placement.check_fits_this_machine()
         cores = Capacity.here().actors if workers is None else workers
         self._is_alone = is_embedded and cores <= 1
-        # It runs down over the slow moves of a game, which together may be worth starting Ray.
+        # Seconds to think alone. Slow moves use them up, since together they may be worth Ray.
         self._patience: float = START_SECONDS if is_embedded and workers is None else 0
         self._exits, self._asking = contextlib.ExitStack(), threading.Lock()
         self._pool_name: str | None = None
@@ -74,7 +78,7 @@ class ClusterThinker(Thinker):
 
     def _hand_out(self, question: Question) -> Array:
         if self._is_alone:
-            # In parts all the same, since a kernel cannot be interrupted.
+            # The work is still cut into parts, since Ctrl-C cannot interrupt a kernel.
             return question.answer(LocalWorkers())
         with self._asking:
             self._pool_name = self._pool_name or self._connect(question.entrant)
@@ -85,7 +89,7 @@ class ClusterThinker(Thinker):
         return values
 
     def _connect(self, entrant: Entrant) -> str:
-        """Join or start Ray, and name a pool on it."""
+        """Join or start Ray, and return a new name for this thinker's pool."""
         if not (self._host.is_cluster or is_in_session()):
             self._note("Starting Ray, to think on several cores.")
             session = ray_session(self._placement, sum(map(len, entrant.large_files().values())))

@@ -27,12 +27,13 @@ class Starter:
         return self._mover
 
     def moves(self) -> list[int]:
-        """Numbers, words or tuples, and none once the game is over."""
+        """The legal moves, as numbers, words or tuples. There are none once the game is over."""
         if self._winner is not None:
             return []
         return [number for number, column in enumerate(self.columns, 1) if len(column) < ROWS]
 
     def play(self, move: int) -> None:
+        """Make one of the legal moves."""
         column = self.columns[move - 1]
         column.append("XO"[self._mover])
         x, y = move - 1, len(column) - 1
@@ -42,7 +43,7 @@ class Starter:
         self._mover = 1 - self._mover
 
     def winner(self) -> int | None:
-        """Of a game that is over. `None` is a draw."""
+        """The seat that won, once the game is over, or `None` for a draw."""
         return self._winner
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""The sequential test on counts from anywhere. It plays nothing, so it loads no kernel."""
+"""The sequential probability ratio test, on counts from anywhere. It does not import numba."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ludogen.agents.stats.elo import estimate_elo, open_end_of
 from ludogen.agents.stats.sprt import Sprt
+from ludogen.cluster.api.notebook import shown_as_table
 from ludogen.cluster.store.results import SprtReport, SprtResult
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options
@@ -16,6 +17,7 @@ class _Counts(Options):
     pairs: tuple[Annotated[int, Field(ge=0, le=10**12)], ...]
 
 
+@shown_as_table
 def sprt(
     pairs: Sequence[int],
     elo0: float,
@@ -24,7 +26,11 @@ def sprt(
     alpha: float | None = None,
     beta: float | None = None,
 ) -> SprtResult:
-    """Judge the pairs in which a player took 0, ½, 1, 1½ and 2 points, as `match` would."""
+    """Apply the test of `match` to counts, and return its LLR, its verdict and the Elo.
+
+    `pairs` counts the pairs of games in which a player took 0, ½, 1, 1½ and 2 points. `elo0` and
+    `elo1` are the hypotheses, in normalised Elo, and `alpha` and `beta` are the error rates.
+    """
     test = Sprt.given(elo0, elo1, alpha, beta)
     counts = _Counts.checked({"pairs": list(pairs)}, "Bad option").pairs
     if len(counts) != 5:

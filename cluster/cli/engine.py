@@ -1,4 +1,4 @@
-"""The engine protocol: one JSON object a line, each way."""
+"""The `engine` command, which speaks the engine protocol: one JSON object a line, each way."""
 
 import contextlib
 import json
@@ -6,8 +6,11 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Any
 
-from ludogen.cluster.api.positions import Engine
-from ludogen.cluster.cli.output import tell
+import click
+
+from ludogen.cluster import api
+from ludogen.cluster.cli import options
+from ludogen.cluster.cli.output import example_text, ludogen, tell
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE
 from ludogen.games.core.text import decode
@@ -15,19 +18,28 @@ from ludogen.games.core.text import decode
 MAX_REQUEST_BYTES = MEBIBYTE
 
 
-def serve(player: str, game: str | None, requests: IO[bytes], answers: IO[str]) -> None:
+@ludogen.command(
+    epilog=example_text("engine --game ewn race:depth=3")
+    + '\n  {"position": "abc../de.../f...A/...BC/..DEF w 1"}'
+)
+@click.argument("player")
+@options.players_game
+@click.option("--json", is_flag=True, expose_value=False, help="Has no effect: it speaks JSON.")
+def engine(player: str, game: str | None) -> None:
+    """Answer positions with moves: one JSON object a line, each way."""
+    answers = sys.stdout
     with contextlib.redirect_stdout(sys.stderr):
-        engine = Engine(player, game, on_note=tell)
-        for line in _lines(requests):
+        chooser = api.Engine(player, game, on_note=tell)
+        for line in _lines(sys.stdin.buffer):
             try:
-                answer = {"move": _move(engine, _parse(line))}
+                answer = {"move": _move(chooser, _parse(line))}
             except InputError as error:
                 answer = {"error": str(error)}
             print(json.dumps(answer), file=answers, flush=True)
 
 
 def _lines(requests: IO[bytes]) -> Iterator[bytes]:
-    """The lines that are not blank. One that is too long is cut just past the limit."""
+    """Yield the lines that are not blank. One that is too long is cut just past the limit."""
     while line := requests.readline(MAX_REQUEST_BYTES + 1):
         if decode(line).strip():
             yield line
@@ -47,7 +59,7 @@ def _parse(line: bytes) -> dict[str, Any]:
     return {key: value for key, value in request.items() if value is not None}
 
 
-def _move(engine: Engine, request: dict[str, Any]) -> str:
+def _move(engine: "api.Engine", request: dict[str, Any]) -> str:
     game, seed = request.get("game", engine.game), request.get("seed", 0)
     if not engine.plays(str(game)):
         raise InputError(f"This engine plays {engine.game}, not {shown(game)}.")

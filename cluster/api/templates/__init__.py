@@ -1,4 +1,4 @@
-"""Writing a file for a user to start from."""
+"""Writing a file for a user to start from: one of the templates here, under the user's name."""
 
 import keyword
 import re
@@ -9,7 +9,6 @@ from ludogen.games.core.files import check_is_new, write_new
 from ludogen.games.registry import BUILT_IN
 
 KINDS = ("game", "strategy", "player")
-_STARTERS = Path(__file__).with_name("starters")
 
 
 def new(kind: str, name: str | Path) -> str:
@@ -25,7 +24,7 @@ def new(kind: str, name: str | Path) -> str:
     if kind == "game" and path.stem.lower() in BUILT_IN:
         raise InputError(f"{path.stem} is the name of a built-in game. Choose another.")
     check_is_new(path, f"the {kind}")
-    text = (_STARTERS / f"{kind}.py").read_text(encoding="utf-8")
+    text = Path(__file__).with_name(f"{kind}.py").read_text(encoding="utf-8")
     words = {
         "Starter": _class_name(path.stem, text),
         "starter.py": path.name,
@@ -37,7 +36,7 @@ def new(kind: str, name: str | Path) -> str:
 
 
 def _class_name(stem: str, text: str) -> str:
-    """One that hides no other name of the file."""
+    """Make a class's name from the file's, such that it hides no other name in the template."""
     name = "".join(word[:1].upper() + word[1:] for word in re.split("[-_]", stem))
     is_taken = keyword.iskeyword(name) or re.search(rf"\b{name}\b", text)
     return f"My{name}" if is_taken else name

@@ -10,7 +10,7 @@ from typing import Any
 import ray
 
 from ludogen.cluster.coordinator.progress import ThreadedWork, relay
-from ludogen.cluster.driver.stored import Begin, run_stored
+from ludogen.cluster.driver.run import Begin, run_experiment
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.join import LinkLostError, naming_lost_link
@@ -27,33 +27,33 @@ _RELEASE_SECONDS = 10
 
 
 class Driver(ThreadedWork):
+    """The actor that calls `run_experiment` on the head. It ends itself soon after the run."""
+
     def __init__(self, experiment: Experiment, placement: Placement, begin: Begin) -> None:
-        self._folder, self._claimed = RunFolder(experiment.folder), threading.Event()
+        self._folder, self._started = experiment.folder, threading.Event()
         self._actor = ray.get_runtime_context().current_actor
         super().__init__(lambda: self._drive(experiment, placement, begin))
 
     def refusal(self) -> LudogenError | None:
-        """Wait until the run is going, or say why it is not."""
-        while not (self._claimed.is_set() or self.poll().finished):
+        """Wait until the run is going. Returns the error if it could not start."""
+        while not (self._started.is_set() or self.poll().finished):
             pass
-        return None if self._claimed.is_set() else self.poll().error
+        return None if self._started.is_set() else self.poll().error
 
     def folder(self) -> Path:
-        return self._folder.path
+        """Return the path of the run on the head."""
+        return self._folder
 
     def _drive(self, experiment: Experiment, placement: Placement, begin: Begin) -> None:
+        listeners = Listeners(self._started.set, self.note, self.advance)
         try:
-            with self._folder.driving():
-                begin(self._folder)
-                self._claimed.set()
-                run_stored(
-                    experiment, placement, Listeners(on_note=self.note, on_progress=self.advance)
-                )
+            run_experiment(experiment, placement, begin, listeners)
         finally:
             threading.Timer(_LINGER_SECONDS, ray.kill, [self._actor]).start()
 
 
 def start_driver(experiment: Experiment, placement: Placement, begin: Begin) -> Any:
+    """Start a `Driver` on the head, and return its handle once the run is going."""
     options = {**on_node(head_node()), "lifetime": "detached", "name": "driver"}
     options["namespace"] = f"ludogen-{secrets.token_hex(6)}"
     with naming_lost_link():
@@ -70,18 +70,19 @@ def start_driver(experiment: Experiment, placement: Placement, begin: Begin) -> 
 
 
 def driven_folders() -> list[Path]:
+    """Return the folders of the runs that have a `Driver` on this cluster."""
     folders = []
     for named in ray.util.list_named_actors(all_namespaces=True):
         if named["name"] == "driver" and named["namespace"].startswith("ludogen-"):
-            # One that is just ending, or just starting, is no loss.
+            # A driver that is just starting or just ending may not answer, and is left out.
             with contextlib.suppress(ValueError, ray.exceptions.RayError):
                 asked = ray.get_actor(**named).folder.remote()
                 folders.append(ray.get(asked, timeout=_RELEASE_SECONDS))
     return folders
 
 
-def follow(driver: Any, host: Host, folder: RunFolder, listeners: Listeners) -> None:
-    """Watch a run to its end. Ctrl-C ends it too, but a lost connection does not."""
+def follow_driver(driver: Any, host: Host, folder: RunFolder, listeners: Listeners) -> None:
+    """Relay a driver's reports until its run ends. Ctrl-C ends the run, but a lost link won't."""
     try:
         listeners.on_start()
         relay(driver, listeners)
@@ -101,6 +102,7 @@ def follow(driver: Any, host: Host, folder: RunFolder, listeners: Listeners) -> 
 
 
 def _dismiss(driver: Any, host: Host, folder: RunFolder) -> None:
+    """End a driver, and wait a little for the run's lock to be released."""
     with contextlib.suppress(Exception):
         ray.kill(driver)
         deadline = time.monotonic() + _RELEASE_SECONDS

@@ -1,1 +1,0 @@
-"""How calls look in Jupyter."""
