@@ -10,6 +10,9 @@ from typing import Any
 from ludogen.agents.workers import Handle
 from ludogen.games.core.jit import Array
 
+Genes = tuple[tuple[str, int], ...]
+"""Pairs of a name and a whole number."""
+
 
 @dataclass(frozen=True)
 class Individual:
@@ -30,7 +33,7 @@ class Individual:
     player: str | None = None
     """A benchmark's spec."""
 
-    genes: tuple[tuple[str, int], ...] = ()
+    genes: Genes = ()
     """By name: a learner's learning genes, or what else its recipe notes of it."""
 
     @classmethod

@@ -7,9 +7,8 @@ from ludogen.agents.evolution.recipes.ask_tell.own import Own
 from ludogen.agents.evolution.recipes.classic.recipe import Classic
 from ludogen.agents.evolution.recipes.cma.recipe import Cma
 from ludogen.agents.evolution.recipes.es import Es
-from ludogen.agents.evolution.recipes.learn.recipe import Learn
 from ludogen.agents.evolution.recipes.neat.recipe import Neat
-from ludogen.agents.evolution.recipes.selfplay.recipe import SelfPlay
+from ludogen.agents.evolution.recipes.selfplay.recipe import Learn, SelfPlay
 from ludogen.games.core.errors import InputError, unknown
 
 RECIPES: dict[str, type[Recipe[Any]]] = {
@@ -17,7 +16,6 @@ RECIPES: dict[str, type[Recipe[Any]]] = {
 }
 LISTED_RECIPES = {name: one for name, one in RECIPES.items() if not one.runs_user_file}
 DEFAULT_RECIPE, RECIPE_FOR_FILES = Learn.name, Own.name
-SCALING_RECIPE = SelfPlay.name
 
 
 def recipe_class(name: str) -> type[Recipe[Any]]:

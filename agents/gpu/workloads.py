@@ -61,7 +61,7 @@ Workload = Positions | Games
 
 def network_workloads() -> list[Workload]:
     kinds = (kind for kind in ARCHITECTURES.values() if kind.opencl_files)
-    return [Positions(f"{kind.kind} networks".capitalize(), kind.sample()) for kind in kinds]
+    return [Positions(f"{kind.kind} networks".capitalize(), kind.samples()[0]) for kind in kinds]
 
 
 def game_workloads(game: Game) -> list[Workload]:

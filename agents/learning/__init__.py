@@ -1,1 +1,1 @@
-"""How a sparse network learns from games against itself."""
+"""How a sparse network learns: games of self-play, a replay buffer, and gradient descent."""

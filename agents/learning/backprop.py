@@ -1,21 +1,12 @@
-"""The gradient of a deep network's error, in floats that are laid out as its genome is.
+"""Backpropagation: the gradient of a sparse network's loss for one position.
 
-It follows the error in the result itself, as with cross-entropy, so learning does not stall where
-the network is sure and wrong.
+Weights and gradients are floats, laid out as the genome is. The loss is like cross-entropy: its
+slope is the error in the output itself, so learning does not stall where the network is sure and
+wrong.
 """
 
 from typing import NamedTuple
 
-from ludogen.agents.networks.deep.genome import (
-    BIASES,
-    DIRECT,
-    LINKS,
-    OUTPUT_BIAS,
-    OUTPUTS,
-    SECOND,
-    SECOND_BIASES,
-    TOP,
-)
 from ludogen.agents.networks.lanes import (
     Lanes,
     float_zeros,
@@ -25,39 +16,48 @@ from ludogen.agents.networks.lanes import (
     total,
     where_positive,
 )
+from ludogen.agents.networks.sparse.genome import BIASES, DIRECT, SECOND_UNITS, TOP, UNIT_WEIGHT
 from ludogen.games import Array, inline
 from ludogen.games.core.arrays import head
 from ludogen.games.core.bits import lowest_bit
 
-LARGEST = 32767 / 4096
-"""Of a weight or a unit, in a genome."""
-_WIDTH = 64
+LARGEST = 32767 / UNIT_WEIGHT
+"""The largest weight that a genome can hold, and the largest value of a unit."""
+WIDTH = 64
+"""The first layer's units are taken this many at a time, so it must have a multiple of this."""
 
 
 class Scratch(NamedTuple):
-    """Each has an entry for each unit of the first layer."""
+    """Working space, in which each array has an entry for each unit of the first layer."""
 
-    units: Array
-    errors: Array  # what the second layer passes back to a unit, if it is above 0
-    live: Array  # a list of those that are
+    units: Array  # the unit's value
+    errors: Array  # the error that the second layer passes back to the unit
+    live: Array  # the numbers of the units that are above 0
 
 
 @inline
 def add_gradient(
-    weights: Array, gradient: Array, scratch: Scratch, active: Array, target: float
+    weights: Array, second: int, gradient: Array, scratch: Scratch, active: Array, target: float
 ) -> float:
-    """For one position, whose `active` facts follow their count. Returns the output's error."""
-    logit, count = _first_layer(weights, scratch, active)
-    live, top = head(scratch.live, count), weights[TOP]
-    second = _second_layer(weights, scratch.units, live)
-    outputs = load(top, OUTPUTS, second)
-    error = _squash(logit + total(second * outputs) + top[OUTPUT_BIAS]) - target
-    errors = where_positive(second, outputs * error)
-    gradient[TOP, OUTPUT_BIAS] += error
-    _add(gradient[TOP], OUTPUTS, second * error)
-    _add(gradient[TOP], SECOND_BIASES, errors)
-    _back_through_links(weights[LINKS], gradient[LINKS], scratch, live, errors)
-    _back_to_facts(weights[DIRECT], gradient, scratch, active, error)
+    """Add one position's gradient to `gradient`, and return the error of the output.
+
+    `active` holds the number of true facts and then their numbers. `target` is from -1 to 1.
+    """
+    logit, count = _first_layer(weights, second, scratch, active)
+    top = weights[TOP]
+    if second:
+        live, links = head(scratch.live, count), TOP - SECOND_UNITS
+        units = _second_layer(top, weights[links], scratch.units, live)
+        outputs = load(top, SECOND_UNITS, units)
+        error = _squash(logit + total(units * outputs) + top[2 * second]) - target
+        errors = where_positive(units, outputs * error)
+        _add(gradient[TOP], SECOND_UNITS, units * error)
+        _add(gradient[TOP], 0, errors)
+        _back_through_links(weights[links], gradient[links], scratch, live, errors)
+    else:
+        error = _squash(logit + top[0]) - target
+    gradient[TOP, 2 * second] += error
+    _back_to_facts(weights[DIRECT - second], second, gradient, scratch, active, error)
     return error
 
 
@@ -79,17 +79,17 @@ def _squash(logit: float) -> float:
 
 
 @inline
-def _first_layer(weights: Array, scratch: Scratch, active: Array) -> tuple[float, int]:
-    """Fills in the units and lists the live ones. Returns their part of the logit, and how many."""
+def _first_layer(weights: Array, second: int, scratch: Scratch, active: Array) -> tuple[float, int]:
+    """Fill in the units and list the live ones. Return their part of the logit, and their count."""
     hidden, logit, count = weights.shape[1], 0.0, 0
-    for unit in range(0, hidden, _WIDTH):
-        sums = load(weights[BIASES], unit, float_zeros(_WIDTH))
+    for unit in range(0, hidden, WIDTH):
+        sums = load(weights[BIASES - second], unit, float_zeros(WIDTH))
         for index in range(1, active[0] + 1):
             sums = sums + load(weights, hidden * active[index] + unit, sums)
         units = _rectify(sums)
         store(scratch.units, unit, units)
-        logit += total(units * load(weights[DIRECT], unit, units))
-        bits = positive_bits(units)
+        logit += total(units * load(weights[DIRECT - second], unit, units))
+        bits = positive_bits(units) if second else 0
         while bits:
             scratch.live[count] = unit + lowest_bit(bits)
             bits &= bits - 1
@@ -98,10 +98,10 @@ def _first_layer(weights: Array, scratch: Scratch, active: Array) -> tuple[float
 
 
 @inline
-def _second_layer(weights: Array, units: Array, live: Array) -> Lanes:
-    sums, links = load(weights[TOP], SECOND_BIASES, float_zeros(SECOND)), weights[LINKS]
+def _second_layer(biases: Array, links: Array, units: Array, live: Array) -> Lanes:
+    sums = load(biases, 0, float_zeros(SECOND_UNITS))
     for unit in live:
-        sums = sums + load(links, SECOND * unit, sums) * units[unit]
+        sums = sums + load(links, SECOND_UNITS * unit, sums) * units[unit]
     return _rectify(sums)
 
 
@@ -110,20 +110,20 @@ def _back_through_links(
     links: Array, gradient: Array, scratch: Scratch, live: Array, errors: Lanes
 ) -> None:
     for unit in live:
-        scratch.errors[unit] = total(load(links, SECOND * unit, errors) * errors)
-        _add(gradient, SECOND * unit, errors * scratch.units[unit])
+        scratch.errors[unit] = total(load(links, SECOND_UNITS * unit, errors) * errors)
+        _add(gradient, SECOND_UNITS * unit, errors * scratch.units[unit])
 
 
 @inline
 def _back_to_facts(
-    direct: Array, gradient: Array, scratch: Scratch, active: Array, error: float
+    direct: Array, second: int, gradient: Array, scratch: Scratch, active: Array, error: float
 ) -> None:
     hidden = len(direct)
-    for unit in range(0, hidden, _WIDTH):
-        units = load(scratch.units, unit, float_zeros(_WIDTH))
+    for unit in range(0, hidden, WIDTH):
+        units = load(scratch.units, unit, float_zeros(WIDTH))
         errors = load(scratch.errors, unit, units) + load(direct, unit, units) * error
         change = where_positive(units, errors)
-        _add(gradient[DIRECT], unit, units * error)
-        _add(gradient[BIASES], unit, change)
+        _add(gradient[DIRECT - second], unit, units * error)
+        _add(gradient[BIASES - second], unit, change)
         for index in range(1, active[0] + 1):
             _add(gradient, hidden * active[index] + unit, change)

@@ -18,7 +18,7 @@ Output = Literal["value", "policy"]
 
 
 class Sample(NamedTuple):
-    """Random networks and positions, on which a processor or a device must prove itself."""
+    """Random networks and positions, as `Evaluator.evaluate` takes them, for testing a device."""
 
     bank: Bank
     networks: Array
@@ -26,20 +26,25 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, bank: Bank, features: Array) -> Self:
+        """Share the positions evenly among the bank's networks."""
         return cls(bank, np.arange(len(features)) * len(bank) // len(features), features)
 
 
 @dataclass(frozen=True)
 class Architecture(ABC):
-    """A subclass's fields say how it is fitted to its game. `registry.py` lists them all."""
+    """A kind of network, fitted to one game. `registry.py` lists the kinds.
+
+    It turns states into a network's inputs, and genomes into a `Bank` that an `Evaluator` can run.
+    A subclass's fields say which inputs it reads and which layers it has.
+    """
 
     kind: ClassVar[str]
     one: ClassVar[int] = FULL_SCALE
-    """The weight that stands for 1."""
+    """The weight in a genome that stands for 1."""
     opencl_files: ClassVar[Sequence[Path]] = ()
-    """If there are any, they define the kernel `evaluate_KIND`: see `DeviceCall`."""
+    """The OpenCL source, if it has any, which defines `evaluate_KIND`: see `DeviceCall`."""
     batches_leaves: ClassVar[bool] = True
-    """Whether a search of fixed depth gains by gathering the leaves of many games."""
+    """Whether a search of fixed depth gains by valuing the leaves of many games at once."""
 
     game: Game
 
@@ -50,46 +55,50 @@ class Architecture(ABC):
 
     @abstractmethod
     def features(self, states: Array, seats: Array) -> Array:
-        """int16[position, input]: each state as its seat sees it."""
+        """Return int16[position, input]: each of the `states` as its entry in `seats` sees it."""
 
     @abstractmethod
-    def compile(self, genomes: Sequence[Array]) -> Bank: ...
+    def compile(self, genomes: Sequence[Array]) -> Bank:
+        """Return a bank of these networks, in this order."""
 
     @abstractmethod
     def check(self, genome: Array) -> None:
-        """Raise `InputError`, as a clause, unless the kernels can safely run `genome`."""
+        """Raise `InputError`, with a clause for the caller to complete, if a genome is unsafe."""
 
     def random_genome(self, hidden: int, stream: Stream) -> Array:
-        """One of nothing but weights, for a user's strategy. Errors are clauses."""
+        """Return a genome of `hidden` units in which every gene is a weight, for a strategy."""
         raise InputError(f"a strategy cannot make {self.kind} networks.")
 
     def in_place(self, bank: Any, network: int) -> Any:
-        """A `NamedTuple` for `network_value`, which `nodes=` and `time=` need."""
+        """Return one network of a bank as the `NamedTuple` that `network_value` takes."""
         raise InputError(f"A {self.kind} network can search only to a fixed depth.")
 
     def describe(self) -> dict[str, Any]:
-        """What a champion's file keeps of it."""
+        """Return what a champion's file must hold to make this architecture again."""
         return {"kind": self.kind}
 
     @classmethod
     def described(cls, description: Mapping[str, Any], game: Game) -> Self | None:
-        """The inverse of `describe`, or `None` for what a later Ludogen wrote."""
+        """Undo `describe`. Returns `None` for a description that only a later Ludogen knows."""
         return cls(game)
 
     @classmethod
     @abstractmethod
-    def sample(cls) -> Sample: ...
+    def samples(cls) -> list[Sample]:
+        """Return samples that between them take every path through its kernels."""
 
     @classmethod
     @abstractmethod
     def expected(cls, sample: Sample) -> list[list[int]]:
-        """The sample's outputs, by a definition in plain Python."""
+        """Return the outputs for one of its `samples`, by a definition in plain Python."""
 
     def misfit(self) -> InputError:
+        """Return the error for a genome that was made for other inputs or outputs."""
         advice = "Check the game's options."
         return InputError(f"its inputs or outputs do not fit {self.game.spec}. {advice}")
 
 
 def uniform(bound: int, *shape: int) -> Array:
+    """Return an int16 array of seeded numbers from -bound to bound, for a sample."""
     values = Stream("sample", *shape).integers(2 * bound + 1, math.prod(shape)) - bound
     return values.astype(np.int16).reshape(shape)

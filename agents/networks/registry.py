@@ -4,19 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from ludogen.agents.networks.architecture import Architecture, Sample
-from ludogen.agents.networks.deep.architecture import DeepArchitecture
-from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.games import Game, InputError
 
 ARCHITECTURES: dict[str, type[Architecture]] = {
-    one.kind: one for one in (TreeArchitecture, SparseArchitecture, DeepArchitecture)
+    kind.kind: kind for kind in (TreeArchitecture, SparseArchitecture)
 }
 
 
 def described_architecture(description: Mapping[str, Any], game: Game) -> Architecture:
-    """The inverse of `Architecture.describe`."""
+    """Return the architecture whose `describe` gave `description`."""
+    if "second" not in description and description["kind"] != "tree":  # until the migration lands
+        is_deep = description["kind"] == "deep"
+        facts = None if description.get("facts") == "deep" else "basic"
+        description = {"kind": "sparse", "facts": facts, "second": 32 * is_deep}
     kind = ARCHITECTURES.get(description["kind"])
     if found := kind and kind.described(description, game):
         return found
@@ -24,9 +26,14 @@ def described_architecture(description: Mapping[str, Any], game: Game) -> Archit
 
 
 def samples() -> list[Sample]:
-    return [kind.sample() for kind in ARCHITECTURES.values()]
+    """Return the samples of every kind, on which a device must match the CPU."""
+    return [sample for kind in ARCHITECTURES.values() for sample in kind.samples()]
 
 
 def cpu_matches_reference() -> bool:
-    pairs = zip(ARCHITECTURES.values(), samples(), strict=True)
-    return all(CpuEvaluator().evaluate(*one).tolist() == kind.expected(one) for kind, one in pairs)
+    """Return whether this processor's kernels give what plain Python does, on every sample."""
+    return all(
+        sample.bank.evaluate(sample.networks, sample.features).tolist() == kind.expected(sample)
+        for kind in ARCHITECTURES.values()
+        for sample in kind.samples()
+    )

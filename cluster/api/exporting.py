@@ -202,8 +202,8 @@ def _as_onnx(content: bytes, source: str, notify: Notify) -> bytes:
         if not (isinstance(game, dict) and "spec" in game):
             raise InputError("it does not say which game it is for.")
         about = {"game": game["spec"], "game_version": game.get("version")}
-        about |= {"kind": network.get("kind"), "facts": network.get("facts", "sparse")}
-        model = onnx_model(str(about["kind"]), genome, {key: str(about[key]) for key in about})
+        about |= {key: network.get(key) for key in ("kind", "facts", "second")}
+        model = onnx_model(network, genome, {key: str(about[key]) for key in about})
     if "brain" in network or network.get("depth") != 1:
         notify("The model is the network alone. This champion also searches, or consults a brain.")
     return model

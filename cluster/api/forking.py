@@ -25,6 +25,7 @@ def forked_recipe(
     """The new run's recipe, and its generation 0."""
     metadata, last = host.call(RunReader.apply, RunFolder(parent), _inheritance)
     kind = request.recipe_kind(_applied(request, metadata["settings"])[0])
+    network = metadata["settings"].get("network", {})
     if metadata["settings"]["recipe"] in kind.builds_on:
         settings = kind.settings_after(metadata["settings"]) | {"recipe": kind.name}
         metadata = {**metadata, "settings": settings, "recipe_version": kind.version}
@@ -40,8 +41,8 @@ def forked_recipe(
             raise InputError(f"it follows the recipe {stored['recipe']}, not {name}.")
         game = _game(metadata["game"], named_game)
         recipe = continued_recipe(request, metadata, values, game, is_fork=True)
+        _check_fit(last, network, recipe)
         first = recipe.inherit(last)
-        _check_fit(first, stored.get("network", {}), recipe)
     for note in _edit_notes(parent, metadata, recipe):
         notify(note)
     return recipe, placement, first
@@ -87,12 +88,16 @@ def _game(identity: Any, named: str | None) -> Game:
 
 
 def _check_fit(last: Generation, before: dict[str, Any], recipe: Recipe[Any]) -> None:
-    after = recipe.settings.model_dump(mode="json").get("network", {})
+    """Check that the genomes, which had the network settings `before`, fit the new run."""
+    old = recipe.settings.network.checked(before, "In its network")
+    before = old.model_dump(mode="json")
+    after = recipe.settings.network.model_dump(mode="json")
     for key in recipe.genome_keys:
-        if before.get(key) != after.get(key):
+        if before.get(key) not in (None, after.get(key)):
             raise InputError(
                 f"its genomes have network.{key} = {shown(before.get(key))}, "
                 f"not {shown(after.get(key))}. Leave that setting out."
             )
+    architecture = old.architecture(recipe.game)
     for genome in last.genomes.values():
-        recipe.architecture.check(genome)
+        architecture.check(genome)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ludogen.agents.networks.architecture import Architecture
-from ludogen.agents.networks.deep.architecture import DeepArchitecture
-from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture, best_facts
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.players.champion_file import MAX_BYTES, Champion
 from ludogen.agents.players.net import Net
@@ -28,10 +27,10 @@ class Inputs:
     """A position as one seat's networks see it. Each game's page numbers them."""
 
     facts: tuple[int, ...]
-    """The numbers of those that are true, for a sparse or a deep network."""
+    """The numbers of the true facts of the game's basic set."""
 
     deep_facts: tuple[int, ...]
-    """For a deep network that reads these instead."""
+    """The same for the game's default set, which `learn` and `selfplay` read."""
 
     features: dict[str, tuple[int, ...]]
     """Each set of a tree network's inputs."""
@@ -59,7 +58,7 @@ def inputs(
     trees = {name: TreeArchitecture(rules, (name,), "value") for name in rules.feature_sets}
     return Inputs(
         facts=_inputs(SparseArchitecture(rules), now, seat),
-        deep_facts=_inputs(DeepArchitecture(rules, "deep"), now, seat),
+        deep_facts=_inputs(SparseArchitecture(rules, best_facts(rules)), now, seat),
         features={name: _inputs(tree, now, seat) for name, tree in trees.items()},
     )
 

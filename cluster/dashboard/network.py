@@ -1,22 +1,23 @@
 """One network as the viewer shows it: its parts, and what it makes of any inputs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ludogen.agents.networks.architecture import Architecture
-from ludogen.agents.networks.deep import genome as deep, reference as deep_reference
-from ludogen.agents.networks.deep.architecture import DeepArchitecture
 from ludogen.agents.networks.evaluator import Bank
+from ludogen.agents.networks.sparse import reference as sparse_reference
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
-from ludogen.agents.networks.sparse.genome import BIASES, OUTPUTS
+from ludogen.agents.networks.sparse.genome import Layers
 from ludogen.agents.networks.tree import reference
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import BINARY, UNARY, Shape, split
 from ludogen.cluster.dashboard.routes import Arguments
-from ludogen.games import FULL_SCALE, Array, InputError, Position
+from ludogen.games import BASIC_FACTS, FULL_SCALE, Array, InputError, Position
 from ludogen.games.display.board import Display, View, display_of
 from ludogen.games.rng import Stream
 
@@ -25,32 +26,40 @@ _SAMPLED_MOVES = 3000
 
 @dataclass(frozen=True)
 class Network(ABC):
+    """A network in the viewer. Each kind has a subclass, whose answers its script draws."""
+
     architecture: Architecture
     genome: Array
 
     @abstractmethod
-    def describe(self) -> View: ...
+    def describe(self) -> View:
+        """Return its structure and weights, which no position changes."""
 
     @abstractmethod
-    def see(self, position: Position, seat: int) -> View: ...
+    def see(self, position: Position, seat: int) -> View:
+        """Return the inputs that it gets for a position, as `seat` sees that."""
 
     @abstractmethod
-    def respond(self, given: Arguments) -> View: ...
+    def respond(self, given: Arguments) -> View:
+        """Return its outputs and hidden units for the `inputs` that the page sent."""
 
     @cached_property
     def _bank(self) -> Bank:
         return self.architecture.compile([self.genome])
 
     def outputs(self, features: Array) -> Array:
-        """[position, output], from the kernel that plays the games."""
+        """Return [position, output], from the kernel that plays the games."""
         return self._bank.evaluate(np.zeros(len(features), np.int64), features)
 
     def features(self, positions: list[Position], seat: int) -> Array:
+        """Return [position, input], as `seat` sees each position."""
         states = np.stack([position.state for position in positions])
         return self.architecture.features(states, np.full(len(states), seat, np.int64))
 
 
 class TreeNetwork(Network):
+    """A tree network, shown link by link."""
+
     architecture: TreeArchitecture
 
     def describe(self) -> View:
@@ -70,7 +79,7 @@ class TreeNetwork(Network):
 
     def _input_names(self, seat: int) -> list[str]:
         display, sets = display_of(self.architecture.game), self.architecture.feature_sets
-        return [name for one in sets for name in display.input_names(one, seat)]
+        return [name for features in sets for name in display.input_names(features, seat)]
 
     def respond(self, given: Arguments) -> View:
         inputs = given.integers("inputs", -FULL_SCALE, FULL_SCALE)
@@ -86,19 +95,27 @@ class TreeNetwork(Network):
 
 
 class SparseNetwork(Network):
+    """A sparse network, shown as its hidden units and as heat maps of its facts."""
+
     architecture: SparseArchitecture
 
     def describe(self) -> View:
+        layers = Layers.of(self.genome, self.architecture.second)
         groups = self._display().fact_names().values()
-        names = {fact: name for group in groups for fact, name in group.items()}
-        about = {"kind": self.architecture.kind, "facts": self.architecture.inputs, "names": names}
-        return about | self._weights()
+        return {
+            "kind": self.architecture.kind,
+            "facts": self.architecture.inputs,
+            "names": {fact: name for group in groups for fact, name in group.items()},
+            "unit_weights": layers.direct,
+            "second_weights": layers.second_outputs,
+            "second_links": layers.links.T,
+        }
 
     def see(self, position: Position, seat: int) -> View:
         count, *facts = self.features([position], seat)[0].tolist()
         maps = self._display().fact_maps(position, seat)
         groups = self._display().fact_groups(maps, self.architecture.inputs)
-        return {"inputs": facts[:count], "maps": maps, "groups": groups}
+        return {"inputs": facts[:count], "maps": self._used(maps), "groups": self._used(groups)}
 
     def respond(self, given: Arguments) -> View:
         """`heat` is each fact's effect on the output, or its weight into the hidden `unit`."""
@@ -110,19 +127,25 @@ class SparseNetwork(Network):
         output = self.outputs(np.array([[len(active), *active]], np.int16))[0]
         weights = self.genome[: self.architecture.inputs]
         heat = self._effects(active, int(output[0])) if unit is None else weights[:, unit]
-        return {"outputs": output, "heat": heat, **self._units(active)}
+        first, second = sparse_reference.hidden_layers(
+            self.genome, active, self.architecture.second
+        )
+        return {"outputs": output, "heat": heat, "hidden": first, "second": second or None}
 
     def _display(self) -> Display:
-        return display_of(self.architecture.game)
+        return display_of(self.architecture.game).for_fact_set(self.architecture.facts)
 
-    def _weights(self) -> View:
-        return {"unit_weights": self.genome[OUTPUTS]}
-
-    def _units(self, active: list[int]) -> View:
-        return {"hidden": self.genome[[*active, BIASES]].sum(axis=0).clip(0, 32767)}
+    def _used(self, kinds: Mapping[str, Any]) -> dict[str, Any]:
+        """Leave out the kinds of fact that its set lacks, whose weights are only noise."""
+        if self.architecture.facts == BASIC_FACTS:
+            return dict(kinds)
+        own, basic = self._sampled_facts
+        return {
+            name: facts for name, facts in kinds.items() if own & {*facts} or not basic & {*facts}
+        }
 
     def _effects(self, active: list[int], output: int) -> Array:
-        """[fact]: the output with it, less the output without it."""
+        """Return [fact]: the output with that fact, less the output without it."""
         facts = self.architecture.inputs
         rows = np.tile(np.array([len(active) + 1, *active, 0], np.int16), (facts, 1))
         rows[:, -1], signs = np.arange(facts), np.ones(facts, np.int64)
@@ -131,33 +154,9 @@ class SparseNetwork(Network):
             signs[fact] = -1
         return signs * (self.outputs(rows)[:, 0] - output)
 
-
-class DeepNetwork(SparseNetwork):
-    architecture: DeepArchitecture
-
-    def see(self, position: Position, seat: int) -> View:
-        """Without the kinds of fact that it is never given, whose weights are only noise."""
-        seen, (read, every) = super().see(position, seat), self._sampled_facts
-        for part in ("maps", "groups"):
-            kinds = seen[part].items()
-            seen[part] = {name: on for name, on in kinds if read & {*on} or not every & {*on}}
-        return seen
-
-    def _display(self) -> Display:
-        return super()._display().for_fact_set(self.architecture.fact_set)
-
-    def _weights(self) -> View:
-        _, direct, links, top = deep.Layers.of(self.genome)
-        second = top[deep.OUTPUTS : deep.OUTPUT_BIAS]
-        return {"unit_weights": direct, "second_weights": second, "second_links": links.T}
-
-    def _units(self, active: list[int]) -> View:
-        first, second = deep_reference.hidden_layers(self.genome, active)
-        return {"hidden": first, "second": second}
-
     @cached_property
     def _sampled_facts(self) -> list[set[int]]:
-        """Those that come up in some random games: of the ones that it reads, and of all."""
+        """The facts that come up in some random games: of its own set, and of the basic one."""
         game, luck, states = self.architecture.game, Stream("sampled facts"), []
         position = Position.start(game)
         for number in range(_SAMPLED_MOVES):
@@ -167,7 +166,7 @@ class DeepNetwork(SparseNetwork):
             else:
                 position = Position.start(game, number)
         sample = np.stack(states), np.zeros(len(states), np.int64)
-        readers = self.architecture, replace(self.architecture, facts="sparse")
+        readers = self.architecture, replace(self.architecture, facts=BASIC_FACTS)
         listed = (reader.features(*sample).tolist() for reader in readers)
         return [{fact for count, *facts in rows for fact in facts[:count]} for rows in listed]
 
@@ -175,11 +174,11 @@ class DeepNetwork(SparseNetwork):
 _VIEWERS: dict[str, type[Network]] = {
     "tree": TreeNetwork,
     "sparse": SparseNetwork,
-    "deep": DeepNetwork,
 }
 
 
 def network_of(architecture: Architecture, genome: Array) -> Network:
+    """Return the viewer's form of a genome. Raises `InputError` if it cannot be drawn."""
     architecture.check(genome)
     if architecture.kind not in _VIEWERS:
         raise InputError(f"The dashboard cannot draw a {architecture.kind} network.")

@@ -4,24 +4,31 @@ import platform
 import re
 
 import numba
+import numpy as np
 import pytest
 from numba.core.registry import cpu_target
 
-from ludogen.agents.learning import sgd as gradient
+from ludogen.agents.learning import adam, backprop
 from ludogen.agents.networks.sparse import simd as sparse
 from ludogen.agents.networks.tree import simd
 
 GENOMES, ROWS, WORDS = numba.int16[:, :, ::1], numba.int16[:, ::1], numba.int64[::1]
-CELLS, NUMBER = numba.int32[:, ::1], numba.int64
+FLOATS, NUMBER = numba.float32[:, ::1], numba.int64
+OPTIMISER = numba.typeof(adam.OptimiserSettings(1, 0.1, 0.1, 1.0, 1))
+SCRATCH = numba.typeof(backprop.Scratch(*(np.zeros(1, kind) for kind in ("f4", "f4", "u2"))))
 
 # Each kernel, the types that it is called with, and its width in 32-bit lanes.
 KERNELS = {
     "tree": (simd.run_block, (ROWS, NUMBER, ROWS, ROWS, ROWS), simd.WIDE // 2),
-    "sparse": (sparse.evaluate_sparse, (GENOMES, WORDS, ROWS, ROWS), sparse.LANES),
-    "learning": (
-        gradient._train,
-        (CELLS, ROWS, WORDS, WORDS, NUMBER, numba.int32[::1]),
+    "sparse": (
+        sparse.evaluate_sparse,
+        (GENOMES, NUMBER, WORDS, ROWS, numba.int32[::1], ROWS),
         sparse.LANES,
+    ),
+    "learning": (
+        adam._train,
+        (OPTIMISER, NUMBER, NUMBER, ROWS, numba.float32[:, :, ::1], FLOATS, FLOATS, SCRATCH),
+        backprop.WIDTH,
     ),
 }
 

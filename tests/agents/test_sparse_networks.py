@@ -5,23 +5,25 @@ import numpy as np
 import pytest
 from playing import turn_in
 
-from ludogen.agents.learning.sgd import Learner
+from ludogen.agents.learning.adam import WEIGHTS, Adam, OptimiserSettings, genome_of, state_of
+from ludogen.agents.learning.replay_buffer import examples_of
 from ludogen.agents.networks.evaluator import CpuEvaluator
-from ludogen.agents.networks.sparse import reference as sparse_reference
+from ludogen.agents.networks.sparse import reference
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, SparseBank
 from ludogen.agents.networks.sparse.genome import (
-    BIASES,
+    DIRECT,
     EXTRA_ROWS,
     MAX_ACTIVE,
     MAX_HIDDEN,
-    ONE,
-    OUTPUT_BIAS,
-    OUTPUTS,
+    Layers,
     random_sparse_genome,
+    silent_genome,
+    with_second_layer,
 )
 from ludogen.agents.networks.sparse.simd import squash
 from ludogen.agents.players.champion_file import Champion
 from ludogen.agents.search.alphabeta import batched_search
+from ludogen.agents.search.deepening.player import Tuning
 from ludogen.agents.search.leaves import FINE, WIN
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.games.core.errors import InputError
@@ -32,24 +34,20 @@ from ludogen.games.rng import Stream
 INPUTS = 40
 
 
-def random_work(seed, hidden, bound, most_active=12, positions=60):
-    rng = np.random.default_rng(seed)
-    weights = rng.integers(-bound, bound + 1, (3, INPUTS + EXTRA_ROWS, hidden)).astype(np.int16)
-    features = rng.integers(0, INPUTS, (positions, 1 + most_active)).astype(np.int16)
-    features[:, 0] = rng.integers(0, most_active + 1, positions)
-    return SparseBank(weights, 1 + most_active), rng.integers(0, 3, positions), features
+each_depth = pytest.mark.parametrize("second", [0, 32])
 
 
-def extreme_work(inner, outer):
-    bank, networks, features = random_work(0, MAX_HIDDEN, 1, MAX_ACTIVE, positions=2)
-    bank.weights[:, :OUTPUTS], bank.weights[:, OUTPUTS:] = inner, outer
-    features[:, 0] = MAX_ACTIVE
-    return bank, networks, features
+def random_genome(rng, hidden, bound, second):
+    return rng.integers(-bound, bound + 1, (INPUTS + EXTRA_ROWS + second, hidden)).astype(np.int16)
 
 
-def expected(bank, networks, features):
-    pairs = zip(bank.weights[networks], features.tolist(), strict=True)
-    return [[sparse_reference.evaluate(genome, row[1 : 1 + row[0]])] for genome, row in pairs]
+def checked_values(evaluator, genomes, second, features):
+    networks = np.arange(len(features)) % len(genomes)
+    rows = zip(networks, features.tolist(), strict=True)
+    expected = [reference.evaluate(genomes[at], row[1 : 1 + row[0]], second) for at, row in rows]
+    bank = SparseBank.of(genomes, second, features.shape[1])
+    assert evaluator.evaluate(bank, networks, features).ravel().tolist() == expected
+    return expected
 
 
 @pytest.fixture(params=["cpu", "opencl"])
@@ -57,18 +55,34 @@ def evaluator(request):
     return CpuEvaluator() if request.param == "cpu" else request.getfixturevalue("opencl")
 
 
-@pytest.mark.parametrize(("hidden", "bound"), [(32, 300), (96, 1500), (128, 4000), (64, 32767)])
-def test_kernels_equal_the_reference_on_random_networks(evaluator, hidden, bound):
-    work = random_work(hidden, hidden, bound)
-    assert evaluator.evaluate(*work).tolist() == expected(*work)
-    assert len({value for (value,) in expected(*work)}) > 1
+@pytest.mark.parametrize(
+    ("second", "widths", "bound"),
+    [
+        (0, (32,), 300),
+        (0, (96, 32), 1500),
+        (0, (128, 64), 4000),
+        (0, (64,), 32767),
+        (32, (128,), 400),
+        (32, (128, 384), 1000),
+        (32, (128, 1024), 32767),
+    ],
+)
+def test_kernels_equal_the_reference_in_banks_of_mixed_widths(evaluator, second, widths, bound):
+    rng = np.random.default_rng(bound)
+    genomes = [random_genome(rng, hidden, bound, second) for hidden in widths]
+    features = rng.integers(0, INPUTS, (30, 13)).astype(np.int16)
+    features[:, 0] %= 13
+    assert len(set(checked_values(evaluator, genomes, second, features))) > 1
 
 
+@each_depth
 @pytest.mark.parametrize("inner", [-32768, 32767])
 @pytest.mark.parametrize("outer", [-32768, 32767])
-def test_kernels_equal_the_reference_at_the_extremes(evaluator, inner, outer):
-    work = extreme_work(inner, outer)
-    assert evaluator.evaluate(*work).tolist() == expected(*work)
+def test_kernels_equal_the_reference_at_the_extremes(evaluator, second, inner, outer):
+    genome = np.full((INPUTS + EXTRA_ROWS + second, MAX_HIDDEN), inner, np.int16)
+    genome[DIRECT - second :] = outer
+    features = np.array([[MAX_ACTIVE, *np.arange(MAX_ACTIVE) % INPUTS]], np.int16)
+    assert checked_values(evaluator, [genome], second, features)[0] != 0
 
 
 def test_the_output_curve_is_odd_rising_and_near_tanh():
@@ -81,37 +95,62 @@ def test_the_output_curve_is_odd_rising_and_near_tanh():
     assert max(map(abs, errors)) < 0.05
 
 
-def test_a_step_is_the_gradient_that_floats_give():
-    genome = (random_sparse_genome(INPUTS, 64, Stream(1)) * 4).astype(np.int16)
-    active, target, rate = [3, 7, 7, 20], 8000, 0.05
-    learner = Learner(genome)
-    learner.train(np.array([[4, *active]], np.int16), np.array([target]), np.array([0]), rate)
-
-    weights = genome / ONE
-    hidden = np.maximum(weights[BIASES] + weights[active].sum(axis=0), 0)
-    step = rate * (target - sparse_reference.evaluate(genome, active)) / 10_000
-    change = np.zeros_like(weights)
-    np.add.at(change, [*active, BIASES], step * weights[OUTPUTS] * (hidden > 0))
-    change[OUTPUTS], change[OUTPUT_BIAS, 0] = step * hidden, step
-    assert np.abs(change * ONE).max() > 50
-    assert np.abs(learner.genome() - genome - change * ONE).max() <= 1
+def test_a_network_that_gains_a_second_layer_values_positions_as_before():
+    shallow = (random_sparse_genome(INPUTS, 96, Stream(1)) * 4).astype(np.int16)
+    deep = with_second_layer(shallow, Stream(2))
+    positions = np.random.default_rng(0).integers(0, INPUTS, (20, 8)).tolist()
+    before = np.array([reference.evaluate(shallow, active) for active in positions])
+    after = [reference.evaluate(deep, active, 32) for active in positions]
+    # With one layer, each unit's share is rounded down, by 0.3 on average.
+    assert np.abs(before - after).max() <= 96 * 0.3
+    assert before.std() > 1000
 
 
-def test_training_fits_a_function_that_no_linear_network_can():
+def logit_in_floats(weights, active, second):
+    first, direct, links, biases, outputs, (bias,) = Layers.of(weights, second)
+    units = np.maximum(first[-1] + first[active].sum(axis=0), 0)
+    return units @ direct + np.maximum(biases + units @ links, 0) @ outputs + bias
+
+
+@pytest.mark.parametrize(("second", "hidden"), [(0, 96), (32, 128)])
+def test_the_first_step_moves_each_weight_along_its_numerical_gradient(second, hidden):
+    rng, active = np.random.default_rng(3), [3, 7, 20]
+    state = state_of(random_genome(rng, hidden, 500, second))
+    adam = Adam(state, second, 0, OptimiserSettings(1, rate=0.01, decay=0, blend=1, smoothing=1))
+    adam.train(examples_of(np.array([[0, 10_000]]), np.array([[3, *active]], np.int16)))
+    weights, steps = state[WEIGHTS].astype(float), (adam.state[WEIGHTS] - state[WEIGHTS]).ravel()
+    start, moved = logit_in_floats(weights, active, second), 0
+    for index in rng.choice(weights.size, 1200):
+        nudged = weights.copy()
+        nudged.flat[index] += 1e-7
+        slope = (logit_in_floats(nudged, active, second) - start) / 1e-7
+        if abs(slope) > 1e-3 or slope == 0:
+            assert steps[index] == pytest.approx(0.001 * np.sign(slope), abs=3e-5)
+            moved += slope != 0
+    assert moved > 50
+
+
+@pytest.mark.parametrize(("second", "hidden"), [(0, 32), (32, 128)])
+def test_training_fits_a_function_that_no_linear_network_can(second, hidden):
     features = np.array([[2, a, b] for a in (0, 1) for b in (2, 3)], np.int16)
     targets = np.array([-6000, 6000, 6000, -6000])
-    learner = Learner(random_sparse_genome(INPUTS, 32, Stream(2)))
-    learner.train(features, targets, np.arange(20_000) % 4, 0.03)
-    found = [sparse_reference.evaluate(learner.genome(), row[1:]) for row in features.tolist()]
-    assert np.abs(found - targets).max() < 100
+    examples = examples_of(np.column_stack([targets, targets]), features)
+    state = state_of(silent_genome(INPUTS, hidden, Stream(2), second))
+    adam = Adam(state, second, 0, OptimiserSettings(4, 0.003, decay=0, blend=0.5, smoothing=10))
+    adam.train(np.tile(examples, (1500, 1)))
+    genome = genome_of(adam.state)
+    found = [reference.evaluate(genome, row[1:], second) for row in features.tolist()]
+    assert np.abs(found - targets).max() < 200
 
 
-def test_a_champion_file_holds_a_sparse_network_for_its_own_board_only():
-    game = load_game("crusher")
-    genome = random_sparse_genome(game.sparse_inputs, 32, Stream(3))
-    content = Champion(SparseArchitecture(game), genome, depth=3).to_bytes()
+@pytest.mark.parametrize(("facts", "second"), [("basic", 0), ("history", 32)])
+def test_a_champion_file_keeps_its_network_and_fits_its_own_board_only(facts, second):
+    game, tuning = load_game("crusher"), Tuning(300, 40)
+    architecture = SparseArchitecture(game, facts, second)
+    genome = architecture.random_genome(256, Stream(3))
+    content = Champion(architecture, genome, depth=3, tuning=tuning).to_bytes()
     read = Champion.from_bytes(content, game, "best.json")
-    assert (read.architecture, read.depth) == (SparseArchitecture(game), 3)
+    assert (read.architecture, read.depth, read.tuning) == (architecture, 3, tuning)
     assert np.array_equal(read.genome, genome)
     with pytest.raises(InputError, match=r"best\.json.*do not fit crusher:size=4"):
         Champion.from_bytes(content, load_game("crusher:size=4"), "best.json")

@@ -1,4 +1,4 @@
-"""What is the selfplay recipe's own. Its digest is tested with every other recipe's."""
+"""The trainer, with its long budget. Its digest is tested with every other recipe's."""
 
 import json
 import tomllib
@@ -119,7 +119,7 @@ def test_even_a_young_generation_has_a_job_for_each_core():
 def test_long_games_do_not_crowd_out_the_openings():
     settings = {"play.positions": 200_000, "play.nodes": 20, "population.size": 1}
     *_, last = generations_of(selfplay(settings, "crusher"), 6)
-    assert 8 < last.memory["positions_a_game"] < 40
+    assert 8 < last.memory["positions_per_game"] < 40
 
 
 def test_the_best_score_is_a_learners_even_when_the_champion_wins():
@@ -131,12 +131,12 @@ def test_the_best_score_is_a_learners_even_when_the_champion_wins():
 
 def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():
     settings = answer("config", "--game", "checkers", "--cores", 64)
-    assert (settings["recipe"], settings["cores"]) == ("selfplay", 64)
+    assert (settings["recipe"], settings["cores"]) == ("learn", 64)
     assert settings == tomllib.loads(api.default_config("checkers", cores=64))
-    with pytest.raises(api.InputError, match="Only the selfplay recipe"):
-        api.default_config("checkers", "learn", cores=64)
+    with pytest.raises(api.InputError, match="cores"):
+        api.default_config("checkers", "classic", cores=64)
     assert selfplay({}).idle_advice(2) is None
-    assert "cores=64" in selfplay({}).idle_advice(64)
+    assert "--cores 64" in selfplay({}).idle_advice(64)
     assert selfplay({"cores": 64}).idle_advice(64) is None
     assert "nothing past cores=12" in selfplay({"cores": 64}, "switch").idle_advice(64)
 
@@ -176,7 +176,7 @@ def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):
     heir = local_runs.fork(
         parent.folder, tmp_path / "b", recipe="selfplay", settings=settings, generations=1
     )
-    assert '"kind":"deep"' in Path(heir.champion).read_text()
+    assert '"second":32' in Path(heir.champion).read_text()
     old, new = (api.analyse(run.folder, workers=0).moves for run in (parent, heir))
     expected = {one.move: one.value for one in old}
     assert {one.move: one.value for one in new} == pytest.approx(expected, abs=0.001)
@@ -185,12 +185,10 @@ def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "game", "cause"),
     [
-        ({"network.hidden": 100}, None, "multiple of 128"),
+        ({"network.hidden": 100}, None, "multiple of 32"),
         ({"network.hidden": 256, "network.most_hidden": 128}, None, "most_hidden is below"),
         ({"play.nodes": 50}, "switch", "would see what switch hides"),
         ({"play.positions": 10**7, "cores": 64}, None, "Lower play.positions"),
-        ({"brain.enabled": True}, "crusher", "keeps no brain"),
-        ({"judge": "champion"}, None, "Leave judge out"),
         ({"cores": 0}, None, "cores"),
     ],
 )

@@ -52,7 +52,7 @@ def _name_of(player: Any) -> str | None:
     # Exact classes, since a subclass may play otherwise.
     if type(player) is Explorer:
         return _name_of(player.network) and _LEARNERS
-    if type(player) is NetworkPlayer and player.depth == 1:
+    if type(player) is NetworkPlayer and player.depth == 1 and not getattr(player.bank, "second", 0):
         return {"sparse": _SPARSE, "tree": _TREES}.get(player.architecture.kind)
     if type(player) in (PolicyPlayer, RolloutPlayer) and type(player.policy) in _POLICIES:
         return _MC if type(player) is RolloutPlayer else _CHEAP

@@ -103,7 +103,7 @@ static int sparse_value_after(RulesAt rules, ContestantAt player, const Memory *
     if (result) return result * WON;
     short active[1 + MAX_ACTIVE];
     list_active(rules, own, enemy, active);
-    return sparse_value(memory->genomes + player->start, player->inputs, player->size, active);
+    return sparse_value(memory->genomes + player->start, player->inputs, player->size, 0, active);
 }
 
 static void find_best(RulesAt rules, ContestantAt player, const Memory *memory, const Game *game,

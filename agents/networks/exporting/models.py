@@ -1,13 +1,13 @@
-"""The ONNX model of a network. It follows the kind's `reference.py`, and so is exact."""
+"""The ONNX model of a sparse network. It follows `sparse/reference.py`, and so is exact."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper
 
-from ludogen.agents.networks.deep import genome as deep
 from ludogen.agents.networks.exporting.graph import Graph, Tensor
-from ludogen.agents.networks.sparse import genome as sparse
+from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, UNIT_WEIGHT, Layers, check_layers
 from ludogen.games import FULL_SCALE, Array, InputError
 
 VERSION = 1
@@ -19,25 +19,31 @@ _ABOUT = (
 )
 
 
-def onnx_model(kind: str, genome: Array, metadata: Mapping[str, str]) -> bytes:
-    """Errors are clauses."""
-    if kind not in _LOGITS:
+def onnx_model(network: Mapping[str, Any], genome: Array, metadata: Mapping[str, str]) -> bytes:
+    """Return the bytes of an ONNX file for a genome, whose `network` is described as in a champion.
+
+    Raises `InputError`, with a clause for the caller to complete, if it is no sparse network.
+    """
+    if (kind := network.get("kind")) != "sparse":
         raise InputError(
-            f"it is a {kind} network, and only {' and '.join(_LOGITS)} ones can be ONNX models. "
+            f"it is a {kind} network, and only sparse ones can be ONNX models. "
             "End --champion in .json."
         )
-    logit, extra_rows = _LOGITS[kind]
-    if genome.ndim != 2 or len(genome) <= extra_rows:
-        raise InputError(f"its genome is not that of a {kind} network.")
+    second = network.get("second", 0)
+    check_layers(genome.shape[-1], second)
+    if genome.ndim != 2 or len(genome) <= EXTRA_ROWS + second:
+        raise InputError("its genome is not that of a sparse network.")
+    logit = _logit_of_two_layers if second else _logit_of_one_layer
     graph = Graph()
     # One more -1, so that no list is empty.
     facts = graph.apply("Pad", Tensor(graph, "facts"), [0, 0, 0, 1], -1)
-    value = graph.apply("Cast", _squashed(logit(genome, facts)), to=TensorProto.FLOAT)
+    exact = _squashed(logit(Layers.of(genome, second), facts))
+    value = graph.apply("Cast", exact, to=TensorProto.FLOAT)
     graph.apply("Div", value, np.float32(FULL_SCALE))
     given = helper.make_tensor_value_info("facts", TensorProto.INT64, ["positions", "facts"])
     found = helper.make_tensor_value_info("value", TensorProto.FLOAT, ["positions"])
     model = helper.make_model(
-        graph.finished(f"{kind} network", [given], found),
+        graph.finished("sparse network", [given], found),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="ludogen",
@@ -54,28 +60,23 @@ def _rows(table: Array, facts: Tensor) -> Tensor:
     return facts.graph.apply("Gather", facts.graph.weights(padded), facts)
 
 
-def _sparse_logit(genome: Array, facts: Tensor) -> Tensor:
-    sparse.check_hidden(genome.shape[1])
+def _logit_of_one_layer(layers: Layers, facts: Tensor) -> Tensor:
     weights = facts.graph.weights
-    sums = _rows(genome[: sparse.BIASES], facts).row_sums() + weights(genome[sparse.BIASES])
-    terms = sums.clip(0, _MOST) * weights(genome[sparse.OUTPUTS]) >> 10
-    return terms.row_sums() + 4 * int(genome[sparse.OUTPUT_BIAS, 0])
+    sums = _rows(layers.first[:-1], facts).row_sums() + weights(layers.first[-1])
+    terms = sums.clip(0, _MOST) * weights(layers.direct) >> 10
+    return terms.row_sums() + 4 * layers.output_bias.item()
 
 
-def _deep_logit(genome: Array, facts: Tensor) -> Tensor:
-    deep.check_hidden(genome.shape[1])
-    graph, (table, direct, links, top) = facts.graph, deep.Layers.of(genome)
-    rows, biases = _rows(table[:-1], facts), top.astype(np.int64) * sparse.ONE
-    start = rows.row_sums() * 0 + graph.weights(table[-1])
+def _logit_of_two_layers(layers: Layers, facts: Tensor) -> Tensor:
+    weights, rows = facts.graph.weights, _rows(layers.first[:-1], facts)
+    start = rows.row_sums() * 0 + weights(layers.first[-1])
     # The sums are held within 16 bits after each fact.
-    first = graph.folded(lambda sums, row: (sums + row).clip(_LEAST, _MOST), start, rows)
-    first = first.clip(0, _MOST)
-    second = _in_32_bits(first @ graph.weights(links) + biases[: deep.OUTPUTS]) >> 12
-    outputs = graph.weights(top[deep.OUTPUTS : deep.OUTPUT_BIAS])
-    logit = (first * graph.weights(direct)).row_sums() + (
-        second.clip(0, _MOST) * outputs
-    ).row_sums()
-    return _in_32_bits(logit + biases[deep.OUTPUT_BIAS]) >> 10
+    sums = facts.graph.folded(lambda sums, row: (sums + row).clip(_LEAST, _MOST), start, rows)
+    first, biases = sums.clip(0, _MOST), layers.second_biases.astype(np.int64) * UNIT_WEIGHT
+    second = (_in_32_bits(first @ weights(layers.links) + biases) >> 12).clip(0, _MOST)
+    logit = (first * weights(layers.direct)).row_sums()
+    logit += (second * weights(layers.second_outputs)).row_sums()
+    return _in_32_bits(logit + layers.output_bias.item() * UNIT_WEIGHT) >> 10
 
 
 def _in_32_bits(sums: Tensor) -> Tensor:
@@ -87,6 +88,3 @@ def _squashed(logit: Tensor) -> Tensor:
     square = z * z >> 14
     p = z + square + square * z // 24576
     return logit.clip(-1, 1) * (p * FULL_SCALE // (p + 16384))
-
-
-_LOGITS = {"sparse": (_sparse_logit, sparse.EXTRA_ROWS), "deep": (_deep_logit, deep.EXTRA_ROWS)}

@@ -1,1 +1,1 @@
-"""Sparse networks, as in NNUE, which learn by gradient descent."""
+"""Sparse networks, as in NNUE: the few facts that are true of a position add up in a layer."""

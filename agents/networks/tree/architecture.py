@@ -68,6 +68,7 @@ class TreeBank(Bank):
 
 
 def compile_genomes(genomes: Sequence[Array]) -> TreeBank:
+    """Return a bank of tree networks, which must all have the same inputs and outputs."""
     shapes = [Shape.of(genome) for genome in genomes]
     codes = [compile_genome(genome, shape) for genome, shape in zip(genomes, shapes, strict=True)]
     ends, neurons = np.cumsum([0, *map(len, codes)]), [sum(shape.neurons) for shape in shapes]
@@ -77,6 +78,8 @@ def compile_genomes(genomes: Sequence[Array]) -> TreeBank:
 
 @dataclass(frozen=True)
 class TreeArchitecture(Architecture):
+    """Networks that read the named sets of features, and put out a value or a policy."""
+
     kind = "tree"
     opencl_files = (Path(__file__).with_name("network.cl"), Path(__file__).with_name("batch.cl"))
     feature_sets: tuple[str, ...]
@@ -131,9 +134,9 @@ class TreeArchitecture(Architecture):
         return cls(game, inputs, output) if output in get_args(Output) else None
 
     @classmethod
-    def sample(cls) -> Sample:
+    def samples(cls) -> list[Sample]:
         features = uniform(FULL_SCALE, 256, _SAMPLE_SHAPE.neurons[0])
-        return Sample.of(compile_genomes(_sample_genomes()), features)
+        return [Sample.of(compile_genomes(_sample_genomes()), features)]
 
     @classmethod
     def expected(cls, sample: Sample) -> list[list[int]]:

@@ -1,1 +1,1 @@
-"""The selfplay recipe: searched games on every core, and deep networks that learn from them."""
+"""The self-play trainer. `learn` is its short budget, and `selfplay` its long one."""

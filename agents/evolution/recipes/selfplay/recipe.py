@@ -1,113 +1,298 @@
-"""The selfplay recipe: searched games label positions, and a population trains on them all.
+"""The trainer: self-play fills a replay buffer, and a population of learners trains on it.
 
-A generation's stages need nothing of each other, and so run side by side. It trains the learners on
-the examples of earlier generations, tests the networks that they had at its start, and plays with
-the network that led at the start of the one before. So the next one's games can begin, too.
+A generation is one or more rounds. In a round, the learners train on the examples of earlier
+rounds, while the network that led at the start of the round before plays new games. The two need
+nothing of each other, so they run side by side, and the next round's games can start early too.
+
+Beside a generation's last round, the networks that the learners had at its start play the champion.
+The best may become champion itself, and once a season it breeds.
 """
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.evolution.recipes.selfplay.learners import Learner, tuning_of
-from ludogen.agents.evolution.recipes.selfplay.planning import Order, Planner
+from ludogen.agents.evolution.recipes.selfplay.jobs import Planner, SelfPlayRequest, StageTimer
+from ludogen.agents.evolution.recipes.selfplay.learners import Learner, genes_from, tuning_of
 from ludogen.agents.evolution.recipes.selfplay.scale import MOST_CORES_WITHOUT_SEARCH
 from ludogen.agents.evolution.recipes.selfplay.settings import (
     MEGABYTE,
+    LearnSettings,
     SelfPlaySettings,
     default_megabytes,
     default_most_hidden,
 )
-from ludogen.agents.evolution.recipes.selfplay.stages import Stopwatch
-from ludogen.agents.evolution.recipes.selfplay.window import Window
+from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.learning.adam import genome_of, state_of
-from ludogen.agents.learning.examples import joined
-from ludogen.agents.networks.deep.genome import BLOCK, deepened
+from ludogen.agents.learning.replay_buffer import ReplayBuffer, joined
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import (
+    BLOCK,
+    EXTRA_ROWS,
+    silent_genome,
+    with_second_layer,
+)
 from ludogen.agents.search.deepening.player import Tuning
 from ludogen.agents.stats.ranking import stability
 from ludogen.agents.workers import Workers
-from ludogen.games import Array
+from ludogen.games import Array, InputError
 from ludogen.games.rng import Stream
 
-_GUESSED_POSITIONS_A_GAME = 50
-# A network that has learned already starts with larger generations, and a gentler rate.
-_HEIR_AGE = 100
+_GUESSED_POSITIONS_PER_GAME = 50
+# A network that comes with no optimiser has learned already, and so counts as this many rounds
+# old: its rounds start larger, and its rate lower.
+_TRAINED_AGE = 100
 
 
-@dataclass(frozen=True)
-class _Memory:
+@dataclass
+class _Progress:
+    """The state of training, which each round changes and each generation stores as its memory."""
+
     learners: list[Learner]
-    """The one that leads comes first."""
-
+    """The leader comes first."""
     age: int = 0
+    """The rounds for which the learners have trained."""
     season_age: int = 0
-    positions_a_game: float = _GUESSED_POSITIONS_A_GAME
-    order: Order | None = None
-    window_sizes: Mapping[int, int] | None = None
+    """The generations since the last breeding."""
+    positions_per_game: float = _GUESSED_POSITIONS_PER_GAME
+    request: SelfPlayRequest | None = None
+    """The next round's games."""
+    buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
 
     @classmethod
-    def stored(cls, memory: Mapping[str, Any]) -> Self:
-        learners, order = map(Learner.stored, memory["learners"]), memory["order"]
-        return cls(**{**memory, "learners": [*learners], "order": order and Order(*order)})
+    def stored(cls, generation: Generation) -> Self:
+        memory = dict(generation.memory)
+        learners, request = map(Learner.stored, memory.pop("learners")), memory.pop("request")
+        buffer = ReplayBuffer(generation.window, memory.pop("buffer"))
+        return cls(
+            [*learners], request=request and SelfPlayRequest(*request), buffer=buffer, **memory
+        )
 
-    def to_store(self) -> dict[str, Any]:
-        return {**vars(self), "learners": [vars(learner) for learner in self.learners]}
+    def memory(self) -> dict[str, Any]:
+        """The store keeps the buffer's examples apart, so only their sizes go here."""
+        learners = [vars(learner) for learner in self.learners]
+        return {**vars(self), "learners": learners, "buffer": self.buffer.sizes}
 
 
 @dataclass(frozen=True)
-class _Field:
-    """Who is tested in a generation. The champion is the last, unless it is a founder."""
+class _Entrants:
+    """Who is tested in a generation. In a run's first, the first candidate is also the champion."""
 
-    everyone: list[Individual]
-    genomes: dict[int, Array]
+    candidates: list[Individual]
+    """One for each learner, in their order."""
     champion: Individual
+    genomes: dict[int, Array]
 
 
 class SelfPlay(Recipe[SelfPlaySettings]):
-    """Deep networks that learn from searched games, played on every core there is."""
+    """Networks that learn by self-play, with a long budget that can fill any number of cores."""
 
     name = "selfplay"
-    version = 1
+    version = 2
     settings_class = SelfPlaySettings
     default_generations = 150
     gates_champions = True
     predicts_results = True
     genome_keys = ("facts",)
-    builds_on = ("learn",)
+    builds_on: Sequence[str] = ("learn",)
+    architecture: SparseArchitecture
+
+    def advance(self, previous: Generation | None, workers: Workers) -> Generation:
+        number, timer = previous.number + 1 if previous else 1, StageTimer(workers)
+        progress = self._progress_after(previous)
+        *earlier, last = range((number - 1) * self.settings.rounds, number * self.settings.rounds)
+        games = sum(self._play_and_train(progress, early + 1, timer)[0] for early in earlier)
+
+        entrants, plan = self._entrants(previous, progress, number), self._plan(progress, workers)
+        agents = {
+            individual.id: replace(
+                plan.agent(entrants.genomes[individual.id], individual.genes), adapter=self.adapter
+            )
+            for individual in (*entrants.candidates, entrants.champion)
+        }
+        fixed = [self.entrants[spec] for spec in self.settings.selection.opponents or ()]
+        scoring = self.scoring(number).against([agents[entrants.champion.id], *fixed])
+        if scoring.judge is None and self.settings.play.remove_luck:
+            scoring = scoring.without_luck(plan.judge(entrants.genomes[entrants.champion.id]))
+        testing = plan.testing(scoring, [agents[each.id] for each in entrants.candidates], number)
+        workers.foresee(testing)
+        last_games, loss = self._play_and_train(progress, last + 1, timer)
+        shape = len(entrants.candidates), -1, len(scoring.opponents)
+        points = np.concatenate(timer.results(testing)).astype(np.int64).reshape(shape)
+
+        champion = self._select(progress, entrants, points - scoring.most_points // 2, number)
+        kept = {champion, *(learner.parent for learner in progress.learners)}
+        reported = points[:, :, 1:] if fixed else points
+        return Generation(
+            number,
+            self._ranking(entrants, points[:, :, 0], scoring, kept),
+            entrants.genomes,
+            champion,
+            games + last_games + points.size * self.game.seats,
+            stability(points.sum(axis=2)),
+            progress.memory(),
+            tuple(int(own.sum()) / (own.size * scoring.most_points) for own in reported),
+            window=progress.buffer.parts,
+            effort=timer.effort(loss),
+        )
+
+    def _play_and_train(
+        self, progress: _Progress, number: int, timer: StageTimer
+    ) -> tuple[int, float]:
+        """Bring `progress` through round `number`. Return its games, and the leader's loss."""
+        workers, leader, games = timer.workers, progress.learners[0], 0
+        plan = self._plan(progress, workers)
+        upcoming = plan.request(genome_of(leader.state), leader.genes)
+        request = progress.request or upcoming
+
+        def add_to_buffer(played: int, examples: Array) -> None:
+            span = self.settings.scale(self.game).buffer_span(progress.age)
+            limits = span, self.window_bytes
+            progress.buffer = progress.buffer.extended(played, examples, *limits, workers)
+
+        if not (progress.request or progress.buffer.parts):
+            add_to_buffer(number - 1, joined(timer.results(plan.playing(request, number - 1))))
+            games = request.games
+        playing = plan.playing(request, number)
+        workers.foresee(playing)
+        workers.foresee(plan.playing(upcoming, number + 1))
+        trained = timer.results(plan.training(progress.learners, progress.buffer, number))
+        add_to_buffer(number, examples := joined(timer.results(playing)))
+
+        progress.learners = [
+            replace(learner, state=result.state, steps=result.steps)
+            for learner, result in zip(progress.learners, trained, strict=True)
+        ]
+        progress.age, progress.request = progress.age + 1, upcoming
+        progress.positions_per_game = max(1, len(examples) / request.games)
+        return games + request.games, trained[0].loss
+
+    def _select(self, progress: _Progress, entrants: _Entrants, leads: Array, number: int) -> int:
+        """Rank the learners, breed if the season is over, and return the champion's id.
+
+        `leads` is [learner, deal, opponent]: the points beyond an even share. The first opponent
+        is the champion.
+        """
+        selection, stream = self.settings.selection, Stream(self.settings.seed, "season", number)
+        learners = [
+            replace(learner, parent=tested.id, origin="learned", lead=learner.lead + int(own.sum()))
+            for learner, tested, own in zip(
+                progress.learners, entrants.candidates, leads, strict=True
+            )
+        ]
+        if selection.by == "score":
+            order = sorted(range(len(learners)), key=lambda index: -learners[index].lead)
+        else:
+            order = stream.permutation(len(learners)).tolist()
+        progress.learners = [learners[index] for index in order]
+        progress.season_age = (progress.season_age + 1) % selection.season
+        if progress.season_age == 0:
+            survivors = len(learners) - (len(learners) + 1) // 3
+            progress.learners = self._population(progress.learners[:survivors], stream)
+        # By default an even score will do, since the network that has trained longer is likelier
+        # to be the stronger.
+        margins = leads[order[0], :, 0].tolist()
+        error = math.sqrt(sum(margin * margin for margin in margins))
+        passes = sum(margins) >= selection.title_lead * error
+        return (entrants.candidates[order[0]] if passes else entrants.champion).id
+
+    def _plan(self, progress: _Progress, workers: Workers) -> Planner:
+        return Planner(
+            self.settings, self.architecture, workers, progress.age, progress.positions_per_game
+        )
+
+    def _progress_after(self, previous: Generation | None) -> _Progress:
+        stream, network = Stream(self.settings.seed, "birth"), self.settings.network
+        if previous is None:
+            facts, second = self.architecture.inputs, self.architecture.second
+            founder = Learner(state_of(silent_genome(facts, network.hidden, stream, second)))
+            return _Progress(self._population([founder], stream))
+        if previous.memory:
+            return _Progress.stored(previous)
+        # The generation has networks but no optimisers, as after an upgrade.
+        kept = [standing.individual for standing in previous.ranking if standing.kept]
+        parents = [
+            Learner(state_of(previous.genomes[each.id]), genes_from(each.genes), parent=each.id)
+            for each in sorted(kept, key=lambda each: each.id != previous.champion)
+        ]
+        sizes = {number: part.get().nbytes for number, part in previous.window.items()}
+        age = max(_TRAINED_AGE, previous.number * self.settings.rounds)
+        buffer = ReplayBuffer(previous.window, sizes)
+        return _Progress(self._population(parents, stream), age, buffer=buffer)
+
+    def _population(self, parents: Sequence[Learner], stream: Stream) -> list[Learner]:
+        """Start a season with as many parents as there is room for, and mutants of the first."""
+        population, network = self.settings.population, self.settings.network
+        learners = [parent.widened(network, stream) for parent in parents[: population.size]]
+        while len(learners) < population.size:
+            learners.append(learners[0].mutated(population.mutation, network, stream))
+        return [replace(learner, lead=0) for learner in learners]
+
+    def _entrants(self, previous: Generation | None, progress: _Progress, number: int) -> _Entrants:
+        ranking = previous.ranking if previous else ()
+        before = {standing.individual.id: standing.individual for standing in ranking}
+        candidates, genomes = [], {}
+        for id, learner in enumerate(progress.learners, previous.next_id if previous else 1):
+            born = Individual.founding(id, number)
+            if learner.parent is not None:
+                born = before[learner.parent].child(id, number, learner.origin)
+            candidates.append(replace(born, genes=learner.genes))
+            genomes[id] = genome_of(learner.state)
+        if previous is None:
+            return _Entrants(candidates, candidates[0], genomes)
+        genomes[previous.champion] = previous.genomes[previous.champion]
+        return _Entrants(candidates, before[previous.champion], genomes)
+
+    def _ranking(
+        self, entrants: _Entrants, points: Array, scoring: Scoring, kept: set[int | None]
+    ) -> tuple[Standing, ...]:
+        """Rank by `points`, [learner, deal]. The champion has the rest of those games' points."""
+        seats, most, totals = self.game.seats, scoring.most_points, points.sum(axis=1).tolist()
+        standings = [
+            Standing(candidate, total, most * points.shape[1], candidate.id in kept)
+            for candidate, total in zip(entrants.candidates, totals, strict=True)
+        ]
+        if (champion := entrants.champion) not in entrants.candidates:
+            score = most * points.size * seats // 2 - sum(totals), most * points.size * (seats - 1)
+            standings.append(Standing(champion, *score, champion.id in kept))
+        return tuple(sorted(standings, key=lambda standing: -standing.score))
+
+    def inherit(self, last: Generation) -> Generation:
+        """Take over the learners, but not the replay buffer. Networks may gain a second layer."""
+        first, stream = last.as_first(), Stream(self.settings.seed, "fork")
+        has_second = len(first.genomes[first.champion]) > self.architecture.inputs + EXTRA_ROWS
+        if has_second and not self.architecture.second:
+            raise InputError("its networks have a second layer, which they cannot lose.")
+        if self.architecture.second and not has_second:
+            genomes = {
+                id: with_second_layer(genome, stream) for id, genome in first.genomes.items()
+            }
+            return replace(first, genomes=genomes, memory={})
+        if not first.memory:
+            return first
+        progress = _Progress.stored(first)
+        learners = self._population(progress.learners, stream)
+        return replace(first, memory=_Progress(learners, progress.age).memory())
 
     @classmethod
     def settings_after(cls, other: Mapping[str, Any]) -> dict[str, Any]:
-        hidden = -(-other["network"]["hidden"] // BLOCK) * BLOCK
-        return super().settings_after(other) | {"network": {"facts": "sparse", "hidden": hidden}}
+        facts, hidden = other["network"]["facts"], -(-other["network"]["hidden"] // BLOCK) * BLOCK
+        return super().settings_after(other) | {"network": {"facts": facts, "hidden": hidden}}
 
     @classmethod
     def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """Default limits follow the heir: of the window its `cores`, of width its `hidden`."""
-        heir, network = dict(stored), stored["network"]
+        """Limits that had their defaults are left out, so that they follow the new settings."""
+        settings, network = dict(stored), stored["network"]
         if stored["window"]["megabytes"] == default_megabytes(stored["cores"]):
-            heir["window"] = {}
+            settings["window"] = {}
         if network["most_hidden"] == default_most_hidden(network["hidden"]):
-            heir["network"] = {**network, "most_hidden": None}
-        return heir
-
-    def inherit(self, last: Generation) -> Generation:
-        """The window stays behind. Of a learn run, only the champion comes."""
-        first, stream = last.as_first(), Stream(self.settings.seed, "heirs")
-        if "learners" in first.memory:
-            memory = _Memory.stored(first.memory)
-            learners = self._heirs(memory.learners, stream)
-            return replace(first, memory=_Memory(learners, memory.age).to_store())
-        genome = deepened(first.genomes[first.champion], stream)
-        heir = Learner(state_of(genome), parent=first.champion)
-        (standing,) = (one for one in first.ranking if one.individual.id == first.champion)
-        champion = replace(standing, individual=replace(standing.individual, genes=heir.genes))
-        memory = _Memory(self._heirs([heir], stream), age=_HEIR_AGE)
-        genomes = {first.champion: genome}
-        return replace(first, ranking=(champion,), genomes=genomes, memory=memory.to_store())
+            settings["network"] = {**network, "most_hidden": None}
+        return settings
 
     def tuning_of(self, individual: Individual) -> Tuning:
         return tuning_of(individual.genes, self.settings.play)
@@ -123,7 +308,8 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     @property
     def window_part_bytes(self) -> int:
-        return min(self.window_bytes, self.settings.most_generation_bytes(self.game))
+        added = self.settings.rounds * self.settings.most_round_bytes(self.game)
+        return min(self.window_bytes, added)
 
     def idle_advice(self, cores: int) -> str | None:
         usable = min(cores, MOST_CORES_WITHOUT_SEARCH) if self.game.has_secrets else cores
@@ -132,134 +318,14 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             return None
         idle = f"This run is sized for {sized} cores, and will leave some of these {cores} idle."
         if usable == cores:
-            return f"{idle} One with --set cores={cores} would use them; --from carries this on."
+            return f"{idle} One with --cores {cores} would use them; --from carries this on."
         return f"{idle} A game with secrets is not searched, and gains nothing past cores={usable}."
 
-    def advance(self, previous: Generation | None, workers: Workers) -> Generation:
-        number = previous.number + 1 if previous else 1
-        memory = _Memory.stored(previous.memory) if previous else self._founders()
-        plan = Planner(
-            self.settings, self.architecture, workers, memory.age, memory.positions_a_game
-        )
-        field = self._field(previous, memory.learners, number)
-        next_order = plan.order(field.genomes[field.everyone[0].id], field.everyone[0].genes)
-        order, games, watch = memory.order or next_order, 0, Stopwatch(workers)
-        window = Window(previous.window if previous else {}, memory.window_sizes or {})
-        if memory.order is None:
-            examples = joined(watch.results(plan.playing(order, number - 1)))
-            window, games = self._extended(window, number - 1, examples, 0, workers), order.games
 
-        thinkers = {one: plan.thinker(field.genomes[one.id], one.genes) for one in field.everyone}
-        judge = plan.judge(field.genomes[field.champion.id])
-        scoring = self.scoring(number).against([thinkers[field.champion]]).without_luck(judge)
-        testing = plan.testing(scoring, [*thinkers.values()][: len(memory.learners)], number)
-        playing = plan.playing(order, number)
-        for work in (testing, playing, plan.playing(next_order, number + 1)):
-            workers.foresee(work)
-        trained = watch.results(plan.training(memory.learners, window.parts, number))
-        points = np.concatenate(watch.results(testing)).reshape(len(trained), -1)
-        examples = joined(watch.results(playing))
+class Learn(SelfPlay):
+    """Networks that learn by self-play, with a short budget of about a minute on two cores."""
 
-        leads = points.astype(np.int64) - scoring.most_points // 2
-        learners = [
-            Learner(state, one.genes, steps, one.id, leads=np.concatenate([before.leads, lead]))
-            for before, one, (state, steps, _), lead in zip(
-                memory.learners, field.everyone, trained, leads, strict=False
-            )
-        ]
-        learners, champion, is_new_season = self._select(
-            learners, len(leads[0]), field, memory, number
-        )
-        window = self._extended(window, number, examples, memory.age, workers)
-        after = _Memory(
-            learners,
-            memory.age + 1,
-            0 if is_new_season else memory.season_age + 1,
-            max(1, len(examples) / order.games),
-            next_order,
-            window.sizes,
-        )
-        kept = {champion, *(learner.parent for learner in learners)}
-        ranking = self._ranking(field.everyone, points, scoring.most_points, kept)
-        return Generation(
-            number,
-            ranking,
-            field.genomes,
-            champion,
-            games + order.games + points.size * self.game.seats,
-            stability(points),
-            after.to_store(),
-            comparable_scores=tuple(one.score for one in ranking if one.individual.born == number),
-            window=window.parts,
-            effort=watch.effort(trained[0].loss),
-        )
-
-    def _founders(self) -> _Memory:
-        stream = Stream(self.settings.seed, "birth")
-        genome = self.architecture.random_genome(self.settings.network.hidden, stream)
-        return _Memory(self._population([Learner(state_of(genome))], stream))
-
-    def _heirs(self, parents: Sequence[Learner], stream: Stream) -> list[Learner]:
-        hidden = self.settings.network.hidden
-        return self._population([one.widened(hidden, stream) for one in parents], stream)
-
-    def _population(self, parents: Sequence[Learner], stream: Stream) -> list[Learner]:
-        """As many of the parents as there is room for, and then mutants of the first."""
-        population, widest = self.settings.population, self.settings.network.most_hidden or BLOCK
-        learners = list(parents[: population.size])
-        while len(learners) < population.size:
-            learners.append(parents[0].mutated(population.mutation, widest, stream))
-        return [replace(one, leads=one.leads[:0]) for one in learners]
-
-    def _field(self, previous: Generation | None, learners: list[Learner], number: int) -> _Field:
-        before = {s.individual.id: s.individual for s in (previous.ranking if previous else ())}
-        everyone, genomes = [], {}
-        for id, learner in enumerate(learners, previous.next_id if previous else 1):
-            born = Individual.founding(id, number)
-            if learner.parent is not None:
-                born = before[learner.parent].child(id, number, learner.origin)
-            everyone.append(replace(born, genes=learner.genes))
-            genomes[id] = genome_of(learner.state)
-        if previous is None:
-            return _Field(everyone, genomes, everyone[0])
-        champion = before[previous.champion]
-        genomes[champion.id] = previous.genomes[champion.id]
-        return _Field([*everyone, champion], genomes, champion)
-
-    def _select(
-        self, learners: list[Learner], deals: int, field: _Field, memory: _Memory, number: int
-    ) -> tuple[list[Learner], int, bool]:
-        """The next learners, the champion, and whether a new season begins."""
-        selection, stream = self.settings.selection, Stream(self.settings.seed, "season", number)
-        if selection.by == "score":
-            ranked = sorted(learners, key=lambda learner: -learner.leads.sum())
-        else:
-            ranked = [learners[index] for index in stream.permutation(len(learners))]
-        # An even score will do: the one that has trained longer is likelier to be the stronger.
-        is_match = ranked[0].leads[-deals:].sum() >= 0
-        champion = (ranked[0].parent if is_match else None) or field.champion.id
-        if memory.season_age + 1 < selection.season:
-            return ranked, champion, False
-        survivors = ranked[: len(ranked) - (len(ranked) + 1) // 3]
-        return self._population(survivors, stream), champion, True
-
-    def _extended(
-        self, window: Window, number: int, examples: Array, age: int, workers: Workers
-    ) -> Window:
-        span = self.settings.scale(self.game).window_span(age)
-        return window.extended(number, examples, span, self.window_bytes, workers)
-
-    def _ranking(
-        self, everyone: list[Individual], points: Array, most: int, kept: set[int | None]
-    ) -> tuple[Standing, ...]:
-        """The champion's points are those of the seats that it held in the learners' games."""
-        seats, totals = self.game.seats, points.sum(axis=1).tolist()
-        scores = [(total, most * points.shape[1]) for total in totals]
-        scores.append(
-            (most * points.size * seats // 2 - sum(totals), most * points.size * (seats - 1))
-        )
-        standings = (
-            Standing(one, *score, one.id in kept)
-            for one, score in zip(everyone, scores, strict=False)
-        )
-        return tuple(sorted(standings, key=lambda standing: -standing.score))
+    name = "learn"
+    settings_class = LearnSettings
+    default_generations = 20
+    builds_on = ("selfplay",)

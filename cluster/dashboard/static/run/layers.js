@@ -1,4 +1,4 @@
-// The hidden units of a sparse network, and the two layers of a deep one.
+// The hidden units of a sparse network, in its one or two layers.
 
 import { classes, el, fill, svg } from "../dom.js";
 import { signed, whole } from "../format.js";

@@ -1,4 +1,4 @@
-// A sparse or a deep network: its hidden units, and its inputs as heat maps on the board.
+// A sparse network: its hidden units, and its inputs as heat maps on the board.
 
 import { drawHeat } from "../boards/cells.js";
 import { el, fill } from "../dom.js";

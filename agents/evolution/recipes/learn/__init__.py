@@ -1,1 +1,0 @@
-"""The learn recipe: sparse networks that learn by self-play, and are averaged."""

@@ -1,1 +1,0 @@
-"""Deep networks: sparse ones with a second hidden layer."""
