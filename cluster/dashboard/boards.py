@@ -1,4 +1,4 @@
-"""A position as `static/boards/board.js` draws it: cells, cards, or a game's own text."""
+"""A position as `static/boards/board.js` draws it: as cells, cards, or a game's own text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,15 +9,18 @@ from ludogen.games.display.board import View, display_of
 
 @dataclass(frozen=True)
 class MoveView:
+    """A move as the page shows it."""
+
     text: str
     path: list[str]
     """The cells on which the piece stands, from first to last; none in a game without cells."""
 
     effect: str | None = None
+    """What the move does that its name does not tell, such as "captures a man"."""
 
 
 def move_view(position: Position, move: int) -> MoveView:
-    """Of a legal move, before it is made."""
+    """Describe a legal move of `position`."""
     display, text = display_of(position.game), position.format_move(move)
     if position.turn == CHANCE:
         return MoveView(text, [])
@@ -30,7 +33,10 @@ def board_view(
     last: MoveView | None = None,
     clickable: bool = False,
 ) -> View:
-    """What `viewer` can see, or everything. With `clickable`, the legal moves are offered."""
+    """Describe what the seat `viewer` can see of a position, or with `None` all of it.
+
+    `last` is the move that led to it. With `clickable`, the legal moves are listed.
+    """
     game, legal = position.game, position.legal()
     return {
         **display_of(game).board(position, viewer),
@@ -44,6 +50,9 @@ def board_view(
 
 
 def after_forfeits(board: View, places: Sequence[int] | None) -> View:
-    """Whoever forfeits comes last, so the position's own places are wrong. Only the end tells."""
+    """Give a board the `places` of a game with forfeits, or hide them until they are known.
+
+    A seat that forfeits comes last, so the places that the position itself shows would be wrong.
+    """
     known = [place + 1 for place in places] if places else [None] * len(board["seats"])
     return board | {"places": known}

@@ -1,4 +1,4 @@
-"""The cluster, as the coordinators of the runs see it."""
+"""The route for the Cluster view: the figures that each run's coordinator last wrote."""
 
 import contextlib
 import ipaddress
@@ -6,20 +6,19 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
-from ludogen.cluster.dashboard.catalogue import Catalogue
 from ludogen.cluster.dashboard.guards import is_loopback
-from ludogen.cluster.dashboard.routes import Arguments, Route
+from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.figures import read_figures
 from ludogen.cluster.store.folder import RunFolder
 
-_MOST_RUNS = 12
+_MAX_RUNS = 12
 
 
 def describe_cluster(site: Site, given: Arguments) -> dict[str, Any]:
-    catalogue = site.part(Catalogue)
-    runs = catalogue.call(_latest_figures, list(catalogue.runs().values()))
+    """Return the cluster's figures for each live run, or else for the run that ended last."""
+    runs = site.call(_latest_figures, list(site.runs().values()))
     address = Placement.given(site.address, None, None).cluster_address()
     for run in runs:
         run["ray_dashboard"] = ray_dashboard_link(run["ray_dashboard"], address)
@@ -27,7 +26,10 @@ def describe_cluster(site: Site, given: Arguments) -> dict[str, Any]:
 
 
 def ray_dashboard_link(stored: str | None, address: str | None) -> dict[str, Any] | None:
-    """Only a plain web address becomes a link. One on a distant head's loopback needs a tunnel."""
+    """Return a link to Ray's own dashboard, if the address that a run `stored` is a web address.
+
+    `address` is the cluster's. If the link is to its head's loopback, a `tunnel` command is added.
+    """
     try:
         parts = urlsplit(stored or "")
         host, port = parts.hostname, parts.port
@@ -36,28 +38,27 @@ def ray_dashboard_link(stored: str | None, address: str | None) -> dict[str, Any
     if parts.scheme not in ("http", "https") or not host:
         return None
     head = urlsplit(address).hostname if address and address.startswith("ray://") else None
-    if head and _is_everywhere(host):
+    if head and _is_wildcard(host):
         return {"url": f"{parts.scheme}://{head}:{port}", "tunnel": None}
     is_out_of_reach = head and is_loopback(host) and not is_loopback(head)
     tunnel = f"ssh -L {port}:127.0.0.1:{port} {head}" if is_out_of_reach else None
     return {"url": parts.geturl(), "tunnel": tunnel}
 
 
-def _is_everywhere(host: str) -> bool:
+def _is_wildcard(host: str) -> bool:
     with contextlib.suppress(ValueError):
         return ipaddress.ip_address(host).is_unspecified
     return False
 
 
 def _latest_figures(folders: list[RunFolder]) -> list[dict[str, Any]]:
-    """Of the live runs; if there are none, of the one that ended last."""
     written = []
     for folder in folders:
         with contextlib.suppress(OSError):
             if not folder.figures.is_symlink():
                 written.append((folder.figures.stat().st_mtime, folder))
     written.sort(key=lambda pair: pair[0], reverse=True)
-    recent = [folder for _, folder in written[:_MOST_RUNS]]
+    recent = [folder for _, folder in written[:_MAX_RUNS]]
     live = [folder for folder in folders if folder in recent and folder.is_driven()]
     return [
         figures.model_dump()
@@ -65,6 +66,3 @@ def _latest_figures(folders: list[RunFolder]) -> list[dict[str, Any]]:
         for folder in live or recent[:1]
         if (figures := read_figures(folder))
     ]
-
-
-ROUTES = [Route("GET", "/api/cluster", describe_cluster)]

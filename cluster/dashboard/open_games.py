@@ -1,4 +1,4 @@
-"""The Play view's games. They are kept here, so the browser never holds what is hidden."""
+"""The Play view's games. They stay on the server, so the browser has no hidden information."""
 
 import contextlib
 import secrets
@@ -9,22 +9,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.sitting import Sitting
 from ludogen.games.core.errors import InputError
 from ludogen.games.display.board import View
 
-MOST_GAMES = 16
+MAX_GAMES = 16
 
 
 @dataclass
 class OpenGame:
+    """A game that was started on this dashboard."""
+
     sitting: Sitting
     request: View
-    """What started it, and would start a rematch."""
+    """The request that started the game. Sending it again starts a rematch."""
 
     ladder: Path | None
-    """The file of the ladder on which it counts."""
+    """The file of the ladder on which the game counts, if it does."""
 
     id: str = field(default_factory=lambda: secrets.token_urlsafe(12))
     started: float = field(default_factory=time.time)
@@ -32,34 +33,36 @@ class OpenGame:
 
     @property
     def must_be_finished(self) -> bool:
-        """Otherwise a player could climb the ladder by walking away from every lost game."""
+        """Whether this is a ladder game under way. Dropping those would let a person never lose."""
         return bool(self.ladder and self.sitting.has_moved and not self.sitting.is_over)
 
 
 class OpenGames:
-    """When there are too many, a finished one is dropped, or else the one left alone longest."""
+    """A dashboard's games by their ids, in the order in which they were last used."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self) -> None:
         self._games: OrderedDict[str, OpenGame] = OrderedDict()
         self._lock = threading.Lock()
 
     def add(self, game: OpenGame) -> None:
+        """Add a game. If there are too many, drop a finished one, or else the longest idle."""
         with self._lock:
             if game.ladder:
                 self._clear_ladder(game.ladder)
-            if len(self._games) >= MOST_GAMES:
-                spare = (one for one in self._games.values() if not one.must_be_finished)
-                del self._games[max(spare, key=lambda one: one.sitting.is_over).id]
+            if len(self._games) >= MAX_GAMES:
+                spare = (other for other in self._games.values() if not other.must_be_finished)
+                del self._games[max(spare, key=lambda other: other.sitting.is_over).id]
             self._games[game.id] = game
 
     def unfinished(self) -> list[OpenGame]:
-        """The newest first."""
+        """Return the games that are not over, newest first."""
         with self._lock:
             games = [game for game in self._games.values() if not game.sitting.is_over]
         return sorted(games, key=lambda game: -game.started)
 
     @contextlib.contextmanager
-    def held(self, id: str) -> Iterator[OpenGame]:
+    def locked(self, id: str) -> Iterator[OpenGame]:
+        """Hold a game's lock for a `with` block. Raises `InputError` if the game is gone."""
         with self._lock:
             if id not in self._games:
                 raise InputError(
@@ -73,8 +76,8 @@ class OpenGames:
             yield game
 
     def _clear_ladder(self, ladder: Path) -> None:
-        """A ladder has one game at a time."""
-        for other in [one for one in self._games.values() if one.ladder == ladder]:
+        """Make way for a new game on a ladder, which has only one at a time."""
+        for other in [game for game in self._games.values() if game.ladder == ladder]:
             if other.must_be_finished:
                 raise InputError("Your last ladder game is still open. Finish or resign it first.")
             if not other.sitting.is_over:

@@ -1,108 +1,217 @@
-"""The Play view's routes."""
+"""The routes for the Play view. A request picks from a menu, and can name no file or program."""
 
-from collections.abc import Callable
-from typing import Any
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from ludogen.agents.analysis.opinion import Thinker
+from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.registry import CHAMPION
 from ludogen.cluster.dashboard.boards import after_forfeits, board_view, move_view
-from ludogen.cluster.dashboard.open_games import OpenGame, OpenGames
-from ludogen.cluster.dashboard.play_menu import MOST_MILLISECONDS, RUN, offers, opponent
-from ludogen.cluster.dashboard.routes import Arguments, Route
+from ludogen.cluster.dashboard.open_games import OpenGame
+from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import Site
-from ludogen.cluster.play.data_folder import DataFolder
-from ludogen.cluster.play.scores import LATEST_GAMES, all_scores
+from ludogen.cluster.play.scores import LATEST_GAMES, DataFolder, all_scores
 from ludogen.cluster.play.seating import HUMAN, seat_players
 from ludogen.cluster.play.sitting import Sitting
-from ludogen.games.core.errors import InputError, shown
-from ludogen.games.display.board import View
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.reader import RunReader
+from ludogen.games.core.errors import InputError, LudogenError, shown
+from ludogen.games.core.spec import format_spec, parse_spec
+from ludogen.games.display.board import View, display_of
+from ludogen.games.interface import Game
+from ludogen.games.registry import BUILT_IN, load_game
 
-MOST_STORY_LINES, MOST_MOVES_AT_ONCE = 200, 200
+MAX_RUNS, MAX_MILLISECONDS, MAX_STORY_LINES, MAX_MOVES_PER_REQUEST = 100, 3000, 200, 200
+RUN_PREFIX = "run:"
+"""On the menu, this comes before the name of a run whose champion can be played."""
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """A game on the menu, with the opponents that a request may pick for it."""
+
+    game: Game
+    title: str
+    opponents: list[str]
+
+    def can_be_timed(self, choice: str) -> bool:
+        # A network would use the time to search, and a search sees hidden information.
+        is_network = choice == CHAMPION or choice.startswith(RUN_PREFIX)
+        return choice == "mcts" or (is_network and not self.game.has_secrets)
+
+    def view(self) -> View:
+        display = display_of(self.game)
+        defaults = [spec for spec in display.default_opponents if spec in self.opponents]
+        return {
+            "spec": self.game.spec,
+            "name": self.game.name,
+            "title": self.title,
+            "seats": display.seat_names,
+            "opponents": self.opponents,
+            "defaults": defaults or self.opponents[:1],
+            "timed": [*filter(self.can_be_timed, self.opponents)],
+            "rules": display.how_to_play,
+        }
 
 
 def menu(site: Site, given: Arguments) -> list[View]:
-    return [offer.view() for offer in offers(site, [given.text("run", "")]).values()]
+    """Return the games that can be played, each with its opponents, which include any `run`."""
+    return [offer.view() for offer in _offers(site, [given.text("run", "")]).values()]
 
 
-def scores(site: Site, given: Arguments) -> Any:
+def _offers(site: Site, wanted_runs: Sequence[str]) -> dict[str, _Offer]:
+    """Return the menu by each game's spec. Of very many runs, it has the last and the wanted."""
+    titles = {
+        load_game(spec): title
+        for name in BUILT_IN
+        for spec, title in display_of(load_game(name)).variants.items()
+    }
+    offers = {}
+    for game in [*titles, *site.games]:
+        opponents = [*dict.fromkeys([*display_of(game).opponents, "mcts", "random"])]
+        offers[game.spec] = _Offer(game, titles.get(game, game.spec), opponents)
+    classes = {offer.game.name: type(offer.game) for offer in offers.values()}
+    runs = site.runs()
+    names = dict.fromkeys([*list(runs)[-MAX_RUNS:], *filter(runs.get, wanted_runs)])
+    for name, spec in site.call(_champions_games, {name: runs[name] for name in names}).items():
+        if spec not in offers and (variant := _variant(classes, spec)):
+            offers[spec] = _Offer(variant, spec, ["random"])
+        if spec in offers:
+            offers[spec].opponents.append(RUN_PREFIX + name)
+    return offers
+
+
+def _champions_games(runs: dict[str, RunFolder]) -> dict[str, str]:
+    """Return the spec of the game of each run that has a champion."""
+    specs = {}
+    for name, folder in runs.items():
+        if folder.champion.is_file():
+            with contextlib.suppress(LudogenError), RunReader(folder) as reader:
+                specs[name] = str(reader.meta("game")["spec"])
+    return specs
+
+
+def _variant(classes: dict[str, type[Game]], spec: str) -> Game | None:
+    """Return a run's game, but only if its class is loaded, so that a run cannot bring in code."""
+    try:
+        name, options = parse_spec(spec)
+        return classes[name].checked(options, name) if name in classes else None
+    except InputError:
+        return None
+
+
+def _player(site: Site, offer: _Offer, choice: str, milliseconds: int | None) -> str | Entrant:
+    """Return the player that a request chose from the menu, as `seat_players` takes it."""
+    if choice not in (HUMAN, *offer.opponents):
+        raise InputError(f"{shown(choice)} is not among the opponents for {offer.game.spec}.")
+    limit = {"time": milliseconds / 1000} if milliseconds and offer.can_be_timed(choice) else {}
+    if not choice.startswith(RUN_PREFIX):
+        return format_spec(choice, limit) if limit else choice
+    return site.call(_champion, site.runs()[choice.removeprefix(RUN_PREFIX)], offer.game, limit)
+
+
+def _champion(folder: RunFolder, game: Game, limit: dict[str, float]) -> Entrant:
+    if any(file.is_symlink() for file in folder.path.glob("champion.*")):
+        raise InputError(f"The champion of {folder.path} is a link, which could lead anywhere.")
+    name = format_spec(str(folder.path), limit)
+    options = {"path": folder.path.absolute(), "name": name, **limit}
+    return resolve_player(format_spec("net", options), game)
+
+
+def scores(site: Site, given: Arguments) -> View:
+    """Return the person's results, with a page of the latest games from `start`."""
     return vars(all_scores(DataFolder(), given.integer("start", 0))) | {"page": LATEST_GAMES}
 
 
 def list_open(site: Site, given: Arguments) -> list[View]:
+    """Return the games that are not over, newest first."""
     return [
         {
             "id": game.id,
             "game": game.request["game"],
-            "opponents": [one.name for one in game.sitting.seating.opponents.values()],
+            "opponents": [rival.name for rival in game.sitting.seating.opponents.values()],
             "latest": game.sitting.story[-1:],
             "must_be_finished": game.must_be_finished,
         }
-        for game in site.part(OpenGames).unfinished()
+        for game in site.open_games.unfinished()
     ]
 
 
 def start(site: Site, given: Arguments) -> View:
-    """`seat1`, `seat2` and so on are each `human`, or an opponent from the menu.
+    """Start a `game` from the menu, and return the person's view of it.
 
-    Opponents that can think for a set time take `milliseconds` a move, if that is given.
+    `seat1`, `seat2` and so on are each `human`, or an opponent from the menu. Opponents that can
+    think for a set time take `milliseconds` a move, if that is given.
     """
     spec, data = given.text("game"), DataFolder()
     named = [given.text(name) for name in given.values if name.startswith("seat")]
-    offer = offers(site, [choice.removeprefix(RUN) for choice in named[:8]]).get(spec)
+    offer = _offers(site, [choice.removeprefix(RUN_PREFIX) for choice in named[:8]]).get(spec)
     if offer is None:
         raise InputError(f"This dashboard offers no game {shown(spec)}.")
     seats = {name: given.text(name) for name in (f"seat{n + 1}" for n in range(offer.game.seats))}
     if HUMAN not in seats.values():
         raise InputError(f"One seat should be {HUMAN}.")
-    time = given.integer("milliseconds", None, 1, MOST_MILLISECONDS)
-    players = [one if one == HUMAN else opponent(site, offer, one, time) for one in seats.values()]
+    time = given.integer("milliseconds", None, 1, MAX_MILLISECONDS)
+    players = [_player(site, offer, choice, time) for choice in seats.values()]
     sitting = Sitting(seat_players(offer.game, players, data), data, Thinker())
     ladder = data.ladder_file if sitting.seating.ladder_level else None
     game = OpenGame(sitting, {"game": spec, **seats, "milliseconds": time}, ladder)
-    site.part(OpenGames).add(game)
+    site.open_games.add(game)
     return _view(game)
 
 
 def look(site: Site, given: Arguments) -> View:
-    with site.part(OpenGames).held(given.text("id")) as game:
+    """Return the person's view of the game `id`. It waits for any move that is being made."""
+    with site.open_games.locked(given.text("id")) as game:
         return _view(game)
 
 
 def hint(site: Site, given: Arguments) -> View:
-    with site.part(OpenGames).held(given.text("id")) as game:
+    """Return the view of the game `id` with a hint, if the request has its present `ply`."""
+    with site.open_games.locked(given.text("id")) as game:
         is_current = given.integer("ply") == game.sitting.ply
         return _view(game) | {"hint": game.sitting.advice() if is_current else None}
 
 
 def resign(site: Site, given: Arguments) -> View:
-    """It holds whatever has happened since the page last looked, unless the game has ended."""
-    with site.part(OpenGames).held(given.text("id")) as game:
+    """Resign the game `id`, even from a page that is behind, unless it is already decided."""
+    with site.open_games.locked(given.text("id")) as game:
         sitting = game.sitting
         if not (sitting.is_over or sitting.is_out):
             sitting.resign()
-            _hurry(sitting)
+            _play_on_if_out(sitting)
         return _view(game) | {"is_ignored": not sitting.has_resigned}
 
 
-def _action(act: Callable[[Sitting, Arguments], None]) -> Callable[[Site, Arguments], View]:
-    def answer(site: Site, given: Arguments) -> View:
-        with site.part(OpenGames).held(given.text("id")) as game:
-            # A second click, or a second tab that is behind, only catches up.
-            if is_current := given.integer("ply") == game.sitting.ply:
-                act(game.sitting, given)
-                _hurry(game.sitting)
-            return _view(game) | {"is_ignored": not is_current}
-
-    return answer
+def move(site: Site, given: Arguments) -> View:
+    """Make the person's `move` in the game `id`."""
+    return _act(site, given, lambda sitting: sitting.move(given.text("move")))
 
 
-def _hurry(sitting: Sitting) -> None:
-    """A person who is out may close the page, and the game must still reach the log."""
-    for _ in range(MOST_MOVES_AT_ONCE):
+def step(site: Site, given: Arguments) -> View:
+    """Make the next move of the game `id` that is not the person's to choose."""
+    return _act(site, given, Sitting.step)
+
+
+def _act(site: Site, given: Arguments, act: Callable[[Sitting], None]) -> View:
+    """Act only if the request has the game's present `ply`, so that a repeat does no harm."""
+    with site.open_games.locked(given.text("id")) as game:
+        if is_current := given.integer("ply") == game.sitting.ply:
+            act(game.sitting)
+            _play_on_if_out(game.sitting)
+        return _view(game) | {"is_ignored": not is_current}
+
+
+def _play_on_if_out(sitting: Sitting) -> None:
+    """A person whose place is settled may close the page, and the game must still be logged."""
+    for _ in range(MAX_MOVES_PER_REQUEST):
         if sitting.is_out and sitting.is_busy:
             sitting.step()
 
 
 def _view(game: OpenGame) -> View:
+    """Describe a game with only what the person may know."""
     sitting, seating = game.sitting, game.sitting.seating
     is_asked = not (sitting.is_over or sitting.is_busy)
     last = move_view(*sitting.last) if sitting.last else None
@@ -115,23 +224,10 @@ def _view(game: OpenGame) -> View:
         "request": game.request,
         "labels": seating.labels,
         "board": board | ({"turn": None} if sitting.is_over else {}),
-        "story": sitting.story[-MOST_STORY_LINES:],
+        "story": sitting.story[-MAX_STORY_LINES:],
         "is_busy": sitting.is_busy,
         "prompt": sitting.prompt() if is_asked else None,
         "ending": sitting.ending,
         "rules": seating.display.how_to_play,
         "can_resign": not (sitting.is_over or sitting.is_out),
     }
-
-
-ROUTES = [
-    Route("GET", "/api/play/menu", menu),
-    Route("GET", "/api/play/scores", scores),
-    Route("GET", "/api/play/open", list_open),
-    Route("GET", "/api/play/game", look),
-    Route("POST", "/api/play/start", start),
-    Route("POST", "/api/play/hint", hint),
-    Route("POST", "/api/play/move", _action(lambda game, given: game.move(given.text("move")))),
-    Route("POST", "/api/play/step", _action(lambda game, given: game.step())),
-    Route("POST", "/api/play/resign", resign),
-]

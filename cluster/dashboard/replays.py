@@ -1,4 +1,4 @@
-"""A finished game, a tournament's or a person's: its boards, and a review of its moves."""
+"""The routes that replay and review a finished game, from a tournament or of the person's."""
 
 import json
 import time
@@ -11,13 +11,11 @@ from ludogen.agents.analysis.opinion import Thinker
 from ludogen.agents.analysis.review import BLUNDER, Reviewer
 from ludogen.agents.luck import Judge
 from ludogen.cluster.dashboard.boards import after_forfeits, board_view, move_view
-from ludogen.cluster.dashboard.catalogue import Catalogue
-from ludogen.cluster.dashboard.open_games import OpenGames
-from ludogen.cluster.dashboard.routes import Arguments, Route
+from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import Site
-from ludogen.cluster.play.data_folder import DataFolder
-from ludogen.cluster.play.ending import reason_for
 from ludogen.cluster.play.hints import STAND_IN, adviser_for
+from ludogen.cluster.play.scores import DataFolder
+from ludogen.cluster.play.sitting import reason_for
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games import CHANCE, InputError
 from ludogen.games.core.errors import naming
@@ -26,17 +24,18 @@ from ludogen.games.display.board import View, display_of
 from ludogen.games.records.jsonl import json_reader
 from ludogen.games.records.record import Record
 
-MOST_FRAMES = 100
+FRAMES_PER_REQUEST = 100
 REVIEW_SECONDS = 0.5
-"""A request starts on no further move after so long. The page asks again for the rest."""
+"""How long one request reviews moves. The page asks again for the rest."""
 
 _SPECTATOR = -2
+"""A viewer who has no seat, so that the commentary calls nobody "you"."""
 _ROUGH_BLUNDER = 0.5
-"""Among many moves, luck alone parts the values of a hundred rollouts by more than `BLUNDER`."""
+"""The loss that is a blunder if 100 rollouts value the moves. Their noise exceeds `BLUNDER`."""
 
 
 def replay(site: Site, given: Arguments) -> View:
-    """Some of a game's boards, from the one after `start` moves."""
+    """Return a game's players and result, and some boards from the one after `start` moves."""
     record, about = _named_game(site, given)
     if record is None:
         return about
@@ -45,7 +44,7 @@ def replay(site: Site, given: Arguments) -> View:
 
 
 def review(site: Site, given: Arguments) -> View:
-    """Some of a game's moves, from the one after `start`, as the adviser of hints values them."""
+    """Value some of a game's moves after the first `start`, by the player that gives hints."""
     record, _ = _named_game(site, given)
     if record is None:
         raise InputError("This table has not played yet.")
@@ -63,16 +62,20 @@ def review(site: Site, given: Arguments) -> View:
 
 
 def _named_game(site: Site, given: Arguments) -> tuple[Record | None, View]:
-    """By the `id` of an open game, a `line` of the person's log, or a `run` and its `table`."""
+    """Return the game that a request names, and what the page must know of where it is from.
+
+    That is the `id` of an open game, a `line` of the person's log, or a `run`, `table` and `game`.
+    The record is `None` for a table that has not played yet.
+    """
     if id := given.text("id", None):
-        with site.part(OpenGames).held(id) as game:
+        with site.open_games.locked(id) as game:
             if game.sitting.record is None:
                 raise InputError("This game is not over yet.")
             return game.sitting.record, {"person": game.sitting.seating.person}
     if line := given.integer("line", None, low=1):
         return _logged(site, line)
     table, index = given.integer("table"), given.integer("game", 0)
-    identity, lines = site.part(Catalogue).read(given, TournamentReader, _samples, table)
+    identity, lines = site.read(given, TournamentReader, _samples, table)
     if lines and index >= len(lines):
         raise InputError(f"This table keeps only its first {len(lines)} games.")
     return _read(site, identity, lines[index]) if lines else None, {"games": len(lines)}
@@ -99,7 +102,7 @@ def _read(site: Site, identity: Any, line: str) -> Record:
 
 
 def _turns(record: Record) -> Iterator[Record]:
-    """Each move of a seat, with the rolls before it, as a game of its own."""
+    """Yield each move of a seat, with the rolls before it, as a record of its own."""
     start = record.start
     moves: list[int] = []
     for position, move in zip(record.positions(), record.moves, strict=False):
@@ -111,29 +114,32 @@ def _turns(record: Record) -> Iterator[Record]:
 
 
 def _frames(record: Record, start: int) -> View:
-    """A board wherever a seat is to move, and the last, each with what led to it in words."""
-    display, wanted = display_of(record.start.game), range(start, start + MOST_FRAMES)
+    """Return the boards from the one after `start` moves, each with the commentary that led to it.
+
+    There is a board wherever a seat is to move, and one at the end.
+    """
+    display, wanted = display_of(record.start.game), range(start, start + FRAMES_PER_REQUEST)
     commentary = display.commentary(display.seat_names, _SPECTATOR)
-    frames, plies, last, told = [], 0, None, list[str]()
+    frames, plies, last_move, last_die, told = [], 0, None, 0, list[str]()
     for position, move in zip(record.positions(), [*record.moves, None], strict=True):
         is_frame = move is None or position.turn != CHANCE
         if is_frame and plies in wanted:
-            board = board_view(position, last=last) | {"told": told}
+            board = board_view(position, last=last_move) | {"told": told}
+            if "die" in board:
+                # The position has the next roll, but the caption is about the last move.
+                board["die"] = last_die
             places = record.places if move is None else None
             frames.append(after_forfeits(board, places) if record.forfeits else board)
         if move is None:
             break
-        plies, told = plies + is_frame, [] if is_frame else told
+        if is_frame:
+            plies, told = plies + 1, []
         if plies in wanted:
-            last, after = move_view(position, move) if is_frame else last, position.copy()
+            if is_frame:
+                last_move = move_view(position, move)
+                last_die = display.board(position, None).get("die", 0)
+            after = position.copy()
             after.play(move)
             told += commentary.of_move(position, move, after)
     reason = reason_for(commentary, position, record.forfeits)
     return {"plies": plies, "frames": frames, "reason": reason}
-
-
-ROUTES = [
-    Route("GET", "/api/game", replay),
-    Route("GET", "/api/tournament/game", replay),
-    Route("GET", "/api/review", review),
-]

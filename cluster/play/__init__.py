@@ -1,1 +1,1 @@
-"""A person against computer players, and the results. No terminal and no web page is here."""
+"""A person's games against computer players, as the terminal and the dashboard both play them."""

@@ -1,4 +1,4 @@
-"""What the champion, or the opponents, make of the person's moves."""
+"""Hints: the value of each of the person's moves, to the game's champion or to an opponent."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -10,19 +10,22 @@ from ludogen.agents.players.registry import CHAMPION
 from ludogen.games import FULL_SCALE, Game, Position
 
 STAND_IN = "mc:rollouts=100"
-"""Values the moves when no champion or opponent does."""
+"""The player that values the moves when no champion or opponent can."""
 
-_NODES = 100_000
-_CLOSER_STAND_IN, _FEW_MOVES = "mc:rollouts=1000", 32
+_CHAMPION_NODES = 100_000
+# A game with few legal moves can afford more rollouts after each.
+_STRONGER_STAND_IN, _FEW_MOVES = "mc:rollouts=1000", 32
 _UNITS = {
     "search": (FULL_SCALE, "Values are the lead that it expects for you."),
     "level": (50, "Values are the lead in men that it expects for you."),
 }
-"""For the players that count rather than judge the result: their units in a value of 1."""
+"""The players that count material: how many of their units make a value of 1, and its legend."""
 
 
 @dataclass(frozen=True)
 class HintedMove:
+    """A legal move, and what it is worth to the person."""
+
     move: str
     value: float
     """From -1 for coming last to 1 for coming first alone."""
@@ -33,11 +36,13 @@ class HintedMove:
 
 @dataclass(frozen=True)
 class Hint:
+    """An adviser's values for all of the person's legal moves."""
+
     moves: tuple[HintedMove, ...]
-    """Best first."""
+    """The legal moves, best first."""
 
     choice: str
-    """What it would play in the person's place."""
+    """The move that the adviser would play in the person's place."""
 
     text: str
     """Says whose values these are, and how to read them."""
@@ -45,18 +50,19 @@ class Hint:
 
 @lru_cache(maxsize=16)
 def adviser_for(game: Game) -> Entrant:
-    """A player whose values are the results that it expects, whoever the opponent is."""
-    stand_in = _CLOSER_STAND_IN if game.max_moves <= _FEW_MOVES else STAND_IN
+    """Return the player that gives hints and reviews: the game's champion, or else rollouts."""
+    stand_in = _STRONGER_STAND_IN if game.max_moves <= _FEW_MOVES else STAND_IN
     if game.seats > 2:
         # A champion can play there, but its values are those of a game for two.
         return resolve_player(stand_in, game)
     adviser = champion_or(stand_in, game)
     if adviser.name != CHAMPION or game.has_secrets:
         return adviser
-    return replace(resolve_player(f"{CHAMPION}:nodes={_NODES}", game), name=CHAMPION)
+    return replace(resolve_player(f"{CHAMPION}:nodes={_CHAMPION_NODES}", game), name=CHAMPION)
 
 
 def advice_for(position: Position, ask: Callable[[Entrant], Opinion]) -> Hint:
+    """Return the score that the game's adviser expects after each move. `ask` makes it think."""
     adviser = adviser_for(position.game)
     opinion = ask(adviser)
     choice = position.format_move(opinion.move)
@@ -71,7 +77,7 @@ def advice_for(position: Position, ask: Callable[[Entrant], Opinion]) -> Hint:
 def hint_for(
     position: Position, opponents: Iterable[Entrant], ask: Callable[[Entrant], Opinion]
 ) -> Hint:
-    """From the first opponent that values moves, if any does."""
+    """Return the values of the first opponent that has any, or else those of `STAND_IN`."""
     opinions = {entrant: ask(entrant) for entrant in dict.fromkeys(opponents)}
     rival = max(opinions, key=lambda entrant: opinions[entrant].has_values)
     valued, choice = opinions[rival], position.format_move(opinions[rival].move)
@@ -95,4 +101,4 @@ def _moves(
 def _in_units(value: float, units: int | None) -> str:
     if units is None:
         return f"{value:+.3f}"
-    return {1.0: "won", 0.0: "0", -1.0: "lost"}.get(value) or f"{round(value * units, 1):+g}"
+    return {1.0: "won", 0.0: "0", -1.0: "lost"}.get(value, f"{round(value * units, 1):+g}")

@@ -1,4 +1,4 @@
-"""Who sits where: the person, ordinary players, and the opponents that only a person meets."""
+"""Setting up a person's game: choosing the game, and putting a player in each seat."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from pathlib import Path
 from ludogen.agents.brain.files import ensure_brain_file, read_summary
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.registry import game_for
-from ludogen.cluster.play.data_folder import DataFolder
+from ludogen.cluster.play.scores import DataFolder
 from ludogen.games.core.errors import InputError, shown, unknown
 from ludogen.games.core.spec import format_spec, parse_spec
 from ludogen.games.display.board import Display, display_of
@@ -20,32 +20,42 @@ DIFFICULTIES = {"easy": 1, "medium": 2, "hard": 4, "expert": 6}
 """Crusher's levels, and how many moves each looks ahead."""
 
 _GAME_OF = {LADDER: "checkers", **dict.fromkeys(DIFFICULTIES, "crusher")}
+SPECIAL_PLAYERS = (HUMAN, *_GAME_OF)
+"""The players that exist only in a person's games."""
 
 
 @dataclass(frozen=True)
 class Seating:
+    """A game, and who plays in each of its seats."""
+
     game: Game
     person: int
+    """The person's seat, counted from 0."""
+
     person_name: str
     opponents: dict[int, Entrant]
-    """By seat."""
+    """The player in each of the other seats."""
 
     ladder_level: int | None = None
+    """The opponent's level, if the game counts on the checkers ladder."""
+
     brain: Path | None = None
     """The brain that is to learn from the game."""
 
     @property
     def display(self) -> Display:
+        """How the game is shown and described to a person."""
         return display_of(self.game)
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The name of each seat's player, as the log stores it."""
         names = {seat: entrant.name for seat, entrant in self.opponents.items()}
         return tuple(names.get(seat, self.person_name) for seat in range(self.game.seats))
 
     @property
     def labels(self) -> list[str]:
-        """What the person sees each seat called."""
+        """What the person sees each seat called, such as "White (you)"."""
         names = [*self.names[: self.person], "you", *self.names[self.person + 1 :]]
         return [
             f"{seat} ({name})" for seat, name in zip(self.display.seat_names, names, strict=True)
@@ -53,9 +63,9 @@ class Seating:
 
 
 def choose_game(players: Sequence[str], named: str | None) -> Game:
-    """As for a match, except that Switch has as many seats as there are players."""
-    opponents = [text for text in players if _word(text) != HUMAN]
-    implied = next((_GAME_OF[word] for word in map(_word, opponents) if word in _GAME_OF), None)
+    """Return the `named` game, or the one that the players imply. Switch gets a seat for each."""
+    opponents = [text for text in players if _kind_of(text) != HUMAN]
+    implied = next((_GAME_OF[word] for word in map(_kind_of, opponents) if word in _GAME_OF), None)
     game = game_for(opponents, implied if named is None else named)
     if game.name != "switch" or len(opponents) < 2 or "players" in parse_spec(named or "")[1]:
         return game
@@ -71,7 +81,11 @@ def seat_players(
     seat: int | str | None = None,
     brain: Path | None = None,
 ) -> Seating:
-    """`seat` counts from 1, or is a colour. One opponent alone takes all the other seats."""
+    """Seat the person and the opponents, and make sure that the result can be saved in `data`.
+
+    `players` may include `human`, and a single opponent takes all the other seats. `seat` is the
+    person's: a number from 1, or a colour. `brain` replaces the data folder's brain for Crusher.
+    """
     person, person_name, others = _find_person(game, players, seat)
     free = [other for other in range(game.seats) if other != person]
     others = others or [*display_of(game).default_opponents]
@@ -82,13 +96,13 @@ def seat_players(
         )
     if brain and game.name != "crusher":
         raise InputError("--brain is for Crusher. To let a player consult one, give it brain=PATH.")
-    is_ladder = LADDER in map(_word, others) and game.name == _GAME_OF[LADDER]
+    is_ladder = LADDER in map(_kind_of, others) and game.name == _GAME_OF[LADDER]
     level = data.ladder().level if is_ladder else None
     data.prepare(is_ladder)
     if game.name == "crusher":
         brain = brain or data.brain_file(game.spec)
         _prepare_brain(brain, game)
-    entrants = [_entrant(other, game, level, brain) for other in others]
+    entrants = [_opponent(other, game, level, brain) for other in others]
     opponents = dict(zip(free, entrants * len(free), strict=False))
     return Seating(game, person, person_name, opponents, level, brain)
 
@@ -103,22 +117,23 @@ def _prepare_brain(brain: Path, game: Game) -> None:
     read_summary(brain).check_is_for(game, str(brain))
 
 
-def _word(player: str | Entrant) -> str | None:
+def _kind_of(player: str | Entrant) -> str | None:
     return player.partition(":")[0].strip().lower() if isinstance(player, str) else None
 
 
 def _find_person(
     game: Game, players: Sequence[str | Entrant], seat: int | str | None
 ) -> tuple[int, str, list[str | Entrant]]:
-    """The person's seat and name, and the other players."""
-    listed = [index for index, player in enumerate(players) if _word(player) == HUMAN]
+    """Return the person's seat and name, and the other players."""
+    listed = [index for index, player in enumerate(players) if _kind_of(player) == HUMAN]
     if len(listed) > 1:
         raise InputError("Only one person can play. Name human once.")
-    others = [player for player in players if _word(player) != HUMAN]
-    name = _only_name(str(players[listed[0]])) if listed else None
-    person = sum(listed) if seat is None else _seat_number(game, str(seat))
-    if listed and others and person != listed[0]:
-        raise InputError(f"human is player {listed[0] + 1} of the list. Leave out --seat.")
+    others = [player for player in players if _kind_of(player) != HUMAN]
+    name = _name_option(str(players[listed[0]])) if listed else None
+    listed_seat = listed[0] if listed else 0
+    person = listed_seat if seat is None else _seat_number(game, str(seat))
+    if listed and others and person != listed_seat:
+        raise InputError(f"human is player {listed_seat + 1} of the list. Leave out --seat.")
     return person, name or HUMAN, others
 
 
@@ -130,7 +145,8 @@ def _seat_number(game: Game, text: str) -> int:
     return (numbers | names)[word]
 
 
-def _only_name(text: str) -> str | None:
+def _name_option(text: str) -> str | None:
+    """Return the `name=` of a special player, which takes no other option."""
     word, options = parse_spec(text)
     name = options.pop("name", None)
     if options:
@@ -140,15 +156,15 @@ def _only_name(text: str) -> str | None:
     return name
 
 
-def _entrant(player: str | Entrant, game: Game, level: int | None, brain: Path | None) -> Entrant:
-    word = _word(player)
+def _opponent(player: str | Entrant, game: Game, level: int | None, brain: Path | None) -> Entrant:
+    word = _kind_of(player)
     if isinstance(player, Entrant):
         return player
     if word not in _GAME_OF:
         return resolve_player(player, game)
     if (own := _GAME_OF[word]) != game.name:
         raise InputError(f"Player {word} plays only {own}, not {game.name}. Use --game {own}.")
-    name = _only_name(player)
+    name = _name_option(player)
     if word == LADDER:
         return replace(resolve_player(f"level:n={level}", game), name=name or f"ladder {level}")
     spec = format_spec("search", {"depth": DIFFICULTIES[word], "brain": brain})

@@ -1,25 +1,69 @@
-"""One game between a person and computer players, a move at a time."""
+"""One game between a person and computer players, from its first move to its saved result."""
 
+import json
 import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
 from ludogen.agents.analysis.opinion import Opinion, Thinker
 from ludogen.agents.arena.referee import HISTORY_LENGTH, NO_PAST, Fault, Past
+from ludogen.agents.brain.files import teach_brain_file
 from ludogen.agents.players.entrant import Entrant
-from ludogen.cluster.play.data_folder import DataFolder
-from ludogen.cluster.play.ending import RESIGNED, Ending, conclude, of_forfeit, reason_for
 from ludogen.cluster.play.hints import Hint, advice_for, hint_for
-from ludogen.cluster.play.seating import Seating
+from ludogen.cluster.play.scores import DataFolder, Ladder, Letter, Outcome, outcome_for
+from ludogen.cluster.play.seating import HUMAN, Seating
 from ludogen.games.core.errors import InputError, LudogenError
+from ludogen.games.display.commentary import Commentary, ordinal
 from ludogen.games.interface import CHANCE, MAX_PLIES
 from ludogen.games.position import Position, let_chance_act
+from ludogen.games.records.jsonl import format_json
 from ludogen.games.records.record import Forfeit, Record, places_after
 from ludogen.games.rng import below, dice, key_for
 
+RESIGNED = "resigned"
+_LETTERS: dict[Outcome, Letter] = {"win": "W", "loss": "L"}
+
+
+@dataclass(frozen=True)
+class SeatResult:
+    """One row of a finished game's scoreboard."""
+
+    place: int
+    """Counted from 1. Seats that tied share a place."""
+
+    seat: str
+    name: str
+    style: str
+    """The kind of player: `human`, `evolved`, or the name of a built-in player."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a person's game ended."""
+
+    outcome: Outcome
+    verdict: str
+    """The outcome as a sentence, such as "You win!"."""
+
+    scoreboard: tuple[SeatResult, ...]
+    """A row for each seat, best first."""
+
+    notes: tuple[str, ...]
+    """Sentences on how the game changed the ladder or the brain."""
+
+    problem: str | None
+    """Why the result could not be saved in full, or `None` if it was."""
+
+    reason: str | None = None
+    """Why the game ended, if that can be told."""
+
 
 class Sitting:
-    """Call `step` while it `is_busy`, and `move` when it is not, until there is an `ending`.
+    """A game in progress between a person and computer players.
 
-    Its methods, `story` and `ending` tell only what the person may know; `position` holds all.
+    Call `step` while it `is_busy`, and `move` when it is not, until it `is_over`. Its methods,
+    `story` and `ending` tell only what the person may know. `position` has hidden information too.
     """
 
     def __init__(
@@ -34,7 +78,7 @@ class Sitting:
         self._forfeits: list[Forfeit] = []
         self.position = self._start.copy()
         self.last: tuple[Position, int] | None = None
-        """The latest move of a seat, after the position in which it was made."""
+        """The position before the latest move that a seat made, and that move."""
 
         self.story = self._commentary.opening(self.position)
         """What has happened, a sentence for each event. It only grows."""
@@ -44,19 +88,20 @@ class Sitting:
 
         self.is_over = False
         self.ending: Ending | None = None
-        """Set once the game is over and its result has been kept."""
+        """Set once the game is over and its result has been saved."""
 
         self.record: Record | None = None
-        """Set once the game is over. It hides nothing."""
+        """The whole game, hidden information included. It is set once the game is over."""
 
-        self._settle()
+        self._advance()
 
     @property
     def is_busy(self) -> bool:
         """Whether the game goes on without a decision of the person's."""
-        if self.is_over or self.position.turn != self.seating.person:
-            return not self.is_over
-        return self.is_out or self._commentary.is_formality(self.position)
+        if self.is_over:
+            return False
+        is_own_turn = self.position.turn == self.seating.person
+        return not is_own_turn or self.is_out or self._commentary.is_formality(self.position)
 
     @property
     def is_out(self) -> bool:
@@ -65,30 +110,35 @@ class Sitting:
 
     @property
     def has_resigned(self) -> bool:
+        """Whether the person has resigned."""
         return self._has_forfeited(self.seating.person)
 
     @property
     def has_forfeits(self) -> bool:
+        """Whether any seat has resigned or forfeited."""
         return bool(self._forfeits)
 
     @property
     def ply(self) -> int:
-        """Changes whenever the game moves on."""
+        """A count of the moves, rolls and forfeits so far. It grows whenever the game moves on."""
         return len(self._moves) + len(self._forfeits)
 
     def board(self) -> str:
+        """Return the board as text, as the person's seat sees it."""
         return self.seating.game.draw_board(self.position.state, self.seating.person)
 
     def prompt(self) -> str:
+        """Return a sentence that asks the person for a move."""
         self._check_turn()
         return self._commentary.prompt(self.position)
 
     def legal(self) -> list[str]:
+        """Return the person's legal moves, in the game's notation."""
         self._check_turn()
         return [self.position.format_move(move) for move in self.position.legal()]
 
     def move(self, text: str) -> None:
-        """Make the person's move. After an `InputError` the game is as it was."""
+        """Make the person's move. An illegal one raises `InputError`, and changes nothing."""
         self._check_turn()
         try:
             move = self.position.parse_move(text)
@@ -96,16 +146,16 @@ class Sitting:
             raise InputError(str(error)) from None
         self.has_moved = True
         self._play(move)
-        self._settle()
+        self._advance()
 
     def resign(self) -> None:
-        """Take the last place, in turn or not. Other seats play on for theirs."""
+        """Give the person last place, at any moment. Other seats play on for their places."""
         if self.is_over or self.is_out:
             raise InputError("The game is over." if self.is_over else "Your place is settled.")
-        is_last_rival = len(self._forfeits) + 2 >= self.seating.game.seats
-        sequel = "You come last. The others play on, while your seat moves at random."
-        self._forfeit(self.seating.person, RESIGNED, *([] if is_last_rival else [sequel]))
-        self._settle()
+        self._forfeit(self.seating.person, RESIGNED)
+        if not self._is_decided_by_forfeits():
+            self.story[-1] += " You come last. The others play on, while your seat moves at random."
+        self._advance()
 
     def step(self) -> None:
         """Make the next move that is not the person's to choose."""
@@ -115,15 +165,15 @@ class Sitting:
             self._play(self._next_move())
         except Fault as fault:
             self._forfeit(self.position.turn, fault.reason)
-        self._settle()
+        self._advance()
 
     def advice(self) -> Hint:
-        """From the game's champion, or from rollouts if it has none."""
+        """Return the score to expect after each legal move, by the game's champion or rollouts."""
         self._check_turn()
         return advice_for(self.position, self._opinion)
 
     def hint(self) -> Hint:
-        """From an opponent, in its own units."""
+        """Return an opponent's own value for each legal move."""
         self._check_turn()
         return hint_for(self.position, self.seating.opponents.values(), self._opinion)
 
@@ -145,6 +195,7 @@ class Sitting:
         return key_for(self._seed, "choice", len(self._moves))
 
     def _past(self, entrant: Entrant) -> Past:
+        """Return the recent positions and moves, for a player such as an engine that needs them."""
         game, seat = self.seating.game, self.position.turn
         if not entrant.player(game).needs_referee:
             return NO_PAST
@@ -155,9 +206,12 @@ class Sitting:
     def _has_forfeited(self, seat: int) -> bool:
         return any(forfeit.seat == seat for forfeit in self._forfeits)
 
-    def _forfeit(self, seat: int, reason: str, *details: str) -> None:
+    def _forfeit(self, seat: int, reason: str) -> None:
         self._forfeits.append(Forfeit(seat, reason))
-        self.story.append(" ".join([of_forfeit(self._commentary, self._forfeits[-1]), *details]))
+        self.story.append(_describe_forfeit(self._commentary, self._forfeits[-1]))
+
+    def _is_decided_by_forfeits(self) -> bool:
+        return self.has_forfeits and len(self._forfeits) >= self.seating.game.seats - 1
 
     def _play(self, move: int) -> None:
         before = self.position.copy()
@@ -168,19 +222,79 @@ class Sitting:
         if before.turn != CHANCE:
             self.last = before, move
 
-    def _settle(self) -> None:
+    def _advance(self) -> None:
         """Let chance act, and end the game if it is over."""
         game = self.seating.game
         self._rolls += len(let_chance_act(self.position, self._dice, self._play))
         legal = self.position.legal()
-        if not legal or (self._forfeits and len(self._forfeits) >= game.seats - 1):
-            self.is_over, places = True, [0] * game.seats if legal else self.position.places()
+        if not legal or self._is_decided_by_forfeits():
+            self.is_over = True
+            places = [0] * game.seats if legal else self.position.places()
             self.record = self._record(tuple(places_after(self._forfeits, places)))
             reason = reason_for(self._commentary, self.position, self._forfeits)
-            self.ending = conclude(self.seating, self.record, self._data, reason)
+            self.ending = _save_result(self.seating, self.record, self._data, reason)
         elif len(self._moves) - self._rolls > MAX_PLIES:
             raise LudogenError(f"A game of {game.name} was not over after {MAX_PLIES:,} moves.")
 
     def _record(self, places: tuple[int, ...] | None = None) -> Record:
         names, forfeits = self.seating.names, tuple(self._forfeits)
         return Record(self._start, tuple(self._moves), names, places, forfeits)
+
+
+def _describe_forfeit(commentary: Commentary, forfeit: Forfeit) -> str:
+    if forfeit.reason == RESIGNED:
+        return commentary.says(forfeit.seat, "resign~")
+    return f"{commentary.says(forfeit.seat, 'forfeit~')} It {forfeit.reason}."
+
+
+def reason_for(commentary: Commentary, end: Position, forfeits: Sequence[Forfeit]) -> str | None:
+    """Say why a game ended: by its forfeits, or else by its last position, if that can tell."""
+    if forfeits:
+        return " ".join(_describe_forfeit(commentary, forfeit) for forfeit in forfeits)
+    return None if end.legal() else commentary.of_end(end)
+
+
+def _save_result(seating: Seating, record: Record, data: DataFolder, reason: str | None) -> Ending:
+    """Save a finished game, and return its ending. A failure to save is reported in the ending."""
+    assert record.places is not None
+    outcome, notes, problem = outcome_for(seating.person, record.places), [], None
+    try:
+        letter = _LETTERS.get(outcome) if seating.ladder_level else None
+        ladder = data.add_game(_log_entry(seating, record), letter)
+        if seating.ladder_level:
+            notes.append(_ladder_note(ladder) if ladder else "A draw does not count on the ladder.")
+        # If resignations counted, they would teach the brain that a losing line of its own wins.
+        if seating.brain and not record.forfeits:
+            teach_brain_file(seating.brain, record)
+            notes.append("The brain has learned from this game.")
+    except (OSError, LudogenError) as error:
+        problem = f"This game could not be saved in full: {error}"
+    verdict = _verdict(outcome, record.places, seating.person)
+    scoreboard = _scoreboard(seating, record.places)
+    return Ending(outcome, verdict, scoreboard, tuple(notes), problem, reason)
+
+
+def _log_entry(seating: Seating, record: Record) -> dict[str, object]:
+    date = datetime.now().astimezone().isoformat(timespec="seconds")
+    return {"date": date, "person": seating.person, **json.loads(format_json(record))}
+
+
+def _ladder_note(ladder: Ladder) -> str:
+    if not ladder.recent:
+        return f"You go {'up' if ladder.letters[-1] == 'I' else 'down'} to level {ladder.level}."
+    return f"You stay at level {ladder.level}. Latest at this level: {' '.join(ladder.recent)}."
+
+
+def _verdict(outcome: Outcome, places: tuple[int, ...], person: int) -> str:
+    if outcome == "loss" and len(places) > 2:
+        return f"You come {ordinal(places[person] + 1)} of {len(places)}."
+    return {"win": "You win!", "draw": "The game is drawn.", "loss": "You lose."}[outcome]
+
+
+def _scoreboard(seating: Seating, places: tuple[int, ...]) -> tuple[SeatResult, ...]:
+    kinds = {seat: entrant.spec.partition(":")[0] for seat, entrant in seating.opponents.items()}
+    styles = [kinds.get(seat, HUMAN) for seat in range(len(places))]
+    styles = ["evolved" if style == "net" else style for style in styles]
+    ranks = (place + 1 for place in places)
+    rows = map(SeatResult, ranks, seating.display.seat_names, seating.names, styles)
+    return tuple(sorted(rows, key=lambda row: row.place))

@@ -69,7 +69,10 @@ def test_a_live_run_is_followed_and_outlives_its_dashboard(page, shell):
             permits.release(8)
     assert run.result().digest == local_digest("classic", 8)
 
-    serve(shell, "--port", served["port"])
+    _, restarted = serve(shell, "--port", served["port"])
+    expect(page.locator("#trouble")).to_contain_text("needs its token")
+    page.context.new_page().goto(restarted["url"])
+    page.bring_to_front()
     expect(page.locator("h1 + .badge")).to_have_text("finished")
     expect(page.locator("#trouble")).to_be_hidden()
 

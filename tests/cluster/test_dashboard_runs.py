@@ -10,12 +10,12 @@ import local_runs
 import pytest
 from browsing import ask, plotted, visit
 from dashboard_runs import long_run
+from in_process import classic, empty_run
 from playwright.sync_api import expect
 from processes import wait_until
 
 from ludogen.cluster import api
-from ludogen.cluster.dashboard.curves import MOST_POINTS
-from ludogen.cluster.dashboard.population import MOST_ANCESTORS
+from ludogen.cluster.dashboard.evolution import ANCESTORS_PER_PAGE, MAX_POINTS
 from ludogen.cluster.store.database import Reader
 from ludogen.games.core.archives import archive_of
 
@@ -110,6 +110,18 @@ def test_any_generation_is_ranked_and_a_lineage_traced(page, url, runs):
     expect(page.locator(".lineage b")).to_have_text(line)
 
 
+def test_a_run_that_is_killed_in_its_first_generation_says_so(page, tmp_path):
+    folder = empty_run(tmp_path / "run", classic())
+    waiting = page.get_by_text("The first generation is still being played")
+    with api.dashboard(tmp_path, port=0) as served:
+        for tab in ("population", "network"):
+            with folder.driving():
+                open_run(page, served.url, folder.path, tab=tab)
+                expect(waiting).to_be_visible()
+            expect(page.get_by_text("ended before its first generation")).to_be_visible()
+            expect(waiting).to_be_hidden()
+
+
 def test_a_champion_is_downloaded_with_the_brain_that_it_needs(tmp_path):
     run = local_runs.evolve(tmp_path / "run", settings={"brain.enabled": True}, generations=1)
     api.export(run.folder, champion=tmp_path / "champion.json")
@@ -167,7 +179,7 @@ def test_zooming_fetches_the_generations_that_were_left_out(page, tmp_path):
     with api.dashboard(long_run(tmp_path / "long", 2000), port=0) as served:
         open_run(page, served.url, tmp_path / "long")
         (overview,) = plotted(page, "best")
-        assert len(overview) <= MOST_POINTS
+        assert len(overview) <= MAX_POINTS
         box = page.locator(".nsewdrag").first.bounding_box()
         middle = box["y"] + box["height"] / 2
         page.mouse.move(box["x"] + 0.45 * box["width"], middle)
@@ -204,6 +216,7 @@ def test_a_long_run_costs_no_more_than_a_short_one(tmp_path, monkeypatch):
         short, long = (cost("curve", length, first=length - 2)[0] for length in lengths)
         assert long == short
         numbers = [point["generation"] for point in cost("curve", 20_000)[1]["points"]]
-        assert MOST_POINTS / 2 < len(numbers) <= MOST_POINTS and numbers[-1] == 20_000
+        assert MAX_POINTS / 2 < len(numbers) <= MAX_POINTS and numbers[-1] == 20_000
         line = cost("lineage", 20_000, id=21_000)[1]
-        assert (len(line["line"]), line["next"]) == (MOST_ANCESTORS, 21_000 - MOST_ANCESTORS)
+        assert len(line["line"]) == ANCESTORS_PER_PAGE
+        assert line["next"] == 21_000 - ANCESTORS_PER_PAGE

@@ -1,5 +1,6 @@
 """The dashboard's views of tournaments, matches and the cluster."""
 
+import re
 import time
 
 import local_runs
@@ -64,6 +65,8 @@ def test_standings_cross_table_and_a_replay(page, url, runs):
         expect(page.locator(".caption")).to_contain_text(f"Move {ply} of {game.plies}")
         drawn = page.locator(".cell:has(.piece)").evaluate_all(_STONES)
         assert drawn == stones_in(game.boards[board])
+        face = page.locator(".die").get_attribute("data-face")
+        expect(page.locator(".caption small")).to_contain_text(f"rolls {face} and plays")
     expect(page.locator(".caption b")).to_have_text(game.moves[-1])
 
 
@@ -102,13 +105,20 @@ def test_a_game_is_reviewed_as_the_command_reviews_it(page, url, runs, monkeypat
     expect(page.locator("#verdict")).to_contain_text(f"blunder: {blunders[0].best} was worth")
 
 
+def test_a_replays_die_shows_the_roll_that_its_caption_tells_of(url, runs):
+    start, *frames = ask(url, "/api/game", {"run": runs / "league", "table": 0}).json["frames"]
+    rolls = [int(re.search(r"rolls (\d)", frame["told"][0])[1]) for frame in frames]
+    assert [frame["die"] for frame in frames] == rolls and len(set(rolls)) > 1
+    assert (start["die"], start["told"]) == (0, [])
+
+
 def test_a_long_game_is_sent_in_parts(url, runs, monkeypatch):
     def frames(start):
         query = {"run": runs / "league", "table": 0, "start": start}
-        return ask(url, "/api/tournament/game", query).json["frames"]
+        return ask(url, "/api/game", query).json["frames"]
 
     whole = frames(0)
-    monkeypatch.setattr(replays, "MOST_FRAMES", 3)
+    monkeypatch.setattr(replays, "FRAMES_PER_REQUEST", 3)
     assert len(whole) > 6 and frames(3) == whole[3:6]
 
 

@@ -13,7 +13,7 @@ from local_runs import EXAMPLES
 from playwright.sync_api import expect
 
 from ludogen.cluster.api import dashboard
-from ludogen.cluster.dashboard.open_games import MOST_GAMES
+from ludogen.cluster.dashboard.open_games import MAX_GAMES
 from ludogen.cluster.play import sitting
 from ludogen.games.interface import redeal
 from ludogen.games.position import Position
@@ -166,6 +166,50 @@ def test_a_stale_tab_is_told_of_a_move_that_it_missed_and_can_resign(page, url):
     page.click("#resign")
     expect(page.locator(".verdict")).to_contain_text("You resign.")
     assert answer("scores")["losses"] == 1
+
+
+@pytest.mark.parametrize("action", ["move", "step"])
+@pytest.mark.parametrize("loss", ["answer", "silence"])
+def test_a_game_goes_on_after_a_lost_answer(page, url, action, loss):
+    def lose(route):
+        route.fetch()
+        if loss == "answer":
+            route.abort()
+
+    sit_down(page, url, "ewn", "human", "random")
+    page.route(f"**/api/play/{action}?*", lose, times=1)
+    page.locator("[data-pick]").first.click()
+    expect(page.locator(".story")).to_contain_text("Black (random) rolls")
+    expect(page.locator("main")).to_have_attribute("data-state", "asking")
+    expect(page.locator(".status .problem")).to_have_count(0)
+
+
+def test_a_lost_move_is_asked_for_again_and_a_lost_step_is_repeated(page, url):
+    sit_down(page, url, "ewn", "human", "random")
+    for action in ("move", "step"):
+        page.route(f"**/api/play/{action}?*", lambda route: route.abort(), times=1)
+    page.locator("[data-pick]").first.click()
+    expect(page.locator(".status")).to_contain_text("Make it again")
+    page.locator("[data-pick]").first.click()
+    expect(page.locator(".story")).to_contain_text("Black (random) rolls")
+
+
+def test_a_move_is_made_while_a_hint_loads(page, url):
+    hints = []
+    page.route("**/api/play/hint?*", lambda route: hints.append(route))
+    game = sit_down(page, url, "ewn", "human", "random")
+    page.click("#hint")
+    page.locator("[data-pick]").first.click()
+    expect(page.locator(".story")).to_contain_text("Black (random) rolls")
+
+    # This time the hint comes between the click on a stone and the click on its target.
+    move = ask(url, "/api/play/game", {"id": game["id"]}).json["board"]["moves"][0]
+    page.click("#hint")
+    page.click(f'[data-cell="{move["path"][0]}"]')
+    hints[1].continue_()
+    expect(page.locator(".advised")).to_be_visible()
+    page.click(f'[data-cell="{move["path"][1]}"]')
+    expect(page.locator(".story")).to_contain_text(f"play {move['text']}")
 
 
 def test_after_a_resignation_the_table_and_the_scoreboard_agree(page, url):
@@ -354,7 +398,7 @@ def test_a_request_that_is_sent_twice_acts_once(url):
 
 
 def test_open_games_are_limited_and_finished_ones_go_first(url):
-    games = [start(url, "ewn", "human", "random").json for _ in range(MOST_GAMES)]
+    games = [start(url, "ewn", "human", "random").json for _ in range(MAX_GAMES)]
     act(url, games[5], "resign")
     ask(url, "/api/play/game", {"id": games[0]["id"]})
     games += [start(url, "ewn", "human", "random").json for _ in range(2)]

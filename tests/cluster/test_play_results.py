@@ -2,16 +2,16 @@
 
 import json
 import random
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 
 import pytest
 from in_process import answer, ludogen, printed, refusal
 
 from ludogen.cluster import api
-from ludogen.cluster.play import data_folder as home_module
-from ludogen.cluster.play.data_folder import DataFolder
-from ludogen.cluster.play.ladder import MAX_BYTES, Ladder
+from ludogen.cluster.play.scores import MAX_LADDER_BYTES, DataFolder, Ladder
 
 EXAMPLE = "WLWWWIWWWLWILWWLWWILLLLLDWW"
 
@@ -37,7 +37,7 @@ def home():
 
 def keep_all(home, results):
     for letter in results:
-        home.keep(entry(letter), letter)
+        home.add_game(entry(letter), letter)
 
 
 def test_the_example_comes_out_letter_for_letter(home):
@@ -79,7 +79,7 @@ def test_a_file_that_is_no_ladder_is_refused_and_left_alone(tmp_path):
     assert "line 2 has 'h'" in refusal("scores", "--stats", file)
     assert "line 2 has 'h'" in refusal("play", "--game", "checkers", "--stats", file)
     assert file.read_text() == "WW\nWhat"
-    file.write_text("W" * (MAX_BYTES + 1))
+    file.write_text("W" * (MAX_LADDER_BYTES + 1))
     assert "over the limit" in refusal("scores", "--stats", file)
 
 
@@ -101,11 +101,11 @@ def test_scores_before_any_game_make_no_folder(data_folder):
 
 
 def test_scores_sum_up_by_opponent_and_skip_what_is_no_game(home):
-    home.keep(entry("W", "a\x1b[2J"), None)
+    home.add_game(entry("W", "a\x1b[2J"), None)
     with home.log.open("a") as log:
         log.write(f'\n[]\n{json.dumps(entry() | {"person": 2})}\n{{"cut": ')
-    home.keep(entry(None, "b"), None)
-    home.keep(entry("L", "b"), None)
+    home.add_game(entry(None, "b"), None)
+    home.add_game(entry("L", "b"), None)
     scores = api.scores()
     assert (scores.wins, scores.draws, scores.losses, scores.unreadable_lines) == (1, 1, 1, 3)
     assert [(one.wins, one.draws, one.losses) for one in scores.rivalries] == [(1, 0, 0), (0, 1, 1)]
@@ -115,31 +115,18 @@ def test_scores_sum_up_by_opponent_and_skip_what_is_no_game(home):
     assert "\x1b" not in text
 
 
-class CrashError(BaseException):
-    pass
-
-
-def test_a_crash_after_any_byte_loses_nothing_and_doubles_nothing(home, monkeypatch):
-    append, size = home_module._append, len(json.dumps(entry())) + len("\nWI")
-
-    def append_until_crash(path, content):
-        nonlocal room
-        append(path, content[:room])
-        room -= len(content)
-        if room <= 0:
-            raise CrashError
-
-    for written in [0, 1, size // 2, *range(size - 4, size + 1)]:
-        home.log.write_text("")
-        home.ladder_file.write_text("WWWW")
-        with monkeypatch.context() as patch, pytest.raises(CrashError):
-            room = written
-            patch.setattr(home_module, "_append", append_until_crash)
-            keep_all(home, "W")
-        assert api.scores().wins == 1
-        keep_all(home, "L")
-        assert home.ladder_file.read_text() == "WWWWWIL"
-        assert [*map(json.loads, home.log.read_text().splitlines())] == [entry("W"), entry("L")]
+@pytest.mark.parametrize(
+    ("written", "ladder"), [(0, "WWWW"), (40, "WWWW"), (None, "WWWW"), (None, "WWWWWI")]
+)
+def test_a_result_that_version_0_1_left_pending_is_stored_once(home, written, ladder):
+    line = json.dumps(entry())
+    home.log.write_text(f"{line}\n"[:written])
+    home.ladder_file.write_text(ladder)
+    rung = {"file": str(home.ladder_file), "letters_before": 4, "result": "W"}
+    pending = home.folder / "pending.json"
+    pending.write_text(json.dumps({"version": 1, "line": line, "log_size": 0, "rung": rung}))
+    assert api.scores().wins == 1
+    assert home.ladder_file.read_text() == "WWWWWI" and not pending.exists()
 
 
 def test_a_ladder_spoilt_during_a_game_does_not_cost_the_log_its_line(home):
@@ -151,9 +138,9 @@ def test_a_ladder_spoilt_during_a_game_does_not_cost_the_log_its_line(home):
 
 _KEEP_UNTIL_KILLED = """
 import json, sys
-from ludogen.cluster.play.data_folder import DataFolder
+from ludogen.cluster.play.scores import DataFolder
 while True:
-    DataFolder().keep(json.loads(sys.argv[1]), sys.argv[2])
+    DataFolder().add_game(json.loads(sys.argv[1]), sys.argv[2])
     print(flush=True)
 """
 
@@ -175,7 +162,8 @@ def test_games_that_end_at_once_in_killed_processes_and_threads_are_all_kept(hom
     # A process may die after keeping a result and before saying so.
     assert {scores.wins - wins, scores.losses - losses} <= {0, 1}
     assert min(wins, losses) >= 60
-    ladder = Ladder()
-    for line in home.log.read_text().splitlines():
-        ladder = ladder.after("WL"[json.loads(line)["places"][0]])
-    assert home.ladder_file.read_text() == ladder.letters
+    assert scores.unreadable_lines == 0
+    # Or between the log and the ladder.
+    assert {scores.wins - scores.ladder.wins, scores.losses - scores.ladder.losses} <= {0, 1}
+    letters = home.ladder_file.read_text()
+    assert reduce(Ladder.after, re.findall("[WL]", letters), Ladder()).letters == letters

@@ -4,7 +4,7 @@ import contextlib
 import http.client
 import json
 from dataclasses import dataclass
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 from processes import PATIENCE, wait_until
@@ -75,8 +75,10 @@ class Answer:
 
 
 def ask(url, path, query=None, body=None, headers=None):
-    """Send `path` exactly as it is written: a GET, or with `body` a POST of JSON."""
+    """Send `path` as it is written, with any token in `url`: a GET, or a POST of `body`."""
     headers, method = dict(headers or {}), "GET" if body is None else "POST"
+    for token in parse_qs(urlsplit(url).query).get("token", []):
+        headers.setdefault("Authorization", f"Bearer {token}")
     if body is not None:
         headers.setdefault("Content-Type", "application/json")
         body = body if isinstance(body, bytes) else json.dumps(body)

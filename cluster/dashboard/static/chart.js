@@ -1,5 +1,5 @@
-// Line charts, drawn by Plotly. It reads text as markup, so legends are made here, and tooltips
-// are escaped.
+// Line charts, drawn by Plotly. Plotly reads text as markup, so legends are built here and
+// tooltips are escaped.
 
 import { el, fill } from "./dom.js";
 
@@ -21,7 +21,7 @@ function themed(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
-/** `tone` is the number of one of the theme's series colours, or the name of another. */
+/** A sample of a line for a legend. `tone` is the number of a series colour, or a colour's name. */
 export function swatch(tone, kind = "line") {
   return el("span", { class: `swatch ${kind}`, style: { color: `var(--${toneName(tone)})` } });
 }
@@ -31,9 +31,14 @@ function toneName(tone) {
 }
 
 /**
- * A line is {x, y, tone, name, legend, tip, dash, low, high, stacked, marks}: `name` is our own
- * word for it, and `legend` and `tip` are any text. `low` and `high` are a band around it. If
- * `stacked` it lies on the lines before it, and if `marks` it is only its points.
+ * A chart, whose `show(lines)` draws or updates it. A line has these fields:
+ *   x, y, tone    its points and its colour
+ *   name          a fixed word for it, never a user's text
+ *   legend, tip   any text for the legend and the tooltip
+ *   low, high     the edges of a band around it
+ *   dash          whether it is dotted
+ *   stacked       whether it is an area on top of the lines before it
+ *   marks         whether only its points are drawn
  */
 export class Chart {
   constructor(signal, { height = 340, onZoom, onPick, ...axes }) {
@@ -54,7 +59,7 @@ export class Chart {
     await this.#draw();
   }
 
-  /** Draw an upright line at this x. */
+  /** Draw a vertical cursor at this x. */
   async point(x) {
     this.cursor = x;
     if (this.plot.data) await Plotly.relayout(this.plot, { shapes: this.#shapes() });
@@ -151,4 +156,41 @@ function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, fo
     { ...edge, y: high, fill: "tonexty", fillcolor: `${color}2e` },
     line,
   ];
+}
+
+const HEIGHTS = { alone: 340, several: 260 };
+
+/** Charts of scores, one for each game and opponent, since only those scores can be compared. */
+export class ScoreCharts {
+  #figures = new Map();
+  element = el("div", { class: "stack loose" });
+
+  constructor(signal, axes) {
+    Object.assign(this, { signal, axes });
+  }
+
+  /** Each line has a `measure`, which is the title of its chart. */
+  async show(lines) {
+    const drawn = lines.filter(({ x }) => x.length);
+    const groups = Map.groupBy(drawn, ({ measure }) => measure);
+    const measures = [...groups.keys()];
+    const isSame = JSON.stringify(measures) === JSON.stringify([...this.#figures.keys()]);
+    if (!isSame) this.#layOut(measures);
+    await Promise.all(measures.map((key) => this.#figures.get(key).chart.show(groups.get(key))));
+  }
+
+  #layOut(measures) {
+    for (const { leaving } of this.#figures.values()) leaving.abort();
+    const height = measures.length > 1 ? HEIGHTS.several : HEIGHTS.alone;
+    this.#figures = new Map(measures.map((measure) => [measure, this.#figure(measure, height)]));
+    fill(this.element, [...this.#figures.values()].map(({ element }) => element));
+  }
+
+  #figure(measure, height) {
+    const leaving = new AbortController();
+    const signal = AbortSignal.any([this.signal, leaving.signal]);
+    const chart = new Chart(signal, { ...this.axes, y: "score", format: ".1~%", height });
+    const element = el("figure", { class: "scores" }, el("h3", {}, measure), chart.element);
+    return { leaving, chart, element };
+  }
 }

@@ -1,8 +1,8 @@
-// What is known of one run's curves. The server sends a few hundred generations at most.
+// The points of one run's curves that have been fetched so far. One request brings 400 at most.
 
 import { get } from "./server.js";
 
-const MOST_POINTS = 1500;
+const MAX_POINTS = 1500;
 
 export class Curve {
   #points = new Map();
@@ -18,28 +18,28 @@ export class Curve {
 
   /** Ask only for the generations since the last update, and that one again. */
   async update() {
-    if (this.#points.size > MOST_POINTS) this.#forget();
+    if (this.#points.size > MAX_POINTS) this.#clear();
     const known = this.#points.get(this.#last);
     const found = await this.#ask(this.#last);
     const [first] = found.points;
     if (known && (first?.generation !== known.generation || first.seconds !== known.seconds)) {
       // Another run has taken this one's folder.
-      this.#forget();
+      this.#clear();
       return this.update();
     }
-    this.#learn(found);
+    this.#add(found);
     this.#last = found.points.at(-1)?.generation ?? 0;
   }
 
-  /** More of the generations that an update has passed over. */
+  /** Fetch more of the generations in a range, of which an update brought only a sample. */
   async detail(first, last) {
-    this.#learn(await this.#ask(first, Math.min(last, this.#last)));
+    this.#add(await this.#ask(first, Math.min(last, this.#last)));
   }
 
-  /** The x and y of best, median or stability. */
+  /** The line of "best", "median" or "stability". */
   line(name) {
     const points = inOrder(this.#points).filter(({ generation }) => generation > 0);
-    return { name, x: points.map((one) => one.generation), y: points.map((one) => one[name]) };
+    return { name, x: points.map((point) => point.generation), y: points.map((point) => point[name]) };
   }
 
   /** The best or the median score, with what it measures. */
@@ -51,18 +51,18 @@ export class Curve {
   /** The champion's held-out score with its interval, against the latest opponent. */
   band() {
     const opponent = inOrder(this.#strengths).at(-1)?.opponent;
-    const all = inOrder(this.#strengths).filter((one) => one.opponent === opponent);
+    const all = inOrder(this.#strengths).filter((point) => point.opponent === opponent);
     return {
       name: "held out",
       ...this.#measured(opponent),
-      x: all.map((one) => one.generation),
-      y: all.map((one) => one.score),
-      low: all.map((one) => Math.max(0, one.score - one.score_error)),
-      high: all.map((one) => Math.min(1, one.score + one.score_error)),
+      x: all.map((point) => point.generation),
+      y: all.map((point) => point.score),
+      low: all.map((point) => Math.max(0, point.score - point.score_error)),
+      high: all.map((point) => Math.min(1, point.score + point.score_error)),
     };
   }
 
-  /** Where each generation's time went, if the recipe tells. */
+  /** Where each generation's time went, if the recipe records that. */
   get efforts() {
     return inOrder(this.#efforts);
   }
@@ -77,21 +77,21 @@ export class Curve {
     return get("curve", { run: this.run, first, last }, this.signal);
   }
 
-  #learn({ points, strengths, efforts, measure }) {
+  #add({ points, strengths, efforts, measure }) {
     for (const point of points) this.#points.set(point.generation, point);
     for (const strength of strengths) this.#strengths.set(strength.generation, strength);
     for (const effort of efforts) this.#efforts.set(effort.generation, effort);
     this.measure = measure;
   }
 
-  #forget() {
+  #clear() {
     for (const known of [this.#points, this.#strengths, this.#efforts]) known.clear();
     this.#last = 0;
   }
 }
 
 function inOrder(byGeneration) {
-  return [...byGeneration.values()].sort((one, other) => one.generation - other.generation);
+  return [...byGeneration.values()].sort((a, b) => a.generation - b.generation);
 }
 
 /** The settings of a chart over generations, which fetches the detail of what is zoomed into. */

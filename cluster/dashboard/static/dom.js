@@ -1,6 +1,9 @@
-// Building elements. A child that is no node becomes text, so nothing is ever read as markup.
+// Building elements. A child that is not a node becomes text, so nothing is ever read as markup.
 
-/** Attributes named on... are listeners; those that are false, null or undefined are left out. */
+/**
+ * Make an HTML element. An attribute such as `onclick` adds a listener, and one that is false, null
+ * or undefined is left out.
+ */
 export function el(tag, attributes = {}, ...children) {
   return filled(document.createElement(tag), attributes, children);
 }
@@ -25,7 +28,7 @@ function filled(element, attributes, children) {
   return fill(element, children);
 }
 
-/** The content security policy forbids the attribute, but not this. */
+/** The content security policy forbids a `style` attribute, but allows setting its properties. */
 function setStyle(element, properties) {
   for (const [name, value] of Object.entries(properties)) element.style.setProperty(name, value);
 }
@@ -34,7 +37,7 @@ function isPresent(value) {
   return value !== false && value !== null && value !== undefined;
 }
 
-/** For what is redrawn after a click: a double click's second half would hit something else. */
+/** Wrap a handler to ignore the second half of a double click, which may hit a redrawn element. */
 export function singleClick(handler) {
   return (event) => event.detail > 1 || handler(event);
 }
@@ -43,9 +46,9 @@ export function classes(...names) {
   return names.filter(Boolean).join(" ");
 }
 
-/** The address of a view. A list gives a name several values. */
+/** Return the address of a view. A list in `query` gives its name several values. */
 export function address(view, query = {}) {
-  const pairs = ([name, values]) => [values].flat().filter(isPresent).map((one) => [name, one]);
+  const pairs = ([name, values]) => [values].flat().filter(isPresent).map((item) => [name, item]);
   const given = Object.entries(query).flatMap(pairs);
   return `#/${view}${given.length ? "?" : ""}${new URLSearchParams(given)}`;
 }
@@ -58,13 +61,16 @@ export function problem(error) {
   return el("p", { class: "problem", role: "alert" }, error.message ?? error);
 }
 
-/** Each column is {title, cell: row => content, number: whether it is set flush right}. */
+/**
+ * Make a table. Each column is {title, cell, number, class, about}: `cell(row, index)` returns the
+ * content, `number` aligns it to the right, and `about` is the heading's tooltip.
+ */
 export function table(columns, rows, rowAttributes = () => ({})) {
   const kind = (column) => classes(column.number && "number", column.class) || null;
-  const heads = columns.map((one) => el("th", { class: kind(one), title: one.about }, one.title));
+  const heads = columns.map((head) => el("th", { class: kind(head), title: head.about }, head.title));
   const lines = rows.map((row, index) => {
-    const cells = columns.map((one) => el("td", { class: kind(one) }, one.cell(row, index)));
-    return el("tr", rowAttributes(row), cells);
+    const cell = (column) => el("td", { class: kind(column) }, column.cell(row, index));
+    return el("tr", rowAttributes(row), columns.map(cell));
   });
   const body = [el("thead", {}, el("tr", {}, heads)), el("tbody", {}, lines)];
   return el("div", { class: "scroller" }, el("table", {}, body));
@@ -72,16 +78,16 @@ export function table(columns, rows, rowAttributes = () => ({})) {
 
 /** Large figures in a row. Each is [label, value, note]. */
 export function figures(...items) {
-  const one = ([label, value, note]) =>
+  const figure = ([label, value, note]) =>
     el("div", {}, el("dt", {}, label), el("dd", {}, value, note && el("small", {}, note)));
-  return el("dl", { class: "figures" }, items.filter(Boolean).map(one));
+  return el("dl", { class: "figures" }, items.filter(Boolean).map(figure));
 }
 
 export function badge(word, tone = word) {
   return el("span", { class: `badge ${tone}` }, word);
 }
 
-/** For a view that has a style sheet of its own. */
+/** Add a style sheet to the page, unless it is there already. */
 export function loadStyles(href) {
   if (document.querySelector(`link[href="${href}"]`)) return Promise.resolve();
   return new Promise((done) => {

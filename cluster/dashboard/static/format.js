@@ -1,4 +1,4 @@
-// Numbers as people read them. What is unknown is a dash.
+// Formatting numbers for people. A null or undefined value is shown as a dash.
 
 const DASH = "–";
 const known =
@@ -41,7 +41,7 @@ export function sum(values) {
   return values.reduce((total, value) => total + value, 0);
 }
 
-/** A value from -1 for coming last to 1 for coming first, as a score from 0 to 1. */
+/** Turn a value, from -1 for last place to 1 for first, into a score from 0 to 1. */
 export function scoreOf(value) {
   return (1 + value) / 2;
 }

@@ -20,18 +20,20 @@ export function runAddress({ folder, kind }) {
   return view && address(view, { run: folder });
 }
 
-/** A run's name and state, with anything else at the line's end. */
+/** A heading with a run's name and state, followed by `rest`, and by the run's error if any. */
 export function heading({ folder, state, game, recipe, kind, error }, ...rest) {
   const about = el("span", { class: "muted" }, [game, recipe ?? kind].filter(Boolean).join(" · "));
   const line = el("div", { class: "row" }, el("h1", {}, folder), stateBadge(state), about, rest);
   return [line, error && problem(error)];
 }
 
+/** A bar that is filled to `share`, from 0 to 1. */
 export function meter(share, tone = "accent") {
   const style = { width: `${100 * Math.min(1, Math.max(0, share))}%` };
   return el("span", { class: `meter ${tone}` }, el("span", { style }));
 }
 
+/** Previous and Next buttons for a long list. They call `go(start)`. */
 export function pager({ start, page, total }, go) {
   if (total <= page) return null;
   const button = (text, to) =>
@@ -41,7 +43,7 @@ export function pager({ start, page, total }, go) {
   return el("div", { class: "row" }, el("span", { class: "muted end" }, shown), buttons);
 }
 
-/** Calls `onNumber` with each whole number in its range. Of any other it tells in `errors`. */
+/** A field that passes each valid whole number to `onNumber`, and reports others in `errors`. */
 export function numberField(attributes, onNumber, errors) {
   const oninput = ({ target: { value, validity, min, max, ariaLabel } }) => {
     if (!value) return;
@@ -65,11 +67,13 @@ export function panel(build, kind = "stack") {
   const all = (selector) => [...element.querySelectorAll(selector)];
   let shown;
   element.show = (data) => {
-    if (shown === (shown = JSON.stringify(data))) return;
-    const scrolled = all(".scroller").map((one) => [one.scrollLeft, one.scrollTop]);
+    const text = JSON.stringify(data);
+    if (text === shown) return;
+    shown = text;
+    const scrolled = all(".scroller").map((box) => [box.scrollLeft, box.scrollTop]);
     const focused = all("a, button, input").indexOf(document.activeElement);
     fill(element, build(data));
-    all(".scroller").forEach((one, at) => one.scrollTo(...(scrolled[at] ?? [0, 0])));
+    all(".scroller").forEach((box, at) => box.scrollTo(...(scrolled[at] ?? [0, 0])));
     all("a, button, input")[focused]?.focus({ preventScroll: true });
   };
   return element;

@@ -37,7 +37,7 @@ async function showView() {
   }
 }
 
-/** A list gives a name several values, and null removes it. */
+/** Change the address's query. A list gives a name several values, and null removes it. */
 function changeQuery(view, changes) {
   const query = new URLSearchParams(location.hash.split("?")[1]);
   const kept = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));

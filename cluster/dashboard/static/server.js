@@ -1,7 +1,7 @@
-// Asking the server, once or again and again.
+// Requests to the server, and polling it.
 
 const LATE_SECONDS = 10;
-// By the update that met it, so that another part's success does not hide it.
+// Each polling function's latest failure, so that one's success does not hide another's trouble.
 const troubles = new Map();
 
 export function url(path, query = {}) {
@@ -18,6 +18,7 @@ export function post(path, body, signal) {
   return ask(url(path), { method: "POST", headers, body: JSON.stringify(body), signal });
 }
 
+/** Return the JSON of an answer. An error has a `status` only if the server answered. */
 async function ask(address, options) {
   const response = await fetch(address, options).catch((error) => {
     throw options.signal?.aborted ? error : new Error("The dashboard does not answer.");
@@ -28,7 +29,7 @@ async function ask(address, options) {
   throw Object.assign(new Error(message), { status: response.status });
 }
 
-/** Call `update` now, and again after each pause while the page is in view, until `signal`. */
+/** Call `update` now, and then repeatedly while the page is visible, until `signal` aborts. */
 export async function follow(signal, update, seconds = 1) {
   signal.addEventListener("abort", () => tellTrouble(update, null));
   await attempt(signal, update);
@@ -45,7 +46,7 @@ async function repeat(signal, update, seconds) {
   }
 }
 
-/** Figures that have gone stale must not pass for live ones. */
+/** Call `update`. If it fails or is slow, show a banner, so stale figures do not pass for live. */
 async function attempt(signal, update) {
   const tell = (message) => signal.aborted || tellTrouble(update, message);
   const late = setTimeout(tell, 1000 * LATE_SECONDS, "Still waiting for an answer.");

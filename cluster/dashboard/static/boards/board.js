@@ -8,11 +8,12 @@ import { drawCells } from "./cells.js";
 const TOP_SEAT = new Map([["ewn", 1], ["checkers", 0], ["crusher", 0]]);
 
 /**
- * Options, all optional:
+ * Draw a board of any kind. The options are all optional:
  *   onMove(text)  called when the person picks one of `board.moves`
  *   names         a name for each seat
  *   nearest       the seat whose side is drawn at the bottom
  *   marks         a short text to show on a move, by the move's text
+ *   selection     an object whose `cells` keeps the cells clicked so far, between drawings
  */
 export function drawBoard(board, options = {}) {
   const draw = { cards: drawCards, text: drawText }[board.kind] ?? drawCells;
@@ -25,7 +26,7 @@ function drawText(board) {
   return el("pre", {}, board.text);
 }
 
-/** For the moves that are neither a way across the board nor a card. */
+/** Buttons for the moves that cannot be made by clicking cells or a card. */
 function moveButtons(board, { onMove, marks = {} }) {
   const cards = board.hands?.flatMap((hand) => hand.cards) ?? [];
   const rest = board.moves.filter(({ text, path }) => !path.length && !cards.includes(text));

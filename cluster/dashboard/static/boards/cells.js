@@ -8,11 +8,15 @@ const HEXAGON = [0, 1, 2, 3, 4, 5]
   .map((angle) => [Math.sin(angle), Math.cos(angle)].map((part) => part / Math.sqrt(3)))
   .join(" ");
 const CROWN = "M-.2 .13V-.12l.11 .11L0-.18l.09 .17L.2-.12V.13z";
+// For each face of a die, the places of its pips in a grid of three by three.
 const PIPS = ["", "4", "26", "246", "0268", "02468", "023568"];
 
+/** Draw a board on which a move is made by clicking its cells. `options` are as in board.js. */
 export function drawCells(board, options) {
   const picture = emptyBoard(board);
+  const { selection = { cells: [] } } = options;
   const redraw = (clicked) => {
+    selection.cells = clicked;
     const hadFocus = picture.contains(document.activeElement);
     fill(picture, layers(board, options, clicked, click));
     if (hadFocus) (picture.querySelector(".target") ?? picture.querySelector(".movable"))?.focus();
@@ -22,11 +26,14 @@ export function drawCells(board, options) {
       if (next.move) options.onMove?.(next.move.text);
     }
   };
-  redraw([]);
+  redraw(selection.cells);
   return [picture, "die" in board && drawDie(board.die)];
 }
 
-/** `spotOf(cell, index)` gives {value, isOn, about, attributes}: -1 is red, and 1 green. */
+/**
+ * Draw a heat map on a board. `spotOf(cell, index)` returns {value, isOn, about, attributes} for
+ * each cell, where a value of -1 is red and 1 is green.
+ */
 export function drawHeat(board, spotOf) {
   const cells = board.cells.map((cell, index) => {
     const { value, isOn, about, attributes } = spotOf(cell, index);
@@ -72,7 +79,7 @@ function begunMoves(moves, clicked) {
     : [];
 }
 
-/** A move is made once a click on its next or last cell tells it from all others. */
+/** Return the cells selected after a click, and the move if the click singles one out. */
 function afterClick(moves, clicked, id) {
   const begun = begunMoves(moves, clicked);
   const passing = begun.filter(({ path }) => path[clicked.length] === id);

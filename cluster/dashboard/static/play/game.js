@@ -1,15 +1,14 @@
-// A game in progress. The server holds it; this asks for one move at a time, and draws the answer.
+// A game in progress. The server holds it. This page sends one action at a time, and draws the
+// view that comes back.
 
 import { drawBoard } from "../boards/board.js";
-import { address, card, classes, el, fill, problem, singleClick, table } from "../dom.js";
+import { address, badge, card, classes, el, fill, problem, singleClick, table } from "../dom.js";
 import { ordinal } from "../format.js";
-import { follow } from "../server.js";
-import { gameOptions, gameTitle, howToPlay, outcomeBadge, startGame } from "./common.js";
-import { Sitting } from "./sitting.js";
+import { follow, get, post } from "../server.js";
 
-const LOOK_SECONDS = 2;
+const POLL_SECONDS = 2;
 const SLOW_HINT = "The first hint in each kind of game compiles its search, which takes a while.";
-// Long enough to see each move, and the die.
+// The pause before each of the opponents' moves, so that the person can see it and the die.
 const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 600;
 const SCOREBOARD = [
   { title: "Place", cell: (row) => ordinal(row.place) },
@@ -27,9 +26,10 @@ export async function showGame(main, id, signal) {
   const log = card("Moves", story);
   Object.entries({ stage, status, log }).forEach(([name, part]) => part.classList.add(name));
   status.ariaLive = "polite";
-  let nextStep;
+  // A piece that the person has clicked stays selected when a hint redraws the board.
+  let nextStep, selection;
   signal.addEventListener("abort", () => clearTimeout(nextStep));
-  await follow(signal, () => sitting.look(), LOOK_SECONDS);
+  await follow(signal, () => sitting.poll(), POLL_SECONDS);
 
   function act(action, details) {
     main.dataset.state = "busy";
@@ -50,19 +50,21 @@ export async function showGame(main, id, signal) {
     Object.assign(main.dataset, { state: stateOf(sitting), ply: game.ply });
     const board = isGone ? { ...game.board, moves: [], turn: null } : game.board;
     const onMove = (move) => act("move", { move });
-    fill(stage, drawBoard(board, { ...boardOptions(game), onMove }));
+    if (selection?.ply !== game.ply) selection = { ply: game.ply, cells: [] };
+    fill(stage, drawBoard(board, { ...boardOptions(game), onMove, selection }));
     const controls = isGone ? null : game.ending ? ending(game, signal) : turn(game, act);
     fill(status, trouble && problem(trouble), controls);
     fill(story, game.story.toReversed().map((line) => el("li", {}, line)));
     clearTimeout(nextStep);
-    if (!game.is_busy || isGone) return;
+    if (!game.is_busy || isGone || sitting.isWaiting) return;
     if (hasFailed) status.append(el("button", { onclick: () => act("step") }, "Try again"));
     else nextStep = setTimeout(() => act("step"), PAUSE_MS);
   }
 }
 
 function stateOf({ game, isGone, isWaiting }) {
-  if (isGone || game.ending) return isGone ? "gone" : "over";
+  if (isGone) return "gone";
+  if (game.ending) return "over";
   return game.is_busy || isWaiting ? "busy" : "asking";
 }
 
@@ -98,11 +100,11 @@ function turn({ board, labels, prompt, hint, can_resign: canResign }, act) {
 }
 
 function seats(board, labels) {
-  const one = (label, seat) => {
+  const entry = (label, seat) => {
     const colour = board.cells && board.seats[seat].toLowerCase();
     return el("li", { class: classes(colour, seat === board.turn && "to-move") }, label);
   };
-  return el("ul", { class: "seats" }, labels.map(one));
+  return el("ul", { class: "seats" }, labels.map(entry));
 }
 
 function moveButton(move, act, ...details) {
@@ -143,4 +145,130 @@ function ending({ id, board, labels, request, ending }, signal) {
     ending.problem && problem(ending.problem),
     el("div", { class: "row" }, rematch, review, notice),
   ];
+}
+
+const REFUSED = 400;
+const IGNORED = {
+  move: "The game had moved on in another tab, so that move was not made.",
+  resign: "The game was already decided, so you did not resign.",
+};
+const MOVE_LOST = "That move did not reach the dashboard. Make it again.";
+
+/** The page's copy of the server's game. It calls `onChange` whenever it should be redrawn. */
+class Sitting {
+  /** The server's latest view of the game. */
+  game = null;
+  /** What to tell the person about their last action, if it went wrong. */
+  trouble = null;
+  /** Whether the server refused the last action, so that repeating it unasked would be futile. */
+  hasFailed = false;
+  /** Whether the server no longer has the game. */
+  isGone = false;
+  /** The action whose answer has not come: {action, ply, cancel, polls, isLost}. */
+  #pending = null;
+
+  constructor(id, signal, onChange) {
+    Object.assign(this, { id, signal, onChange });
+  }
+
+  get isWaiting() {
+    return this.#pending !== null;
+  }
+
+  /** Send a "move", "step", "hint" or "resign". A resignation cuts in, as does a move on a hint. */
+  async act(action, details) {
+    const isUrgent = action === "resign" || (action === "move" && this.#pending?.action === "hint");
+    if (this.isWaiting && !isUrgent && !this.#pending.isLost) return;
+    this.#pending?.cancel.abort();
+    const { ply } = this.game;
+    const request = (this.#pending = { action, ply, cancel: new AbortController(), polls: 0 });
+    const signal = AbortSignal.any([this.signal, request.cancel.signal]);
+    try {
+      const found = await post(`play/${action}`, { id: this.id, ply, ...details }, signal);
+      if (found.ply >= this.game.ply) this.game = found;
+      // A warning about the person's move stays up while the opponents take their steps.
+      if (action !== "step" || this.hasFailed) this.trouble = found.is_ignored && IGNORED[action];
+      this.hasFailed = false;
+    } catch (error) {
+      if (signal.aborted) return;
+      this.trouble = error;
+      // An error with no status is a broken connection. The next poll finds out what happened.
+      request.isLost = !error.status;
+      this.hasFailed = !request.isLost;
+    }
+    if (signal.aborted) return;
+    if (!request.isLost) this.#pending = null;
+    this.onChange();
+  }
+
+  /** Catch up with another tab or a lost answer, or learn that the game is gone. */
+  async poll() {
+    if (this.isGone || this.game?.ending) return;
+    const request = this.#pending;
+    try {
+      const found = await get("play/game", { id: this.id }, this.signal);
+      if (request !== this.#pending) return;
+      // The server answers a poll only after the game's action. So if two polls have come back and
+      // the action's answer has not, that answer is lost too.
+      if (request && !request.isLost && ++request.polls < 2) return;
+      if (!request && found.ply <= this.game?.ply) return;
+      if (request) this.#giveUp(request, found);
+      this.game = found;
+    } catch (error) {
+      if (error.status !== REFUSED) throw error;
+      [this.trouble, this.isGone] = [error, true];
+    }
+    this.onChange();
+  }
+
+  #giveUp({ action, ply, cancel }, found) {
+    cancel.abort();
+    this.#pending = null;
+    this.trouble = action === "move" && found.ply === ply && MOVE_LOST;
+  }
+}
+
+// Parts that the lobby in views/play.js uses too.
+
+const TITLES = new Map([
+  ["ewn", "EinStein würfelt nicht!"],
+  ["checkers", "Checkers"],
+  ["crusher", "Crusher"],
+  ["switch", "Switch"],
+]);
+const TONES = { win: "good", draw: "accent", loss: "bad" };
+
+export function gameTitle(name) {
+  return TITLES.get(name) ?? name;
+}
+
+/** The options of a game's spec, in small print. */
+function gameOptions(spec) {
+  return el("small", {}, spec.split(":").slice(1).join(":").replaceAll(",", ", "));
+}
+
+export function gameName(spec) {
+  return [spec.split(":")[0], " ", gameOptions(spec)];
+}
+
+export function howToPlay(paragraphs) {
+  const parts = [el("summary", {}, "How to play"), paragraphs.map((text) => el("p", {}, text))];
+  return paragraphs.length > 0 && el("details", { class: "rules" }, parts);
+}
+
+export function outcomeBadge(outcome) {
+  return badge(outcome, TONES[outcome]);
+}
+
+/** Start a game and go to it. Meanwhile `button` is disabled. A refusal is shown in `notice`. */
+export async function startGame(request, button, notice, signal) {
+  button.disabled = true;
+  fill(notice, "Setting up. The first game of each kind compiles its rules.");
+  try {
+    const { id } = await post("play/start", request, signal);
+    location.hash = address("play", { id });
+  } catch (error) {
+    button.disabled = false;
+    fill(notice, problem(error));
+  }
 }

@@ -13,13 +13,13 @@ export function signedBar(value) {
   return el("span", { class: "signed-bar" }, el("span", { class: signOf(value), style }));
 }
 
-/** Its area follows the weight. */
+/** A circle whose area is proportional to a weight. */
 export function weightCircle(weight, scale, radius, attributes) {
   const r = Math.max(0.7, radius * Math.sqrt(Math.abs(weight) / scale));
   return svg("circle", { class: `weight ${signOf(weight)}`, r, ...attributes });
 }
 
-/** It rises or falls from the middle, by the root of the shift, as a circle's width does. */
+/** A bar up or down from the middle, whose length is the square root of a link's shift. */
 export function shiftBar(shift, scale, length, attributes) {
   const height = Math.max(0.8, length * Math.sqrt(Math.abs(shift) / scale));
   const y = shift < 0 ? 0 : -height;

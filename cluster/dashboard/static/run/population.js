@@ -1,15 +1,14 @@
-// Any generation as a ranked table, and one individual's lineage.
+// A run's Population tab: any generation as a ranked table, beside one individual's ancestors.
 
 import { address, badge, card, classes, el, table } from "../dom.js";
 import { percent, whole } from "../format.js";
 import { latestOnly, meter, note, numberField, pager, panel } from "../parts.js";
 import { follow, get } from "../server.js";
-import { Lineage } from "./lineage.js";
 
 const TONE_OF_FATE = { kept: "good", discarded: "bad", benchmark: "plain", challenger: "accent" };
 
 export async function show(body, { run, query, signal, remember }) {
-  // No generation means the latest, and no individual its champion, whichever those are.
+  // If the address names no generation the latest is followed, and if no individual, its champion.
   const [generation, start, individual] = ["generation", "start", "individual"].map((name) =>
     query.has(name) ? Number(query.get(name)) : null,
   );
@@ -30,7 +29,7 @@ export async function show(body, { run, query, signal, remember }) {
     const picked = individual ?? found.report?.champion;
     picker.show(found);
     ranking.show({ ...found, start: start ?? 0, picked });
-    if (picked) await lineage.show(picked, found.run_mark);
+    if (picked) await lineage.show(picked, found.fingerprint);
   }, errors);
 
   function turnTo(change) {
@@ -82,7 +81,7 @@ function fateOf({ player, kept, origin, age }, { challenger }) {
   return player ? "benchmark" : kept ? "kept" : "discarded";
 }
 
-/** The curve of Progress leaves out the opponents that change, so its best may be another. */
+/** Say what the scores measure. Progress draws only games against fixed players, so may differ. */
 function aboutScores({ ranked_against: opponents, fixed, caveat, note }, { best }) {
   const others = fixed.join(" and ");
   const differs = fixed.length > 0 && others !== opponents;
@@ -101,36 +100,78 @@ function drawRanking(data, run, pick, go) {
   const network = ({ id }) =>
     with_genomes.includes(id) &&
     el("a", { href: address("run", { run, tab: "network", id }) }, "network");
-  const tone = (one) => TONE_OF_FATE[fateOf(one, guide)];
-  const score = (one) => [meter(one.score, tone(one)), percent(one.score)];
+  const tone = (row) => TONE_OF_FATE[fateOf(row, guide)];
+  const score = (row) => [meter(row.score, tone(row)), percent(row.score)];
   const columns = [
-    { title: "Rank", cell: (one) => one.rank, number: true },
+    { title: "Rank", cell: (row) => row.rank, number: true },
     { title: "Individual", cell: name, class: "individual" },
-    { title: "Fate", cell: (one) => badge(fateOf(one, guide), tone(one)) },
+    { title: "Fate", cell: (row) => badge(fateOf(row, guide), tone(row)) },
     { title: "Score", cell: score, number: true, class: "score" },
-    { title: "Age", cell: (one) => whole(one.age), number: true, about: "In generations" },
-    { title: "Origin", cell: (one) => one.player ?? one.origin },
+    { title: "Age", cell: (row) => whole(row.age), number: true, about: "In generations" },
+    { title: "Origin", cell: (row) => row.player ?? row.origin },
     {
       title: "Founder",
-      cell: (one) => `#${one.founder}`,
+      cell: (row) => `#${row.founder}`,
       number: true,
       about: "Its first ancestor",
     },
     {
       title: "Mutated",
-      cell: (one) => whole(one.mutated_generations),
+      cell: (row) => whole(row.mutated_generations),
       number: true,
       about: "The generations in which its line was mutated",
     },
     { title: "", cell: network },
   ];
-  const row = (one) => ({
-    class: classes(`tinted ${tone(one)}`, one.id === picked && "picked"),
-    "data-id": one.id,
+  const rowAttributes = (row) => ({
+    class: classes(`tinted ${tone(row)}`, row.id === picked && "picked"),
+    "data-id": row.id,
   });
   const stability = `ranking stability ${report.stability.toFixed(2)}`;
-  const summary = `Generation ${whole(report.generation)}: ${whole(paging.total)} ranked, ${stability}`;
+  const ranked = `${whole(paging.total)} ranked`;
+  const summary = `Generation ${whole(report.generation)}: ${ranked}, ${stability}`;
   const caption = el("p", { class: "muted", id: "ranked" }, summary);
   const about = el("p", { class: "muted", id: "about-scores" }, aboutScores(guide, report));
-  return [caption, about, table(columns, individuals, row), pager(paging, go)];
+  return [caption, about, table(columns, individuals, rowAttributes), pager(paging, go)];
+}
+
+/** A card with one individual's ancestors. */
+class Lineage {
+  #asked;
+
+  constructor(run, signal) {
+    const errors = el("div");
+    const load = latestOnly(async (id, earlier = []) => {
+      const { line, next } = await get("lineage", { run, id }, signal);
+      steps.show({ line: [...earlier, ...line], next });
+    }, errors);
+    const steps = panel((data) => drawLineage(data, load));
+    Object.assign(this, { load, element: card(null, errors, steps) });
+  }
+
+  /** Show the ancestors of `id`. The fingerprint changes if another run takes over the folder. */
+  async show(id, fingerprint) {
+    const asked = `${id} ${fingerprint}`;
+    if (this.#asked === asked) return;
+    this.#asked = asked;
+    await this.load(id);
+  }
+}
+
+function drawLineage({ line, next }, load) {
+  const older = next && el("button", { onclick: () => load(next, line) }, "Older ancestors");
+  return [
+    el("h2", {}, `Lineage of #${line[0].id}`),
+    el("small", {}, "From child to first parent."),
+    el("div", { class: "scroller lineage" }, el("ol", {}, line.map(drawStep)), older),
+  ];
+}
+
+function drawStep({ id, born, origin, parents, player, genes }) {
+  const mates = parents.slice(1, 4).map((mate) => `#${mate}`);
+  const more = parents.length > 4 ? ` and ${parents.length - 4} more` : "";
+  const how = mates.length ? `${origin} with ${mates.join(", ")}${more}` : (player ?? origin);
+  const when = born > 0 ? `generation ${whole(born)}` : "inherited";
+  const title = genes.map(([gene, value]) => `${gene} ${value}`).join(", ");
+  return el("li", { title }, el("b", {}, `#${id}`), " ", el("small", {}, when), el("p", {}, how));
 }

@@ -8,8 +8,8 @@ import { FULL_SCALE, largest, shiftBar, signOf, weightCircle } from "./glyphs.js
 
 const ROW = 24;
 const [GLYPH, GLYPHS_IN_ROW, WIRES, NEURON] = [16, 15, 128, 56];
-// A browser would crawl under more.
-const [MOST_NEURONS, MOST_LINKS] = [256, 4000];
+// Drawing more than this would make a browser crawl.
+const [MAX_NEURONS, MAX_LINKS] = [256, 4000];
 const HINT =
   "A link's bar is its shift and its circle its weight: red if negative, green if positive. " +
   "Point at a link, a neuron or an input to trace it.";
@@ -18,10 +18,10 @@ export class TreeView {
   constructor(network, respond, errors) {
     Object.assign(this, { network, respond, errors, inputs: [], values: [] });
     this.names = network.inputs;
-    this.controls = network.inputs.slice(0, MOST_NEURONS).map((_, at) => this.#control(at));
+    this.controls = network.inputs.slice(0, MAX_NEURONS).map((_, at) => this.#control(at));
     this.detail = el("p", { class: "detail" });
     const layers = layersOf(network);
-    const [drawn, all] = [layers.flat().flatMap((one) => one.links), network.links.flat()];
+    const [drawn, all] = [layers.flat().flatMap((neuron) => neuron.links), network.links.flat()];
     this.scales = {
       shift: largest(drawn.map((l) => l.shift)),
       weight: largest(drawn.map((l) => l.weight)),
@@ -176,7 +176,7 @@ export class TreeView {
 
 /** For each layer after the inputs, its neurons with their links and operations. */
 function layersOf({ neurons, links, unary, operations }) {
-  const share = Math.min(1, MOST_LINKS / links.flat().length);
+  const share = Math.min(1, MAX_LINKS / links.flat().length);
   let folded = 0;
   return links.map((genes, layer) => {
     const all = Array.from({ length: neurons[layer + 1] }, () => []);
@@ -188,15 +188,15 @@ function layersOf({ neurons, links, unary, operations }) {
       operations: operations.slice(folded, (folded += own.length - 1)),
       links: own
         .slice(0, Math.ceil(share * own.length))
-        .filter(({ source }) => source < MOST_NEURONS),
+        .filter(({ source }) => source < MAX_NEURONS),
     }));
     const most = Math.max(1, ...described.map((neuron) => neuron.links.length));
-    // A lone neuron has the height of the page, and the width is better spent on the others.
+    // A layer of one neuron has plenty of height, so its links are stacked to save width.
     const across = Math.min(
       most,
       all.length === 1 ? Math.ceil(Math.sqrt(most / 3)) : GLYPHS_IN_ROW,
     );
-    return described.slice(0, MOST_NEURONS).map((neuron) => ({ ...neuron, across }));
+    return described.slice(0, MAX_NEURONS).map((neuron) => ({ ...neuron, across }));
   });
 }
 

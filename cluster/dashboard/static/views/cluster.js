@@ -6,7 +6,7 @@ import { compact, counted, duration, percent, whole } from "../format.js";
 import { meter, note, panel, stateBadge } from "../parts.js";
 import { follow, get } from "../server.js";
 
-const MOST_SAMPLES = 300;
+const MAX_SAMPLES = 300;
 const STALE_SECONDS = 15;
 const TONE_OF_NODE = { ready: "good", joining: "warning", refused: "bad" };
 const RESTARTED = {
@@ -43,7 +43,7 @@ export async function show(main, { signal }) {
 }
 
 function withSample(taken = [], { time, games_per_second: rate }) {
-  return taken.at(-1)?.time === time ? taken : [...taken.slice(-MOST_SAMPLES), { time, rate }];
+  return taken.at(-1)?.time === time ? taken : [...taken.slice(-MAX_SAMPLES), { time, rate }];
 }
 
 function lineOf([folder, taken], tone) {

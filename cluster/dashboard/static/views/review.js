@@ -48,7 +48,7 @@ class Review {
     this.element = el("div", { class: "stack" }, chances, card("Blunders", this.blunders));
   }
 
-  /** The server reviews for a moment at a time. */
+  /** Fetch the review. Each request values only a few moves, so the graph grows as they come. */
   async load(source, game) {
     this.game = game;
     do {
@@ -91,7 +91,7 @@ function withScore(move, value) {
   return [move, el("small", {}, percent(scoreOf(value)))];
 }
 
-/** One line if a seat's chances follow from its rival's; otherwise each seat's, at its own moves. */
+/** Return one line if both seats see the same position, and otherwise a line for each seat. */
 function linesOf(moves, game, isSharedView) {
   const main = game.person ?? 0;
   const valueOf = ({ seat, value }) => (isSharedView && seat !== main ? -value : value);
@@ -111,7 +111,7 @@ function linesOf(moves, game, isSharedView) {
 }
 
 function verdictOn({ move, value, best, best_value, loss, blunder, luck }, side) {
-  const score = (one) => percent(scoreOf(one));
+  const score = (worth) => percent(scoreOf(worth));
   const better = `${blunder ? "It is a blunder: " : ""}${best} was worth ${score(best_value)}.`;
   const sentences = [
     `After ${move}, ${side} could expect ${score(value)}.`,

@@ -1,11 +1,12 @@
-// One evolution run: its figures, above one of three tabs.
+// One evolution run: its figures, above one of three tabs. Each tab is a module in run/.
 
 import { address, el, figures, problem } from "../dom.js";
 import { compact, duration, interval, whole } from "../format.js";
-import { heading, meter, panel } from "../parts.js";
+import { heading, meter, note, panel } from "../parts.js";
 import { follow, get, url } from "../server.js";
 
 const TABS = { progress: "Progress", population: "Population", network: "Network" };
+const NO_GENERATION = "This run ended before its first generation was complete.";
 
 export async function show(main, { query, signal, remember }) {
   const run = query.get("run");
@@ -19,11 +20,19 @@ export async function show(main, { query, signal, remember }) {
     ),
   );
   const body = el("div", { class: "stack loose" });
-  main.append(head, el("nav", { class: "tabs" }, links), body);
+  const nothing = Object.assign(note(NO_GENERATION), { hidden: true });
+  main.append(head, el("nav", { class: "tabs" }, links), nothing, body);
   const showTab = import(`../run/${tab}.js`)
     .then((module) => module.show(body, { run, query, signal, remember }))
     .catch((error) => body.append(problem(error)));
-  await follow(signal, async () => head.show(await get("run", { run }, signal)));
+
+  async function update() {
+    const status = await get("run", { run }, signal);
+    head.show(status);
+    body.hidden = status.kind === "evolution" && status.state !== "running" && !status.digest;
+    nothing.hidden = !body.hidden;
+  }
+  await follow(signal, update);
   await showTab;
 }
 

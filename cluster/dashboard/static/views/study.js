@@ -1,10 +1,9 @@
 // A study: each arm's held-out strength against games and against time, over its seeds.
 
-import { swatch } from "../chart.js";
+import { ScoreCharts, swatch } from "../chart.js";
 import { card, el, figures, table } from "../dom.js";
 import { compact, duration, interval, percent, whole } from "../format.js";
 import { heading, meter, panel } from "../parts.js";
-import { ScoreCharts } from "../scores.js";
 import { follow, get } from "../server.js";
 
 const COLOURS = 8;
@@ -29,8 +28,8 @@ export async function show(main, { query, signal }) {
 function linesOf(arms, cost) {
   return arms.map(({ name, game, opponent, curve }, tone) => {
     const edge = (sign) =>
-      curve.map((one) => Math.min(1, Math.max(0, one.strength + sign * one.strength_error)));
-    const [x, y] = [cost, "strength"].map((key) => curve.map((one) => one[key]));
+      curve.map((point) => Math.min(1, Math.max(0, point.strength + sign * point.strength_error)));
+    const [x, y] = [cost, "strength"].map((key) => curve.map((point) => point[key]));
     const look = { tone, dash: tone >= COLOURS, name: `arm ${tone + 1}`, legend: name };
     const measure = `Against ${opponent}, in ${game}`;
     return { x, y, low: edge(-1), high: edge(1), measure, ...look };

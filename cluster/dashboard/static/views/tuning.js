@@ -19,7 +19,7 @@ export async function show(main, { query, signal }) {
       main.append(head, el("div", { class: "columns", style: { "--split": "1fr 1fr" } }, cards));
     }
     head.show(tuning);
-    await Promise.all(courses.map((one) => one.show(course, tuning.values)));
+    await Promise.all(courses.map((chart) => chart.show(course, tuning.values)));
   }
   await follow(signal, update, 2);
 }

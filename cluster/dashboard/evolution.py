@@ -1,0 +1,150 @@
+"""The routes for an evolution run: its curves, its rating, its populations and their lineages."""
+
+import math
+
+from ludogen.agents.evolution.recipe import ScoreGuide
+from ludogen.agents.evolution.registry import recipe_class
+from ludogen.cluster.dashboard.routes import Arguments
+from ludogen.cluster.dashboard.site import GenomeKey, Site
+from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.rating import read_rating
+from ludogen.cluster.store.reader import RunReader
+from ludogen.games import Array
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import MEBIBYTE
+from ludogen.games.display.board import View
+
+MAX_POINTS, INDIVIDUALS_PER_PAGE, ANCESTORS_PER_PAGE = 400, 100, 50
+
+_PLOTTED = ("generation", "best", "median", "stability", "seconds")
+_GENOME_BYTES_PER_REQUEST = 16 * MEBIBYTE
+
+
+def curve(site: Site, given: Arguments) -> View:
+    """Return the figures of evenly spread generations from `first` to `last`, 400 at most."""
+    span = given.integer("first", 0), given.integer("last", 2**62)
+    return site.read(given, RunReader, _curve, *span)
+
+
+def _curve(reader: RunReader, first: int, last: int) -> View:
+    last = min(last, reader.latest_report().generation)
+    step = max(1, math.ceil((last - first) / (MAX_POINTS - 1)))
+    numbers = [*range(min(first, last), last, step), last]
+    reports = reader.reports_at(numbers)
+    return {
+        "points": [{name: getattr(report, name) for name in _PLOTTED} for report in reports],
+        "strengths": reader.strengths_at(numbers),
+        "efforts": _efforts(reader, {report.generation: report.seconds for report in reports}),
+        "measure": _measure(reader),
+    }
+
+
+def _efforts(reader: RunReader, ends: dict[int, float]) -> list[View]:
+    """Return how each generation spent its time. `ends` has the run's age at the end of each."""
+    efforts = reader.efforts_at([*ends])
+    before = reader.reports_at([number - 1 for number in efforts])
+    starts = {report.generation + 1: report.seconds for report in before}
+    return [
+        {**vars(effort), "generation": number, "seconds": ends[number] - starts.get(number, 0)}
+        for number, effort in efforts.items()
+    ]
+
+
+def _measure(reader: RunReader) -> View:
+    """Return what a run's scores measure. Two runs share a chart only if they agree on it."""
+    settings, guide = reader.meta("settings"), _score_guide(reader)
+    return {
+        "game": settings["game"],
+        "opening_plies": settings["opening_plies"],
+        "against": " and ".join(guide.fixed) or guide.ranked_against,
+        "is_fixed": bool(guide.fixed),
+        "caveat": guide.caveat,
+    }
+
+
+def _score_guide(reader: RunReader) -> ScoreGuide:
+    stored = reader.meta("settings")
+    try:
+        return recipe_class(stored["recipe"]).settings_class.checked(stored, "").score_guide()
+    except InputError:
+        # A later version may have written settings that this one lacks. The scores still show.
+        return ScoreGuide()
+
+
+def rating(site: Site, given: Arguments) -> View:
+    """Return what `ludogen rate` last found for a run. The dashboard plays no games for it."""
+    folder = site.folder(given)
+    try:
+        return {"rating": site.call(read_rating, folder)}
+    except InputError as error:
+        # A damaged rating must not take the rest of the page with it.
+        return {"rating": None, "error": str(error)}
+
+
+def champion_id(site: Site, given: Arguments) -> int:
+    """Return the id of a run's present champion."""
+    return site.read(given, RunReader, RunReader.latest_report).champion
+
+
+def lineage(site: Site, given: Arguments) -> View:
+    """Return a page of ancestors from the individual `id` back, and the id that comes `next`."""
+    id = given.integer("id")
+    line = site.read(given, RunReader, RunReader.lineage, id, ANCESTORS_PER_PAGE + 1)
+    next_id = line.pop().id if len(line) > ANCESTORS_PER_PAGE else None
+    return {"line": line, "next": next_id}
+
+
+def population(site: Site, given: Arguments) -> View:
+    """Return a page of the ranking of a `generation`, by default the latest, from rank `start`.
+
+    The genomes of a live run are cached, so that the page's links to networks outlast them.
+    """
+    folder = site.folder(given)
+    is_live = site.call(RunFolder.is_driven, folder)
+    asked = given.integer("generation", None), given.integer("start", 0)
+    run, cached = given.text("run"), site.genomes.keys()
+    view, genomes = site.read(given, RunReader, _population, *asked, is_live, run, cached)
+    site.genomes.update(genomes)
+    return view
+
+
+def fingerprint(reader: RunReader) -> float:
+    """Return a number that tells a run from a later one in the same folder.
+
+    It is the time that the first generation took, which no two runs share.
+    """
+    return sum(report.seconds for report in reader.reports_at([1]))
+
+
+def _population(
+    reader: RunReader,
+    generation: int | None,
+    start: int,
+    is_live: bool,
+    run: str,
+    cached: set[GenomeKey],
+) -> tuple[View, dict[GenomeKey, Array]]:
+    """Return the page and, for a live run, those of its genomes that are not `cached` yet."""
+    latest = reader.latest_report()
+    if generation is None and not latest.digest:
+        return {"individuals": [], "latest": 0}, {}
+    number = latest.generation if generation is None else generation
+    individuals = reader.population(number, start, start + INDIVIDUALS_PER_PAGE)
+    mark, stored = fingerprint(reader), reader.genome_ids()
+    keys = {individual.id: (run, mark, individual.id) for individual in individuals}
+    genomes, size = {}, 0
+    for id, key in keys.items():
+        if is_live and id in stored and key not in cached and size < _GENOME_BYTES_PER_REQUEST:
+            genomes[key] = reader.genome(id)
+            size += genomes[key].nbytes
+    view = {
+        "report": reader.reports_at([number])[0],
+        "individuals": individuals,
+        "total": reader.population_size(number),
+        "page": INDIVIDUALS_PER_PAGE,
+        "latest": latest.generation,
+        "with_genomes": sorted(id for id, key in keys.items() if id in stored or key in cached),
+        "guide": _score_guide(reader),
+        "fingerprint": mark,
+    }
+    return view, genomes
