@@ -14,10 +14,12 @@ _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 
 
 def is_archive(path: Path) -> bool:
+    """Whether `path` names a ZIP file, going by its suffix."""
     return path.suffix.lower() == SUFFIX and not path.is_dir()
 
 
 def archive_of(members: Mapping[str, bytes]) -> bytes:
+    """Return the content of a ZIP file that holds these members, by their names."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, member in members.items():
@@ -26,7 +28,7 @@ def archive_of(members: Mapping[str, bytes]) -> bytes:
 
 
 def read_member(path: Path, name: str, limit: int) -> bytes:
-    """As `read_bytes`. Nothing is unpacked to the disk."""
+    """Return one member of a ZIP file, of up to `limit` bytes. Raises `InputError`."""
     with naming_os_error(f"Cannot read {path}"):
         try:
             with zipfile.ZipFile(path) as archive, archive.open(name) as member:

@@ -12,7 +12,7 @@ from ludogen.games.core.jit import Array, inline
 
 @inline
 def copy_row(source: Array, target: Array) -> None:
-    """`target[:len(source)] = source`, which numba would do through a temporary array."""
+    """Do `target[:len(source)] = source`, which numba would do through a temporary array."""
     for index in range(len(source)):
         target[index] = source[index]
 
@@ -26,7 +26,7 @@ def _row(context: Any, builder: Any, kind: Any, data: Any, size: Any) -> Any:
 
 @intrinsic
 def head(typing_context: Any, row: Any, size: Any) -> Any:
-    """`row[:size]` of a contiguous row, for a size that is known to be in range."""
+    """Return `row[:size]` of a contiguous row, for a size that is known to be in range."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(row)(context, builder, args[0]).data
@@ -37,7 +37,7 @@ def head(typing_context: Any, row: Any, size: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def local_row(typing_context: Any, size: Any) -> Any:
-    """A few integers on the caller's stack, which the compiler can keep in registers."""
+    """Return an uninitialised row of `size` integers on the stack. `size` must be a constant."""
     kind = types.Array(types.int64, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -50,7 +50,7 @@ def local_row(typing_context: Any, size: Any) -> Any:
 
 @intrinsic
 def row_at(typing_context: Any, address: Any, size: Any, dtype: Any) -> Any:
-    """The contiguous row at an address. The caller must keep its owner alive."""
+    """Return the `size` items at an address as a row. The caller must keep their owner alive."""
     kind = types.Array(dtype.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -62,7 +62,7 @@ def row_at(typing_context: Any, address: Any, size: Any, dtype: Any) -> Any:
 
 @inline
 def index_of(row: Array, wanted: int) -> int:
-    """Where `wanted` stands, or 0 if it is not there."""
+    """Return the first index of `wanted` in `row`, or 0 if it is not there."""
     for index in range(len(row)):
         if row[index] == wanted:
             return index

@@ -14,24 +14,25 @@ from ludogen.games.core.jit import inline
 
 @inline
 def shift_right(word: int, places: int) -> int:
-    """Shift zeros in from the left, whatever the sign."""
+    """Return `word >> places`, with zeros shifted in from the left whatever the sign."""
     return np.int64(np.uint64(word) >> np.uint64(places))  # type: ignore[return-value]
 
 
 @inline
 def count_bits(word: int) -> int:
+    """Return the number of set bits."""
     return _population(word)
 
 
 @inline
 def lowest_bit(word: int) -> int:
-    """The index of the lowest set bit, or 64 if there is none."""
+    """Return the index of the lowest set bit, or 64 if there is none."""
     return _trailing_zeros(word)
 
 
 @inline
 def highest_bit(word: int) -> int:
-    """The index of the highest set bit, or -1 if there is none."""
+    """Return the index of the highest set bit, or -1 if there is none."""
     return 63 - _leading_zeros(word)
 
 

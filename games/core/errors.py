@@ -14,7 +14,7 @@ class InputError(LudogenError, ValueError):
 
 
 class EditedError(InputError):
-    """Something stored needs a user's code as it was then."""
+    """A user's code has been edited since a run or a file that needs it was stored."""
 
 
 def shown(value: object, limit: int = 80) -> str:
@@ -28,7 +28,7 @@ def shown(value: object, limit: int = 80) -> str:
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with the nearest valid ones."""
+    """Return the error for a misspelt `name` of some `kind`, suggesting the nearest `valid` ones."""
     names = list(valid)
     near = difflib.get_close_matches(name[:80], names, n=3, cutoff=0.6)
     if near:
@@ -40,7 +40,7 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
 
 @contextlib.contextmanager
 def naming(subject: object) -> Iterator[None]:
-    """Put `subject` before an `InputError` whose message is only a clause."""
+    """Put `subject` and a colon before the message of any `InputError` raised in the block."""
     try:
         yield
     except InputError as error:
@@ -50,7 +50,7 @@ def naming(subject: object) -> Iterator[None]:
 
 @contextlib.contextmanager
 def way_on(advice: str) -> Iterator[None]:
-    """Add to an `EditedError` how to go on with the edited code."""
+    """Append `advice`, on how to go on with the edited code, to any `EditedError` in the block."""
     try:
         yield
     except EditedError as error:

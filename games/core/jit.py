@@ -15,8 +15,8 @@ from numba.core.types import Dispatcher, unliteral
 from numpy.typing import NDArray
 
 from ludogen.games.core import jit_plugins
+from ludogen.games.core.interrupts import InterruptibleCompiler
 from ludogen.games.core.jit_cache import KernelCache, is_ours
-from ludogen.games.core.jit_loops import InterruptibleCompiler
 
 Array = NDArray[Any]
 P = ParamSpec("P")
@@ -88,7 +88,7 @@ class Dispatched(Generic[P, R]):
             version: Any = inline(function)
             if not is_ours(function):
                 jit_plugins.admit(kind, self.__name__, function)
-                # The name of `kind`, in the signature, stands for all that this one compiles.
+                # The signature holds the name of `kind`, which changes with the user's code.
                 version._cache = KernelCache(self)
             self._versions[kind] = version
             return version
@@ -96,10 +96,11 @@ class Dispatched(Generic[P, R]):
         return add
 
     def is_registered(self, kind: type) -> bool:
+        """Whether `kind` has a version of its own, rather than the default."""
         return kind in self._versions
 
     def registered(self, kind: type) -> Any:
-        """The Python function that was registered for `kind`."""
+        """Return the Python function that was registered for `kind`."""
         return self._versions[kind].py_func
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -112,7 +113,8 @@ class Dispatched(Generic[P, R]):
         self._used.add(kind)
         return version
 
-    # What numba asks of a callee. Kernels so share a version's cached code with Python's calls.
+    # numba asks a callee for the members below. Passing them on to the registered version lets
+    # kernels and Python share its cached code.
 
     is_compiling = False
 

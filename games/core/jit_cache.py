@@ -3,12 +3,16 @@
 numba's own cache misses a change in a callee's file, and shares one index among all of a
 function's signatures, which concurrent workers and removed plug-ins can spoil. Here each entry
 has its own index, named after everything that its machine code depends on.
+
+The entries are code that gets run, so the folder is used only if nobody else can write to it.
 """
 
 import contextlib
 import hashlib
+import logging
 import os
 import shutil
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -47,17 +51,19 @@ def is_ours(definition: Any) -> bool:
 
 
 def cache_root() -> Path:
+    """Return the folder under which Ludogen keeps its caches."""
     return Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("ludogen")).absolute()
 
 
 @cache
 def kernel_folder() -> Path:
-    """The cache for this version of Ludogen, numba and Python."""
+    """Create and return the cache for these sources, numba and Python. Delete unused ones."""
     name = f"{hash_files(kernel_sources())}-{numba.__version__}-{sys.implementation.cache_tag}"
     folder = cache_root() / "kernels" / name
     # A cache that cannot be written only costs time.
     with contextlib.suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
+        for level in (cache_root(), folder.parent, folder):
+            level.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.utime(folder)
         for other in folder.parent.iterdir():
             if other.stat().st_mtime < time.time() - _UNUSED_SECONDS:
@@ -65,7 +71,37 @@ def kernel_folder() -> Path:
     return folder
 
 
+def is_private(status: os.stat_result) -> bool:
+    """Whether the folder with this status belongs to this user, and nobody else may write to it."""
+    return status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+@cache
+def _trusted_folder() -> str | None:
+    """Return a path to the kernel folder, or `None` if that is missing or is not private.
+
+    The path leads through an open descriptor, so whoever may write to a parent folder cannot
+    put another folder in the place of the one that was checked.
+    """
+    try:
+        descriptor = os.open(kernel_folder(), os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return None
+    if is_private(os.fstat(descriptor)):
+        return f"/proc/self/fd/{descriptor}"
+    os.close(descriptor)
+    logging.getLogger(__name__).warning(
+        "The kernel cache %s is not used, because another user owns it or may write to it. "
+        "Delete it, or set %s to a folder of your own.",
+        kernel_folder(),
+        CACHE_VARIABLE,
+    )
+    return None
+
+
 def kernel_sources() -> set[Path]:
+    """Return the files in which an edit makes all kernels compile again."""
+
     def within(folders: Iterable[str]) -> set[Path]:
         return {path for name in folders for path in (PACKAGES_ROOT / name).rglob("*.py")}
 
@@ -73,6 +109,7 @@ def kernel_sources() -> set[Path]:
 
 
 def hash_files(paths: Iterable[Path]) -> str:
+    """Return 16 hexadecimal digits that depend on the content of every file."""
     digest = hashlib.sha256()
     for path in sorted(paths):
         digest.update(hashlib.sha256(path.read_bytes()).digest())
@@ -80,7 +117,7 @@ def hash_files(paths: Iterable[Path]) -> str:
 
 
 class KernelCache(NullCache):
-    """Takes the place of a numba dispatcher's cache."""
+    """The cache of one function. numba calls it in place of its own, for each signature."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__qualname__}"
@@ -88,7 +125,7 @@ class KernelCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Not `context.refresh()`, which imports all of numba's library for a compiler to use.
         rtsys.initialize(context)
-        if UNCACHEABLE in str(signature):
+        if not _is_cacheable(signature):
             return None
         try:
             payload = self._entry(signature, context.codegen()).load("code")
@@ -98,7 +135,7 @@ class KernelCache(NullCache):
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals or UNCACHEABLE in str(signature):
+        if compiled.library.has_dynamic_globals or not _is_cacheable(signature):
             return
         entry = self._entry(signature, compiled.codegen)
         with contextlib.suppress(OSError):
@@ -109,4 +146,8 @@ class KernelCache(NullCache):
         flags = codegen.magic_tuple(), numba.config.BOUNDSCHECK
         identity = repr((self._name, str(signature), flags))
         name = hashlib.sha256(identity.encode()).hexdigest()[:32]
-        return IndexDataCacheFile(str(kernel_folder()), name, source_stamp=None)
+        return IndexDataCacheFile(_trusted_folder(), name, source_stamp=None)
+
+
+def _is_cacheable(signature: Any) -> bool:
+    return UNCACHEABLE not in str(signature) and _trusted_folder() is not None

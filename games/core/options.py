@@ -17,7 +17,7 @@ class Options(BaseModel):
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], where: str) -> Self:
-        """Build from a user's values; `where` says in an error whose options these are."""
+        """Build the options from a user's values, or raise an `InputError` that starts `where`."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -25,19 +25,19 @@ class Options(BaseModel):
 
     @classmethod
     def fields(cls) -> dict[str, FieldInfo]:
-        """The options by the keys that users write: a field's alias, if it has one."""
+        """Return the fields by the keys that users write: a field's alias, if it has one."""
         return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     def but(self, **changes: Any) -> Self:
-        """A copy with some values changed. They are not checked, so they must not be a user's."""
+        """Return a copy with these changes. They are not checked, so they must not be a user's."""
         return self.model_copy(update=changes)
 
     def filled(self, **defaults: Any) -> Self:
-        """A copy in which these options, where they are `None`, take the values given."""
+        """Return a copy in which each of these options that is `None` takes the value given."""
         return self.but(**{key: defaults[key] for key in defaults if getattr(self, key) is None})
 
     def changed_options(self) -> dict[str, Any]:
-        """The options that differ from their defaults, in the order declared."""
+        """Return the options that differ from their defaults, in the order declared."""
         return self.model_dump(exclude_defaults=True, by_alias=True)
 
     @model_validator(mode="before")
@@ -65,11 +65,12 @@ class Options(BaseModel):
 
 
 def normal_key(key: object) -> str:
+    """Return a key as fields spell it: in lower case, with underscores for dashes."""
     return str(key).strip().lower().replace("-", "_")
 
 
 def choices_of(annotation: Any) -> tuple[Any, ...]:
-    """The words allowed by a `Literal`, or in a tuple of one; otherwise nothing."""
+    """Return the words that a `Literal`, or a tuple of a `Literal`, allows. Other types have none."""
     if get_origin(annotation) is tuple:
         return choices_of(get_args(annotation)[0])
     return get_args(annotation) if get_origin(annotation) is Literal else ()

@@ -1,29 +1,27 @@
-"""Files of recorded games and of openings: see docs/records.md."""
+"""Reading and writing files of recorded games and of openings: see docs/records.md."""
 
-import contextlib
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 
 from ludogen.games.checkers.notation import COLOURS, SEPARATOR
 from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.files import MEBIBYTE, naming_os_error
-from ludogen.games.core.text import read_lines
+from ludogen.games.core.text import decode, encoding_of
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
 from ludogen.games.records.jsonl import format_json, json_reader
 from ludogen.games.records.pdn import format_pdn, read_pdn
-from ludogen.games.records.pdn_entry import EntryError
+from ludogen.games.records.pdn_syntax import EntryError
 from ludogen.games.records.record import BadGame, Record
 from ludogen.games.registry import load_game
 
 MAX_LINE_BYTES = 16 * MEBIBYTE
 MAX_FILE_BYTES = 64 * MEBIBYTE
-"""For PDN and openings, which are held in memory. Other records are read a line at a time."""
+"""The most that is held in memory: a whole file of PDN or openings, or a block of JSON lines."""
 
 _PDN_GAME = "checkers"
 _JSON_START = re.compile(r'\[?\s*\{\s*("[^"]*"\s*:|$)|\[$')
@@ -31,24 +29,31 @@ _SPREAD_JSON = re.compile(r"\[\s*(\{|$)|\{$")
 _PDN_TAG = re.compile(r'\[\s*\w+\s*"')
 _PDN_MOVES = re.compile(rf"\d+\s*\.|\d+\s*{SEPARATOR}\s*\d|[{{%;]")
 
-_Lines = Iterator[tuple[int, str]]
-_Placed = Iterator[tuple[str, Callable[[], Record]]]
-"""Where each game is, and a call that reads it."""
+_PendingGames = Iterator[tuple[str, Callable[[], Record]]]
+"""For each game of a file, where it stands and a call that reads it."""
 
 
 def refuse(bad: BadGame) -> None:
+    """Raise `InputError` for a game that cannot be read."""
     raise InputError(str(bad)) from None
 
 
 @dataclass(frozen=True)
 class Reading:
+    """What to do about a bad game, and about a remark on the file, while a file is read."""
+
     on_bad: Callable[[BadGame], None] = refuse
-    """If it returns, the reading goes on without that game."""
+    """If this returns, the reading goes on without that game."""
 
     on_note: Callable[[str], None] = lambda note: None
 
 
 STRICT = Reading()
+
+
+def is_pdn(path: Path) -> bool:
+    """Whether games are written to `path` as PDN, rather than as JSON lines."""
+    return path.suffix.lower() == ".pdn"
 
 
 def check_record_path(path: Path, game: Game) -> None:
@@ -60,7 +65,7 @@ def check_record_path(path: Path, game: Game) -> None:
 
 
 def format_record(record: Record, path: Path) -> str:
-    """The text to append to `path` for one game, with its line ending."""
+    """Return the text to append to `path` for one game, with its line ending."""
     check_record_path(path, record.start.game)
     return format_pdn(record) if is_pdn(path) else format_json(record) + "\n"
 
@@ -68,49 +73,61 @@ def format_record(record: Record, path: Path) -> str:
 def read_records(
     path: Path, named_game: str | None = None, reading: Reading = STRICT
 ) -> Iterator[Record]:
-    """The games of a file, with every move checked. Only a game from a file has to be named."""
+    """Yield the games of a file in either format, with every move checked.
+
+    `named_game` is the user's spec. It is needed only if the rules come from a file.
+    """
     return (record for _, record in numbered_records(path, named_game, reading))
 
 
 def numbered_records(
     path: Path, named_game: str | None, reading: Reading
 ) -> Iterator[tuple[int, Record]]:
-    """Each with its place in the file, from 1."""
-    with naming(path), naming_os_error("it cannot be read"):
-        file = path.open("rb")
-    with naming(path), file:
-        first, lines = _first_line(file)
+    """Yield the games of `read_records`, each after its place in the file, from 1."""
+    with naming(path):
+        blocks = _blocks(path)
+        text = next(blocks, "")
+        first = _first_line(text)
         is_json_name = path.suffix.lower() in (".json", ".jsonl")
         if _looks_like_json(path, first) or (is_json_name and not _PDN_TAG.match(first)):
-            yield from _sifted(_read_json(first, lines, named_game), reading)
+            yield from _good_games(_read_json(first, chain([text], blocks), named_game), reading)
+        elif len(text) > MAX_FILE_BYTES or next(blocks, ""):
+            raise _too_big("it", MAX_FILE_BYTES)
         else:
-            _check_size(path)
-            placed = _read_pdn(path, _limited(lines), load_game(named_game or _PDN_GAME), reading)
-            yield from _sifted(placed, reading, _with_result)
+            pending = _read_pdn(path, text, load_game(named_game or _PDN_GAME), reading)
+            yield from _good_games(pending, reading, _with_result)
 
 
 def openings_in(
     content: bytes, path: Path, game: Game, plies: int | None, reading: Reading = STRICT
 ) -> Iterator[Record]:
-    """Positions, one a line, or games in either format, each read only for its first `plies`."""
+    """Yield the openings in `content`, which was read from `path`.
+
+    It holds positions, one a line, or games in either format, which are cut to their first `plies`.
+    """
     with naming(path):
-        first, lines = _first_line(_as_file(content))
-        if _is_position(game, _first_after_tags(content) or first):
-            placed = _read_positions(lines, game)
+        text = decode(content)
+        first = _first_line(text)
+        # A FEN tag reads as a position, and only what follows tells whether it begins a game.
+        untagged = (line for _, line in _lines([text]) if not _PDN_TAG.match(line))
+        if _is_position(game, next(untagged, first)):
+            pending = _read_positions(text, game)
         elif _looks_like_json(path, first):
-            placed = _read_json(first, lines, game, plies)
+            pending = _read_json(first, [text], game, plies)
         elif is_pdn(path) or _PDN_TAG.match(first) or _starts_pdn(game, first):
-            placed = _read_pdn(path, lines, game, reading, plies)
+            pending = _read_pdn(path, text, game, reading, plies)
         else:
-            placed = _read_positions(lines, game)
-        yield from (record for _, record in _sifted(placed, reading, _opening))
+            pending = _read_positions(text, game)
+        yield from (record for _, record in _good_games(pending, reading, _opening))
 
 
-def _sifted(
-    placed: _Placed, reading: Reading, finish: Callable[[Record], Record] = lambda record: record
+def _good_games(
+    pending: _PendingGames,
+    reading: Reading,
+    finish: Callable[[Record], Record] = lambda record: record,
 ) -> Iterator[tuple[int, Record]]:
     number = good = 0
-    for number, (where, read) in enumerate(placed, 1):
+    for number, (where, read) in enumerate(pending, 1):
         try:
             record = finish(read())
         except InputError as error:
@@ -137,22 +154,21 @@ def _opening(record: Record) -> Record:
 
 
 def _read_json(
-    first: str, lines: _Lines, game: Game | str | None, plies: int | None = None
-) -> _Placed:
+    first: str, blocks: Iterable[str], game: Game | str | None, plies: int | None = None
+) -> _PendingGames:
     if _SPREAD_JSON.match(first):
         raise InputError("it is an array, or indented. Each line should hold one whole game.")
     read = json_reader(game, plies)
-    for count, (number, line) in enumerate(_with_content(lines), 1):
+    for count, (number, line) in enumerate(_lines(blocks), 1):
         where = f"game {count}" if count == number else f"game {count} (line {number})"
         yield where, partial(read, line)
 
 
 def _read_pdn(
-    path: Path, lines: _Lines, game: Game, reading: Reading, plies: int | None = None
-) -> _Placed:
+    path: Path, text: str, game: Game, reading: Reading, plies: int | None = None
+) -> _PendingGames:
     if game.name != _PDN_GAME:
         raise InputError(f"it is not JSON lines, and PDN holds only checkers, not {game.name}.")
-    text = "\n".join(line for _, line in lines)
     games = read_pdn(
         text, game, plies, not is_pdn(path), lambda note: reading.on_note(f"{path}: {note}")
     )
@@ -171,11 +187,11 @@ def _with_result(record: Record) -> Record:
     return replace(record, places=record.places or actual)
 
 
-def _read_positions(lines: _Lines, game: Game) -> _Placed:
+def _read_positions(text: str, game: Game) -> _PendingGames:
     def read(line: str) -> Record:
         return Record(_position(game, line), (), ("?",) * game.seats, None)
 
-    return ((f"line {number}", partial(read, line)) for number, line in _with_content(lines))
+    return ((f"line {number}", partial(read, line)) for number, line in _lines([text]))
 
 
 def _position(game: Game, line: str) -> Position:
@@ -194,10 +210,6 @@ def _is_position(game: Game, line: str) -> bool:
     return True
 
 
-def is_pdn(path: Path) -> bool:
-    return path.suffix.lower() == ".pdn"
-
-
 def _starts_pdn(game: Game, line: str) -> bool:
     return game.name == _PDN_GAME and bool(_PDN_MOVES.match(line))
 
@@ -207,51 +219,31 @@ def _looks_like_json(path: Path, line: str) -> bool:
     return bool(_JSON_START.match(line)) and not (is_pdn(path) and line == "{")
 
 
-def _first_line(file: io.BufferedReader) -> tuple[str, _Lines]:
-    """The first line with content, and all the lines, of which those before it are blank."""
-    lines = _lines(file)
-    for number, line in _with_content(lines):
-        return line, chain(zip(range(1, number), repeat("")), [(number, line)], lines)
+def _blocks(path: Path) -> Iterator[str]:
+    """Yield a file's text in blocks of whole lines. A file within the limit is one block."""
+    with naming_os_error("it cannot be read"), path.open("rb") as file:
+        while block := file.read(MAX_FILE_BYTES):
+            rest_of_line = file.readline(MAX_LINE_BYTES + 1)
+            if rest_of_line and encoding_of(block[:4]).startswith("utf-16"):
+                raise InputError("it is too large to read as UTF-16. Save it as UTF-8.")
+            yield decode(block + rest_of_line)
+
+
+def _lines(blocks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are neither blank nor comments, each after its number."""
+    lines = (line[0] for block in blocks for line in re.finditer(r".+\n?|\n", block))
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise _too_big(f"line {number}", MAX_LINE_BYTES)
+        content = line.strip().lstrip("\ufeff")
+        if content and not content.startswith("#"):
+            yield number, content
+
+
+def _first_line(text: str) -> str:
+    for _, line in _lines([text]):
+        return line
     raise InputError("it holds no games or positions.")
-
-
-def _first_after_tags(content: bytes) -> str | None:
-    """A FEN tag reads as a position, and only what follows tells whether it begins a game."""
-    lines = _with_content(_lines(_as_file(content)))
-    return next((line for _, line in lines if not _PDN_TAG.match(line)), None)
-
-
-def _as_file(content: bytes) -> io.BufferedReader:
-    return io.BufferedReader(io.BytesIO(content))
-
-
-def _with_content(lines: _Lines) -> _Lines:
-    stripped = ((number, line.strip().lstrip("\ufeff")) for number, line in lines)
-    return ((number, line) for number, line in stripped if line and not line.startswith("#"))
-
-
-def _lines(file: io.BufferedReader) -> _Lines:
-    with naming_os_error("it cannot be read"):
-        for number, line in enumerate(read_lines(file, 4 * MAX_LINE_BYTES), 1):
-            if len(line) > MAX_LINE_BYTES:
-                raise _too_big(f"line {number}", MAX_LINE_BYTES)
-            yield number, line.rstrip("\n")
-
-
-def _check_size(path: Path) -> None:
-    with contextlib.suppress(OSError):
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise _too_big("it", MAX_FILE_BYTES)
-
-
-def _limited(lines: _Lines) -> _Lines:
-    """For a pipe, whose size is not known in advance."""
-    size = 0
-    for number, line in lines:
-        size += len(line) + 1
-        if size > MAX_FILE_BYTES + 1:
-            raise _too_big("it", MAX_FILE_BYTES)
-        yield number, line
 
 
 def _too_big(what: str, limit: int) -> InputError:

@@ -20,6 +20,7 @@ VERSION = 1
 
 
 def format_json(record: Record) -> str:
+    """Return a game as one line of JSON, without a line ending."""
     played = zip(record.positions(), record.moves, strict=False)
     fields = {
         "format": FORMAT,
@@ -36,9 +37,10 @@ def format_json(record: Record) -> str:
 
 
 def json_reader(known: Game | str | None, plies: int | None = None) -> Callable[[str], Record]:
-    """A reader of lines, given the game that they must be of, or the user's spec, or neither.
+    """Return a function that reads a line as a `Record`, or raises `InputError`.
 
-    With `plies`, it reads only so many moves of each, and no result.
+    `known` is the game that every line must be of, or the spec that the user named, or `None`.
+    With `plies`, only so many moves of each game are read, and no result.
     """
 
     @lru_cache(maxsize=16)
@@ -130,7 +132,7 @@ def _forced_outcome(position: Position) -> int | None:
 def _places(
     end: Position, fields: dict[str, Any], forfeits: tuple[Forfeit, ...]
 ) -> tuple[int, ...] | None:
-    """A game that was given up may have a result too, but only the rules' own can be checked."""
+    """Return the result: that of the rules, or the recorded one if the game was given up."""
     actual = None if end.legal() else tuple(places_after(forfeits, end.places()))
     if len(forfeits) >= end.game.seats - 1:
         actual = tuple(places_after(forfeits, [0] * end.game.seats))

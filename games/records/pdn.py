@@ -1,18 +1,18 @@
-"""Reading and writing Portable Draughts Notation."""
+"""Reading and writing Portable Draughts Notation. `pdn_syntax.py` cuts the text into games."""
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from ludogen.games.checkers.board import SQUARES
-from ludogen.games.checkers.notation import COLOURS
+from ludogen.games.checkers.notation import COLOURS, routes_for
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
-from ludogen.games.records.pdn_entry import Entry
-from ludogen.games.records.pdn_moves import Doubt, ListJudge, moves_of
-from ludogen.games.records.pdn_syntax import entries
+from ludogen.games.records.pdn_syntax import Entry, Word, entries
 from ludogen.games.records.record import Forfeit, Record
 
 _ENGLISH = "21"
@@ -50,12 +50,12 @@ def read_pdn(
     prefers_list: bool = False,
     on_note: Callable[[str], None] = lambda note: None,
 ) -> Iterator[Callable[[], Record]]:
-    """For each game, a call that checks its main line, or raises `EntryError`.
+    """Yield for each game a call that returns its main line, or raises `EntryError`.
 
-    With `plies`, only so many moves are read. Bare lines of moves that could be one game or a game
-    each are noted, and read as the latter if the caller `prefers_list`.
+    With `plies`, only so many moves are read. Bare lines of moves may fit both as one game and as
+    a game each. `on_note` is then told, and they are a game each if the caller `prefers_list`.
     """
-    judge = ListJudge(Position.start(game), prefers_list, on_note)
+    judge = _ListJudge(Position.start(game), prefers_list, on_note)
     return (partial(_record_of, entry, game, plies) for entry in entries(text, judge.is_list))
 
 
@@ -65,8 +65,8 @@ def _record_of(entry: Entry, game: Game, plies: int | None) -> Record:
     _check_syntax(entry, checked)
     _check_game_type(entry)
     start = _start_of(entry, game)
-    moves = moves_of(entry.words, start, checked)
-    if isinstance(moves, Doubt):
+    moves = _moves_of(entry.words, start, checked)
+    if isinstance(moves, _UnclearMove):
         raise entry.error(f"{moves.problem()}{_variant_hint(entry)}", moves.word.line)
     players = tuple(name or colour for name, colour in zip(entry.players, COLOURS, strict=True))
     places, reason = _PLACES.get(entry.result), entry.tag("forfeit")
@@ -75,7 +75,7 @@ def _record_of(entry: Entry, game: Game, plies: int | None) -> Record:
 
 
 def format_pdn(record: Record) -> str:
-    """One game, ending in a blank line."""
+    """Return one game as PDN, ending in a blank line."""
     result, fen = _RESULTS[record.places], record.start.text()
     tags = dict(zip(COLOURS, record.players, strict=True), Result=result, GameType=_ENGLISH)
     if fen != Position.start(record.start.game).text():
@@ -123,7 +123,7 @@ def _start_of(entry: Entry, game: Game) -> Position:
 
 
 def _variant_hint(entry: Entry) -> str:
-    """For a game that failed and has no GameType, what its notation suggests."""
+    """For a game that failed and has no GameType, say if its notation suggests another variant."""
     if entry.tag("gametype"):
         return ""
     moves = " ".join(word.text for word in entry.words)
@@ -138,3 +138,107 @@ def _variant_hint(entry: Entry) -> str:
     else:
         return ""
     return f" {sign}, so it looks like another variant, such as {example} draughts. {_ONLY_ENGLISH}"
+
+
+class _UnclearMove(NamedTuple):
+    """A word that names no legal move, or several, and the position in which it stands."""
+
+    word: Word
+    position: Position
+
+    def problem(self) -> str:
+        try:
+            self.position.parse_move(self.word.text)
+        except InputError as error:
+            return f"{COLOURS[self.position.turn]}'s move {self.word.move_number}, {error}"
+        raise AssertionError(f"{self.word.text} is in no doubt")
+
+
+@dataclass
+class _Course:
+    """One way in which the game may have gone. A short capture can leave several."""
+
+    position: Position
+    moves: list[int] = field(default_factory=list)
+    forks: dict[int, _UnclearMove] = field(default_factory=dict)  # by ply
+    drawn_after: int | None = None
+
+    def after(self, word: Word) -> list["_Course"]:
+        if not (legal := self.position.legal()):
+            # FEN holds neither the history nor the count of moves, so only a loss is final.
+            self.position = Position.parse(self.position.game, self.position.text())
+            self.drawn_after, legal = self.drawn_after or len(self.moves), self.position.legal()
+        routes = routes_for(word.text, legal)
+        if len(routes) > 1:
+            self.forks[len(self.moves)] = _UnclearMove(word, self.position.copy())
+        courses = [self, *(self._copy() for _ in routes[1:])] if routes else []
+        for course, move in zip(courses, routes, strict=True):
+            course.position.play(move)
+            course.moves.append(move)
+        return courses
+
+    def _copy(self) -> "_Course":
+        return _Course(self.position.copy(), [*self.moves], {**self.forks}, self.drawn_after)
+
+
+def _moves_of(
+    words: Sequence[Word], start: Position, plies: int | None
+) -> list[int] | _UnclearMove:
+    """Return the first `plies` moves, or all, but none past a draw that nobody claimed.
+
+    Later words are read only while they may tell which route an earlier capture took.
+    """
+    courses = [_Course(start.copy())]
+    for ply, word in enumerate(words):
+        if plies is not None and ply >= plies and not _open_fork(courses, plies):
+            break
+        if not (further := [fork for course in courses for fork in course.after(word)]):
+            return _UnclearMove(word, courses[0].position)
+        courses = further
+    return _open_fork(courses, plies) or courses[0].moves[: courses[0].drawn_after][:plies]
+
+
+def _open_fork(courses: list[_Course], plies: int | None) -> _UnclearMove | None:
+    """Return the first capture, within `plies`, whose route is still in doubt."""
+    if len(courses) == 1:
+        return None
+    by_ply = enumerate(zip(*(course.moves[:plies] for course in courses), strict=True))
+    return next((courses[0].forks[ply] for ply, moves in by_ply if len(set(moves)) > 1), None)
+
+
+@dataclass
+class _ListJudge:
+    """Decides, for one file, whether bare lines of moves are a game each."""
+
+    start: Position
+    prefers_list: bool
+    on_note: Callable[[str], None]
+    _has_found_list: bool = False
+    _has_told: bool = False
+
+    def is_list(self, entry: Entry) -> bool:
+        """Prefer the reading in which more moves are legal, so that one typo decides nothing."""
+        if self._has_found_list:
+            return True
+        alone = [sum(self._legal(line.words)) for line in entry.lines()]
+        lead = sum(alone) - sum(self._legal(entry.words))
+        if lead < 0 or 2 * alone.count(0) >= len(alone):
+            return False
+        if lead == 0 and not self._has_told:
+            self._has_told = True
+            self.on_note(self._either(entry))
+        self._has_found_list = lead > 0 or self.prefers_list
+        return self._has_found_list
+
+    def _legal(self, words: Sequence[Word]) -> Iterator[bool]:
+        courses = [_Course(self.start.copy())]
+        for word in words:
+            courses = [fork for course in courses for fork in course.after(word)]
+            yield bool(courses)
+
+    def _either(self, entry: Entry) -> str:
+        taken = "a game each" if self.prefers_list else "one game"
+        return (
+            f"lines {entry.words[0].line} to {entry.words[-1].line} could be one game or a game "
+            f"each, and are read as {taken}. To leave no doubt, put a space and * after each game."
+        )

@@ -8,13 +8,15 @@ from ludogen.games.position import Position
 
 @dataclass(frozen=True)
 class Forfeit:
+    """A seat, from 0, that lost by failing to play, and why."""
+
     seat: int
     reason: str
 
 
 def places_after(forfeits: Sequence[Forfeit], places: Sequence[int]) -> list[int]:
-    """The places once those that forfeited come last, the earliest last of all."""
-    lapses = {one.seat: len(forfeits) - index for index, one in enumerate(forfeits)}
+    """Return `places` with the seats that forfeited moved to the end, the earliest last of all."""
+    lapses = {forfeit.seat: len(forfeits) - index for index, forfeit in enumerate(forfeits)}
     ranks = [(lapses.get(seat, 0), place) for seat, place in enumerate(places)]
     return [sum(other < own for other in ranks) for own in ranks]
 
@@ -35,6 +37,8 @@ class BadGame:
 
 @dataclass(frozen=True)
 class Record:
+    """One game: where it started, what was played, by whom, and how it ended."""
+
     start: Position
     moves: tuple[int, ...]
     """Legal moves from the start, the outcomes of chance among them."""
@@ -49,7 +53,7 @@ class Record:
     """In the order in which they happened."""
 
     def positions(self) -> Iterator[Position]:
-        """The position before each move, then the last. One object is changed in place."""
+        """Yield the position before each move, then the last, as one object changed in place."""
         position = self.start.copy()
         for move in self.moves:
             yield position

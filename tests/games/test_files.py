@@ -9,7 +9,7 @@ from ludogen.cluster.settings.toml import read_config
 from ludogen.games.authoring.source import read_source
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import read_bytes, read_text, write_atomically
-from ludogen.games.core.text import decode, encoding_of, read_lines
+from ludogen.games.core.text import decode, encoding_of
 
 TEXT = "EinStein würfelt\nnicht!\n"
 
@@ -29,15 +29,6 @@ def test_text_reads_alike_however_it_was_saved(tmp_path, mark, encoding, line_en
     path = tmp_path / "text"
     path.write_bytes(mark + TEXT.replace("\n", line_end).encode(encoding))
     assert read_text(path, 1000) == TEXT
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
-def test_a_large_file_reads_line_by_line_as_it_would_whole(tmp_path, encoding):
-    content = ("plain\r\n" * 3000 + "würfelt «½»\rlast").encode(encoding)
-    (tmp_path / "text").write_bytes(content)
-    with (tmp_path / "text").open("rb") as file:
-        assert "".join(read_lines(file, 100)) == decode(content)
-    assert decode(content).endswith("plain\nwürfelt «½»\nlast")
 
 
 def test_text_that_was_cut_within_a_character_is_refused_by_its_reader(tmp_path):
@@ -85,6 +76,19 @@ def test_a_write_replaces_the_file_and_leaves_no_draft(tmp_path):
     for content in (b"the old content", b"new"):
         write_atomically(tmp_path / "file", content)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": b"new"}
+
+
+def test_a_write_reaches_the_disk_before_its_name_does(tmp_path, monkeypatch):
+    path, synced, fsync = tmp_path / "file", [], os.fsync
+
+    def note(descriptor):
+        fsync(descriptor)
+        synced.append((os.fstat(descriptor).st_ino, path.read_bytes()))
+
+    path.write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", note)
+    write_atomically(path, b"new")
+    assert synced == [(path.stat().st_ino, b"old"), (tmp_path.stat().st_ino, b"new")]
 
 
 def test_a_write_that_fails_midway_keeps_the_old_content(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from ludogen.games.core.files import PACKAGES_ROOT
-from ludogen.games.core.jit_cache import CACHE_VARIABLE, kernel_sources
+from ludogen.games.core.jit_cache import CACHE_VARIABLE, is_private, kernel_sources
 from ludogen.games.rng import below
 
 PROGRAM = """
@@ -45,6 +45,32 @@ def test_an_edit_to_a_built_in_kernel_empties_the_cache(tmp_path):
     # In a callee's file, which numba's own cache would miss.
     edit("games/core/bits.py", ">> np.uint64(places)", ">> np.uint64(places + 31)")
     assert run() == ["0", "True"]
+
+
+def test_the_cache_is_private_and_is_not_loaded_once_others_may_write_to_it(tmp_path):
+    cache = tmp_path / "cache"
+
+    def run():
+        variables = os.environ | {CACHE_VARIABLE: str(cache)}
+        words = [sys.executable, "-c", PROGRAM]
+        return subprocess.run(words, env=variables, umask=0, capture_output=True, text=True)
+
+    assert run().stderr == ""
+    (folder,) = (cache / "kernels").iterdir()
+    assert {level.stat().st_mode & 0o777 for level in (cache, folder.parent, folder)} == {0o700}
+    assert any(folder.iterdir())
+    folder.chmod(0o770)
+    shared = run()
+    assert shared.stdout.split() == [str(below(1, 2, 1000)), "True"]
+    assert shared.stderr.count(f"{folder} is not used, because another user") == 1
+
+
+def test_only_a_folder_that_this_user_alone_may_write_to_is_private(tmp_path, monkeypatch):
+    for mode, expected in [(0o775, False), (0o757, False), (0o755, True), (0o700, True)]:
+        tmp_path.chmod(mode)
+        assert is_private(tmp_path.stat()) is expected
+    monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
+    assert not is_private(tmp_path.stat())
 
 
 def imports_of(file):

@@ -141,7 +141,9 @@ def test_missing_and_empty_files_are_refused(save, tmp_path):
         read_openings(save("# only a comment\n\n"), load_game("ewn"))
 
 
-def test_json_lines_are_streamed(save):
+def test_json_lines_are_streamed(save, monkeypatch):
+    monkeypatch.setattr(records, "MAX_FILE_BYTES", 50_000)
+    monkeypatch.setattr(records, "MAX_LINE_BYTES", 50_000)
     path = save((" " * 20_000 + edited(moves=[], places=None)) * 500)
     tracemalloc.start()
     count = sum(1 for _ in read_records(path, None))
@@ -159,6 +161,19 @@ def test_sizes_past_the_limits_are_refused(save, monkeypatch):
     with pytest.raises(InputError, match="it is over the limit"):
         list(read_records(save("1. 11-15 *\n" * 100, "games.pdn"), None))
     assert len(list(read_records(save(edited() * 10), None))) == 10
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+def test_a_large_file_reads_as_a_small_one(encoding, save, monkeypatch):
+    monkeypatch.setattr(records, "MAX_FILE_BYTES", 1000)
+    accented = json.dumps(json.loads(edited(players=["é", "b"])), ensure_ascii=False)
+    text = (edited() * 10 + accented + "\n").replace("\n", "\r\n")
+    *_, last = found = list(read_records(save(text, encoding=encoding), None))
+    assert (len(found), last.players) == (11, ("é", "b"))
+    with pytest.raises(InputError, match="game 12: 'x' is cut short"):
+        list(read_records(save(f"{text}x", encoding=encoding), None))
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        list(read_records(save(text, encoding="utf-16"), None))
 
 
 def test_pdn_comes_back_whatever_the_file_is_called(save):
