@@ -11,13 +11,13 @@ SEARCH_ROOM = 64
 
 
 def history_size(game: Game) -> int:
-    """The size of a stack: nothing, for a game that never looks back."""
+    """Return the size of a game's stack, which is 0 if its rules never look back."""
     return 2 * game.lookback + SEARCH_ROOM if game.lookback else 0
 
 
 @inline
 def push(rules: Any, state: Array, history: Array, length: int) -> int:
-    """Add a position without disturbing the entries below, and return the new length."""
+    """Put a position on a stack of `length` entries, and return the new length."""
     if len(history) == 0:
         return 0
     history[length] = state_hash(rules, state)
@@ -26,7 +26,7 @@ def push(rules: Any, state: Array, history: Array, length: int) -> int:
 
 @inline
 def remember(rules: Any, state: Array, history: Array, length: int) -> int:
-    """Add a position, first dropping the older half of a full stack. Returns the new length."""
+    """As `push`, but first drop the older half of a stack that is nearly full."""
     if len(history) and length + SEARCH_ROOM >= len(history):
         length = _drop_older_half(history, length)
     return push(rules, state, history, length)

@@ -1,13 +1,19 @@
 """What a game is: compiled rules over a row of integers, and a `Game` that describes them.
 
-Every rule takes the game's own `NamedTuple` of options and tables as its first argument, and is
-registered for that class: `@play.register(MyRules)`. The other arguments are
+A game registers each rule for its own `NamedTuple` class, as in `@play.register(MyRules)`. The
+`required` rules have no default, and the `optional` ones have the body that stands here. numba
+compiles them, so they cannot create arrays, and their indices are not checked. A rule must give
+the same result for the same arguments on every machine. These arguments recur:
 
-    state     int64[state_size]  one position; `setup` receives it zeroed
-    history   int64[n]           `state_hash` at the start and after each seat's move, the current
-                                 position last; at least the latest `lookback`, if there are so many
-    moves     int64[max_moves]   room for a list of moves, which are integers of the game's choice
-    key       int                a key for `ludogen.games.rng`
+    rules     the game's `NamedTuple` of options and tables, from `Game.make_rules`
+    state     int64[state_size]: one position. Only `setup`, `play` and `redeal` may change it.
+    history   int64[n]: the `state_hash` at the start and after each seat's move, with the current
+              one last. It has at least the latest `Game.lookback`, if there are so many.
+    moves     int64[max_moves]: room for a list of moves. A move is an integer of the game's choice.
+    seat      a player's place at the table, from 0
+    key       the source of all randomness, for `below` and `draw` in `ludogen.games.rng`
+
+`ludogen check` tests a game against this contract.
 """
 
 from abc import abstractmethod
@@ -17,7 +23,7 @@ from typing import Any, ClassVar
 
 from ludogen.games.core.arrays import local_row
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit import Array, Dispatched, optional, required
+from ludogen.games.core.jit import Array, Dispatched, inline, optional, required
 from ludogen.games.core.jit_cache import is_ours
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec, parse_spec
@@ -32,61 +38,68 @@ FULL_SCALE = 10_000
 BASIC_FACTS = "basic"
 """The name of the set of facts that `list_active` lists. Every game has this set."""
 
-MAX_CHANCE_RUN = 3
-"""The most turns that chance may take in a row, unless the game says otherwise."""
-
 MAX_PLIES = 100_000
 """A game that lasts longer than this is taken to be endless."""
 
-# For a game with only one kind of inputs: the room for its facts, and a feature's ranges of size.
-_MOST_ACTIVE, _OCTAVES = 1024, 14
+# The most facts that can be true at once, in a game whose features follow from its facts.
+_MOST_ACTIVE = 1024
+# The binary digits of `FULL_SCALE`, for a game whose facts follow from its features.
+_OCTAVES = 14
 
 
 @required
 def setup(rules: Any, state: Array, key: int) -> None:
-    """Write the start of a game, shuffled or dealt by `key`."""
+    """Write the start of a game into the zeroed `state`. Any shuffle or deal comes from `key`."""
 
 
 @required
 def turn(rules: Any, state: Array) -> int:
-    """The seat to move, from 0, or `CHANCE`. A seat may move several times in a row."""
+    """Return the seat to move, or `CHANCE`. A seat may move several times in a row."""
     raise NotImplementedError
 
 
 @required
 def list_moves(rules: Any, state: Array, history: Array, moves: Array) -> int:
-    """Write the legal moves and return how many: none if, and only if, the game is over.
+    """Write the legal moves into `moves`, and return how many: 0 exactly when the game is over.
 
-    The moves of `CHANCE` are its outcomes, all equally likely; repeat one to give it weight.
+    Each of a seat's moves is listed once. The moves of `CHANCE` are its outcomes, which are all
+    equally likely, so repeat one to give it more weight.
     """
     raise NotImplementedError
 
 
 @required
 def play(rules: Any, state: Array, move: int) -> None:
-    """Make a legal move, in place."""
+    """Change `state` by making `move`, which is one of those that `list_moves` gave for it."""
 
 
 @required
 def place(rules: Any, state: Array, history: Array, seat: int) -> int:
-    """In a finished game, how many seats came ahead of `seat`. A draw is 0 for all."""
+    """Return how many seats came ahead of `seat` in a finished game.
+
+    That is 0 for the winner, and for every seat in a draw. Seats that tie have the same place.
+    """
     raise NotImplementedError
 
 
 @required
 def state_hash(rules: Any, state: Array) -> int:
-    """A hash that is equal for positions that the rules count as the same, on any machine."""
+    """Return a hash of the position, which fills `history` and keys a brain.
+
+    It is equal for positions that the rules count as the same. It may leave out whose turn it is.
+    """
     raise NotImplementedError
 
 
 @optional
 def write_features(rules: Any, state: Array, seat: int, feature_set: int, out: Array) -> None:
-    """Describe what `seat` can see in the zeroed `out`, within `FULL_SCALE`.
+    """Write what `seat` can see into the zeroed `out`, as the inputs of a tree network.
 
-    `feature_set` counts through `Game.feature_sets`. A network that values positions sees the
-    one right after its own move, before chance has acted.
+    `feature_set` counts through `Game.feature_sets`, which gives the length of `out`. Each feature
+    lies within plus or minus `FULL_SCALE`. A network that values positions sees the one right after
+    its own move, before chance has acted.
 
-    A game needs this or `list_active`. By default there is a feature for each fact.
+    A game needs this rule or `list_active`. By default there is a feature for each basic fact.
     """
     facts = local_row(_MOST_ACTIVE)
     for index in range(list_active(rules, state, seat, facts)):
@@ -95,13 +108,14 @@ def write_features(rules: Any, state: Array, seat: int, feature_set: int, out: A
 
 @optional
 def list_active(rules: Any, state: Array, seat: int, out: Array) -> int:
-    """Write the numbers of the yes-or-no facts that `seat` can see to be true; return how many.
+    """Write the numbers of the facts that `seat` can see to be true into `out`; return how many.
 
-    These are a sparse network's inputs, such as "my king is on square 9". They are below
-    `Game.sparse_inputs`, at most `Game.max_active`, and one listed twice counts twice.
+    Facts are the yes-or-no inputs of a sparse network, such as "my king is on square 9". These
+    are the set `BASIC_FACTS`. Each is below `Game.sparse_inputs`, `out` has room for
+    `Game.max_active`, and a fact that is listed twice counts twice.
 
-    By default, each feature of the first set that is not 0 gives one: for its sign, and for the
-    number of binary digits that it has.
+    By default, each feature of the first set that is not 0 gives one fact, which tells its sign and
+    how many binary digits it has.
     """
     out[:] = 0
     write_features(rules, state, seat, 0, out)
@@ -129,37 +143,47 @@ def list_facts(rules: Any, state: Array, seat: int, fact_set: int, out: Array) -
 
 @optional
 def is_over(rules: Any, state: Array, history: Array, moves: Array) -> bool:
-    """Whether `list_moves` would find none. Register one if there is a quicker way to tell."""
+    """Return whether `list_moves` would find no move. `moves` is scratch space.
+
+    Register this if there is a quicker way to tell than listing the moves.
+    """
     return list_moves(rules, state, history, moves) == 0
 
 
 @optional
 def list_captures(rules: Any, state: Array, history: Array, moves: Array) -> int:
-    """As `list_moves`, but it may stop after the captures and one other move, if that is quicker.
+    """Write all the captures and at least one other legal move, if any; return how many.
 
-    A search needs no more at its horizon, where most of its nodes are.
+    A search needs no more than that at its horizon, where most of its nodes are. Register this if
+    it is quicker than `list_moves`. A capture is a move for which `is_capture` holds.
     """
     return list_moves(rules, state, history, moves)
 
 
 @optional
 def estimate(rules: Any, state: Array, seat: int) -> int:
-    """A quick judgement of how well `seat` stands, within `FULL_SCALE`, such as material."""
+    """Return a quick judgement of how well `seat` stands, such as its lead in material.
+
+    It lies within plus or minus `FULL_SCALE`. Without it, `search` sees only wins and losses.
+    """
     return 0
 
 
 @optional
 def is_capture(rules: Any, state: Array, move: int) -> bool:
-    """Whether a legal move takes something for good. A search tries these first, and plays them
-    out before it values a position."""
+    """Return whether a legal move takes something for good.
+
+    A limited search tries such moves first, and plays them out before it values a position.
+    """
     return False
 
 
 @optional
 def search_key(rules: Any, state: Array) -> int:
-    """A hash by which a search knows a position again. Unlike `state_hash` it covers the turn.
+    """Return the key of a position in a search's transposition table. It must cover the turn.
 
-    Register one if a state also holds counters or caches that hardly affect its value.
+    The default hashes the whole state. Register this to leave out counters or caches that hardly
+    affect a position's value: a search takes one value for all the positions that share a key.
     """
     key = 0
     for index, word in enumerate(state):
@@ -170,22 +194,39 @@ def search_key(rules: Any, state: Array) -> int:
 
 @optional
 def move_slot(rules: Any, state: Array, move: int) -> int:
-    """Which of a policy network's `Game.move_slots` outputs scores a legal move."""
+    """Return which of a policy network's outputs scores a legal move.
+
+    It is below `Game.move_slots`, and differs for each legal move of a position.
+    """
     return move
 
 
 @optional
 def redeal(rules: Any, state: Array, seat: int, key: int) -> None:
-    """Shuffle what `seat` cannot see. The result may depend only on its view and on `key`."""
+    """Shuffle, in `state`, all that `seat` cannot see. A game with secrets must register this.
+
+    The result may depend only on what the seat can see and on `key`, or a player could cheat.
+    """
+
+
+@inline
+def scaled_count(count: int, most: int) -> int:
+    """Return a count as a feature: held within plus or minus `most`, which maps to `FULL_SCALE`."""
+    return max(-most, min(count, most)) * (FULL_SCALE // most)
 
 
 class Game(Options):
-    """A game with its options, which are the pydantic fields of a subclass.
+    """A game with its options: its name, its sizes, its notation and the way to its rules.
 
-    The sizes below may be class attributes (`ClassVar`), or properties that follow the options.
+    A subclass declares its options as pydantic fields, and an instance never changes. It must give
+    `name` and the abstract members, and the sizes of whichever inputs it registers: `feature_sets`
+    for `write_features`, `sparse_inputs` and `max_active` for `list_active`, and `fact_sets` for
+    `list_facts`. A size may be a `ClassVar`, or a property that follows the options.
     """
 
     name: ClassVar[str]
+    """The name in specs, in lower case."""
+
     version: ClassVar[int] = 1
     """The version of the rules. Raise it when the same seed and moves would give another game."""
 
@@ -202,12 +243,14 @@ class Game(Options):
     """Whether a seat cannot see everything. Such a game registers `redeal`."""
 
     opening_plies: ClassVar[int] = 4
-    """The length of a random opening, in a game without chance."""
+    """How many random moves open each game of a match, if the game has no chance."""
 
     benchmark: ClassVar[str] = "search:depth=2"
-    """The player against which runs are measured, unless told otherwise."""
+    """The spec of the player against which runs are measured by default."""
 
-    max_chance_run: ClassVar[int] = MAX_CHANCE_RUN
+    max_chance_run: ClassVar[int] = 3
+    """The most turns that chance may take in a row."""
+
     max_text: ClassVar[int] = 4096
     """The most characters in a position's notation."""
 
@@ -216,10 +259,11 @@ class Game(Options):
 
     @abstractmethod
     def make_rules(self) -> Any:
-        """The `NamedTuple` of integers and arrays for which this game's rules are registered."""
+        """Return the `NamedTuple` of integers and arrays for which the rules are registered."""
 
     @cached_property
     def rules(self) -> Any:
+        """The result of `make_rules`, made once. It is the first argument of every rule."""
         return self.make_rules()
 
     @property
@@ -230,16 +274,16 @@ class Game(Options):
     @property
     @abstractmethod
     def max_moves(self) -> int:
-        """The room that `list_moves` needs."""
+        """The most moves, or outcomes of chance, that `list_moves` writes."""
 
     @property
     def feature_sets(self) -> Mapping[str, int]:
-        """The name and size of each set of network inputs. The first is the default."""
+        """The name and size of each set of features. The first is the default."""
         return {"facts": self.sparse_inputs}
 
     @property
     def sparse_inputs(self) -> int:
-        """How many facts `list_active` has to choose from."""
+        """How many basic facts there are, for `list_active` to choose from."""
         return 2 * _OCTAVES * self.max_active
 
     @property
@@ -257,20 +301,21 @@ class Game(Options):
 
     @property
     def slowness(self) -> int:
-        """About how many times less a run should play by default, for rules that are slow."""
+        """How many times slower the rules are than compiled ones. Default budgets shrink by it."""
         return 1
 
     @property
     def sparring(self) -> str:
-        """The player against which runs evolve, unless told otherwise."""
+        """The spec of the player against which runs evolve by default."""
         return self.benchmark
 
     def fact_names(self) -> list[str]:
-        """What each of `list_active`'s numbers says, if the game can tell."""
+        """Return what each basic fact says, in the order of their numbers, or nothing."""
         return []
 
     @property
     def seats(self) -> int:
+        """How many players sit at the table, from 2 to 4."""
         return 2
 
     @property
@@ -285,18 +330,21 @@ class Game(Options):
 
     @abstractmethod
     def format_position(self, state: Array, seat: int | None) -> str:
-        """One line that holds what `seat` may know, or everything if it is `None`."""
+        """Return one line that holds what `seat` may know of `state`, or all of it for `None`."""
 
     @abstractmethod
     def parse_position(self, text: str) -> Array:
-        """The state for `text`, with any unseen parts filled in. Raises `InputError`."""
+        """Return the state for a line of `format_position`, with any unseen parts filled in.
+
+        Raises `InputError` for other text, and for a position that would overflow a size.
+        """
 
     @abstractmethod
     def format_move(self, state: Array, move: int) -> str:
-        """A word for a legal move or an outcome of chance, unlike that of any other."""
+        """Return one word for a legal move or an outcome of chance, unlike those of the others."""
 
     def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
-        """The one of `legal` that `text` names. Raises `InputError`."""
+        """Return the move among `legal` that `text` names, in any case. Raises `InputError`."""
         names = {self.format_move(state, move): move for move in legal}
         for name, move in names.items():
             if name.lower() == text.strip().lower():
@@ -304,14 +352,18 @@ class Game(Options):
         raise InputError(f"{text[:40]!r} is not legal here. The moves are: {', '.join(names)}.")
 
     def draw_board(self, state: Array, seat: int | None) -> str:
-        """The position as lines of text for a person."""
+        """Return the position as lines of text, with only what `seat` may know, or all."""
         return self.format_position(state, seat)
 
     def restore_counters(self, state: Array, earlier: Sequence[Array]) -> None:
-        """Work out from the earlier states whatever the rules count and the notation omits."""
+        """Set in a parsed `state` what the rules count and the notation omits.
+
+        `earlier` holds the states before it, oldest first, and may be empty.
+        """
 
     @property
     def spec(self) -> str:
+        """The text that names this game with its options, such as `crusher:size=4`."""
         return format_spec(self.name, self.changed_options())
 
     def __eq__(self, other: object) -> bool:
@@ -321,7 +373,7 @@ class Game(Options):
         return hash((type(self), self.spec))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """For a built-in game. The registry tells `copyreg` how those that it loads travel."""
+        """Send a built-in game as its class and spec. The registry sends users' games itself."""
         if not is_ours(type(self)):
             raise unportable(type(self))
         return _rebuilt, (type(self), self.spec)
@@ -333,6 +385,7 @@ def _rebuilt(kind: type[Game], spec: str) -> Game:
 
 
 def unportable(kind: type[Game]) -> InputError:
+    """Return the error for a class of game that another process could not load."""
     return InputError(
         f"The game {kind.__qualname__} was defined in {kind.__module__}, so it can be played in "
         "this process but not stored or sent to workers as it is. Pass it to a function of "
@@ -341,7 +394,7 @@ def unportable(kind: type[Game]) -> InputError:
 
 
 def missing_rules(game: Game) -> str | None:
-    """What the game has yet to register, if anything, and how."""
+    """Return a message on the rules or sizes that the game lacks, or `None` if it is whole."""
     kind = type(game.rules)
     if not (isinstance(game.rules, tuple) and hasattr(kind, "_fields")):
         return f"make_rules should return a NamedTuple, not {kind.__name__}."
@@ -358,7 +411,7 @@ def missing_rules(game: Game) -> str | None:
 
 
 def _misfit_inputs(game: Game, kind: type) -> str | None:
-    """A kind of inputs has both its rule and its sizes, or neither and follows from the other."""
+    """Each kind of input needs both its rule and its sizes, or neither of them."""
     sizes: dict[str, Dispatched] = {
         "feature_sets": write_features,
         "sparse_inputs": list_active,

@@ -12,7 +12,7 @@ from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup
 
 
 class Position:
-    """A state together with the history that its rules need."""
+    """A state of `game`, with the history that its rules need, made from the `earlier` states."""
 
     def __init__(self, game: Game, state: Array, earlier: Sequence[Array] = ()) -> None:
         self.game = game
@@ -24,14 +24,14 @@ class Position:
 
     @classmethod
     def start(cls, game: Game, key: int = 0) -> Self:
-        """A new game, shuffled or dealt by `key`."""
+        """Return the start of a game, shuffled or dealt by `key`."""
         state = np.zeros(game.state_size, np.int64)
         setup(game.rules, state, key)
         return cls(game, state)
 
     @classmethod
     def parse(cls, game: Game, text: str, history: Sequence[str] = ()) -> Self:
-        """Read a position, given the earlier ones if repetition matters."""
+        """Read a position, after the earlier ones if repetition matters. Raises `InputError`."""
         state = _parse(game, text)
         earlier = [_parse(game, line) for line in history]
         game.restore_counters(state, earlier)
@@ -39,6 +39,7 @@ class Position:
 
     @property
     def history(self) -> Array:
+        """The hashes of the latest positions, as the rules take them."""
         return self._stack[: self._length]
 
     @property
@@ -47,36 +48,39 @@ class Position:
         return turn(self.game.rules, self.state)
 
     def legal(self) -> list[int]:
-        """The legal moves; there are none once the game is over."""
+        """Return the legal moves, or chance's outcomes. There are none once the game is over."""
         moves = np.zeros(self.game.max_moves, np.int64)
         return moves[: list_moves(self.game.rules, self.state, self.history, moves)].tolist()
 
     def play(self, move: int) -> None:
-        """Make one of the moves of `legal`."""
+        """Make one of the moves of `legal`, in place. The move is not checked."""
         by_seat = self.turn != CHANCE
         play(self.game.rules, self.state, move)
         if by_seat:
             self._remember(self.state)
 
     def places(self) -> list[int]:
-        """For each seat of a finished game, how many came ahead of it."""
+        """Return, for each seat of a finished game, how many seats came ahead of it."""
         seats = range(self.game.seats)
         return [place(self.game.rules, self.state, self.history, seat) for seat in seats]
 
     def text(self, seat: int | None = None) -> str:
-        """The position as `seat` knows it, or all of it."""
+        """Return the position in the game's notation: as `seat` knows it, or all of it."""
         return self.game.format_position(self.state, seat)
 
     def format_move(self, move: int) -> str:
+        """Return the name of a legal move."""
         return self.game.format_move(self.state, move)
 
     def parse_move(self, text: str) -> int:
+        """Return the legal move that `text` names. Raises `InputError`."""
         legal = self.legal()
         if not legal:
             raise InputError(f"{shown(text)} comes after the end of the game.")
         return self.game.parse_move(self.state, legal, text)
 
     def copy(self) -> Self:
+        """Return a position that can be played on without changing this one."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__, state=self.state.copy(), _stack=self._stack.copy())
         return twin
@@ -89,9 +93,9 @@ class Position:
 def let_chance_act(
     position: Position, roll: Callable[[int], int], play: Callable[[int], None] | None = None
 ) -> list[int]:
-    """Until a seat is to move or the game is over. Returns the outcomes.
+    """Play chance's turns until a seat is to move or the game is over, and return the outcomes.
 
-    `roll(n)` picks one of n. `play` takes the place of `position.play`, and must call it.
+    `roll(n)` picks one of n outcomes. If `play` is given, it is called in place of `position.play`.
     """
     outcomes = []
     while position.turn == CHANCE and (legal := position.legal()):

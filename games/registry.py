@@ -14,7 +14,7 @@ from ludogen.games.authoring.snapshot import hold
 from ludogen.games.core.errors import EditedError, InputError, shown, unknown
 from ludogen.games.core.files import expand_home
 from ludogen.games.core.spec import OPENSPIEL, ObjectName, format_spec, parse_spec
-from ludogen.games.foreign.plain_games import is_plain_game
+from ludogen.games.foreign.plain import is_plain_game
 from ludogen.games.interface import Game, unportable
 
 DEFAULT_GAME = "ewn"
@@ -39,7 +39,7 @@ def openspiel_games() -> dict[str, str]:
     """The names and titles of those that can be played: none, if OpenSpiel is not installed."""
     if not plugins.has_openspiel():
         return {}
-    return import_module("ludogen.games.foreign.spiel_games").playable()
+    return import_module("ludogen.games.foreign.spiel").playable()
 
 
 def game_class(name: str) -> type[Game]:

@@ -31,7 +31,7 @@ draw = inline(_mix)
 
 
 def draw_many(keys: int | Array, counters: Array) -> Array:
-    """`draw` for arrays, outside kernels."""
+    """Return `draw` for each of an array of counters or keys, outside kernels."""
     return _mix(np.asarray(keys, np.int64).view(np.uint64), counters)
 
 
@@ -44,31 +44,31 @@ def scale(bits: int, bound: int) -> int:
 
 @inline
 def below(key: int, counter: int, bound: int) -> int:
-    """A number in `range(bound)`."""
+    """Return a number in `range(bound)`, which depends only on `key` and `counter`."""
     return scale(draw(key, counter), bound)
 
 
 def key_for(*parts: int | str) -> int:
-    """The key for a seed and a purpose, such as `key_for(7, "luck", generation)`."""
+    """Return the key for a seed and a purpose, such as `key_for(7, "luck", generation)`."""
     text = "\0".join(map(str, parts))
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little", signed=True)
 
 
 def dice(key: int) -> Callable[[int], int]:
-    """Gives `below(key, 0, n)`, then `below(key, 1, n)` and so on, as the arena rolls."""
+    """Return a function of n that gives `below(key, 0, n)`, then `below(key, 1, n)` and so on."""
     rolls = itertools.count()
     return lambda bound: below(key, next(rolls), bound)
 
 
 class Stream:
-    """Successive numbers under one key. numpy's generators may change between its releases."""
+    """Successive numbers under `key_for(*parts)`. Unlike numpy's, they never change by release."""
 
     def __init__(self, *parts: int | str) -> None:
         self._key = key_for(*parts)
         self._drawn, self._ahead = 0, np.empty(0, np.int64)
 
     def integers(self, bound: int | Array, count: int) -> Array:
-        """`count` numbers in `range(bound)`."""
+        """Return `count` numbers in `range(bound)`. An array gives a bound for each."""
         if count > len(self._ahead):
             # numpy takes as long over a few numbers as over hundreds.
             counters = np.arange(self._drawn, self._drawn + count + _DRAWN_AHEAD)
@@ -79,16 +79,18 @@ class Stream:
         return bits * bound >> 32
 
     def integer(self, bound: int) -> int:
+        """Return one number in `range(bound)`."""
         return int(self.integers(bound, 1)[0])
 
     def chances(self, probability: float, count: int) -> Array:
-        """`count` booleans, each true with the given probability."""
+        """Return `count` booleans, each true with the given probability."""
         return self.integers(1 << 30, count) < round(probability * (1 << 30))
 
     def bell(self, deviation: int, count: int) -> Array:
-        """`count` nearly normal integers: sums of three uniform ones."""
+        """Return `count` nearly normal integers around 0, each a sum of three uniform ones."""
         uniform = self.integers(2 * deviation + 1, 3 * count) - deviation
         return uniform.reshape(3, count).sum(axis=0)
 
     def permutation(self, count: int) -> Array:
+        """Return the numbers below `count` in random order."""
         return np.argsort(self.integers(1 << 30, count), kind="stable")

@@ -37,14 +37,14 @@ _FEWEST_HASHES_PER_STATE = 0.1
 
 
 def check_game(game: Game, games: int = 30, seed: int = 0) -> list[str]:
-    """The problems that seeded random games show, in plain words; none if the game conforms."""
+    """Play seeded random `games`, and return the problems that they show, as sentences."""
     if games < 1:
         raise InputError(f"The check needs at least 1 game, not {games}.")
     try:
         problems = list(_declaration_problems(game))
     except Exception as error:
         return [f"Asking for the game's rules and sizes fails: {explain(error)}"]
-    return problems or _Survey(game).run(games, seed)
+    return problems or _Inspection(game).run(games, seed)
 
 
 def _declaration_problems(game: Game) -> Iterator[str]:
@@ -66,7 +66,7 @@ def _declaration_problems(game: Game) -> Iterator[str]:
         yield "feature_sets is empty. Give the name and size of at least one set."
 
 
-class _Survey:
+class _Inspection:
     """Plays the games, and keeps the first problem that each check finds."""
 
     def __init__(self, game: Game) -> None:

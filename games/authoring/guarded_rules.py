@@ -49,7 +49,11 @@ class _Room:
 
 
 class GuardedRules:
-    """The rules of one game. Each method raises `Violation`, and changes none of its arguments."""
+    """The rules of one game, called with guards on.
+
+    Each method returns what its rule gives, as Python values, or raises `Violation`. None changes
+    its arguments.
+    """
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -65,13 +69,13 @@ class GuardedRules:
         return self.change(interface.setup, np.zeros(self.game.state_size, np.int64), key)
 
     def change(self, rule: Dispatched, state: Array, *arguments: int) -> Array:
-        """The state after `setup`, `play` or `redeal`."""
+        """Return the state after `setup`, `play` or `redeal`."""
         first, second = (self._call(rule, state, arguments, filling)[1] for filling in _FILLINGS)
         _require_same(rule, first.tolist(), second.tolist())
         return first
 
     def ask(self, rule: Dispatched, state: Array, *arguments: Any) -> Any:
-        """The answer of a rule that must leave the state alone."""
+        """Return the answer of a rule that must leave the state alone."""
         first, second = (self._answer(rule, state, arguments, filling) for filling in _FILLINGS)
         _require_same(rule, first, second)
         return first

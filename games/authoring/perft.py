@@ -18,7 +18,10 @@ _STEPS_PER_CALL = 2_000_000
 
 
 def perft(position: Position, depth: int) -> list[int]:
-    """The number of sequences of 1 to `depth` moves. Chance multiplies them but is no move."""
+    """Return how many sequences of 1, 2, ... `depth` moves there are from a position.
+
+    The outcomes of chance multiply the sequences, but do not count as moves.
+    """
     if not 1 <= depth <= MAX_DEPTH:
         raise InputError(f"The depth should be from 1 to {MAX_DEPTH}, not {depth}.")
     game = position.game

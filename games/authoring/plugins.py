@@ -26,7 +26,7 @@ from ludogen.games.authoring.source import (
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.jit_plugins import fingerprint
 from ludogen.games.core.spec import OPENSPIEL, ObjectName
-from ludogen.games.foreign import plain_games
+from ludogen.games.foreign import plain
 from ludogen.games.interface import Game, missing_rules
 
 ENTRY_POINT_GROUP = "ludogen.games"
@@ -85,10 +85,10 @@ def load_openspiel(name: str) -> Plugin:
     if name not in _installed:
         if not has_openspiel():
             raise InputError(f"{name} needs OpenSpiel. Install it: pip install open_spiel")
-        from ludogen.games.foreign import spiel_games
+        from ludogen.games.foreign import spiel
 
-        game_class = spiel_games.game_class(name.removeprefix(f"{OPENSPIEL}:"))
-        _installed[name] = Plugin(game_class, spiel_games.EDITION, name, None)
+        game_class = spiel.game_class(name.removeprefix(f"{OPENSPIEL}:"))
+        _installed[name] = Plugin(game_class, spiel.EDITION, name, None)
     return _installed[name]
 
 
@@ -170,7 +170,7 @@ def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Ga
     classes = dict.fromkeys(value for value in values if inspect.isclass(value))
     own = [kind for kind in classes if kind.__module__.partition(".")[0] == package]
     compiled = [kind for kind in own if issubclass(kind, Game)]
-    leaves = leaf_classes(compiled or [*filter(plain_games.is_plain_game, own)])
+    leaves = leaf_classes(compiled or [*filter(plain.is_plain_game, own)])
     if not leaves:
         raise InputError(
             f"{path} defines no game. Write a class with turn, moves, play and winner in it, or a "
@@ -186,7 +186,7 @@ def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Ga
 def _finished(game: Any, place: str) -> type[Game]:
     if not (inspect.isclass(game) and issubclass(game, Game)):
         with naming(place):
-            game = plain_games.game_class(game)
+            game = plain.game_class(game)
     if missing := sorted(game.__abstractmethods__) + ([] if hasattr(game, "name") else ["name"]):
         raise InputError(
             f"{place}: {game.__name__} lacks {', '.join(missing)}. Add each as a method, a "

@@ -40,6 +40,7 @@ class Visit:
 
 
 def check_ending(visit: Visit) -> None:
+    """`is_over` agrees with `list_moves`, and the places of a finished game are consistent."""
     if visit.guarded.is_over(visit.state, visit.history) == bool(visit.legal):
         raise Violation(
             f"is_over disagrees with list_moves, which finds {len(visit.legal)} moves. "
@@ -55,6 +56,8 @@ def check_ending(visit: Visit) -> None:
 
 
 def check_lookback(visit: Visit) -> None:
+    """The rules read no more of the history than `lookback` says."""
+
     def verdict(history: Array) -> object:
         legal = visit.guarded.legal(visit.state, history)
         return legal or [visit.guarded.places(visit.state, history)]
@@ -67,6 +70,7 @@ def check_lookback(visit: Visit) -> None:
 
 
 def check_features(visit: Visit) -> None:
+    """Every feature lies within the full scale."""
     for seat in range(visit.game.seats):
         sets = zip(visit.game.feature_sets, visit.guarded.features(visit.state, seat), strict=True)
         for name, values in sets:
@@ -75,11 +79,13 @@ def check_features(visit: Visit) -> None:
 
 
 def check_estimate(visit: Visit) -> None:
+    """The estimate lies within the full scale."""
     for seat in range(visit.game.seats):
         _require_in_scale(visit.guarded.ask(interface.estimate, visit.state, seat), "estimate")
 
 
 def check_active(visit: Visit) -> None:
+    """The facts of every set lie below its size, and the basic set is that of `list_active`."""
     for seat in range(visit.game.seats):
         basic, sets = visit.guarded.active(visit.state, seat), visit.game.fact_sets
         _require_below(basic, visit.game.sparse_inputs, "list_active", "sparse_inputs")
@@ -93,6 +99,7 @@ def check_active(visit: Visit) -> None:
 
 
 def check_captures(visit: Visit) -> None:
+    """`list_captures` gives every capture once, and another legal move if there is one."""
     listed = visit.guarded.captures(visit.state, visit.history)
     if listed == visit.legal:
         return
@@ -107,6 +114,7 @@ def check_captures(visit: Visit) -> None:
 
 
 def check_slots(visit: Visit) -> None:
+    """Each legal move has a policy output of its own."""
     slots = _slots(visit, visit.state)
     _require_below(slots, visit.game.move_slots, "move_slot", "move_slots")
     if len(set(slots)) < len(slots):
@@ -114,6 +122,7 @@ def check_slots(visit: Visit) -> None:
 
 
 def check_move_text(visit: Visit) -> None:
+    """Each move has a word of its own, which `parse_move` reads back."""
     game, state = visit.game, visit.state
     names = {move: game.format_move(state.copy(), move) for move in visit.legal}
     if len({name.lower() for name in names.values()}) < len(names):
@@ -132,6 +141,7 @@ def check_move_text(visit: Visit) -> None:
 
 
 def check_position_text(visit: Visit) -> None:
+    """A position comes back from its notation, and can be drawn."""
     game = visit.game
     seats = [] if game.has_secrets else range(game.seats)
     for seat in [None, *seats]:
@@ -148,6 +158,7 @@ def check_position_text(visit: Visit) -> None:
 
 
 def check_bad_position_text(visit: Visit) -> None:
+    """Junk is refused, and a position with a typo is refused or is safe to play."""
     for junk in _JUNK[1:]:
         if _parsed(visit.game.parse_position, junk) is not None:
             raise Violation(
@@ -168,6 +179,7 @@ def check_bad_position_text(visit: Visit) -> None:
 
 
 def check_redeal(visit: Visit) -> None:
+    """Nothing that the mover sees depends on hidden things, and neither does `redeal`."""
     if not (visit.game.has_secrets and visit.seat_moves):
         return
     seat = visit.turn

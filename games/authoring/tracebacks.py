@@ -18,7 +18,7 @@ _ALLOCATION_SIGNS = ("NRT required", "Only accept returning of array")
 
 
 def explain(error: BaseException) -> str:
-    """Such as `game.py, line 7: KeyError: 'x'`."""
+    """Return an exception in one line, such as `game.py, line 7: KeyError: 'x'`."""
     if isinstance(error, SyntaxError):
         return _at([(str(error.filename), error.lineno or 1)], f"{error.msg}.")
     if isinstance(error, NumbaError | UnsupportedBytecodeError):
@@ -33,7 +33,7 @@ def explain(error: BaseException) -> str:
 
 
 def is_authors(error: BaseException, modules: Collection[str]) -> bool:
-    """Whether it came through one of these modules, or from compiling or running their rules."""
+    """Whether an error came through one of these modules, or from compiling their rules."""
     if isinstance(error, NumbaError | UnsupportedBytecodeError):
         return any(_is_outside(file) for file, _ in _numba_places(error))
     for frame, _ in traceback.walk_tb(error.__traceback__):

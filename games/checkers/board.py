@@ -36,15 +36,17 @@ _TARGET, _PATH, _BRANCH, _CAPTURED = 6, 12, 30, 32
 
 
 def mask_of(*squares: int) -> int:
+    """Return a word with the bits of these squares, which count from 1."""
     return sum(1 << BIT_OF[square] for square in squares)
 
 
 def squares_of(mask: int) -> list[int]:
+    """Return the squares whose bits are set in `mask`."""
     return [square for square, bit in BIT_OF.items() if int(mask) >> bit & 1]
 
 
 def row_and_column(square: int) -> tuple[int, int]:
-    """Counted from 0 at the top left, with Black at the top."""
+    """Return a square's row and column, from 0 at the top left, with Black at the top."""
     row, place = divmod(square - 1, 4)
     return row, 2 * place + 1 - row % 2
 
@@ -55,18 +57,19 @@ CROWN_ROWS = np.array([mask_of(29, 30, 31, 32), mask_of(1, 2, 3, 4)])
 
 
 def step_move(origin: int, direction: int) -> int:
+    """Return the move that steps from the bit `origin`, and captures nothing."""
     return origin | origin + int(OFFSETS[direction]) << _TARGET | direction << _PATH
 
 
 @inline
 def standing_at(origin: int) -> int:
-    """A capture that has made no jump yet."""
+    """Return the start of a capture from the bit `origin`, which has made no jump yet."""
     return origin | origin << _TARGET
 
 
 @inline
 def with_jump(move: int, direction: int) -> int:
-    """A capture that is one jump longer."""
+    """Return the capture `move` with one more jump."""
     offset, jumps = OFFSETS[direction], count_bits(captured_by(move))
     victim = 1 << target_of(move) + offset
     return move + (2 * offset << _TARGET) | direction << _PATH + 2 * jumps | victim << _CAPTURED
@@ -74,37 +77,43 @@ def with_jump(move: int, direction: int) -> int:
 
 @inline
 def origin_of(move: int) -> int:
+    """Return the bit on which a move begins."""
     return move & 63
 
 
 @inline
 def target_of(move: int) -> int:
+    """Return the bit on which a move ends."""
     return move >> _TARGET & 63
 
 
 @inline
 def first_direction(move: int) -> int:
+    """Return the direction of a move's step or first jump."""
     return move >> _PATH & 3
 
 
 @inline
 def captured_by(move: int) -> int:
+    """Return the mask of the pieces that a move captures."""
     return move >> _CAPTURED & ~31
 
 
 @inline
 def branch_of(move: int) -> int:
+    """Return the number that tells a capture from others with the same first jump."""
     return move >> _BRANCH & 127
 
 
 @inline
 def with_branch(move: int, branch: int) -> int:
+    """Return `move` with another branch number."""
     return move & ~(127 << _BRANCH) | branch << _BRANCH
 
 
 @lru_cache(maxsize=4096)
 def path_of(move: int) -> tuple[int, ...]:
-    """The squares on which the piece stands, from first to last."""
+    """Return the squares on which a move's piece stands, from first to last."""
     bits, jumps = [origin_of(move)], captured_by(move).bit_count()
     for index in range(max(1, jumps)):
         offset = int(OFFSETS[move >> _PATH + 2 * index & 3])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from ludogen.games.checkers import facts, input_names
+from ludogen.games.checkers import inputs
 from ludogen.games.checkers.board import (
     BIT_OF,
     CROWN_ROWS,
@@ -50,13 +50,16 @@ def _effect(position: Position, move: int) -> str | None:
     kings, taken = int(position.state[KINGS]), captured_by(move)
     origin, *_, target = (1 << BIT_OF[square] for square in path_of(move))
     victims = [(taken & ~kings, "man", "men"), (taken & kings, "king", "kings")]
-    prey = " and ".join(counted(bits.bit_count(), one, many) for bits, one, many in victims if bits)
-    is_crowned = not origin & kings and target & CROWN_ROWS[position.turn]
-    deeds = [f"captures {prey}"] * bool(prey) + ["crowns a king"] * bool(is_crowned)
+    prey = [counted(bits.bit_count(), *nouns) for bits, *nouns in victims if bits]
+    deeds = [f"captures {' and '.join(prey)}"] if prey else []
+    if not origin & kings and target & CROWN_ROWS[position.turn]:
+        deeds.append("crowns a king")
     return " and ".join(deeds) or None
 
 
 class CheckersDisplay(Display):
+    """Draws the 32 dark squares, and maps the facts of men and kings onto them."""
+
     colours = COLOURS
     legend = "Capitals are kings. The squares' numbers are on the right."
     commentary = _Commentary
@@ -90,20 +93,20 @@ class CheckersDisplay(Display):
         return _effect(position, move)
 
     def input_names(self, feature_set: str, seat: int) -> list[str]:
-        return input_names.of_features(feature_set, seat)
+        return inputs.feature_names(feature_set, seat)
 
     def fact_names(self) -> FactNames:
-        return input_names.of_facts()
+        return inputs.FACTS.names
 
     def fact_maps(self, position: Position, seat: int) -> FactMaps:
         kinds = {
-            "man": facts.FIRST_MAN,
-            "king": facts.FIRST_KING,
-            "attacked": facts.FIRST_ATTACKED,
+            "man": inputs.FIRST_MAN,
+            "king": inputs.FIRST_KING,
+            "attacked": inputs.FIRST_ATTACKED,
         }
         return {
             f"{owner}, {kind}": [
-                side * facts.FACTS_PER_SIDE + first + spot
+                side * inputs.FACTS_PER_SIDE + first + spot
                 for spot in cells_seen_by(seat ^ side, SQUARES)
             ]
             for side, owner in enumerate(("Own", "Enemy"))

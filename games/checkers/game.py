@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ludogen.games.checkers import facts, features, notation, rules
+from ludogen.games.checkers import inputs, notation, rules
 from ludogen.games.checkers.board import BIT_OF, BLACK, WHITE, row_and_column
 from ludogen.games.checkers.display import CheckersDisplay
 from ludogen.games.checkers.rules import KINGS, CheckersRules
@@ -23,11 +23,11 @@ class Checkers(Game):
     state_size: ClassVar[int] = rules.STATE_SIZE
     max_moves: ClassVar[int] = rules.MAX_MOVES
     lookback: ClassVar[int] = rules.QUIET_LIMIT
-    feature_sets: ClassVar[Mapping[str, int]] = features.FEATURE_SIZES
-    move_slots: ClassVar[int] = features.MOVE_SLOTS
-    sparse_inputs: ClassVar[int] = facts.SPARSE_INPUTS
-    fact_sets: ClassVar[Mapping[str, int]] = facts.FACT_SETS
-    max_active: ClassVar[int] = facts.MAX_ACTIVE
+    feature_sets: ClassVar[Mapping[str, int]] = inputs.FEATURE_SIZES
+    move_slots: ClassVar[int] = inputs.MOVE_SLOTS
+    sparse_inputs: ClassVar[int] = inputs.FACTS.size
+    fact_sets: ClassVar[Mapping[str, int]] = inputs.FACT_SETS
+    max_active: ClassVar[int] = inputs.MAX_ACTIVE
 
     def make_rules(self) -> CheckersRules:
         return CheckersRules()

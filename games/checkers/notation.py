@@ -30,6 +30,7 @@ _MOVE = re.compile(rf"[0-9]{{1,2}}(?:(?:\s*{SEPARATOR}\s*|\s+)[0-9]{{1,2}})+")
 
 
 def format_fen(state: Array) -> str:
+    """Return a state as FEN: the mover, White's squares, then Black's."""
     kings = set(squares_of(state[KINGS]))
     sides = (
         _LETTERS[side] + ",".join(f"{'K' * (at in kings)}{at}" for at in squares_of(state[side]))
@@ -39,6 +40,7 @@ def format_fen(state: Array) -> str:
 
 
 def parse_fen(text: str) -> Array:
+    """Return the state for a FEN, or for a whole FEN tag. Raises `InputError`."""
     bare = "".join(text.upper().split()).removeprefix("[FEN").strip('[]"').removesuffix(".")
     # Some programs add move counters, as in `:H0:F1`.
     mover, *sides = re.sub("(:[HF][0-9]+){1,2}$", "", bare).split(":")
@@ -78,7 +80,7 @@ def _check_sides(state: Array) -> None:
 
 
 def format_move(move: int, legal: Sequence[int]) -> str:
-    """The first and last squares, or all of them if another legal move has the same ends."""
+    """Return a move's first and last squares, or all if another legal move has the same ends."""
     path = path_of(move)
     ends = [path[0], path[-1]]
     if not captured_by(move):
@@ -88,7 +90,7 @@ def format_move(move: int, legal: Sequence[int]) -> str:
 
 
 def routes_for(text: str, legal: Sequence[int]) -> list[int]:
-    """The moves that `text` may mean. The squares decide, as people write captures with a dash too.
+    """Return the legal moves that `text` may mean, going by its squares alone.
 
     Routes that take the same pieces lead to the same position, so the first stands for them all.
     """
@@ -102,6 +104,7 @@ def routes_for(text: str, legal: Sequence[int]) -> list[int]:
 
 
 def parse_move(text: str, legal: Sequence[int]) -> int:
+    """Return the one legal move that `text` means. Raises `InputError` for none or several."""
     found = routes_for(text, legal)
     if len(found) == 1:
         return found[0]

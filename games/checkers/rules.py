@@ -38,6 +38,8 @@ from ludogen.games.rng import draw
 
 
 class CheckersRules(NamedTuple):
+    """Checkers has no options, so this only chooses its rules."""
+
     pass
 
 
@@ -45,7 +47,7 @@ class Side(NamedTuple):
     """The masks that decide what one side can do."""
 
     down: int  # its pieces that may go down the board
-    up: int
+    up: int  # and up
     enemy: int
     empty: int
 
@@ -71,17 +73,19 @@ _STEPS = np.array(
 
 @inline
 def side_of(own: int, enemy: int, kings: int, colour: int) -> Side:
+    """Return the `Side` of `colour`, given the masks of its pieces, the enemy's and all kings."""
     return Side(own & (kings | colour - 1), own & (kings | -colour), enemy, BOARD & ~(own | enemy))
 
 
 @inline
 def side_in(state: Array, colour: int) -> Side:
+    """Return the `Side` of `colour` in a state."""
     return side_of(state[colour & 1], state[~colour & 1], state[KINGS], colour)
 
 
 @inline
 def step_masks(side: Side) -> tuple[int, int]:
-    """A bit for each step down, and for each step up. Two directions share a word."""
+    """Return a bit for each step down, and for each step up. Two directions share a word."""
     down, up, _, empty = side
     up >>= 4
     return down & empty >> 4 | (down & empty >> 5) << 32, up & empty << 1 | (up & empty) << 32
@@ -100,21 +104,21 @@ def _jumpers_by_direction(side: Side) -> tuple[int, int, int, int]:
 
 @inline
 def jumpers(side: Side) -> int:
-    """The pieces that can capture."""
+    """Return the mask of the pieces that can capture."""
     first, second, third, fourth = _jumpers_by_direction(side)
     return first | second | third | fourth
 
 
 @inline
 def victims(side: Side) -> int:
-    """The enemies that a first jump can take."""
+    """Return the mask of the enemies that a first jump can take."""
     first, second, third, fourth = _jumpers_by_direction(side)
     return first << 4 | second << 5 | third >> 5 | fourth >> 4
 
 
 @inline
 def next_jumps(side: Side, move: int) -> int:
-    """A bit for each direction in which a capture can go on. A man has none on the far row."""
+    """Return a bit for each direction in which a capture can go on."""
     origin, at = origin_of(move), target_of(move)
     down, up = (side.down >> origin & 1) << at, (side.up >> origin & 1) << at
     piece = Side(down, up, side.enemy & ~captured_by(move), side.empty | 1 << origin)
@@ -124,7 +128,7 @@ def next_jumps(side: Side, move: int) -> int:
 
 @inline
 def after_move(own: int, enemy: int, kings: int, colour: int, move: int) -> tuple[int, int, int]:
-    """The mover's pieces, the enemy's and the kings."""
+    """Return the mover's pieces, the enemy's and the kings, after a move."""
     origin, target, captured = 1 << origin_of(move), 1 << target_of(move), captured_by(move)
     crowned = target & (CROWN_ROWS[colour & 1] | -(kings >> origin_of(move) & 1))
     return own & ~origin | target, enemy & ~captured, kings & ~(origin | captured) | crowned
@@ -145,7 +149,7 @@ def _is_drawn(state: Array, history: Array) -> bool:
 
 @kernel
 def _is_third(history: Array, quiet: int) -> bool:
-    """No position from before the quiet plies can come back, so the search stops there."""
+    """Whether the last position has come up twice before, within the `quiet` plies."""
     last, seen = len(history) - 1, 0
     for back in range(_SHORTEST_CYCLE, min(quiet, last) + 1, 2):
         seen += history[last - back] == history[last]

@@ -28,7 +28,7 @@ def shown(value: object, limit: int = 80) -> str:
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
-    """Return the error for a misspelt `name` of some `kind`, suggesting the nearest `valid` ones."""
+    """Return the error for a misspelt `name` of some `kind`, with the nearest `valid` ones."""
     names = list(valid)
     near = difflib.get_close_matches(name[:80], names, n=3, cutoff=0.6)
     if near:

@@ -11,11 +11,11 @@ from ludogen.games.core.text import decode
 
 MEBIBYTE = 1 << 20
 PACKAGES_ROOT = Path(__file__).resolve().parents[2]
-"""The folder of `games`, `agents`, `cluster` and `champions`, in a checkout or once installed."""
+"""The folder that holds `games`, `agents`, `cluster` and `champions`."""
 
 
 def expand_home(path: str) -> Path:
-    """Expand `~` in a path from a spec, which no shell has seen. An unknown user is left as it is."""
+    """Expand `~` in a path from a spec, which no shell has seen. An unknown user stays."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 

@@ -70,7 +70,7 @@ def normal_key(key: object) -> str:
 
 
 def choices_of(annotation: Any) -> tuple[Any, ...]:
-    """Return the words that a `Literal`, or a tuple of a `Literal`, allows. Other types have none."""
+    """Return the words that a `Literal`, or a tuple of a `Literal`, allows, if it is one."""
     if get_origin(annotation) is tuple:
         return choices_of(get_args(annotation)[0])
     return get_args(annotation) if get_origin(annotation) is Literal else ()

@@ -19,6 +19,7 @@ NOWHERE = -1
 
 
 def row_lengths(size: int) -> list[int]:
+    """Return how many cells each row has, from the top."""
     return [2 * size - 1 - abs(row) for row in range(1 - size, size)]
 
 
@@ -41,16 +42,16 @@ SYMMETRIES = 2 * len(_DIRECTIONS)
 HALF_TURN = SYMMETRIES // 2
 _ROWS = (MAX_SIZE + 1) * ROOM
 TARGETS = np.full((_ROWS, WAYS), NOWHERE, np.int8)
-"""Where the six slides lead, then the six jumps in the same directions."""
+"""[row, way]: where the six slides lead, then the six jumps in the same directions."""
 
 RINGS = np.zeros(_ROWS, np.int8)
-"""The distance from the edge."""
+"""[row]: the cell's distance from the edge."""
 
 POINTS = np.zeros((_ROWS, 2), np.int8)
-"""The row and column."""
+"""[row]: the cell's two coordinates, counted from the centre."""
 
 IMAGES = np.zeros((_ROWS, SYMMETRIES), np.int8)
-"""The cell that it becomes in each symmetry."""
+"""[row, symmetry]: the cell that it becomes."""
 
 HEIGHTS = (np.array([_images(1, 0), _images(0, 1)]) @ [-4, 1]).T.copy()
 """[symmetry]: how near the top a row, and a column, bring a point. The tilt breaks ties."""
@@ -80,10 +81,12 @@ SLOTS = SLOTS.astype(np.int16)
 
 
 def count_slots(size: int) -> int:
+    """Return how many slides and jumps fit on a board of this size."""
     return int(SLOTS[(size + 1) * ROOM - 1, -1]) + 1
 
 
 @inline
 def table_row(size: int, cell: int) -> int:
+    """Return the row of the tables above for a cell on a board of this size."""
     # The mask shows the compiler that the index is not negative.
     return (size * ROOM + cell) & (_ROWS - 1)

@@ -3,25 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from ludogen.games.crusher import features, freshness
+from ludogen.games.crusher import inputs
 from ludogen.games.crusher.board import IMAGES, row_lengths, table_row
-from ludogen.games.crusher.state import count_pieces
-from ludogen.games.display.board import (
-    Display,
-    FactMaps,
-    FactNames,
-    View,
-    cell,
-    cells_seen_by,
-    combined,
-    numbered,
-    up_to,
-)
+from ludogen.games.crusher.rules import count_pieces
+from ludogen.games.display.board import Display, FactMaps, FactNames, View, cell, cells_seen_by
 from ludogen.games.display.commentary import Commentary
 from ludogen.games.interface import BASIC_FACTS, is_capture
 from ludogen.games.position import Position
-
-_SUMMARIES = ("pieces", "attacked", "hanging", "guarded", "free moves", "centrality")
 
 
 class _Commentary(Commentary):
@@ -42,6 +30,8 @@ class _Commentary(Commentary):
 
 
 class CrusherDisplay(Display):
+    """Draws the hexagon, and maps the facts of each piece onto it."""
+
     colours = ("White", "Black")
     legend = "The cells' numbers are on the right."
     commentary = _Commentary
@@ -92,43 +82,25 @@ class CrusherDisplay(Display):
         return "captures" if is_capture(self.game.rules, position.state, move) else None
 
     def input_names(self, feature_set: str, seat: int) -> list[str]:
-        if feature_set == "board":
-            return [f"cell {at + 1}" for at in cells_seen_by(seat, self.game.rules.cells)]
-        return [*combined("{} {}", ("own", "enemy"), _SUMMARIES), "lead in pieces"]
+        return inputs.feature_names(self.game.rules, feature_set, seat)
 
     def fact_names(self) -> FactNames:
-        rules = self.game.rules
-        first, counts = 2 * rules.cells * features.FACTS_PER_CELL, range(rules.pieces + 1)
-        return {"Material": numbered(first, "Pieces: {} own, {} of the enemy's", counts, counts)}
+        return inputs.fact_table(self.game.rules, self.fact_set).names
 
     def fact_maps(self, position: Position, seat: int) -> FactMaps:
         cells, kinds = self.game.rules.cells, ["piece", "alone", "hanging", "guarded", "contested"]
         return {
             f"{owner}, {kind}": [
-                (side * cells + spot) * features.FACTS_PER_CELL + offset
+                (side * cells + spot) * inputs.FACTS_PER_CELL + offset
                 for spot in self._cells_as_seen(position, seat)
             ]
             for side, owner in enumerate(("Own", "Enemy"))
             for offset, kind in enumerate(kinds)
         }
 
-    def for_fact_set(self, name: str) -> Display:
-        return CrusherDisplay(self.game) if name == BASIC_FACTS else _HistoryDisplay(self.game)
-
-    def _cells_as_seen(self, position: Position, seat: int) -> Sequence[int]:
-        return cells_seen_by(seat, self.game.rules.cells)
-
-
-class _HistoryDisplay(CrusherDisplay):
-    def fact_names(self) -> FactNames:
-        first, counts = self.game.sparse_inputs, up_to(freshness.COUNTS - 1)
-        plies = [4 * count**2 for count in range(freshness.COUNTS)]
-        kinds = "fresh moves", "fresh moves in a duel", "fresh cells in a duel"
-        names = numbered(first, "Plies since a capture: from {}", plies)
-        names |= numbered(first + len(names), "{1} {0}: {2}", kinds, ("Own", "Enemy"), counts)
-        return super().fact_names() | {"What is still fresh": names}
-
     def _cells_as_seen(self, position: Position, seat: int) -> Sequence[int]:
         rules = self.game.rules
-        symmetry = features.upright(rules, position.state, seat)
+        if self.fact_set == BASIC_FACTS:
+            return cells_seen_by(seat, rules.cells)
+        symmetry = inputs.upright(rules, position.state, seat)
         return [int(IMAGES[table_row(rules.size, spot), symmetry]) for spot in range(rules.cells)]

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-import ludogen.games.crusher.rules  # noqa: F401  (registers the rules)
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
-from ludogen.games.crusher import state as layout
+from ludogen.games.crusher import rules as layout
 from ludogen.games.crusher.board import MAX_SIZE, MIN_SIZE, ROOM, WAYS, count_slots, row_lengths
 from ludogen.games.crusher.display import CrusherDisplay
-from ludogen.games.crusher.features import count_facts, feature_sizes, most_facts
-from ludogen.games.crusher.freshness import FRESHNESS_INPUTS
-from ludogen.games.crusher.state import CrusherRules, count_pieces, note_board, toggle
+from ludogen.games.crusher.inputs import FACT_SETS, fact_table, feature_names
+from ludogen.games.crusher.rules import CrusherRules, count_pieces, note_board, toggle
 from ludogen.games.interface import BASIC_FACTS, MAX_PLIES, Game
 
 _DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
@@ -27,8 +26,8 @@ class Crusher(Game):
     """Crusher, where pieces slide and jump on a hexagon and no board may come back."""
 
     name: ClassVar[str] = "crusher"
-    benchmark: ClassVar[str] = "search:depth=2"
     display_class = CrusherDisplay
+    state_size: ClassVar[int] = layout.STATE_SIZE
 
     size: int = Field(3, ge=MIN_SIZE, le=MAX_SIZE, description="Cells along each side.")
     rule_set: Literal["open", "classic"] = Field("open", alias="rules", description="The rule set.")
@@ -54,10 +53,6 @@ class Crusher(Game):
         )
 
     @property
-    def state_size(self) -> int:
-        return layout.STATE_SIZE
-
-    @property
     def max_moves(self) -> int:
         return WAYS * self.rules.pieces
 
@@ -65,21 +60,21 @@ class Crusher(Game):
     def lookback(self) -> int:
         return self.rules.max_plies + 1
 
-    @property
+    @cached_property
     def feature_sets(self) -> Mapping[str, int]:
-        return feature_sizes(self.rules)
+        return {name: len(feature_names(self.rules, name, 0)) for name in ("board", "derived")}
 
     @property
     def sparse_inputs(self) -> int:
-        return count_facts(self.rules)
+        return self.fact_sets[BASIC_FACTS]
 
-    @property
+    @cached_property
     def fact_sets(self) -> Mapping[str, int]:
-        return {"history": self.sparse_inputs + FRESHNESS_INPUTS, BASIC_FACTS: self.sparse_inputs}
+        return {name: fact_table(self.rules, name).size for name in FACT_SETS}
 
     @property
     def max_active(self) -> int:
-        return most_facts(self.rules)
+        return 4 * self.rules.pieces + 1
 
     @property
     def move_slots(self) -> int:

@@ -1,93 +1,114 @@
-"""What a game may tell of itself, so that the terminal and the dashboard need not know it."""
+"""How a game is shown to a person. The terminal and the dashboard know a game only through this."""
 
+import copy
 import inspect
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any, ClassVar
 
 from ludogen.games.display.commentary import Commentary
-from ludogen.games.interface import Game
+from ludogen.games.interface import BASIC_FACTS, Game
 from ludogen.games.position import Position
 
 View = dict[str, Any]
 """A JSON object for the dashboard's page."""
 FactMaps = dict[str, Sequence[int]]
-"""Numbers of a sparse network's facts, under a name for each kind."""
+"""The numbers of some facts, in groups that each have a title."""
 FactNames = dict[str, dict[int, str]]
-"""What each fact says, by its number, under a name for each kind."""
+"""What each fact says, by its number, in groups that each have a title."""
 
 
 class Display:
-    """The defaults suit any game. A game's own subclass is its `display_class`."""
+    """The board, commentary, opponents and names of inputs that a person sees of one game.
+
+    The defaults suit any game. To change some, subclass this and set the game's `display_class`.
+    No method may change the position that it is given, or tell a seat what is hidden from it.
+    """
 
     colours: ClassVar[Sequence[str]] = ()
-    """What the seats are called, if not by number."""
+    """What the seats are called, in their order. By default they go by number."""
     legend: ClassVar[str] = ""
-    """How to read `draw_board`."""
+    """A sentence on how to read `Game.draw_board`."""
     commentary: ClassVar[type[Commentary]] = Commentary
+    """The class that tells the game in words."""
     variants: ClassVar[Mapping[str, str]] = {}
-    """The specs that the dashboard offers of a built-in game, with their titles."""
+    """The specs that the dashboard offers of a built-in game, each with its title."""
     always_ranks: ClassVar[bool] = False
     """Whether even a game of two ends with a list of places."""
+    fact_set: str = BASIC_FACTS
+    """The set of facts that `fact_maps` and `fact_names` describe: see `for_fact_set`."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
 
     @property
     def seat_names(self) -> list[str]:
+        """What each seat is called: its colour, or else its number from 1."""
         return [*self.colours] or [f"Seat {seat + 1}" for seat in range(self.game.seats)]
 
     @property
     def opponents(self) -> Sequence[str]:
-        """Those that the dashboard offers besides `random`. Each may think for about a second."""
+        """The players that the dashboard offers besides `random`. Each may think about a second."""
         depths = () if self.game.has_secrets else (1, 2, 3)
         return [*(f"search:depth={depth}" for depth in depths), "mc:rollouts=100"]
 
     @property
     def default_opponents(self) -> Sequence[str]:
-        """For a person who names none: one for all the other seats, or one for each."""
+        """The players whom a person meets by default: one for all other seats, or one for each."""
         return [self.game.benchmark]
 
     @property
     def how_to_play(self) -> Sequence[str]:
-        """The rules in short, a paragraph each: the docstring of the game, or else of its file."""
+        """The rules in a few paragraphs: by default the game's docstring, or else its file's."""
         kind = type(self.game)
         text = kind.__doc__ or getattr(inspect.getmodule(kind), "__doc__", None) or ""
         return [" ".join(part.split()) for part in inspect.cleandoc(text).split("\n\n") if part]
 
     def board(self, position: Position, viewer: int | None) -> View:
-        """What a seat can see, or everything. Its `kind` is text, squares, hexagons or cards."""
+        """Return what the dashboard draws for the seat `viewer`, or for `None`, who sees all.
+
+        Its `kind` is "text", "squares", "hexagons" or "cards". Squares and hexagons also have a
+        `size`, the width in cells, and a list of `cells`, each as `cell` makes it.
+        """
         return {"kind": "text", "text": self.game.draw_board(position.state, viewer)}
 
     def path(self, position: Position, move: int) -> list[str]:
-        """The ids of the cells on which a seat's move has its piece, from first to last."""
+        """Return the ids of the cells that a legal move's piece visits, from first to last.
+
+        A person makes the move by clicking on them. A move without a path gets a button.
+        """
         return []
 
     def effect(self, position: Position, move: int) -> str | None:
-        """What a seat's legal move does that its name does not tell, as in "captures a man"."""
+        """Return what a legal move does beyond what its name says, such as "captures a man"."""
         return None
 
     def input_names(self, feature_set: str, seat: int) -> Sequence[str]:
-        """What each input of a tree network stands for, when it plays `seat`."""
+        """Return a name for each feature of a set, as a tree network sees it from `seat`."""
         return [f"{feature_set} {at + 1}" for at in range(self.game.feature_sets[feature_set])]
 
     def fact_maps(self, position: Position, seat: int) -> FactMaps:
-        """For each kind of fact that `seat` sees, its number on each of the board's cells."""
+        """Return the facts that belong to cells, as `seat` sees them, for the heat maps.
+
+        Each group is one kind of fact, with its number for each of the cells of `board`, in order.
+        """
         return {}
 
     def fact_names(self) -> FactNames:
-        """Of the facts that belong to no cell."""
+        """Return the names of the facts that belong to no cell."""
         return {}
 
     def for_fact_set(self, name: str) -> "Display":
-        """Return the display whose `fact_maps` and `fact_names` describe that set of facts.
+        """Return a display that describes the set `name` of `Game.fact_sets`.
 
-        `name` is one of `Game.fact_sets`. Override this if the sets need other maps or names.
+        By default it is a copy of this one, with `fact_set` changed.
         """
-        return self
+        display = copy.copy(self)
+        display.fact_set = name
+        return display
 
     def fact_groups(self, on_board: FactMaps, inputs: int) -> FactMaps:
-        """The facts that belong to no cell, named or not: out of so many in all."""
+        """Return in groups those of `inputs` facts that are not in the maps `on_board`."""
         named: FactMaps = {kind: [*names] for kind, names in self.fact_names().items()}
         known = [*on_board.values(), *named.values()]
         rest = sorted(set(range(inputs)).difference(*known))
@@ -95,27 +116,47 @@ class Display:
 
 
 def display_of(game: Game) -> Display:
+    """Return the game's own display, or else the default one."""
     return (game.display_class or Display)(game)
 
 
 def cell(id: object, x: float, y: float, piece: View | None, mark: str | None = None) -> View:
+    """Return a cell for `Display.board`, in column `x` and row `y` from the top left.
+
+    A piece has a `colour`, and perhaps a `number` or `king`. A mark is "dark", "goal" or "hole".
+    """
     return {"id": str(id), "x": x, "y": y, "piece": piece, "mark": mark}
 
 
 def cells_seen_by(seat: int, cells: int) -> range:
-    """The second seat turns the board round."""
+    """Return the cells in the order in which a seat sees them: the second turns the board round."""
     return range(cells)[:: -1 if seat else 1]
 
 
 def combined(pattern: str, *choices: Sequence[object]) -> list[str]:
-    """The pattern with every combination of the choices, the last changing fastest."""
-    return [pattern.format(*one) for one in product(*choices)]
-
-
-def numbered(first: int, pattern: str, *choices: Sequence[object]) -> dict[int, str]:
-    return dict(enumerate(combined(pattern, *choices), first))
+    """Return `pattern` filled with each combination of the choices, the last changing fastest."""
+    return [pattern.format(*combination) for combination in product(*choices)]
 
 
 def up_to(most: int, least: int = 0) -> list[str]:
-    """The values of a count whose last stands for all higher ones."""
+    """Return names for the values of a count, of which the last stands for all higher ones."""
     return [*map(str, range(least, most)), f"{most} or more"]
+
+
+class FactTable:
+    """Numbers a game's facts in the order in which they are added, and keeps their names."""
+
+    def __init__(self, first: int = 0) -> None:
+        self.size = first
+        self.names: FactNames = {}
+
+    def reserve(self, count: int) -> int:
+        """Add facts without names, such as those of cells. Returns the number of the first."""
+        self.size += count
+        return self.size - count
+
+    def add(self, group: str, pattern: str, *choices: Sequence[object]) -> int:
+        """Add a fact for each name that `combined` gives. Returns the number of the first."""
+        names = combined(pattern, *choices)
+        self.names.setdefault(group, {}).update(enumerate(names, self.size))
+        return self.reserve(len(names))

@@ -7,16 +7,17 @@ from ludogen.games.position import Position
 
 
 class Commentary:
-    """For any game. `labels` holds what each seat is called."""
+    """Tells a game to the seat `viewer`, in sentences. `labels` holds what each seat is called."""
 
     def __init__(self, labels: Sequence[str], viewer: int) -> None:
         self._labels, self._viewer = labels, viewer
 
     def opening(self, position: Position) -> list[str]:
+        """Return the lines that come before the first move."""
         return []
 
     def prompt(self, position: Position) -> str:
-        """What the viewer is asked to do."""
+        """Return what the viewer is asked to do, on its turn."""
         return "Your move."
 
     def is_formality(self, position: Position) -> bool:
@@ -28,25 +29,28 @@ class Commentary:
         return False
 
     def of_move(self, before: Position, move: int, after: Position) -> list[str]:
+        """Return the lines that tell a move, by a seat or by chance, from `before` to `after`."""
         text = before.format_move(move)
         if before.turn == CHANCE:
             return [] if before.game.has_secrets else [f"Chance gives {text}."]
         return [self.says(before.turn, f"play~ {text}")]
 
     def of_end(self, position: Position) -> str | None:
-        """Why the rules have ended the game."""
+        """Return a sentence on why the game has ended, if there is more to say than who won."""
         return None
 
     def says(self, seat: int, deed: str) -> str:
-        """A sentence about a seat. In `deed`, ~ is the s that verbs take for others."""
+        """Return a sentence about a seat: "play~ 4" gives "You play 4" or "White plays 4"."""
         if seat == self._viewer:
             return f"You {deed.replace('~es', '').replace('~', '')}."
         return f"{self._labels[seat]} {deed.replace('~es', 'es').replace('~', 's')}."
 
 
 def ordinal(place: int) -> str:
+    """Return a place from 1 as "1st", "2nd" and so on."""
     return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"
 
 
 def counted(count: int, one: str, several: str | None = None) -> str:
+    """Return a count with its noun, such as "1 card" or "2 men"."""
     return f"{count} {one if count == 1 else several or f'{one}s'}"

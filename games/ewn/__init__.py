@@ -1,5 +1,6 @@
 """EinStein würfelt nicht!"""
 
+from ludogen.games.ewn import inputs as features
 from ludogen.games.ewn.game import Ewn
 
-__all__ = ["Ewn"]
+__all__ = ["Ewn", "features"]

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ludogen.games.display.board import Display, FactMaps, FactNames, View, cell, cells_seen_by
 from ludogen.games.display.commentary import Commentary
-from ludogen.games.ewn import features, input_names
+from ludogen.games.ewn import inputs
 from ludogen.games.ewn.rules import DIE, STONES, WINNER
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
@@ -60,6 +60,8 @@ def _stone(letter: str) -> str:
 
 
 class EwnDisplay(Display):
+    """Draws EWN's board with its die, and maps the facts of each stone onto it."""
+
     colours = ("White", "Black")
     legend = "White's stones 1 to 6 are A to F, and Black's a to f."
     commentary = _Commentary
@@ -78,7 +80,9 @@ class EwnDisplay(Display):
     @property
     def how_to_play(self) -> list[str]:
         rules = self.game.rules
-        return [*_RULES, *[_BLACK_HOLE] * rules.black_hole, *[_BACKWARD] * rules.backward_capture]
+        if rules.black_hole:
+            return [*_RULES, _BLACK_HOLE]
+        return [*_RULES, _BACKWARD] if rules.backward_capture else [*_RULES]
 
     def board(self, position: Position, viewer: int | None) -> View:
         rows, _, die = position.text().split()
@@ -97,19 +101,19 @@ class EwnDisplay(Display):
         return f"removes {lost}" if (lost := _lost_by(position, move)) else None
 
     def input_names(self, feature_set: str, seat: int) -> list[str]:
-        return input_names.of_features(feature_set, seat, self.game.move_slots // STONES)
+        return inputs.feature_names(feature_set, seat, self.game.move_slots // STONES)
 
     def fact_names(self) -> FactNames:
-        return input_names.of_facts()
+        return inputs.FACTS.names
 
     def fact_maps(self, position: Position, seat: int) -> FactMaps:
         own, enemy = position.state[seat], position.state[1 - seat]
-        mirror = features.MIRRORS[int(features.lean_of(own) < features.lean_of(enemy))].tolist()
+        mirror = inputs.MIRRORS[int(inputs.lean_of(own) < inputs.lean_of(enemy))].tolist()
         kinds = [f"stone {number + 1}" for number in range(STONES)]
         kinds += [f"on {faces} face{'s' * (faces > 1)}" for faces in range(1, 7)]
         return {
             f"{owner}, {kind}": [
-                (25 * side + mirror[spot]) * features.FACTS_PER_CELL + offset
+                (25 * side + mirror[spot]) * inputs.FACTS_PER_CELL + offset
                 for spot in cells_seen_by(seat ^ side, 25)
             ]
             for side, owner in enumerate(("Own", "Enemy"))

@@ -11,7 +11,7 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.ewn import rules
 from ludogen.games.ewn.display import EwnDisplay
-from ludogen.games.ewn.features import MAX_ACTIVE, SPARSE_INPUTS, feature_sizes
+from ludogen.games.ewn.inputs import FACTS, MAX_ACTIVE, feature_sizes
 from ludogen.games.ewn.rules import DIE, GOAL, GONE, MOVER, STONES, EwnRules, pack
 from ludogen.games.interface import Game
 
@@ -29,7 +29,7 @@ class Ewn(Game):
     display_class = EwnDisplay
     state_size: ClassVar[int] = rules.STATE_SIZE
     max_moves: ClassVar[int] = 2 * rules.ALL_DIRECTIONS
-    sparse_inputs: ClassVar[int] = SPARSE_INPUTS
+    sparse_inputs: ClassVar[int] = FACTS.size
     max_active: ClassVar[int] = MAX_ACTIVE
 
     variant: Literal["standard", "black-hole", "backward-capture"] = Field(

@@ -24,6 +24,8 @@ from ludogen.games.rng import below, draw
 
 
 class EwnRules(NamedTuple):
+    """Which variant is played."""
+
     black_hole: bool
     backward_capture: bool
 
@@ -46,6 +48,7 @@ _ALL_GONE = GONE * _EACH_BYTE
 
 
 def pack(cells: list[int]) -> int:
+    """Return the word for a side whose stones, from 1 to 6, stand on these cells."""
     return sum(cell << 8 * stone for stone, cell in enumerate(cells))
 
 
@@ -63,8 +66,11 @@ def _choices(alive: int, face: int) -> list[int]:
     return [found[0], found[-1]]
 
 
+# [cell, direction]: the cell that a step leads to.
 STEP = np.array([[_step(cell, *way) for way in _OFFSETS] for cell in range(25)], np.int8)
+# [cell]: the steps to the goal.
 DISTANCE = np.array([max(divmod(cell, 5)) for cell in range(25)], np.int8)
+# [alive mask, face]: see `_choices`.
 MOVABLE = np.array([[_choices(alive, face) for face in range(6)] for alive in range(64)], np.int8)
 # [cell]: the first forward direction that stays on the board, and how many do: one, or all three.
 _FORWARD = np.array(
@@ -77,37 +83,42 @@ _SETUPS = np.array([pack(list(cells)) for cells in permutations([14, 18, 19, 22,
 
 @inline
 def cell_of(stones: int, stone: int) -> int:
-    """Where a stone stands, as its own side numbers the cells, or `GONE`."""
+    """Return where a stone stands, as its own side numbers the cells, or `GONE`."""
     return (stones >> 8 * stone) & 0xFF
 
 
 @inline
 def alive_mask(stones: int) -> int:
-    """A bit for each stone on the board."""
+    """Return a bit for each of a side's stones that is on the board."""
     return (((~stones & _ALL_GONE) >> 7) * 0x0102040810204080 >> 56) & 0x3F
 
 
 @inline
 def stones_left(stones: int) -> int:
+    """Return how many of a side's stones are on the board."""
     return count_bits(~stones & _ALL_GONE)
 
 
 @inline
 def standing_on(stones: int, cell: int) -> int:
-    """The top bit of the byte of the stone on `cell`, or 0."""
+    """Return the top bit of the byte of the stone on `cell`, or 0 if none stands there."""
     difference = stones ^ (cell * _EACH_BYTE)
     return ~(((difference & 0x7F * _EACH_BYTE) + 0x7F * _EACH_BYTE) | difference) & _ALL_GONE
 
 
 @inline
 def _without(stones: int, cells: int) -> int:
-    """`cells` has the cell in each byte. For the goal, stones that are gone already match too."""
+    """Return `stones` without the one on a cell, which `cells` holds in each of its bytes.
+
+    For the goal, stones that are gone already match too, which does no harm.
+    """
     hit = ~((stones & 0x7F * _EACH_BYTE ^ cells) + 0x7F * _EACH_BYTE) & _ALL_GONE
     return (stones | hit) & ~(hit - (hit >> 7))
 
 
 @inline
 def target_of(stones: int, move: int) -> int:
+    """Return the cell to which a move leads, or `OFF_BOARD`."""
     return STEP[cell_of(stones, move >> 3), move & 7]
 
 
@@ -170,6 +181,7 @@ def _add_steps(rules: EwnRules, own: int, enemy: int, stone: int, moves: Array, 
 
 @interface.play.register(EwnRules)
 def play_move(rules: EwnRules, state: Array, move: int) -> None:
+    """Set the die, or move a stone and remove any that it lands on."""
     if state[DIE] == 0:
         state[DIE] = move
         return
@@ -199,4 +211,5 @@ def _state_hash(rules: EwnRules, state: Array) -> int:
 
 @interface.move_slot.register(EwnRules)
 def slot_of(rules: EwnRules, state: Array, move: int) -> int:
+    """Return a move's output in a policy network: one for each stone and direction."""
     return move if rules.backward_capture else FORWARD_DIRECTIONS * (move >> 3) + (move & 7)

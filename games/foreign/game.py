@@ -1,4 +1,4 @@
-"""A foreign game as a `Game`. Its sizes, notation and pace all follow from its `Source`."""
+"""A game that is not compiled, as a `Game`."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -16,24 +16,30 @@ from ludogen.games.foreign.rules import ForeignRules
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Source, move_named
 from ludogen.games.interface import Game
 
-# Before a field's name, so that no option can hide a member of `Game`.
+# A prefix for the names of fields, so that no option can hide a member of `Game`.
 _OPTION = "option_"
 
 
 class Option(NamedTuple):
+    """The type and the default of one of a foreign game's options."""
+
     kind: Any
     default: Any
 
 
 class ForeignGame(Game):
+    """A `Game` whose rules, sizes and notation all come from a `Source`."""
+
     max_text: ClassVar[int] = 1 << 20
     max_chance_run: ClassVar[int] = MAX_CHANCE_RUN
 
     @abstractmethod
-    def make_source(self) -> Source: ...
+    def make_source(self) -> Source:
+        """Return the `Source` for these options."""
 
     @classmethod
     def subclass(cls, name: str, about: str | None, options: Mapping[str, Option]) -> type[Self]:
+        """Return a class of game with this name, docstring and options."""
         fields: dict[str, Any] = {
             _OPTION + key: (option.kind, Field(option.default, alias=normal_key(key)))
             for key, option in options.items()
@@ -50,6 +56,7 @@ class ForeignGame(Game):
 
     @cached_property
     def host(self) -> Host:
+        """The `Host` of this game, which equal games share."""
         return _host_of(self)
 
     def make_rules(self) -> ForeignRules:
@@ -141,5 +148,5 @@ def _parsed(game: ForeignGame, text: str) -> Array:
 
 @lru_cache(maxsize=4)
 def _names(game: ForeignGame, state: bytes) -> dict[int, str]:
-    """One name depends on all the others, which a caller usually asks for next."""
+    """Return the names of all legal moves at once, since each depends on the others."""
     return game.host.source.names(game.host.positions.of(np.frombuffer(state, np.int64)))

@@ -1,19 +1,209 @@
-"""Answers the compiled rules' questions about one foreign game."""
+"""Running a foreign game: measuring it, keeping its positions, and answering the compiled rules."""
 
-from collections.abc import Callable
+import ctypes
+import math
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ludogen.games.core.errors import InputError
-from ludogen.games.foreign.pace import Pace
-from ludogen.games.foreign.positions import Positions
-from ludogen.games.foreign.rules import KNOWN_TURNS, START_KEY, ForeignRules, state_size
-from ludogen.games.foreign.source import OVER, Source
-from ludogen.games.foreign.survey import Survey
+from ludogen.games.core.jit import Array
+from ludogen.games.foreign.rules import (
+    KEY,
+    KNOWN_TURNS,
+    LAST,
+    LENGTH,
+    PARENT,
+    START_KEY,
+    ForeignRules,
+    pack,
+    state_size,
+    unpack,
+)
+from ludogen.games.foreign.source import OVER, Inputs, Source
 from ludogen.games.interface import CHANCE
 from ludogen.games.rng import dice, key_for
+
+_POSITIONS, _FEWEST_GAMES, _MOST_GAMES = 3000, 2, 200
+_OUTCOMES_A_POSITION = 50
+
+
+@dataclass
+class Survey:
+    """Seeded random games, which show the sizes that a foreign game does not declare."""
+
+    positions: list[Any] = field(default_factory=list)
+    """The positions met, but none from before the first seat's turn."""
+
+    games: list[tuple[list[int], Any]] = field(default_factory=list)
+    """The moves and the last position of each game."""
+
+    plies: int = 0
+    choices: int = 0
+    outcomes: int = 0
+    most_moves: int = 0
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        survey = cls()
+        while survey._wants_more():
+            path: list[int] = []
+            try:
+                survey.games.append((path, survey._play(source, path)))
+            except Exception as error:
+                raise source.failure(error, path) from error.__cause__
+        return survey
+
+    def _wants_more(self) -> bool:
+        games, work = len(self.games), len(self.positions) + self.outcomes // _OUTCOMES_A_POSITION
+        return games < _FEWEST_GAMES or (games < _MOST_GAMES and work < _POSITIONS)
+
+    def _play(self, source: Source, path: list[int]) -> Any:
+        roll, position = dice(key_for("survey", len(self.games))), source.start()
+        is_dealt = False
+        while (turn := source.turn(position)) != OVER and len(path) < source.max_length:
+            moves = source.moves(position, turn)
+            self._count(turn, len(moves))
+            if is_dealt := is_dealt or turn != CHANCE:
+                self.positions.append(position)
+            path.append(moves[roll(len(moves))])
+            position = source.after(position, path[-1])
+        if turn == OVER:
+            source.scores(position)
+        return position
+
+    def _count(self, turn: int, moves: int) -> None:
+        self.most_moves = max(self.most_moves, moves)
+        if turn == CHANCE:
+            self.outcomes += moves
+        else:
+            self.plies, self.choices = self.plies + 1, self.choices + moves
+
+
+# Nominal microseconds: of a compiled game's move by a network, and of listing one outcome.
+_COMPILED_MOVE, _OUTCOME = 4, 0.3
+# What each kind of opponent may think in one game.
+_BENCHMARK_BUDGET, _SPARRING_BUDGET = 250_000, 30_000
+_SIMULATIONS = (200, 100, 50, 20)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How slow a game is. It is never timed, since no default may depend on the machine."""
+
+    plies: float
+    """The mean length of a game."""
+    choices: float
+    """The mean number of legal moves."""
+    position: float
+    """The nominal microseconds for making one position and listing its facts."""
+    rolling: float
+    """The nominal microseconds that chance takes in a ply."""
+
+    @classmethod
+    def of(cls, survey: Survey, inputs: Inputs) -> Self:
+        plies, rolling = survey.plies, survey.outcomes * _OUTCOME / survey.plies
+        return cls(plies / len(survey.games), survey.choices / plies, inputs.microseconds, rolling)
+
+    @property
+    def slowness(self) -> int:
+        return max(2, math.ceil((self.choices * self.position + self.rolling) / _COMPILED_MOVE))
+
+    def benchmark(self, fallback: str) -> str:
+        """Return the largest affordable `mcts` that tries each move twice, or else `fallback`."""
+        # It makes half of the moves, each with rollouts of half a game on average.
+        cost = self.plies * self.plies / 4 * (self.position + self.rolling)
+        fitting = [
+            size for size in _SIMULATIONS if 2 * self.choices <= size <= _BENCHMARK_BUDGET / cost
+        ]
+        return f"mcts:simulations={fitting[0]}" if fitting else fallback
+
+    def sparring(self, has_chance: bool) -> str:
+        """Return a search that takes a win in one, and if affordable also sees a loss in one."""
+        cost = self.plies / 2 * self.choices * self.choices * self.position
+        return f"search:depth={1 if has_chance or cost > _SPARRING_BUDGET else 2}"
+
+
+MOST_RECENT, MOST_PARENTS = 4096, 1024
+
+
+class Positions:
+    """Finds the game's own object for a state, in bounded memory.
+
+    Recent positions are kept by their keys, and any other is made again from its moves. Parents are
+    kept apart, so that a flood of leaves does not drive them out. This changes only the speed.
+    """
+
+    def __init__(self, source: Source, move_bits: int, state_size: int) -> None:
+        self._source, self._start, self._after = source, source.start(), source.after
+        self._move_bits, self._state_size = move_bits, state_size
+        self._recent: OrderedDict[int, Any] = OrderedDict()
+        self._parents: OrderedDict[int, Any] = OrderedDict()
+
+    def find(self, key: int, parent: int, last: int, address: int) -> Any:
+        """Return the position for the state at `address`, given the words of its header."""
+        position = self._recent.get(key)
+        if position is not None:
+            return position
+        if key == START_KEY:
+            return self._start
+        position = self._parents.get(key)
+        if position is None:
+            position = self._after(self._parent(parent, address), last)
+        self._recent[key] = position
+        if len(self._recent) > MOST_RECENT:
+            self._recent.popitem(last=False)
+        return position
+
+    def of(self, state: Array) -> Any:
+        row = np.array(state, np.int64)
+        return self.find(int(row[KEY]), int(row[PARENT]), int(row[LAST]), row.ctypes.data)
+
+    def state_after(self, path: Sequence[int]) -> Array:
+        state = np.zeros(self._state_size, np.int64)
+        pack(self._move_bits, np.array(path, np.int64), state)
+        return state
+
+    def path_of(self, state: Array) -> list[int]:
+        return self._unpacked(np.array(state, np.int64))[0]
+
+    def state_at(self, address: int) -> Array:
+        return np.frombuffer(ctypes.string_at(address, 8 * self._state_size), np.int64)
+
+    def _parent(self, key: int, address: int) -> Any:
+        position = self._parents.pop(key, None)
+        if position is None:
+            position = self._recent.get(key)
+        if position is None:
+            position = self._replayed_parent(address)
+        self._parents[key] = position
+        if len(self._parents) > MOST_PARENTS:
+            self._parents.popitem(last=False)
+        return position
+
+    def _replayed_parent(self, address: int) -> Any:
+        """Make a state's parent again, from its nearest ancestor that is still kept."""
+        path, keys = self._unpacked(self.state_at(address))
+        position, length = self._start, len(path) - 1
+        while length:
+            kept = self._recent.get(keys[length], self._parents.get(keys[length]))
+            if kept is not None:
+                position = kept
+                break
+            length -= 1
+        for move in path[length:-1]:
+            position = self._after(position, move)
+        return position
+
+    def _unpacked(self, state: Array) -> tuple[list[int], list[int]]:
+        path, keys = np.empty((2, state[LENGTH]), np.int64)
+        unpack(self._move_bits, state, path, keys)
+        return path.tolist(), keys.tolist()
+
 
 Answer = tuple[int, list[int]]
 Question = Callable[[Any, int], Answer]
@@ -29,6 +219,8 @@ class _Owner(bytearray):
 
 
 class Host:
+    """Holds a `Source` with its sizes, and answers the questions of `ForeignRules` about it."""
+
     def __init__(self, source: Source) -> None:
         if source.seats not in _SEATS:
             raise InputError(f"it has {source.seats} seats, and Ludogen plays games of 2 to 4.")
@@ -46,6 +238,7 @@ class Host:
 
     @cached_property
     def rules(self) -> ForeignRules:
+        """The compiled rules, which hold the addresses of this host's functions."""
         source, owner = self.source, _Owner(16 * KNOWN_TURNS)
         questions = {
             "deal": self._deal if source.turn(source.start()) == CHANCE else None,
@@ -57,7 +250,7 @@ class Host:
             "estimate": self._estimate if source.has_estimate else None,
             "redeal": self._redeal if source.has_secrets else None,
         }
-        functions = {name: self._answering(one) for name, one in questions.items() if one}
+        functions = {name: self._answering(ask) for name, ask in questions.items() if ask}
         owner.functions = list(functions.values())
         addresses = {name: id(functions[name]) if name in functions else 0 for name in questions}
         turns = np.frombuffer(owner, np.int64).reshape(KNOWN_TURNS, 2)

@@ -1,20 +1,23 @@
-"""A plain Python class as a `Source`. A move is its place among the class's, in sorted order."""
+"""A plain Python class as a game. A move's number is its index among the sorted moves."""
 
+import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 from ludogen.games.core.errors import InputError, shown
-from ludogen.games.foreign.attributes import copied, rows_of, spelled
+from ludogen.games.foreign.attributes import Vocabulary, copied, rows_of, spelled
+from ludogen.games.foreign.game import ForeignGame, Option
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, OVER, Inputs, Source, by_weight
-from ludogen.games.foreign.vocabulary import Vocabulary
 from ludogen.games.interface import CHANCE, FULL_SCALE, MAX_PLIES
 
 _LONGEST, _REPLAYED_GAMES, _MOST_MOVES = 1000, 5, 1 << 16
+_METHODS = ("turn", "moves", "play")
+_ENDINGS = ("winner", "scores")
 
 
-class _Position:
+class _PlainPosition:
     __slots__ = ("chance_run", "moves", "own", "turn", "weights")
 
     own: Any
@@ -27,6 +30,8 @@ class _Position:
 
 
 class Plain(Source):
+    """The `Source` of a plain game, given the instance from which it starts."""
+
     def __init__(self, start: Any) -> None:
         self._kind = kind = type(start)
         self.seats = self._declared(start, "seats", 2, range(2, 5))
@@ -38,24 +43,24 @@ class Plain(Source):
         self._turns = {turn: turn for turn in range(CHANCE, self.seats)}
         self._start = self._described(start, None)
 
-    def start(self) -> _Position:
+    def start(self) -> _PlainPosition:
         return self._start
 
-    def after(self, position: _Position, move: int) -> _Position:
+    def after(self, position: _PlainPosition, move: int) -> _PlainPosition:
         own, run = self._copy(position.own), position.chance_run
         own.play(position.moves[move])
         return self._described(
             own, 0 if position.turn != CHANCE else None if run is None else run + 1
         )
 
-    def turn(self, position: _Position) -> int:
+    def turn(self, position: _PlainPosition) -> int:
         return position.turn
 
-    def moves(self, position: _Position, turn: int) -> list[int]:
+    def moves(self, position: _PlainPosition, turn: int) -> list[int]:
         numbers = range(len(position.moves))
         return by_weight(numbers, position.weights) if position.weights else [*numbers]
 
-    def scores(self, position: _Position) -> Sequence[float]:
+    def scores(self, position: _PlainPosition) -> Sequence[float]:
         if _has(self._kind, "scores"):
             scores = position.own.scores()
             is_list = hasattr(scores, "__len__") and not isinstance(scores, Mapping)
@@ -67,28 +72,28 @@ class Plain(Source):
             raise self._fault("winner", f"gives {shown(winner)}. Give a seat from 0, or None")
         return [winner == seat for seat in range(self.seats)]
 
-    def label(self, position: _Position, move: int) -> str:
+    def label(self, position: _PlainPosition, move: int) -> str:
         return _word(position.moves[move])
 
-    def drawing(self, position: _Position, seat: int | None) -> str:
+    def drawing(self, position: _PlainPosition, seat: int | None) -> str:
         if self._kind.__str__ is not object.__str__:
             return str(position.own)
         rows = rows_of(position.own, with_private=False)
         return "\n".join(f"{place.lstrip('.')} = {spelled(held)}" for place, held in rows)
 
-    def content(self, position: _Position) -> str:
+    def content(self, position: _PlainPosition) -> str:
         return spelled(sorted(rows_of(position.own, with_private=True), key=lambda row: row[0]))
 
-    def inputs(self, sample: Sequence[_Position]) -> Inputs:
+    def inputs(self, sample: Sequence[_PlainPosition]) -> Inputs:
         return Vocabulary(self.seats, sample, _has(self._kind, "facts"))
 
-    def estimate(self, position: _Position, seat: int) -> int:
+    def estimate(self, position: _PlainPosition, seat: int) -> int:
         value = position.own.estimate(seat)
         if not _is_number(value):
             raise self._fault("estimate", f"gives {shown(value)}. Give a number from -1 to 1")
         return round(FULL_SCALE * max(-1, min(value, 1)))
 
-    def check(self, games: Sequence[tuple[Sequence[int], _Position]]) -> None:
+    def check(self, games: Sequence[tuple[Sequence[int], _PlainPosition]]) -> None:
         if all(end.turn != OVER for _, end in games):
             raise self._fault(
                 "moves",
@@ -103,7 +108,7 @@ class Plain(Source):
                     "random to CHANCE's turn, and keep the whole position in the instance",
                 )
 
-    def _leads_to(self, path: Sequence[int], end: _Position) -> bool:
+    def _leads_to(self, path: Sequence[int], end: _PlainPosition) -> bool:
         position = self._start
         for move in path:
             if move >= len(position.moves):
@@ -111,8 +116,8 @@ class Plain(Source):
             position = self.after(position, move)
         return self.content(position) == self.content(end)
 
-    def _described(self, own: Any, chance_run: int | None) -> _Position:
-        position, listed = _Position(), own.moves()
+    def _described(self, own: Any, chance_run: int | None) -> _PlainPosition:
+        position, listed = _PlainPosition(), own.moves()
         position.own, position.chance_run, position.weights = own, chance_run, None
         position.moves = self._in_order(listed)
         position.turn = self._turn_of(own) if position.moves else OVER
@@ -123,7 +128,7 @@ class Plain(Source):
         return position
 
     def _in_order(self, listed: Any) -> list[Any]:
-        """A set's own order, or that of a list made from one, differs between processes."""
+        """Sort the moves, since the order of a set, or of a list from one, differs by process."""
         if not hasattr(listed, "__iter__"):
             raise self._fault("moves", f"gives {shown(listed)}. Give a list, empty at the end")
         moves = list(listed)
@@ -172,8 +177,50 @@ def _is_number(value: Any) -> bool:
 
 
 def _word(move: Any) -> str:
-    """Such as `3`, `hold` or `2,4`."""
+    """Return a move's name, such as `3`, `hold` or `2,4`."""
     if isinstance(move, tuple | list) and type(move).__str__ is object.__str__:
         return ",".join(map(_word, move))
     has_own_text = type(move).__str__ is not object.__str__ or isinstance(move, Real)
     return str(move) if has_own_text else re.sub(r"[ ']", "", spelled(move))
+
+
+class PlainGame(ForeignGame):
+    """A plain class as a `Game`. The arguments of its constructor are the options."""
+
+    maker: ClassVar[list[Callable[..., Any]]]
+    """What makes the start. It is in a list, or Python would bind it as a method."""
+
+    def make_source(self) -> Source:
+        return Plain(self.maker[0](**self.arguments))
+
+
+def is_plain_game(value: Any) -> bool:
+    """Whether a class or an instance is meant as a plain game, even if it lacks a method."""
+    return all(callable(getattr(value, method, None)) for method in ("moves", "play"))
+
+
+def game_class(value: Any) -> type[PlainGame]:
+    """Return a `Game` class for a plain class, or for an instance from which games start.
+
+    Raises `InputError` with a clause, which the caller puts after the place of the class.
+    """
+    kind = value if inspect.isclass(value) else type(value)
+    missing = [name for name in _METHODS if not callable(getattr(value, name, None))]
+    if not any(callable(getattr(value, name, None)) for name in _ENDINGS):
+        missing.append(" or ".join(_ENDINGS))
+    if missing:
+        raise InputError(f"{kind.__name__} lacks {', '.join(missing)}. Add each as a method.")
+    name = getattr(kind, "name", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower())
+    made = PlainGame.subclass(name, kind.__doc__, _options(kind) if kind is value else {})
+    made.maker = [kind if kind is value else lambda: copied(value)]
+    return made
+
+
+def _options(kind: type) -> dict[str, Option]:
+    options = {}
+    for arg in inspect.signature(kind).parameters.values():
+        if arg.default is arg.empty and arg.kind not in (arg.VAR_POSITIONAL, arg.VAR_KEYWORD):
+            raise InputError(f"{kind.__name__}'s option {arg.name} has no default. Give it one.")
+        if type(arg.default) in (bool, int, float, str):
+            options[arg.name] = Option(type(arg.default), arg.default)
+    return options

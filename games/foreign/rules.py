@@ -24,6 +24,8 @@ KNOWN_TURNS = 1024
 
 
 class ForeignRules(NamedTuple):
+    """A foreign game's sizes, and the Python functions that its rules call."""
+
     move_bits: int
     max_length: int
     max_active: int
@@ -40,6 +42,7 @@ class ForeignRules(NamedTuple):
 
 
 def state_size(move_bits: int, max_length: int) -> int:
+    """Return the words of a state: its header, and room for the longest path."""
     return PATH + -(-max_length // (63 // move_bits))
 
 
@@ -106,7 +109,7 @@ def _append(move_bits: int, state: Array, move: int) -> None:
 
 @kernel
 def pack(move_bits: int, path: Array, state: Array) -> None:
-    """Into a zeroed state."""
+    """Write the state for a path of moves into a zeroed `state`."""
     for move in path:
         _append(move_bits, state, move)
 

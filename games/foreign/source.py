@@ -23,20 +23,22 @@ _LONGEST_LIST = 2000
 
 
 class Inputs(Protocol):
-    """A game's facts for a sparse network."""
+    """A foreign game's facts: how many there are, and how many can be true at once."""
 
     size: int
     most_active: int
     microseconds: float
     """A nominal cost of making one position and listing its facts, alike on every machine."""
 
-    def active(self, position: Any, seat: int) -> list[int]: ...
+    def active(self, position: Any, seat: int) -> list[int]:
+        """Return the numbers of the facts that `seat` sees to be true."""
 
-    def names(self) -> list[str]: ...
+    def names(self) -> list[str]:
+        """Return what each fact says, in the order of their numbers."""
 
 
 class Source(ABC):
-    """Moves are small integers, whose meaning may depend on the position."""
+    """A game whose rules are in Python. A move is a small integer, whose meaning may vary."""
 
     seats: int
     max_length: int
@@ -49,55 +51,60 @@ class Source(ABC):
     """As declared. Random games may yet show that there is chance."""
 
     @abstractmethod
-    def start(self) -> Any: ...
+    def start(self) -> Any:
+        """Return the position before any move, even chance's."""
 
     @abstractmethod
-    def after(self, position: Any, move: int) -> Any: ...
+    def after(self, position: Any, move: int) -> Any:
+        """Return a new position, after a legal move."""
 
     @abstractmethod
     def turn(self, position: Any) -> int:
-        """A seat, `CHANCE` or `OVER`."""
+        """Return the seat to move, `CHANCE` or `OVER`."""
 
     @abstractmethod
     def moves(self, position: Any, turn: int) -> list[int]:
-        """Of an unfinished game. Outcomes of chance are repeated by their weights."""
+        """Return the moves of an unfinished game. Chance's are repeated by their weights."""
 
     @abstractmethod
     def scores(self, position: Any) -> Sequence[float]:
-        """Of a finished game, for each seat. More is better."""
+        """Return each seat's score in a finished game. More is better."""
 
     @abstractmethod
     def label(self, position: Any, move: int) -> str:
-        """What the game calls a move."""
+        """Return what the game calls a move."""
 
     @abstractmethod
-    def drawing(self, position: Any, seat: int | None) -> str: ...
+    def drawing(self, position: Any, seat: int | None) -> str:
+        """Return the position as text for a person in `seat`, or for one who sees all."""
 
     @abstractmethod
     def content(self, position: Any) -> str:
-        """The same text for the same position, however it was reached."""
+        """Return text that is the same for the same position, however it was reached."""
 
     @abstractmethod
     def inputs(self, sample: Sequence[Any]) -> Inputs:
-        """Fitted to the positions of some random games."""
+        """Return the game's facts, fitted to a sample of positions from random games."""
 
     def check(self, games: Sequence[tuple[Sequence[int], Any]]) -> None:
-        """Raise `InputError` for what random games rule out. Each has its path and its end."""
+        """Raise `InputError` for a fault that random games show, given their moves and ends."""
         return
 
     def estimate(self, position: Any, seat: int) -> int:
+        """Return how well `seat` stands, as the rule `estimate` does."""
         return 0
 
     def redealt(self, position: Any, seat: int, key: int) -> list[int]:
-        """With secrets: the path to a position that `seat` cannot tell from this one."""
+        """Return the moves to a random position that `seat` cannot tell from this one."""
         raise NotImplementedError
 
     def legal(self, position: Any) -> list[int]:
+        """Return the moves of any position: none if the game is over."""
         turn = self.turn(position)
         return [] if turn == OVER else self.moves(position, turn)
 
     def names(self, position: Any) -> dict[int, str]:
-        """One word for each legal move, unlike the others even in lower case."""
+        """Return one word for each legal move, unlike the others even in lower case."""
         moves = dict.fromkeys(self.legal(position))
         words = {move: "_".join(self.label(position, move).split()) for move in moves}
         uses = Counter(["", *(word.lower() for word in words.values())])
@@ -107,7 +114,7 @@ class Source(ABC):
         }
 
     def spelled(self, path: Sequence[int]) -> list[str]:
-        """The last move is not made, so this can tell of one that fails."""
+        """Return a word for each move of a path. The last is not made, since it may fail."""
         position, words = self.start(), []
         for number, move in enumerate(path):
             position = self.after(position, path[number - 1]) if number else position
@@ -115,7 +122,7 @@ class Source(ABC):
         return words
 
     def read(self, words: Sequence[str]) -> tuple[list[int], bool]:
-        """The path that `spelled` wrote, and whether it goes beyond chance's first moves."""
+        """Return the path for the words of `spelled`, and whether it goes beyond the deal."""
         position, path = self.start(), []
         is_dealt = self.turn(position) != CHANCE
         for word in words:
@@ -125,10 +132,11 @@ class Source(ABC):
         return path, is_dealt
 
     def text(self, path: Sequence[int]) -> str:
+        """Return the notation of the position at the end of `path`."""
         return " ".join([START, *self.spelled(path)])
 
     def failure(self, error: Exception, path: Sequence[int]) -> Exception:
-        """What to raise for an error that the game had at the end of `path`."""
+        """Return what to raise for an error that the game had at the end of `path`."""
         try:
             where = f"The position is {shown(self.text(path), 400)}."
         except Exception:
@@ -139,7 +147,7 @@ class Source(ABC):
         return error
 
     def _is_plain_message(self, error: Exception) -> bool:
-        """Otherwise its traceback is needed, to find the author's line."""
+        """Whether an error's message is enough, without the line of the author's code."""
         return isinstance(error, InputError)
 
     def _move_in_path(self, position: Any, word: str) -> int:
@@ -147,6 +155,7 @@ class Source(ABC):
 
 
 def move_named(names: Mapping[int, str], word: str) -> int:
+    """Return the move that has this name, in any case. Raises `InputError`."""
     for move, name in names.items():
         if name.lower() == word.lower():
             return move
@@ -158,12 +167,12 @@ def move_named(names: Mapping[int, str], word: str) -> int:
 
 
 def room_for(most_seen: int, possible: int) -> int:
-    """For the facts that are true at once. Good play may have more than random games showed."""
+    """Return the room for the true facts. Good play may have more than random games showed."""
     return min(2 * most_seen + 16, possible, MOST_ACTIVE)
 
 
 def by_weight(outcomes: Sequence[int], weights: tuple[float, ...]) -> list[int]:
-    """Each outcome as often as makes all entries equally likely. Raises `InputError`."""
+    """Repeat the outcomes by their weights, so that all entries are equally likely."""
     if weights.count(weights[0]) == len(weights) and weights[0] > 0:
         return list(outcomes)
     return [outcomes[index] for index in _repeated(weights)]

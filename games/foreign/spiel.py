@@ -1,23 +1,33 @@
-"""A game of OpenSpiel's as a `Source`. Its moves are OpenSpiel's actions."""
+"""OpenSpiel's games: their moves, hidden information and facts, and which can be played."""
 
+import contextlib
+import os
+import sys
 import threading
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import pyspiel
 from open_spiel.python.observation import make_observation
 
-from ludogen.games.core.errors import InputError
+from ludogen.games.core.errors import InputError, naming, unknown
 from ludogen.games.core.jit import Array
-from ludogen.games.foreign.source import OVER, Inputs, Source, by_weight, move_named
-from ludogen.games.foreign.tensors import TensorInputs
+from ludogen.games.core.spec import OPENSPIEL
+from ludogen.games.foreign.game import ForeignGame, Option
+from ludogen.games.foreign.source import OVER, Inputs, Source, by_weight, move_named, room_for
 from ludogen.games.interface import CHANCE
+from ludogen.games.rng import dice, key_for
 
 LONGEST = 2000
-"""Every state has room for its whole path, and chess allows 17,695 moves."""
+"""A game is drawn after so many moves. Each state has room for all, and chess allows 17,695."""
 
 
 class Spiel(Source):
+    """The `Source` of a game with nothing hidden. Its moves are OpenSpiel's actions."""
+
     def __init__(self, game: Any) -> None:
         self.game, self._start = game, game.new_initial_state()
         self.seats, self.max_length = game.num_players(), min(game.max_history_length(), LONGEST)
@@ -58,7 +68,7 @@ class Spiel(Source):
         return TensorInputs(self._tensor, shape, self.turn, self.seats, sample)
 
     def spelled(self, path: Sequence[int]) -> list[str]:
-        """As OpenSpiel's `history()` has them."""
+        """Return the numbers of the actions, as OpenSpiel's `history()` has them."""
         return [*map(str, path)]
 
     def _move_in_path(self, position: Any, word: str) -> int:
@@ -79,3 +89,317 @@ class Spiel(Source):
             observation = self._thread.observation = make_observation(self.game, kind)
         observation.set_from(position, seat)
         return observation.tensor
+
+
+_SAMPLE, _STEPS_IN_ALL, _STEPS_A_CELL = 500, 600, 24
+# Nominal microseconds: for any position, and for each cell of its tensor.
+_POSITION, _CELL = 5, 0.005
+
+
+class TensorInputs:
+    """Facts from a tensor. Each says that one cell is above some value, or who is to move.
+
+    Each seat has facts of its own, since a tensor need not be from its viewer's side.
+    """
+
+    def __init__(
+        self,
+        tensor: Callable[[Any, int], Array],
+        shape: Sequence[int],
+        turn: Callable[[Any], int],
+        seats: int,
+        positions: Sequence[Any],
+    ) -> None:
+        self._tensor, self._turn, self._seats = tensor, turn, seats
+        some = positions[:: 1 + len(positions) // _SAMPLE]
+        sample = np.array([tensor(at, seat).copy() for at in some for seat in range(seats)])
+        self._cells, self._floors = _steps(sample, _telling_cells(sample, shape))
+        block = len(self._cells) + seats + 1
+        self._numbers = np.arange(seats * block).reshape(seats, block)
+        self._of_cells = [row[: len(self._cells)] for row in self._numbers]
+        self._of_turns = self._numbers[:, len(self._cells) :].tolist()
+        most_seen = int((sample[:, self._cells] > self._floors).sum(axis=1).max())
+        self.size, self.most_active = seats * block, room_for(most_seen, block)
+        self.microseconds = _POSITION + _CELL * sample.shape[1]
+
+    def active(self, position: Any, seat: int) -> list[int]:
+        is_true = self._tensor(position, seat).take(self._cells) > self._floors
+        turn = self._of_turns[seat][max(self._turn(position), -1)]
+        return [turn, *self._of_cells[seat][is_true].tolist()]
+
+    def names(self) -> list[str]:
+        steps = zip(self._cells.tolist(), self._floors.tolist(), strict=True)
+        block = [f"tensor[{cell}] > {floor:.17g}" for cell, floor in steps]
+        block += [*(f"seat {seat} is to move" for seat in range(self._seats)), "no seat is to move"]
+        return [f"for seat {seat}: {name}" for seat in range(self._seats) for name in block]
+
+
+def _telling_cells(sample: Array, shape: Sequence[int]) -> Array:
+    """Return all cells, but only one of a plane that repeats a number, such as the mover."""
+    if len(shape) < 3:
+        return np.arange(sample.shape[1])
+    planes = sample.reshape(len(sample), shape[0], -1)
+    is_filled = (planes == planes[:, :, :1]).all(axis=(0, 2)) & planes.any(axis=(0, 2))
+    is_telling = np.ones(planes.shape[1:], np.bool_)
+    is_telling[is_filled, 1:] = False
+    return np.flatnonzero(is_telling)
+
+
+def _steps(sample: Array, cells: Array) -> tuple[Array, Array]:
+    """A cell that is only ever 0 or 1 has one fact. Any other has several, as on a thermometer."""
+    is_graded = ((sample != 0) & (sample != 1)).any(axis=0)
+    most = min(_STEPS_A_CELL, max(1, _STEPS_IN_ALL // max(1, is_graded[cells].sum())))
+    floors = [_floors(sample[:, cell], most) if is_graded[cell] else [0] for cell in cells]
+    return np.repeat(cells, [*map(len, floors)]), np.concatenate(floors).astype(sample.dtype)
+
+
+def _floors(values: Array, most: int) -> Array:
+    below_top = np.unique(np.append(values, 0))[:-1]
+    count = min(most, len(below_top))
+    return below_top[np.arange(count) * len(below_top) // count]
+
+
+_MAKE, _MAKE_WORD = 0, "."
+_FINENESS = 1 << 30
+_TRIAL_GAMES, _TRIAL_MOVES = 3, 100
+# Resampling these may never end. No trial could show that, since nothing can interrupt OpenSpiel.
+_NEVER_RESAMPLED = ("bridge",)
+
+
+class _SecretPosition(NamedTuple):
+    state: Any
+    announced: int | None = None
+
+
+class SecretSpiel(Source):
+    """The `Source` of a game with hidden information.
+
+    A network values the position after each of its moves, which in poker would show it the
+    showdown. So a seat only announces its move, and a forced move of chance then makes it.
+    """
+
+    has_chance = has_secrets = True
+
+    def __init__(self, game: Any) -> None:
+        self._open = Spiel(game)
+        self.seats, self.move_numbers = self._open.seats, self._open.move_numbers
+        self.max_length = 2 * self._open.max_length
+
+    def start(self) -> _SecretPosition:
+        return _SecretPosition(self._open.start())
+
+    def after(self, position: _SecretPosition, move: int) -> _SecretPosition:
+        state, announced = position
+        if announced is None and not state.is_chance_node():
+            return _SecretPosition(state, move)
+        return _SecretPosition(state.child(move if announced is None else announced))
+
+    def turn(self, position: _SecretPosition) -> int:
+        return self._open.turn(position.state) if position.announced is None else CHANCE
+
+    def moves(self, position: _SecretPosition, turn: int) -> list[int]:
+        return self._open.moves(position.state, turn) if position.announced is None else [_MAKE]
+
+    def scores(self, position: _SecretPosition) -> Sequence[float]:
+        return self._open.scores(position.state)
+
+    def label(self, position: _SecretPosition, move: int) -> str:
+        return self._open.label(position.state, move) if position.announced is None else _MAKE_WORD
+
+    def drawing(self, position: _SecretPosition, seat: int | None) -> str:
+        return str(position.state) if seat is None else _view(position.state, seat)
+
+    def content(self, position: _SecretPosition) -> str:
+        return f"{position.state} {position.announced}"
+
+    def inputs(self, sample: Sequence[_SecretPosition]) -> Inputs:
+        seen = self._open.inputs([position.state for position in sample])
+        return _WithMove(seen, self._open.game.num_distinct_actions())
+
+    def redealt(self, position: _SecretPosition, seat: int, key: int) -> list[int]:
+        state, announced = position
+        twin = state if state.is_terminal() else _resampled(state, seat, key)
+        path = []
+        for step in twin.full_history():
+            path += [step.action] if step.player == CHANCE else [step.action, _MAKE]
+        return path if announced is None or state.current_player() != seat else [*path, announced]
+
+    def spelled(self, path: Sequence[int]) -> list[str]:
+        position, words = self.start(), []
+        for number, move in enumerate(path):
+            position = self.after(position, path[number - 1]) if number else position
+            words.append(str(move) if position.announced is None else _MAKE_WORD)
+        return words
+
+    def _move_in_path(self, position: _SecretPosition, word: str) -> int:
+        if position.announced is None:
+            return self._open._move_in_path(position.state, word)
+        return move_named({_MAKE: _MAKE_WORD}, word)
+
+    def _is_plain_message(self, error: Exception) -> bool:
+        return self._open._is_plain_message(error)
+
+
+class _WithMove:
+    """What a seat saw before its move, and a fact for that move."""
+
+    def __init__(self, seen: Inputs, actions: int) -> None:
+        self._seen, self._actions, self.microseconds = seen, actions, seen.microseconds
+        self.size, self.most_active = seen.size + actions, seen.most_active + 1
+
+    def active(self, position: _SecretPosition, seat: int) -> list[int]:
+        state, announced = position
+        facts = self._seen.active(state, seat)
+        if announced is None or state.current_player() != seat:
+            return facts
+        return [self._seen.size + announced, *facts]
+
+    def names(self) -> list[str]:
+        return [*self._seen.names(), *(f"my action is {move}" for move in range(self._actions))]
+
+
+def _check_resampling(game: Any) -> None:
+    """Raise `InputError`, as a clause, unless random games show that `redealt` can be trusted."""
+    if game.get_type().short_name in _NEVER_RESAMPLED:
+        raise InputError("it has hidden information, and OpenSpiel's resampling of it may not end.")
+    source = Spiel(game)
+    for number in range(_TRIAL_GAMES):
+        state, roll, moves = source.start(), dice(key_for("resampling", number)), 0
+        while (turn := source.turn(state)) != OVER and moves < _TRIAL_MOVES:
+            for seat in range(source.seats if turn != CHANCE else 0):
+                _check_twin(state, seat, roll(_FINENESS))
+            legal, moves = state.legal_actions(), moves + (turn != CHANCE)
+            state = state.child(legal[roll(len(legal))])
+
+
+def _check_twin(state: Any, seat: int, key: int) -> None:
+    hides = "it has hidden information, and"
+    try:
+        twin = _resampled(state, seat, key)
+        histories = [_resampled(start, seat, key + 1).history() for start in (state, twin)]
+    except pyspiel.SpielError:
+        raise InputError(f"{hides} OpenSpiel cannot resample that in every position.") from None
+    if not _is_reached_by_its_history(twin) or _view(twin, seat) != _view(state, seat):
+        raise InputError(f"{hides} OpenSpiel resamples it to states that no game would reach.")
+    if histories[0] != histories[1]:
+        raise InputError(f"{hides} OpenSpiel's resampling depends on more than a view and a seed.")
+
+
+def _is_reached_by_its_history(state: Any) -> bool:
+    again = state.get_game().new_initial_state()
+    for action in state.history():
+        if action not in again.legal_actions():
+            return False
+        again.apply_action(action)
+    return str(again) == str(state)
+
+
+def _resampled(state: Any, seat: int, key: int) -> Any:
+    roll = dice(key)
+    return state.resample_from_infostate(seat, lambda: roll(_FINENESS) / _FINENESS)
+
+
+def _view(state: Any, seat: int) -> str:
+    if state.get_game().get_type().provides_information_state_string:
+        return state.information_state_string(seat)
+    return state.observation_string(seat)
+
+
+EDITION = f"open_spiel {metadata.version('open_spiel')}"
+_Type = pyspiel.GameType
+
+
+class SpielGame(ForeignGame):
+    """One of OpenSpiel's games as a `Game`. Its parameters are the options."""
+
+    short_name: ClassVar[str]
+
+    def make_source(self) -> Source:
+        game = _loaded(self.short_name, self.arguments)
+        return SecretSpiel(game) if _has_secrets(game.get_type()) else Spiel(game)
+
+
+def game_class(short_name: str) -> type[SpielGame]:
+    """Return the `Game` class for a name, or raise `InputError` with why it cannot be played."""
+    types = _types()
+    if short_name not in types:
+        raise unknown("OpenSpiel game", short_name, types)
+    declared = types[short_name]
+    with naming(f"Cannot play {OPENSPIEL}:{short_name}"):
+        _check_type(declared)
+    options = {
+        key: Option(type(default), default)
+        for key, default in declared.parameter_specification.items()
+        if type(default) in (bool, int, float, str)
+    }
+    made = SpielGame.subclass(f"{OPENSPIEL}:{short_name}", f"{declared.long_name}.", options)
+    made.short_name = short_name
+    return made
+
+
+def playable() -> dict[str, str]:
+    """Return the title of each game that passes the quick checks, by its name in specs."""
+    found = {}
+    for short_name, declared in _types().items():
+        with contextlib.suppress(InputError):
+            _check_type(declared)
+            if _has_secrets(declared):
+                _loaded(short_name, {})
+            found[f"{OPENSPIEL}:{short_name}"] = declared.long_name
+    return found
+
+
+def _types() -> dict[str, Any]:
+    return dict(sorted((kind.short_name, kind) for kind in pyspiel.registered_games()))
+
+
+def _has_secrets(declared: Any) -> bool:
+    return declared.information != _Type.Information.PERFECT_INFORMATION
+
+
+def _loaded(short_name: str, parameters: dict[str, Any]) -> Any:
+    try:
+        with _silenced():
+            game = pyspiel.load_game(short_name, parameters)
+            _check_type(game.get_type())
+            game.new_initial_state()
+            if _has_secrets(game.get_type()):
+                _check_resampling(game)
+    except InputError:
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:300].rstrip(".")
+        raise InputError(f"OpenSpiel refuses these options: {reason}.") from None
+    return game
+
+
+def _check_type(declared: Any) -> None:
+    """Raise `InputError`, as a clause, if Ludogen cannot play this type of game."""
+    has_tensor = declared.provides_observation_tensor or declared.provides_information_state_tensor
+    reasons = {
+        "its seats do not move one at a time": declared.dynamics != _Type.Dynamics.SEQUENTIAL,
+        "it is made from another game or a file": not declared.default_loadable,
+        "it is for one player": declared.max_num_players < 2,
+        "it is not zero-sum, and Ludogen counts only who comes ahead": declared.utility
+        not in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM),
+        "it draws its own random numbers, which no seed would fix": declared.chance_mode
+        == _Type.ChanceMode.SAMPLED_STOCHASTIC,
+        "it has no tensor for a network's inputs": not has_tensor,
+    }
+    for reason, applies in reasons.items():
+        if applies:
+            raise InputError(f"{reason}.")
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """OpenSpiel prints each exception before it raises it."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

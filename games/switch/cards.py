@@ -28,22 +28,25 @@ PENALTY_OF[(RANK_OF == QUEEN) & (SUIT_OF >= 2)] *= -1
 
 @inline
 def of_suit(suit: int) -> int:
+    """Return the set of the cards of a suit."""
     return _CLUBS << RANKS * suit
 
 
 @inline
 def of_same_rank(card: int) -> int:
+    """Return the set of the four cards with this card's rank."""
     return _ACES << RANK_OF[card]
 
 
 @inline
 def suit_length(cards: int, suit: int) -> int:
+    """Return how many of a set of cards are of a suit."""
     return count_bits(cards & of_suit(suit))
 
 
 @inline
 def nth_card(cards: int, index: int) -> int:
-    """The card of a set that has `index` lower ones."""
+    """Return the card of a set that has `index` lower ones."""
     card = 0
     for width in (32, 16, 8, 4, 2, 1):
         lower = count_bits(cards >> card & (1 << width) - 1)

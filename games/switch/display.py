@@ -7,7 +7,7 @@ from ludogen.games.display.board import Display, FactNames, View
 from ludogen.games.display.commentary import Commentary, ordinal
 from ludogen.games.interface import BASIC_FACTS, CHANCE
 from ludogen.games.position import Position
-from ludogen.games.switch import input_names, state as layout
+from ludogen.games.switch import inputs, state as layout
 from ludogen.games.switch.cards import (
     ACE,
     CARD_NAMES,
@@ -110,6 +110,8 @@ def _passed_over(before: Position, after: Position) -> list[int]:
 
 
 class SwitchDisplay(Display):
+    """Draws the hands, the top card and the pack, as one seat may see them."""
+
     commentary = _Commentary
     always_ranks = True
     opponents = ("aggressive", "unaggressive", "champion", "mc:rollouts=100", "mc:rollouts=1000")
@@ -125,7 +127,7 @@ class SwitchDisplay(Display):
 
     @property
     def how_to_play(self) -> list[str]:
-        return [*_RULES, *_HOUSE_RULES * self.game.rules.house]
+        return [*_RULES, *_HOUSE_RULES] if self.game.rules.house else [*_RULES]
 
     def board(self, position: Position, viewer: int | None) -> View:
         state, seats = position.state, range(position.game.seats)
@@ -157,18 +159,10 @@ class SwitchDisplay(Display):
         return of_house.get(rank) if rules.house else None
 
     def input_names(self, feature_set: str, seat: int) -> list[str]:
-        return input_names.of_features(feature_set)
+        return inputs.feature_names(feature_set)
 
     def fact_names(self) -> FactNames:
-        return input_names.of_facts()
-
-    def for_fact_set(self, name: str) -> Display:
-        return SwitchDisplay(self.game) if name == BASIC_FACTS else _ExtendedDisplay(self.game)
-
-
-class _ExtendedDisplay(SwitchDisplay):
-    def fact_names(self) -> FactNames:
-        return input_names.of_deep_facts()
+        return inputs.BASIC.names | ({} if self.fact_set == BASIC_FACTS else inputs.EXTENDED.names)
 
 
 def _faces_black_queens(position: Position) -> bool:

@@ -8,12 +8,9 @@ from pydantic import Field
 from ludogen.games.core.jit import Array
 from ludogen.games.display.commentary import counted
 from ludogen.games.interface import MAX_PLIES, Game
-from ludogen.games.switch import notation, state as layout
+from ludogen.games.switch import inputs, notation, state as layout
 from ludogen.games.switch.cards import CARD_NAMES, EIGHT, RANK_OF, SUIT_NAMES, SUIT_OF
-from ludogen.games.switch.deep_facts import FACT_SETS
 from ludogen.games.switch.display import SwitchDisplay
-from ludogen.games.switch.facts import MAX_ACTIVE, SPARSE_INPUTS
-from ludogen.games.switch.features import FEATURE_SETS, MOVE_SLOTS
 from ludogen.games.switch.rules import MAX_MOVES, SwitchRules
 from ludogen.games.switch.state import cards_in, get
 
@@ -35,11 +32,11 @@ class Switch(Game):
     display_class = SwitchDisplay
     state_size: ClassVar[int] = layout.STATE_SIZE
     max_moves: ClassVar[int] = MAX_MOVES
-    move_slots: ClassVar[int] = MOVE_SLOTS
-    feature_sets: ClassVar[Mapping[str, int]] = FEATURE_SETS
-    sparse_inputs: ClassVar[int] = SPARSE_INPUTS
-    fact_sets: ClassVar[Mapping[str, int]] = FACT_SETS
-    max_active: ClassVar[int] = MAX_ACTIVE
+    move_slots: ClassVar[int] = inputs.MOVE_SLOTS
+    feature_sets: ClassVar[Mapping[str, int]] = inputs.FEATURE_SETS
+    sparse_inputs: ClassVar[int] = inputs.BASIC.size
+    fact_sets: ClassVar[Mapping[str, int]] = inputs.FACT_SETS
+    max_active: ClassVar[int] = inputs.MAX_ACTIVE
 
     players: int = Field(2, ge=2, le=layout.MAX_SEATS, description="The number of seats.")
     rule_set: Literal["basic", "house"] = Field(

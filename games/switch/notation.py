@@ -36,6 +36,7 @@ _SPELLINGS = str.maketrans("♣♠♦♥♧♤♢♡", "CSDH" * 2, "\ufe0f")
 
 
 def format_position(rules: SwitchRules, state: Array, viewer: int | None) -> str:
+    """Return a state as the seat `viewer` knows it, or all of it for `None`."""
     seats, top = range(rules.seats), get(state, layout.TOP)
     hands = [_format_hand(state, seat, viewer in (None, seat)) for seat in seats]
     misses = [get(state, layout.SITS_OUT + seat) for seat in seats]
@@ -72,12 +73,12 @@ def _format_lacks(state: Array, seat: int) -> str:
 
 
 def card_spelling(text: str) -> str:
-    """A card as `CARD_NAMES` has it, from the likes of `th`, `10 h` and `10♥`."""
+    """Return a card as `CARD_NAMES` spells it, given the likes of `th`, `10 h` and `10♥`."""
     return re.sub("^T", "10", "".join(text.upper().translate(_SPELLINGS).split()))
 
 
 def parse_position(rules: SwitchRules, text: str) -> Array:
-    """Unseen cards fill the hidden piles in the order of `CARD_NAMES`."""
+    """Return the state for `text`. Unseen cards fill the hidden piles in their usual order."""
     words = re.sub(r" ?([,/=]) ?", r"\1", " ".join(text.split())).split()
     if len(words) < 4:
         raise InputError("write the hands, the top card, the pack and the mover: 'QS,2H/7 9H ? 1'.")

@@ -72,6 +72,8 @@ from ludogen.games.switch.state import (
 
 
 class SwitchRules(NamedTuple):
+    """The options: how many play, whether by house rules, and for how long at most."""
+
     seats: int
     house: bool
     max_plies: int
@@ -128,7 +130,7 @@ def _state_hash(rules: SwitchRules, state: Array) -> int:
 
 @inline
 def playable(state: Array) -> int:
-    """The set of the mover's cards that may be played now."""
+    """Return the set of the mover's cards that may be played now."""
     phase, allowed = get(state, PHASE), of_same_rank(get(state, TOP))
     if phase == SHED or (phase == START and not get(state, PENALTY)):
         allowed |= of_suit(get(state, SUIT))
@@ -222,7 +224,7 @@ def _reverse_if_jack(rules: SwitchRules, state: Array, card: int) -> None:
 
 @inline
 def cards_owed(state: Array) -> int:
-    """How many cards the penalty, or the draw under way, will take from the pack."""
+    """Return how many cards the penalty, or the draw under way, will take from the pack."""
     penalty = 0 if RANK_OF[get(state, TOP)] == EIGHT else get(state, PENALTY)
     return min(max(penalty, get(state, PHASE) == DEAL), size_of(state, PACK))
 

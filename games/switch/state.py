@@ -39,18 +39,20 @@ MAX_LACK = 5
 
 @inline
 def get(state: Array, byte: int) -> int:
+    """Return one byte of a state."""
     return state[byte >> 3] >> 8 * (byte & 7) & 0xFF
 
 
 @inline
 def put(state: Array, byte: int, value: int) -> None:
+    """Set one byte of a state."""
     shift = 8 * (byte & 7)
     state[byte >> 3] = state[byte >> 3] & ~(0xFF << shift) | value << shift
 
 
 @inline
 def lack_of(state: Array, seat: int, suit: int) -> int:
-    """One more than the most cards of a suit that the seat can hold; 0 if the table cannot tell.
+    """Return 1 + the most cards of a suit that the seat can hold, or 0 if nobody can tell.
 
     A seat that fails to follow a suit has none, and then at most as many as it has drawn since.
     """
@@ -59,22 +61,25 @@ def lack_of(state: Array, seat: int, suit: int) -> int:
 
 @inline
 def set_lack(state: Array, seat: int, suit: int, lack: int) -> None:
+    """Set what `lack_of` returns. A lack above `MAX_LACK` is forgotten."""
     put(state, _LACKS + SUITS * seat + suit, lack if lack <= MAX_LACK else 0)
 
 
 @inline
 def held(state: Array, pile: int) -> int:
+    """Return the set of the cards in a pile: a seat's hand, or `PACK`."""
     return state[_HELD + pile]
 
 
 @inline
 def size_of(state: Array, pile: int) -> int:
+    """Return how many cards a pile has."""
     return count_bits(held(state, pile))
 
 
 @inline
 def first_among(state: Array, pile: int, wanted: int) -> int:
-    """The pile's first card that is in `wanted`. There must be one."""
+    """Return the pile's first card that is in the set `wanted`. There must be one."""
     card = get(state, _ANCHOR + pile)
     while not wanted >> card & 1:
         card = get(state, card)
@@ -83,6 +88,7 @@ def first_among(state: Array, pile: int, wanted: int) -> int:
 
 @kernel
 def clear(state: Array, pile: int) -> None:
+    """Empty a pile."""
     put(state, _ANCHOR + pile, _ANCHOR + pile)
     put(state, _LAST + pile, _ANCHOR + pile)
     state[_HELD + pile] = 0
@@ -90,6 +96,7 @@ def clear(state: Array, pile: int) -> None:
 
 @kernel
 def append(state: Array, pile: int, card: int) -> None:
+    """Put a card at the end of a pile."""
     put(state, get(state, _LAST + pile), card)
     put(state, card, _ANCHOR + pile)
     put(state, _LAST + pile, card)
@@ -98,6 +105,7 @@ def append(state: Array, pile: int, card: int) -> None:
 
 @kernel
 def remove(state: Array, pile: int, card: int) -> None:
+    """Take a card out of a pile that holds it."""
     before = _ANCHOR + pile
     while get(state, before) != card:
         before = get(state, before)
@@ -122,6 +130,7 @@ def fill(state: Array, pile: int, count: int, loose: int, key: int) -> int:
 
 @inline
 def seats_in(state: Array) -> int:
+    """Return how many seats still hold cards."""
     count = 0
     for seat in range(MAX_SEATS):
         count += held(state, seat) != 0
@@ -130,7 +139,7 @@ def seats_in(state: Array) -> int:
 
 @inline
 def seat_after(state: Array, seat: int) -> int:
-    """The next seat that holds cards, in the direction of play. A seat not in use holds none."""
+    """Return the next seat that holds cards, in the direction of play."""
     step = 1 - 2 * get(state, REVERSED)
     seat = (seat + step) & MAX_SEATS - 1
     while not held(state, seat):
@@ -139,7 +148,7 @@ def seat_after(state: Array, seat: int) -> int:
 
 
 def cards_in(state: Array, pile: int) -> list[int]:
-    """A pile's cards in order."""
+    """Return a pile's cards in their order."""
     links, cards = state.astype("<i8").tobytes(), [_ANCHOR + pile]
     while links[cards[-1]] < CARDS:
         cards.append(links[cards[-1]])

@@ -8,8 +8,8 @@ import pytest
 from ludogen.games.authoring.perft import perft
 from ludogen.games.checkers import Checkers
 from ludogen.games.checkers.board import BIT_OF, captured_by, path_of, row_and_column
+from ludogen.games.checkers.inputs import safe_steps, settled_leads
 from ludogen.games.checkers.rules import side_in, victims
-from ludogen.games.checkers.tactics import safe_steps, settled_leads
 from ludogen.games.core.errors import InputError
 from ludogen.games.interface import estimate, is_over, list_active, move_slot, write_features
 from ludogen.games.position import Position

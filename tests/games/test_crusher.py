@@ -9,7 +9,7 @@ from ludogen.games.authoring.conformance import check_game
 from ludogen.games.authoring.perft import perft
 from ludogen.games.core.errors import InputError
 from ludogen.games.crusher.board import IMAGES, ROOM
-from ludogen.games.crusher.freshness import COUNTS
+from ludogen.games.crusher.inputs import COUNTS
 from ludogen.games.interface import (
     estimate,
     is_capture,

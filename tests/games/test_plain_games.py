@@ -9,7 +9,7 @@ from in_process import refusal
 
 from ludogen.cluster import api
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game
-from ludogen.games.foreign import positions
+from ludogen.games.foreign import host
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -60,8 +60,8 @@ def test_they_conform(four):
 
 def test_connect_four_goes_as_the_compiled_one_does(four, monkeypatch):
     # So few that positions have to be made again from their paths.
-    monkeypatch.setattr(positions, "MOST_RECENT", 2)
-    monkeypatch.setattr(positions, "MOST_PARENTS", 1)
+    monkeypatch.setattr(host, "MOST_RECENT", 2)
+    monkeypatch.setattr(host, "MOST_PARENTS", 1)
     games, choose = (load_game(four), load_game(EXAMPLES / "connect_four.py")), random.Random(1)
     for _ in range(20):
         both = [Position.start(game) for game in games]

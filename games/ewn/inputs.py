@@ -1,9 +1,13 @@
-"""EWN as a network sees it. Everything is relative to the viewing seat, its own side first."""
+"""The features and facts of EWN, and their names: see docs/games/ewn.md.
+
+Everything is relative to the viewing seat, with its own side first.
+"""
 
 import numpy as np
 
 from ludogen.games import interface
 from ludogen.games.core.jit import Array, inline
+from ludogen.games.display.board import FactTable, cells_seen_by, combined
 from ludogen.games.ewn.rules import (
     ALL_DIRECTIONS,
     DIE,
@@ -27,12 +31,23 @@ from ludogen.games.interface import FULL_SCALE
 
 FACTS_PER_CELL = 12
 FIRST_DANGER = 2 * 25 * FACTS_PER_CELL
-SPARSE_INPUTS = FIRST_DANGER + 2 * 5 * 7 * 7
+FACTS = FactTable(FIRST_DANGER)
+for _owner in ("Own", "Enemy"):
+    FACTS.add(
+        f"{_owner} stones in danger",
+        _owner + " stone at distance {} from its goal; faces that move it: {}; that take it: {}",
+        *(range(5), range(7), range(7)),
+    )
 MAX_ACTIVE = 6 * STONES
 
 BOARD, POSITIONS, MOVES = range(3)
 _SIXTH = FULL_SCALE // 6
-SUMMARIES = 5
+_SIDES, _NUMBERS = ("own", "enemy"), range(1, STONES + 1)
+# For White, in the order of a move's directions.
+_ARROWS = "↖↑←↗↙→↓↘"
+_TURNED = str.maketrans(_ARROWS, "↘↓→↙↗←↑↖")
+_SUMMARY_NAMES = ("stones", "leader's progress", "threat", "threat at risk", "winning faces")
+SUMMARIES = len(_SUMMARY_NAMES)
 DERIVED_PER_SIDE = SUMMARIES + 3 * STONES
 
 # [alive mask, stone]: the die faces that may move the stone, as bits and as a number.
@@ -49,11 +64,14 @@ ATTACKS = np.array(
 _BIT_COUNT = np.array([faces.bit_count() for faces in range(64)], np.int8)
 # [distance]: each step nearer the goal doubles a stone's threat.
 URGENCY = np.array([8, 8, 4, 2, 1])
+# [is mirrored, cell]: the cell itself, or its image about the long diagonal.
 MIRRORS = np.array([range(25), [cell % 5 * 5 + cell // 5 for cell in range(25)]], np.int8)
+# [cell]: what a stone there adds to `lean_of`.
 LEAN = np.array([(cell // 5 - cell % 5) * (9 - cell // 5 - cell % 5) for cell in range(25)])
 
 
 def feature_sizes(move_slots: int) -> dict[str, int]:
+    """Return the name and size of each set of features."""
     return {
         "board": 26,
         "positions": 4 * STONES + 1,
@@ -198,3 +216,16 @@ def _threat(stones: int) -> int:
 def _estimate(rules: EwnRules, state: Array, seat: int) -> int:
     """Stones count for how near the goal they are and how often the die lets them move."""
     return 100 * (_threat(state[seat]) - _threat(state[1 - seat]))
+
+
+def feature_names(feature_set: str, seat: int, directions: int) -> list[str]:
+    """Return the names of a set's features. A stone can step in so many `directions`."""
+    if feature_set == "board":
+        return [*(f"cell {'abcde'[at % 5]}{5 - at // 5}" for at in cells_seen_by(seat, 25)), "die"]
+    if feature_set == "positions":
+        return [*combined("{} {}: {} advanced", _SIDES, _NUMBERS, ("rows", "columns")), "die"]
+    if feature_set == "moves":
+        arrows = _ARROWS.translate(_TURNED) if seat else _ARROWS
+        return combined("stone {} may go {}", _NUMBERS, arrows[:directions])
+    of_stones = combined("{}: {}", _NUMBERS, ("faces", "progress", "risk"))
+    return combined("{} {}", _SIDES, [*_SUMMARY_NAMES, *of_stones])
