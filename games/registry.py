@@ -1,4 +1,4 @@
-"""Finding a game by its spec, and again from what was stored or sent of it."""
+"""Finding a game: by a user's spec, by the identity in a stored file, or in another process."""
 
 import copyreg
 import inspect
@@ -31,19 +31,19 @@ _FILE_SPEC = re.compile(
 
 
 def game_names() -> list[str]:
-    """The built-in games, then the installed ones, which may yet fail to load."""
+    """Return the names of the built-in games, then of installed ones, which may fail to load."""
     return list({**BUILT_IN, **plugins.entry_points()})
 
 
 def openspiel_games() -> dict[str, str]:
-    """The names and titles of those that can be played: none, if OpenSpiel is not installed."""
+    """Return the titles of OpenSpiel's playable games by name, or none if it is not installed."""
     if not plugins.has_openspiel():
         return {}
     return import_module("ludogen.games.foreign.spiel").playable()
 
 
 def game_class(name: str) -> type[Game]:
-    """A built-in or installed game. A name never leads to a file."""
+    """Return the class of a built-in, installed or OpenSpiel game. This never runs a file."""
     if name in BUILT_IN:
         return getattr(import_module(f"ludogen.games.{name}"), BUILT_IN[name])
     if _is_openspiels(name):
@@ -57,10 +57,10 @@ def game_class(name: str) -> type[Game]:
 
 
 def load_game(spec: str | Any) -> Game:
-    """The game for a spec such as `ewn:variant=black-hole` or `my/game.py:size=8`; or for a path,
-    or a game's class or instance.
+    """Return the game for a spec, a path, or a game's class or instance. Raises `InputError`.
 
-    This runs the file, so the spec must come from the user: see `restore_game` for a stored one.
+    A spec is such as `ewn:variant=black-hole` or `my/game.py:size=8`. A file is run, so the spec
+    must come from the user. For a stored one, use `restore_game`.
     """
     if not (isinstance(spec, str | os.PathLike) or is_game(spec)):
         raise InputError(f"A game is a spec, a path, or a game or its class; not {shown(spec)}.")
@@ -68,12 +68,12 @@ def load_game(spec: str | Any) -> Game:
 
 
 def is_game(value: Any) -> bool:
-    """Whether it is a `Game` or a plain game, or the class of one."""
+    """Whether `value` is a `Game` or a plain game, or the class of one."""
     return issubclass(_class_of(value), Game) or is_plain_game(value)
 
 
 def spec_for(game: Any) -> str:
-    """A spec by which this process gets that game, or for a user's object a copy of it."""
+    """Return a spec that loads this game, or a copy of a user's object, in this process."""
     kind, options = _class_of(game), game.changed_options() if isinstance(game, Game) else {}
     plugin = plugins.loaded_plugin(kind)
     if plugin and plugin.code:
@@ -85,12 +85,12 @@ def spec_for(game: Any) -> str:
 
 
 def with_seats(game: Game, seats: int) -> Game:
-    """Raises `InputError` unless the game has an option `players` that allows so many."""
+    """Return the game with its option `players` set to `seats`, or raise `InputError`."""
     return game.checked({**game.changed_options(), "players": seats}, f"Game {game.name}")
 
 
 def if_file(spec: str | None) -> str | None:
-    """The spec, if it names a file, which a later command must name again."""
+    """Return the spec if it names a file, which a later command must name again; else `None`."""
     return spec if spec and _FILE_SPEC.fullmatch(spec.strip()) else None
 
 
@@ -120,7 +120,7 @@ def check_identity(
 
 
 def edit_notes(subject: str, identity: Mapping[str, Any], game: Game) -> list[str]:
-    """What to tell the user, if the game has been edited since `subject` was made for it."""
+    """Return a warning, in a list, if the game was edited since `subject` was made for it."""
     if identity.get("hash") == identity_of(game).get("hash"):
         return []
     return [
@@ -157,7 +157,7 @@ def restore_game(
 
 
 def _travelling_form(game: Game) -> tuple[Any, ...]:
-    """How another process, which may lack the game's file, gets a user's game."""
+    """Return how a user's game is pickled for another process, which may lack its file."""
     plugin = _plugin_of(type(game))
     return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.code)
 
@@ -200,7 +200,7 @@ def _build(kind: type[Game], options: Mapping[str, str]) -> Game:
 
 
 def _plugin_of(kind: type[Game]) -> plugins.Plugin | None:
-    """`None` for a built-in game. Refuses a class that no other process could get again."""
+    """Return `None` for a built-in game. Refuse a class that no other process could load."""
     if plugin := plugins.loaded_plugin(kind):
         return plugin
     if _is_registered(kind):

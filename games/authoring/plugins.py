@@ -36,6 +36,8 @@ Code = tuple[str, str] | Snapshot
 
 @dataclass(frozen=True)
 class Plugin:
+    """A game from outside Ludogen, with the hash that tells one edition of it from another."""
+
     game_class: type[Game]
     source_hash: str
     place: str
@@ -58,12 +60,13 @@ _package_hashes: dict[str, str] = {}
 
 
 def loaded_plugin(game_class: type[Game]) -> Plugin | None:
+    """Return the plug-in that this class came from, or `None` if it came from none."""
     plugins = (*_files.values(), *_installed.values())
     return next((plugin for plugin in plugins if plugin.game_class is game_class), None)
 
 
 def load_file(path: Path) -> Plugin:
-    """`path` may also be the name under which an object, or a file that was loaded, is held."""
+    """Load the game in a file. `path` may also be the name of an object that this process holds."""
     if name := ObjectName.parse(str(path)):
         return _files.get(name.hash) or load_code(held("game", name))
     return load_code((str(path), read_source(path)))
@@ -81,7 +84,7 @@ def load_code(code: Code) -> Plugin:
 
 
 def load_openspiel(name: str) -> Plugin:
-    """OpenSpiel's version stands in for the hash of a source."""
+    """Load one of OpenSpiel's games. OpenSpiel's version stands in for the hash of a source."""
     if name not in _installed:
         if not has_openspiel():
             raise InputError(f"{name} needs OpenSpiel. Install it: pip install open_spiel")
@@ -93,6 +96,7 @@ def load_openspiel(name: str) -> Plugin:
 
 
 def has_openspiel() -> bool:
+    """Whether OpenSpiel is installed. It is not imported."""
     return util.find_spec("pyspiel") is not None
 
 
@@ -113,7 +117,7 @@ def _thawed(snapshot: Snapshot) -> tuple[ModuleType, type[Game], str]:
 
 
 def entry_points() -> dict[str, list[metadata.EntryPoint]]:
-    """The installed games by name. Nothing is imported."""
+    """Return the entry points of the installed games, by name. Nothing is imported."""
     found: dict[str, dict[str, metadata.EntryPoint]] = {}
     for distribution in metadata.distributions():
         # One package's damaged metadata must not hide the others.
@@ -124,6 +128,7 @@ def entry_points() -> dict[str, list[metadata.EntryPoint]]:
 
 
 def load_installed(name: str, entries: list[metadata.EntryPoint]) -> Plugin:
+    """Import the installed game `name`, given the entry points that claim that name."""
     where = f"Cannot load the installed game {name}"
     if len(entries) > 1:
         rivals = " and ".join(entry.value for entry in entries)
@@ -165,7 +170,7 @@ def _sources(package: str) -> list[Path]:
 
 
 def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Game], str]:
-    """The one finished game that a module defines, or that `target` is, and where."""
+    """Return the one game that the module `target` defines, or that it is, and its place."""
     values = vars(target).values() if isinstance(target, ModuleType) else [target]
     classes = dict.fromkeys(value for value in values if inspect.isclass(value))
     own = [kind for kind in classes if kind.__module__.partition(".")[0] == package]
