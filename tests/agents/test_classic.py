@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,8 +9,14 @@ from in_process import classic, generations_of
 from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution import scoring
 from ludogen.agents.networks.tree.genome import Shape, check_genome
+from ludogen.agents.workers import LocalWorkers
 
-SMALL = {"population.size": 20, "evaluation.games": 20, "network.shapes": [{"hidden": [3]}]}
+SMALL = {
+    "population.size": 20,
+    "evaluation.games": 20,
+    "title.games": 20,
+    "network.shapes": [{"hidden": [3]}],
+}
 SHARES = {"population.keep": 0.25, "population.fresh": 0.2, "population.crossed": 0.6}
 BENCHMARKS = ["simple", "random"]
 
@@ -48,10 +55,43 @@ def test_the_best_networks_are_kept_and_a_tie_goes_to_the_younger(run):
         assert order == sorted(order, reverse=True)
         networks = [id for _, id in order if id in generation.genomes]
         assert len(networks) == 20
-        assert kept(generation) == networks[:5]
-        assert generation.champion == networks[0]
-        assert generation.games == 22 * 20
+        assert set(kept(generation)) == {*networks[:5], generation.champion}
         assert {standing.most_points for standing in generation.ranking} == {2 * 20}
+
+
+def test_the_games_of_the_gating_test_are_counted(run):
+    assert run[0].games == (22 + 4) * 20
+    for before, after in pairwise(run):
+        finalists = [id for id in everyone(after) if id in after.genomes][:4]
+        challengers = len(set(finalists) - {before.champion})
+        assert after.games == (22 + challengers + 2) * 20
+
+
+def test_a_lucky_top_score_is_not_crowned():
+    """With four games each, some network outscores a far better champion in most generations."""
+    settings = {"network.inputs": ["derived"], "title.games": 400}
+    strong = evolved(8, settings | {"evaluation.games": 200})[-1]
+    lottery = {"population.keep": 0.01, "population.fresh": 1, "population.crossed": 0}
+    recipe = classic(SMALL | settings | lottery | {"evaluation.games": 4})
+    only_champion = tuple(
+        replace(standing, kept=standing.individual.id == strong.champion)
+        for standing in strong.ranking
+    )
+    generation, lucky = replace(strong, ranking=only_champion), 0
+    for _ in range(5):
+        generation = recipe.advance(generation, LocalWorkers())
+        points = {standing.individual.id: standing.points for standing in generation.ranking}
+        lucky += max(points.values()) > points[strong.champion]
+        assert generation.champion == strong.champion
+    assert lucky >= 3
+
+
+def test_a_full_house_of_survivors_leaves_room_for_a_newcomer(run):
+    generation = run[-1].as_first()
+    recipe = classic(SMALL | {"population.size": 2})
+    for _ in range(4):
+        before, generation = generation, recipe.advance(generation, LocalWorkers())
+        assert [one.id for one in newcomers(generation) if one.parents] == [before.next_id]
 
 
 def test_survivors_go_on_unchanged_and_are_scored_afresh(run):
@@ -69,9 +109,11 @@ def test_survivors_go_on_unchanged_and_are_scored_afresh(run):
 
 def test_newcomers_come_in_the_shares_that_are_set(run):
     assert Counter(one.origin for one in newcomers(run[0])) == {"fresh": 20, "benchmark": 2}
-    for generation in run[1:]:
-        origins = Counter(one.origin for one in newcomers(generation))
-        assert origins == {"fresh": 3, "crossed": 9, "mutated": 3}
+    for before, after in pairwise(run):
+        origins = Counter(one.origin for one in newcomers(after))
+        # A champion from outside the best five takes one of the newcomers' places.
+        crossed = {5: 9, 6: 8}[len(kept(before))]
+        assert origins == {"fresh": 3, "crossed": crossed, "mutated": 3}
     ids = [one.id for generation in run for one in newcomers(generation)]
     assert len(set(ids)) == len(ids)
 
@@ -128,7 +170,7 @@ def test_a_lone_survivor_is_mutated_for_want_of_a_mate():
 
 def test_a_population_can_play_only_itself():
     (generation,) = evolved(1, {"evaluation.opponents": [], "evaluation.peers": 20})
-    assert generation.games == 20 * 20 * 20
+    assert generation.games == (20 + 4) * 20 * 20
     # Everyone has met everyone, so there are as many wins as losses, up to luck.
     assert np.mean([one.score for one in generation.ranking]) == pytest.approx(0.5, abs=0.02)
     assert generation.best_score > 0.6
@@ -137,7 +179,8 @@ def test_a_population_can_play_only_itself():
 def test_rounds_are_added_until_the_ranking_is_stable():
     def first(stability, max_rounds):
         settings = {"evaluation.stability": stability, "evaluation.max_rounds": max_rounds}
-        return evolved(1, settings | {"evaluation.opponents": ["random"]})[0]
+        settings |= {"evaluation.opponents": ["random"], "population.finalists": 1}
+        return evolved(1, settings)[0]
 
     stable = first(0.85, 100)
     rounds = stable.games // first(0, 100).games

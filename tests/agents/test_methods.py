@@ -1,5 +1,6 @@
 """The recipes es, cma and neat as wholes. test_digest.py has their digests."""
 
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from local_runs import evolve, fork
 from ray import cloudpickle
 
 from ludogen.agents.evolution.population import Individual
-from ludogen.agents.evolution.recipes.ask_tell.strategy import Candidate
+from ludogen.agents.evolution.strategies.ask_tell import Candidate
 from ludogen.agents.networks.tree.genome import WEIGHT, Shape, split
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
@@ -76,12 +77,21 @@ def test_the_title_goes_to_the_better_network_and_stays_there(run):
     )
 
     def crowned(finalists, holder):
-        champion, games = recipe.crown(finalists, holder, 1, LocalWorkers())
+        champion, games = recipe.gate(finalists, holder, [], 1, LocalWorkers())
         return champion.individual.id, games
 
     assert crowned([strong], weak) == crowned([weak], strong) == crowned([twin], strong) == (0, 600)
     assert crowned([weak, strong], None) == (0, 600)
     assert crowned([strong], strong) == (0, 0)
+
+
+def test_it_goes_on_from_a_generation_without_memory(run):
+    with RunReader(RunFolder(Path(run.folder))) as store:
+        last = replace(store.latest_generation(), memory={})
+    following = recipe_of(run.recipe, QUICK[run.recipe]).advance(last, LocalWorkers())
+    scores = {standing.individual.id: standing.score for standing in following.ranking}
+    assert following.memory and last.champion in scores
+    assert scores[following.champion] > run.strength.score - 0.15
 
 
 @pytest.mark.parametrize("name", ["es", "cma"])
@@ -117,7 +127,7 @@ def test_samples_travel_and_are_stored_as_seeds(name):
 def test_the_top_samples_genome_is_the_one_that_played():
     recipe, workers = recipe_of("es", {"population.size": 20, "seed": 2}), LocalWorkers()
     generation = recipe.advance(None, workers)
-    top, scoring = generation.ranking[0], recipe.against_opponents(1)
+    top, scoring = generation.ranking[0], recipe.contest([], 1)
     deals = range(scoring.deals_for(recipe.settings.evaluation.games))
     assert top.individual.origin == "sampled"
     assert scoring.play([generation.genomes[top.individual.id]], deals, workers).sum() == top.points

@@ -6,11 +6,22 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pytest
 
-from ludogen.agents.evolution.recipes.neat import graph as graphs
-from ludogen.agents.evolution.recipes.neat.expression import expressed
-from ludogen.agents.evolution.recipes.neat.graph import INNOVATION, ONE, WEIGHT, Innovations
-from ludogen.agents.evolution.recipes.neat.settings import Speciation, Variation
-from ludogen.agents.evolution.recipes.neat.species import Sorter, Species, quotas, surviving
+from ludogen.agents.evolution.strategies import neat_graph as graphs
+from ludogen.agents.evolution.strategies.neat import (
+    Speciation,
+    Speciator,
+    Species,
+    quotas,
+    surviving,
+)
+from ludogen.agents.evolution.strategies.neat_graph import (
+    INNOVATION,
+    UNIT_WEIGHT,
+    WEIGHT,
+    Innovations,
+    Mutation,
+    expressed,
+)
 from ludogen.agents.networks.tree.architecture import compile_genomes
 from ludogen.agents.networks.tree.genome import Shape, check_genome
 from ludogen.agents.workers import LocalWorkers
@@ -18,7 +29,7 @@ from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.games.rng import Stream
 
 INPUTS, OUTPUTS = 5, 2
-WILD = Variation(shifts=0.3, step=60, new_link=0.9, new_neuron=0.5, toggle=0.5)
+WILD = Mutation(shifts=0.3, step=60, new_link=0.9, new_neuron=0.5, toggle=0.5)
 
 
 def family(seed, births=40):
@@ -40,7 +51,7 @@ def outputs_of(graph, inputs):
         if neuron < INPUTS:
             return inputs[neuron]
         total = sum(
-            (value(source) + shift) * weight / ONE
+            (value(source) + shift) * weight / UNIT_WEIGHT
             for _, source, target, shift, weight, is_on in graph.tolist()
             if is_on and target == neuron
         )
@@ -79,7 +90,7 @@ def test_a_number_names_one_link_and_links_form_no_circle(seed):
 def test_the_same_split_gets_the_same_numbers_in_two_networks():
     innovations = Innovations(1, 1, [], 0)
     parents = [graphs.first_graph(1, innovations, Stream(seed)) for seed in range(2)]
-    splitting = Variation(new_neuron=1, new_link=0, toggle=0)
+    splitting = Mutation(new_neuron=1, new_link=0, toggle=0)
     first, second = (graphs.mutated(one, splitting, innovations, Stream()) for one in parents)
     assert first[:, :3].tolist() == second[:, :3].tolist() == [[2, 0, 1], [4, 0, 3], [5, 3, 1]]
 
@@ -95,14 +106,16 @@ def test_a_cross_has_the_fitters_links_and_weights_of_both():
         assert (child[~is_shared] == first[~is_shared]).all()
     unshared = len(other) - len(fitter)
     assert (
-        graphs.distance(fitter, other, ONE) == graphs.distance(other, fitter, ONE) == unshared + 1
+        graphs.distance(fitter, other, UNIT_WEIGHT)
+        == graphs.distance(other, fitter, UNIT_WEIGHT)
+        == unshared + 1
     )
 
 
 def test_a_distant_network_founds_a_species():
     near, *_, far = family(0)
-    sorter = Sorter({1: near}, threshold=3, settings=Speciation())
-    assert [sorter.species_of(*one) for one in [(7, near), (8, far), (9, far)]] == [1, 8, 8]
+    speciator = Speciator({1: near}, threshold=3, settings=Speciation())
+    assert [speciator.species_of(*one) for one in [(7, near), (8, far), (9, far)]] == [1, 8, 8]
 
 
 def test_places_follow_mean_scores_and_a_stalled_species_dies_unless_it_leads():

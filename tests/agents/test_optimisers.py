@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from ludogen.agents.evolution.recipes.ask_tell.gaussian import draw_seeds, noise
-from ludogen.agents.evolution.recipes.cma.optimiser import CmaEs, cholesky
-from ludogen.agents.evolution.recipes.es import MirroredAdam, Steps
+from ludogen.agents.evolution.strategies.centred import draw_seeds, noise
+from ludogen.agents.evolution.strategies.cma import CmaEs, cholesky
+from ludogen.agents.evolution.strategies.es import EsSteps, MirroredAdam
 from ludogen.games.rng import Stream
 
 SIZE, SAMPLES, SEEDS = 8, 16, range(1, 4)
 ROTATION = np.linalg.qr(Stream("rotation").bell(1000, SIZE * SIZE).reshape(SIZE, SIZE))[0]
-STEPS = Steps(step=0.04, rate=0.02, decay=0)
+STEPS = EsSteps(step=0.04, rate=0.02, decay=0)
 MARKS = np.array([1e-2, 1e-5, 1e-9])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from local_runs import EXAMPLES, evolve, fork, resume
 
-from ludogen.agents.evolution.recipes.ask_tell.state import stored_form
+from ludogen.agents.evolution.strategies.own import stored_form
 from ludogen.cluster import api
 from ludogen.cluster.store.codec import pack, unpack
 
@@ -42,7 +42,7 @@ def test_a_resume_needs_the_same_source_and_gives_the_same_run(tmp_path):
     settings = {"strategy.size": 5}
     straight = evolve(tmp_path / "straight", EXAMPLE, settings, generations=4)
     run = evolve(tmp_path / "paused", EXAMPLE, settings, generations=2).folder
-    assert len(api.population(run)) == 5
+    assert sum(member.age == 0 for member in api.population(run)) == 5
     copy = shutil.copy(EXAMPLE, tmp_path / "copy.py")
     with pytest.raises(api.InputError, match=r"--recipe FILE\.py"):
         resume(run, generations=4)
@@ -57,7 +57,23 @@ def test_a_resume_needs_the_same_source_and_gives_the_same_run(tmp_path):
 
     larger = {"strategy.size": 7}
     fork(run, tmp_path / "fork", recipe=EXAMPLE, generations=1, settings=larger)
-    assert len(api.population(tmp_path / "fork")) == 7
+    assert sum(member.age == 0 for member in api.population(tmp_path / "fork")) == 7
+
+
+def test_a_lucky_top_score_is_not_crowned(tmp_path):
+    """The strategy asks for random genomes, of which one scores best by luck."""
+    ask = "[self.space.random_genome() for _ in range(30)]"
+    (tmp_path / "mine.py").write_text(TEMPLATE.format(**SOUND | {"ask": ask}))
+    settings = {"evaluation.games": 4, "title.games": 400, "title.lead": 3}
+    evolve(tmp_path / "run", tmp_path / "mine.py", settings, generations=8)
+    history = api.history(tmp_path / "run")
+    outscored = [
+        report
+        for report in history
+        if api.population(tmp_path / "run", report.generation)[0].id != report.champion
+    ]
+    assert len(outscored) >= 5
+    assert not any(report.new_champion for report in outscored)
 
 
 def test_settings_run_no_file(tmp_path):

@@ -1,4 +1,4 @@
-"""CMA-ES with positive weights, as in Hansen's tutorial (arXiv 1604.00772).
+"""The cma recipe: CMA-ES with positive weights, as in Hansen's tutorial (arXiv 1604.00772).
 
 With only the diagonal it is Ros and Hansen's separable variant. A full matrix is factored by
 Cholesky's method, which unlike `eigh` can be written in exactly rounded operations. Logarithms and
@@ -13,46 +13,107 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
-from ludogen.agents.evolution.recipes.ask_tell.centred import Optimiser
-from ludogen.agents.evolution.recipes.ask_tell.gaussian import (
+from ludogen.agents.evolution.strategies.centred import (
+    Centred,
+    CentredSettings,
     Gaussian,
+    Optimiser,
     draw_seeds,
     noise,
     scaled,
     weighted_sum,
 )
 from ludogen.games import Array
+from ludogen.games.core.options import Options
 from ludogen.games.rng import Stream
 
 _EXACT = decimal.Context(prec=20, rounding=decimal.ROUND_HALF_EVEN)
-# As a share of the largest variance. Selection by noise alone would let the others decay to 0.
+# The floor of a variance, as a share of the largest. Noisy selection would let it decay to 0.
 _LEAST_VARIANCE = 1e-14
+# How many standard deviations the centre may stray beyond the limit on weights.
 _DEVIATIONS_BEYOND = 3
 
 
+class CmaPopulation(Options):
+    """Samples around one centre, which moves to a weighted mean of the better half."""
+
+    size: int = Field(100, ge=2, le=100_000, description="The number of samples.")
+
+
+class Adaptation(Options):
+    """The distribution of the samples, which adapts itself."""
+
+    step: float = Field(
+        0.2, ge=0.001, le=1, description="The standard deviation of a sample's weights at first."
+    )
+    full_up_to: int = Field(
+        100,
+        ge=0,
+        le=1000,
+        description="A network with more weights than this gets only a diagonal covariance matrix.",
+    )
+
+
+class CmaSettings(CentredSettings):
+    """The settings of the cma recipe."""
+
+    population: CmaPopulation = CmaPopulation()
+    strategy: Adaptation = Adaptation()
+
+
+class Cma(Centred[CmaSettings]):
+    """CMA-ES: with a full covariance matrix for small networks, and separable for the others."""
+
+    name = "cma"
+    version = 1
+    settings_class = CmaSettings
+    default_generations = 200
+
+    def first_state(self, centre: Array) -> dict[str, Any]:
+        return CmaEs.first_state(centre, self.settings.strategy.step, self._is_full(centre))
+
+    def optimiser(self, state: Mapping[str, Any]) -> Optimiser:
+        # A fork may want the other form of covariance. `np.diag` converts in both directions.
+        if self._is_full(state["centre"]) != (state["covariance"].ndim == 2):
+            state = {**state, "covariance": np.diag(state["covariance"])}
+        # With a step below a gene's smallest change, all samples would be the same.
+        return CmaEs(state, self.settings.population.size, self.limit, 1 / self.space.one)
+
+    def _is_full(self, centre: Array) -> bool:
+        return len(centre) <= self.settings.strategy.full_up_to
+
+
 class _Rates(NamedTuple):
-    weights: list[float]
-    mass: float
-    """The tutorial's mu_eff: how many samples the weights are worth."""
-    step_path: float
-    damping: float
-    path: float
-    rank_one: float
-    rank_mu: float
+    """The constants of CMA-ES. The comments give their names in the tutorial."""
+
+    weights: list[float]  # w, for the better half of the samples
+    mass: float  # mu_eff
+    step_path: float  # c_sigma
+    damping: float  # d_sigma
+    path: float  # c_c
+    rank_one: float  # c_1
+    rank_mu: float  # c_mu
 
 
 @dataclass
 class CmaEs(Optimiser):
+    """CMA-ES with `size` samples a generation. The covariance is a matrix, or its diagonal."""
+
     state: Mapping[str, Any]
     size: int
     limit: float = math.inf
-    """Of the step, and of each coordinate: the caller clips the points to it."""
+    """The largest step size, and the bound to which the caller clips each coordinate."""
     least_step: float = 0
 
     @staticmethod
     def first_state(centre: Array, step: float, is_full: bool) -> dict[str, Any]:
-        """`fading` is what is left of the paths' start at zero, in the step path's variance."""
+        """Return the state at the start, with a full covariance matrix or only its diagonal.
+
+        `step_path` and `path` are the evolution paths of the step size and of the covariance.
+        `fading` is the share of the step path's variance that is missing because it began at 0.
+        """
         covariance = np.eye(len(centre)) if is_full else np.ones(len(centre))
         paths = {"step_path": np.zeros(len(centre)), "path": np.zeros(len(centre))}
         return {"centre": centre, "step": step, "covariance": covariance, **paths, "fading": 1.0}
@@ -72,19 +133,20 @@ class CmaEs(Optimiser):
         mean_noise = weighted_sum(rates.weights, noises)
         shift = scaled(factor, mean_noise)
 
+        # Update the evolution paths, and from them the covariance and the step size.
         step_path = _cumulated(old["step_path"], mean_noise, rates.step_path, rates.mass)
         fading = old["fading"] * (1 - rates.step_path) * (1 - rates.step_path)
         length = math.sqrt(math.fsum((step_path * step_path).tolist())) / _expected_length(size)
-        # While the step is far too small, the path would stretch the covariance instead.
+        # While the step size is far too small, stall the path so as not to stretch the covariance.
         is_steady = length / math.sqrt(1 - fading) < 1.4 + 2 / (size + 1)
         path = _cumulated(old["path"], is_steady * shift, rates.path, rates.mass)
         covariance = self._adapted(rates, noises, path, is_steady)
         growth = _exp(min(1, rates.step_path / rates.damping * (length - 1)))
 
-        # The covariance's size moves into the step, so that bounds on that hold for the samples.
+        # Move the covariance's scale into the step size, whose bounds then hold for the samples.
         largest = float(covariance.max())
         step = old["step"] * growth * math.sqrt(largest)
-        # Held at the limit itself, it would be pushed outward for ever, and the step would grow.
+        # A centre held at the limit itself would be pushed outward for ever, inflating the step.
         bound = self.limit + _DEVIATIONS_BEYOND * old["step"] * np.sqrt(_variances(old))
         self.state = {
             "centre": (old["centre"] + old["step"] * shift).clip(-bound, bound),
@@ -99,17 +161,20 @@ class CmaEs(Optimiser):
 
     @cached_property
     def _factor(self) -> Array:
+        """The covariance's square root, which turns standard noise into a sample's step."""
         covariance = self.state["covariance"]
         return cholesky(covariance) if covariance.ndim == 2 else np.sqrt(covariance)
 
     def _adapted(self, rates: _Rates, noises: list[Array], path: Array, is_steady: bool) -> Array:
+        """Return the covariance after the rank-one and rank-mu updates."""
         covariance = self.state["covariance"]
         is_full = covariance.ndim == 2
 
         def square(vector: Array) -> Array:
             return vector[:, None] * vector if is_full else vector * vector
 
-        seen = weighted_sum(rates.weights, (square(scaled(self._factor, one)) for one in noises))
+        steps = (scaled(self._factor, sample) for sample in noises)
+        seen = weighted_sum(rates.weights, map(square, steps))
         withheld = 0 if is_steady else rates.path * (2 - rates.path)
         kept = 1 - rates.rank_one * (1 - withheld) - rates.rank_mu
         floor = _LEAST_VARIANCE * (np.eye(len(path)) if is_full else 1)
@@ -117,7 +182,7 @@ class CmaEs(Optimiser):
 
 
 def cholesky(matrix: Array) -> Array:
-    """The lower triangle that gives `matrix` when multiplied by its transpose."""
+    """Return the lower triangular matrix that gives `matrix` when multiplied by its transpose."""
     rest, factor = matrix.copy(), np.zeros_like(matrix)
     for at in range(len(matrix)):
         # A pivot that is lost in rounding leaves its column at zero.
@@ -154,7 +219,7 @@ def _cumulated(path: Array, move: Array, rate: float, mass: float) -> Array:
 
 
 def _expected_length(size: int) -> float:
-    """Of a vector of standard normal numbers."""
+    """Return the mean length of a vector of `size` standard normal numbers."""
     return math.sqrt(size) * (1 - 1 / (4 * size) + 1 / (21 * size * size))
 
 
