@@ -22,16 +22,18 @@ from ludogen.games.rng import key_for
 
 
 class Fixed(Protocol):
-    """Such as an `Entrant`. It can be hashed."""
+    """A player that does not evolve, such as an `Entrant`. It must be hashable."""
 
-    def player(self, game: Game) -> Player: ...
+    def player(self, game: Game) -> Player:
+        """Return the player for `game`."""
 
 
 class Seeded(ABC):
-    """Stands for a candidate's genome, which is made only where it plays."""
+    """Stands in for a genome that is cheaper to make where it plays than to send there."""
 
     @abstractmethod
-    def genome(self) -> Array: ...
+    def genome(self) -> Array:
+        """Make the genome. Every call gives the same one."""
 
 
 Contender = Array | Fixed
@@ -40,7 +42,11 @@ Contender = Array | Fixed
 
 @dataclass(frozen=True)
 class Scoring:
-    """In a deal, the candidate takes each seat in turn, and one opponent takes all the others."""
+    """Plays candidates against `opponents`, on deals that `key` fixes.
+
+    In a deal, the candidate takes each seat in turn, and one opponent takes all the others.
+    Networks have this `architecture` and look `depth` moves ahead.
+    """
 
     architecture: Architecture
     depth: int
@@ -48,23 +54,24 @@ class Scoring:
     opponents: tuple[Contender, ...]
     key: int
     adapter: Adapter | None = None
-    """For the networks. Fixed players stay as they are."""
+    """Wraps the networks' player, for example to consult a brain. Fixed players are left alone."""
     judge: Contender | None = None
-    """See `without_luck`."""
+    """Measures the luck of each roll: see `without_luck`."""
 
     @property
     def most_points(self) -> int:
-        """In one deal."""
+        """The points that a candidate gets for winning every game of one deal."""
         seats = self.architecture.game.seats
         return 2 * (seats - 1) * seats * (1 if self.judge is None else POINT)
 
     def deals_for(self, games: int) -> int:
+        """Return the number of deals that hold so many games, rounded up."""
         return -(-games // self.architecture.game.seats)
 
     def play(
         self, candidates: Sequence[Contender | Seeded], deals: range, workers: Workers
     ) -> Array:
-        """[candidate, opponent, deal]: the candidate's points."""
+        """Play these deals on `workers`. Returns the points, as [candidate, opponent, deal]."""
 
         def some_candidates(part: range) -> Job[Array]:
             return partial(self.play_here, candidates[part.start : part.stop], deals)
@@ -80,14 +87,14 @@ class Scoring:
         return np.concatenate(list(workers.map(work)))
 
     def against(self, opponents: Sequence[Contender], *purpose: int | str) -> "Scoring":
-        """The same kind of scoring with other opponents, and luck of its own."""
+        """Return a scoring with other opponents, and with deals of its own for each `purpose`."""
         return replace(self, opponents=tuple(opponents), key=key_for(self.key, *purpose))
 
     def without_luck(self, judge: Contender) -> "Scoring":
-        """The same games, scored with what each roll was worth to the judge taken off.
+        """Return a scoring of the same games that takes off what each roll was worth to `judge`.
 
         Points are then finer, as `most_points` tells, and a deal's may be below 0 or above the
-        most. They stay plain if no roll has other outcomes, or if the genome gives only a policy.
+        most. Nothing changes in a game without rolls, or if the judge is a policy network.
         """
         values_positions = not isinstance(judge, np.ndarray) or not self.architecture.is_policy
         is_possible = values_positions and has_rolls(self.architecture.game)
@@ -96,9 +103,10 @@ class Scoring:
     def play_here(
         self, candidates: Sequence[Contender | Seeded], deals: range, context: Context
     ) -> Array:
+        """Like `play`, but in this process, as one job does."""
         game = self.architecture.game
-        made = (one.genome() if isinstance(one, Seeded) else one for one in candidates)
-        players, slots = self._field([*made, *self.opponents])
+        made = (entry.genome() if isinstance(entry, Seeded) else entry for entry in candidates)
+        players, (player_of, member_of) = self._field([*made, *self.opponents])
         judge, shape = self._judge(), (len(candidates), len(self.opponents), len(deals), game.seats)
         points = np.empty(shape, np.int64 if judge else np.int8)
         for start in range(0, points.size, batch_size(game)):
@@ -106,10 +114,15 @@ class Scoring:
             candidate, opponent, deal, seat = np.unravel_index(games, points.shape)
             is_own = seat[:, None] == np.arange(game.seats)
             seated = np.where(is_own, candidate[:, None], len(candidates) + opponent[:, None])
+            # The luck depends on the opponent and the deal, but never on the candidate.
             number = (opponent << 32) + deals.start + deal
             numbers = number, number * game.seats + seat
             schedule = Schedule.of(
-                Keys.of(self.key), *numbers, slots[0][seated], slots[1][seated], self.opening_plies
+                Keys.of(self.key),
+                *numbers,
+                player_of[seated],
+                member_of[seated],
+                self.opening_plies,
             )
             outcomes = play_judged(game, players, schedule, context, judge)
             by_seat = outcomes.adjusted_points() if judge else outcomes.points()
@@ -125,8 +138,12 @@ class Scoring:
         return Judge.of(game, NetworkPlayer.of(self.architecture, [self.judge], 1))
 
     def _field(self, contenders: Sequence[Contender]) -> tuple[list[Player], Array]:
-        """The players, all networks in one team, and [2, contender]: its player and member."""
-        entrants = list(dict.fromkeys(one for one in contenders if not isinstance(one, np.ndarray)))
+        """Return the players, and each contender's player and member number as [2, contender].
+
+        All the networks are members of one player, so that they are evaluated together.
+        """
+        fixed = (contender for contender in contenders if not isinstance(contender, np.ndarray))
+        entrants = list(dict.fromkeys(fixed))
         genomes: list[Array] = []
         slots = []
         for contender in contenders:

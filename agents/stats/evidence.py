@@ -1,4 +1,7 @@
-"""What tallies show: a repeated deal counts once, and Elo and tests go without any judged luck."""
+"""What tallies show about one player: its score, its Elo and a sequential test's ratio.
+
+Deals that repeat each other count once. If a judge measured the luck, Elo and tests leave it out.
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,15 +17,17 @@ from ludogen.agents.stats.tally import Tally
 
 
 class Estimate(NamedTuple):
-    """Errors are the half-widths of 95% intervals."""
+    """A player's share of the points and its Elo. Errors are the half-widths of 95% intervals."""
 
     score: float
     score_error: float
     adjusted_score: float | None
+    """The score without its luck, if there was a judge."""
     adjusted_error: float | None
     elo: float
     elo_error: float
     unbounded: str | None
+    """Which ends of the Elo interval are open: see `elo.open_end`."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +38,19 @@ class Evidence:
     """Each tally, with the player's number in it."""
 
     def estimate(self) -> Estimate:
+        """Return the player's results against all the others."""
         counts, adjusted = self._counts(), self._adjusted()
-        # Before any game, it may be anything.
+        # Before any game, the score may be anything from 0 to 1.
         score = estimate_score(counts) if any(counts) else (0.5, 0.5)
         luckless, luckless_error = adjusted.score() if adjusted else (None, None)
         elo = adjusted.elo() if adjusted else estimate_elo(counts)
         return Estimate(*score, luckless, luckless_error, *elo, open_end_of(counts))
 
     def estimate_against(self, rivals: Sequence[int]) -> Estimate:
-        """Against one other player, given its number in each tally. Some games must be played."""
+        """Return the results against one rival, whose number in each tally `rivals` gives.
+
+        At least one game must have been played.
+        """
         seats = len(self.seated[0][0].duels)
         if seats == 2:
             return self.estimate()
@@ -56,6 +65,7 @@ class Evidence:
         return Estimate(*shares.score(), None, None, *shares.elo(), unbounded)
 
     def llr(self, test: Sprt) -> float:
+        """Return the log-likelihood ratio of `test` for the player's games."""
         counts, adjusted = self._counts(), self._adjusted()
         return test.llr_without_luck(counts, adjusted) if adjusted else test.llr(counts)
 
@@ -63,7 +73,7 @@ class Evidence:
         return sum(tally.deals for tally, _ in self.seated)
 
     def _weigh(self, *counts: int) -> list[float]:
-        """Scale them down to Kish's effective number of deals, which leaves the mean alone."""
+        """Scale counts down to Kish's effective number of deals, which leaves the mean alone."""
         deals, squared = self._deals(), sum(tally.squared_weights for tally, _ in self.seated)
         return [count * deals / max(1, squared) for count in counts]
 
@@ -72,7 +82,7 @@ class Evidence:
         return self._weigh(*total.tolist())
 
     def _adjusted(self) -> Shares | None:
-        """Only a game with rolls has a judge, and none of its deals is a repeat."""
+        """These need no weighing, since judged games have rolls and so never repeat."""
         judged = [(tally.adjusted, own) for tally, own in self.seated if tally.adjusted]
         if not judged:
             return None
@@ -84,4 +94,5 @@ class Evidence:
 
 
 def evidence_of_first(tally: Tally) -> Evidence:
+    """Return the evidence about the first player of one match."""
     return Evidence([(tally, 0)])

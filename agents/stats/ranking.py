@@ -1,4 +1,4 @@
-"""How far a ranking or a lead can be trusted, in whole numbers so that every processor agrees."""
+"""How far a ranking or a lead can be trusted. Sums are of integers, so every processor agrees."""
 
 import math
 
@@ -8,9 +8,9 @@ from ludogen.games.core.jit import Array
 
 
 def lead_in_errors(differences: Array) -> float:
-    """How many standard errors the mean of the paired differences lies above zero.
+    """Return how many standard errors the mean of some paired differences lies above zero.
 
-    The spread is taken about zero, as it is when the players are equal, so that a few deals that
+    The spread is measured about zero, as it would be for equal players, so that a few deals which
     all went one way prove little.
     """
     exact = differences.astype(np.int64)
@@ -19,7 +19,7 @@ def lead_in_errors(differences: Array) -> float:
 
 
 def stability(points: Array) -> float:
-    """Spearman's correlation between the rankings by the even deals and by the odd ones.
+    """Return Spearman's correlation between the rankings by the even deals and by the odd ones.
 
     `points` is [candidate, deal]. 1 means that both halves agree, and 0 that the ranking is noise.
     """
@@ -29,7 +29,7 @@ def stability(points: Array) -> float:
 
 
 def centred_ranks(totals: Array) -> Array:
-    """Twice each rank's distance from the middle. Ties share their mean rank."""
+    """Return twice each total's rank, counted from the middle. Ties share their mean rank."""
     ordered = np.sort(totals)
     below, through = ordered.searchsorted(totals, "left"), ordered.searchsorted(totals, "right")
     return below + through - len(totals)

@@ -22,25 +22,27 @@ _MOST_STEPS = 200
 
 @dataclass(frozen=True)
 class Ratings:
+    """The fitted ratings of a tournament's players, and how uncertain they are."""
+
     elo: Array  # [player]: the mean of those with games is 0
     covariance: Array  # [player, player]
     has_played: Array  # [player]
-    reaches: Array  # [player, rival]: it took a point from the rival, or from one who reaches it
+    reaches: Array  # [player, rival]: a chain of points won leads from the player to the rival
 
     @property
     def errors(self) -> Array:
-        """[player]: the half-width of each interval."""
+        """The half-width of each player's interval."""
         return Z_95 * np.sqrt(np.diag(self.covariance))
 
     def lead_error(self, player: int, rival: int) -> float:
-        """The half-width of the interval of the difference between two ratings."""
+        """Return the half-width of the interval of the difference between two ratings."""
         both = self.covariance[np.ix_([player, rival], [player, rival])]
         return Z_95 * math.sqrt(both[0, 0] + both[1, 1] - 2 * both[0, 1])
 
     def unbounded(self, player: int, rival: int | None = None) -> str | None:
-        """Which ends are open in the interval of its lead over a rival, or else over the mean.
+        """Name the open ends of the interval of a player's lead over `rival`, or over the mean.
 
-        Nothing limits how far a group is ahead of those from whom it took every point.
+        Nothing limits how far a group is ahead of players from whom it took every point.
         """
         if not self.has_played[player]:
             return open_end(True, True)
@@ -50,7 +52,7 @@ class Ratings:
 
 
 class _Sums(NamedTuple):
-    """Over each table's deals, in which there is 1 point for each two players."""
+    """Sums over each table's deals, scaled so that any two players share 1 point in a deal."""
 
     deals: Array  # [table]
     duels: Array  # [table, seat, seat]
@@ -58,7 +60,7 @@ class _Sums(NamedTuple):
 
     @property
     def within(self) -> Array:
-        """[table, seat, seat]: `products`, about the table's own means."""
+        """[table, seat, seat]: `products`, taken about the table's own means."""
         totals = self.duels.sum(axis=2)
         return self.products - totals[:, :, None] * self.means[:, None, :]
 
@@ -68,19 +70,22 @@ class _Sums(NamedTuple):
 
 
 def fit_ratings(tables: Sequence[Sequence[int]], tallies: Sequence[Tally]) -> Ratings:
-    """`tables` lists who sits at each, and must link all players. A table may have no games yet.
+    """Fit ratings to one tally for each table. A table may have no games yet.
 
-    Repeated deals count once, and any judged luck is left out.
+    `tables` lists the players at each table, and must link them all. Repeated deals count once,
+    and any luck that a judge measured is left out.
     """
     seated, plain = np.array(tables), _plain_sums(tallies)
-    sums = _without_luck(plain, tallies) if any(one.adjusted for one in tallies) else plain
-    imagined, taken = _imagined_deals(seated), sum_by_pair(seated, plain.duels)
+    sums = _without_luck(plain, tallies) if any(tally.adjusted for tally in tallies) else plain
+    prior, taken = _prior_deals(seated), sum_by_pair(seated, plain.duels)
     # Without luck a share can leave its range, and then no finite ratings would fit.
-    won = sum_by_pair(seated, sums.duels).clip(0, taken + taken.T) + imagined
+    won = sum_by_pair(seated, sums.duels).clip(0, taken + taken.T) + prior
     strengths = _most_likely(won)
+
+    # The covariance is a sandwich estimate: the residuals' spread between two inverse Hessians.
     chances = _chances(strengths)
-    spread = sum_by_pair(seated, _squared_surprises(seated, chances, sums))
-    spread += _noise_left(sums, plain) * _laplacian(imagined * (chances**2 + chances.T**2))
+    spread = sum_by_pair(seated, _squared_residuals(seated, chances, sums))
+    spread += _noise_left(sums, plain) * _laplacian(prior * (chances**2 + chances.T**2))
     has_played = (taken + taken.T).sum(axis=1) > 0
     centring = np.eye(len(won)) - has_played / max(1, has_played.sum())
     inverse = centring @ _centred_inverse(_information(won, chances))
@@ -90,7 +95,7 @@ def fit_ratings(tables: Sequence[Sequence[int]], tallies: Sequence[Tally]) -> Ra
 
 
 def _unit(seats: int) -> int:
-    """The points that two players share in a deal."""
+    """Return the points that any two players share in a deal."""
     return 2 * math.factorial(seats)
 
 
@@ -99,11 +104,11 @@ def _plain_sums(tallies: Sequence[Tally]) -> _Sums:
     weights = deals / [max(1, tally.squared_weights) for tally in tallies]
     duels = np.array([tally.duels for tally in tallies]) / unit
     products = np.array([tally.products for tally in tallies]) / unit**2
-    return _Sums(deals * weights, *(weights[:, None, None] * one for one in (duels, products)))
+    return _Sums(deals * weights, *(weights[:, None, None] * sums for sums in (duels, products)))
 
 
 def _without_luck(plain: _Sums, tallies: Sequence[Tally]) -> _Sums:
-    """The fit reads only each player's total, so its luck may be spread over its duels evenly."""
+    """Take each player's luck evenly off its duels, since the fit reads only its total."""
     seats = plain.duels.shape[1]
     unit, luck, products = POINT * _unit(seats), plain.duels.sum(axis=2), plain.products.copy()
     for table, tally in enumerate(tallies):
@@ -115,13 +120,13 @@ def _without_luck(plain: _Sums, tallies: Sequence[Tally]) -> _Sums:
 
 
 def _noise_left(sums: _Sums, plain: _Sums) -> float:
-    """The share of the plain variance that remains. Imagined deals lose as much of theirs."""
-    left, whole = (1 + np.trace(one.within, axis1=1, axis2=2).sum() for one in (sums, plain))
+    """Return the share of the variance that is left without luck. The prior is scaled by it too."""
+    left, whole = (1 + np.trace(part.within, axis1=1, axis2=2).sum() for part in (sums, plain))
     return min(1.0, left / whole)
 
 
 def _closure(links: Array) -> Array:
-    """[player, rival]: whether any chain of links leads there."""
+    """Return the transitive closure of `links`, which is [player, rival]."""
     reaches = links | np.eye(len(links), dtype=np.bool_)
     for through in range(len(links)):
         reaches |= reaches[:, [through]] & reaches[through]
@@ -129,16 +134,16 @@ def _closure(links: Array) -> Array:
 
 
 def sum_by_pair(seated: Array, values: Iterable[Array]) -> Array:
-    """[player, player], from [table, seat] players and [table, seat, seat] values."""
+    """Add values[table, seat, seat] up into [player, player], given players seated[table, seat]."""
     total = np.zeros((seated.max() + 1,) * 2)
     np.add.at(total, (seated[:, :, None], seated[:, None, :]), np.array(values))
     return total
 
 
-def _imagined_deals(seated: Array) -> Array:
-    """[player, rival]: deals counted in as won outright, so that every rating is finite.
+def _prior_deals(seated: Array) -> Array:
+    """Return [player, rival]: made-up deals won outright, which keep every rating finite.
 
-    Those who have many rivals get a small part of one against each, or the scale would shrink.
+    A player with many rivals gets only a small part of one against each, or the scale would shrink.
     """
     meets = sum_by_pair(seated, np.ones((*seated.shape, seated.shape[1]))) > 0
     np.fill_diagonal(meets, False)
@@ -147,27 +152,27 @@ def _imagined_deals(seated: Array) -> Array:
 
 
 def _most_likely(won: Array) -> Array:
-    """Newton's method, with short steps while it is far off."""
+    """Maximise the likelihood by Newton's method, with shortened steps while it is far off."""
     strengths = np.zeros(len(won))
     for _ in range(_MOST_STEPS):
         chances = _chances(strengths)
-        surprise = (won * chances.T - won.T * chances).sum(axis=1)
-        step = _centred_inverse(_information(won, chances)) @ surprise
+        gradient = (won * chances.T - won.T * chances).sum(axis=1)
+        step = _centred_inverse(_information(won, chances)) @ gradient
         strengths += step / max(1, np.ptp(step))
         if np.ptp(step) < 1e-10:
             break
     return strengths
 
 
-def _squared_surprises(seated: Array, chances: Array, sums: _Sums) -> Array:
-    """[table, seat, seat]: summed over deals, the products of points above those expected."""
+def _squared_residuals(seated: Array, chances: Array, sums: _Sums) -> Array:
+    """Return [table, seat, seat]: the products of points above expectation, summed over deals."""
     expected = chances[seated[:, :, None], seated[:, None, :]].sum(axis=2) - 0.5
     missed = sums.means - expected
     return sums.within + sums.deals[:, None, None] * missed[:, :, None] * missed[:, None, :]
 
 
 def _chances(strengths: Array) -> Array:
-    """[player, rival]: of coming ahead."""
+    """Return [player, rival]: the chance that the player comes ahead of the rival."""
     return np.exp(-np.logaddexp(0, strengths - strengths[:, None]))
 
 
@@ -180,7 +185,7 @@ def _laplacian(weights: Array) -> Array:
 
 
 def _centred_inverse(laplacian: Array) -> Array:
-    """Only differences are known, so the best-known player is held still, and then the mean."""
+    """Invert a matrix that fixes only differences: pin the best-known player, then centre."""
     size = len(laplacian)
     free = np.delete(np.arange(size), np.diag(laplacian).argmax())
     inverse = np.zeros_like(laplacian)

@@ -3,64 +3,132 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from ludogen.agents.arena.effort import CHOICES, NANOSECONDS
 from ludogen.agents.arena.outcomes import Outcomes
-from ludogen.agents.stats.repeats import Repeats
 from ludogen.games import Array, draw, kernel
+from ludogen.games.rng import draw_many
 
 EXACT_DISTINCT = 1 << 18
 """Up to this many distinct games are counted. More are estimated, to about 0.2%."""
 
 _WORD = 1 << 64
 _WINS, _DRAWS, _LOSSES = range(3)
+_OPENING, _HASH, _DEALS = range(3)
+_VARIED = 0
+# A test gives up after this many repeats, once varied deals hold 1/16 of the weight or less.
+_FEWEST_TO_GIVE_UP, _NEGLIGIBLE = 32, 16
 
 
 @dataclass(frozen=True, order=True)
 class Forfeits:
-    """The games that one player forfeited for one of the few causes."""
+    """The games that one player forfeited for one cause, such as an illegal move."""
 
     player: int
     cause: str
     first_game: int
-    """Numbered from 0."""
+    """The number of the first such game, counted from 0."""
 
     games: int
     reason: str
-    """What happened in the first."""
+    """What happened in that first game."""
 
 
 @dataclass(frozen=True)
 class Adjusted:
-    """Sums over deals of the points without their luck, in `POINT`s."""
+    """Sums over deals of the players' points without their luck, and of the points' products.
+
+    A whole point is `POINT` here.
+    """
 
     points: Array  # [player]
     products: Array  # [player, player]
 
     @classmethod
     def of(cls, seatings: Array, outcomes: Outcomes) -> "Adjusted":
+        """Sum up judged `outcomes`, whose games go through the `seatings` deal by deal."""
         by_seat = outcomes.adjusted_points().reshape(-1, *seatings.shape)
         points = np.take_along_axis(by_seat, seatings.argsort(axis=1)[None], axis=2).sum(axis=1)
         return cls(points.sum(axis=0), points.T @ points)
 
     @classmethod
     def total(cls, parts: Sequence["Adjusted"]) -> "Adjusted":
+        """Add up the sums of several parts of one match."""
         points, products = [part.points for part in parts], [part.products for part in parts]
         return cls(np.sum(points, axis=0), np.sum(products, axis=0))
 
 
 @dataclass(frozen=True)
+class Repeats:
+    """Finds deals that repeat each other because nothing in them is random.
+
+    No player says whether it is random, so this goes by the games. If all the deals from one fixed
+    opening went the same way, they are one observation, with the weight of them all.
+    """
+
+    rows: Array = field(default_factory=lambda: np.zeros((0, 3), np.int64))
+    """A row for each opening: its key, its deals' common hash or `_VARIED`, and their number."""
+
+    @classmethod
+    def of(cls, openings: Array, outcomes: Outcomes) -> Self:
+        """Summarise the deals in `outcomes`. `openings` has the key of each deal's opening."""
+        deals = outcomes.summary().reshape(len(openings), -1)
+        hashes = draw_many(deals, np.arange(deals.shape[1])).sum(axis=1)
+        return cls.total([cls(np.column_stack([openings, hashes, np.ones_like(hashes)]))])
+
+    @classmethod
+    def total(cls, parts: Sequence["Repeats"]) -> Self:
+        """Add up the repeats of several parts of one match."""
+        rows = np.concatenate([part.rows for part in parts])
+        if not len(rows):
+            return cls(rows)
+        rows = rows[rows[:, _OPENING].argsort(kind="stable")]
+        keys, firsts = np.unique(rows[:, _OPENING], return_index=True)
+        low, high = (end.reduceat(rows[:, _HASH], firsts) for end in (np.minimum, np.maximum))
+        deals = np.add.reduceat(rows[:, _DEALS], firsts)
+        return cls(np.column_stack([keys, np.where(low == high, low, _VARIED), deals]))
+
+    @property
+    def deals(self) -> int:
+        """The number of deals that only repeat an earlier one."""
+        return sum(count - 1 for count in self._counts())
+
+    def squared_weights(self, deals: int) -> int:
+        """Return the sum of the observations' squared weights, in a match of so many `deals`."""
+        return deals + sum(count * (count - 1) for count in self._counts())
+
+    def leave_nothing_to_learn(self, deals: int) -> bool:
+        """Return whether more deals from the same openings could hardly narrow an interval."""
+        varied = deals - sum(self._counts())
+        is_negligible = _NEGLIGIBLE * varied <= self.squared_weights(deals)
+        return self.deals >= _FEWEST_TO_GIVE_UP and is_negligible
+
+    def _counts(self) -> list[int]:
+        """Return the number of deals from each opening whose deals all went the same way."""
+        if not len(self.rows):
+            return []
+        is_repeated = (self.rows[:, _HASH] != _VARIED) & (self.rows[:, _DEALS] > 1)
+        return self.rows[is_repeated, _DEALS].tolist()
+
+
+@dataclass(frozen=True)
 class Tally:
+    """The sums of some deals at one table.
+
+    In each game, a player gets 2 points for every rival that it beats, and 1 for every tie.
+    """
+
     results: Array  # [player, 3]: first place alone, first place shared, neither
     deal_points: Array  # [player, points]: in how many deals it took so many points
-    duels: Array  # [player, rival]: 2 for each game in which it came ahead, and 1 for each tie
-    products: Array  # [player, player]: the sum over deals of their points multiplied
+    duels: Array  # [player, rival]: the points that the player took from that rival
+    products: Array  # [player, player]: the sum over deals of the product of their points
     plies: int
     checks: Array  # [2]: sums of a hash of each game's number, moves and result
     game_hashes: Array  # the lowest `EXACT_DISTINCT` different hashes of games, in order
-    effort: Array  # [player, column of `arena/effort.py`]: it is no part of the digest
+    effort: Array  # [player, 3]: the arena's counts of effort, which the digest leaves out
     duel_squares: Array  # [player, rival]: the sum over deals of the square of `duels`
     forfeits: tuple[Forfeits, ...] = ()
     adjusted: Adjusted | None = None
@@ -68,6 +136,7 @@ class Tally:
 
     @classmethod
     def empty(cls, seats: int) -> "Tally":
+        """Return the tally of no games at a table with so many seats."""
         most_points = 2 * (seats - 1) * int(np.prod(range(1, seats + 1)))
         results, deal_points, duels, products, effort = (
             np.zeros((seats, size), np.int64) for size in (3, most_points + 1, seats, seats, 3)
@@ -86,29 +155,29 @@ class Tally:
         ply_time: float = 0,
         openings: Array | None = None,
     ) -> "Tally":
-        """The tally of whole deals, whose games are numbered from `first_game`.
+        """Tally whole deals, whose games are numbered from `first_game`.
 
-        If one kernel played them whole, every move counts as a choice of `ply_time` nanoseconds.
-        `openings` has a key for each deal's start, if only the players can make deals differ.
+        `seatings` is [seating, seat]: the player in each seat, for each game of a deal.
+        If one kernel played the games whole, every move is taken to last `ply_time` nanoseconds.
+        `openings` has a key for each deal's start, where only the players can make deals differ.
         """
-        blank = cls.empty(seatings.shape[1])
+        tally = cls.empty(seatings.shape[1])
         places, game_hashes = outcomes.places, np.ascontiguousarray(outcomes.game_hashes)
         points = np.zeros((seatings.shape[1], len(places) // len(seatings)), np.int64)
-        duels = np.zeros((points.shape[1], *blank.duels.shape), np.int64)
-        _count(seatings, places, blank.results, duels, points)
-        _sum_duels(duels, blank.duels, blank.duel_squares)
-        _sum_deals(points, blank.deal_points, blank.products)
-        _add_checks(first_game, game_hashes, places, blank.checks)
+        duels = np.zeros((points.shape[1], *tally.duels.shape), np.int64)
+        _count(seatings, places, tally.results, duels, points)
+        _sum_duels(duels, tally.duels, tally.duel_squares)
+        _sum_deals(points, tally.deal_points, tally.products)
+        _add_checks(first_game, game_hashes, places, tally.checks)
         plies, forfeits = int(outcomes.plies.sum()), _forfeits(first_game, seatings, outcomes)
         if outcomes.effort is None:
-            blank.effort[:, [CHOICES, NANOSECONDS]] = np.array([plies, plies * ply_time]) // len(
-                points
-            )
+            per_player = np.array([plies, plies * ply_time]) // len(points)
+            tally.effort[:, [CHOICES, NANOSECONDS]] = per_player
         else:
             by_seating = outcomes.effort.reshape(-1, *seatings.shape, 3).sum(axis=0)
-            np.add.at(blank.effort, seatings, by_seating)
+            np.add.at(tally.effort, seatings, by_seating)
         return replace(
-            blank,
+            tally,
             plies=plies,
             game_hashes=lowest_hashes(game_hashes),
             forfeits=_merged(forfeits),
@@ -118,6 +187,7 @@ class Tally:
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
+        """Add up one or more tallies."""
         limit = min(part.hash_limit for part in parts)
         game_hashes = [part._hashes_up_to(limit) for part in parts]
         adjusted = [part.adjusted for part in parts if part.adjusted]
@@ -140,7 +210,7 @@ class Tally:
         return Tally.total([self, other])
 
     def up_to(self, hash_limit: int) -> "Tally":
-        """All that matters of it to a tally with this `hash_limit`."""
+        """Return a copy without the game hashes above `hash_limit`."""
         return replace(self, game_hashes=self._hashes_up_to(hash_limit).copy())
 
     def _hashes_up_to(self, limit: int) -> Array:
@@ -148,37 +218,43 @@ class Tally:
 
     @property
     def hash_limit(self) -> int:
-        """A tally that is full has ruled out every hash above its last."""
+        """The highest game hash that could still join `game_hashes`."""
         return _WORD // 2 - 1 if self.distinct_is_exact else int(self.game_hashes[-1])
 
     @property
     def games(self) -> int:
+        """The number of games."""
         return int(self.results[0].sum())
 
     @property
     def deals(self) -> int:
+        """The number of deals. A deal is one game in each seating."""
         return int(self.deal_points[0].sum())
 
     @property
     def squared_weights(self) -> int:
+        """The sum of the observations' squared weights, which is `deals` if none repeats."""
         return self.repeats.squared_weights(self.deals)
 
     @property
     def distinct_is_exact(self) -> bool:
+        """Whether `distinct_games` is a count rather than an estimate."""
         return len(self.game_hashes) < EXACT_DISTINCT
 
     @property
     def distinct_games(self) -> int:
+        """How many of the games differ from each other."""
         return count_distinct(self.game_hashes, self.games)
 
     @property
     def digest(self) -> str:
+        """A hash of every game's number, moves and result."""
         numbers = [self.results.tolist(), self.plies, self.checks.tolist()]
         return hashlib.sha256(repr(numbers).encode()).hexdigest()
 
 
 def count_distinct(lowest: Array, games: int) -> int:
-    """How many of some games differ, given their `lowest_hashes`."""
+    """Return how many of so many `games` differ, given their `lowest_hashes`."""
     if len(lowest) < EXACT_DISTINCT:
         return len(lowest)
     # Hashes are spread evenly, so the lowest ones' span tells how many fill the whole range.
@@ -187,6 +263,7 @@ def count_distinct(lowest: Array, games: int) -> int:
 
 
 def lowest_hashes(game_hashes: Array) -> Array:
+    """Return the lowest `EXACT_DISTINCT` different hashes, in order."""
     ordered = np.sort(game_hashes)
     is_new = np.ones(len(ordered), np.bool_)
     is_new[1:] = ordered[1:] != ordered[:-1]
@@ -212,7 +289,7 @@ def _merged(rows: Iterable[Forfeits]) -> tuple[Forfeits, ...]:
 
 @kernel
 def _count(seatings: Array, places: Array, results: Array, duels: Array, points: Array) -> None:
-    """`duels` is [deal, player, rival], and `points` is [player, deal]."""
+    """Add each game to `results`, to duels[deal, player, rival] and to points[player, deal]."""
     size, seats = seatings.shape
     for deal in range(points.shape[1]):
         for index in range(size):

@@ -1,4 +1,4 @@
-"""Matches of too few games to fill the cores, whose players' decisions are spread instead."""
+"""A match of too few games to fill the cores spreads each move's search over them instead."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -26,18 +26,23 @@ def thinks_longer(
     seconds: float,
     which: Callable[[Player], TypeGuard[ValuingPlayer]] = _values_moves,
 ) -> bool:
-    """Whether some player looks like taking longer than this over the first move."""
+    """Return whether any player that `which` accepts should need over `seconds` for a move."""
     game, first = tournament.game, np.zeros(1, np.int64)
     batch = OpenGames.of(game, (), tournament.match(0).schedule(range(1))).batch
     turns = Turns(game, batch, first, first, CpuEvaluator())
     players = (entrant.player(game) for entrant in tournament.entrants)
     return any(
-        forecast(one, turns, one.margin, seconds).seconds > seconds for one in players if which(one)
+        forecast(player, turns, player.margin, seconds).seconds > seconds
+        for player in players
+        if which(player)
     )
 
 
 def spread_out(tournament: Tournament, played: int, workers: Workers) -> tuple[Tournament, Workers]:
-    """What to play the rest with: the same, unless a deal for each worker would be slower."""
+    """Return the tournament and the workers with which to play on, after `played` deals.
+
+    They are the ones given, unless spreading each decision is faster than a deal for each worker.
+    """
     if not _is_worth_spreading(tournament, tournament.deals - played, workers.size):
         return tournament, workers
     _load_kernels(tournament.match(0), workers)
@@ -52,15 +57,16 @@ def _is_worth_spreading(tournament: Tournament, deals: int, cores: int) -> bool:
     if len(tournament.tables) > 1 or deals < 1 or cores == 1:
         return False
     match = tournament.match(0)
+    players = match.players()
     # The games would wait for each other at every move of an engine or a user's player.
-    are_built_in = all(isinstance(one, PolicyPlayer | ValuingPlayer) for one in match.players())
+    are_built_in = all(isinstance(player, PolicyPlayer | ValuingPlayer) for player in players)
     # A deal is never split, so a lone one leaves all other cores idle, whatever its size.
     is_few = deals == 1 or (are_built_in and deals * len(match.seatings) <= cores)
     return is_few and thinks_longer(tournament, BRIEF_SECONDS, can_spread)
 
 
 def _load_kernels(match: Match, workers: Workers) -> None:
-    """So that the time of play need not include that."""
+    """Load the kernels on every worker now, so that the time of play leaves that out."""
     units = range(workers.size)
     singly = (units[unit : unit + 1] for unit in units)
     list(workers.fan_out(Work("loading", units, lambda _: partial(_warm_up, match), singly)))

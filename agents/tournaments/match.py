@@ -28,21 +28,24 @@ _MOST_REFEREED_GAMES = 48
 
 @dataclass(frozen=True)
 class Match:
-    """A deal is one game in each seating; with two seats, a pair. Deals are numbered from 0."""
+    """The games between one table's players, fixed by a random `key`.
+
+    A deal is one game in each seating, so with two seats it is a pair. Deals are numbered from 0.
+    """
 
     game: Game
     entrants: tuple[Entrant, ...]
     key: int
     opening_plies: int
     openings: tuple[Opening, ...] = ()
-    """If there are any, the deals take them in turn."""
+    """A book of openings, which the deals take in turn."""
 
     substitutes: tuple[Player, ...] = ()
-    """If there are any, they play for the entrants, whose very moves they must choose."""
+    """Players that stand in for the entrants. They must choose exactly the same moves."""
     draw_after: int = 0
     """See `Schedule`."""
     judge: Entrant | None = None
-    """If there is one, the tallies also hold the points without their luck."""
+    """With a judge, the tallies also hold the points without their luck."""
 
     @cached_property
     def seatings(self) -> Array:
@@ -50,13 +53,15 @@ class Match:
         return np.array(list(permutations(range(self.game.seats))))
 
     def players(self) -> list[Player]:
+        """Return the player of each entrant, or its substitute."""
         return [*self.substitutes] or [entrant.player(self.game) for entrant in self.entrants]
 
     def play(self, deals: range, context: Context, records: list[Record] | None = None) -> Tally:
-        """Play some deals, adding each game to `records` if that is given."""
+        """Play some deals in this process and tally them, adding each game to any `records`."""
         return self.play_apart([deals], context, records)[0]
 
     def play_on(self, workers: Workers, deals: range) -> Tally:
+        """Play some deals on `workers`, and return their tally."""
         parts = workers.map(Work("match", deals, lambda part: partial(self.play, part)))
         return sum(parts, Tally.empty(self.game.seats))
 
@@ -67,7 +72,7 @@ class Match:
         records: list[Record] | None = None,
         most_records: int | None = None,
     ) -> list[Tally]:
-        """Like `play`, with a tally for each of some adjoining parts, which share their batches.
+        """Play adjoining ranges of deals in shared batches, and return a tally for each range.
 
         A record costs far more than a cheap player's game, so `most_records` can limit them.
         """
@@ -82,20 +87,23 @@ class Match:
             schedule = self.schedule(range(start, stop))
             started = time.perf_counter_ns()
             outcomes = play_games(self.game, players, schedule, context, log)
-            each = (time.perf_counter_ns() - started) / max(1, outcomes.plies.sum())
+            ply_time = (time.perf_counter_ns() - started) / max(1, outcomes.plies.sum())
             if judge and log:
                 outcomes = judge.with_luck(outcomes, schedule, log, context.evaluator)
-            for own, part in zip(tallies, parts, strict=True):
+            for pieces, part in zip(tallies, parts, strict=True):
                 if deals := range(max(start, part.start), min(stop, part.stop)):
                     games = slice((deals.start - start) * seatings, (deals.stop - start) * seatings)
                     first, openings = deals.start * seatings, self._fixed_openings(deals)
-                    own.append(Tally.of(first, self.seatings, outcomes[games], each, openings))
+                    pieces.append(
+                        Tally.of(first, self.seatings, outcomes[games], ply_time, openings)
+                    )
             if records is not None and log is not None:
                 room = None if most_records is None else most_records - len(records)
                 records.extend(islice(self._records(schedule, outcomes, log), room))
-        return [Tally.total(own) for own in tallies]
+        return [Tally.total(pieces) for pieces in tallies]
 
     def schedule(self, deals: range) -> Schedule:
+        """Return the seatings, openings and luck of these deals' games."""
         size, plies = len(self.seatings), self.opening_plies
         games = np.arange(deals.start * size, deals.stop * size)
         seating, keys = np.tile(self.seatings, (len(deals), 1)), Keys.of(self.key)
@@ -103,12 +111,12 @@ class Match:
         return replace(schedule, draw_after=self.draw_after, is_measured=True)
 
     def warm_up(self) -> None:
-        """Compile or load its kernels."""
+        """Compile or load the match's kernels, by playing one deal with cheapened players."""
         light = replace(self, entrants=tuple(entrant.lightened() for entrant in self.entrants))
         replace(light, judge=self.judge and self.judge.lightened()).play(range(1), Context())
 
     def _fixed_openings(self, deals: range) -> Array | None:
-        """[deal]: a key for its opening, unless a shuffle, random moves or rolls vary the deals."""
+        """Return a key for each deal's opening, or None if anything random varies the deals."""
         book = self.openings
         if not book:
             is_random = self.game.has_chance or self.opening_plies
@@ -134,7 +142,7 @@ class Match:
 
 
 def _with_chance(position: Position, chosen: list[int], luck: int) -> Iterator[int]:
-    """The seats' moves with the outcomes of chance between them."""
+    """Yield the `chosen` moves, with the outcomes of chance between them."""
     if not position.game.has_chance:
         yield from chosen
         return

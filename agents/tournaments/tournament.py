@@ -1,10 +1,10 @@
-"""A tournament: a match at each of its tables."""
+"""A tournament: who enters, and who meets whom. Each of its tables plays a match."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice, product
 from typing import Self
 
 from ludogen.agents.arena.openings import Opening
@@ -12,48 +12,57 @@ from ludogen.agents.arena.player import Player
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.tournaments.match import Match
+from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.options import normal_key
+from ludogen.games.core.spec import format_spec, parse_spec, split_items
 from ludogen.games.interface import Game
 from ludogen.games.rng import key_for
 
 MOST_PLAYERS = 256
 MOST_TABLES = 50_000
+KEYS_OF_PLAYERS = ("policy", "net")
+"""The options of a player whose value is the spec of an inner player."""
 
 Table = tuple[int, ...]
-"""The numbers of the players who meet at it."""
+"""The numbers of the players who meet in one match."""
 
 
 @dataclass(frozen=True)
 class Tournament:
+    """A round robin or a gauntlet. A lone match is a tournament of one table."""
+
     game: Game
     entrants: tuple[Entrant, ...]
     seed: int
     deals: int
-    """At each table."""
+    """The number of deals at each table."""
 
     opening_plies: int
     openings: tuple[Opening, ...] = ()
     challengers: int = 0
-    """In a gauntlet, so many of the first entrants each meet all the rest, and never each other."""
+    """In a gauntlet, this many of the first entrants meet all the rest, and never each other."""
 
     sprt: Sprt | None = None
-    """Ends a match of two as soon as it decides."""
+    """A sequential test, which ends a match of two players as soon as it decides."""
 
     substitutes: tuple[Player, ...] = ()
-    """For a lone table: see `Match.substitutes`."""
+    """Only for a tournament of one table: see `Match.substitutes`."""
     draw_after: int = 0
     judge: Entrant | None = None
-    """Of the luck that is to be taken out."""
+    """The player that measures the luck, if that is to be taken out."""
 
     @cached_property
     def tables(self) -> list[Table]:
+        """Every table, in the order in which they are numbered."""
         return list_tables(len(self.entrants), self.game.seats, self.challengers)
 
     @property
     def games(self) -> int:
+        """The number of games at all the tables together."""
         return len(self.tables) * self.deals * math.factorial(self.game.seats)
 
     def match(self, table: int) -> Match:
-        """Each table has luck of its own, since the ratings' intervals take them as independent."""
+        """Return a table's match. Each has its own luck, as the ratings' intervals assume."""
         key = key_for(self.seed, "match", table) if table else key_for(self.seed, "match")
         entrants = tuple(self.entrants[player] for player in self.tables[table])
         start = self.opening_plies, self.openings
@@ -62,12 +71,13 @@ class Tournament:
         )
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
-        """The judge is changed too."""
+        """Return a copy in which `change` has been applied to every entrant, and to the judge."""
         entrants = tuple(map(change, self.entrants))
         return replace(self, entrants=entrants, judge=self.judge and change(self.judge))
 
 
 def list_tables(players: int, seats: int, challengers: int) -> list[Table]:
+    """Return the tables of a gauntlet, or of a round robin if there are no `challengers`."""
     if not challengers:
         return list(combinations(range(players), seats))
     rivals = combinations(range(challengers, players), seats - 1)
@@ -75,11 +85,47 @@ def list_tables(players: int, seats: int, challengers: int) -> list[Table]:
 
 
 def count_tables(players: int, seats: int, challengers: int) -> int:
+    """Return how many tables `list_tables` would give, without making them."""
     if not challengers:
         return math.comb(players, seats)
     return challengers * math.comb(players - challengers, seats - 1)
 
 
 def deals_for(games: int, seats: int) -> int:
-    """Rounded up, so that every seating is played equally often."""
+    """Return the deals that hold so many games, rounded up to play every seating equally."""
     return -(-games // math.factorial(seats))
+
+
+def expand_grid(text: str) -> list[str]:
+    """Return a player's spec for each combination of the values that `text` sweeps with `|`.
+
+    So `simple:keep=1|2,danger=2|3` gives four specs. Brackets make a `|` plain text, unless they
+    hold an inner player's spec.
+    """
+    if "|" not in text or "=" not in text.partition(":")[2]:
+        return [text]
+    name = parse_spec(text)[1].get("name")
+    head, _, rest = text.partition(":")
+    items = [item.partition("=") for item in split_items(rest)]
+    options = [(key.strip(), values) for key, _, values in items if normal_key(key) != "name"]
+    axes = [_swept_settings(key, values) for key, values in options]
+    points = list(islice(product(*axes), MOST_PLAYERS + 1))
+    if len(points) > MOST_PLAYERS:
+        raise InputError(f"{shown(text)} makes over {MOST_PLAYERS} players. Sweep fewer values.")
+    specs = []
+    for point in points:
+        swept = [setting for setting, axis in zip(point, axes, strict=True) if len(axis) > 1]
+        named = [format_spec("", {"name": " ".join([name, *swept])})[1:]] if name else []
+        specs.append(f"{head}:{','.join([*point, *named])}")
+    return specs
+
+
+def _swept_settings(key: str, values: str) -> list[str]:
+    """Return `key=value` for each of the values that one option sweeps."""
+    settings = []
+    for value in [choice.strip() for choice in split_items(values, "|")] or [values]:
+        is_bracketed = value.startswith("[") and value.endswith("]")
+        holds_spec = normal_key(key) in KEYS_OF_PLAYERS and is_bracketed
+        choices = [f"[{spec}]" for spec in expand_grid(value[1:-1])] if holds_spec else [value]
+        settings += [f"{key}={choice}" for choice in choices]
+    return settings

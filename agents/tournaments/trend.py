@@ -1,48 +1,63 @@
-"""Whether a run still gains: a line through its champions' ratings, over doublings."""
+"""What a tournament of a run's champions shows about the run.
+
+The trend of their ratings tells whether the run still gains. Champions that beat each other in a
+circle tell that it only seems to, since no ratings can describe a circle.
+"""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from ludogen.agents.stats.elo import Z_95, student_95
+from ludogen.agents.stats.evidence import Evidence
 from ludogen.agents.stats.ratings import Ratings
+from ludogen.agents.stats.tally import Tally
+from ludogen.agents.tournaments.tournament import Table
+from ludogen.games.core.jit import Array
 
 DOUBLINGS = 3
 FEWEST_POINTS = 4
+# Among hundreds of pairs, leads that are only 95% sure would close a circle by luck.
+_Z_99 = 2.575829
 
 Direction = Literal["gaining", "levelling", "flat", "falling", "unknown"]
 
 
 class Gain(NamedTuple):
-    """In Elo for each doubling of the generations."""
+    """The Elo that a run gains each time its generations double, with the 95% error of that."""
 
     elo: float
     error: float
     since: int
-    """The first generation that it rests on."""
+    """The first generation in the fit."""
 
     is_open: bool = False
-    """Whether some of its champions took no point from the others, so that it has no bound."""
+    """Whether some champions took no point from the others, so that the gain has no bound."""
 
 
 @dataclass(frozen=True)
 class Trend:
+    """A run's gain in the long term and lately. Each is None with too few champions to fit."""
+
     overall: Gain | None
-    """Over the last `DOUBLINGS`, or as much of them as there is."""
+    """The gain over the last `DOUBLINGS` doublings, or over as many as the run has had."""
 
     latest: Gain | None
-    """Over the last doubling alone."""
+    """The gain over the last doubling alone."""
 
     @classmethod
     def of(cls, champions: Mapping[int, int], ratings: Ratings) -> Self:
-        """`champions` gives some generations' players. One that reigned long is there often."""
+        """Fit the trend. `champions` maps generations to their champions' numbers in `ratings`."""
         return cls(_gain(champions, ratings, DOUBLINGS), _gain(champions, ratings, 1))
 
     @property
     def direction(self) -> Direction:
+        """The trend in a word. The latest doubling decides, where it is clear."""
         overall, latest = self.overall, self.latest
         if overall is None:
             return "unknown"
@@ -56,7 +71,7 @@ class Trend:
 
 
 def _gain(champions: Mapping[int, int], ratings: Ratings, doublings: int) -> Gain | None:
-    """By least squares. Its error is that of the games, or of the points' scatter if more."""
+    """Fit a line by least squares. Its error is that of the games or of the scatter, if larger."""
     last = max(champions)
     numbers = [number for number in sorted(champions) if number and number << doublings >= last]
     if len(numbers) < FEWEST_POINTS:
@@ -72,3 +87,52 @@ def _gain(champions: Mapping[int, int], ratings: Ratings, doublings: int) -> Gai
     of_scatter = student_95(freedom) * math.sqrt(misses @ misses / freedom / (across @ across))
     is_open = any(ratings.unbounded(player, players[-1]) for player in players)
     return Gain(float(slope), max(of_games, of_scatter), numbers[0], is_open)
+
+
+def find_circles(
+    tables: Sequence[Table], tallies: Sequence[Tally], players: int
+) -> list[tuple[int, ...]]:
+    """Return circles among the first `players`, in which each clearly beat the next.
+
+    The last of a circle beat its first. Every player who is in any circle is in one of these.
+    """
+    beats, circles = _clear_leads(tables, tallies)[:players, :players], list[tuple[int, ...]]()
+    for player in range(players):
+        is_new = not any(player in circle for circle in circles)
+        if is_new and (circle := _shortest_circle(beats, player)):
+            circles.append(circle)
+    return circles
+
+
+def _clear_leads(tables: Sequence[Table], tallies: Sequence[Tally]) -> Array:
+    """Return [player, rival]: whether the player beat the rival with 99% confidence."""
+    meetings = defaultdict[tuple[int, int], list[tuple[Tally, int, int]]](list)
+    for table, tally in zip(tables, tallies, strict=True):
+        for own, rival in combinations(range(len(table)), 2):
+            meetings[table[own], table[rival]].append((tally, own, rival))
+    beats = np.zeros((np.max(tables) + 1,) * 2, np.bool_)
+    for (player, rival), met in meetings.items():
+        lead, doubt = _lead(met)
+        beats[player, rival], beats[rival, player] = lead > doubt, -lead > doubt
+    return beats
+
+
+def _lead(met: Sequence[tuple[Tally, int, int]]) -> tuple[float, float]:
+    """Return a player's score against a rival less a half, and the error of that at 99%."""
+    evidence = Evidence([(tally, own) for tally, own, _ in met])
+    found = evidence.estimate_against([rival for *_, rival in met])
+    score = found.score if found.adjusted_score is None else found.adjusted_score
+    return score - 0.5, (found.adjusted_error or found.score_error) * _Z_99 / Z_95
+
+
+def _shortest_circle(beats: Array, first: int) -> tuple[int, ...] | None:
+    """Search breadth first for a chain of wins that leads from `first` back to it."""
+    chains, seen = deque[tuple[int, ...]]([(first,)]), {first}
+    while chains:
+        chain = chains.popleft()
+        if beats[chain[-1], first]:
+            return chain
+        beaten = sorted(set(np.flatnonzero(beats[chain[-1]]).tolist()) - seen)
+        seen.update(beaten)
+        chains.extend((*chain, rival) for rival in beaten)
+    return None

@@ -9,10 +9,8 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.stats.sprt import Sprt, checkpoints
 from ludogen.agents.stats.tally import Tally
-from ludogen.agents.tournaments.grid import expand_grid
-from ludogen.agents.tournaments.rounds import Rounds
-from ludogen.agents.tournaments.run import Progress, Recording, play
-from ludogen.agents.tournaments.tournament import Tournament, count_tables, list_tables
+from ludogen.agents.tournaments.run import Progress, Recording, Rounds, play
+from ludogen.agents.tournaments.tournament import Tournament, count_tables, expand_grid, list_tables
 from ludogen.games.core.errors import InputError
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream

@@ -5,8 +5,7 @@ import pytest
 from round_robins import round_robin
 
 from ludogen.agents.stats.ratings import Ratings, fit_ratings
-from ludogen.agents.tournaments.circles import find_circles
-from ludogen.agents.tournaments.trend import Trend
+from ludogen.agents.tournaments.trend import Trend, find_circles
 
 GENERATIONS = np.array([1, 4, 8, 10, 12, 16, 20, 24, 32, 40, 48, 56, 64])
 CHAMPIONS = {number: player for player, number in enumerate(GENERATIONS.tolist())}

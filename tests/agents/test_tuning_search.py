@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from ludogen.agents.tuning.gain import Block, gain_of
 from ludogen.agents.tuning.population import Population, Round, founders
 from ludogen.agents.tuning.ranges import Range, ranges_in, with_values
-from ludogen.agents.tuning.trials import Result
+from ludogen.agents.tuning.tuner import Block, Result, gain_of
 from ludogen.games.core.errors import InputError
 from ludogen.games.rng import Stream
 

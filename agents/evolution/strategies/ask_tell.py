@@ -32,7 +32,7 @@ from ludogen.games.rng import Stream
 _GATING_GAMES_FACTOR = 10
 
 
-class Evaluation(Options):
+class EvaluationSettings(Options):
     """How a generation is scored. All its candidates play the same deals and dice."""
 
     opponents: tuple[str, ...] | None = Field(
@@ -65,7 +65,7 @@ class AskTellSettings(Settings):
 
     title: Gating = Gating()
     if TYPE_CHECKING:
-        evaluation: Evaluation
+        evaluation: EvaluationSettings
 
     def resolved(self, game: Game) -> Self:
         network = self.network.resolved(game)

@@ -21,7 +21,7 @@ from ludogen.agents.evolution.strategies.ask_tell import (
     AskTell,
     Births,
     Candidate,
-    Evaluation,
+    EvaluationSettings,
     PopulationSettings,
     Strategy,
     Verdict,
@@ -48,7 +48,7 @@ class SampledNetwork(FixedNetwork):
         return FixedNetwork.resolved(filled, game)
 
 
-class SampleEvaluation(Evaluation):
+class SampleEvaluation(EvaluationSettings):
     """How a generation is scored. All its samples play the same deals and dice."""
 
     games: int = Field(200, ge=1, le=MOST_GAMES, description="Games against each opponent.")

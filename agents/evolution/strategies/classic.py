@@ -15,14 +15,14 @@ from ludogen.agents.evolution.strategies.ask_tell import (
     AskTell,
     Births,
     Candidate,
-    Evaluation,
+    EvaluationSettings,
     PopulationSettings,
     Strategy,
     Verdict,
     network_indices,
     play,
 )
-from ludogen.agents.evolution.strategies.space import Layers, NetworkSettings
+from ludogen.agents.evolution.strategies.space import NetworkSettings, TreeLayers
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import GENE, Shape
 from ludogen.agents.networks.tree.variation import Variation, cross, mutate, random_genome
@@ -65,7 +65,7 @@ class ClassicPopulation(Options):
         return min(self.size - 1, max(1, round(self.size * self.keep)))
 
 
-class ClassicEvaluation(Evaluation):
+class ClassicEvaluation(EvaluationSettings):
     """How a generation is scored. Survivors play afresh, and all play the same deals and dice."""
 
     opponents: tuple[str, ...] | None = Field(
@@ -91,8 +91,8 @@ class ClassicEvaluation(Evaluation):
 class ClassicNetwork(NetworkSettings):
     """The tree networks."""
 
-    shapes: tuple[Layers, ...] = Field(
-        (Layers(),),
+    shapes: tuple[TreeLayers, ...] = Field(
+        (TreeLayers(),),
         min_length=1,
         max_length=100,
         description="Neurons in each hidden layer, and links into each layer after the inputs. "

@@ -85,7 +85,7 @@ class Cma(Centred[CmaSettings]):
         return len(centre) <= self.settings.strategy.full_up_to
 
 
-class _Rates(NamedTuple):
+class _Constants(NamedTuple):
     """The constants of CMA-ES. The comments give their names in the tutorial."""
 
     weights: list[float]  # w, for the better half of the samples
@@ -165,7 +165,9 @@ class CmaEs(Optimiser):
         covariance = self.state["covariance"]
         return cholesky(covariance) if covariance.ndim == 2 else np.sqrt(covariance)
 
-    def _adapted(self, rates: _Rates, noises: list[Array], path: Array, is_steady: bool) -> Array:
+    def _adapted(
+        self, rates: _Constants, noises: list[Array], path: Array, is_steady: bool
+    ) -> Array:
         """Return the covariance after the rank-one and rank-mu updates."""
         covariance = self.state["covariance"]
         is_full = covariance.ndim == 2
@@ -193,7 +195,7 @@ def cholesky(matrix: Array) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _rates(size: int, samples: int, is_full: bool) -> _Rates:
+def _rates(size: int, samples: int, is_full: bool) -> _Constants:
     ratios = (_EXACT.divide(samples + 1, 2 * rank) for rank in range(1, samples // 2 + 1))
     logarithms = [float(_EXACT.ln(ratio)) for ratio in ratios]
     total = math.fsum(logarithms)
@@ -206,7 +208,7 @@ def _rates(size: int, samples: int, is_full: bool) -> _Rates:
     speed = 1 if is_full else (size + 2) / 3
     rank_one = speed * 2 / ((size + 1.3) * (size + 1.3) + mass)
     rank_mu = speed * 2 * (mass - 1.75 + 1 / mass) / ((size + 2) * (size + 2) + mass)
-    return _Rates(weights, mass, step_path, damping, path, rank_one, min(1 - rank_one, rank_mu))
+    return _Constants(weights, mass, step_path, damping, path, rank_one, min(1 - rank_one, rank_mu))
 
 
 def _variances(state: Mapping[str, Any]) -> Array:

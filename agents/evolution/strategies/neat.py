@@ -16,7 +16,7 @@ from ludogen.agents.evolution.strategies.ask_tell import (
     AskTell,
     Births,
     Candidate,
-    Evaluation,
+    EvaluationSettings,
     PopulationSettings,
     Strategy,
     Verdict,
@@ -93,7 +93,7 @@ class NeatNetwork(NetworkSettings):
         return resolved
 
 
-class NeatEvaluation(Evaluation):
+class NeatEvaluation(EvaluationSettings):
     """How a generation is scored. Survivors play afresh, and all play the same deals and dice."""
 
     games: int = Field(600, ge=1, le=MOST_GAMES, description="Games against each opponent.")

@@ -16,7 +16,7 @@ from ludogen.agents.evolution.strategies.ask_tell import (
     AskTellSettings,
     Births,
     Candidate,
-    Evaluation,
+    EvaluationSettings,
     Strategy,
     Verdict,
 )
@@ -41,7 +41,7 @@ class OwnSettings(AskTellSettings):
 
     strategy: dict[str, JsonValue] = Field({}, description="Arguments of the strategy's class.")
     network: FixedNetwork = FixedNetwork()
-    evaluation: Evaluation = Evaluation()
+    evaluation: EvaluationSettings = EvaluationSettings()
 
 
 class Own(AskTell[OwnSettings]):

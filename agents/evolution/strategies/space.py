@@ -24,7 +24,7 @@ _LINKS_PER_NEURON = 25
 Kind: Any = Literal[tuple(sorted(ARCHITECTURES))]
 
 
-class Layers(Options):
+class TreeLayers(Options):
     """The size of a tree network."""
 
     hidden: tuple[int, ...] = Field((20,), description="Neurons in each hidden layer.")
@@ -102,7 +102,7 @@ class FixedNetwork(NetworkSettings):
 
     def tree_shape(self, game: Game) -> Shape:
         """Return the shape of a tree network with `hidden` neurons in one layer."""
-        layers = Layers(hidden=(self.hidden,) if self.hidden else ())
+        layers = TreeLayers(hidden=(self.hidden,) if self.hidden else ())
         return layers.shape(self.tree_architecture(game))
 
     def resolved(self, game: Game) -> Self:
