@@ -11,6 +11,7 @@ from ray import cloudpickle
 
 from ludogen.agents.evolution.population import Individual
 from ludogen.agents.evolution.strategies.ask_tell import Candidate
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.genome import WEIGHT, Shape, split
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
@@ -124,6 +125,13 @@ def test_samples_travel_and_are_stored_as_seeds(name):
     assert sizes[0] < 1.2 * genome.nbytes
 
 
+def test_a_sparse_network_may_have_a_second_layer():
+    network = {"kind": "sparse", "hidden": 128, "second": 32}
+    recipe = recipe_of("es", {"network": network, "population.size": 2, "evaluation.games": 2})
+    generation = recipe.advance(None, LocalWorkers())
+    SparseArchitecture(recipe.game, second=32).check(generation.genomes[generation.champion])
+
+
 def test_the_top_samples_genome_is_the_one_that_played():
     recipe, workers = recipe_of("es", {"population.size": 20, "seed": 2}), LocalWorkers()
     generation = recipe.advance(None, workers)
@@ -138,6 +146,9 @@ def test_the_top_samples_genome_is_the_one_that_played():
     [
         ("es", {"population.size": 7}, "population.size should be a multiple of 2"),
         ("cma", {"population.size": 10**5, "evaluation.games": 10**5}, "games at most"),
+        ("es", {"network.second": 32}, "network.second needs network.kind = sparse"),
+        ("es", {"network.kind": "sparse", "network.second": 7}, "network.second: .* 0 or 32"),
+        ("es", {"network.kind": "sparse", "network.second": 32}, "network.hidden: .* of 128"),
         ("neat", {"network.inputs": "bored"}, "Did you mean board"),
     ],
 )

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ludogen.agents.stats.elo import estimate_elo, estimate_score
-from ludogen.agents.stats.ranking import stability
+from ludogen.agents.stats.ranking import lead_in_errors, stability
 from ludogen.games.rng import Stream
 
 
@@ -70,3 +70,9 @@ def test_stability_is_spearmans_correlation_between_even_and_odd_deals():
 )
 def test_stability_by_example(points, expected):
     assert stability(np.array(points)) == expected
+
+
+def test_a_lead_counts_in_standard_errors_and_few_deals_prove_little():
+    assert lead_in_errors(np.array([2, -2, 0])) == lead_in_errors(np.zeros(9)) == 0
+    assert lead_in_errors(np.array([2])) == 1
+    assert lead_in_errors(np.full(10_000, -2, np.int16)) == -100

@@ -7,7 +7,8 @@ from pydantic import Field, field_validator
 
 from ludogen.agents.networks.architecture import Architecture, Output
 from ludogen.agents.networks.registry import ARCHITECTURES
-from ludogen.agents.networks.sparse.genome import LANES
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import BLOCK, LANES, SECOND_UNITS, check_layers
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import GENE, WEIGHT, Shape, split
 from ludogen.agents.networks.tree.variation import Variation, random_genome
@@ -91,13 +92,18 @@ class FixedNetwork(NetworkSettings):
     hidden: int = Field(
         LANES,
         ge=0,
-        description=f"Hidden units. A sparse network needs a multiple of {LANES}; "
-        "a tree network may have none.",
+        description=f"Hidden units. A sparse network needs a multiple of {LANES}, or of {BLOCK} "
+        "with a second layer. A tree network may have none.",
+    )
+    second: int = Field(
+        0, description=f"Units in a sparse network's second layer: {SECOND_UNITS}, or 0 for none."
     )
 
     def architecture(self, game: Game) -> Architecture:
         if self.kind == "tree":
             return self.tree_architecture(game)
+        if self.kind == "sparse":
+            return SparseArchitecture(game, second=self.second)
         return ARCHITECTURES[self.kind](game)
 
     def tree_shape(self, game: Game) -> Shape:
@@ -106,12 +112,16 @@ class FixedNetwork(NetworkSettings):
         return layers.shape(self.tree_architecture(game))
 
     def resolved(self, game: Game) -> Self:
+        if self.second and self.kind != "sparse":
+            raise InputError("network.second needs network.kind = sparse.")
         if self.kind == "tree":
             resolved = super().resolved(game)
             with naming("In network.hidden"):
                 self.tree_shape(game).check()
             return resolved
         check_depth(self.architecture(game), self.depth)
+        with naming("In network.second"):
+            check_layers(BLOCK, self.second)
         with naming("In network.hidden"):
             self.architecture(game).random_genome(self.hidden, Stream())
         if self.inputs or self.output != "value":
