@@ -40,8 +40,11 @@ def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
     local_runs.evolve(root / MARKUP, generations=3, settings={"strength.opponent": "random"})
     local_runs.evolve(root / "classic", generations=4)
-    for recipe in ("learn", "selfplay"):
-        local_runs.evolve(root / recipe, recipe, TINY[recipe], generations=3)
+    for recipe, opponents in (("learn", ["simple"]), ("selfplay", [])):
+        settings = TINY[recipe] | {"selection.opponents": opponents}
+        local_runs.locally(
+            api.evolve, out=root / recipe, recipe=recipe, settings=settings, generations=3
+        )
     return root
 
 
@@ -104,9 +107,8 @@ def test_a_generation_and_its_lineage_are_kept_and_a_wrong_number_is_named(page,
 def test_learns_scores_are_explained_where_they_stand(page, url, runs):
     visit(page, url, "run", run=runs / "learn", tab="population")
     about, best = page.locator("#about-scores"), api.history(runs / "learn")[-1].best
-    expect(about).to_contain_text("Scores are against simple and past champions.")
+    expect(about).to_contain_text("Scores are against its reigning champion.")
     expect(about).to_contain_text(f"against simple alone: there the best has {int(100 * best)}.")
-    expect(page.locator("tr", has=page.get_by_text("challenger"))).to_contain_text("crossed")
 
 
 def test_selfplays_stages_idle_cores_and_loss(page, url, runs):
@@ -120,7 +122,7 @@ def test_selfplays_stages_idle_cores_and_loss(page, url, runs):
     layers = [plotted(page, name)[0] for name in ("playing", "training", "testing", "idle")]
     assert [sum(cores) for cores in zip(*layers, strict=True)] == pytest.approx([1, 1, 1])
     expect(page.locator(".scores h3")).to_contain_text(["simple", "its reigning champion"])
-    expect(page.get_by_text("The champion is ranked too")).to_be_visible()
+    expect(page.get_by_text("These are the learners' scores")).to_be_visible()
     visit(page, url, "run", run=runs / "classic")
     expect(page.locator(".scores h3")).to_have_text(["Against simple, in ewn"])
     expect(page.locator("#stages")).to_be_hidden()

@@ -12,15 +12,15 @@ from browsing import ask, visit
 from playwright.sync_api import expect
 from tiny_runs import TINY
 
-from ludogen.agents.networks.deep import genome as deep, reference as deep_reference
-from ludogen.agents.networks.deep.architecture import DeepArchitecture
 from ludogen.agents.networks.sparse import reference as sparse_reference
-from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture, best_facts
+from ludogen.agents.networks.sparse.genome import Layers
 from ludogen.agents.networks.tree import reference
 from ludogen.agents.networks.tree.genome import SHIFT, WEIGHT, Shape, split
 from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
 from ludogen.cluster.dashboard.boards import board_view
+from ludogen.games import BASIC_FACTS
 from ludogen.games.display.board import display_of
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -31,9 +31,12 @@ POSITION = "ab.../de.c./f...A/..BC./..DEF w 3"
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
-    for recipe in ("classic", "learn"):
-        local_runs.evolve(root / recipe, recipe, generations=2)
-    local_runs.evolve(root / "selfplay", "selfplay", TINY["selfplay"], generations=4)
+    local_runs.evolve(root / "classic", generations=2)
+    # Enough to beat the untrained network, whose output is 0 everywhere.
+    trained = TINY["learn"] | {"play.positions": 40_000}
+    for name, second in (("one-layer", 0), ("two-layers", 32)):
+        settings = trained | {"network.second": second}
+        local_runs.locally(api.evolve, out=root / name, settings=settings, generations=2)
     local_runs.evolve(root / "policy", settings={"network.output": "policy"}, generations=1)
     return root
 
@@ -102,8 +105,8 @@ def test_a_slider_moves_the_true_output(page, url, runs):
 
 
 def test_a_heat_map_tells_what_each_fact_adds(page, url, runs):
-    genome = champion_of(runs / "learn").genome
-    count, *facts = look_at_position(page, url, runs / "learn")
+    genome = champion_of(runs / "one-layer").genome
+    count, *facts = look_at_position(page, url, runs / "one-layer")
     active = facts[:count]
     before = sparse_reference.evaluate(genome, active)
     expect_output(page, before)
@@ -120,10 +123,11 @@ def test_a_heat_map_tells_what_each_fact_adds(page, url, runs):
         expect_output(page, output)
 
 
-def test_both_layers_of_a_deep_network_are_drawn(page, url, runs):
-    genome = champion_of(runs / "selfplay").genome
-    count, *facts = look_at_position(page, url, runs / "selfplay")
-    output = deep_reference.evaluate(genome, facts[:count])
+def test_both_layers_of_a_network_are_drawn(page, url, runs):
+    champion = champion_of(runs / "two-layers")
+    genome, units = champion.genome, champion.architecture.second
+    count, *facts = look_at_position(page, url, runs / "two-layers")
+    output = sparse_reference.evaluate(genome, facts[:count], units)
     expect_output(page, output)
     expect(page.locator(".outputs")).to_contain_text(f"a score of {50 + output / 200:.1f}%")
 
@@ -132,12 +136,12 @@ def test_both_layers_of_a_deep_network_are_drawn(page, url, runs):
         texts = (re.search(f"{word} ([^ ]+)", title)[1] for title in titles)
         return [int(text.replace(",", "").replace("\u2212", "-")) for text in texts]
 
-    first, second = deep_reference.hidden_layers(genome, facts[:count])
+    first, second = sparse_reference.hidden_layers(genome, facts[:count], units)
     assert (shown("first", "value"), shown("second", "value")) == (first, second)
     assert any(second)
-    assert shown("first", "weight") == deep.Layers.of(genome).direct.tolist()
+    assert shown("first", "weight") == Layers.of(genome, units).direct.tolist()
     page.locator(".second .unit").nth(3).click()
-    assert shown("first", "weight") == deep.Layers.of(genome).links[:, 3].tolist()
+    assert shown("first", "weight") == Layers.of(genome, units).links[:, 3].tolist()
 
     page.locator(".group [data-fact]").nth(8).click()
     named = "Own stone at distance 0 from its goal; faces that move it: 1; that take it: 1"
@@ -178,13 +182,13 @@ def test_a_policy_networks_favourite_is_the_move_that_it_plays(url, runs):
     [
         ("classic", "outputs", {"inputs": [0]}),
         ("classic", "outputs", {"inputs": [10_001] * 26}),
-        ("learn", "outputs", {"inputs": [10**6]}),
-        ("learn", "outputs", {"inputs": [0] * 500}),
-        ("learn", "outputs", {"inputs": [], "unit": 32}),
-        ("learn", "outputs", {"inputs": [], "network": "forgotten"}),
-        ("learn", "position", {"position": "nonsense"}),
-        ("learn", "position", {"position": "A..../...../..a../...../..... b -"}),
-        ("learn", "position", {"position": POSITION, "move": "a1-a2"}),
+        ("one-layer", "outputs", {"inputs": [10**6]}),
+        ("one-layer", "outputs", {"inputs": [0] * 500}),
+        ("one-layer", "outputs", {"inputs": [], "unit": 32}),
+        ("one-layer", "outputs", {"inputs": [], "network": "forgotten"}),
+        ("one-layer", "position", {"position": "nonsense"}),
+        ("one-layer", "position", {"position": "A..../...../..a../...../..... b -"}),
+        ("one-layer", "position", {"position": POSITION, "move": "a1-a2"}),
     ],
 )
 def test_inputs_that_do_not_fit_are_refused(url, runs, run, path, body):
@@ -193,16 +197,12 @@ def test_inputs_that_do_not_fit_are_refused(url, runs, run, path, body):
 
 
 @pytest.mark.parametrize("spec", ["ewn", "checkers", "crusher", "switch"])
-@pytest.mark.parametrize("is_deep", [False, True])
-def test_true_facts_lie_where_their_pieces_stand(spec, is_deep):
+@pytest.mark.parametrize("is_basic", [False, True])
+def test_true_facts_lie_where_their_pieces_stand(spec, is_basic):
     game, luck = load_game(spec), random.Random(2)
-    position, encoding = Position.start(game, 2), SparseArchitecture(game)
-    display = display_of(game)
-    if is_deep:
-        encoding, display = (
-            DeepArchitecture(game, "deep"),
-            display.for_fact_set(next(iter(game.fact_sets))),
-        )
+    fact_set = BASIC_FACTS if is_basic else best_facts(game)
+    position, encoding = Position.start(game, 2), SparseArchitecture(game, fact_set)
+    display = display_of(game).for_fact_set(fact_set)
     for _ in range(16):
         position.play(luck.choice(position.legal()))
         view = board_view(position)
@@ -233,7 +233,7 @@ def test_a_users_game_runs_only_if_it_is_named(tmp_path):
 
 
 def test_a_sample_is_judged_alike_when_it_is_asked_about_again(tmp_path):
-    """A deep network for Crusher reads the game's past, which a position's text lacks."""
+    """A network for Crusher reads the game's past, which a position's text lacks."""
     slow_to_capture = "crusher:size=4,rules=classic,max_plies=60"
     local_runs.evolve(tmp_path, "selfplay", TINY["selfplay"], game=slow_to_capture, generations=1)
     with api.dashboard(tmp_path, port=0) as served:

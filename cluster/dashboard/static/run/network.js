@@ -49,7 +49,7 @@ async function showNetwork(body, network, run, signal) {
   await follow(signal, async () => title.show(await get("champion-id", { run }, signal)), 3);
 }
 
-/** It names no individual, since a live run may have dropped that one by the time of the click. */
+/** The link names no individual, since a live run may have a new champion when it is clicked. */
 function championLink(run) {
   return el("a", { href: address("run", { run, tab: "network" }) }, "Show the present champion");
 }
@@ -64,7 +64,7 @@ function drawTitle({ id, kind }, champion, run) {
 
 function scaleOf({ output, predicts_results: isPrediction }) {
   if (output === "policy")
-    return `Each output stands for a move, and runs from ${RANGE}. The highest legal one is played.`;
+    return `Each output stands for a move, and runs from ${RANGE}. The best legal one is played.`;
   return isPrediction
     ? `The output is the result that it expects for the mover, from ${RANGE}: last place to first.`
     : `The output runs from ${RANGE}. It only puts moves in order, and is no chance of winning.`;

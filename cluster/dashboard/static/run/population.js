@@ -5,7 +5,7 @@ import { percent, whole } from "../format.js";
 import { latestOnly, meter, note, numberField, pager, panel } from "../parts.js";
 import { follow, get } from "../server.js";
 
-const TONE_OF_FATE = { kept: "good", discarded: "bad", benchmark: "plain", challenger: "accent" };
+const TONE_OF_FATE = { kept: "good", discarded: "bad", benchmark: "plain" };
 
 export async function show(body, { run, query, signal, remember }) {
   // If the address names no generation the latest is followed, and if no individual, its champion.
@@ -76,8 +76,7 @@ class GenerationPicker {
   }
 }
 
-function fateOf({ player, kept, origin, age }, { challenger }) {
-  if (origin === challenger && age === 0) return "challenger";
+function fateOf({ player, kept }) {
   return player ? "benchmark" : kept ? "kept" : "discarded";
 }
 
@@ -100,12 +99,12 @@ function drawRanking(data, run, pick, go) {
   const network = ({ id }) =>
     with_genomes.includes(id) &&
     el("a", { href: address("run", { run, tab: "network", id }) }, "network");
-  const tone = (row) => TONE_OF_FATE[fateOf(row, guide)];
+  const tone = (row) => TONE_OF_FATE[fateOf(row)];
   const score = (row) => [meter(row.score, tone(row)), percent(row.score)];
   const columns = [
     { title: "Rank", cell: (row) => row.rank, number: true },
     { title: "Individual", cell: name, class: "individual" },
-    { title: "Fate", cell: (row) => badge(fateOf(row, guide), tone(row)) },
+    { title: "Fate", cell: (row) => badge(fateOf(row), tone(row)) },
     { title: "Score", cell: score, number: true, class: "score" },
     { title: "Age", cell: (row) => whole(row.age), number: true, about: "In generations" },
     { title: "Origin", cell: (row) => row.player ?? row.origin },

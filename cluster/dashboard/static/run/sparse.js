@@ -1,13 +1,12 @@
 // A sparse network: its hidden units, and its inputs as heat maps on the board.
 
 import { drawHeat } from "../boards/cells.js";
-import { el, fill } from "../dom.js";
+import { classes, el, fill, svg } from "../dom.js";
 import { signed, whole } from "../format.js";
-import { largest, signOf } from "./glyphs.js";
-import { Layers } from "./layers.js";
+import { largest, signOf, weightCircle } from "./glyphs.js";
 
 const GROUP_COLUMNS = 48;
-const MOST_IN_GROUP = 2400;
+const MAX_IN_GROUP = 2400;
 
 export class SparseView {
   constructor(network, respond) {
@@ -74,7 +73,7 @@ export class SparseView {
 
   #spot(fact, { heat, scale }, name = this.#nameOf(fact)) {
     return {
-      // The root lets small effects show beside the few large ones.
+      // The square root lets small effects show beside the few large ones.
       value: Math.sign(heat[fact]) * Math.sqrt(Math.abs(heat[fact]) / scale),
       isOn: this.inputs.includes(fact),
       about: `${name}: ${signed(heat[fact])}`,
@@ -90,7 +89,7 @@ export class SparseView {
   }
 
   #group(name, facts, tint) {
-    const shown = facts.slice(0, MOST_IN_GROUP);
+    const shown = facts.slice(0, MAX_IN_GROUP);
     const cells = shown.map((id, at) => ({
       id,
       x: at % GROUP_COLUMNS,
@@ -109,4 +108,74 @@ export class SparseView {
       el("li", {}, el("b", { class: signOf(heat[fact]) }, signed(heat[fact])), this.#nameOf(fact));
     return el("ul", { class: "true-facts" }, listed.map(line));
   }
+}
+
+const ABOUT_FIRST =
+  "The shade is a unit's value, and the circle its weight in the output. " +
+  "Click one for its own weights.";
+const ABOUT_SECOND =
+  "Each of these reads the whole first layer, and the output reads both layers. " +
+  "Click one, and the first layer's circles show its weights.";
+
+/** The hidden units, in one or two layers. It calls `onChoice` when `unit` changes. */
+class Layers {
+  /** The unit of the first layer, and that of the second, whose weights are shown, if any. */
+  unit = null;
+  #second = null;
+
+  constructor(network, onChoice) {
+    Object.assign(this, { network, onChoice });
+    this.element = el("div", { class: "stack" });
+  }
+
+  show(values) {
+    this.values = values;
+    fill(this.element, this.#firstLayer(), values.second && this.#secondLayer());
+  }
+
+  choose(unit) {
+    this.unit = unit === this.unit ? null : unit;
+    this.onChoice();
+  }
+
+  #chooseSecond(unit) {
+    this.#second = unit === this.#second ? null : unit;
+    this.show(this.values);
+  }
+
+  #firstLayer() {
+    const { hidden, second } = this.values;
+    const isTraced = this.#second !== null;
+    const weights = isTraced ? this.network.second_links[this.#second] : this.network.unit_weights;
+    const traced = `The circles are the weights into unit ${this.#second + 1} of the second layer.`;
+    return [
+      el("h3", {}, `${second ? "First layer: " : ""}${hidden.length} hidden units`),
+      drawUnits("first", hidden, weights, this.unit, (unit) => this.choose(unit)),
+      el("small", {}, isTraced ? traced : ABOUT_FIRST),
+    ];
+  }
+
+  #secondLayer() {
+    const [values, weights] = [this.values.second, this.network.second_weights];
+    return [
+      el("h3", {}, `Second layer: ${values.length} hidden units`),
+      drawUnits("second", values, weights, this.#second, (unit) => this.#chooseSecond(unit)),
+      el("small", {}, ABOUT_SECOND),
+    ];
+  }
+}
+
+function drawUnits(layer, values, weights, picked, pick) {
+  const [most, scale] = [largest(values), largest(weights)];
+  const button = (value, unit) => {
+    const attributes = {
+      class: classes("unit", unit === picked && "picked"),
+      title: `Unit ${unit + 1}: value ${whole(value)}, weight ${signed(weights[unit])}`,
+      style: { "--share": `${Math.round((60 * value) / most)}%` },
+      onclick: () => pick(unit),
+    };
+    const circle = weightCircle(weights[unit], scale, 7.5);
+    return el("button", attributes, svg("svg", { viewBox: "-10 -10 20 20" }, circle));
+  };
+  return el("div", { class: `units ${layer}` }, values.map(button));
 }
