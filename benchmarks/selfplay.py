@@ -30,8 +30,7 @@ GAME, NODES = "checkers", "nodes=1000"
 UNMEASURED = {"strength.games": 0}
 # Short runs, so that one core can play 16 times as much.
 SMALL_SELFPLAY = {"recipe": "selfplay", "generations": 40}
-SMALL_LEARN = {"recipe": "learn", "generations": 5, "learning.moves": 100_000}
-# Of the coordinator's processor, as coordinator_cost.py measures it.
+# The coordinator's processor time for handing out one job.
 SECONDS_A_JOB = 0.0036
 # Generations grow until then.
 FULL_AGE = 235
@@ -44,7 +43,7 @@ def curve(out: Path) -> Iterator[str]:
     run = out / "curve"
     if not run.exists():
         api.evolve(out=run, game=GAME, recipe="selfplay", minutes=15)
-    rating = api.rate(run, play=NODES, anchor=f"champion:edition=1,{NODES}", games=100, seed=1)
+    rating = api.rate(run, play=NODES, anchor=f"champion:{NODES}", games=100, seed=1)
     points = [one for one in rating.points if one.generation >= FIRST_SHOWN]
     for point in points:
         elo = f"{point.elo:+.0f} ± {point.elo_error:.0f} Elo"
@@ -57,23 +56,24 @@ def draw(points: list[tuple[int, float, float]], file: Path) -> None:
     figure = Figure(figsize=(7, 3.4), dpi=110, layout="constrained")
     axes = figure.subplots()
     axes.errorbar(*zip(*points, strict=True), marker="o", ms=3, capsize=2)
-    axes.set(xscale="log", xlabel="games of checkers played", ylabel="Elo over edition 1")
+    axes.set(
+        xscale="log", xlabel="games of checkers played", ylabel="Elo over the shipped champion"
+    )
     axes.grid(alpha=0.3)
     figure.savefig(file)
 
 
 def scaling(out: Path) -> Iterator[str]:
-    """Each recipe with 16 times the work in a generation, against itself."""
+    """Runs with 16 times the work in a generation, against those of the default size."""
     pairs = {
         f"selfplay-{seed}": [SMALL_SELFPLAY | {"cores": cores, "seed": seed} for cores in (2, 32)]
         for seed in range(3)
     }
-    pairs["learn"] = [SMALL_LEARN | {"population.size": size} for size in (8, 128)]
     for name, pair in pairs.items():
         base, wide = (_run(out / f"{name}-{at}", settings) for at, settings in enumerate(pair))
         times = f"{wide.seconds:.0f} and {base.seconds:.0f} s on one core"
         yield f"{name}, {times}: {_lead([wide], [base], 1000)}"
-    for name in [*pairs][:-1]:
+    for name in pairs:
         base, wide = _critical_path(out / f"{name}-0", 2), _critical_path(out / f"{name}-1", 32)
         yield f"{name}, critical paths: {wide:.1f} s on 32 cores, and {base:.1f} s on 2"
 

@@ -16,6 +16,8 @@ Genes = tuple[tuple[str, int], ...]
 
 @dataclass(frozen=True)
 class Individual:
+    """One network, or one fixed player, with its pedigree. Its genome is kept apart."""
+
     id: int
     born: int
     """The number of its first generation."""
@@ -25,27 +27,30 @@ class Individual:
 
     parents: tuple[int, ...]
     founder: int
-    """The ancestor without parents that its first parents lead back to."""
+    """The id of the ancestor at which the line of its first parents ends."""
 
     mutated_generations: int
     """How often that line has been mutated."""
 
     player: str | None = None
-    """A benchmark's spec."""
+    """The player's spec, if it is a benchmark."""
 
     genes: Genes = ()
-    """By name: a learner's learning genes, or what else its recipe notes of it."""
+    """A learner's genes, or whatever else its recipe notes of it."""
 
     @classmethod
     def founding(cls, id: int, born: int, player: str | None = None) -> "Individual":
+        """Return an individual without parents: a fresh network, or the benchmark `player`."""
         return cls(id, born, "benchmark" if player else "fresh", (), id, 0, player)
 
     def child(self, id: int, born: int, origin: str, *mates: "Individual") -> "Individual":
+        """Return a child of this individual and of any `mates`, made as `origin` says."""
         parents = (self.id, *(mate.id for mate in mates))
         mutated = self.mutated_generations + (origin != "crossed")
         return Individual(id, born, origin, parents, self.founder, mutated)
 
     def shifted(self, ids: int, generations: int) -> "Individual":
+        """Return it with all ids, and the number of its generation, moved by these amounts."""
         parents = tuple(parent + ids for parent in self.parents)
         born, founder = self.born + generations, self.founder + ids
         return replace(self, id=self.id + ids, born=born, parents=parents, founder=founder)
@@ -53,6 +58,8 @@ class Individual:
 
 @dataclass(frozen=True)
 class Standing:
+    """An individual's result in one generation: `points` out of `most_points`."""
+
     individual: Individual
     points: int
     most_points: int
@@ -61,6 +68,7 @@ class Standing:
 
     @property
     def score(self) -> float:
+        """Its share of the points, from 0 to 1."""
         return self.points / self.most_points
 
 
@@ -86,7 +94,7 @@ class Generation:
     number: int
     ranking: tuple[Standing, ...]
     genomes: Mapping[int, Array]
-    """By individual. The store forgets every other genome."""
+    """The genomes by individuals' ids. The store forgets every other genome."""
 
     champion: int
     games: int
@@ -98,49 +106,52 @@ class Generation:
     """The scores to report, if the ranking's are not all against the same opponents."""
 
     window: Mapping[int, Handle[Array]] = field(default_factory=dict)
-    """Large arrays that are shared with the workers, and never change. The store keeps these."""
+    """The parts of a replay buffer, which are shared with the workers and never change."""
 
     effort: Effort | None = None
 
     @property
     def next_id(self) -> int:
+        """The id for the next individual that is born."""
         return 1 + max(standing.individual.id for standing in self.ranking)
 
     @property
     def best_score(self) -> float:
+        """The highest score of its networks."""
         return max(self._network_scores())
 
     @property
     def median_score(self) -> float:
+        """The median score of its networks."""
         return statistics.median(self._network_scores())
 
     def as_first(self, most_kept: int | None = None, reserved_ids: int = 0) -> "Generation":
-        """As generation 0 of another run, which has benchmarks of its own. All keep their age.
+        """Return it as generation 0 of a run that is forked from this one.
 
-        Ids move up only to make way for `reserved_ids`, so a recipe that reserves any must have no
-        id in `memory`.
+        Benchmarks are left out, and at most `most_kept` networks stay kept. Ids move up only to
+        make way for `reserved_ids`, so a recipe that reserves any must have no id in `memory`.
         """
         networks = [standing for standing in self.ranking if not standing.individual.player]
         kept = set(islice((standing for standing in networks if standing.kept), most_kept))
         everyone = [standing.individual for standing in networks]
-        lowest = min(min(one.id, one.founder, *one.parents) for one in everyone)
+        lowest = min(min(each.id, each.founder, *each.parents) for each in everyone)
         shift = max(0, reserved_ids + 1 - lowest)
         ranking = tuple(
-            replace(one, individual=one.individual.shifted(shift, -self.number), kept=one in kept)
-            for one in networks
+            replace(old, individual=old.individual.shifted(shift, -self.number), kept=old in kept)
+            for old in networks
         )
         genomes = {id + shift: genome for id, genome in self.genomes.items()}
         champion = self.champion + shift
         return replace(self, number=0, ranking=ranking, genomes=genomes, champion=champion, games=0)
 
     def digest_after(self, previous: str) -> str:
-        """Extend a run's digest by this generation's scores, pedigrees and new genomes."""
+        """Return the run's digest, extended by these scores, pedigrees and new genomes."""
         digest = hashlib.sha256(f"{previous} {self.champion} {self.games}".encode())
         for standing in self.ranking:
-            one = standing.individual
-            digest.update(f" {one.id} {one.parents} {standing.points}".encode())
-            if one.born == self.number and one.id in self.genomes:
-                genome = self.genomes[one.id]
+            individual = standing.individual
+            digest.update(f" {individual.id} {individual.parents} {standing.points}".encode())
+            if individual.born == self.number and individual.id in self.genomes:
+                genome = self.genomes[individual.id]
                 digest.update(genome.astype(genome.dtype.newbyteorder("<")).tobytes())
         return digest.hexdigest()
 

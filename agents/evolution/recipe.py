@@ -39,11 +39,12 @@ Table = TypeVar("Table", bound=Options)
 
 
 def is_tactical(game: Game) -> bool:
-    """Without luck, a move or two of search makes a large difference, and games can drag on."""
+    """Return whether a game has no luck. A move or two of search then makes a large difference."""
     return not (game.has_chance or game.has_secrets)
 
 
 def check_generation_games(games: int) -> None:
+    """Raise `InputError` if a generation of so many games would be past the limit."""
     if games > _MOST_GAMES_PER_GENERATION:
         raise InputError(
             f"A generation may have {_MOST_GAMES_PER_GENERATION:,} games at most. "
@@ -52,47 +53,52 @@ def check_generation_games(games: int) -> None:
 
 
 def champion_depth(game: Game) -> int:
+    """Return how many moves a champion looks ahead by default: up to 3, in a game without luck."""
     return 1 + sum(game.slowness < limit for limit in _TOO_SLOW) if is_tactical(game) else 1
 
 
 def paced(table: Table, game: Game, **least: int) -> Table:
-    """Divide the defaults of the amounts named by the game's slowness, down to `least`."""
+    """Return a table whose named defaults are divided by the game's slowness, down to `least`."""
     keys = least.keys() - table.model_fields_set
     return table.but(**{key: max(least[key], getattr(table, key) // game.slowness) for key in keys})
 
 
 class Strength(Options):
-    """Measuring the champion, on games that selection never saw. It changes no result."""
+    """How the champion is measured, on games that selection never saw. This changes no result."""
 
     opponent: str | None = Field(None, description="The champion's opponent.")
-    games: int = Field(10_000, ge=0, le=MOST_GAMES, description="10,000 give about ±1 point.")
+    games: int = Field(
+        10_000, ge=0, le=MOST_GAMES, description="Games to play. 10,000 give about ±1 point."
+    )
     share: float = Field(
-        0.03, ge=0, le=1, description="Of the run's time, for measuring before its end."
+        0.03, ge=0, le=1, description="The share of the run's time spent measuring on the way."
     )
     every: int | None = Field(
         None,
         ge=1,
         lt=1 << 63,
-        description="Instead, measure in full at each multiple of this many generations.",
+        description="Measure in full every this many generations, in place of `share`.",
     )
 
 
 class BrainSettings(Options):
     """A memory of how the run's games ended, which its networks consult when they are scored."""
 
-    enabled: bool = Field(False, description="Whether to keep one. The same as --brain.")
+    enabled: bool = Field(False, description="Whether the run keeps a brain, as --brain asks.")
     margin: Margin = Field(
-        100, description="It picks among the moves this near the best, where a win is 10,000."
+        100, description="The brain picks among moves this near the best. A win is 10,000."
     )
-    weight: Weight = Field(0, description="What one of its points adds to a position's value.")
+    weight: Weight = Field(
+        0, description="What one of the brain's points adds to a position's value."
+    )
     max_boards: MaxBoards = Field(
-        DEFAULT_BOARDS, description="It forgets beyond this many, of 12 bytes each."
+        DEFAULT_BOARDS, description="The most boards that the brain holds, at 12 bytes each."
     )
 
 
 @dataclass(frozen=True)
 class ScoreGuide:
-    """What a generation's scores were taken against, for those who read them."""
+    """What a generation's scores were taken against, in words for those who read them."""
 
     ranked_against: str = "the opponents that its recipe chooses"
     fixed: Sequence[str] = ()
@@ -101,19 +107,20 @@ class ScoreGuide:
     note: str = ""
     """Why the ranking may not tell who is kept, or who is champion."""
 
-    challenger: str | None = None
-    """The origin of those that are made to play for the title, and not to breed."""
-
     caveat: str = ""
     """What else would mislead a reader of the best and the median score."""
 
     @classmethod
     def of(cls, fixed: Sequence[str], changing: str | None = None) -> Self:
+        """Return the guide for scores against `fixed` players, and against any `changing` ones."""
         return cls(" and ".join(filter(None, [*fixed, changing])), () if changing else fixed)
 
 
 class Settings(Options):
-    """Each recipe adds `network` and more. `None` stands for a default that needs the game."""
+    """The settings of every recipe, to which each adds `network` and tables of its own.
+
+    `None` stands for a default that depends on the game, and `resolved` fills it in.
+    """
 
     game: str = Field(DEFAULT_GAME, description="The game's spec.")
     recipe: str = Field(description="How the players evolve.")
@@ -139,7 +146,7 @@ class Settings(Options):
         """A table with a `depth`, and a method `architecture(game)`."""
 
     def resolved(self, game: Game) -> Self:
-        """With every default filled in. Raises `InputError` for what `game` rules out."""
+        """Return a copy with every default filled in, or raise `InputError` if it cannot work."""
         if self.brain.enabled:
             check_suits_brain(game)
         if self.judge is not None:
@@ -151,20 +158,21 @@ class Settings(Options):
         return resolved.but(game=game.spec, strength=strength)
 
     def measuring_at(self, depth: int | None) -> Self:
-        """With fewer games by default for the strength of a champion that looks so far ahead."""
+        """Return a copy that by default measures a champion that searches on fewer games."""
         if depth == 1 or "games" in self.strength.model_fields_set:
             return self
         return self.but(strength=self.strength.but(games=_SEARCHED_GAMES))
 
     def player_specs(self) -> list[str]:
-        """Every fixed player that the resolved settings name."""
+        """Return the spec of every fixed player that the resolved settings name."""
         return [self.strength.opponent or "", *([] if self.judge is None else [self.judge])]
 
     def score_guide(self) -> ScoreGuide:
+        """Return what the scores of a run with these settings mean."""
         return ScoreGuide()
 
     def lightened(self) -> Self:
-        """Settings for a tiny generation that needs the same kernels."""
+        """Return settings for a tiny generation that needs the same kernels, to compile them."""
         return self
 
 
@@ -173,7 +181,12 @@ S = TypeVar("S", bound=Settings)
 
 @dataclass
 class Recipe(ABC, Generic[S]):
-    """Makes each generation from the one before. It keeps nothing else between calls."""
+    """A way to evolve players. It makes each generation from the one before.
+
+    It keeps nothing between calls: all that the next generation needs is in the last one, which the
+    store holds. `entrants` are the fixed players that the settings name, by spec, and `file` is a
+    user's strategy, if the recipe runs one.
+    """
 
     name: ClassVar[str]
     version: ClassVar[int]
@@ -196,19 +209,26 @@ class Recipe(ABC, Generic[S]):
     entrants: Mapping[str, Entrant]
     file: UserFile | None = None
     adapter: Adapter | None = None
-    """For its networks, wherever they are scored."""
+    """Makes its networks consult the run's brain, wherever they are scored."""
 
     @cached_property
     def architecture(self) -> Architecture:
+        """The kind of its networks, fitted to the game."""
         return self.settings.network.architecture(self.game)
 
     @property
     def depth(self) -> int:
-        """How far its champion looks ahead."""
+        """How many moves its champion looks ahead."""
         return self.settings.network.depth
 
     @abstractmethod
-    def advance(self, previous: Generation | None, workers: Workers) -> Generation: ...
+    def advance(self, previous: Generation | None, workers: Workers) -> Generation:
+        """Play and return the generation after `previous`, or the first if that is `None`.
+
+        All games go through `workers`, and the result must not depend on how they cut the work.
+        After an upgrade `previous.memory` may be empty, and the recipe then goes on from its
+        networks.
+        """
 
     @classmethod
     def hall_of_fame(cls, generation: Generation) -> list[int]:
@@ -216,55 +236,57 @@ class Recipe(ABC, Generic[S]):
         return []
 
     def inherit(self, last: Generation) -> Generation:
-        """Another run's last generation, as this one's generation 0."""
+        """Return another run's last generation as this run's generation 0, for `--from`."""
         return last.as_first()
 
     @classmethod
     def settings_after(cls, other: Mapping[str, Any]) -> dict[str, Any]:
-        """What it takes over from the stored settings of a run that it builds on."""
+        """Return what it takes over from the stored settings of a run that it `builds_on`."""
         return {key: other[key] for key in ("game", "seed", "opening_plies", "strength")}
 
     @classmethod
     def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """What a run of this recipe passes on to one that starts from it."""
+        """Return what a run of this recipe passes on to another that is forked from it."""
         return dict(stored)
 
     def tuning_of(self, individual: Individual) -> Tuning | None:
-        """The margins with which it searches within a limit, if it has its own."""
+        """Return the margins with which an individual searches, if it has its own."""
         return None
 
     @property
     @abstractmethod
     def population_bytes(self) -> int:
-        """About what a generation's `genomes` and `memory` hold, found without making them."""
+        """About how many bytes a generation's `genomes` and `memory` take."""
 
     @property
     def window_bytes(self) -> int:
-        """The most that a generation's `window` holds."""
+        """The most bytes that its replay buffer takes."""
         return 0
 
     @property
     def window_part_bytes(self) -> int:
-        """The most that one generation adds to the `window`."""
+        """The most bytes that one generation adds to its replay buffer."""
         return 0
 
     def idle_advice(self, cores: int) -> str | None:
-        """If its generations are too small for so many cores: which setting would use them."""
+        """Return a note on how to use so many cores, if its generations are too small for them."""
         return None
 
     def completed(self) -> "Recipe[S]":
-        """With any defaults that come from its `file`."""
+        """Return a copy with any defaults that come from its `file`."""
         return self
 
     def scoring(self, number: int) -> Scoring:
-        """With no opponents yet. Its luck belongs to one generation."""
+        """Return a scoring with no opponents yet, whose deals belong to generation `number`."""
         key = key_for(self.settings.seed, "contest", number)
         opening_plies = self.settings.opening_plies or 0
         judge = None if self.settings.judge is None else self.entrants[self.settings.judge]
         return Scoring(self.architecture, self.depth, opening_plies, (), key, self.adapter, judge)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
+        """Return a copy in which `change` has been applied to every fixed player."""
         return replace(self, entrants={spec: change(one) for spec, one in self.entrants.items()})
 
     def lightened(self) -> Self:
+        """Return a copy whose generations are tiny but need the same kernels, to compile them."""
         return replace(self.with_entrants(Entrant.lightened), settings=self.settings.lightened())

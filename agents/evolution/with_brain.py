@@ -13,6 +13,7 @@ from ludogen.agents.workers import Workers
 
 
 def new_brain(recipe: Recipe[Any]) -> Brain | None:
+    """Return an empty brain for the recipe's run, or `None` if it keeps none."""
     if not (brain := recipe.settings.brain).enabled:
         return None
     check_brain_weight(recipe.architecture, brain.weight)
@@ -20,7 +21,7 @@ def new_brain(recipe: Recipe[Any]) -> Brain | None:
 
 
 def consulting(recipe: Recipe[Any], brain: ShardedBrain | None) -> Recipe[Any]:
-    """A copy whose networks consult the brain as it is now."""
+    """Return a copy of the recipe whose networks consult the brain as it is now."""
     use = recipe.settings.brain
     adapter = BrainAdapter(brain.snapshot(), use.margin, use.weight) if brain else None
     return replace(recipe, adapter=adapter)
@@ -29,7 +30,10 @@ def consulting(recipe: Recipe[Any], brain: ShardedBrain | None) -> Recipe[Any]:
 def advance(
     recipe: Recipe[Any], previous: Generation | None, brain: ShardedBrain | None, workers: Workers
 ) -> tuple[Generation, Round | None]:
-    """A generation is a round: its scoring consults the brain, and all its games then feed it."""
+    """Make the next generation, and return it with what the brain learned, if there is one.
+
+    The generation's scoring consults the brain, and all its games then feed it.
+    """
     if brain is None:
         return recipe.advance(previous, workers), None
     observed = brain.observing(workers)

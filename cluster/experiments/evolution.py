@@ -30,10 +30,12 @@ from ludogen.games.rng import key_for
 
 @dataclass(frozen=True)
 class EvolutionExperiment(Experiment):
+    """Runs a recipe's generations until a limit is reached, and stores each in `folder`."""
+
     recipe: Recipe[Any]
     folder: Path
     deadline: float | None = None
-    """By the clock, so that a restarted coordinator does not count the minutes afresh."""
+    """When `minutes` run out. It is a time, so that a restarted coordinator keeps to it."""
 
     shards: int | None = None
 
@@ -91,7 +93,7 @@ class EvolutionExperiment(Experiment):
             store.set_state(state)
 
     def _must_end(self, generation: Generation, store: RunReader) -> bool:
-        """Every run has a generation of its own; number 0 is only inherited."""
+        """Every run plays at least one generation of its own. Number 0 is only inherited."""
         is_due = self._is_complete(generation, store) or RunFolder(self.folder).must_stop()
         return is_due and generation.number > 0
 
@@ -110,7 +112,7 @@ class EvolutionExperiment(Experiment):
         write_atomically(RunFolder(self.folder).champion, content)
 
     def _strength_match(self, generation: Generation, brain: ShardedBrain | None) -> Match:
-        """The champion as its file will play, on luck that no scoring uses."""
+        """Return a match of the champion as its file will play, on deals that no scoring uses."""
         settings, game = self.recipe.settings, self.recipe.game
         genome = generation.genomes[generation.champion]
         content = Champion(self.recipe.architecture, genome, self.recipe.depth).to_bytes()
@@ -139,7 +141,7 @@ class EvolutionExperiment(Experiment):
 
 
 def restore_champion(recipe: Recipe[Any], folder: RunFolder) -> bool:
-    """Write an ended run's champion anew, unless its file holds it. Returns whether it had to."""
+    """Write an ended run's champion file again if it is damaged, and return whether it was."""
     with RunReader(folder) as store:
         latest = store.latest_generation()
         assert latest is not None
@@ -154,7 +156,7 @@ def restore_champion(recipe: Recipe[Any], folder: RunFolder) -> bool:
 
 
 def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id: int) -> bytes:
-    """The file of any genome that the run keeps. `about` tells of the run as it is now."""
+    """Return the content of a champion file for any individual whose genome the run keeps."""
     strength = store.strength() if id == latest.champion else None
     about = {
         "recipe": recipe.settings.recipe,

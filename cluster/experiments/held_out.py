@@ -18,7 +18,7 @@ _FIRST_PART = 10
 
 
 class HeldOut:
-    """The clock decides which generations are measured, and on how many games.
+    """Measures champions on fresh games. The clock decides which, and on how many games.
 
     Nothing that steers a run reads these figures, so they change no result.
     """
@@ -34,7 +34,7 @@ class HeldOut:
     def after(
         self, recipe: Recipe[Any], generation: Generation, seconds: float, workers: Workers
     ) -> Strength | None:
-        """A new figure, if a generation that took so long has paid for one."""
+        """Measure the champion of a generation that took `seconds`, if there is time to spare."""
         if self._settings.every:
             return None
         earned = self._settings.share * seconds

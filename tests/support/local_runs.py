@@ -11,14 +11,10 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 _TINY = {
     "classic": {"population.size": 6, "population.keep": 0.5, "evaluation.games": 8},
     "learn": {
-        "population.size": 3,
         "network.hidden": 32,
-        "learning.moves": 200,
-        "learning.batch": 10,
-        "selection.moves": 1,
-        "selection.title_moves": 1,
-        "selection.title_rounds": 1,
-        "selection.title_lead": 0.3,
+        "play.positions": 2000,
+        "learning.rounds": 2,
+        "learning.batch": 64,
     },
     **{
         recipe: {"population.size": 4, "evaluation.games": 4, "title.games": 4}

@@ -13,19 +13,22 @@ from ludogen.games import Array
 
 @dataclass
 class Graph:
+    """An ONNX graph that is being built."""
+
     nodes: list[NodeProto] = field(default_factory=list)
     constants: list[TensorProto] = field(default_factory=list)
     numbers: Iterator[int] = field(default_factory=count)
     """For names, which must differ even from those of an enclosing graph."""
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> "Tensor":
-        """An input that is no `Tensor` becomes a constant."""
+        """Add a node and return its output. An input that is no `Tensor` becomes a constant."""
         names = [self.constant(one).name for one in inputs]
         output = self._new(operator.lower())
         self.nodes.append(helper.make_node(operator, names, [output.name], **attributes))
         return output
 
     def constant(self, value: Any) -> "Tensor":
+        """Return a number or an array as a constant of the graph. A `Tensor` stays as it is."""
         if isinstance(value, Tensor):
             return value
         tensor = self._new("constant")
@@ -34,7 +37,7 @@ class Graph:
         return tensor
 
     def weights(self, genes: Array) -> "Tensor":
-        """The file holds them in 16 bits."""
+        """Return weights as a 64-bit tensor, which the file holds in 16 bits."""
         return self.apply("Cast", genes, to=TensorProto.INT64)
 
     def folded(
@@ -50,7 +53,7 @@ class Graph:
     def finished(
         self, name: str, inputs: list[ValueInfoProto], output: ValueInfoProto
     ) -> GraphProto:
-        """`output` names the result of the last node."""
+        """Return the graph as ONNX has it. `output` names the result of the last node."""
         self.nodes[-1].output[0] = output.name
         return helper.make_graph(self.nodes, name, inputs, [output], self.constants)
 
@@ -60,6 +63,8 @@ class Graph:
 
 @dataclass(frozen=True)
 class Tensor:
+    """A value in a graph. Arithmetic on it adds nodes, and rounds as Python's integers do."""
+
     graph: Graph
     name: str
 

@@ -35,38 +35,44 @@ MAX_LINKS = 30_000
 
 @dataclass(frozen=True)
 class Shape:
+    """The sizes of a tree network, which its genome starts with."""
+
     neurons: tuple[int, ...]  # in each layer
     links: tuple[int, ...]  # into each layer after the first
 
     @classmethod
     def of(cls, genome: Array) -> "Shape":
+        """Read the shape from a genome's header."""
         layers = int(genome[0])
         sizes = genome[1 : 2 * layers].tolist()
         return _shared_shape(tuple(sizes[:layers]), tuple(sizes[layers:]))
 
     @property
     def header(self) -> tuple[int, ...]:
+        """The genes that state this shape."""
         return (len(self.neurons), *self.neurons, *self.links)
 
     @property
     def genes(self) -> int:
+        """The length of a genome of this shape."""
         return len(self.header) + (LINK_GENES + 1) * sum(self.links) - sum(self.neurons[1:])
 
     @cached_property
     def link_layers(self) -> Array:
-        """[link]: the layer that it comes from."""
+        """For each link, the layer that it comes from."""
         return np.repeat(np.arange(len(self.links)), self.links)
 
     @cached_property
     def layer_starts(self) -> Array:
-        """[layer]: the number of its first neuron, counting through the whole network."""
+        """For each layer, the number of its first neuron, counting through the whole network."""
         return np.cumsum((0, *self.neurons))
 
     def least_links(self, layer: int) -> int:
-        """The fewest links from `layer` that leave no hidden or output neuron cut off."""
+        """Return the fewest links from `layer` that leave no hidden or output neuron cut off."""
         return max(self.neurons[layer + 1], self.neurons[layer] if layer else 0)
 
     def check(self) -> None:
+        """Raise `InputError`, with a clause for the caller to complete, if it cannot be built."""
         if not 2 <= len(self.neurons) <= MAX_LAYERS or len(self.links) != len(self.neurons) - 1:
             raise InputError(f"a network has 2 to {MAX_LAYERS} layers, with links between them.")
         if min(self.neurons) < 1 or sum(self.neurons) > MAX_NEURONS:
@@ -87,14 +93,14 @@ _shared_shape = lru_cache(maxsize=128)(Shape)
 
 
 def split(genome: Array, shape: Shape) -> tuple[Array, Array]:
-    """Views of the links [link, LINK_GENES] and of the binary operations."""
+    """Return views of a genome's links, [link, LINK_GENES], and of its binary operations."""
     start = len(shape.header)
     stop = start + LINK_GENES * sum(shape.links)
     return genome[start:stop].reshape(-1, LINK_GENES), genome[stop:]
 
 
 def targets_of(links: Array, shape: Shape) -> Array:
-    """[link]: its target, counting through the whole network."""
+    """Return each link's target neuron, counting through the whole network."""
     # numpy sorts 16-bit numbers by radix, several times faster.
     return (shape.layer_starts[shape.link_layers + 1] + links[:, TARGET]).astype(np.int16)
 

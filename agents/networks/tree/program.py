@@ -33,6 +33,7 @@ STACK_CELLS = 16
 
 
 def compile_genome(genome: Array, shape: Shape) -> Array:
+    """Return a genome's program, as int16[instruction, INSTRUCTION_SIZE]."""
     links, binary = split(genome, shape)
     targets = targets_of(links, shape)
     ordered = links[np.argsort(targets, kind="stable")]
@@ -57,7 +58,7 @@ def _emit(links: Array, binary: Array, fan_ins: Array, inputs: int, code: Array)
 
 @inline
 def _emit_neuron(links: Array, gaps: Array, stack: int, code: Array) -> None:
-    """The tree in postfix order: each link, then the subtrees that end with it, smallest first."""
+    """Write a neuron's tree in postfix order: each link, then the subtrees that end with it."""
     written = height = 0
     for index, link in enumerate(links):
         row = code[written]
@@ -75,13 +76,13 @@ def _emit_neuron(links: Array, gaps: Array, stack: int, code: Array) -> None:
 
 @inline
 def _middle(low: int, high: int) -> int:
-    """Where the tree over links `low` to `high - 1` divides: the left takes the odd one."""
+    """Return where the tree over links `low` to `high - 1` divides. The left takes the odd one."""
     return (low + high + 1) // 2
 
 
 @inline
 def _largest_subtree_ending(end: int, count: int) -> int:
-    """The first link of the largest subtree whose last is `end - 1`."""
+    """Return the first link of the largest subtree whose last link is `end - 1`."""
     low, high = 0, count
     while high != end:
         middle = _middle(low, high)
@@ -91,7 +92,7 @@ def _largest_subtree_ending(end: int, count: int) -> int:
 
 @inline
 def _right_depth(count: int) -> int:
-    """How many operations lie above the last of `count` links."""
+    """Return how many operations lie above the last of `count` links."""
     depth = 0
     while count > 1:
         count, depth = count // 2, depth + 1

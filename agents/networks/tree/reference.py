@@ -66,12 +66,12 @@ BINARY_FUNCTIONS: dict[str, Callable[[int, int], int]] = {
 
 
 def evaluate(genome: Array, inputs: Sequence[int]) -> list[int]:
-    """The network's outputs for one position."""
+    """Return the network's outputs for one position's inputs."""
     return layer_values(genome, inputs)[-1]
 
 
 def layer_values(genome: Array, inputs: Sequence[int]) -> list[list[int]]:
-    """The value of each neuron, in each layer after the inputs."""
+    """Return the value of each neuron, for each layer after the inputs."""
     shape = Shape.of(genome)
     links, operations = (genes.tolist() for genes in split(genome, shape))
     values, layers = list(inputs), []

@@ -14,7 +14,8 @@ from ludogen.games import FULL_SCALE, Array, inline, kernel
 
 WIDE, NARROW = 128, 32
 
-# No weight takes this out of 16 bits, and any that could overflow takes it past the full scale.
+# A source is clamped to this before a large weight. No product then leaves 16 bits, and the result
+# is the same, since such a product is past the full scale either way.
 _SAFE_SOURCE = 13_000
 
 _IDENTITY, _SINE, _LOG, _SQUARE, _ROOT, _TANGENT, _NEGATE = range(7)
@@ -22,7 +23,7 @@ _AVERAGE, _DIVIDE, _SUBTRACT, _MULTIPLY, _MAX, _MIN, _PARABOLOID = range(7)
 
 
 def cells_for(cells: int) -> Array:
-    """[cell, lane]: the memory that `run_block` works in."""
+    """Return [cell, lane]: scratch space for `run_block`, for a program with so many cells."""
     return aligned(np.zeros((cells + 1, WIDE), np.int16), np.int16)
 
 
@@ -30,6 +31,7 @@ def cells_for(cells: int) -> Array:
 def evaluate_trees(
     code: Array, programs: Array, networks: Array, features: Array, cells: Array, outputs: Array
 ) -> None:
+    """Write each position's outputs, running neighbours with the same network as one block."""
     start = 0
     while start < len(networks):
         stop = start + 1
@@ -42,7 +44,7 @@ def evaluate_trees(
 
 @kernel
 def run_block(code: Array, neurons: int, features: Array, cells: Array, outputs: Array) -> None:
-    """Up to `WIDE` positions through one network, in the narrowest lanes that hold them."""
+    """Run up to `WIDE` positions through one network, in the narrowest lanes that hold them."""
     for index in range(features.shape[1]):
         for lane in range(len(features)):
             cells[index, lane] = features[lane, index]
@@ -103,7 +105,7 @@ def _unary(operation: int, x: Lanes, cells: Array, piece: Lanes) -> Lanes:
 
 @inline
 def _put_aside(x: Lanes, cells: Array) -> int:
-    """All the lanes in 32 bits would not fit the registers, so they go through the last cell."""
+    """Store lanes in the last cell, and return its start: widened, they overflow the registers."""
     spare = WIDE * (len(cells) - 1)
     store(cells, spare, x)
     return spare

@@ -62,14 +62,17 @@ class Variation(Options):
 
     @property
     def unary_codes(self) -> Array:
+        """The numbers that genomes use for the allowed unary operations."""
         return np.array([UNARY.index(name) for name in self.unary])
 
     @property
     def binary_codes(self) -> Array:
+        """The numbers that genomes use for the allowed binary operations."""
         return np.array([BINARY.index(name) for name in self.binary])
 
 
 def random_genome(shape: Shape, stream: Stream, variation: Variation | None = None) -> Array:
+    """Return a fresh genome of this shape. Without `variation`, it may have any operations."""
     variation = variation or Variation(start="random")
     count, sizes = sum(shape.links), np.array(shape.neurons)
     links = np.zeros((count, LINK_GENES + 1), np.int64)
@@ -85,6 +88,7 @@ def random_genome(shape: Shape, stream: Stream, variation: Variation | None = No
 
 
 def mutate(genome: Array, stream: Stream, variation: Variation) -> Array:
+    """Return a copy with some weights, shifts, links and operations changed at random."""
     shape = Shape.of(genome)
     links, sizes = _to_links(genome, shape, variation), np.array(shape.neurons)
     count = max(1, round(len(genome) * variation.mutations / 1000))
@@ -123,7 +127,7 @@ def _any_of(codes: Array, count: int, stream: Stream) -> Array:
 
 
 def _by_neuron(links: Array, shape: Shape) -> tuple[Array, Array]:
-    """The order that groups the links by neuron, and which of them are not a neuron's first."""
+    """Return the order that groups links by neuron, and those that are not a neuron's first."""
     targets = targets_of(links, shape)
     order = np.argsort(targets, kind="stable")
     return order, order[1:][targets[order[1:]] == targets[order[:-1]]]
@@ -146,7 +150,7 @@ def _to_genome(links: Array, shape: Shape, stream: Stream) -> Array:
 
 
 def _reach_all(ends: Array, neurons: int, stream: Stream) -> None:
-    """Give each neuron that no link ends at one of those that another neuron can spare."""
+    """Move spare links, in place, so that at least one ends at every neuron."""
     missing = np.flatnonzero(np.bincount(ends, minlength=neurons) == 0)
     if len(missing):
         order = stream.permutation(len(ends))
