@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 
 from ludogen.agents.evolution.population import Effort
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.evolution.recipes.selfplay.recipe import SelfPlay
+from ludogen.agents.evolution.trainer.recipe import SelfPlay
 from ludogen.agents.workers import LocalWorkers, R, Work
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe

@@ -4,7 +4,6 @@ import hashlib
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 from ludogen.agents.workers import Handle
@@ -48,12 +47,6 @@ class Individual:
         parents = (self.id, *(mate.id for mate in mates))
         mutated = self.mutated_generations + (origin != "crossed")
         return Individual(id, born, origin, parents, self.founder, mutated)
-
-    def shifted(self, ids: int, generations: int) -> "Individual":
-        """Return it with all ids, and the number of its generation, moved by these amounts."""
-        parents = tuple(parent + ids for parent in self.parents)
-        born, founder = self.born + generations, self.founder + ids
-        return replace(self, id=self.id + ids, born=born, parents=parents, founder=founder)
 
 
 @dataclass(frozen=True)
@@ -125,24 +118,14 @@ class Generation:
         """The median score of its networks."""
         return statistics.median(self._network_scores())
 
-    def as_first(self, most_kept: int | None = None, reserved_ids: int = 0) -> "Generation":
-        """Return it as generation 0 of a run that is forked from this one.
-
-        Benchmarks are left out, and at most `most_kept` networks stay kept. Ids move up only to
-        make way for `reserved_ids`, so a recipe that reserves any must have no id in `memory`.
-        """
-        networks = [standing for standing in self.ranking if not standing.individual.player]
-        kept = set(islice((standing for standing in networks if standing.kept), most_kept))
-        everyone = [standing.individual for standing in networks]
-        lowest = min(min(each.id, each.founder, *each.parents) for each in everyone)
-        shift = max(0, reserved_ids + 1 - lowest)
+    def as_first(self) -> "Generation":
+        """Return it as generation 0 of a run that is forked from this one, without benchmarks."""
         ranking = tuple(
-            replace(old, individual=old.individual.shifted(shift, -self.number), kept=old in kept)
-            for old in networks
+            replace(old, individual=replace(old.individual, born=old.individual.born - self.number))
+            for old in self.ranking
+            if not old.individual.player
         )
-        genomes = {id + shift: genome for id, genome in self.genomes.items()}
-        champion = self.champion + shift
-        return replace(self, number=0, ranking=ranking, genomes=genomes, champion=champion, games=0)
+        return replace(self, number=0, ranking=ranking, games=0)
 
     def digest_after(self, previous: str) -> str:
         """Return the run's digest, extended by these scores, pedigrees and new genomes."""

@@ -131,7 +131,10 @@ class Settings(Options):
         None, ge=1, lt=1 << 63, description="Start no generation after this many games."
     )
     patience: int | None = Field(
-        None, ge=1, lt=1 << 63, description="Also stop after this many generations of no progress."
+        None,
+        ge=1,
+        lt=1 << 63,
+        description="Also stop after this many generations without a new champion.",
     )
     opening_plies: int | None = Field(
         None, ge=0, le=1000, description="Random moves that start each deal."

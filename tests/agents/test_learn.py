@@ -7,7 +7,7 @@ import pytest
 from in_process import generations_of
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.evolution.recipes.selfplay.jobs import Planner
+from ludogen.agents.evolution.trainer.jobs import Planner
 from ludogen.agents.learning.self_play import NotedMoves, targets_of
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import FINE

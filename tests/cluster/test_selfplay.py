@@ -9,7 +9,7 @@ import pytest
 from in_process import answer
 from tiny_runs import TINY
 
-from ludogen.agents.evolution.recipes.selfplay.scale import Scale
+from ludogen.agents.evolution.trainer.scale import Scale
 from ludogen.agents.learning.adam import genome_of
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api

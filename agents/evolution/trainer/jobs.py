@@ -15,10 +15,10 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.arena.schedule import batch_size
 from ludogen.agents.evolution.population import Effort, Genes
-from ludogen.agents.evolution.recipes.selfplay.learners import Learner, express, tuning_of
-from ludogen.agents.evolution.recipes.selfplay.scale import Scale
-from ludogen.agents.evolution.recipes.selfplay.settings import SelfPlaySettings
 from ludogen.agents.evolution.scoring import Scoring
+from ludogen.agents.evolution.trainer.learners import Learner, express, tuning_of
+from ludogen.agents.evolution.trainer.scale import Scale
+from ludogen.agents.evolution.trainer.settings import SelfPlaySettings
 from ludogen.agents.learning.adam import Adam, OptimiserSettings
 from ludogen.agents.learning.replay_buffer import ReplayBuffer, drawn_from
 from ludogen.agents.learning.self_play import Style, can_abandon, lone_schedule, play_self

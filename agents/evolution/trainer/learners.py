@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ludogen.agents.evolution.population import Genes
-from ludogen.agents.evolution.recipes.selfplay.settings import Network, Play
+from ludogen.agents.evolution.trainer.settings import Network, Play
 from ludogen.agents.learning.adam import MEAN, WEIGHTS, genome_of, state_of
 from ludogen.agents.networks.sparse.genome import (
     EXTRA_ROWS,

@@ -17,17 +17,17 @@ import numpy as np
 
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.agents.evolution.recipes.selfplay.jobs import Planner, SelfPlayRequest, StageTimer
-from ludogen.agents.evolution.recipes.selfplay.learners import Learner, genes_from, tuning_of
-from ludogen.agents.evolution.recipes.selfplay.scale import MOST_CORES_WITHOUT_SEARCH
-from ludogen.agents.evolution.recipes.selfplay.settings import (
+from ludogen.agents.evolution.scoring import Scoring
+from ludogen.agents.evolution.trainer.jobs import Planner, SelfPlayRequest, StageTimer
+from ludogen.agents.evolution.trainer.learners import Learner, genes_from, tuning_of
+from ludogen.agents.evolution.trainer.scale import MOST_CORES_WITHOUT_SEARCH
+from ludogen.agents.evolution.trainer.settings import (
     MEGABYTE,
     LearnSettings,
     SelfPlaySettings,
     default_megabytes,
     default_most_hidden,
 )
-from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.learning.adam import genome_of, state_of
 from ludogen.agents.learning.replay_buffer import ReplayBuffer, joined
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture

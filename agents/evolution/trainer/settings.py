@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from ludogen.agents.evolution.recipe import ScoreGuide, Settings, champion_depth, is_tactical
-from ludogen.agents.evolution.recipes.selfplay.scale import Scale
+from ludogen.agents.evolution.trainer.scale import Scale
 from ludogen.agents.learning.replay_buffer import FACTS
 from ludogen.agents.luck import check_can_remove_luck, has_rolls
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, best_facts

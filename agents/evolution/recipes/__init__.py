@@ -1,1 +1,0 @@
-"""One entry for each recipe. `evolution/registry.py` lists them."""

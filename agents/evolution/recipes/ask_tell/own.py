@@ -1,3 +1,0 @@
-from ludogen.agents.evolution.strategies.own import Own
-
-__all__ = ["Own"]

@@ -1,1 +1,0 @@
-"""The classic recipe: a genetic algorithm over tree networks."""

@@ -1,3 +1,0 @@
-from ludogen.agents.evolution.strategies.classic import Classic
-
-__all__ = ["Classic"]

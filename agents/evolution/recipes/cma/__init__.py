@@ -1,1 +1,0 @@
-"""The cma recipe: CMA-ES, with a full covariance matrix or only its diagonal."""

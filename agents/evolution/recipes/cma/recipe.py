@@ -1,3 +1,0 @@
-from ludogen.agents.evolution.strategies.cma import Cma
-
-__all__ = ["Cma"]

@@ -1,3 +1,0 @@
-from ludogen.agents.evolution.strategies.es import Es
-
-__all__ = ["Es"]

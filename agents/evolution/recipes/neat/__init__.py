@@ -1,1 +1,0 @@
-"""The neat recipe: networks that grow, in species."""

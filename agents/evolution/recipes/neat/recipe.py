@@ -1,3 +1,0 @@
-from ludogen.agents.evolution.strategies.neat import Neat
-
-__all__ = ["Neat"]
