@@ -10,7 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch, batch_of, empty_batch, standing
+from ludogen.agents.arena.batch import (
+    COUNT,
+    LENGTH,
+    LUCK,
+    SEAT,
+    Batch,
+    batch_of,
+    choice_key,
+    empty_batch,
+    settle,
+    standing,
+)
 from ludogen.agents.arena.outcomes import POINT, Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player, PolicyPlayer, Turns, ValuingPlayer
@@ -18,8 +29,7 @@ from ludogen.agents.arena.replay import Rolls, rolls_of
 from ludogen.agents.arena.schedule import Schedule, batch_size
 from ludogen.agents.networks.evaluator import CpuEvaluator, Evaluator
 from ludogen.agents.search.network_player import NetworkPlayer
-from ludogen.agents.search.rollouts import RolloutPlayer
-from ludogen.agents.search.scale import scale_of
+from ludogen.agents.search.rollouts import RolloutPlayer, scale_of
 from ludogen.games.core.arrays import copy_row, head
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array, kernel
@@ -29,18 +39,26 @@ from ludogen.games.rng import dice, draw
 
 _POLICY_ROLLOUTS = 16
 _TRIAL_MOVES = 5000
+# Where one roll follows another, the judge averages over at most so many sequences of outcomes.
+_MOST_SEQUENCES = 256
 
 
 @dataclass(frozen=True)
 class Judge:
-    """Values a position by the mover's best move. The other seats share the opposite value."""
+    """Measures luck by a player's values.
+
+    A position is worth the mover's best move to the mover, and the other seats share the opposite.
+    """
 
     game: Game
     player: ValuingPlayer
 
     @classmethod
     def of(cls, game: Game, player: Player) -> Self:
-        """A rollout policy has no values of its own, so it plays each move out."""
+        """Make a judge of a player. A rollout policy has no values, so it plays each move out.
+
+        Raises `InputError` for any other player that only chooses moves.
+        """
         if isinstance(player, PolicyPlayer):
             player = RolloutPlayer(player.policy, _POLICY_ROLLOUTS)
         is_policy = isinstance(player, NetworkPlayer) and player.architecture.is_policy
@@ -52,14 +70,14 @@ class Judge:
         return cls(game, player)
 
     def luck_of_roll(self, position: Position, outcome: int, key: int = 0) -> list[float]:
-        """What an outcome of chance gave each seat, where last place is -1 and first place 1."""
+        """Return what an outcome of chance gave each seat, where last place is -1 and first 1."""
         first, fallen = np.zeros(1, np.int64), np.array([position.legal().index(outcome)])
         luck = self.luck_of(Rolls(batch_of(position, key), first, fallen), CpuEvaluator())
         return (luck[0] / (POINT * (self.game.seats - 1))).tolist()
 
     def luck_of(self, rolls: Rolls, evaluator: Evaluator) -> Array:
-        """[roll, seat], in `POINT`s to the point."""
-        worths, firsts, counts = self._outcomes(rolls.batch, rolls.games, evaluator)
+        """Return [roll, seat]: what each roll gave each seat, in points times `POINT`."""
+        worths, firsts, counts = self._outcomes(rolls.batch, rolls.games, 1, evaluator)
         # Rounded this way, the outcomes' means add up to exactly their total.
         means = (np.add.reduceat(worths, firsts) + rolls.fallen[:, None]) // counts[:, None]
         luck = worths[firsts + rolls.fallen] - means
@@ -69,25 +87,32 @@ class Judge:
     def with_luck(
         self, outcomes: Outcomes, schedule: Schedule, log: Log, evaluator: Evaluator
     ) -> Outcomes:
+        """Replay a batch from its log, and return its outcomes with each game's total luck."""
         luck = np.zeros_like(outcomes.places, np.int64)
         for rolls in rolls_of(self.game, schedule, log):
             luck[rolls.games] += self.luck_of(rolls, evaluator)
         return replace(outcomes, luck=luck)
 
     def _outcomes(
-        self, batch: Batch, games: Array, evaluator: Evaluator
+        self, batch: Batch, games: Array, sequences: Array | int, evaluator: Evaluator
     ) -> tuple[Array, Array, Array]:
-        """[outcome, seat]: the worths, game after game. Then each game's first, and its count."""
+        """Value every outcome of the roll in each of `games`, which one of `sequences` has led to.
+
+        Returns the worths [outcome, seat], game after game, each game's first index among them, and
+        each game's number of outcomes.
+        """
         counts, worths = batch.counters[games, COUNT], []
-        size = max(1, batch_size(self.game) // counts.max())
+        size, sequences = max(1, batch_size(self.game) // counts.max()), sequences * counts
         for start in range(0, len(games), size):
-            after = empty_batch(self.game, counts[start : start + size].sum())
-            _play_every_outcome(self.game.rules, batch, games[start : start + size], after)
-            worths.append(self._worths(after, evaluator))
+            part = slice(start, start + size)
+            after = empty_batch(self.game, counts[part].sum())
+            _play_every_outcome(self.game.rules, batch, games[part], after)
+            worths.append(self._worths(after, sequences[part].repeat(counts[part]), evaluator))
         return np.concatenate(worths), counts.cumsum() - counts, counts
 
-    def _worths(self, batch: Batch, evaluator: Evaluator) -> Array:
-        """[game, seat]: the points that each seat can expect above an even share."""
+    def _worths(self, batch: Batch, sequences: Array, evaluator: Evaluator) -> Array:
+        """Return [game, seat]: the points that each seat can expect above an even share."""
+        _sample_long_runs(self.game.rules, batch, sequences)
         game, is_open = self.game, batch.counters[:, COUNT] > 0
         is_rolling = batch.counters[:, SEAT] == CHANCE
         worths = np.empty((len(is_open), game.seats), np.int64)
@@ -97,7 +122,7 @@ class Judge:
             values, scale = self.player.values(turns, 0), scale_of(self.player, game.seats)
             _write_best_values(batch, moving, values, scale, worths)
         if len(rolling := np.flatnonzero(is_open & is_rolling)):
-            further, firsts, counts = self._outcomes(batch, rolling, evaluator)
+            further, firsts, counts = self._outcomes(batch, rolling, sequences[rolling], evaluator)
             worths[rolling] = np.add.reduceat(further, firsts) // counts[:, None]
         return worths
 
@@ -110,7 +135,7 @@ def play_judged(
     judge: Judge | None,
     log: Log | None = None,
 ) -> Outcomes:
-    """`play_games`, with each game's luck if there is a judge. It changes no move."""
+    """Like `play_games`, and add each game's luck if there is a judge. That changes no move."""
     if judge is None:
         return play_games(game, players, schedule, context, log)
     log = log or Log()
@@ -119,6 +144,7 @@ def play_judged(
 
 
 def check_can_remove_luck(game: Game) -> None:
+    """Raise `InputError` unless the game has rolls whose luck can be measured."""
     if not game.has_chance:
         raise InputError(f"{game.name} has no chance moves, so there is no luck to take out.")
     if not has_rolls(game):
@@ -130,13 +156,14 @@ def check_can_remove_luck(game: Game) -> None:
 
 
 def check_can_judge(game: Game, player: Player) -> None:
+    """Raise `InputError` unless the player values positions, and does so without a clock."""
     if Judge.of(game, player).player.is_timed:
         raise InputError("A judge must value the same on every machine. Give it nodes, not time.")
 
 
 @lru_cache(maxsize=64)
 def has_rolls(game: Game) -> bool:
-    """Whether chance ever has a choice of outcomes, as far as some random games show."""
+    """Return whether chance ever has a choice of outcomes, as far as some random games show."""
     if not game.has_chance:
         return False
     roll, position = dice(0), Position.start(game)
@@ -167,8 +194,21 @@ def _play_every_outcome(rules: Any, batch: Batch, games: Array, after: Batch) ->
 
 
 @kernel
+def _sample_long_runs(rules: Any, batch: Batch, sequences: Array) -> None:
+    """Where chance would have too many sequences of outcomes, play one until a seat is to move.
+
+    In some games, such as Pig, rolls can follow each other without end. The sample has a key apart
+    from the game's real dice, so it adds a little noise but no bias.
+    """
+    for game, counters in enumerate(batch.counters):
+        if counters[SEAT] == CHANCE and sequences[game] * counters[COUNT] > _MOST_SEQUENCES:
+            counters[LUCK] = draw(choice_key(counters), -1)
+            settle(rules, batch.states[game], batch.histories[game], batch.moves[game], counters)
+
+
+@kernel
 def _write_results(rules: Any, batch: Batch, worths: Array) -> None:
-    """For the games that are over."""
+    """Write the worths of the games that are over."""
     seats = worths.shape[1]
     for game, counters in enumerate(batch.counters):
         history = head(batch.histories[game], counters[LENGTH])

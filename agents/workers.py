@@ -12,32 +12,39 @@ from ludogen.agents.arena.play import Context
 R = TypeVar("R")
 V = TypeVar("V", covariant=True)
 Job = Callable[[Context], R]
-"""A picklable piece of work. It may be run twice, so it must change nothing."""
+"""A piece of work that can be pickled. It may be run twice, so it must only return its result."""
+
 
 START_SECONDS = 8
-"""About how long other workers take to start. What one core does sooner is done without them."""
+"""About how long Ray's workers take to start. What one core does sooner is done without them."""
+
 
 JOB_SECONDS = 0.4
+"""How long a job should take, so that handing it out costs little beside running it."""
+
 _LONGEST_TRIAL_SECONDS = 2
 _MOST_GROWTH = 32
 
 
 @dataclass(frozen=True)
 class Work(Generic[R]):
-    """Units, such as deals or individuals, that can be cut into jobs anywhere.
+    """Numbered units, such as deals or individuals, that can be cut into jobs anywhere.
 
     The cuts follow the clock and the number of workers, so no result may depend on them.
     """
 
     kind: str
-    """Units of one kind take about the same time."""
+    """A name for the units. Those of one kind take about the same time, which sizes the jobs."""
 
     units: range
     job_for: Callable[[range], Job[R]]
+    """Makes the job for a part of `units`. It is called in this process, not on a worker."""
+
     cuts: Iterator[range] | None = None
-    """Its own parts, in order, where units differ in cost. Each is drawn as a worker falls idle."""
+    """The parts to use, in order, if units differ in cost. Each is taken as a worker falls idle."""
+
     name: str | None = None
-    """For work that is foreseen. No other work of the experiment has the same."""
+    """Identifies work that is given to `Workers.foresee`. It is unique within the experiment."""
 
 
 class ServiceLostError(Exception):
@@ -47,49 +54,75 @@ class ServiceLostError(Exception):
 class Handle(Protocol[V]):
     """A picklable stand-in for a value that may be elsewhere, or still to come."""
 
-    def get(self) -> V: ...
+    def get(self) -> V:
+        """Return the value, waiting for it if need be."""
 
 
 class Service(Protocol):
     """An object that lives beside the workers for as long as the experiment runs."""
 
     figures: dict[str, float]
-    """What its owner wants shown of it on the dashboard."""
+    """Numbers about the service that its owner wants shown on the dashboard."""
 
     def submit(self, method: str, *arguments: Any) -> Handle[Any]:
-        """Call a method without waiting. The answer's `get` may raise `ServiceLostError`."""
+        """Call a method of the object without waiting, and return a handle to the result.
+
+        The handle's `get` raises `ServiceLostError` if the service has died.
+        """
 
 
 class Workers(Protocol):
+    """Runs an experiment's jobs: `LocalWorkers` in this process, and the cluster's pool on Ray.
+
+    Code that uses it must get the same results from both, however the work is cut.
+    """
+
     @property
     def size(self) -> int:
         """About how many jobs can run at once. It changes as machines come and go."""
 
     def wait_until_ready(self) -> None:
-        """Get ready for `map`, so that a timing need not include that."""
+        """Wait until jobs can start at once, so that a timing need not include the start-up."""
 
     def map(self, work: Work[R]) -> Iterator[R]:
-        """The jobs' results, in the order of their units. The caller may stop early."""
+        """Cut the work into jobs, run them, and yield each job's result in the order of the units.
+
+        Each job is called with its worker's `Context`. One that is lost with its worker is run
+        again, and an error that one raises is raised here. The caller may stop early.
+        """
 
     def foresee(self, work: Work[Any]) -> None:
-        """Say that `map` will be given work of this name, so that idle workers may start on it."""
+        """Announce work that `map` will be given later, so that idle workers may start on it.
+
+        The two are matched by `Work.name`. This is only a hint, and changes no result.
+        """
 
     def start_afresh(self) -> None:
         """Forget all foreseen work and all timings, before a run that is unrelated to the last."""
 
     def fan_out(self, work: Work[R]) -> Iterator[R]:
-        """As `map`, for the parts of one large decision: on the CPU, holding no core afterwards."""
+        """Like `map`, for the parts of one slow decision.
+
+        They run on the CPU, and no core stays reserved once they are done.
+        """
 
     def share(self, value: R) -> Handle[R]:
-        """For a large value that many jobs read. A node holds one copy, with read-only arrays."""
+        """Return a handle to a large value, which jobs can carry in its place.
 
-    def keep(self, name: str, factory: Callable[[], object]) -> Service: ...
+        Each node holds one copy, whose arrays are read-only.
+        """
+
+    def keep(self, name: str, factory: Callable[[], object]) -> Service:
+        """Start a service of this name, whose object `factory` makes, and return it.
+
+        If the service dies, `factory` makes a new object, which knows nothing of the old one.
+        """
 
     def tell(self, note: str) -> None:
-        """Tell the user something, once."""
+        """Show the user a note, unless the same one has been shown already."""
 
 
-class Pace:
+class JobSizer:
     """Sizes jobs so that handing one out costs little beside running it."""
 
     def __init__(self) -> None:
@@ -97,7 +130,7 @@ class Pace:
         self._trends: dict[str, _Trend] = {}
 
     def cut(self, work: Work[R], workers: int) -> Iterator[range]:
-        """Successive parts of the work, each sized by the latest timings."""
+        """Yield the parts of the work for so many workers, each sized by the latest timings."""
         if work.cuts is not None:
             yield from work.cuts
             return
@@ -109,18 +142,22 @@ class Pace:
             start += size
 
     def size(self, kind: str, guess: int = 1) -> int:
-        """The units that make a job, or `guess` for a kind that has not been timed."""
+        """Return how many units make a job, or `guess` for a kind that has not been timed."""
         return self._sizes.get(kind, guess)
 
     def jobs_in(self, work: Work[R]) -> int:
-        """How many workers it could keep busy."""
+        """Return how many workers the work could keep busy."""
         return math.ceil(len(work.units) / self.size(work.kind, len(work.units) or 1))
 
     def observe(self, kind: str, units: int, seconds: float) -> None:
+        """Take note that a job of so many units took so long."""
         trend = self._trends.setdefault(kind, _Trend())
         trend.note(units, seconds)
         fitting = int(units * JOB_SECONDS / max(seconds, 1e-6))
         self._sizes[kind] = max(trend.efficient, min(fitting, _MOST_GROWTH * units))
+
+
+Pace = JobSizer  # SHIM
 
 
 @dataclass
@@ -146,7 +183,7 @@ class _Trend:
 
 
 @dataclass(frozen=True)
-class _AtHand(Generic[R]):
+class _LocalHandle(Generic[R]):
     value: R
 
     def get(self) -> R:
@@ -159,25 +196,25 @@ class _LocalService:
         self.figures: dict[str, float] = {}
 
     def submit(self, method: str, *arguments: Any) -> Handle[Any]:
-        return _AtHand(getattr(self._served, method)(*arguments))
+        return _LocalHandle(getattr(self._served, method)(*arguments))
 
 
 class LocalWorkers:
-    """Runs every job in this process."""
+    """The `Workers` that run every job in this process, in `context`. `notify` gets the notes."""
 
     size = 1
 
     def __init__(
         self, context: Context | None = None, notify: Callable[[str], None] = lambda note: None
     ) -> None:
-        self._context, self._pace = context or Context(), Pace()
+        self._context, self._sizer = context or Context(), JobSizer()
         self._notify_once = cache(notify)
 
     def map(self, work: Work[R]) -> Iterator[R]:
-        for units in self._pace.cut(work, workers=1):
+        for units in self._sizer.cut(work, workers=1):
             started = time.perf_counter()
             result = work.job_for(units)(self._context)
-            self._pace.observe(work.kind, len(units), time.perf_counter() - started)
+            self._sizer.observe(work.kind, len(units), time.perf_counter() - started)
             yield result
 
     def fan_out(self, work: Work[R]) -> Iterator[R]:
@@ -187,7 +224,7 @@ class LocalWorkers:
         pass
 
     def start_afresh(self) -> None:
-        self._pace = Pace()
+        self._sizer = JobSizer()
 
     def wait_until_ready(self) -> None:
         pass
@@ -196,7 +233,7 @@ class LocalWorkers:
         self._notify_once(note)
 
     def share(self, value: R) -> Handle[R]:
-        return _AtHand(value)
+        return _LocalHandle(value)
 
     def keep(self, name: str, factory: Callable[[], object]) -> Service:
         return _LocalService(factory())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.brain.sharded import ShardedBrain
-from ludogen.agents.brain.training import SelfPlay, TrainingSettings
+from ludogen.agents.brain.training import BrainTrainer, TrainingSettings
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.cli.output import percent
@@ -28,7 +28,9 @@ def variety(folder: Path, scale: float) -> None:
     print(f"sharing a new brain: {run.distinct_games} of {games} games differ (target: 90%)")
     print(f"  White won {run.first_wins / games:.1%}, and {run.draws} were drawn")
     game, workers = load_game("crusher"), LocalWorkers()
-    plays = (SelfPlay(game, TrainingSettings(openings=False, seed=seed)) for seed in range(games))
+    plays = (
+        BrainTrainer(game, TrainingSettings(openings=False, seed=seed)) for seed in range(games)
+    )
     game_hashes = {
         p.play_round(ShardedBrain(Brain.new(game), workers), 1, workers).game_hashes[0]
         for p in plays

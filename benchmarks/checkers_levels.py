@@ -7,8 +7,8 @@ since a level that wins nearly every game against `random` cannot be measured ag
 import argparse
 import math
 
-from ludogen.agents.arena.openings import default_opening_plies
 from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.schedule import default_opening_plies
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.stats.elo import estimate_elo
 from ludogen.agents.tournaments.match import Match

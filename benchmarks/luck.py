@@ -14,7 +14,6 @@ from ludogen.agents.tournaments.match import Match
 from ludogen.games import load_game
 
 PART_DEALS = 100
-CHAMPION = "champion:edition=1"
 
 
 def timed(match: Match, deals: range) -> tuple[list[Tally], float]:
@@ -44,7 +43,7 @@ def measure(plain: Match, judged: Match, rounds: int, deals: int) -> None:
         parts += tallies
     whole, estimates = estimate_of(parts), [estimate_of([part]) for part in parts]
     held = [
-        abs(one.adjusted_score - whole.adjusted_score) <= one.adjusted_error for one in estimates
+        abs(part.adjusted_score - whole.adjusted_score) <= part.adjusted_error for part in estimates
     ]
     savings = [gain / cost for gain, cost in zip(gains, costs, strict=True)]
     print(f"  score {whole.score:.2%} ± {100 * whole.score_error:.2f}")
@@ -57,8 +56,8 @@ def measure(plain: Match, judged: Match, rounds: int, deals: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--players", nargs=2, default=[CHAMPION, f"{CHAMPION},depth=2"])
-    parser.add_argument("--judge", default=CHAMPION)
+    parser.add_argument("--players", nargs=2, default=["champion", "champion:depth=2"])
+    parser.add_argument("--judge", default="champion")
     parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--deals", type=int, default=4000, help="In each round.")
     arguments, game = parser.parse_args(), load_game("ewn")

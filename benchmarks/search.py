@@ -14,13 +14,13 @@ from beside.open_spiel_mcts import NAMES, meet
 from ludogen.agents.arena.player import Turns
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import resolve_player
-from ludogen.agents.search.deepening.player import Idea
+from ludogen.agents.search.options import Heuristic
 from ludogen.cluster import api
 from ludogen.games import CHANCE, Position
 from ludogen.games.registry import load_game
 from ludogen.games.rng import dice
 
-NETWORK = "champion:edition=1,"
+NETWORK = "champion:"
 match = partial(api.match, workers=0, seed=1)
 
 
@@ -30,11 +30,11 @@ def equal_time() -> Iterator[str]:
         fixed = f"{NETWORK}depth={depth}"
         trial = match([fixed, f"{NETWORK}time=0.004"], game=game, games=24, seed=0)
         seconds = max(0.001, round(trial.players[0].seconds_per_move, 4))
-        new, old = match([f"{NETWORK}time={seconds}", fixed], game=game, games=games).players
+        timed, plain = match([f"{NETWORK}time={seconds}", fixed], game=game, games=games).players
         yield (
-            f"{game}: {new.score:.1%} ± {100 * new.score_error:.1f} against depth={depth}, at "
-            f"{1000 * new.seconds_per_move:.1f} and {1000 * old.seconds_per_move:.1f} ms a move; "
-            f"{new.nodes_per_move / new.seconds_per_move:,.0f} nodes/s"
+            f"{game}: {timed.score:.1%} ± {100 * timed.score_error:.1f} against depth={depth}, at "
+            f"{1000 * timed.seconds_per_move:.1f} and {1000 * plain.seconds_per_move:.1f} ms "
+            f"a move; {timed.nodes_per_move / timed.seconds_per_move:,.0f} nodes/s"
         )
 
 
@@ -42,8 +42,9 @@ def time_to_depth() -> Iterator[str]:
     positions = list(_turns_of_games("ewn", 4))
     for depth in (4, 5, 6):
         specs = [f"{NETWORK}depth={depth}", f"{NETWORK}depth={depth},time=9999,futility=0"]
-        old, new = (sum(_seconds_each(spec, positions)) for spec in specs)
-        yield f"ewn, depth {depth}: {old:.2f} s, then {new:.2f}: {old / new:.1f} times as fast"
+        plain, timed = (sum(_seconds_each(spec, positions)) for spec in specs)
+        speed = plain / timed
+        yield f"ewn, depth {depth}: {plain:.2f} s, then {timed:.2f}: {speed:.1f} times as fast"
 
 
 def overrun() -> Iterator[str]:
@@ -64,9 +65,9 @@ def mcts() -> Iterator[str]:
 
 
 def ideas() -> Iterator[str]:
-    """A sequential test of each, with the latest champions at equal nodes."""
-    everything = [f"without={idea}" for idea in get_args(Idea)] + ["futility=0", "reduction=0"]
-    in_checkers = [one for one in everything if "probe" not in one]
+    """A sequential test of each part of the search, with the shipped champions at equal nodes."""
+    everything = [f"without={idea}" for idea in get_args(Heuristic)] + ["futility=0", "reduction=0"]
+    in_checkers = [option for option in everything if "probe" not in option]
     for game, nodes, options, terms in [
         ("checkers", 10_000, in_checkers, {"sprt": (0, 30), "adjudicate": 40}),
         ("ewn", 1000, ["without=table", "without=probe"], {"sprt": (0, 10), "remove_luck": True}),

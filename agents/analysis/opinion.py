@@ -8,7 +8,7 @@ from ludogen.agents.arena.referee import NO_PAST, Past
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.search.leaves import WIN
-from ludogen.agents.search.scale import scale_of
+from ludogen.agents.search.rollouts import scale_of
 from ludogen.games.position import Position
 from ludogen.games.rng import key_for
 
@@ -17,19 +17,25 @@ _EVERY_MOVE_EXACT = 4 * WIN
 
 @dataclass(frozen=True)
 class Opinion:
+    """What a player makes of one position."""
+
     move: int
-    """The one that the player makes."""
+    """The move that the player makes."""
 
     values: list[tuple[int, float]]
-    """Every legal move, best first, from -1 for coming last to 1 for coming first alone."""
+    """Every legal move with its value, best first: from -1 for coming last to 1 for first alone."""
 
     has_values: bool
-    """If not, the player's own move has 1 and the others 0."""
+    """Whether the player values moves. If it only chooses, its move has 1 and the others 0."""
+
     thoughts: Thoughts | None = None
 
 
 def opinion(player: Player, turns: Turns, scale: int) -> Opinion:
-    """For a lone turn. Of equal moves, the player's own comes first."""
+    """Ask a player about a lone turn. `scale` is the value that it gives to a certain win.
+
+    Of equal moves, the player's own comes first.
+    """
     legal, told = turns.legal(0).tolist(), list[Thoughts]()
     turns = replace(turns, on_thoughts=lambda games, thoughts: told.append(thoughts))
     if isinstance(player, ValuingPlayer):
@@ -38,7 +44,7 @@ def opinion(player: Player, turns: Turns, scale: int) -> Opinion:
     else:
         move = int(player.choose(turns)[0])
         exact = [scale * (other == move) for other in legal]
-    ranked = sorted(zip(legal, exact, strict=True), key=lambda one: (-one[1], one[0] != move))
+    ranked = sorted(zip(legal, exact, strict=True), key=lambda pair: (-pair[1], pair[0] != move))
     scaled = [(other, max(-1.0, min(1.0, value / scale))) for other, value in ranked]
     return Opinion(move, scaled, isinstance(player, ValuingPlayer), *told[-1:])
 
@@ -46,27 +52,28 @@ def opinion(player: Player, turns: Turns, scale: int) -> Opinion:
 class Thinker:
     """Asks any player about one position at a time, in the caller's thread.
 
-    `key` decides what the player leaves to chance. `past` is only for outside engines,
-    whose failures raise `LudogenError`.
+    `key` fixes the player's random choices. `past` is only for outside engines, whose failures
+    raise `LudogenError`.
     """
 
     def choose(self, entrant: Entrant, position: Position, key: int, past: Past = NO_PAST) -> int:
-        """The move that the player would make in a match."""
+        """Return the move that the player would make in a match."""
         with self._thinking(entrant, position) as player:
             return int(player.choose(Turns.of(position, key, CpuEvaluator(), past))[0])
 
     def opinion(
         self, entrant: Entrant, position: Position, key: int, past: Past = NO_PAST
     ) -> Opinion:
-        """That move with every move's exact value, which takes a search several times longer."""
+        """Return that move with every move's exact value, which takes a search much longer."""
         scale = scale_of(entrant.player(position.game), position.game.seats)
         with self._thinking(entrant, position) as player:
             return opinion(player, Turns.of(position, key, CpuEvaluator(), past), scale)
 
     def _thinking(self, entrant: Entrant, position: Position) -> AbstractContextManager[Player]:
+        """Provide the player for one decision. A subclass may spread its thinking over cores."""
         return nullcontext(entrant.player(position.game))
 
 
 def decision_key(position: Position, seed: int) -> int:
-    """The same wherever the mover sees this position, however it came about."""
+    """Return a random key that depends only on the seed and on what the mover sees."""
     return key_for(seed, "engine", position.text(position.turn))

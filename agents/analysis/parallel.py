@@ -1,4 +1,4 @@
-"""One slow decision on many cores: a share of its samples, or of the root moves, for each."""
+"""One slow decision on many cores. Each takes some of its samples, or some of its root moves."""
 
 import math
 import operator
@@ -29,15 +29,18 @@ _SHORTEST_JOB_SECONDS = 0.02
 
 
 class Forecast(NamedTuple):
+    """How long a decision would take on one core, and what it might find."""
+
     seconds: float
     guesses: Array
     """[turn, move]: the values that a lighter player gave."""
 
 
 def forecast(player: ValuingPlayer, turns: Turns, margin: int, patience: float) -> Forecast:
-    """How long `player.values` would take, as accurately as a comparison with `patience` needs.
+    """Estimate how long `player.values` would take, by timing lighter versions of the player.
 
-    Each lighter player takes a like fraction of the time of the one before it.
+    The estimate is only as accurate as a comparison with `patience` seconds needs. It assumes that
+    each step from a lighter player to the next multiplies the time by about as much.
     """
     trials = list(_lighter_ones(player))
     if not trials:
@@ -62,7 +65,7 @@ def _lighter_ones(player: Player) -> Iterator[ValuingPlayer]:
 
 @dataclass(frozen=True)
 class Question:
-    """A call of `ValuingPlayer.values` that can go to another machine."""
+    """A call of `ValuingPlayer.values`, in a form that can go to another machine."""
 
     entrant: Entrant
     turns: Turns
@@ -70,7 +73,11 @@ class Question:
     forecast: Forecast
 
     def answer(self, workers: Workers) -> Any:
-        """A `SamplingPlayer`'s totals; or else values, exact wherever the player's own would be."""
+        """Share the decision among the workers, and return the result.
+
+        That is the totals of a `SamplingPlayer`. For any other player it is the values, which are
+        exact wherever the player's own would be.
+        """
         player = self.entrant.player(self.turns.game)
         shared = workers.share(self.entrant.sharing_files(workers.share, {}))
         if isinstance(player, SamplingPlayer):
@@ -87,7 +94,7 @@ class Question:
         return reduce(operator.add, workers.fan_out(work))
 
     def _by_root_move(self, entrant: Handle[Entrant], workers: Workers) -> Array:
-        """The likeliest moves go first, so that their values can cut short the others' searches."""
+        """Search the likeliest moves first, so that their values can cut the others short."""
         turns, order = self.turns, self._likeliest_first()
         values, units = np.full_like(turns.empty_values(), -BOUND), range(len(order))
 
@@ -96,7 +103,7 @@ class Question:
             for turn, index in order[part.start : part.stop]:
                 moves.setdefault(turn, []).append(index)
             floors = (values.max(axis=1) - self.margin).tolist()
-            return partial(_search, entrant, turns, self.margin, moves, floors)
+            return partial(_search_root_moves, entrant, turns, self.margin, moves, floors)
 
         work = Work("root moves", units, job_for, self._cuts(units, len(units)))
         for parts in workers.fan_out(work):
@@ -105,13 +112,13 @@ class Question:
         return values
 
     def _cuts(self, units: range, jobs: int) -> Iterator[range]:
-        """Equal parts: as many as `jobs`, unless that would make them too short."""
+        """Cut the units into `jobs` equal parts, or fewer if those would be too short."""
         count = min(jobs, len(units), math.ceil(self.forecast.seconds / _SHORTEST_JOB_SECONDS))
         ends = (len(units) * index // count for index in range(count + 1))
         return (units[start:stop] for start, stop in pairwise(ends))
 
     def _likeliest_first(self) -> list[tuple[int, int]]:
-        """Every turn with the index of each of its moves."""
+        """List every move as its turn and its index, in the order of the forecast's guesses."""
         ranked = [
             (rank, turn, int(index))
             for turn, guesses in enumerate(self.forecast.guesses)
@@ -126,7 +133,7 @@ def _take_samples(entrant: Handle[Entrant], turns: Turns, samples: range, _: Con
     return player.totals(_writable(turns), samples)
 
 
-def _search(
+def _search_root_moves(
     entrant: Handle[Entrant],
     turns: Turns,
     margin: int,
@@ -137,19 +144,19 @@ def _search(
     player, parts = entrant.get().player(turns.game), []
     assert isinstance(player, ValuingPlayer)
     for turn, indices in moves.items():
-        own = replace(turns.narrowed(turn, turns.legal(turn)[indices]), floor=floors[turn])
-        parts.append((turn, indices, player.values(own, margin)[0, : len(indices)]))
+        narrowed = replace(turns.narrowed(turn, turns.legal(turn)[indices]), floor=floors[turn])
+        parts.append((turn, indices, player.values(narrowed, margin)[0, : len(indices)]))
     return parts
 
 
 def _writable(turns: Turns) -> Turns:
-    """Arrays arrive from Ray read-only, for which every kernel would compile again."""
+    """Copy the batch. Ray delivers read-only arrays, for which every kernel would compile again."""
     batch = type(turns.batch)(*map(np.array, turns.batch))
     return replace(turns, batch=batch)
 
 
 @dataclass(frozen=True)
-class _Spread(ValuingPlayer):
+class _SpreadPlayer(ValuingPlayer):
     player: ValuingPlayer
     entrant: Entrant
     hand_out: Callable[[Question], Any]
@@ -176,11 +183,16 @@ class _Spread(ValuingPlayer):
 def spread(
     entrant: Entrant, game: Game, hand_out: Callable[[Question], Any], patience: float
 ) -> Player:
-    """The entrant's player, which hands out whatever looks like taking over `patience` seconds."""
+    """Return the entrant's player, changed to hand out its slow decisions if it can.
+
+    A decision that looks like taking over `patience` seconds goes to `hand_out`, which must return
+    what `Question.answer` does.
+    """
     player = entrant.player(game)
-    return _Spread(player, entrant, hand_out, patience) if can_spread(player) else player
+    return _SpreadPlayer(player, entrant, hand_out, patience) if can_spread(player) else player
 
 
 def can_spread(player: Player) -> TypeGuard[ValuingPlayer]:
+    """Return whether a player's decisions can be split among cores."""
     is_whole = isinstance(player, SamplingPlayer) and player.samples == 1
     return isinstance(player, ValuingPlayer) and not is_whole and player.lighter() is not None

@@ -15,26 +15,27 @@ from ludogen.games.records.record import Record
 from ludogen.games.rng import key_for
 
 BLUNDER = 0.2
-"""With two seats, ten points of the chance to win."""
+"""The loss that makes a move a blunder. With two seats, it is 10% of the chance to win."""
+
 
 _ROLLOUTS = "mc"
 
 
 @dataclass(frozen=True)
 class ReviewedMove:
-    """Values are to the mover: from -1 for coming last to 1 for coming first alone."""
+    """One move of a seat. Values are to the mover, from -1 for coming last to 1 for first alone."""
 
     ply: int
-    """From 1."""
+    """The move's number among the seats' moves, from 1."""
 
     seat: int
     position: str
-    """Before the move, as the mover sees it."""
+    """The position before the move, as the mover sees it."""
 
     move: str
     value: float
     best: str
-    """The move itself, if none is better."""
+    """The reviewer's choice, or the move itself if none is better."""
 
     best_value: float
     loss: float
@@ -48,7 +49,7 @@ class ReviewedRoll:
     """A move of chance that had several outcomes."""
 
     ply: int
-    """That of the move which follows it."""
+    """The number of the seat's move that follows it."""
 
     outcome: str
     luck: tuple[float, ...]
@@ -57,24 +58,28 @@ class ReviewedRoll:
 
 @dataclass(frozen=True)
 class ReviewedPlayer:
+    """One seat's totals over a game."""
+
     name: str
     place: int | None
-    """How many came ahead of it, if the game has a result."""
+    """How many seats came ahead of it, if the game has a result."""
 
     moves: int
     blunders: int
     loss: float
-    """Like `luck`, the sum over the game."""
+    """The sum of its moves' losses. `luck` is the sum over the rolls."""
 
     luck: float
 
 
 @dataclass(frozen=True)
 class Review:
+    """A reviewer's verdict on one game: on each seat, each move and each roll."""
+
     game: str
     reviewer: str
     players: tuple[ReviewedPlayer, ...]
-    """By seat."""
+    """One for each seat, in order."""
 
     moves: tuple[ReviewedMove, ...]
     rolls: tuple[ReviewedRoll, ...]
@@ -82,6 +87,8 @@ class Review:
 
 @dataclass(frozen=True)
 class Reviewer:
+    """Reviews recorded games by one player's values."""
+
     entrant: Entrant
     judge: Judge
     thinker: Thinker
@@ -90,7 +97,11 @@ class Reviewer:
 
     @classmethod
     def of(cls, spec: str | None, game: Game, thinker: Thinker, seed: int, blunder: float) -> Self:
-        """A rollout policy has no values of its own, so it plays each move out."""
+        """Return a reviewer that uses the player `spec`, or by default the game's champion.
+
+        A game without a champion gets `mc`. A rollout policy has no values of its own, so it plays
+        each move out. A move that loses `blunder` or more is marked.
+        """
         entrant = champion_or(_ROLLOUTS, game) if spec is None else resolve_player(spec, game)
         if isinstance(entrant.player(game), PolicyPlayer):
             entrant = resolve_player(format_spec(_ROLLOUTS, {"policy": entrant.spec}), game)
@@ -98,12 +109,13 @@ class Reviewer:
             return cls(entrant, Judge.of(game, entrant.player(game)), thinker, seed, blunder)
 
     def review(self, record: Record) -> Review:
+        """Value every move and every roll of a recorded game."""
         moves, rolls = list[ReviewedMove](), list[ReviewedRoll]()
-        told = 0
+        rolls_counted = 0
         for position, move in zip(record.positions(), record.moves, strict=False):
             if position.turn != CHANCE:
-                moves.append(self._move(len(moves) + 1, position, move, rolls[told:]))
-                told = len(rolls)
+                moves.append(self._move(len(moves) + 1, position, move, rolls[rolls_counted:]))
+                rolls_counted = len(rolls)
             elif len(position.legal()) > 1:
                 rolls.append(self._roll(len(moves) + 1, position, move))
         players = (_summary(record, seat, moves, rolls) for seat in range(len(record.players)))

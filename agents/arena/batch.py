@@ -16,14 +16,15 @@ LUCK = 0  # the key of the deal and the dice
 CHOICE = 1  # the key of the players' choices, apart from luck so that choosing disturbs no die
 ROLLS = 2  # how often chance has acted
 PLIES = 3  # how often a seat has moved
-LENGTH = 4  # of the history
-COUNT = 5  # of the legal moves: 0 once the game is over
-SEAT = 6  # to move
+LENGTH = 4  # the entries in the game's stack of hashes
+COUNT = 5  # the number of legal moves: 0 once the game is over
+SEAT = 6  # the seat to move
 GAME_HASH = 7  # a hash of the start and of every move since
 COUNTERS = 8
 
 ABANDON = -(1 << 62)
-"""In place of a move, it ends a game of self-play. Its places then mean nothing."""
+"""A player returns this in place of a move to end a game early. Its places then mean nothing."""
+
 
 # glibc hands a freed array back to the system unless it has seen a larger one freed. Faulting in
 # each ply's arrays afresh took a fifth of the time.
@@ -31,7 +32,10 @@ np.empty(24 << 20, np.uint8)
 
 
 class Batch(NamedTuple):
-    """Between plies, every game is over or waits for a seat: chance has already acted."""
+    """Games in progress, one in each row.
+
+    Between plies, every game is over or waits for a seat: chance has already acted.
+    """
 
     states: Array  # [game, state_size]
     histories: Array  # [game, history_size]
@@ -40,6 +44,7 @@ class Batch(NamedTuple):
 
 
 def empty_batch(game: Game, size: int) -> Batch:
+    """Allocate a batch for `size` games, which are still to be dealt."""
     return Batch(
         np.zeros((size, game.state_size), np.int64),
         np.empty((size, history_size(game)), np.int64),
@@ -49,7 +54,7 @@ def empty_batch(game: Game, size: int) -> Batch:
 
 
 def batch_of(position: Position, choice_key: int) -> Batch:
-    """A batch of one game, in which a seat is to move."""
+    """Return a batch that holds just this position. `choice_key` keys its players' choices."""
     batch = empty_batch(position.game, 1)
     legal, history = position.legal(), position.history
     batch.states[0] = position.state
@@ -62,12 +67,13 @@ def batch_of(position: Position, choice_key: int) -> Batch:
 
 @inline
 def choice_key(counters: Array) -> int:
-    """The key for whatever the mover leaves to chance at this ply."""
+    """Return the random key for the mover's choices at this ply, given the game's counters."""
     return draw(counters[CHOICE], counters[PLIES])
 
 
 @inline
 def roll(counters: Array, outcomes: int) -> int:
+    """Draw the game's next roll from its luck, and return an index below `outcomes`."""
     counters[ROLLS] += 1
     return below(counters[LUCK], counters[ROLLS] - 1, outcomes)
 
@@ -88,7 +94,7 @@ def settle(rules: Any, state: Array, history: Array, moves: Array, counters: Arr
 def step(
     rules: Any, state: Array, history: Array, moves: Array, counters: Array, move: int
 ) -> None:
-    """Make a seat's move in one game."""
+    """Make a seat's move in one game, given the game's rows, and then let chance act."""
     play(rules, state, move)
     counters[PLIES] += 1
     counters[GAME_HASH] = draw(counters[GAME_HASH], move)
@@ -98,7 +104,7 @@ def step(
 
 @inline
 def standing(rules: Any, state: Array, history: Array, seat: int, seats: int) -> int:
-    """In a finished game, the seats behind `seat` less those ahead of it."""
+    """Return how many seats came behind `seat` in a finished game, less those that came ahead."""
     own, total = place(rules, state, history, seat), 0
     for other in range(seats):
         total += place(rules, state, history, other) > own
@@ -107,8 +113,9 @@ def standing(rules: Any, state: Array, history: Array, seat: int, seats: int) ->
 
 @kernel
 def deal(rules: Any, batch: Batch) -> None:
+    """Set up every game's first state from its luck."""
     for game in range(len(batch.states)):
-        # Counters from 0 up belong to the dice.
+        # The draws numbered from 0 up are the dice's, so the deal takes number -1.
         setup(rules, batch.states[game], draw(batch.counters[game, LUCK], -1))
 
 
@@ -124,6 +131,7 @@ def begin(rules: Any, batch: Batch) -> None:
 
 @kernel
 def advance(rules: Any, batch: Batch, games: Array, chosen: Array) -> None:
+    """Make the move `chosen[i]` in the row `games[i]`, for each i."""
     states, histories, moves, counters = batch
     for index, game in enumerate(games):
         if chosen[index] == ABANDON:
@@ -134,6 +142,7 @@ def advance(rules: Any, batch: Batch, games: Array, chosen: Array) -> None:
 
 @kernel
 def write_places(rules: Any, batch: Batch, places: Array) -> None:
+    """Fill `places[game, seat]` for a batch whose games have ended."""
     for game in range(len(places)):
         history = batch.histories[game, : batch.counters[game, LENGTH]]
         for seat in range(places.shape[1]):

@@ -1,4 +1,14 @@
-"""What the arena asks of a player: a move for each of many games at once."""
+"""What the arena asks of a player: a move for each of many games at once.
+
+To write a player, start from the base that leaves the least to do:
+
+- `PolicyPlayer` takes a compiled rule that picks one move, as in `policy.py`.
+- `SearchPlayer`, in `agents/search/player.py`, takes a compiled value for a position.
+- `ValuingPlayer` needs `values`, a number for each legal move.
+- `Player` needs `choose`.
+
+A `PlayerSpec`, from `agents/players/spec.py`, then gives it a name and options for users.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,18 +17,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.arena.batch import COUNT, Batch, batch_of, choice_key
+from ludogen.agents.arena.batch import CHOICE, COUNT, PLIES, SEAT, Batch, batch_of, choice_key
 from ludogen.agents.arena.policy import pick_all
 from ludogen.agents.arena.referee import NO_PAST, Past, Referee
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.games import Array, Game, Position, inline, kernel
 from ludogen.games.core.arrays import head
 from ludogen.games.history import SEARCH_ROOM
-from ludogen.games.rng import scale
+from ludogen.games.rng import draw_many, scale
 
 
 class Thoughts(NamedTuple):
-    """What a search did in each of some turns."""
+    """What a search did in each of some turns: its nodes, its depth and its expected line."""
 
     nodes: Array  # [turn]
     depths: Array  # [turn]
@@ -26,6 +36,7 @@ class Thoughts(NamedTuple):
 
     @classmethod
     def empty(cls, turns: int) -> Self:
+        """Return zeroed room for so many turns."""
         nodes, depths = np.zeros((2, turns), np.int64)
         return cls(nodes, depths, np.zeros((turns, 1 + SEARCH_ROOM), np.int64))
 
@@ -36,7 +47,11 @@ def _ignore(games: Array, thoughts: Thoughts) -> None:
 
 @dataclass(frozen=True)
 class Turns:
-    """The games of a batch in which one player is to move."""
+    """The question put to a player: the games of a batch in which it is to move.
+
+    The turns are numbered from 0 to `len(games) - 1`, and a player answers in that order. It must
+    change no game: a search may only use the free room above a game's stack of hashes.
+    """
 
     game: Game
     batch: Batch
@@ -45,41 +60,72 @@ class Turns:
     evaluator: Evaluator
     referee: Referee = field(default_factory=Referee)
     floor: int | None = None
-    """A value that a move left out of the list is known to reach, less the margin."""
+    """If set, moves worth less than this need only an upper bound. A split decision sets it."""
+
     on_thoughts: Callable[[Array, Thoughts], None] = _ignore
-    """For a player that counts its nodes to call, with the rows of the games."""
+    """A player that counts its nodes calls this with `games` and its `Thoughts`."""
 
     @classmethod
     def of(
         cls, position: Position, key: int, evaluator: Evaluator, past: Past = NO_PAST
     ) -> "Turns":
-        """The one turn of a lone game. Only outside engines need its past."""
+        """Return the one turn of a lone position.
+
+        `key` fixes the player's random choices. Only outside engines need the game's `past`.
+        """
         first, batch = np.zeros(1, np.int64), batch_of(position, key)
         return cls(position.game, batch, first, first, evaluator, Referee(past))
 
     def subset(self, indices: Array) -> "Turns":
+        """Return only the turns with these numbers."""
         return replace(self, games=self.games[indices], members=self.members[indices])
 
+    def state(self, turn: int) -> Array:
+        """Return the state of one turn's game, as its row of the batch."""
+        return self.batch.states[self.games[turn]]
+
+    def seat(self, turn: int) -> int:
+        """Return the seat that is to move in one turn."""
+        return int(self.batch.counters[self.games[turn], SEAT])
+
     def legal(self, turn: int) -> Array:
+        """Return the legal moves of one turn. There is at least one."""
         game = self.games[turn]
         return self.batch.moves[game, : self.batch.counters[game, COUNT]]
 
+    def choice_keys(self) -> Array:
+        """Return int64[turn]: random bits for the mover's choices, fixed by the game and ply."""
+        counters = self.batch.counters[self.games]
+        return draw_many(counters[:, CHOICE], counters[:, PLIES])
+
     def narrowed(self, turn: int, moves: Array) -> "Turns":
-        """A copy of one turn, in which only these moves are on offer."""
+        """Return a copy of one turn, in which only these moves are on offer."""
         batch = Batch(*(rows[self.games[[turn]]] for rows in self.batch))
         batch.moves[0, : len(moves)], batch.counters[0, COUNT] = moves, len(moves)
         return replace(self, batch=batch, games=np.zeros(1, np.int64), members=self.members[[turn]])
 
     def empty_values(self) -> Array:
-        """[turn, move]: room for a value for each legal move."""
+        """Return uninitialised int64[turn, move], with room for each legal move's value."""
         return np.empty((len(self.games), self.game.max_moves), np.int64)
 
 
 class Player(ABC):
-    """A player keeps nothing between calls, so no game depends on which others share its batch."""
+    """Chooses moves for many games at once. A subclass needs only `choose`.
+
+    A move may depend only on its own game and that game's random key, from `Turns.choice_keys`. So
+    a player keeps nothing between calls, and a game goes the same way on any worker and in any
+    batch. A whole player can be as small as this:
+
+        class FirstMove(Player):
+            def choose(self, turns):
+                return np.array([turns.legal(turn)[0] for turn in range(len(turns.games))])
+    """
 
     uses_evaluator = False
+    """Whether it calls `Turns.evaluator`, and so may wait for a device."""
+
     needs_referee = False
+    """Whether it needs `Turns.referee` to keep each game's past and to take its forfeits."""
 
     @property
     def is_timed(self) -> bool:
@@ -88,32 +134,45 @@ class Player(ABC):
 
     @abstractmethod
     def choose(self, turns: Turns) -> Array:
-        """[turn]: a legal move for each."""
+        """Return int64[turn]: one of each turn's legal moves. The arena does not check them.
+
+        A state holds the whole game, so a fair player looks only at what its seat may know.
+        """
 
     def choose_and_note(self, turns: Turns) -> tuple[Array, Array | None]:
-        """`choose`, and [turn, column]: any integers of its own that it wants in the log."""
+        """Return the moves of `choose`, and notes to be logged with them, or `None`.
+
+        The arena calls this. Self-play overrides it to note integers, [turn, column], about each
+        move.
+        """
         return self.choose(turns), None
 
     def timed(self, seconds: float) -> "Player":
-        """One that `is_timed`, with so long for each move."""
+        """Return a copy that thinks for `seconds` a move. Only one that `is_timed` need change."""
         return self
 
     def lighter(self) -> "Player | None":
-        """A player that needs the same kernels and thinks several times less, if there is one."""
+        """Return a player with the same kernels that thinks several times less, or `None`.
+
+        Timing the lighter ones predicts how long this one takes. A `ValuingPlayer` that has one may
+        have a slow decision split among cores.
+        """
         return None
 
     def lightest(self) -> "Player":
-        """The one that thinks least, to compile the kernels quickly."""
+        """Return the version that thinks least, which serves to compile the kernels quickly."""
         lighter = self.lighter()
         return self if lighter is None else lighter.lightest()
 
 
 Adapter = Callable[[Any], Player]
-"""Makes a player of another, such as one that also consults a brain. It can be pickled."""
+"""Wraps a player in another, such as one that also consults a brain. It can be pickled."""
 
 
 @dataclass(frozen=True)
 class PolicyPlayer(Player):
+    """Plays by a compiled policy: a `NamedTuple` whose class has registered `policy.pick`."""
+
     policy: Any
 
     def choose(self, turns: Turns) -> Array:
@@ -123,28 +182,32 @@ class PolicyPlayer(Player):
 
 
 class ValuingPlayer(Player):
-    """Takes the move of the highest value, and breaks ties by the game's own random key."""
+    """Values every legal move, and takes the best. A subclass needs only `values`.
+
+    Ties are broken by the game's random key, and a forced move is made without thinking.
+    """
 
     @abstractmethod
     def values(self, turns: Turns, margin: int) -> Array:
-        """[turn, move]: exact within `margin` of the best; further below, an upper bound.
+        """Return int64[turn, move]: each legal move's value to the mover, in the order of `legal`.
 
-        If there is a `lighter` player, an exact value does not depend on which other moves are
-        on offer.
+        A certain win is worth `WIN`, from `agents/search/leaves.py`. Values within `margin` of a
+        turn's best must be exact, and the others may be upper bounds. If there is a `lighter`
+        player, an exact value must not depend on which other moves are on offer.
         """
 
     @property
     def usual_seconds(self) -> float:
-        """For a move, if it has no `lighter` player by which to tell."""
+        """Estimated seconds for a move, used when there is no `lighter` player to time."""
         return 0
 
     @property
     def margin(self) -> int:
-        """How far below the best `pick` needs exact values."""
+        """How far below the best value `pick` needs the values to be exact."""
         return 0
 
     def pick(self, turns: Turns, values: Array) -> Array:
-        """[turn]: the move to make, given the values."""
+        """Return int64[turn]: the move to make in each turn, given the result of `values`."""
         chosen = np.empty(len(turns.games), np.int64)
         _take_best(turns.batch, turns.games, values, chosen)
         return chosen
@@ -163,13 +226,18 @@ class SamplingPlayer(ValuingPlayer):
 
     @property
     @abstractmethod
-    def samples(self) -> int: ...
+    def samples(self) -> int:
+        """How many samples a decision takes."""
 
     @abstractmethod
     def totals(self, turns: Turns, samples: range) -> Any:
-        """Those of parts of a range add up, with `+`, to those of the whole."""
+        """Take the samples with these numbers, and return their totals.
+
+        The totals of the parts of a range must add up, with `+`, to those of the whole range.
+        """
 
     def values_from(self, turns: Turns, totals: Any) -> Array:
+        """Turn the totals of all the samples into the result of `values`."""
         return totals
 
     def values(self, turns: Turns, margin: int) -> Array:
@@ -196,6 +264,7 @@ def _take_best(batch: Batch, games: Array, values: Array, chosen: Array) -> None
 
 @inline
 def best_index(values: Array, key: int) -> int:
+    """Return the index of the highest value. The random `key` decides among equal ones."""
     best, first, ties = values[0], 0, 0
     for index, value in enumerate(values):
         first += (value > best) * (index - first)

@@ -1,4 +1,8 @@
-"""Policies: players cheap enough to play whole games, and rollouts, inside one kernel."""
+"""Policies: players cheap enough to play whole games, and rollouts, inside one kernel.
+
+A policy is a `NamedTuple` of its options, whose class has registered a version of `pick`.
+`PolicyPlayer` makes a player of it.
+"""
 
 from typing import Any, NamedTuple
 
@@ -13,12 +17,12 @@ from ludogen.games.rng import scale
 
 @required
 def pick(policy: Any, rules: Any, state: Array, legal: Array, key: int) -> int:
-    """One of the `legal` moves. `key` holds fresh random bits."""
+    """Return one of the `legal` moves of `state`. `key` holds fresh random bits for this move."""
     raise NotImplementedError
 
 
 class RandomPolicy(NamedTuple):
-    pass
+    """Picks each legal move with the same chance."""
 
 
 @pick.register(RandomPolicy)
@@ -27,7 +31,7 @@ def _pick_random(policy: RandomPolicy, rules: Any, state: Array, legal: Array, k
 
 
 def _pick_by(policies: Any, index: int, rules: Any, state: Array, legal: Array, key: int) -> int:
-    """`pick(policies[index], ...)`, which numba cannot type when the policies differ in class."""
+    """Stands for `pick(policies[index], ...)`, which numba cannot type if their classes differ."""
     raise NotImplementedError
 
 
@@ -60,17 +64,19 @@ def play_out(
     counters: Array,
 ) -> None:
     """Finish one game, in which `policies[seating[seat]]` plays for each seat."""
-    own = local_row(COUNTERS)
-    copy_row(head(counters, COUNTERS), own)
-    while own[COUNT] and own[PLIES] < MAX_PLIES:
-        legal, key = head(moves, own[COUNT]), choice_key(own)
-        move = _pick_by(policies, seating[own[SEAT]], rules, state, legal, key)
-        step(rules, state, history, moves, own, move)
-    copy_row(own, counters)
+    # A local copy of the counters can stay in registers.
+    local = local_row(COUNTERS)
+    copy_row(head(counters, COUNTERS), local)
+    while local[COUNT] and local[PLIES] < MAX_PLIES:
+        legal, key = head(moves, local[COUNT]), choice_key(local)
+        move = _pick_by(policies, seating[local[SEAT]], rules, state, legal, key)
+        step(rules, state, history, moves, local, move)
+    copy_row(local, counters)
 
 
 @kernel
 def play_out_all(rules: Any, policies: Any, seating: Array, batch: Batch) -> None:
+    """Finish every game of a batch, in which `policies[seating[game, seat]]` plays each seat."""
     states, histories, moves, counters = batch
     for game in range(len(states)):
         row = counters[game]
@@ -79,6 +85,7 @@ def play_out_all(rules: Any, policies: Any, seating: Array, batch: Batch) -> Non
 
 @kernel
 def pick_all(rules: Any, policy: Any, batch: Batch, games: Array, chosen: Array) -> None:
+    """Write to `chosen` the policy's move in each of the rows `games`."""
     for index, game in enumerate(games):
         counters = batch.counters[game]
         legal = head(batch.moves[game], counters[COUNT])

@@ -19,8 +19,8 @@ Faults = Mapping[int, Sequence[tuple[Cause, Forfeit]]]
 """For each game that had any, its forfeits in order."""
 
 
-class Fault(LudogenError):
-    """An engine failed to give a legal move."""
+class EngineFault(LudogenError):
+    """An engine failed to give a legal move. `reason` completes a sentence about the engine."""
 
     def __init__(self, cause: Cause, reason: str) -> None:
         super().__init__(cause, reason)
@@ -30,11 +30,15 @@ class Fault(LudogenError):
         return f"The engine {self.reason}."
 
 
+Fault = EngineFault  # SHIM
+
+
 class Past(NamedTuple):
     """A game so far, oldest first, as one seat could know it."""
 
     positions: Sequence[str] = ()
-    """The one before each move of a seat."""
+    """The position before each of the seats' moves."""
+
     moves: Sequence[str] = ()
 
 
@@ -42,31 +46,37 @@ NO_PAST = Past()
 
 
 class Referee:
-    """Only looks on: a fault is the caller's to deal with."""
+    """The referee of a lone position, or of games without engines. It rules on nothing."""
 
     def __init__(self, past: Past = NO_PAST) -> None:
         self._past = past
 
     def past(self, game: int, seat: int) -> Past:
+        """Return the past of the game in a row of the batch, as `seat` could know it."""
         return self._past
 
-    def forfeit(self, game: int, seat: int, fault: Fault) -> None:
+    def forfeit(self, game: int, seat: int, fault: EngineFault) -> None:
+        """Take note that a seat's engine has failed. This referee raises the fault instead."""
         raise fault
 
     def has_forfeited(self, game: int, seat: int) -> bool:
+        """Return whether the seat has forfeited the game in that row."""
         return False
 
     def admit(self, batch: Batch, games: Array, chosen: Array) -> tuple[Array, Array]:
-        """Those of the games and moves that are to be played."""
+        """See the moves before they are made. Return the games and moves that are to be played."""
         return games, chosen
 
     def penalise(self, places: Array) -> Faults:
-        """Put the seats that forfeited last, in `places[game, seat]`."""
+        """Put the seats that forfeited last in `places[game, seat]`, and return all the faults."""
         return {}
 
 
 class BatchReferee(Referee):
-    """A game goes on after a forfeit while two other seats still have places to settle."""
+    """Keeps the past of every game in a batch, and rules on forfeits.
+
+    A game goes on after a forfeit while two other seats still have places to settle.
+    """
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -83,7 +93,7 @@ class BatchReferee(Referee):
             texts[seat] = self._game.format_position(state, seat)
         return Past([texts[seat] for *_, texts in steps], [move for _, move, _ in steps])
 
-    def forfeit(self, game: int, seat: int, fault: Fault) -> None:
+    def forfeit(self, game: int, seat: int, fault: EngineFault) -> None:
         self._faults.setdefault(game, []).append((fault.kind, Forfeit(seat, fault.reason)))
 
     def has_forfeited(self, game: int, seat: int) -> bool:

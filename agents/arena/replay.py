@@ -35,23 +35,26 @@ class Rolls(NamedTuple):
     fallen: Array  # [roll]: the index of the outcome that it picks
 
 
-class _Script(NamedTuple):
+class _LoggedMoves(NamedTuple):
     moves: Array  # the seats' moves, game after game
     starts: Array  # [game + 1]: where each game's moves begin
 
 
 def rolls_of(game: Game, schedule: Schedule, log: Log) -> Iterator[Rolls]:
-    """Every game's first roll, then every game's second, and so on. Each overwrites the last."""
+    """Replay a batch from its log, and yield every game's first roll, then the second, and so on.
+
+    Each `Rolls` is overwritten by the next.
+    """
     size, (games, moves, _) = len(log.starts), log.moves()
     starts = np.concatenate([[0], np.bincount(games, minlength=size).cumsum()])
-    script = _Script(moves[np.argsort(games, kind="stable")], starts)
+    logged = _LoggedMoves(moves[np.argsort(games, kind="stable")], starts)
     batch, live, fallen = empty_batch(game, size), np.arange(size), np.empty(size, np.int64)
     batch.states[:], batch.counters[:, LUCK] = log.starts, schedule.luck
     _begin(game.rules, batch)
-    while count := _reach_rolls(game.rules, batch, script, live, fallen):
+    while count := _reach_rolls(game.rules, batch, logged, live, fallen):
         live = live[:count]
         yield Rolls(batch, live, fallen[:count])
-        _let_fall(game.rules, batch, live, fallen)
+        _play_rolls(game.rules, batch, live, fallen)
 
 
 @kernel
@@ -63,12 +66,12 @@ def _begin(rules: Any, batch: Batch) -> None:
 
 
 @kernel
-def _reach_rolls(rules: Any, batch: Batch, script: _Script, live: Array, fallen: Array) -> int:
-    """Drop from `live` the games that have no roll left, and count the others."""
+def _reach_rolls(rules: Any, batch: Batch, logged: _LoggedMoves, live: Array, fallen: Array) -> int:
+    """Play each game on to its next roll. Drop from `live` those with none, and count the rest."""
     count = 0
     for index in range(len(live)):
         game = live[index]
-        moves = script.moves[script.starts[game] : script.starts[game + 1]]
+        moves = logged.moves[logged.starts[game] : logged.starts[game + 1]]
         live[count], fallen[count] = game, _reach_roll(rules, batch, game, moves)
         count += fallen[count] != _NO_MORE_ROLLS
     return count
@@ -91,6 +94,6 @@ def _reach_roll(rules: Any, batch: Batch, game: int, moves: Array) -> int:
 
 
 @kernel
-def _let_fall(rules: Any, batch: Batch, games: Array, fallen: Array) -> None:
+def _play_rolls(rules: Any, batch: Batch, games: Array, fallen: Array) -> None:
     for index, game in enumerate(games):
         play(rules, batch.states[game], batch.moves[game, fallen[index]])

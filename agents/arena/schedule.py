@@ -1,14 +1,15 @@
-"""Which games to play: who sits where, and the keys of their luck."""
+"""Which games to play: who sits where, the keys of their luck, and how they open."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.arena.openings import Opening
-from ludogen.games import Array, Game
-from ludogen.games.history import history_size
+from ludogen.agents.arena.batch import COUNT, LENGTH, LUCK, PLIES, Batch
+from ludogen.games import Array, Game, below, draw, is_over, kernel, play
+from ludogen.games.core.arrays import copy_row
+from ludogen.games.history import history_size, push
 from ludogen.games.rng import draw_many, key_for
 
 _MOST_GAMES = 8192
@@ -17,14 +18,26 @@ _MOST_SLOW_GAMES = 64
 _MOST_BYTES = 64 << 20
 
 
+@dataclass(frozen=True)
+class Opening:
+    """A state, and legal moves to be made from it before the players take over."""
+
+    state: tuple[int, ...]
+    moves: tuple[int, ...] = ()
+
+
 class Keys(NamedTuple):
-    """Luck has a key apart from the players' choices, so that paired games meet the same dice."""
+    """The random keys of a series of games.
+
+    Luck has a key apart from the players' choices, so that paired games meet the same dice.
+    """
 
     luck: int
     choice: int
 
     @classmethod
     def of(cls, key: int) -> Self:
+        """Derive both keys from one."""
         return cls(key_for(key, "luck"), key_for(key, "choice"))
 
 
@@ -36,10 +49,10 @@ class Schedule:
     members: Array  # [game, seat]: which of that player's networks
     luck: Array  # [game]: keys of the deal, the dice and a random opening
     choice: Array  # [game]: keys of the players' own random choices
-    opening_plies: int = 0
+    opening_plies: int = 0  # random moves before the players take over, if there are no openings
     openings: Sequence[Opening] = ()  # one for each game, or none
-    draw_after: int = 0  # plies in a row with no lead that end a game as a draw, if any do
-    is_measured: bool = False  # whether the players' effort is wanted
+    draw_after: int = 0  # a game is drawn once no seat has led for so many plies; 0 for never
+    is_measured: bool = False  # whether to measure the players' time and nodes
 
     @classmethod
     def of(
@@ -52,7 +65,11 @@ class Schedule:
         opening_plies: int = 0,
         book: Sequence[Opening] = (),
     ) -> Self:
-        """A game's number in `deals` fixes its luck and opening; that in `games`, its choices."""
+        """Schedule one game for each row of `seating`.
+
+        A game's number in `deals` fixes its luck and its opening, and its number in `games` fixes
+        the players' random choices. The openings of a `book` are used in turn.
+        """
         members = np.zeros_like(seating) if members is None else members
         openings = [book[deal % len(book)] for deal in deals] if book else []
         luck, choice = draw_many(keys.luck, deals), draw_many(keys.choice, games)
@@ -60,7 +77,56 @@ class Schedule:
 
 
 def batch_size(game: Game) -> int:
-    """How many games to play at once: enough for wide batches, within a bound on memory."""
+    """Return how many games to play at once: enough for wide batches, within a bound on memory."""
     row_bytes = 8 * (game.state_size + game.max_moves + history_size(game))
     most = _MOST_GAMES if game.slowness == 1 else _MOST_SLOW_GAMES
     return max(1, min(most, _MOST_BYTES // row_bytes))
+
+
+def book_moves(openings: Sequence[Opening]) -> Iterator[tuple[Array, Array]]:
+    """Yield, for each ply, the games whose opening lasts that long, and their moves."""
+    games = list(range(len(openings)))
+    ply = 0
+    while games := [game for game in games if ply < len(openings[game].moves)]:
+        yield np.array(games), np.array([openings[game].moves[ply] for game in games], np.int64)
+        ply += 1
+
+
+def random_moves(game: Game, batch: Batch, plies: int) -> Iterator[tuple[Array, Array]]:
+    """Yield, for each ply, some games and a random move for each, drawn from the game's luck.
+
+    The caller must make each ply's moves before it asks for the next.
+    """
+    state, spare = np.empty(game.state_size, np.int64), np.empty(game.max_moves, np.int64)
+    games = np.arange(len(batch.states))
+    for _ in range(plies):
+        chosen, found = np.empty(len(games), np.int64), np.zeros(len(games), np.bool_)
+        _draw_moves(game.rules, batch, games, state, spare, chosen, found)
+        games = games[found]
+        yield games, chosen[found]
+
+
+@kernel
+def _draw_moves(
+    rules: Any, batch: Batch, games: Array, state: Array, spare: Array, chosen: Array, found: Array
+) -> None:
+    """Draw a move for each game, passing over any that would end it."""
+    for index, game in enumerate(games):
+        counters, history = batch.counters[game], batch.histories[game]
+        first = below(draw(counters[LUCK], -2), counters[PLIES], counters[COUNT])
+        for offset in range(counters[COUNT]):
+            chosen[index] = batch.moves[game, (first + offset) % counters[COUNT]]
+            copy_row(batch.states[game], state)
+            play(rules, state, chosen[index])
+            length = push(rules, state, history, counters[LENGTH])
+            if not is_over(rules, state, history[:length], spare):
+                found[index] = True
+                break
+
+
+def default_opening_plies(game: Game) -> int:
+    """Return how many random moves open a game.
+
+    Without chance, two fixed players would otherwise repeat one game.
+    """
+    return 0 if game.has_chance else game.opening_plies

@@ -22,11 +22,13 @@ MaxBoards = Annotated[int, Field(ge=FEWEST_BOARDS, le=MOST_BOARDS)]
 
 
 class Summary(Options):
+    """All that is known of a brain apart from its boards: its game, its cap and its totals."""
+
     game: dict[str, Any]
     max_boards: MaxBoards
     rounds: int = Field(0, ge=0, lt=1 << 62)
     results: tuple[int, ...] = Field((0, 0, 0), min_length=3, max_length=3)
-    """As `Experience.results`."""
+    """The first seat's wins, the draws, and the second seat's wins."""
 
     boards: int = Field(0, ge=0, le=MOST_BOARDS)
     checksum: int = 0
@@ -40,8 +42,8 @@ class Summary(Options):
         return hashlib.sha256(f"{self.results} {self.boards} {self.checksum}".encode()).hexdigest()
 
     def after(self, experiences: Sequence[Experience], revisions: Sequence[Revision]) -> Self:
-        """One round on, given every shard's revision."""
-        results = sum((one.results for one in experiences), np.array(self.results))
+        """Return the summary one round on, given the round's games and every shard's revision."""
+        results = sum((experience.results for experience in experiences), np.array(self.results))
         return self.but(
             rounds=self.rounds + 1,
             results=tuple(results.tolist()),
@@ -50,6 +52,7 @@ class Summary(Options):
         )
 
     def check_is_for(self, game: Game, source: str) -> None:
+        """Raise `InputError` unless the brain is for this game. `source` names it in the error."""
         with naming(f"Cannot use the brain {source}"):
             check_identity(self.game, game, may_be_edited=True)
             if self.game["spec"] != game.spec:
@@ -61,27 +64,30 @@ class Summary(Options):
 
 @dataclass(frozen=True)
 class Brain:
+    """A whole brain: its summary, and all its boards in one layer."""
+
     summary: Summary
     boards: Layer
     game_hashes: Array
-    """Of its games, as a `Tally` keeps them, to tell how many were different."""
+    """The lowest hashes of its games, from which to estimate how many were different."""
 
     @classmethod
     def new(cls, game: Game, max_boards: int = DEFAULT_BOARDS) -> Self:
+        """Return an empty brain. Raises `InputError` if the game or the cap does not suit one."""
         check_suits_brain(game)
         summary = Summary.checked({"game": identity_of(game), "max_boards": max_boards}, "Brain")
         return cls(summary, Layer.empty(), np.zeros(0, np.int64))
 
     def capped(self, max_boards: int) -> Self:
-        """Under a lower cap, it forgets in its next round."""
+        """Return the brain with another cap. Under a lower one, it forgets in its next round."""
         return replace(self, summary=self.summary.but(max_boards=max_boards))
 
     def for_game(self, identity: dict[str, Any]) -> Self:
-        """The same boards, for another edition of its game."""
+        """Return the same boards, marked as being for an edited version of their game."""
         return replace(self, summary=self.summary.but(game=identity))
 
     def after(self, experience: Experience) -> "Brain":
-        """One round on. This copies the brain, which a `ShardedBrain` does not."""
+        """Return the brain one round on. This copies it, which a `ShardedBrain` does not."""
         shard, rounds = Shard(), self.summary.rounds
         shard.load(range(BUCKETS), self.summary.max_boards, [self.boards], rounds)
         revision = shard.apply(rounds + 1, [experience.changes])
@@ -93,7 +99,7 @@ class Brain:
         )
 
     def check(self) -> None:
-        """Raise `ValueError` unless the boards are those that the summary tells of."""
+        """Raise `ValueError` unless the boards are in order and match the summary's checksum."""
         keys, summary = self.boards.keys, self.summary
         if (self.boards.size, self.boards.checksum()) != (summary.boards, summary.checksum):
             raise ValueError("its boards do not match their checksum")

@@ -14,8 +14,7 @@ from ludogen.agents.arena import batch as batches
 from ludogen.agents.arena.batch import GAME_HASH, LUCK, SEAT, Batch
 from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.schedule import Schedule
-from ludogen.agents.brain.layers import Layer, joined, summed
-from ludogen.agents.brain.lookup import board_key
+from ludogen.agents.brain.layers import Layer, board_key, joined, summed
 from ludogen.games import CHANCE, Array, Game, InputError, draw, kernel, play, state_hash
 from ludogen.games.core.arrays import copy_row
 from ludogen.games.records.record import Record
@@ -23,13 +22,15 @@ from ludogen.games.records.record import Record
 
 @dataclass(frozen=True)
 class Experience:
+    """What some finished games teach a brain: a change for each board, and their results."""
+
     changes: Layer
     results: Array  # [3]: the first seat's wins, the draws, and the second seat's wins
     game_hashes: Array  # [game]: equal for games that went the same way
 
     @classmethod
     def of_batch(cls, game: Game, schedule: Schedule, log: Log, outcomes: Outcomes) -> Self:
-        """Of the games that the arena played. Playing them again costs little beside choosing."""
+        """Replay a batch from its log, which costs little beside choosing its moves."""
         batch = batches.empty_batch(game, len(log.starts))
         batch.states[:], batch.counters[:, LUCK] = log.starts, schedule.luck
         batches.begin(game.rules, batch)
@@ -37,10 +38,11 @@ class Experience:
         keys, makers = np.empty((2, len(moves)), np.int64)
         _replay(game.rules, batch, games, moves, np.empty(game.state_size, np.int64), keys, makers)
         game_hashes = batch.counters[:, GAME_HASH].copy()
-        return cls._judged(keys, makers, games, outcomes.places, game_hashes)
+        return cls._of_boards(keys, makers, games, outcomes.places, game_hashes)
 
     @classmethod
     def of_record(cls, record: Record) -> Self:
+        """Return what one recorded game teaches. It must have a result."""
         assert record.places is not None
         rules, position, made = record.start.game.rules, record.start.copy(), []
         game_hash = state_hash(rules, position.state)
@@ -51,25 +53,28 @@ class Experience:
                 made.append((board_key(rules, position.state), seat, 0))
                 game_hash = draw(game_hash, move)
         keys, makers, games = np.array(made, np.int64).reshape(-1, 3).T
-        return cls._judged(keys, makers, games, np.array([record.places]), np.array([game_hash]))
+        return cls._of_boards(keys, makers, games, np.array([record.places]), np.array([game_hash]))
 
     @classmethod
     def total(cls, parts: Sequence["Experience"]) -> Self:
+        """Add up the experience of several batches."""
         changes = summed(joined(part.changes for part in parts))
         results = np.sum([np.zeros(3, np.int64), *(part.results for part in parts)], axis=0)
         game_hashes = np.concatenate([np.zeros(0, np.int64), *(part.game_hashes for part in parts)])
         return cls(changes, results, game_hashes)
 
     @classmethod
-    def _judged(
+    def _of_boards(
         cls, keys: Array, makers: Array, games: Array, places: Array, game_hashes: Array
     ) -> Self:
+        """Take, for each board, its key, the seat that moved to it, and its game's index."""
         lead = places[:, 1] - places[:, 0]
         steps = np.where(lead[games], lead[games], 2 * makers - 1).astype(np.int32)
         return cls(summed(Layer(keys, steps)), np.bincount(1 - lead, minlength=3), game_hashes)
 
 
 def check_suits_brain(game: Game) -> None:
+    """Raise `InputError` unless the game has two seats and no hidden information."""
     if game.seats != 2 or game.has_secrets:
         reason = "has hidden information" if game.has_secrets else f"has {game.seats} seats"
         raise InputError(

@@ -40,6 +40,7 @@ _PERSONAL_BOARDS = 1_000_000
 
 
 def to_bytes(brain: Brain) -> bytes:
+    """Return the content of a brain's file."""
     summary = brain.summary.model_dump(mode="json")
     fields = {"format": _FORMAT, "version": VERSION, "summary": summary}
     header = json.dumps({**fields, "traces": len(brain.game_hashes), "crc": _crc(brain)})
@@ -49,7 +50,10 @@ def to_bytes(brain: Brain) -> bytes:
 
 
 def from_bytes(content: bytes | Array, source: str) -> Brain:
-    """A brain that reads `content` in place. `source` names the file in errors."""
+    """Return the brain in a file's content, which it reads in place.
+
+    Raises `InputError`, which names the file as `source`, if that is no brain or is damaged.
+    """
     with naming_damage(source):
         fields, start = _header(bytes(content[:_MOST_HEADER_BYTES]), source)
         summary = Summary.checked(fields["summary"], f"The brain {source} is damaged")
@@ -66,11 +70,15 @@ def from_bytes(content: bytes | Array, source: str) -> Brain:
 
 
 def is_brain(content: bytes) -> bool:
+    """Return whether the content starts as a brain's file does."""
     return content.startswith(_MAGIC)
 
 
 def read_content(path: Path, of_champion: bool = False) -> bytes:
-    """A brain file's content, or what that would be for the brain in a run's folder."""
+    """Return the content of a brain's file, or what that would be for a run's folder.
+
+    With `of_champion`, `path` names a champion, and the brain is the one that it needs.
+    """
     if of_champion and is_archive(path):
         return read_member(path, IN_ARCHIVE, MAX_BYTES)
     path = champions_brain(path) if of_champion else path
@@ -80,12 +88,12 @@ def read_content(path: Path, of_champion: bool = False) -> bytes:
 
 
 def beside(champion: Path) -> Path:
-    """Where an exported champion's brain is."""
+    """Return the path of an exported champion's brain."""
     return champion.with_suffix(SUFFIX)
 
 
 def champions_brain(champion: Path) -> Path:
-    """The path of the brain that a champion needs: its run's folder, or a file beside it."""
+    """Return the path of the brain that a champion needs: its run's folder, or a file beside it."""
     if champion.is_dir():
         return champion
     if champion.name == CHAMPION_NAME and (champion.parent / DATABASE_NAME).is_file():
@@ -99,13 +107,14 @@ def champions_brain(champion: Path) -> Path:
 
 
 def read_brain(path: Path) -> Brain:
+    """Read and check the brain in a file or in a run's folder."""
     if path.is_dir():
         return _from_run(path, journal.read_journal)
     return from_bytes(read_bytes(path, MAX_BYTES), str(path))
 
 
 def read_summary(path: Path) -> Summary:
-    """Quick at any size, since it leaves the boards unread and unchecked."""
+    """Read only the summary of a brain's file or run, which is quick at any size."""
     if path.is_dir():
         return _from_run(path, journal.read_summary)
     with naming_os_error(f"Cannot read {path}"), path.open("rb") as file, naming_damage(str(path)):
@@ -114,14 +123,14 @@ def read_summary(path: Path) -> Summary:
 
 
 def ensure_brain_file(path: Path, game: Game) -> None:
-    """Make an empty brain there, unless there is a file."""
+    """Write an empty brain for the game at `path`, unless a file is there already."""
     with _sole_writer(path):
         if not path.exists():
             write_atomically(path, to_bytes(Brain.new(game, _PERSONAL_BOARDS)))
 
 
 def teach_brain_file(path: Path, record: Record) -> None:
-    """Add one finished game. Processes take turns, and a crash spoils nothing."""
+    """Add one finished game to a brain's file. Processes take turns, and a crash spoils nothing."""
     ensure_brain_file(path, record.start.game)
     with _sole_writer(path):
         brain = read_brain(path)
@@ -134,7 +143,7 @@ def _sole_writer(path: Path) -> FileLock:
 
 
 def _crc(brain: Brain) -> int:
-    """Of all but the boards, whose checksum is in the summary."""
+    """Return the CRC of all but the boards, whose checksum is in the summary."""
     summary = json.dumps(brain.summary.model_dump(mode="json"), sort_keys=True).encode()
     return zlib.crc32(journal.little_endian(brain.game_hashes), zlib.crc32(summary))
 
@@ -166,6 +175,7 @@ def _from_run(folder: Path, read: Callable[[sqlite3.Connection], T | None]) -> T
 
 
 def no_brain_in(folder: Path) -> InputError:
+    """Return the error for a folder that holds no brain."""
     return InputError(
         f"There is no brain in {folder}. Grow one with `ludogen brain train` or "
         "`ludogen evolve --brain`."
@@ -174,6 +184,7 @@ def no_brain_in(folder: Path) -> InputError:
 
 @contextlib.contextmanager
 def naming_damage(source: str) -> Iterator[None]:
+    """Turn the errors of reading a damaged brain into an `InputError` that names `source`."""
     try:
         yield
     except InputError:

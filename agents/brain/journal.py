@@ -1,4 +1,4 @@
-"""A brain inside a run's database: a base, then each round's delta. No trace of shards remains.
+"""A brain inside a run's database: a base, then each round's delta, whatever its shards were.
 
 The functions here take a connection on which the caller has opened a transaction.
 """
@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.brain.content import Brain, Summary
-from ludogen.agents.brain.layers import BUCKETS, Layer, flattened, joined
-from ludogen.agents.brain.lookup import Lookup
+from ludogen.agents.brain.layers import BUCKETS, Layer, Lookup, flattened, joined
 from ludogen.agents.stats.tally import lowest_hashes
 from ludogen.games.core.jit import Array
 
@@ -27,30 +26,36 @@ _TABLES = [
         number INTEGER PRIMARY KEY, summary TEXT NOT NULL, entries_so_far INTEGER NOT NULL,
         keys BLOB NOT NULL, vals BLOB NOT NULL, traces BLOB NOT NULL)""",
 ]
-# A round weighs as much as so many entries, for its summary.
+# A round's summary takes about as much room as so many boards.
 _ROUND_ENTRIES = 32
 _SMALL_JOURNAL = 1 << 16
 
 
 @dataclass(frozen=True)
-class Round:
+class BrainRound:
+    """What one round did to a brain, as the journal stores it."""
+
     summary: Summary
-    """After the round."""
+    """The brain's summary after the round."""
 
     delta: Layer
     game_hashes: Array
     lookup: Callable[[], Lookup]
-    """Gives the whole brain after the round."""
+    """Returns the whole brain after the round, in case a new base is to be written."""
+
+
+Round = BrainRound  # SHIM
 
 
 def start_journal(connection: sqlite3.Connection, brain: Brain) -> None:
+    """Store a brain as the base of a run that has none yet."""
     for table in _TABLES:
         connection.execute(f"CREATE TABLE {table}")
     _put_base(connection, brain.summary, Lookup([brain.boards]), brain.game_hashes)
 
 
-def add_round(connection: sqlite3.Connection, ended: Round) -> None:
-    """Append a delta; or, once the deltas would be half the base, write a new base instead."""
+def add_round(connection: sqlite3.Connection, ended: BrainRound) -> None:
+    """Append a round's delta, or write a new base once the deltas would be half the old one."""
     ((base_entries,),) = connection.execute("SELECT base_entries FROM brain")
     before = _latest(connection, "entries_so_far") or 0
     entries = before + ended.delta.size + len(ended.game_hashes) + _ROUND_ENTRIES
@@ -64,7 +69,7 @@ def add_round(connection: sqlite3.Connection, ended: Round) -> None:
 
 
 def read_summary(connection: sqlite3.Connection) -> Summary | None:
-    """`None` if the run has no brain."""
+    """Return the brain's latest summary, or `None` if the run has no brain."""
     if not connection.execute(IS_THERE).fetchall():
         return None
     ((first,),) = connection.execute("SELECT summary FROM brain")
@@ -72,21 +77,25 @@ def read_summary(connection: sqlite3.Connection) -> Summary | None:
 
 
 def read_summaries(connection: sqlite3.Connection, most: int) -> list[Summary]:
-    """Of the base, and of about `most` evenly spread rounds since, with the last."""
+    """Return the base's summary, and about `most` evenly spread later ones, with the last."""
     ((last, count),) = connection.execute("SELECT MAX(number), COUNT(*) FROM brain_rounds")
     query = "SELECT summary FROM brain_rounds WHERE (? - number) % ? = 0 ORDER BY number"
     rounds = connection.execute(query, (last, 1 + count // most)).fetchall()
     base = connection.execute("SELECT summary FROM brain").fetchall()
-    return [_verified(one) for (one,) in [*base, *rounds]]
+    return [_verified(stored) for (stored,) in [*base, *rounds]]
 
 
 def read_game_hashes(connection: sqlite3.Connection) -> Array:
+    """Return the brain's `game_hashes`."""
     rows = connection.execute("SELECT traces FROM brain UNION ALL SELECT traces FROM brain_rounds")
     return lowest_hashes(np.frombuffer(b"".join(blob for (blob,) in rows), "<i8"))
 
 
 def read_journal(connection: sqlite3.Connection) -> Brain | None:
-    """Raises `ValueError`, `TypeError` or one of SQLite's errors if the brain is damaged."""
+    """Return the whole brain, or `None` if the run has none.
+
+    Raises `ValueError`, `TypeError` or one of SQLite's errors if it is damaged.
+    """
     if (summary := read_summary(connection)) is None:
         return None
     base = joined(_layers(connection.execute("SELECT keys, vals FROM brain_base ORDER BY bucket")))
@@ -97,11 +106,12 @@ def read_journal(connection: sqlite3.Connection) -> Brain | None:
 
 
 def little_endian(array: Array) -> memoryview:
+    """Return an array's bytes in the order in which they are stored."""
     return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data
 
 
 def _checksummed(summary: Summary) -> str:
-    """SQLite notices damage to its structure, but not to its values."""
+    """Return a summary as text with its CRC, since SQLite does not notice damage to values."""
     text = summary.model_dump_json()
     return f"{zlib.crc32(text.encode())} {text}"
 
@@ -124,7 +134,7 @@ def _put_base(
     connection.execute("DELETE FROM brain_rounds")
     row = (_checksummed(summary), little_endian(game_hashes), summary.boards + len(game_hashes))
     connection.execute("INSERT OR REPLACE INTO brain VALUES (1, ?, ?, ?)", row)
-    buckets = (lookup.within(range(one, one + 1)) for one in range(BUCKETS))
+    buckets = (lookup.within(range(bucket, bucket + 1)) for bucket in range(BUCKETS))
     rows = ((number, *map(little_endian, layer)) for number, layer in enumerate(buckets))
     connection.executemany("INSERT OR REPLACE INTO brain_base VALUES (?, ?, ?)", rows)
 

@@ -8,27 +8,30 @@ from pydantic import Field
 
 from ludogen.agents.arena.batch import COUNT, SEAT, Batch
 from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
-from ludogen.agents.brain.lookup import Lookup, liking
+from ludogen.agents.brain.layers import Lookup, board_value
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.search.leaves import FINE, WIN, LeafEvaluator, leaf_value
-from ludogen.agents.search.player import LookingPlayer
+from ludogen.agents.search.player import LeafPlayer
 from ludogen.games import FULL_SCALE, Array, InputError, inline, kernel, play
 from ludogen.games.core.arrays import copy_row
 
 Margin = Annotated[float, Field(ge=0, le=2 * FULL_SCALE)]
 Weight = Annotated[float, Field(ge=0, le=FULL_SCALE)]
-"""Both are in the units of a leaf's value: a game's estimate, such as pieces, or a network's."""
+"""A margin and a weight are in a leaf's units: those of a game's estimate, or a network's output.
+"""
+
 
 MOST_AT_LEAVES = 10
-"""A board's value counts at a leaf up to plus or minus this."""
-
-_NEVER = -(1 << 62)
-# Wider than any two searched values are apart.
-_LIKING_STEP = 1 << 26
+"""A board's value is clamped to plus or minus this before it is added to a leaf."""
 
 
-class Bias(NamedTuple):
-    """What a brain adds to the leaves of a search."""
+_RULED_OUT = -(1 << 62)
+# More than any two searched values differ, so that the brain's value ranks first.
+_RANK_STEP = 1 << 26
+
+
+class BrainBias(NamedTuple):
+    """The `LeafBias` that adds `weight` times a board's value in a brain to each leaf."""
 
     directory: Array
     weight: int
@@ -46,21 +49,27 @@ class Bias(NamedTuple):
 
 
 class BiasedLeaf(NamedTuple):
+    """The leaf `plain`, with a brain's bias added."""
+
     plain: Any
-    bias: Bias
+    bias: BrainBias
 
 
 @dataclass(frozen=True)
 class BrainPlayer(ValuingPlayer):
-    """Among the moves within `leeway` of the best, takes the one whose board it likes most."""
+    """Of the moves within `leeway` of the best, takes the one whose board the brain values most.
 
-    plain: LookingPlayer
+    `plain` values the moves, with `weight` times each board's value added to its leaves.
+    """
+
+    plain: LeafPlayer
     lookup: Lookup
     leeway: int = 0
     weight: int = 0
 
     @classmethod
-    def of(cls, plain: LookingPlayer, lookup: Lookup, margin: float, weight: float) -> Self:
+    def of(cls, plain: LeafPlayer, lookup: Lookup, margin: float, weight: float) -> Self:
+        """Return `plain` with a brain, given a margin and a weight in a leaf's units."""
         return cls(plain, lookup, round(margin * FINE), round(weight * FINE))
 
     @property
@@ -68,7 +77,7 @@ class BrainPlayer(ValuingPlayer):
         return self.plain.uses_evaluator
 
     def values(self, turns: Turns, margin: int) -> Array:
-        bias = Bias(self.lookup.directory, self.weight)
+        bias = BrainBias(self.lookup.directory, self.weight)
         return (self.plain.biased(bias) if self.weight else self.plain).values(turns, margin)
 
     @property
@@ -91,20 +100,22 @@ class BrainPlayer(ValuingPlayer):
         return self.plain.usual_seconds
 
     def timed(self, seconds: float) -> Player:
-        return replace(self, plain=cast(LookingPlayer, self.plain.timed(seconds)))
+        return replace(self, plain=cast(LeafPlayer, self.plain.timed(seconds)))
 
     def lightest(self) -> Player:
-        return replace(self, plain=cast(LookingPlayer, self.plain.lightest()))
+        return replace(self, plain=cast(LeafPlayer, self.plain.lightest()))
 
     def lighter(self) -> Player | None:
         lighter = self.plain.lighter()
-        return replace(self, plain=lighter) if isinstance(lighter, LookingPlayer) else None
+        return replace(self, plain=lighter) if isinstance(lighter, LeafPlayer) else None
 
 
 @inline
-def _biased(bias: Bias, rules: Any, state: Array, seat: int, value: int) -> int:
-    liked = max(-MOST_AT_LEAVES, min(liking(bias.directory, rules, state, seat), MOST_AT_LEAVES))
-    return max(-WIN, min(value + bias.weight * liked, WIN))
+def _biased(bias: BrainBias, rules: Any, state: Array, seat: int, value: int) -> int:
+    clamped = max(
+        -MOST_AT_LEAVES, min(board_value(bias.directory, rules, state, seat), MOST_AT_LEAVES)
+    )
+    return max(-WIN, min(value + bias.weight * clamped, WIN))
 
 
 @leaf_value.register(BiasedLeaf)
@@ -113,7 +124,7 @@ def _biased_leaf_value(leaf: BiasedLeaf, rules: Any, state: Array, seat: int) ->
 
 
 @kernel
-def _bias_all(bias: Bias, rules: Any, states: Array, seats: Array, values: Array) -> None:
+def _bias_all(bias: BrainBias, rules: Any, states: Array, seats: Array, values: Array) -> None:
     for index in range(len(values)):
         values[index] = _biased(bias, rules, states[index], seats[index], values[index])
 
@@ -128,22 +139,22 @@ def _rank(
     board: Array,
     values: Array,
 ) -> None:
-    """Turn values into ranks: by the brain's liking, and among equals by the value."""
-    for own, game in enumerate(games):
-        counters, row = batch.counters[game], values[own]
+    """Overwrite the values with ranks: by the brain's value first, and then by the search's."""
+    for turn, game in enumerate(games):
+        counters, row = batch.counters[game], values[turn]
         least = _least_allowed(row[: counters[COUNT]], margin)
         for index in range(counters[COUNT]):
             if row[index] < least:
-                row[index] = _NEVER
+                row[index] = _RULED_OUT
             else:
                 copy_row(batch.states[game], board)
                 play(rules, board, batch.moves[game, index])
-                row[index] += _LIKING_STEP * liking(directory, rules, board, counters[SEAT])
+                row[index] += _RANK_STEP * board_value(directory, rules, board, counters[SEAT])
 
 
 @inline
 def _least_allowed(values: Array, margin: int) -> int:
-    """No margin gives up a win that the search has found, or walks into a loss."""
+    """Return the lowest value to allow. No margin gives up a found win, or enters a loss."""
     best = values[0]
     for value in values:
         best = max(best, value)
@@ -151,5 +162,6 @@ def _least_allowed(values: Array, margin: int) -> int:
 
 
 def check_brain_weight(architecture: Architecture, weight: float | None) -> None:
+    """Raise `InputError` if a weight is given for a network that values no positions."""
     if weight and architecture.is_policy:
         raise InputError("A policy network values no positions, so a brain's weight must be 0.")

@@ -5,8 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ludogen.agents.brain.layers import BUCKETS, MOST_VALUE, Layer, joined, merged, stacked, summed
-from ludogen.agents.brain.lookup import Lookup
+from ludogen.agents.brain.layers import (
+    BUCKETS,
+    MOST_VALUE,
+    Layer,
+    Lookup,
+    joined,
+    merged,
+    stacked,
+    summed,
+)
 from ludogen.games.rng import draw_many
 
 # A full bucket frees an eighth of its room, so that forgetting costs little for each new board.
@@ -22,21 +30,24 @@ class Revision:
     """The new value of each board that changed."""
 
     kept: int
+    """How many of the shard's old layers remain, counted from the base."""
+
     top: Layer
-    """The shard's layers are now its first `kept` old ones, and this."""
+    """The new layer that lies on those."""
 
     boards: int
     checksum: int
 
 
 class Shard:
-    """A new or restarted one holds nothing, and says so, until it is loaded."""
+    """Holds some of a brain's buckets. A new or restarted one is empty until `load` is called."""
 
     def __init__(self) -> None:
         self._rounds: int | None = None
         self._last: Revision | None = None
 
     def load(self, buckets: range, max_boards: int, layers: Sequence[Layer], rounds: int) -> None:
+        """Take over these buckets, whose `layers` hold their boards after so many rounds."""
         self._buckets, self._room = buckets, max_boards // BUCKETS
         self._layers, lookup = list(layers), Lookup(layers)
         self._counts, self._checksum = np.zeros(len(buckets), np.int64), 0
@@ -46,7 +57,11 @@ class Shard:
         self._rounds, self._last = rounds, None
 
     def apply(self, number: int, changes: Sequence[Layer]) -> Revision | None:
-        """Take in a round, or answer as before if it was the last. `None` asks for a `load`."""
+        """Add the changes of round `number`, and return what that did.
+
+        A repeat of the last round gets the same answer again. Returns `None` if the shard does not
+        hold the round before, and so needs a `load`.
+        """
         if number == self._rounds:
             return self._last
         if number - 1 != self._rounds:
@@ -69,7 +84,7 @@ class Shard:
         return new
 
     def _forget(self, bucket: int, delta: Layer, number: int) -> Layer:
-        """Erase the boards nearest to 0. Among equals, lots are drawn by key and round."""
+        """Return a layer that erases the bucket's boards nearest to 0. A hash decides ties."""
         held = Lookup([*self._layers, delta]).within(range(bucket, bucket + 1))
         order = np.lexsort((draw_many(number, held.keys), abs(held.values)))
         surplus = held.size - self._room + self._room // _FREED_SHARE
@@ -78,6 +93,7 @@ class Shard:
         return Layer(gone.keys, np.zeros_like(gone.values))
 
     def _count(self, old: Layer, new: Layer) -> None:
+        """Update the buckets' sizes and the checksum, for entries that go from `old` to `new`."""
         for sign, layer in ((-1, old), (1, new)):
             self._counts += sign * np.diff(layer.at(layer.values != 0).edges(self._buckets))
             self._checksum = (self._checksum + sign * layer.checksum()) % (1 << 64)

@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.arena.openings import default_opening_plies
 from ludogen.agents.arena.play import Context, play_games
-from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
+from ludogen.agents.arena.schedule import Keys, Schedule, batch_size, default_opening_plies
 from ludogen.agents.brain.content import DEFAULT_BOARDS, MaxBoards
-from ludogen.agents.brain.journal import Round
+from ludogen.agents.brain.journal import BrainRound
 from ludogen.agents.brain.player import Margin
 from ludogen.agents.brain.sharded import BrainAdapter, ShardedBrain
 from ludogen.agents.search.leaves import EstimateLeaf
-from ludogen.agents.search.player import Depth, SearchPlayer
+from ludogen.agents.search.options import Depth
+from ludogen.agents.search.player import SearchPlayer
 from ludogen.agents.workers import Work, Workers
 from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
@@ -22,6 +22,8 @@ from ludogen.games.rng import key_for
 
 
 class TrainingSettings(Options):
+    """The options of `ludogen brain train`, which docs/brain.md describes."""
+
     depth: Depth = 3
     margin: Margin = 0
     round_games: int = Field(100, ge=1, le=1_000_000)
@@ -31,11 +33,14 @@ class TrainingSettings(Options):
 
 
 @dataclass(frozen=True)
-class SelfPlay:
+class BrainTrainer:
+    """Plays the rounds of `ludogen brain train`."""
+
     game: Game
     settings: TrainingSettings
 
-    def play_round(self, brain: ShardedBrain, games: int, workers: Workers) -> Round:
+    def play_round(self, brain: ShardedBrain, games: int, workers: Workers) -> BrainRound:
+        """Play so many games on the workers, teach them to the brain, and return the round."""
         adapter = BrainAdapter(brain.snapshot(), self.settings.margin, 0)
         observed = brain.observing(workers)
         job = partial(self._play, adapter, brain.summary.games)
@@ -50,11 +55,15 @@ class SelfPlay:
             play_games(self.game, [player], schedule, context)
 
     def _schedule(self, earlier: int, games: range) -> Schedule:
-        """The last ties are broken by a game's place in its round, and by nothing else.
+        """Schedule a round's games, which follow `earlier` ones.
 
+        Ties that the brain leaves are broken by a game's place in its round, and by nothing else.
         So the games of one round differ, and from round to round only the brain varies the play.
         """
         places, seating = np.array(games), np.zeros((len(games), 2), np.int64)
         keys = Keys(key_for(self.settings.seed, "brain luck"), key_for("brain ties"))
         opening_plies = default_opening_plies(self.game) if self.settings.openings else 0
         return Schedule.of(keys, earlier + places, places, seating, opening_plies=opening_plies)
+
+
+SelfPlay = BrainTrainer  # SHIM

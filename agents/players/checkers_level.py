@@ -15,12 +15,14 @@ _MAN = WIN // 50
 
 
 class LevelLeaf(NamedTuple):
+    """Values a position by material. Unless it `weighs_kings`, a king counts as a man."""
+
     weighs_kings: bool
 
 
 @inline
 def _king_bonus(fewest_pieces: int) -> int:
-    """What a king is worth beyond a man, given the size of the smaller side."""
+    """Return what a king is worth beyond a man, given the size of the smaller side."""
     if fewest_pieces > 9:
         return 2 * _MAN
     return _MAN if fewest_pieces < 4 else 3 * _MAN // 2

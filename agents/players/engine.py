@@ -7,18 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.arena.batch import CHOICE, PLIES, SEAT
 from ludogen.agents.arena.player import Player, Turns
-from ludogen.agents.arena.referee import Fault
-from ludogen.agents.players.engines.pool import running
+from ludogen.agents.arena.referee import EngineFault
+from ludogen.agents.players.engines.process import running
 from ludogen.agents.players.engines.program import Program
-from ludogen.agents.players.limit_options import DAY_SECONDS, Seconds
-from ludogen.agents.players.open_spec import OpenSpec
-from ludogen.agents.players.spec import Loader
+from ludogen.agents.players.spec import Loader, OpenSpec
+from ludogen.agents.search.options import DAY_SECONDS, Seconds
 from ludogen.games.core.errors import shown
 from ludogen.games.core.jit import Array
 from ludogen.games.core.text import decode
-from ludogen.games.rng import draw_many
 
 # A seed fits the integers of any language.
 _SEED_MASK = (1 << 31) - 1
@@ -28,15 +25,20 @@ class StandIn(Player):
     """Moves at random, for an engine that has forfeited or whose rivals are only warming up."""
 
     def choose(self, turns: Turns) -> Array:
-        offers = (turns.legal(turn) for turn in range(len(turns.games)))
-        chosen = [
-            legal[seed % len(legal)] for legal, seed in zip(offers, _seeds(turns), strict=True)
-        ]
-        return np.array(chosen, np.int64)
+        chosen = np.empty(len(turns.games), np.int64)
+        for turn, seed in enumerate(_seeds(turns)):
+            legal = turns.legal(turn)
+            chosen[turn] = legal[seed % len(legal)]
+        return chosen
 
 
 @dataclass(frozen=True)
 class EnginePlayer(Player):
+    """Asks an engine for each move, and forfeits the game if it fails.
+
+    `EngineSpec` describes the fields. `seconds` is its option `time`.
+    """
+
     program: Program
     timeout: float
     startup: float
@@ -54,11 +56,11 @@ class EnginePlayer(Player):
     def choose(self, turns: Turns) -> Array:
         chosen = StandIn().choose(turns)
         for turn, (game, seed) in enumerate(zip(turns.games.tolist(), _seeds(turns), strict=True)):
-            seat = int(turns.batch.counters[game, SEAT])
+            seat = turns.seat(turn)
             if not turns.referee.has_forfeited(game, seat):
                 try:
                     chosen[turn] = self._ask(turns, turn, seat, seed)
-                except Fault as fault:
+                except EngineFault as fault:
                     turns.referee.forfeit(game, seat, fault)
         return chosen
 
@@ -67,7 +69,7 @@ class EnginePlayer(Player):
 
     def _ask(self, turns: Turns, turn: int, seat: int, seed: int) -> int:
         game, row, legal = turns.game, int(turns.games[turn]), turns.legal(turn).tolist()
-        state, past = turns.batch.states[row], turns.referee.past(row, seat)
+        state, past = turns.state(turn), turns.referee.past(row, seat)
         request: dict[str, Any] = {
             "position": game.format_position(state, seat),
             "legal": [game.format_move(state, move) for move in legal],
@@ -87,12 +89,11 @@ class EnginePlayer(Player):
                 return game.parse_move(state, legal, text)
             except ValueError:
                 reason = f"played {shown(text, 40)} at {shown(request['position'], 200)}"
-                raise Fault("illegal move", reason) from None
+                raise EngineFault("illegal move", reason) from None
 
 
 def _seeds(turns: Turns) -> list[int]:
-    counters = turns.batch.counters[turns.games]
-    return (draw_many(counters[:, CHOICE], counters[:, PLIES]) & _SEED_MASK).tolist()
+    return (turns.choice_keys() & _SEED_MASK).tolist()
 
 
 def _move_in(line: bytes) -> str:
@@ -103,17 +104,17 @@ def _move_in(line: bytes) -> str:
         answer = None
     if isinstance(answer, dict) and isinstance(answer.get("move"), str):
         return answer["move"]
-    raise Fault("bad answer", f'answered {shown(text, 160)}, not {{"move": "..."}}')
+    raise EngineFault("bad answer", f'answered {shown(text, 160)}, not {{"move": "..."}}')
 
 
-class Engine(OpenSpec):
+class EngineSpec(OpenSpec):
     """An outside program that speaks the engine protocol. Other keys are sent in its requests."""
 
     kind: ClassVar[str] = "engine"
 
     cmd: str = Field(description="The program and its arguments, in brackets. No shell reads them.")
     timeout: float = Field(
-        10, gt=0, le=DAY_SECONDS, description="Seconds for an answer, beyond any time."
+        10, gt=0, le=DAY_SECONDS, description="Seconds for an answer, on top of any time=."
     )
     time: Seconds | None = Field(None, description="Seconds that it is told to think for a move.")
     startup: float = Field(

@@ -17,38 +17,48 @@ from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.spec import format_spec
 
 Share = Callable[[Array], Handle[Array]]
+"""Puts an array where every node can read it, and returns its handle, as `Workers.share` does."""
+
 _read_any_code = partial(UserFile.read, "player")
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A checked player spec with the content of the files it names, so it can go anywhere."""
+    """A checked player spec with the content of the files that it names.
+
+    Jobs carry entrants, not players, so that a worker on any machine can build the same player.
+    """
 
     spec: str
     name: str = field(compare=False)
     files: tuple[tuple[str, bytes], ...] = ()
     is_lightened: bool = False
+    """Whether to build the player's `lightest` version."""
+
     code: tuple[tuple[str, UserFile], ...] = ()
-    """Apart from `files`, which a run stores and trusts."""
+    """Users' Python files, by path. A run stores `files`, but never these."""
 
     programs: tuple[tuple[str, Program], ...] = ()
-    """By their commands. Like `code`, they are never stored."""
+    """Engines' programs, by command. Like `code`, they are never stored."""
 
     shared: tuple[tuple[str, Handle[Array]], ...] = field(default=(), compare=False)
-    """Large files that travel apart. `files` then has only their first lines."""
+    """Handles to the large files that travel apart. `files` then has only their first lines."""
 
     adapter: Adapter | None = field(default=None, compare=False)
+    """Wraps the player once it is built."""
 
     notes: tuple[str, ...] = field(default=(), compare=False)
-    """What the user should hear before it plays."""
+    """Warnings to show the user before the player plays."""
 
     def large_files(self) -> dict[str, bytes]:
+        """Return those of `files` that were read by `Loader.read_large`."""
         return {key: content for key, content in self.files if key.startswith(LARGE)}
 
     def sharing_files(self, share: Share, sent: dict[bytes, Handle[Array]]) -> "Entrant":
-        """The same player, light enough for any number of jobs. It cannot be stored.
+        """Return a copy whose large files are handles, so that many jobs can carry it.
 
-        `sent` gathers the files by their first lines, so that players can have one in common.
+        The copy cannot be stored. `sent` gathers the handles by their files' first lines, so that a
+        file which several players use is shared once.
         """
         if self.shared or not (large := self.large_files()):
             return self
@@ -59,13 +69,14 @@ class Entrant:
         return replace(self, files=tuple((dict(self.files) | first_lines).items()), shared=shared)
 
     def player(self, game: Game) -> Player:
+        """Return the player for this game. Each process builds it only once."""
         # The cache must not keep alive what an adapter holds.
         player = _build(replace(self, adapter=None) if self.adapter else self, game)
         player = self.adapter(player) if self.adapter else player
         return player.lightest() if self.is_lightened else player
 
     def lightened(self) -> "Entrant":
-        """A stand-in that compiles the same kernels and hardly thinks."""
+        """Return a stand-in that compiles the same kernels and hardly thinks."""
         return replace(self, is_lightened=True)
 
 
@@ -76,10 +87,12 @@ def resolve_player(
     read_code: Callable[[str], UserFile] = _read_any_code,
     engines: Sequence[str] = (),
 ) -> Entrant:
-    """Check a spec and read its files, from the disk unless their content is given.
+    """Check the spec `text` by building its player, and return its entrant.
 
-    This runs a `python` player's file, so a stored spec needs a `read_code` that can refuse.
-    Such a spec may be an engine only if one of the user's own specs, `engines`, has its command.
+    The files that it names are read from the disk, unless their content is in `files`. Building a
+    `python` player runs its file, so a caller with a stored spec passes a `read_code` that can
+    refuse. Such a spec may start an engine only if one of the specs that the user gave, `engines`,
+    has the same command. Raises `InputError` for a bad spec.
     """
 
     def find_program(command: str) -> Program:
@@ -100,7 +113,7 @@ def resolve_player(
 
 
 def champion_or(stand_in: str, game: Game) -> Entrant:
-    """The game's champion, unless it has none that fits these rules."""
+    """Return the game's shipped champion, or the player `stand_in` if none fits these rules."""
     try:
         return resolve_player(CHAMPION, game)
     except InputError:

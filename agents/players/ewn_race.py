@@ -12,7 +12,8 @@ from pydantic import Field
 from ludogen.agents.arena.player import Player
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.leaves import WIN, leaf_value
-from ludogen.agents.search.player import Depth, SearchPlayer
+from ludogen.agents.search.options import Depth
+from ludogen.agents.search.player import SearchPlayer
 from ludogen.games.core.jit import Array, inline
 from ludogen.games.ewn.rules import DISTANCE, GONE, MOVABLE, STONES, EwnRules, cell_of
 
@@ -23,7 +24,11 @@ _BITS = 19
 
 
 class RaceLeaf(NamedTuple):
-    """Indexed by a side's distances as digits in base 5, with 0 for a stone that is gone."""
+    """Values a position by the chance of arriving first, from two tables.
+
+    A row's index is a side's distances from the goal, as digits in base 5. A stone that is gone has
+    the digit 0.
+    """
 
     arrives_at: Array  # [distances, turn]: the chance of arriving on that turn, in `_BITS` bits
     arrives_after: Array  # [distances, turn]: the chance of needing longer
@@ -31,13 +36,17 @@ class RaceLeaf(NamedTuple):
 
 @cache
 def race_leaf() -> RaceLeaf:
+    """Compute the leaf's tables, once in each process."""
     exact = arrival_chances()
     later = _CERTAIN - exact.cumsum(axis=1)
     return RaceLeaf(*((table // (_CERTAIN >> _BITS)).astype(np.int32) for table in (exact, later)))
 
 
 def arrival_chances() -> Array:
-    """[distances, turn], out of `_CERTAIN`, if each roll moves the stone that arrives soonest."""
+    """Return [distances, turn]: the chance of arriving on that turn, out of `_CERTAIN`.
+
+    Each roll moves whichever of its stones gives the earliest arrival on average.
+    """
     powers = 5 ** np.arange(STONES)
     distances = np.arange(_VECTORS)[:, None] // powers % 5
     alive = (distances > 0) @ (1 << np.arange(STONES))

@@ -14,6 +14,8 @@ from ludogen.games.ewn.rules import DISTANCE, EwnRules, standing_on, stones_left
 
 
 class SimplePolicy(NamedTuple):
+    """The options of `Simple`, as a kernel takes them."""
+
     win: bool
     danger: int
     edible: int  # a bit for each stone
@@ -37,7 +39,7 @@ def _pick(policy: SimplePolicy, rules: EwnRules, state: Array, legal: Array, key
 
 @inline
 def _merit(policy: SimplePolicy, own: int, enemy: int, move: int) -> int:
-    """The rules as the bits of one number, so that an earlier rule outweighs all later ones."""
+    """Return a move's merit. Each rule has its own bits, so that it outweighs all later rules."""
     target = ewn.target_of(own, move)
     captures, victim = standing_on(enemy, ewn.HOME - target) != 0, standing_on(own, target)
     wins = (target == ewn.GOAL) | (captures & (stones_left(enemy) == 1))

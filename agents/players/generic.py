@@ -1,24 +1,24 @@
-"""The players that need to know nothing about a game."""
+"""`random`, `mc` and `mcts`: the players that need nothing of a game but its rules."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ludogen.agents.arena.player import Player, PolicyPlayer
 from ludogen.agents.arena.policy import RandomPolicy
-from ludogen.agents.players import brain_options
-from ludogen.agents.players.brain_options import BrainPath, MarginOption, WeightOption
-from ludogen.agents.players.limit_options import LimitOptions
 from ludogen.agents.players.spec import Loader, PlayerSpec
-from ludogen.agents.search.deepening.player import ESTIMATE_TUNING
-from ludogen.agents.search.leaves import EstimateLeaf
-from ludogen.agents.search.player import Depth, SearchPlayer, check_searchable
+from ludogen.agents.search.mcts import MctsPlayer, RolloutLeaf
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.agents.search.options import Limit, Seconds
 from ludogen.agents.search.rollouts import RolloutPlayer
-from ludogen.games.core.errors import InputError
-from ludogen.games.interface import Game
+from ludogen.games.core.errors import InputError, shown
+
+_SIMULATIONS, _SIMULATIONS_A_TREE = 1000, 100_000
+_EXPLORATION_WITH_ROLLOUTS, _EXPLORATION_WITH_NETWORK = 1.4, 0.4
 
 
-def rollout_policy(owner: PlayerSpec, spec: str, loader: Loader) -> Any:
+def _rollout_policy(owner: PlayerSpec, spec: str, loader: Loader) -> Any:
+    """Return the policy of the player `spec`, which `owner` is to use for its rollouts."""
     player = loader.build(spec)
     if not isinstance(player, PolicyPlayer):
         raise InputError(
@@ -46,31 +46,62 @@ class MonteCarlo(PlayerSpec):
     policy: str = Field("random", description="The player of the rollouts; it may not search.")
 
     def build(self, loader: Loader) -> Player:
-        return RolloutPlayer(rollout_policy(self, self.policy, loader), self.rollouts)
+        return RolloutPlayer(_rollout_policy(self, self.policy, loader), self.rollouts)
 
 
-class Search(LimitOptions):
-    """Alpha-beta on the game's own estimate, such as the piece difference."""
+class Mcts(PlayerSpec):
+    """Monte Carlo tree search, with rollouts or a network at its leaves."""
 
-    kind: ClassVar[str] = "search"
+    kind: ClassVar[str] = "mcts"
 
-    depth: Depth = Field(3, description="Moves to look ahead.")
-    brain: BrainPath = None
-    margin: MarginOption = None
-    brain_weight: WeightOption = None
+    simulations: int | None = Field(
+        None,
+        ge=1,
+        le=10**10,
+        description=f"Simulations a move: {_SIMULATIONS} if no time is given.",
+    )
+    time: Seconds | None = Field(None, description="Seconds for each move.")
+    policy: str = Field("random", description="The player of the rollouts; it may not search.")
+    net: str | None = Field(
+        None, description="A network to use in place of rollouts: a path, or champion."
+    )
+    exploration: float | None = Field(
+        None, ge=0, le=100, description="The constant of UCT, for rewards from -1 to 1."
+    )
+    trees: int | None = Field(
+        None,
+        ge=1,
+        le=10**5,
+        description=f"Separate trees that share the limit. By default there is one "
+        f"for each {_SIMULATIONS_A_TREE:,} simulations.",
+    )
 
-    def changed_options(self) -> dict[str, Any]:
-        """Under a limit, even the default depth means something if it is given."""
-        is_capped = self.is_limited and "depth" in self.model_fields_set
-        return super().changed_options() | ({"depth": self.depth} if is_capped else {})
+    @model_validator(mode="after")
+    def _check_leaves(self) -> Self:
+        if self.net is not None and self.policy != "random":
+            raise InputError("net takes the place of rollouts. Give net or policy, not both.")
+        return self
 
-    def own_game(self) -> Game | None:
-        return brain_options.game_of_brain(self.brain)
+    def inner_spec(self) -> str | None:
+        return self.net
 
     def build(self, loader: Loader) -> Player:
-        check_searchable(loader.game)
-        if not self.is_limited:
-            return brain_options.as_asked(SearchPlayer(EstimateLeaf(), self.depth), self, loader)
-        most = self.depth if "depth" in self.model_fields_set else None
-        plain = self.deepening(EstimateLeaf(), most, ESTIMATE_TUNING)
-        return brain_options.as_asked(plain, self, loader)
+        simulations = self.simulations or (None if self.time else _SIMULATIONS)
+        trees = self.trees or (1 if self.time else -(-(simulations or 1) // _SIMULATIONS_A_TREE))
+        usual = _EXPLORATION_WITH_ROLLOUTS if self.net is None else _EXPLORATION_WITH_NETWORK
+        exploration = usual if self.exploration is None else self.exploration
+        limit = Limit(simulations, self.time)
+        return MctsPlayer(
+            self._leaves(loader), limit, exploration, min(trees, simulations or trees)
+        )
+
+    def _leaves(self, loader: Loader) -> RolloutLeaf | NetworkPlayer:
+        if self.net is None:
+            return RolloutLeaf((_rollout_policy(self, self.policy, loader),))
+        network = loader.build(self.net)
+        if not isinstance(network, NetworkPlayer) or network.architecture.is_policy:
+            raise InputError(
+                f"Player mcts: net should name a network that values positions, with no limit or "
+                f"brain of its own, not {shown(self.net)}."
+            )
+        return network

@@ -7,51 +7,44 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.arena.batch import CHOICE, COUNT, PLIES, SEAT
 from ludogen.agents.arena.player import Player, Turns
-from ludogen.agents.players.open_spec import OpenSpec
-from ludogen.agents.players.spec import Loader
-from ludogen.games import Array, Game
+from ludogen.agents.players.spec import Loader, OpenSpec
+from ludogen.games import Array
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import shown
-from ludogen.games.rng import draw_many
 
 
 @dataclass(frozen=True)
 class View:
-    """All that a user's player is told."""
+    """All that a user's player is told when it is to move."""
 
     position: str
-    """As the mover may know it."""
+    """The position in the game's notation, without what the mover may not know."""
 
     legal: list[str]
     seat: int
     random: Random
-    """Seeded by the game and the ply."""
+    """The player's source of randomness, seeded by the game and the ply."""
 
 
 @dataclass(frozen=True)
 class PythonPlayer(Player):
+    """Asks an instance of a user's class for each move, and names its file in any error."""
+
     file: UserFile
-    own: Any
-    """An instance of the user's class."""
+    instance: Any
 
     def choose(self, turns: Turns) -> Array:
-        batch, counters = turns.batch, turns.batch.counters[turns.games]
-        keys = draw_many(counters[:, CHOICE], counters[:, PLIES]).tolist()
-        chosen = np.empty(len(turns.games), np.int64)
-        for index, game in enumerate(turns.games):
-            legal = batch.moves[game, : counters[index, COUNT]].tolist()
-            seat = int(counters[index, SEAT])
-            chosen[index] = self._ask(turns.game, batch.states[game], legal, seat, keys[index])
-        return chosen
+        keys = turns.choice_keys().tolist()
+        return np.array([self._ask(turns, turn, key) for turn, key in enumerate(keys)], np.int64)
 
-    def _ask(self, game: Game, state: Array, legal: list[int], seat: int, key: int) -> int:
-        moves = {game.format_move(state, move): move for move in legal}
+    def _ask(self, turns: Turns, turn: int, key: int) -> int:
+        game, state, seat = turns.game, turns.state(turn), turns.seat(turn)
+        moves = {game.format_move(state, move): move for move in turns.legal(turn).tolist()}
         position = game.format_position(state, seat)
         context = f"The position was {position!r}."
         with self.file.blaming("choose", context):
-            answer = self.own.choose(View(position, list(moves), seat, Random(key)))
+            answer = self.instance.choose(View(position, list(moves), seat, Random(key)))
         if not (isinstance(answer, str) and answer in moves):
             problem = f"choose returned {shown(answer)}, which is not one of {list(moves)}."
             raise self.file.error("choose", f"{problem} {context}")

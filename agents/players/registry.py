@@ -1,4 +1,4 @@
-"""Reading what a user wrote as the options of a kind of player. No file is run."""
+"""The kinds of player, and parsing a user's spec into one of them. Nothing here runs a file."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
@@ -14,19 +14,16 @@ from ludogen.games.registry import DEFAULT_GAME, load_game
 CHAMPION = "champion"
 """Short for `net`, with the file that comes with Ludogen for the game."""
 
-LATEST_EDITION = "2"
-_EDITIONS = {"1": "-1", LATEST_EDITION: ""}
-"""What each adds to the name of a game's champion file."""
-
-# Imported on demand, so that a command loads only the games that it plays.
+# Each kind's module and class. They are imported on demand,
+# so that a command loads only the games that it plays.
 _KINDS = {
     "random": "generic.Random",
     "mc": "generic.MonteCarlo",
-    "mcts": "mcts.Mcts",
-    "search": "generic.Search",
-    "net": "net.Net",
+    "mcts": "generic.Mcts",
+    "search": "search.Search",
+    "net": "search.Net",
     "python": "python.Python",
-    "engine": "engine.Engine",
+    "engine": "engine.EngineSpec",
     "simple": "ewn_simple.Simple",
     "race": "ewn_race.Race",
     "level": "checkers_level.Level",
@@ -36,11 +33,15 @@ _KINDS = {
 
 
 def player_kinds() -> dict[str, type[PlayerSpec]]:
+    """Return the spec class of every kind of player, by its name."""
     return {kind: _spec_class(kind) for kind in _KINDS}
 
 
 def game_for(players: Sequence[str], named: str | None) -> Game:
-    """The game that was named; or else the first champion's, or that of a player of one game."""
+    """Return the game that is `named`, or else the one that the players' specs imply.
+
+    That is the first champion's game, or that of a player of one game only, or the default game.
+    """
     if named is not None:
         return load_game(named)
     specs = [spec for text in players for spec in _specs_in(text)]
@@ -57,12 +58,12 @@ def _specs_in(text: str | None) -> Iterator[PlayerSpec]:
 
 
 def code_path(text: str) -> str | None:
-    """The file that a spec would run, if it is a `python` player's."""
+    """Return the file that a spec would run, if it is a `python` player's."""
     return _option_of("python", "path", text)
 
 
 def engine_command(text: str) -> str | None:
-    """The command that a spec would start, if it is an engine's."""
+    """Return the command that a spec would start, if it is an engine's."""
     return _option_of("engine", "cmd", text)
 
 
@@ -77,11 +78,19 @@ def _spec_class(kind: str) -> type[PlayerSpec]:
 
 
 def read_spec(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
-    """A spec's options, and the name that its player goes by."""
+    """Parse and check a spec. Return its options, and the name that its player goes by.
+
+    Raises `InputError` if the spec is wrong, or if its player does not play `game`.
+    """
     text = text.strip()
     if game and _kind_in(text) == CHAMPION:
         options, default_name = parse_spec(text)[1], text
-        kind, options["path"] = "net", str(_shipped_champion(game, options.pop("edition", None)))
+        if "edition" in options:
+            raise InputError(
+                f"The {CHAMPION} has no editions. Leave out edition= for the one that comes with "
+                "this version, or name the file of an earlier one."
+            )
+        kind, options["path"] = "net", str(_shipped_champion(game))
     elif _kind_in(text) in _KINDS:
         kind, options = parse_spec(text)
         default_name = format_spec(kind, {key: options[key] for key in options if key != "name"})
@@ -104,11 +113,15 @@ def _kind_in(text: str) -> str:
 
 
 def champion_file_of(game: str) -> Path:
+    """Return the path of the champion that comes with Ludogen for a game. It may not exist."""
     return PACKAGES_ROOT / "champions" / f"{game}.json"
 
 
 def as_installed_here(stored: Mapping[str, bytes]) -> dict[str, bytes]:
-    """A run's files, so that it keeps its shipped champions under an install that has others."""
+    """Return a run's stored files, with each shipped champion also under its path here.
+
+    A run then keeps the `champion` that it began with, after an upgrade or on another machine.
+    """
     moved = {}
     for name, content in stored.items():
         there, here = Path(name), champion_file_of(Path(name).stem)
@@ -117,16 +130,14 @@ def as_installed_here(stored: Mapping[str, bytes]) -> dict[str, bytes]:
     return {**moved, **stored}
 
 
-def _shipped_champion(game: Game, edition: str | None) -> Path:
+def _shipped_champion(game: Game) -> Path:
     if not (file := champion_file_of(game.name)).is_file():
         raise InputError(f"Ludogen has no champion for {game.name}. Evolve one, and name its run.")
-    if edition not in (None, *_EDITIONS):
-        raise unknown("edition of the champion", edition or "", _EDITIONS)
-    return file.with_stem(file.stem + _EDITIONS[edition or LATEST_EDITION])
+    return file
 
 
 def _bare_path(text: str, game: Game | None) -> dict[str, str]:
-    """The options of `net` for a path, which may have some of its own: `runs/a:depth=2`."""
+    """Return the options of `net` for a path, which may carry some itself: `runs/a:depth=2`."""
     path, colon, rest = text.rpartition(":")
     if not (colon and "=" in rest):
         path, rest = text, ""

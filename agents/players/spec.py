@@ -1,11 +1,19 @@
-"""A kind of player as users name it: its options, and how they become a `Player`."""
+"""A kind of player as users name it: its options, and how they become a `Player`.
 
+A *spec* is the text that a user writes, such as `search:depth=4`. `registry.py` parses it into a
+`PlayerSpec`, whose `build` makes the player.
+"""
+
+import json
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeVar
+
+from pydantic import PrivateAttr
 
 from ludogen.agents.arena.player import Player
 from ludogen.agents.players.engines.program import Program
@@ -19,12 +27,16 @@ from ludogen.games.core.options import Options
 R = TypeVar("R")
 
 LARGE = "\0"
-"""Starts the name of a large file among a player's. No path has this character."""
+"""Starts the key of a large file among a player's files. No path has this character."""
 
 
 @dataclass
 class Loader:
-    """What a spec may draw on while it builds its player. It notes all that was asked for."""
+    """Gives a spec its game, files, code and programs while it builds its player.
+
+    It records all that was asked for, so that the player can be built again on another machine, or
+    when a run is resumed. `known` holds the files that were recorded earlier.
+    """
 
     game: Game
     known: Mapping[str, bytes]
@@ -38,16 +50,20 @@ class Loader:
     notes: list[str] = field(default_factory=list)
 
     def read(self, path: str, limit: int, in_folder: str) -> bytes:
-        """A file's content as it was when the player was first named.
+        """Return a file's content, as it was when the player was first named.
 
-        If `path` is a folder or a ZIP file, the file is the one called `in_folder` there.
+        If `path` is a folder or a ZIP file, the file is the one called `in_folder` there. A file of
+        over `limit` bytes is refused.
         """
         known = self.known.get(path)
         self.used[path] = read_named_file(path, limit, in_folder) if known is None else known
         return self.used[path]
 
     def read_large(self, name: str, read: Callable[[], bytes]) -> bytes | Array:
-        """Like `read`, for a file that goes to each node once. Its first line must identify it."""
+        """Like `read`, for a file that is sent to each node only once.
+
+        `read` gives the content if it is not yet known. Its first line must identify it.
+        """
         key = LARGE + name
         if key in self.shared:
             return self.shared[key].get()
@@ -55,62 +71,104 @@ class Loader:
         return self.used[key]
 
     def read_code(self, path: str) -> UserFile:
-        """A player's Python file, or `InputError` if the user has not asked for it to run."""
+        """Return a Python file. Raises `InputError` if the user has not asked for it to run."""
         self.code[path] = self.code_reader(path)
         return self.code[path]
 
     def program(self, command: str) -> Program:
-        """An engine's program, or `InputError` if the user has not asked for it to run."""
+        """Return an engine's program. Raises `InputError` if the user has not asked to run it."""
         self.programs[command] = self.program_finder(command)
         return self.programs[command]
 
     def build(self, spec: str) -> Player:
-        """Another player, for a spec that holds one."""
+        """Build another player, for a spec that has one among its options."""
         return self.spec_reader(spec, self.game)[0].build(self)
 
 
 class PlayerSpec(Options):
-    """The pydantic fields of a subclass are its options, and its docstring describes it."""
+    """A kind of player, with the options that a user gave it. A subclass needs `kind` and `build`.
+
+    Its pydantic fields are the options, and `ludogen list` shows its docstring. To make it known,
+    add it to `_KINDS` in `registry.py`.
+    """
 
     kind: ClassVar[str]
+    """The word that users write before the colon."""
+
     only_for: ClassVar[str | None] = None
     """The name of the one game that it plays, if it does not play them all."""
 
     @classmethod
     def plays(cls, game: Game) -> bool:
+        """Return whether this kind of player can play the game."""
         return cls.only_for in (None, game.name)
 
     def own_game(self) -> Game | None:
-        """The game, options and all, that this very player was made for."""
+        """Return the game that this player was made for, such as a champion's, if there is one."""
         return None
 
     def inner_spec(self) -> str | None:
-        """A player that it is made of, which may imply the game."""
+        """Return the spec of a player that this one is made of, which may imply the game."""
         return None
 
     @abstractmethod
-    def build(self, loader: Loader) -> Player: ...
+    def build(self, loader: Loader) -> Player:
+        """Return the player for `loader.game`, or raise `InputError` if the options do not fit.
+
+        It is called again on each worker, so it must read any file through `loader`.
+        """
+
+
+class OpenSpec(PlayerSpec):
+    """The spec of a player whose code is not Ludogen's. It passes on the options that it lacks."""
+
+    _further: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], where: str) -> Self:
+        spec = super().checked({key: values[key] for key in values if key in cls.fields()}, where)
+        spec._further = {key: values[key] for key in values if key not in cls.fields()}
+        return spec
+
+    def changed_options(self) -> dict[str, Any]:
+        return super().changed_options() | self._further
+
+    def further_options(self) -> dict[str, Any]:
+        """Return the options to pass on, with numbers, true and false converted."""
+        return {key: _typed_value(text) for key, text in self._further.items()}
+
+
+def _typed_value(text: str) -> Any:
+    """Return a finite number, true or false as itself, and anything else as text."""
+    try:
+        value = json.loads(text.lower())
+    except (ValueError, RecursionError):
+        return text
+    is_plain = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else text
 
 
 class DistantFolders(Protocol):
-    """Runs' folders that are on another machine."""
+    """Reaches the runs' folders on another machine, the head of a cluster."""
 
-    def has_run(self, path: str) -> bool: ...
+    def has_run(self, path: str) -> bool:
+        """Return whether that machine has a run at `path`."""
 
-    def call(self, function: Callable[..., R], *arguments: Any) -> R: ...
+    def call(self, function: Callable[..., R], *arguments: Any) -> R:
+        """Call a function on that machine, and return its result."""
 
 
 distant_folders: ContextVar[DistantFolders | None] = ContextVar("distant_folders", default=None)
 
 
 def is_distant_run(path: str) -> bool:
-    """A file is always local; a run's folder is looked for on the cluster first."""
+    """Return whether `path` names a run on the cluster's head. A local file comes first."""
     distant = distant_folders.get()
     return bool(distant and not expand_home(path[:255]).is_file() and distant.has_run(path))
 
 
 def read_named_file(path: str, limit: int, in_folder: str) -> bytes:
-    """`Loader.read`, from the disk."""
+    """Read a file as `Loader.read` does, but always from the disk."""
     return read_where_it_is(_read_file, path, limit, in_folder)
 
 
@@ -121,7 +179,7 @@ def _read_file(file: Path, limit: int, in_folder: str) -> bytes:
 
 
 def read_where_it_is(read: Callable[..., R], path: str, *arguments: Any) -> R:
-    """Call a function of a `Path` here, or on the machine that has the run which `path` names."""
+    """Return `read(Path(path), *arguments)`, called on the machine that has that file or run."""
     if (distant := distant_folders.get()) and is_distant_run(path):
         return distant.call(read_where_it_is, read, path, *arguments)
     return read(expand_home(path), *arguments)

@@ -15,7 +15,7 @@ from ludogen.games.switch.state import MOVER, first_among, get, held
 
 
 class StylePolicy(NamedTuple):
-    """Sets of cards, from the most liked. All other cards come after them."""
+    """Plays a card of the `first` set if it can, else of the `second`, the `third`, or any."""
 
     first: int
     second: int = 0

@@ -1,1 +1,1 @@
-"""One alpha-beta search with chance nodes, for every game and every kind of leaf."""
+"""Players that look ahead: alpha-beta search, Monte Carlo tree search, rollouts and networks."""

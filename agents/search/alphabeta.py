@@ -1,102 +1,150 @@
-"""The search's walk over the tree. Its stack is explicit, so that it can pause at a leaf."""
+"""Alpha-beta search with chance nodes (expectimax), for every game and every kind of leaf.
+
+The root's mover maximises, all other seats minimise, and chance takes the mean. One walk over the
+tree, `_walk`, serves two kinds of limit:
+
+- To a fixed depth, it visits the tree once, and returns the exact values of minimax. A move's
+  value then does not depend on the other moves, so a decision can be split among cores.
+- Within a limit of nodes or time, it deepens iteratively. It then also has a `Deepening`, which
+  adds a transposition table, quiescence search and pruning.
+
+Kernels take `deepening` as an argument that may be `None`. numba compiles the two cases apart and
+drops the branches that cannot run, so neither pays for the other's steps.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch
-from ludogen.agents.arena.player import Turns
-from ludogen.agents.search import leaves
+from ludogen.agents.arena import batch as batches
+from ludogen.agents.arena.batch import Batch
+from ludogen.agents.arena.player import Thoughts, Turns
+from ludogen.agents.search import frames, heuristics
 from ludogen.agents.search.frames import (
     ALPHA,
-    AVERAGE,
     BEST,
+    BEST_MOVE,
     BETA,
     BOUND,
+    COUNT,
     DEPTH,
-    FIELDS,
-    HISTORY,
+    FIRST_ALPHA,
+    HISTORY_LENGTH,
+    IS_CHANCE,
+    IS_PROBE,
+    IS_SCOUTED,
+    KEY,
     KILLER,
-    KIND,
-    MAXIMISE,
-    MINIMISE,
-    MOVES,
+    MAX_PLY,
+    MUST_REPEAT,
     NEXT,
-    absorb,
-    child_window,
-    open_frame,
+    NO_MOVE,
+    PLY,
+    REDUCTION,
+    SIGN,
+    Stack,
 )
-from ludogen.agents.search.leaves import PENDING, DeferredLeaf, LeafEvaluator
-from ludogen.games import CHANCE, Array, Game, inline, kernel
-from ludogen.games.core.arrays import copy_row, index_of
-from ludogen.games.core.interrupts import heed_signals
+from ludogen.agents.search.heuristics import DEADLINE, MISSING, NODES, OUT_OF_TIME, SALT, Deepening
+from ludogen.agents.search.leaves import (
+    PENDING,
+    WIN,
+    DeferredLeaf,
+    LeafEvaluator,
+    final_value,
+    leaf_value,
+    viewer_after,
+)
+from ludogen.agents.search.options import Limit, Tuning
+from ludogen.games import interface as game_rules
+from ludogen.games.core.arrays import copy_row, head, index_of
+from ludogen.games.core.interrupts import heed_signals, nanoseconds
+from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.history import push
-from ludogen.games.interface import estimate, is_over, list_moves, play, turn
+from ludogen.games.rng import below, draw
 
-_FRESH, _DONE = -1, -2
-_NO_VALUE, _OPENED = -PENDING, -PENDING - 1
+# In place of a node's value: its moves are still to be searched.
+_OPENED = 1 << 62
+# In place of the level at which a search has paused.
+_UNSTARTED, _FINISHED, _INTERRUPTED = -1, -2, -3
 # Covers every level. Masking shows the compiler that an index is not negative.
 _LEVEL_MASK = 0xFFF
-# Nearer the leaves, sorting the moves costs more than it saves.
-_SORTING_DEPTH = 3
+_NODES_BETWEEN_CLOCK_CHECKS = 16
+_DEEPEST_FUTILITY, _UNREDUCED_MOVES = 6, 2
 
 
 class _Goal(NamedTuple):
-    depth: int
-    margin: int
+    """What all the searches of one call are asked for."""
+
     seats: int
-    floor: int
+    depth: int  # of the last iteration
+    max_ply: int  # no line is longer, even with its captures played out
+    slack: int  # the root's alpha stays this far below its best value, to keep near moves exact
+    floor: int  # the root's first alpha
 
 
-class _Stacks(NamedTuple):
-    states: Array  # [search, level, state_size]
-    moves: Array  # [search, level, max_moves]
-    frames: Array  # [search, level, FIELDS]
+class _Root(NamedTuple):
+    """The one decision that a search is making."""
+
+    goal: _Goal
+    seat: int
+    history: Array  # the game's stack of hashes, on which the search pushes its line
+    legal: Array
+    values: Array  # [move]: the result, in the order of `legal`
 
 
 class _Paused(NamedTuple):
     """The searches that wait for the value of a leaf."""
 
-    turns: Array
-    levels: Array
-    states: Array
-    viewers: Array
+    turns: Array  # [search]
+    levels: Array  # [search]: of the leaf's parent
+    states: Array  # [search, state_size]: the leaves
+    viewers: Array  # [search]: the seat to value each leaf for
 
 
 def search(turns: Turns, depth: int, leaf: Any, margin: int) -> Array:
-    """[turn, move]: the values `depth` moves ahead, exact within `margin` of the best."""
-    return _search(turns, depth, margin, leaf, None)
+    """Search to a fixed depth, and return each move's value, as `ValuingPlayer.values` does."""
+    return _search_to_depth(turns, depth, leaf, None, margin)
 
 
 def batched_search(turns: Turns, depth: int, evaluate: LeafEvaluator, margin: int) -> Array:
-    """As `search`, but every game's search pauses at each leaf until `evaluate` has valued them."""
-    return _search(turns, depth, margin, DeferredLeaf(), evaluate)
+    """Like `search`, but all games pause at a leaf, and `evaluate` values those leaves together."""
+    return _search_to_depth(turns, depth, DeferredLeaf(), evaluate, margin)
 
 
-def _search(
-    turns: Turns, depth: int, margin: int, leaf: Any, evaluate: LeafEvaluator | None
+def deepening_search(turns: Turns, limit: Limit, leaf: Any, margin: int, tuning: Tuning) -> Array:
+    """Search ever deeper until the limit, return each move's value, and report the `Thoughts`."""
+    game, values, thoughts = turns.game, turns.empty_values(), Thoughts.empty(len(turns.games))
+    # With no margin, only the best move needs an exact value, and a tie with it does not.
+    goal = _Goal(game.seats, limit.depth or MAX_PLY, MAX_PLY, margin + 1 if margin else 0, -BOUND)
+    stacks = Stack.for_searches(game, 1, MAX_PLY)
+    deepening = Deepening.of(game, limit, tuning, levels=stacks.frames.shape[1])
+    scratch, batch, games = np.empty(game.max_moves, np.int64), turns.batch, turns.games
+    _deepen_all(game.rules, leaf, goal, stacks, deepening, batch, games, scratch, values, thoughts)
+    turns.on_thoughts(games, thoughts)
+    return values
+
+
+def _search_to_depth(
+    turns: Turns, depth: int, leaf: Any, evaluate: LeafEvaluator | None, margin: int
 ) -> Array:
-    game, count = turns.game, len(turns.games)
+    game, count, values = turns.game, len(turns.games), turns.empty_values()
     floor = -BOUND if turns.floor is None else max(-BOUND, turns.floor - 1)
-    goal, values = _Goal(depth, margin, game.seats, floor), turns.empty_values()
+    goal = _Goal(game.seats, depth, depth, margin + 1, floor)
     # Searches that never pause can take turns on one stack.
-    stacks = _empty_stacks(game, count if evaluate else 1, depth)
-    states = np.empty((count, game.state_size), np.int64)
-    paused = _Paused(np.arange(count), np.full(count, _FRESH), states, np.empty(count, np.int64))
+    stacks = Stack.for_searches(game, count if evaluate else 1, depth)
+    states, viewers = np.empty((count, game.state_size), np.int64), np.empty(count, np.int64)
+    paused = _Paused(np.arange(count), np.full(count, _UNSTARTED), states, viewers)
     evaluated = np.zeros(count, np.int64)
     while True:
         count = _resume_all(
-            game.rules, leaf, goal, turns.batch, turns.games, stacks, paused, evaluated, values
+            game.rules, leaf, goal, stacks, turns.batch, turns.games, paused, evaluated, values
         )
         if count == 0 or evaluate is None:
             return values
-        evaluated = evaluate(paused.states[:count], paused.viewers[:count], paused.turns[:count])
+        evaluated = evaluate(states[:count], viewers[:count], paused.turns[:count])
 
 
-def _empty_stacks(game: Game, count: int, depth: int) -> _Stacks:
-    levels = depth * (1 + game.max_chance_run * game.has_chance) + 1
-    widths = (game.state_size, game.max_moves, FIELDS)
-    return _Stacks(*(np.empty((count, levels, width), np.int64) for width in widths))
+# The root: one search for each turn.
 
 
 @kernel
@@ -104,143 +152,412 @@ def _resume_all(
     rules: Any,
     leaf: Any,
     goal: _Goal,
+    stacks: Stack,
     batch: Batch,
     games: Array,
-    stacks: _Stacks,
     paused: _Paused,
     evaluated: Array,
     values: Array,
 ) -> int:
-    """Give each paused search its leaf's value. Returns how many have paused again."""
+    """Start each search, or give it its leaf's value. Return how many have paused again."""
     waiting = 0
     for index in range(len(evaluated)):
-        own, level = paused.turns[index], paused.levels[index]
-        game, slot = games[own], min(own, len(stacks.states) - 1)
-        stack = _Stacks(stacks.states[slot], stacks.moves[slot], stacks.frames[slot])
-        seat, legal = batch.counters[game, SEAT], batch.moves[game, : batch.counters[game, COUNT]]
-        if level == _FRESH:
-            _open_root(rules, goal, batch, game, stack)
-            level, value = 0, _NO_VALUE
+        turn, level = paused.turns[index], paused.levels[index]
+        stack = frames.stack_of(stacks, min(turn, len(stacks.states) - 1))
+        root = _root_of(goal, batch, games[turn], values[turn])
+        if level == _UNSTARTED:
+            heed_signals()
+            _set_up_root(stack, batch, games[turn])
+            _open_frame(stack.frames[0], 1, goal.depth, goal.floor, BOUND)
+            heuristics.order_by_estimate(rules, stack, 0)
+            level, value = 0, _OPENED
         else:
-            value = evaluated[index] if paused.viewers[index] == seat else -evaluated[index]
-        history = batch.histories[game]
-        level = _walk(rules, leaf, goal, seat, stack, history, level, value, legal, values[own])
-        if level != _DONE:
-            paused.turns[waiting], paused.levels[waiting] = own, level
-            paused.viewers[waiting] = leaves.viewer_after(
-                rules, stack.states[level], seat, goal.seats
+            value = evaluated[index] if paused.viewers[index] == root.seat else -evaluated[index]
+        level = _walk(rules, leaf, root, stack, None, level, value)
+        if level != _FINISHED:
+            paused.turns[waiting], paused.levels[waiting] = turn, level
+            paused.viewers[waiting] = viewer_after(
+                rules, stack.states[level], root.seat, goal.seats
             )
             copy_row(stack.states[level + 1], paused.states[waiting])
             waiting += 1
     return waiting
 
 
+@kernel
+def _deepen_all(
+    rules: Any,
+    leaf: Any,
+    goal: _Goal,
+    stacks: Stack,
+    deepening: Deepening,
+    batch: Batch,
+    games: Array,
+    scratch: Array,
+    values: Array,
+    thoughts: Thoughts,
+) -> None:
+    """Iterative deepening: search each turn to depth 1, 2, 3 and so on, until the limit."""
+    stack, registers = frames.stack_of(stacks, 0), deepening.registers
+    frame = stack.frames[0]
+    for turn, game in enumerate(games):
+        registers[DEADLINE] = nanoseconds() + deepening.nanoseconds
+        registers[SALT], registers[NODES], registers[OUT_OF_TIME] = draw(turn, 0), 0, False
+        deepening.move_history[:] = 0
+        root = _root_of(goal, batch, game, scratch)
+        _set_up_root(stack, batch, game)
+        # Of equal moves the first is kept, so the shuffle breaks ties.
+        _shuffle(head(stack.moves[0], frame[COUNT]), batches.choice_key(batch.counters[game]))
+        for depth in range(1, goal.depth + 1):
+            _open_frame(frame, 1, depth, goal.floor, BOUND)
+            heuristics.score_moves(deepening, stack, 0, 0)
+            root.values[:] = -BOUND
+            is_whole = _walk(rules, leaf, root, stack, deepening, 0, _OPENED) == _FINISHED
+            # The last best move goes first, so even half an iteration can only improve on it.
+            if is_whole or (goal.slack == 0 and frame[BEST] > -BOUND):
+                _write_values(root, frame, values[turn])
+                copy_row(deepening.lines[0], thoughts.lines[turn])
+                thoughts.depths[turn] = depth if is_whole else depth - 1
+            is_decided = goal.slack == 0 and abs(frame[BEST]) > WIN
+            if registers[OUT_OF_TIME] or is_decided:
+                break
+        thoughts.nodes[turn] = registers[NODES]
+
+
 @inline
-def _open_root(rules: Any, goal: _Goal, batch: Batch, game: int, stack: _Stacks) -> None:
-    counters, root = batch.counters[game], stack.frames[0]
+def _root_of(goal: _Goal, batch: Batch, game: int, values: Array) -> _Root:
+    counters = batch.counters[game]
+    legal = head(batch.moves[game], counters[batches.COUNT])
+    return _Root(goal, counters[batches.SEAT], batch.histories[game], legal, values)
+
+
+@inline
+def _set_up_root(stack: Stack, batch: Batch, game: int) -> None:
+    frame, counters = stack.frames[0], batch.counters[game]
+    frame[COUNT], frame[HISTORY_LENGTH] = counters[batches.COUNT], counters[batches.LENGTH]
+    frame[IS_CHANCE], frame[IS_PROBE], frame[PLY], frame[BEST_MOVE] = False, False, 0, NO_MOVE
     copy_row(batch.states[game], stack.states[0])
-    copy_row(batch.moves[game, : counters[COUNT]], stack.moves[0])
-    for frame in stack.frames:
-        frame[KILLER] = -1
-    root[ALPHA], root[BETA] = goal.floor, BOUND
-    open_frame(root, MAXIMISE, counters[COUNT], goal.depth, counters[LENGTH])
-    _order_moves(rules, stack, 0)
+    copy_row(head(batch.moves[game], frame[COUNT]), stack.moves[0])
+    for level in range(len(stack.frames)):
+        stack.frames[level, KILLER] = NO_MOVE
+
+
+@inline
+def _shuffle(moves: Array, key: int) -> None:
+    for index in range(len(moves)):
+        place = below(key, index, index + 1)
+        moves[index], moves[place] = moves[place], moves[index]
+
+
+@inline
+def _write_values(root: _Root, frame: Array, values: Array) -> None:
+    """Copy an iteration's values, so that the move whose line is known comes out ahead of ties.
+
+    Ties are kept for a caller that picks among the moves within some margin, as a brain does.
+    """
+    keeps_ties = 0 < root.goal.slack <= WIN + 1
+    for index, move in enumerate(root.legal):
+        is_behind = move != frame[BEST_MOVE] and not keeps_ties
+        values[index] = min(root.values[index], frame[BEST] - is_behind)
+
+
+# The walk over the tree. Values that pass between nodes are as the root's mover sees them.
 
 
 @inline
 def _walk(
     rules: Any,
     leaf: Any,
-    goal: _Goal,
-    seat: int,
-    stack: _Stacks,
-    history: Array,
+    root: _Root,
+    stack: Stack,
+    deepening: Deepening | None,
     level: int,
     value: int,
-    legal: Array,
-    values: Array,
 ) -> int:
-    """Search on from the node at `level`, whose latest child was worth `value`.
+    """Search on from the node at `level`, which is `_OPENED` or whose latest child had `value`.
 
-    Returns `_DONE`, or the level of the node whose child waits for its value.
+    Returns `_FINISHED`, `_INTERRUPTED` by the limit, or the level whose child waits for its value.
     """
-    while True:
+    while level >= 0:
         level &= _LEVEL_MASK
         frame = stack.frames[level]
         # A run of leaves stays in this loop, where the addresses of the node's rows hold still.
-        while value != PENDING and value != _OPENED:
-            if value != _NO_VALUE:
-                move = stack.moves[level, frame[NEXT] - 1]
-                # One more than the margin, so that a move that ties with the best is exact.
-                absorb(frame, value, move, 0 if level else goal.margin + 1)
-                if level == 0:
-                    values[index_of(legal, move)] = value
-            if frame[NEXT] == frame[MOVES]:
+        while True:
+            if value != _OPENED:
+                _take_value(root, stack, deepening, level, value)
+            if frame[NEXT] == frame[COUNT] and (deepening is None or not frame[MUST_REPEAT]):
+                level, value = level - 1, _close_node(stack, deepening, level)
                 break
-            value = _enter_child(rules, leaf, goal, seat, stack, history, level)
-        if value == PENDING:
-            return level
-        if value == _OPENED:
-            heed_signals()
-            level, value = level + 1, _NO_VALUE
-        elif level:
-            level, value = level - 1, frame[BEST]
-        else:
-            return _DONE
+            # The first iteration always ends, so that there is a move to make.
+            if deepening is not None and _is_out_of_time(deepening) and stack.frames[0, DEPTH] > 1:
+                return _INTERRUPTED
+            value = _make_move(rules, leaf, root, stack, deepening, level)
+            if value == _OPENED:
+                level += 1
+                break
+            if deepening is None and value == PENDING:
+                return level
+    return _FINISHED
 
 
 @inline
-def _enter_child(
-    rules: Any, leaf: Any, goal: _Goal, seat: int, stack: _Stacks, history: Array, level: int
+def _is_out_of_time(deepening: Deepening) -> bool:
+    registers = deepening.registers
+    is_out = registers[NODES] >= deepening.max_nodes
+    if (registers[NODES] + 1) % _NODES_BETWEEN_CLOCK_CHECKS == 0:
+        heed_signals()
+        is_out |= nanoseconds() >= registers[DEADLINE]
+    registers[OUT_OF_TIME] |= is_out
+    return is_out
+
+
+@inline
+def _make_move(
+    rules: Any, leaf: Any, root: _Root, stack: Stack, deepening: Deepening | None, level: int
 ) -> int:
-    """Make the node's next move. Returns the child's value, or opens a frame for it."""
-    frame, state, moves = stack.frames[level], stack.states[level + 1], stack.moves[level + 1]
+    """Make the node's next move, or its last one again. Return the child's value, or `_OPENED`."""
+    frame, state = stack.frames[level], stack.states[level + 1]
+    if deepening is None or frame[IS_CHANCE]:
+        frame[NEXT] += 1
+    elif not frame[MUST_REPEAT]:
+        _plan_next_move(rules, root, stack, deepening, level)
     copy_row(stack.states[level], state)
-    play(rules, state, stack.moves[level, frame[NEXT]])
-    frame[NEXT] += 1
-    depth, length = frame[DEPTH], frame[HISTORY]
-    if frame[KIND] != AVERAGE:
-        depth, length = depth - 1, push(rules, state, history, length)
-    if depth and level + 2 < len(stack.frames):
-        count = list_moves(rules, state, history[:length], moves)
-        if count:
-            mover, child = turn(rules, state), stack.frames[level + 1]
-            kind = AVERAGE if mover == CHANCE else MAXIMISE if mover == seat else MINIMISE
-            child[ALPHA], child[BETA] = child_window(frame)
-            open_frame(child, kind, count, depth, length)
-            _order_moves(rules, stack, level + 1)
-            return _OPENED
-    elif not is_over(rules, state, history[:length], moves):
-        viewer = leaves.viewer_after(rules, stack.states[level], seat, goal.seats)
-        value = leaves.leaf_value(leaf, rules, state, viewer)
-        return value if viewer == seat or value == PENDING else -value
-    return leaves.final_value(rules, state, history[:length], seat, goal.seats, depth)
+    game_rules.play(rules, state, stack.moves[level, frame[NEXT] - 1])
+    ply, depth, length = frame[PLY], frame[DEPTH], frame[HISTORY_LENGTH]
+    if not frame[IS_CHANCE]:
+        ply, depth, length = ply + 1, depth - 1, push(rules, state, root.history, length)
+    if deepening is not None:
+        depth -= frame[REDUCTION]
+        deepening.registers[NODES] += 1
+        deepening.lines[level + 1, 0] = 0
+    history = head(root.history, length)
+    return _open_node(rules, leaf, root, stack, deepening, history, level + 1, ply, depth)
 
 
 @inline
-def _order_moves(rules: Any, stack: _Stacks, level: int) -> None:
-    """Put likely cut-offs first. The order changes the work and never a value."""
+def _plan_next_move(
+    rules: Any, root: _Root, stack: Stack, deepening: Deepening, level: int
+) -> None:
+    """Select a seat's next move, and decide how thoroughly to search it."""
     frame = stack.frames[level]
-    if frame[KIND] == AVERAGE:
+    heuristics.select_next_move(stack, level)
+    tried, move = frame[NEXT], stack.moves[level, frame[NEXT]]
+    frame[NEXT], frame[REDUCTION] = tried + 1, 0
+    # Principal variation search: a later move is only *scouted*, to test whether it beats alpha.
+    frame[IS_SCOUTED] = deepening.uses_scout and tried > 0 and (level > 0 or root.goal.slack == 0)
+    # Late-move reduction: a quiet move that comes late in the order is searched less deeply.
+    is_late = frame[IS_SCOUTED] and tried >= _UNREDUCED_MOVES and frame[DEPTH] > 1
+    if is_late and not game_rules.is_capture(rules, stack.states[level], move):
+        frame[REDUCTION] = heuristics.late_move_reduction(deepening, frame[DEPTH], tried + 1)
+
+
+@inline
+def _open_node(
+    rules: Any,
+    leaf: Any,
+    root: _Root,
+    stack: Stack,
+    deepening: Deepening | None,
+    history: Array,
+    level: int,
+    ply: int,
+    depth: int,
+) -> int:
+    """Return the node's value if that needs no search of its moves, and otherwise `_OPENED`."""
+    frame, state, moves = stack.frames[level], stack.states[level], stack.moves[level]
+    parent, goal = stack.frames[level - 1], root.goal
+    has_room = ply < goal.max_ply and level + 2 < len(stack.frames)
+
+    # Step 1. At a fixed depth, the horizon is a leaf. Elsewhere, list the moves that are needed.
+    if deepening is None and not has_room:
+        if not game_rules.is_over(rules, state, history, moves):
+            return _evaluate(rules, leaf, root, stack, deepening, level)
+        count = 0
+    elif deepening is None or depth > 0:
+        count = game_rules.list_moves(rules, state, history, moves)
+    else:
+        count = game_rules.list_captures(rules, state, history, moves)
+
+    # Step 2. A finished game has its own value.
+    if count == 0:
+        return final_value(rules, state, history, root.seat, goal.seats, goal.max_ply - ply)
+
+    # Step 3. Fill in the frame. A chance node is on the side that is expected to move next.
+    mover = game_rules.turn(rules, state)
+    is_chance = mover == game_rules.CHANCE
+    sign = -parent[SIGN] if is_chance else 1 if mover == root.seat else -1
+    alpha, beta = _child_window(stack, deepening, level - 1)
+    if sign != parent[SIGN]:
+        alpha, beta = -beta, -alpha
+    _open_frame(frame, sign, max(0, depth) if has_room else 0, alpha, beta)
+    frame[IS_CHANCE], frame[COUNT] = is_chance, count
+    frame[PLY], frame[HISTORY_LENGTH] = ply, len(history)
+
+    # Step 4. Star2: a probe bounds the chance node above only if it is a move of that node's side.
+    frame[IS_PROBE] = parent[IS_CHANCE] and parent[IS_PROBE]
+    if frame[IS_PROBE] and (is_chance or sign != parent[SIGN]):
+        return -parent[SIGN] * BOUND
+
+    # Step 5. A deepening search may settle the node without searching its moves.
+    captures = 0
+    if deepening is not None:
+        if not is_chance:
+            captures = heuristics.captures_first(rules, state, moves, count)
+        value = _prune(rules, leaf, root, stack, deepening, level, captures, has_room)
+        if value != _OPENED:
+            return sign * value
+    elif depth > 1:
+        heed_signals()
+
+    # Step 6. Order the moves. A probe searches only the first.
+    if is_chance:
+        # Without a table a probe's work is done twice, which does not pay next to the horizon.
+        may_probe = depth > 1 if deepening is None else deepening.uses_probe
+        frames.open_outcomes(frame, stack.scores[level], may_probe)
+        return _OPENED
+    if deepening is None:
+        heuristics.order_by_estimate(rules, stack, level)
+    else:
+        heuristics.score_moves(deepening, stack, level, captures)
+        if frame[IS_PROBE]:
+            heuristics.select_next_move(stack, level)
+    if frame[IS_PROBE]:
+        frame[COUNT] = 1
+    return _OPENED
+
+
+@inline
+def _open_frame(frame: Array, sign: int, depth: int, alpha: int, beta: int) -> None:
+    frame[SIGN], frame[DEPTH], frame[NEXT], frame[BEST] = sign, depth, 0, -BOUND
+    frame[ALPHA], frame[FIRST_ALPHA], frame[BETA] = alpha, alpha, beta
+    frame[REDUCTION], frame[MUST_REPEAT] = 0, False
+
+
+@inline
+def _child_window(stack: Stack, deepening: Deepening | None, level: int) -> tuple[int, int]:
+    """Return the window for the latest move of the node at `level`, as that node sees it."""
+    frame = stack.frames[level]
+    if frame[IS_CHANCE]:
+        return frames.outcome_window(frame, stack.scores[level])
+    if deepening is not None and frame[IS_SCOUTED]:
+        return frame[ALPHA], frame[ALPHA] + 1
+    return frame[ALPHA], frame[BETA]
+
+
+@inline
+def _prune(
+    rules: Any,
+    leaf: Any,
+    root: _Root,
+    stack: Stack,
+    deepening: Deepening,
+    level: int,
+    captures: int,
+    has_room: bool,
+) -> int:
+    """Return a value that settles the node, as its own side sees it, or else `_OPENED`."""
+    frame = stack.frames[level]
+    has_quiet_move = captures < frame[COUNT]
+    frame[KEY], frame[BEST_MOVE] = game_rules.search_key(rules, stack.states[level]), NO_MOVE
+
+    # Quiescence search: beyond the horizon, only captures are searched.
+    if frame[DEPTH] == 0:
+        goes_on = deepening.uses_captures and has_room and not deepening.registers[OUT_OF_TIME]
+        frame[COUNT] = captures if goes_on else 0
+
+    # Transposition table.
+    if deepening.uses_table and frame[COUNT]:
+        known = heuristics.look_up_node(deepening, frame)
+        if known != MISSING:
+            return known
+
+    # Stand pat at the horizon, and futility pruning near it. Both trust the position's own value,
+    # which a mover that can only capture cannot keep.
+    may_stand = has_quiet_move and (frame[DEPTH] == 0 or _may_prune(deepening, frame))
+    if may_stand or frame[COUNT] == 0:
+        own_value = frame[SIGN] * _evaluate(rules, leaf, root, stack, deepening, level)
+        if frame[COUNT] == 0 or own_value - deepening.futility * frame[DEPTH] >= frame[BETA]:
+            return own_value
+        if frame[DEPTH] == 0:
+            frame[BEST], frame[ALPHA] = own_value, max(frame[ALPHA], own_value)
+    return _OPENED
+
+
+@inline
+def _may_prune(deepening: Deepening, frame: Array) -> bool:
+    """Futility pruning is for a seat's node near the horizon that is only being scouted."""
+    is_scouted = frame[BETA] - frame[ALPHA] == 1 and abs(frame[BETA]) < WIN
+    is_near = frame[DEPTH] <= _DEEPEST_FUTILITY
+    return deepening.futility > 0 and is_scouted and is_near and not frame[IS_CHANCE]
+
+
+@inline
+def _evaluate(
+    rules: Any, leaf: Any, root: _Root, stack: Stack, deepening: Deepening | None, level: int
+) -> int:
+    """Return the leaf's value of the position at `level`, or `PENDING` from a `DeferredLeaf`."""
+    viewer = viewer_after(rules, stack.states[level - 1], root.seat, root.goal.seats)
+    if deepening is None:
+        value = leaf_value(leaf, rules, stack.states[level], viewer)
+    else:
+        state, key = stack.states[level], stack.frames[level, KEY]
+        value = heuristics.cached_leaf_value(leaf, rules, deepening, state, key, viewer)
+    return value if viewer == root.seat or value == PENDING else -value
+
+
+@inline
+def _take_value(
+    root: _Root, stack: Stack, deepening: Deepening | None, level: int, value: int
+) -> None:
+    """Take in the value of the node's latest move, and cut off its other moves if it can."""
+    frame = stack.frames[level]
+    value, move = frame[SIGN] * value, stack.moves[level, frame[NEXT] - 1]
+    if frame[IS_CHANCE]:
+        frames.take_outcome(frame, stack.scores[level], value)
         return
-    moves = stack.moves[level, : frame[MOVES]]
-    if frame[DEPTH] >= _SORTING_DEPTH:
-        _sort(rules, stack.states[level], moves, stack.states[level + 1], stack.moves[level + 1])
-    # The latest cut-off at this level goes second: ahead of a capture, it would add work.
-    for index in range(index_of(moves, frame[KILLER]), 1, -1):
-        moves[index - 1], moves[index] = moves[index], moves[index - 1]
+    if deepening is not None:
+        if _must_repeat(frame, value):
+            return
+        if value > max(frame[BEST], frame[ALPHA]):
+            frame[BEST_MOVE] = move
+            if value < frame[BETA]:
+                _extend_line(deepening.lines, level, move)
+    frame[BEST] = max(frame[BEST], value)
+    if level == 0:
+        root.values[index_of(root.legal, move)] = value
+        value -= root.goal.slack
+    frame[ALPHA] = max(frame[ALPHA], value)
+    # Beta cut-off.
+    if value >= frame[BETA]:
+        frame[COUNT], frame[KILLER] = frame[NEXT], move
 
 
-@kernel
-def _sort(rules: Any, state: Array, moves: Array, child: Array, scores: Array) -> None:
-    """Insertion sort by the game's estimate after each move, best first."""
-    mover = turn(rules, state)
-    for index in range(len(moves)):
-        move = moves[index]
-        copy_row(state, child)
-        play(rules, child, move)
-        score, place = estimate(rules, child, mover), index
-        while place and scores[place - 1] < score:
-            moves[place], scores[place] = moves[place - 1], scores[place - 1]
-            place -= 1
-        moves[place], scores[place] = move, score
+@inline
+def _must_repeat(frame: Array, value: int) -> bool:
+    """A move that beats alpha is searched again: first without reduction, then without scouting."""
+    frame[MUST_REPEAT] = False
+    if value > frame[ALPHA] and frame[REDUCTION]:
+        frame[REDUCTION], frame[MUST_REPEAT] = 0, True
+    elif frame[ALPHA] < value < frame[BETA] and frame[IS_SCOUTED]:
+        frame[IS_SCOUTED], frame[MUST_REPEAT] = False, True
+    return frame[MUST_REPEAT] != 0
+
+
+@inline
+def _extend_line(lines: Array, level: int, move: int) -> None:
+    """The node's principal variation becomes `move`, followed by that of its child."""
+    line, rest = lines[level], lines[level + 1]
+    line[0], line[1] = 1 + rest[0], move
+    copy_row(rest[1 : 1 + rest[0]], line[2:])
+
+
+@inline
+def _close_node(stack: Stack, deepening: Deepening | None, level: int) -> int:
+    """Keep what the searched node has taught, and return its value."""
+    frame = stack.frames[level]
+    if deepening is not None and level > 0 and not frame[IS_PROBE]:
+        if deepening.uses_history and not frame[IS_CHANCE] and frame[BEST] > frame[FIRST_ALPHA]:
+            heuristics.reward_best_move(deepening, stack, level)
+        if deepening.uses_table:
+            heuristics.store_node(deepening, frame)
+    return frame[SIGN] * frame[BEST]

@@ -1,4 +1,8 @@
-"""How a search values the positions at which it stops."""
+"""How a search values the positions at which it stops.
+
+A *leaf* is a `NamedTuple` whose class has registered a version of `leaf_value`. Every search takes
+any leaf, so a new way to value positions needs no change to a search.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,26 +12,36 @@ from ludogen.games.core.jit import Array, inline, required
 from ludogen.games.interface import CHANCE, FULL_SCALE, estimate, turn
 
 FINE = 1000
-"""Leaves are this much finer than `FULL_SCALE`, so that averages over dice lose nothing."""
+"""A search counts in this many parts of one unit of a network's output or a game's estimate.
+
+The finer scale keeps averages over dice from losing anything to rounding.
+"""
 
 WIN = FULL_SCALE * FINE
-"""No leaf is worth more than this; a game that is really won is."""
+"""The highest value that a leaf can have. Only a game that is really won is worth more."""
 
 PENDING = 1 << 60
+"""What `DeferredLeaf` returns in place of a value."""
 
 LeafEvaluator = Callable[[Array, Array, Array], Array]
-"""Values many leaves at once: states [leaf, state_size], the seat that views each and the turn
-that each belongs to, in; values [leaf] within `WIN`, out."""
+"""Values many leaves at once, and returns int64[leaf] from `-WIN` to `WIN`.
+
+It takes their states, [leaf, state_size], the seat to value each for, and the turn that each
+belongs to.
+"""
 
 
 @required
 def leaf_value(leaf: Any, rules: Any, state: Array, seat: int) -> int:
-    """How well `seat` stands, within `WIN`. With two seats, `seat` has just moved."""
+    """Return how well `seat` stands in an unfinished game, from `-WIN` to `WIN`.
+
+    In a game for two, `seat` is the one that has just moved.
+    """
     raise NotImplementedError
 
 
 class EstimateLeaf(NamedTuple):
-    """The game's own quick judgement."""
+    """Values a position by the game's own `estimate`, such as the difference in material."""
 
 
 @leaf_value.register(EstimateLeaf)
@@ -45,13 +59,18 @@ def _pending(leaf: DeferredLeaf, rules: Any, state: Array, seat: int) -> int:
 
 
 @inline
-def final_value(rules: Any, state: Array, history: Array, seat: int, seats: int, depth: int) -> int:
-    """The value of a finished game, with `depth` plies unused: sooner is more decisive."""
-    return standing(rules, state, history, seat, seats) * ((WIN + 1 + depth) // (seats - 1))
+def final_value(
+    rules: Any, state: Array, history: Array, seat: int, seats: int, plies_left: int
+) -> int:
+    """Return a finished game's value to `seat`. A quicker win, with more plies left, is better."""
+    return standing(rules, state, history, seat, seats) * ((WIN + 1 + plies_left) // (seats - 1))
 
 
 @inline
 def viewer_after(rules: Any, parent: Array, seat: int, seats: int) -> int:
-    """Who values a leaf: of two seats the one that moved, since networks know no other view."""
+    """Return the seat for which to value a child of the state `parent`, in a search for `seat`.
+
+    In a game for two that is the seat that has just moved, since networks learn no other view.
+    """
     mover = turn(rules, parent)
     return mover if seats == 2 and mover != CHANCE else seat

@@ -6,38 +6,43 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.arena.batch import COUNT, SEAT, Batch
+from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch
 from ludogen.agents.arena.player import Player, Turns
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.evaluator import Bank, CpuEvaluator, network_value
 from ludogen.agents.search.alphabeta import batched_search, search
-from ludogen.agents.search.frames import MAX_DEPTH
-from ludogen.agents.search.leaves import FINE, leaf_value
-from ludogen.agents.search.one_ply import evaluate_moves
-from ludogen.agents.search.player import LeafBias, LookingPlayer, check_searchable
-from ludogen.games import Array, kernel, move_slot
+from ludogen.agents.search.leaves import FINE, LeafEvaluator, final_value, leaf_value
+from ludogen.agents.search.options import MAX_DEPTH
+from ludogen.agents.search.player import LeafBias, LeafPlayer, check_searchable
+from ludogen.games import Array, is_over, kernel, move_slot, play
+from ludogen.games.core.arrays import copy_row, head
 from ludogen.games.core.errors import InputError
+from ludogen.games.history import push
 
 
 @dataclass(frozen=True)
-class NetworkPlayer(LookingPlayer):
-    """One network, or a team of them that `Turns.members` tells apart."""
+class NetworkPlayer(LeafPlayer):
+    """Plays by a bank of networks. `Turns.members` says which of them moves in each turn.
+
+    A value network searches `depth` plies ahead. A policy network scores the moves directly.
+    """
 
     architecture: Architecture
     bank: Bank
     depth: int
     bias: LeafBias | None = None
-    """Set only for the length of one call."""
+    """Added to the value of every leaf. A brain sets it for the length of one call."""
 
     @classmethod
     def of(
         cls, architecture: Architecture, genomes: Sequence[Array], depth: int
     ) -> "NetworkPlayer":
+        """Compile some genomes of one architecture, and return their player."""
         return cls(architecture, architecture.compile(genomes), depth)
 
     @property
     def uses_evaluator(self) -> bool:  # type: ignore[override]
-        # A deeper search asks for hundreds of small batches a move, too many to send anywhere.
+        # A deeper search asks for hundreds of small batches a move, too many to send to a device.
         return self.depth == 1
 
     def values(self, turns: Turns, margin: int) -> Array:
@@ -48,16 +53,18 @@ class NetworkPlayer(LookingPlayer):
         return values
 
     def leaf(self, member: int = 0) -> "NetworkLeaf":
+        """Return one of the networks as a leaf, for any search to value positions by."""
         return NetworkLeaf(self.architecture.in_place(self.bank, member))
 
     def biased(self, bias: LeafBias) -> Self:
         return replace(self, bias=bias)
 
     def lighter(self) -> Player | None:
-        # Depth 1 has kernels of its own.
+        # Depth 1 has kernels of its own, so it would neither compile nor time the search.
         return replace(self, depth=self.depth - 1) if self.depth > 2 else None
 
     def _values_by_member(self, turns: Turns, margin: int) -> Array:
+        """Like `values`, for turns that are sorted by member, as an evaluator needs them."""
         evaluator = turns.evaluator if self.uses_evaluator else CpuEvaluator()
 
         def outputs(states: Array, seats: Array, members: Array) -> Array:
@@ -81,13 +88,15 @@ class NetworkPlayer(LookingPlayer):
     def _search_in_place(self, turns: Turns, margin: int) -> Array:
         values = turns.empty_values()
         for member in np.unique(turns.members):
-            own = np.flatnonzero(turns.members == member)
+            its_turns = np.flatnonzero(turns.members == member)
             leaf = self.bias.on_leaf(self.leaf(member)) if self.bias else self.leaf(member)
-            values[own] = search(turns.subset(own), self.depth, leaf, margin)
+            values[its_turns] = search(turns.subset(its_turns), self.depth, leaf, margin)
         return values
 
 
 class NetworkLeaf(NamedTuple):
+    """Values a position by one network, inside the search's kernel."""
+
     network: Any
 
 
@@ -97,6 +106,7 @@ def _network_leaf_value(leaf: NetworkLeaf, rules: Any, state: Array, seat: int) 
 
 
 def check_depth(architecture: Architecture, depth: int) -> None:
+    """Raise `InputError` unless networks of this architecture can search to that depth."""
     if not 1 <= depth <= MAX_DEPTH:
         raise InputError(f"A network's depth should be from 1 to {MAX_DEPTH}, not {depth}.")
     if depth > 1:
@@ -107,7 +117,72 @@ def check_depth(architecture: Architecture, depth: int) -> None:
 
 @kernel
 def _look_up_moves(rules: Any, batch: Batch, games: Array, scores: Array, values: Array) -> None:
-    for own, game in enumerate(games):
+    for turn, game in enumerate(games):
         for index in range(batch.counters[game, COUNT]):
             slot = move_slot(rules, batch.states[game], batch.moves[game, index])
-            values[own, index] = scores[own, slot]
+            values[turn, index] = scores[turn, slot]
+
+
+def evaluate_moves(turns: Turns, evaluate: LeafEvaluator) -> Array:
+    """Return [turn, move]: the value to the mover of the position after each move.
+
+    This is a search to depth 1. Nothing can be cut off, so `evaluate` gets all the leaves at once.
+    """
+    game, values = turns.game, turns.empty_values()
+    most = _count_moves(turns.batch, turns.games)
+    states = np.empty((most, game.state_size), np.int64)
+    origins, spare = np.empty((3, most), np.int64), np.empty(game.max_moves, np.int64)
+    count = _expand(
+        game.rules, game.seats, turns.batch, turns.games, spare, states, origins, values
+    )
+    if count:
+        viewers, owners, cells = origins[:, :count]
+        _scatter(evaluate(states[:count], viewers, owners), cells, values.reshape(-1))
+    return values
+
+
+@kernel
+def _scatter(evaluated: Array, cells: Array, values: Array) -> None:
+    for index, cell in enumerate(cells):
+        values[cell] = evaluated[index]
+
+
+@kernel
+def _count_moves(batch: Batch, games: Array) -> int:
+    count = 0
+    for game in games:
+        count += batch.counters[game, COUNT]
+    return count
+
+
+@kernel
+def _expand(
+    rules: Any,
+    seats: int,
+    batch: Batch,
+    games: Array,
+    spare: Array,
+    states: Array,
+    origins: Array,
+    values: Array,
+) -> int:
+    """Value the moves that end a game. List the other moves' states, and return their number.
+
+    For each such state, `origins` gets its mover, its turn, and its index in the flattened
+    `values`.
+    """
+    count = 0
+    for turn, game in enumerate(games):
+        counters, history = batch.counters[game], batch.histories[game]
+        for index in range(counters[COUNT]):
+            state, seat = states[count], counters[SEAT]
+            copy_row(batch.states[game], state)
+            play(rules, state, batch.moves[game, index])
+            seen = head(history, push(rules, state, history, counters[LENGTH]))
+            if is_over(rules, state, seen, spare):
+                values[turn, index] = final_value(rules, state, seen, seat, seats, 0)
+            else:
+                origins[0, count], origins[1, count] = seat, turn
+                origins[2, count] = turn * values.shape[1] + index
+                count += 1
+    return count

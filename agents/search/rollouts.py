@@ -9,6 +9,7 @@ from ludogen.agents.arena import batch as batches
 from ludogen.agents.arena.batch import CHOICE, COUNT, LENGTH, LUCK, SEAT, Batch
 from ludogen.agents.arena.player import Player, SamplingPlayer, Turns
 from ludogen.agents.arena.policy import play_out
+from ludogen.agents.search.leaves import WIN
 from ludogen.games import Array, draw, kernel, redeal
 from ludogen.games.core.arrays import copy_row
 from ludogen.games.core.interrupts import heed_signals
@@ -16,24 +17,29 @@ from ludogen.games.core.jit import inline
 
 
 def rollout_totals(turns: Turns, policy: Any, rollouts: range) -> Array:
-    """[turn, move]: the mover's `standing`, summed over the given rollouts.
+    """Return [turn, move]: the mover's `standing`, summed over the rollouts with these numbers.
 
     A rollout depends on its number alone, so totals over parts of a range add up to the whole.
-    Every move meets the same deals and dice, which makes their differences less noisy.
+    Every move meets the same deals and dice, which makes the differences between moves less noisy.
     """
     totals = np.zeros_like(turns.empty_values())
     scratch, seating = batches.empty_batch(turns.game, 1), np.zeros(turns.game.seats, np.int64)
     for game, row in zip(turns.games, totals, strict=True):
         first, last = rollouts.start, rollouts.stop
-        _add_up(turns.game.rules, (policy,), seating, turns.batch, game, scratch, first, last, row)
+        _add_rollouts(
+            turns.game.rules, (policy,), seating, turns.batch, game, scratch, first, last, row
+        )
     return totals
 
 
 @inline
-def imagine(
+def determinise(
     rules: Any, batch: Batch, game: int, key: int, state: Array, history: Array, counters: Array
 ) -> None:
-    """Copy a game, with new luck and with whatever its mover cannot see dealt afresh."""
+    """Copy a game into the given rows, with new luck and its hidden information dealt afresh.
+
+    All that the mover knows stays as it is. `key` fixes the new deal, dice and choices.
+    """
     root = batch.counters[game]
     copy_row(batch.states[game], state)
     copy_row(batch.histories[game, : root[LENGTH]], history)
@@ -43,7 +49,7 @@ def imagine(
 
 
 @kernel
-def _add_up(
+def _add_rollouts(
     rules: Any,
     policies: Any,
     seating: Array,
@@ -61,7 +67,7 @@ def _add_up(
         heed_signals()
         key = draw(batches.choice_key(root), rollout)
         for index in range(root[COUNT]):
-            imagine(rules, batch, game, key, state, history, counters)
+            determinise(rules, batch, game, key, state, history, counters)
             batches.step(rules, state, history, moves, counters, batch.moves[game, index])
             play_out(rules, policies, seating, state, history, moves, counters)
             ended = history[: counters[LENGTH]]
@@ -70,6 +76,8 @@ def _add_up(
 
 @dataclass(frozen=True)
 class RolloutPlayer(SamplingPlayer):
+    """Values each move by playing so many games on from it, with `policy` in every seat."""
+
     policy: Any
     rollouts: int
 
@@ -82,3 +90,8 @@ class RolloutPlayer(SamplingPlayer):
 
     def lighter(self) -> Player | None:
         return replace(self, rollouts=-(-self.rollouts // 4)) if self.rollouts > 1 else None
+
+
+def scale_of(player: Player, seats: int) -> int:
+    """Return the value that a player gives to a certain win. Rollouts have a scale of their own."""
+    return player.rollouts * (seats - 1) if isinstance(player, RolloutPlayer) else WIN

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from playing import match_of, moves_of, records_of, tally_of
 
-from ludogen.agents.arena.openings import Opening
 from ludogen.agents.arena.outcomes import Outcomes
 from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.schedule import Opening
 from ludogen.agents.stats.tally import EXACT_DISTINCT, Tally
 from ludogen.agents.tournaments import match as matches
 from ludogen.games.ewn import Ewn

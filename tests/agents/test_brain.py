@@ -13,8 +13,15 @@ from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.brain import files
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.brain.experience import Experience
-from ludogen.agents.brain.layers import BUCKETS, Layer, flattened, stacked, summed
-from ludogen.agents.brain.lookup import Lookup, board_key
+from ludogen.agents.brain.layers import (
+    BUCKETS,
+    Layer,
+    Lookup,
+    board_key,
+    flattened,
+    stacked,
+    summed,
+)
 from ludogen.agents.brain.player import MOST_AT_LEAVES
 from ludogen.agents.brain.shard import Shard
 from ludogen.agents.players.entrant import resolve_player

@@ -11,9 +11,9 @@ from minimax import EXACT, after, move_values, samples, turns_of
 from playing import first_players_score, match_of, records_of, tally_of
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.search.deepening.player import DeepeningPlayer, Tuning
 from ludogen.agents.search.leaves import FINE, WIN, EstimateLeaf, leaf_value
-from ludogen.agents.search.limit import Limit
+from ludogen.agents.search.options import Limit, Tuning
+from ludogen.agents.search.player import DeepeningPlayer
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 
@@ -69,7 +69,7 @@ def test_captures_are_played_out_beyond_the_horizon():
     position = Position.parse(load_game("checkers"), "B:W23,26,30:B10,14,1")
     blunder = position.legal().index(position.parse_move("14-18"))
     careful = DeepeningPlayer(EstimateLeaf(), Limit(depth=1), Tuning())
-    seen, unseen = (thought(one, [position], EXACT)[0][0] for one in (careful, to_depth(1)))
+    seen, unseen = (thought(player, [position], EXACT)[0][0] for player in (careful, to_depth(1)))
     assert seen[blunder] + FINE // 2 < unseen[blunder] == pytest.approx(0, abs=1)
 
 
@@ -92,7 +92,7 @@ def test_a_limit_of_nodes_holds_and_games_do_not_depend_on_their_batch(spec):
     match, apart = match_of(spec, "search:nodes=300", "search:nodes=100,reduction=90"), []
     for deal in range(3):
         match.play(range(deal, deal + 1), Context(), apart)
-    assert [one.moves for one in apart] == [one.moves for one in records_of(match, 3)]
+    assert [game.moves for game in apart] == [game.moves for game in records_of(match, 3)]
     assert thought(match.players()[0], samples(spec))[1].nodes.max() == 300
 
 

@@ -11,7 +11,7 @@ from in_process import answer, ludogen, printed, refusal
 from processes import is_alive, wait_until
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.players.engines.pool import stop_engines
+from ludogen.agents.players.engines.process import stop_engines
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.tournaments.match import Match
 from ludogen.cluster.settings.named_players import NamedPlayers

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from local_runs import EXAMPLES
 from playing import first_players_score, match_of, records_of, tally_of
 
 from ludogen.agents.arena.outcomes import POINT
 from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution.scoring import Scoring
-from ludogen.agents.evolution.selection import passes_gating
 from ludogen.agents.luck import Judge, play_judged
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import random_sparse_genome
@@ -14,15 +14,17 @@ from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.registry import champion_file_of
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.stats.evidence import evidence_of_first
+from ludogen.agents.stats.ranking import lead_in_errors
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.workers import LocalWorkers
 from ludogen.games.interface import CHANCE
+from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
 
 EWN = load_game("ewn")
-NETWORKS = SparseArchitecture(EWN)
-GOOD = Champion.from_bytes(champion_file_of("ewn-1").read_bytes(), EWN, "champion").genome
+SHIPPED = Champion.from_bytes(champion_file_of("ewn").read_bytes(), EWN, "champion")
+NETWORKS, GOOD = SHIPPED.architecture, SHIPPED.genome
 BAD = Stream("bad judge").bell(900, GOOD.size).reshape(GOOD.shape).astype(np.int16)
 SCORING = Scoring(NETWORKS, 1, 0, (resolve_player("simple", EWN),), key=5)
 
@@ -56,6 +58,17 @@ def test_a_games_luck_is_that_of_the_rolls_in_its_record():
         assert np.sum(by_roll, axis=0) == pytest.approx(luck / POINT)
 
 
+def test_rolls_that_can_follow_each_other_without_end_are_judged_without_bias():
+    """In Pig a 7 passes the dice to the other seat, which must roll and may get a 7 too."""
+    game = load_game(f"{EXAMPLES / 'pig.py'}:goal=12")
+    judge, start = (
+        Judge.of(game, resolve_player("mc:rollouts=1", game).player(game)),
+        Position.start(game),
+    )
+    luck = np.array([judge.luck_of_roll(start, outcome) for outcome in start.legal()])
+    assert luck.any() and luck.mean(axis=0) == pytest.approx([0, 0], abs=1 / POINT)
+
+
 def shares(scoring, deals):
     return scoring.play([GOOD], range(deals), LocalWorkers())[0, 0] / scoring.most_points
 
@@ -73,7 +86,7 @@ def test_a_bad_judge_adds_noise_but_no_bias():
 
 
 def test_points_without_luck_are_integers_that_no_cut_changes():
-    scoring = SCORING.without_luck(resolve_player("champion:edition=1", EWN))
+    scoring = SCORING.without_luck(resolve_player("champion", EWN))
     workers = LocalWorkers()
     together = scoring.play([BAD, GOOD], range(30), workers)
     apart = [scoring.play([GOOD], deals, workers)[0] for deals in (range(7), range(7, 30))]
@@ -87,7 +100,8 @@ def test_points_without_luck_are_integers_that_no_cut_changes():
 def test_a_title_match_without_luck_promotes_only_the_better_network():
     def wins_title(challenger, holder):
         scoring = SCORING.against([holder]).without_luck(GOOD)
-        return passes_gating(scoring, challenger, 40, 1, 3, LocalWorkers())[0]
+        points = scoring.play([challenger], range(40), LocalWorkers())[0, 0]
+        return lead_in_errors(points - scoring.most_points // 2) >= 3
 
     assert wins_title(GOOD, BAD)
     assert not wins_title(BAD, GOOD)

@@ -7,7 +7,7 @@ from minimax import EXACT, MARGINS, after, assert_agrees, move_values, samples, 
 from ludogen.agents.players.ewn_race import race_leaf
 from ludogen.agents.search.alphabeta import batched_search, search
 from ludogen.agents.search.leaves import WIN, EstimateLeaf, leaf_value
-from ludogen.agents.search.one_ply import evaluate_moves
+from ludogen.agents.search.network_player import evaluate_moves
 from ludogen.games.interface import state_hash, write_features
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game

@@ -8,8 +8,7 @@ from playing import match_of, records_of
 
 from ludogen.agents.analysis.opinion import opinion
 from ludogen.agents.analysis.parallel import Forecast, Question, forecast, spread
-from ludogen.agents.arena.lockstep import OpenGames
-from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.play import Context, OpenGames
 from ludogen.agents.arena.player import Turns, ValuingPlayer
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.workers import LocalWorkers

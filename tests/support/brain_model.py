@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ludogen.agents.brain.lookup import board_key
+from ludogen.agents.brain.layers import board_key
 from ludogen.games.interface import CHANCE
 from ludogen.games.rng import draw
 

@@ -15,6 +15,8 @@ _SCRIPT_SUFFIXES = (".py", ".js", ".sh", ".rb", ".pl", ".lua")
 
 @dataclass(frozen=True)
 class Program:
+    """An engine's command as words, with the user's folders in which to run it."""
+
     words: tuple[str, ...]
     folder: str
     """The user's working folder. A worker's own may be anywhere, and so may its home."""
@@ -23,7 +25,10 @@ class Program:
 
     @classmethod
     def find(cls, command: str) -> Self:
-        """Split a command as a shell would, with no expansion but of a leading `~/`."""
+        """Split a command as a shell would, expanding only a leading `~/`.
+
+        Raises `InputError` if its program or its script is missing.
+        """
         try:
             words = shlex.split(command)
         except ValueError as error:
@@ -37,14 +42,15 @@ class Program:
         return program
 
     def cannot_start(self, problem: str) -> InputError:
+        """Return the error which says that the engine cannot start, and why."""
         return InputError(f"Cannot start the engine {shown(shlex.join(self.words))}: {problem}")
 
     def working_folder(self) -> str | None:
-        """On a node that lacks the user's folder, the worker's own."""
+        """Return the user's folder, or `None` for the worker's own on a node that lacks it."""
         return self.folder if Path(self.folder).is_dir() else None
 
     def environment(self) -> dict[str, str]:
-        """This process's, without Ray's token and settings."""
+        """Return this process's environment, without Ray's token and settings."""
         kept = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
         return kept | ({"HOME": self.home} if Path(self.home).is_dir() else {})
 

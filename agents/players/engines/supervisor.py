@@ -21,6 +21,7 @@ _SET_CHILD_SUBREAPER = 36
 
 
 def supervise(link: int, words: list[str]) -> None:
+    """Run the command `words`, and report on the socket `link`, until either of them ends."""
     if sys.platform == "linux":
         # Then even a descendant that makes itself a daemon stays below this process.
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -46,7 +47,7 @@ def supervise(link: int, words: list[str]) -> None:
 
 
 def _signal_pipe(*numbers: int) -> int:
-    """A descriptor from which the numbers of these signals can be read as they arrive."""
+    """Return a descriptor from which the numbers of these signals can be read as they arrive."""
     arrived, arriving = os.pipe()
     os.set_blocking(arriving, False)
     signal.set_wakeup_fd(arriving)

@@ -1,0 +1,481 @@
+"""Monte Carlo tree search with UCT, for games with any number of seats, dice or hidden cards.
+
+Each simulation selects a path down the tree, adds a node, values the position there, and backs the
+rewards up. A node stands for the moves that lead to it, and holds no position. So one tree serves
+every deal of the hidden cards, as in information set MCTS. With a `DeferredLeaf`, each game's
+search pauses at its leaf, so that a network values the leaves of many games together.
+"""
+
+import math
+import operator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ludogen.agents.arena.batch import (
+    COUNT,
+    LENGTH,
+    PLIES,
+    SEAT,
+    Batch,
+    choice_key,
+    empty_batch,
+    roll,
+    settle,
+    standing,
+)
+from ludogen.agents.arena.player import Player, SamplingPlayer, Thoughts, Turns
+from ludogen.agents.arena.policy import play_out
+from ludogen.agents.search.leaves import FINE, PENDING, WIN, DeferredLeaf, leaf_value
+from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.agents.search.options import NO_LIMIT, Limit
+from ludogen.agents.search.rollouts import determinise
+from ludogen.games.core.arrays import copy_row, head
+from ludogen.games.core.bits import highest_bit
+from ludogen.games.core.interrupts import heed_signals, nanoseconds
+from ludogen.games.core.jit import Array, inline, kernel, optional
+from ludogen.games.history import remember
+from ludogen.games.interface import CHANCE, Game, list_moves, play, turn
+from ludogen.games.rng import below, draw
+
+_NODES_A_SIMULATION, _MOST_NODES = 12, 1 << 22
+_FASTEST_SIMULATIONS_A_SECOND = 1_000_000
+_FOREST_BYTES = 256 << 20
+# For fewer games, a Python step for each simulation costs more than a batch could save.
+_FEWEST_TO_GATHER = 64
+_LONGEST_PATH = 256
+
+# The fields of a node. Node 0 is the root, and so 0 also stands for no node.
+_MOVE, _FIRST_CHILD, _SIBLING, _VISITS = range(4)
+_AVAILABILITY = 4  # how often the move was legal when its parent was visited
+_TOTAL = 5  # the sum of its mover's rewards, each from -WIN to WIN
+_PROOF = 6  # 1 or -1 once its mover is known to win or lose by this move
+_NODE_FIELDS = 7
+_TREE_SIZE = _MOVE  # the root has no move, and counts the tree's nodes in that field
+_PROVED_SCORE, _UNTRIED_SCORE = 1e30, 1e9
+
+# The registers of a tree. The last three are about its latest simulation.
+_SIMULATIONS, _DEEPEST, _PATH_LENGTH, _LAST_MOVER, _IS_WAITING = range(5)
+
+
+class _TreePlan(NamedTuple):
+    """How one tree is to be grown."""
+
+    simulations: int
+    nanoseconds: int
+    exploration: float
+    seats: int
+    can_prove: bool
+    """Whether wins and losses can be proved, which takes two seats and no hidden information."""
+
+    number: int
+    """The tree's number among those of one decision. It keys the tree's random choices."""
+
+
+class _Forest(NamedTuple):
+    """The memory of the searches that are under way together, with one tree for each."""
+
+    nodes: Array  # [tree, node, field]
+    paths: Array  # [tree, step, 2]: the node, and who moved to it
+    registers: Array  # [tree, 5]
+    games: Batch  # the determinised game of each tree's latest simulation
+    rewards: Array  # [seat]
+    seating: Array  # [seat]: zeros, since one policy plays for all
+
+    @classmethod
+    def of(cls, game: Game, trees: int, nodes: int) -> Self:
+        return cls(
+            nodes=np.empty((trees, nodes, _NODE_FIELDS), np.int64),
+            paths=np.empty((trees, _LONGEST_PATH, 2), np.int64),
+            registers=np.zeros((trees, 5), np.int64),
+            games=empty_batch(game, trees),
+            rewards=np.zeros(game.seats, np.int64),
+            seating=np.zeros(game.seats, np.int64),
+        )
+
+
+class RolloutLeaf(NamedTuple):
+    """Values a position by one game played on from it. `policies` is a tuple of one policy."""
+
+    policies: Any
+
+
+@dataclass(frozen=True)
+class RootStatistics:
+    """What some trees found out about each move at the root. Those of several trees add up."""
+
+    counts: Array  # [3, turn, move]: the visits, the summed rewards, and the proofs
+    thoughts: Thoughts
+
+    def __add__(self, later: "RootStatistics") -> "RootStatistics":
+        """The first tree's line of play stands for all."""
+        ours, theirs = self.thoughts, later.thoughts
+        depths = np.maximum(ours.depths, theirs.depths)
+        thoughts = Thoughts(ours.nodes + theirs.nodes, depths, ours.lines)
+        return RootStatistics(self.counts + later.counts, thoughts)
+
+
+@dataclass(frozen=True)
+class MctsPlayer(SamplingPlayer):
+    """Runs simulations until its limit, and makes the move that they visited most.
+
+    Its samples are separate `trees`, which share the limit and can be grown on different cores.
+    `exploration` is the constant of UCT, for rewards from -1 to 1.
+    """
+
+    leaves: RolloutLeaf | NetworkPlayer
+    limit: Limit
+    exploration: float
+    trees: int = 1
+
+    @property
+    def samples(self) -> int:
+        return self.trees
+
+    @property
+    def is_timed(self) -> bool:
+        return self.limit.seconds is not None
+
+    @property
+    def uses_evaluator(self) -> bool:  # type: ignore[override]
+        return isinstance(self.leaves, NetworkPlayer) and not self.is_timed
+
+    def totals(self, turns: Turns, samples: range) -> RootStatistics:
+        return reduce(operator.add, (self._search_one_tree(turns, number) for number in samples))
+
+    def values_from(self, turns: Turns, totals: RootStatistics) -> Array:
+        """Return each move's mean reward, capped so that the most visited move is highest."""
+        visits, rewards, proofs = totals.counts
+        means = np.where(visits, rewards // np.maximum(visits, 1), -WIN)
+        means = np.where(proofs, np.sign(proofs) * (WIN + 1), means)
+        is_legal = np.arange(means.shape[1]) < turns.batch.counters[turns.games, COUNT][:, None]
+        best = np.lexsort((means, visits, np.sign(proofs), is_legal))[:, -1:]
+        values = np.minimum(means, np.take_along_axis(means, best, 1) - 1)
+        np.put_along_axis(values, best, np.take_along_axis(means, best, 1), 1)
+        turns.on_thoughts(turns.games, totals.thoughts)
+        return values
+
+    @property
+    def usual_seconds(self) -> float:
+        return self.limit.usual_seconds
+
+    def timed(self, seconds: float) -> Self:
+        return replace(self, limit=replace(self.limit, seconds=seconds))
+
+    def lighter(self) -> Player | None:
+        simulations = self.limit.nodes or 1
+        if self.is_timed or simulations == 1:
+            return None
+        return replace(self, limit=Limit(-(-simulations // 4)), trees=-(-self.trees // 4))
+
+    def lightest(self) -> Self:
+        return replace(self, limit=Limit(nodes=1), trees=1)
+
+    def _search_one_tree(self, turns: Turns, number: int) -> RootStatistics:
+        """Grow the tree with this number for every turn, and return the statistics of the roots."""
+        game, count = turns.game, len(turns.games)
+        simulations = ((self.limit.nodes or NO_LIMIT) + number) // self.trees
+        can_prove = game.seats == 2 and not game.has_secrets
+        nanoseconds = self.limit.nanoseconds // self.trees if self.is_timed else NO_LIMIT
+        plan = _TreePlan(simulations, nanoseconds, self.exploration, game.seats, can_prove, number)
+        expected = self.limit.most_nodes(_FASTEST_SIMULATIONS_A_SECOND) // self.trees + 1
+        nodes = min(expected * _NODES_A_SIMULATION, _MOST_NODES) + 2 * game.max_moves
+        gathers = self.uses_evaluator and count >= _FEWEST_TO_GATHER
+        size = max(1, min(count, _FOREST_BYTES // (8 * _NODE_FIELDS * nodes))) if gathers else 1
+        forest = _Forest.of(game, size, nodes)
+        counts, thoughts = np.zeros((3, count, game.max_moves), np.int64), Thoughts.empty(count)
+        for start in range(0, count, size):
+            part = slice(start, start + size)
+            forest.registers[:] = 0
+            self._run_simulations(forest, plan, turns, turns.games[part], gathers)
+            of_part = Thoughts(*(column[part] for column in thoughts))
+            _add_root_statistics(forest, turns.batch, turns.games[part], counts, start, of_part)
+        return RootStatistics(counts, thoughts)
+
+    def _run_simulations(
+        self, forest: _Forest, plan: _TreePlan, turns: Turns, games: Array, gathers: bool
+    ) -> None:
+        """Grow a tree for each of `games`. If it `gathers`, their leaves are valued together."""
+        leaves, values = self.leaves, np.zeros(len(games), np.int64)
+        leaf: Any = leaves
+        if isinstance(leaves, NetworkPlayer):
+            leaf = DeferredLeaf() if gathers else leaves.leaf()
+        while True:
+            _simulate(turns.game.rules, leaf, plan, forest, turns.batch, games, values)
+            waiting = np.flatnonzero(forest.registers[:, _IS_WAITING])
+            if isinstance(leaves, RolloutLeaf) or not len(waiting):
+                return
+            seats = forest.registers[waiting, _LAST_MOVER]
+            features = leaves.architecture.features(forest.games.states[waiting], seats)
+            outputs = turns.evaluator.evaluate(leaves.bank, np.zeros_like(seats), features)
+            values[waiting] = outputs[:, 0] * np.int64(FINE)
+
+
+# Simulations.
+
+
+@optional
+def _evaluate(leaf: Any, rules: Any, forest: _Forest, tree: int) -> int:
+    """Return the value of a simulation's position to its last mover, or `PENDING`.
+
+    A rollout ends the game instead, and the rewards then come from the result.
+    """
+    return leaf_value(leaf, rules, forest.games.states[tree], forest.registers[tree, _LAST_MOVER])
+
+
+@_evaluate.register(RolloutLeaf)
+def _roll_out(leaf: RolloutLeaf, rules: Any, forest: _Forest, tree: int) -> int:
+    states, histories, lists, rows = forest.games
+    state, history, moves, counters = states[tree], histories[tree], lists[tree], rows[tree]
+    settle(rules, state, history, moves, counters)
+    play_out(rules, leaf.policies, forest.seating, state, history, moves, counters)
+    return 0
+
+
+@kernel
+def _simulate(
+    rules: Any,
+    leaf: Any,
+    plan: _TreePlan,
+    forest: _Forest,
+    batch: Batch,
+    games: Array,
+    evaluated: Array,
+) -> None:
+    """Run simulations in each tree until it is done or waits for the value of a leaf.
+
+    `evaluated` holds, for each tree, the value that it waited for after the last call.
+    """
+    for tree, game in enumerate(games):
+        registers, deadline = forest.registers[tree], nanoseconds() + plan.nanoseconds
+        if registers[_SIMULATIONS] == 0 and not registers[_IS_WAITING]:
+            _clear(forest.nodes[tree])
+        value = evaluated[tree]
+        while registers[_IS_WAITING] or _may_go_on(plan, forest, tree, deadline):
+            if not registers[_IS_WAITING]:
+                _select_and_expand(rules, plan, forest, tree, batch, game)
+                is_over = forest.games.counters[tree, COUNT] == 0
+                value = 0 if is_over else _evaluate(leaf, rules, forest, tree)
+            registers[_IS_WAITING] = value == PENDING
+            if registers[_IS_WAITING]:
+                break
+            _set_rewards(rules, plan, forest, tree, value)
+            _back_up(plan, forest, tree)
+
+
+@inline
+def _may_go_on(plan: _TreePlan, forest: _Forest, tree: int, deadline: int) -> bool:
+    heed_signals()
+    done = forest.registers[tree, _SIMULATIONS]
+    is_late = plan.nanoseconds < NO_LIMIT and done > 0 and nanoseconds() >= deadline
+    return done < plan.simulations and not is_late and not forest.nodes[tree, 0, _PROOF]
+
+
+@inline
+def _select_and_expand(
+    rules: Any, plan: _TreePlan, forest: _Forest, tree: int, batch: Batch, game: int
+) -> None:
+    """Follow the tree until a seat makes a move that is new to it, or until the game ends."""
+    nodes, path, registers = forest.nodes[tree], forest.paths[tree], forest.registers[tree]
+    states, histories, lists, rows = forest.games
+    state, history, moves, counters = states[tree], histories[tree], lists[tree], rows[tree]
+    key = draw(draw(choice_key(batch.counters[game]), plan.number), registers[_SIMULATIONS])
+    determinise(rules, batch, game, key, state, history, counters)
+    copy_row(head(batch.moves[game], counters[COUNT]), moves)
+    node = length = 0
+    while counters[COUNT] and length < _LONGEST_PATH:
+        mover, legal = counters[SEAT], head(moves, counters[COUNT])
+        if mover == CHANCE:
+            node = _child_for(nodes, node, legal[roll(counters, len(legal))], 0)
+        else:
+            node = _select_child(nodes, node, legal, plan.exploration, draw(key, 3 + length))
+        if node == 0:
+            break
+        if mover != CHANCE:
+            registers[_LAST_MOVER] = mover
+        path[length, 0], path[length, 1] = node, mover
+        length += 1
+        _make_move(rules, state, history, moves, counters, nodes[node, _MOVE])
+        if mover != CHANCE and nodes[node, _VISITS] == 0:
+            break
+    registers[_PATH_LENGTH] = length
+    if plan.can_prove and counters[COUNT] == 0 and path[length - 1, 1] != CHANCE:
+        ended = head(history, counters[LENGTH])
+        nodes[node, _PROOF] = standing(rules, state, ended, path[length - 1, 1], plan.seats)
+
+
+@inline
+def _make_move(
+    rules: Any, state: Array, history: Array, moves: Array, counters: Array, move: int
+) -> None:
+    """Make one move. Unlike the arena's `step`, this stops where chance is to act."""
+    play(rules, state, move)
+    if counters[SEAT] != CHANCE:
+        counters[PLIES] += 1
+        counters[LENGTH] = remember(rules, state, history, counters[LENGTH])
+    counters[COUNT] = list_moves(rules, state, head(history, counters[LENGTH]), moves)
+    counters[SEAT] = turn(rules, state)
+
+
+@inline
+def _set_rewards(rules: Any, plan: _TreePlan, forest: _Forest, tree: int, value: int) -> None:
+    """Give each seat its reward. A leaf's `value` is its last mover's: the rest share the loss."""
+    states, histories, _, rows = forest.games
+    state, history, counters = states[tree], histories[tree], rows[tree]
+    for seat in range(plan.seats):
+        if counters[COUNT] == 0:
+            ended = head(history, counters[LENGTH])
+            reward = WIN * standing(rules, state, ended, seat, plan.seats)
+        else:
+            reward = value * (plan.seats - 1 if seat == forest.registers[tree, _LAST_MOVER] else -1)
+        forest.rewards[seat] = reward // (plan.seats - 1)
+
+
+@inline
+def _back_up(plan: _TreePlan, forest: _Forest, tree: int) -> None:
+    nodes, path, registers = forest.nodes[tree], forest.paths[tree], forest.registers[tree]
+    plies = 0
+    for index in range(registers[_PATH_LENGTH] - 1, -1, -1):
+        node, mover = path[index]
+        nodes[node, _VISITS] += 1
+        if mover != CHANCE:
+            nodes[node, _TOTAL] += forest.rewards[mover]
+            plies += 1
+        if nodes[node, _PROOF]:
+            _pass_up_proof(nodes, path, index)
+    registers[_SIMULATIONS] += 1
+    registers[_DEEPEST] = max(registers[_DEEPEST], plies)
+
+
+@inline
+def _pass_up_proof(nodes: Array, path: Array, index: int) -> None:
+    """Prove a node's parent if that follows. Proofs stop at chance, which has other outcomes."""
+    mover = path[index, 1]
+    parent, earlier = (path[index - 1, 0], path[index - 1, 1]) if index else (0, mover)
+    if earlier != CHANCE:
+        proof = _proof_among_children(nodes, parent)
+        nodes[parent, _PROOF] = proof if earlier == mover else -proof
+
+
+@kernel
+def _add_root_statistics(
+    forest: _Forest, batch: Batch, games: Array, counts: Array, first: int, thoughts: Thoughts
+) -> None:
+    """Add each tree's root statistics to `counts` [3, turn, move], from the turn `first` on."""
+    for tree, game in enumerate(games):
+        nodes, child = forest.nodes[tree], 0
+        for index in range(batch.counters[game, COUNT]):
+            child = _child_for(nodes, 0, batch.moves[game, index], child)
+            counts[0, first + tree, index] += nodes[child, _VISITS]
+            counts[1, first + tree, index] += nodes[child, _TOTAL]
+            counts[2, first + tree, index] += nodes[child, _PROOF]
+        thoughts.nodes[tree] = forest.registers[tree, _SIMULATIONS]
+        thoughts.depths[tree] = forest.registers[tree, _DEEPEST]
+        _write_line(nodes, thoughts.lines[tree])
+
+
+@inline
+def _write_line(nodes: Array, line: Array) -> None:
+    node, line[0] = _best_child(nodes, 0), 0
+    while node and line[0] + 1 < len(line):
+        line[0] += 1
+        line[line[0]], node = nodes[node, _MOVE], _best_child(nodes, node)
+
+
+# One tree's nodes.
+
+
+@inline
+def _clear(nodes: Array) -> None:
+    nodes[0, :] = 0
+    nodes[0, _TREE_SIZE] = 1
+
+
+@inline
+def _child_for(nodes: Array, parent: int, move: int, before: int) -> int:
+    """Return the child with this move, and add it if need be. Returns 0 if the tree is full.
+
+    Moves mostly come in the same order, so the sibling that follows `before` is tried first.
+    """
+    child = nodes[before, _SIBLING] if before else nodes[parent, _FIRST_CHILD]
+    if child and nodes[child, _MOVE] == move:
+        return child
+    last, child = 0, nodes[parent, _FIRST_CHILD]
+    while child and nodes[child, _MOVE] != move:
+        last, child = child, nodes[child, _SIBLING]
+    return child or _add_child(nodes, parent, move, last)
+
+
+@inline
+def _add_child(nodes: Array, parent: int, move: int, last: int) -> int:
+    child = nodes[0, _TREE_SIZE]
+    if child == len(nodes):
+        return 0
+    nodes[0, _TREE_SIZE] += 1
+    nodes[child, :] = 0
+    nodes[child, _MOVE] = move
+    if last:
+        nodes[last, _SIBLING] = child
+    else:
+        nodes[parent, _FIRST_CHILD] = child
+    return child
+
+
+@inline
+def _select_child(nodes: Array, parent: int, legal: Array, exploration: float, key: int) -> int:
+    """Return the child with the highest UCB score, or 0 if the tree has no room for them all."""
+    best, most, child = 0, -2 * _PROVED_SCORE, 0
+    for index, move in enumerate(legal):
+        child = _child_for(nodes, parent, move, child)
+        if child == 0:
+            return 0
+        nodes[child, _AVAILABILITY] += 1
+        score = _ucb_score(nodes[child], exploration, below(key, index, 1 << 20))
+        if score > most:
+            best, most = child, score
+    return best
+
+
+@inline
+def _ucb_score(node: Array, exploration: float, tie_break: int) -> float:
+    """Return the mean reward plus the exploration bonus. Untried moves come first, at random."""
+    if node[_PROOF]:
+        return _PROVED_SCORE * node[_PROOF]
+    if node[_VISITS] == 0:
+        return _UNTRIED_SCORE + tie_break
+    share = 1 / node[_VISITS]
+    return node[_TOTAL] * share * (1 / WIN) + exploration * math.sqrt(
+        _log(node[_AVAILABILITY]) * share
+    )
+
+
+@inline
+def _log(count: int) -> float:
+    """Approximate the natural logarithm, by operations that every processor rounds alike."""
+    power = highest_bit(count)
+    ratio = (count - (1 << power)) / (count + (1 << power))
+    return power * 0.6931471805599453 + ratio * (2 + 0.7 * ratio * ratio)
+
+
+@inline
+def _proof_among_children(nodes: Array, parent: int) -> int:
+    """Return 1 if any child wins for its mover, -1 if all of them lose, and otherwise 0."""
+    proof, child = -1, nodes[parent, _FIRST_CHILD]
+    while child:
+        proof, child = max(proof, nodes[child, _PROOF]), nodes[child, _SIBLING]
+    return proof
+
+
+@inline
+def _best_child(nodes: Array, parent: int) -> int:
+    """Return the child that is proved best or was visited most, or 0 if none was visited."""
+    best, child = 0, nodes[parent, _FIRST_CHILD]
+    while child:
+        rank, to_beat = nodes[child], nodes[best]
+        is_better = (rank[_PROOF], rank[_VISITS]) > (to_beat[_PROOF], to_beat[_VISITS])
+        if rank[_VISITS] and (best == 0 or is_better):
+            best = child
+        child = rank[_SIBLING]
+    return best
