@@ -11,6 +11,8 @@ from local_runs import EXAMPLES, evolve, fork, resume
 
 from ludogen.cluster import api
 from ludogen.games import load_game
+from ludogen.games.authoring.definitions import Inventory
+from ludogen.games.authoring.snapshot import hold
 
 LOCAL = {"games": 8, "workers": 0}
 
@@ -104,6 +106,15 @@ def test_a_players_error_shows_its_line():
 def test_wrong_objects(call, cause):
     with pytest.raises(api.InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("role", ["player", "game"])
+def test_a_name_leads_only_to_an_object_that_was_passed_in_that_role(role):
+    digest = Inventory(first).hash if role == "game" else "0" * 16
+    hold("player", first)
+    with pytest.raises(api.InputError, match=f"is no {role} that this process has been given"):
+        name = f"<{role} first@{digest}>"
+        api.perft(name, 1) if role == "game" else scores(f"python:path={name}", "random")
 
 
 def test_a_run_stores_no_code_and_asks_for_the_objects_again(tmp_path):

@@ -79,6 +79,15 @@ def test_ended_runs_are_read_on_a_read_only_or_full_disk(runs, shell, own_networ
         assert "unreadable" not in outcomes[8][1]
 
 
+@pytest.mark.parametrize("room", ["4k", "32k"], ids=["for no file", "for all but the database"])
+def test_fetch_onto_a_full_disk_blames_that_disk(runs, shell, own_network, room):
+    script = f'mkdir disk; mount -t tmpfs -o size={room} none disk; "$@"; ls -A disk'
+    program = [*own_network, "--mount", "sh", "-c", script, "sh", sys.executable]
+    done = shell.run("-m", "ludogen.cluster", "fetch", runs / "run", "disk/copy", program=program)
+    assert done.stderr == "Error: There is no room for the copy in disk/copy. Free some.\n"
+    assert done.stdout == ""
+
+
 @pytest.mark.parametrize("lost", [1, 100, 4096, 5000])
 @pytest.mark.parametrize("line", ["fetch run copy", "export run --champion copy", "status run"])
 def test_a_database_that_was_cut_short_is_named_and_not_copied(run, line, lost):
