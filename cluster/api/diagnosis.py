@@ -15,7 +15,7 @@ from ludogen.cluster.session.ray_errors import cause_of, plain
 from ludogen.cluster.session.start import ray_session
 from ludogen.cluster.session.version_check import build_finder, objection_to
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.jit_cache import CACHE_VARIABLE, kernel_folder
+from ludogen.games.core.jit_cache import CACHE_VARIABLE, is_private, kernel_folder
 
 _NODE_SECONDS = 300
 
@@ -97,9 +97,12 @@ def _examine_machine() -> list[Finding]:
 
 
 def _examine_cache() -> Finding:
-    if os.access(kernel_folder(), os.W_OK):
+    if os.access(kernel_folder(), os.W_OK) and is_private(kernel_folder().stat()):
         return Finding("kernel cache", "ok", str(kernel_folder()))
-    detail = f"Cannot write {kernel_folder()}, so every command compiles. Set {CACHE_VARIABLE}."
+    detail = (
+        f"Cannot write {kernel_folder()}, or another user can, so every command compiles. "
+        f"Set {CACHE_VARIABLE}."
+    )
     return Finding("kernel cache", "warning", detail)
 
 

@@ -69,7 +69,7 @@ def evolve(
     """Evolve players for a game by a recipe, and return the run's status when it ends.
 
     The run is stored in `out`, a new or empty folder, or else under `runs/`. It ends after so many
-    `generations`, `minutes` or `games`, or after `patience` generations without progress.
+    `generations`, `minutes` or `games`, or after `patience` generations without a new champion.
 
     `settings`, such as `{"population.size": 100}`, override the TOML file `config`, and the other
     arguments override both. `cores` sizes the generations for so many cores. With `brain`, the
@@ -242,7 +242,7 @@ def _has_nothing_left(
         )
     if patience is not None and now.stalled >= patience:
         reasons.append(
-            f"The run has made no progress for {now.stalled} generations. "
+            f"The run has had no new champion for {now.stalled} generations. "
             "Go on with a larger --patience."
         )
     if not (reasons and now.state == "finished" and same_measure):

@@ -22,9 +22,12 @@ from ludogen.games.registry import check_identity, edit_notes, load_game, restor
 def forked_recipe(
     request: Request, parent: Path, host: Host, notify: Notify
 ) -> tuple[Recipe[Any], Placement, Generation]:
-    """The new run's recipe, and its generation 0."""
-    metadata, last = host.call(RunReader.apply, RunFolder(parent), _inheritance)
-    kind = request.recipe_kind(_applied(request, metadata["settings"])[0])
+    """Return the recipe, the placement and generation 0 of a run that starts from `parent`.
+
+    It has the parent's settings, but for its limits and for what `request` changes.
+    """
+    metadata, last = host.call(RunReader.apply, RunFolder(parent), _last_generation)
+    kind = request.recipe_kind(_overridden(request, metadata["settings"])[0])
     network = metadata["settings"].get("network", {})
     if metadata["settings"]["recipe"] in kind.builds_on:
         settings = kind.settings_after(metadata["settings"]) | {"recipe": kind.name}
@@ -32,7 +35,7 @@ def forked_recipe(
     elif metadata["settings"]["recipe"] == kind.name:
         metadata = {**metadata, "settings": kind.settings_for_heir(metadata["settings"])}
     stored = metadata["settings"]
-    values, placement = _applied(request, stored)
+    values, placement = _overridden(request, stored)
     named_game, name = request.game_spec(values), kind.name
     with naming(f"Cannot start from {parent}"):
         if last is None:
@@ -62,24 +65,24 @@ def _edit_notes(parent: Path, before: Metadata, recipe: Recipe[Any]) -> Iterator
 
 
 def inherited_brain(parent: RunFolder, new: Brain) -> Brain:
-    """The parent's brain, if it has one for the game with the same options; or else `new`."""
+    """Return the parent's brain, if it has one for the game with the same options; else `new`."""
     game = new.summary.game
     with RunReader(parent) as store:
         is_fitting = store.has_brain() and store.brain_summary().game["spec"] == game["spec"]
         return store.brain().for_game(game).capped(new.summary.max_boards) if is_fitting else new
 
 
-def _applied(request: Request, stored: Values) -> tuple[Values, Placement]:
+def _overridden(request: Request, stored: Values) -> tuple[Values, Placement]:
     unlimited = {key: stored[key] for key in stored if key not in ENDINGS}
     return request.applied_to({**unlimited, "game": None})
 
 
-def _inheritance(store: RunReader) -> tuple[Metadata, Generation | None]:
+def _last_generation(store: RunReader) -> tuple[Metadata, Generation | None]:
     return store.metadata(), store.latest_generation()
 
 
 def _game(identity: Any, named: str | None) -> Game:
-    """A spec with options replaces all the run's; a bare name or file keeps them."""
+    """Load the game. A spec with options replaces all the run's, but a bare name keeps them."""
     if named is None or "=" not in named:
         return restore_game(identity, named, may_be_edited=True)
     game = load_game(named)

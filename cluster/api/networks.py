@@ -12,9 +12,10 @@ from ludogen.agents.players.champion_file import MAX_BYTES, Champion
 from ludogen.agents.players.net import Net
 from ludogen.agents.players.registry import game_for, read_spec
 from ludogen.agents.players.spec import read_named_file
-from ludogen.cluster.api.objects import Spec
+from ludogen.cluster.api.notebook import show_note, shown_as_table
+from ludogen.cluster.api.objects import Spec, game_spec, player_spec
 from ludogen.cluster.session.host import open_host
-from ludogen.cluster.session.listeners import Notify, log_note
+from ludogen.cluster.session.listeners import Notify
 from ludogen.games import FULL_SCALE, Array, Game, Position, move_slot
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import as_texts
@@ -38,22 +39,30 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What a network makes of one position."""
+
     kind: str
+    """The kind of network: sparse or tree."""
+
     inputs: tuple[int, ...]
     """What this network was given: the facts that it reads, or a tree's features."""
 
     value: float | None
-    """To the seat, from -1 to 1. A policy network has none."""
+    """The position's value to the seat, from -1 to 1. A policy network has none."""
 
     policy: dict[str, float] | None
     """A policy network's score for each legal move, from -1 to 1."""
 
 
+@shown_as_table
 def inputs(
     position: str, seat: int, *, game: Spec | None = None, history: Sequence[str] = ()
 ) -> Inputs:
-    """The networks' inputs for what `seat`, from 0, sees of a position, given the earlier ones."""
-    rules = game_for([], game)
+    """Return the inputs that networks get for what `seat`, counted from 0, sees of a position.
+
+    `position` and the earlier ones in `history` are in the game's notation.
+    """
+    rules = game_for([], game_spec(game))
     now = _seen_position(rules, position, seat, history)
     trees = {name: TreeArchitecture(rules, (name,), "value") for name in rules.feature_sets}
     return Inputs(
@@ -63,6 +72,7 @@ def inputs(
     )
 
 
+@shown_as_table
 def evaluate(
     player: Spec,
     position: str,
@@ -71,12 +81,14 @@ def evaluate(
     game: Spec | None = None,
     history: Sequence[str] = (),
     address: str | None = None,
-    on_note: Notify = log_note,
+    on_note: Notify = show_note,
 ) -> Evaluation:
-    """A champion's network on one position, with no search and no brain.
+    """Apply a champion's network to one position, with no search and no brain.
 
-    A value network is trained for the `seat` that has just moved, and a policy for the mover.
+    A value network is trained for the `seat` that has just moved, and a policy network for the
+    mover. The other arguments are as in `inputs`.
     """
+    player, game = player_spec(player), game_spec(game)
     with open_host(address):
         rules = game_for([player], game)
         spec = read_spec(player, rules)[0]

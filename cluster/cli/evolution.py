@@ -30,7 +30,9 @@ _cores_option = click.option(
 run_options = options.combined(
     click.option("--generations", type=int, help="Stop when the run has this many generations."),
     click.option("--minutes", type=float, help="Start no generation after this long from now."),
-    click.option("--patience", type=int, help="Stop after this many generations without progress."),
+    click.option(
+        "--patience", type=int, help="Stop after this many generations without a new champion."
+    ),
     options.settings,
     options.shards,
     options.detach,
@@ -120,7 +122,10 @@ class EvolutionDisplay(RunDisplay):
         rows = [
             ("run", f"{run.folder} ({run.game}, {run.recipe})"),
             ("state", run.state),
-            ("stalled", _is_out_of_patience(run) and f"no progress in {run.stalled} generations"),
+            (
+                "stalled",
+                _is_out_of_patience(run) and f"no new champion in {run.stalled} generations",
+            ),
             ("generation", f"{run.generation}{limit}"),
             ("games", f"{run.games:,} in {run.seconds:,.0f} s"),
             ("digest", run.digest),
@@ -142,15 +147,12 @@ class EvolutionDisplay(RunDisplay):
 
     def on_generation(self, report: "api.GenerationReport") -> None:
         """Print a generation's line, and move the bar."""
-        from ludogen.agents.evolution.registry import recipe_class
-
         before, self._last = self._last or self.first, report
         speed = (report.games - before.games) / max(report.seconds - before.seconds, 1e-9)
-        is_promoted = report.new_champion and recipe_class(self.first.recipe).gates_champions
         tell(
             f"generation {report.generation:>3}  best {report.best:6.1%}  "
             f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
-            f"{speed:>9,.0f} games/s{'  new champion' if is_promoted else ''}"
+            f"{speed:>9,.0f} games/s{'  new champion' if report.new_champion else ''}"
         )
         share = self.bar.share_done(self.first, report)
         label = f"Generation {report.generation + 1}" if share < 1 else "Measuring the champion"

@@ -46,5 +46,6 @@ def test_mended_strategy(tmp_path):
     with pytest.raises(api.InputError, match=r"not this run's strategy.*evolve --from"):
         resume(run, recipe=file, generations=2)
     forked = fork(run, tmp_path / "fork", recipe=file, generations=1, on_note=notes.append)
-    assert (forked.state, forked.games) == ("finished", 3 * 8)
+    # It scores three genomes and the champion, and then tests a challenger against that.
+    assert (forked.state, forked.games) == ("finished", 4 * 8 + 2 * 80)
     assert any("strategy has been edited" in note for note in notes)

@@ -90,7 +90,7 @@ def test_a_game_file_is_needed_only_for_an_individual(tmp_path):
     opponents = {"evaluation.opponents": "random", "strength.opponent": "random"}
     evolve(run, "classic", opponents, game=game, generations=1)
     api.export(run, champion=tmp_path / "a", history=tmp_path / "a.csv")
-    best = api.population(run)[0].id
+    best = api.history(run)[-1].champion
     with pytest.raises(api.InputError, match=r"--game FILE\.py"):
         api.export(run, champion=tmp_path / "b", individual=best)
     api.export(run, champion=tmp_path / "b", individual=best, game=game)

@@ -75,8 +75,11 @@ def test_the_benchmarks_may_change(parents, tmp_path, benchmarks):
 
 def test_a_smaller_population_takes_the_best_survivors(parents, tmp_path):
     fork(parents / "classic", tmp_path, generations=1, settings={"population.size": 2})
-    best = [one.id for one in api.population(parents / "classic") if one.kept][:2]
-    assert {one.id for one in api.population(tmp_path) if not one.player} == set(best)
+    best = next(member.id for member in api.population(parents / "classic") if member.kept)
+    networks = [member for member in api.population(tmp_path) if not member.player]
+    champion = api.history(parents / "classic")[-1].champion
+    assert {member.id for member in networks if member.age} == {best, champion}
+    assert [list(member.parents) for member in networks if not member.age] == [[best]]
 
 
 def test_a_live_run_can_be_forked(tmp_path):

@@ -24,7 +24,8 @@ def test_player():
 def test_strategy(tmp_path):
     printed("new", "strategy", "climber")
     run = evolve(tmp_path / "run", "climber.py", {"strategy.children": 2}, generations=2)
-    assert (run.state, run.games) == ("finished", 2 * 3 * 8)
+    # The second generation also scores the champion, and tests a challenger against it.
+    assert (run.state, run.games) == ("finished", (3 + 4) * 8 + 2 * 80)
 
 
 def test_nothing_is_overwritten(tmp_path):
