@@ -8,7 +8,8 @@ import sys
 
 import click
 
-from ludogen.cluster.cli import (
+# Importing each of these adds its commands to the group.
+from ludogen.cluster.cli import (  # noqa: F401
     analysis,
     brains,
     contests,
@@ -24,19 +25,6 @@ from ludogen.cluster.cli.output import ludogen, tell
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import InputError, LudogenError
 
-# Importing each of these adds its commands to the group.
-_COMMANDS = (
-    analysis,
-    brains,
-    contests,
-    engine,
-    evolution,
-    games,
-    play,
-    runs,
-    studies,
-    system,
-)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from ewn_model import START
 from in_process import answer, finished_run, ludogen, printed, refusal
+from tiny_runs import TINY
 
 from ludogen.cluster.cli import main
 from ludogen.games.position import Position
@@ -93,6 +94,13 @@ def test_status_lists_any_generations_individuals(run):
 def test_a_finished_run_is_left_as_it_is(run, command):
     before = answer("status", run)
     assert answer(command, run) == before
+
+
+def test_cores_is_a_flag_for_that_setting():
+    tiny = [f"--set={key}={value}" for key, value in TINY["learn"].items()]
+    answer("evolve", "--cores", 3, "--generations", 1, "--workers", 0, "--out", "run", *tiny)
+    assert answer("config", "run")["cores"] == 3
+    assert "cores" in refusal("evolve", "--cores", 3, "--recipe", "classic")
 
 
 def test_list_shows_games_and_players_with_their_options():

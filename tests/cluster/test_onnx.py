@@ -10,9 +10,9 @@ import pytest
 from in_process import ludogen, refusal
 from local_runs import evolve
 
-from ludogen.agents.networks.deep.architecture import DeepArchitecture
 from ludogen.agents.networks.exporting.models import onnx_model
-from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture, best_facts
+from ludogen.agents.networks.sparse.genome import SECOND_UNITS
 from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
 from ludogen.games import FULL_SCALE, Position, load_game
@@ -27,42 +27,45 @@ def values_of(model, facts):
     return np.rint(values * FULL_SCALE).astype(int).tolist()
 
 
-@pytest.mark.parametrize("kind", [SparseArchitecture, DeepArchitecture])
+@pytest.mark.parametrize("second", [0, SECOND_UNITS])
 @pytest.mark.parametrize("largest", [30, 300, 3000, 32767])
-def test_any_network_gives_the_kernels_values(kind, largest):
-    architecture, random = kind(load_game("ewn")), np.random.default_rng(largest)
+def test_any_network_gives_the_kernels_values(second, largest):
+    architecture = SparseArchitecture(load_game("ewn"), second=second)
+    random = np.random.default_rng(largest)
     shape, game = architecture.random_genome(128, Stream()).shape, architecture.game
     genome = random.integers(-largest, largest, shape, np.int16)
     facts = random.integers(game.sparse_inputs, size=(200, game.max_active))
     counts = np.arange(200) % (game.max_active + 1)
     rows = np.column_stack([counts, facts]).astype(np.int16)
     expected = architecture.compile([genome]).evaluate(np.zeros(200, np.int64), rows)[:, 0]
-    model = onnx_model(architecture.kind, genome, {})
+    model = onnx_model({"kind": "sparse", "second": second}, genome, {})
     onnx.checker.check_model(model, full_check=True)
     facts[np.arange(game.max_active) >= counts[:, None]] = -1
     assert values_of(model, facts) == expected.tolist()
 
 
-@pytest.mark.parametrize("champion", ["champion:edition=1", "champion"])
 @pytest.mark.parametrize("name", ["ewn", "checkers"])
-def test_a_shipped_champion(champion, name, tmp_path):
+def test_a_shipped_champion(name, tmp_path):
     game, model = load_game(name), tmp_path / "best.onnx"
-    api.export(champion, game=name, champion=model)
+    api.export("champion", game=name, champion=model)
     position = game.format_position(Position.start(game).state, None)
-    found = api.evaluate(champion, position, 1, game=name)
+    found = api.evaluate("champion", position, 1, game=name)
     assert values_of(model, [found.inputs]) == [round(found.value * FULL_SCALE)]
-    assert {one.key: one.value for one in onnx.load(model).metadata_props}["game"] == name
+    assert {item.key: item.value for item in onnx.load(model).metadata_props}["game"] == name
 
 
-def test_a_deep_champions_file(tmp_path):
-    architecture, file = DeepArchitecture(load_game("ewn"), "deep"), tmp_path / "deep.json"
+def test_the_file_of_a_champion_with_two_layers(tmp_path):
+    game, file = load_game("ewn"), tmp_path / "deep.json"
+    architecture = SparseArchitecture(game, best_facts(game), SECOND_UNITS)
     file.write_bytes(
         Champion(architecture, architecture.random_genome(128, Stream()), 1).to_bytes()
     )
     api.export(file, champion=tmp_path / "deep.onnx")
     found = api.evaluate(file, EWN, 0)
-    assert (found.kind, found.inputs) == ("deep", api.inputs(EWN, 0).deep_facts)
+    assert (found.kind, found.inputs) == ("sparse", api.inputs(EWN, 0).deep_facts)
     assert values_of(tmp_path / "deep.onnx", [found.inputs]) == [round(found.value * FULL_SCALE)]
+    about = {entry.key: entry.value for entry in onnx.load(tmp_path / "deep.onnx").metadata_props}
+    assert (about["facts"], about["second"]) == (best_facts(game), str(SECOND_UNITS))
 
 
 def test_the_suffix_decides(tmp_path):

@@ -68,7 +68,7 @@ def test_the_command_rates_from_an_anchor_and_draws(run, tmp_path):
 
 
 def test_a_run_that_learns_is_said_to_gain(tmp_path):
-    evolve(tmp_path, "learn", {"learning.moves": 3000, "selection.title_lead": 0}, generations=8)
+    evolve(tmp_path, "learn", {"play.positions": 10_000}, generations=8)
     rating = api.rate(tmp_path, workers=0)
     assert rating.trend == "gaining" and "still gaining" in rating.verdict
     assert rating.elo_per_doubling > rating.elo_per_doubling_error > 0
