@@ -8,6 +8,7 @@ from local_runs import evolve, fork, resume
 from ludogen.cluster import api
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
+from ludogen.games import BASIC_FACTS
 
 
 @pytest.fixture(scope="module")
@@ -47,14 +48,14 @@ def test_the_digest_depends_on_what_was_inherited(parents, tmp_path):
     assert fork(older, tmp_path / "second", generations=1).digest != first.digest
 
 
-def test_learn_hands_on_its_schedule_hall_and_settings_but_no_limits(parents, tmp_path):
+def test_learn_hands_on_its_schedule_and_settings_but_no_limits(parents, tmp_path):
     last = checkpoint(parents / "learn")
-    assert len(last.memory["hall"]) > 1
     run = fork(parents / "learn", tmp_path / "b", minutes=1e-9, settings={"population.size": 4})
     now = checkpoint(tmp_path / "b")
     assert (run.generation, run.generation_limit, run.patience) == (1, None, None)
-    assert now.memory["generations"] == 9
-    assert all((now.genomes[id] == last.genomes[id]).all() for id in last.memory["hall"])
+    assert now.memory["age"] == last.memory["age"] * 9 // 8 > 0
+    assert len(now.memory["learners"]) == 4
+    assert (now.genomes[last.champion] == last.genomes[last.champion]).all()
     assert "seed = 3\n" in api.stored_config(run.folder)
     assert api.population(run.folder, 0) == api.population(parents / "learn")
 
@@ -96,7 +97,7 @@ def test_a_live_run_can_be_forked(tmp_path):
     [
         ("learn", {"game": "crusher"}, "game 'ewn', not crusher"),
         ("learn", {"recipe": "classic"}, "recipe learn, not classic"),
-        ("learn", {"settings": {"network.hidden": 64}}, "network.hidden = 32, not 64"),
+        ("learn", {"settings": {"network.facts": BASIC_FACTS}}, "network.facts = "),
         ("classic", {"settings": {"network.inputs": "derived"}}, "network.inputs"),
         ("classic", {"settings": {"network.output": "policy"}}, "network.output"),
     ],
