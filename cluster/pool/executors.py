@@ -1,4 +1,4 @@
-"""The two executors of a pool's jobs, game actors and Ray tasks. A slot runs one job at a time."""
+"""The two ways in which a pool runs jobs: on game actors, and as Ray tasks."""
 
 import itertools
 import time
@@ -10,7 +10,6 @@ import ray
 
 from ludogen.agents.workers import Job
 from ludogen.cluster.actors.game import GameActor, run_on_cpu
-from ludogen.cluster.pool.cancelling import cancel_unfinished
 from ludogen.cluster.pool.nodes import NodeList
 from ludogen.cluster.session import ray_internals
 from ludogen.cluster.session.node_labels import NODE_LABEL
@@ -24,34 +23,43 @@ _STALE_SECONDS = 20
 
 @dataclass(eq=False)
 class Slot:
+    """Room for one job at a time: a game actor, or the right to have one task under way."""
+
     actor: Any = None
     node: str | None = None
     is_slow: bool = False
-    """Another slot overtook it on its last job."""
+    """Whether another slot overtook it on its last job."""
 
     asked: float = field(default_factory=time.monotonic)
     selector: dict[str, str] = field(default_factory=dict)
 
 
 class Executor(Protocol):
+    """Keeps a number of slots, and runs jobs in them."""
+
     idle: list[Slot]
 
-    def resize(self, size: int) -> None: ...
+    def resize(self, size: int) -> None:
+        """Start or end slots until there are `size`. A busy slot ends after its job."""
 
     def idle_slot_avoiding(self, nodes: set[str | None]) -> Slot | None:
-        """One that is on none of these nodes, unless all are. `None` means that it is busy."""
+        """Return an idle slot on none of these nodes, or on one of them if no other node has any.
+
+        `None` means that the job should wait, because every suitable slot is busy.
+        """
 
     def issue(self, slot: Slot, job: Job[Any]) -> Any:
         """Give an idle slot a job, and return the reference to its `Done`."""
 
-    def take_back(self, slot: Slot) -> None: ...
+    def take_back(self, slot: Slot) -> None:
+        """Make a slot idle again after its job has ended."""
 
     def dismiss(self, slot: Slot, call: Any) -> None:
         """End a busy slot that has died, or whose job nobody wants."""
 
 
 class ActorExecutor:
-    """They belong to the process that made them, and die with it."""
+    """Runs jobs on game actors, which belong to this process and die with it."""
 
     def __init__(
         self, node_list: NodeList, device: Device, warm_up: Callable[[], None], namespace: str
@@ -66,7 +74,7 @@ class ActorExecutor:
     def resize(self, size: int) -> None:
         self._size, selector = size, self._node_list.selector()
         for call, slot in list(self.starting.items()):
-            # One that still waits for a core cannot take that of a node which came later.
+            # An actor that still waits for a core may not use nodes that joined after it was made.
             is_stale = slot.selector != selector and time.monotonic() > slot.asked + _STALE_SECONDS
             if is_stale or self._surplus > 0:
                 ray.kill(self.starting.pop(call).actor)
@@ -86,11 +94,12 @@ class ActorExecutor:
         return self.idle[-1] if self.idle and not is_worth_waiting else None
 
     def has_any_placed(self) -> bool:
-        """Whether Ray has found a core for one of those that are starting."""
+        """Return whether Ray has found a core for any of the actors that are starting."""
         records = (ray_internals.actor_record(slot.actor) for slot in self.starting.values())
         return any(record.get("Pid") or record.get("State") == "ALIVE" for record in records)
 
     def welcome(self, call: Any) -> None:
+        """Make an actor idle whose start-up `call` has ended. Raises if actors keep failing."""
         slot = self.starting.pop(call)
         try:
             slot.node = ray.get(call)
@@ -115,7 +124,7 @@ class ActorExecutor:
             self.dismiss(slot, None)
         else:
             self.busy.remove(slot)
-            # The last is the first to be given a job.
+            # Jobs go to the end of this list first.
             self.idle.insert(0 if slot.is_slow else len(self.idle), slot)
 
     def dismiss(self, slot: Slot, call: Any) -> None:
@@ -128,7 +137,7 @@ class ActorExecutor:
 
 
 class TaskExecutor:
-    """A slot here is only the right to have one task under way."""
+    """Runs each job as a Ray task, which holds a core only while it lasts."""
 
     def __init__(self, node_list: NodeList, has_claim: bool) -> None:
         self._node_list, self._has_claim = node_list, has_claim
@@ -139,7 +148,7 @@ class TaskExecutor:
 
     def resize(self, size: int) -> None:
         self._size, self.idle = size, [Slot() for _ in range(size - self._busy)]
-        # Runs make room only for waiting tasks that name no nodes.
+        # Other runs make room for a waiting task only if its selector lists no nodes to run on.
         unfit = ",".join(node.id for node in self._node_list.refused)
         loose = {NODE_LABEL: f"!in({unfit})"} if unfit else {}
         self._selector = self._node_list.selector() if self._has_claim else loose
@@ -160,3 +169,10 @@ class TaskExecutor:
     def dismiss(self, slot: Slot, call: Any) -> None:
         cancel_unfinished([call], force=True)
         self.take_back(slot)
+
+
+def cancel_unfinished(tasks: list[Any], force: bool = False) -> None:
+    """Cancel those tasks that have not ended. Cancelling one that just has can make Ray abort."""
+    if tasks:
+        for task in ray.wait(tasks, num_returns=len(tasks), timeout=0, fetch_local=False)[1]:
+            ray.cancel(task, force=force)

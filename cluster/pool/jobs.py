@@ -11,8 +11,8 @@ from ludogen.agents.workers import R, Work
 from ludogen.cluster.pool.executors import Executor, Slot
 
 _MOST_COPIES = 3
-# Lateness, as a multiple of the usual time and then some seconds. A copy on the same node would
-# be no faster, so it is made only for a process that seems to hang.
+# A job is late after this multiple of the usual time, plus these seconds. A copy on the same node
+# would be no faster, so one is made there only when the first process seems to hang.
 _LATE_ELSEWHERE, _LATE_BESIDE = (2, 0.5), (20, 30)
 
 Timings = deque[tuple[int, float]]
@@ -21,10 +21,12 @@ Timings = deque[tuple[int, float]]
 
 @dataclass(eq=False)
 class Part:
+    """A range of the work's units, which makes one job. Several slots may be running it."""
+
     index: int
     units: range
     failures: int = 0
-    """Those that may be its own fault, unlike the loss of a machine."""
+    """The failures that may be the job's own fault. The loss of a machine does not count."""
 
     failed_on: set[str | None] = field(default_factory=set)
     calls: list["Call"] = field(default_factory=list)
@@ -33,6 +35,8 @@ class Part:
 
 @dataclass(eq=False)
 class Call:
+    """One attempt at a part, in one slot."""
+
     queue: "JobQueue[Any]"
     part: Part
     executor: Executor
@@ -41,6 +45,8 @@ class Call:
 
 
 class JobQueue(Generic[R]):
+    """Cuts one piece of work into parts, and gives their results back in order."""
+
     def __init__(self, work: Work[R], cuts: Iterator[range], timings: Timings) -> None:
         self.work, self.timings, self._cuts = work, timings, cuts
         self._uncut, self._made, self._delivered = len(work.units), 0, 0
@@ -54,14 +60,16 @@ class JobQueue(Generic[R]):
 
     @property
     def has_result(self) -> bool:
+        """Whether the next result in order has arrived."""
         return self._delivered in self._results
 
     def deliver(self) -> R:
+        """Remove and return the next result."""
         self._delivered += 1
         return self._results.pop(self._delivered - 1)
 
     def next_part(self, most_ahead: int) -> Part | None:
-        """Results wait for those before them, so a slow job may hold back only so many."""
+        """Cut a new part, unless none is left or `most_ahead` parts are not yet delivered."""
         if not self._uncut or self._made - self._delivered >= most_ahead:
             return None
         part = self._open[self._made] = Part(self._made, next(self._cuts))
@@ -69,7 +77,7 @@ class JobQueue(Generic[R]):
         return part
 
     def retries_due(self, executor: Executor) -> Iterator[tuple[Part, Slot]]:
-        """Lost parts, each with an idle slot that may take it. Issue each at once."""
+        """Yield lost parts, each with an idle slot for it. Issue each before taking the next."""
         for _ in range(len(self._lost) if executor.idle else 0):
             part = self._lost.popleft()
             if slot := executor.idle_slot_avoiding(part.failed_on):
@@ -78,7 +86,7 @@ class JobQueue(Generic[R]):
                 self._lost.append(part)
 
     def copies_due(self, idle: list[Slot]) -> Iterator[tuple[Part, Slot]]:
-        """Late parts, each with an idle slot that might overtake. Issue each at once."""
+        """Yield late parts, each with a slot that might overtake. Issue each before the next."""
         if not (idle and self.timings):
             return
         units, seconds = (statistics.median(column) for column in zip(*self.timings, strict=True))
@@ -89,6 +97,7 @@ class JobQueue(Generic[R]):
                     yield part, slot
 
     def finish(self, call: Call, result: R) -> None:
+        """Keep a part's first result, and mark the slots that it overtook as slow."""
         part = self._open.pop(call.part.index)
         self._results[part.index], part.unwanted_since = result, time.monotonic()
         call.slot.is_slow = False
@@ -96,6 +105,7 @@ class JobQueue(Generic[R]):
             other.slot.is_slow |= other.started <= call.started
 
     def lose(self, call: Call, is_blamed: bool) -> None:
+        """Note that a call failed. Its part is due again, unless another slot is running it."""
         part = call.part
         part.failures += is_blamed
         part.failed_on.add(call.slot.node)
@@ -103,6 +113,7 @@ class JobQueue(Generic[R]):
             self._lost.append(part)
 
     def abandon(self) -> None:
+        """Mark every part that is under way as no longer wanted."""
         for part in self._open.values():
             part.unwanted_since = time.monotonic()
 

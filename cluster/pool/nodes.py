@@ -20,16 +20,18 @@ _ATTEMPTS = 5
 _ADMISSION_SECONDS = 600
 
 Admission = Generator[Any, Any, None]
-"""Yields each call that it waits for, and is sent its result."""
+"""Admits a node in steps. It yields each call that it waits for, and is sent the result."""
 
 
 @dataclass
 class Node:
+    """A node that has cores, as a pool sees it."""
+
     id: str
     name: str
     cores: int
     state: str = "joining"
-    """joining, ready or refused."""
+    """One of joining, ready and refused."""
 
     refusal: LudogenError | None = None
     gpu: Any = None
@@ -38,10 +40,13 @@ class Node:
 
     @property
     def is_overdue(self) -> bool:
+        """Whether it has been joining, or refused, for longer than an admission may take."""
         return self.state != "ready" and time.monotonic() > self.seen + _ADMISSION_SECONDS
 
 
 class NodeList:
+    """Follows the cluster's nodes, and admits new ones without making the pool wait for them."""
+
     def __init__(
         self,
         placement: Placement,
@@ -53,7 +58,7 @@ class NodeList:
         self._namespace = namespace
         self.nodes: dict[str, Node] = {}
         self.alive: set[str] = set()
-        """With those that have no cores."""
+        """The ids of all living nodes, including those that have no cores."""
 
         self.lost = 0
         self._admissions: dict[Any, tuple[Node, Admission]] = {}
@@ -72,27 +77,28 @@ class NodeList:
 
     @property
     def is_worth_adding_to(self) -> bool:
-        """Not while nodes are still joining, nor if most are refused, as new ones would be too."""
+        """Whether to ask for more nodes: not while some are joining, nor if most are refused."""
         nodes = self.nodes.values()
         is_growing = any(node.state == "joining" and not node.is_overdue for node in nodes)
         return not is_growing and len(self.refused) < max(1, len(self.ready))
 
     @property
     def calls(self) -> list[Any]:
-        """Those that `step` wants to hear of."""
+        """The Ray calls that admissions are waiting for. Pass each to `step` once it has ended."""
         return list(self._admissions)
 
     def selector(self) -> dict[str, str]:
-        """Lets Ray choose among the nodes that are ready."""
+        """Return the label selector that lets Ray choose among the nodes that are ready."""
         return {NODE_LABEL: f"in({','.join(node.id for node in self.ready)})"}
 
     def refresh(self) -> None:
+        """Forget the nodes that have left, and begin to admit those that have joined."""
         alive = {record["NodeID"]: record for record in ray.nodes() if record["Alive"]}
         is_first, self.alive = not self.alive, set(alive)
         for id in self.nodes.keys() - alive.keys():
             self._forget(self.nodes.pop(id))
         for node in self.refused:
-            # It may have been mended.
+            # A refused node is tried again now and then, since it may have been mended.
             if node.is_overdue:
                 node.state, node.seen = "joining", time.monotonic()
                 self._advance(node, self._admit(node), None)
@@ -105,24 +111,26 @@ class NodeList:
                 self._advance(node, self._admit(node), None)
 
     def step(self, call: Any) -> bool:
-        """Go on with the admission that waited for this call, if one did."""
+        """Go on with the admission that waited for this call. Returns whether there was one."""
         if call not in self._admissions:
             return False
         self._advance(*self._admissions.pop(call), call)
         return True
 
     def check_is_usable(self) -> None:
+        """Raise the reason for a refusal if every node has been refused."""
         if self.nodes and len(self.refused) == len(self.nodes):
             raise self.refused[0].refusal or LudogenError("Every node was refused.")
 
     def check_has_device(self) -> None:
-        """With `--device opencl`, some nodes may lack a device, but not all."""
+        """Raise `InputError` if `--device opencl` was given and no node has a working device."""
         if not self._admissions and self.ready and not any(n.has_device for n in self.ready):
             raise InputError(
                 f"No node has an OpenCL device that works. {HOW_TO_INSTALL} Or use --device cpu."
             )
 
     def close(self) -> None:
+        """End the nodes' GPU actors."""
         for node in self.nodes.values():
             if node.gpu:
                 ray.kill(node.gpu)
@@ -170,7 +178,9 @@ class NodeList:
     def _forget(self, node: Node) -> None:
         self.lost += 1
         self._note(f"Node {node.name} has left.")
-        self._admissions = {c: one for c, one in self._admissions.items() if one[0] is not node}
+        self._admissions = {
+            call: pair for call, pair in self._admissions.items() if pair[0] is not node
+        }
         if node.gpu:
             with contextlib.suppress(ray.exceptions.RayError):
                 ray.kill(node.gpu)

@@ -12,9 +12,8 @@ import ray
 from ludogen.agents.workers import Handle, Pace, R, Service, Work
 from ludogen.cluster.actors.game import Done
 from ludogen.cluster.actors.services import RayService, share
-from ludogen.cluster.pool.demand import Demand
 from ludogen.cluster.pool.executors import ActorExecutor, Executor, Slot, TaskExecutor
-from ludogen.cluster.pool.fair_share import share_of
+from ludogen.cluster.pool.fair_share import Demand, share_of
 from ludogen.cluster.pool.jobs import Call, JobQueue, Part, Timings
 from ludogen.cluster.pool.nodes import NodeList
 from ludogen.cluster.session.placement import Placement
@@ -30,7 +29,11 @@ _UNWANTED_SECONDS = _STARVED_SECONDS = 30
 
 
 class Pool:
-    """`namespace` is that of the coordinator, if there is one. Use a pool from one thread."""
+    """The `Workers` that play on a share of a Ray cluster. Use a pool from one thread.
+
+    `warm_up` loads the kernels in each new process, and `note` is given messages for the user.
+    `namespace` is the Ray namespace of the run's coordinator, if it has one.
+    """
 
     def __init__(
         self,
@@ -62,7 +65,7 @@ class Pool:
         return max(1, self._share)
 
     def wait_until_ready(self) -> None:
-        """Wait for one actor, and a little for the rest; any that are later join in later."""
+        """Wait for one game actor, and briefly for the rest. Later ones join in when they can."""
         self._employ(self.actors)
         if self._is_warm:
             return
@@ -103,6 +106,7 @@ class Pool:
         return self.services[name]
 
     def close(self) -> None:
+        """End every job, actor and service that this pool started."""
         self.demand.keep(0)
         for reference, call in self._calls.items():
             call.executor.dismiss(call.slot, reference)
@@ -113,6 +117,7 @@ class Pool:
         self.node_list.close()
 
     def tell(self, note: str) -> None:
+        """Pass a note on to the user, unless it has been passed on before."""
         if note not in self._told:
             self._told.add(note)
             self._note(note)
@@ -153,13 +158,14 @@ class Pool:
         self._calls[executor.issue(slot, queue.work.job_for(part.units))] = call
 
     def _employ(self, executor: Executor) -> None:
-        """Only one executor holds cores at a time."""
+        """Move the run's share of cores to this executor. Only one holds cores at a time."""
         if executor is not self._executor:
             self._executor.resize(0)
             self._executor = executor
             executor.resize(self._share)
 
     def _wait_for(self, condition: Callable[[], bool]) -> None:
+        """Collect results and follow the cluster until the condition holds."""
         busy_at = time.monotonic()
         while True:
             if time.monotonic() > self._surveyed + _SURVEY_SECONDS:
@@ -181,7 +187,7 @@ class Pool:
             self.tell("Waiting for a free core: every core of the cluster is in use.")
 
     def _survey(self) -> None:
-        """Follow the cluster: its nodes, the other work on it, and what we could use besides."""
+        """Look at the cluster's nodes and its other work, and adjust this run's share to them."""
         self._surveyed = time.monotonic()
         self.node_list.refresh()
         self.node_list.check_is_usable()
@@ -195,6 +201,7 @@ class Pool:
             self.demand.update(self._share, want, self.node_list.alive)
 
     def _listen(self) -> None:
+        """Wait briefly for any job, actor or admission, and deal with all that have ended."""
         awaited = [*self._calls, *self.actors.starting, *self.node_list.calls]
         if not awaited:
             time.sleep(_POLL_SECONDS)
@@ -235,6 +242,7 @@ class Pool:
             self.tell(note)
 
     def _recover(self, call: Call, error: Exception) -> None:
+        """Queue a failed job again, or raise if it failed for good."""
         part, has_raised = call.part, isinstance(error, ray.exceptions.RayTaskError)
         if not has_raised:
             self.counts["worker_restarts"] += 1
@@ -252,7 +260,7 @@ class Pool:
             raise LudogenError(f"{len(part.failed_on)} nodes were lost on the same job: {error}")
 
     def _is_node_lost(self, slot: Slot, error: Exception) -> bool:
-        """A job is often handed to several actors of a dead node before Ray gives that up."""
+        """Return whether a job failed with its node. Several may, before Ray gives the node up."""
         if isinstance(error, ray.exceptions.ActorUnavailableError | ray.exceptions.NodeDiedError):
             return True
         self.node_list.refresh()

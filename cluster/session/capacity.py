@@ -16,17 +16,19 @@ import psutil
 _MEBIBYTE = 1 << 20
 _OVERHEAD_BYTES, _ACTOR_BYTES = 1024 * _MEBIBYTE, 256 * _MEBIBYTE
 _STORE_BYTES, _STORE_BYTES_PER_ACTOR = 128 * _MEBIBYTE, 32 * _MEBIBYTE
-# Ray refuses a larger store there.
+# Ray refuses a larger store on macOS.
 _MACOS_STORE_BYTES = 2048 * _MEBIBYTE
 
 
 class Capacity(NamedTuple):
+    """The cores, and the bytes of memory, that this process may use."""
+
     cores: int
     memory: int
 
     @classmethod
     def here(cls, root: Path = Path("/")) -> Self:
-        """Ray's own count misses affinity, and any cgroup that is not a container's root."""
+        """Measure this machine. Ray's own count misses CPU affinity, and most cgroups' limits."""
         has_affinity = hasattr(os, "sched_getaffinity")
         cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
         quotas = (math.ceil(quota) for quota in _core_quotas(root))
@@ -35,11 +37,11 @@ class Capacity(NamedTuple):
 
     @property
     def actors(self) -> int:
-        """One for each core, unless memory runs out first."""
+        """How many game actors fit: one for each core, unless memory runs out first."""
         return max(1, min(self.cores, (self.memory - _OVERHEAD_BYTES) // _ACTOR_BYTES))
 
     def store_bytes(self, actors: int, shared_bytes: int) -> int:
-        """For Ray's object store. What finds no room is mapped from a file, which costs time."""
+        """Return a size for Ray's object store. What does not fit goes to a file, and is slower."""
         room = min(self.memory, psutil.virtual_memory().available) // 4
         size = _STORE_BYTES + min(actors * _STORE_BYTES_PER_ACTOR + shared_bytes, room)
         return min(size, _MACOS_STORE_BYTES) if sys.platform == "darwin" else size
@@ -58,17 +60,17 @@ def _memory_limits(root: Path) -> Iterator[int]:
 
 
 def _cgroups(root: Path, controller: str) -> Iterator[Path]:
-    """This process's groups of either version, and those above them, whose limits hold too."""
+    """Yield this process's cgroups, of either version, and those above, whose limits hold too."""
     for line in _text(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             mount = root / "sys/fs/cgroup" / (controllers and controller)
             group = PurePosixPath(path.lstrip("/"))
-            yield from (mount / one for one in (group, *group.parents))
+            yield from (mount / level for level in (group, *group.parents))
 
 
 def _numbers(folder: Path, *files: str) -> list[int]:
-    """No limit is written as `max` or as -1."""
+    """Return the limits in these files. A file that sets none holds `max` or -1."""
     words = (word for file in files for word in _text(folder / file).split())
     return [int(word) for word in words if word.isdecimal()]
 

@@ -15,7 +15,10 @@ _MOST_SWEEPS = 5
 
 @contextlib.contextmanager
 def standing_by(home: Path) -> Iterator[None]:
-    """A process that sweeps if this one dies within the block, which closes their pipe."""
+    """Start a watcher that calls `sweep` if this process dies within the block.
+
+    The watcher runs this file as a program, and learns of the death when its pipe closes.
+    """
     sweeper = subprocess.Popen(
         [sys.executable, "-P", __file__, str(home), str(os.getsid(0))],
         stdin=subprocess.PIPE,
@@ -31,9 +34,9 @@ def standing_by(home: Path) -> Iterator[None]:
 
 
 def sweep(home: Path, session: int) -> None:
-    """Kill the processes of a session that have this HOME, and remove it.
+    """Kill the processes of a login session whose HOME is `home`, and remove that folder.
 
-    Ray's agents and workers outlive their parents, so the tree of processes would miss them.
+    Ray's agents and workers outlive their parents, so following the process tree would miss them.
     """
     for _ in range(_MOST_SWEEPS):
         found = [process for process in psutil.process_iter() if _lives_in(process, home, session)]

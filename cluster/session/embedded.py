@@ -31,18 +31,18 @@ _EMBEDDED = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_gcs_server_port_wait_time_s": str(_START_SECONDS),
     "RAY_worker_register_timeout_seconds": str(_START_SECONDS),
-    # Or Ray refuses a large store where /dev/shm is small, as in a container.
+    # Without this, Ray refuses a large store where /dev/shm is small, as in a container.
     "RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE": "1",
     "RAY_ROTATION_MAX_BYTES": str(16 << 20),
     "RAY_ROTATION_BACKUP_COUNT": "1",
     # Ray's record of every job is for its dashboard, and grows by megabytes a minute.
     "RAY_task_events_report_interval_ms": "0",
-    # Nothing scrapes this Ray, whose ports are its own.
+    # Nothing collects metrics from a private Ray.
     "RAY_enable_metrics_collection": "0",
     "RAY_event_stats": "0",
     "RAY_worker_niceness": "0",
     "RAY_max_direct_call_object_size": "1000000",
-    # Or a process that renames itself wipes the HOME by which the clean-up knows it.
+    # Without this, a process that renames itself wipes the HOME by which the clean-up finds it.
     "SPT_NOENV": "1",
 }
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
@@ -55,6 +55,10 @@ _POLL_SECONDS = 0.05
 def embedded_ray(
     placement: Placement, shared_bytes: int, options: Mapping[str, Any]
 ) -> Iterator[None]:
+    """Run a private Ray for the length of the block.
+
+    Its object store has room for `shared_bytes` more than usual, and `options` go to `ray.init`.
+    """
     placement.check_fits_this_machine()
     capacity = Capacity.here()
     actors = placement.workers or capacity.actors
@@ -64,7 +68,7 @@ def embedded_ray(
             try:
                 running.enter_context(_running({**options, **sizes}, ports=[]))
             except ray_internals.RayletEndedError:
-                # Not at first, since another program could take a port before Ray does.
+                # Ports are named only now, since another program could take one before Ray does.
                 running.enter_context(_running({**options, **sizes}, _free_ports()))
         except Exception as error:
             raise LudogenError(f"Ray did not start: {cause_of(error)}. {_ADVICE}") from error
@@ -95,7 +99,7 @@ def _start(folder: Path, options: Mapping[str, Any], ports: list[int]) -> None:
             raise TimeoutError(f"it was not ready after {_START_SECONDS} s")
         time.sleep(_POLL_SECONDS)
 
-    # An exception at just any point of `ray.init` leaves Ray in a state that crashes the process.
+    # Ctrl-C at an arbitrary point of `ray.init` leaves Ray in a state that crashes the process.
     with (
         deferring_signals() as heed_signals,
         ray_internals.without_idle_helpers(),
@@ -114,7 +118,11 @@ def _free_ports() -> list[int]:
 
 @contextlib.contextmanager
 def _private_ray(home: Path) -> Iterator[None]:
-    """What Ray's processes inherit. Only this file in their HOME stops a probe for a cloud."""
+    """Set the environment that Ray's processes inherit.
+
+    They get a HOME of their own, since only a `ray_bootstrap_config.yaml` there stops Ray from
+    probing for a cloud.
+    """
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     token = {} if "RAY_AUTH_TOKEN_PATH" in os.environ else {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
     kept_places = {

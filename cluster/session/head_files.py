@@ -19,21 +19,21 @@ _THREADS = 4
 
 
 def _server_class() -> type:
-    """Being nested, the class travels whole, so it can report a head with another Ludogen."""
+    """Return the actor's class. Ray sends a nested class whole, so any Ludogen can run it."""
 
     class FileServer:
         def call(self, function: Callable[..., Any], arguments: Any, named: Any) -> Any:
             try:
                 return function(*arguments, **named), None
             except Exception as error:
-                # Returned, not raised, so that it arrives as itself.
+                # Ray would wrap a raised error in one of its own.
                 return None, error
 
     return FileServer
 
 
 class HeadFiles:
-    """The command's side. An actor that was killed is replaced."""
+    """Runs functions on the head, through an actor that is replaced if it dies."""
 
     def __init__(self) -> None:
         self._replacing = threading.Lock()
@@ -41,6 +41,7 @@ class HeadFiles:
             self._server = self._start_server()
 
     def call(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        """Call a function on the head, and return its result or raise its error."""
         server = self._server
         with naming_lost_link():
             try:
@@ -52,6 +53,7 @@ class HeadFiles:
                 return _answer(self._server, function, *arguments, **named)
 
     def close(self) -> None:
+        """End the actor, if the cluster can still be reached."""
         with contextlib.suppress(Exception):
             ray.kill(self._server)
 

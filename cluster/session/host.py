@@ -22,7 +22,10 @@ _current: ContextVar["Host | None"] = ContextVar("host", default=None)
 
 
 class Host:
-    """Connects at its first use, so that bad input is named before any wait. Safe in threads."""
+    """Runs functions on the machine that holds the runs. Several threads may share it.
+
+    It connects only at its first use, so that bad input is reported before any wait.
+    """
 
     def __init__(self, placement: Placement, exits: contextlib.ExitStack) -> None:
         self.address = placement.cluster_address()
@@ -33,6 +36,7 @@ class Host:
 
     @property
     def is_local(self) -> bool:
+        """Whether the runs are on this machine."""
         return self._connected() is None
 
     @property
@@ -41,12 +45,13 @@ class Host:
         return not self.is_local or self.address is not None
 
     def call(self, function: Callable[P, R], *arguments: P.args, **named: P.kwargs) -> R:
-        """Run a function there. A relative path starts from where the runs are kept."""
+        """Call a function on the host, where relative paths start from the runs' root folder."""
         if head_files := self._connected():
             return head_files.call(function, *arguments, **named)
         return function(*arguments, **named)
 
     def has_run(self, path: str) -> bool:
+        """Return whether the host is another machine, and has a run at this path."""
         return not self.is_local and self.call(_has_run, path)
 
     def _connected(self) -> "HeadFiles | None":
@@ -64,9 +69,9 @@ class Host:
 
 @contextlib.contextmanager
 def open_host(address: str | None) -> Iterator[Host]:
-    """Within the block, a run's folder that is named as a player is looked for there too.
+    """Yield the host for a Ray address. A block inside another shares its connection.
 
-    A block inside another shares its connection.
+    Within the block, a run's folder that is named as a player is looked for on the host too.
     """
     placement, outer = Placement.given(address, None, None), _current.get()
     if outer and (address is None or placement.cluster_address() in (None, outer.address)):

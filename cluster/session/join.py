@@ -21,7 +21,10 @@ _TOKEN_ADVICE = "Copy the head's ~/.ray/auth_token to this machine, or set RAY_A
 
 
 def is_loopback(address: str) -> bool:
-    """Also checks that something answers there, since Ray would go on trying for minutes."""
+    """Return whether a Ray address is on this machine's loopback interface.
+
+    Raises `InputError` if it is malformed or nothing answers, as Ray would keep trying for minutes.
+    """
     if address == "auto":
         return False
     host, _, port = address.removeprefix(_CLIENT).rpartition(":")
@@ -61,7 +64,7 @@ def _join(address: str, options: Mapping[str, Any]) -> None:
 
 
 def _check_serves_clients(address: str) -> None:
-    """Another of Ray's ports accepts a connection too, and so does a tunnel to nowhere."""
+    """An open port proves little: Ray's other ports accept too, as does a tunnel to nowhere."""
     if not ray_internals.serves_clients(address.removeprefix(_CLIENT), _PING_SECONDS):
         raise InputError(
             f"No Ray cluster answers at {address}, though the port is open. Ray's port "
@@ -79,11 +82,12 @@ def _check_is_on_a_node(address: str) -> None:
 
 
 class LinkLostError(LudogenError):
-    pass
+    """The connection to a cluster broke. Its runs go on."""
 
 
 @contextlib.contextmanager
 def naming_lost_link() -> Iterator[None]:
+    """Turn a `ConnectionError` in the block into a `LinkLostError`."""
     try:
         yield
     except ConnectionError as error:
@@ -92,6 +96,7 @@ def naming_lost_link() -> Iterator[None]:
 
 @contextlib.contextmanager
 def joined_ray(address: str, options: Mapping[str, Any]) -> Iterator[None]:
+    """Stay connected to a cluster for the length of the block. `options` go to `ray.init`."""
     try:
         with ray_internals.on_loopback() if is_loopback(address) else contextlib.nullcontext():
             _join(address, options)

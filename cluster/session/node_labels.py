@@ -10,16 +10,18 @@ _HEAD_RESOURCE = "node:__internal_head__"
 
 
 def on_node(node: str) -> dict[str, Any]:
-    """The options that pin a service actor to a node, where it takes no core from the games."""
+    """Return Ray's options for an actor or task that runs on this node, and takes no core."""
     return {"num_cpus": 0, "label_selector": {NODE_LABEL: node}}
 
 
 def head_node() -> str:
+    """Return the id of the cluster's head."""
     nodes = ray.nodes()
     return next(n["NodeID"] for n in nodes if n["Alive"] and _HEAD_RESOURCE in n["Resources"])
 
 
 def is_on_head() -> bool:
+    """Return whether this process runs on the head, and not through Ray Client."""
     if ray.util.client.ray.is_connected():
         return False
     return bool(ray.get_runtime_context().get_node_id() == head_node())

@@ -10,6 +10,7 @@ from typing import Any
 
 @contextlib.contextmanager
 def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """Set these environment variables within the block."""
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:
@@ -23,6 +24,7 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 
 
 def terminate_as_interrupt() -> contextlib.AbstractContextManager[None]:
+    """Within the block, SIGTERM raises `KeyboardInterrupt`, as Ctrl-C does."""
     return handling(signal.default_int_handler, signal.SIGTERM)
 
 
@@ -46,7 +48,8 @@ def deferring_signals() -> Iterator[Callable[[], None]]:
         if caught:
             raise _SignalledError
 
-    numbers = [one for one in (signal.SIGINT, signal.SIGTERM) if callable(signal.getsignal(one))]
+    stops = (signal.SIGINT, signal.SIGTERM)
+    numbers = [number for number in stops if callable(signal.getsignal(number))]
     try:
         with handling(catch, *numbers):
             yield heed
@@ -60,6 +63,7 @@ def deferring_signals() -> Iterator[Callable[[], None]]:
 
 @contextlib.contextmanager
 def handling(handler: Any, *numbers: signal.Signals) -> Iterator[None]:
+    """Use this handler for these signals within the block, if this is the main thread."""
     if threading.current_thread() is not threading.main_thread():
         numbers = ()
     before = {number: signal.signal(number, handler) for number in numbers}

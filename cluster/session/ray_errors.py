@@ -4,11 +4,11 @@ import click
 
 
 def plain(error: object) -> str:
-    """Ray colours a task's traceback, wherever the text may go."""
+    """Return an error's text without the colours that Ray gives a task's traceback."""
     return click.unstyle(str(error)).strip()
 
 
 def cause_of(error: BaseException) -> str:
-    """One line, with no full stop: what the task raised, or else what became of it."""
+    """Return one line, with no full stop, that says what a task raised or what became of it."""
     cause = getattr(error, "cause", None) or error
     return plain(cause).partition("\n")[0].rstrip(".") or type(cause).__name__

@@ -18,15 +18,17 @@ AGENT_PORTS = (
 
 
 def actor_record(actor: Any) -> dict[str, Any]:
+    """Return Ray's record of an actor, which has its `State` and `Pid`."""
     return state.actors(actor._actor_id.hex())
 
 
 def dashboard_address() -> str | None:
+    """Return where Ray's own dashboard listens, if there is one."""
     return ray._private.worker.get_dashboard_url()
 
 
 def pending_requests() -> Any:
-    """What the cluster's tasks and actors are waiting for."""
+    """Return the resources that the cluster's tasks and actors are waiting for."""
     from ray.autoscaler.v2.sdk import get_cluster_resource_state
 
     client = ray._private.worker.global_worker.gcs_client
@@ -34,36 +36,36 @@ def pending_requests() -> Any:
 
 
 def forget_token() -> None:
-    """Ray keeps the first token that it saw."""
+    """Make Ray read its token again. Otherwise it keeps the first that it saw."""
     AuthenticationTokenLoader.instance().reset_cache()
 
 
 def init(**options: Any) -> None:
-    """`ray.init`, without its handler for SIGTERM."""
+    """Call `ray.init`, but keep it from installing its own handler for SIGTERM."""
     with _replacing(utils, set_sigterm_handler=_do_nothing):
         ray.init(**options)
 
 
 def on_loopback() -> contextlib.AbstractContextManager[None]:
-    """Otherwise Ray, in this process, turns a loopback address into the machine's LAN address."""
+    """Within the block, keep Ray from turning a loopback address into the machine's LAN address."""
     return _replacing(ray_constants, ENABLE_RAY_CLUSTER=False)
 
 
 def without_idle_helpers() -> contextlib.AbstractContextManager[None]:
-    """Ray would start a dashboard that serves nothing, and a forwarder of logs nobody reads."""
+    """Within the block, keep Ray from starting a dashboard and a log forwarder that nobody uses."""
     return _replacing(Node, start_api_server=_do_nothing, start_log_monitor=_do_nothing)
 
 
 class RayletEndedError(Exception):
-    pass
+    """One of a node's processes ended while the node was starting."""
 
 
 def awaiting_raylet(
     pause: Callable[[], None], ports: Iterable[int]
 ) -> contextlib.AbstractContextManager[None]:
-    """A node that starts waits for its raylet until `pause` raises, rather than for 30 s.
+    """Within the block, a starting node waits for its raylet until `pause` raises, not just 30 s.
 
-    A raylet aborts unless its agents tell it their ports within 15 s, or it is given `ports`.
+    A raylet aborts unless its agents report their ports within 15 s, or it is given `ports`.
     """
     usual = Node.start_ray_processes
 

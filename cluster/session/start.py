@@ -1,4 +1,4 @@
-"""Ray for the length of a block: an embedded one, or a cluster. Only this imports it first."""
+"""The one way to start or join Ray. Ray must first be imported here, with these settings."""
 
 import contextlib
 import logging
@@ -24,9 +24,9 @@ _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 @contextlib.contextmanager
 def ray_session(placement: Placement, shared_bytes: int = 0) -> Iterator[None]:
-    """Ray, for as long as the block lasts. One that this process already uses is left as it is.
+    """Start or join Ray for the length of the block, unless this process uses one already.
 
-    An embedded one gets room for `shared_bytes` more in its object store.
+    An embedded Ray gets room for `shared_bytes` more in its object store.
     """
     address = placement.cluster_address()
     with environment(_PRIVATE):
@@ -48,5 +48,5 @@ def ray_session(placement: Placement, shared_bytes: int = 0) -> Iterator[None]:
 
 
 def is_in_session() -> bool:
-    """Whether this process uses a Ray already. If it has not imported Ray, this does not."""
+    """Return whether this process uses a Ray already, without importing Ray to find out."""
     return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())

@@ -5,9 +5,9 @@ from functools import cache
 
 
 def build_finder() -> Callable[[], str]:
-    """A function that names the Ludogen where it runs.
+    """Return a function that names the version and the build of Ludogen wherever it runs.
 
-    Being nested, it travels whole, so it also runs on a node that has another version or none.
+    Ray sends a nested function whole, so it also runs on a node with another version, or none.
     """
 
     def find_build() -> str:
@@ -23,7 +23,7 @@ def build_finder() -> Callable[[], str]:
         for folder in (Path(spec.origin).parent for spec in specs if spec and spec.origin):
             for source in sorted([*folder.rglob("*.py"), *folder.rglob("*.cl")]):
                 digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
-        version = next((one.version for one in metadata.distributions(name="ludogen")), "")
+        version = next((found.version for found in metadata.distributions(name="ludogen")), "")
         return f"Ludogen {version} (build {digest.hexdigest()[:8]})".replace("  ", " ")
 
     return find_build
@@ -31,11 +31,12 @@ def build_finder() -> Callable[[], str]:
 
 @cache
 def own_build() -> str:
+    """Return the name of this process's build."""
     return build_finder()()
 
 
 def objection_to(node: str, build: str) -> str | None:
-    """Why a node with this build cannot take part, if it cannot."""
+    """Return why a node with this build cannot take part, or `None` if it can."""
     if build == own_build():
         return None
     return f"{node} has {build}, and this command has {own_build()}. Install the same on both."

@@ -18,7 +18,7 @@ from tiny_runs import ENDLESS, local_digest, tiny
 
 from ludogen.agents.workers import ServiceLostError, Work
 from ludogen.cluster import api
-from ludogen.cluster.pool import demand as demand_module
+from ludogen.cluster.pool import fair_share
 from ludogen.cluster.pool.executors import ActorExecutor, Slot
 from ludogen.cluster.pool.fair_share import fair_shares
 from ludogen.cluster.pool.jobs import Call, JobQueue
@@ -158,8 +158,8 @@ def asked_of_the_autoscaler(resource="CPU"):
 
 @pytest.mark.parametrize("needs_gpus", [False, True])
 def test_waiting_work_asks_for_at_most_as_many_cores_again(shared_ray, monkeypatch, needs_gpus):
-    monkeypatch.setattr(demand_module, "_SHORTAGE_SECONDS", 0)
-    demand, nodes = demand_module.Demand(needs_gpus), {node["NodeID"] for node in ray.nodes()}
+    monkeypatch.setattr(fair_share, "_SHORTAGE_SECONDS", 0)
+    demand, nodes = fair_share.Demand(needs_gpus), {node["NodeID"] for node in ray.nodes()}
     demand.notice(jobs=100)
     demand.update(share=3, want=math.inf, nodes=nodes)
     wait_until(lambda: asked_of_the_autoscaler() == 3, "the autoscaler sees the demand")
