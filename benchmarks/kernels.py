@@ -28,10 +28,16 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.gpu.choice import candidates, kind_of
-from ludogen.agents.gpu.devices import NO_OPENCL, DeviceError, open_device, reporting_failure
+from ludogen.agents.gpu.devices import (
+    NO_OPENCL,
+    DeviceError,
+    candidates,
+    kind_of,
+    open_device,
+    reporting_failure,
+)
 from ludogen.agents.gpu.ewn.launcher import Launcher
-from ludogen.agents.gpu.workloads import Workload, game_workloads, network_workloads
+from ludogen.agents.gpu.speed import Workload, game_workloads, network_workloads
 from ludogen.cluster.session.capacity import Capacity
 from ludogen.games.core.errors import LudogenError
 from ludogen.games.ewn import Ewn
@@ -54,7 +60,7 @@ def workloads() -> list[Workload]:
 
 def agrees(work: Workload, size: int, device: Context) -> bool:
     batch = work.batch(size)
-    return np.array_equal(work.essence(batch(device)), work.essence(batch(Context())))
+    return np.array_equal(batch(device), batch(Context()))
 
 
 def check(device: Any) -> Context:

@@ -52,8 +52,7 @@ def _program(name, package=None):
 @pytest.fixture(scope="session")
 def opencl():
     """An `OpenClEvaluator`. A device that is listed but computes wrongly is an error, no skip."""
-    from ludogen.agents.gpu.choice import list_devices
-    from ludogen.agents.gpu.devices import open_best_device
+    from ludogen.agents.gpu.devices import list_devices, open_best_device
 
     if not list_devices():
         pytest.skip("needs an OpenCL device: install the package pocl-opencl-icd")

@@ -13,12 +13,14 @@ _FEWEST_TO_HALVE = 2048
 
 
 class Overlap:
-    """The halves are threads that take turns, so that no player is asked twice at once."""
+    """Plays the halves of a batch in two threads that take turns, so no player is asked by both."""
 
     def __init__(self) -> None:
         self._turn = threading.Lock()
 
     def play(self, play_rows: PlayRows, rows: Array) -> None:
+        """Play these rows of a batch to the end, in two halves if there are enough of them."""
+
         def play_part(part: Array) -> None:
             with self._turn:
                 play_rows(part)
@@ -32,7 +34,7 @@ class Overlap:
 
     @contextlib.contextmanager
     def waiting(self) -> Iterator[None]:
-        """Within the block, the other half may play, if there is one."""
+        """Let the other half play, if there is one, for as long as the block lasts."""
         if is_halved := self._turn.locked():
             self._turn.release()
         try:

@@ -105,7 +105,7 @@ def play_self(
     results = (outcomes.points() - rivals) * (WIN // rivals)
     moves = NotedMoves(games[order], notes[order], results, np.zeros((0, game.seats), np.int64))
     if style.removes_luck:
-        luck = getattr(outcomes, "roll_luck", None)
+        luck = outcomes.roll_luck
         if luck is None:
             luck = luck_after(explorer, game, schedule, log, outcomes, context.evaluator)
         moves = moves._replace(luck=luck * WIN // (POINT * rivals))

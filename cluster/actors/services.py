@@ -1,4 +1,4 @@
-"""`Workers.share` and `Workers.keep` on Ray."""
+"""Values and services that all of a run's jobs can reach: `Workers.share` and `keep` on Ray."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from ludogen.games.core.errors import LudogenError
 
 @dataclass(frozen=True)
 class Shared:
+    """A handle to a value in Ray's object store, of which each node holds one copy."""
+
     reference: Any
 
     def get(self) -> Any:
@@ -20,10 +22,13 @@ class Shared:
 
 
 def share(value: Any) -> Shared:
+    """Put a value in the object store, and return a handle that jobs can carry."""
     return Shared(ray.put(value))
 
 
 class Server:
+    """The actor that holds a service's object, and calls its methods by name."""
+
     def __init__(self, factory: Callable[[], object]) -> None:
         self._served = factory()
 
@@ -32,7 +37,7 @@ class Server:
 
 
 class RayService:
-    """Starts its actor at the first call, and again at the first call after a loss."""
+    """A `Service` whose actor starts at the first call, and again at the first after a loss."""
 
     def __init__(
         self,
@@ -47,6 +52,7 @@ class RayService:
         self.figures: dict[str, float] = {}
 
     def submit(self, method: str, *arguments: Any) -> "_Answer":
+        """Start a call of one of the object's methods. The answer's `get` waits for the result."""
         if self._actor is None:
             self._lives += 1
             name = self._name if self._lives == 1 else f"{self._name}.{self._lives}"
@@ -55,11 +61,13 @@ class RayService:
         return _Answer(self, self._actor, self._actor.call.remote(method, *arguments))
 
     def close(self) -> None:
+        """End the actor, if there is one."""
         if self._actor is not None:
             ray.kill(self._actor)
             self._actor = None
 
     def note_loss(self, actor: Any) -> ServiceLostError:
+        """Report that an actor has died, once only, and return the error for its callers."""
         if actor is self._actor:
             self.close()
             self._on_loss(self._name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from ludogen.agents.gpu import choice, devices
+from ludogen.agents.gpu import devices
 from ludogen.agents.gpu.speed import Speed, measure
 from ludogen.agents.networks.registry import cpu_matches_reference
 from ludogen.cluster.api.notebook import shown_as_table
@@ -114,7 +114,7 @@ def _examine_cpu() -> Finding:
 
 
 def _examine_devices() -> list[Finding]:
-    findings, listed, working = [], choice.list_devices(), []
+    findings, listed, working = [], devices.list_devices(), []
     for device in listed:
         try:
             opened = devices.open_device(device)
@@ -132,7 +132,7 @@ def _examine_devices() -> list[Finding]:
 
 def _examine_choice(listed: list[Any], working: list[Any]) -> list[Finding]:
     try:
-        teams = [[device for device in team if device in working] for team in choice.candidates()]
+        teams = [[device for device in team if device in working] for team in devices.candidates()]
     except InputError as error:
         return [Finding("OpenCL", "failed", str(error))]
     used = next(filter(None, teams), [])
@@ -141,7 +141,7 @@ def _examine_choice(listed: list[Any], working: list[Any]) -> list[Finding]:
             "OpenCL",
             "ok",
             f"Device {number} is {'used' if device in used else 'not used'}: "
-            f"{device.name.strip()} ({choice.kind_of(device)}).",
+            f"{device.name.strip()} ({devices.kind_of(device)}).",
         )
         for number, device in enumerate(listed)
     ]

@@ -48,8 +48,7 @@ def prepare(experiment: Experiment, placement: Placement, notify: Notify) -> Pla
 
 
 def _check_opencl(placement: Placement, notify: Notify) -> Placement:
-    from ludogen.agents.gpu.choice import candidates
-    from ludogen.agents.gpu.devices import HOW_TO_INSTALL, NO_OPENCL
+    from ludogen.agents.gpu.devices import HOW_TO_INSTALL, NO_OPENCL, candidates
 
     if candidates():
         return placement

@@ -1,6 +1,5 @@
 """EinStein würfelt nicht!"""
 
-from ludogen.games.ewn import inputs as features
 from ludogen.games.ewn.game import Ewn
 
-__all__ = ["Ewn", "features"]
+__all__ = ["Ewn"]

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,14 +11,15 @@ import platformdirs
 import pyopencl as cl
 import pytest
 
-from ludogen.agents.gpu import choice, devices
-from ludogen.agents.gpu.budget import LaunchBudget
-from ludogen.agents.networks.registry import ARCHITECTURES
+from ludogen.agents.gpu import devices
+from ludogen.agents.gpu.opencl import LaunchBudget
+from ludogen.agents.networks.registry import samples
 from ludogen.games import InputError
 from ludogen.games.core.jit_cache import cache_root
 
 GPU, CPU, ACCELERATOR = cl.device_type.GPU, cl.device_type.CPU, cl.device_type.ACCELERATOR
-# By driver: each device's name, type and maker, and whether it shares the host's memory.
+Device = namedtuple("Device", "name type vendor_id host_unified_memory platform")
+# By driver. NVIDIA's is registered twice, as it is in many containers.
 WORKSTATION = {
     "emulator": [("FPGA Emulation", ACCELERATOR, 1, True)],
     "intel": [("Xeon", CPU, 1, True), ("UHD 770", GPU, 1, True)],
@@ -34,19 +35,15 @@ def broken(monkeypatch):
     """On a made-up workstation, the names of the devices that fail their check."""
 
     def driver(name):
-        fields = ("name", "type", "vendor_id", "host_unified_memory")
-        rows = (dict(zip(fields, row, strict=True)) for row in WORKSTATION[name])
-        return SimpleNamespace(
-            get_devices=lambda: [SimpleNamespace(**r, platform=name) for r in rows]
-        )
+        return SimpleNamespace(get_devices=lambda: [Device(*r, name) for r in WORKSTATION[name]])
 
     def open_device(device):
         devices.check_agreement(device.name, device.name not in names)
         return device.name
 
     names = set()
-    monkeypatch.delenv(choice.CHOICE_VARIABLE, raising=False)
-    monkeypatch.setattr(cl, "get_platforms", lambda: [*map(driver, WORKSTATION)])
+    monkeypatch.delenv(devices.CHOICE_VARIABLE, raising=False)
+    monkeypatch.setattr(cl, "get_platforms", lambda: [*map(driver, [*WORKSTATION, "nvidia"])])
     monkeypatch.setattr(devices, "open_device", open_device)
     return names
 
@@ -68,30 +65,36 @@ def test_every_discrete_card_is_used_once_or_else_the_next_best(broken, failing,
 
 @pytest.mark.parametrize(
     ("words", "used"),
-    [("1", CARDS[1:2]), ("4090", CARDS[:2]), (" uhd, 2,2,", ["Radeon", "UHD 770"]), ("", CARDS)],
+    [
+        ("1", CARDS[1:2]),
+        ("4090", CARDS[:2]),
+        (" uhd, 2,2,", ["Radeon", "UHD 770"]),
+        ("radeon", ["Radeon"]),
+        ("", CARDS),
+    ],
 )
 def test_a_user_chooses_by_number_or_by_name(broken, monkeypatch, words, used):
-    monkeypatch.setenv(choice.CHOICE_VARIABLE, words)
+    monkeypatch.setenv(devices.CHOICE_VARIABLE, words)
     assert devices.open_devices() == used
 
 
 def test_a_choice_that_cannot_be_met_is_never_replaced(broken, monkeypatch):
-    monkeypatch.setenv(choice.CHOICE_VARIABLE, "7")
+    monkeypatch.setenv(devices.CHOICE_VARIABLE, "7")
     with pytest.raises(InputError, match=r"names '7'.* 0: RTX 4090 left;"):
         devices.open_devices()
-    monkeypatch.setenv(choice.CHOICE_VARIABLE, "xeon")
+    monkeypatch.setenv(devices.CHOICE_VARIABLE, "xeon")
     broken.add("Xeon")
     with pytest.raises(devices.DeviceError, match="Xeon does not compute"):
         devices.open_devices()
 
 
-@pytest.mark.parametrize("kind", [name for name, one in ARCHITECTURES.items() if one.opencl_files])
-def test_positions_are_cut_into_launches_that_the_watchdog_allows(opencl, monkeypatch, kind):
+@pytest.mark.parametrize("number", range(3))
+def test_positions_are_cut_into_launches_that_the_watchdog_allows(opencl, monkeypatch, number):
     class Spent(LaunchBudget):
         def observe(self, seconds, was_cut_short):
             cuts.append(was_cut_short)
 
-    cuts, (bank, networks, features) = [], ARCHITECTURES[kind].sample()
+    cuts, (bank, networks, features) = [], samples()[number]
     monkeypatch.setattr(opencl, "budgets", defaultdict(lambda: Spent(operations=1)))
     outputs = opencl.evaluate(bank, networks, features)
     np.testing.assert_array_equal(outputs, bank.evaluate(networks, features))

@@ -7,9 +7,9 @@ import pytest
 
 from ludogen.agents.arena.play import Context
 from ludogen.agents.gpu import overlap
-from ludogen.agents.gpu.ewn.sample import sparse_team
 from ludogen.agents.gpu.overlap import Overlap
-from ludogen.agents.learning.self_play import Style, play_self
+from ludogen.agents.gpu.speed import sparse_team
+from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.games.registry import load_game
 
@@ -46,16 +46,16 @@ def small_batches_are_halved(monkeypatch):
 
 
 def samples(context):
-    network = sparse_team(load_game("switch"), 32)
-    return play_self(network, Style(0.1, 0.5, 1), GAMES, 0, 7, context)
+    game = load_game("switch")
+    network, schedule = sparse_team(game, 32), lone_schedule(game, GAMES, 0, 7)
+    return play_self(network.architecture, network, Style(0.1, 0.5, 1), schedule, context)
 
 
 def test_samples_do_not_depend_on_which_half_is_ahead():
     remote, expected = Remote(), samples(Context())
     found = samples(Context.on(remote))
     assert remote.callers[0] not in remote.callers[1:10]
-    np.testing.assert_array_equal(found.targets, expected.targets)
-    np.testing.assert_array_equal(found.features[:, :3], expected.features[:, :3])
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_an_error_in_either_half_is_raised():

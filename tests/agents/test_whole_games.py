@@ -7,32 +7,36 @@ import numpy as np
 import pytest
 from playing import match_of, records_of
 
+from ludogen.agents.arena.batch import LUCK
 from ludogen.agents.arena.openings import Opening
 from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.gpu import speed as trial
-from ludogen.agents.gpu.agreement import games_agree
-from ludogen.agents.gpu.budget import LaunchBudget
 from ludogen.agents.gpu.devices import DeviceError
 from ludogen.agents.gpu.ewn import launcher as launching
-from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
 from ludogen.agents.gpu.ewn.launcher import Launcher
-from ludogen.agents.gpu.ewn.packing import device_can_help, whole_game_work
-from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
-from ludogen.agents.gpu.workloads import network_workloads
+from ludogen.agents.gpu.ewn.packing import (
+    EwnAccelerator,
+    device_can_help,
+    games_agree,
+    whole_game_work,
+)
+from ludogen.agents.gpu.opencl import LaunchBudget
+from ludogen.agents.gpu.speed import Pairing, named, network_workloads, sparse_team, tree_team
 from ludogen.agents.learning.explorer import BEST
-from ludogen.agents.learning.self_play import Style, play_self
+from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import random_sparse_genome
 from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.search.leaves import FINE
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
 
 CPU = Context()
 EWN = load_game("ewn")
-STYLE = Style(exploration=0.2, trace=0.5, discount=0.99)
+STYLE = Style(exploration=0.2, trace=0.5, discount=0.99, removes_luck=True)
 
 
 class Fixed(LaunchBudget):
@@ -85,9 +89,15 @@ def test_policies(device, game, spec):
     assert_like_cpu_in_one_launch(table, 1500, device)
 
 
-def test_sparse_networks_of_two_sizes(device, game):
-    table = Pairing(game, (sparse_team(game, 32), sparse_team(game, 96)))
+def test_sparse_networks_of_one_layer_and_of_two(device, game):
+    table = Pairing(game, (sparse_team(game, 96), sparse_team(game, 128, second=32)))
     assert_like_cpu_in_one_launch(table, 500, device)
+
+
+def test_the_shipped_champion(device):
+    match = match_of("ewn", "champion", "simple")
+    ours, theirs = (match.play(range(200), where).digest for where in (Context.on(device), CPU))
+    assert (ours, device.launches) == (theirs, 1)
 
 
 @pytest.mark.parametrize("output", ["value", "policy"])
@@ -103,21 +113,20 @@ def test_rollouts(device, game, spec):
         assert_like_cpu_in_one_launch(Pairing(game, (named(game, spec), other)), 10, device)
 
 
-@pytest.mark.parametrize("opening", [0, 7])
-def test_samples(device, game, opening):
-    network = sparse_team(game, 32)
-    ours, theirs = (
-        play_self(network, STYLE, 300, opening, 5, where) for where in (Context.on(device), CPU)
-    )
-    assert device.launches == 1
-    assert_same_lessons(ours, theirs)
+def examples(network, games, opening, context, style=STYLE):
+    schedule = lone_schedule(network.architecture.game, games, opening, 5)
+    return play_self(network.architecture, network, style, schedule, context)
 
 
-def assert_same_lessons(ours, theirs):
-    assert len(np.unique(theirs.targets)) > 100
-    np.testing.assert_array_equal(ours.targets, theirs.targets)
-    is_used = np.arange(theirs.features.shape[1]) <= theirs.features[:, :1]
-    np.testing.assert_array_equal(ours.features[is_used], theirs.features[is_used])
+@pytest.mark.parametrize(("opening", "removes_luck"), [(0, True), (7, True), (3, False)])
+def test_self_play(device, game, monkeypatch, opening, removes_luck):
+    network, style = sparse_team(game, second=32), replace(STYLE, removes_luck=removes_luck)
+    expected = examples(network, 100, opening, CPU, style)
+    # The device judges the rolls too, so nothing is left to evaluate.
+    monkeypatch.setattr(device, "evaluate", None)
+    found = examples(network, 100, opening, Context.on(device), style)
+    assert (device.launches, len(np.unique(expected[:, 1])) > 100) == (1, True)
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_records_from_openings_of_which_some_are_over(device):
@@ -199,9 +208,9 @@ def test_a_device_that_plays_other_moves_fails_its_trial(opencl, device, monkeyp
         evaluate = None
 
         def play(self, work, order, on_cpu, log):
-            games = order().games.copy()
-            games["luck"][-1] += 1
-            return device.play_all([replace(order(), games=games)])[0]
+            counters = order().counters.copy()
+            counters[-1, LUCK] += 1
+            return device.play_all([replace(order(), counters=counters)])[0]
 
     monkeypatch.setattr(trial, "_SECONDS", 0)
     monkeypatch.setattr(trial, "Launcher", lambda opened: Careless())
@@ -211,7 +220,7 @@ def test_a_device_that_plays_other_moves_fails_its_trial(opencl, device, monkeyp
         next(speeds)
 
 
-@pytest.mark.parametrize("error", [0, 1])
+@pytest.mark.parametrize("error", [None, "value", "luck"])
 def test_both_checks_see_a_wrong_note(opencl, device, monkeypatch, error):
     verdicts = []
 
@@ -220,8 +229,10 @@ def test_both_checks_see_a_wrong_note(opencl, device, monkeypatch, error):
 
         def play(self, work, order, on_cpu, log):
             outcomes = device.play(work, order, on_cpu)
-            if log:
-                outcomes.moves.notes[-1, BEST] += error
+            if error == "value" and outcomes.roll_luck is not None:
+                outcomes.moves.notes[-1, BEST] += 10 * FINE
+            if error == "luck" and outcomes.roll_luck is not None:
+                outcomes.roll_luck[0] += 1
             if self.is_on_trial:
                 verdicts.append(games_agree(outcomes, on_cpu(), log))
             return outcomes
@@ -232,7 +243,7 @@ def test_both_checks_see_a_wrong_note(opencl, device, monkeypatch, error):
         list(trial.measure(opencl))
 
     Misnoting.is_on_trial = True
-    play_self(sparse_team(EWN, 32), STYLE, 20, 3, 5, Context.on(Misnoting()))
+    examples(sparse_team(EWN, 32), 20, 3, Context.on(Misnoting()))
     Pairing(EWN, (named(EWN, "simple"),) * 2).play(20, Context.on(Misnoting()), Log())
     assert verdicts == [not error, True]
 

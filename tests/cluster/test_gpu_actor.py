@@ -1,6 +1,7 @@
 """The GPU actor: merged launches, banks that it has lost, and when a game actor uses it."""
 
 import asyncio
+import copy
 import os
 from dataclasses import replace
 from functools import partial
@@ -15,14 +16,14 @@ from processes import kill, wait_until
 from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
 from ludogen.agents.gpu.devices import open_best_device
-from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
-from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
+from ludogen.agents.gpu.ewn.packing import EwnAccelerator
+from ludogen.agents.gpu.speed import Pairing, named, sparse_team, tree_team
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.tree.architecture import compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.variation import random_genome
-from ludogen.cluster.actors import device_choice as node_evaluator, gpu as gpu_module
-from ludogen.cluster.actors.device_choice import NodeEvaluator
+from ludogen.cluster.actors import game as node_evaluator, gpu as gpu_module
+from ludogen.cluster.actors.game import NodeEvaluator
 from ludogen.cluster.actors.gpu import GpuActor
 from ludogen.games.ewn import Ewn
 from ludogen.games.rng import Stream
@@ -116,7 +117,7 @@ class Batch(EwnAccelerator):
         Pairing(Ewn(), players).play(games, Context.on(self), log)
 
     def play(self, work, order, on_cpu, log):
-        self.order, self.outcomes = order(), on_cpu()
+        self.order, self.outcomes = copy.deepcopy(order()), on_cpu()
         return self.outcomes
 
     def is_like(self, outcomes):
@@ -145,9 +146,9 @@ def gpu(shared_ray, opencl):
     class Fallible(GpuActor):
         async def play(self, order, device):
             outcomes = await super().play(order, device)
-            if len(order.games) == 14:
+            if len(order) == 14:
                 raise MemoryError("The device is full")
-            return replace(outcomes, game_hashes=outcomes.game_hashes + (len(order.games) == 13))
+            return replace(outcomes, game_hashes=outcomes.game_hashes + (len(order) == 13))
 
     actor = ray.remote(Fallible).options(num_cpus=0).remote(1)
     yield actor

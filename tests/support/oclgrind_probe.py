@@ -1,6 +1,7 @@
 """A program for Oclgrind to watch: every kernel, or with `faulty` one that it must object to."""
 
 import sys
+from functools import partial
 
 import numpy as np
 import pyopencl as cl
@@ -9,8 +10,9 @@ from pyopencl import characterize
 from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
 from ludogen.agents.gpu import opencl
-from ludogen.agents.gpu.ewn.launcher import Launcher
-from ludogen.agents.gpu.ewn.sample import Pairing, named, sparse_team, tree_team
+from ludogen.agents.gpu.ewn import launcher as launching
+from ludogen.agents.gpu.speed import Pairing, named, sparse_team, tree_team
+from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
 from ludogen.agents.networks.architecture import Sample
 from ludogen.agents.networks.registry import ARCHITECTURES
 from ludogen.agents.networks.tree import reference
@@ -27,6 +29,15 @@ __kernel void faulty(__global int *out, __global const int *unset) {
     if (get_global_id(0) == 0 && unset[0]) out[1] = 1;
 }
 """
+
+
+class ExactBuffers(opencl.OpenClEvaluator):
+    """A kept buffer would hide a read beyond the size that was asked for, or of an unset value."""
+
+    def buffer(self, name, size):
+        if size:
+            self._buffers[name] = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
+        return super().buffer(name, size)
 
 
 def run_faulty(device):
@@ -49,8 +60,8 @@ def trees_match_the_reference(evaluator):
     return outputs.tolist() == [reference.evaluate(genomes[one], row) for one, row in pairs]
 
 
-def sample_matches_the_reference(kind, evaluator):
-    bank, networks, features = kind.sample()
+def sample_matches_the_reference(kind, sample, evaluator):
+    bank, networks, features = sample
     few = Sample(bank, networks[::16], features[::16])
     return evaluator.evaluate(*few).tolist() == kind.expected(few)
 
@@ -58,16 +69,20 @@ def sample_matches_the_reference(kind, evaluator):
 def networks_match_their_references(device):
     # Oclgrind shadows every byte. This is also too little for the trees, which take two launches.
     opencl._SCRATCH_BYTES = 5000
-    evaluator = opencl.OpenClEvaluator(device)
+    evaluator = ExactBuffers(device)
     kinds = ARCHITECTURES.values()
-    samples_match = all(sample_matches_the_reference(kind, evaluator) for kind in kinds)
+    samples_match = all(
+        sample_matches_the_reference(kind, sample, evaluator)
+        for kind in kinds
+        for sample in kind.samples()
+    )
     return samples_match and trees_match_the_reference(evaluator)
 
 
 def whole_games_match_the_cpu(device):
     # Oclgrind is slow, so the groups are small, and games last for several launches.
-    opencl._SCRATCH_BYTES, opencl._GROUP_SIZE = 1, 4
-    launcher, summaries = Launcher(opencl.OpenClEvaluator(device)), []
+    opencl.GROUP_SIZE, launching._TEAM = 4, 2
+    launcher, summaries = launching.Launcher(ExactBuffers(device)), []
     launcher.budget.steps = lambda step_cost, items: 9
     for variant, spec in (("black-hole", "simple"), ("backward-capture", "mc:rollouts=2")):
         game = Ewn(variant=variant)
@@ -77,6 +92,9 @@ def whole_games_match_the_cpu(device):
             table = Pairing(game, players)
             played = [table.play(games, on, Log()) for on in (Context.on(launcher), Context())]
             summaries.append([one.summary().tolist() for one in played])
+    network, style = sparse_team(game, second=32), Style(0.2, 0.5, 1, removes_luck=True)
+    lesson = partial(play_self, network.architecture, network, style, lone_schedule(game, 1, 10, 0))
+    summaries.append([lesson(on).tolist() for on in (Context.on(launcher), Context())])
     return launcher.launches > len(summaries) and all(ours == theirs for ours, theirs in summaries)
 
 

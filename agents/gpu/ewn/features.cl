@@ -1,9 +1,10 @@
-// EWN as a network sees it, as games/ewn/features.py has it.
+// EWN as a network sees it, as games/ewn/inputs.py has it.
 
 #define SIXTH (FULL_SCALE / 6)
 
-// A position's inputs to a tree network lie in one lane of its cells.
-#define INPUT(index) out[(index) * GROUP_SIZE * TREE_LANES]
+// A work group's cells are [cell, item], so that neighbouring items touch neighbouring memory.
+#define CELL_STRIDE ((int)get_local_size(0))
+#define INPUT(index) out[(index) * CELL_STRIDE]
 
 // How many faces attack each cell, as the other side numbers them, in three bit planes.
 static int3 attacks_of(RulesAt rules, ulong stones) {
@@ -101,7 +102,7 @@ static void write_derived(RulesAt rules, ulong own, ulong enemy, __global short 
     INPUT(4) = count_bits(winning_faces) * SIXTH;
 }
 
-// Into inputs that are zero. The die is 0 in the position after a move.
+// The inputs must be zero beforehand. The die is 0 in the position after a move.
 static void write_features(RulesAt rules, ulong own, ulong enemy, int die, int feature_set,
                            __global short *out) {
     if (feature_set == BOARD) {

@@ -1,45 +1,50 @@
 """Plays packed games on a device, in launches as large as its memory and its watchdog allow."""
 
-import time
+import itertools
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyopencl as cl
 
-from ludogen.agents.arena.outcomes import Log, Moves, Outcomes
-from ludogen.agents.gpu.budget import LaunchBudget
-from ludogen.agents.gpu.ewn.accelerator import EwnAccelerator
-from ludogen.agents.gpu.ewn.packed import GAME, NOTE, Kind, PackedGames
-from ludogen.agents.gpu.ewn.source import TREE_LANES, rules_record, whole_games_source
-from ludogen.agents.gpu.opencl import OpenClEvaluator
+from ludogen.agents.arena import batch as arena_batch
+from ludogen.agents.arena.outcomes import POINT, Log, Moves, Outcomes
+from ludogen.agents.gpu.ewn.packing import (
+    CONTESTANT,
+    LOG_LUCK,
+    LOG_MOVE,
+    LOG_NOTES,
+    EwnAccelerator,
+    Kind,
+    PackedGames,
+)
+from ludogen.agents.gpu.opencl import GROUP_SIZE, LaunchBudget, OpenClEvaluator, source_text
 from ludogen.agents.learning import explorer
 from ludogen.agents.networks.evaluator import Bank
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.program import STACK_CELLS
 from ludogen.agents.search.leaves import FINE
-from ludogen.games.core.jit import Array
-from ludogen.games.ewn import Ewn
-from ludogen.games.ewn.rules import DIE, MOVER, NOBODY, STATE_SIZE, STONES, WINNER
+from ludogen.games import Array
+from ludogen.games.ewn import Ewn, inputs, rules as ewn
 
+# A turn seldom has more moves than this. Games with rollouts get a whole work group each.
+_TEAM = 8
 # Twelve stones each have 8 rows and columns to go, and a capture backward can add 2 and a move.
-_LONGEST_GAME = 2 * STONES * (8 + 3)
+_LONGEST_GAME = 2 * ewn.STONES * (8 + 3)
 _MOST_BYTES = 128 << 20
-_CELL_BYTES = 2 * TREE_LANES
+_TABLE_BYTES = 288
+# The columns of a game's result, after the two seats' places.
+_PLIES, _HASH, _MOVES, _RESULT_COLUMNS = range(2, 6)
 
 
 class Launcher(EwnAccelerator):
-    """A device in this process, which is given all that it can take."""
+    """The accelerator for a device in this process. It plays there every batch that it can."""
 
     def __init__(self, device: OpenClEvaluator) -> None:
-        self.budget, self.launches = LaunchBudget(), 0
-        self._device, self._group_size = device, device.group_size
-        while True:
-            source = whole_games_source(self._group_size)
-            self._kernels = device.build(source, "play_alone", "play_together")
-            # A device that is short of registers runs these kernels in smaller groups.
-            if (most := device.largest_group(self._kernels)) >= self._group_size:
-                break
-            self._group_size = most
+        self.budget, self.launches = LaunchBudget(1 << 32), 0
+        self._device = device
+        self._kernels, self._group_size = device.build(_source())
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         return self._device.evaluate(bank, networks, features)
@@ -54,97 +59,165 @@ class Launcher(EwnAccelerator):
         return self.play_all([packed()])[0]
 
     def play_all(self, batches: Sequence[PackedGames]) -> list[Outcomes]:
-        """Play batches of one layout together."""
-        packed = batches[0].joined(batches[1:])
-        fixed = [rules_record(packed.rules), packed.contestants, packed.genomes]
-        buffers = [self._device.upload(array) for array in fixed]
-        # Neighbours then run the same player at every step, so that a GPU's lanes stay together.
-        places = np.lexsort([packed.games[name] for name in ("mover", "black", "white")])
-        ended, notes, start = np.empty_like(packed.games), [], 0
-        while start < len(places):
-            part = places[start : start + self._games_at_once(packed)]
-            games = packed.games.take(part)
-            notes.append((part, self._finish(packed, buffers, games, len(part) < len(places))))
-            ended.put(part, games)
-            start += len(part)
-        ends = np.cumsum([len(one.games) for one in batches]).tolist()
-        spans = [slice(end - len(one.games), end) for one, end in zip(batches, ends, strict=True)]
-        grid = _grid_of(notes, ended) if packed.is_noted else None
-        return [_outcomes(ended[one], None if grid is None else grid[:, one]) for one in spans]
+        """Play batches of one layout together, and return the outcomes of each."""
+        packed, write = batches[0].joined(batches[1:]), self._device.write
+        players = [
+            write("rules", _rules_record(packed.rules)),
+            write("contestants", packed.contestants),
+            write("genomes", packed.genomes),
+        ]
+        results, logs, start = np.empty((len(packed), _RESULT_COLUMNS), np.int64), [], 0
+        while start < len(packed):
+            part = slice(start, start + self._games_at_once(packed))
+            self._play_part(packed, players, part, results[part])
+            logs.append(self._read_log(packed.log_columns, results[part]))
+            start = part.stop
+        log = logs[0] if len(logs) == 1 else np.concatenate(logs)
+        own_results = np.split(results, np.cumsum([len(batch) for batch in batches])[:-1])
+        own_logs = np.split(log, np.cumsum([rows[:, _MOVES].sum() for rows in own_results])[:-1])
+        return list(itertools.starmap(_outcomes, zip(own_results, own_logs, strict=True)))
+
+    def _team(self, packed: PackedGames) -> int:
+        """Return how many work items play each game."""
+        return self._group_size if packed.has_rollouts else min(_TEAM, self._group_size)
 
     def _games_at_once(self, packed: PackedGames) -> int:
         team = self._team(packed)
-        size = GAME.itemsize + 4 * Ewn.max_moves + _CELL_BYTES * team * _cells(packed)
-        size += packed.is_noted * _LONGEST_GAME * NOTE.itemsize
+        size = _TABLE_BYTES + 2 * team * _cells(packed) + 8 * _LONGEST_GAME * packed.log_columns
         return max(1, min(_MOST_BYTES // size, self.budget.items(_step_cost(packed)) // team))
 
-    def _team(self, packed: PackedGames) -> int:
-        """The work items that play one game."""
-        return self._group_size if packed.has_rollouts else 1
+    def _play_part(
+        self, packed: PackedGames, players: list[Any], part: slice, results: Array
+    ) -> None:
+        """Play some of the games to the end, in as many launches as it takes. Fills `results`."""
+        device, count, seated = self._device, len(results), packed.seated[part]
+        tables = device.buffer("tables", count * _TABLE_BYTES)
+        rows = {"states": packed.states[part], "counters": packed.counters[part], "seated": seated}
+        buffers = [*itertools.starmap(device.write, rows.items()), tables]
+        arguments = [count, packed.log_columns, *players[:2], *buffers]
+        device.launch(self._kernels["seat_games"], count, self._group_size, arguments)
 
-    def _finish(self, packed: PackedGames, fixed: list[Any], games: Array, is_part: bool) -> Array:
-        """Play `games` to the end, in place. Returns the notes, [move, game], if any are wanted."""
-        device, kernel, cells = self._device, self._kernels[packed.has_rollouts], _cells(packed)
-        items = -(-len(games) * self._team(packed) // self._group_size) * self._group_size
-        rows = device.upload(games, is_written=True)
-        notes = device.room(packed.is_noted * len(games) * _LONGEST_GAME * NOTE.itemsize)
-        totals = np.zeros((packed.has_rollouts * len(games), Ewn.max_moves), np.int32)
-        scratch = device.room(_CELL_BYTES * cells * items)
-        written = [rows, scratch, notes, device.upload(totals, is_written=True)]
-        is_first = True
-        while is_first or (games["winner"] == NOBODY).any():
+        # Neighbouring teams then run the same network at each step, and so do not diverge.
+        order = np.lexsort(seated.T.astype(np.min_scalar_type(len(packed.contestants))))
+        team, cells, columns = self._team(packed), _cells(packed), packed.log_columns
+        items = count * team + -(count * team) % self._group_size
+        buffers = [
+            device.write("order", order.astype(np.int32)),
+            tables,
+            device.buffer("cells", 2 * cells * items),
+            device.buffer("logs", 8 * _LONGEST_GAME * columns * count),
+            device.buffer("results", results.nbytes),
+        ]
+        for launch in itertools.count():
             steps = self.budget.steps(_step_cost(packed), items)
-            numbers = map(np.int32, (len(games), steps, cells, packed.is_noted))
-            started = time.perf_counter()
-            kernel(device.queue, (items,), (self._group_size,), *numbers, *fixed, *written)
-            cl.enqueue_copy(device.queue, games, rows)
+            arguments = [count, team, steps, cells, columns, *players, *buffers]
+            seconds = device.launch(self._kernels["play_games"], items, self._group_size, arguments)
+            device.read("results", results)
             self.launches += 1
-            is_live = games["winner"] == NOBODY
-            # A launch in which most games were over already says little about the speed.
-            was_cut_short = (is_first and (is_part or is_live.any())) or is_live.mean() > 0.5
-            self.budget.observe(time.perf_counter() - started, bool(was_cut_short))
-            is_first = False
-        noted = np.empty((packed.is_noted * games["made"].max(), len(games)), NOTE)
-        if noted.size:
-            cl.enqueue_copy(device.queue, noted, notes)
-        return noted
+            unfinished = np.count_nonzero(results[:, 0] & results[:, 1])
+            # A later launch, in which most games are over already, says little about the speed.
+            was_cut_short = unfinished > count / 2 if launch else unfinished or count < len(packed)
+            self.budget.observe(seconds, bool(was_cut_short))
+            if not unfinished:
+                return
+
+    def _read_log(self, columns: int, results: Array) -> Array:
+        """Return [move, column] for the games that were just played, game after game."""
+        if not columns:
+            return np.empty((0, 0), np.int64)
+        device, first_rows = self._device, np.append(0, results[:, _MOVES].cumsum())
+        log = np.empty((first_rows[-1], columns), np.int64)
+        buffers = [device.write("first rows", first_rows), device.buffer("gathered", log.nbytes)]
+        arguments, size = [columns, device.buffer("logs", 0), *buffers], self._group_size
+        device.launch(self._kernels["gather_logs"], len(results) * size, size, arguments)
+        device.read("gathered", log)
+        return log
 
 
 def _cells(packed: PackedGames) -> int:
+    """Return the cells of scratch space that a work item needs for the largest tree network."""
     neurons = int(packed.contestants["neurons"].max())
-    return neurons and neurons + STACK_CELLS
+    return neurons + STACK_CELLS if neurons else 0
 
 
 def _step_cost(packed: PackedGames) -> int:
-    """Roughly the operations of one work item in the dearest step: a move or a rollout."""
-    kind, size = packed.contestants["kind"], packed.contestants["size"].astype(np.int64)
-    network = np.where(kind == Kind.SPARSE, 40 * size, 80 * size).max()
-    return max(3000 if packed.has_rollouts else 200, int(network))
+    """Estimate the operations of the dearest task: a policy's move, a rollout or a network."""
+    players = packed.contestants
+    networks = players["size"].astype(np.int64) * (40 + 4 * players["second"])
+    return max(3000 if packed.has_rollouts else 200, int(networks.max()))
 
 
-def _grid_of(parts: list[tuple[Array, Array]], games: Array) -> Array:
-    grid = np.empty((games["made"].max(initial=0), len(games)), f"V{NOTE.itemsize}")
-    for places, notes in parts:
-        grid[: len(notes), places] = notes.view(grid.dtype)
-    return grid
+def _outcomes(results: Array, log: Array) -> Outcomes:
+    moves = luck = None
+    if columns := log.shape[1]:
+        games = np.repeat(np.arange(len(results)), results[:, _MOVES])
+        notes = log[:, LOG_NOTES:LOG_LUCK] if columns > LOG_NOTES else None
+        moves = Moves(games, log[:, LOG_MOVE], notes)
+        luck = log[:, LOG_LUCK:] if columns > LOG_LUCK else None
+    places, plies, hashes = results[:, :2], results[:, _PLIES], results[:, _HASH]
+    return Outcomes(places, plies, hashes, moves=moves, roll_luck=luck)
 
 
-def _outcomes(games: Array, grid: Array | None) -> Outcomes:
-    places = (games["winner"][:, None] != np.arange(2)).astype(np.int64)
-    plies, game_hashes = games["plies"].astype(np.int64), games["hash"].astype(np.int64)
-    return Outcomes(places, plies, game_hashes, moves=None if grid is None else _moves(games, grid))
+# The kernels' tables and constants are written out from Python's own, so they cannot differ.
+_TABLES = {ewn: "STEP DISTANCE MOVABLE", inputs: "FACES FACE_COUNT ATTACKS URGENCY MIRRORS LEAN"}
+_CONSTANTS = {
+    ewn: "MOVER DIE WINNER STATE_SIZE NOBODY STONES GOAL CENTRE HOME GONE OFF_BOARD DIAGONAL "
+    "FORWARD_DIRECTIONS ALL_DIRECTIONS",
+    inputs: "MAX_ACTIVE FACTS_PER_CELL FIRST_DANGER BOARD POSITIONS MOVES SUMMARIES "
+    "DERIVED_PER_SIDE",
+    arena_batch: "LUCK CHOICE ROLLS PLIES GAME_HASH COUNTERS",
+}
+_NOTE_COLUMNS = {explorer: "MOVER BEST EXPLORED AFTER"}
 
 
-def _moves(games: Array, grid: Array) -> Moves:
-    """Every game's first move, then every game's second, with the notes of an `Explorer`."""
-    was_made = np.arange(len(grid))[:, None] < games["made"]
-    made, (steps, owners) = grid[was_made].view(NOTE), np.nonzero(was_made)
-    rows, seats = np.arange(len(made)), made["seat"]
-    notes = np.empty((len(made), explorer.AFTER + STATE_SIZE), np.int64)
-    notes[:, explorer.MOVER], notes[:, explorer.EXPLORED] = seats, made["explored"]
-    notes[:, explorer.BEST] = made["best"] * np.int64(FINE)
-    after, is_last = notes[:, explorer.AFTER :], steps == games["made"][owners] - 1
-    after[rows, seats], after[rows, 1 - seats] = made["own"], made["enemy"]
-    after[:, MOVER], after[:, DIE] = 1 - seats, 0
-    after[:, WINNER] = np.where(is_last, games["winner"][owners], NOBODY)
-    return Moves(owners, made["move"].astype(np.int64), notes)
+def _rules_record(rules: ewn.EwnRules) -> Array:
+    """Return a variant's rules and the tables as one record.
+
+    The tables are not `__constant`, which a GPU reads slowly if work items want different entries.
+    """
+    values = {name.lower(): table for name, table in _named(_TABLES).items()} | rules._asdict()
+    fields = [(name, np.int32, np.shape(value)) for name, value in values.items()]
+    return np.array([tuple(values.values())], fields)
+
+
+def _source() -> str:
+    constants = {
+        **_named(_CONSTANTS),
+        **{kind.name: kind.value for kind in Kind},
+        **{f"NOTE_{name}": value for name, value in _named(_NOTE_COLUMNS).items()},
+        "EXPLORATION_SCALE": explorer.WHOLE,
+        "LEAF_SCALE": FINE,
+        "LUCK_SCALE": POINT,
+        "LOG_MOVE": LOG_MOVE,
+        "LOG_LUCK": LOG_LUCK,
+        "LOG_NOTES": LOG_NOTES,
+        "RESULT_PLIES": _PLIES,
+        "RESULT_HASH": _HASH,
+        "RESULT_MOVES": _MOVES,
+        "RESULT_COLUMNS": _RESULT_COLUMNS,
+        "LONGEST_GAME": _LONGEST_GAME,
+        "TABLE_BYTES": _TABLE_BYTES,
+        "MOST_TEAMS": -(-GROUP_SIZE // _TEAM),
+    }
+    networks = [kind.opencl_files[0] for kind in (TreeArchitecture, SparseArchitecture)]
+    own = [Path(__file__).with_name(f"{n}.cl") for n in ("rules", "features", "players", "games")]
+    parts = [
+        *(f"#define {name} ({value})" for name, value in constants.items()),
+        _declaration("Rules", _rules_record(Ewn().rules).dtype),
+        _declaration("Contestant", CONTESTANT),
+        source_text("__private", [*networks, *own]),
+    ]
+    return "\n".join(parts)
+
+
+def _named(names: dict[Any, str]) -> dict[str, Any]:
+    return {name: getattr(module, name) for module in names for name in names[module].split()}
+
+
+def _declaration(name: str, record: np.dtype) -> str:
+    """Return the C struct for a numpy record of int32 fields."""
+    fields = (
+        f"int {field}{''.join(f'[{size}]' for size in record[field].shape)};"
+        for field in record.names or ()
+    )
+    return f"typedef struct {{ {' '.join(fields)} }} {name};"

@@ -1,5 +1,5 @@
 // EWN's rules and dice, as games/ewn/rules.py, games/rng.py and arena/batch.py have them.
-// source.py declares the records, constants and tables.
+// launcher.py writes out the constants, and the records Rules and Contestant.
 //
 // A set of moves is a word with a bit for each, so a game needs no array and stays in registers.
 
@@ -7,6 +7,12 @@
 #define ALL_GONE (GONE * EACH_BYTE)
 
 typedef __global const Rules *restrict RulesAt;
+
+// `own` are the stones of the side to move. The rest is as in a batch's states and counters.
+typedef struct {
+    ulong own, enemy, luck, choice, hash;
+    int mover, die, winner, rolls, plies, moves_made;
+} Game;
 
 static ulong draw(ulong key, ulong counter) {
     ulong word = key + (counter + 1) * 0x9E3779B97F4A7C15UL;
@@ -63,10 +69,22 @@ static ulong steps_of(RulesAt rules, ulong own, ulong enemy, int stone) {
     return (ulong)steps << 8 * stone;
 }
 
-static ulong legal_moves(RulesAt rules, const Game *game) {
-    __global const int *stones = rules->movable[alive_mask(game->own)][game->die - 1];
+static ulong moves_for_die(RulesAt rules, const Game *game, int die) {
+    __global const int *stones = rules->movable[alive_mask(game->own)][die - 1];
     return steps_of(rules, game->own, game->enemy, stones[0])
         | steps_of(rules, game->own, game->enemy, stones[1]);
+}
+
+static ulong legal_moves(RulesAt rules, const Game *game) {
+    return moves_for_die(rules, game, game->die);
+}
+
+static ulong moves_for_any_die(RulesAt rules, const Game *game) {
+    ulong moves = 0;
+    for (int stone = 0; stone < STONES; stone++)
+        if (cell_of(game->own, stone) != GONE)
+            moves |= steps_of(rules, game->own, game->enemy, stone);
+    return moves;
 }
 
 static int slot_of(RulesAt rules, int move) {
@@ -93,6 +111,7 @@ static void advance(RulesAt rules, Game *game, int move) {
     game->enemy = own;
     game->mover ^= 1;
     game->plies++;
+    game->moves_made++;
     game->hash = draw(game->hash, move);
     game->die = 1 + below(game->luck, game->rolls++, 6);
 }

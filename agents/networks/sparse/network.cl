@@ -27,7 +27,7 @@ static uint lane_total(uint16 lanes) {
 static int logit_of_one_layer(__global const short *weights, int rows, int hidden,
                               FEATURE_SPACE const short *active) {
     __global const short *biases = weights + (rows - 3) * hidden;
-    int16 logits = 0;
+    int logit = 4 * biases[2 * hidden];
     for (int chunk = 0; chunk < hidden / 16; chunk += 2) {
         int16 low = units_at(biases, chunk), high = units_at(biases, chunk + 1);
         for (int index = 1; index <= active[0]; index++) {
@@ -35,10 +35,11 @@ static int logit_of_one_layer(__global const short *weights, int rows, int hidde
             low += units_at(row, chunk);
             high += units_at(row, chunk + 1);
         }
-        logits += rectified(low) * units_at(biases + hidden, chunk) >> 10;
-        logits += rectified(high) * units_at(biases + hidden, chunk + 1) >> 10;
+        low = rectified(low) * units_at(biases + hidden, chunk) >> 10;
+        high = rectified(high) * units_at(biases + hidden, chunk + 1) >> 10;
+        logit += as_int(lane_total(as_uint16(low + high)));
     }
-    return as_int(lane_total(as_uint16(logits))) + 4 * biases[2 * hidden];
+    return logit;
 }
 
 // With two layers the sums are unsigned, since they may wrap.
@@ -55,23 +56,26 @@ static int logit_of_two_layers(__global const short16 *weights, int rows, int ch
                                FEATURE_SPACE const short *active) {
     __global const short16 *top = weights + (rows - 1) * chunks, *links = top - 32 * chunks;
     __global const short16 *direct = links - chunks, *biases = direct - chunks;
-    uint16 low = widened(top[0]) << 12, high = widened(top[1]) << 12, logits = 0;
+    uint16 low = widened(top[0]) << 12, high = widened(top[1]) << 12;
+    uint logit = widened(top[4]).s0 << 12;
     for (int chunk = 0; chunk < chunks; chunk++) {
         short16 sums = biases[chunk];
         for (int index = 1; index <= active[0]; index++)
             sums = add_sat(sums, weights[active[index] * chunks + chunk]);
         const uint16 units = widened(max(sums, (short16)0));
-        logits += units * widened(direct[chunk]);
+        logit += lane_total(units * widened(direct[chunk]));
         uint lanes[16];
         vstore16(units, 0, lanes);
+        // Unrolled, this loop takes so many registers that a GPU runs fewer work items at once.
+#pragma unroll 1
         for (int lane = 0; lane < 16; lane += 2, links += 4) {
             low += linked(links, lanes[lane], lanes[lane + 1]);
             high += linked(links + 2, lanes[lane], lanes[lane + 1]);
         }
     }
-    logits += as_uint16(rectified(as_int16(low) >> 12)) * widened(top[2]);
-    logits += as_uint16(rectified(as_int16(high) >> 12)) * widened(top[3]);
-    return as_int(lane_total(logits) + (widened(top[4]).s0 << 12)) >> 10;
+    low = as_uint16(rectified(as_int16(low) >> 12)) * widened(top[2]);
+    high = as_uint16(rectified(as_int16(high) >> 12)) * widened(top[3]);
+    return as_int(logit + lane_total(low + high)) >> 10;
 }
 
 // `active` holds the number of true facts, and then their numbers.
