@@ -1,8 +1,10 @@
 """The champion file: one network, with all that is needed to play it, as JSON."""
 
+import contextlib
 import hashlib
 import json
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +12,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from ludogen.agents.brain.player import Margin, Weight
+from ludogen.agents.migrations import upgrade_champion
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.registry import described_architecture
 from ludogen.agents.networks.tree.genome import GENE
@@ -17,13 +20,12 @@ from ludogen.agents.search.deepening.player import Futility, Reduction, Tuning
 from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE
-from ludogen.games.core.formats import CHAMPION_NAME, check_version
+from ludogen.games.core.formats import CHAMPION_NAME, DATA_VERSION, check_version
 from ludogen.games.core.options import Options
 from ludogen.games.core.text import decode
 from ludogen.games.registry import check_identity, identity_of
 
 FORMAT = "ludogen-champion"
-VERSION = 1
 MAX_BYTES = 64 * MEBIBYTE
 _TIGHT = (",", ":")
 # It holds the genome's place in a text, and no other text has it by chance.
@@ -64,8 +66,8 @@ class Champion:
             network["margins"] = {"futility": tuning.futility, "reduction": tuning.reduction}
         fields = {
             "format": FORMAT,
-            "version": VERSION,
-            "game": identity_of(self.architecture.game),
+            "version": DATA_VERSION,
+            "game": identity_of(self.architecture.game, with_inputs=True),
             "about": self.about,
             "checksum": _checksum(network, genome.replace(",", ", ")),
             "network": network,
@@ -81,19 +83,13 @@ class Champion:
 
         `source` names the file in errors.
         """
-        fields = _read_fields(content, source)
-        try:
-            check_identity(fields["game"], game, may_be_edited=True)
+        fields = _current_fields(content, source)
+        with _naming_errors(source):
+            check_identity(fields["game"], game, may_be_edited=True, with_inputs=True)
             network = fields["network"]
-            if _checksum(network) != fields["checksum"]:
-                raise InputError("it is damaged: the network does not match its checksum.")
             brain = BrainUse.checked(network["brain"], "its brain") if "brain" in network else None
             about, tuning = fields.get("about", {}), _tuning(network)
             return cls(*_read_network(network, game), about, brain, tuning, fields["game"])
-        except InputError as error:
-            raise InputError(f"Cannot use the champion {source}: {error}") from None
-        except (KeyError, TypeError, ValueError, OverflowError, IndexError) as error:
-            raise InputError(f"The champion {source} is damaged: {shown(error)}.") from None
 
 
 def stored_game(content: bytes, source: str) -> Any:
@@ -103,18 +99,34 @@ def stored_game(content: bytes, source: str) -> Any:
 
 def check_is_intact(content: bytes, source: str) -> None:
     """As far as can be told without its game."""
-    fields = _read_fields(content, source)
-    if _checksum(fields.get("network")) != fields.get("checksum"):
-        raise InputError(f"{source} is damaged: the network does not match its checksum.")
+    _current_fields(content, source)
 
 
 def stored_network(content: bytes, source: str) -> tuple[dict[str, Any], Array]:
     """A champion's description and its genome, for a reader that lacks its game."""
-    check_is_intact(content, source)
-    try:
-        network = dict(_read_fields(content, source)["network"])
+    fields = _current_fields(content, source)
+    with _naming_errors(source):
+        network = dict(fields["network"])
         return network, np.array(network.pop("genome"), GENE)
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+
+
+def _current_fields(content: bytes, source: str) -> dict[str, Any]:
+    """Parse a champion file, verify its checksum, and migrate it to the current format."""
+    fields = _read_fields(content, source)
+    if _checksum(fields.get("network")) != fields.get("checksum"):
+        raise InputError(f"{source} is damaged: the network does not match its checksum.")
+    with _naming_errors(source):
+        upgrade_champion(fields, fields["version"])
+    return fields
+
+
+@contextlib.contextmanager
+def _naming_errors(source: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot use the champion {source}: {error}") from None
+    except (LookupError, TypeError, ValueError, OverflowError, AttributeError) as error:
         raise InputError(f"The champion {source} is damaged: {shown(error)}.") from None
 
 
@@ -136,7 +148,7 @@ def _read_fields(content: bytes, source: str) -> dict[str, Any]:
         raise InputError(
             f"{source} is no champion file. Name a run's folder or its {CHAMPION_NAME}."
         )
-    check_version(fields.get("version"), VERSION, source)
+    check_version(fields.get("version"), DATA_VERSION, source)
     return fields
 
 

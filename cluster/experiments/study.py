@@ -16,12 +16,11 @@ from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.workers import Workers
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
 from ludogen.cluster.experiments.experiment import Experiment
+from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run
 from ludogen.cluster.store.folder import AlreadyRunningError, RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, Strength
 from ludogen.cluster.store.studies import RunKey, StudyReader, StudyWriter
 from ludogen.cluster.store.study_results import Budget, Measurement
-from ludogen.cluster.store.writer import RunWriter, create_run
 from ludogen.games.core.errors import naming
 
 _CORES_A_RUN = 8
@@ -88,10 +87,14 @@ class StudyExperiment(Experiment):
         folder, recipe, budget = key.folder_in(self.folder), self.recipes[key.arm], self.budget
         settings = recipe.settings.but(seed=key.seed, **{budget.unit: budget.amount})
         recipe, stored = replace(recipe, settings=settings), settings.model_dump(mode="json")
+        StudyReader.apply(notes.study, StudyReader.check_can_continue, key, budget)
         if not folder.database.exists():
             metadata = StudyReader.apply(notes.study, StudyReader.meta, "recipes")[key.arm]
             create_run(folder, {**metadata, "settings": stored}, None, new_brain(recipe))
         with RunWriter(folder) as store:
+            # A resume by hand may have measured the champion against another opponent.
+            if store.meta("settings")["strength"] != stored["strength"]:
+                store.set_metadata(strength=None)
             store.set_metadata(settings=stored, state="running")
         workers.start_afresh()
         run = _StudiedRun(recipe, folder.path, shards=self.shards, budget=budget, notes=notes)

@@ -1,18 +1,21 @@
 """From what a user asked for, or what a run stored, to a recipe that is ready to run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPE_FOR_FILES, recipe_class
 from ludogen.agents.luck import check_can_judge
+from ludogen.agents.migrations import upgrade_settings
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.registry import code_path
+from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.named_players import NamedPlayers
 from ludogen.cluster.settings.toml import LIMITS, Values, overlay, read_config, result_changes
+from ludogen.cluster.store.evolutions import newer_recipe_note
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import EditedError, InputError, naming, shown, way_on
 from ludogen.games.core.files import as_texts
@@ -35,16 +38,38 @@ class Request:
     """By dotted key. `None` stands for a flag that was not given."""
 
     player_files: Sequence[str | Path] = ()
+    on_note: Notify = log_note
+    told: list[str] = field(default_factory=list)
+    """The notes given so far. Copies of a request share the list, so none is given twice."""
 
     def applied_to(self, values: Values) -> tuple[Values, Placement]:
-        if self.config is not None:
-            values = overlay(values, _naming_no_cluster(read_config(Path(self.config))))
+        """Return `values` overlaid with the request, and the table `runtime` as a placement."""
         flags = {key: value for key, value in self.flags.items() if value is not None}
-        changes = overlay({}, self.settings or {})
+        in_file, changes, _ = self._upgraded(values)
         # One limit from --set and the other from a flag both hold.
         limits = {key: changes[key] for key in LIMITS if key in changes}
-        values = overlay(overlay(values, changes), limits | flags)
+        values = overlay(overlay(overlay(values, in_file), changes), limits | flags)
         return values, Placement.checked(values.pop("runtime", {}), "In runtime")
+
+    def tell(self, note: str) -> None:
+        """Give the user a note, unless it has been given already."""
+        if note not in self.told:
+            self.told.append(note)
+            self.on_note(note)
+
+    def tell_of_old_settings(self, values: Values) -> None:
+        """Say what became of any settings of an older version, for the recipe in `values`."""
+        for note in self._upgraded(values)[2]:
+            self.tell(note)
+
+    def _upgraded(self, base: Values) -> tuple[Values, Values, list[str]]:
+        """Return the file's values and the settings in the current format, and notes on that."""
+        in_file = {} if self.config is None else _naming_no_cluster(read_config(Path(self.config)))
+        changes, version = overlay({}, self.settings or {}), in_file.pop("version", None)
+        named = (source.get("recipe") for source in (self.flags, changes, in_file, base))
+        recipe = str(next(filter(None, named), DEFAULT_RECIPE)).strip().lower()
+        notes = upgrade_settings(in_file, recipe, version) + upgrade_settings(changes, recipe, None)
+        return in_file, changes, notes
 
     def address(self) -> str | None:
         """The cluster that the command or its settings name."""
@@ -90,6 +115,7 @@ def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
     values, placement = request.applied_to({})
     game, kind = load_game(request.game_spec(values) or DEFAULT_GAME), request.recipe_kind(values)
     file = request.strategy_file() if kind.runs_user_file else None
+    request.tell_of_old_settings(values)
     bare = _bare_recipe(kind, values, game, file)
     return _with_players(bare, {}, NamedPlayers(request.player_paths())), placement
 
@@ -120,7 +146,7 @@ def recorded_recipe(
 ) -> Recipe[Any]:
     """A run's settings and architecture. With no players or strategy, it cannot advance."""
     with naming(f"Cannot {purpose}"):
-        restored = restore_game(metadata["game"], game, may_be_edited)
+        restored = restore_game(metadata["game"], game, may_be_edited, with_inputs=True)
     stored = metadata["settings"]
     return _bare_recipe(recipe_class(stored["recipe"]), stored, restored, None)
 
@@ -130,10 +156,10 @@ def continued_recipe(
 ) -> Recipe[Any]:
     """A recipe with these settings that can take up a run's last generation."""
     kind = recipe_class(metadata["settings"]["recipe"])
-    if metadata["recipe_version"] != kind.version:
+    if metadata["recipe_version"] > kind.version:
         raise InputError(
             f"This run follows version {metadata['recipe_version']} of the {kind.name} recipe, "
-            f"and this Ludogen has version {kind.version}. Its champion can still play."
+            f"and this Ludogen has version {kind.version}. Upgrade Ludogen."
         )
     file = request.strategy_file() if kind.runs_user_file else None
     if file and file.hash != metadata["strategy_hash"]:
@@ -144,6 +170,9 @@ def continued_recipe(
                 "Use the source as it was then."
             )
         values = _without_dropped_options(values, metadata["settings"], file)
+    if note := newer_recipe_note(kind, metadata["recipe_version"]):
+        request.tell(note)
+    request.tell_of_old_settings(values)
     named = NamedPlayers(request.player_paths(), metadata["player_hashes"] or {}, is_fork)
     return _with_players(_bare_recipe(kind, values, game, file), metadata["files"], named)
 
@@ -153,7 +182,7 @@ def metadata_of(recipe: Recipe[Any]) -> dict[str, Any]:
     entrants = recipe.entrants.values()
     return {
         "settings": recipe.settings.model_dump(mode="json"),
-        "game": identity_of(recipe.game),
+        "game": identity_of(recipe.game, with_inputs=True),
         "seats": recipe.game.seats,
         "recipe_version": recipe.version,
         "files": dict(file for entrant in entrants for file in entrant.files),

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from ludogen.agents.evolution.registry import recipe_class
 from ludogen.agents.players.champion_file import MAX_BYTES, Champion
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.net import Net
 from ludogen.agents.players.spec import read_named_file, read_where_it_is
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.games import Array, Game, InputError
 from ludogen.games.core.formats import CHAMPION_NAME
 from ludogen.games.core.spec import format_spec, parse_spec
@@ -91,8 +90,6 @@ def past_champions(run: RunReader, ids: set[int]) -> list[PastChampion]:
 
 def _members(path: Path) -> list[PastChampion]:
     with RunReader(RunFolder(path)) as run, run.snapshot():
-        generation = run.latest_generation()
-        if generation is None:
+        if not (ids := run.hall_of_fame()):
             raise InputError(f"The run in {path} has not completed a generation yet.")
-        of_recipe = recipe_class(run.meta("settings")["recipe"]).hall_of_fame(generation)
-        return past_champions(run, {*of_recipe, *(one.champion for one in run.milestones())})
+        return past_champions(run, ids)

@@ -13,8 +13,8 @@ from ludogen.agents.players.spec import read_where_it_is
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.cluster.settings.hall_of_fame import Hall, PastChampion, past_champions
 from ludogen.cluster.settings.tournament import TableOptions, one_player
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport
 from ludogen.games import Game, InputError
 from ludogen.games.core.errors import naming

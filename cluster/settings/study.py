@@ -11,6 +11,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.settings.evolution import (
     Metadata,
     Request,
@@ -112,19 +113,28 @@ def study_metadata(arms: Sequence[Arm], seeds: int, budget: Budget) -> Values:
 
 
 def stored_recipes(
-    metadata: Metadata, game: str | None, recipe: str | None, player_files: Sequence[str | Path]
+    metadata: Metadata,
+    game: str | None,
+    recipe: str | None,
+    player_files: Sequence[str | Path],
+    on_note: Notify = log_note,
 ) -> tuple[Recipe[Any], ...]:
     """`game` and `recipe` name the user's own files again, with `|` between several."""
     games = {identity_of(load_game(one)).get("hash"): one for one in _each(game)}
     strategies = {UserFile.read("strategy", one).hash: one for one in _each(recipe)}
+    shared = Request(None, None, None, {}, player_files, on_note)
 
     def restored(own: Metadata) -> Recipe[Any]:
         flags = {"recipe": _fitting(strategies, own["strategy_hash"])}
         is_file = own["game"].get("origin") == "file"
         named_game = _fitting(games, own["game"]["hash"]) if is_file else None
-        return stored_recipe(Request(None, None, named_game, flags, player_files), own)[0]
+        return stored_recipe(replace(shared, game=named_game, flags=flags), own)[0]
 
-    return tuple(map(restored, metadata["recipes"]))
+    recipes = tuple(map(restored, metadata["recipes"]))
+    versions = [stored["recipe_version"] for stored in metadata["recipes"]]
+    if versions != [recipe.version for recipe in recipes]:
+        on_note("The study's figures will mix runs of the two versions. A new study would not.")
+    return recipes
 
 
 def _each(files: str | None) -> list[str]:

@@ -13,11 +13,10 @@ import tomlkit
 from ludogen.agents.evolution.recipe import Settings
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE, read_text
-from ludogen.games.core.formats import check_version
+from ludogen.games.core.formats import DATA_VERSION, check_version
 from ludogen.games.core.options import Options, choices_of, normal_key
 from ludogen.games.core.spec import split_items
 
-VERSION = 1
 LIMITS = ("generations", "minutes", "games")
 ENDINGS = (*LIMITS, "patience")
 _HARMLESS = (*ENDINGS, "strength")
@@ -40,7 +39,8 @@ def read_config(path: Path) -> Values:
         raise InputError(f"{path} is not valid TOML: {error}{_line_of(error, text)}.") from None
     except RecursionError:
         raise InputError(f"{path} nests more than {_MAX_NESTING} deep.") from None
-    check_version(values.pop("version", VERSION), VERSION, path)
+    if "version" in values:
+        check_version(values["version"], DATA_VERSION, path)
     return values
 
 
@@ -94,7 +94,7 @@ def result_changes(before: Settings, after: Settings) -> list[str]:
 def format_config(settings: Settings, placement: Options) -> str:
     """Every setting as TOML, each under a comment that explains it."""
     lines = ["# Settings for `ludogen evolve THIS_FILE`. Any that is left out takes its default."]
-    lines += ["", f"version = {VERSION}", *_table_lines(settings)]
+    lines += ["", f"version = {DATA_VERSION}", *_table_lines(settings)]
     tables = {key: value for key, value in settings if isinstance(value, Options)}
     for name, table in {**tables, "runtime": placement}.items():
         lines += ["", "", *_comment(type(table).__doc__ or ""), f"[{name}]", *_table_lines(table)]

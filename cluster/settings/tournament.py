@@ -176,7 +176,7 @@ def stored_tournament(
         replace(resolve_player(spec, game, metadata["files"], named.read, allowed), name=name)
         for spec, name in zip(plan["specs"], plan["names"], strict=True)
     )
-    judge = plan.get("judge")
+    judge = plan["judge"]
     tournament = Tournament(
         game,
         entrants,
@@ -186,7 +186,7 @@ def stored_tournament(
         tuple(_checked_opening(game, *stored) for stored in metadata["openings"]),
         plan["challengers"],
         plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test"),
-        draw_after=plan.get("draw_after", 0),
+        draw_after=plan["draw_after"],
         judge=resolve_player(judge, game, metadata["files"], named.read) if judge else None,
     )
     return tournament, Recording(plan["record"] and Path(plan["record"]), plan["samples"])

@@ -79,7 +79,7 @@ class BrainReader(BrainHolder):
             folder=str(self._folder.path),
             state=state,
             game_limit=self.meta("game_limit"),
-            error=self.meta("error") if state == "failed" else None,
+            error=self._error(state),
         )
 
 

@@ -6,17 +6,20 @@ import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
 from ludogen.games.core.errors import InputError
-from ludogen.games.core.files import naming_os_error
+from ludogen.games.core.files import MEBIBYTE, naming_os_error
 from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME
 
 # `is_driven` holds the lock for an instant, which must not look like a run to anyone else.
 _CLAIM_SECONDS, _RETRY_SECONDS = 1, 0.01
 _RESERVE_BYTES = 256 << 10
+_LONGEST_NOTE = 20_000
 
 
 class AlreadyRunningError(InputError):
@@ -40,6 +43,7 @@ class RunFolder:
     database = _File(DATABASE_NAME)
     champion = _File(CHAMPION_NAME)
     log = _File("run.log")
+    older_log = _File("run.log.1")
     rating = _File("last_rating.json")
     figures = _File(".figures.json")
     writer_lock = _File(".writer.lock")
@@ -134,3 +138,27 @@ def make_folder(out: str | Path | None, stem: str) -> RunFolder:
         return RunFolder(path)
     except OSError as error:
         raise InputError(f"Cannot make {error.filename}: {error.strerror}. Try --out.") from None
+
+
+def write_log(folder: RunFolder, note: str) -> None:
+    text = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}Z {note[:_LONGEST_NOTE]}\n"
+    line = text.encode(errors="replace")
+    # A full disk is for the store to report.
+    with contextlib.suppress(OSError):
+        if folder.log.exists() and folder.log.stat().st_size + len(line) > MEBIBYTE:
+            folder.log.replace(folder.older_log)
+        with open_log(folder) as file:
+            file.write(line)
+
+
+def open_log(folder: RunFolder) -> BinaryIO:
+    """In a folder from someone else, the log could be a link to any file."""
+    if folder.log.is_symlink():
+        folder.log.unlink()
+    return folder.log.open("ab")
+
+
+def read_log(folder: RunFolder) -> list[str]:
+    both = folder.older_log, folder.log
+    files = [path for path in both if path.exists() and not path.is_symlink()]
+    return b"".join(path.read_bytes() for path in files).decode(errors="replace").splitlines()

@@ -2,8 +2,8 @@
 
 from ludogen.cluster.store.brains import BrainReader
 from ludogen.cluster.store.database import Reader
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import BrainStatus, RunStatus
 from ludogen.cluster.store.results import MatchResult, TournamentResult
 from ludogen.cluster.store.studies import StudyReader

@@ -7,6 +7,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.store.database import (
     Reader,
     Writer,
@@ -14,7 +15,8 @@ from ludogen.cluster.store.database import (
     create_database,
     put_metadata,
 )
-from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.evolutions import RunReader, newer_recipe_note
+from ludogen.cluster.store.folder import RunFolder, write_log
 from ludogen.cluster.store.reports import GenerationReport
 from ludogen.cluster.store.study_results import (
     Budget,
@@ -24,6 +26,7 @@ from ludogen.cluster.store.study_results import (
     StudyRun,
     curve_of,
 )
+from ludogen.games.core.errors import InputError
 
 _SCHEMA = """
 CREATE TABLE runs (
@@ -59,12 +62,31 @@ class StudyReader(Reader):
     def finished(self) -> set[RunKey]:
         return {RunKey(*row) for row in self._query("SELECT arm, seed FROM runs WHERE is_finished")}
 
+    def check_can_continue(self, key: RunKey, budget: Budget) -> None:
+        """Refuse a run that has passed a measuring point of `budget` without being measured.
+
+        That happens when it is resumed by hand. Its next measurement would be averaged with those
+        of runs that had spent less.
+        """
+        folder = key.folder_in(self._folder.path)
+        if not folder.database.exists():
+            return
+        noted = self._query("SELECT generation FROM runs WHERE arm = ? AND seed = ?", *key)
+        with RunReader(folder) as run:
+            # The run's latest generation can still be measured, so only earlier ones are lost.
+            seen, latest = noted[0][0] if noted else 0, run.latest_report().generation
+            reports = run.reports_at([seen, latest - 1]) if seen < latest else []
+        parts = [budget.parts_spent(report) for report in reports]
+        if parts and (not seen or parts[0] < parts[-1] or parts[-1] == budget.points):
+            raise InputError(
+                f"{folder.path} has gone on outside the study, from generation {seen} to {latest}, "
+                "so it cannot be compared with the other runs at equal budgets. Move that folder "
+                "out of the study's, and resume the study, which then plays that run again."
+            )
+
     def inner_runs(self) -> list[RunFolder]:
-        keys = (
-            RunKey(int(arm), int(seed)) for arm, seed in self._query("SELECT arm, seed FROM runs")
-        )
-        folders = (key.folder_in(self._folder.path) for key in keys)
-        return [one for one in folders if one.database.is_file() and not one.path.is_symlink()]
+        folders = (key.folder_in(self._folder.path) for key in sorted(self._begun()))
+        return [run for run in folders if run.database.is_file() and not run.path.is_symlink()]
 
     @at_one_moment
     def status(self, is_driven: bool) -> StudyResult:
@@ -83,8 +105,12 @@ class StudyReader(Reader):
             seconds=sum(run.seconds for run in everyone),
             digest=hashlib.sha256(" ".join(run.digest for run in everyone).encode()).hexdigest(),
             arms=arms,
-            error=self.meta("error") if state == "failed" else None,
+            error=self._error(state),
         )
+
+    def _begun(self) -> set[RunKey]:
+        rows = self._query("SELECT arm, seed FROM runs")
+        return {RunKey(int(arm), int(seed)) for arm, seed in rows}
 
     def _runs(self) -> Mapping[int, list[StudyRun]]:
         measured, runs = defaultdict(list), defaultdict(list)
@@ -119,11 +145,22 @@ class StudyWriter(StudyReader, Writer):
             put_metadata(connection, {"state": "running"})
 
     def reopen(self, seeds: int, budget: Budget) -> None:
-        is_extended = vars(budget) != self.meta("budget")
+        """Prepare to go on, with totals of `seeds` and a `budget` that may have grown."""
+        is_extended, recipes = vars(budget) != self.meta("budget"), self.meta("recipes")
+        for key in self._begun() - (set() if is_extended else self.finished()):
+            self.check_can_continue(key, budget)
+        notes = []
+        for stored in recipes:
+            recipe = recipe_class(stored["settings"]["recipe"])
+            notes.append(newer_recipe_note(recipe, stored["recipe_version"]))
+            stored["recipe_version"] = recipe.version
         with self._transaction() as connection:
             if is_extended:
                 connection.execute("UPDATE runs SET is_finished = 0")
-            put_metadata(connection, {"seeds": seeds, "budget": vars(budget), "state": "running"})
+            totals = {"seeds": seeds, "budget": vars(budget)}
+            put_metadata(connection, {**totals, "recipes": recipes, "state": "running"})
+        for note in filter(None, dict.fromkeys(notes)):
+            write_log(self._folder, note)
 
 
 def create_study(metadata: Mapping[str, Any], folder: RunFolder) -> None:

@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from ludogen.agents.stats.repeats import Repeats
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.stats.tally import Adjusted, Forfeits, Tally
 from ludogen.agents.tournaments.run import Played, Progress
 from ludogen.agents.tournaments.tournament import Table, list_tables
-from ludogen.cluster.store.codec import pack_checked, unpack_checked
+from ludogen.cluster.store.codec import pack_checked
 from ludogen.cluster.store.database import (
     Reader,
     Writer,
@@ -49,7 +47,7 @@ class TournamentReader(Reader):
     def status(self, is_driven: bool) -> MatchResult | TournamentResult:
         plan, totals, seats = self.meta("plan"), dict(self.meta("totals")), self.meta("seats")
         tables, tallies, state = self._tables(), self._tallies(), self.state(is_driven)
-        verdict, is_exhausted = totals.pop("verdict"), totals.pop("is_exhausted", False)
+        verdict, is_exhausted = totals.pop("verdict"), totals.pop("is_exhausted")
         common = totals | {
             "kind": self.meta("kind"),
             "folder": str(self._folder.path),
@@ -58,9 +56,9 @@ class TournamentReader(Reader):
             "state": state,
             "game_limit": len(tables) * self.meta("deals") * math.factorial(seats),
             "is_recorded": plan["record"] is not None,
-            "is_reproducible": not plan.get("is_timed"),
-            "judge": plan.get("judge_name"),
-            "error": self.meta("error") if state == "failed" else None,
+            "is_reproducible": not plan["is_timed"],
+            "judge": plan["judge_name"],
+            "error": self._error(state),
         }
         if common["kind"] == "match":
             test = plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test")
@@ -96,9 +94,7 @@ class TournamentReader(Reader):
     def progress(self) -> Progress:
         stored, totals = self.meta("overall"), self.meta("totals")
         overall = _tally_from(stored) if stored else Tally.empty(self.meta("seats"))
-        return Progress(
-            self._tallies(), overall, totals["verdict"], totals.get("is_exhausted", False)
-        )
+        return Progress(self._tallies(), overall, totals["verdict"], totals["is_exhausted"])
 
     def check_is_whole(self) -> None:
         super().check_is_whole()
@@ -112,7 +108,7 @@ class TournamentReader(Reader):
 
     def _tallies(self) -> list[Tally]:
         rows = self._query("SELECT table_number, tally FROM tallies")
-        stored = {number: _tally_from(self._unpack(one, unpack_checked)) for number, one in rows}
+        stored = {number: _tally_from(self._unpack(one)) for number, one in rows}
         blank = Tally.empty(self.meta("seats"))
         tallies = [stored.get(number, blank) for number in range(len(self._tables()))]
         if sum(tally.games for tally in tallies) != self.meta("totals")["games"]:
@@ -164,10 +160,6 @@ def _plain(tally: Tally) -> dict[str, Any]:
 
 def _tally_from(stored: Mapping[str, Any]) -> Tally:
     fields = {**stored, "forfeits": tuple(Forfeits(**row) for row in stored["forfeits"])}
-    seats = len(stored["results"])
-    fields.setdefault("effort", np.zeros((seats, 3), np.int64))
-    # The most that they can have been, which only widens an interval.
-    fields.setdefault("duel_squares", stored["duels"] * 2 * math.factorial(seats))
-    fields["adjusted"] = stored.get("adjusted") and Adjusted(**stored["adjusted"])
-    fields["repeats"] = Repeats(stored["repeats"]) if "repeats" in stored else Repeats()
+    fields["adjusted"] = stored["adjusted"] and Adjusted(**stored["adjusted"])
+    fields["repeats"] = Repeats(stored["repeats"])
     return Tally(game_hashes=fields.pop("traces"), **fields)

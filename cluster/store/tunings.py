@@ -9,7 +9,7 @@ from ludogen.agents.tuning.gain import Block, Gain, gain_of
 from ludogen.agents.tuning.population import Round
 from ludogen.agents.tuning.ranges import ranges_in, with_values
 from ludogen.agents.tuning.trials import Result
-from ludogen.cluster.store.codec import pack, pack_checked, unpack_checked
+from ludogen.cluster.store.codec import pack, pack_checked
 from ludogen.cluster.store.database import (
     Reader,
     Writer,
@@ -77,7 +77,7 @@ class TuningReader(Reader):
             is_reproducible=not plan["is_timed"],
             course=tuple(course),
             warnings=_warnings(played),
-            error=self.meta("error") if state == "failed" else None,
+            error=self._error(state),
         )
 
     def check_is_whole(self) -> None:
@@ -89,7 +89,7 @@ class TuningReader(Reader):
         rows = self._query(f"SELECT {name} FROM rounds ORDER BY number")
         if len(rows) != self.meta("search")["rounds"]:
             raise self._damaged("a round is missing")
-        return [self._unpack(content, unpack_checked) for (content,) in rows]
+        return [self._unpack(content) for (content,) in rows]
 
 
 class TuningWriter(TuningReader, Writer):

@@ -12,9 +12,8 @@ from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
 from ludogen.cluster.store.codec import pack, unpack
+from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
-from ludogen.cluster.store.writer import RunWriter, create_run
 from ludogen.games.core.errors import InputError, LudogenError
 
 

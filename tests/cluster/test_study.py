@@ -174,3 +174,18 @@ def test_the_dashboard_draws_a_study_and_a_tuning(page, straight):
 
 def test_runs_side_by_side_on_ray_give_the_same_study(shared_ray):
     assert outcome(studied("on-ray", workers=2, parallel=2)) == outcome(studied("here"))
+
+
+@pytest.mark.parametrize(("by_hand", "budget"), [(4, 6), (7, 6)], ids=["a point", "the end"])
+def test_a_run_that_was_resumed_by_hand_past_a_point_is_not_averaged(by_hand, budget):
+    terms = {"games": None, "seeds": 2, "vary": {}}
+    studied("study", generations=2, **terms)
+    api.resume("study/arm-1-seed-1", generations=by_hand, workers=0)
+    message = refusal("resume", "study", "--generations", budget, *HERE)
+    assert f"arm-1-seed-1 has gone on outside the study, from generation 2 to {by_hand}" in message
+    assert api.status("study").budget.amount == 2
+
+    shutil.move("study/arm-1-seed-1", "aside")
+    mended = api.resume("study", generations=budget, workers=0)
+    assert [point.generations for point in mended.arms[0].curve] == [1, 3, 6]
+    assert mended.digest == studied("straight", generations=budget, **terms).digest

@@ -1,26 +1,32 @@
-"""Pin whatever has no pin yet, from the installed Ludogen. It changes no pin that exists."""
+"""Write pins from the installed Ludogen: `python -m release seeds` or `python -m release files`."""
 
+import argparse
 from importlib.metadata import version
 
-from release import pins, playthrough, saved_files, seeded, surface
+from release import pins, playthrough, saved_files, seeded
 
-for section, cases in seeded.CASES.items():
-    for name in [name for name in cases if name not in pins.pinned("seeded").get(section, {})]:
+
+def pin_seeds():
+    """Pin every seed anew."""
+    results = {}
+    for name, case in seeded.CASES.items():
         with pins.empty_folder():
-            pins.add("seeded", section, {name: cases[name]()})
+            results[name] = case()
+    pins.pin("seeded", {"cases": results})
 
-for spec, key in playthrough.GAMES.items():
-    if not (file := playthrough.file_of(spec)).exists():
-        file.write_text(playthrough.play_through(spec, key))
 
-release = version("ludogen")
-if not (saved_files.FOLDER / release).exists():
-    saved_files.write(release)
-for name in [
-    name for name in saved_files.USES if name not in pins.pinned("saved").get(release, {})
-]:
-    with saved_files.copy_of(release):
-        pins.add("saved", release, {name: saved_files.USES[name]()})
+def pin_files():
+    """Add the playthroughs that are missing, and the saved files of a new release."""
+    for spec, key in playthrough.GAMES.items():
+        if not (file := playthrough.file_of(spec)).exists():
+            file.write_text(playthrough.play_through(spec, key))
+    if not (saved_files.FOLDER / (release := version("ludogen"))).exists():
+        saved_files.write(release)
+        with saved_files.copy_of(release):
+            readings = {name: read() for name, read in sorted(saved_files.readings().items())}
+            pins.pin(release, {"readings": readings, "values": saved_files.valuations()})
 
-for section, read in surface.SECTIONS.items():
-    pins.add("surface", section, read())
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("what", choices=["seeds", "files"])
+{"seeds": pin_seeds, "files": pin_files}[parser.parse_args().what]()

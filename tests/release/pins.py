@@ -1,4 +1,4 @@
-"""Pinned values: reading them, comparing with them, and adding to them."""
+"""Pinned values: reading them, writing them, and comparing with them."""
 
 import contextlib
 import dataclasses
@@ -9,25 +9,18 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-import local_runs
-from in_process import answer
-
 HERE = Path(__file__).absolute().parent
 
 
 def pinned(name):
-    file = HERE / "pinned" / f"{name}.json"
-    return json.loads(file.read_text()) if file.exists() else {}
+    return json.loads((HERE / "pinned" / f"{name}.json").read_text())
 
 
-def add(name, section, entries):
-    """Add to a file, with a line for each entry. What it already holds stays as it is."""
-    sections = pinned(name)
-    old = sections.get(section, {})
-    sections[section] = old | {key: plain(new) for key, new in entries.items() if key not in old}
+def pin(name, sections):
+    """Write a file of pins, with a line for each entry of each section."""
     blocks = []
-    for title, held in sections.items():
-        lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(held[key])}" for key in held)
+    for title, entries in plain(sections).items():
+        lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(entries[key])}" for key in entries)
         blocks.append(f" {json.dumps(title)}: {{\n{lines}\n }}")
     (HERE / "pinned" / f"{name}.json").write_text("{\n" + ",\n".join(blocks) + "\n}\n")
 
@@ -64,8 +57,3 @@ def empty_folder():
         mock.patch.dict(os.environ, LUDOGEN_DATA_DIR=str(Path(folder, "data"))),
     ):
         yield
-
-
-def local_answer(*words):
-    """The JSON of a command that plays games, which it does in this process."""
-    return local_runs.locally(lambda device: answer(*words, "--device", device))

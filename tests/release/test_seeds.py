@@ -1,21 +1,19 @@
-"""The same seed gives the same run, match or game as it did in the release that pinned it."""
+"""A seed gives the same results here as on the machine that pinned them."""
 
 import pytest
 
-from ludogen.agents.players import registry
 from release import playthrough
 from release.pins import assert_kept, empty_folder, pinned
 from release.seeded import CASES
 
-PINNED = pinned("seeded")
 FILES = sorted(playthrough.FOLDER.glob("*.txt"))
 
 
-@pytest.mark.parametrize(("section", "name"), [(s, name) for s in PINNED for name in PINNED[s]])
-def test_a_seed_gives_what_it_gave(section, name, monkeypatch):
-    monkeypatch.setattr(registry, "LATEST_EDITION", "1")
+@pytest.mark.parametrize("name", CASES)
+def test_a_seed_gives_what_it_gave(name):
+    """After a change that is meant to alter results, run `python -m release seeds` in tests/."""
     with empty_folder():
-        assert_kept(PINNED[section][name], CASES[section][name]())
+        assert_kept(pinned("seeded")["cases"][name], CASES[name]())
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
@@ -24,6 +22,5 @@ def test_a_game_plays_through_as_it_did(file):
     assert playthrough.play_again(text).split("\n\n") == text.split("\n\n")
 
 
-def test_every_case_has_its_pin():
-    assert {s: set(CASES[s]) for s in CASES} == {s: set(PINNED[s]) for s in PINNED}
+def test_every_playthrough_has_its_file():
     assert sorted(map(playthrough.file_of, playthrough.GAMES)) == FILES
