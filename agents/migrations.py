@@ -9,7 +9,7 @@ edit plain data in place. They must use no class of Ludogen's, since those go on
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -81,14 +81,89 @@ def _after(version: int) -> list[Migration]:
 
 
 # Version 2. Releases 0.1.0 and 0.2.0 both wrote version 1, and the later one added keys and tables.
+# In version 2, deep networks are sparse ones with a second layer, a game's sets of facts have
+# names, and `learn` is the trainer of `selfplay` with a short budget.
+
+_DEEP_FACTS = {"checkers": "pieces", "crusher": "history", "switch": "extended", "ewn": "basic"}
+_LEARN_MOVED_TO_PLAY = ("trace", "exploration", "discount")
+_LEARN_RETIRED = {
+    "population": ("keep", "momentum", "smoothing"),
+    "selection": ("hall_of_fame", "moves", "rounds", "title_moves", "title_rounds"),
+}
+# These keys still exist, but mean other things.
+_LEARN_REDEFINED = {"population": ("size", "mutation"), "learning": ("batch", "rate", "halving")}
+_LEARN_OLD_TITLE_LEAD, _LEARN_OLD_LEARNERS = 1.3, 8
 
 
 def _champion_2(fields: Data) -> None:
-    fields["game"].setdefault("inputs_version", 1)
+    game, network = fields["game"], fields["network"]
+    game["inputs_version"] = 1
+    if network["kind"] == "sparse":
+        network.update(facts="basic", second=0)
+    elif network["kind"] == "deep":
+        network.update(kind="sparse", facts=_facts_2(network["facts"], game["spec"]), second=32)
+
+
+def _facts_2(old: str, game: str) -> str | None:
+    """Return the new name of a set of facts. `None` stands for the game's first set."""
+    return "basic" if old == "sparse" else _DEEP_FACTS.get(game.partition(":")[0])
 
 
 def _settings_2(values: Data, recipe: str, is_old: bool) -> Iterator[str]:
-    yield from ()
+    old = _table(values, "network").get("facts")
+    if recipe == "selfplay" and old in ("sparse", "deep"):
+        values["network"]["facts"] = new = _facts_2(old, game="")
+        yield f"network.facts = {old} is now {new or 'the default, the first set of the game'}."
+    if recipe == "learn":
+        yield from _learn_settings_2(values, is_old)
+
+
+def _learn_settings_2(values: Data, is_old: bool) -> Iterator[str]:
+    learning, play, renamed = _table(values, "learning"), {}, []
+    for key in _LEARN_MOVED_TO_PLAY:
+        if key in learning:
+            play[key] = learning.pop(key)
+            renamed.append(f"learning.{key} is play.{key}")
+    # A value of the wrong type or size stays where it is, and is refused with the other mistakes.
+    if _is_count(learning.get("moves")):
+        positions = _LEARN_OLD_LEARNERS * int(learning.pop("moves"))
+        play |= {"positions": min(10**9, positions), "nodes": 1}
+        renamed.append(f"learning.moves is play.positions = {play['positions']}")
+    if _is_count(learning.get("depth")):
+        depth = int(learning.pop("depth"))
+        play["nodes"] = 1 if depth == 1 else min(10**6, 8 ** min(depth, 7))
+        renamed.append(f"learning.depth is play.nodes = {play['nodes']}")
+    if renamed:
+        if isinstance(given := values.get("play", {}), dict):
+            values["play"] = play | given
+        yield f"Settings of the learn recipe have been renamed: {'; '.join(renamed)}."
+
+    if dropped := _drop(values, _LEARN_RETIRED):
+        yield f"These settings of the learn recipe have no effect any more: {dropped}."
+    if is_old and _table(values, "selection").get("title_lead") == _LEARN_OLD_TITLE_LEAD:
+        del values["selection"]["title_lead"]
+    if is_old and (dropped := _drop(values, _LEARN_REDEFINED)):
+        yield (
+            "These settings of the learn recipe meant other things in version 1, so they take "
+            f"their defaults: {dropped}. Write version = 2 in the file to set them."
+        )
+
+
+def _table(values: Data, name: str) -> Data:
+    """Return a table of settings, which a user may have left out or mistyped."""
+    return table if isinstance(table := values.get(name), dict) else {}
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and value >= 1
+
+
+def _drop(values: Data, keys: Mapping[str, Sequence[str]]) -> str:
+    """Remove any of these keys from their tables, and return a list of those that were there."""
+    found = [(name, key) for name in keys for key in keys[name] if key in _table(values, name)]
+    for name, key in found:
+        del values[name][key]
+    return ", ".join(f"{name}.{key}" for name, key in found)
 
 
 def _run_2(run: StoredRun) -> None:
@@ -117,7 +192,15 @@ def _recipe_2(meta: Callable[[str], Any]) -> Data:
     """Return the items that change in the metadata of an evolution, or of one arm of a study."""
     settings = {"games": None, "judge": None} | _without_editions(meta("settings"), meta)
     settings["strength"].setdefault("every", None)
-    list(_settings_2(settings, settings["recipe"], is_old=True))
+    # A run's networks must keep their shape and their inputs, whatever the new defaults are.
+    network = settings.get("network", {})
+    if settings["recipe"] == "selfplay":
+        network.update(facts=_facts_2(network["facts"], settings["game"]), second=32)
+        settings["learning"]["rounds"], settings["selection"]["opponents"] = 1, []
+    elif settings["recipe"] == "learn":
+        network.update(facts="basic", second=0, most_hidden=max(network["hidden"], 256))
+        settings.update(cores=2, window={"megabytes": 400})
+        list(_learn_settings_2(settings, is_old=True))
     return {"game": meta("game") | {"inputs_version": 1}, "settings": settings}
 
 

@@ -15,10 +15,6 @@ ARCHITECTURES: dict[str, type[Architecture]] = {
 
 def described_architecture(description: Mapping[str, Any], game: Game) -> Architecture:
     """Return the architecture whose `describe` gave `description`."""
-    if "second" not in description and description["kind"] != "tree":  # until the migration lands
-        is_deep = description["kind"] == "deep"
-        facts = None if description.get("facts") == "deep" else "basic"
-        description = {"kind": "sparse", "facts": facts, "second": 32 * is_deep}
     kind = ARCHITECTURES.get(description["kind"])
     if found := kind and kind.described(description, game):
         return found

@@ -32,7 +32,7 @@ from ludogen.cluster.settings.evolution import (
     stored_recipe,
 )
 from ludogen.cluster.settings.toml import format_config
-from ludogen.cluster.store.folder import RunFolder, make_folder
+from ludogen.cluster.store.folder import RunFolder, make_folder, write_log
 from ludogen.cluster.store.kinds import status_of
 from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, RunStatus
@@ -98,7 +98,8 @@ def evolve(
         check_room(chosen, out, host)
         placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
         folder = host.call(make_folder, out, chosen.game.name)
-        begin = partial(_create, metadata_of(chosen), inherited, new_brain(chosen), from_run)
+        metadata, notes = metadata_of(chosen), request.told
+        begin = partial(_create, metadata, inherited, new_brain(chosen), from_run, notes)
         return _drive_evolution(host, folder, chosen, placement, begin, caller, started, 0)
 
 
@@ -216,7 +217,7 @@ def request_of(
     flags = {**flags, "recipe": recipe_spec(recipe), "runtime.shards": shards}
     flags |= {f"runtime.{key}": value for key, value in runtime.items()}
     code = player_code_names(player_files)
-    return Request(config, with_specs(settings), game_spec(game), flags, code)
+    return Request(config, with_specs(settings), game_spec(game), flags, code, caller.on_note)
 
 
 def _has_nothing_left(
@@ -261,11 +262,14 @@ def _create(
     inherited: Generation | None,
     brain: Brain | None,
     parent: str | Path | None,
+    notes: Sequence[str],
     folder: RunFolder,
 ) -> None:
     if brain and parent is not None:
         brain = inherited_brain(RunFolder(Path(parent)), brain)
     create_run(folder, metadata, inherited, brain)
+    for note in notes:
+        write_log(folder, note)
 
 
 def _store_changes(metadata: Metadata, folder: RunFolder) -> None:

@@ -84,9 +84,9 @@ def _last_generation(store: RunReader) -> tuple[Metadata, Generation | None]:
 def _game(identity: Any, named: str | None) -> Game:
     """Load the game. A spec with options replaces all the run's, but a bare name keeps them."""
     if named is None or "=" not in named:
-        return restore_game(identity, named, may_be_edited=True)
+        return restore_game(identity, named, may_be_edited=True, with_inputs=True)
     game = load_game(named)
-    check_identity(identity, game, may_be_edited=True)
+    check_identity(identity, game, may_be_edited=True, with_inputs=True)
     return game
 
 

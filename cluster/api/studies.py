@@ -131,7 +131,7 @@ def resume_study(
         caller.on_note(f"The study is finished. Go on with more --{budget.unit} or --seeds.")
         files.write(now)
         return now
-    recipes = stored_recipes(metadata, game, recipe, player_files)
+    recipes = stored_recipes(metadata, game, recipe, player_files, caller.on_note)
     _check_room(recipes, run.path, host)
     experiment = StudyExperiment(recipes, terms.seeds, budget, run.path, terms.parallel, shards)
     placement = prepare(experiment, caller.placement(shards), caller.on_note)

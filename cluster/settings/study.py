@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from ludogen.agents.evolution.recipe import Recipe
-from ludogen.cluster.session.listeners import Notify, log_note
+from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.settings.evolution import (
     Metadata,
     Request,
@@ -117,7 +117,7 @@ def stored_recipes(
     game: str | None,
     recipe: str | None,
     player_files: Sequence[str | Path],
-    on_note: Notify = log_note,
+    on_note: Notify,
 ) -> tuple[Recipe[Any], ...]:
     """`game` and `recipe` name the user's own files again, with `|` between several."""
     games = {identity_of(load_game(one)).get("hash"): one for one in _each(game)}

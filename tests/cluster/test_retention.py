@@ -12,9 +12,8 @@ from local_runs import evolve, resume
 from ludogen.agents.evolution.recipes.learn.averaging import HALL_SIZE
 from ludogen.cluster import api
 from ludogen.cluster.cli.evolution import EvolutionDisplay
+from ludogen.cluster.store.evolutions import MOST_MILESTONES, RunReader, milestones
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.evolutions import MOST_MILESTONES, milestones
-from ludogen.cluster.store.evolutions import RunReader
 
 GENERATIONS = 200
 # The population; for learn also the challenger and the hall of fame.

@@ -183,7 +183,7 @@ def test_no_brain_is_read_from_a_newer_database(copy):
 
 
 def test_a_misspelt_callback_is_refused(copy):
-    with pytest.raises(InputError, match="takes no on_generaton"):
+    with pytest.raises(TypeError, match="on_generaton"):
         api.resume(copy.path, on_generaton=print)
 
 

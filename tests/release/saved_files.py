@@ -37,11 +37,7 @@ _TINY = {
         "network.hidden": 32,
         "network.depth": 1,
         "population.size": 3,
-        "learning.moves": 400,
-        "learning.batch": 10,
-        "selection.moves": 200,
-        "selection.title_moves": 200,
-        "selection.title_lead": 0,
+        "play.positions": 1000,
     },
     "selfplay": {
         "play.positions": 1000,
@@ -107,7 +103,7 @@ def _write_runs():
     _interrupt("training", games=40)
 
     shared = {"game": _SMALL_GAME, "settings": _TINY["learn"] | {"strength.games": 20}}
-    varied = {"vary": {"learning.trace": [0.3, 0.7]}, "seeds": 1, "generations": 2, "points": 2}
+    varied = {"vary": {"play.trace": [0.3, 0.7]}, "seeds": 1, "generations": 2, "points": 2}
     api.study(out="study", **shared, **varied, **IN_PROCESS)
 
 

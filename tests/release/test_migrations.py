@@ -12,6 +12,7 @@ import pytest
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.agents.migrations import MIGRATIONS
 from ludogen.cluster import api
+from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.cluster.store.codec import pack_checked, unpack_checked
 from ludogen.cluster.store.evolutions import RunReader, RunWriter
 from ludogen.cluster.store.folder import RunFolder
@@ -205,3 +206,52 @@ def test_new_inputs_strand_only_the_networks(monkeypatch):
     monkeypatch.setattr(Crusher, "inputs_version", 2)
     assert api.resume("training", **IN_PROCESS).state == "finished"
     assert list(api.replay("data/games.jsonl"))
+
+
+def test_a_newer_trainer_is_told_of_once_to_the_user_and_in_the_log():
+    def mentions(lines):
+        return sum("goes on from its networks" in line for line in lines)
+
+    forked, resumed, studied = [], [], []
+    api.evolve(from_run="learn", out="fork", generations=1, on_note=forked.append, **IN_PROCESS)
+    api.resume("fork", generations=2, on_note=forked.append, **IN_PROCESS)
+    for more in (1, 2):
+        api.resume("learn", generations=12 + more, on_note=resumed.append, **IN_PROCESS)
+        api.resume("study", generations=2 + more, on_note=studied.append, **IN_PROCESS)
+    assert list(map(mentions, [forked, resumed, studied])) == [1, 1, 1]
+    assert [mentions(api.logs(run)) for run in ("fork", "learn", "study")] == [1, 1, 1]
+    assert sum("mix runs" in note for note in studied) == 1
+
+
+def settings_and_notes(config=None, settings=None, recipe=None):
+    notes = []
+    request = Request(config, settings, None, {"recipe": recipe}, on_note=notes.append)
+    return new_recipe(request)[0].settings, " ".join(notes)
+
+
+def test_keys_that_only_version_1_had_still_work_and_are_told_of():
+    old = {"learning.moves": 500, "learning.trace": 0.3, "population.keep": 0.5}
+    settings, notes = settings_and_notes(settings=old | {"population.size": 3})
+    assert (settings.play.positions, settings.play.trace, settings.population.size) == (
+        4000,
+        0.3,
+        3,
+    )
+    assert (
+        "learning.trace is play.trace" in notes and "no effect any more: population.keep" in notes
+    )
+
+    settings, notes = settings_and_notes(settings={"network.facts": "sparse"}, recipe="selfplay")
+    assert settings.network.facts == "basic" and "is now basic" in notes
+    settings, notes = settings_and_notes(settings={"population.keep": 0.5}, recipe="classic")
+    assert (settings.population.keep, notes) == (0.5, "")
+    with pytest.raises(api.InputError, match="moves"):
+        settings_and_notes(settings={"learning.moves": "many"})
+
+
+@pytest.mark.parametrize(("version", "is_kept"), [("version = 1", False), ("", True)])
+def test_a_key_with_a_new_meaning_is_dropped_only_from_a_file_of_version_1(version, is_kept):
+    Path("mine.toml").write_text(f"{version}\n[learning]\nrate = 0.0123\ndepth = 2\n")
+    settings, notes = settings_and_notes("mine.toml")
+    assert (settings.learning.rate == 0.0123, "learning.rate" not in notes) == (is_kept, is_kept)
+    assert settings.play.nodes == 64

@@ -105,8 +105,9 @@ def test_any_other_run_resumes(release, run):
     [(release, file.name) for release in RELEASES for file in (FOLDER / release).glob("*.toml")],
 )
 def test_settings_still_start_a_run(release, file):
+    small = {"strength.games": 0} | ({"play.positions": 1000} if "learn" in file else {})
     with copy_of(release):
-        run = api.evolve(file, generations=1, settings={"strength.games": 0}, **IN_PROCESS)
+        run = api.evolve(file, generations=1, settings=small, **IN_PROCESS)
         assert (run.state, run.generation) == ("finished", 1)
 
 
