@@ -110,9 +110,12 @@ def _facts_2(old: str, game: str) -> str | None:
 
 
 def _settings_2(values: Data, recipe: str, is_old: bool) -> Iterator[str]:
-    old = _table(values, "network").get("facts")
-    if recipe == "selfplay" and old in ("sparse", "deep"):
-        values["network"]["facts"] = new = _facts_2(old, game="")
+    network = _table(values, "network")
+    if network.get("kind") == "deep":
+        network.update(kind="sparse", second=32)
+        yield "network.kind = deep is now network.kind = sparse with network.second = 32."
+    if recipe == "selfplay" and (old := network.get("facts")) in ("sparse", "deep"):
+        network["facts"] = new = _facts_2(old, game="")
         yield f"network.facts = {old} is now {new or 'the default, the first set of the game'}."
     if recipe == "learn":
         yield from _learn_settings_2(values, is_old)
@@ -200,7 +203,7 @@ def _recipe_2(meta: Callable[[str], Any]) -> Data:
     elif settings["recipe"] == "learn":
         network.update(facts="basic", second=0, most_hidden=max(network["hidden"], 256))
         settings.update(cores=2, window={"megabytes": 400})
-        list(_learn_settings_2(settings, is_old=True))
+    list(_settings_2(settings, settings["recipe"], is_old=True))
     return {"game": meta("game") | {"inputs_version": 1}, "settings": settings}
 
 

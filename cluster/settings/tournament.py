@@ -15,7 +15,6 @@ from ludogen.agents.luck import check_can_judge, check_can_remove_luck
 from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
 from ludogen.agents.players.registry import engine_command, game_for
 from ludogen.agents.stats.sprt import Sprt
-from ludogen.agents.tournaments.grid import expand_grid
 from ludogen.agents.tournaments.run import Recording
 from ludogen.agents.tournaments.tournament import (
     MOST_PLAYERS,
@@ -23,6 +22,7 @@ from ludogen.agents.tournaments.tournament import (
     Tournament,
     count_tables,
     deals_for,
+    expand_grid,
 )
 from ludogen.cluster.settings.book import Book
 from ludogen.cluster.settings.hall_of_fame import Hall

@@ -152,7 +152,7 @@ class RunReader(BrainHolder):
 
     @at_one_moment
     def stalled(self) -> int:
-        """Return the number of generations since the run last made progress."""
+        """Return the number of generations since the last new champion."""
         return self.latest_report().generation - (self.meta("progressed") or 0)
 
     @at_one_moment
@@ -307,7 +307,6 @@ class RunWriter(RunReader, Writer):
         """Store a generation that took `seconds`, with what the brain `learned` from its games."""
         before = self.latest_report()
         totals = (before.games + generation.games, before.seconds + seconds)
-        progress = self._progress(generation, before.champion)
         brain_digest = learned.summary.digest if learned else ""
         digest = generation.digest_after(before.digest + brain_digest)
         with self._transaction() as connection:
@@ -317,7 +316,8 @@ class RunWriter(RunReader, Writer):
                 connection.execute("INSERT INTO efforts VALUES (?, ?)", row)
             if learned:
                 journal.add_round(connection, learned)
-            put_metadata(connection, progress)
+            if generation.champion != before.champion:
+                put_metadata(connection, {"progressed": generation.number})
 
     def add_strength(self, strength: Strength) -> None:
         """Store a point of the curve of held-out strength."""
@@ -342,15 +342,6 @@ class RunWriter(RunReader, Writer):
                 _put_memory(connection, generation, latest.games, latest.digest)
         if generation:
             write_log(self._folder, note)
-
-    def _progress(self, generation: Generation, last_champion: int) -> dict[str, Any]:
-        """Return the metadata that changes if a generation has made progress."""
-        if self._recipe().gates_champions:
-            return {"progressed": generation.number} if generation.champion != last_champion else {}
-        record = self.meta("record_median")
-        if record is None or generation.median_score > record:
-            return {"progressed": generation.number, "record_median": generation.median_score}
-        return {}
 
 
 def create_run(

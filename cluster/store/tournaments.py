@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ludogen.agents.stats.repeats import Repeats
 from ludogen.agents.stats.sprt import Sprt
-from ludogen.agents.stats.tally import Adjusted, Forfeits, Tally
+from ludogen.agents.stats.tally import Adjusted, Forfeits, Repeats, Tally
 from ludogen.agents.tournaments.run import Played, Progress
 from ludogen.agents.tournaments.tournament import Table, list_tables
 from ludogen.cluster.store.codec import pack_checked

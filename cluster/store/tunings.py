@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from ludogen.agents.tuning.gain import Block, Gain, gain_of
 from ludogen.agents.tuning.population import Round
 from ludogen.agents.tuning.ranges import ranges_in, with_values
-from ludogen.agents.tuning.trials import Result
+from ludogen.agents.tuning.tuner import Block, Gain, Result, gain_of
 from ludogen.cluster.store.codec import pack, pack_checked
 from ludogen.cluster.store.database import (
     Reader,

@@ -8,12 +8,9 @@ from ludogen.cluster import api
 PATIENCE = 3
 
 
-def expected_end(history, recipe):
+def expected_end(history):
     """The rule, worked out afresh from a whole run's history."""
-    if recipe == "learn":
-        marks = [report.champion for report in history]
-    else:
-        marks = [max(one.median for one in history[: at + 1]) for at in range(len(history))]
+    marks = [report.champion for report in history]
     ends = range(PATIENCE, len(marks))
     return next(at + 1 for at in ends if marks[at] == marks[at - PATIENCE])
 
@@ -22,7 +19,7 @@ def expected_end(history, recipe):
 def test_patience_only_chooses_where_a_run_ends(tmp_path, recipe):
     evolve(tmp_path / "whole", recipe, generations=30)
     history = api.history(tmp_path / "whole")
-    end = expected_end(history, recipe)
+    end = expected_end(history)
 
     early = evolve(tmp_path / "paused", recipe, generations=end - 1)
     assert early.stalled == PATIENCE - 1

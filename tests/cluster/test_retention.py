@@ -9,15 +9,14 @@ import sys
 import pytest
 from local_runs import evolve, resume
 
-from ludogen.agents.evolution.recipes.learn.averaging import HALL_SIZE
 from ludogen.cluster import api
 from ludogen.cluster.cli.evolution import EvolutionDisplay
 from ludogen.cluster.store.evolutions import MOST_MILESTONES, RunReader, milestones
 from ludogen.cluster.store.folder import RunFolder
 
 GENERATIONS = 200
-# The population; for learn also the challenger and the hall of fame.
-MOST_GENOMES = {"classic": 6, "learn": 3 + 1 + HALL_SIZE}
+# The population, and the champion if it is older.
+MOST_GENOMES = {"classic": 6 + 1, "learn": 3 + 1}
 
 
 def count_genomes(folder, table="genomes"):
@@ -61,7 +60,7 @@ def test_a_long_run_stays_flat_and_remembers_everyone(tmp_path, recipe, sql_step
 
     history = api.history(tmp_path)
     assert [report.generation for report in history] == list(range(1, GENERATIONS + 1))
-    assert sum(report.new_champion for report in history) > HALL_SIZE
+    assert sum(report.new_champion for report in history) > 16
     with RunReader(RunFolder(tmp_path)) as reader:
         kept = reader.milestones()
     assert [one.generation for one in kept] == milestones(GENERATIONS)[1:]
@@ -109,7 +108,7 @@ def test_lines_mark_only_a_champion_that_won_a_title(tmp_path, capsys, recipe):
     callbacks = {"on_start": display.on_start, "on_generation": display.on_generation}
     evolve(tmp_path, recipe, generations=8, **callbacks)
     champions = [None, *(report.champion for report in api.history(tmp_path))]
-    expected = [recipe == "learn" and champions[at] != champions[at + 1] for at in range(8)]
+    expected = [champions[at] != champions[at + 1] for at in range(8)]
     assert ["new champion" in line for line in capsys.readouterr().err.splitlines()[2:]] == expected
 
 

@@ -60,7 +60,8 @@ def test_a_generation_reads_back_and_only_its_genomes_are_kept(empty, generation
                 np.array_equal(found.genomes[id], written.genomes[id]) for id in found.genomes
             )
     totals = [(one.generation, one.games, one.seconds) for one in api.history(empty.path)]
-    assert totals == [(1, 24, 0.5), (2, 48, 1.0), (3, 72, 1.5)]
+    games = np.cumsum([written.games for written in generations]).tolist()
+    assert totals == [(1, games[0], 0.5), (2, games[1], 1.0), (3, games[2], 1.5)]
 
 
 def test_every_generations_ranks_ages_and_pedigrees_are_kept(finished, generations):

@@ -15,8 +15,9 @@ from playwright.sync_api import expect
 from ludogen.cluster import api
 from ludogen.cluster.store.folder import RunFolder
 
-# A generation is of 24 games with six networks, and of 32 with eight.
+# A generation has 24 games with six networks and 32 with eight, and 4 more with a challenger.
 TINY = {"evaluation.games": 4, "population.keep": 0.5, "strength.games": 40}
+TINY |= {"population.finalists": 1, "title.games": 2}
 SIZES = {"population.size": [6, 8]}
 FLAGS = ("--recipe=classic", *(f"--set={key}={value}" for key, value in TINY.items()))
 HERE = ("--workers", 0)
@@ -43,11 +44,11 @@ def straight(tmp_path_factory):
 
 
 def test_evolve_ends_with_the_generation_that_spends_its_games():
-    run = answer("evolve", *FLAGS, "--set=population.size=6", "--games", 49, *HERE, "--out=run")
-    assert (run["state"], run["generation"], run["games"]) == ("finished", 3, 72)
-    assert (run["game_limit"], run["generation_limit"]) == (49, None)
-    assert answer("resume", "run", "--games", 72, *HERE)["generation"] == 3
-    assert answer("resume", "run", "--games", 73, *HERE)["generation"] == 4
+    run = answer("evolve", *FLAGS, "--set=population.size=6", "--games", 53, *HERE, "--out=run")
+    assert (run["state"], run["generation"]) == ("finished", 3) and run["games"] in (72, 76, 80)
+    assert (run["game_limit"], run["generation_limit"]) == (53, None)
+    assert answer("resume", "run", "--games", run["games"], *HERE)["generation"] == 3
+    assert answer("resume", "run", "--games", run["games"] + 1, *HERE)["generation"] == 4
     further = answer("resume", "run", "--generations", 6, *HERE)
     assert (further["generation"], further["game_limit"]) == (6, None)
 
@@ -65,10 +66,8 @@ def test_each_run_is_the_one_that_evolve_gives(straight):
 
 
 def test_curves_are_means_over_seeds_with_students_interval(straight):
-    assert [[one.games for one in arm.curve] for arm in straight.arms] == [
-        [24, 72, 120],
-        [32, 64, 128],
-    ]
+    for arm, least in zip(straight.arms, [(24, 72, 120), (32, 64, 128)], strict=True):
+        assert all(0 <= point.games - n <= 16 for point, n in zip(arm.curve, least, strict=True))
     for arm in straight.arms:
         for at, point in enumerate(arm.curve):
             scores = [run.measurements[at].strength for run in arm.runs]

@@ -243,6 +243,10 @@ def test_keys_that_only_version_1_had_still_work_and_are_told_of():
 
     settings, notes = settings_and_notes(settings={"network.facts": "sparse"}, recipe="selfplay")
     assert settings.network.facts == "basic" and "is now basic" in notes
+    settings, notes = settings_and_notes(
+        settings={"network": {"kind": "deep", "hidden": 128}}, recipe="es"
+    )
+    assert (settings.network.kind, settings.network.second) == ("sparse", 32) and "deep" in notes
     settings, notes = settings_and_notes(settings={"population.keep": 0.5}, recipe="classic")
     assert (settings.population.keep, notes) == (0.5, "")
     with pytest.raises(api.InputError, match="moves"):
