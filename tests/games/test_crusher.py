@@ -234,7 +234,7 @@ def count_fresh(size, board, piece, seen):
         after[origin], after[target] = "-", piece
         return board[target] == "-" and target not in attacked and "".join(after) not in seen
 
-    moves = [(one, target) for one in own for way in lines(size)[one] for target in way]
+    moves = [(origin, target) for origin in own for way in lines(size)[origin] for target in way]
     cells = [(own[0], target) for target in range(len(board))]
     return [sum(is_fresh(*move) for move in group) for group in (moves, cells)]
 
@@ -249,7 +249,7 @@ def test_the_history_facts_count_what_is_still_fresh(size, pieces):
         while len(seen) < 60 and (moves := quiet_moves(position)):
             board, seat = position.text().split()[0], rng.randrange(2)
             seen.add(board)
-            own, enemy = (count_fresh(size, board, one, seen) for one in ("WB", "BW")[seat])
+            own, enemy = (count_fresh(size, board, piece, seen) for piece in ("WB", "BW")[seat])
             kinds = {3: own[0], 5: own[1], 4: enemy[0], 6: enemy[1]}
             kinds = kinds if pieces == 1 else {1: own[0], 2: enemy[0]}
             kinds[0] = math.isqrt(len(seen) - 1) // 2

@@ -26,7 +26,7 @@ def test_features_follow_from_facts(tmp_path):
     file = without(tmp_path, r"@games.write_features.*?\n\n\n", sizes)
     found = api.inputs(POSITION, 0, game=file)
     assert found.facts == (28, 43)
-    assert found.features == {"facts": tuple(10_000 * (one in (28, 43)) for one in range(112))}
+    assert found.features == {"facts": tuple(10_000 * (fact in (28, 43)) for fact in range(112))}
 
 
 def test_facts_follow_from_features(tmp_path):
@@ -60,7 +60,7 @@ def ewn_facts_by_the_manual(position, seat):
         steps = {(stones[n][0] - (4 - r), stones[n][1] - (4 - k)) for n in movable(stones, face)}
         return bool(steps & {(0, 1), (1, 0), (1, 1)})
 
-    lean = [sum((r - k) * (9 - r - k) * (15 + n) for n, (r, k) in one.items()) for one in sides]
+    lean = [sum((r - k) * (9 - r - k) * (15 + n) for n, (r, k) in side.items()) for side in sides]
     for s, stones in enumerate(sides):
         for n, (r, k) in stones.items():
             c = 5 * k + r if lean[0] < lean[1] else 5 * r + k

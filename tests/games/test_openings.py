@@ -42,7 +42,9 @@ def random_line(seed, plies):
 @pytest.mark.parametrize("between", [" ", ", ", ";", "\t"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n\r\n", "  # its name\n", " *\n# 9-13 is next\n"])
 def test_a_list_has_an_opening_on_each_line(name, between, ending):
-    text = "# three of them\n" + "".join(one.replace(" ", between) + ending for one in BALLOTS)
+    text = "# three of them\n" + "".join(
+        ballot.replace(" ", between) + ending for ballot in BALLOTS
+    )
     assert openings(text, name) == (BALLOTS, [])
 
 
@@ -151,4 +153,4 @@ def test_a_bad_game_costs_no_other(bad, tmp_path):
     path.write_text("".join(f'[Event "{n}"]\n{game}\n\n' for n, game in enumerate(games)))
     found = numbered_records(path, None, Reading(skipped.append))
     assert {number: words(record) for number, record in found} == {1: EITHER[0], 3: EITHER[1]}
-    assert [one.number for one in skipped] == [2, 4]
+    assert [bad.number for bad in skipped] == [2, 4]

@@ -66,13 +66,15 @@ def test_connect_four_goes_as_the_compiled_one_does(four, monkeypatch):
     for _ in range(20):
         both = [Position.start(game) for game in games]
         while True:
-            plain, compiled = ([one.format_move(move) for move in one.legal()] for one in both)
+            plain, compiled = (
+                [position.format_move(move) for move in position.legal()] for position in both
+            )
             assert plain == compiled
             if not plain:
                 break
             word = choose.choice(plain)
-            for one in both:
-                one.play(one.parse_move(word))
+            for position in both:
+                position.play(position.parse_move(word))
         assert both[0].places() == both[1].places()
     assert api.perft(four, 4, "start 1 1 1 1 1") == [7, 48, 324, 2160]
 

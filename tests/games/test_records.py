@@ -187,7 +187,7 @@ def test_pdn_comes_back_whatever_the_file_is_called(save):
 @pytest.mark.parametrize("start", ["", '{"a" comment}\n', '[Event "?"]\n'])
 def test_pdn_openings_are_told_from_positions(start, save):
     path = save(f"{start}1. 11-15 23-19 *\n1. 9-13 *", "book.txt")
-    assert [len(one.moves) for one in read_openings(path, load_game("checkers"))] == [2, 1]
+    assert [len(opening.moves) for opening in read_openings(path, load_game("checkers"))] == [2, 1]
 
 
 def test_an_illegal_pdn_move_is_named_with_its_line(save):
@@ -215,7 +215,10 @@ def test_openings_are_positions_with_comments(save):
     other = EWN_START.replace("w -", "b 3")
     path = save(f"# a book\r\n\r\n  {EWN_START}  # the usual\r\n{other}", "book.txt", "utf-8-sig")
     openings = read_openings(path, load_game("ewn"))
-    assert [(one.start.text(), one.moves) for one in openings] == [(EWN_START, ()), (other, ())]
+    assert [(record.start.text(), record.moves) for record in openings] == [
+        (EWN_START, ()),
+        (other, ()),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -231,7 +234,9 @@ def test_a_bad_opening_is_named_with_its_line(line, report, save):
 def test_games_are_cut_into_openings(name, save):
     game, played = load_game("checkers"), [random_game("checkers", seed) for seed in range(3)]
     path = save(played, name)
-    assert [one.moves for one in read_openings(path, game, 5)] == [one.moves[:5] for one in played]
+    assert [record.moves for record in read_openings(path, game, 5)] == [
+        record.moves[:5] for record in played
+    ]
     with pytest.raises(InputError, match=r"game 1: the game is already over.* Cut it"):
         read_openings(path, game)
 
@@ -239,7 +244,7 @@ def test_games_are_cut_into_openings(name, save):
 def test_games_with_chance_give_only_their_starts(save):
     game, played = load_game("ewn"), random_game("ewn")
     path = save([played])
-    assert [one.start.text() for one in read_openings(path, game, 0)] == [played.start.text()]
+    assert [record.start.text() for record in read_openings(path, game, 0)] == [played.start.text()]
     with pytest.raises(InputError, match="game 1: ewn has chance"):
         read_openings(path, game, 4)
     with pytest.raises(InputError, match="it is for 'ewn', not ewn:variant=black-hole"):

@@ -16,7 +16,9 @@ def test_draw_is_splitmix64():
 @pytest.mark.parametrize("key", [0, 1, -1, 2**63 - 1, -(2**63)])
 def test_arrays_draw_what_kernels_do(key):
     counters = [-2, -1, 0, 1, 2**40]
-    assert draw_many(key, np.array(counters)).tolist() == [draw(key, one) for one in counters]
+    assert draw_many(key, np.array(counters)).tolist() == [
+        draw(key, counter) for counter in counters
+    ]
 
 
 @pytest.mark.parametrize("bound", [1, 6, 2**31 - 1])
