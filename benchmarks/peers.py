@@ -7,7 +7,7 @@ from importlib import import_module
 from ludogen.cluster.session.capacity import Capacity
 from ludogen.cluster.session.embedded import ONE_THREAD
 
-PARTS = ("random-games", "evolving", "bare-loop", "whole-games")
+PARTS = ("random-games", "evolving", "bare-loop")
 
 
 def main() -> None:
@@ -24,7 +24,9 @@ def main() -> None:
     )
     cores = Capacity.here().actors
     parser.add_argument("--workers", type=int, default=cores, help="the cores to use")
-    parser.add_argument("--rounds", type=int, default=3, help="of other parts; the median counts")
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="repeats of the other parts; the median counts"
+    )
     options = parser.parse_args()
     # Every entrant has a process for each core, in which more threads would only be in the way.
     os.environ.update(ONE_THREAD)

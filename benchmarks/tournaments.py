@@ -53,7 +53,7 @@ def bare_seconds(games: int) -> float:
     context, share = multiprocessing.get_context("spawn"), games // 2 // WORKERS
     with context.Manager() as manager, context.Pool(WORKERS) as pool:
         barrier = manager.Barrier(WORKERS)
-        shares = [(range(own * share, (own + 1) * share), barrier) for own in range(WORKERS)]
+        shares = [(range(at * share, (at + 1) * share), barrier) for at in range(WORKERS)]
         return statistics.mean(pool.starmap(bare_share, shares, chunksize=1))
 
 
@@ -80,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1, help="the median ratio is reported")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of games")
-    parser.add_argument("--memory", action="store_true", help="measure that, and no speed")
+    parser.add_argument("--memory", action="store_true", help="measure memory instead of speed")
     options = parser.parse_args()
     field, duel = round(FIELD_GAMES * options.scale), round(DUEL_GAMES * options.scale)
 
@@ -98,23 +98,22 @@ def main() -> None:
             return
         for device, games in (("cpu", field), ("auto", 2 * field), ("auto", 4 * field)):
             compare(
-                f"A tournament of {games:,} games a table, device {device}, on one worker / on two "
-                "(target 1.7 or more)",
+                f"A tournament of {games:,} games a table, device {device}, on one worker / on two",
                 partial(tournament_seconds, FIELD, games, 1, device),
                 partial(tournament_seconds, FIELD, games, WORKERS, device),
             )
         compare(
-            "A bare loop / a match through Ray (target 0.85 or more)",
+            "A bare loop / a match through Ray",
             lambda: bare_seconds(duel),
             lambda: match_seconds(duel),
         )
         compare(
-            "Ten times the games / once (target about 10)",
+            "Ten times the games / once",
             lambda: match_seconds(2 * duel),
             lambda: match_seconds(duel // 5),
         )
         compare(
-            "1,035 pairings / 105 (target about 10)",
+            "1,035 pairings / 105",
             lambda: tournament_seconds(copies(46), duel // 600, WORKERS),
             lambda: tournament_seconds(copies(15), duel // 600, WORKERS),
         )

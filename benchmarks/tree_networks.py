@@ -18,7 +18,7 @@ from ludogen.games.interface import FULL_SCALE
 from ludogen.games.rng import Stream
 
 SHAPE = Shape((26, 20, 1), (500, 20))
-POSITIONS, NETWORKS, TARGET = 65_536, 9, 20
+POSITIONS, NETWORKS = 65_536, 9
 
 
 @kernel
@@ -57,7 +57,7 @@ def main() -> None:
     wide, lone = map(statistics.median, zip(*map(speeds, range(NETWORKS)), strict=True))
     print(
         f"{WIDE} lanes: {wide:,.0f} positions/s; one at a time: {lone:,.0f}: "
-        f"{wide / lone:.1f} times (target {TARGET})"
+        f"{wide / lone:.1f} times"
     )
 
 

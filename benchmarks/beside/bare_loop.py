@@ -13,7 +13,6 @@ from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, new_recipe
 
-TARGET = 0.85
 GENERATIONS = 20
 
 
@@ -56,4 +55,4 @@ def measure(options: Namespace) -> Iterator[str]:
         ratios.append(ours / plain)
         yield f"on Ray {ours:,.0f} games/s, bare {plain:,.0f}: {ours / plain:.0%}"
     median = statistics.median(ratios)
-    yield f"median on {options.workers} cores: {median:.0%} (target {TARGET:.0%})"
+    yield f"median on {options.workers} cores: {median:.0%}"

@@ -21,7 +21,6 @@ from ludogen.agents.players.entrant import resolve_player
 from ludogen.cluster import api
 from ludogen.games.ewn import Ewn
 
-TARGET = 100
 _ENDLESS = 10**6
 _CLASSIC = {"evaluation.games": 1600}
 _METHODS = {"es": {"network.hidden": 20}, "cma": {"network.hidden": 20}, "neat": {}}
@@ -88,4 +87,4 @@ def measure(options: Namespace) -> Iterator[str]:
     for peer in list(ENTRANTS)[:3]:
         if {peer, "classic"} <= set(speeds):
             ratio = speeds["classic"] / speeds[peer]
-            yield f"classic plays {ratio:.0f} times as fast as {peer} (target {TARGET})"
+            yield f"classic plays {ratio:.0f} times as fast as {peer}"

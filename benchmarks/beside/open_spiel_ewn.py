@@ -61,7 +61,7 @@ def score(network: Network, games: int, seed: int, at_once: bool = True) -> floa
         )
         key = int(random.integers(1 << 62))
         playing += [_play(player, *luck, key, wins) for player in range(2)]
-    for part in [playing] if at_once else [[one] for one in playing]:
+    for part in [playing] if at_once else [[single] for single in playing]:
         _step_together(part, network)
     return sum(wins) / len(wins)
 

@@ -64,7 +64,7 @@ def _play(game: Game, player: Player, simulations: int, deal: int, seat: int, lo
             theirs = _follow(ours, theirs, _our_move(player, ours, 2 * deal + seat, log))
         else:
             _their_turn(bot, theirs, log)
-            ours = next(one for one in _children(ours) if _board(one) == _their_board(theirs))
+            ours = next(child for child in _children(ours) if _board(child) == _their_board(theirs))
     return 1 if ours.legal() else 1 + ours.places()[1 - seat] - ours.places()[seat]
 
 

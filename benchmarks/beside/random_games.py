@@ -9,10 +9,10 @@ import pyspiel
 
 from ludogen.cluster import api
 
-# Ludogen's name, then OpenSpiel's, the games that each plays in a round, and the target ratio.
+# By Ludogen's name for a game: OpenSpiel's name, and the games that each plays in a round.
 GAMES = {
-    "ewn": ("einstein_wurfelt_nicht", 5_000_000, 200_000, 15),
-    "checkers": ("checkers", 600_000, 10_000, 40),
+    "ewn": ("einstein_wurfelt_nicht", 5_000_000, 200_000),
+    "checkers": ("checkers", 600_000, 10_000),
 }
 
 
@@ -38,7 +38,7 @@ def ludogen_speed(game: str, games: int, seed: int) -> float:
 def measure(options: Namespace) -> Iterator[str]:
     rounds = range(options.rounds)
     with api.connect(workers=1):
-        for game, (peer, games, peer_games, target) in GAMES.items():
+        for game, (peer, games, peer_games) in GAMES.items():
             pairs = [
                 (ludogen_speed(game, games, seed), open_spiel_speed(peer, peer_games, seed))
                 for seed in rounds
@@ -46,5 +46,5 @@ def measure(options: Namespace) -> Iterator[str]:
             ours, theirs = map(statistics.median, zip(*pairs, strict=True))
             yield (
                 f"{game}: Ludogen {ours:,.0f} games/s, OpenSpiel {theirs:,.0f}: "
-                f"{ours / theirs:.1f} times (target {target})"
+                f"{ours / theirs:.1f} times"
             )

@@ -166,11 +166,8 @@ class Speciator:
     def __init__(
         self, representatives: dict[int, Array], threshold: float, settings: Speciation
     ) -> None:
-        self._representatives, self._threshold, self._settings = (
-            dict(representatives),
-            threshold,
-            settings,
-        )
+        self._representatives = dict(representatives)
+        self._threshold, self._settings = threshold, settings
 
     def species_of(self, id: int, graph: Array) -> int:
         """Return the number of the species that the network `id` joins or founds."""
@@ -230,11 +227,11 @@ class _Breeding(Strategy):
     ) -> None:
         memory = previous.memory if previous and previous.memory else _FIRST_MEMORY
         self._settings, self._births = settings, births
-        self._ends = architecture.inputs, architecture.outputs
+        self._inputs_outputs = architecture.inputs, architecture.outputs
         self._species = {stored["number"]: Species(**stored) for stored in memory["species"]}
         self._graphs, self._genomes = memory["graphs"], previous.genomes if previous else {}
         self._threshold, living = memory["threshold"], self._graphs.values()
-        self._innovations = graphs.Innovations(*self._ends, living, memory["first_free"])
+        self._innovations = graphs.Innovations(*self._inputs_outputs, living, memory["first_free"])
         representatives = {
             number: self._graphs[species.parents[0]] for number, species in self._species.items()
         }
@@ -275,7 +272,9 @@ class _Breeding(Strategy):
 
     def _founder(self, random: Stream) -> _Member:
         graph = graphs.first_graph(self._settings.network.links, self._innovations, random)
-        return self._newborn(self._births.founder(), graph, graphs.expressed(graph, *self._ends))
+        return self._newborn(
+            self._births.founder(), graph, graphs.expressed(graph, *self._inputs_outputs)
+        )
 
     def _offspring(self, species: Species, places: int, random: Stream) -> Iterator[_Member]:
         if places >= _PLACES_FOR_ELITE:
@@ -292,7 +291,7 @@ class _Breeding(Strategy):
             graph = graphs.crossed(graph, self._graphs[mate], random)
         graph = graphs.mutated(graph, self._settings.variation, self._innovations, random)
         try:
-            genome = graphs.expressed(graph, *self._ends)
+            genome = graphs.expressed(graph, *self._inputs_outputs)
         except InputError:  # It is too large for a tree network, so copy the parent.
             graph, genome, mates = self._graphs[fitter], self._genomes[fitter], ()
         parent, *others = (self._births.elders[id] for id in (fitter, *mates))
@@ -301,7 +300,7 @@ class _Breeding(Strategy):
 
     def _newborn(self, individual: Individual, graph: Array, genome: Array) -> _Member:
         species = self._speciator.species_of(individual.id, graph)
-        hidden = {at for at in graph[:, graphs.TARGET].tolist() if at >= sum(self._ends)}
+        hidden = {at for at in graph[:, graphs.TARGET].tolist() if at >= sum(self._inputs_outputs)}
         links = int(graph[:, graphs.IS_ON].sum())
         notes = ("species", species), ("hidden", len(hidden)), ("links", links)
         return _Member(replace(individual, genes=notes), graph, genome, species)
