@@ -196,8 +196,6 @@ class Recipe(ABC, Generic[S]):
     """Raised whenever the same settings would give another run."""
     settings_class: ClassVar[Any]
     default_generations: ClassVar[int]
-    gates_champions: ClassVar[bool] = False
-    """Whether a new champion has beaten the last. Otherwise it merely has the top score."""
     predicts_results: ClassVar[bool] = False
     """Whether its networks learn to put out a game's result. Otherwise they only order moves."""
     runs_user_file: ClassVar[bool] = False
@@ -232,11 +230,6 @@ class Recipe(ABC, Generic[S]):
         After an upgrade `previous.memory` may be empty, and the recipe then goes on from its
         networks.
         """
-
-    @classmethod
-    def hall_of_fame(cls, generation: Generation) -> list[int]:
-        """The past champions that it keeps for its own use, which `hall:` adds to the run's."""
-        return []
 
     def inherit(self, last: Generation) -> Generation:
         """Return another run's last generation as this run's generation 0, for `--from`."""

@@ -73,7 +73,7 @@ def is_duel(game: Game) -> bool:
 
 def can_abandon(game: Game) -> bool:
     """Return whether a search's value can stand for the rest of a game."""
-    return is_duel(game) and not game.has_chance
+    return is_duel(game) and not (game.has_chance or game.has_long_games)
 
 
 def lone_schedule(game: Game, games: int, opening_plies: int, key: int) -> Schedule:

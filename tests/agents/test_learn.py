@@ -45,7 +45,7 @@ class LastJobFirst(LocalWorkers):
 def test_learn_is_the_default_and_its_first_champions_beat_simple():
     recipe = learn({})
     assert recipe.name == "learn"
-    assert score_against("simple", recipe, generations_of(recipe, 2)[-1], 5000) > 0.54
+    assert score_against("simple", recipe, generations_of(recipe, 4)[-1], 5000) > 0.54
 
 
 def test_it_learns_from_its_own_view_when_cards_are_hidden():

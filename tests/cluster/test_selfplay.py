@@ -116,10 +116,13 @@ def test_even_a_young_generation_has_a_job_for_each_core():
     assert jobs["playing 2"] == 7
 
 
-def test_long_games_do_not_crowd_out_the_openings():
-    settings = {"play.positions": 200_000, "play.nodes": 20, "population.size": 1}
-    *_, last = generations_of(selfplay(settings, "crusher"), 6)
-    assert 8 < last.memory["positions_per_game"] < 40
+def test_settled_games_are_abandoned_unless_a_brain_needs_their_results():
+    def length(has_brain):
+        settings = {"play.positions": 100_000, "play.nodes": 20, "population.size": 1}
+        recipe = selfplay(settings | {"brain.enabled": has_brain}, "checkers")
+        return generations_of(recipe, 6)[-1].memory["positions_per_game"]
+
+    assert 8 < length(False) < 0.7 * length(True)
 
 
 def test_the_best_score_is_a_learners_even_when_the_champion_wins():

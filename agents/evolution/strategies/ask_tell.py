@@ -168,8 +168,6 @@ S = TypeVar("S", bound=AskTellSettings)
 class AskTell(Recipe[S]):
     """A recipe that scores, ranks and gates the candidates of a `Strategy`."""
 
-    gates_champions = True
-
     @abstractmethod
     def strategy(self, previous: Generation | None, births: Births, workers: Workers) -> Strategy:
         """Build the strategy for the generation after `previous`, whose `memory` may be empty."""

@@ -25,7 +25,6 @@ from ludogen.agents.evolution.trainer.settings import (
     MEGABYTE,
     LearnSettings,
     SelfPlaySettings,
-    default_megabytes,
     default_most_hidden,
 )
 from ludogen.agents.learning.adam import genome_of, state_of
@@ -96,7 +95,6 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     version = 2
     settings_class = SelfPlaySettings
     default_generations = 150
-    gates_champions = True
     predicts_results = True
     genome_keys = ("facts",)
     builds_on: Sequence[str] = ("learn",)
@@ -288,7 +286,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Limits that had their defaults are left out, so that they follow the new settings."""
         settings, network = dict(stored), stored["network"]
-        if stored["window"]["megabytes"] == default_megabytes(stored["cores"]):
+        if stored["window"]["megabytes"] == cls.settings_class.default_megabytes(stored["cores"]):
             settings["window"] = {}
         if network["most_hidden"] == default_most_hidden(network["hidden"]):
             settings["network"] = {**network, "most_hidden": None}

@@ -157,11 +157,6 @@ class Selection(Options):
     )
 
 
-def default_megabytes(cores: int) -> int:
-    """Return the default size of the replay buffer, for a run that is sized for so many cores."""
-    return 2000 if cores >= 16 else 400
-
-
 def default_most_hidden(hidden: int) -> int:
     """Return the default limit on the width of networks that start with `hidden` units."""
     return max(hidden, 2 * BLOCK)
@@ -182,30 +177,41 @@ class SelfPlaySettings(Settings):
 
     def defaults(self, game: Game) -> dict[str, dict[str, Any]]:
         """Return, table by table, the defaults that depend on the game or on the budget."""
-        hidden = self.network.hidden
-        play: dict[str, Any] = {"exploration": 0.04, "trace": 0.8}
-        # Valuing every other roll costs too much where the rules are slow.
-        play["remove_luck"] = game.slowness == 1 and has_rolls(game)
-        if is_tactical(game):
+        play: dict[str, Any] = {"nodes": 1, "exploration": 0.04, "extra_plies": 0, "trace": 0.8}
+        if game.has_long_games:
+            # Many unsearched games teach more here than a few searched ones. A result must reach
+            # far back, and random moves must not end games early.
+            positions, reuse, batch = 600_000, 3.0, 1024
+            play |= {"exploration": 0.003, "trace": 0.97, "discount": 0.999}
+        elif is_tactical(game):
             positions, reuse, batch = 100_000, 8.0, 512
             play |= {"nodes": 80, "extra_plies": 6, "discount": 0.997}
         else:
             # Hidden cards are luck that no judge can take out, so larger batches must average it.
             positions, reuse = 300_000, 2.0
             batch = max(1024, 8192 * game.has_secrets // game.slowness)
-            play |= {"nodes": 1, "extra_plies": 0, "discount": 1.0}
+            play["discount"] = 1.0
+        play["positions"] = max(1000, positions // game.slowness)
+        # Valuing every other roll costs too much where the rules are slow.
+        play["remove_luck"] = game.slowness == 1 and has_rolls(game)
+        network = {
+            "second": 0 if self.network.hidden % BLOCK else SECOND_UNITS,
+            "most_hidden": default_most_hidden(self.network.hidden),
+            "facts": best_facts(game),
+            "depth": champion_depth(game),
+        }
         return {
-            "network": {
-                "second": 0 if hidden % BLOCK else SECOND_UNITS,
-                "most_hidden": default_most_hidden(hidden),
-                "facts": best_facts(game),
-                "depth": champion_depth(game),
-            },
-            "play": play | {"positions": max(1000, positions // game.slowness)},
-            "window": {"megabytes": default_megabytes(self.cores)},
+            "network": network,
+            "play": play,
+            "window": {"megabytes": self.default_megabytes(self.cores)},
             "learning": {"rounds": 1, "reuse": reuse, "batch": batch, "halving": 100.0},
             "selection": {"opponents": ()},
         }
+
+    @staticmethod
+    def default_megabytes(cores: int) -> int:
+        """Return the default size of the replay buffer, for a run that is sized for these cores."""
+        return 2000 if cores >= 16 else 400
 
     def resolved(self, game: Game) -> Self:
         tables = self.defaults(game).items()
@@ -273,7 +279,19 @@ class LearnSettings(SelfPlaySettings):
 
     def defaults(self, game: Game) -> dict[str, dict[str, Any]]:
         tables = super().defaults(game)
-        tables["play"]["positions"] *= 8
-        tables["learning"] |= {"rounds": 8, "halving": 12.0}
+        play, learning = tables["play"], tables["learning"]
+        # A generation has several rounds, so that even the first champion has learned something.
+        learning |= {"rounds": 8, "halving": 12.0, "batch": min(learning["batch"], 4096)}
+        # Taking out the luck makes each position about twice as dear.
+        play["positions"] *= 3 if play["remove_luck"] else 6
+        if game.slowness > 1:
+            # With slow rules there is no time to search, and training costs little beside playing.
+            play |= {"nodes": 1, "positions": max(12_000, 3_600_000 // game.slowness)}
+            learning |= {"reuse": 8.0, "batch": 256}
         tables["selection"]["opponents"] = (game.sparring,)
         return tables
+
+    @staticmethod
+    def default_megabytes(cores: int) -> int:
+        """A network that improves so fast gains nothing from older examples."""
+        return min(25 * cores, 2000)
