@@ -27,11 +27,14 @@ from pydantic import BaseModel
 from tiny_runs import TINY
 
 from ludogen import games
-from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPE_FOR_FILES, recipe_class
+from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPES, recipe_class
+from ludogen.agents.players import registry as players
 from ludogen.cluster import api
 from ludogen.cluster.cli.main import ludogen as command_line
 from ludogen.cluster.play.seating import SPECIAL_PLAYERS
 from ludogen.games.core.spec import parse_spec
+from ludogen.games.registry import load_game
+from ludogen.games.rng import Stream
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -96,8 +99,7 @@ def catalogue():
 
 @functools.cache
 def setting_keys():
-    recipes = [RECIPE_FOR_FILES, *(recipe["name"] for recipe in catalogue()["recipes"])]
-    return {key for name in recipes for key in keys_of(recipe_class(name).settings_class)}
+    return {key for recipe in RECIPES.values() for key in keys_of(recipe.settings_class)}
 
 
 def check_setting(key):
@@ -187,6 +189,7 @@ def check_toml(code):
 
 
 def tiny_settings(recipe):
+    """A recipe that has no small settings plays at its defaults, with a short final test."""
     return TINY.get(recipe or DEFAULT_RECIPE, {"strength.games": 20})
 
 
@@ -223,7 +226,7 @@ def settings_for(given):
     files = [tomllib.loads(Path(file).read_text()) for file in given["config"]]
     recipes = [*given["--recipe"], *(file.get("recipe") for file in files)]
     if "recipe" in varied or (given.get("--from") and not recipes):
-        recipes = ["not known"]
+        recipes = ["any"]
     settings = tiny_settings(recipes[0] if recipes else None)
     return [(key, value) for key, value in settings.items() if key not in varied]
 
@@ -337,6 +340,24 @@ def test_an_example_works_with_the_command_at_its_top(example, namespace):
     (line, *_) = re.findall(r"ludogen \w+ [^`\n]*examples/[^`\n]*", example.read_text())
     # A file of settings suits any game, and EWN's kernels are at hand.
     run_command(split_line(line)[0] + (["--game=ewn"] if example.suffix == ".toml" else []))
+
+
+def test_the_parts_that_extending_builds_can_be_registered_and_used(namespace, monkeypatch):
+    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    run_page(page, namespace)
+    monkeypatch.setitem(sys.modules, "ludogen.agents.players.nth", sys.modules["__manual__"])
+    monkeypatch.setitem(players._KINDS, "nth", "nth.Nth")
+    monkeypatch.setitem(RECIPES, "climb", namespace["Climb"])
+    tries = re.findall(r"`(ludogen [^`]*(?:nth|climb)[^`]*)`", page)
+    assert len(tries) == 3
+    for line in tries:
+        run_command(split_line(line)[0])
+    linear = namespace["LinearArchitecture"]
+    (sample,) = linear.samples()
+    assert sample.bank.evaluate(sample.networks, sample.features).tolist() == linear.expected(
+        sample
+    )
+    assert linear(load_game("ewn")).random_genome(0, Stream()).any()
 
 
 @pytest.mark.parametrize("game", ["ewn", "checkers"], ids=["run", "only checked"])
