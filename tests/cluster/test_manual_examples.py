@@ -117,7 +117,8 @@ def check_spec(spec, kind):
     name = "net" if is_path or name == "champion" else name
     assert name in entries, f"{name} is not among the {kind}."
     unknown = set(options) - {"name", *(option["name"] for option in entries[name])}
-    assert not unknown, f"{name} has no option {unknown}."
+    # These two pass any further options on to the reader's own code.
+    assert not unknown or name in ("engine", "python"), f"{name} has no option {unknown}."
 
 
 def find_command(words):
@@ -144,12 +145,15 @@ def any_flags():
 
 
 def parse(words):
-    """Parse a command, and return the list of values that each flag or argument was given."""
+    """Parse a command, and list the values of each flag or argument; for `--set`, the keys."""
     command, rest = find_command(words)
     values = command.make_context(command.name, [*rest]).params
-    given = {param.opts[0]: values.get(param.name) for param in command.params}
-    listed = {name: value if type(value) is tuple else [value] for name, value in given.items()}
-    return {name: [value for value in listed[name] if value is not None] for name in listed}
+    given = {}
+    for param in command.params:
+        value = values.get(param.name)
+        listed = value if isinstance(value, tuple | dict) else [value]
+        given[param.opts[0]] = [item for item in listed if item is not None]
+    return given
 
 
 def check_command(words):
@@ -354,9 +358,8 @@ def test_the_parts_that_extending_builds_can_be_registered_and_used(namespace, m
         run_command(split_line(line)[0])
     linear = namespace["LinearArchitecture"]
     (sample,) = linear.samples()
-    assert sample.bank.evaluate(sample.networks, sample.features).tolist() == linear.expected(
-        sample
-    )
+    outputs = sample.bank.evaluate(sample.networks, sample.features)
+    assert outputs.tolist() == linear.expected(sample)
     assert linear(load_game("ewn")).random_genome(0, Stream()).any()
 
 
