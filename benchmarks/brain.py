@@ -25,15 +25,15 @@ def score(player: str, opponent: str, games: int, **arguments: object) -> str:
 def variety(folder: Path, scale: float) -> None:
     games = round(scale * VARIETY_GAMES)
     run = api.train_brain(folder / "variety", games=games, round_games=1, random_openings=False)
-    print(f"sharing a new brain: {run.distinct_games} of {games} games differ (target: 90%)")
+    print(f"sharing a new brain: {run.distinct_games} of {games} games differ")
     print(f"  White won {run.first_wins / games:.1%}, and {run.draws} were drawn")
     game, workers = load_game("crusher"), LocalWorkers()
-    plays = (
+    trainers = (
         BrainTrainer(game, TrainingSettings(openings=False, seed=seed)) for seed in range(games)
     )
     game_hashes = {
-        p.play_round(ShardedBrain(Brain.new(game), workers), 1, workers).game_hashes[0]
-        for p in plays
+        trainer.play_round(ShardedBrain(Brain.new(game), workers), 1, workers).game_hashes[0]
+        for trainer in trainers
     }
     print(f"with the brain emptied after each game: {len(game_hashes)} of {games} differ")
 
@@ -42,7 +42,7 @@ def strength(folder: Path, scale: float) -> None:
     run = api.train_brain(folder / "strength", games=round(scale * 10_000))
     print(f"a brain of {run.games:,} games and {run.boards:,} boards, against plain search:")
     player, games = f"search:depth=3,brain={run.folder}", round(scale * 2000)
-    print(f"  from random openings: {score(player, 'search:depth=3', games)} (target: 58%)")
+    print(f"  from random openings: {score(player, 'search:depth=3', games)}")
     print(f"  from the start: {score(player, 'search:depth=3', games // 4, opening_plies=0)}")
     for options in ("margin=1", "brain_weight=0.05"):
         print(f"  {options}: {score(f'{player},{options}', 'search:depth=3', games // 4)}")

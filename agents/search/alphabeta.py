@@ -41,6 +41,7 @@ from ludogen.agents.search.frames import (
     NO_MOVE,
     PLY,
     REDUCTION,
+    SEQUENCES,
     SIGN,
     Stack,
 )
@@ -69,6 +70,9 @@ _UNSTARTED, _FINISHED, _INTERRUPTED = -1, -2, -3
 # Covers every level. Masking shows the compiler that an index is not negative.
 _LEVEL_MASK = 0xFFF
 _NODES_BETWEEN_CLOCK_CHECKS = 16
+# Rolls use up no depth, and in a game such as Pig they can follow each other without end. So a line
+# stops once its rolls in a row can fall in more ways than this, which still covers five dice.
+_MOST_SEQUENCES = 10_000
 _DEEPEST_FUTILITY, _UNREDUCED_MOVES = 6, 2
 
 
@@ -235,7 +239,8 @@ def _root_of(goal: _Goal, batch: Batch, game: int, values: Array) -> _Root:
 def _set_up_root(stack: Stack, batch: Batch, game: int) -> None:
     frame, counters = stack.frames[0], batch.counters[game]
     frame[COUNT], frame[HISTORY_LENGTH] = counters[batches.COUNT], counters[batches.LENGTH]
-    frame[IS_CHANCE], frame[IS_PROBE], frame[PLY], frame[BEST_MOVE] = False, False, 0, NO_MOVE
+    frame[IS_CHANCE], frame[IS_PROBE], frame[SEQUENCES] = False, False, 1
+    frame[PLY], frame[BEST_MOVE] = 0, NO_MOVE
     copy_row(batch.states[game], stack.states[0])
     copy_row(head(batch.moves[game], frame[COUNT]), stack.moves[0])
     for level in range(len(stack.frames)):
@@ -366,7 +371,11 @@ def _open_node(
     """Return the node's value if that needs no search of its moves, and otherwise `_OPENED`."""
     frame, state, moves = stack.frames[level], stack.states[level], stack.moves[level]
     parent, goal = stack.frames[level - 1], root.goal
-    has_room = ply < goal.max_ply and level + 2 < len(stack.frames)
+    has_room = (
+        ply < goal.max_ply
+        and level + 2 < len(stack.frames)
+        and parent[SEQUENCES] <= _MOST_SEQUENCES
+    )
 
     # Step 1. At a fixed depth, the horizon is a leaf. Elsewhere, list the moves that are needed.
     if deepening is None and not has_room:
@@ -392,6 +401,7 @@ def _open_node(
     _open_frame(frame, sign, max(0, depth) if has_room else 0, alpha, beta)
     frame[IS_CHANCE], frame[COUNT] = is_chance, count
     frame[PLY], frame[HISTORY_LENGTH] = ply, len(history)
+    frame[SEQUENCES] = parent[SEQUENCES] * count if is_chance else 1
 
     # Step 4. Star2: a probe bounds the chance node above only if it is a move of that node's side.
     frame[IS_PROBE] = parent[IS_CHANCE] and parent[IS_PROBE]

@@ -32,14 +32,15 @@ BEST = 9  # the best value so far; at an open chance node, the sum of its outcom
 DONE_SUM = 10  # at a chance node, the sum over the outcomes that have been searched in full
 KILLER = 11  # the last move to cause a cut-off at this level; it outlives the node
 IS_PROBE = 12  # whether only one move is searched, here or after each of chance's outcomes
+SEQUENCES = 13  # how many ways the rolls in a row that end here can fall; 1 at a seat's node
 # Only a deepening search uses the rest.
-KEY = 13  # the position's hash
-FIRST_ALPHA = 14  # ALPHA as it was when the node was opened
-BEST_MOVE = 15
-REDUCTION = 16  # the plies by which the latest move's search is shortened
-IS_SCOUTED = 17  # whether the latest move is searched with a null window
-MUST_REPEAT = 18  # whether the latest move is to be searched again
-_FIELDS = 19
+KEY = 14  # the position's hash
+FIRST_ALPHA = 15  # ALPHA as it was when the node was opened
+BEST_MOVE = 16
+REDUCTION = 17  # the plies by which the latest move's search is shortened
+IS_SCOUTED = 18  # whether the latest move is searched with a null window
+MUST_REPEAT = 19  # whether the latest move is to be searched again
+_FIELDS = 20
 
 
 class Stack(NamedTuple):

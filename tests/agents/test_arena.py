@@ -21,7 +21,7 @@ SWITCH = ("switch:players=3", "random:name=A", "random:name=B", "random:name=C")
 
 def summary(tally):
     counts = (tally.deal_points, tally.duels, tally.products, tally.game_hashes)
-    return tally.digest, [one.tolist() for one in counts]
+    return tally.digest, [column.tolist() for column in counts]
 
 
 @pytest.mark.parametrize("table", [EWN, CHECKERS], ids=lambda table: table[0])
@@ -53,7 +53,7 @@ def test_both_games_of_a_pair_meet_the_same_stones_and_dice():
         assert first.players == second.players[::-1] == ("simple", "random")
         assert first.start.text() == second.start.text()
         dice = zip(moves_of(first, by_chance=True), moves_of(second, by_chance=True), strict=False)
-        assert all(one == other for one, other in dice)
+        assert all(roll == other for roll, other in dice)
         assert first.moves != second.moves
     assert len({moves_of(record, by_chance=True)[:8] for record in records[::2]}) == 20
 
@@ -93,7 +93,9 @@ def test_recorded_games_replay_to_the_results_that_were_tallied(table):
 def test_a_tally_knows_who_came_ahead_of_whom():
     match, records = match_of(*SWITCH), []
     tally = match.play(range(8), Context(), records)
-    places = np.array([[one.places[one.players.index(name)] for name in "ABC"] for one in records])
+    places = np.array(
+        [[game.places[game.players.index(name)] for name in "ABC"] for game in records]
+    )
     duels = 1 + np.sign(places[:, None, :] - places[:, :, None]) - np.eye(3, dtype=int)
     assert tally.duels.tolist() == duels.sum(axis=0).tolist()
     points = duels.sum(axis=2).reshape(8, 6, 3).sum(axis=1)

@@ -33,9 +33,11 @@ def faulty(words, options="timeout=120"):
 def survivors(folder):
     everyone = psutil.process_iter(["cwd"])
     return [
-        one
-        for one in everyone
-        if one.info["cwd"] == str(folder.resolve()) and one.pid != os.getpid() and is_alive(one)
+        process
+        for process in everyone
+        if process.info["cwd"] == str(folder.resolve())
+        and process.pid != os.getpid()
+        and is_alive(process)
     ]
 
 
@@ -118,7 +120,7 @@ def test_forfeits_are_shown_recorded_and_replayed(game, file):
     assert "faulty forfeited 2 games (bad answer). In game 1 it answered" in text
     records = list(read_records(Path(file)))
     assert [record.places for record in records] == [(1, 0), (0, 1)]
-    assert [[one.seat for one in record.forfeits] for record in records] == [[0], [1]]
+    assert [[forfeit.seat for forfeit in record.forfeits] for record in records] == [[0], [1]]
     assert printed("replay", file).count(r"faulty forfeited: it answered '\x1b[2J thinking'") == 2
 
 
@@ -140,7 +142,7 @@ def test_the_other_seats_play_on_for_their_places():
     words = ("--game", "switch:players=3", "--games", 6, "--record", "games.jsonl")
     first, *others = answer("match", faulty("illegal 1"), "random", EXAMPLE, *words)["players"]
     assert (first["score"], first["forfeits"][0]["games"]) == (0, 6)
-    assert sum(one["wins"] for one in others) == 6
+    assert sum(player["wins"] for player in others) == 6
     for record in read_records(Path("games.jsonl")):
         *_, end = record.positions()
         assert not end.legal() and record.places[record.players.index("faulty")] == 2
@@ -150,7 +152,7 @@ def test_of_several_that_forfeit_the_first_comes_last():
     records, players = [], [faulty("illegal 1"), faulty("junk 1"), "random"]
     table("switch:players=3", *players).play(range(1), Context(), records)
     for record in records:
-        assert [record.places[one.seat] for one in record.forfeits] == [2, 1]
+        assert [record.places[forfeit.seat] for forfeit in record.forfeits] == [2, 1]
 
 
 @pytest.mark.parametrize("spec", ["crusher:max_plies=30", "switch:players=4,max_plies=12"])
@@ -165,7 +167,9 @@ def test_an_engine_is_told_all_that_its_seat_may_know_and_no_more(spec):
                 expected.append([position.text(seat), legal, list(earlier), spec])
             if position.turn != CHANCE:
                 earlier.append(position.text(seat))
-    told = [[one[key] for key in ("position", "legal", "history", "game")] for one in logged()]
+    told = [
+        [request[key] for key in ("position", "legal", "history", "game")] for request in logged()
+    ]
     assert len(expected) > 10 and sorted(told) == sorted(expected)
 
 
@@ -233,7 +237,9 @@ def test_nothing_outlives_an_owner_that_is_killed_with_its_children(tmp_path):
         owner = psutil.Process(started.pid)
 
         def sleepers():
-            return [one for one in survivors(tmp_path) if os.getsid(one.pid) == one.pid]
+            return [
+                process for process in survivors(tmp_path) if os.getsid(process.pid) == process.pid
+            ]
 
         # The supervisor, the engine and its daemon each lead a session.
         wait_until(lambda: len(sleepers()) == 3, "the engine has a daemon")

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from local_runs import EXAMPLES
+from minimax import after
 from playing import first_players_score, match_of, records_of, tally_of
 
 from ludogen.agents.arena.outcomes import POINT
@@ -25,7 +26,8 @@ from ludogen.games.rng import Stream
 EWN = load_game("ewn")
 SHIPPED = Champion.from_bytes(champion_file_of("ewn").read_bytes(), EWN, "champion")
 NETWORKS, GOOD = SHIPPED.architecture, SHIPPED.genome
-BAD = Stream("bad judge").bell(900, GOOD.size).reshape(GOOD.shape).astype(np.int16)
+# It is as sure of itself as the champion, but takes each fact for another.
+BAD = np.concatenate([GOOD[: NETWORKS.inputs][::-1], GOOD[NETWORKS.inputs :]])
 SCORING = Scoring(NETWORKS, 1, 0, (resolve_player("simple", EWN),), key=5)
 
 
@@ -61,11 +63,10 @@ def test_a_games_luck_is_that_of_the_rolls_in_its_record():
 def test_rolls_that_can_follow_each_other_without_end_are_judged_without_bias():
     """In Pig a 7 passes the dice to the other seat, which must roll and may get a 7 too."""
     game = load_game(f"{EXAMPLES / 'pig.py'}:goal=12")
-    judge, start = (
-        Judge.of(game, resolve_player("mc:rollouts=1", game).player(game)),
-        Position.start(game),
-    )
-    luck = np.array([judge.luck_of_roll(start, outcome) for outcome in start.legal()])
+    judge = Judge.of(game, resolve_player("mc:rollouts=1", game).player(game))
+    rolling = after(Position.parse(game, "start 4"), "roll")
+    assert rolling.turn == CHANCE
+    luck = np.array([judge.luck_of_roll(rolling, outcome) for outcome in rolling.legal()])
     assert luck.any() and luck.mean(axis=0) == pytest.approx([0, 0], abs=1 / POINT)
 
 
@@ -123,8 +124,7 @@ def test_intervals_without_luck_hold_the_true_score_95_times_in_100(genome):
     outcomes = play_judged(EWN, match.players(), schedule, Context(), judge_of(genome))
     parts = (outcomes[start : start + 2 * size] for start in range(0, len(schedule.luck), 2 * size))
     estimates = [evidence_of_first(Tally.of(0, match.seatings, part)).estimate() for part in parts]
-    scores = np.array([one.adjusted_score for one in estimates])
+    scores = np.array([found.adjusted_score for found in estimates])
     assert scores.mean() == pytest.approx(truth, abs=3 * scores.std() / 200**0.5 + 0.003)
-    assert (
-        0.92 <= np.mean(abs(scores - truth) <= [one.adjusted_error for one in estimates]) <= 0.985
-    )
+    errors = [found.adjusted_error for found in estimates]
+    assert 0.92 <= np.mean(abs(scores - truth) <= errors) <= 0.985

@@ -31,7 +31,9 @@ def test_it_beats_chance(spec, player, deals, least):
 def test_it_plays_among_more_seats_and_the_batch_changes_no_move(seats):
     match = match_of(f"switch:players={seats}", "mcts:simulations=10", *["random"] * (seats - 1))
     alone, among_others = records_of(match, 1), records_of(match, 2)
-    assert alone and [one.moves for one in alone] == [o.moves for o in among_others[: len(alone)]]
+    assert alone and [game.moves for game in alone] == [
+        game.moves for game in among_others[: len(alone)]
+    ]
 
 
 def test_it_proves_a_win_and_stops():
@@ -55,7 +57,7 @@ def test_it_cannot_see_hidden_cards():
         redeal(position.game.rules, other.state, position.turn, 1)
         compared += other.state.tolist() != position.state.tolist()
         count = len(position.legal())
-        ours, theirs = (player.values(turn_in(one), 0)[0, :count] for one in (position, other))
+        ours, theirs = (player.values(turn_in(deal), 0)[0, :count] for deal in (position, other))
         assert ours.tolist() == theirs.tolist()
     assert compared
 
@@ -74,7 +76,7 @@ def test_the_leaves_of_many_games_go_in_one_batch_and_change_no_move():
     evaluator, gathered = Counting(), []
     match.play(range(150), Context(evaluator), gathered)
     assert max(evaluator.sizes) > 100
-    assert [one.moves for one in gathered[:20]] == [one.moves for one in records_of(match, 10)]
+    assert [game.moves for game in gathered[:20]] == [game.moves for game in records_of(match, 10)]
 
 
 def test_trees_share_the_simulations():

@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+from local_runs import EXAMPLES
 from minimax import EXACT, MARGINS, after, assert_agrees, move_values, samples, turns_of
 
 from ludogen.agents.players.ewn_race import race_leaf
@@ -59,6 +60,16 @@ def test_search_equals_expectiminimax(spec, depth):
 def test_the_race_leaf():
     check_search(samples("ewn"), 3, race_leaf())
     check_search(samples("ewn")[1:2], 4, race_leaf())
+
+
+def test_rolls_that_can_follow_each_other_without_end_are_cut_off():
+    """In Pig a 7 passes the dice to the other seat, which must roll and may get a 7 too."""
+    game = load_game(f"{EXAMPLES / 'pig.py'}:goal=12")
+    position = Position.parse(game, "start 10")
+    values = search(turns_of([position]), 2, EstimateLeaf(), EXACT)[0]
+    roll = values[position.legal().index(position.parse_move("roll"))]
+    # Any roll but a 7 wins at once, and after a 7 the game seldom ends so soon.
+    assert roll == pytest.approx(WIN * 30 / 36, rel=0.01)
 
 
 def test_a_draw_by_length_within_the_horizon():

@@ -29,7 +29,9 @@ def test_a_shipped_champion_opens_and_still_plays_well(game, opponent, deals, le
 
 def test_champion_names_the_shipped_one_for_the_other_players_game():
     file = CHAMPIONS / "switch.json"
-    short, long = (answer("match", one, "aggressive", "--games", 20) for one in ("Champion", file))
+    short, long = (
+        answer("match", spec, "aggressive", "--games", 20) for spec in ("Champion", file)
+    )
     assert (short["game"], short["digest"]) == ("switch", long["digest"])
 
 

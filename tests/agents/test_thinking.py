@@ -56,7 +56,9 @@ def test_a_spread_player_plays_the_same_games(spec, player):
     match, workers = table(spec, player), Shuffling()
     substitutes = (always_spread(match, workers), *match.players()[1:])
     expected = [record.moves for record in records_of(match, 2)]
-    assert [one.moves for one in records_of(replace(match, substitutes=substitutes), 2)] == expected
+    assert [
+        game.moves for game in records_of(replace(match, substitutes=substitutes), 2)
+    ] == expected
     assert workers.jobs > 20
 
 

@@ -47,7 +47,9 @@ def assert_agrees(found, expected, margin):
 
 
 def turns_of(positions):
-    batch = Batch(*map(np.concatenate, zip(*(batch_of(one, 0) for one in positions), strict=True)))
+    batch = Batch(
+        *map(np.concatenate, zip(*(batch_of(position, 0) for position in positions), strict=True))
+    )
     games = np.arange(len(positions))
     return Turns(positions[0].game, batch, games, np.zeros_like(games), CpuEvaluator())
 
