@@ -43,7 +43,7 @@ from ludogen.games.core.errors import LudogenError
 from ludogen.games.ewn import Ewn
 
 SIZES = [4**power for power in range(2, 10)]
-# One unit, and a last work group that is partly idle.
+# These sizes check a lone unit, and a last work group that is partly idle.
 CHECKED_SIZES = (1, 131)
 # A series of sizes ends with the first batch that takes this many times `--seconds`.
 LONGEST_BATCH = 2.5
@@ -64,7 +64,7 @@ def agrees(work: Workload, size: int, device: Context) -> bool:
 
 
 def check(device: Any) -> Context:
-    """Raises `DeviceError` unless every kernel gives the CPU's results."""
+    """Open a device. Raises `DeviceError` unless every kernel gives the CPU's results."""
     with reporting_failure(device.name):
         context = Context.on(Launcher(open_device(device)))
         variants = (game_workloads(Ewn(variant=variant)) for variant in OTHER_VARIANTS)
@@ -109,8 +109,8 @@ def speed_of_core(number: int, seconds: float, size: int) -> float:
 
 
 def speeds_on_cores(cores: int, seconds: float) -> Iterator[Speeds]:
-    """Each core takes an equal part of a batch. Handing out the parts is not counted."""
-    # Not forked, since a process that has used OpenCL cannot be.
+    """Time each workload with its batches split among the cores. The splitting is not timed."""
+    # A process that has used OpenCL cannot be forked.
     spawning = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(cores, spawning, start_core, (spawning.Barrier(cores),)) as pool:
 
@@ -127,7 +127,7 @@ def time_device(name: str, context: Context, cpu: list[Speeds], cores: int, seco
     for work, on_cores in zip(workloads(), cpu, strict=True):
         with reporting_failure(name):
             on_device = by_size(partial(speed_of, work, context, seconds), seconds)
-            # The largest that was timed, as far as one core can follow in a second.
+            # Check the largest batch that was timed, or as much as one core does in a second.
             affordable = max(on_cores.values()) / cores
             check_at(work, min(max(on_device), int(affordable) + 1), context, name)
         print(f"\n{work.name}, in {work.unit}/s, on {name}")

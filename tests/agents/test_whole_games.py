@@ -132,18 +132,18 @@ def test_self_play(device, game, monkeypatch, opening, removes_luck):
 def test_records_from_openings_of_which_some_are_over(device):
     games = records_of(match_of("ewn", "random", "random"), 4)
     cuts = (0, 1, 2, 3, 6, 1000)
-    book = [Opening(tuple(one.start.state.tolist()), ()) for one in games]
-    for one, cut in zip(games, cuts, strict=False):
-        *_, last = replace(one, moves=one.moves[:cut]).positions()
+    book = [Opening(tuple(record.start.state.tolist()), ()) for record in games]
+    for record, cut in zip(games, cuts, strict=False):
+        *_, last = replace(record, moves=record.moves[:cut]).positions()
         book.append(Opening(tuple(last.state.tolist())))
     match, ours, theirs = match_of("ewn", "simple", "random", openings=tuple(book)), [], []
     assert (
         match.play(range(30), Context.on(device), ours).digest
         == match.play(range(30), CPU, theirs).digest
     )
-    assert [one.moves for one in ours] == [one.moves for one in theirs]
+    assert [record.moves for record in ours] == [record.moves for record in theirs]
     assert device.launches == 1
-    assert () in [one.moves for one in ours]
+    assert () in [record.moves for record in ours]
 
 
 def test_scoring_sends_only_the_networks_that_play(device):
@@ -154,7 +154,7 @@ def test_scoring_sends_only_the_networks_that_play(device):
             self.orders.append(order())
             return device.play(work, order, on_cpu)
 
-    genomes = [random_sparse_genome(EWN.sparse_inputs, 32, Stream(one)) for one in range(5)]
+    genomes = [random_sparse_genome(EWN.sparse_inputs, 32, Stream(seed)) for seed in range(5)]
     scoring = Scoring(SparseArchitecture(EWN), 1, 0, (resolve_player("simple", EWN),), 3)
     points = [scoring.play_here(genomes, range(1024), where) for where in (Context.on(Spy()), CPU)]
     np.testing.assert_array_equal(*points)

@@ -32,7 +32,9 @@ from ludogen.games.rng import Stream
 def request(seed, inputs=12):
     """Its bank, its networks' size and its number of positions are like no other seed's."""
     shape = Shape((inputs, 4 + seed, 3), (40, 20))
-    bank = compile_genomes([random_genome(shape, Stream(seed, one)) for one in range(2 + seed)])
+    bank = compile_genomes(
+        [random_genome(shape, Stream(seed, member)) for member in range(2 + seed)]
+    )
     random, positions = np.random.default_rng(seed), 30 + 7 * seed
     features = random.integers(-10_000, 10_000, (positions, inputs), np.int16)
     return bank, random.integers(len(bank), size=positions), features
@@ -50,7 +52,7 @@ def test_waiting_requests_share_a_launch_for_each_layout(opencl):
     requests = [request(0), request(1), request(2, inputs=9), request(3), request(4, inputs=9)]
 
     async def ask_twice():
-        first = await asyncio.gather(*(gpu.evaluate(one[0].key, *one) for one in requests))
+        first = await asyncio.gather(*(gpu.evaluate(asked[0].key, *asked) for asked in requests))
         again = [gpu.evaluate(bank.key, None, *rest) for bank, *rest in requests]
         return [*first, *await asyncio.gather(*again)], await gpu.counts()
 
@@ -128,10 +130,12 @@ def test_waiting_orders_share_a_launch(opencl):
     game, gpu, logs = Ewn(), GpuActor(clients=2), [Log() for _ in range(4)]
     simple, tree = named(game, "simple"), tree_team(game, ("board",), links=60)
     tables = [(simple, simple), (sparse_team(game, 32), tree), (tree, simple), (tree, tree)]
-    batches = [Batch(*one) for one in zip(tables, (5, 70, 9, 33), logs, strict=True)]
+    batches = [Batch(*given) for given in zip(tables, (5, 70, 9, 33), logs, strict=True)]
 
     async def ask():
-        return await asyncio.gather(*(gpu.play(one.order) for one in batches)), await gpu.counts()
+        return await asyncio.gather(
+            *(gpu.play(batch.order) for batch in batches)
+        ), await gpu.counts()
 
     answers, counts = asyncio.run(ask())
     for batch, answer, log in zip(batches, answers, logs, strict=True):

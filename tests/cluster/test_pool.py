@@ -152,8 +152,8 @@ def asked_of_the_autoscaler(resource="CPU"):
     from ray.autoscaler.v2.sdk import get_cluster_status
 
     demands = get_cluster_status(ray.get_runtime_context().gcs_address).resource_demands
-    shapes = (one for kind in demands.ray_task_actor_demand for one in kind.bundles_by_count)
-    return sum(one.count for one in shapes if one.bundle.get(resource))
+    shapes = (shape for kind in demands.ray_task_actor_demand for shape in kind.bundles_by_count)
+    return sum(shape.count for shape in shapes if shape.bundle.get(resource))
 
 
 @pytest.mark.parametrize("needs_gpus", [False, True])

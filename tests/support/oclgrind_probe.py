@@ -57,7 +57,7 @@ def trees_match_the_reference(evaluator):
     features = (Stream("features").integers(20_001, 500) - 10_000).astype(np.int16).reshape(100, 5)
     outputs = evaluator.evaluate(compile_genomes(genomes), networks, features)
     pairs = zip(networks, features.tolist(), strict=True)
-    return outputs.tolist() == [reference.evaluate(genomes[one], row) for one, row in pairs]
+    return outputs.tolist() == [reference.evaluate(genomes[network], row) for network, row in pairs]
 
 
 def sample_matches_the_reference(kind, sample, evaluator):
@@ -91,7 +91,7 @@ def whole_games_match_the_cpu(device):
         for players, games in zip([*tables, (value, policy)], (5, 2, 1), strict=True):
             table = Pairing(game, players)
             played = [table.play(games, on, Log()) for on in (Context.on(launcher), Context())]
-            summaries.append([one.summary().tolist() for one in played])
+            summaries.append([outcomes.summary().tolist() for outcomes in played])
     network, style = sparse_team(game, second=32), Style(0.2, 0.5, 1, removes_luck=True)
     lesson = partial(play_self, network.architecture, network, style, lone_schedule(game, 1, 10, 0))
     summaries.append([lesson(on).tolist() for on in (Context.on(launcher), Context())])

@@ -32,7 +32,8 @@ static int lean_of(RulesAt rules, ulong stones) {
     return lean;
 }
 
-// Writes how many facts are true, and then which. One that is false is written over, not skipped.
+// Writes how many facts are true, and then which. To avoid branches, a fact that is false is
+// written too, and the next one overwrites it.
 static void list_active(RulesAt rules, ulong own, ulong enemy, short *out) {
     __global const int *cells = rules->mirrors[lean_of(rules, own) < lean_of(rules, enemy)];
     int next = 1;

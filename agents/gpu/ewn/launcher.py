@@ -154,7 +154,7 @@ def _outcomes(results: Array, log: Array) -> Outcomes:
         notes = log[:, LOG_NOTES:LOG_LUCK] if columns > LOG_NOTES else None
         moves = Moves(games, log[:, LOG_MOVE], notes)
         luck = log[:, LOG_LUCK:] if columns > LOG_LUCK else None
-    places, plies, hashes = results[:, :2], results[:, _PLIES], results[:, _HASH]
+    places, plies, hashes = results[:, :2].copy(), results[:, _PLIES], results[:, _HASH]
     return Outcomes(places, plies, hashes, moves=moves, roll_luck=luck)
 
 

@@ -85,13 +85,14 @@ def games_agree(on_device: Outcomes, on_cpu: Outcomes, log: Log | None) -> bool:
         # The log begins with the openings, which the device did not play.
         games, moves, _ = log.moves()
         played = slice(len(games) - len(made.games), None)
-        return np.array_equal(by_game(made), by_game(Moves(games[played], moves[played])))
-    return np.array_equal(
-        by_game(made), by_game(log.noted(made.notes.shape[1]))
-    ) and np.array_equal(on_device.roll_luck, on_cpu.roll_luck)  # type: ignore[arg-type]
+        return np.array_equal(_by_game(made), _by_game(Moves(games[played], moves[played])))
+    is_luck_equal = np.array_equal(np.asarray(on_device.roll_luck), np.asarray(on_cpu.roll_luck))
+    return is_luck_equal and np.array_equal(
+        _by_game(made), _by_game(log.noted(made.notes.shape[1]))
+    )
 
 
-def by_game(moves: Moves) -> Array:
+def _by_game(moves: Moves) -> Array:
     """Return a row for each move, game after game. The CPU lists them ply after ply."""
     table = np.column_stack([column for column in moves if column is not None])
     return table[np.argsort(moves.games, kind="stable")]

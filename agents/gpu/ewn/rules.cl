@@ -1,7 +1,7 @@
 // EWN's rules and dice, as games/ewn/rules.py, games/rng.py and arena/batch.py have them.
 // launcher.py writes out the constants, and the records Rules and Contestant.
 //
-// A set of moves is a word with a bit for each, so a game needs no array and stays in registers.
+// A set of moves is a word with a bit for each move, so that a game fits in registers.
 
 #define EACH_BYTE 0x010101010101UL
 #define ALL_GONE (GONE * EACH_BYTE)
