@@ -28,7 +28,7 @@ _Z_99 = 2.575829
 Direction = Literal["gaining", "levelling", "flat", "falling", "unknown"]
 
 
-class Gain(NamedTuple):
+class Slope(NamedTuple):
     """The Elo that a run gains each time its generations double, with the 95% error of that."""
 
     elo: float
@@ -44,10 +44,10 @@ class Gain(NamedTuple):
 class Trend:
     """A run's gain in the long term and lately. Each is None with too few champions to fit."""
 
-    overall: Gain | None
+    overall: Slope | None
     """The gain over the last `DOUBLINGS` doublings, or over as many as the run has had."""
 
-    latest: Gain | None
+    latest: Slope | None
     """The gain over the last doubling alone."""
 
     @classmethod
@@ -70,7 +70,7 @@ class Trend:
         return "levelling" if latest and latest.elo + latest.error < overall.elo else "gaining"
 
 
-def _gain(champions: Mapping[int, int], ratings: Ratings, doublings: int) -> Gain | None:
+def _gain(champions: Mapping[int, int], ratings: Ratings, doublings: int) -> Slope | None:
     """Fit a line by least squares. Its error is that of the games or of the scatter, if larger."""
     last = max(champions)
     numbers = [number for number in sorted(champions) if number and number << doublings >= last]
@@ -78,7 +78,7 @@ def _gain(champions: Mapping[int, int], ratings: Ratings, doublings: int) -> Gai
         return None
     players = [champions[number] for number in numbers]
     if len(set(players)) == 1:
-        return Gain(0.0, 0.0, numbers[0])
+        return Slope(0.0, 0.0, numbers[0])
     across, elo = np.log2(numbers) - np.log2(numbers).mean(), ratings.elo[players]
     weights = across / (across @ across)
     slope = weights @ elo
@@ -86,7 +86,7 @@ def _gain(champions: Mapping[int, int], ratings: Ratings, doublings: int) -> Gai
     misses, freedom = elo - elo.mean() - slope * across, len(numbers) - 2
     of_scatter = student_95(freedom) * math.sqrt(misses @ misses / freedom / (across @ across))
     is_open = any(ratings.unbounded(player, players[-1]) for player in players)
-    return Gain(float(slope), max(of_games, of_scatter), numbers[0], is_open)
+    return Slope(float(slope), max(of_games, of_scatter), numbers[0], is_open)
 
 
 def find_circles(

@@ -6,9 +6,8 @@ from pathlib import Path
 from ludogen.agents.players.spec import read_where_it_is
 from ludogen.agents.stats.ratings import Ratings, fit_ratings
 from ludogen.agents.stats.tally import Tally
-from ludogen.agents.tournaments.circles import find_circles
 from ludogen.agents.tournaments.tournament import Tournament
-from ludogen.agents.tournaments.trend import FEWEST_POINTS, Gain, Trend
+from ludogen.agents.tournaments.trend import FEWEST_POINTS, Slope, Trend, find_circles
 from ludogen.cluster.api.contests import played, table_options
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec, player_spec
@@ -162,7 +161,7 @@ def _verdict(trend: Trend) -> str:
     return f"{text}."
 
 
-def _elo(gain: Gain) -> str:
+def _elo(gain: Slope) -> str:
     if gain.is_open:
         return f"about {gain.elo:+z.0f} Elo (with an open interval)"
     return f"{gain.elo:+z.1f} ± {max(gain.error, 0.1):.1f} Elo"

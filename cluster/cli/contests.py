@@ -171,7 +171,7 @@ class ContestDisplay(RunDisplay):
         return [("Continue:", ["resume", run.folder, *self._code_and_record()])]
 
     def _code_and_record(self) -> list[str]:
-        from ludogen.agents.tournaments.grid import expand_grid
+        from ludogen.agents.tournaments.tournament import expand_grid
 
         specs = [spec for grid in self.arguments.get("players", ()) for spec in expand_grid(grid)]
         return [*code_flags(self.arguments, specs), *flags(record=self.arguments["record"])]

@@ -173,14 +173,14 @@ def _ordered(graph: Array) -> Array:
     return graph[graph[:, INNOVATION].argsort(kind="stable")]
 
 
-class _Link(NamedTuple):
+class _InLink(NamedTuple):
     source: int
     shift: int
     weight: int
 
 
 class _Neuron(NamedTuple):
-    links: list[_Link]
+    links: list[_InLink]
     operations: list[int]
 
 
@@ -207,24 +207,24 @@ def expressed(graph: Array, inputs: int, outputs: int) -> Array:
     return np.array(genes + operations, GENE)
 
 
-def _working_links(graph: Array, inputs: int, outputs: int) -> dict[int, list[_Link]]:
+def _working_links(graph: Array, inputs: int, outputs: int) -> dict[int, list[_InLink]]:
     """Return the links that lead to an output, by target, in topological order.
 
     A neuron that no link feeds gets one of weight 0.
     """
     into = defaultdict(list)
     for source, target, shift, weight in graph[graph[:, IS_ON] == 1, SOURCE:IS_ON].tolist():
-        into[target].append(_Link(source, shift, weight))
+        into[target].append(_InLink(source, shift, weight))
     working, waiting = {}, [*range(inputs, inputs + outputs)]
     while waiting:
         if (neuron := waiting.pop()) >= inputs and neuron not in working:
-            working[neuron] = into[neuron] or [_Link(0, 0, 0)]
+            working[neuron] = into[neuron] or [_InLink(0, 0, 0)]
             waiting += (link.source for link in working[neuron])
     sorter = TopologicalSorter({at: [link.source for link in working[at]] for at in working})
     return {neuron: working[neuron] for neuron in sorter.static_order() if neuron in working}
 
 
-def _layers(into: dict[int, list[_Link]], inputs: int, outputs: int) -> list[dict[int, _Neuron]]:
+def _layers(into: dict[int, list[_InLink]], inputs: int, outputs: int) -> list[dict[int, _Neuron]]:
     """Return the layers after the inputs. A relay has the number of the neuron that it carries."""
     depths = dict.fromkeys(range(inputs), 0)
     for neuron, links in into.items():
@@ -238,18 +238,18 @@ def _layers(into: dict[int, list[_Link]], inputs: int, outputs: int) -> list[dic
 
 
 def _relay(source: int) -> _Neuron:
-    return _Neuron([_Link(source, 0, UNIT_WEIGHT)], [])
+    return _Neuron([_InLink(source, 0, UNIT_WEIGHT)], [])
 
 
-def _summing(links: list[_Link]) -> _Neuron:
+def _summing(links: list[_InLink]) -> _Neuron:
     pairs = zip(links, _signs(len(links)), strict=True)
-    signed = [_Link(source, shift, sign * weight) for (source, shift, weight), sign in pairs]
+    signed = [_InLink(source, shift, sign * weight) for (source, shift, weight), sign in pairs]
     return _Neuron(signed, [_SUBTRACT] * (len(links) - 1))
 
 
-def _rectifying(links: list[_Link]) -> _Neuron:
+def _rectifying(links: list[_InLink]) -> _Neuron:
     total, zeros = _summing(links), max(1, len(links) - 1)
-    nothing = [_Link(links[0].source, 0, 0)] * zeros
+    nothing = [_InLink(links[0].source, 0, 0)] * zeros
     return _Neuron(total.links + nothing, total.operations + [_MAX] * zeros)
 
 

@@ -1,3 +1,0 @@
-from ludogen.agents.stats.tally import Repeats
-
-__all__ = ["Repeats"]

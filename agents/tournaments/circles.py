@@ -1,3 +1,0 @@
-from ludogen.agents.tournaments.trend import find_circles
-
-__all__ = ["find_circles"]

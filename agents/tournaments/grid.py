@@ -1,3 +1,0 @@
-from ludogen.agents.tournaments.tournament import expand_grid
-
-__all__ = ["expand_grid"]

@@ -1,3 +1,0 @@
-from ludogen.agents.tuning.tuner import Result
-
-__all__ = ["Result"]
