@@ -34,8 +34,8 @@ def runs(tmp_path_factory):
     local_runs.evolve(root / "classic", generations=2)
     # Enough to beat the untrained network, whose output is 0 everywhere.
     trained = TINY["learn"] | {"play.positions": 40_000}
-    for name, second in (("one-layer", 0), ("two-layers", 32)):
-        settings = trained | {"network.second": second}
+    for name, hidden, second in (("one-layer", 32, 0), ("two-layers", 128, 32)):
+        settings = trained | {"network.hidden": hidden, "network.second": second}
         local_runs.locally(api.evolve, out=root / name, settings=settings, generations=2)
     local_runs.evolve(root / "policy", settings={"network.output": "policy"}, generations=1)
     return root

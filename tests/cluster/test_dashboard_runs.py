@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import local_runs
 import pytest
@@ -160,6 +161,28 @@ def test_a_request_reaches_only_the_runs_that_were_given(runs, tmp_path):
                 assert "was given no run" in refused.json["error"]
     with pytest.raises(api.InputError, match="There is no folder"):
         api.dashboard(tmp_path / "absent", port=0)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_what_a_release_stored_is_shown_and_left_unchanged(release, tmp_path, data_folder):
+    saved = Path(__file__).parents[1] / "release/saved" / release
+    root = shutil.copytree(saved, tmp_path / "saved")
+    shutil.copytree(saved / "data", data_folder)
+    before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    evolution = ("curve", "population", "network", "champion")
+    paths = {"evolution": evolution, "match": ["tournament"]}
+    with api.dashboard(root, port=0) as served:
+        runs = ask(served.url, "/api/runs").json["runs"]
+        assert len(runs) >= 5 and {run["state"] for run in runs}.isdisjoint({"unreadable"})
+        for run in runs:
+            for path in paths.get(run["kind"], [run["kind"]]):
+                answer = ask(served.url, f"/api/{path}", {"run": run["folder"]})
+                assert answer.status == 200, (run["folder"], path, answer.body)
+        latest = ask(served.url, "/api/play/scores").json["latest"]
+        assert len(latest) == len((data_folder / "games.jsonl").read_text().splitlines())
+        for game in latest:
+            assert ask(served.url, "/api/game", {"line": game["line"]}).json["frames"]
+    assert {path: path.read_bytes() for path in root.rglob("*") if path.is_file()} == before
 
 
 def test_no_request_starts_a_program_or_changes_a_run(url, runs):
