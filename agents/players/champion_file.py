@@ -28,7 +28,7 @@ from ludogen.games.registry import check_identity, identity_of
 FORMAT = "ludogen-champion"
 MAX_BYTES = 64 * MEBIBYTE
 _TIGHT = (",", ":")
-# It holds the genome's place in a text, and no other text has it by chance.
+# A placeholder for the genome in JSON text. It is random, so that no other text contains it.
 _GENOME = secrets.token_hex()
 
 
@@ -46,6 +46,8 @@ class _Margins(Options):
 
 @dataclass(frozen=True)
 class Champion:
+    """A network, with how deep it searches and how it consults a brain."""
+
     architecture: Architecture
     genome: Array
     depth: int = 1
@@ -54,10 +56,13 @@ class Champion:
 
     brain: BrainUse | None = None
     tuning: Tuning | None = None
+    """The margins of its search within a limit, if it has its own."""
+
     evolved_for: dict[str, Any] = field(default_factory=dict)
     """The identity of the game, in the file that it was read from."""
 
     def to_bytes(self) -> bytes:
+        """Return the content of the champion's file."""
         # A run writes this in most generations, and `json` is slow with so many numbers.
         genome = to_json(self.genome.tolist()).decode()
         network = {**self.architecture.describe(), "depth": self.depth, "genome": _GENOME}
@@ -93,17 +98,17 @@ class Champion:
 
 
 def stored_game(content: bytes, source: str) -> Any:
-    """The identity of the game for which a champion was evolved."""
+    """Return the identity of the game for which the champion in a file was evolved."""
     return _read_fields(content, source).get("game")
 
 
 def check_is_intact(content: bytes, source: str) -> None:
-    """As far as can be told without its game."""
+    """Raise `InputError` if a champion file is damaged, as far as can be told without its game."""
     _current_fields(content, source)
 
 
 def stored_network(content: bytes, source: str) -> tuple[dict[str, Any], Array]:
-    """A champion's description and its genome, for a reader that lacks its game."""
+    """Return a champion's description and its genome, for a reader that lacks its game."""
     fields = _current_fields(content, source)
     with _naming_errors(source):
         network = dict(fields["network"])

@@ -32,11 +32,10 @@ from ludogen.cluster.settings.evolution import (
     stored_recipe,
 )
 from ludogen.cluster.settings.toml import format_config
+from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run
 from ludogen.cluster.store.folder import RunFolder, make_folder, write_log
 from ludogen.cluster.store.kinds import status_of
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport, RunStatus
-from ludogen.cluster.store.writer import RunWriter, create_run
 from ludogen.games.core.errors import InputError
 
 

@@ -23,9 +23,9 @@ from ludogen.cluster.experiments.evolution import champion_file
 from ludogen.cluster.session.host import open_host
 from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.settings.evolution import recorded_recipe
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import kind_of, status_of
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import GenerationReport
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games.core.errors import InputError, naming

@@ -12,8 +12,8 @@ from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.evolution import Metadata, Request, continued_recipe, metadata_of
 from ludogen.cluster.settings.toml import ENDINGS, Values
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.interface import Game
 from ludogen.games.registry import check_identity, edit_notes, load_game, restore_game

@@ -15,9 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from ludogen.cluster.store.rating import RatingPoint, RunRating
-from ludogen.cluster.store.reports import GenerationReport
+from ludogen.cluster.store.reports import GenerationReport, TuningResult
 from ludogen.cluster.store.study_results import StudyArm, StudyResult
-from ludogen.cluster.store.tuning_results import TuningResult
 
 _MOST_ERROR_BARS = 30
 _OPPONENT_COLOURS = ("black", "C3", "C4", "C5")

@@ -12,11 +12,10 @@ from typing import Any, Self
 
 from ludogen.cluster.session.host import Host
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.record_file import RecordFile
+from ludogen.cluster.store.reports import TuningResult
 from ludogen.cluster.store.results import MatchResult, TournamentResult
 from ludogen.cluster.store.study_results import StudyResult
-from ludogen.cluster.store.tournaments import TournamentReader
-from ludogen.cluster.store.tuning_results import TuningResult
+from ludogen.cluster.store.tournaments import RecordFile, TournamentReader
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import as_texts, check_differ, check_is_new, write_new
 from ludogen.games.records.files import is_pdn

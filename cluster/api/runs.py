@@ -19,10 +19,9 @@ from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.start import ray_session
 from ludogen.cluster.store.database import Reader
-from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.evolutions import RunReader
+from ludogen.cluster.store.folder import RunFolder, read_log
 from ludogen.cluster.store.kinds import Status, kind_of, status_of
-from ludogen.cluster.store.log import read_log
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import (
     GenerationReport,
     IndividualReport,

@@ -19,7 +19,7 @@ from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.tournament import TableOptions, with_judge
 from ludogen.cluster.settings.tuning import new_tuner, stored_tuner, tuning_metadata, with_games
 from ludogen.cluster.store.folder import RunFolder, make_folder
-from ludogen.cluster.store.tuning_results import TuningPoint as TuningPoint, TuningResult
+from ludogen.cluster.store.reports import TuningPoint as TuningPoint, TuningResult
 from ludogen.cluster.store.tunings import TuningReader, TuningWriter, create_tuning
 from ludogen.games.core.errors import InputError
 

@@ -16,8 +16,7 @@ from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.listeners import Listeners
 from ludogen.cluster.session.placement import Placement
-from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.log import open_log
+from ludogen.cluster.store.folder import RunFolder, open_log
 from ludogen.games.core.errors import LudogenError
 
 

@@ -14,8 +14,7 @@ from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.process_state import handling, terminate_as_interrupt
 from ludogen.cluster.session.start import ray_session
 from ludogen.cluster.store.database import Reader, Writer
-from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.log import write_log
+from ludogen.cluster.store.folder import RunFolder, write_log
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.core.errors import LudogenError
 

@@ -1,4 +1,4 @@
-"""Training a brain as an experiment: the store is its only state."""
+"""Training a brain as an experiment."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,6 +15,8 @@ from ludogen.cluster.store.folder import RunFolder
 
 @dataclass(frozen=True)
 class BrainExperiment(Experiment):
+    """Plays rounds of self-play and feeds each to the brain, up to the stored limit of games."""
+
     play: SelfPlay
     folder: Path
     shards: int | None = None

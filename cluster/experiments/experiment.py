@@ -11,21 +11,21 @@ from ludogen.games.core.jit import Array
 
 
 class Experiment(ABC):
-    """A picklable dataclass that describes some work. It knows nothing of Ray.
+    """A picklable dataclass that describes a run of some kind. It knows nothing of Ray.
 
-    It keeps all its state in a run's folder, and sets its last `state` there.
+    It keeps all its state in the run's folder, and records there the `state` in which it ends.
     """
 
     folder: Path
-    """On the machine that holds the run. The driver makes it absolute."""
+    """The run's folder, on the machine that holds it. The driver makes the path absolute."""
 
     @property
     def has_networks(self) -> bool:
-        """Whether a GPU could help."""
+        """Whether it evaluates networks in batches, so that a GPU could help."""
         return False
 
     def coordinators_for(self, cores: int) -> int:
-        """How many are to `run` it side by side, each on an equal share of the cores."""
+        """Return how many coordinators are to `run` it side by side, sharing so many cores."""
         return 1
 
     @abstractmethod
@@ -34,25 +34,29 @@ class Experiment(ABC):
 
     @abstractmethod
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
-        """Do the work, or what is left of it: a restarted coordinator calls this again."""
+        """Do what is left of the work on `workers`. A restarted coordinator calls this again.
+
+        `on_progress` is called with the number of generations or games that are done.
+        """
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
-        """A copy in which each fixed player is what `change` makes of it."""
+        """Return a copy in which each fixed player is replaced by `change(player)`."""
         return self
 
     def with_shared_files(self, share: Share) -> Self:
-        """A copy whose players' large files are references, which need not travel in every job."""
+        """Return a copy whose players' large files are sent once by `share`, not in every job."""
         sent: dict[bytes, Handle[Array]] = {}
         return self.with_entrants(lambda entrant: entrant.sharing_files(share, sent))
 
     def shared_bytes(self) -> int:
-        """The room that it needs in the object store."""
+        """Return the room that it needs in Ray's object store."""
         files = {
             file for entrant in self.fixed_players() for file in entrant.large_files().values()
         }
         return sum(map(len, files))
 
     def fixed_players(self) -> list[Entrant]:
+        """Return the players that were named for it, as opposed to those that it evolves."""
         entrants: list[Entrant] = []
 
         def gather(entrant: Entrant) -> Entrant:

@@ -29,8 +29,10 @@ _NOTE_SECONDS = 1
 
 @dataclass(frozen=True)
 class StudyExperiment(Experiment):
+    """Evolves each arm's recipe with each seed, and measures the champions on the way."""
+
     recipes: tuple[Recipe[Any], ...]
-    """Each arm's, with the first seed."""
+    """The recipe of each arm, with the first seed."""
 
     seeds: int
     budget: Budget
@@ -43,7 +45,7 @@ class StudyExperiment(Experiment):
         return any(arm.has_networks for arm in self._arms())
 
     def coordinators_for(self, cores: int) -> int:
-        """A cluster that has no cores yet may get any number."""
+        """A cluster that has no cores yet sets no limit, since it may grow to any size."""
         wanted = self.parallel or max(1, cores // _CORES_A_RUN)
         return min(wanted, cores or wanted, len(self.keys()))
 
@@ -52,14 +54,14 @@ class StudyExperiment(Experiment):
         return super().shared_bytes() + largest * self.coordinators_for(os.cpu_count() or 1)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
-        return replace(self, recipes=tuple(one.with_entrants(change) for one in self.recipes))
+        return replace(self, recipes=tuple(arm.with_entrants(change) for arm in self.recipes))
 
     def warm_up(self) -> None:
         for arm in self._arms():
             arm.warm_up()
 
     def keys(self) -> list[RunKey]:
-        """Seed by seed, so that a study which is cut short still compares all its arms."""
+        """Return the runs seed by seed, so that a study which is cut short compares all arms."""
         seeds = (self.recipes[0].settings.seed + offset for offset in range(self.seeds))
         return [RunKey(arm, seed) for seed in seeds for arm in range(len(self.recipes))]
 
@@ -129,7 +131,10 @@ class _Notes:
 
 @dataclass(frozen=True, kw_only=True)
 class _StudiedRun(EvolutionExperiment):
-    """Its minutes are those of its own generations, so no start-up or pause counts against it."""
+    """One run of a study, which is measured after each part of the budget.
+
+    Only its own generations count toward a budget of minutes, and no start-up or pause does.
+    """
 
     budget: Budget
     notes: _Notes

@@ -1,4 +1,4 @@
-"""A tournament or a match as an experiment: the store is its only state."""
+"""A tournament or a match as an experiment."""
 
 import time
 from collections.abc import Callable
@@ -14,19 +14,20 @@ from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import Workers
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.record_file import RecordFile
-from ludogen.cluster.store.tournaments import TournamentWriter
+from ludogen.cluster.store.tournaments import RecordFile, TournamentWriter
 
 _SAVE_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class TournamentExperiment(Experiment):
+    """Plays the games of a tournament, and stores the results about once a second."""
+
     tournament: Tournament
     recording: Recording
     folder: Path = Path()
     record: Path | None = None
-    """A file beside the store that is kept up with its recorded games."""
+    """A user's file, to which the recorded games are copied as they are stored."""
 
     @property
     def has_networks(self) -> bool:
@@ -44,7 +45,11 @@ class TournamentExperiment(Experiment):
     def run(
         self, workers: Workers, on_progress: Callable[[int], None], patience: float | None = None
     ) -> None:
-        """Play the rest. Given `patience`, leave it running if that looks like more seconds."""
+        """Play the remaining games.
+
+        If they look like taking more than `patience` seconds, return early and leave the state as
+        running, so that the caller can go on with more cores.
+        """
         folder, copy = RunFolder(self.folder), self.record and RecordFile(self.record)
         with TournamentWriter(folder) as store:
             progress, before = store.progress(), store.meta("totals")

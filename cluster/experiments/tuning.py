@@ -1,4 +1,4 @@
-"""A tuning as an experiment: the store is its only state."""
+"""A tuning as an experiment."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ludogen.agents.tuning.tuner import Tuner
 from ludogen.agents.workers import Workers
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.tuning_results import TuningPoint
+from ludogen.cluster.store.reports import TuningPoint
 from ludogen.cluster.store.tunings import TuningWriter
 
 _BLOCKS_AT_ONCE = 8
@@ -20,6 +20,8 @@ _BLOCKS_AT_ONCE = 8
 
 @dataclass(frozen=True)
 class TuningExperiment(Experiment):
+    """Searches for a player's best options in rounds, and then tests them on fresh games."""
+
     tuner: Tuner
     folder: Path = Path()
 

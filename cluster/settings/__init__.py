@@ -1,1 +1,1 @@
-"""From what a user asked for, or a run stored, to work that is ready to run."""
+"""From a command's arguments, or from what a run has stored, to checked work that can be run."""

@@ -20,6 +20,8 @@ _QUIET_SECONDS = 5
 
 @dataclass(frozen=True)
 class Book:
+    """The content of a file of openings. Each game in it is cut after `plies`, if given."""
+
     path: Path
     content: bytes
     plies: int | None
@@ -27,10 +29,11 @@ class Book:
 
     @classmethod
     def read(cls, path: Path, plies: int | None, skip_bad: bool) -> Self:
+        """Read a file. With `skip_bad`, a game that cannot be played gives a note, not an error."""
         return cls(path, read_bytes(path, MAX_FILE_BYTES), plies, skip_bad)
 
     def opening(self, tournament: Tournament, notify: Notify) -> Tournament:
-        """The tournament with an opening for each deal, or with all if there are fewer."""
+        """Return the tournament with an opening for each deal, or with all if there are fewer."""
 
         def skip(bad: BadGame) -> None:
             notify(f"Skipped in {self.path}: {bad}")
@@ -46,7 +49,7 @@ class Book:
         return replace(tournament, opening_plies=0, openings=tuple(openings))
 
     def metadata_for(self, tournament: Tournament) -> dict[str, Any]:
-        """The file itself, if it may hold more for a tournament that is lengthened."""
+        """Return the file as metadata, if a longer tournament may need more openings from it."""
         if len(tournament.openings) < tournament.deals:
             return {}
         packed = zlib.compress(self.content, 1)
@@ -56,7 +59,10 @@ class Book:
 def with_enough_openings(
     tournament: Tournament, metadata: Mapping[str, Any], notify: Notify
 ) -> Tournament:
-    """A stored tournament. Its copy of the file cannot be mended, so bad games are skipped."""
+    """Return a stored tournament, with openings for any deals that have been added to it.
+
+    They come from its stored copy of the file. That cannot be mended, so bad games are skipped.
+    """
     stored = metadata.get("book")
     if not stored or tournament.deals <= len(tournament.openings):
         return tournament

@@ -24,18 +24,21 @@ from ludogen.games.interface import Game
 from ludogen.games.registry import DEFAULT_GAME, identity_of, load_game, restore_game
 
 Metadata = Mapping[str, Any]
-"""What a run stores once."""
+"""What a run stores besides its generations: see `metadata_of`."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """What one command was given. Later sources win: the file, the settings, the flags."""
+    """The settings that one command was given.
+
+    The `flags` override the `settings` of `--set`, which override the TOML file `config`.
+    """
 
     config: str | Path | None
     settings: Mapping[str, Any] | None
     game: str | None
     flags: Mapping[str, Any]
-    """By dotted key. `None` stands for a flag that was not given."""
+    """Settings by their dotted keys. `None` stands for a flag that was not given."""
 
     player_files: Sequence[str | Path] = ()
     on_note: Notify = log_note
@@ -72,11 +75,11 @@ class Request:
         return in_file, changes, notes
 
     def address(self) -> str | None:
-        """The cluster that the command or its settings name."""
+        """Return the address of the cluster that the command or its settings name, if any."""
         return self.applied_to({})[1].host_address
 
     def game_spec(self, values: Values) -> str | None:
-        """Only a command can name a file to run, never a file of settings."""
+        """Return the spec of the game, if any. Only `--game` may name code, never `values`."""
         spec = values.get("game")
         if self.game is None and not isinstance(spec, str | None):
             raise InputError(f"game should be a game's spec, not {shown(spec)}.")
@@ -85,6 +88,7 @@ class Request:
         return self.game or spec
 
     def recipe_kind(self, values: Values) -> type[Recipe[Any]]:
+        """Return the class of the recipe. Only `--recipe` may name code, never `values`."""
         name = str(values.get("recipe", DEFAULT_RECIPE))
         if self.strategy_path:
             return recipe_class(RECIPE_FOR_FILES)
@@ -93,6 +97,7 @@ class Request:
         return recipe_class(name)
 
     def strategy_file(self) -> UserFile:
+        """Return the user's strategy that `--recipe` names."""
         if not self.strategy_path:
             raise InputError(
                 "The strategy is your own. Name it with --recipe FILE.py, or in Python pass its "
@@ -101,17 +106,19 @@ class Request:
         return UserFile.read("strategy", self.strategy_path)
 
     def player_paths(self) -> list[str]:
-        """The command names those of `--player`, and those in the specs of `--set`."""
+        """Return the players' files that the command names, with `--player` or in `--set`."""
         in_specs = filter(None, map(code_path, _strings(overlay({}, self.settings or {}))))
         return list(dict.fromkeys([*as_texts(self.player_files), *in_specs]))
 
     @property
     def strategy_path(self) -> str | None:
+        """The value of `--recipe`, if that names a user's code."""
         name = str(self.flags.get("recipe")).strip()
         return name if is_code(name) else None
 
 
 def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
+    """Return the recipe for a new run, and where it is to run. Raises `InputError`."""
     values, placement = request.applied_to({})
     game, kind = load_game(request.game_spec(values) or DEFAULT_GAME), request.recipe_kind(values)
     file = request.strategy_file() if kind.runs_user_file else None
@@ -125,7 +132,10 @@ def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
     "`resume DIR`, or `evolve(from_run=DIR)` in Python."
 )
 def stored_recipe(request: Request, metadata: Metadata) -> tuple[Recipe[Any], Placement]:
-    """A run's own recipe, with only such changes as alter no result."""
+    """Return the recipe that resumes a run, and where it is to run.
+
+    The request may change only those settings that alter no result.
+    """
     values, placement = request.applied_to({**metadata["settings"], "game": None})
     before = recorded_recipe(metadata, request.game_spec(values), "resume this run")
     if request.recipe_kind(values) is not type(before):
@@ -144,7 +154,10 @@ def stored_recipe(request: Request, metadata: Metadata) -> tuple[Recipe[Any], Pl
 def recorded_recipe(
     metadata: Metadata, game: str | None, purpose: str, may_be_edited: bool = False
 ) -> Recipe[Any]:
-    """A run's settings and architecture. With no players or strategy, it cannot advance."""
+    """Return a run's recipe for its settings and architecture alone. It cannot advance.
+
+    `game` names a user's own game. `purpose` completes the words "Cannot ..." in an error.
+    """
     with naming(f"Cannot {purpose}"):
         restored = restore_game(metadata["game"], game, may_be_edited, with_inputs=True)
     stored = metadata["settings"]
@@ -154,7 +167,10 @@ def recorded_recipe(
 def continued_recipe(
     request: Request, metadata: Metadata, values: Values, game: Game, is_fork: bool
 ) -> Recipe[Any]:
-    """A recipe with these settings that can take up a run's last generation."""
+    """Return a recipe with the settings `values` that can go on from a stored run.
+
+    A fork accepts code that the user has edited since, and a resume does not.
+    """
     kind = recipe_class(metadata["settings"]["recipe"])
     if metadata["recipe_version"] > kind.version:
         raise InputError(
@@ -178,7 +194,7 @@ def continued_recipe(
 
 
 def metadata_of(recipe: Recipe[Any]) -> dict[str, Any]:
-    """All that `stored_recipe` needs: the fixed players' data files, and hashes of any code."""
+    """Return what a run stores of its recipe: settings, players' data files and hashes of code."""
     entrants = recipe.entrants.values()
     return {
         "settings": recipe.settings.model_dump(mode="json"),
@@ -192,7 +208,7 @@ def metadata_of(recipe: Recipe[Any]) -> dict[str, Any]:
 
 
 def _without_dropped_options(values: Values, stored: Values, edited: UserFile) -> Values:
-    """No setting could take away an option that the run had and the strategy now lacks."""
+    """Leave out the run's options that an edited strategy no longer takes. No setting could."""
     options = values.get("strategy")
     if not isinstance(options, dict):
         return values
@@ -201,7 +217,7 @@ def _without_dropped_options(values: Values, stored: Values, edited: UserFile) -
 
 
 def _naming_no_cluster(values: Values) -> Values:
-    """A cluster gets the token and can run code here, so only a command may choose one."""
+    """Refuse a file that names a cluster, which would get the token and could run code here."""
     runtime = values.get("runtime")
     address = runtime.get("address") if isinstance(runtime, dict) else None
     if address not in (None, "auto", "local"):
@@ -214,6 +230,7 @@ def _naming_no_cluster(values: Values) -> Values:
 def _bare_recipe(
     kind: type[Recipe[Any]], values: Values, game: Game, file: UserFile | None
 ) -> Recipe[Any]:
+    """Return a recipe with checked and resolved settings, but with no fixed players yet."""
     values = {**values, "game": game.spec, "recipe": kind.name}
     given = kind.settings_class.checked(values, f"Bad setting for the {kind.name} recipe")
     settings = given.resolved(game)

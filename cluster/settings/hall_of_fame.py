@@ -18,6 +18,8 @@ from ludogen.games.core.spec import format_spec, parse_spec
 
 @dataclass(frozen=True)
 class PastChampion:
+    """A champion that a run has kept."""
+
     id: int
     crowned: int
     """The first generation of which it was the champion."""
@@ -27,15 +29,18 @@ class PastChampion:
 
 @dataclass(frozen=True)
 class Hall:
+    """The past champions of the run at `path`, and how they are to play."""
+
     path: str
     play: Mapping[str, str]
-    """Options of `net`. Without any, they play as the run's champion file does."""
+    """Options of `net`. Without any, the champions play as the run's champion file does."""
 
     name: str | None = None
     """What its players' names start with."""
 
     @classmethod
     def named_by(cls, spec: str) -> Self | None:
+        """Return the hall that a spec names, or `None` if the spec is of another kind."""
         kind, colon, _ = spec.partition(":")
         if not (colon and kind.strip().lower() == "hall"):
             return None
@@ -46,7 +51,7 @@ class Hall:
 
     @classmethod
     def playing(cls, path: str, options: str) -> Self:
-        """`options` are as in a spec, after its colon."""
+        """Return the hall of a run, with `options` written as in a spec after its colon."""
         play = parse_spec(f"net:{options}")[1]
         if "path" in play:
             raise InputError("--play says how the champions play, so it takes no path.")
@@ -55,14 +60,15 @@ class Hall:
 
     @property
     def champion_spec(self) -> str:
+        """The spec of the run's present champion."""
         return format_spec("net", {"path": self.path})
 
     def entrants(self, game: Game) -> list[Entrant]:
-        """Oldest first."""
+        """Return a player for each champion that the run keeps, oldest first."""
         return self.entrants_for(read_where_it_is(_members, self.path), game)
 
     def entrants_for(self, members: Sequence[PastChampion], game: Game) -> list[Entrant]:
-        """They differ from the run's champion only in their genomes."""
+        """Return a player for each member: the run's present champion, with that one's genome."""
         content = read_named_file(self.path, MAX_BYTES, CHAMPION_NAME)
         champion, entrants = Champion.from_bytes(content, game, self.path), []
         # In a run with a brain, all consult it as it is now.
@@ -83,7 +89,7 @@ class Hall:
 
 
 def past_champions(run: RunReader, ids: set[int]) -> list[PastChampion]:
-    """Oldest first."""
+    """Return the champions of a run that have these ids, oldest first."""
     crowned = run.crownings().items()
     return [PastChampion(id, number, run.genome(id)) for id, number in crowned if id in ids]
 

@@ -16,12 +16,12 @@ class NamedPlayers:
 
     paths: Sequence[str]
     hashes: Mapping[str, str] = field(default_factory=dict)
-    """What a stored run recorded, by the path in its settings. The file may since have moved."""
+    """The hashes that a stored run recorded, by path. A moved file is found by its hash."""
 
     may_be_edited: bool = True
 
     def read(self, path: str) -> UserFile:
-        """The named file that stands for `path` in the settings."""
+        """Return the named file that stands for `path` in the settings, or refuse to run it."""
         files = [UserFile.read("player", named) for named in self.paths]
         fitting = [file for file in files if file.hash == self.hashes.get(path)]
         at_path = [file for file in files if _absolute(file.path) == _absolute(path)]
@@ -42,5 +42,5 @@ class NamedPlayers:
 
 
 def _absolute(path: str) -> Path:
-    """An object that was edited has the same label."""
+    """Return a path to compare by. An object keeps its label when it is edited."""
     return expand_home(label_of(path)).resolve()

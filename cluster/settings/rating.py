@@ -25,17 +25,18 @@ _MOST_TABLES = 600
 
 @dataclass(frozen=True)
 class RatingField:
-    """The champions come first among the entrants, oldest first, and then any anchor."""
+    """The players of a rating: a run's champions, oldest first, and then any anchor."""
 
     game: Game
     entrants: tuple[Entrant, ...]
     champions: tuple[int, ...]
-    """Their ids."""
+    """The ids of the champions."""
 
     milestones: tuple[GenerationReport, ...]
 
     @classmethod
     def of(cls, hall: Hall, named_game: str | None, anchor: str | None) -> Self:
+        """Return the field for a run's hall of fame. `anchor` is the spec of a further player."""
         milestones, members = read_where_it_is(_history, hall.path)
         game = game_for([hall.champion_spec], named_game)
         members = _thinned(members, game.seats)
@@ -49,14 +50,16 @@ class RatingField:
 
     @property
     def anchor(self) -> int | None:
+        """The anchor's place among the entrants, if there is an anchor."""
         return len(self.champions) if len(self.entrants) > len(self.champions) else None
 
     @property
     def players(self) -> dict[int, int]:
-        """By generation."""
-        return {one.generation: self.champions.index(one.champion) for one in self.milestones}
+        """For each milestone's generation, its champion's place among the entrants."""
+        return {at.generation: self.champions.index(at.champion) for at in self.milestones}
 
     def tournament(self, terms: TableOptions, games: int | None) -> Tournament:
+        """Return the tournament. Without `games`, each champion plays `GAMES_A_CHAMPION` in all."""
         tables_each = math.comb(len(self.entrants) - 1, self.game.seats - 1)
         usual = terms.but(games=-(-GAMES_A_CHAMPION // tables_each))
         return (usual if games is None else terms).tournament(self.game, self.entrants)
@@ -66,10 +69,10 @@ def _history(path: Path) -> tuple[list[GenerationReport], list[PastChampion]]:
     with RunReader(RunFolder(path)) as run, run.snapshot():
         if not (milestones := run.milestones()):
             raise InputError(f"The run in {path} has not completed a generation yet.")
-        return milestones, past_champions(run, {one.champion for one in milestones})
+        return milestones, past_champions(run, {report.champion for report in milestones})
 
 
 def _thinned(members: list[PastChampion], seats: int) -> list[PastChampion]:
-    """Tables of three or four multiply so fast that only some champions can play."""
+    """Return an evenly spread choice of champions, since tables of three or four multiply fast."""
     most = max(n for n in range(1, len(members) + 1) if math.comb(n, seats) <= _MOST_TABLES)
     return [members[round(at)] for at in np.linspace(0, len(members) - 1, most).tolist()]

@@ -36,6 +36,8 @@ _NOT_VARIED = {
 
 
 class StudyOptions(Options):
+    """The options of a study itself, as opposed to the settings of its runs."""
+
     seeds: int = Field(3, ge=1, le=MOST_RUNS)
     points: int = Field(10, ge=1, le=100)
     parallel: int | None = Field(None, ge=1, le=256)
@@ -45,10 +47,12 @@ class StudyOptions(Options):
 
     @classmethod
     def given(cls, **values: Any) -> Self:
+        """Return checked options, from values in which `None` stands for the default."""
         named = {key: value for key, value in values.items() if value is not None}
         return cls.checked(named, "Bad option")
 
     def check_size(self, arms: int) -> None:
+        """Raise `InputError` if a study of so many arms would be too large."""
         if arms > MOST_ARMS or arms * self.seeds > MOST_RUNS:
             raise InputError(
                 f"A study takes {MOST_ARMS} combinations and {MOST_RUNS:,} runs at most, not "
@@ -56,7 +60,7 @@ class StudyOptions(Options):
             )
 
     def extending(self, budget: Budget) -> Budget:
-        """A stored study's budget, with any new total."""
+        """Return a stored study's budget, with the new total if these options give one."""
         for unit in LIMITS:
             if unit != budget.unit and getattr(self, unit) is not None:
                 raise InputError(f"This study's budget is in {budget.unit}. Use --{budget.unit}.")
@@ -71,10 +75,13 @@ class StudyOptions(Options):
 
 @dataclass(frozen=True)
 class Arm:
+    """One combination of the varied values, and the recipe that it gives."""
+
     varied: Values
     recipe: Recipe[Any]
 
     def about(self) -> Values:
+        """Return the fields of `StudyArm` that describe the arm."""
         settings = self.recipe.settings
         return {
             "name": _name_of(self.varied) or settings.recipe,
@@ -86,16 +93,18 @@ class Arm:
 
 
 def new_arms(request: Request, vary: Mapping[str, Sequence[Any]], terms: StudyOptions) -> list[Arm]:
+    """Return a checked arm for each combination of the values in `vary`."""
     axes = {normal_key(key): _axis(key, values, request) for key, values in vary.items()}
     if len(axes) < len(vary):
         raise InputError("--vary names a key twice. Give all its values at once, as in KEY=A|B|C.")
     terms.check_size(math.prod(map(len, axes.values())))
-    arms = [_arm(request, dict(zip(axes, one, strict=True))) for one in product(*axes.values())]
+    arms = [_arm(request, dict(zip(axes, row, strict=True))) for row in product(*axes.values())]
     _check_comparable(arms, terms.seeds)
     return arms
 
 
 def budget_of(arms: Sequence[Arm], points: int) -> Budget:
+    """Return the one limit that all arms have, cut into `points` parts."""
     limits = {(unit, getattr(arm.recipe.settings, unit)) for arm in arms for unit in LIMITS}
     given = [limit for limit in limits if limit[1] is not None]
     if len(given) != 1:
@@ -107,6 +116,7 @@ def budget_of(arms: Sequence[Arm], points: int) -> Budget:
 
 
 def study_metadata(arms: Sequence[Arm], seeds: int, budget: Budget) -> Values:
+    """Return what a study stores when it starts."""
     recipes = [metadata_of(arm.recipe) for arm in arms]
     about = [arm.about() for arm in arms]
     return {"arms": about, "recipes": recipes, "seeds": seeds, "budget": vars(budget)}
@@ -119,9 +129,12 @@ def stored_recipes(
     player_files: Sequence[str | Path],
     on_note: Notify,
 ) -> tuple[Recipe[Any], ...]:
-    """`game` and `recipe` name the user's own files again, with `|` between several."""
-    games = {identity_of(load_game(one)).get("hash"): one for one in _each(game)}
-    strategies = {UserFile.read("strategy", one).hash: one for one in _each(recipe)}
+    """Return the recipe of each arm of a stored study.
+
+    `game` and `recipe` name the user's own files again, with `|` between several.
+    """
+    games = {identity_of(load_game(spec)).get("hash"): spec for spec in _each(game)}
+    strategies = {UserFile.read("strategy", path).hash: path for path in _each(recipe)}
     shared = Request(None, None, None, {}, player_files, on_note)
 
     def restored(own: Metadata) -> Recipe[Any]:
@@ -138,11 +151,11 @@ def stored_recipes(
 
 
 def _each(files: str | None) -> list[str]:
-    return [one.strip() for one in split_items(files or "", "|")]
+    return [file.strip() for file in split_items(files or "", "|")]
 
 
 def _fitting(files: Mapping[Any, str], wanted: str | None) -> str | None:
-    """Any file will do if none has the hash, since the error then says how it differs."""
+    """Return the file with the hash `wanted`, or else any, so that the error can say why not."""
     return wanted and files.get(wanted, next(iter(files.values()), None))
 
 
@@ -159,7 +172,7 @@ def _axis(written: str, values: Sequence[Any], request: Request) -> list[Any]:
 
 
 def _arm(request: Request, varied: Values) -> Arm:
-    """Like a flag, and unlike other settings, a varied game or recipe may name a file."""
+    """Return one arm. A varied game or recipe is treated as a flag, so it may name a file."""
     settings = dict(varied)
     named = {key: str(settings.pop(key)) for key in ("config", "game", "recipe") if key in varied}
     own = replace(
@@ -187,7 +200,7 @@ def _check_comparable(arms: Sequence[Arm], seeds: int) -> None:
     for arm in arms:
         twin = seen.setdefault((arm.recipe.settings.model_dump_json(), arm.recipe.file), arm)
         if twin is not arm:
-            names = " and ".join(shown(_name_of(one.varied)) for one in (twin, arm))
+            names = " and ".join(shown(_name_of(same.varied)) for same in (twin, arm))
             raise InputError(f"{names} are the same settings. Leave out one.")
 
 

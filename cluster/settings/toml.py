@@ -1,4 +1,4 @@
-"""A run's settings: from a TOML file, `--set` and flags to one checked whole, and back to TOML."""
+"""Settings as nested tables: reading them from TOML and `--set`, merging and writing them."""
 
 import os
 import re
@@ -26,6 +26,7 @@ Values = dict[str, Any]
 
 
 def read_config(path: Path) -> Values:
+    """Return the tables of a TOML file with normalised keys, and its `version` if it has one."""
     if os.path.isdir(path):  # noqa: PTH112
         raise InputError(f"{path} is a folder, not settings. For a run, use `resume` or --from.")
     if not (path.suffix or os.path.exists(path)):  # noqa: PTH110
@@ -45,13 +46,13 @@ def read_config(path: Path) -> Values:
 
 
 def _line_of(error: ValueError, text: str) -> str:
-    """The line that tomllib names, quoted so that a character that looks like a space shows."""
+    """Quote the line that tomllib names, so that a character which looks like a space shows."""
     found = re.search(r"\(at line (\d+),", str(error))
     return ": " + shown(text.split("\n")[int(found[1]) - 1]) if found else ""
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
-    """`KEY=VALUE`, where the value is TOML, though a shell may have eaten its quotes."""
+    """Split `KEY=VALUE`. The value is read as TOML, though a shell may have eaten its quotes."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals):
         raise InputError(f"--set takes KEY=VALUE, such as population.size=100, not {shown(text)}.")
@@ -63,7 +64,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 
 def _bare_items(text: str) -> list[str]:
-    """A list without its quotes. A `key=value` is a further option of the spec before it."""
+    """Split a list that has lost its quotes. A `key=value` belongs to the spec before it."""
     items: list[str] = []
     for item in map(str.strip, split_items(text)):
         if items and "=" in item.partition(":")[0]:
@@ -74,7 +75,7 @@ def _bare_items(text: str) -> list[str]:
 
 
 def overlay(values: Values, changes: Mapping[str, Any]) -> Values:
-    """`values` with `changes`, whose keys may be dotted. A new limit replaces all old ones."""
+    """Return `values` with `changes`, whose keys may be dotted. A new limit drops the old ones."""
     changes = _normalised(changes, 0)
     replaces_limits = any(limit in changes for limit in LIMITS)
     kept = {key: value for key, value in values.items() if not (replaces_limits and key in LIMITS)}
@@ -82,7 +83,7 @@ def overlay(values: Values, changes: Mapping[str, Any]) -> Values:
 
 
 def result_changes(before: Settings, after: Settings) -> list[str]:
-    """In words, the differences that would alter a run's results."""
+    """Describe each difference between two runs' settings that would alter the results."""
     old, new = (dict(_leaves(settings.model_dump(mode="json"), "")) for settings in (before, after))
     return [
         f"{key} from {shown(old.get(key))} to {shown(value)}"
@@ -92,7 +93,7 @@ def result_changes(before: Settings, after: Settings) -> list[str]:
 
 
 def format_config(settings: Settings, placement: Options) -> str:
-    """Every setting as TOML, each under a comment that explains it."""
+    """Return every setting as TOML, each under a comment that explains it."""
     lines = ["# Settings for `ludogen evolve THIS_FILE`. Any that is left out takes its default."]
     lines += ["", f"version = {DATA_VERSION}", *_table_lines(settings)]
     tables = {key: value for key, value in settings if isinstance(value, Options)}
@@ -125,7 +126,7 @@ def _inline(value: Any) -> str:
 
 
 def _normalised(values: Mapping[str, Any], depth: int) -> Values:
-    """Nested tables with tidy keys, from tables whose keys may be dotted or in any case."""
+    """Return nested tables with normalised keys, from keys that may be dotted or in any case."""
     if depth > _MAX_NESTING:
         raise InputError(f"Settings may nest {_MAX_NESTING} deep at most.")
     tidy: Values = {}

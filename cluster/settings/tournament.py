@@ -39,7 +39,7 @@ _JUDGE_WITHOUT_A_CHAMPION = "mc:rollouts=16"
 
 
 class TableOptions(Options):
-    """What each table plays."""
+    """The options that say what each table of a match or a tournament plays."""
 
     games: int = Field(ge=1, le=10**12)
     seed: int = Field(0, ge=0, lt=1 << 63)
@@ -49,7 +49,7 @@ class TableOptions(Options):
     adjudicate: int | None = Field(None, ge=1, le=MAX_PLIES)
 
     def tournament(self, game: Game, entrants: Sequence[Entrant]) -> Tournament:
-        """Without the openings of its `book`."""
+        """Return a tournament of these entrants. The openings of its `book` are added later."""
         plies = default_opening_plies(game) if self.opening_plies is None else self.opening_plies
         deals = deals_for(self.games, game.seats)
         if self.adjudicate:
@@ -58,6 +58,7 @@ class TableOptions(Options):
         return Tournament(game, tuple(entrants), self.seed, deals, plies, draw_after=draw_after)
 
     def book(self) -> Book | None:
+        """Read the file of openings, if one is named."""
         if self.openings is None:
             return None
         return Book.read(self.openings, self.opening_plies, self.skip_bad)
@@ -66,6 +67,7 @@ class TableOptions(Options):
 def new_match(
     players: Sequence[str], named_game: str | None, terms: TableOptions, test: Sprt | None
 ) -> Tournament:
+    """Return the tournament of one table at which these specs play, with any sequential test."""
     specs = as_texts(players)
     for spec in specs:
         if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
@@ -83,7 +85,10 @@ def new_match(
 def new_tournament(
     players: Sequence[str], named_game: str | None, terms: TableOptions, gauntlet: bool
 ) -> Tournament:
-    """In a gauntlet, the challengers are all whom the first spec stands for."""
+    """Return a tournament of these specs, each of which may stand for several players.
+
+    In a gauntlet, those of the first spec are the challengers.
+    """
     _check_count(len(players))
     grids = [expand_grid(text) for text in as_texts(players)]
     _check_count(sum(map(len, grids)))
@@ -94,14 +99,15 @@ def new_tournament(
     def entrants_of(spec: str) -> list[Entrant]:
         return halls[spec].entrants(game) if spec in halls else [resolve_player(spec, game)]
 
-    groups = [[one for spec in grid for one in entrants_of(spec)] for grid in grids]
-    entrants = _named_apart([one for group in groups for one in group])
+    groups = [[entrant for spec in grid for entrant in entrants_of(spec)] for grid in grids]
+    entrants = _named_apart([entrant for group in groups for entrant in group])
     challengers = len(groups[0]) if gauntlet and groups else 0
     _check_tables(game, len(entrants), challengers)
     return replace(terms.tournament(game, entrants), challengers=challengers)
 
 
 def with_judge(tournament: Tournament, remove_luck: bool, spec: str | None) -> Tournament:
+    """Return the tournament with the judge that takes out its luck: `spec`, or a default one."""
     game = tournament.game
     if not remove_luck:
         if spec is not None:
@@ -117,13 +123,14 @@ def with_judge(tournament: Tournament, remove_luck: bool, spec: str | None) -> T
 
 
 def one_player(spec: str, game: Game) -> Entrant:
+    """Return the player for a spec, which must not stand for several."""
     if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
         raise InputError(f"{shown(spec)} stands for several players. Name one.")
     return resolve_player(spec, game)
 
 
 def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict[str, Any]:
-    """What a store's reader needs."""
+    """Return the metadata from which a stored contest can report its results."""
     plan = {
         "names": [entrant.name for entrant in tournament.entrants],
         "specs": [entrant.spec for entrant in tournament.entrants],
@@ -133,7 +140,9 @@ def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict
         "draw_after": tournament.draw_after,
         "judge": tournament.judge and tournament.judge.spec,
         "judge_name": tournament.judge and tournament.judge.name,
-        "is_timed": any(one.player(tournament.game).is_timed for one in tournament.entrants),
+        "is_timed": any(
+            entrant.player(tournament.game).is_timed for entrant in tournament.entrants
+        ),
         "sprt": tournament.sprt and tournament.sprt.model_dump(),
         "record": recording.record and recording.record.name,
         "samples": recording.samples,
@@ -143,7 +152,7 @@ def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict
 
 
 def inputs_of(tournament: Tournament) -> dict[str, Any]:
-    """What else `stored_tournament` needs: the content of data files, and hashes of any code."""
+    """Return the further metadata that a resume needs: data files, openings and hashes of code."""
     game, entrants = tournament.game, [*tournament.entrants, *filter(None, [tournament.judge])]
     starts = (Position(game, np.array(opening.state)) for opening in tournament.openings)
     return {
@@ -163,14 +172,15 @@ def stored_tournament(
     player_files: Sequence[str | Path],
     engines: Sequence[str],
 ) -> tuple[Tournament, Recording]:
-    """It runs only such code and programs as the caller names."""
+    """Rebuild a stored tournament. It runs only such code and programs as the caller names."""
     if "files" not in metadata:
         raise InputError("This match was not stored with --out, so it cannot be resumed.")
     with naming(f"Cannot resume this {metadata['kind']}"):
         game, plan = restore_game(metadata["game"], named_game), metadata["plan"]
     named = NamedPlayers(as_texts(player_files), metadata["player_hashes"], may_be_edited=False)
     allowed = [
-        format_spec("engine", {"cmd": engine_command(one) or one}) for one in as_texts(engines)
+        format_spec("engine", {"cmd": engine_command(named) or named})
+        for named in as_texts(engines)
     ]
     entrants = tuple(
         replace(resolve_player(spec, game, metadata["files"], named.read, allowed), name=name)
@@ -193,7 +203,7 @@ def stored_tournament(
 
 
 def extended(tournament: Tournament, games: int, furthest: int) -> Tournament:
-    """With `games` at each table, of which one has played `furthest` deals."""
+    """Return the tournament with `games` at each table. `furthest` deals are played already."""
     seats = tournament.game.seats
     deals = deals_for(TableOptions.checked({"games": games}, "Bad option").games, seats)
     if deals < furthest:
@@ -206,7 +216,7 @@ def extended(tournament: Tournament, games: int, furthest: int) -> Tournament:
 
 
 def _checked_opening(game: Game, start: str, moves: Sequence[int]) -> Opening:
-    """Kernels trust their input, and a store may come from anyone."""
+    """Replay a stored opening, since kernels trust their input and a store may be anyone's."""
     position = Position.parse(game, start)
     opening = Opening(tuple(position.state.tolist()), tuple(moves))
     for move in moves:
@@ -217,7 +227,8 @@ def _checked_opening(game: Game, start: str, moves: Sequence[int]) -> Opening:
 
 
 def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
-    taken, seen, renamed = {one.name for one in entrants}, Counter[str](), []
+    """Return the entrants with a number added to any name that is taken already."""
+    taken, seen, renamed = {entrant.name for entrant in entrants}, Counter[str](), []
     for entrant in entrants:
         name = entrant.name
         while seen[entrant.name] and name in taken:

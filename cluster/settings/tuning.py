@@ -21,28 +21,29 @@ from ludogen.cluster.settings.tournament import (
 from ludogen.games.core.errors import InputError, naming
 
 _TRIED_SHARES = (0, 0.3183, 1)
-"""Both ends, and a place at which a real range is no whole number."""
+"""Where each range is tried: at both ends, and where a real range gives no whole number."""
 
 
 def new_tuner(
     spec: str, against: Sequence[str], named_game: str | None, terms: TableOptions
 ) -> Tuner:
-    """With no opponents, the middle of the ranges is the opponent."""
+    """Return the tuner for a spec with ranges. With no opponents, their middle is the opponent."""
     if len(against) >= MOST_PLAYERS:
         raise InputError(f"A tuning takes {MOST_PLAYERS - 1} opponents at most.")
     ranges = ranges_in(spec)
-    middle = with_values(spec, {one.name: one.middle for one in ranges})
+    middle = with_values(spec, {option.name: option.middle for option in ranges})
     game = game_for([middle, *against], named_game)
-    entrants = [one_player(one, game) for one in [middle, *(against or [middle])]]
+    entrants = [one_player(player, game) for player in [middle, *(against or [middle])]]
     files = dict(entrants[0].files)
-    for one in ranges:
-        with naming(f"In the range {one.name}={one.low}..{one.high}"):
+    for option in ranges:
+        with naming(f"In the range {option.name}={option.low}..{option.high}"):
             for share in _TRIED_SHARES:
-                resolve_player(with_values(middle, {one.name: one.at(share)}), game, files)
+                resolve_player(with_values(middle, {option.name: option.at(share)}), game, files)
     return with_games(Tuner(terms.tournament(game, entrants), ranges, 0), terms.games)
 
 
 def with_games(tuner: Tuner, games: int) -> Tuner:
+    """Return the tuner with a total of `games`, or raise `InputError` if that is too few."""
     games = TableOptions.checked({"games": games}, "Bad option").games
     if games < tuner.fewest_games:
         raise InputError(f"This tuning needs --games {tuner.fewest_games} at least, not {games}.")
@@ -50,6 +51,7 @@ def with_games(tuner: Tuner, games: int) -> Tuner:
 
 
 def tuning_metadata(spec: str, tuner: Tuner) -> dict[str, Any]:
+    """Return what a tuning stores when it starts."""
     players = metadata_of("tuning", tuner.field, Recording(None, 0)) | inputs_of(tuner.field)
     return {**players, "spec": spec, "game_limit": tuner.games}
 
@@ -60,6 +62,6 @@ def stored_tuner(
     player_files: Sequence[str | Path],
     engines: Sequence[str],
 ) -> Tuner:
-    """It runs only such code and programs as the caller names."""
+    """Rebuild a stored tuning. It runs only such code and programs as the caller names."""
     field = stored_tournament(metadata, named_game, player_files, engines)[0]
     return Tuner(field, ranges_in(metadata["spec"]), metadata["game_limit"])

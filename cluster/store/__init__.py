@@ -1,1 +1,1 @@
-"""A run on disk."""
+"""A run on disk: its folder, and a reader and a writer for the database of each kind of run."""

@@ -1,4 +1,4 @@
-"""A brain in a run's database, and the kind of run that only trains one."""
+"""A brain in a run's database, and the kind of run that only trains a brain."""
 
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 
 def report_of(summary: Summary, game_hashes: Array) -> BrainReport:
+    """Return the public report of a brain, from its summary and the hashes of its games."""
     first_wins, draws, second_wins = summary.results
     return BrainReport(
         game=str(summary.game.get("spec")),
@@ -36,19 +37,22 @@ def report_of(summary: Summary, game_hashes: Array) -> BrainReport:
 
 
 class BrainHolder(Reader):
-    """What the readers of all runs that may hold a brain share."""
+    """The base of the readers of runs that may hold a brain. Without one, they raise an error."""
 
     def has_brain(self) -> bool:
+        """Return whether the run holds a brain."""
         return bool(self._query(journal.IS_THERE))
 
     def brain(self) -> Brain:
+        """Return the whole brain, once it has matched its checksum."""
         return self._from_journal(journal.read_journal)
 
     def brain_summary(self) -> Summary:
+        """Return the brain's totals, without reading its boards."""
         return self._from_journal(journal.read_summary)
 
     def brain_growth(self, most: int) -> list[Summary]:
-        """A brain keeps no record of the rounds that it has merged into its base."""
+        """Return about `most` summaries, of rounds since the journal was last compacted."""
         return self._from_journal(lambda connection: journal.read_summaries(connection, most))
 
     def check_is_whole(self) -> None:
@@ -65,6 +69,8 @@ class BrainHolder(Reader):
 
 
 class BrainReader(BrainHolder):
+    """Reads a run of `ludogen brain train`."""
+
     kinds: ClassVar[tuple[str, ...]] = ("brain",)
     required_metadata: ClassVar[tuple[str, ...]] = ("settings", "game_limit")
 
@@ -84,12 +90,16 @@ class BrainReader(BrainHolder):
 
 
 class BrainWriter(BrainReader, Writer):
+    """Writes a run of `ludogen brain train`."""
+
     def add_round(self, ended: journal.Round) -> None:
+        """Store what the brain learned in one round, in one transaction."""
         with self._transaction() as connection:
             journal.add_round(connection, ended)
 
 
 def create_training(folder: RunFolder, metadata: Mapping[str, Any], brain: Brain) -> None:
+    """Make the database of a training that starts from `brain`."""
     create_database(
         folder, "", {"kind": "brain", **metadata}, lambda new: journal.start_journal(new, brain)
     )

@@ -1,4 +1,4 @@
-"""msgpack with arrays of numbers. Unlike pickle, reading it can run no code."""
+"""How stored values become bytes: msgpack, with numpy arrays. Reading it can run no code."""
 
 import zlib
 from typing import Any
@@ -11,20 +11,23 @@ _TYPES = {f"<{kind}{size}" for kind in "iuf" for size in (2, 4, 8)} | {"|i1", "|
 
 
 def pack(value: Any) -> bytes:
+    """Return the bytes of a value made of numbers, text, lists, dicts and arrays of numbers."""
     return msgpack.packb(value, default=_pack_array)
 
 
 def unpack(content: bytes) -> Any:
+    """Return the value that `pack` was given, with lists in place of tuples."""
     return msgpack.unpackb(content, ext_hook=_unpack_array, strict_map_key=False)
 
 
 def pack_checked(value: Any) -> bytes:
-    """With a checksum, since SQLite notices damage to its structure but not to its values."""
+    """Pack a value with a checksum, since SQLite does not notice damage to its values."""
     content = pack(value)
     return msgpack.packb([zlib.crc32(content), content])
 
 
 def unpack_checked(content: bytes) -> Any:
+    """Return the value that `pack_checked` was given, or raise `ValueError` if it is damaged."""
     checksum, packed = msgpack.unpackb(content)
     if zlib.crc32(packed) != checksum:
         raise ValueError("a value does not match its checksum")

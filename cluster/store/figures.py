@@ -12,9 +12,11 @@ _VERSION = 1
 
 
 class NodeFigures(BaseModel):
+    """How one node of the cluster is doing."""
+
     name: str
     state: str
-    """joining, ready or refused."""
+    """One of joining, ready and refused."""
 
     cores: int
     workers: int
@@ -23,16 +25,18 @@ class NodeFigures(BaseModel):
 
     launches_per_second: float = 0
     batch_size: float = 0
-    """Positions in a launch on the device."""
+    """The mean number of positions in a launch on the device."""
 
 
 class ClusterFigures(BaseModel):
+    """How the whole cluster is doing at a `time`, as the dashboard shows it."""
+
     version: int = _VERSION
     time: float
     nodes: list[NodeFigures]
     workers: int
     cores_wanted: int
-    """Asked of the autoscaler, beyond those in use."""
+    """The cores that are asked of the autoscaler, beyond those in use."""
 
     games_per_second: float
     jobs_per_second: float
@@ -47,21 +51,22 @@ class ClusterFigures(BaseModel):
 
     late_jobs: int
     restarts: dict[str, int]
-    """Of coordinators since the run was last started; and since the last of those, of all else."""
+    """By kind of actor. Coordinators count from the run's start, others from the last of those."""
 
     services: dict[str, dict[str, float]]
-    """Such as brain shards, by name."""
+    """The figures of each service, such as a brain shard, by its name."""
 
     ray_dashboard: str | None
 
 
 def write_figures(folder: RunFolder, figures: ClusterFigures) -> None:
+    """Replace a run's figures. A failure is ignored, since no result depends on them."""
     with contextlib.suppress(OSError):
         write_atomically(folder.figures, figures.model_dump_json().encode())
 
 
 def read_figures(folder: RunFolder) -> ClusterFigures | None:
-    """The last that were written, which for an ended run are old."""
+    """Return the figures that were last written, or `None`. Those of an ended run are old."""
     try:
         figures = ClusterFigures.model_validate_json(read_bytes(folder.figures, 4 * MEBIBYTE))
     except (InputError, ValidationError):

@@ -1,4 +1,4 @@
-"""The files of a run's folder, and the locks on it."""
+"""A run's folder: its files, the locks on it, requests to stop, and its log."""
 
 import contextlib
 import fcntl
@@ -28,7 +28,7 @@ class AlreadyRunningError(InputError):
 
 @dataclass(frozen=True)
 class _File:
-    """As an attribute of a `RunFolder`, the path of a file in it."""
+    """An attribute of `RunFolder` that gives the path of one file in the folder."""
 
     name: str
 
@@ -38,6 +38,8 @@ class _File:
 
 @dataclass(frozen=True)
 class RunFolder:
+    """The folder of a run of any kind. It need not exist yet."""
+
     path: Path
 
     database = _File(DATABASE_NAME)
@@ -61,7 +63,7 @@ class RunFolder:
 
     @contextlib.contextmanager
     def driving(self) -> Iterator[None]:
-        """Claim the run for one command. The system lets go however that command ends."""
+        """Claim the run for one command, during the block. A killed command lets go too."""
         lock = FileLock(self._driver_lock)
         try:
             lock.acquire(_CLAIM_SECONDS, _RETRY_SECONDS)
@@ -78,7 +80,7 @@ class RunFolder:
 
     @contextlib.contextmanager
     def reserving_room(self) -> Iterator[None]:
-        """Hold some of the disk during the block, so that a run which fills it can say so after."""
+        """Hold some disk space during the block, so that a run which fills it can log that."""
         reserve = self.path / ".reserve"
         try:
             with contextlib.suppress(OSError):
@@ -90,7 +92,7 @@ class RunFolder:
             reserve.unlink(missing_ok=True)
 
     def is_driven(self) -> bool:
-        """It writes nothing, so that it works for those who may only read the folder."""
+        """Return whether a command has claimed the run. This works in a read-only folder too."""
         try:
             with self._driver_lock.open("rb") as lock:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -99,19 +101,23 @@ class RunFolder:
         return False
 
     def check_is_at_rest(self) -> None:
+        """Raise `AlreadyRunningError` if a command has claimed the run."""
         if self.is_driven():
             raise self._running()
 
     def ask_to_stop(self, at_once: bool = False) -> None:
-        # By creating empty files, which works on a full disk too.
+        """Ask the run to stop after the work under way, or to drop that work if `at_once`."""
+        # A request is an empty file, which can be made on a full disk too.
         for request in [self._stop, self._stop_now] if at_once else [self._stop]:
             with contextlib.suppress(FileExistsError):
                 request.touch(exist_ok=False)
 
     def must_stop_at_once(self) -> bool:
+        """Return whether the run has been asked to drop the work under way."""
         return self._stop_now.exists()
 
     def must_stop(self) -> bool:
+        """Return whether the run has been asked to stop."""
         return self._stop.exists()
 
     def _running(self) -> InputError:
@@ -125,7 +131,7 @@ class RunFolder:
 
 
 def make_folder(out: str | Path | None, stem: str) -> RunFolder:
-    """The folder of a new run: `out`, or else the first free one of runs/STEM-1, runs/STEM-2..."""
+    """Make a new run's folder: `out`, or the first free one of runs/STEM-1, runs/STEM-2..."""
     try:
         if out is not None:
             Path(out).mkdir(parents=True, exist_ok=True)
@@ -141,6 +147,7 @@ def make_folder(out: str | Path | None, stem: str) -> RunFolder:
 
 
 def write_log(folder: RunFolder, note: str) -> None:
+    """Add a dated note to a run's log. A full log replaces the older one, so two MiB are kept."""
     text = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}Z {note[:_LONGEST_NOTE]}\n"
     line = text.encode(errors="replace")
     # A full disk is for the store to report.
@@ -152,13 +159,14 @@ def write_log(folder: RunFolder, note: str) -> None:
 
 
 def open_log(folder: RunFolder) -> BinaryIO:
-    """In a folder from someone else, the log could be a link to any file."""
+    """Open a run's log for appending. A link, which could lead to any file, is replaced."""
     if folder.log.is_symlink():
         folder.log.unlink()
     return folder.log.open("ab")
 
 
 def read_log(folder: RunFolder) -> list[str]:
+    """Return the lines of a run's log, oldest first."""
     both = folder.older_log, folder.log
     files = [path for path in both if path.exists() and not path.is_symlink()]
     return b"".join(path.read_bytes() for path in files).decode(errors="replace").splitlines()

@@ -15,23 +15,27 @@ _FORMAT, _VERSION = "ludogen-rating", 1
 
 @dataclass(frozen=True)
 class RatingPoint:
+    """The rating of the champion of one generation."""
+
     generation: int
     games: int
-    """Played by the run up to then."""
+    """The games that the run had played by then."""
 
     elo: float
     elo_error: float
     """The half-width of the 95% interval."""
 
     champion: int
-    """Its id. One that reigned for long has several points."""
+    """The champion's id. A champion that reigned for long has several points."""
 
     unbounded: str | None
-    """above, below or both: the ends of the interval that are open."""
+    """The ends of the interval that are open, if any: above, below or both."""
 
 
 @dataclass(frozen=True)
 class RunRating:
+    """The ratings of a run's past champions, and whether the run is still gaining."""
+
     folder: str
     game: str
     points: tuple[RatingPoint, ...]
@@ -39,23 +43,23 @@ class RunRating:
     """The player whose Elo is 0. Without one, the champions' mean is."""
 
     judge: str | None
-    """If the luck was taken out, by whom."""
+    """The player that took the luck out of the games, if any did."""
 
     trend: str
-    """gaining, levelling, flat or falling; or unknown, with too few points."""
+    """One of gaining, levelling, flat and falling; or unknown, if there are too few points."""
 
     verdict: str
-    """The same in words, with its figures."""
+    """The trend as a sentence, with its figures."""
 
     elo_per_doubling: float | None
-    """Of the generations, over their last three doublings."""
+    """The Elo gained for each doubling of the generations, over the last three doublings."""
 
     elo_per_doubling_error: float | None
     since: int | None
     """The first generation in those doublings."""
 
     last_doubling: float | None
-    """The Elo gained in the last one alone."""
+    """The Elo gained in the last doubling alone."""
 
     last_doubling_error: float | None
     circles: tuple[tuple[int, ...], ...]
@@ -63,19 +67,21 @@ class RunRating:
 
     warnings: tuple[str, ...]
     games: int
-    """Played for this rating."""
+    """The games that were played for this rating."""
 
     seconds: float
     digest: str
 
 
 def write_rating(folder: RunFolder, rating: RunRating) -> None:
+    """Keep a rating in its run's folder, in place of the last one."""
     text = json.dumps({"format": _FORMAT, "version": _VERSION, **asdict(rating)})
     with naming_os_error(f"Cannot write {folder.rating}"):
         write_atomically(folder.rating, f"{text}\n".encode())
 
 
 def read_rating(folder: RunFolder) -> RunRating | None:
+    """Return the rating that is kept in a run's folder, or `None` if there is none."""
     # A link could lead out of the run.
     if folder.rating.is_symlink() or not folder.rating.is_file():
         return None

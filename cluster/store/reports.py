@@ -1,13 +1,16 @@
-"""What a run tells about itself. These classes are public, through `ludogen.cluster.api`."""
+"""What an evolution, a brain or a tuning tells about itself. These classes are public."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
 class GenerationReport:
+    """The scores of one generation, and what the run had spent by its end."""
+
     generation: int
     games: int
-    """Played by the run so far."""
+    """The games that the run has played so far."""
 
     best: float
     """The best network's score, from 0 to 1. Being the best of many, it flatters."""
@@ -20,11 +23,11 @@ class GenerationReport:
     """The champion's id."""
 
     seconds: float
-    """Spent on generations so far."""
+    """The time that the run has spent on generations so far."""
 
     digest: str
     new_champion: bool
-    """Whether the generation before had another."""
+    """Whether the generation before had another champion."""
 
     strength: float | None = None
     """The champion's held-out score, if it was measured at this generation."""
@@ -36,19 +39,21 @@ class GenerationReport:
 
 @dataclass(frozen=True)
 class IndividualReport:
+    """An individual's place in one generation, and its pedigree."""
+
     rank: int
     id: int
     score: float
     kept: bool
     age: int
-    """In generations; 0 for a newcomer."""
+    """The generations since its first, so 0 for a newcomer."""
 
     origin: str
     parents: tuple[int, ...]
     founder: int
     mutated_generations: int
     player: str | None
-    """A benchmark's spec."""
+    """The spec of a benchmark player, or `None` for a network."""
 
 
 @dataclass(frozen=True)
@@ -65,22 +70,24 @@ class Strength:
 
 @dataclass(frozen=True)
 class RunStatus:
+    """Where an evolution run stands."""
+
     kind: str = field(default="evolution", init=False)
     folder: str
     game: str
     seats: int
     recipe: str
     state: str
-    """running, finished, stopped, interrupted or failed."""
+    """One of running, finished, stopped, interrupted and failed."""
 
     generation: int
-    """The number completed."""
+    """The number of generations that are complete."""
 
     generation_limit: int | None
     minute_limit: float | None
     patience: int | None
     stalled: int
-    """The generations since the last progress, which `patience` limits."""
+    """The generations since the last new champion, which `patience` limits."""
 
     games: int
     seconds: float
@@ -97,11 +104,13 @@ class RunStatus:
 
 @dataclass(frozen=True)
 class BrainReport:
+    """The size of a brain, and the games that it has learned from."""
+
     game: str
     boards: int
     max_boards: int
     bytes: int
-    """Of one copy."""
+    """The memory that one copy of the brain takes."""
 
     games: int
     rounds: int
@@ -117,6 +126,8 @@ class BrainReport:
 
 @dataclass(frozen=True)
 class BrainStatus(BrainReport):
+    """Where the training of a brain stands."""
+
     kind: str = field(default="brain", init=False)
     folder: str
     state: str
@@ -124,3 +135,66 @@ class BrainStatus(BrainReport):
     """The number of games at which the training ends."""
 
     error: str | None
+
+
+@dataclass(frozen=True)
+class TuningPoint:
+    """The best estimate of the options' values after one round of a tuning."""
+
+    games: int
+    values: dict[str, int | float]
+    lows: dict[str, int | float]
+    """With `highs`, the values one standard deviation either side, among the best candidates."""
+
+    highs: dict[str, int | float]
+
+
+@dataclass(frozen=True)
+class TuningResult:
+    """Where a tuning stands: its best values, and how much they gain."""
+
+    kind: str = field(default="tuning", init=False)
+    folder: str
+    game: str
+    state: str
+    spec: str
+    """The player's spec, with its ranges."""
+
+    against: tuple[str, ...]
+    ranges: dict[str, tuple[int | float, int | float]]
+    middle: str
+    best: str
+    """The player's spec, with the best `values` in place of the ranges."""
+
+    values: dict[str, int | float]
+    gain: float | None
+    """`best_score` less `middle_score`, once the test has ended."""
+
+    gain_error: float | None
+    """The half-width of its 95% interval."""
+
+    best_score: float | None
+    middle_score: float | None
+    test_games: int
+    """The fresh games of the test: half with the best values, and half with the middle ones."""
+
+    games: int
+    game_limit: int
+    seconds: float
+    digest: str
+    judge: str | None
+    """The player that took the luck out of the games, if any did."""
+
+    is_reproducible: bool
+    course: tuple[TuningPoint, ...]
+    warnings: tuple[str, ...]
+    error: str | None
+
+    def as_table(self) -> list[dict[str, Any]]:
+        """Return a row for each option after each round."""
+        return [
+            {"round": number, "games": point.games, "option": name, "value": value}
+            | {"low": point.lows[name], "high": point.highs[name]}
+            for number, point in enumerate(self.course, 1)
+            for name, value in point.values.items()
+        ]

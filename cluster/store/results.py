@@ -14,14 +14,16 @@ class ForfeitReport:
     cause: str
     games: int
     first_game: int
-    """Counted from 1, at the first table where it happened."""
+    """The number of the first such game, from 1, at the first table where it happened."""
 
     reason: str
-    """What it did in that one."""
+    """What the engine did in that game."""
 
 
 @dataclass(frozen=True)
 class PlayerResult:
+    """How one player did in a match or a tournament."""
+
     name: str
     wins: int
     """Games in which it came first alone."""
@@ -39,36 +41,38 @@ class PlayerResult:
     forfeits: tuple[ForfeitReport, ...]
     _: KW_ONLY
     seconds_per_move: float | None = field(default=None, compare=False)
-    """Over the moves in which it had a choice. It is no part of the digest."""
+    """The mean over the moves in which it had a choice. This is no part of the digest."""
     nodes_per_move: float | None = None
-    """For a player that counts them. Those of `mcts` are its simulations."""
+    """The mean, if the player counts its nodes. Those of `mcts` are its simulations."""
     adjusted_score: float | None = None
-    """With the luck taken out. Over a few games, it can be below 0 or above 1."""
+    """The score with the luck taken out. Over a few games, it can be below 0 or above 1."""
     adjusted_error: float | None = None
 
     @property
     def has_played(self) -> bool:
-        """If not, its score and its rating mean nothing."""
+        """Whether it has played a game. Until then its score and its rating mean nothing."""
         return any((self.wins, self.draws, self.losses))
 
 
 @dataclass(frozen=True)
 class RatedPlayer(PlayerResult):
+    """How one player did in a tournament, with its rating."""
+
     spec: str
     elo: float
-    """The players' mean is 0."""
+    """The rating, on a scale where the players' mean is 0."""
 
     elo_error: float
     lead_error: float | None
     """The half-width of the interval of its lead over the next in the standings."""
 
     unbounded: str | None
-    """above, below or both: the ends of its interval that are open, since some group of the
-    players took every point from the rest."""
+    """The ends of its interval that are open, if any: above, below or both. That happens when
+    some group of the players took every point from the rest."""
 
     _: KW_ONLY
     lead_unbounded: str | None = None
-    """The same for its lead over the next."""
+    """The open ends of the interval of its lead over the next."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class GauntletResult:
     score: float
     score_error: float
     adjusted_score: float | None
-    """Only with two seats."""
+    """The score with the luck taken out, which is given only for two seats."""
 
     adjusted_error: float | None
     elo: float
@@ -91,6 +95,8 @@ class GauntletResult:
 
 @dataclass(frozen=True)
 class SprtReport:
+    """The hypotheses, error rates and bounds of a sequential probability ratio test."""
+
     elo0: float
     elo1: float
     alpha: float
@@ -102,29 +108,32 @@ class SprtReport:
 
     @classmethod
     def of(cls, test: "Sprt") -> Self:
+        """Return the report of a test."""
         return cls(test.elo0, test.elo1, test.alpha, test.beta, *test.bounds)
 
 
 @dataclass(frozen=True)
 class SprtPoint:
+    """The log-likelihood ratio (LLR) of a sequential test after so many pairs of games."""
+
     pairs: int
     llr: float
 
 
 @dataclass(frozen=True)
 class SprtResult:
-    """The statistics of some counts of pairs."""
+    """What a sequential test makes of some counts of pairs of games."""
 
     llr: float
     verdict: str
-    """H0, H1 or undecided."""
+    """One of H0, H1 and undecided."""
 
     elo: float
     elo_error: float
     sprt: SprtReport
     _: KW_ONLY
     unbounded: str | None = None
-    """As in a match."""
+    """The open ends of the Elo's interval, as in `MatchResult`."""
 
 
 @dataclass(frozen=True)
@@ -133,19 +142,19 @@ class ContestStatus:
 
     kind: str
     folder: str | None
-    """A match need not be stored."""
+    """The run's folder, or `None` for a match that is not stored."""
 
     game: str
     seats: int
     state: str
-    """running, finished, stopped, interrupted or failed."""
+    """One of running, finished, stopped, interrupted and failed."""
 
     games: int
     game_limit: int
-    """Of all tables together."""
+    """The games that are planned, at all tables together."""
 
     seconds: float
-    """Of play alone."""
+    """The time spent playing, without start-up."""
 
     digest: str
     distinct_games: int
@@ -156,23 +165,25 @@ class ContestStatus:
     is_reproducible: bool = True
     """False if a player thinks for a set time, so that the same seed gives other games."""
     judge: str | None = None
-    """If the luck is taken out, by whom. Elo and any test then rest on the adjusted scores."""
+    """The player that takes out the luck, if any. Elo and tests then use the adjusted scores."""
     repeated_games: int = 0
-    """Those of deals that only repeat an earlier one, and so count for nothing in intervals."""
+    """The games whose deals only repeat an earlier one, and so count for nothing in intervals."""
     decided_by_forfeits: bool = False
     warnings: tuple[str, ...] = ()
     """What to know before reading the figures."""
 
     def as_data(self) -> dict[str, Any]:
-        """For JSON. What does not apply to it is left out, but every status has an `error`."""
+        """Return the fields for JSON, without those that do not apply. `error` is always there."""
         found = {key: value for key, value in asdict(self).items() if value is not None}
         return {**found, "error": self.error}
 
 
 @dataclass(frozen=True)
 class MatchResult(ContestStatus):
+    """Where a match stands."""
+
     players: tuple[PlayerResult, ...]
-    """In the order given."""
+    """The players, in the order in which they were named."""
 
     pairs: tuple[int, ...] | None = None
     """With two seats: the pairs in which the first player took 0, ½, 1, 1½ and 2 points."""
@@ -192,8 +203,10 @@ class MatchResult(ContestStatus):
 
 @dataclass(frozen=True)
 class TournamentResult(ContestStatus):
+    """Where a tournament stands."""
+
     players: tuple[RatedPlayer, ...]
-    """Best first."""
+    """The players, best first."""
 
     tables: int
     cross_table: tuple[tuple[float | None, ...], ...]
@@ -201,4 +214,4 @@ class TournamentResult(ContestStatus):
 
     _: KW_ONLY
     gauntlet: tuple[GauntletResult, ...] | None = None
-    """For each challenger and opponent who have met, in the order of `players`."""
+    """A result for each challenger and opponent who have met, in the order of `players`."""

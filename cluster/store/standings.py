@@ -1,4 +1,4 @@
-"""From the tallies of a match or a tournament to its results."""
+"""From the tallies of a match or a tournament to its results, with warnings about them."""
 
 import hashlib
 import math
@@ -15,7 +15,6 @@ from ludogen.agents.stats.ratings import Ratings, fit_ratings, sum_by_pair
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.tournaments.tournament import Table
-from ludogen.cluster.store.caveats import caveats
 from ludogen.cluster.store.results import (
     ForfeitReport,
     GauntletResult,
@@ -36,9 +35,9 @@ def match_result(
     verdict: str,
     is_exhausted: bool,
 ) -> MatchResult:
-    """`common` has the fields of `ContestStatus` that the tallies cannot give."""
+    """Return a match's result. `common` has the `ContestStatus` fields that a tally lacks."""
     players = tuple(_player_results(names, [tuple(range(len(names)))], [tally]))
-    extras = caveats(players, [tally], is_exhausted)
+    extras = _caveats(players, [tally], is_exhausted)
     if len(names) == 2:
         evidence = evidence_of_first(tally)
         *_, elo, elo_error, unbounded = evidence.estimate()
@@ -57,6 +56,7 @@ def tournament_result(
     tables: Sequence[Table],
     tallies: Sequence[Tally],
 ) -> TournamentResult:
+    """Return a tournament's result, from a tally for each table. `common` is as for a match."""
     results, ratings = _player_results(names, tables, tallies), fit_ratings(tables, tallies)
     order = np.lexsort((-ratings.elo, ~ratings.has_played)).tolist()
     players = tuple(
@@ -66,7 +66,7 @@ def tournament_result(
     points = sum_by_pair(np.array(tables), [tally.duels for tally in tallies])
     return TournamentResult(
         **common,
-        **caveats(players, tallies),
+        **_caveats(players, tallies),
         digest=hashlib.sha256(" ".join(tally.digest for tally in tallies).encode()).hexdigest(),
         players=players,
         tables=len(tables),
@@ -92,17 +92,15 @@ def _rated(
 def _gauntlet(
     names: Sequence[str], order: Sequence[int], tables: Sequence[Table], tallies: Sequence[Tally]
 ) -> Iterator[GauntletResult]:
-    """The challenger is the first at each table."""
+    """Yield each challenger's result against each opponent. A table's first is its challenger."""
     meetings = defaultdict[tuple[int, int], list[tuple[Tally, int]]](list)
     for (challenger, *opponents), tally in zip(tables, tallies, strict=True):
         for number, opponent in enumerate(opponents if tally.games else (), 1):
             meetings[challenger, opponent].append((tally, number))
     for challenger, opponent in product(order, order):
         if met := meetings.get((challenger, opponent)):
-            evidence, games = (
-                Evidence([(tally, 0) for tally, _ in met]),
-                sum(t.games for t, _ in met),
-            )
+            evidence = Evidence([(tally, 0) for tally, _ in met])
+            games = sum(tally.games for tally, _ in met)
             estimate = evidence.estimate_against([number for _, number in met])
             yield GauntletResult(names[challenger], names[opponent], games, *estimate)
 
@@ -146,7 +144,7 @@ def _per_move(effort: Sequence[int]) -> dict[str, Any]:
 def _forfeits(
     players: int, tables: Sequence[Table], tallies: Sequence[Tally]
 ) -> list[dict[str, ForfeitReport]]:
-    """For each player, by cause."""
+    """Return each player's forfeits, by cause."""
     reports: list[dict[str, ForfeitReport]] = [{} for _ in range(players)]
     for table, tally in zip(tables, tallies, strict=True):
         for row in tally.forfeits:
@@ -160,3 +158,46 @@ def _shares(points: Array) -> tuple[tuple[float | None, ...], ...]:
     with np.errstate(invalid="ignore"):
         shares = (points / (points + points.T)).tolist()
     return tuple(tuple(None if math.isnan(share) else share for share in row) for row in shares)
+
+
+def _caveats(
+    players: Sequence[PlayerResult], tallies: Sequence[Tally], is_exhausted: bool = False
+) -> dict[str, Any]:
+    """Return the fields of `ContestStatus` that warn of forfeits and of repeated games."""
+    forfeits = [_forfeit_warning(player) for player in players if _forfeits_decide(player)]
+    repeated = sum(tally.repeats.deals for tally in tallies) * math.factorial(len(tallies[0].duels))
+    repeats = [_repeat_warning(repeated, tallies, is_exhausted)] if repeated else []
+    warnings = (*forfeits, *repeats)
+    return {"repeated_games": repeated, "decided_by_forfeits": bool(forfeits), "warnings": warnings}
+
+
+def _forfeited(player: PlayerResult) -> tuple[int, int]:
+    """Return how many games a player forfeited, and how many it played."""
+    return sum(cause.games for cause in player.forfeits), player.wins + player.draws + player.losses
+
+
+def _forfeits_decide(player: PlayerResult) -> bool:
+    """Whether winning its forfeited games would have taken a player ahead, or past its interval."""
+    lost, games = _forfeited(player)
+    if not lost:
+        return False
+    error = min(player.score_error, player.adjusted_error or 1)
+    return lost / games >= error or player.score <= 0.5 < player.score + lost / games
+
+
+def _forfeit_warning(player: PlayerResult) -> str:
+    lost, games = _forfeited(player)
+    return (
+        f"Forfeits decide this result: {player.name} forfeited {lost:,} of its {games:,} games, "
+        "so the figures do not show how well it plays."
+    )
+
+
+def _repeat_warning(repeated: int, tallies: Sequence[Tally], is_exhausted: bool) -> str:
+    games = sum(tally.games for tally in tallies)
+    ended = " The test has ended, since more of them could not decide it." if is_exhausted else ""
+    return (
+        f"{repeated:,} of the {games:,} games only repeat others, since nothing in their deals is "
+        f"random. Intervals and tests count each such deal once.{ended} Give more --openings, or "
+        "use --opening-plies without them."
+    )

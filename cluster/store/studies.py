@@ -41,17 +41,24 @@ CREATE TABLE measurements (
 
 
 class RunKey(NamedTuple):
+    """Names one run of a study."""
+
     arm: int
-    """From 0."""
+    """The number of its combination of settings, from 0."""
 
     seed: int
 
     def folder_in(self, study: Path) -> RunFolder:
+        """Return the run's folder, inside that of its study."""
         return RunFolder(study / f"arm-{self.arm + 1}-seed-{self.seed}")
 
 
 class StudyReader(Reader):
-    """`arms` describes each in a few words, and `recipes` has what each one's runs store."""
+    """Reads a study.
+
+    In its metadata, `arms` describes each arm for people, and `recipes` holds the metadata with
+    which each arm's runs are made.
+    """
 
     kinds = ("study",)
     required_metadata = ("arms", "recipes", "seeds", "budget")
@@ -60,6 +67,7 @@ class StudyReader(Reader):
         return int(self._query("SELECT TOTAL(games) FROM runs")[0][0])
 
     def finished(self) -> set[RunKey]:
+        """Return the runs that have reached their end."""
         return {RunKey(*row) for row in self._query("SELECT arm, seed FROM runs WHERE is_finished")}
 
     def check_can_continue(self, key: RunKey, budget: Budget) -> None:
@@ -128,11 +136,12 @@ class StudyReader(Reader):
 
 
 class StudyWriter(StudyReader, Writer):
-    """Several coordinators take turns with it, so each holds it only for a moment."""
+    """Writes a study. Its coordinators take turns, so each opens this only for a moment."""
 
     def note(
         self, key: RunKey, now: GenerationReport, measured: Measurement | None, is_finished: bool
     ) -> None:
+        """Store how far one run has come, with any new measurement of its champion."""
         row = (*key, is_finished, now.generation, now.games, now.seconds, now.digest)
         with self._transaction() as connection:
             connection.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
@@ -164,6 +173,7 @@ class StudyWriter(StudyReader, Writer):
 
 
 def create_study(metadata: Mapping[str, Any], folder: RunFolder) -> None:
+    """Make the database of a study."""
     create_database(folder, _SCHEMA, {"kind": "study", **metadata})
 
 

@@ -23,16 +23,17 @@ class _Spending(Protocol):
 
 @dataclass(frozen=True)
 class Budget:
-    """For each run of a study."""
+    """What each run of a study may spend."""
 
     unit: str
-    """generations, minutes or games."""
+    """One of generations, minutes and games."""
 
     amount: float
     points: int
-    """It is cut into so many equal parts, and a champion is measured after each."""
+    """The budget is cut into so many equal parts, and the champion is measured after each."""
 
     def parts_spent(self, run: _Spending) -> int:
+        """Return how many of the budget's equal parts a run has spent in full."""
         spent = {"generations": run.generation, "minutes": run.seconds / 60, "games": run.games}
         is_spent = spent[self.unit] >= self.amount
         return self.points if is_spent else int(spent[self.unit] * self.points // self.amount)
@@ -51,6 +52,8 @@ class Measurement:
 
 @dataclass(frozen=True)
 class StudyRun:
+    """One run of a study, with the measurements of its champion."""
+
     seed: int
     folder: str
     is_finished: bool
@@ -84,16 +87,18 @@ class StudyArm:
     recipe: str
     opponent: str
     strength: float | None
-    """That of the curve's last point."""
+    """The strength at the curve's last point."""
 
     strength_error: float | None
     curve: tuple[StudyPoint, ...]
     runs: tuple[StudyRun, ...]
-    """Those that have begun."""
+    """The runs that have begun."""
 
 
 @dataclass(frozen=True)
 class StudyResult:
+    """Where a study stands."""
+
     kind: str = field(default="study", init=False)
     folder: str
     game: str
@@ -104,14 +109,14 @@ class StudyResult:
     run_count: int
     games: int
     seconds: float
-    """Summed over its runs, some of which may have been side by side."""
+    """The sum over its runs, some of which may have gone on side by side."""
 
     digest: str
     arms: tuple[StudyArm, ...]
     error: str | None
 
     def as_table(self) -> list[dict[str, Any]]:
-        """A row for each point of each arm's curve."""
+        """Return a row for each point of each arm's curve."""
         about = ("game", "recipe", "opponent")
         return [
             {"arm": arm.name, **{key: getattr(arm, key) for key in about}, **vars(point)}
@@ -122,7 +127,10 @@ class StudyResult:
 
 
 def curve_of(runs: Sequence[StudyRun], budget: Budget) -> tuple[StudyPoint, ...]:
-    """One long generation may spend several parts of the budget, and gives one point."""
+    """Return an arm's curve: the means over its runs, after each part of the budget.
+
+    A long generation may spend several parts, and then gives only one point.
+    """
     by_part = (
         [found for run in runs if (found := _first_after(run, parts, budget))]
         for parts in range(budget.points + 1)
@@ -131,23 +139,23 @@ def curve_of(runs: Sequence[StudyRun], budget: Budget) -> tuple[StudyPoint, ...]
 
 
 def _first_after(run: StudyRun, parts: int, budget: Budget) -> Measurement | None:
-    """A run that its patience ended stays where it was."""
+    """Return a run's first measurement after so many parts, or its last if it ended sooner."""
     last = run.measurements[-1] if run.is_finished else None
-    return next((one for one in run.measurements if budget.parts_spent(one) >= parts), last)
+    return next((point for point in run.measurements if budget.parts_spent(point) >= parts), last)
 
 
 def _mean_of(by_seed: Sequence[Measurement]) -> StudyPoint:
     names = ("generation", "games", "seconds", "strength")
     generations, games, seconds, strength = (
-        statistics.fmean(getattr(one, name) for one in by_seed) for name in names
+        statistics.fmean(getattr(run, name) for run in by_seed) for name in names
     )
     return StudyPoint(len(by_seed), generations, games, seconds, strength, _error_of(by_seed))
 
 
 def _error_of(by_seed: Sequence[Measurement]) -> float | None:
-    """Seeds that happen to agree are still no surer than their games."""
+    """Return the half-width of the 95% interval, which is at least that of the games alone."""
     if (count := len(by_seed)) < 2:
         return None
     student = _STUDENT_FOR_TWO if count == 2 else student_95(count - 1)
-    scatter = student * statistics.stdev(one.strength for one in by_seed) / math.sqrt(count)
-    return max(scatter, math.hypot(*(one.strength_error for one in by_seed)) / count)
+    scatter = student * statistics.stdev(run.strength for run in by_seed) / math.sqrt(count)
+    return max(scatter, math.hypot(*(run.strength_error for run in by_seed)) / count)

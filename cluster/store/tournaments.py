@@ -2,8 +2,10 @@
 
 import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from ludogen.agents.stats.sprt import Sprt
@@ -21,6 +23,8 @@ from ludogen.cluster.store.database import (
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.results import MatchResult, SprtPoint, TournamentResult
 from ludogen.cluster.store.standings import match_result, tournament_result
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import naming_os_error
 
 _SCHEMA = """
 CREATE TABLE tallies (table_number INTEGER PRIMARY KEY, tally BLOB NOT NULL);
@@ -34,7 +38,10 @@ _CHUNK_BYTES = 4 << 20
 
 
 class TournamentReader(Reader):
-    """The entry `totals` is cheap to read, and changes whenever the results do."""
+    """Reads a tournament or a match.
+
+    Its metadata item `totals` is cheap to read, and changes whenever the results do.
+    """
 
     kinds = ("tournament", "match")
     required_metadata = ("game", "seats", "plan", "deals", "totals")
@@ -66,23 +73,23 @@ class TournamentReader(Reader):
         return tournament_result(common, names, specs, challengers, tables, tallies)
 
     def tables_of(self, players: set[str], most: int) -> dict[int, list[str]]:
-        """The first tables at which all of these sit: who does, by the table's number."""
+        """Return the first `most` tables that seat all these players: their names, by number."""
         names = self.meta("plan")["names"]
         everyone = enumerate([names[own] for own in table] for table in self._tables())
         return dict(islice((table for table in everyone if players.issubset(table[1])), most))
 
     def samples(self, table: int) -> list[str]:
-        """A table's first few games, each as a line of a file of recorded games."""
+        """Return a table's first few games, each as a line of a file of recorded games."""
         query = "SELECT line FROM samples WHERE table_number = ? ORDER BY game"
         return [line for (line,) in self._query(query, table)] if abs(table) < 2**63 else []
 
     def sprt_history(self, after: int = 0) -> list[SprtPoint]:
-        """Each time that the test was judged after so many pairs: under a thousand in all."""
+        """Return the sequential test's checks after so many pairs. There are under a thousand."""
         rows = self._query("SELECT pairs, llr FROM checks WHERE pairs > ? ORDER BY pairs", after)
         return [SprtPoint(*row) for row in rows]
 
     def record_chunk(self, number: int) -> bytes | None:
-        """The recorded games are the chunks from 1 on, joined."""
+        """Return a chunk of the record, or `None` past its end. Chunks are numbered from 1."""
         rows = self._query("SELECT text FROM record WHERE number = ?", number)
         try:
             return zlib.decompress(rows[0][0]) if rows else None
@@ -91,6 +98,7 @@ class TournamentReader(Reader):
 
     @at_one_moment
     def progress(self) -> Progress:
+        """Return all that has been played so far, from which the tournament goes on."""
         stored, totals = self.meta("overall"), self.meta("totals")
         overall = _tally_from(stored) if stored else Tally.empty(self.meta("seats"))
         return Progress(self._tallies(), overall, totals["verdict"], totals["is_exhausted"])
@@ -107,7 +115,7 @@ class TournamentReader(Reader):
 
     def _tallies(self) -> list[Tally]:
         rows = self._query("SELECT table_number, tally FROM tallies")
-        stored = {number: _tally_from(self._unpack(one)) for number, one in rows}
+        stored = {number: _tally_from(self._unpack(tally)) for number, tally in rows}
         blank = Tally.empty(self.meta("seats"))
         tallies = [stored.get(number, blank) for number in range(len(self._tables()))]
         if sum(tally.games for tally in tallies) != self.meta("totals")["games"]:
@@ -116,10 +124,17 @@ class TournamentReader(Reader):
 
 
 class TournamentWriter(TournamentReader, Writer):
+    """Writes a tournament or a match."""
+
     def save(self, progress: Progress, fresh: Sequence[Played], seconds: float) -> None:
-        """One transaction, so that each game is counted with all that it left, or not at all."""
+        """Store the `progress` after `seconds` of play, with the games played since the last save.
+
+        This is one transaction, so a game's result, sample and record are all kept or all lost.
+        """
         changed = sorted({part.table for part in fresh})
-        tallies = [(table, pack_checked(_plain(progress.tallies[table]))) for table in changed]
+        tallies = [
+            (table, pack_checked(_stored_tally(progress.tallies[table]))) for table in changed
+        ]
         samples = [(part.table, *sample) for part in fresh for sample in part.samples]
         checks = [part.check for part in fresh if part.check]
         text = b"".join(part.text for part in fresh)
@@ -131,10 +146,11 @@ class TournamentWriter(TournamentReader, Writer):
             connection.executemany("INSERT INTO samples VALUES (?, ?, ?)", samples)
             connection.executemany("INSERT INTO checks VALUES (?, ?)", checks)
             connection.executemany("INSERT INTO record (text) VALUES (?)", chunks)
-            put_metadata(connection, {"totals": totals, "overall": _plain(progress.overall)})
+            put_metadata(connection, {"totals": totals, "overall": _stored_tally(progress.overall)})
 
 
 def create_tournament(metadata: Mapping[str, Any], folder: RunFolder) -> None:
+    """Make the database of a tournament or a match. `metadata` names which `kind` it is."""
     totals = _totals(Progress.none(0, metadata["seats"]), 0.0)
     create_database(folder, _SCHEMA, {**metadata, "totals": totals})
 
@@ -150,7 +166,7 @@ def _totals(progress: Progress, seconds: float) -> dict[str, Any]:
     }
 
 
-def _plain(tally: Tally) -> dict[str, Any]:
+def _stored_tally(tally: Tally) -> dict[str, Any]:
     stored = {**vars(tally), "forfeits": [vars(row) for row in tally.forfeits]}
     stored |= {"adjusted": tally.adjusted and vars(tally.adjusted), "repeats": tally.repeats.rows}
     stored["traces"] = stored.pop("game_hashes")
@@ -162,3 +178,30 @@ def _tally_from(stored: Mapping[str, Any]) -> Tally:
     fields["adjusted"] = stored["adjusted"] and Adjusted(**stored["adjusted"])
     fields["repeats"] = Repeats(stored["repeats"])
     return Tally(game_hashes=fields.pop("traces"), **fields)
+
+
+@dataclass
+class RecordFile:
+    """A user's file, to which a store's recorded games are copied.
+
+    The file may hold a first part of the games already. Nothing in it is ever overwritten.
+    """
+
+    path: Path
+    _chunks: int = 0
+    _bytes: int = 0
+
+    def catch_up(self, read_chunk: Callable[[int], bytes | None]) -> None:
+        """Append the chunks that the file lacks. `read_chunk` is the reader's `record_chunk`."""
+        with naming_os_error(f"Cannot write {self.path}"):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a+b") as file:
+                file.seek(self._bytes)
+                while (chunk := read_chunk(self._chunks + 1)) is not None:
+                    there = file.read(len(chunk))
+                    if not chunk.startswith(there):
+                        raise InputError(
+                            f"{self.path} holds something else. Choose another file for --record."
+                        )
+                    file.write(chunk[len(there) :])
+                    self._chunks, self._bytes = self._chunks + 1, self._bytes + len(chunk)

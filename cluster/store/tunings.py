@@ -17,7 +17,7 @@ from ludogen.cluster.store.database import (
     put_metadata,
 )
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.tuning_results import TuningPoint, TuningResult
+from ludogen.cluster.store.reports import TuningPoint, TuningResult
 
 _SCHEMA = (
     "CREATE TABLE rounds (number INTEGER PRIMARY KEY, round BLOB NOT NULL, point BLOB NOT NULL)"
@@ -26,7 +26,10 @@ _UNTESTED = {"games": 0, "blocks": []}
 
 
 class TuningReader(Reader):
-    """`search` sums up the rounds, and `test` holds the games that follow them."""
+    """Reads a tuning.
+
+    In its metadata, `search` sums up the rounds, and `test` holds the games that follow them.
+    """
 
     kinds = ("tuning",)
     required_metadata = ("game", "plan", "spec", "game_limit", "search", "test", "seconds")
@@ -36,12 +39,15 @@ class TuningReader(Reader):
         return int(self.meta("search")["games"] + self.meta("test")["games"])
 
     def rounds(self) -> list[Round]:
-        return [Round(**one) for one in self._column("round")]
+        """Return the candidates and results of each round so far."""
+        return [Round(**fields) for fields in self._column("round")]
 
     def course(self) -> list[TuningPoint]:
-        return [TuningPoint(**one) for one in self._column("point")]
+        """Return the best estimate of the values after each round so far."""
+        return [TuningPoint(**fields) for fields in self._column("point")]
 
     def blocks(self) -> list[Block]:
+        """Return the blocks of test games that have been played."""
         stored = self.meta("test")["blocks"]
         return [Block(Result(*best), Result(*middle), deals) for best, middle, deals in stored]
 
@@ -50,19 +56,19 @@ class TuningReader(Reader):
         spec, plan, state = self.meta("spec"), self.meta("plan"), self.state(is_driven)
         search, course, blocks = self.meta("search"), self.course(), self.blocks()
         ranges = ranges_in(spec)
-        middle = {one.name: one.middle for one in ranges}
+        middle = {option.name: option.middle for option in ranges}
         values = course[-1].values if course else middle
         is_tested = self.meta("state") == "finished"
         gain = gain_of(blocks)._asdict() if is_tested else dict.fromkeys(Gain._fields)
         points = [(block.best.points, block.middle.points) for block in blocks]
-        played = sum((one.best + one.middle for one in blocks), Result(*search["result"]))
+        played = sum((block.best + block.middle for block in blocks), Result(*search["result"]))
         return TuningResult(
             folder=str(self._folder.path),
             game=self.meta("game")["spec"],
             state=state,
             spec=spec,
             against=tuple(plan["names"][1:]),
-            ranges={one.name: (one.low, one.high) for one in ranges},
+            ranges={option.name: (option.low, option.high) for option in ranges},
             middle=with_values(spec, middle),
             best=with_values(spec, values),
             values=values,
@@ -92,7 +98,10 @@ class TuningReader(Reader):
 
 
 class TuningWriter(TuningReader, Writer):
+    """Writes a tuning."""
+
     def add_round(self, played: Round, result: Result, point: TuningPoint, seconds: float) -> None:
+        """Store a round that took `seconds`, with its total result and the estimate after it."""
         before = self.meta("search")
         search = {
             "rounds": before["rounds"] + 1,
@@ -106,18 +115,20 @@ class TuningWriter(TuningReader, Writer):
             put_metadata(connection, {"search": search, "seconds": self.meta("seconds") + seconds})
 
     def add_blocks(self, blocks: Sequence[Block], games: int, seconds: float) -> None:
+        """Store more blocks of the test, which took so many games and seconds."""
         test = self.meta("test")
-        test["blocks"] += [(astuple(one.best), astuple(one.middle), one.deals) for one in blocks]
+        test["blocks"] += [(astuple(new.best), astuple(new.middle), new.deals) for new in blocks]
         test["games"] += games
         self.set_metadata(test=test, seconds=self.meta("seconds") + seconds)
 
     def reopen(self, games: int) -> None:
-        """Another budget gives other values, which need a test of their own."""
+        """Prepare to go on to `games` in all. A new total gives new values, and so a new test."""
         stale = {} if games == self.meta("game_limit") else {"test": _UNTESTED}
         self.set_metadata(game_limit=games, state="running", **stale)
 
 
 def create_tuning(metadata: Mapping[str, Any], folder: RunFolder) -> None:
+    """Make the database of a tuning."""
     search = {"rounds": 0, "games": 0, "result": astuple(Result()), "digest": ""}
     create_database(
         folder, _SCHEMA, {**metadata, "search": search, "test": _UNTESTED, "seconds": 0}

@@ -19,6 +19,7 @@ _is_watching = ContextVar("is_watching", default=False)
 
 
 def connect(database: Path, how: str = "mode=rw") -> sqlite3.Connection:
+    """Open an existing database. `how` holds the parameters of SQLite's URI."""
     uri = f"{database.absolute().as_uri()}?{how}"
     return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
 
@@ -36,9 +37,10 @@ def only_watching(function: Callable[..., R], *arguments: Any) -> R:
 
 
 def connect_to_read(database: Path) -> sqlite3.Connection:
-    """Readers and the writer meet in a file beside the database, which the first of them makes.
+    """Open a database for reading, wherever it lies.
 
-    If that cannot be made then there is no writer, and the database is read without it.
+    Readers and the writer coordinate through a file beside the database, which the first of them
+    makes. If that file cannot be made then there is no writer, and the database is read without it.
     """
     if _is_watching.get() and not database.with_name(f"{database.name}-shm").exists():
         return _connect_alone(database)
@@ -54,11 +56,12 @@ def connect_to_read(database: Path) -> sqlite3.Connection:
 
 
 def has_pending_log(database: Path) -> bool:
-    """Whether some transactions are in the write-ahead log, as while live or after a kill."""
+    """Return whether the write-ahead log holds transactions, as while live or after a kill."""
     return log_bytes(database) > 0
 
 
 def log_bytes(database: Path) -> int:
+    """Return the size of a database's write-ahead log."""
     try:
         return database.with_name(f"{database.name}-wal").stat().st_size
     except FileNotFoundError:

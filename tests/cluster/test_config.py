@@ -8,7 +8,7 @@ from in_process import answer, classic, finished_run, printed, refusal
 
 from ludogen.cluster.settings.evolution import Request, new_recipe, stored_recipe
 from ludogen.cluster.settings.toml import parse_assignment
-from ludogen.cluster.store.reader import RunReader
+from ludogen.cluster.store.evolutions import RunReader
 
 EVOLVE = ("evolve", "--recipe", "classic")
 SETTINGS = """# Für EWN

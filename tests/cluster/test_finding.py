@@ -7,9 +7,8 @@ from in_process import answer, printed, refusal
 from local_runs import evolve, resume
 
 from ludogen.cluster import api
-from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.log import read_log, write_log
-from ludogen.cluster.store.writer import RunWriter
+from ludogen.cluster.store.evolutions import RunWriter
+from ludogen.cluster.store.folder import RunFolder, read_log, write_log
 from ludogen.games.core.files import MEBIBYTE
 
 
