@@ -32,7 +32,7 @@ from ludogen.cluster.settings.evolution import (
     stored_recipe,
 )
 from ludogen.cluster.settings.toml import format_config
-from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run
+from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run, newer_recipe_note
 from ludogen.cluster.store.folder import RunFolder, make_folder, write_log
 from ludogen.cluster.store.kinds import status_of
 from ludogen.cluster.store.reports import GenerationReport, RunStatus
@@ -129,6 +129,8 @@ def resume_evolution(
         if host.call(restore_champion, chosen, run):
             note(f"{run.champion} was missing or damaged, and has been restored.")
         return cast(RunStatus, host.call(status_of, run))
+    if changed := newer_recipe_note(type(chosen), metadata["recipe_version"]):
+        note(changed)
     check_room(chosen, run.path, host)
     placement = prepare(EvolutionExperiment(chosen, Path()), placement, note)
     begin = partial(_store_changes, metadata_of(chosen))

@@ -186,7 +186,7 @@ def continued_recipe(
                 "Use the source as it was then."
             )
         values = _without_dropped_options(values, metadata["settings"], file)
-    if note := newer_recipe_note(kind, metadata["recipe_version"]):
+    if is_fork and (note := newer_recipe_note(kind, metadata["recipe_version"])):
         request.tell(note)
     request.tell_of_old_settings(values)
     named = NamedPlayers(request.player_paths(), metadata["player_hashes"] or {}, is_fork)

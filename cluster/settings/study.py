@@ -20,6 +20,7 @@ from ludogen.cluster.settings.evolution import (
     stored_recipe,
 )
 from ludogen.cluster.settings.toml import LIMITS, Values
+from ludogen.cluster.store.evolutions import newer_recipe_note
 from ludogen.cluster.store.study_results import Budget
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import InputError, naming, shown
@@ -144,9 +145,9 @@ def stored_recipes(
         return stored_recipe(replace(shared, game=named_game, flags=flags), own)[0]
 
     recipes = tuple(map(restored, metadata["recipes"]))
-    versions = [stored["recipe_version"] for stored in metadata["recipes"]]
-    if versions != [recipe.version for recipe in recipes]:
-        on_note("The study's figures will mix runs of the two versions. A new study would not.")
+    for arm, stored in zip(recipes, metadata["recipes"], strict=True):
+        if note := newer_recipe_note(type(arm), stored["recipe_version"]):
+            shared.tell(f"{note} The study's figures will mix runs of the two versions.")
     return recipes
 
 

@@ -16,7 +16,7 @@ from ludogen.cluster.store.folder import RunFolder
 
 GENERATIONS = 200
 # The population, and the champion if it is older.
-MOST_GENOMES = {"classic": 6 + 1, "learn": 3 + 1}
+MOST_GENOMES = {"classic": 6 + 1, "learn": 1 + 1}
 
 
 def count_genomes(folder, table="genomes"):
@@ -53,7 +53,9 @@ def test_a_long_run_stays_flat_and_remembers_everyone(tmp_path, recipe, sql_step
             gc.collect()
             blocks[report.generation] = sys.getallocatedblocks()
 
-    evolve(tmp_path, recipe, generations=GENERATIONS, patience=10**6, on_generation=watch)
+    # This replay buffer is full long before the first count.
+    small = {"window.megabytes": 1} if recipe == "learn" else {}
+    evolve(tmp_path, recipe, small, generations=GENERATIONS, patience=10**6, on_generation=watch)
     assert steps[GENERATIONS] - steps[GENERATIONS - 20] < 1.1 * (steps[80] - steps[60])
     # One report kept for each generation would take more than this.
     assert blocks[GENERATIONS] - blocks[80] < 4 * (GENERATIONS - 80)
