@@ -16,10 +16,11 @@ the same result for the same arguments on every machine. These arguments recur:
 `ludogen check` tests a game against this contract.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, get_args
 
 from ludogen.games.core.arrays import local_row
 from ludogen.games.core.errors import InputError
@@ -40,6 +41,12 @@ BASIC_FACTS = "basic"
 
 MAX_PLIES = 100_000
 """A game that lasts longer than this is taken to be endless."""
+
+MAX_SEATS = 6
+"""The most players that can sit at one table."""
+
+Interests = Literal["opposed", "shared", "mixed"]
+"""How the seats' payoffs relate: they have a constant sum, they are all equal, or neither."""
 
 # The most facts that can be true at once, in a game whose features follow from its facts.
 _MOST_ACTIVE = 1024
@@ -89,6 +96,25 @@ def state_hash(rules: Any, state: Array) -> int:
     It is equal for positions that the rules count as the same. It may leave out whose turn it is.
     """
     raise NotImplementedError
+
+
+@optional
+def payoff(rules: Any, state: Array, history: Array, seat: int) -> float:
+    """Return what `seat` gains from a finished game, such as its points or the chips that it won.
+
+    Register this, and give `Game.payoff_range`, if the size of a result matters. Players then seek
+    the highest mean payoff, and `place` only says who won. Otherwise they seek the best place.
+    """
+    return 0.0
+
+
+@optional
+def is_cut_off(rules: Any, state: Array, history: Array) -> bool:
+    """Return whether a finished game was stopped for its length, before its rules had ended it.
+
+    Results say how many games ended so. `place` and `payoff` must still answer for them.
+    """
+    return False
 
 
 @optional
@@ -164,7 +190,8 @@ def list_captures(rules: Any, state: Array, history: Array, moves: Array) -> int
 def estimate(rules: Any, state: Array, seat: int) -> int:
     """Return a quick judgement of how well `seat` stands, such as its lead in material.
 
-    It lies within plus or minus `FULL_SCALE`. Without it, `search` sees only wins and losses.
+    It lies within plus or minus `FULL_SCALE`. Without it, `search` sees only wins and losses. In
+    a game with payoffs it guesses the final one, and those limits are the ends of `payoff_range`.
     """
     return 0
 
@@ -321,8 +348,35 @@ class Game(Options):
 
     @property
     def seats(self) -> int:
-        """How many players sit at the table, from 2 to 4."""
+        """How many players sit at the table, from 1 to `MAX_SEATS`. A lone seat needs payoffs."""
         return 2
+
+    @property
+    def payoff_range(self) -> tuple[float, float] | None:
+        """A low and a high payoff, in a game that registers `payoff`, and otherwise `None`.
+
+        It is the scale on which searches and networks work, so it should span the payoffs that
+        are common. A payoff beyond it still counts in full.
+        """
+        return None
+
+    @property
+    def interests(self) -> Interests:
+        """How the seats' payoffs relate, which a search relies on. "mixed" is never wrong.
+
+        A game without payoffs is "opposed", since one seat's better place is another's worse.
+        """
+        return "shared" if self.seats == 1 else "mixed" if self.has_payoffs else "opposed"
+
+    @property
+    def has_payoffs(self) -> bool:
+        """Whether players seek the highest `payoff`, rather than the best `place`."""
+        return self.payoff_range is not None
+
+    @property
+    def has_estimate(self) -> bool:
+        """Whether `estimate` tells anything."""
+        return estimate.is_registered(type(self.rules))
 
     @property
     def lookback(self) -> int:
@@ -407,13 +461,28 @@ def missing_rules(game: Game) -> str | None:
     needed: list[Dispatched] = [setup, turn, list_moves, play, place, state_hash]
     needed += [] if write_features.is_registered(kind) else [list_active]
     needed += [redeal] if game.has_secrets else []
+    needed += [payoff] if game.has_payoffs or game.seats == 1 else []
     missing = [rule.__name__ for rule in needed if not rule.is_registered(kind)]
     if not missing:
-        return _misfit_inputs(game, kind)
+        return _misfit_payoffs(game, kind) or _misfit_inputs(game, kind)
     return (
         f"{kind.__qualname__} has no registered {', '.join(missing)}. Write each as a function "
         f"under a line such as @{missing[0]}.register({kind.__qualname__})."
     )
+
+
+def _misfit_payoffs(game: Game, kind: type) -> str | None:
+    """`payoff` needs its range, unless the class of game decides that for each set of options."""
+    span = game.payoff_range
+    if payoff.is_registered(kind) and type(game).payoff_range is Game.payoff_range:
+        return f"{type(game).__name__} lacks payoff_range, which payoff needs."
+    if span is None:
+        return "A game for one seat needs a payoff_range." if game.seats == 1 else None
+    if not (isinstance(span, tuple) and len(span) == 2 and 0 < span[1] - span[0] < math.inf):
+        return f"payoff_range should be a low payoff and a higher one, like (0, 100), not {span}."
+    if game.interests not in get_args(Interests):
+        return f'interests should be "opposed", "shared" or "mixed", not {game.interests!r}.'
+    return None
 
 
 def _misfit_inputs(game: Game, kind: type) -> str | None:
