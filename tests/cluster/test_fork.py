@@ -8,7 +8,6 @@ from local_runs import evolve, fork, resume
 from ludogen.cluster import api
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reader import RunReader
-from ludogen.games import BASIC_FACTS
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +96,6 @@ def test_a_live_run_can_be_forked(tmp_path):
     [
         ("learn", {"game": "crusher"}, "game 'ewn', not crusher"),
         ("learn", {"recipe": "classic"}, "recipe learn, not classic"),
-        ("learn", {"settings": {"network.facts": BASIC_FACTS}}, "network.facts = "),
         ("classic", {"settings": {"network.inputs": "derived"}}, "network.inputs"),
         ("classic", {"settings": {"network.output": "policy"}}, "network.output"),
     ],
@@ -105,4 +103,11 @@ def test_a_live_run_can_be_forked(tmp_path):
 def test_a_misfit_is_named_before_anything_is_made(parents, tmp_path, recipe, change, words):
     with pytest.raises(api.InputError, match=words):
         fork(parents / recipe, tmp_path / "fork", **change)
+    assert not (tmp_path / "fork").exists()
+
+
+def test_a_fork_cannot_drop_a_second_layer(tmp_path):
+    evolve(tmp_path / "parent", "learn", {"network.hidden": 128}, generations=1)
+    with pytest.raises(api.InputError, match="second layer, which they cannot lose"):
+        fork(tmp_path / "parent", tmp_path / "fork", settings={"network.second": 0})
     assert not (tmp_path / "fork").exists()
