@@ -14,9 +14,9 @@ from ludogen.agents.brain.training import SelfPlay, TrainingSettings
 from ludogen.agents.players.spec import read_where_it_is
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec
+from ludogen.cluster.api.result_files import ResultFiles
 from ludogen.cluster.api.running import Caller, OnProgress, Watch
 from ludogen.cluster.driver.checks import prepare
-from ludogen.cluster.driver.drive import drive
 from ludogen.cluster.driver.run import Begin
 from ludogen.cluster.experiments.brain import BrainExperiment
 from ludogen.cluster.session.host import Host, open_host
@@ -91,7 +91,7 @@ def train_brain(
             play, now = _stored_play(host, folder, game, changes)
             limit = now.games + games
             begin = partial(_extend, play.settings, limit)
-        return _drive_training(host, folder, play, placement, begin, limit, caller)
+        return _train(Watch(host, folder.path, caller, limit), play, placement, begin)
 
 
 def resume_training(
@@ -115,7 +115,7 @@ def resume_training(
         caller.on_note(f"The brain is at its limit of {limit:,} games. Go on with --games.")
         return now
     begin = partial(_extend, play.settings, limit)
-    return _drive_training(host, run, play, caller.placement(shards), begin, limit, caller)
+    return _train(Watch(host, run.path, caller, limit), play, caller.placement(shards), begin)
 
 
 @shown_as_table
@@ -185,18 +185,8 @@ def _extend(settings: TrainingSettings, limit: int, folder: RunFolder) -> None:
         store.set_metadata(settings=settings.model_dump(), game_limit=limit, state="running")
 
 
-def _drive_training(
-    host: Host,
-    folder: RunFolder,
-    play: SelfPlay,
-    placement: Placement,
-    begin: Begin,
-    limit: int,
-    caller: Caller,
-) -> BrainStatus:
-    experiment = BrainExperiment(play, folder.path, placement.shards)
-    placement = prepare(experiment, placement, caller.on_note)
-    host.call(make_folder, folder.path, "brain")
-    with Watch(host, folder.path, caller, limit) as watch:
-        drive(host, experiment, placement, begin, caller.detach, watch.listeners)
-        return watch.finish()
+def _train(watch: Watch, play: SelfPlay, placement: Placement, begin: Begin) -> BrainStatus:
+    experiment = BrainExperiment(play, watch.folder.path, placement.shards)
+    placement = prepare(experiment, placement, watch.caller.on_note)
+    watch.host.call(make_folder, experiment.folder, "brain")
+    return watch.see_through(experiment, placement, begin, ResultFiles())

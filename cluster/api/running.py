@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ludogen.cluster.api.notebook import is_in_notebook
+from ludogen.cluster.api.result_files import ResultFiles
+from ludogen.cluster.driver.drive import drive
+from ludogen.cluster.driver.run import Begin
+from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.listeners import Listeners, Notify
 from ludogen.cluster.session.placement import Placement
@@ -44,8 +48,8 @@ class Caller:
 class Watch:
     """Passes a run's news on to the caller's callbacks, and in a notebook to a progress bar.
 
-    Use it in a `with` block, and give its `listeners` to `drive`. It counts games toward `limit`;
-    a kind of run that has other news overrides `report`.
+    Call `see_through`; or use it in a `with` block, and give its `listeners` to `drive`. It counts
+    games toward `limit`, and a kind of run that has other news overrides `report`.
     """
 
     def __init__(self, host: Host, folder: Path, caller: Caller, limit: int = 0) -> None:
@@ -65,6 +69,16 @@ class Watch:
     def __exit__(self, *failure: object) -> None:
         if self.bar:
             self.bar.close()
+
+    def see_through(
+        self, experiment: Experiment, placement: Placement, begin: Begin, files: ResultFiles
+    ) -> Any:
+        """Drive the run, write the files that the caller asked for, and return its status."""
+        with self:
+            drive(self.host, experiment, placement, begin, self.caller.detach, self.listeners)
+            status = self.finish()
+        files.write(status)
+        return status
 
     def report(self, done: int) -> None:
         """Tell the caller how far the run has come."""

@@ -13,12 +13,9 @@ from ludogen.cluster.api.objects import Spec, with_specs
 from ludogen.cluster.api.result_files import ResultFiles
 from ludogen.cluster.api.running import Caller, OnProgress, Watch, checked_contents
 from ludogen.cluster.driver.checks import check_room, prepare
-from ludogen.cluster.driver.drive import drive
-from ludogen.cluster.driver.run import Begin
 from ludogen.cluster.experiments.study import StudyExperiment
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Notify
-from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.study import (
     StudyOptions,
     budget_of,
@@ -95,9 +92,9 @@ def study(
         )
         placement = prepare(experiment, placement, on_note)
         folder = host.call(make_folder, out, f"{recipes[0].game.name}-study")
-        experiment = replace(experiment, folder=folder.path)
         begin = partial(create_study, study_metadata(arms, terms.seeds, budget))
-        return _drive_study(host, experiment, placement, begin, files, caller)
+        watch = _StudyWatch(host, folder.path, caller, len(experiment.keys()))
+        return watch.see_through(replace(experiment, folder=folder.path), placement, begin, files)
 
 
 def resume_study(
@@ -136,22 +133,8 @@ def resume_study(
     experiment = StudyExperiment(recipes, terms.seeds, budget, run.path, terms.parallel, shards)
     placement = prepare(experiment, caller.placement(shards), caller.on_note)
     begin = partial(_reopen, terms.seeds, budget)
-    return _drive_study(host, experiment, placement, begin, files, caller)
-
-
-def _drive_study(
-    host: Host,
-    experiment: StudyExperiment,
-    placement: Placement,
-    begin: Begin,
-    files: ResultFiles,
-    caller: Caller,
-) -> StudyResult:
-    with _StudyWatch(host, experiment.folder, caller, len(experiment.keys())) as watch:
-        drive(host, experiment, placement, begin, caller.detach, watch.listeners)
-        result = watch.finish()
-    files.write(result)
-    return result
+    watch = _StudyWatch(host, run.path, caller, len(experiment.keys()))
+    return watch.see_through(experiment, placement, begin, files)
 
 
 class _StudyWatch(Watch):

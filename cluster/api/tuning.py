@@ -10,12 +10,9 @@ from ludogen.cluster.api.objects import Spec, game_spec, player_spec, player_spe
 from ludogen.cluster.api.result_files import ResultFiles
 from ludogen.cluster.api.running import Caller, OnProgress, Watch, checked_contents
 from ludogen.cluster.driver.checks import prepare
-from ludogen.cluster.driver.drive import drive
-from ludogen.cluster.driver.run import Begin
 from ludogen.cluster.experiments.tuning import TuningExperiment
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Notify
-from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.tournament import TableOptions, with_judge
 from ludogen.cluster.settings.tuning import new_tuner, stored_tuner, tuning_metadata, with_games
 from ludogen.cluster.store.folder import RunFolder, make_folder
@@ -66,9 +63,9 @@ def tune(
             host.call(RunFolder(Path(out)).check_is_free)
         placement = prepare(TuningExperiment(tuner), placement, on_note)
         folder = host.call(make_folder, out, f"{field.game.name}-tuning")
-        experiment = TuningExperiment(tuner, folder.path)
         begin = partial(create_tuning, tuning_metadata(spec, tuner))
-        return _drive_tuning(host, experiment, placement, begin, files, caller)
+        watch = Watch(host, folder.path, caller, tuner.games)
+        return watch.see_through(TuningExperiment(tuner, folder.path), placement, begin, files)
 
 
 def resume_tuning(
@@ -100,22 +97,8 @@ def resume_tuning(
         )
     experiment, begin = TuningExperiment(tuner, run.path), partial(_reopen, tuner.games)
     placement = prepare(experiment, caller.placement(), caller.on_note)
-    return _drive_tuning(host, experiment, placement, begin, files, caller)
-
-
-def _drive_tuning(
-    host: Host,
-    experiment: TuningExperiment,
-    placement: Placement,
-    begin: Begin,
-    files: ResultFiles,
-    caller: Caller,
-) -> TuningResult:
-    with Watch(host, experiment.folder, caller, experiment.tuner.games) as watch:
-        drive(host, experiment, placement, begin, caller.detach, watch.listeners)
-        result = watch.finish()
-    files.write(result)
-    return result
+    watch = Watch(host, run.path, caller, tuner.games)
+    return watch.see_through(experiment, placement, begin, files)
 
 
 def _reopen(games: int, folder: RunFolder) -> None:

@@ -5,17 +5,8 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import (
-    Result,
-    Step,
-    columns,
-    command,
-    describe_elo,
-    flags,
-    percent,
-    tell,
-)
+from ludogen.cluster.cli import options, output
+from ludogen.cluster.cli.output import Result, Step, columns, command, flags, tell
 from ludogen.cluster.cli.progress import RunDisplay, code_flags
 from ludogen.cluster.store.results import (
     ContestStatus,
@@ -119,7 +110,7 @@ def tournament(**arguments: Any) -> Result:
 def sprt(**arguments: Any) -> Result:
     """Apply the sequential test to counts of pairs."""
     judged = api.sprt(**arguments)
-    elo = f"Elo {describe_elo(judged.elo, judged.elo_error, judged.unbounded, 2)} (95%)."
+    elo = f"Elo {output.describe_elo(judged.elo, judged.elo_error, judged.unbounded, 2)} (95%)."
     return Result(judged, f"{_describe_test(judged.sprt, judged.llr, judged.verdict)}\n{elo}")
 
 
@@ -187,7 +178,7 @@ def _match_parts(result: MatchResult) -> list[str]:
     if result.pairs and result.elo is not None and result.elo_error:
         lead = "Counting forfeits as losses, Elo" if result.decided_by_forfeits else "Elo"
         lines.append(
-            f"{lead} {describe_elo(result.elo, result.elo_error, result.unbounded)} for "
+            f"{lead} {output.describe_elo(result.elo, result.elo_error, result.unbounded)} for "
             f"{result.players[0].name}, from pairs {', '.join(map(str, result.pairs))}. "
             "Intervals are 95%."
         )
@@ -228,7 +219,7 @@ def _gauntlet(result: TournamentResult) -> str:
         (
             duel.challenger,
             duel.opponent,
-            describe_elo(duel.elo, duel.elo_error, duel.unbounded),
+            output.describe_elo(duel.elo, duel.elo_error, duel.unbounded),
             *_scores(duel),
         )
         for duel in result.gauntlet
@@ -305,17 +296,17 @@ def _counts(player: PlayerResult) -> tuple[str, ...]:
 
 def _scores(side: PlayerResult | GauntletResult) -> tuple[str, str]:
     score, error = side.adjusted_score, side.adjusted_error
-    adjusted = "" if score is None or error is None else percent(score, error)
-    return percent(side.score, side.score_error), adjusted
+    adjusted = "" if score is None or error is None else output.percent(score, error)
+    return output.percent(side.score, side.score_error), adjusted
 
 
 def _rating(player: RatedPlayer) -> str:
     if not player.has_played:
         return _NOTHING
-    return describe_elo(player.elo, player.elo_error, player.unbounded)
+    return output.describe_elo(player.elo, player.elo_error, player.unbounded)
 
 
 def _lead(player: RatedPlayer, next_best: RatedPlayer | None) -> str:
     if next_best is None or player.lead_error is None or not next_best.has_played:
         return ""
-    return describe_elo(player.elo - next_best.elo, player.lead_error, player.lead_unbounded)
+    return output.describe_elo(player.elo - next_best.elo, player.lead_error, player.lead_unbounded)

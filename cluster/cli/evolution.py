@@ -8,17 +8,8 @@ from typing import Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import (
-    Result,
-    Step,
-    columns,
-    command,
-    describe_elo,
-    flags,
-    percent,
-    tell,
-)
+from ludogen.cluster.cli import options, output
+from ludogen.cluster.cli.output import Result, Step, columns, command, flags, tell
 from ludogen.cluster.cli.progress import RunDisplay
 
 _recipe_option = click.option(
@@ -132,7 +123,7 @@ class EvolutionDisplay(RunDisplay):
             ("champion", run.champion),
         ]
         if strength := run.strength:
-            score = percent(strength.score, strength.score_error)
+            score = output.percent(strength.score, strength.score_error)
             measured = f"{score} against {strength.opponent} in {strength.games:,} fresh games"
             rows.append(("strength", measured))
         text = columns((row for row in rows if row[1]), left=(0, 1))
@@ -208,7 +199,7 @@ def _describe_rating(rating: "api.RunRating") -> str:
             f"{point.generation:,}",
             f"{point.games:,}",
             point.champion,
-            describe_elo(point.elo, point.elo_error, point.unbounded),
+            output.describe_elo(point.elo, point.elo_error, point.unbounded),
         )
         for point in rating.points
     ]

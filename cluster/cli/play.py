@@ -9,16 +9,8 @@ from typing import IO, Any
 import click
 
 from ludogen.cluster import api
-from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import (
-    Result,
-    columns,
-    command,
-    command_line,
-    dialogue_out,
-    printable,
-    tell,
-)
+from ludogen.cluster.cli import options, output
+from ludogen.cluster.cli.output import Result, columns, command, command_line, printable, tell
 from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.text import decode
 
@@ -60,7 +52,7 @@ def play(players: tuple[str, ...], **arguments: Any) -> Result:
     """
     with api.play(players, on_note=tell, **arguments) as sitting:
         try:
-            _Dialogue(sitting, dialogue_out()).run()
+            _Dialogue(sitting, output.dialogue_out()).run()
         except KeyboardInterrupt:
             tell("" if sitting.is_over else f"\n{_UNFINISHED}")
             raise

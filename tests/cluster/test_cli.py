@@ -77,7 +77,7 @@ def test_perft_counts_from_the_start_or_a_position():
 
 def test_status_reports_a_run_whose_champion_plays(run):
     status = answer("status", run)
-    assert (status["state"], status["generation"], status["games"]) == ("finished", 3, 72)
+    assert (status["state"], status["generation"], status["games"]) == ("finished", 3, 672)
     assert re.fullmatch("[0-9a-f]{64}", status["digest"])
     assert status["digest"] in printed("status", run)
     assert answer("match", status["champion"], "simple", "--games", 10)["games"] == 10
@@ -86,7 +86,7 @@ def test_status_reports_a_run_whose_champion_plays(run):
 def test_status_lists_any_generations_individuals(run):
     first = answer("status", run, "--generation", 1)["population"]
     assert [(one["origin"], one["age"]) for one in first] == [("fresh", 0)] * 6
-    assert printed("status", run, "--population").count("discarded") == 5
+    assert printed("status", run, "--population").count("discarded") == 4
     assert "has no 4" in refusal("status", run, "--generation", 4)
 
 

@@ -143,7 +143,7 @@ def test_a_released_run_is_rated_with_what_it_has_and_keeps_more_once_resumed():
         assert rated("classic") == rated("learn") == [1, 2]
         notes = []
         resume("learn", on_note=notes.append)
-        assert "at its limit" in notes[0]
+        assert "at its limit" in notes[-1]
         resume("classic", generations=9)
         assert rated("classic")[-7:] == [*range(3, 10)]
 
