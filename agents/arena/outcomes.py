@@ -73,7 +73,7 @@ class Outcomes:
     """[game, seat, column]: choices, time and nodes, if measured. Policies alone leave none."""
 
     luck: Array | None = None
-    """[game, seat]: what the rolls gave each seat, times `POINT`, if there was a judge."""
+    """[game, seat]: what the rolls gave each seat by a judge, times `POINT`."""
 
     roll_luck: Array | None = None
     """[move, seat]: the luck of the roll after each move, game after game, judged by a device."""
@@ -92,7 +92,7 @@ class Outcomes:
         return seats - 1 + behind - self.places
 
     def adjusted_points(self) -> Array:
-        """Return [game, seat]: the points less the luck, times `POINT`. They may be below 0."""
+        """Return [game, seat]: the points less the luck, times `POINT`."""
         assert self.luck is not None
         return POINT * self.points() - self.luck
 

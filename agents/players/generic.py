@@ -58,7 +58,7 @@ class Mcts(PlayerSpec):
         None,
         ge=1,
         le=10**10,
-        description=f"Simulations a move: {_SIMULATIONS} if no time is given.",
+        description=f"For each move. Without a time, {_SIMULATIONS}.",
     )
     time: Seconds | None = Field(None, description="Seconds for each move.")
     policy: str = Field("random", description="The player of the rollouts; it may not search.")
@@ -72,7 +72,7 @@ class Mcts(PlayerSpec):
         None,
         ge=1,
         le=10**5,
-        description=f"Separate trees that share the limit. By default there is one "
+        description="Separate trees that share the limit. By default there is one "
         f"for each {_SIMULATIONS_A_TREE:,} simulations.",
     )
 
@@ -91,9 +91,8 @@ class Mcts(PlayerSpec):
         usual = _EXPLORATION_WITH_ROLLOUTS if self.net is None else _EXPLORATION_WITH_NETWORK
         exploration = usual if self.exploration is None else self.exploration
         limit = Limit(simulations, self.time)
-        return MctsPlayer(
-            self._leaves(loader), limit, exploration, min(trees, simulations or trees)
-        )
+        trees = min(trees, simulations or trees)
+        return MctsPlayer(self._leaves(loader), limit, exploration, trees)
 
     def _leaves(self, loader: Loader) -> RolloutLeaf | NetworkPlayer:
         if self.net is None:

@@ -14,8 +14,8 @@ from ludogen.games.registry import DEFAULT_GAME, load_game
 CHAMPION = "champion"
 """Short for `net`, with the file that comes with Ludogen for the game."""
 
-# Each kind's module and class. They are imported on demand,
-# so that a command loads only the games that it plays.
+# Each kind's module and class. They are imported on demand, so that a command loads only the games
+# that it plays.
 _KINDS = {
     "random": "generic.Random",
     "mc": "generic.MonteCarlo",

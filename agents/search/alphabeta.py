@@ -86,10 +86,13 @@ class _Goal(NamedTuple):
     floor: int  # the root's first alpha
 
 
-class _Root(NamedTuple):
-    """The one decision that a search is making."""
+class _Decision(NamedTuple):
+    """The one turn that is being searched, and what it is searched with."""
 
+    rules: Any
+    leaf: Any
     goal: _Goal
+    stack: Stack
     seat: int
     history: Array  # the game's stack of hashes, on which the search pushes its line
     legal: Array
@@ -168,7 +171,8 @@ def _resume_all(
     for index in range(len(evaluated)):
         turn, level = paused.turns[index], paused.levels[index]
         stack = frames.stack_of(stacks, min(turn, len(stacks.states) - 1))
-        root = _root_of(goal, batch, games[turn], values[turn])
+        seat, history, legal = _turn_in(batch, games[turn])
+        decision = _Decision(rules, leaf, goal, stack, seat, history, legal, values[turn])
         if level == _UNSTARTED:
             heed_signals()
             _set_up_root(stack, batch, games[turn])
@@ -176,14 +180,13 @@ def _resume_all(
             heuristics.order_by_estimate(rules, stack, 0)
             level, value = 0, _OPENED
         else:
-            value = evaluated[index] if paused.viewers[index] == root.seat else -evaluated[index]
-        level = _walk(rules, leaf, root, stack, None, level, value)
+            value = evaluated[index] if paused.viewers[index] == seat else -evaluated[index]
+        level = _walk(decision, None, level, value)
         if level != _FINISHED:
             paused.turns[waiting], paused.levels[waiting] = turn, level
-            paused.viewers[waiting] = viewer_after(
-                rules, stack.states[level], root.seat, goal.seats
-            )
-            copy_row(stack.states[level + 1], paused.states[waiting])
+            parent, child = stack.states[level], stack.states[level + 1]
+            paused.viewers[waiting] = viewer_after(rules, parent, seat, goal.seats)
+            copy_row(child, paused.states[waiting])
             waiting += 1
     return waiting
 
@@ -208,18 +211,19 @@ def _deepen_all(
         registers[DEADLINE] = nanoseconds() + deepening.nanoseconds
         registers[SALT], registers[NODES], registers[OUT_OF_TIME] = draw(turn, 0), 0, False
         deepening.move_history[:] = 0
-        root = _root_of(goal, batch, game, scratch)
+        seat, history, legal = _turn_in(batch, game)
+        decision = _Decision(rules, leaf, goal, stack, seat, history, legal, scratch)
         _set_up_root(stack, batch, game)
         # Of equal moves the first is kept, so the shuffle breaks ties.
         _shuffle(head(stack.moves[0], frame[COUNT]), batches.choice_key(batch.counters[game]))
         for depth in range(1, goal.depth + 1):
             _open_frame(frame, 1, depth, goal.floor, BOUND)
             heuristics.score_moves(deepening, stack, 0, 0)
-            root.values[:] = -BOUND
-            is_whole = _walk(rules, leaf, root, stack, deepening, 0, _OPENED) == _FINISHED
+            decision.values[:] = -BOUND
+            is_whole = _walk(decision, deepening, 0, _OPENED) == _FINISHED
             # The last best move goes first, so even half an iteration can only improve on it.
             if is_whole or (goal.slack == 0 and frame[BEST] > -BOUND):
-                _write_values(root, frame, values[turn])
+                _write_values(decision, frame, values[turn])
                 copy_row(deepening.lines[0], thoughts.lines[turn])
                 thoughts.depths[turn] = depth if is_whole else depth - 1
             is_decided = goal.slack == 0 and abs(frame[BEST]) > WIN
@@ -229,10 +233,11 @@ def _deepen_all(
 
 
 @inline
-def _root_of(goal: _Goal, batch: Batch, game: int, values: Array) -> _Root:
+def _turn_in(batch: Batch, game: int) -> tuple[int, Array, Array]:
+    """Return a game's mover, its stack of hashes and its legal moves."""
     counters = batch.counters[game]
     legal = head(batch.moves[game], counters[batches.COUNT])
-    return _Root(goal, counters[batches.SEAT], batch.histories[game], legal, values)
+    return counters[batches.SEAT], batch.histories[game], legal
 
 
 @inline
@@ -255,15 +260,15 @@ def _shuffle(moves: Array, key: int) -> None:
 
 
 @inline
-def _write_values(root: _Root, frame: Array, values: Array) -> None:
+def _write_values(decision: _Decision, frame: Array, values: Array) -> None:
     """Copy an iteration's values, so that the move whose line is known comes out ahead of ties.
 
     Ties are kept for a caller that picks among the moves within some margin, as a brain does.
     """
-    keeps_ties = 0 < root.goal.slack <= WIN + 1
-    for index, move in enumerate(root.legal):
+    keeps_ties = 0 < decision.goal.slack <= WIN + 1
+    for index, move in enumerate(decision.legal):
         is_behind = move != frame[BEST_MOVE] and not keeps_ties
-        values[index] = min(root.values[index], frame[BEST] - is_behind)
+        values[index] = min(decision.values[index], frame[BEST] - is_behind)
 
 
 # The walk over the tree. Values that pass between nodes are as the root's mover sees them.
@@ -271,10 +276,7 @@ def _write_values(root: _Root, frame: Array, values: Array) -> None:
 
 @inline
 def _walk(
-    rules: Any,
-    leaf: Any,
-    root: _Root,
-    stack: Stack,
+    decision: _Decision,
     deepening: Deepening | None,
     level: int,
     value: int,
@@ -283,20 +285,21 @@ def _walk(
 
     Returns `_FINISHED`, `_INTERRUPTED` by the limit, or the level whose child waits for its value.
     """
+    stack = decision.stack
     while level >= 0:
         level &= _LEVEL_MASK
         frame = stack.frames[level]
         # A run of leaves stays in this loop, where the addresses of the node's rows hold still.
         while True:
             if value != _OPENED:
-                _take_value(root, stack, deepening, level, value)
+                _take_value(decision, deepening, level, value)
             if frame[NEXT] == frame[COUNT] and (deepening is None or not frame[MUST_REPEAT]):
                 level, value = level - 1, _close_node(stack, deepening, level)
                 break
             # The first iteration always ends, so that there is a move to make.
             if deepening is not None and _is_out_of_time(deepening) and stack.frames[0, DEPTH] > 1:
                 return _INTERRUPTED
-            value = _make_move(rules, leaf, root, stack, deepening, level)
+            value = _make_move(decision, deepening, level)
             if value == _OPENED:
                 level += 1
                 break
@@ -317,51 +320,47 @@ def _is_out_of_time(deepening: Deepening) -> bool:
 
 
 @inline
-def _make_move(
-    rules: Any, leaf: Any, root: _Root, stack: Stack, deepening: Deepening | None, level: int
-) -> int:
+def _make_move(decision: _Decision, deepening: Deepening | None, level: int) -> int:
     """Make the node's next move, or its last one again. Return the child's value, or `_OPENED`."""
+    rules, stack = decision.rules, decision.stack
     frame, state = stack.frames[level], stack.states[level + 1]
     if deepening is None or frame[IS_CHANCE]:
         frame[NEXT] += 1
     elif not frame[MUST_REPEAT]:
-        _plan_next_move(rules, root, stack, deepening, level)
+        _plan_next_move(decision, deepening, level)
     copy_row(stack.states[level], state)
     game_rules.play(rules, state, stack.moves[level, frame[NEXT] - 1])
     ply, depth, length = frame[PLY], frame[DEPTH], frame[HISTORY_LENGTH]
     if not frame[IS_CHANCE]:
-        ply, depth, length = ply + 1, depth - 1, push(rules, state, root.history, length)
+        ply, depth, length = ply + 1, depth - 1, push(rules, state, decision.history, length)
     if deepening is not None:
         depth -= frame[REDUCTION]
         deepening.registers[NODES] += 1
         deepening.lines[level + 1, 0] = 0
-    history = head(root.history, length)
-    return _open_node(rules, leaf, root, stack, deepening, history, level + 1, ply, depth)
+    history = head(decision.history, length)
+    return _open_node(decision, deepening, history, level + 1, ply, depth)
 
 
 @inline
-def _plan_next_move(
-    rules: Any, root: _Root, stack: Stack, deepening: Deepening, level: int
-) -> None:
+def _plan_next_move(decision: _Decision, deepening: Deepening, level: int) -> None:
     """Select a seat's next move, and decide how thoroughly to search it."""
-    frame = stack.frames[level]
+    stack, frame = decision.stack, decision.stack.frames[level]
     heuristics.select_next_move(stack, level)
     tried, move = frame[NEXT], stack.moves[level, frame[NEXT]]
     frame[NEXT], frame[REDUCTION] = tried + 1, 0
     # Principal variation search: a later move is only *scouted*, to test whether it beats alpha.
-    frame[IS_SCOUTED] = deepening.uses_scout and tried > 0 and (level > 0 or root.goal.slack == 0)
+    frame[IS_SCOUTED] = (
+        deepening.uses_scout and tried > 0 and (level > 0 or decision.goal.slack == 0)
+    )
     # Late-move reduction: a quiet move that comes late in the order is searched less deeply.
     is_late = frame[IS_SCOUTED] and tried >= _UNREDUCED_MOVES and frame[DEPTH] > 1
-    if is_late and not game_rules.is_capture(rules, stack.states[level], move):
+    if is_late and not game_rules.is_capture(decision.rules, stack.states[level], move):
         frame[REDUCTION] = heuristics.late_move_reduction(deepening, frame[DEPTH], tried + 1)
 
 
 @inline
 def _open_node(
-    rules: Any,
-    leaf: Any,
-    root: _Root,
-    stack: Stack,
+    decision: _Decision,
     deepening: Deepening | None,
     history: Array,
     level: int,
@@ -369,8 +368,9 @@ def _open_node(
     depth: int,
 ) -> int:
     """Return the node's value if that needs no search of its moves, and otherwise `_OPENED`."""
+    rules, goal, stack = decision.rules, decision.goal, decision.stack
     frame, state, moves = stack.frames[level], stack.states[level], stack.moves[level]
-    parent, goal = stack.frames[level - 1], root.goal
+    parent = stack.frames[level - 1]
     has_room = (
         ply < goal.max_ply
         and level + 2 < len(stack.frames)
@@ -380,7 +380,7 @@ def _open_node(
     # Step 1. At a fixed depth, the horizon is a leaf. Elsewhere, list the moves that are needed.
     if deepening is None and not has_room:
         if not game_rules.is_over(rules, state, history, moves):
-            return _evaluate(rules, leaf, root, stack, deepening, level)
+            return _evaluate(decision, deepening, level)
         count = 0
     elif deepening is None or depth > 0:
         count = game_rules.list_moves(rules, state, history, moves)
@@ -389,12 +389,12 @@ def _open_node(
 
     # Step 2. A finished game has its own value.
     if count == 0:
-        return final_value(rules, state, history, root.seat, goal.seats, goal.max_ply - ply)
+        return final_value(rules, state, history, decision.seat, goal.seats, goal.max_ply - ply)
 
     # Step 3. Fill in the frame. A chance node is on the side that is expected to move next.
     mover = game_rules.turn(rules, state)
     is_chance = mover == game_rules.CHANCE
-    sign = -parent[SIGN] if is_chance else 1 if mover == root.seat else -1
+    sign = -parent[SIGN] if is_chance else 1 if mover == decision.seat else -1
     alpha, beta = _child_window(stack, deepening, level - 1)
     if sign != parent[SIGN]:
         alpha, beta = -beta, -alpha
@@ -413,7 +413,7 @@ def _open_node(
     if deepening is not None:
         if not is_chance:
             captures = heuristics.captures_first(rules, state, moves, count)
-        value = _prune(rules, leaf, root, stack, deepening, level, captures, has_room)
+        value = _prune(decision, deepening, level, captures, has_room)
         if value != _OPENED:
             return sign * value
     elif depth > 1:
@@ -456,19 +456,16 @@ def _child_window(stack: Stack, deepening: Deepening | None, level: int) -> tupl
 
 @inline
 def _prune(
-    rules: Any,
-    leaf: Any,
-    root: _Root,
-    stack: Stack,
+    decision: _Decision,
     deepening: Deepening,
     level: int,
     captures: int,
     has_room: bool,
 ) -> int:
     """Return a value that settles the node, as its own side sees it, or else `_OPENED`."""
-    frame = stack.frames[level]
+    frame, state = decision.stack.frames[level], decision.stack.states[level]
     has_quiet_move = captures < frame[COUNT]
-    frame[KEY], frame[BEST_MOVE] = game_rules.search_key(rules, stack.states[level]), NO_MOVE
+    frame[KEY], frame[BEST_MOVE] = game_rules.search_key(decision.rules, state), NO_MOVE
 
     # Quiescence search: beyond the horizon, only captures are searched.
     if frame[DEPTH] == 0:
@@ -485,7 +482,7 @@ def _prune(
     # which a mover that can only capture cannot keep.
     may_stand = has_quiet_move and (frame[DEPTH] == 0 or _may_prune(deepening, frame))
     if may_stand or frame[COUNT] == 0:
-        own_value = frame[SIGN] * _evaluate(rules, leaf, root, stack, deepening, level)
+        own_value = frame[SIGN] * _evaluate(decision, deepening, level)
         if frame[COUNT] == 0 or own_value - deepening.futility * frame[DEPTH] >= frame[BETA]:
             return own_value
         if frame[DEPTH] == 0:
@@ -502,25 +499,22 @@ def _may_prune(deepening: Deepening, frame: Array) -> bool:
 
 
 @inline
-def _evaluate(
-    rules: Any, leaf: Any, root: _Root, stack: Stack, deepening: Deepening | None, level: int
-) -> int:
+def _evaluate(decision: _Decision, deepening: Deepening | None, level: int) -> int:
     """Return the leaf's value of the position at `level`, or `PENDING` from a `DeferredLeaf`."""
-    viewer = viewer_after(rules, stack.states[level - 1], root.seat, root.goal.seats)
+    rules, leaf, stack = decision.rules, decision.leaf, decision.stack
+    viewer = viewer_after(rules, stack.states[level - 1], decision.seat, decision.goal.seats)
     if deepening is None:
         value = leaf_value(leaf, rules, stack.states[level], viewer)
     else:
         state, key = stack.states[level], stack.frames[level, KEY]
         value = heuristics.cached_leaf_value(leaf, rules, deepening, state, key, viewer)
-    return value if viewer == root.seat or value == PENDING else -value
+    return value if viewer == decision.seat or value == PENDING else -value
 
 
 @inline
-def _take_value(
-    root: _Root, stack: Stack, deepening: Deepening | None, level: int, value: int
-) -> None:
+def _take_value(decision: _Decision, deepening: Deepening | None, level: int, value: int) -> None:
     """Take in the value of the node's latest move, and cut off its other moves if it can."""
-    frame = stack.frames[level]
+    stack, frame = decision.stack, decision.stack.frames[level]
     value, move = frame[SIGN] * value, stack.moves[level, frame[NEXT] - 1]
     if frame[IS_CHANCE]:
         frames.take_outcome(frame, stack.scores[level], value)
@@ -534,8 +528,8 @@ def _take_value(
                 _extend_line(deepening.lines, level, move)
     frame[BEST] = max(frame[BEST], value)
     if level == 0:
-        root.values[index_of(root.legal, move)] = value
-        value -= root.goal.slack
+        decision.values[index_of(decision.legal, move)] = value
+        value -= decision.goal.slack
     frame[ALPHA] = max(frame[ALPHA], value)
     # Beta cut-off.
     if value >= frame[BETA]:
