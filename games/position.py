@@ -8,7 +8,17 @@ import numpy as np
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.jit import Array
 from ludogen.games.history import history_size, remember
-from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup, turn
+from ludogen.games.interface import (
+    CHANCE,
+    Game,
+    is_cut_off,
+    list_moves,
+    payoff,
+    place,
+    play,
+    setup,
+    turn,
+)
 
 
 class Position:
@@ -63,6 +73,16 @@ class Position:
         """Return, for each seat of a finished game, how many seats came ahead of it."""
         seats = range(self.game.seats)
         return [place(self.game.rules, self.state, self.history, seat) for seat in seats]
+
+    def payoffs(self) -> list[float]:
+        """Return what each seat gains from a finished game, if the game `has_payoffs`."""
+        seats = range(self.game.seats)
+        return [payoff(self.game.rules, self.state, self.history, seat) for seat in seats]
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the game has been stopped for its length, before its rules had ended it."""
+        return not self.legal() and is_cut_off(self.game.rules, self.state, self.history)
 
     def text(self, seat: int | None = None) -> str:
         """Return the position in the game's notation: as `seat` knows it, or all of it."""

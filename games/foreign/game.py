@@ -14,7 +14,7 @@ from ludogen.games.core.options import normal_key
 from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.rules import ForeignRules
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Source, move_named
-from ludogen.games.interface import Game
+from ludogen.games.interface import Game, Interests
 
 # A prefix for the names of fields, so that no option can hide a member of `Game`.
 _OPTION = "option_"
@@ -51,8 +51,13 @@ class ForeignGame(Game):
     @property
     def arguments(self) -> dict[str, Any]:
         """The options that were changed, by the names that the game itself has for them."""
-        changed = self.model_dump(exclude_defaults=True)
-        return {key.removeprefix(_OPTION): value for key, value in changed.items()}
+        changed = self.changed_options()
+        fields = type(self).model_fields.items()
+        return {
+            name.removeprefix(_OPTION): changed[field.alias]
+            for name, field in fields
+            if field.alias in changed
+        }
 
     @cached_property
     def host(self) -> Host:
@@ -81,6 +86,18 @@ class ForeignGame(Game):
     @property
     def seats(self) -> int:
         return self.host.source.seats
+
+    @property
+    def payoff_range(self) -> tuple[float, float] | None:
+        return self.host.stakes.span if self.host.stakes else None
+
+    @property
+    def interests(self) -> Interests:
+        return self.host.stakes.interests if self.host.stakes else "opposed"
+
+    @property
+    def has_estimate(self) -> bool:
+        return self.host.source.has_estimate
 
     @property
     def has_chance(self) -> bool:  # type: ignore[override]

@@ -18,6 +18,7 @@ from ludogen.games.foreign.rules import (
     LAST,
     LENGTH,
     PARENT,
+    SEAT_BITS,
     START_KEY,
     ForeignRules,
     pack,
@@ -25,7 +26,8 @@ from ludogen.games.foreign.rules import (
     unpack,
 )
 from ludogen.games.foreign.source import OVER, Inputs, Source
-from ludogen.games.interface import CHANCE
+from ludogen.games.foreign.stakes import EstimateScale
+from ludogen.games.interface import CHANCE, MAX_SEATS
 from ludogen.games.rng import dice, key_for
 
 _POSITIONS, _FEWEST_GAMES, _MOST_GAMES = 3000, 2, 200
@@ -72,7 +74,7 @@ class Survey:
                 self.positions.append(position)
             path.append(moves[roll(len(moves))])
             position = source.after(position, path[-1])
-        if turn == OVER:
+        if not source.is_cut_off(position):
             source.scores(position)
         return position
 
@@ -209,7 +211,7 @@ Answer = tuple[int, list[int]]
 Question = Callable[[Any, int], Answer]
 _NOTHING: list[int] = []
 _LEAST_ROOM, _SPARE_ROOM = 256, 4
-_SEATS = range(2, 5)
+_ESTIMATED_POSITIONS = 500
 
 
 class _Owner(bytearray):
@@ -222,13 +224,17 @@ class Host:
     """Holds a `Source` with its sizes, and answers the questions of `ForeignRules` about it."""
 
     def __init__(self, source: Source) -> None:
-        if source.seats not in _SEATS:
-            raise InputError(f"it has {source.seats} seats, and Ludogen plays games of 2 to 4.")
+        if not 1 <= source.seats <= MAX_SEATS:
+            raise InputError(f"it has {source.seats} seats, and Ludogen plays up to {MAX_SEATS}.")
         survey = Survey.of(source)
         if not survey.plies:
             raise InputError("it is over before any seat has moved.")
         source.check(survey.games)
         self.source, self.inputs = source, source.inputs(survey.positions)
+        self.stakes = source.stakes([end for _, end in survey.games])
+        some = survey.positions[:: 1 + len(survey.positions) // _ESTIMATED_POSITIONS]
+        estimates = [source.estimate(at, seat) for at in some for seat in range(source.seats)]
+        self._estimates = EstimateScale.of(estimates, self.stakes)
         self.pace = Pace.of(survey, self.inputs)
         self.has_chance = source.has_chance or survey.outcomes > 0
         self.max_moves = max(source.move_numbers, _LEAST_ROOM, _SPARE_ROOM * survey.most_moves)
@@ -245,6 +251,8 @@ class Host:
             "turn": self._turn,
             "moves": self._moves,
             "place": self._place,
+            "payoff": self._payoff if self.stakes else None,
+            "cut_off": self._cut_off,
             "hash": self._hash,
             "active": self._active,
             "estimate": self._estimate if source.has_estimate else None,
@@ -299,11 +307,19 @@ class Host:
         return turn, moves
 
     def _place(self, position: Any, seat: int) -> Answer:
-        if self.source.turn(position) != OVER:
-            # It has reached the longest that a game may be, which is a draw.
+        if self.source.is_cut_off(position):
             return 0, _NOTHING
         scores = self.source.scores(position)
         return len([score for score in scores if score > scores[seat]]), _NOTHING
+
+    def _payoff(self, position: Any, seat: int) -> Answer:
+        payoffs = self.source.payoffs(position)
+        if self.stakes and not self.source.is_cut_off(position):
+            self.stakes.check(payoffs)
+        return int(np.float64(payoffs[seat]).view(np.int64)), _NOTHING
+
+    def _cut_off(self, position: Any, _: int) -> Answer:
+        return int(self.source.is_cut_off(position)), _NOTHING
 
     def _hash(self, position: Any, _: int) -> Answer:
         source = self.source
@@ -314,8 +330,8 @@ class Host:
         return 0, self.inputs.active(position, seat)
 
     def _estimate(self, position: Any, seat: int) -> Answer:
-        return self.source.estimate(position, seat), _NOTHING
+        return self._estimates.scaled(self.source.estimate(position, seat)), _NOTHING
 
     def _redeal(self, position: Any, key_and_seat: int) -> Answer:
-        key, seat = divmod(key_and_seat, 4)
+        key, seat = divmod(key_and_seat, 1 << SEAT_BITS)
         return 0, self.positions.state_after(self.source.redealt(position, seat, key)).tolist()

@@ -1,20 +1,23 @@
 """A plain Python class as a game. A move's number is its index among the sorted moves."""
 
 import inspect
+import math
+import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.foreign.attributes import Vocabulary, copied, rows_of, spelled
 from ludogen.games.foreign.game import ForeignGame, Option
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, OVER, Inputs, Source, by_weight
-from ludogen.games.interface import CHANCE, FULL_SCALE, MAX_PLIES
+from ludogen.games.foreign.stakes import Stakes
+from ludogen.games.interface import CHANCE, MAX_PLIES, MAX_SEATS, Interests
 
 _LONGEST, _REPLAYED_GAMES, _MOST_MOVES = 1000, 5, 1 << 16
 _METHODS = ("turn", "moves", "play")
-_ENDINGS = ("winner", "scores")
+_ENDINGS = ("winner", "scores", "payoffs")
 
 
 class _PlainPosition:
@@ -34,7 +37,7 @@ class Plain(Source):
 
     def __init__(self, start: Any) -> None:
         self._kind = kind = type(start)
-        self.seats = self._declared(start, "seats", 2, range(2, 5))
+        self.seats = self._declared(start, "seats", 2, range(1, MAX_SEATS + 1))
         self.max_length = self._declared(start, "max_length", _LONGEST, range(1, MAX_PLIES + 1))
         self.move_numbers = self._declared(start, "max_moves", 0, range(_MOST_MOVES + 1))
         self.has_chance = bool(getattr(start, "has_chance", False))
@@ -62,15 +65,36 @@ class Plain(Source):
 
     def scores(self, position: _PlainPosition) -> Sequence[float]:
         if _has(self._kind, "scores"):
-            scores = position.own.scores()
-            is_list = hasattr(scores, "__len__") and not isinstance(scores, Mapping)
-            if not (is_list and len(scores) == self.seats and all(map(_is_number, scores))):
-                raise self._fault("scores", f"gives {shown(scores)}. Give a number for each seat")
-            return scores
+            return self._for_each_seat("scores", position, _is_number)
+        if not _has(self._kind, "winner"):
+            return self.payoffs(position)
         winner = position.own.winner()
         if winner is not None and winner not in range(self.seats):
             raise self._fault("winner", f"gives {shown(winner)}. Give a seat from 0, or None")
         return [winner == seat for seat in range(self.seats)]
+
+    def payoffs(self, position: _PlainPosition) -> Sequence[float]:
+        """A lone seat with only a `winner` gains 1 for winning."""
+        if _has(self._kind, "payoffs"):
+            return [*map(float, self._for_each_seat("payoffs", position, _is_finite))]
+        return [float(position.turn == OVER and self.scores(position)[0])]
+
+    def stakes(self, ends: Sequence[_PlainPosition]) -> Stakes | None:
+        if not _has(self._kind, "payoffs"):
+            if self.seats == 1 and _has(self._kind, "scores"):
+                raise self._fault("scores", "only ranks seats, and there is one. Name it payoffs")
+            return Stakes((0, 1), "shared", 0) if self.seats == 1 else None
+        interests = getattr(self._start.own, "interests", None)
+        if interests not in (None, *get_args(Interests)):
+            advice = 'Give "opposed", "shared" or "mixed".'
+            raise InputError(f"its interests are {shown(interests)}. {advice}")
+        span = getattr(self._start.own, "payoff_range", None)
+        is_pair = isinstance(span, tuple | list) and len(span) == 2 and all(map(_is_finite, span))
+        if span is not None and not (is_pair and span[0] < span[1]):
+            advice = "Give a low payoff and a higher one, like (0, 100)."
+            raise InputError(f"its payoff_range is {shown(span)}. {advice}")
+        results = [self.payoffs(end) for end in ends if end.turn == OVER]
+        return Stakes.of(results, interests, span and (float(span[0]), float(span[1])))
 
     def label(self, position: _PlainPosition, move: int) -> str:
         return _word(position.moves[move])
@@ -87,11 +111,11 @@ class Plain(Source):
     def inputs(self, sample: Sequence[_PlainPosition]) -> Inputs:
         return Vocabulary(self.seats, sample, _has(self._kind, "facts"))
 
-    def estimate(self, position: _PlainPosition, seat: int) -> int:
-        value = position.own.estimate(seat)
+    def estimate(self, position: _PlainPosition, seat: int) -> float:
+        value = position.own.estimate(seat) if self.has_estimate else 0
         if not _is_number(value):
-            raise self._fault("estimate", f"gives {shown(value)}. Give a number from -1 to 1")
-        return round(FULL_SCALE * max(-1, min(value, 1)))
+            raise self._fault("estimate", f"gives {shown(value)}. Give a number")
+        return float(value)
 
     def check(self, games: Sequence[tuple[Sequence[int], _PlainPosition]]) -> None:
         if all(end.turn != OVER for _, end in games):
@@ -133,11 +157,21 @@ class Plain(Source):
             raise self._fault("moves", f"gives {shown(listed)}. Give a list, empty at the end")
         moves = list(listed)
         try:
-            if not (moves and isinstance(moves[0], set | frozenset)):
-                return sorted(moves)
+            ordered = sorted(moves)
+            if not (moves and isinstance(moves[0], set | frozenset)) and _is_ascending(ordered):
+                return ordered
         except TypeError:
             pass
         return sorted(moves, key=spelled)
+
+    def _for_each_seat(
+        self, method: str, position: _PlainPosition, is_sound: Callable[[Any], bool]
+    ) -> Sequence[float]:
+        numbers = getattr(position.own, method)()
+        is_list = hasattr(numbers, "__len__") and not isinstance(numbers, Mapping)
+        if not (is_list and len(numbers) == self.seats and all(map(is_sound, numbers))):
+            raise self._fault(method, f"gives {shown(numbers)}. Give a number for each seat")
+        return numbers
 
     def _turn_of(self, own: Any) -> int:
         turn = own.turn()
@@ -174,6 +208,18 @@ def _has(kind: type, method: str) -> bool:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and value == value
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def _is_ascending(moves: list[Any]) -> bool:
+    """Whether sorting has settled the order. It has not if the moves hold sets, say."""
+    later = moves[1:]
+    return all(map(operator.lt, moves, later)) or all(
+        first < second or first == second for first, second in zip(moves, later, strict=False)
+    )
 
 
 def _word(move: Any) -> str:

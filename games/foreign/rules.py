@@ -6,6 +6,7 @@ any process, and `play` only appends to it. Python keeps the objects for recent 
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -21,6 +22,8 @@ from ludogen.games.rng import draw
 KEY, PARENT, LAST, LENGTH, PATH = range(5)
 START_KEY = 0
 KNOWN_TURNS = 1024
+SEAT_BITS = 3
+"""A question about a seat and something else has the seat in so many of its lowest bits."""
 
 
 class ForeignRules(NamedTuple):
@@ -35,6 +38,8 @@ class ForeignRules(NamedTuple):
     turn: int
     moves: int
     place: int
+    payoff: int
+    cut_off: int
     hash: int
     active: int
     estimate: int
@@ -176,6 +181,17 @@ def _place(rules: ForeignRules, state: Array, history: Array, seat: int) -> int:
     return _number(rules.place, state, seat)
 
 
+@interface.payoff.register(ForeignRules)
+def _payoff(rules: ForeignRules, state: Array, history: Array, seat: int) -> float:
+    """Python answers with the bits of the float."""
+    return np.int64(_number(rules.payoff, state, seat)).view(np.float64) if rules.payoff else 0.0
+
+
+@interface.is_cut_off.register(ForeignRules)
+def _is_cut_off(rules: ForeignRules, state: Array, history: Array) -> bool:
+    return _number(rules.cut_off, state, 0) != 0
+
+
 @interface.state_hash.register(ForeignRules)
 def _state_hash(rules: ForeignRules, state: Array) -> int:
     return _number(rules.hash, state, 0)
@@ -200,5 +216,4 @@ def _estimate(rules: ForeignRules, state: Array, seat: int) -> int:
 @interface.redeal.register(ForeignRules)
 def _redeal(rules: ForeignRules, state: Array, seat: int, key: int) -> None:
     if rules.redeal:
-        # One argument for both: the lowest two bits are the seat.
-        _ask(rules.redeal, state, key << 2 | seat, state)
+        _ask(rules.redeal, state, key << SEAT_BITS | seat, state)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 from ludogen.games.core.errors import InputError, shown
+from ludogen.games.foreign.stakes import Stakes
 from ludogen.games.interface import CHANCE
 
 OVER = -2
@@ -42,7 +43,7 @@ class Source(ABC):
 
     seats: int
     max_length: int
-    """A game is drawn after so many moves, those of chance included."""
+    """A game is cut off after so many moves, those of chance included."""
 
     move_numbers: int = 0
     """Every move is below this, if that is known."""
@@ -68,7 +69,15 @@ class Source(ABC):
 
     @abstractmethod
     def scores(self, position: Any) -> Sequence[float]:
-        """Return each seat's score in a finished game. More is better."""
+        """Return each seat's score in a finished game. Only their order counts."""
+
+    @abstractmethod
+    def payoffs(self, position: Any) -> Sequence[float]:
+        """Return what each seat gains from a game with `stakes`, even one that was cut off."""
+
+    @abstractmethod
+    def stakes(self, ends: Sequence[Any]) -> Stakes | None:
+        """Return the stakes, given the ends of random games, or `None` if only places count."""
 
     @abstractmethod
     def label(self, position: Any, move: int) -> str:
@@ -90,8 +99,12 @@ class Source(ABC):
         """Raise `InputError` for a fault that random games show, given their moves and ends."""
         return
 
-    def estimate(self, position: Any, seat: int) -> int:
-        """Return how well `seat` stands, as the rule `estimate` does."""
+    def is_cut_off(self, position: Any) -> bool:
+        """Return whether a game that has stopped was not yet over by its own rules."""
+        return self.turn(position) != OVER
+
+    def estimate(self, position: Any, seat: int) -> float:
+        """Return how well `seat` stands, in any unit. With payoffs, it guesses the seat's."""
         return 0
 
     def redealt(self, position: Any, seat: int, key: int) -> list[int]:

@@ -1,12 +1,15 @@
 """OpenSpiel's games: their moves, hidden information and facts, and which can be played."""
 
 import contextlib
+import json
+import logging
 import os
+import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -18,11 +21,22 @@ from ludogen.games.core.jit import Array
 from ludogen.games.core.spec import OPENSPIEL
 from ludogen.games.foreign.game import ForeignGame, Option
 from ludogen.games.foreign.source import OVER, Inputs, Source, by_weight, move_named, room_for
-from ludogen.games.interface import CHANCE
+from ludogen.games.foreign.stakes import Stakes
+from ludogen.games.interface import CHANCE, Interests
 from ludogen.games.rng import dice, key_for
 
 LONGEST = 2000
-"""A game is drawn after so many moves. Each state has room for all, and chess allows 17,695."""
+"""A game is cut off after so many moves. Each state has room for all, and chess allows 17,695."""
+
+_Type = pyspiel.GameType
+_INTERESTS: dict[Any, Interests] = {
+    _Type.Utility.ZERO_SUM: "opposed",
+    _Type.Utility.CONSTANT_SUM: "opposed",
+    _Type.Utility.IDENTICAL: "shared",
+    _Type.Utility.GENERAL_SUM: "mixed",
+}
+# The declared limits of the returns are their scale, unless random games span far less of them.
+_LEAST_SHARE_OF_LIMITS = 0.25
 
 
 class Spiel(Source):
@@ -53,6 +67,21 @@ class Spiel(Source):
 
     def scores(self, position: Any) -> Sequence[float]:
         return position.returns()
+
+    def payoffs(self, position: Any) -> Sequence[float]:
+        return position.returns()
+
+    def stakes(self, ends: Sequence[Any]) -> Stakes | None:
+        """Two rivals whose returns tell no more than a win, a draw or a loss have none."""
+        results = [end.returns() for end in ends]
+        low, high = self.game.min_utility(), self.game.max_utility()
+        seen = Stakes.of(results, _INTERESTS[self.game.get_type().utility])
+        returns = {value for result in results for value in result}
+        is_duel = self.seats == 2 and seen.interests == "opposed"
+        if is_duel and returns <= {low, (low + high) / 2, high}:
+            return None
+        is_near = seen.span[1] - seen.span[0] >= _LEAST_SHARE_OF_LIMITS * (high - low) > 0
+        return Stakes.of(results, seen.interests, (low, high)) if is_near else seen
 
     def label(self, position: Any, move: int) -> str:
         return position.action_to_string(position.current_player(), move)
@@ -203,6 +232,12 @@ class SecretSpiel(Source):
     def scores(self, position: _SecretPosition) -> Sequence[float]:
         return self._open.scores(position.state)
 
+    def payoffs(self, position: _SecretPosition) -> Sequence[float]:
+        return self._open.payoffs(position.state)
+
+    def stakes(self, ends: Sequence[_SecretPosition]) -> Stakes | None:
+        return self._open.stakes([end.state for end in ends])
+
     def label(self, position: _SecretPosition, move: int) -> str:
         return self._open.label(position.state, move) if position.announced is None else _MAKE_WORD
 
@@ -306,7 +341,6 @@ def _view(state: Any, seat: int) -> str:
 
 
 EDITION = f"open_spiel {metadata.version('open_spiel')}"
-_Type = pyspiel.GameType
 
 
 class SpielGame(ForeignGame):
@@ -314,8 +348,17 @@ class SpielGame(ForeignGame):
 
     short_name: ClassVar[str]
 
+    def changed_options(self) -> dict[str, Any]:
+        """Return all that were given: in OpenSpiel, a true default may follow another option."""
+        return self.model_dump(exclude_unset=True, by_alias=True)
+
     def make_source(self) -> Source:
-        game = _loaded(self.short_name, self.arguments)
+        if self.arguments:
+            _try_in_another_process(self.short_name, self.arguments)
+        with _captured_stderr() as warnings:
+            game = _loaded(self.short_name, self.arguments)
+        for warning in dict.fromkeys(warnings):
+            logging.getLogger("ludogen").warning("OpenSpiel says: %s", warning)
         return SecretSpiel(game) if _has_secrets(game.get_type()) else Spiel(game)
 
 
@@ -344,7 +387,8 @@ def playable() -> dict[str, str]:
         with contextlib.suppress(InputError):
             _check_type(declared)
             if _has_secrets(declared):
-                _loaded(short_name, {})
+                with _captured_stderr():
+                    _loaded(short_name, {})
             found[f"{OPENSPIEL}:{short_name}"] = declared.long_name
     return found
 
@@ -359,18 +403,42 @@ def _has_secrets(declared: Any) -> bool:
 
 def _loaded(short_name: str, parameters: dict[str, Any]) -> Any:
     try:
-        with _silenced():
-            game = pyspiel.load_game(short_name, parameters)
-            _check_type(game.get_type())
-            game.new_initial_state()
-            if _has_secrets(game.get_type()):
-                _check_resampling(game)
+        game = pyspiel.load_game(short_name, parameters)
+        _check_type(game.get_type())
+        game.new_initial_state()
+        if _has_secrets(game.get_type()):
+            _check_resampling(game)
     except InputError:
         raise
     except Exception as error:
-        reason = " ".join(str(error).split())[:300].rstrip(".")
-        raise InputError(f"OpenSpiel refuses these options: {reason}.") from None
+        raise _refusal(str(error)) from None
     return game
+
+
+_TRIAL = f"""
+import json, random, sys, pyspiel
+try:
+    state, choose = pyspiel.load_game(*json.load(sys.stdin)).new_initial_state(), random.Random(0)
+    while not state.is_terminal() and len(state.history()) < {_TRIAL_MOVES}:
+        state.apply_action(choose.choice(state.legal_actions()))
+except Exception:
+    pass
+"""
+
+
+def _try_in_another_process(short_name: str, parameters: dict[str, Any]) -> None:
+    """Raise `InputError` for options with which OpenSpiel would crash, rather than raise."""
+    command, given = [sys.executable, "-P", "-c", _TRIAL], json.dumps([short_name, parameters])
+    trial = subprocess.run(
+        command, input=given, capture_output=True, text=True, errors="replace", check=False
+    )
+    if trial.returncode:
+        raise _refusal(trial.stderr.strip() or "it crashes with them, and gives no reason")
+
+
+def _refusal(reason: str) -> InputError:
+    shortened = " ".join(reason.split())[:300].rstrip(".")
+    return InputError(f"OpenSpiel refuses these options: {shortened}.")
 
 
 def _check_type(declared: Any) -> None:
@@ -379,9 +447,6 @@ def _check_type(declared: Any) -> None:
     reasons = {
         "its seats do not move one at a time": declared.dynamics != _Type.Dynamics.SEQUENTIAL,
         "it is made from another game or a file": not declared.default_loadable,
-        "it is for one player": declared.max_num_players < 2,
-        "it is not zero-sum, and Ludogen counts only who comes ahead": declared.utility
-        not in (_Type.Utility.ZERO_SUM, _Type.Utility.CONSTANT_SUM),
         "it draws its own random numbers, which no seed would fix": declared.chance_mode
         == _Type.ChanceMode.SAMPLED_STOCHASTIC,
         "it has no tensor for a network's inputs": not has_tensor,
@@ -392,14 +457,16 @@ def _check_type(declared: Any) -> None:
 
 
 @contextlib.contextmanager
-def _silenced() -> Iterator[None]:
-    """OpenSpiel prints each exception before it raises it."""
+def _captured_stderr() -> Iterator[list[str]]:
+    """Collect the lines that OpenSpiel prints: its warnings, and each exception that it raises."""
     sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+    saved, lines = os.dup(2), list[str]()
+    with tempfile.TemporaryFile() as file:
+        try:
+            os.dup2(file.fileno(), 2)
+            yield lines
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+        file.seek(0)
+        lines += filter(None, file.read().decode(errors="replace").splitlines())

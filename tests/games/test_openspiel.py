@@ -68,6 +68,40 @@ def test_a_seat_is_not_shown_the_other_hand():
     assert views[0] == views[1] != views[2]
 
 
+@pytest.mark.parametrize(
+    ("spec", "interests"),
+    [("kuhn_poker", "opposed"), ("pig,players=5,winscore=6", "opposed"), ("catch", "shared")],
+)
+def test_returns_are_payoffs(spec, interests):
+    game, choose = load_game(f"openspiel:{spec}"), random.Random(0)
+    assert (game.has_payoffs, game.interests) == (True, interests)
+    for key in range(10):
+        ours = Position.start(game, key)
+        while legal := ours.legal():
+            ours.play(choose.choice(legal))
+        theirs = pyspiel.load_game(game.short_name, game.arguments).new_initial_state()
+        for action in filter(str.isdigit, ours.text().split()):
+            theirs.apply_action(int(action))
+        assert ours.payoffs() == theirs.returns()
+
+
+def test_returns_that_only_say_who_won_are_places():
+    assert not load_game(SMALL).has_payoffs
+    assert load_game("openspiel:backgammon,scoring_type=full_scoring").has_payoffs
+
+
+def test_an_option_that_equals_its_declared_default_is_passed_on():
+    game = load_game("openspiel:hex,board_size=5,num_rows=11")
+    assert len(Position.start(game).legal()) == 55
+    assert restore_game(identity_of(game)) == game
+
+
+def test_its_warnings_are_passed_on(caplog):
+    game = load_game("openspiel:quoridor,board_size=3,wall_count=0")
+    assert len(Position.start(game).legal()) == 3
+    assert "known issues" in caplog.text
+
+
 @pytest.mark.parametrize("recipe", TINY)
 def test_every_recipe_evolves_it_to_one_digest(recipe):
     game = "openspiel:tic_tac_toe"
@@ -86,7 +120,8 @@ def test_a_stored_game_is_found_by_its_spec():
         ("openspiel:breakthrough,row=6", "Did you mean rows"),
         ("openspiel:breakthrough,rows=six", "rows"),
         ("openspiel:breakthrough,rows=1", "OpenSpiel refuses these options"),
-        ("openspiel:pig,players=5", "5 seats"),
+        ("openspiel:pig,players=7", "7 seats"),
+        ("openspiel:universal_poker,numPlayers=3", "OpenSpiel refuses these options: .*stack sizes"),
     ],
 )
 def test_bad_specs(spec, cause):

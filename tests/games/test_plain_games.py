@@ -10,6 +10,7 @@ from in_process import refusal
 from ludogen.cluster import api
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game
 from ludogen.games.foreign import host
+from ludogen.games.interface import FULL_SCALE, estimate
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -145,3 +146,106 @@ def test_a_broken_promise_is_explained(four, old, new, cause):
     edited(four, old, new)
     with pytest.raises(InputError, match=cause):
         load_game(four)
+
+
+class Bids:
+    """Each seat names a number in turn."""
+
+    def __init__(self, seats=2, pay="own"):
+        self.seats, self.pay, self.named = seats, pay, []
+
+    def turn(self):
+        return len(self.named)
+
+    def moves(self):
+        return [0, 1, 2.5] if len(self.named) < self.seats else []
+
+    def play(self, number):
+        self.named.append(number)
+
+    def payoffs(self):
+        total = sum(self.named)
+        return [
+            {"own": own, "sum": total, "lead": own - total / self.seats}[self.pay]
+            for own in self.named + [0] * (self.seats - len(self.named))
+        ]
+
+
+@pytest.mark.parametrize(
+    ("seats", "pay", "interests", "payoffs"),
+    [
+        (1, "own", "shared", [2.5]),
+        (2, "own", "mixed", [2.5, 1]),
+        (2, "lead", "opposed", [0.75, -0.75]),
+        (6, "sum", "shared", [7.5] * 6),
+    ],
+)
+def test_payoffs_for_one_to_six_seats(seats, pay, interests, payoffs):
+    game = load_game(Bids(seats, pay))
+    ended = Position.parse(game, "start 2.5" + " 1" * (seats - 1))
+    assert (game.interests, ended.payoffs(), ended.is_cut_off) == (interests, payoffs, False)
+    assert ended.places() == [sum(other > own for other in payoffs) for own in payoffs]
+    assert game.payoff_range[0] <= min(payoffs) <= max(payoffs) <= game.payoff_range[1]
+
+
+def test_payoffs_must_keep_to_the_interests():
+    class Rivals(Bids):
+        interests = "opposed"
+
+    with pytest.raises(InputError, match=r'add up to .*interests = "mixed"'):
+        for text in ("start 0 0", "start 1 1"):
+            Position.parse(load_game(Rivals), text).payoffs()
+
+
+def test_a_lone_seat_cannot_be_ranked():
+    class Alone(Duel):
+        seats = 1
+
+        def moves(self):
+            return [] if self.sums else ["pass"]
+
+    with pytest.raises(InputError, match=r"line \d+: scores only ranks.*payoffs"):
+        load_game(Alone)
+
+
+def test_a_game_says_when_it_was_cut_off():
+    class Short(Duel):
+        max_length = 3
+
+    game = load_game(Short)
+    texts = ("start pass", "start pass pass pass", "start take 0 1")
+    assert [Position.parse(game, text).is_cut_off for text in texts] == [False, False, True]
+
+
+@pytest.mark.parametrize("unit", [1e-7, 0.1, 1, 1e6])
+def test_an_estimate_may_be_in_any_unit(unit):
+    class Judged(Bids):
+        payoffs = None
+
+        def scores(self):
+            return self.named
+
+        def estimate(self, seat):
+            return unit * (sum(self.named[seat : seat + 1]) * 2 - sum(self.named))
+
+    game = load_game(Judged)
+    states = [Position.parse(game, f"start {number}").state for number in (0, 1, 2.5)]
+    none, less, more = (estimate(game.rules, state, 0) for state in states)
+    assert none == 0 < less < more < FULL_SCALE
+    assert estimate(game.rules, states[2], 1) == -more
+
+
+def test_moves_that_hold_sets_have_one_order():
+    class Pairs(Duel):
+        def __init__(self, step):
+            self.sums, self.due, self.step = [], [], step
+
+        def moves(self):
+            pairs = [("join", frozenset(pair)) for pair in ("ab", "ac", "bc")]
+            return pairs[:: self.step] if len(self.sums) < 3 else []
+
+    for step in (1, -1):
+        start = Position.start(load_game(Pairs(step)))
+        assert [*map(start.format_move, start.legal())] == [
+            f"join,{{{pair}}}" for pair in ("a,b", "a,c", "b,c")
+        ]
