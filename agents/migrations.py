@@ -158,7 +158,7 @@ def _table(values: Data, name: str) -> Data:
 
 
 def _is_count(value: Any) -> bool:
-    return isinstance(value, int | np.integer) and value >= 1
+    return isinstance(value, int | np.integer) and int(value) >= 1
 
 
 def _drop(values: Data, keys: Mapping[str, Sequence[str]]) -> str:
