@@ -22,7 +22,7 @@ from ludogen.agents.arena.batch import (
     settle,
     standing,
 )
-from ludogen.agents.arena.outcomes import POINT, Log, Outcomes
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT, Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player, PolicyPlayer, Turns, ValuingPlayer
 from ludogen.agents.arena.replay import Rolls, rolls_of
@@ -73,10 +73,10 @@ class Judge:
         """Return what an outcome of chance gave each seat, where last place is -1 and first 1."""
         first, fallen = np.zeros(1, np.int64), np.array([position.legal().index(outcome)])
         luck = self.luck_of(Rolls(batch_of(position, key), first, fallen), CpuEvaluator())
-        return (luck[0] / (POINT * (self.game.seats - 1))).tolist()
+        return (luck[0] / (PARTS_PER_POINT * (self.game.seats - 1))).tolist()
 
     def luck_of(self, rolls: Rolls, evaluator: Evaluator) -> Array:
-        """Return [roll, seat]: what each roll gave each seat, in points times `POINT`."""
+        """Return [roll, seat]: what each roll gave each seat, in points times `PARTS_PER_POINT`."""
         worths, firsts, counts = self._outcomes(rolls.batch, rolls.games, 1, evaluator)
         # Rounded this way, the outcomes' means add up to exactly their total.
         means = (np.add.reduceat(worths, firsts) + rolls.fallen[:, None]) // counts[:, None]
@@ -213,7 +213,9 @@ def _write_results(rules: Any, batch: Batch, worths: Array) -> None:
     for game, counters in enumerate(batch.counters):
         history = head(batch.histories[game], counters[LENGTH])
         for seat in range(0 if counters[COUNT] else seats):
-            worths[game, seat] = POINT * standing(rules, batch.states[game], history, seat, seats)
+            worths[game, seat] = PARTS_PER_POINT * standing(
+                rules, batch.states[game], history, seat, seats
+            )
 
 
 @kernel
@@ -225,7 +227,7 @@ def _write_best_values(
         best = -scale
         for value in head(values[index], batch.counters[game, COUNT]):
             best = max(best, value)
-        share = POINT * min(best, scale) // scale
+        share = PARTS_PER_POINT * min(best, scale) // scale
         for seat in range(seats):
             is_mover = seat == batch.counters[game, SEAT]
             worths[game, seat] = share * (seats - 1) if is_mover else -share

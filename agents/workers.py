@@ -157,9 +157,6 @@ class JobSizer:
         self._sizes[kind] = max(trend.efficient, min(fitting, _MOST_GROWTH * units))
 
 
-Pace = JobSizer  # SHIM
-
-
 @dataclass
 class _Trend:
     """Finds the size past which a larger job is no more efficient.

@@ -22,9 +22,8 @@ from ludogen.agents.evolution.trainer.recipe import SelfPlay
 from ludogen.agents.workers import LocalWorkers, R, Work
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe
+from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
-from ludogen.cluster.store.writer import RunWriter, create_run
 
 GAME, NODES = "checkers", "nodes=1000"
 UNMEASURED = {"strength.games": 0}

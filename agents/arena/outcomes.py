@@ -8,7 +8,7 @@ import numpy as np
 from ludogen.agents.arena.referee import Faults
 from ludogen.games.core.jit import Array
 
-POINT = 1000
+PARTS_PER_POINT = 1000
 """Luck is a fraction of a game's point, and is counted in this many parts of one."""
 
 
@@ -73,7 +73,7 @@ class Outcomes:
     """[game, seat, column]: choices, time and nodes, if measured. Policies alone leave none."""
 
     luck: Array | None = None
-    """[game, seat]: what the rolls gave each seat by a judge, times `POINT`."""
+    """[game, seat]: what the rolls gave each seat by a judge, times `PARTS_PER_POINT`."""
 
     roll_luck: Array | None = None
     """[move, seat]: the luck of the roll after each move, game after game, judged by a device."""
@@ -92,9 +92,9 @@ class Outcomes:
         return seats - 1 + behind - self.places
 
     def adjusted_points(self) -> Array:
-        """Return [game, seat]: the points less the luck, times `POINT`."""
+        """Return [game, seat]: the points less the luck, times `PARTS_PER_POINT`."""
         assert self.luck is not None
-        return POINT * self.points() - self.luck
+        return PARTS_PER_POINT * self.points() - self.luck
 
     def summary(self) -> Array:
         """Return a row for each game, for digests. It differs if any of the game's moves does."""

@@ -30,9 +30,6 @@ class EngineFault(LudogenError):
         return f"The engine {self.reason}."
 
 
-Fault = EngineFault  # SHIM
-
-
 class Past(NamedTuple):
     """A game so far, oldest first, as one seat could know it."""
 

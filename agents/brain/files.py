@@ -23,7 +23,7 @@ from ludogen.games import Array, Game, InputError
 from ludogen.games.core.archives import is_archive, read_member
 from ludogen.games.core.databases import connect_to_read
 from ludogen.games.core.files import MEBIBYTE, naming_os_error, read_bytes, write_atomically
-from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME, RUN_VERSION, check_version
+from ludogen.games.core.formats import CHAMPION_NAME, DATA_VERSION, DATABASE_NAME, check_version
 from ludogen.games.records.record import Record
 
 T = TypeVar("T")
@@ -167,7 +167,7 @@ def _from_run(folder: Path, read: Callable[[sqlite3.Connection], T | None]) -> T
     if database.is_file():
         with naming_damage(str(database)), contextlib.closing(connect_to_read(database)) as db:
             db.execute("BEGIN")
-            check_version(db.execute("PRAGMA user_version").fetchone()[0], RUN_VERSION, database)
+            check_version(db.execute("PRAGMA user_version").fetchone()[0], DATA_VERSION, database)
             found = read(db)
     if found is None:
         raise no_brain_in(folder)

@@ -44,9 +44,6 @@ class BrainRound:
     """Returns the whole brain after the round, in case a new base is to be written."""
 
 
-Round = BrainRound  # SHIM
-
-
 def start_journal(connection: sqlite3.Connection, brain: Brain) -> None:
     """Store a brain as the base of a run that has none yet."""
     for table in _TABLES:

@@ -10,7 +10,7 @@ from ludogen.agents.arena.batch import COUNT, SEAT, Batch
 from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
 from ludogen.agents.brain.layers import Lookup, board_value
 from ludogen.agents.networks.architecture import Architecture
-from ludogen.agents.search.leaves import FINE, WIN, LeafEvaluator, leaf_value
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN, LeafEvaluator, leaf_value
 from ludogen.agents.search.player import LeafPlayer
 from ludogen.games import FULL_SCALE, Array, InputError, inline, kernel, play
 from ludogen.games.core.arrays import copy_row
@@ -70,7 +70,9 @@ class BrainPlayer(ValuingPlayer):
     @classmethod
     def of(cls, plain: LeafPlayer, lookup: Lookup, margin: float, weight: float) -> Self:
         """Return `plain` with a brain, given a margin and a weight in a leaf's units."""
-        return cls(plain, lookup, round(margin * FINE), round(weight * FINE))
+        return cls(
+            plain, lookup, round(margin * PARTS_PER_LEAF_UNIT), round(weight * PARTS_PER_LEAF_UNIT)
+        )
 
     @property
     def uses_evaluator(self) -> bool:  # type: ignore[override]

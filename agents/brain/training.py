@@ -64,6 +64,3 @@ class BrainTrainer:
         keys = Keys(key_for(self.settings.seed, "brain luck"), key_for("brain ties"))
         opening_plies = default_opening_plies(self.game) if self.settings.openings else 0
         return Schedule.of(keys, earlier + places, places, seating, opening_plies=opening_plies)
-
-
-SelfPlay = BrainTrainer  # SHIM

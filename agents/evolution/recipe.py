@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field
 
-from ludogen.agents.arena.openings import default_opening_plies
 from ludogen.agents.arena.player import Adapter
+from ludogen.agents.arena.schedule import default_opening_plies
 from ludogen.agents.brain.content import DEFAULT_BOARDS, MaxBoards
 from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.player import Margin, Weight
@@ -18,7 +18,7 @@ from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.luck import check_can_remove_luck
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.players.entrant import Entrant
-from ludogen.agents.search.deepening.player import Tuning
+from ludogen.agents.search.options import Tuning
 from ludogen.agents.workers import Workers
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import InputError
@@ -241,7 +241,7 @@ class Recipe(ABC, Generic[S]):
         return {key: other[key] for key in ("game", "seed", "opening_plies", "strength")}
 
     @classmethod
-    def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+    def settings_for_fork(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Return what a run of this recipe passes on to another that is forked from it."""
         return dict(stored)
 

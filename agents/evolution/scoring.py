@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
@@ -62,7 +62,7 @@ class Scoring:
     def most_points(self) -> int:
         """The points that a candidate gets for winning every game of one deal."""
         seats = self.architecture.game.seats
-        return 2 * (seats - 1) * seats * (1 if self.judge is None else POINT)
+        return 2 * (seats - 1) * seats * (1 if self.judge is None else PARTS_PER_POINT)
 
     def deals_for(self, games: int) -> int:
         """Return the number of deals that hold so many games, rounded up."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ludogen.agents.brain.content import Brain
-from ludogen.agents.brain.journal import Round
+from ludogen.agents.brain.journal import BrainRound
 from ludogen.agents.brain.player import check_brain_weight
 from ludogen.agents.brain.sharded import BrainAdapter, ShardedBrain
 from ludogen.agents.evolution.population import Generation
@@ -29,7 +29,7 @@ def consulting(recipe: Recipe[Any], brain: ShardedBrain | None) -> Recipe[Any]:
 
 def advance(
     recipe: Recipe[Any], previous: Generation | None, brain: ShardedBrain | None, workers: Workers
-) -> tuple[Generation, Round | None]:
+) -> tuple[Generation, BrainRound | None]:
     """Make the next generation, and return it with what the brain learned, if there is one.
 
     The generation's scoring consults the brain, and all its games then feed it.

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from ludogen.agents.arena.lockstep import PlayRows
+from ludogen.agents.arena.play import PlayRows
 from ludogen.games.core.jit import Array
 
 # With fewer games, two calls a ply cost more than the waiting that they hide.

@@ -12,7 +12,7 @@ from ludogen.games import Array, below, inline, kernel, play
 from ludogen.games.core.arrays import copy_row, head
 from ludogen.games.interface import is_capture
 
-WHOLE = 1 << 16
+CERTAINTY = 1 << 16
 """The integer that stands for a probability, or a share, of 1."""
 
 # The columns of a move's notes: who made it, the value of the best move, and whether another move
@@ -35,7 +35,7 @@ _SURE_PLIES = 12
 
 @dataclass(frozen=True)
 class Explorer(Player):
-    """Plays a network's best move or, with the probability `exploration / WHOLE`, a random one."""
+    """Plays a network's best move or, at odds of `exploration` in `CERTAINTY`, a random one."""
 
     network: ValuingPlayer
     exploration: int
@@ -104,7 +104,7 @@ def _choose(
         counters, row = batch.counters[game], notes[own]
         key, count = choice_key(counters), counters[COUNT]
         best = best_index(values[own, :count], key)
-        index = below(key, 1, count) if below(key, 0, WHOLE) < exploration else best
+        index = below(key, 1, count) if below(key, 0, CERTAINTY) < exploration else best
         row[MOVER], row[EXPLORED] = counters[SEAT], index != best
         row[BEST] = max(-WIN, min(values[own, best], WIN))
         chosen[own] = batch.moves[game, index]

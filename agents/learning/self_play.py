@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ludogen.agents.arena.batch import PLIES
-from ludogen.agents.arena.outcomes import POINT, Log, Outcomes
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT, Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import ValuingPlayer
 from ludogen.agents.arena.replay import rolls_of
@@ -19,12 +19,12 @@ from ludogen.agents.arena.schedule import Keys, Schedule
 from ludogen.agents.learning.explorer import (
     AFTER,
     BEST,
+    CERTAINTY,
     EXPLORED,
     IS_ABANDONED,
     MOVER,
     MUST_CAPTURE,
     UNVALUED,
-    WHOLE,
     Explorer,
     SelectiveExplorer,
 )
@@ -32,7 +32,7 @@ from ludogen.agents.learning.replay_buffer import examples_of
 from ludogen.agents.luck import Judge
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.evaluator import Evaluator
-from ludogen.agents.search.leaves import FINE, WIN
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN
 from ludogen.games import Array, Game, kernel
 from ludogen.games.rng import draw_many
 
@@ -93,7 +93,7 @@ def play_self(
 
     An example is the position after a move, as the seat that made the move sees it.
     """
-    game, log, exploration = architecture.game, Log(), round(style.exploration * WHOLE)
+    game, log, exploration = architecture.game, Log(), round(style.exploration * CERTAINTY)
     explorer = Explorer(player, exploration, judges_rolls=style.removes_luck)
     if not game.has_chance:
         explorer = SelectiveExplorer(player, exploration, style.may_abandon)
@@ -108,7 +108,7 @@ def play_self(
         luck = outcomes.roll_luck
         if luck is None:
             luck = luck_after(explorer, game, schedule, log, outcomes, context.evaluator)
-        moves = moves._replace(luck=luck * WIN // (POINT * rivals))
+        moves = moves._replace(luck=luck * WIN // (PARTS_PER_POINT * rivals))
 
     kept = slice(None) if game.has_chance else _worth_keeping(moves, int(schedule.choice[0]))
     targets = [targets_of(moves, game, trace, style.discount)[kept] for trace in (0, style.trace)]
@@ -119,7 +119,7 @@ def play_self(
 def targets_of(moves: NotedMoves, game: Game, trace: float, discount: float) -> Array:
     """Return each move's TD(lambda) return to its mover, within about `FULL_SCALE`."""
     targets = np.empty(len(moves.games), np.int64)
-    shares = round(trace * WHOLE), round(discount * WHOLE)
+    shares = round(trace * CERTAINTY), round(discount * CERTAINTY)
     _look_back(moves._replace(results=moves.results.copy()), is_duel(game), *shares, targets)
     return targets
 
@@ -133,10 +133,10 @@ def _look_back(moves: NotedMoves, is_duel: bool, trace: int, discount: int, targ
         for lucky in range(luck.shape[1] if len(luck) else 0):
             returns[game, lucky] -= luck[index, lucky]
         target = returns[game, seat]
-        targets[index] = (target + FINE // 2) // FINE
+        targets[index] = (target + PARTS_PER_LEAF_UNIT // 2) // PARTS_PER_LEAF_UNIT
         best = target if best == UNVALUED else best
-        blend = best if notes[index, EXPLORED] else best + (target - best) * trace // WHOLE
-        returns[game, seat] = blend * discount // WHOLE
+        blend = best if notes[index, EXPLORED] else best + (target - best) * trace // CERTAINTY
+        returns[game, seat] = blend * discount // CERTAINTY
         if is_duel:
             returns[game, 1 - seat] = -returns[game, seat]
 
@@ -151,7 +151,8 @@ def luck_after(
 ) -> Array:
     """Return [move, seat]: what the rolls after each of an explorer's moves gave each seat.
 
-    The moves come game after game. The luck is in `POINT`s, by the explorer's own network.
+    The moves come game after game. The explorer's own network is the judge, and the luck has
+    `PARTS_PER_POINT` to a point.
     """
     judge, plies = Judge(game, explorer.network), outcomes.plies
     counts = np.bincount(

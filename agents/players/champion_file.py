@@ -16,7 +16,7 @@ from ludogen.agents.migrations import upgrade_champion
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.registry import described_architecture
 from ludogen.agents.networks.tree.genome import GENE
-from ludogen.agents.search.deepening.player import Futility, Reduction, Tuning
+from ludogen.agents.search.options import Futility, Reduction, Tuning
 from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE

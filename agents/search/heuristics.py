@@ -19,7 +19,7 @@ from ludogen.agents.search.frames import (
     SIGN,
     Stack,
 )
-from ludogen.agents.search.leaves import FINE, WIN, leaf_value
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN, leaf_value
 from ludogen.agents.search.options import NO_LIMIT, Heuristic, Limit, Tuning
 from ludogen.games.core.arrays import copy_row, head, index_of
 from ludogen.games.core.bits import highest_bit, shift_right
@@ -79,7 +79,7 @@ class Deepening(NamedTuple):
         return cls(
             max_nodes=limit.nodes or NO_LIMIT,
             nanoseconds=limit.nanoseconds,
-            futility=round(tuning.futility * FINE),
+            futility=round(tuning.futility * PARTS_PER_LEAF_UNIT),
             reduction=tuning.reduction,
             table=np.zeros((entries // 2, 4), np.int64),
             leaf_cache=np.zeros((entries, 2), np.int64),

@@ -11,13 +11,13 @@ from ludogen.agents.arena.batch import standing
 from ludogen.games.core.jit import Array, inline, required
 from ludogen.games.interface import CHANCE, FULL_SCALE, estimate, turn
 
-FINE = 1000
+PARTS_PER_LEAF_UNIT = 1000
 """A search counts in this many parts of one unit of a network's output or a game's estimate.
 
 The finer scale keeps averages over dice from losing anything to rounding.
 """
 
-WIN = FULL_SCALE * FINE
+WIN = FULL_SCALE * PARTS_PER_LEAF_UNIT
 """The highest value that a leaf can have. Only a game that is really won is worth more."""
 
 PENDING = 1 << 60
@@ -46,7 +46,7 @@ class EstimateLeaf(NamedTuple):
 
 @leaf_value.register(EstimateLeaf)
 def _estimate(leaf: EstimateLeaf, rules: Any, state: Array, seat: int) -> int:
-    return FINE * max(-FULL_SCALE, min(FULL_SCALE, estimate(rules, state, seat)))
+    return PARTS_PER_LEAF_UNIT * max(-FULL_SCALE, min(FULL_SCALE, estimate(rules, state, seat)))
 
 
 class DeferredLeaf(NamedTuple):

@@ -28,7 +28,7 @@ from ludogen.agents.arena.batch import (
 )
 from ludogen.agents.arena.player import Player, SamplingPlayer, Thoughts, Turns
 from ludogen.agents.arena.policy import play_out
-from ludogen.agents.search.leaves import FINE, PENDING, WIN, DeferredLeaf, leaf_value
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, PENDING, WIN, DeferredLeaf, leaf_value
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.search.options import NO_LIMIT, Limit
 from ludogen.agents.search.rollouts import determinise
@@ -210,7 +210,7 @@ class MctsPlayer(SamplingPlayer):
             seats = forest.registers[waiting, _LAST_MOVER]
             features = leaves.architecture.features(forest.games.states[waiting], seats)
             outputs = turns.evaluator.evaluate(leaves.bank, np.zeros_like(seats), features)
-            values[waiting] = outputs[:, 0] * np.int64(FINE)
+            values[waiting] = outputs[:, 0] * np.int64(PARTS_PER_LEAF_UNIT)
 
 
 # Simulations.

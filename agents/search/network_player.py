@@ -11,7 +11,7 @@ from ludogen.agents.arena.player import Player, Turns
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.evaluator import Bank, CpuEvaluator, network_value
 from ludogen.agents.search.alphabeta import batched_search, search
-from ludogen.agents.search.leaves import FINE, LeafEvaluator, final_value, leaf_value
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, LeafEvaluator, final_value, leaf_value
 from ludogen.agents.search.options import MAX_DEPTH
 from ludogen.agents.search.player import LeafBias, LeafPlayer, check_searchable
 from ludogen.games import Array, is_over, kernel, move_slot, play
@@ -71,12 +71,16 @@ class NetworkPlayer(LeafPlayer):
             return evaluator.evaluate(self.bank, members, self.architecture.features(states, seats))
 
         def evaluate(states: Array, seats: Array, owners: Array) -> Array:
-            return outputs(states, seats, turns.members.take(owners))[:, 0] * np.int64(FINE)
+            return outputs(states, seats, turns.members.take(owners))[:, 0] * np.int64(
+                PARTS_PER_LEAF_UNIT
+            )
 
         if self.architecture.is_policy:
             batch, games, values = turns.batch, turns.games, turns.empty_values()
             scores = outputs(batch.states[games], batch.counters[games, SEAT], turns.members)
-            _look_up_moves(turns.game.rules, batch, games, scores * np.int64(FINE), values)
+            _look_up_moves(
+                turns.game.rules, batch, games, scores * np.int64(PARTS_PER_LEAF_UNIT), values
+            )
             return values
         if self.depth > 1 and not self.architecture.batches_leaves:
             return self._search_in_place(turns, margin)
@@ -102,7 +106,7 @@ class NetworkLeaf(NamedTuple):
 
 @leaf_value.register(NetworkLeaf)
 def _network_leaf_value(leaf: NetworkLeaf, rules: Any, state: Array, seat: int) -> int:
-    return FINE * network_value(leaf.network, rules, state, seat)
+    return PARTS_PER_LEAF_UNIT * network_value(leaf.network, rules, state, seat)
 
 
 def check_depth(architecture: Architecture, depth: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
 from ludogen.agents.search.alphabeta import deepening_search, search
 from ludogen.agents.search.leaves import LeafEvaluator
-from ludogen.agents.search.options import Depth as Depth, Limit, Tuning  # SHIM: Depth
+from ludogen.agents.search.options import Limit, Tuning
 from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError
 
@@ -28,9 +28,6 @@ class LeafPlayer(ValuingPlayer):
     @abstractmethod
     def biased(self, bias: LeafBias) -> Self:
         """Return a copy that adds `bias` to the value of every leaf."""
-
-
-LookingPlayer = LeafPlayer  # SHIM
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.agents.stats.elo import Shares, estimate_elo, estimate_score, open_end_of
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.stats.tally import Tally
@@ -90,7 +90,9 @@ class Evidence:
         squares = sum(int(sums.products[own, own]) for sums, own in judged)
         counts = self._counts()
         unseen = tuple(end for end in (0, 1) if not counts[-end])
-        return Shares.of(self._deals(), points, squares, POINT * (len(counts) - 1), unseen)
+        return Shares.of(
+            self._deals(), points, squares, PARTS_PER_POINT * (len(counts) - 1), unseen
+        )
 
 
 def evidence_of_first(tally: Tally) -> Evidence:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.agents.stats.elo import Z_95, open_end
 from ludogen.agents.stats.tally import Tally
 from ludogen.games.core.jit import Array
@@ -110,7 +110,11 @@ def _plain_sums(tallies: Sequence[Tally]) -> _Sums:
 def _without_luck(plain: _Sums, tallies: Sequence[Tally]) -> _Sums:
     """Take each player's luck evenly off its duels, since the fit reads only its total."""
     seats = plain.duels.shape[1]
-    unit, luck, products = POINT * _unit(seats), plain.duels.sum(axis=2), plain.products.copy()
+    unit, luck, products = (
+        PARTS_PER_POINT * _unit(seats),
+        plain.duels.sum(axis=2),
+        plain.products.copy(),
+    )
     for table, tally in enumerate(tallies):
         if tally.adjusted:
             luck[table] -= tally.adjusted.points / unit

@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ludogen.agents.arena.effort import CHOICES, NANOSECONDS
-from ludogen.agents.arena.outcomes import Outcomes
+from ludogen.agents.arena.outcomes import CHOICES, NANOSECONDS, Outcomes
 from ludogen.games import Array, draw, kernel
 from ludogen.games.rng import draw_many
 
@@ -41,7 +40,7 @@ class Forfeits:
 class Adjusted:
     """Sums over deals of the players' points without their luck, and of the points' products.
 
-    A whole point is `POINT` here.
+    A whole point is `PARTS_PER_POINT` here.
     """
 
     points: Array  # [player]

@@ -8,8 +8,7 @@ from typing import TypeGuard
 import numpy as np
 
 from ludogen.agents.analysis.parallel import BRIEF_SECONDS, can_spread, forecast, spread
-from ludogen.agents.arena.lockstep import OpenGames
-from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.play import Context, OpenGames
 from ludogen.agents.arena.player import Player, PolicyPlayer, Turns, ValuingPlayer
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.tournaments.match import Match

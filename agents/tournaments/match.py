@@ -8,11 +8,10 @@ from itertools import islice, permutations
 
 import numpy as np
 
-from ludogen.agents.arena.openings import Opening
 from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player
-from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
+from ludogen.agents.arena.schedule import Keys, Opening, Schedule, batch_size
 from ludogen.agents.luck import Judge, has_rolls
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.tally import Tally

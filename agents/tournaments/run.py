@@ -16,7 +16,7 @@ from ludogen.agents.stats.sprt import Verdict, checkpoints
 from ludogen.agents.stats.tally import Repeats, Tally
 from ludogen.agents.tournaments.match import Match
 from ludogen.agents.tournaments.tournament import Table, Tournament
-from ludogen.agents.workers import Job, Pace, Work, Workers
+from ludogen.agents.workers import Job, JobSizer, Work, Workers
 from ludogen.games.records.files import format_record
 from ludogen.games.records.jsonl import format_json
 from ludogen.games.records.record import Record
@@ -98,7 +98,7 @@ class Rounds:
         self._tables, self._stretches = tables, list(_in_rounds(done, deals))
         self._starts = [0, *accumulate(len(stretch.deals) for stretch in self._stretches)]
         self.units = range(self._starts[-1])
-        self._pace = Pace()
+        self._pace = JobSizer()
         self._widest: dict[int, int] = {}
         """For each player, the most deals that fit in a job at any of its tables."""
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import combinations, islice, product
 from typing import Self
 
-from ludogen.agents.arena.openings import Opening
 from ludogen.agents.arena.player import Player
+from ludogen.agents.arena.schedule import Opening
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.tournaments.match import Match

@@ -32,7 +32,7 @@ _FIXED_POINT = 1 << 20
 
 
 @dataclass(frozen=True)
-class Round:
+class TuningRound:
     """The candidates of one round, which all played the same deals, and their scores."""
 
     positions: Array  # [candidate, option]: from 0 to 1 along each range
@@ -79,7 +79,7 @@ class Surface:
 
 
 @dataclass(frozen=True)
-class Population:
+class FittedPopulation:
     """The candidates of all rounds so far, weighted by the surfaces fitted to their scores."""
 
     positions: Array  # [round, candidate, option]
@@ -87,7 +87,7 @@ class Population:
     surfaces: tuple[Surface, ...]
 
     @classmethod
-    def of(cls, rounds: Sequence[Round]) -> Self:
+    def of(cls, rounds: Sequence[TuningRound]) -> Self:
         """Fit surfaces to the rounds, one after another, until the weights settle."""
         positions = np.stack([played.positions for played in rounds])
         scores = np.stack([played.scores for played in rounds])

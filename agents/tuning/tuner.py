@@ -10,14 +10,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.agents.arena.play import Context
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.elo import student_95
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.tournaments.match import Match
 from ludogen.agents.tournaments.tournament import Tournament
-from ludogen.agents.tuning.population import Population, Round, founders
+from ludogen.agents.tuning.population import FittedPopulation, TuningRound, founders
 from ludogen.agents.tuning.ranges import Range, Values, with_values
 from ludogen.agents.workers import Job, Work, Workers
 from ludogen.games.core.jit import Array
@@ -30,11 +30,11 @@ _FEWEST_BLOCKS, _MOST_BLOCKS = 8, 64
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     """The points that a candidate took in some trials, and any forfeits in them."""
 
     points: int = 0
-    """In units of `POINT`, and without their luck if there is a judge."""
+    """In units of `PARTS_PER_POINT`, and without their luck if there is a judge."""
 
     most_points: int = 0
     forfeits: int = 0
@@ -43,19 +43,21 @@ class Result:
     first_forfeit: str | None = None
 
     @classmethod
-    def of(cls, match: Match, tally: Tally) -> "Result":
+    def of(cls, match: Match, tally: Tally) -> "TrialResult":
         """Return the result of a match's first player."""
         counts = tally.deal_points[0].tolist()
-        plain = POINT * sum(points * count for points, count in enumerate(counts))
+        plain = PARTS_PER_POINT * sum(points * count for points, count in enumerate(counts))
         points = int(tally.adjusted.points[0]) if tally.adjusted else plain
         reasons = (f"{match.entrants[row.player].name} {row.reason}" for row in tally.forfeits)
         forfeits = sum(row.games for row in tally.forfeits)
-        return cls(points, POINT * (len(counts) - 1) * tally.deals, forfeits, next(reasons, None))
+        return cls(
+            points, PARTS_PER_POINT * (len(counts) - 1) * tally.deals, forfeits, next(reasons, None)
+        )
 
-    def __add__(self, other: "Result") -> "Result":
+    def __add__(self, other: "TrialResult") -> "TrialResult":
         points = self.points + other.points, self.most_points + other.most_points
         first = self.first_forfeit or other.first_forfeit
-        return Result(*points, self.forfeits + other.forfeits, first)
+        return TrialResult(*points, self.forfeits + other.forfeits, first)
 
     @property
     def score(self) -> float:
@@ -66,8 +68,8 @@ class Result:
 class Block(NamedTuple):
     """Some deals of the final test, played with the best values and with the middle ones."""
 
-    best: Result
-    middle: Result
+    best: TrialResult
+    middle: TrialResult
     deals: int
 
 
@@ -83,8 +85,8 @@ class Gain(NamedTuple):
 
 def gain_of(blocks: Sequence[Block]) -> Gain:
     """Estimate the gain from three blocks or more, which may differ in size."""
-    best = sum((block.best for block in blocks), Result())
-    middle = sum((block.middle for block in blocks), Result())
+    best = sum((block.best for block in blocks), TrialResult())
+    middle = sum((block.middle for block in blocks), TrialResult())
     gain, deals = best.score - middle.score, sum(block.deals for block in blocks)
     gaps = [block.deals * (block.best.score - block.middle.score - gain) for block in blocks]
     # The 1 stands for one more deal that went wholly one way, since unseen is not impossible.
@@ -143,8 +145,8 @@ class Tuner:
         return {option.name: option.at(share) for option, share in shares}
 
     def play_round(
-        self, index: int, population: Population | None, workers: Workers
-    ) -> tuple[Round, Result]:
+        self, index: int, population: FittedPopulation | None, workers: Workers
+    ) -> tuple[TuningRound, TrialResult]:
         """Breed round `index` from `population`, or start afresh without one, and play it.
 
         Returns the round, and the sum of its candidates' results.
@@ -161,7 +163,7 @@ class Tuner:
         ]
         results = _play_trials(trials, workers)
         scores = np.array([result.score for result in results])
-        return Round(positions, scores, deals), sum(results, Result())
+        return TuningRound(positions, scores, deals), sum(results, TrialResult())
 
     def play_test(self, best: Values, blocks: Sequence[range], workers: Workers) -> list[Block]:
         """Play these blocks of fresh deals with the `best` values, and with the middle ones."""
@@ -213,7 +215,7 @@ class _Trial(NamedTuple):
     deals: range
 
 
-def _play_trials(trials: Sequence[_Trial], workers: Workers) -> list[Result]:
+def _play_trials(trials: Sequence[_Trial], workers: Workers) -> list[TrialResult]:
     """Play all the trials as one piece of work, and return each candidate's result."""
     starts = [0, *accumulate(len(trial.deals) for trial in trials)]
 
@@ -223,18 +225,18 @@ def _play_trials(trials: Sequence[_Trial], workers: Workers) -> list[Result]:
             deals = trial.deals[max(0, units.start - start) : units.stop - start]
             yield trial._replace(deals=deals)
 
-    def job_for(units: range) -> Job[list[tuple[int, Result]]]:
+    def job_for(units: range) -> Job[list[tuple[int, TrialResult]]]:
         return partial(_play, [*parts_in(units)])
 
-    results = [Result()] * (1 + max(trial.candidate for trial in trials))
+    results = [TrialResult()] * (1 + max(trial.candidate for trial in trials))
     for played in workers.map(Work("deal of a trial", range(starts[-1]), job_for)):
         for candidate, result in played:
             results[candidate] += result
     return results
 
 
-def _play(trials: Sequence[_Trial], context: Context) -> list[tuple[int, Result]]:
+def _play(trials: Sequence[_Trial], context: Context) -> list[tuple[int, TrialResult]]:
     return [
-        (candidate, Result.of(match, match.play(deals, context)))
+        (candidate, TrialResult.of(match, match.play(deals, context)))
         for candidate, match, deals in trials
     ]

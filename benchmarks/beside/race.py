@@ -14,7 +14,7 @@ from ludogen.agents.arena.schedule import Schedule
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import WIN
-from ludogen.agents.search.one_ply import evaluate_moves
+from ludogen.agents.search.network_player import evaluate_moves
 from ludogen.agents.stats.elo import estimate_score
 from ludogen.games.core.jit import Array
 from ludogen.games.ewn import Ewn

@@ -11,9 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 import ray
 
-from ludogen.agents.arena.lockstep import OpenGames
 from ludogen.agents.arena.outcomes import Log, Outcomes
-from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.play import Context, OpenGames
 from ludogen.agents.gpu.devices import check_agreement
 from ludogen.agents.gpu.ewn.packing import EwnAccelerator, PackedGames, games_agree
 from ludogen.agents.gpu.overlap import Overlap

@@ -23,8 +23,8 @@ from ludogen.agents.arena.player import Player, Turns, ValuingPlayer
 from ludogen.agents.arena.referee import Past
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import Entrant, resolve_player
-from ludogen.agents.players.limit_options import Seconds
 from ludogen.agents.players.registry import game_for, player_kinds
+from ludogen.agents.search.options import Seconds
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec, player_spec
 from ludogen.cluster.driver.checks import announcing_compiles

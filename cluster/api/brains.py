@@ -10,7 +10,7 @@ from pydantic import Field
 from ludogen.agents.brain.content import Brain, Summary
 from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.files import read_brain
-from ludogen.agents.brain.training import SelfPlay, TrainingSettings
+from ludogen.agents.brain.training import BrainTrainer, TrainingSettings
 from ludogen.agents.players.spec import read_where_it_is
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec
@@ -80,7 +80,9 @@ def train_brain(
         if host.call(_is_new, folder):
             start = _first_brain(from_brain, game)
             settings = TrainingSettings(**{"max_boards": start.summary.max_boards, **changes})
-            play = SelfPlay(_game_of(start.summary, game, from_brain, may_be_edited=True), settings)
+            play = BrainTrainer(
+                _game_of(start.summary, game, from_brain, may_be_edited=True), settings
+            )
             for note in edit_notes(f"The brain {from_brain}", start.summary.game, play.game):
                 on_note(note)
             start, limit = start.for_game(identity_of(play.game)), start.summary.games + games
@@ -164,11 +166,11 @@ def _game_of(
 
 def _stored_play(
     host: Host, folder: RunFolder, game: str | None, changes: dict[str, Any]
-) -> tuple[SelfPlay, BrainStatus]:
+) -> tuple[BrainTrainer, BrainStatus]:
     host.call(folder.check_is_at_rest)
     summary, stored, now = host.call(BrainReader.apply, folder, _checked_contents)
     settings = TrainingSettings.checked(stored | changes, f"The brain {folder.path} is damaged")
-    return SelfPlay(_game_of(summary, game, folder.path), settings), now
+    return BrainTrainer(_game_of(summary, game, folder.path), settings), now
 
 
 def _checked_contents(reader: BrainReader) -> tuple[Summary, dict[str, Any], BrainStatus]:
@@ -185,7 +187,7 @@ def _extend(settings: TrainingSettings, limit: int, folder: RunFolder) -> None:
         store.set_metadata(settings=settings.model_dump(), game_limit=limit, state="running")
 
 
-def _train(watch: Watch, play: SelfPlay, placement: Placement, begin: Begin) -> BrainStatus:
+def _train(watch: Watch, play: BrainTrainer, placement: Placement, begin: Begin) -> BrainStatus:
     experiment = BrainExperiment(play, watch.folder.path, placement.shards)
     placement = prepare(experiment, placement, watch.caller.on_note)
     watch.host.call(make_folder, experiment.folder, "brain")

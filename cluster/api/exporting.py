@@ -12,8 +12,8 @@ from ludogen.agents.players.champion_file import (
     stored_game,
     stored_network,
 )
-from ludogen.agents.players.net import Net
 from ludogen.agents.players.registry import CHAMPION, game_for, read_spec
+from ludogen.agents.players.search import Net
 from ludogen.agents.players.spec import read_named_file
 from ludogen.cluster.api.fetching import at_hand
 from ludogen.cluster.api.notebook import show_note

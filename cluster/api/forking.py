@@ -33,7 +33,7 @@ def forked_recipe(
         settings = kind.settings_after(metadata["settings"]) | {"recipe": kind.name}
         metadata = {**metadata, "settings": settings, "recipe_version": kind.version}
     elif metadata["settings"]["recipe"] == kind.name:
-        metadata = {**metadata, "settings": kind.settings_for_heir(metadata["settings"])}
+        metadata = {**metadata, "settings": kind.settings_for_fork(metadata["settings"])}
     stored = metadata["settings"]
     values, placement = _overridden(request, stored)
     named_game, name = request.game_spec(values), kind.name

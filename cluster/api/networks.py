@@ -9,8 +9,8 @@ from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, best_facts
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.players.champion_file import MAX_BYTES, Champion
-from ludogen.agents.players.net import Net
 from ludogen.agents.players.registry import game_for, read_spec
+from ludogen.agents.players.search import Net
 from ludogen.agents.players.spec import read_named_file
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec, player_spec

@@ -6,9 +6,9 @@ from ludogen.agents.evolution.recipe import ScoreGuide
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import GenomeKey, Site
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.rating import read_rating
-from ludogen.cluster.store.reader import RunReader
 from ludogen.games import Array
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import MEBIBYTE

@@ -14,8 +14,8 @@ from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.scores import LATEST_GAMES, DataFolder, all_scores
 from ludogen.cluster.play.seating import HUMAN, seat_players
 from ludogen.cluster.play.sitting import Sitting
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.games.core.errors import InputError, LudogenError, shown
 from ludogen.games.core.spec import format_spec, parse_spec
 from ludogen.games.display.board import View, display_of

@@ -19,9 +19,9 @@ from ludogen.cluster.dashboard.routes import Arguments, Download
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.store.brains import BrainHolder, BrainReader
 from ludogen.cluster.store.database import Reader
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import open_run
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import RunStatus
 from ludogen.cluster.store.studies import StudyReader
 from ludogen.cluster.store.tournaments import TournamentReader

@@ -12,7 +12,7 @@ from ludogen.cluster.dashboard.evolution import fingerprint
 from ludogen.cluster.dashboard.network import Network, network_of
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import GenomeKey, Site
-from ludogen.cluster.store.reader import RunReader
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.games import Array, InputError, move_slot
 from ludogen.games.display.board import View
 from ludogen.games.position import Position, let_chance_act

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.players.engines.pool import stop_engines
+from ludogen.agents.players.engines.process import stop_engines
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.session.listeners import Listeners

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 from ludogen.agents.analysis.opinion import Thinker
 from ludogen.agents.analysis.parallel import BRIEF_SECONDS, Question, spread
 from ludogen.agents.arena.player import Player
-from ludogen.agents.players.engines.pool import stop_engines
+from ludogen.agents.players.engines.process import stop_engines
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.workers import START_SECONDS, LocalWorkers
 from ludogen.cluster.session.capacity import Capacity

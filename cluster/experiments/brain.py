@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.brain.sharded import ShardedBrain, shared_bytes
-from ludogen.agents.brain.training import SelfPlay
+from ludogen.agents.brain.training import BrainTrainer
 from ludogen.agents.workers import LocalWorkers, Workers
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.store.brains import BrainWriter
@@ -17,7 +17,7 @@ from ludogen.cluster.store.folder import RunFolder
 class BrainExperiment(Experiment):
     """Plays rounds of self-play and feeds each to the brain, up to the stored limit of games."""
 
-    play: SelfPlay
+    play: BrainTrainer
     folder: Path
     shards: int | None = None
 

@@ -19,10 +19,9 @@ from ludogen.agents.tournaments.tournament import deals_for
 from ludogen.agents.workers import LocalWorkers, Workers
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.experiments.held_out import HeldOut
+from ludogen.cluster.store.evolutions import RunReader, RunWriter
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.cluster.store.reports import Strength
-from ludogen.cluster.store.writer import RunWriter
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import naming_os_error, read_bytes, write_atomically
 from ludogen.games.rng import key_for

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from ludogen.agents.players.entrant import Entrant
-from ludogen.agents.tuning.population import Population
+from ludogen.agents.tuning.population import FittedPopulation
 from ludogen.agents.tuning.tuner import Tuner
 from ludogen.agents.workers import Workers
 from ludogen.cluster.experiments.experiment import Experiment
@@ -43,12 +43,12 @@ class TuningExperiment(Experiment):
         self, store: TuningWriter, workers: Workers, on_progress: Callable[[int], None]
     ) -> None:
         tuner, rounds = self.tuner, store.rounds()
-        population = Population.of(rounds) if rounds else None
+        population = FittedPopulation.of(rounds) if rounds else None
         while len(rounds) < len(tuner.round_deals) and not RunFolder(self.folder).must_stop():
             started = time.perf_counter()
             played, result = tuner.play_round(len(rounds), population, workers)
             rounds.append(played)
-            population = Population.of(rounds)
+            population = FittedPopulation.of(rounds)
             games = store.games() + tuner.candidates * played.deals * tuner.games_a_deal
             best, spread = population.estimate()
             point = TuningPoint(games, *map(tuner.values_at, (best, best - spread, best + spread)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ludogen.agents.analysis.opinion import Opinion, Thinker
-from ludogen.agents.arena.referee import HISTORY_LENGTH, NO_PAST, Fault, Past
+from ludogen.agents.arena.referee import HISTORY_LENGTH, NO_PAST, EngineFault, Past
 from ludogen.agents.brain.files import teach_brain_file
 from ludogen.agents.players.entrant import Entrant
 from ludogen.cluster.play.hints import Hint, advice_for, hint_for
@@ -163,7 +163,7 @@ class Sitting:
             raise InputError("The game is over." if self.is_over else "It is your move.")
         try:
             self._play(self._next_move())
-        except Fault as fault:
+        except EngineFault as fault:
             self._forfeit(self.position.turn, fault.reason)
         self._advance()
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import ray
 
-from ludogen.agents.workers import Handle, Pace, R, Service, Work
+from ludogen.agents.workers import Handle, JobSizer, R, Service, Work
 from ludogen.cluster.actors.game import Done
 from ludogen.cluster.actors.services import RayService, share
 from ludogen.cluster.pool.executors import ActorExecutor, Executor, Slot, TaskExecutor
@@ -49,7 +49,7 @@ class Pool:
         self.actors = ActorExecutor(self.node_list, placement.device, warm_up, self._namespace)
         self._tasks = TaskExecutor(self.node_list, has_claim=namespace is not None)
         self._executor: Executor = self._tasks
-        self.demand, self._pace = Demand(needs_gpus=placement.device == "opencl"), Pace()
+        self.demand, self._pace = Demand(needs_gpus=placement.device == "opencl"), JobSizer()
         self._timings: dict[str, Timings] = defaultdict(lambda: deque(maxlen=_TIMINGS_KEPT))
         self._calls: dict[Any, Call] = {}
         self._foreseen: dict[str | None, JobQueue[Any]] = {}
@@ -90,7 +90,7 @@ class Pool:
     def start_afresh(self) -> None:
         while self._foreseen:
             self._foreseen.popitem()[1].abandon()
-        self._pace = Pace()
+        self._pace = JobSizer()
         self._timings.clear()
 
     def fan_out(self, work: Work[R]) -> Iterator[R]:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from ludogen.agents.arena.openings import Opening
+from ludogen.agents.arena.schedule import Opening
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.cluster.session.listeners import Notify
 from ludogen.games.core.files import read_bytes

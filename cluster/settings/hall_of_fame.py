@@ -7,7 +7,7 @@ from typing import Self
 
 from ludogen.agents.players.champion_file import MAX_BYTES, Champion
 from ludogen.agents.players.entrant import Entrant, resolve_player
-from ludogen.agents.players.net import Net
+from ludogen.agents.players.search import Net
 from ludogen.agents.players.spec import read_named_file, read_where_it_is
 from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder

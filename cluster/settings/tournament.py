@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ludogen.agents.arena.adjudication import check_can_adjudicate
-from ludogen.agents.arena.openings import Opening, default_opening_plies
+from ludogen.agents.arena.play import check_can_adjudicate
+from ludogen.agents.arena.schedule import Opening, default_opening_plies
 from ludogen.agents.luck import check_can_judge, check_can_remove_luck
 from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
 from ludogen.agents.players.registry import engine_command, game_for

@@ -92,7 +92,7 @@ class BrainReader(BrainHolder):
 class BrainWriter(BrainReader, Writer):
     """Writes a run of `ludogen brain train`."""
 
-    def add_round(self, ended: journal.Round) -> None:
+    def add_round(self, ended: journal.BrainRound) -> None:
         """Store what the brain learned in one round, in one transaction."""
         with self._transaction() as connection:
             journal.add_round(connection, ended)

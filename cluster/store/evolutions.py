@@ -302,7 +302,7 @@ class RunWriter(RunReader, Writer):
     """Writes an evolution run. Opening one moves the run to the present version of its recipe."""
 
     def add_generation(
-        self, generation: Generation, seconds: float, learned: journal.Round | None = None
+        self, generation: Generation, seconds: float, learned: journal.BrainRound | None = None
     ) -> None:
         """Store a generation that took `seconds`, with what the brain `learned` from its games."""
         before = self.latest_report()

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from ludogen.agents.tuning.population import Round
+from ludogen.agents.tuning.population import TuningRound
 from ludogen.agents.tuning.ranges import ranges_in, with_values
-from ludogen.agents.tuning.tuner import Block, Gain, Result, gain_of
+from ludogen.agents.tuning.tuner import Block, Gain, TrialResult, gain_of
 from ludogen.cluster.store.codec import pack, pack_checked
 from ludogen.cluster.store.database import (
     Reader,
@@ -38,9 +38,9 @@ class TuningReader(Reader):
     def games(self) -> int:
         return int(self.meta("search")["games"] + self.meta("test")["games"])
 
-    def rounds(self) -> list[Round]:
+    def rounds(self) -> list[TuningRound]:
         """Return the candidates and results of each round so far."""
-        return [Round(**fields) for fields in self._column("round")]
+        return [TuningRound(**fields) for fields in self._column("round")]
 
     def course(self) -> list[TuningPoint]:
         """Return the best estimate of the values after each round so far."""
@@ -49,7 +49,9 @@ class TuningReader(Reader):
     def blocks(self) -> list[Block]:
         """Return the blocks of test games that have been played."""
         stored = self.meta("test")["blocks"]
-        return [Block(Result(*best), Result(*middle), deals) for best, middle, deals in stored]
+        return [
+            Block(TrialResult(*best), TrialResult(*middle), deals) for best, middle, deals in stored
+        ]
 
     @at_one_moment
     def status(self, is_driven: bool) -> TuningResult:
@@ -61,7 +63,9 @@ class TuningReader(Reader):
         is_tested = self.meta("state") == "finished"
         gain = gain_of(blocks)._asdict() if is_tested else dict.fromkeys(Gain._fields)
         points = [(block.best.points, block.middle.points) for block in blocks]
-        played = sum((block.best + block.middle for block in blocks), Result(*search["result"]))
+        played = sum(
+            (block.best + block.middle for block in blocks), TrialResult(*search["result"])
+        )
         return TuningResult(
             folder=str(self._folder.path),
             game=self.meta("game")["spec"],
@@ -100,13 +104,15 @@ class TuningReader(Reader):
 class TuningWriter(TuningReader, Writer):
     """Writes a tuning."""
 
-    def add_round(self, played: Round, result: Result, point: TuningPoint, seconds: float) -> None:
+    def add_round(
+        self, played: TuningRound, result: TrialResult, point: TuningPoint, seconds: float
+    ) -> None:
         """Store a round that took `seconds`, with its total result and the estimate after it."""
         before = self.meta("search")
         search = {
             "rounds": before["rounds"] + 1,
             "games": point.games,
-            "result": astuple(Result(*before["result"]) + result),
+            "result": astuple(TrialResult(*before["result"]) + result),
             "digest": _digest(before["digest"], vars(played)),
         }
         row = search["rounds"], pack_checked(vars(played)), pack_checked(vars(point))
@@ -129,7 +135,7 @@ class TuningWriter(TuningReader, Writer):
 
 def create_tuning(metadata: Mapping[str, Any], folder: RunFolder) -> None:
     """Make the database of a tuning."""
-    search = {"rounds": 0, "games": 0, "result": astuple(Result()), "digest": ""}
+    search = {"rounds": 0, "games": 0, "result": astuple(TrialResult()), "digest": ""}
     create_database(
         folder, _SCHEMA, {**metadata, "search": search, "test": _UNTESTED, "seconds": 0}
     )
@@ -139,7 +145,7 @@ def _digest(before: str, more: Any) -> str:
     return hashlib.sha256(pack([before, more])).hexdigest()
 
 
-def _warnings(played: Result) -> tuple[str, ...]:
+def _warnings(played: TrialResult) -> tuple[str, ...]:
     if not played.forfeits:
         return ()
     return (f"{played.forfeits:,} games were forfeited. In one, {played.first_forfeit}.",)

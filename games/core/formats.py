@@ -6,7 +6,6 @@ CHAMPION_NAME = "champion.json"
 DATABASE_NAME = "run.sqlite"
 DATA_VERSION = 2
 """The format version of runs, champion files and settings. See `agents/migrations.py`."""
-RUN_VERSION = DATA_VERSION
 
 
 def check_version(found: object, newest: int, source: object) -> int:

@@ -26,7 +26,7 @@ from ludogen.agents.brain.player import MOST_AT_LEAVES
 from ludogen.agents.brain.shard import Shard
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.frames import BOUND
-from ludogen.agents.search.leaves import FINE, WIN
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN
 from ludogen.games.core.errors import InputError
 from ludogen.games.position import Position
 from ludogen.games.records.record import Record
@@ -184,7 +184,7 @@ def test_the_weight_mixes_clamped_values_into_the_leaves(tmp_path, seat, spec, d
     plain = resolve_player(spec, CRUSHER).player(CRUSHER)
     mixed, bare = (p.values(turn_in(position), 2 * BOUND)[0, : len(legal)] for p in (player, plain))
     assert abs(bare).max() < WIN
-    added = (1 - 2 * seat) * MOST_AT_LEAVES * FINE // 2
+    added = (1 - 2 * seat) * MOST_AT_LEAVES * PARTS_PER_LEAF_UNIT // 2
     assert (mixed - bare).tolist() == [added * (index == 2) for index in range(len(legal))]
 
 

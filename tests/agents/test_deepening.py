@@ -11,7 +11,7 @@ from minimax import EXACT, after, move_values, samples, turns_of
 from playing import first_players_score, match_of, records_of, tally_of
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.search.leaves import FINE, WIN, EstimateLeaf, leaf_value
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN, EstimateLeaf, leaf_value
 from ludogen.agents.search.options import Limit, Tuning
 from ludogen.agents.search.player import DeepeningPlayer
 from ludogen.games.position import Position
@@ -70,7 +70,7 @@ def test_captures_are_played_out_beyond_the_horizon():
     blunder = position.legal().index(position.parse_move("14-18"))
     careful = DeepeningPlayer(EstimateLeaf(), Limit(depth=1), Tuning())
     seen, unseen = (thought(player, [position], EXACT)[0][0] for player in (careful, to_depth(1)))
-    assert seen[blunder] + FINE // 2 < unseen[blunder] == pytest.approx(0, abs=1)
+    assert seen[blunder] + PARTS_PER_LEAF_UNIT // 2 < unseen[blunder] == pytest.approx(0, abs=1)
 
 
 def test_it_knows_a_draw_by_repetition_and_the_quickest_win():

@@ -7,7 +7,7 @@ from itertools import combinations, islice, permutations
 import numpy as np
 import pytest
 
-from ludogen.agents.arena.outcomes import POINT, Outcomes
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT, Outcomes
 from ludogen.agents.stats.elo import Shares, estimate_score
 from ludogen.agents.stats.evidence import Evidence, evidence_of_first
 from ludogen.agents.stats.ratings import fit_ratings
@@ -86,7 +86,7 @@ def judged(elos, deals, stream):
     places, blank = (shown[:, None] > shown[:, :, None]).sum(axis=2), np.zeros(len(shown), int)
     outcomes = Outcomes(places, blank, blank)
     expected = (2 / (1 + np.exp(strengths[:, None] - strengths[:, :, None]))).sum(axis=2) - 1
-    luck = np.rint(0.75 * POINT * (outcomes.points() - expected)).astype(int)
+    luck = np.rint(0.75 * PARTS_PER_POINT * (outcomes.points() - expected)).astype(int)
     return Tally.of(0, seatings, replace(outcomes, luck=luck))
 
 

@@ -10,7 +10,7 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution.trainer.jobs import Planner
 from ludogen.agents.learning.self_play import NotedMoves, targets_of
 from ludogen.agents.players.entrant import resolve_player
-from ludogen.agents.search.leaves import FINE
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.games.core.errors import InputError
@@ -128,8 +128,14 @@ def test_it_goes_on_from_a_generation_that_has_networks_but_no_optimiser():
 )
 def test_targets_are_lambda_returns_cut_at_an_exploring_move(game, explored, expected):
     # Game, seat, the best move's value, and whether another was played. Seat 0 went on to win.
-    moves = np.array([[0, 0, 0, 0], [0, 1, -1000 * FINE, explored], [0, 0, 2000 * FINE, 0]])
-    results = np.array([[10_000, -10_000]]) * FINE
+    moves = np.array(
+        [
+            [0, 0, 0, 0],
+            [0, 1, -1000 * PARTS_PER_LEAF_UNIT, explored],
+            [0, 0, 2000 * PARTS_PER_LEAF_UNIT, 0],
+        ]
+    )
+    results = np.array([[10_000, -10_000]]) * PARTS_PER_LEAF_UNIT
     noted = NotedMoves(moves[:, 0].copy(), moves[:, 1:].copy(), results, np.zeros((0, 2), np.int64))
     assert targets_of(noted, load_game(game), trace=0.5, discount=1).tolist() == expected
 

@@ -4,7 +4,7 @@ from local_runs import EXAMPLES
 from minimax import after
 from playing import first_players_score, match_of, records_of, tally_of
 
-from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.agents.arena.play import Context
 from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.luck import Judge, play_judged
@@ -45,11 +45,11 @@ def test_the_luck_of_a_roll_adds_up_to_nothing_over_its_outcomes(genome):
     judge, largest = judge_of(genome), 0
     for position, _ in rolls_in(records_of(match_of("ewn", "simple", "random"), 1)[0]):
         luck = np.array([judge.luck_of_roll(position, face) for face in position.legal()])
-        parts = np.rint(POINT * luck).astype(int)
+        parts = np.rint(PARTS_PER_POINT * luck).astype(int)
         assert not parts.sum(axis=0).any()
         assert not parts.sum(axis=1).any()
         largest = max(largest, parts.max())
-    assert largest > POINT // 20
+    assert largest > PARTS_PER_POINT // 20
 
 
 def test_a_games_luck_is_that_of_the_rolls_in_its_record():
@@ -57,7 +57,7 @@ def test_a_games_luck_is_that_of_the_rolls_in_its_record():
     outcomes = play_judged(EWN, match.players(), match.schedule(range(2)), Context(), judge)
     for record, luck in zip(records_of(match, 2), outcomes.luck, strict=True):
         by_roll = [judge.luck_of_roll(*roll) for roll in rolls_in(record)]
-        assert np.sum(by_roll, axis=0) == pytest.approx(luck / POINT)
+        assert np.sum(by_roll, axis=0) == pytest.approx(luck / PARTS_PER_POINT)
 
 
 def test_rolls_that_can_follow_each_other_without_end_are_judged_without_bias():
@@ -67,7 +67,7 @@ def test_rolls_that_can_follow_each_other_without_end_are_judged_without_bias():
     rolling = after(Position.parse(game, "start 4"), "roll")
     assert rolling.turn == CHANCE
     luck = np.array([judge.luck_of_roll(rolling, outcome) for outcome in rolling.legal()])
-    assert luck.any() and luck.mean(axis=0) == pytest.approx([0, 0], abs=1 / POINT)
+    assert luck.any() and luck.mean(axis=0) == pytest.approx([0, 0], abs=1 / PARTS_PER_POINT)
 
 
 def shares(scoring, deals):

@@ -16,8 +16,8 @@ from ludogen.agents.networks.tree.genome import WEIGHT, Shape, split
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, new_recipe
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 
 SMALL = {"population.size": 24, "evaluation.games": 100, "title.games": 200, "strength.games": 1000}
 TREE = {"network.hidden": 3, "strategy.step": 0.3}

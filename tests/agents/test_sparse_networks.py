@@ -23,9 +23,9 @@ from ludogen.agents.networks.sparse.genome import (
 from ludogen.agents.networks.sparse.simd import squash
 from ludogen.agents.players.champion_file import Champion
 from ludogen.agents.search.alphabeta import batched_search
-from ludogen.agents.search.deepening.player import Tuning
-from ludogen.agents.search.leaves import FINE, WIN
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN
 from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.agents.search.options import Tuning
 from ludogen.games.core.errors import InputError
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -165,7 +165,7 @@ def test_a_search_in_place_equals_one_that_pauses_for_the_evaluator():
     def judge(states, seats, owners):
         features = encoding.features(states, seats)
         outputs = CpuEvaluator().evaluate(player.bank, np.ones_like(seats), features)
-        return outputs[:, 0] * np.int64(FINE)
+        return outputs[:, 0] * np.int64(PARTS_PER_LEAF_UNIT)
 
     for key in range(10):
         position = Position.start(game, key)

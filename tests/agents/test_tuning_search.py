@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from ludogen.agents.tuning.population import Population, Round, founders
+from ludogen.agents.tuning.population import FittedPopulation, TuningRound, founders
 from ludogen.agents.tuning.ranges import Range, ranges_in, with_values
-from ludogen.agents.tuning.tuner import Block, Result, gain_of
+from ludogen.agents.tuning.tuner import Block, TrialResult, gain_of
 from ludogen.games.core.errors import InputError
 from ludogen.games.rng import Stream
 
@@ -16,8 +16,8 @@ def searched(score_at, options, seed, rounds=25, deals=40):
     positions = founders(16, options, Stream(seed))
     for number in range(rounds):
         scores = noise.binomial(2 * deals, score_at(positions)) / (2 * deals) + noise.normal(0, 0.2)
-        played.append(Round(positions, scores, deals))
-        population = Population.of(played)
+        played.append(TuningRound(positions, scores, deals))
+        population = FittedPopulation.of(played)
         positions = population.offspring(Stream(seed, number))
         assert positions.min() >= 0 and positions.max() <= 1
     return population.estimate()
@@ -87,7 +87,9 @@ def test_the_gains_interval_holds_the_truth_19_times_in_20():
         for deals in [20, 21] * 8:
             luck = noise.uniform(0.3, 0.6)
             best, middle = noise.binomial(4 * deals, [luck + 0.1, luck]).tolist()
-            blocks.append(Block(Result(best, 4 * deals), Result(middle, 4 * deals), deals))
+            blocks.append(
+                Block(TrialResult(best, 4 * deals), TrialResult(middle, 4 * deals), deals)
+            )
         gain = gain_of(blocks)
         held += abs(gain.gain - 0.1) <= gain.gain_error
     assert 370 <= held <= 394

@@ -8,9 +8,9 @@ import pytest
 from playing import match_of, records_of
 
 from ludogen.agents.arena.batch import LUCK
-from ludogen.agents.arena.openings import Opening
 from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.schedule import Opening
 from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.gpu import speed as trial
 from ludogen.agents.gpu.devices import DeviceError
@@ -29,7 +29,7 @@ from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import random_sparse_genome
 from ludogen.agents.players.entrant import resolve_player
-from ludogen.agents.search.leaves import FINE
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
@@ -230,7 +230,7 @@ def test_both_checks_see_a_wrong_note(opencl, device, monkeypatch, error):
         def play(self, work, order, on_cpu, log):
             outcomes = device.play(work, order, on_cpu)
             if error == "value" and outcomes.roll_luck is not None:
-                outcomes.moves.notes[-1, BEST] += 10 * FINE
+                outcomes.moves.notes[-1, BEST] += 10 * PARTS_PER_LEAF_UNIT
             if error == "luck" and outcomes.roll_luck is not None:
                 outcomes.roll_luck[0] += 1
             if self.is_on_trial:

@@ -22,7 +22,7 @@ from ludogen.agents.brain.content import Brain
 from ludogen.agents.brain.experience import Experience
 from ludogen.agents.brain.layers import BUCKETS, Layer, summed
 from ludogen.agents.brain.sharded import ShardedBrain
-from ludogen.agents.brain.training import SelfPlay, TrainingSettings
+from ludogen.agents.brain.training import BrainTrainer, TrainingSettings
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.tournaments.run import Recording
 from ludogen.agents.tournaments.tournament import Tournament
@@ -136,7 +136,7 @@ def test_a_round_publishes_and_stores_its_own_boards_and_not_the_brain():
 
 def test_only_the_brain_makes_games_differ():
     game, workers = load_game("crusher"), LocalWorkers()
-    plays = [SelfPlay(game, TrainingSettings(depth=1, openings=False, seed=s)) for s in (0, 1)]
+    plays = [BrainTrainer(game, TrainingSettings(depth=1, openings=False, seed=s)) for s in (0, 1)]
     kept = ShardedBrain(Brain.new(game), workers)
     learning = {plays[0].play_round(kept, 1, workers).game_hashes[0] for _ in range(10)}
     blank = (ShardedBrain(Brain.new(game), workers) for _ in range(4))

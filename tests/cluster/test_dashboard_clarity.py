@@ -13,9 +13,8 @@ from tiny_runs import TINY
 
 from ludogen.agents.brain.files import read_content
 from ludogen.cluster import api
+from ludogen.cluster.store.evolutions import RunReader, RunWriter
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
-from ludogen.cluster.store.writer import RunWriter
 
 MARKUP = "<b>a&amp;%{x}"
 _CONTRAST = """(tone) => {

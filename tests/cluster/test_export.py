@@ -10,8 +10,8 @@ from local_runs import EXAMPLES, evolve
 
 from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.games.registry import load_game
 
 

@@ -6,8 +6,8 @@ import pytest
 from local_runs import evolve, fork, resume
 
 from ludogen.cluster import api
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 
 
 @pytest.fixture(scope="module")

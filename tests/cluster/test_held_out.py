@@ -10,8 +10,8 @@ from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.experiments.held_out import HeldOut
 from ludogen.cluster.settings.evolution import Request, new_recipe
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 
 
 class TimedWorkers(LocalWorkers):

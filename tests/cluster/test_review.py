@@ -7,7 +7,7 @@ import pytest
 from in_process import answer, printed, refusal
 from local_runs import EXAMPLES
 
-from ludogen.agents.arena.outcomes import POINT
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.cluster import api
 from ludogen.games import Position, load_game
 
@@ -56,7 +56,7 @@ def test_a_rolls_luck_is_its_best_value_less_the_mean_of_all(games):
             after.play(outcome)
             bests.append(api.analyse("champion", after.text(), workers=0).moves[0].value)
         luck = move.best_value - sum(bests) / len(bests)
-        assert move.luck == roll.luck[move.seat] == pytest.approx(luck, abs=2 / POINT)
+        assert move.luck == roll.luck[move.seat] == pytest.approx(luck, abs=2 / PARTS_PER_POINT)
         assert sum(roll.luck) == 0
     assert max(abs(move.luck) for move in found.moves) > 0.05
 

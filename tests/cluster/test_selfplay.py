@@ -14,8 +14,8 @@ from ludogen.agents.learning.adam import genome_of
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.settings.evolution import Request, new_recipe
+from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.reader import RunReader
 from ludogen.games import InputError
 
 

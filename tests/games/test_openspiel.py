@@ -121,7 +121,10 @@ def test_a_stored_game_is_found_by_its_spec():
         ("openspiel:breakthrough,rows=six", "rows"),
         ("openspiel:breakthrough,rows=1", "OpenSpiel refuses these options"),
         ("openspiel:pig,players=7", "7 seats"),
-        ("openspiel:universal_poker,numPlayers=3", "OpenSpiel refuses these options: .*stack sizes"),
+        (
+            "openspiel:universal_poker,numPlayers=3",
+            "OpenSpiel refuses these options: .*stack sizes",
+        ),
     ],
 )
 def test_bad_specs(spec, cause):

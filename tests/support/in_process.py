@@ -13,8 +13,8 @@ from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.cli.main import main
 from ludogen.cluster.experiments.evolution import EvolutionExperiment
 from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe
+from ludogen.cluster.store.evolutions import create_run
 from ludogen.cluster.store.folder import RunFolder
-from ludogen.cluster.store.writer import create_run
 
 TINY = {"population.size": 6, "evaluation.games": 4, "strength.games": 10, "generations": 3}
 

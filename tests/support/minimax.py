@@ -8,13 +8,13 @@ import numpy as np
 from ludogen.agents.arena.batch import Batch, batch_of
 from ludogen.agents.arena.player import Turns
 from ludogen.agents.networks.evaluator import CpuEvaluator
-from ludogen.agents.search.leaves import FINE, WIN
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
 
 EXACT = 4 * WIN
-MARGINS = (EXACT, 0, FINE, WIN // 20)
+MARGINS = (EXACT, 0, PARTS_PER_LEAF_UNIT, WIN // 20)
 
 
 def move_values(position, depth, leaf):

@@ -1,8 +1,8 @@
 """Matches and single turns, played in the test's own process."""
 
-from ludogen.agents.arena.openings import default_opening_plies
 from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Turns
+from ludogen.agents.arena.schedule import default_opening_plies
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.tournaments.match import Match

@@ -13,7 +13,7 @@ from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.genome import GENE, WEIGHT, Shape, split
 from ludogen.agents.networks.tree.variation import Variation, random_genome
 from ludogen.agents.search.network_player import check_depth
-from ludogen.agents.search.player import Depth
+from ludogen.agents.search.options import Depth
 from ludogen.games import FULL_SCALE, Array, Game
 from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.options import Options, normal_key

@@ -24,10 +24,9 @@ from ludogen.agents.learning.replay_buffer import ReplayBuffer, drawn_from
 from ludogen.agents.learning.self_play import Style, can_abandon, lone_schedule, play_self
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.sparse.genome import BLOCK
-from ludogen.agents.search.deepening.player import DeepeningPlayer, Tuning
-from ludogen.agents.search.limit import Limit
 from ludogen.agents.search.network_player import NetworkPlayer
-from ludogen.agents.search.player import LookingPlayer
+from ludogen.agents.search.options import Limit, Tuning
+from ludogen.agents.search.player import DeepeningPlayer, LeafPlayer
 from ludogen.agents.workers import Handle, Job, R, Work, Workers
 from ludogen.games import Array, Game
 from ludogen.games.rng import draw, key_for
@@ -59,7 +58,7 @@ class SearchAgent:
     adapter: Adapter | None = None
     """Makes it consult the run's brain, in test games."""
 
-    def search(self) -> LookingPlayer:
+    def search(self) -> LeafPlayer:
         """Return the plain player, with no brain."""
         genome = self.genome.get()
         network = NetworkPlayer.of(self.architecture, [genome], 1)

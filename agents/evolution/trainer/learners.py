@@ -16,7 +16,7 @@ from ludogen.agents.networks.sparse.genome import (
     units_by_weight,
     with_units,
 )
-from ludogen.agents.search.deepening.player import Tuning
+from ludogen.agents.search.options import Tuning
 from ludogen.games import FULL_SCALE, Array
 from ludogen.games.rng import Stream
 

@@ -11,7 +11,7 @@ The best may become champion itself, and once a season it breeds.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -36,7 +36,7 @@ from ludogen.agents.networks.sparse.genome import (
     silent_genome,
     with_second_layer,
 )
-from ludogen.agents.search.deepening.player import Tuning
+from ludogen.agents.search.options import Tuning
 from ludogen.agents.stats.ranking import stability
 from ludogen.agents.workers import Workers
 from ludogen.games import Array, InputError
@@ -97,7 +97,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     default_generations = 150
     predicts_results = True
     genome_keys = ("facts",)
-    builds_on: Sequence[str] = ("learn",)
+    builds_on: ClassVar[Sequence[str]] = ("learn",)
     architecture: SparseArchitecture
 
     def advance(self, previous: Generation | None, workers: Workers) -> Generation:
@@ -283,7 +283,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return super().settings_after(other) | {"network": {"facts": facts, "hidden": hidden}}
 
     @classmethod
-    def settings_for_heir(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+    def settings_for_fork(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Limits that had their defaults are left out, so that they follow the new settings."""
         settings, network = dict(stored), stored["network"]
         if stored["window"]["megabytes"] == cls.settings_class.default_megabytes(stored["cores"]):

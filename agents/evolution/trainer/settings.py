@@ -10,9 +10,8 @@ from ludogen.agents.learning.replay_buffer import FACTS
 from ludogen.agents.luck import check_can_remove_luck, has_rolls
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, best_facts
 from ludogen.agents.networks.sparse.genome import BLOCK, LANES, SECOND_UNITS, check_layers
-from ludogen.agents.search.deepening.player import NETWORK_TUNING, Futility, Reduction
 from ludogen.agents.search.network_player import check_depth
-from ludogen.agents.search.player import Depth
+from ludogen.agents.search.options import NETWORK_TUNING, Depth, Futility, Reduction
 from ludogen.games import Game, InputError
 from ludogen.games.core.errors import naming
 from ludogen.games.core.options import Options

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.arena import batch as arena_batch
-from ludogen.agents.arena.outcomes import POINT, Log, Moves, Outcomes
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT, Log, Moves, Outcomes
 from ludogen.agents.gpu.ewn.packing import (
     CONTESTANT,
     LOG_LUCK,
@@ -24,7 +24,7 @@ from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.program import STACK_CELLS
-from ludogen.agents.search.leaves import FINE
+from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT
 from ludogen.games import Array
 from ludogen.games.ewn import Ewn, inputs, rules as ewn
 
@@ -185,9 +185,9 @@ def _source() -> str:
         **_named(_CONSTANTS),
         **{kind.name: kind.value for kind in Kind},
         **{f"NOTE_{name}": value for name, value in _named(_NOTE_COLUMNS).items()},
-        "EXPLORATION_SCALE": explorer.WHOLE,
-        "LEAF_SCALE": FINE,
-        "LUCK_SCALE": POINT,
+        "EXPLORATION_SCALE": explorer.CERTAINTY,
+        "LEAF_SCALE": PARTS_PER_LEAF_UNIT,
+        "LUCK_SCALE": PARTS_PER_POINT,
         "LOG_MOVE": LOG_MOVE,
         "LOG_LUCK": LOG_LUCK,
         "LOG_NOTES": LOG_NOTES,

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ludogen.agents.arena.lockstep import OpenGames
 from ludogen.agents.arena.outcomes import Log, Moves, Outcomes
+from ludogen.agents.arena.play import OpenGames
 from ludogen.agents.arena.player import Player, PolicyPlayer
 from ludogen.agents.arena.policy import RandomPolicy
 from ludogen.agents.learning.explorer import AFTER, Explorer

@@ -1,5 +1,0 @@
-"""SHIM: these names have moved."""
-
-from ludogen.agents.search.options import Seconds
-
-__all__ = ["Seconds"]

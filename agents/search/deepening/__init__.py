@@ -1,1 +1,0 @@
-"""Iterative deepening within a limit of nodes or time: see docs/search.md."""
