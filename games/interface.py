@@ -356,7 +356,8 @@ class Game(Options):
         """A low and a high payoff, in a game that registers `payoff`, and otherwise `None`.
 
         It is the scale on which searches and networks work, so it should span the payoffs that
-        are common. A payoff beyond it still counts in full.
+        are common. A payoff beyond it still counts in full. Two opponents' payoffs must lie
+        equally far from its middle.
         """
         return None
 
@@ -402,6 +403,10 @@ class Game(Options):
     @abstractmethod
     def format_move(self, state: Array, move: int) -> str:
         """Return one word for a legal move or an outcome of chance, unlike those of the others."""
+
+    def format_seen_move(self, state: Array, move: int, seat: int) -> str:
+        """Return a legal move's name as `seat` learns it, or "?" if the move is secret from it."""
+        return self.format_move(state, move)
 
     def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
         """Return the move among `legal` that `text` names, in any case. Raises `InputError`."""
