@@ -82,7 +82,8 @@ def _after(version: int) -> list[Migration]:
 
 # Version 2. Releases 0.1.0 and 0.2.0 both wrote version 1, and the later one added keys and tables.
 # In version 2, deep networks are sparse ones with a second layer, a game's sets of facts have
-# names, and `learn` is the trainer of `selfplay` with a short budget.
+# names, and `learn` is the trainer of `selfplay` with a short budget. Plain classes and
+# OpenSpiel's games have more telling inputs, whose names are stored with the networks.
 
 _DEEP_FACTS = {"checkers": "pieces", "crusher": "history", "switch": "extended", "ewn": "basic"}
 _LEARN_MOVED_TO_PLAY = ("trace", "exploration", "discount")
@@ -97,11 +98,16 @@ _LEARN_OLD_TITLE_LEAD, _LEARN_OLD_LEARNERS = 1.3, 8
 
 def _champion_2(fields: Data) -> None:
     game, network = fields["game"], fields["network"]
-    game["inputs_version"] = 1
+    game |= _inputs_2(game)
     if network["kind"] == "sparse":
         network.update(facts="basic", second=0)
     elif network["kind"] == "deep":
         network.update(kind="sparse", facts=_facts_2(network["facts"], game["spec"]), second=32)
+
+
+def _inputs_2(game: Data) -> Data:
+    """Return what a game's identity gains. Only the inputs of games from outside have changed."""
+    return {"inputs_version": 1} | ({"has_old_inputs": True} if "origin" in game else {})
 
 
 def _facts_2(old: str, game: str) -> str | None:
@@ -204,7 +210,7 @@ def _recipe_2(meta: Callable[[str], Any]) -> Data:
         network.update(facts="basic", second=0, most_hidden=max(network["hidden"], 256))
         settings.update(cores=2, window={"megabytes": 400})
     list(_settings_2(settings, settings["recipe"], is_old=True))
-    return {"game": meta("game") | {"inputs_version": 1}, "settings": settings}
+    return {"game": meta("game") | _inputs_2(meta("game")), "settings": settings}
 
 
 def _without_editions(value: Any, meta: Callable[[str], Any]) -> Any:

@@ -343,8 +343,20 @@ class Game(Options):
         return self.benchmark
 
     def fact_names(self) -> list[str]:
-        """Return what each basic fact says, in the order of their numbers, or nothing."""
+        """Return what each basic fact says, in the order of their numbers, or nothing.
+
+        Networks store these names, so that their weights can follow the facts through an edit.
+        """
         return []
+
+    @property
+    def has_old_inputs(self) -> bool:
+        """Whether its facts are those of release 0.2.0, which the rules give as set number 1."""
+        return False
+
+    def with_old_inputs(self, are_old: bool) -> "Game":
+        """Return the game with the facts of release 0.2.0, or with today's, if those differ."""
+        return self
 
     @property
     def seats(self) -> int:

@@ -97,11 +97,13 @@ def if_file(spec: str | None) -> str | None:
 def identity_of(game: Game, with_inputs: bool = False) -> dict[str, Any]:
     """Return what a stored run, champion or record keeps of its game: plain data, and no path.
 
-    Pass `with_inputs` for data that holds networks, which depend on `Game.inputs_version` too.
+    Pass `with_inputs` for data that holds networks, which depend on the game's inputs too.
     """
     identity = {"spec": game.spec, "version": game.version}
     if with_inputs:
         identity["inputs_version"] = game.inputs_version
+        identity |= {"has_old_inputs": True} if game.has_old_inputs else {}
+        identity |= {"input_names": names} if (names := game.fact_names()) else {}
     if plugin := _plugin_of(type(game)):
         identity |= {"origin": "file" if plugin.code else "package", "hash": plugin.source_hash}
     return identity
@@ -121,12 +123,32 @@ def check_identity(
 
 def edit_notes(subject: str, identity: Mapping[str, Any], game: Game) -> list[str]:
     """Return a warning, in a list, if the game was edited since `subject` was made for it."""
-    if identity.get("hash") == identity_of(game).get("hash"):
-        return []
+    is_edited = identity.get("hash") != identity_of(game).get("hash")
+    before, game = {*stored_input_names(identity, game)}, with_inputs_of(identity, game)
+    now = {*game.fact_names()} if before else before
+    made_for = f"another edition of {game.name}" if is_edited else identity["spec"]
+    if before != now:
+        return [
+            f"{subject} is for {made_for}. Its weights follow the names of the inputs: "
+            f"{len(before - now):,} of its inputs are lost, and {len(now - before):,} are new."
+        ]
     return [
-        f"{subject} is for another edition of {game.name}. It is used all the same, and may play "
+        f"{subject} is for {made_for}. It is used all the same, and may play "
         "worse if the rules or the meaning of the inputs have changed."
-    ]
+    ] * is_edited
+
+
+def with_inputs_of(identity: Mapping[str, Any], game: Game) -> Game:
+    """Return the game with the kind of inputs that the networks stored with `identity` read."""
+    return game.with_old_inputs(bool(identity.get("has_old_inputs")))
+
+
+def stored_input_names(identity: Mapping[str, Any], game: Game) -> list[str]:
+    """Return the names that the basic facts had, if there are any that mean the same in `game`."""
+    # OpenSpiel's facts are named by places in a tensor, whose layout depends on the options.
+    if _is_openspiels(game.name) and identity["spec"] != game.spec:
+        return []
+    return [*map(str, identity.get("input_names", ()))]
 
 
 def restore_game(
@@ -153,17 +175,28 @@ def restore_game(
     game = _build(kind, options)
     if given and _build(kind, {**options, **given}) != game:
         raise InputError(f"it is for {game.spec}. Leave the other options out of --game.")
+    if with_inputs:
+        game = with_inputs_of(identity, game)
+        if not may_be_edited and stored_input_names(identity, game) not in ([], game.fact_names()):
+            raise EditedError(f"its networks were made for other inputs than {name} has now.")
     return game
 
 
 def _travelling_form(game: Game) -> tuple[Any, ...]:
     """Return how a user's game is pickled for another process, which may lack its file."""
     plugin = _plugin_of(type(game))
-    return _arrive, (game.spec, game.version, plugin and plugin.source_hash, plugin and plugin.code)
+    source = plugin and plugin.source_hash, plugin and plugin.code
+    return _arrive, (game.spec, game.version, *source, game.has_old_inputs)
 
 
 @lru_cache(maxsize=64)
-def _arrive(spec: str, version: int, source_hash: str | None, code: plugins.Code | None) -> Game:
+def _arrive(
+    spec: str,
+    version: int,
+    source_hash: str | None,
+    code: plugins.Code | None,
+    has_old_inputs: bool,
+) -> Game:
     name, options = parse_spec(spec)
     try:
         kind = plugins.load_code(code).game_class if code else game_class(name)
@@ -173,7 +206,7 @@ def _arrive(spec: str, version: int, source_hash: str | None, code: plugins.Code
             f"A worker cannot play the {name} that it was sent: {error} "
             "Every machine needs the same packages."
         ) from None
-    return _build(kind, options)
+    return _build(kind, options).with_old_inputs(has_old_inputs)
 
 
 def _resolve(spec: str) -> tuple[type[Game], dict[str, str]]:

@@ -12,6 +12,7 @@ import numpy as np
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.games import Array, Game, InputError
 from ludogen.games.interface import FULL_SCALE
+from ludogen.games.registry import stored_input_names
 from ludogen.games.rng import Stream
 
 Output = Literal["value", "policy"]
@@ -64,6 +65,22 @@ class Architecture(ABC):
     @abstractmethod
     def check(self, genome: Array) -> None:
         """Raise `InputError`, with a clause for the caller to complete, if a genome is unsafe."""
+
+    def adopted(self, genome: Array, identity: Mapping[str, Any]) -> Array:
+        """Return a stored genome as it fits this game's inputs, or raise as `check` does.
+
+        `identity` is that of the game for which it was stored. Weights follow their inputs' names.
+        """
+        before, now = stored_input_names(identity, self.game), self.game.fact_names()
+        if before and now and before != now:
+            numbers = {name: number for number, name in enumerate(now)}
+            genome = self.rewired(genome, np.array([numbers.get(name, -1) for name in before]))
+        self.check(genome)
+        return genome
+
+    def rewired(self, genome: Array, numbers: Array) -> Array:
+        """Return the genome for the basic facts, where fact i has become `numbers[i]`, or -1."""
+        return genome
 
     def random_genome(self, hidden: int, stream: Stream) -> Array:
         """Return a genome of `hidden` units in which every gene is a weight, for a strategy."""

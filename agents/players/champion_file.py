@@ -23,7 +23,7 @@ from ludogen.games.core.files import MEBIBYTE
 from ludogen.games.core.formats import CHAMPION_NAME, DATA_VERSION, check_version
 from ludogen.games.core.options import Options
 from ludogen.games.core.text import decode
-from ludogen.games.registry import check_identity, identity_of
+from ludogen.games.registry import check_identity, identity_of, with_inputs_of
 
 FORMAT = "ludogen-champion"
 MAX_BYTES = 64 * MEBIBYTE
@@ -84,7 +84,7 @@ class Champion:
 
     @classmethod
     def from_bytes(cls, content: bytes, game: Game, source: str) -> "Champion":
-        """Read a champion that is to play `game`, which may have been edited if its sizes fit.
+        """Read a champion that is to play `game`, which may have been edited since.
 
         `source` names the file in errors.
         """
@@ -94,7 +94,9 @@ class Champion:
             network = fields["network"]
             brain = BrainUse.checked(network["brain"], "its brain") if "brain" in network else None
             about, tuning = fields.get("about", {}), _tuning(network)
-            return cls(*_read_network(network, game), about, brain, tuning, fields["game"])
+            return cls(
+                *_read_network(network, fields["game"], game), about, brain, tuning, fields["game"]
+            )
 
 
 def stored_game(content: bytes, source: str) -> Any:
@@ -164,7 +166,9 @@ def _tuning(network: dict[str, Any]) -> Tuning | None:
     return Tuning(margins.futility, margins.reduction)
 
 
-def _read_network(network: dict[str, Any], game: Game) -> tuple[Architecture, Array, int]:
-    architecture, genome = described_architecture(network, game), np.array(network["genome"], GENE)
-    architecture.check(genome)
+def _read_network(
+    network: dict[str, Any], identity: dict[str, Any], game: Game
+) -> tuple[Architecture, Array, int]:
+    architecture = described_architecture(network, with_inputs_of(identity, game))
+    genome = architecture.adopted(np.array(network["genome"], GENE), identity)
     return architecture, genome, int(network["depth"])

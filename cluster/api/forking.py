@@ -1,6 +1,7 @@
 """Starting a run from another's last generation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,14 @@ from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.interface import Game
-from ludogen.games.registry import check_identity, edit_notes, load_game, restore_game
+from ludogen.games.registry import (
+    check_identity,
+    edit_notes,
+    load_game,
+    restore_game,
+    stored_input_names,
+    with_inputs_of,
+)
 
 
 def forked_recipe(
@@ -44,8 +52,7 @@ def forked_recipe(
             raise InputError(f"it follows the recipe {stored['recipe']}, not {name}.")
         game = _game(metadata["game"], named_game)
         recipe = continued_recipe(request, metadata, values, game, is_fork=True)
-        _check_fit(last, network, recipe)
-        first = recipe.inherit(last)
+        first = recipe.inherit(_fitted(last, network, metadata["game"], recipe))
     for note in _edit_notes(parent, metadata, recipe):
         notify(note)
     return recipe, placement, first
@@ -87,11 +94,13 @@ def _game(identity: Any, named: str | None) -> Game:
         return restore_game(identity, named, may_be_edited=True, with_inputs=True)
     game = load_game(named)
     check_identity(identity, game, may_be_edited=True, with_inputs=True)
-    return game
+    return with_inputs_of(identity, game)
 
 
-def _check_fit(last: Generation, before: dict[str, Any], recipe: Recipe[Any]) -> None:
-    """Check that the genomes, which had the network settings `before`, fit the new run."""
+def _fitted(
+    last: Generation, before: dict[str, Any], identity: Any, recipe: Recipe[Any]
+) -> Generation:
+    """Fit a generation to the new run, given its network settings and its game's identity."""
     old = recipe.settings.network.checked(before, "In its network")
     before = old.model_dump(mode="json")
     after = recipe.settings.network.model_dump(mode="json")
@@ -102,5 +111,7 @@ def _check_fit(last: Generation, before: dict[str, Any], recipe: Recipe[Any]) ->
                 f"not {shown(after.get(key))}. Leave that setting out."
             )
     architecture = old.architecture(recipe.game)
-    for genome in last.genomes.values():
-        architecture.check(genome)
+    genomes = {id: architecture.adopted(genome, identity) for id, genome in last.genomes.items()}
+    # What a recipe keeps beside its genomes is laid out for the inputs as they were.
+    is_kept = stored_input_names(identity, recipe.game) in ([], recipe.game.fact_names())
+    return replace(last, genomes=genomes, memory=last.memory if is_kept else {})

@@ -16,6 +16,7 @@ from ludogen.cluster.store.evolutions import RunReader
 from ludogen.games import Array, InputError, move_slot
 from ludogen.games.display.board import View
 from ludogen.games.position import Position, let_chance_act
+from ludogen.games.registry import with_inputs_of
 from ludogen.games.rng import Stream, key_for
 
 _MIN_PLIES, _MAX_PLIES = 4, 12
@@ -40,7 +41,8 @@ def open_network(site: Site, given: Arguments) -> View:
     game = site.restore_game(metadata["game"], "show this network")
     recipe = recipe_class(metadata["settings"]["recipe"])
     settings = recipe.settings_class.checked(metadata["settings"], "The run's settings")
-    network = network_of(recipe(settings, game, {}).architecture, genome)
+    architecture = recipe(settings, with_inputs_of(metadata["game"], game), {}).architecture
+    network = network_of(architecture, architecture.adopted(genome, metadata["game"]))
     identity = f"{game.spec} {network.architecture.describe()}".encode()
     key = hashlib.sha256(identity + genome.tobytes()).hexdigest()
     site.networks.update({key: network})

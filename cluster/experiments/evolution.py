@@ -167,5 +167,6 @@ def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id:
     }
     brain = recipe.settings.brain
     use = BrainUse(margin=brain.margin, weight=brain.weight) if brain.enabled else None
-    genome, tuning = store.genome(id), recipe.tuning_of(store.individual(id))
+    genome = recipe.architecture.adopted(store.genome(id), store.meta("game"))
+    tuning = recipe.tuning_of(store.individual(id))
     return Champion(recipe.architecture, genome, recipe.depth, about, use, tuning).to_bytes()

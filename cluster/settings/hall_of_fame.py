@@ -77,7 +77,8 @@ class Hall:
         brains = reigning.large_files()
         for member in members:
             path = f"{self.path}#{member.id}"
-            own = replace(champion, genome=member.genome, about={})
+            genome = champion.architecture.adopted(member.genome, champion.evolved_for)
+            own = replace(champion, genome=genome, about={})
             spec = format_spec("net", {"path": path, **options, "name": self._name_of(member)})
             entrant = resolve_player(spec, game, {path: own.to_bytes(), **brains})
             entrants.append(replace(entrant, notes=reigning.notes))

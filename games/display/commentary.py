@@ -33,6 +33,8 @@ class Commentary:
         text = before.format_move(move)
         if before.turn == CHANCE:
             return [] if before.game.has_secrets else [f"Chance gives {text}."]
+        if before.game.format_seen_move(before.state, move, self._viewer) != text:
+            return [self.says(before.turn, "move~ in secret")]
         return [self.says(before.turn, f"play~ {text}")]
 
     def of_end(self, position: Position) -> str | None:

@@ -6,15 +6,15 @@ from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, create_model
+from pydantic import Field, PrivateAttr, create_model
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.core.options import normal_key
 from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.rules import ForeignRules
-from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Source, move_named
-from ludogen.games.interface import Game, Interests
+from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Inputs, Source, move_named
+from ludogen.games.interface import BASIC_FACTS, Game, Interests
 
 # A prefix for the names of fields, so that no option can hide a member of `Game`.
 _OPTION = "option_"
@@ -31,7 +31,9 @@ class ForeignGame(Game):
     """A `Game` whose rules, sizes and notation all come from a `Source`."""
 
     max_text: ClassVar[int] = 1 << 20
-    max_chance_run: ClassVar[int] = MAX_CHANCE_RUN
+    max_chance_run: ClassVar[int] = MAX_CHANCE_RUN + 1  # One may make an announced move.
+
+    _has_old_inputs: bool = PrivateAttr(default=False)
 
     @abstractmethod
     def make_source(self) -> Source:
@@ -62,7 +64,28 @@ class ForeignGame(Game):
     @cached_property
     def host(self) -> Host:
         """The `Host` of this game, which equal games share."""
-        return _host_of(self)
+        return _host_of(self.with_old_inputs(False))
+
+    @property
+    def has_old_inputs(self) -> bool:
+        return self._has_old_inputs
+
+    def with_old_inputs(self, are_old: bool) -> Self:
+        if are_old == self._has_old_inputs:
+            return self
+        twin = self.model_copy()
+        twin._has_old_inputs = are_old
+        return twin
+
+    @property
+    def _inputs(self) -> Inputs:
+        return self.host.old_inputs if self._has_old_inputs else self.host.inputs
+
+    def __eq__(self, other: object) -> bool:
+        is_alike = isinstance(other, ForeignGame) and other.has_old_inputs == self.has_old_inputs
+        return is_alike and super().__eq__(other)
+
+    __hash__ = Game.__hash__
 
     def make_rules(self) -> ForeignRules:
         return self.host.rules
@@ -77,11 +100,19 @@ class ForeignGame(Game):
 
     @property
     def sparse_inputs(self) -> int:
-        return self.host.inputs.size
+        return self._inputs.size
+
+    @property
+    def fact_sets(self) -> Mapping[str, int]:
+        return {BASIC_FACTS: self.sparse_inputs}
+
+    @property
+    def feature_sets(self) -> Mapping[str, int]:
+        return {"facts": self.sparse_inputs}
 
     @property
     def max_active(self) -> int:
-        return self.host.inputs.most_active
+        return self._inputs.most_active
 
     @property
     def seats(self) -> int:
@@ -124,13 +155,13 @@ class ForeignGame(Game):
         return "random" if self.has_secrets else self.host.pace.sparring(self.has_chance)
 
     def fact_names(self) -> list[str]:
-        return self.host.inputs.names()
+        return self._inputs.names()
 
     def format_position(self, state: Array, seat: int | None) -> str:
         """A seat's view is the one position that stands for all that it cannot tell apart."""
         source, positions = self.host.source, self.host.positions
         if seat is not None and source.has_secrets:
-            return source.text(source.redealt(positions.of(state), seat, 0))
+            return source.text(source.stand_in(positions.of(state), seat))
         return source.text(positions.path_of(state))
 
     def parse_position(self, text: str) -> Array:
@@ -138,6 +169,10 @@ class ForeignGame(Game):
 
     def format_move(self, state: Array, move: int) -> str:
         return _names(self, state.tobytes())[move]
+
+    def format_seen_move(self, state: Array, move: int, seat: int) -> str:
+        is_told = self.host.source.is_told(self.host.positions.of(state), move, seat)
+        return self.format_move(state, move) if is_told else "?"
 
     def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
         names = _names(self, state.tobytes())

@@ -25,7 +25,7 @@ from ludogen.games.foreign.rules import (
     state_size,
     unpack,
 )
-from ludogen.games.foreign.source import OVER, Inputs, Source
+from ludogen.games.foreign.source import MOST_ACTIVE, OVER, Inputs, Source
 from ludogen.games.foreign.stakes import EstimateScale
 from ludogen.games.interface import CHANCE, MAX_SEATS
 from ludogen.games.rng import dice, key_for
@@ -238,9 +238,14 @@ class Host:
         self.pace = Pace.of(survey, self.inputs)
         self.has_chance = source.has_chance or survey.outcomes > 0
         self.max_moves = max(source.move_numbers, _LEAST_ROOM, _SPARE_ROOM * survey.most_moves)
-        self._move_bits = (self.max_moves - 1).bit_length()
+        self._move_bits = (max(self.max_moves, source.path_numbers) - 1).bit_length()
         self.state_size = state_size(self._move_bits, source.max_length)
         self.positions = Positions(source, self._move_bits, self.state_size)
+
+    @cached_property
+    def old_inputs(self) -> Inputs:
+        """The facts for networks from release 0.2.0. The rules give them as the second set."""
+        return self.source.old_inputs(Survey.of(self.source).positions)
 
     @cached_property
     def rules(self) -> ForeignRules:
@@ -263,7 +268,7 @@ class Host:
         addresses = {name: id(functions[name]) if name in functions else 0 for name in questions}
         turns = np.frombuffer(owner, np.int64).reshape(KNOWN_TURNS, 2)
         turns[:] = START_KEY, source.turn(source.start())
-        sizes = self._move_bits, source.max_length, self.inputs.most_active
+        sizes = self._move_bits, source.max_length
         return ForeignRules(*sizes, turns, **addresses)
 
     def _answering(self, question: Question) -> Callable[..., Answer]:
@@ -326,8 +331,18 @@ class Host:
         parts = source.content(position), source.turn(position), str(source.legal(position))
         return key_for(*parts), _NOTHING
 
-    def _active(self, position: Any, seat: int) -> Answer:
-        return 0, self.inputs.active(position, seat)
+    def _active(self, position: Any, set_and_seat: int) -> Answer:
+        is_old, seat = divmod(set_and_seat, 1 << SEAT_BITS)
+        if is_old:
+            return 0, self.old_inputs.active(position, seat)
+        facts, room = self.inputs.active(position, seat), self.inputs.most_active
+        if len(facts) > room:
+            advice = "a larger max_facts" if len(facts) <= MOST_ACTIVE else "facts that lists fewer"
+            raise InputError(
+                f"A network has room for {room:,} true facts, and there are {len(facts):,} here. "
+                f"Give the game's class {advice}."
+            )
+        return 0, facts
 
     def _estimate(self, position: Any, seat: int) -> Answer:
         return self._estimates.scaled(self.source.estimate(position, seat)), _NOTHING

@@ -9,9 +9,19 @@ from numbers import Real
 from typing import Any, ClassVar, get_args
 
 from ludogen.games.core.errors import InputError, shown
-from ludogen.games.foreign.attributes import Vocabulary, copied, rows_of, spelled
+from ludogen.games.foreign.attributes import copied, rows_of, spelled
+from ludogen.games.foreign.facts import AttributeFacts, OwnFacts, Seen
 from ludogen.games.foreign.game import ForeignGame, Option
-from ludogen.games.foreign.source import MAX_CHANCE_RUN, OVER, Inputs, Source, by_weight
+from ludogen.games.foreign.hidden import Hidden
+from ludogen.games.foreign.old_facts import OldFacts
+from ludogen.games.foreign.source import (
+    MAX_CHANCE_RUN,
+    MOST_ACTIVE,
+    OVER,
+    Inputs,
+    Source,
+    by_weight,
+)
 from ludogen.games.foreign.stakes import Stakes
 from ludogen.games.interface import CHANCE, MAX_PLIES, MAX_SEATS, Interests
 
@@ -40,9 +50,10 @@ class Plain(Source):
         self.seats = self._declared(start, "seats", 2, range(1, MAX_SEATS + 1))
         self.max_length = self._declared(start, "max_length", _LONGEST, range(1, MAX_PLIES + 1))
         self.move_numbers = self._declared(start, "max_moves", 0, range(_MOST_MOVES + 1))
+        self._max_facts = self._declared(start, "max_facts", 0, range(MOST_ACTIVE + 1))
         self.has_chance = bool(getattr(start, "has_chance", False))
-        self.has_estimate = _has(kind, "estimate")
-        self._copy = kind.copy if _has(kind, "copy") and kind.__new__ is object.__new__ else copied
+        self.has_estimate = self.has("estimate")
+        self._copy = kind.copy if self.has("copy") and kind.__new__ is object.__new__ else copied
         self._turns = {turn: turn for turn in range(CHANCE, self.seats)}
         self._start = self._described(start, None)
 
@@ -56,6 +67,15 @@ class Plain(Source):
             own, 0 if position.turn != CHANCE else None if run is None else run + 1
         )
 
+    def changed(self, position: _PlainPosition, change: Callable[[Any], None]) -> _PlainPosition:
+        """Return a new position, after `change` has altered a copy of the user's instance."""
+        change(own := self._copy(position.own))
+        return self._described(own, position.chance_run)
+
+    def has(self, method: str) -> bool:
+        """Return whether the user's class has this method."""
+        return callable(getattr(self._kind, method, None))
+
     def turn(self, position: _PlainPosition) -> int:
         return position.turn
 
@@ -64,25 +84,25 @@ class Plain(Source):
         return by_weight(numbers, position.weights) if position.weights else [*numbers]
 
     def scores(self, position: _PlainPosition) -> Sequence[float]:
-        if _has(self._kind, "scores"):
+        if self.has("scores"):
             return self._for_each_seat("scores", position, _is_number)
-        if not _has(self._kind, "winner"):
+        if not self.has("winner"):
             return self.payoffs(position)
         winner = position.own.winner()
         if winner is not None and winner not in range(self.seats):
-            raise self._fault("winner", f"gives {shown(winner)}. Give a seat from 0, or None")
+            raise self.fault("winner", f"gives {shown(winner)}. Give a seat from 0, or None")
         return [winner == seat for seat in range(self.seats)]
 
     def payoffs(self, position: _PlainPosition) -> Sequence[float]:
         """A lone seat with only a `winner` gains 1 for winning."""
-        if _has(self._kind, "payoffs"):
+        if self.has("payoffs"):
             return [*map(float, self._for_each_seat("payoffs", position, _is_finite))]
         return [float(position.turn == OVER and self.scores(position)[0])]
 
     def stakes(self, ends: Sequence[_PlainPosition]) -> Stakes | None:
-        if not _has(self._kind, "payoffs"):
-            if self.seats == 1 and _has(self._kind, "scores"):
-                raise self._fault("scores", "only ranks seats, and there is one. Name it payoffs")
+        if not self.has("payoffs"):
+            if self.seats == 1 and self.has("scores"):
+                raise self.fault("scores", "only ranks seats, and there is one. Name it payoffs")
             return Stakes((0, 1), "shared", 0) if self.seats == 1 else None
         interests = getattr(self._start.own, "interests", None)
         if interests not in (None, *get_args(Interests)):
@@ -100,33 +120,48 @@ class Plain(Source):
         return _word(position.moves[move])
 
     def drawing(self, position: _PlainPosition, seat: int | None) -> str:
-        if self._kind.__str__ is not object.__str__:
-            return str(position.own)
-        rows = rows_of(position.own, with_private=False)
+        return self.picture(position.own)
+
+    def picture(self, own: Any) -> str:
+        """Return an instance of the user's class as text for a person."""
+        return self.listing(own) if self._kind.__str__ is object.__str__ else str(own)
+
+    def listing(self, own: Any) -> str:
+        """Return a line for each of the public values in an instance of the user's class."""
+        rows = rows_of(own, with_private=False)
         return "\n".join(f"{place.lstrip('.')} = {spelled(held)}" for place, held in rows)
 
     def content(self, position: _PlainPosition) -> str:
         return spelled(sorted(rows_of(position.own, with_private=True), key=lambda row: row[0]))
 
     def inputs(self, sample: Sequence[_PlainPosition]) -> Inputs:
-        return Vocabulary(self.seats, sample, _has(self._kind, "facts"))
+        return self.facts(_all_of, sample)
+
+    def facts(self, seen: Seen, sample: Sequence[_PlainPosition]) -> Inputs:
+        """Return the facts of what each seat has `seen`, as `inputs` does."""
+        facts = (OwnFacts if self.has("facts") else AttributeFacts)(seen, self.seats, sample)
+        facts.most_active = max(facts.most_active, self._max_facts)
+        return facts
+
+    def old_inputs(self, sample: Sequence[_PlainPosition]) -> Inputs:
+        return OldFacts(_all_of, self.seats, sample, self.has("facts"))
 
     def estimate(self, position: _PlainPosition, seat: int) -> float:
         value = position.own.estimate(seat) if self.has_estimate else 0
         if not _is_number(value):
-            raise self._fault("estimate", f"gives {shown(value)}. Give a number")
+            raise self.fault("estimate", f"gives {shown(value)}. Give a number")
         return float(value)
 
     def check(self, games: Sequence[tuple[Sequence[int], _PlainPosition]]) -> None:
         if all(end.turn != OVER for _, end in games):
-            raise self._fault(
+            raise self.fault(
                 "moves",
                 f"still lists some after {self.max_length:,}, in every random game. List none once "
                 "the game is over, or give the class a larger max_length",
             )
         for path, end in games[:_REPLAYED_GAMES]:
             if not self._leads_to(path, end):
-                raise self._fault(
+                raise self.fault(
                     "play",
                     "gives another position when the same moves are made again. Leave all that is "
                     "random to CHANCE's turn, and keep the whole position in the instance",
@@ -148,13 +183,13 @@ class Plain(Source):
         if position.turn == CHANCE:
             position.weights = self._weights(listed, position.moves)
             if (chance_run or 0) >= MAX_CHANCE_RUN:
-                raise self._fault("turn", f"gives CHANCE over {MAX_CHANCE_RUN} times in a row")
+                raise self.fault("turn", f"gives CHANCE over {MAX_CHANCE_RUN} times in a row")
         return position
 
     def _in_order(self, listed: Any) -> list[Any]:
         """Sort the moves, since the order of a set, or of a list from one, differs by process."""
         if not hasattr(listed, "__iter__"):
-            raise self._fault("moves", f"gives {shown(listed)}. Give a list, empty at the end")
+            raise self.fault("moves", f"gives {shown(listed)}. Give a list, empty at the end")
         moves = list(listed)
         try:
             ordered = sorted(moves)
@@ -170,7 +205,7 @@ class Plain(Source):
         numbers = getattr(position.own, method)()
         is_list = hasattr(numbers, "__len__") and not isinstance(numbers, Mapping)
         if not (is_list and len(numbers) == self.seats and all(map(is_sound, numbers))):
-            raise self._fault(method, f"gives {shown(numbers)}. Give a number for each seat")
+            raise self.fault(method, f"gives {shown(numbers)}. Give a number for each seat")
         return numbers
 
     def _turn_of(self, own: Any) -> int:
@@ -179,14 +214,14 @@ class Plain(Source):
             return self._turns[turn]
         except (KeyError, TypeError):
             problem = f"gives {shown(turn)}. Give a seat from 0 to {self.seats - 1}, or CHANCE"
-            raise self._fault("turn", problem) from None
+            raise self.fault("turn", problem) from None
 
     def _weights(self, listed: Any, moves: list[Any]) -> tuple[float, ...] | None:
         if not isinstance(listed, Mapping):
             return None
         weights = tuple(listed[move] for move in moves)
         if not all(map(_is_number, weights)):
-            raise self._fault("moves", f"gives the weights {shown(weights)}. Give numbers")
+            raise self.fault("moves", f"gives the weights {shown(weights)}. Give numbers")
         return weights
 
     def _declared(self, start: Any, name: str, default: int, allowed: range) -> int:
@@ -196,14 +231,15 @@ class Plain(Source):
             raise InputError(f"its {name} is {shown(value)}. Give an integer from {limits}.")
         return value
 
-    def _fault(self, method: str, problem: str) -> InputError:
+    def fault(self, method: str, problem: str) -> InputError:
+        """Return the error for a `problem` with a method of the user's class, naming its line."""
         code = getattr(getattr(self._kind, method), "__code__", None)
         place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
         return InputError(f"{place}{method} {problem}.")
 
 
-def _has(kind: type, method: str) -> bool:
-    return callable(getattr(kind, method, None))
+def _all_of(position: _PlainPosition, seat: int) -> Any:
+    return position.own
 
 
 def _is_number(value: Any) -> bool:
@@ -237,7 +273,16 @@ class PlainGame(ForeignGame):
     """What makes the start. It is in a list, or Python would bind it as a method."""
 
     def make_source(self) -> Source:
-        return Plain(self.maker[0](**self.arguments))
+        start = self.maker[0](**self.arguments)
+        return Hidden(Plain(start)) if _declares_hidden(start) else Plain(start)
+
+
+def _declares_hidden(start: Any) -> bool:
+    """An instance may use the name for a part of its position, such as a list of cards."""
+    hidden = getattr(start, "hidden", None)
+    if getattr(type(start), "hidden", None) is hidden and not callable(hidden):
+        return bool(hidden)
+    return isinstance(hidden, Mapping) and any(hasattr(start, str(name)) for name in hidden)
 
 
 def is_plain_game(value: Any) -> bool:

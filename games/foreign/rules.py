@@ -12,10 +12,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ludogen.games import interface
-from ludogen.games.core.arrays import head, local_row
+from ludogen.games.core.arrays import local_row
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.foreign.source import OVER
+from ludogen.games.foreign.source import MOST_ACTIVE, OVER
 from ludogen.games.rng import draw
 
 # The path's hash, that of the path without its last move, that move, and the number of moves.
@@ -31,7 +31,6 @@ class ForeignRules(NamedTuple):
 
     move_bits: int
     max_length: int
-    max_active: int
     turns: Array  # [KNOWN_TURNS, 2]: a recent key and its turn, which spares asking again
     # The addresses of Python functions, or 0 where the game has none: see `_ask`.
     deal: int
@@ -205,7 +204,22 @@ def _search_key(rules: ForeignRules, state: Array) -> int:
 
 @interface.list_active.register(ForeignRules)
 def _list_active(rules: ForeignRules, state: Array, seat: int, out: Array) -> int:
-    return _ask(rules.active, state, seat, head(out, min(len(out), rules.max_active)))[1]
+    return _ask(rules.active, state, seat, out)[1]
+
+
+@interface.list_facts.register(ForeignRules)
+def _list_facts(rules: ForeignRules, state: Array, seat: int, fact_set: int, out: Array) -> int:
+    return _ask(rules.active, state, fact_set << SEAT_BITS | seat, out)[1]
+
+
+@interface.write_features.register(ForeignRules)
+def _write_features(
+    rules: ForeignRules, state: Array, seat: int, feature_set: int, out: Array
+) -> None:
+    """Each set of features has one for each fact of the set of facts with its number."""
+    facts = local_row(MOST_ACTIVE)
+    for index in range(_ask(rules.active, state, feature_set << SEAT_BITS | seat, facts)[1]):
+        out[facts[index]] = interface.FULL_SCALE
 
 
 @interface.estimate.register(ForeignRules)

@@ -1,11 +1,13 @@
 """What a foreign game provides. Its positions are objects of its own, which never change."""
 
 import math
+import threading
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from ludogen.games.core.errors import InputError, shown
@@ -47,6 +49,9 @@ class Source(ABC):
 
     move_numbers: int = 0
     """Every move is below this, if that is known."""
+
+    path_numbers: int = 0
+    """A path may hold numbers up to this which are no moves, but which `after` takes."""
 
     has_chance = has_secrets = has_estimate = False
     """As declared. Random games may yet show that there is chance."""
@@ -95,6 +100,10 @@ class Source(ABC):
     def inputs(self, sample: Sequence[Any]) -> Inputs:
         """Return the game's facts, fitted to a sample of positions from random games."""
 
+    def old_inputs(self, sample: Sequence[Any]) -> Inputs:
+        """Return the facts that release 0.2.0 gave the game, for the networks that it stored."""
+        return self.inputs(sample)
+
     def check(self, games: Sequence[tuple[Sequence[int], Any]]) -> None:
         """Raise `InputError` for a fault that random games show, given their moves and ends."""
         return
@@ -111,6 +120,14 @@ class Source(ABC):
         """Return the moves to a random position that `seat` cannot tell from this one."""
         raise NotImplementedError
 
+    def stand_in(self, position: Any, seat: int) -> list[int]:
+        """Return the moves to the position that stands for all that `seat` cannot tell apart."""
+        return self.redealt(position, seat, 0)
+
+    def is_told(self, position: Any, move: int, seat: int) -> bool:
+        """Return whether `seat` learns which move a seat makes here."""
+        return True
+
     def legal(self, position: Any) -> list[int]:
         """Return the moves of any position: none if the game is over."""
         turn = self.turn(position)
@@ -126,27 +143,32 @@ class Source(ABC):
             for move, word in words.items()
         }
 
-    def spelled(self, path: Sequence[int]) -> list[str]:
-        """Return a word for each move of a path. The last is not made, since it may fail."""
-        position, words = self.start(), []
-        for number, move in enumerate(path):
-            position = self.after(position, path[number - 1]) if number else position
-            words.append(self.names(position)[move])
-        return words
+    def word(self, position: Any, move: int) -> str:
+        """Return what stands for a move in the notation of a position."""
+        return self.names(position)[move]
 
-    def read(self, words: Sequence[str]) -> tuple[list[int], bool]:
-        """Return the path for the words of `spelled`, and whether it goes beyond the deal."""
-        position, path = self.start(), []
-        is_dealt = self.turn(position) != CHANCE
-        for word in words:
-            path.append(self._move_in_path(position, word))
-            position = self.after(position, path[-1])
-            is_dealt = is_dealt or self.turn(position) != CHANCE
-        return path, is_dealt
+    def steps_for(self, position: Any, word: str) -> list[int]:
+        """Return the moves, usually one, for a word of that notation. Raises `InputError`."""
+        return [move_named(self.names(position), word)]
 
     def text(self, path: Sequence[int]) -> str:
-        """Return the notation of the position at the end of `path`."""
-        return " ".join([START, *self.spelled(path)])
+        """Return the notation of the position after `path`. Its last move is named but not made."""
+        return " ".join([START, *self._trail.words_for(path)])
+
+    def read(self, words: Sequence[str]) -> tuple[list[int], bool]:
+        """Return the path for the words of `text`, and whether it goes beyond the deal."""
+        return self._trail.path_for(words)
+
+    @property
+    def _trail(self) -> "_Trail":
+        if not hasattr(self._thread, "trail"):
+            self._thread.trail = _Trail(self)
+        return self._thread.trail
+
+    @cached_property
+    def _thread(self) -> threading.local:
+        """What each thread keeps for itself."""
+        return threading.local()
 
     def failure(self, error: Exception, path: Sequence[int]) -> Exception:
         """Return what to raise for an error that the game had at the end of `path`."""
@@ -163,8 +185,82 @@ class Source(ABC):
         """Whether an error's message is enough, without the line of the author's code."""
         return isinstance(error, InputError)
 
-    def _move_in_path(self, position: Any, word: str) -> int:
-        return move_named(self.names(position), word)
+
+class _Trail:
+    """The game that was last written or read.
+
+    The positions of one game are usually wanted one after another, and then each move is made once.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._path: list[int] = []
+        self._positions = [source.start()]
+        self._words: list[str] = []
+        """What `Source.word` gives for the first moves of the path."""
+        self._typed: list[str] = []
+        self._ends = [0]
+        """The length of the path at the start, and after each typed word."""
+
+    def words_for(self, path: Sequence[int]) -> list[str]:
+        if (shared := _shared(self._path, path)) < len(path):
+            self._cut(shared)
+            self._path += path[shared:]
+        for at in range(len(self._words), len(path)):
+            self._words.append(self._source.word(self._position(at), path[at]))
+        return self._words[: len(path)]
+
+    def path_for(self, words: Sequence[str]) -> tuple[list[int], bool]:
+        if (shared := _shared(self._typed, words)) < len(words):
+            self._cut(self._ends[shared])
+        for word in words[shared:]:
+            self._path += self._source.steps_for(self._position(len(self._path)), word)
+            self._typed.append(word)
+            self._ends.append(len(self._path))
+        length, turn = self._ends[len(words)], self._source.turn
+        self._position(length)
+        is_dealt = any(turn(self._positions[at]) != CHANCE for at in range(length + 1))
+        return self._path[:length], is_dealt
+
+    def _position(self, length: int) -> Any:
+        for at in range(len(self._positions) - 1, length):
+            self._positions.append(self._source.after(self._positions[at], self._path[at]))
+        return self._positions[length]
+
+    def _cut(self, length: int) -> None:
+        typed = bisect_right(self._ends, length) - 1
+        del self._path[length:], self._words[length:], self._positions[length + 1 :]
+        del self._typed[typed:], self._ends[typed + 1 :]
+
+
+def _shared(kept: list[Any], wanted: Sequence[Any]) -> int:
+    """Return how many items at the start of two lists are equal."""
+    most = min(len(kept), len(wanted))
+    if kept[:most] == wanted[:most]:
+        return most
+    return next((at for at in range(most) if kept[at] != wanted[at]), most)
+
+
+class ExtraFacts:
+    """Some `Inputs`, and more facts after them, of which `listing` gives at most `most_active`."""
+
+    def __init__(
+        self,
+        first: Inputs,
+        names: Sequence[str],
+        listing: Callable[[Any, int], Sequence[int]],
+        most_active: int,
+    ) -> None:
+        self._first, self._names, self._listing = first, names, listing
+        self.size, self.microseconds = first.size + len(names), first.microseconds
+        self.most_active = min(first.most_active + min(most_active, len(names)), MOST_ACTIVE)
+
+    def active(self, position: Any, seat: int) -> list[int]:
+        extra = [self._first.size + fact for fact in self._listing(position, seat)]
+        return extra + self._first.active(position, seat)
+
+    def names(self) -> list[str]:
+        return [*self._first.names(), *self._names]
 
 
 def move_named(names: Mapping[int, str], word: str) -> int:
@@ -177,11 +273,6 @@ def move_named(names: Mapping[int, str], word: str) -> int:
     listed = ", ".join(names.values())
     listed = listed if len(listed) < _LONGEST_LIST else f"{listed[:_LONGEST_LIST]}.."
     raise InputError(f"{shown(word)} is not legal here. The moves are: {listed}.")
-
-
-def room_for(most_seen: int, possible: int) -> int:
-    """Return the room for the true facts. Good play may have more than random games showed."""
-    return min(2 * most_seen + 16, possible, MOST_ACTIVE)
 
 
 def by_weight(outcomes: Sequence[int], weights: tuple[float, ...]) -> list[int]:

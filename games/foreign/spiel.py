@@ -7,10 +7,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pyspiel
@@ -20,7 +19,8 @@ from ludogen.games.core.errors import InputError, naming, unknown
 from ludogen.games.core.jit import Array
 from ludogen.games.core.spec import OPENSPIEL
 from ludogen.games.foreign.game import ForeignGame, Option
-from ludogen.games.foreign.source import OVER, Inputs, Source, by_weight, move_named, room_for
+from ludogen.games.foreign.secrets import MAKE_WORD, BeforeMove, Secret, SecretPosition
+from ludogen.games.foreign.source import MOST_ACTIVE, OVER, ExtraFacts, Inputs, Source, by_weight
 from ludogen.games.foreign.stakes import Stakes
 from ludogen.games.interface import CHANCE, Interests
 from ludogen.games.rng import dice, key_for
@@ -37,6 +37,7 @@ _INTERESTS: dict[Any, Interests] = {
 }
 # The declared limits of the returns are their scale, unless random games span far less of them.
 _LEAST_SHARE_OF_LIMITS = 0.25
+_FORKED_POSITIONS, _FORKED_MOVES = 20, 40
 
 
 class Spiel(Source):
@@ -47,8 +48,9 @@ class Spiel(Source):
         self.seats, self.max_length = game.num_players(), min(game.max_history_length(), LONGEST)
         self.move_numbers = max(game.num_distinct_actions(), game.max_chance_outcomes())
         self._has_observations = game.get_type().provides_observation_tensor
-        # Each thread has a tensor of its own to fill.
-        self._thread = threading.local()
+        # An action that was made long ago may still matter, like a wall, but hardly a roll.
+        is_certain = game.get_type().chance_mode == _Type.ChanceMode.DETERMINISTIC
+        self._recalls = is_certain and self.move_numbers <= MOST_ACTIVE // 2
 
     def start(self) -> Any:
         return self._start
@@ -93,23 +95,55 @@ class Spiel(Source):
         return str(position)
 
     def inputs(self, sample: Sequence[Any]) -> Inputs:
+        """Where the tensor leaves out what some moves do, the actions themselves are facts too."""
+        tensor = self.tensor_inputs(sample)
+        if not any(map(self._hides_a_move, sample[:: 1 + len(sample) // _FORKED_POSITIONS])):
+            return tensor
+        actions = range(self.move_numbers)
+        names = [f"the last action is {action}" for action in actions]
+        names += [f"action {action} has been made" for action in actions if self._recalls]
+        return ExtraFacts(tensor, names, self._actions, 1 + self._recalls * self.move_numbers)
+
+    def old_inputs(self, sample: Sequence[Any]) -> Inputs:
+        return self.tensor_inputs(sample)
+
+    def tensor_inputs(self, sample: Sequence[Any]) -> Inputs:
+        """Return the facts that the observation tensor gives."""
         shape = self.game.observation_tensor_shape() if self._has_observations else ()
         return TensorInputs(self._tensor, shape, self.turn, self.seats, sample)
 
-    def spelled(self, path: Sequence[int]) -> list[str]:
-        """Return the numbers of the actions, as OpenSpiel's `history()` has them."""
-        return [*map(str, path)]
+    def word(self, position: Any, move: int) -> str:
+        """Return the number of the action, as OpenSpiel's `history()` has it."""
+        return str(move)
 
-    def _move_in_path(self, position: Any, word: str) -> int:
+    def steps_for(self, position: Any, word: str) -> list[int]:
         legal = position.legal_actions()
         if word.isascii() and word.isdigit() and len(word) < 10 and int(word) in legal:
-            return int(word)
-        return move_named(self.names(position), word)
+            return [int(word)]
+        return super().steps_for(position, word)
+
+    def _hides_a_move(self, position: Any) -> bool:
+        """Whether two moves lead to different positions with the same tensor."""
+        if (seat := self.turn(position)) == CHANCE:
+            return False
+        results: dict[tuple[int, bytes], Any] = {}
+        for child in map(position.child, position.legal_actions()[:_FORKED_MOVES]):
+            seen = self.turn(child), self._tensor(child, seat).tobytes()
+            other = results.setdefault(seen, child)
+            if other is not child and seen[0] != OVER and _told(other) != _told(child):
+                return True
+        return False
+
+    def _actions(self, position: Any, seat: int) -> list[int]:
+        history = position.history()
+        made = sorted({*history}) if self._recalls else []
+        return [*history[-1:], *(self.move_numbers + action for action in made)]
 
     def _is_plain_message(self, error: Exception) -> bool:
         return isinstance(error, InputError | pyspiel.SpielError)
 
     def _tensor(self, position: Any, seat: int) -> Array:
+        """Each thread has a tensor of its own to fill."""
         try:
             observation = self._thread.observation
         except AttributeError:
@@ -118,6 +152,10 @@ class Spiel(Source):
             observation = self._thread.observation = make_observation(self.game, kind)
         observation.set_from(position, seat)
         return observation.tensor
+
+
+def _told(position: Any) -> tuple[str, list[int]]:
+    return str(position), position.legal_actions()
 
 
 _SAMPLE, _STEPS_IN_ALL, _STEPS_A_CELL = 500, 600, 24
@@ -148,7 +186,8 @@ class TensorInputs:
         self._of_cells = [row[: len(self._cells)] for row in self._numbers]
         self._of_turns = self._numbers[:, len(self._cells) :].tolist()
         most_seen = int((sample[:, self._cells] > self._floors).sum(axis=1).max())
-        self.size, self.most_active = seats * block, room_for(most_seen, block)
+        # Good play may have many more true facts than random games showed.
+        self.size, self.most_active = seats * block, min(4 * most_seen + 64, block, MOST_ACTIVE)
         self.microseconds = _POSITION + _CELL * sample.shape[1]
 
     def active(self, position: Any, seat: int) -> list[int]:
@@ -188,109 +227,41 @@ def _floors(values: Array, most: int) -> Array:
     return below_top[np.arange(count) * len(below_top) // count]
 
 
-_MAKE, _MAKE_WORD = 0, "."
 _FINENESS = 1 << 30
 _TRIAL_GAMES, _TRIAL_MOVES = 3, 100
 # Resampling these may never end. No trial could show that, since nothing can interrupt OpenSpiel.
 _NEVER_RESAMPLED = ("bridge",)
 
 
-class _SecretPosition(NamedTuple):
-    state: Any
-    announced: int | None = None
+class SecretSpiel(Secret):
+    """The `Source` of a game with hidden information, which OpenSpiel resamples."""
 
+    open: Spiel
 
-class SecretSpiel(Source):
-    """The `Source` of a game with hidden information.
-
-    A network values the position after each of its moves, which in poker would show it the
-    showdown. So a seat only announces its move, and a forced move of chance then makes it.
-    """
-
-    has_chance = has_secrets = True
-
-    def __init__(self, game: Any) -> None:
-        self._open = Spiel(game)
-        self.seats, self.move_numbers = self._open.seats, self._open.move_numbers
-        self.max_length = 2 * self._open.max_length
-
-    def start(self) -> _SecretPosition:
-        return _SecretPosition(self._open.start())
-
-    def after(self, position: _SecretPosition, move: int) -> _SecretPosition:
-        state, announced = position
-        if announced is None and not state.is_chance_node():
-            return _SecretPosition(state, move)
-        return _SecretPosition(state.child(move if announced is None else announced))
-
-    def turn(self, position: _SecretPosition) -> int:
-        return self._open.turn(position.state) if position.announced is None else CHANCE
-
-    def moves(self, position: _SecretPosition, turn: int) -> list[int]:
-        return self._open.moves(position.state, turn) if position.announced is None else [_MAKE]
-
-    def scores(self, position: _SecretPosition) -> Sequence[float]:
-        return self._open.scores(position.state)
-
-    def payoffs(self, position: _SecretPosition) -> Sequence[float]:
-        return self._open.payoffs(position.state)
-
-    def stakes(self, ends: Sequence[_SecretPosition]) -> Stakes | None:
-        return self._open.stakes([end.state for end in ends])
-
-    def label(self, position: _SecretPosition, move: int) -> str:
-        return self._open.label(position.state, move) if position.announced is None else _MAKE_WORD
-
-    def drawing(self, position: _SecretPosition, seat: int | None) -> str:
+    def drawing(self, position: SecretPosition, seat: int | None) -> str:
         return str(position.state) if seat is None else _view(position.state, seat)
 
-    def content(self, position: _SecretPosition) -> str:
-        return f"{position.state} {position.announced}"
+    def inputs(self, sample: Sequence[SecretPosition]) -> Inputs:
+        seen = self.open.tensor_inputs([position.state for position in sample])
+        names = [f"my action is {move}" for move in range(self.open.game.num_distinct_actions())]
+        return ExtraFacts(BeforeMove(seen), names, self._own_action, 1)
 
-    def inputs(self, sample: Sequence[_SecretPosition]) -> Inputs:
-        seen = self._open.inputs([position.state for position in sample])
-        return _WithMove(seen, self._open.game.num_distinct_actions())
-
-    def redealt(self, position: _SecretPosition, seat: int, key: int) -> list[int]:
-        state, announced = position
+    def resampled(self, position: SecretPosition, seat: int, key: int) -> list[tuple[int, int]]:
+        state = position.state
         twin = state if state.is_terminal() else _resampled(state, seat, key)
-        path = []
-        for step in twin.full_history():
-            path += [step.action] if step.player == CHANCE else [step.action, _MAKE]
-        return path if announced is None or state.current_player() != seat else [*path, announced]
+        return [(step.player, step.action) for step in twin.full_history()]
 
-    def spelled(self, path: Sequence[int]) -> list[str]:
-        position, words = self.start(), []
-        for number, move in enumerate(path):
-            position = self.after(position, path[number - 1]) if number else position
-            words.append(str(move) if position.announced is None else _MAKE_WORD)
-        return words
+    def word(self, position: SecretPosition, move: int) -> str:
+        return str(move) if position.announced is None else MAKE_WORD
 
-    def _move_in_path(self, position: _SecretPosition, word: str) -> int:
+    def steps_for(self, position: SecretPosition, word: str) -> list[int]:
         if position.announced is None:
-            return self._open._move_in_path(position.state, word)
-        return move_named({_MAKE: _MAKE_WORD}, word)
+            return self.open.steps_for(position.state, word)
+        return super().steps_for(position, word)
 
-    def _is_plain_message(self, error: Exception) -> bool:
-        return self._open._is_plain_message(error)
-
-
-class _WithMove:
-    """What a seat saw before its move, and a fact for that move."""
-
-    def __init__(self, seen: Inputs, actions: int) -> None:
-        self._seen, self._actions, self.microseconds = seen, actions, seen.microseconds
-        self.size, self.most_active = seen.size + actions, seen.most_active + 1
-
-    def active(self, position: _SecretPosition, seat: int) -> list[int]:
-        state, announced = position
-        facts = self._seen.active(state, seat)
-        if announced is None or state.current_player() != seat:
-            return facts
-        return [self._seen.size + announced, *facts]
-
-    def names(self) -> list[str]:
-        return [*self._seen.names(), *(f"my action is {move}" for move in range(self._actions))]
+    def _own_action(self, position: SecretPosition, seat: int) -> list[int]:
+        action = self.announced_by(position, seat)
+        return [] if action is None else [action]
 
 
 def _check_resampling(game: Any) -> None:
@@ -359,7 +330,7 @@ class SpielGame(ForeignGame):
             game = _loaded(self.short_name, self.arguments)
         for warning in dict.fromkeys(warnings):
             logging.getLogger("ludogen").warning("OpenSpiel says: %s", warning)
-        return SecretSpiel(game) if _has_secrets(game.get_type()) else Spiel(game)
+        return SecretSpiel(Spiel(game)) if _has_secrets(game.get_type()) else Spiel(game)
 
 
 def game_class(short_name: str) -> type[SpielGame]:

@@ -29,10 +29,30 @@ def test_edited_game(tmp_path):
     assert len([note for note in notes if "another edition of four" in note]) == 2
 
     replace(game, "ROWS = 6", "ROWS = 4")
-    with pytest.raises(api.InputError, match="fit"):
-        api.match(**table)
-    with pytest.raises(api.InputError, match="fit"):
-        fork(run, tmp_path / "misfit", game=game, generations=1)
+    notes.clear()
+    lower = fork(run, tmp_path / "lower", game=game, generations=1, on_note=notes.append).folder
+    met = api.match([run, lower], game=game, games=6, workers=0, on_note=notes.append)
+    assert met.games == 6
+    # Each of the 14 cells that are gone had a fact for each colour and seat.
+    assert len([note for note in notes if "56 of its inputs are lost, and 0 are new" in note]) == 2
+
+
+@pytest.mark.parametrize("recipe", ["learn", "classic"])
+def test_weights_follow_the_names_of_their_inputs(tmp_path, recipe):
+    game = Path(api.new("game", tmp_path / "four"))
+    settings = {"strength.games": 0}
+    run = evolve(tmp_path / "run", recipe, settings, game=game, generations=1).folder
+
+    def values(player):
+        texts = ("start 4", "start 4 4 3", "start 1 2 3 4 5")
+        return [api.evaluate(player, text, 0, game=game).value for text in texts]
+
+    before = values(run)
+    # The facts of this attribute come first, so all the others get new numbers.
+    replace(game, "        column.append(", "        self.bell = move\n        column.append(")
+    api.export(run, champion=tmp_path / "exported.json", game=game)
+    assert values(run) == values(tmp_path / "exported.json") == before
+    assert len(set(before)) > 1
 
 
 def test_mended_strategy(tmp_path):

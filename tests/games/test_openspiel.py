@@ -138,3 +138,10 @@ def test_without_openspiel(monkeypatch):
     assert api.catalogue()["openspiel"] == []
     with pytest.raises(InputError, match="pip install open_spiel"):
         load_game("openspiel:hex")
+
+
+@pytest.mark.parametrize(("name", "text"), [("quoridor", "start"), ("yacht", "start 1234")])
+def test_moves_that_the_tensor_leaves_out_have_facts_of_their_own(name, text):
+    game = load_game(f"openspiel:{name}")
+    moves = Position.parse(game, text).legal()
+    assert len({api.inputs(f"{text} {move}", 0, game=game).facts for move in moves}) == len(moves)

@@ -117,6 +117,8 @@ class SparseArchitecture(Architecture):
         return features
 
     def compile(self, genomes: Sequence[Array]) -> SparseBank:
+        for genome in genomes:
+            self._check_rows(len(genome))
         return SparseBank.of(genomes, self.second, 1 + self.game.max_active)
 
     def random_genome(self, hidden: int, stream: Stream) -> Array:
@@ -124,13 +126,21 @@ class SparseArchitecture(Architecture):
         return random_sparse_genome(self.inputs, hidden, stream, self.second)
 
     def in_place(self, bank: SparseBank, network: int) -> Any:
+        self._check_rows(bank.weights.shape[1])
         scratch = np.empty(bank.inputs, np.int16), _scratch_pairs()
         return _SparseInPlace(bank.weights[network], self.second, self._fact_set, *scratch)
 
     def check(self, genome: Array) -> None:
-        if genome.ndim != 2 or len(genome) != self.inputs + EXTRA_ROWS + self.second:
-            raise self.misfit()
+        self._check_rows(len(genome) if genome.ndim == 2 else 0)
         check_layers(genome.shape[1], self.second)
+
+    def rewired(self, genome: Array, numbers: Array) -> Array:
+        """A new fact starts with weights of 0."""
+        if self.facts != BASIC_FACTS or genome.ndim != 2 or len(genome) < len(numbers):
+            return genome
+        first = np.zeros((self.inputs, genome.shape[1]), genome.dtype)
+        first[numbers[numbers >= 0]] = genome[: len(numbers)][numbers >= 0]
+        return np.concatenate([first, genome[len(numbers) :]])
 
     def describe(self) -> dict[str, Any]:
         return {"kind": self.kind, "facts": self.facts, "second": self.second}
@@ -157,7 +167,12 @@ class SparseArchitecture(Architecture):
 
     @property
     def _fact_set(self) -> int:
-        return list(self.game.fact_sets).index(self.facts)
+        return list(self.game.fact_sets).index(self.facts) + self.game.has_old_inputs
+
+    def _check_rows(self, rows: int) -> None:
+        """The kernels take a fact's number for a row, and do not check it."""
+        if rows != self.inputs + EXTRA_ROWS + self.second:
+            raise self.misfit()
 
 
 def best_facts(game: Game) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from ludogen.agents.networks.architecture import Architecture, Output, Sample, uniform
 from ludogen.agents.networks.evaluator import Bank, DeviceCall, network_value
 from ludogen.agents.networks.tree import reference
-from ludogen.agents.networks.tree.genome import Shape, check_genome
+from ludogen.agents.networks.tree.genome import SOURCE, WEIGHT, Shape, check_genome, split
 from ludogen.agents.networks.tree.program import STACK_CELLS, compile_genome
 from ludogen.agents.networks.tree.simd import cells_for, evaluate_trees, run_block
 from ludogen.agents.networks.tree.variation import random_genome
@@ -110,7 +110,10 @@ class TreeArchitecture(Architecture):
         return features
 
     def compile(self, genomes: Sequence[Array]) -> TreeBank:
-        return compile_genomes(genomes)
+        bank = compile_genomes(genomes)
+        if (bank.inputs, bank.outputs) != (self.inputs, self.outputs):
+            raise self.misfit()
+        return bank
 
     def in_place(self, bank: TreeBank, network: int) -> "_InPlace":
         first, last, neurons = bank.programs[network].tolist()
@@ -124,6 +127,19 @@ class TreeArchitecture(Architecture):
         neurons = Shape.of(genome).neurons
         if (neurons[0], neurons[-1]) != (self.inputs, self.outputs):
             raise self.misfit()
+
+    def rewired(self, genome: Array, numbers: Array) -> Array:
+        """A link from a lost fact gets a weight of 0. No link leads from a new one."""
+        if genome.ndim != 1 or self.feature_sets != ("facts",):
+            return genome
+        check_genome(genome)
+        shape, genome = Shape.of(genome), genome.copy()
+        if (shape.neurons[0], self.inputs) == (len(numbers), self.game.sparse_inputs):
+            links = split(genome, shape)[0][: shape.links[0]]
+            sources = numbers[links[:, SOURCE]]
+            links[sources < 0, WEIGHT] = 0
+            links[:, SOURCE], genome[1] = sources.clip(0), self.inputs
+        return genome
 
     def describe(self) -> dict[str, Any]:
         return {"kind": self.kind, "inputs": list(self.feature_sets), "output": self.output}
@@ -148,7 +164,7 @@ class TreeArchitecture(Architecture):
     def layout(self) -> Array:
         """[feature set, 3]: the game's number for it, and where its inputs start and stop."""
         sizes = self.game.feature_sets
-        numbers = [list(sizes).index(name) for name in self.feature_sets]
+        numbers = [list(sizes).index(name) + self.game.has_old_inputs for name in self.feature_sets]
         ends = np.cumsum([0, *(sizes[name] for name in self.feature_sets)])
         return np.column_stack([numbers, ends[:-1], ends[1:]])
 
