@@ -16,7 +16,7 @@ class Starter:
     def __init__(self, columns: int = 7) -> None:
         """The start of a game. The arguments are the options of its spec.
 
-        The attributes are a network's inputs, except those whose names start with _.
+        The attributes are a network's inputs, but those that start with _ only if needed.
         """
         self.columns: list[list[str]] = [[] for _ in range(columns)]
         self._mover = 0
