@@ -40,7 +40,8 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
 
 def attributes_of(value: Any) -> list[tuple[str, Any]]:
     """Return the names and values of an object's attributes, be they in slots or not."""
-    slots = [(name, getattr(value, name)) for name in _slots(type(value)) if hasattr(value, name)]
+    kind: type = type(value)
+    slots = [(name, getattr(value, name)) for name in _slots(kind) if hasattr(value, name)]
     return [*getattr(value, "__dict__", {}).items(), *slots]
 
 
