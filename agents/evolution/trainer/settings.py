@@ -281,8 +281,11 @@ class LearnSettings(SelfPlaySettings):
         play, learning = tables["play"], tables["learning"]
         # A generation has several rounds, so that even the first champion has learned something.
         learning |= {"rounds": 8, "halving": 12.0, "batch": min(learning["batch"], 4096)}
-        # Taking out the luck makes each position about twice as dear.
-        play["positions"] *= 3 if play["remove_luck"] else 6
+        if is_tactical(game):
+            play["positions"] *= 6
+        else:
+            # Taking out the luck makes each position about twice as dear.
+            play["positions"] = 750_000 if play["remove_luck"] else 1_500_000
         if game.slowness > 1:
             # With slow rules there is no time to search, and training costs little beside playing.
             play |= {"nodes": 1, "positions": max(12_000, 3_600_000 // game.slowness)}
