@@ -17,12 +17,7 @@ import psutil
 from ludogen.cluster import api
 from ludogen.cluster.session.capacity import Capacity
 
-SHORT_GENERATIONS = {
-    "learning.moves": 10_000,
-    "selection.moves": 500,
-    "selection.title_moves": 3000,
-    "strength.games": 1000,
-}
+SHORT_GENERATIONS = {"play.positions": 40_000, "learning.rounds": 1, "strength.games": 1000}
 ROLES = {
     "ray::Coordinator": "coordinator",
     "ray::GameActor": "game actors",

@@ -22,8 +22,7 @@ def games_a_second(player: str, game: str) -> float:
 
 
 def network_for(game: str, folder: Path) -> str:
-    tiny = {"learning.moves": 1, "selection.moves": 1, "selection.title_moves": 1}
-    settings = tiny | {"network.depth": 1, "strength.games": 0}
+    settings = {"play.positions": 1, "network.depth": 1, "strength.games": 0}
     return api.evolve(game=game, out=folder, generations=1, settings=settings, workers=0).folder
 
 
