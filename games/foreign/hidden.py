@@ -140,6 +140,7 @@ class Hidden(Secret):
         self.path_numbers = 2 * _REDEAL if plain.has("redeal") else 0
         self._study(survey)
         self._resampler = lru_cache(_RESAMPLERS)(self._new_resampler)
+        self._resampler_at = lru_cache(_RESAMPLERS)(self._find_resampler)
 
     def made(self, position: SecretPosition, move: int) -> SecretPosition:
         state = self.open.after(position.state, self._index(position, move))
@@ -183,9 +184,7 @@ class Hidden(Secret):
         return ExtraFacts(BeforeMove(seen), names, self._move_facts, 1 + _MOST_RECALLED)
 
     def resampled(self, position: SecretPosition, seat: int, key: int) -> list[tuple[int, int]]:
-        history = tuple(self._witnessed(later, seat) for later in _line_to(position))
-        line = _line_to(self._resampler(seat, history).draw(key))
-        return [(step.mover, later.last) for step, later in zip(history, line, strict=True)]
+        return self._resampler_at(position, seat).draw(key)
 
     def redealt(self, position: SecretPosition, seat: int, key: int) -> list[int]:
         """The class's own `redeal` starts from a stand-in, so not even a careless one can leak."""
@@ -306,6 +305,14 @@ class Hidden(Secret):
             position, later.notes[key] = later, facts
         return facts
 
+    def _find_resampler(self, position: SecretPosition, seat: int) -> Resampler:
+        """Positions that a seat cannot tell apart share one."""
+        history = []
+        while position.before:
+            history.append(self._witnessed(position, seat))
+            position = position.before
+        return self._resampler(seat, tuple(reversed(history)))
+
     def _new_resampler(self, seat: int, history: tuple[Witnessed, ...]) -> Resampler:
         sight, after = self._sight(self._start, seat), partial(self._after_value, seat)
         return Resampler(Rules(self._start, sight, self._chances, after), history)
@@ -341,12 +348,3 @@ class Hidden(Secret):
         for viewer in range(self.seats):
             twin.notes["recalled", viewer] = self._recalled(position, viewer)
         return twin
-
-
-def _line_to(position: SecretPosition) -> list[SecretPosition]:
-    """Return the position after each move of the game so far."""
-    line = []
-    while position.before:
-        line.append(position)
-        position = position.before
-    return line[::-1]

@@ -5,7 +5,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -261,7 +261,7 @@ class Host:
             "hash": self._hash,
             "active": self._active,
             "estimate": self._estimate if source.has_estimate else None,
-            "redeal": self._redeal if source.has_secrets else None,
+            "redeal": lru_cache(1)(self._redeal) if source.has_secrets else None,
         }
         functions = {name: self._answering(ask) for name, ask in questions.items() if ask}
         owner.functions = list(functions.values())
@@ -348,5 +348,6 @@ class Host:
         return self._estimates.scaled(self.source.estimate(position, seat)), _NOTHING
 
     def _redeal(self, position: Any, key_and_seat: int) -> Answer:
+        """`mc` asks for the same deal once for each of its moves, so the last answer is kept."""
         key, seat = divmod(key_and_seat, 1 << SEAT_BITS)
         return 0, self.positions.state_after(self.source.redealt(position, seat, key)).tolist()

@@ -12,13 +12,14 @@ from random import Random
 from typing import Any, NamedTuple
 
 from ludogen.games.core.errors import InputError
+from ludogen.games.foreign.secrets import SecretPosition
 
 UNTOLD = object()
 """Stands for a move that the seat was not told, and for one that is yet to be drawn."""
 
 _KEPT_NODES, _MOST_STARTS = 2000, 32
 # A long game has fewer different draws, so that all of them together take about the same work.
-_WORK, _FEWEST_DRAWS = 200_000, 16
+_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 200_000, 16, 2048
 _LEAST_PROPOSALS, _PROPOSALS_A_SITE = 30, 2
 _PATIENCE, _SETBACKS = 20_000, 0.02
 
@@ -36,7 +37,7 @@ class Witnessed(NamedTuple):
 class Rules(NamedTuple):
     """A game as one seat meets it. Its moves are `frozen` values, which mean the same anywhere."""
 
-    start: Any
+    start: SecretPosition
     sight: Any
     """What the seat sees at the start."""
     chances: Callable[[Any], dict[Any, float]]
@@ -49,7 +50,7 @@ class _Node:
 
     __slots__ = ("chances", "children", "move", "position")
 
-    def __init__(self, position: Any, move: Any, chances: dict[Any, float]) -> None:
+    def __init__(self, position: SecretPosition, move: Any, chances: dict[Any, float]) -> None:
         self.position, self.move, self.chances = position, move, chances
         self.children: dict[Any, _Node | None] = {}
 
@@ -64,24 +65,25 @@ class Resampler:
         self._rules, self._witnessed = rules, witnessed
         self._root, self._room = _Node(rules.start, None, rules.chances(rules.start)), _KEPT_NODES
         self._sites = [at for at, step in enumerate(witnessed) if step.told is UNTOLD]
-        self._draws = max(_FEWEST_DRAWS, _WORK // (1 + len(self._sites) * len(witnessed)))
+        affordable = _WORK // (1 + len(self._sites) * len(witnessed))
+        self._draws = min(max(_FEWEST_DRAWS, affordable), _MOST_DRAWS)
         sights = [rules.sight, *(step.sight for step in witnessed)]
         self._clues = [_clues(sight, step) for sight, step in zip(sights, witnessed, strict=False)]
         self._starts: dict[int, _Line] = {}
-        self._drawn: dict[int, Any] = {}
+        self._drawn: dict[int, list[tuple[int, int]]] = {}
 
-    def draw(self, key: int) -> Any:
-        """Return the last position of a game that fits. Raises `InputError` if none is found."""
+    def draw(self, key: int) -> list[tuple[int, int]]:
+        """Return the movers and moves of a game that fits, or raise `InputError`."""
         number = key % self._draws
         if number in self._drawn:
             return self._drawn[number]
         start = number % min(_MOST_STARTS, self._draws // 4)
         if start not in self._starts:
             self._starts[start] = self._search(Random(-1 - start))
-        position = self._varied(self._starts[start], Random(_MOST_STARTS + 1 + number))[-1].position
-        if len(self._drawn) < _KEPT_NODES // 4:
-            self._drawn[number] = position
-        return position
+        line = self._varied(self._starts[start], Random(_MOST_STARTS + 1 + number))
+        steps = zip(self._witnessed, line[1:], strict=True)
+        self._drawn[number] = [(step.mover, node.position.last) for step, node in steps]
+        return self._drawn[number]
 
     def _search(self, random: Random) -> _Line:
         """Change untold moves from before the first misfit, and keep changes that get as far."""
