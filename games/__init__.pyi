@@ -1,6 +1,6 @@
 # The public names. lazy_loader reads this list too, and takes only relative imports.
 # ruff: noqa: TID251
-from .authoring.conformance import check_game as check_game
+from .authoring.checking import check_game as check_game
 from .core.bits import (
     count_bits as count_bits,
     lowest_bit as lowest_bit,

@@ -9,11 +9,11 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-from ludogen.games.authoring import plugins
+from ludogen.games.authoring import checking, plugins
 from ludogen.games.authoring.snapshot import hold
 from ludogen.games.core.errors import EditedError, InputError, shown, unknown
 from ludogen.games.core.files import expand_home
-from ludogen.games.core.spec import OPENSPIEL, ObjectName, format_spec, parse_spec
+from ludogen.games.core.spec import OPENSPIEL, ObjectName, format_spec, parse_spec, split_items
 from ludogen.games.foreign.plain import is_plain_game
 from ludogen.games.interface import Game, unportable
 
@@ -60,11 +60,23 @@ def load_game(spec: str | Any) -> Game:
     """Return the game for a spec, a path, or a game's class or instance. Raises `InputError`.
 
     A spec is such as `ewn:variant=black-hole` or `my/game.py:size=8`. A file is run, so the spec
-    must come from the user. For a stored one, use `restore_game`.
+    must come from the user. For a stored one, use `restore_game`. Pass the result to `checked`
+    before playing it.
     """
     if not (isinstance(spec, str | os.PathLike) or is_game(spec)):
         raise InputError(f"A game is a spec, a path, or a game or its class; not {shown(spec)}.")
     return _build(*_resolve(spec_for(spec) if is_game(spec) else os.fsdecode(spec)))
+
+
+def checked(game: Game, with_inputs: bool = False) -> Game:
+    """Return the game if it is built in or passes the check, or else raise `InputError`.
+
+    A pass is remembered until the game, its options or Ludogen change. Pass `with_inputs` if
+    networks are to learn the game.
+    """
+    if plugin := _plugin_of(type(game)):
+        checking.require_passing(game, plugin.source_hash, with_inputs)
+    return game
 
 
 def is_game(value: Any) -> bool:
@@ -86,7 +98,7 @@ def spec_for(game: Any) -> str:
 
 def with_seats(game: Game, seats: int) -> Game:
     """Return the game with its option `players` set to `seats`, or raise `InputError`."""
-    return game.checked({**game.changed_options(), "players": seats}, f"Game {game.name}")
+    return checked(_build(type(game), {**game.changed_options(), "players": seats}))
 
 
 def if_file(spec: str | None) -> str | None:
@@ -215,6 +227,12 @@ def _resolve(spec: str) -> tuple[type[Game], dict[str, str]]:
         name, options = parse_spec(spec)
         return game_class(name), options
     options = parse_spec(f"file{file[2] or ''}")[1]
+    for item in split_items((file[2] or "")[1:]) if file[1].lower().endswith(".py") else ():
+        if len(split_items(item, "|")) > 1:
+            raise InputError(
+                f"{shown(item.strip())} stands for several games. Run the command once for each "
+                "value; or if the | is part of the value, put that in square brackets."
+            )
     plugin = plugins.load_file(expand_home(file[1]))
     if plugin.game_class.name in BUILT_IN:
         raise InputError(
@@ -224,7 +242,7 @@ def _resolve(spec: str) -> tuple[type[Game], dict[str, str]]:
     return plugin.game_class, options
 
 
-def _build(kind: type[Game], options: Mapping[str, str]) -> Game:
+def _build(kind: type[Game], options: Mapping[str, Any]) -> Game:
     game = kind.checked(options, f"Game {kind.name}")
     if plugin := _plugin_of(kind):
         plugin.check(game)

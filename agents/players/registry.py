@@ -9,7 +9,7 @@ from ludogen.games.core.errors import InputError, shown, unknown
 from ludogen.games.core.files import PACKAGES_ROOT
 from ludogen.games.core.spec import format_spec, parse_spec
 from ludogen.games.interface import Game
-from ludogen.games.registry import DEFAULT_GAME, load_game
+from ludogen.games.registry import DEFAULT_GAME, checked, load_game
 
 CHAMPION = "champion"
 """Short for `net`, with the file that comes with Ludogen for the game."""
@@ -41,13 +41,14 @@ def game_for(players: Sequence[str], named: str | None) -> Game:
     """Return the game that is `named`, or else the one that the players' specs imply.
 
     That is the first champion's game, or that of a player of one game only, or the default game.
+    A user's game must pass its check.
     """
     if named is not None:
-        return load_game(named)
+        return checked(load_game(named))
     specs = [spec for text in players for spec in _specs_in(text)]
     for spec in specs:
         if game := spec.own_game():
-            return game
+            return checked(game)
     return load_game(next((spec.only_for for spec in specs if spec.only_for), DEFAULT_GAME))
 
 

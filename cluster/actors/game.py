@@ -21,7 +21,9 @@ from ludogen.agents.workers import Job
 from ludogen.cluster.actors.gpu import gpu_name
 from ludogen.cluster.session.placement import Device
 from ludogen.cluster.session.ray_errors import cause_of
+from ludogen.cluster.session.ray_internals import post_note
 from ludogen.games.authoring.faults import blaming_games
+from ludogen.games.authoring.hangs import telling_hangs
 from ludogen.games.core.errors import LudogenError
 from ludogen.games.core.jit import Array
 
@@ -52,7 +54,7 @@ class GameActor:
 
     def prepare(self, warm_up: Callable[[], None]) -> str:
         """Load the kernels, so that no job's timing includes that. Returns the node's id."""
-        with blaming_games():
+        with blaming_games(), telling_hangs(post_note):
             warm_up()
         return str(self._node)
 
@@ -68,7 +70,7 @@ def run_on_cpu(job: Job[Any]) -> Done:
 
 def _timed(job: Job[Any], evaluator: "NodeEvaluator") -> Done:
     started = time.perf_counter()
-    with blaming_games():
+    with blaming_games(), telling_hangs(post_note):
         result = job(Context.on(evaluator))
     return Done(result, time.perf_counter() - started, evaluator.notes)
 

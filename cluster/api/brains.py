@@ -28,7 +28,7 @@ from ludogen.cluster.store.reports import BrainReport, BrainStatus
 from ludogen.games.core.errors import InputError, naming, way_on
 from ludogen.games.core.options import Options
 from ludogen.games.interface import Game
-from ludogen.games.registry import edit_notes, identity_of, load_game, restore_game
+from ludogen.games.registry import checked, edit_notes, identity_of, load_game, restore_game
 
 _DEFAULT_GAME = "crusher"
 
@@ -161,7 +161,7 @@ def _game_of(
     with naming(f"Cannot train the brain {source}"):
         game = restore_game(summary.game, named, may_be_edited)
     check_suits_brain(game)
-    return game
+    return checked(game)
 
 
 def _stored_play(

@@ -275,7 +275,10 @@ def _drive_contest(
     with _ContestWatch(host, run.path, caller, plan.games) as watch:
         watch.has_test, listeners = plan.sprt is not None, watch.listeners
         if starts_here:
-            with holding_run(run, begin, listeners.on_start, WITHOUT_RAY), playing_here(run):
+            with (
+                holding_run(run, begin, listeners.on_start, WITHOUT_RAY),
+                playing_here(run, caller.on_note),
+            ):
                 experiment.run(LocalWorkers(), listeners.on_progress, patience=START_SECONDS)
             begin = partial(_reopen, plan.deals)
         if not starts_here or TournamentReader.apply(run, _is_unfinished):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ludogen.cluster.api.objects import Spec, game_specs
 from ludogen.cluster.dashboard.server import Dashboard, serve
-from ludogen.games.registry import load_game
+from ludogen.games.registry import checked, load_game
 
 
 def dashboard(
@@ -20,5 +20,5 @@ def dashboard(
     Each of `folders` is a run, or holds runs. It listens on `host`, at `port` or else at the first
     free one from 8470. `game_files` names the files of your own games.
     """
-    games = [load_game(spec) for spec in game_specs(game_files, "game_files")]
+    games = [checked(load_game(spec)) for spec in game_specs(game_files, "game_files")]
     return serve([str(folder) for folder in folders], address, games, host, port)

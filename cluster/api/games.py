@@ -14,7 +14,7 @@ from ludogen.games import CHANCE, Position
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, choices_of
 from ludogen.games.records.record import BadGame, Forfeit
-from ludogen.games.registry import game_class, game_names, load_game, openspiel_games
+from ludogen.games.registry import checked, game_class, game_names, load_game, openspiel_games
 
 
 def catalogue(game: Spec | None = None) -> dict[str, list[dict[str, Any]]]:
@@ -27,7 +27,7 @@ def catalogue(game: Spec | None = None) -> dict[str, list[dict[str, Any]]]:
     if game is None:
         games = [_game_entry(name) for name in game_names()]
     else:
-        loaded = load_game(game_spec(game))
+        loaded = checked(load_game(game_spec(game)))
         inputs = {"inputs": dict(loaded.feature_sets), "facts": loaded.fact_names()}
         games = [_entry(loaded.name, type(loaded)) | inputs]
     names = [None, *(entry["name"] for entry in games)]
@@ -73,7 +73,7 @@ def perft(game: Spec, depth: int, position: str | None = None) -> list[int]:
     """Count the move sequences of each length up to `depth`, by default from the start."""
     from ludogen.games.authoring.perft import perft as count
 
-    rules = load_game(game_spec(game))
+    rules = checked(load_game(game_spec(game)))
     return count(
         Position.start(rules) if position is None else Position.parse(rules, position), depth
     )
@@ -81,7 +81,7 @@ def perft(game: Spec, depth: int, position: str | None = None) -> list[int]:
 
 def check(game: Spec) -> list[str]:
     """Test a game's rules against the interface. Returns the problems found, in plain words."""
-    from ludogen.games.authoring.conformance import check_game
+    from ludogen.games.authoring.checking import check_game
 
     return check_game(load_game(game_spec(game)))
 

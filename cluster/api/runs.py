@@ -3,7 +3,6 @@
 With an `address`, a run's folder is on that cluster's head.
 """
 
-import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -28,11 +27,13 @@ from ludogen.cluster.store.reports import (
     RunStatus as RunStatus,
     Strength as Strength,
 )
+from ludogen.games.authoring.hangs import HANG
 from ludogen.games.core.errors import InputError, LudogenError
 
 R = TypeVar("R")
 
 _QUIET_SECONDS, _NOW_SECONDS = 1, 15
+_LATEST_NOTES = 3
 _WAITING = (
     "Waiting for the run to finish the work under way. If that hangs or takes too long, press "
     "Ctrl-C and stop it with --now, which drops only that work."
@@ -128,7 +129,10 @@ def stop(
             host.call(run.ask_to_stop, now)
             if not _ends_within(host, run, _NOW_SECONDS if now else _QUIET_SECONDS):
                 on_note(_NO_ANSWER if now else _WAITING)
-                _ends_within(host, run, math.inf)
+                while not _ends_within(host, run, _QUIET_SECONDS):
+                    # Work that hangs would never be finished.
+                    if HANG in "".join(host.call(read_log, run)[-_LATEST_NOTES:]):
+                        host.call(run.ask_to_stop, True)
         return status(folder)
 
 

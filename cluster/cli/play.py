@@ -32,6 +32,7 @@ _HELP = """Type one of the legal moves. When there is only one, Enter plays it. 
 @click.argument("players", nargs=-1, metavar="[PLAYER...]")
 @options.players_game
 @click.option("--seat", metavar="N|COLOUR", help="Your seat, from 1. [default: the first]")
+@click.option("--position", help="Start from this position, not from the game's start.")
 @click.option("--seed", type=int, help="Fixes the dice, the deal and ties. [default: a new one]")
 @click.option(
     "--stats", metavar="FILE", help="The checkers ladder's file. [default: in your data folder]"

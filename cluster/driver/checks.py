@@ -1,7 +1,11 @@
 """All that is checked or compiled before a run starts, so that bad input fails at once."""
 
+import contextlib
 import os
 import shutil
+import signal
+import threading
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,9 +18,11 @@ from ludogen.cluster.session.capacity import Capacity
 from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.process_state import handling
 from ludogen.cluster.store.database import LARGEST_PAGE, LOG_PAGES
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.authoring.faults import blaming_games
+from ludogen.games.authoring.hangs import telling_hangs
 from ludogen.games.core.databases import log_bytes
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import naming_os_error
@@ -41,10 +47,32 @@ def prepare(experiment: Experiment, placement: Placement, notify: Notify) -> Pla
         placement.check_fits_this_machine()
         if placement.device == "opencl" or (placement.device == "auto" and experiment.has_networks):
             placement = _check_opencl(placement, notify)
-    with announcing_compiles(notify), blaming_games():
+    with announcing_compiles(notify), blaming_games(), _leaving_a_hang(notify):
         experiment.warm_up()
     is_of_use = experiment.has_networks or placement.device == "opencl"
     return placement if is_of_use else placement.but(device="cpu")
+
+
+class _Hung(BaseException):
+    """A method of the user's game does not return. It must pass through `except Exception`."""
+
+
+@contextlib.contextmanager
+def _leaving_a_hang(notify: Notify) -> Iterator[None]:
+    """Leave the block if the game hangs in it. The run then starts, and so can be stopped."""
+
+    def leave(*signalled: object) -> None:
+        raise _Hung
+
+    def tell(note: str) -> None:
+        notify(note)
+        # Only the main thread handles signals.
+        if thread == threading.main_thread().ident:
+            signal.pthread_kill(thread, signal.SIGUSR1)
+
+    thread = threading.get_ident()
+    with contextlib.suppress(_Hung), handling(leave, signal.SIGUSR1), telling_hangs(tell):
+        yield
 
 
 def _check_opencl(placement: Placement, notify: Notify) -> Placement:

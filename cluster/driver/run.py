@@ -9,13 +9,14 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.players.engines.process import stop_engines
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.experiments.experiment import Experiment
-from ludogen.cluster.session.listeners import Listeners
+from ludogen.cluster.session.listeners import Listeners, Notify
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.process_state import handling, terminate_as_interrupt
 from ludogen.cluster.session.start import ray_session
 from ludogen.cluster.store.database import Reader, Writer
 from ludogen.cluster.store.folder import RunFolder, write_log
 from ludogen.games.authoring.faults import blaming_games
+from ludogen.games.authoring.hangs import telling_hangs
 from ludogen.games.core.errors import LudogenError
 
 Begin = Callable[[RunFolder], None]
@@ -48,7 +49,7 @@ def run_experiment(
     where = WITHOUT_RAY if is_here else placement.cluster_address() or "an embedded Ray"
     with holding_run(folder, begin, listeners.on_start, where):
         if is_here:
-            with playing_here(folder):
+            with playing_here(folder, listeners.on_note):
                 experiment.run(LocalWorkers(_own_context(placement), note), advance)
         else:
             _run_on_ray(experiment, placement, Listeners(on_note=note, on_progress=advance))
@@ -93,9 +94,14 @@ def holding_run(
 
 
 @contextlib.contextmanager
-def playing_here(folder: RunFolder) -> Iterator[None]:
+def playing_here(folder: RunFolder, notify: Notify) -> Iterator[None]:
     """Surround games that are played in this thread, so that they can be stopped and cleaned up."""
-    with _obeying_stop_now(folder), terminate_as_interrupt(), blaming_games():
+
+    def tell(note: str) -> None:
+        write_log(folder, note)
+        notify(note)
+
+    with _obeying_stop_now(folder), terminate_as_interrupt(), blaming_games(), telling_hangs(tell):
         try:
             yield
         finally:

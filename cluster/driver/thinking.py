@@ -83,7 +83,8 @@ class ClusterThinker(Thinker):
         with self._asking:
             self._pool_name = self._pool_name or self._connect(question.entrant)
             placement = self._placement.pinned()
-            values, notes = self._host.call(_answer, self._pool_name, placement, question)
+            tell = self._note if self._host.is_local else None
+            values, notes = self._host.call(_answer, self._pool_name, placement, question, tell)
         for note in notes:
             self._note(note)
         return values
@@ -105,12 +106,15 @@ class ClusterThinker(Thinker):
         return name
 
 
-def _answer(name: str, placement: Placement, question: Question) -> tuple[Array, list[str]]:
+def _answer(
+    name: str, placement: Placement, question: Question, tell: Notify | None
+) -> tuple[Array, list[str]]:
+    """Without `tell`, the pool's notes are returned with the answer."""
     from ludogen.cluster.pool.pool import Pool
 
     if name not in _pools:
         notes: list[str] = []
-        _pools[name] = Pool(placement, _warm_up_nothing, notes.append), notes
+        _pools[name] = Pool(placement, _warm_up_nothing, tell or notes.append), notes
     pool, notes = _pools[name]
     try:
         return question.answer(pool), list(notes)

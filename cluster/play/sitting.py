@@ -67,11 +67,16 @@ class Sitting:
     """
 
     def __init__(
-        self, seating: Seating, data: DataFolder, thinker: Thinker, seed: int | None = None
+        self,
+        seating: Seating,
+        data: DataFolder,
+        thinker: Thinker,
+        seed: int | None = None,
+        start: Position | None = None,
     ) -> None:
         self.seating, self._data, self._thinker = seating, data, thinker
         self._seed = secrets.randbits(63) if seed is None else seed
-        self._start = Position.start(seating.game, key_for(self._seed, "deal"))
+        self._start = start or Position.start(seating.game, key_for(self._seed, "deal"))
         self._commentary = seating.display.commentary(seating.labels, seating.person)
         self._moves: list[int] = []
         self._dice, self._rolls = dice(key_for(self._seed, "luck")), 0
@@ -80,7 +85,7 @@ class Sitting:
         self.last: tuple[Position, int] | None = None
         """The position before the latest move that a seat made, and that move."""
 
-        self.story = self._commentary.opening(self.position)
+        self.story = [] if start else self._commentary.opening(self.position)
         """What has happened, a sentence for each event. It only grows."""
 
         self.has_moved = False

@@ -13,7 +13,9 @@ from ludogen.cluster.actors.gpu import GpuActor, gpu_name
 from ludogen.cluster.session.node_labels import NODE_LABEL, on_node
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.ray_errors import cause_of
+from ludogen.cluster.session.ray_internals import post_note
 from ludogen.cluster.session.version_check import build_finder, objection_to
+from ludogen.games.authoring.hangs import telling_hangs
 from ludogen.games.core.errors import InputError, LudogenError
 
 _ATTEMPTS = 5
@@ -187,4 +189,5 @@ class NodeList:
 
 
 def _call(function: Callable[[], None]) -> None:
-    function()
+    with telling_hangs(post_note):
+        function()

@@ -18,6 +18,7 @@ from ludogen.cluster.pool.jobs import Call, JobQueue, Part, Timings
 from ludogen.cluster.pool.nodes import NodeList
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.ray_errors import plain
+from ludogen.cluster.session.ray_internals import take_note
 from ludogen.games.core.errors import LudogenError
 
 _MOST_ATTEMPTS, _MOST_NODES_LOST = 5, 25
@@ -191,6 +192,8 @@ class Pool:
         self._surveyed = time.monotonic()
         self.node_list.refresh()
         self.node_list.check_is_usable()
+        if note := take_note():
+            self.tell(note)
         self._share = share_of(self._namespace, self._want, self.node_list.cores)
         for reference, call in list(self._calls.items()):
             if self._surveyed > (call.part.unwanted_since or math.inf) + _UNWANTED_SECONDS:

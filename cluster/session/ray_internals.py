@@ -8,6 +8,7 @@ import ray
 from ray._private import ray_constants, state, utils
 from ray._private.node import Node
 from ray._raylet import AuthenticationTokenLoader
+from ray.experimental import internal_kv
 
 AGENT_PORTS = (
     "metrics_agent_port",
@@ -33,6 +34,22 @@ def pending_requests() -> Any:
 
     client = ray._private.worker.global_worker.gcs_client
     return get_cluster_resource_state(client).pending_resource_requests
+
+
+def post_note(note: str) -> None:
+    """Leave a note for this job's pool. A worker has no other way to it while it is in a job."""
+    internal_kv._internal_kv_put(_note_key(), note)
+
+
+def take_note() -> str | None:
+    """Return the note that `post_note` has left, if any, and remove it."""
+    if note := internal_kv._internal_kv_get(_note_key()):
+        internal_kv._internal_kv_del(_note_key())
+    return note.decode() if note else None
+
+
+def _note_key() -> str:
+    return f"ludogen-note-{ray.get_runtime_context().get_job_id()}"
 
 
 def forget_token() -> None:

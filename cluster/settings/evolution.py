@@ -21,7 +21,7 @@ from ludogen.games.core.errors import EditedError, InputError, naming, shown, wa
 from ludogen.games.core.files import as_texts
 from ludogen.games.core.spec import is_code
 from ludogen.games.interface import Game
-from ludogen.games.registry import DEFAULT_GAME, identity_of, load_game, restore_game
+from ludogen.games.registry import DEFAULT_GAME, checked, identity_of, load_game, restore_game
 
 Metadata = Mapping[str, Any]
 """What a run stores besides its generations: see `metadata_of`."""
@@ -120,7 +120,8 @@ class Request:
 def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
     """Return the recipe for a new run, and where it is to run. Raises `InputError`."""
     values, placement = request.applied_to({})
-    game, kind = load_game(request.game_spec(values) or DEFAULT_GAME), request.recipe_kind(values)
+    game = checked(load_game(request.game_spec(values) or DEFAULT_GAME), with_inputs=True)
+    kind = request.recipe_kind(values)
     file = request.strategy_file() if kind.runs_user_file else None
     request.tell_of_old_settings(values)
     bare = _bare_recipe(kind, values, game, file)
@@ -171,6 +172,7 @@ def continued_recipe(
 
     A fork accepts code that the user has edited since, and a resume does not.
     """
+    checked(game, with_inputs=is_fork)
     kind = recipe_class(metadata["settings"]["recipe"])
     if metadata["recipe_version"] > kind.version:
         raise InputError(

@@ -33,7 +33,7 @@ from ludogen.games.core.files import as_texts
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec
 from ludogen.games.interface import MAX_PLIES
-from ludogen.games.registry import identity_of, restore_game, with_seats
+from ludogen.games.registry import checked, identity_of, restore_game, with_seats
 
 _JUDGE_WITHOUT_A_CHAMPION = "mc:rollouts=16"
 
@@ -176,7 +176,7 @@ def stored_tournament(
     if "files" not in metadata:
         raise InputError("This match was not stored with --out, so it cannot be resumed.")
     with naming(f"Cannot resume this {metadata['kind']}"):
-        game, plan = restore_game(metadata["game"], named_game), metadata["plan"]
+        game, plan = checked(restore_game(metadata["game"], named_game)), metadata["plan"]
     named = NamedPlayers(as_texts(player_files), metadata["player_hashes"], may_be_edited=False)
     allowed = [
         format_spec("engine", {"cmd": engine_command(named) or named})

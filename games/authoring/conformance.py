@@ -1,6 +1,8 @@
-"""The conformance check: does a game keep the promises of `ludogen.games.interface`?"""
+"""Does a game keep the promises of `ludogen.games.interface`? Random games test each one."""
 
 import contextlib
+import math
+import re
 from collections.abc import Iterator
 from itertools import count
 
@@ -9,16 +11,18 @@ import numpy as np
 from ludogen.games import interface
 from ludogen.games.authoring.guarded_rules import GuardedRules, Violation
 from ludogen.games.authoring.position_checks import CHECKS, Visit
-from ludogen.games.authoring.tracebacks import explain
-from ludogen.games.core.errors import InputError, shown
-from ludogen.games.core.jit import Array
+from ludogen.games.authoring.tracebacks import explain, place_of
+from ludogen.games.core.errors import shown
+from ludogen.games.core.jit import Array, Dispatched
 from ludogen.games.core.spec import parse_spec
-from ludogen.games.interface import BASIC_FACTS, CHANCE, MAX_PLIES, Game, missing_rules
-from ludogen.games.rng import below, draw, key_for
+from ludogen.games.foreign.game import ForeignGame
+from ludogen.games.interface import BASIC_FACTS, CHANCE, MAX_PLIES, MAX_SEATS, Game, missing_rules
+from ludogen.games.position import Position
+from ludogen.games.rng import below, dice, draw, key_for
 
 _MOST = 1 << 20
 _SIZES = {
-    "seats": (2, 4),
+    "seats": (1, MAX_SEATS),
     "state_size": (1, _MOST),
     "max_moves": (1, _MOST),
     "move_slots": (1, _MOST),
@@ -34,17 +38,46 @@ _SIZES = {
 # Every check is made at first, then ever more rarely, so that long games take little longer.
 _EARLY_STEPS, _FEWEST_EARLY_STEPS = 12, 2
 _FEWEST_HASHES_PER_STATE = 0.1
+# A foreign game cannot be endless, and each of its positions costs as much as all the moves so far.
+_MOST_FOREIGN_STEPS = 400
+_GAMES_WITHOUT_CHANCE = 30
+_ROUNDING = 1e-6
 
 
-def check_game(game: Game, games: int = 30, seed: int = 0) -> list[str]:
-    """Play seeded random `games`, and return the problems that they show, as sentences."""
-    if games < 1:
-        raise InputError(f"The check needs at least 1 game, not {games}.")
+def find_problems(game: Game, games: int, seed: int) -> list[str]:
+    """Play seeded random `games` in this process, and return the problems that they show."""
     try:
         problems = list(_declaration_problems(game))
     except Exception as error:
         return [f"Asking for the game's rules and sizes fails: {explain(error)}"]
     return problems or _Inspection(game).run(games, seed)
+
+
+def needless_chance(game: Game) -> str | None:
+    """Return a warning if a game declares chance that random games never meet, or else `None`."""
+    if not game.has_chance or isinstance(game, ForeignGame):
+        return None
+    for number in range(_GAMES_WITHOUT_CHANCE):
+        position, roll = Position.start(game, key_for(number)), dice(number)
+        if not np.array_equal(position.state, Position.start(game).state):
+            return None
+        while legal := position.legal():
+            if position.turn == CHANCE:
+                return None
+            position.play(legal[roll(len(legal))])
+    return (
+        "has_chance is True, but chance has no turn and every game starts alike, so matches would "
+        "repeat one game. Set it to False."
+    )
+
+
+def place_of_rule(game: Game, name: str) -> str | None:
+    """Return the file and line of a rule or of a method of `Game`, if the user wrote it."""
+    rule = getattr(interface, name, None)
+    if not isinstance(rule, Dispatched):
+        return place_of(getattr(type(game), name, None))
+    kind = type(game.rules)
+    return place_of(rule.registered(kind)) if rule.is_registered(kind) else None
 
 
 def _declaration_problems(game: Game) -> Iterator[str]:
@@ -77,7 +110,7 @@ class _Inspection:
         self._starts: set[bytes] = set()
         self._states: set[bytes] = set()
         self._by_hash: dict[tuple[int, int], tuple[list[int], Array]] = {}
-        self._met_chance = False
+        self._payoff_sum: float | None = None
 
     def run(self, games: int, seed: int) -> list[str]:
         # After a fault in the moves themselves, playing on could crash the process.
@@ -85,8 +118,8 @@ class _Inspection:
             for number in range(games):
                 self._play(key_for(seed, "conformance", number))
             self._where = None
-            self._check_totals(games)
-        return [place + problem for place, problem in self._problems.values()]
+            self._check_hash_varies()
+        return [place + self._located(problem) for place, problem in self._problems.values()]
 
     def _play(self, key: int) -> None:
         guarded, lookback = self._guarded, self._game.lookback
@@ -105,7 +138,7 @@ class _Inspection:
             if not legal or below(key, 2 * step, step + 1) < early_steps:
                 past = visited[:-1], history, hashes[: len(visited)]
                 self._inspect(Visit(guarded, state, *past, turn, legal, draw(key, -1 - step)))
-            if not legal:
+            if not legal or (step == _MOST_FOREIGN_STEPS and isinstance(self._game, ForeignGame)):
                 return
             move = legal[below(key, 2 * step + 1, len(legal))]
             before, state = state, self._after(state, move)
@@ -136,8 +169,7 @@ class _Inspection:
             raise Violation(
                 f"list_moves lists a seat's move twice: {shown(legal)}. List each once."
             )
-        self._met_chance |= turn == CHANCE
-        if not game.has_chance and (self._met_chance or len(self._starts) > 1):
+        if not game.has_chance and (turn == CHANCE or len(self._starts) > 1):
             raise Violation("chance has a turn, or setup uses its key. Set has_chance to True.")
         if chance_run > (most := game.max_chance_run):
             raise Violation(f"chance has over {most} turns in a row. Merge some of them.")
@@ -147,7 +179,7 @@ class _Inspection:
             )
 
     def _inspect(self, visit: Visit) -> None:
-        for check in (*CHECKS, self._check_hash):
+        for check in (*CHECKS, self._check_hash, self._check_payoffs):
             if check not in self._problems:
                 with self._noting(check):
                     check(visit)
@@ -167,12 +199,40 @@ class _Inspection:
                 "Mix every part of the position into it."
             )
 
-    def _check_totals(self, games: int) -> None:
-        if self._game.has_chance and games > 9 and not self._met_chance and len(self._starts) == 1:
+    def _check_payoffs(self, visit: Visit) -> None:
+        game, guarded = self._game, self._guarded
+        if visit.legal:
+            return
+        is_cut_off = guarded.ask(interface.is_cut_off, visit.state, visit.history)
+        payoffs = guarded.payoffs(visit.state, visit.history) if game.has_payoffs else []
+        if not all(map(math.isfinite, payoffs)):
+            raise Violation(f"payoff gives the seats {payoffs}. Give finite numbers.")
+        # The adapters of foreign games test their interests in every game that is played.
+        if not payoffs or is_cut_off or isinstance(game, ForeignGame):
+            return
+        if game.interests == "shared" and len({*payoffs}) > 1:
             raise Violation(
-                "has_chance is True, but chance has no turn and every game starts alike, so "
-                "matches would repeat one game. Set it to False."
+                f'payoff gives the seats {payoffs}, but interests is "shared". Set it to "mixed".'
             )
+        total = sum(payoffs)
+        if game.interests != "opposed":
+            return
+        self._payoff_sum = total if self._payoff_sum is None else self._payoff_sum
+        if abs(total - self._payoff_sum) > _ROUNDING:
+            raise Violation(
+                f"payoff gives the seats {payoffs}, and another sum in another game, but interests "
+                'is "opposed". Set it to "mixed".'
+            )
+        if game.seats == 2 and abs(total - sum(game.payoff_range or ())) > _ROUNDING:
+            raise Violation(
+                f"payoff gives the seats {total:g} in all, and the two ends of payoff_range must "
+                "add up to that too. Widen it on one side."
+            )
+
+    def _check_hash_varies(self) -> None:
+        # A foreign game has a state for each way of reaching a position.
+        if isinstance(self._game, ForeignGame):
+            return
         if len(self._by_hash) < _FEWEST_HASHES_PER_STATE * len(self._states):
             raise Violation(
                 f"state_hash hardly varies over {len(self._states)} states. "
@@ -192,6 +252,12 @@ class _Inspection:
         # One mistake, such as a rule that does not compile, can fail several checks.
         if not any(problem in known or known in problem for _, known in self._problems.values()):
             self._problems[check] = self._place(), problem
+
+    def _located(self, problem: str) -> str:
+        """Add the line of the first of the user's functions that a problem names."""
+        places = (place_of_rule(self._game, word) for word in re.findall(r"\w+", problem))
+        place = None if ", line " in problem else next(filter(None, places), None)
+        return f"{problem} See {place}." if place else problem
 
     def _place(self) -> str:
         if self._where is None:

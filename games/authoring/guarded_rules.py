@@ -1,12 +1,18 @@
 """Calls a game's compiled rules with guards on, for the conformance check.
 
-Nothing in a kernel is bounds-checked. Here every array lies between two guard zones, and every
-call is made twice with different filling in them, so a stray write or read shows.
+Here every array lies between two guard zones, and every call is made twice with different filling
+in them, so a stray write or read shows even where numba checks no bounds.
 """
 
+import contextlib
+import math
+import signal
+from collections.abc import Iterator
+from types import FrameType, FunctionType
 from typing import Any
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from ludogen.games import interface
 from ludogen.games.authoring.tracebacks import explain
@@ -16,6 +22,7 @@ from ludogen.games.interface import Game
 _GUARD = 1024
 # Neither is a likely move or cell, and both are harmless as an index within the guard zones.
 _FILLINGS = (-771, 777)
+_ENDLESS_SECONDS = 2
 _LISTING = (
     interface.list_moves,
     interface.list_captures,
@@ -92,6 +99,9 @@ class GuardedRules:
     def places(self, state: Array, history: Array) -> list[int]:
         return [self.ask(interface.place, state, history, seat) for seat in range(self.game.seats)]
 
+    def payoffs(self, state: Array, history: Array) -> list[float]:
+        return [self.ask(interface.payoff, state, history, seat) for seat in range(self.game.seats)]
+
     def features(self, state: Array, seat: int) -> list[list[int]]:
         return [
             self.ask(interface.write_features, state, seat, number, room)
@@ -113,6 +123,9 @@ class GuardedRules:
             raise Violation(f"{rule.__name__} changes the state. Only setup, play and redeal may.")
         if rule is interface.write_features:
             return passed[-1].tolist()
+        if rule is interface.payoff and isinstance(result, float):
+            # NaN would differ from itself in the second call.
+            return result if result == result else math.inf
         if not isinstance(result, int):
             raise Violation(
                 f"{rule.__name__} returns {result!r}. Return an integer on every path, divide "
@@ -136,7 +149,13 @@ class GuardedRules:
         passed = [_guarded(argument, filling, content) for argument in arguments]
         try:
             result = rule(self.game.rules, inside, *passed)
+        except Violation as violation:
+            raise Violation(f"{rule.__name__} {violation}") from None
         except Exception as error:
+            if isinstance(error, IndexError):
+                again = self._state.fill(filling, state), *passed
+                error = _python_error(rule, self.game.rules, *again) or error
+                error.add_note("Mend the index, or raise the size of that array.")
             raise Violation(f"{rule.__name__} fails: {explain(error)}") from None
         for argument, given in zip((self._state, *arguments), (inside, *passed), strict=True):
             if isinstance(argument, _Room) and not argument.is_intact():
@@ -147,6 +166,47 @@ class GuardedRules:
             if isinstance(argument, np.ndarray) and argument.tobytes() != given.tobytes():
                 raise Violation(f"{rule.__name__} changes the history. It may only read it.")
         return result, inside.copy(), passed
+
+
+def _python_error(rule: Dispatched, rules: Any, *arguments: Any) -> IndexError | None:
+    """Run a rule as Python, since the error of numba's bounds check tells no line and no index."""
+    if not rule.is_registered(type(rules)):
+        return None
+    function = rule.registered(type(rules))
+    names = dict(function.__globals__)
+
+    def in_python(written: Any) -> Any:
+        return FunctionType(
+            written.__code__, names, None, written.__defaults__, written.__closure__
+        )
+
+    for name, value in function.__globals__.items():
+        if isinstance(value, Dispatcher) and value.py_func.__globals__ is function.__globals__:
+            names[name] = in_python(value.py_func)
+    try:
+        in_python(function)(rules, *arguments)
+    except Exception as error:
+        return error if isinstance(error, IndexError) else None
+    return None
+
+
+@contextlib.contextmanager
+def ending_endless_rules() -> Iterator[None]:
+    """Within the block, a compiled rule that runs for seconds raises `Violation`."""
+    latest: list[FrameType | None] = [None]
+
+    def look(number: int, frame: FrameType | None) -> None:
+        # While a rule is being compiled, the innermost frame is numba's.
+        if frame and frame is latest[0] and frame.f_code is Dispatched.__call__.__code__:
+            raise Violation("does not return. Look for a while loop that never ends.")
+        latest[0] = frame
+
+    signal.signal(signal.SIGVTALRM, look)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _ENDLESS_SECONDS, _ENDLESS_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _guarded(argument: Any, filling: int, content: int | None) -> Any:

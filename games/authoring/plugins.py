@@ -12,11 +12,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ludogen.games.authoring.class_checks import hidden_cause
 from ludogen.games.authoring.definitions import hash_for_kernels
 from ludogen.games.authoring.faults import game_modules
+from ludogen.games.authoring.hangs import watch_for_hangs
+from ludogen.games.authoring.neighbours import Neighbour, find_neighbours
 from ludogen.games.authoring.snapshot import Snapshot, held
 from ludogen.games.authoring.source import (
     blaming,
+    forget,
+    hash_files,
     hash_source,
     leaf_classes,
     line_of_class,
@@ -30,8 +35,8 @@ from ludogen.games.foreign import plain
 from ludogen.games.interface import Game, missing_rules
 
 ENTRY_POINT_GROUP = "ludogen.games"
-Code = tuple[str, str] | Snapshot
-"""The path and text of a game file, or an object."""
+Code = tuple[str, str, tuple[Neighbour, ...]] | Snapshot
+"""The path and text of a game file, with the modules beside it that it imports; or an object."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,17 @@ class Plugin:
 
     def check(self, game: Game) -> None:
         """Raise `InputError` unless the rules for these options are there."""
-        with blaming(f"Cannot load the game {game.name}"):
-            problem = missing_rules(game)
+        if isinstance(game, plain.PlainGame):
+            watch_for_hangs()
+        failure = f"Cannot load the game {game.name}"
+        try:
+            with blaming(failure):
+                problem = missing_rules(game)
+        except InputError:
+            # A bad copy, for one, makes a sound method fail.
+            if cause := hidden_cause(game):
+                raise InputError(f"{failure}: {cause}") from None
+            raise
         if problem:
             raise InputError(f"{self.place}: {problem}")
 
@@ -69,12 +83,13 @@ def load_file(path: Path) -> Plugin:
     """Load the game in a file. `path` may also be the name of an object that this process holds."""
     if name := ObjectName.parse(str(path)):
         return _files.get(name.hash) or load_code(held("game", name))
-    return load_code((str(path), read_source(path)))
+    text = read_source(path)
+    return load_code((str(path), text, find_neighbours(path, text, read_source)))
 
 
 def load_code(code: Code) -> Plugin:
     """Run a game's code, once in a process. A file's path only names it in messages."""
-    source_hash = code.hash if isinstance(code, Snapshot) else hash_source([code[1]])
+    source_hash = code.hash if isinstance(code, Snapshot) else hash_files(*code[1:])
     if source_hash not in _files:
         module, game_class, place = _thawed(code) if isinstance(code, Snapshot) else _run(*code)
         fingerprint(module.__name__, source_hash, hash_for_kernels)
@@ -100,12 +115,14 @@ def has_openspiel() -> bool:
     return util.find_spec("pyspiel") is not None
 
 
-def _run(path: str, text: str) -> tuple[ModuleType, type[Game], str]:
-    module = run_source("game", path, text)
+def _run(
+    path: str, text: str, neighbours: tuple[Neighbour, ...]
+) -> tuple[ModuleType, type[Game], str]:
+    module = run_source("game", path, text, neighbours)
     try:
         return module, *_find_game(module, module.__name__, path, text)
     except BaseException:
-        del sys.modules[module.__name__]
+        forget(module)
         raise
 
 
@@ -176,6 +193,8 @@ def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Ga
     own = [kind for kind in classes if kind.__module__.partition(".")[0] == package]
     compiled = [kind for kind in own if issubclass(kind, Game)]
     leaves = leaf_classes(compiled or [*filter(plain.is_plain_game, own)])
+    # A game that the module only imports counts if it defines none itself.
+    leaves = [kind for kind in leaves if kind.__module__ == target.__name__] or leaves
     if not leaves:
         raise InputError(
             f"{path} defines no game. Write a class with turn, moves, play and winner in it, or a "

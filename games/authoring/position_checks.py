@@ -269,6 +269,8 @@ def _inputs(guarded: GuardedRules, state: Array, seat: int) -> object:
 
 
 def _slots(visit: Visit, state: Array) -> list[int]:
+    if not interface.move_slot.is_registered(type(visit.game.rules)):
+        return visit.seat_moves
     return [visit.guarded.ask(interface.move_slot, state, move) for move in visit.seat_moves]
 
 

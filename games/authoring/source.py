@@ -4,12 +4,13 @@ import ast
 import contextlib
 import hashlib
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ludogen.games.authoring.neighbours import Neighbour, NeighbourImporter
 from ludogen.games.authoring.tracebacks import explain
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import MEBIBYTE, read_bytes
@@ -30,18 +31,31 @@ def leaf_classes(classes: Collection[type]) -> list[Any]:
     return [kind for kind in classes if not any(kind in other.__mro__[1:] for other in classes)]
 
 
-def run_source(kind: str, path: str, text: str) -> ModuleType:
+def run_source(kind: str, path: str, text: str, neighbours: Sequence[Neighbour] = ()) -> ModuleType:
     """Run a user's file as a module of its own. `kind` says what it holds, such as a game."""
-    module = ModuleType(f"ludogen_{kind}_{hash_source([text])}")
+    module = ModuleType(f"ludogen_{kind}_{hash_files(text, neighbours)}")
+    if neighbours:
+        NeighbourImporter(module, neighbours)
     module.__file__ = path
     sys.modules[module.__name__] = module
     try:
         with blaming(f"Cannot load the {kind} {path}", kind):
             exec(compile(text, path, "exec", dont_inherit=True), vars(module))
     except BaseException:
-        del sys.modules[module.__name__]
+        forget(module)
         raise
     return module
+
+
+def forget(module: ModuleType) -> None:
+    """Remove a file that failed to load, with its neighbours, from `sys.modules`."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == module.__name__]:
+        del sys.modules[name]
+
+
+def hash_files(text: str, neighbours: Sequence[Neighbour]) -> str:
+    """Hash a file's text together with the modules that it imports from its folder."""
+    return hash_source([text, *(f"{module.name}\0{module.text}" for module in neighbours)])
 
 
 def hash_source(texts: Iterable[str]) -> str:
@@ -62,5 +76,6 @@ def blaming(what: str, kind: str = "game") -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError):
-            error.add_note(f"A {kind} can import only what is installed on every machine.")
+            beside = ", and modules in its own folder" if kind == "game" else ""
+            error.add_note(f"A {kind} can import only what is installed on every machine{beside}.")
         raise InputError(f"{what}: {explain(error)}") from error

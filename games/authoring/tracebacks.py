@@ -1,9 +1,11 @@
 """Short explanations of an exception in a game author's code, with its file and line."""
 
+import inspect
 import re
 import traceback
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
@@ -22,31 +24,43 @@ def explain(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return _at([(str(error.filename), error.lineno or 1)], f"{error.msg}.")
     if isinstance(error, NumbaError | UnsupportedBytecodeError):
-        return _at(_numba_places(error), _numba_reason(str(error)))
+        return _at(_numba_places(error), _numba_reason(_uncoloured(error)))
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno or 1) for frame in reversed(frames)]
     reason = str(error).strip().partition("\n")[0]
-    if isinstance(error, LudogenError) and not any(_is_outside(file) for file, _ in places):
+    if isinstance(error, LudogenError) and not any(is_outside(file) for file, _ in places):
         return str(error)
     summary = f"{type(error).__name__}: {reason}".rstrip(": .") + "."
     return _at(places, " ".join([summary, *getattr(error, "__notes__", [])]))
 
 
+def place_of(function: Any) -> str | None:
+    """Return where a user's function starts, such as `game.py, line 7`; `None` for all else."""
+    code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
+    is_own = code is not None and is_outside(code.co_filename)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code and is_own else None
+
+
 def is_authors(error: BaseException, modules: Collection[str]) -> bool:
     """Whether an error came through one of these modules, or from compiling their rules."""
     if isinstance(error, NumbaError | UnsupportedBytecodeError):
-        return any(_is_outside(file) for file, _ in _numba_places(error))
+        return any(is_outside(file) for file, _ in _numba_places(error))
     for frame, _ in traceback.walk_tb(error.__traceback__):
         module, file = frame.f_globals.get("__name__", ""), frame.f_code.co_filename
         # For a compiled `raise`, numba makes up a frame that belongs to no module.
-        is_compiled = not module and file.endswith(".py") and _is_outside(file)
+        is_compiled = not module and file.endswith(".py") and is_outside(file)
         if is_compiled or module.partition(".")[0] in modules:
             return True
     return False
 
 
+def _uncoloured(error: BaseException) -> str:
+    """numba puts a terminal's codes into its messages wherever colorama can be imported."""
+    return re.sub(r"\x1b\[\d*m", "", str(error))
+
+
 def _numba_places(error: BaseException) -> list[tuple[str, int]]:
-    places = [(file, int(line)) for file, line in _NUMBA_PLACE.findall(str(error))]
+    places = [(file, int(line)) for file, line in _NUMBA_PLACE.findall(_uncoloured(error))]
     if location := getattr(error, "loc", None):
         places.append((location.filename, location.line))
     return places
@@ -54,11 +68,12 @@ def _numba_places(error: BaseException) -> list[tuple[str, int]]:
 
 def _at(places: list[tuple[str, int]], reason: str) -> str:
     """Put the innermost place that is the author's own before `reason`."""
-    own = (f"{file}, line {line}: {reason}" for file, line in places if _is_outside(file))
+    own = (f"{file}, line {line}: {reason}" for file, line in places if is_outside(file))
     return next(own, reason)
 
 
-def _is_outside(file: str) -> bool:
+def is_outside(file: str) -> bool:
+    """Whether a file is a user's, and not Ludogen's, Python's or a library's."""
     path = Path(file)
     is_ours = any(path.resolve().is_relative_to(PACKAGES_ROOT / name) for name in _PACKAGES)
     is_pythons = file.startswith("<frozen") or path.parent == _STANDARD_LIBRARY

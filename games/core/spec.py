@@ -69,7 +69,8 @@ def parse_spec(text: str) -> tuple[str, dict[str, str]]:
         key, equals, value = item.partition("=")
         key = key.strip().lower()
         if not equals or not key:
-            raise InputError(f"In {shown(text)}, {shown(item.strip())} should be key=value.")
+            hint = " Put a value with commas in square brackets." if options else ""
+            raise InputError(f"In {shown(text)}, {shown(item.strip())} should be key=value.{hint}")
         if key in options:
             raise InputError(f"In {shown(text)}, {key} is given twice. Remove one.")
         options[key] = _unquote(value.strip())

@@ -134,7 +134,8 @@ def _places(
 ) -> tuple[int, ...] | None:
     """Return the result: that of the rules, or the recorded one if the game was given up."""
     actual = None if end.legal() else tuple(places_after(forfeits, end.places()))
-    if len(forfeits) >= end.game.seats - 1:
+    is_one_side = end.game.interests == "shared"
+    if len(forfeits) >= (1 if is_one_side else end.game.seats - 1):
         actual = tuple(places_after(forfeits, [0] * end.game.seats))
     if fields.get("places") is None:
         return actual

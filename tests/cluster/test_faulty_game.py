@@ -9,14 +9,16 @@ from processes import read_until, wait_until
 
 SOURCE = (Path(__file__).parents[2] / "examples" / "connect_four.py").read_text()
 PLAY = "def play(rules: Rules, state: Array, move: int) -> None:\n"
+# Only in positions that the check's random games do not reach: with the first two columns full.
 FAULTS = """\
-    if state[0] == 0:
-        raise ValueError("no discs left")
-    print("looping")
-    while move >= 0:
-        state[0] ^= 1
+    if (state[0] | state[1]) == 0b111111_0_111111:
+        if state[0] & 1:
+            raise ValueError("no discs left")
+        print("looping")
+        while move >= 0:
+            state[0] ^= 1
 """
-PERFT = ("perft", "--game", "mine.py", "--depth", 2)
+PERFT = ("perft", "--game", "mine.py", "--depth", 2, "--position")
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +27,10 @@ def faulty_game(shell):
 
 
 def test_an_exception_is_one_line_that_names_its_place(shell):
-    failed, line = shell.run(*PERFT), SOURCE[: SOURCE.index(PLAY)].count("\n") + 3
+    failed, line = (
+        shell.run(*PERFT, "XOXOXO/XOXOXO/-/-/-/-/-"),
+        SOURCE[: SOURCE.index(PLAY)].count("\n") + 4,
+    )
     (message,) = failed.stderr.splitlines()
     assert failed.returncode == 2
     assert message.startswith("Error: The game fails: ")
@@ -33,7 +38,7 @@ def test_an_exception_is_one_line_that_names_its_place(shell):
 
 
 def test_ctrl_c_ends_an_endless_loop(shell):
-    command = shell.start(*PERFT, "--position", "X/-/-/-/-/-/-")
+    command = shell.start(*PERFT, "OXOXOX/XOXOXO/-/-/-/-/-")
     read_until(command, "looping")
     # numba's `print` would swallow a Ctrl-C that came before it had returned.
     times = psutil.Process(command.pid).cpu_times

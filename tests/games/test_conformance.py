@@ -7,7 +7,7 @@ import pytest
 
 from ludogen import games
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
-from ludogen.games import CHANCE, Game, InputError, below, check_game, draw, load_game
+from ludogen.games import CHANCE, Game, InputError, below, check_game, draw, interface, load_game
 from ludogen.games.authoring import conformance
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "connect_four.py"
@@ -53,6 +53,7 @@ REPORTS = {
     "blind_hash": "state_hash is the same as for",
     "long_memory": "further back in the history than lookback, which is 2",
     "big_feature": "input 1 of feature set 'raw' is 10001",
+    "blind_inputs": "Let list_active (",
     "big_estimate": "estimate is -10001",
     "big_fact": "list_active gives 4, but sparse_inputs is 4",
     "big_rich_fact": "list_facts gives 5, but the size of fact set 'rich' is 5",
@@ -73,6 +74,9 @@ REPORTS = {
     "peeking_after_move": "the mover finds a change in the features or list_active after",
     "redeal_own": "the mover finds a change in format_position",
     "redeal_remembers": "redeal depends on more than the key",
+    "unequal_shares": 'but interests is "shared"',
+    "lopsided_range": "the two ends of payoff_range must add up to that",
+    "endless_payoff": "Give finite numbers",
     "no_room": "max_moves is 0. It should be an integer from 1",
 }
 F = IntEnum("F", ["none", *REPORTS])
@@ -132,6 +136,13 @@ def _place(rules, state, history, seat):
     return (state[CARDS + 1 - seat] > state[CARDS + seat]) + (rules.fault == F.places_from_one)
 
 
+@interface.payoff.register(RaceRules)
+def _payoff(rules, state, history, seat):
+    if rules.fault == F.endless_payoff:
+        return np.nan
+    return float(state[CARDS + seat] - state[CARDS + 1 - seat])
+
+
 @games.state_hash.register(RaceRules)
 def _state_hash(rules, state):
     state[TOTAL] += rules.fault == F.query_writes
@@ -145,7 +156,9 @@ def _write_features(rules, state, seat, feature_set, out):
     has_moved = state[PHASE] % 2 == 0
     peeks = rules.fault == F.peeking_feature or (rules.fault == F.peeking_after_move and has_moved)
     out[0] = state[CARDS + (seat ^ peeks)]
-    out[1 + (rules.fault == F.features_overrun)] = 10_000 + (rules.fault == F.big_feature)
+    out[1 + (rules.fault == F.features_overrun)] = (
+        10_001 if rules.fault == F.big_feature else state[TOTAL] * (rules.fault != F.blind_inputs)
+    )
 
 
 @games.list_active.register(RaceRules)
@@ -211,6 +224,14 @@ class Race(Game):
         return self.fault != "hidden_secrets"
 
     @property
+    def payoff_range(self):
+        return (-3, 4) if self.fault == "lopsided_range" else (-3, 3)
+
+    @property
+    def interests(self):
+        return "shared" if self.fault == "unequal_shares" else "opposed"
+
+    @property
     def max_moves(self):
         return 0 if self.fault == "no_room" else 3
 
@@ -257,6 +278,7 @@ def test_a_report_names_the_position_and_the_move_and_comes_once():
     total, phase = problem.removeprefix("At '").split()[:2]
     assert phase == "1"
     assert f"', after the move +{total}: list_moves" in problem
+    assert problem.endswith(f"See {__file__}, line {_list_moves.py_func.__code__.co_firstlineno}.")
 
 
 def test_missing_rules_are_listed():

@@ -101,7 +101,7 @@ def test_attributes_are_the_inputs(four):
 def test_own_facts_and_estimate():
     class Judged(Duel):
         def facts(self, seat):
-            return [("done", len(self.sums) > seat)]
+            return [("done", len(self.sums) > seat), ("due", len(self.due))]
 
         def estimate(self, seat):
             return 0.5

@@ -143,8 +143,52 @@ def test_an_edit_in_what_a_file_imports_never_runs_stale_code(tmp_path):
     file = written(tmp_path / "game.py", source.replace("import numpy", "import settings, numpy"))
     code = f"{COUNT_MOVES}print(len(Position.start(load_game({file!r})).legal()))"
     for width in ("5", "2 + 2"):
-        written(tmp_path / "settings.py", f"WIDTH = {width}")
-        assert fresh_python(code, tmp_path) == ("5" if width == "5" else "4")
+        written(tmp_path / "library" / "settings.py", f"WIDTH = {width}")
+        assert fresh_python(code, tmp_path / "library") == ("5" if width == "5" else "4")
+
+
+SEVERAL_FILES = {
+    "game.py": """
+import json, limits
+from parts.base import Base
+class Climb(Base):
+    def moves(self):
+        from parts import steps
+        return [step for step in steps.STEPS if self.height + step <= limits.TOP]
+""",
+    "limits.py": "TOP = 9",
+    "json.py": "raise SystemExit",
+    "unused.py": "not Python at all!",
+    "parts/steps.py": "from .widest import WIDEST\nSTEPS = range(1, WIDEST + 1)",
+    "parts/widest.py": "WIDEST = 3",
+    "parts/base.py": """
+class Base:
+    def __init__(self): self.height, self.mover = 0, 0
+    def turn(self): return self.mover
+    def play(self, step): self.height, self.mover = self.height + step, 1 - self.mover
+    def winner(self): return self.mover
+""",
+}
+
+
+def test_modules_beside_a_game_are_hashed_and_travel_with_it(tmp_path):
+    def edition(**edits):
+        for name, text in SEVERAL_FILES.items():
+            written(tmp_path / name, edits.get(Path(name).stem, text))
+        return load_game(tmp_path / "game.py")
+
+    old, new = edition(), edition(widest="WIDEST = 2")
+    assert (count(old), count(new)) == ((3, 3), (2, 2))
+    assert edition(unused="") == old
+    assert not {"limits", "parts"} & sys.modules.keys()
+    with pytest.raises(InputError, match=r"limits\.py, line 2: NameError"):
+        edition(limits="\nTOP = nine")
+    edition(limits="TOP = 8")
+    with pytest.raises(InputError, match="another edition of climb"):
+        restore_game(identity_of(old), str(tmp_path / "game.py"))
+    shutil.rmtree(tmp_path)
+    code = f"{RECEIVE}{COUNT_MOVES}print(*map(count, game))"
+    assert fresh_python(code, sent=cloudpickle.dumps([old, new])) == "(3, 3) (2, 2)"
 
 
 def test_a_fresh_process_gets_cached_games_without_their_files(tmp_path):
