@@ -75,7 +75,8 @@ def checked(game: Game, with_inputs: bool = False) -> Game:
     networks are to learn the game.
     """
     if plugin := _plugin_of(type(game)):
-        checking.require_passing(game, plugin.source_hash, with_inputs)
+        with_inputs = with_inputs and not game.has_old_inputs
+        checking.require_passing(game.with_old_inputs(False), plugin.source_hash, with_inputs)
     return game
 
 

@@ -83,10 +83,8 @@ def _position(call: FrameType) -> str:
         names = frame.f_locals
         with contextlib.suppress(Exception):
             if frame.f_code.co_name == "answer":
-                host = names["self"]
-                text = host.source.text(
-                    host.positions.path_of(host.positions.state_at(names["address"]))
-                )
+                positions = names["self"].positions
+                text = positions.text_of(positions.state_at(names["address"]))
             else:
                 text = names["source"].text(names["path"])
             return f"The position is {shown(text, 400)}."

@@ -12,6 +12,7 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.core.options import normal_key
 from ludogen.games.foreign.host import Host
+from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.rules import ForeignRules
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Inputs, Source, move_named
 from ludogen.games.interface import BASIC_FACTS, Game, Interests
@@ -162,7 +163,7 @@ class ForeignGame(Game):
         source, positions = self.host.source, self.host.positions
         if seat is not None and source.has_secrets:
             return source.text(source.stand_in(positions.of(state), seat))
-        return source.text(positions.path_of(state))
+        return positions.text_of(state)
 
     def parse_position(self, text: str) -> Array:
         return _parsed(self, text).copy()
@@ -189,13 +190,18 @@ def _host_of(game: ForeignGame) -> Host:
 
 @lru_cache(maxsize=4)
 def _parsed(game: ForeignGame, text: str) -> Array:
-    source, (first, *words) = game.host.source, text.split() or [""]
+    positions, set_up = game.host.positions, None
+    if text.lower().startswith(f"{START}("):
+        set_up, rest = SetUp.read(text)
+        text = f"{START} {rest}"
+    source = positions.source_of(positions.state_after([], set_up))
+    first, *words = text.split() or [""]
     if first.lower() != START or len(words) > source.max_length:
         raise InputError(f"write {START}, and then up to {source.max_length:,} moves.")
     path, is_dealt = source.read(words)
     if not is_dealt:
         raise InputError("go on with the moves of chance, until a seat is to move.")
-    return game.host.positions.state_after(path)
+    return positions.state_after(path, set_up)
 
 
 @lru_cache(maxsize=4)

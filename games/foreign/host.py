@@ -12,13 +12,16 @@ import numpy as np
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
+from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.rules import (
     KEY,
     KNOWN_TURNS,
     LAST,
     LENGTH,
+    NO_MOVE,
     PARENT,
     SEAT_BITS,
+    SET_UP_WORDS,
     START_KEY,
     ForeignRules,
     pack,
@@ -131,6 +134,7 @@ class Pace:
 
 
 MOST_RECENT, MOST_PARENTS = 4096, 1024
+_MOST_SET_UPS, _SET_UP_BYTES = 256, 8 * (SET_UP_WORDS - 1)
 
 
 class Positions:
@@ -145,6 +149,9 @@ class Positions:
         self._move_bits, self._state_size = move_bits, state_size
         self._recent: OrderedDict[int, Any] = OrderedDict()
         self._parents: OrderedDict[int, Any] = OrderedDict()
+        self._set_up_source = lru_cache(_MOST_SET_UPS)(
+            lambda packed: source.starting_at(SetUp.unpacked(packed))
+        )
 
     def find(self, key: int, parent: int, last: int, address: int) -> Any:
         """Return the position for the state at `address`, given the words of its header."""
@@ -154,7 +161,9 @@ class Positions:
         if key == START_KEY:
             return self._start
         position = self._parents.get(key)
-        if position is None:
+        if position is None and last == NO_MOVE:
+            position = self.source_of(self.state_at(address)).start()
+        elif position is None:
             position = self._after(self._parent(parent, address), last)
         self._recent[key] = position
         if len(self._recent) > MOST_RECENT:
@@ -165,8 +174,23 @@ class Positions:
         row = np.array(state, np.int64)
         return self.find(int(row[KEY]), int(row[PARENT]), int(row[LAST]), row.ctypes.data)
 
-    def state_after(self, path: Sequence[int]) -> Array:
+    def source_of(self, state: Array) -> Source:
+        """Return the source from whose start the path of this state goes."""
+        if state[-SET_UP_WORDS] == START_KEY:
+            return self._source
+        return self._set_up_source(state[1 - SET_UP_WORDS :].tobytes())
+
+    def text_of(self, state: Array) -> str:
+        return self.source_of(state).text(self.path_of(state))
+
+    def state_after(self, path: Sequence[int], set_up: SetUp | None = None) -> Array:
         state = np.zeros(self._state_size, np.int64)
+        if set_up:
+            if len(packed := set_up.packed()) > _SET_UP_BYTES:
+                raise InputError("the set-up is too long. Leave out what is as at the start.")
+            state[KEY] = state[-SET_UP_WORDS] = key_for(set_up.text)
+            state[1 - SET_UP_WORDS :] = np.frombuffer(packed.ljust(_SET_UP_BYTES), np.int64)
+            state[LAST] = NO_MOVE
         pack(self._move_bits, np.array(path, np.int64), state)
         return state
 
@@ -189,8 +213,8 @@ class Positions:
 
     def _replayed_parent(self, address: int) -> Any:
         """Make a state's parent again, from its nearest ancestor that is still kept."""
-        path, keys = self._unpacked(self.state_at(address))
-        position, length = self._start, len(path) - 1
+        path, keys = self._unpacked(state := self.state_at(address))
+        position, length = self.source_of(state).start(), len(path) - 1
         while length:
             kept = self._recent.get(keys[length], self._parents.get(keys[length]))
             if kept is not None:
@@ -278,8 +302,9 @@ class Host:
             try:
                 return question(find(key, parent, last, address), argument)
             except Exception as error:
-                path = self.positions.path_of(self.positions.state_at(address))
-                raise self.source.failure(error, path) from error.__cause__
+                state = self.positions.state_at(address)
+                source, path = self.positions.source_of(state), self.positions.path_of(state)
+                raise source.failure(error, path) from error.__cause__
 
         return answer
 

@@ -5,14 +5,18 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, get_args
+
+from pydantic import BeforeValidator
 
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.foreign.attributes import copied, rows_of, spelled
 from ludogen.games.foreign.facts import AttributeFacts, OwnFacts, Seen
 from ludogen.games.foreign.game import ForeignGame, Option
 from ludogen.games.foreign.hidden import Hidden
+from ludogen.games.foreign.literals import SetUp, is_literal_list, option_like
 from ludogen.games.foreign.old_facts import OldFacts
 from ludogen.games.foreign.source import (
     MAX_CHANCE_RUN,
@@ -71,6 +75,14 @@ class Plain(Source):
         """Return a new position, after `change` has altered a copy of the user's instance."""
         change(own := self._copy(position.own))
         return self._described(own, position.chance_run)
+
+    def set_up(self, set_up: SetUp) -> _PlainPosition:
+        try:
+            return self.changed(self._start, set_up.apply_to)
+        except Exception as error:
+            if isinstance(error, ValueError):
+                raise
+            raise InputError(f"the game fails there: {type(error).__name__}: {error}.") from None
 
     def has(self, method: str) -> bool:
         """Return whether the user's class has this method."""
@@ -314,4 +326,7 @@ def _options(kind: type) -> dict[str, Option]:
             raise InputError(f"{kind.__name__}'s option {arg.name} has no default. Give it one.")
         if type(arg.default) in (bool, int, float, str):
             options[arg.name] = Option(type(arg.default), arg.default)
+        elif arg.default is None or is_literal_list(arg.default):
+            read = BeforeValidator(partial(option_like, arg.default))
+            options[arg.name] = Option(Annotated[Any, read], arg.default)
     return options

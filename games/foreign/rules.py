@@ -2,6 +2,9 @@
 
 A state is the *path* of moves from the start, packed, under a hash of it. It thus means the same in
 any process, and `play` only appends to it. Python keeps the objects for recent hashes.
+
+A state's last `SET_UP_WORDS` are zero, unless the path starts from a position that a user has set
+up. They then hold the key of that position, and its packed text.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +23,10 @@ from ludogen.games.rng import draw
 
 # The path's hash, that of the path without its last move, that move, and the number of moves.
 KEY, PARENT, LAST, LENGTH, PATH = range(5)
-START_KEY = 0
+START_KEY, SET_UP_WORDS = 0, 64
+NO_MOVE = -1
+"""The last move of a position that has just been set up."""
+
 KNOWN_TURNS = 1024
 SEAT_BITS = 3
 """A question about a seat and something else has the seat in so many of its lowest bits."""
@@ -46,8 +52,8 @@ class ForeignRules(NamedTuple):
 
 
 def state_size(move_bits: int, max_length: int) -> int:
-    """Return the words of a state: its header, and room for the longest path."""
-    return PATH + -(-max_length // (63 // move_bits))
+    """Return the words of a state: its header, and room for the longest path and a set-up."""
+    return PATH + SET_UP_WORDS + -(-max_length // (63 // move_bits))
 
 
 @intrinsic
@@ -103,7 +109,7 @@ def _number(function: int, state: Array, argument: int) -> int:
 @inline
 def _append(move_bits: int, state: Array, move: int) -> None:
     word, slot = divmod(state[LENGTH], 63 // move_bits)
-    if move >> move_bits or PATH + word >= len(state):
+    if move >> move_bits or PATH + word >= len(state) - SET_UP_WORDS:
         raise InputError("The game has made a move that its states have no room for.")
     state[PATH + word] |= move << slot * move_bits
     state[PARENT], state[LAST] = state[KEY], move
@@ -121,7 +127,7 @@ def pack(move_bits: int, path: Array, state: Array) -> None:
 @kernel
 def unpack(move_bits: int, state: Array, path: Array, keys: Array) -> None:
     """Write each move of the state, and the key from before it."""
-    key = START_KEY
+    key = state[len(state) - SET_UP_WORDS]
     for index in range(state[LENGTH]):
         word, slot = divmod(index, 63 // move_bits)
         path[index] = state[PATH + word] >> slot * move_bits & (1 << move_bits) - 1

@@ -1,5 +1,6 @@
 """What a foreign game provides. Its positions are objects of its own, which never change."""
 
+import copy
 import math
 import threading
 from abc import ABC, abstractmethod
@@ -8,17 +9,15 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from ludogen.games.core.errors import InputError, shown
+from ludogen.games.foreign.literals import START as START, SetUp
 from ludogen.games.foreign.stakes import Stakes
 from ludogen.games.interface import CHANCE
 
 OVER = -2
 """Whose turn it is in a finished game."""
-
-START = "start"
-"""The first word of every position's notation. The moves since then follow it."""
 
 MAX_CHANCE_RUN, MOST_OUTCOMES, MOST_ACTIVE = 32, 10_000, 1024
 _WEIGHT_ERROR = 1e-9
@@ -52,6 +51,9 @@ class Source(ABC):
 
     path_numbers: int = 0
     """A path may hold numbers up to this which are no moves, but which `after` takes."""
+
+    first_word = START
+    """What stands for `start()` in the notation."""
 
     has_chance = has_secrets = has_estimate = False
     """As declared. Random games may yet show that there is chance."""
@@ -128,6 +130,19 @@ class Source(ABC):
         """Return whether `seat` learns which move a seat makes here."""
         return True
 
+    def set_up(self, set_up: SetUp) -> Any:
+        """Return the position that a user has described. Raises `InputError`."""
+        raise InputError(
+            "a game with hidden information cannot be set up, since players work out what is "
+            f"hidden from the moves so far. Write {START}, and then the deal and those moves."
+        )
+
+    def starting_at(self, set_up: SetUp) -> Self:
+        """Return a source whose paths, and their notation, go on from a position that is set up."""
+        twin, position = copy.copy(self), self.set_up(set_up)
+        vars(twin).update(start=lambda: position, first_word=set_up.text, _thread=threading.local())
+        return twin
+
     def legal(self, position: Any) -> list[int]:
         """Return the moves of any position: none if the game is over."""
         turn = self.turn(position)
@@ -153,7 +168,7 @@ class Source(ABC):
 
     def text(self, path: Sequence[int]) -> str:
         """Return the notation of the position after `path`. Its last move is named but not made."""
-        return " ".join([START, *self._trail.words_for(path)])
+        return " ".join([self.first_word, *self._trail.words_for(path)])
 
     def read(self, words: Sequence[str]) -> tuple[list[int], bool]:
         """Return the path for the words of `text`, and whether it goes beyond the deal."""

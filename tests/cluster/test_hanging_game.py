@@ -36,7 +36,7 @@ class Tower:
 def test_a_hang_is_named_and_can_be_stopped(workers, shared_ray, tmp_path, monkeypatch):
     monkeypatch.setattr(hangs, "PATIENCE_SECONDS", 1)
     file, folder, notes = tmp_path / "tower.py", tmp_path / "run", []
-    file.write_text(TOWER)
+    file.write_text(f"{TOWER}# With {workers} workers.")
     stopper = threading.Thread(target=api.stop, args=[folder])
 
     def on_note(note):

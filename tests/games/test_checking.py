@@ -91,7 +91,7 @@ def test_a_mistake_is_refused_with_its_method(old, new, method, words, tmp_path)
         ["play", "random"],
         ["tournament", "mc", "random"],
         ["tune", "mc:rollouts=1..9"],
-        ["brain", "train", "--games=10"],
+        ["brain", "train", "--games=10", "--out=brain"],
     ],
     ids=lambda words: words[0],
 )
