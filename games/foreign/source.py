@@ -133,8 +133,8 @@ class Source(ABC):
     def set_up(self, set_up: SetUp) -> Any:
         """Return the position that a user has described. Raises `InputError`."""
         raise InputError(
-            "a game with hidden information cannot be set up, since players work out what is "
-            f"hidden from the moves so far. Write {START}, and then the deal and those moves."
+            "only a plain class without hidden information can be set up. "
+            f"Write {START}, and then the moves so far, those of chance included."
         )
 
     def starting_at(self, set_up: SetUp) -> Self:

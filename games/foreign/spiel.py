@@ -19,7 +19,6 @@ from ludogen.games.core.errors import InputError, naming, unknown
 from ludogen.games.core.jit import Array
 from ludogen.games.core.spec import OPENSPIEL
 from ludogen.games.foreign.game import ForeignGame, Option
-from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.secrets import MAKE_WORD, BeforeMove, Secret, SecretPosition
 from ludogen.games.foreign.source import MOST_ACTIVE, OVER, ExtraFacts, Inputs, Source, by_weight
 from ludogen.games.foreign.stakes import Stakes
@@ -55,17 +54,6 @@ class Spiel(Source):
 
     def start(self) -> Any:
         return self._start
-
-    def set_up(self, set_up: SetUp) -> Any:
-        """Only a few games can read a position, such as chess its FEN."""
-        if set_up.named or [*map(type, set_up.values)] != [str]:
-            raise InputError("give OpenSpiel's own text for the position: start('TEXT').")
-        try:
-            with _captured_stderr():
-                return self.game.new_initial_state(set_up.values[0])
-        except Exception as error:
-            reason = " ".join(str(error).split())[:300].rstrip(".")
-            raise InputError(f"OpenSpiel cannot set that up: {reason}.") from None
 
     def after(self, position: Any, move: int) -> Any:
         return position.child(move)
@@ -167,7 +155,9 @@ class Spiel(Source):
 
 
 def _told(position: Any) -> tuple[str, list[int]]:
-    return str(position), position.legal_actions()
+    """What a move has done may show only after chance's, as when a piece is turned up."""
+    legal = position.legal_actions()
+    return str(position.child(legal[0]) if position.is_chance_node() else position), legal
 
 
 _SAMPLE, _STEPS_IN_ALL, _STEPS_A_CELL = 500, 600, 24

@@ -76,12 +76,10 @@ def test_a_class_may_read_its_own_notation():
         api.perft(Sticks, 1, "start(')')")
 
 
-def test_openspiel_reads_its_own_notation():
-    text = "start('7k/8/6K1/8/8/8/8/R7 w - - 0 1') Ra8#"
-    assert Position.parse(load_game("openspiel:chess"), text).places() == [1, 0]
-    for name, cause in [("tic_tac_toe", "cannot set that up"), ("kuhn_poker", "hidden inform")]:
-        with pytest.raises(InputError, match=cause):
-            Position.parse(load_game(f"openspiel:{name}"), "start('x')")
+@pytest.mark.parametrize("name", ["tic_tac_toe", "kuhn_poker"])
+def test_other_kinds_of_game_refuse(name):
+    with pytest.raises(InputError, match="only a plain class without hidden information"):
+        Position.parse(load_game(f"openspiel:{name}"), "start('x')")
 
 
 @pytest.mark.parametrize(
