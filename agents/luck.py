@@ -20,13 +20,13 @@ from ludogen.agents.arena.batch import (
     choice_key,
     empty_batch,
     settle,
-    standing,
 )
 from ludogen.agents.arena.outcomes import PARTS_PER_POINT, Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player, PolicyPlayer, Turns, ValuingPlayer
 from ludogen.agents.arena.replay import Rolls, rolls_of
 from ludogen.agents.arena.schedule import Schedule, batch_size
+from ludogen.agents.arena.stakes import WIN, TableStakes, stakes_of, worth
 from ludogen.agents.networks.evaluator import CpuEvaluator, Evaluator
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.search.rollouts import RolloutPlayer, scale_of
@@ -48,6 +48,7 @@ class Judge:
     """Measures luck by a player's values.
 
     A position is worth the mover's best move to the mover, and the other seats share the opposite.
+    With payoffs, partners get the same, and seats whose payoffs are unrelated get nothing.
     """
 
     game: Game
@@ -69,19 +70,25 @@ class Judge:
             )
         return cls(game, player)
 
+    @property
+    def unit(self) -> int:
+        """What `luck_of` counts for a value of 1."""
+        return WIN if self.game.has_payoffs else PARTS_PER_POINT * (self.game.seats - 1)
+
     def luck_of_roll(self, position: Position, outcome: int, key: int = 0) -> list[float]:
-        """Return what an outcome of chance gave each seat, where last place is -1 and first 1."""
+        """Return what an outcome of chance gave each seat: in payoffs, or with 1 for a win."""
         first, fallen = np.zeros(1, np.int64), np.array([position.legal().index(outcome)])
         luck = self.luck_of(Rolls(batch_of(position, key), first, fallen), CpuEvaluator())
-        return (luck[0] / (PARTS_PER_POINT * (self.game.seats - 1))).tolist()
+        return (luck[0] / self.unit * (WIN / stakes_of(self.game).per_unit)).tolist()
 
     def luck_of(self, rolls: Rolls, evaluator: Evaluator) -> Array:
-        """Return [roll, seat]: what each roll gave each seat, in points times `PARTS_PER_POINT`."""
+        """Return [roll, seat]: what each roll gave each seat, on the scale of `unit`."""
         worths, firsts, counts = self._outcomes(rolls.batch, rolls.games, 1, evaluator)
         # Rounded this way, the outcomes' means add up to exactly their total.
         means = (np.add.reduceat(worths, firsts) + rolls.fallen[:, None]) // counts[:, None]
         luck = worths[firsts + rolls.fallen] - means
-        luck[:, -1] -= luck.sum(axis=1)
+        if not self.game.has_payoffs:
+            luck[:, -1] -= luck.sum(axis=1)
         return luck
 
     def with_luck(
@@ -91,6 +98,8 @@ class Judge:
         luck = np.zeros_like(outcomes.places, np.int64)
         for rolls in rolls_of(self.game, schedule, log):
             luck[rolls.games] += self.luck_of(rolls, evaluator)
+        if self.game.has_payoffs:
+            return replace(outcomes, payoff_luck=luck / stakes_of(self.game).per_unit)
         return replace(outcomes, luck=luck)
 
     def _outcomes(
@@ -111,16 +120,17 @@ class Judge:
         return np.concatenate(worths), counts.cumsum() - counts, counts
 
     def _worths(self, batch: Batch, sequences: Array, evaluator: Evaluator) -> Array:
-        """Return [game, seat]: the points that each seat can expect above an even share."""
+        """Return [game, seat]: what each seat can expect, on the scale of `unit`."""
         _sample_long_runs(self.game.rules, batch, sequences)
         game, is_open = self.game, batch.counters[:, COUNT] > 0
         is_rolling = batch.counters[:, SEAT] == CHANCE
         worths = np.empty((len(is_open), game.seats), np.int64)
-        _write_results(game.rules, batch, worths)
+        stakes = stakes_of(game)
+        _write_results(game.rules, stakes, self.unit // stakes.top, batch, worths)
         if len(moving := np.flatnonzero(is_open & ~is_rolling)):
             turns = Turns(game, batch, moving, np.zeros_like(moving), evaluator)
-            values, scale = self.player.values(turns, 0), scale_of(self.player, game.seats)
-            _write_best_values(batch, moving, values, scale, worths)
+            values, scale = self.player.values(turns, 0), scale_of(self.player, game)
+            _write_best_values(stakes, batch, moving, values, scale, worths)
         if len(rolling := np.flatnonzero(is_open & is_rolling)):
             further, firsts, counts = self._outcomes(batch, rolling, sequences[rolling], evaluator)
             worths[rolling] = np.add.reduceat(further, firsts) // counts[:, None]
@@ -207,27 +217,31 @@ def _sample_long_runs(rules: Any, batch: Batch, sequences: Array) -> None:
 
 
 @kernel
-def _write_results(rules: Any, batch: Batch, worths: Array) -> None:
+def _write_results(
+    rules: Any, stakes: TableStakes, factor: int, batch: Batch, worths: Array
+) -> None:
     """Write the worths of the games that are over."""
     seats = worths.shape[1]
     for game, counters in enumerate(batch.counters):
         history = head(batch.histories[game], counters[LENGTH])
         for seat in range(0 if counters[COUNT] else seats):
-            worths[game, seat] = PARTS_PER_POINT * standing(
-                rules, batch.states[game], history, seat, seats
-            )
+            worths[game, seat] = factor * worth(rules, stakes, batch.states[game], history, seat)
 
 
 @kernel
 def _write_best_values(
-    batch: Batch, games: Array, values: Array, scale: int, worths: Array
+    stakes: TableStakes, batch: Batch, games: Array, values: Array, scale: int, worths: Array
 ) -> None:
     seats = worths.shape[1]
     for index, game in enumerate(games):
-        best = -scale
+        best = values[index, 0]
         for value in head(values[index], batch.counters[game, COUNT]):
             best = max(best, value)
-        share = PARTS_PER_POINT * min(best, scale) // scale
+        if stakes.has_payoffs:
+            own = best // (scale // WIN)
+            others = stakes.link * own
+        else:
+            share = PARTS_PER_POINT * max(-scale, min(best, scale)) // scale
+            own, others = share * (seats - 1), -share
         for seat in range(seats):
-            is_mover = seat == batch.counters[game, SEAT]
-            worths[game, seat] = share * (seats - 1) if is_mover else -share
+            worths[game, seat] = own if seat == batch.counters[game, SEAT] else others

@@ -236,8 +236,6 @@ def _without_editions(value: Any, meta: Callable[[str], Any]) -> Any:
 
 def _contest_2(run: StoredRun) -> None:
     plan = run.meta("plan")
-    if "judge" in plan:
-        return  # Release 0.2.0 began it, so it lacks nothing.
     run.set_metadata(
         plan={"draw_after": 0, "judge": None, "judge_name": None, "is_timed": False} | plan,
         totals={"is_exhausted": False} | run.meta("totals"),
@@ -255,7 +253,8 @@ def _tally_2(tally: Data) -> Data:
         "adjusted": None,
         "repeats": np.zeros((0, 3), np.int64),
     }
-    return defaults | tally
+    payoffs = {"cut_off": 0, "is_apart": False, "payoffs": None, "adjusted_payoffs": None}
+    return defaults | payoffs | tally
 
 
 MIGRATIONS = [Migration(2, _champion_2, _settings_2, _run_2)]

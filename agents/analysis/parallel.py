@@ -13,9 +13,9 @@ import numpy as np
 
 from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Player, SamplingPlayer, Turns, ValuingPlayer
+from ludogen.agents.arena.stakes import MOST_VALUE
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.entrant import Entrant
-from ludogen.agents.search.frames import BOUND
 from ludogen.agents.workers import JOB_SECONDS, Handle, Job, Work, Workers
 from ludogen.games import Array, Game
 
@@ -96,7 +96,7 @@ class Question:
     def _by_root_move(self, entrant: Handle[Entrant], workers: Workers) -> Array:
         """Search the likeliest moves first, so that their values can cut the others short."""
         turns, order = self.turns, self._likeliest_first()
-        values, units = np.full_like(turns.empty_values(), -BOUND), range(len(order))
+        values, units = np.full_like(turns.empty_values(), -MOST_VALUE), range(len(order))
 
         def job_for(part: range) -> Job[list[tuple[int, list[int], Array]]]:
             moves: dict[int, list[int]] = {}

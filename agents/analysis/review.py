@@ -5,6 +5,7 @@ from typing import Self
 
 from ludogen.agents.analysis.opinion import Thinker, decision_key
 from ludogen.agents.arena.player import PolicyPlayer
+from ludogen.agents.arena.stakes import stakes_of
 from ludogen.agents.luck import Judge
 from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
 from ludogen.games.core.errors import naming
@@ -15,7 +16,10 @@ from ludogen.games.records.record import Record
 from ludogen.games.rng import key_for
 
 BLUNDER = 0.2
-"""The loss that makes a move a blunder. With two seats, it is 10% of the chance to win."""
+"""The loss that makes a move a blunder. With two seats, it is 10% of the chance to win.
+
+In a game with payoffs, it is a share of half their range.
+"""
 
 
 _ROLLOUTS = "mc"
@@ -23,7 +27,7 @@ _ROLLOUTS = "mc"
 
 @dataclass(frozen=True)
 class ReviewedMove:
-    """One move of a seat. Values are to the mover, from -1 for coming last to 1 for first alone."""
+    """One move of a seat. Values are the mover's: payoffs, or from -1 (last) to 1 (first)."""
 
     ply: int
     """The move's number among the seats' moves, from 1."""
@@ -83,6 +87,8 @@ class Review:
 
     moves: tuple[ReviewedMove, ...]
     rolls: tuple[ReviewedRoll, ...]
+    has_payoffs: bool = False
+    """Whether values, losses and luck are in the unit of the game's payoffs."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +125,8 @@ class Reviewer:
             elif len(position.legal()) > 1:
                 rolls.append(self._roll(len(moves) + 1, position, move))
         players = (_summary(record, seat, moves, rolls) for seat in range(len(record.players)))
-        return Review(record.start.game.spec, self.entrant.name, (*players,), (*moves,), (*rolls,))
+        game, name = record.start.game, self.entrant.name
+        return Review(game.spec, name, (*players,), (*moves,), (*rolls,), game.has_payoffs)
 
     def _move(
         self, ply: int, position: Position, move: int, rolls: list[ReviewedRoll]
@@ -136,7 +143,7 @@ class Reviewer:
             best=position.format_move(best if loss else move),
             best_value=best_value,
             loss=loss,
-            blunder=loss >= self.blunder,
+            blunder=loss >= self.blunder * stakes_of(position.game).reach,
             luck=sum(roll.luck[seat] for roll in rolls) if rolls else None,
         )
 

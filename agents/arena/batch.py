@@ -7,7 +7,18 @@ import numpy as np
 from ludogen.games.core.arrays import head
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.history import history_size, remember
-from ludogen.games.interface import CHANCE, Game, list_moves, place, play, setup, state_hash, turn
+from ludogen.games.interface import (
+    CHANCE,
+    Game,
+    is_cut_off,
+    list_moves,
+    payoff,
+    place,
+    play,
+    setup,
+    state_hash,
+    turn,
+)
 from ludogen.games.position import Position
 from ludogen.games.rng import below, draw
 
@@ -102,15 +113,6 @@ def step(
     settle(rules, state, history, moves, counters)
 
 
-@inline
-def standing(rules: Any, state: Array, history: Array, seat: int, seats: int) -> int:
-    """Return how many seats came behind `seat` in a finished game, less those that came ahead."""
-    own, total = place(rules, state, history, seat), 0
-    for other in range(seats):
-        total += place(rules, state, history, other) > own
-    return total - own
-
-
 @kernel
 def deal(rules: Any, batch: Batch) -> None:
     """Set up every game's first state from its luck."""
@@ -147,3 +149,20 @@ def write_places(rules: Any, batch: Batch, places: Array) -> None:
         history = batch.histories[game, : batch.counters[game, LENGTH]]
         for seat in range(places.shape[1]):
             places[game, seat] = place(rules, batch.states[game], history, seat)
+
+
+@kernel
+def write_payoffs(rules: Any, batch: Batch, games: Array, payoffs: Array) -> None:
+    """Fill `payoffs[game, seat]` for those of a batch's `games` that were played to their ends."""
+    for game in games:
+        history = batch.histories[game, : batch.counters[game, LENGTH]]
+        for seat in range(payoffs.shape[1]):
+            payoffs[game, seat] = payoff(rules, batch.states[game], history, seat)
+
+
+@kernel
+def mark_cut_off(rules: Any, batch: Batch, games: Array, cut_off: Array) -> None:
+    """Mark in `cut_off[game]` those of a batch's finished `games` that a length limit ended."""
+    for game in games:
+        history = batch.histories[game, : batch.counters[game, LENGTH]]
+        cut_off[game] = is_cut_off(rules, batch.states[game], history)

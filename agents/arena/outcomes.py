@@ -78,12 +78,22 @@ class Outcomes:
     roll_luck: Array | None = None
     """[move, seat]: the luck of the roll after each move, game after game, judged by a device."""
 
+    payoffs: Array | None = None
+    """[game, seat]: floats, in a game that has payoffs."""
+
+    payoff_luck: Array | None = None
+    """[game, seat]: what the rolls added to the payoffs. With payoffs, a judge measures this."""
+
+    cut_off: Array | None = None
+    """[game]: whether the game's length limit ended it, if it has such a limit."""
+
     def __getitem__(self, games: slice) -> "Outcomes":
         kept = range(len(self.places))[games]
         faults = {kept.index(game): self.faults[game] for game in self.faults if game in kept}
         columns = (self.places[games], self.plies[games], self.game_hashes[games])
-        effort, luck = (None if rows is None else rows[games] for rows in (self.effort, self.luck))
-        return Outcomes(*columns, faults, effort=effort, luck=luck)
+        optional = ("effort", "luck", "payoffs", "payoff_luck", "cut_off")
+        given = {name: rows for name in optional if (rows := getattr(self, name)) is not None}
+        return Outcomes(*columns, faults, **{name: rows[games] for name, rows in given.items()})
 
     def points(self) -> Array:
         """Return [game, seat]: 2 for each seat that came behind, and 1 for each that tied."""
@@ -95,6 +105,11 @@ class Outcomes:
         """Return [game, seat]: the points less the luck, times `PARTS_PER_POINT`."""
         assert self.luck is not None
         return PARTS_PER_POINT * self.points() - self.luck
+
+    def adjusted_payoffs(self) -> Array:
+        """Return [game, seat]: the payoffs, less their luck if there was a judge."""
+        assert self.payoffs is not None
+        return self.payoffs if self.payoff_luck is None else self.payoffs - self.payoff_luck
 
     def summary(self) -> Array:
         """Return a row for each game, for digests. It differs if any of the game's moves does."""

@@ -19,12 +19,12 @@ from ludogen.agents.arena.batch import CHOICE, COUNT, GAME_HASH, LUCK, PLIES, SE
 from ludogen.agents.arena.outcomes import CHOICES, NANOSECONDS, NODES, Log, Moves, Outcomes
 from ludogen.agents.arena.player import Player, PolicyPlayer, Thoughts, Turns
 from ludogen.agents.arena.policy import play_out_all
-from ludogen.agents.arena.referee import BatchReferee, Referee
+from ludogen.agents.arena.referee import BatchReferee, Faults, Referee, ends_game, payoffs_after
 from ludogen.agents.arena.schedule import Schedule, book_moves, random_moves
 from ludogen.agents.networks.evaluator import CpuEvaluator, Evaluator
 from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.jit import Array, kernel
-from ludogen.games.interface import MAX_PLIES, Game, estimate
+from ludogen.games.interface import MAX_PLIES, Game, estimate, is_cut_off
 
 Observer = Callable[[Game, Schedule, Log, Outcomes], None]
 """Is called after each batch has ended, with its game, schedule, log of moves and outcomes."""
@@ -141,7 +141,35 @@ class OpenGames:
         faults = self.referee.penalise(places)
         effort = self.stopwatch.effort if self.stopwatch and not in_one_kernel else None
         plies, hashes = batch.counters[:, PLIES], batch.counters[:, GAME_HASH]
-        return Outcomes(places, plies, hashes, faults, effort=effort)
+        outcomes = Outcomes(places, plies, hashes, faults, effort=effort)
+        return replace(outcomes, payoffs=self._payoffs(faults), cut_off=self._cut_off(faults))
+
+    def _played_out(self, faults: Faults) -> Array:
+        """Return the rows of the games that no forfeit has ended."""
+        ended = [row for row, found in faults.items() if ends_game(self.game, len(found))]
+        return np.delete(np.arange(len(self.batch.states)), ended)
+
+    def _payoffs(self, faults: Faults) -> Array | None:
+        game = self.game
+        if not game.has_payoffs:
+            return None
+        payoffs = np.zeros(self.schedule.seating.shape)
+        batches.write_payoffs(game.rules, self.batch, self._played_out(faults), payoffs)
+        if not np.isfinite(payoffs).all():
+            raise InputError(f"A payoff of {game.name} is not a finite number. Mend its payoffs.")
+        for row, found in faults.items():
+            earned = None if ends_game(game, len(found)) else payoffs[row].tolist()
+            payoffs[row] = payoffs_after(game, [forfeit for _, forfeit in found], earned)
+        return payoffs
+
+    def _cut_off(self, faults: Faults) -> Array | None:
+        if not is_cut_off.is_registered(type(self.game.rules)):
+            return None
+        rows, cut_off = self._played_out(faults), np.zeros(len(self.batch.states), np.bool_)
+        if self.adjudicator:
+            rows = rows[~self.adjudicator.drawn[rows]]
+        batches.mark_cut_off(self.game.rules, self.batch, rows, cut_off)
+        return cut_off
 
     def _play_openings(self) -> None:
         game, batch, schedule = self.game, self.batch, self.schedule
@@ -211,10 +239,16 @@ def _find_turns(
 
 
 def check_can_adjudicate(game: Game) -> None:
-    """Raise `InputError` if the game has no `estimate` by which to adjudicate draws."""
-    if not estimate.is_registered(type(game.rules)):
+    """Raise `InputError` unless the game has draws, and an `estimate` by which to find them."""
+    if game.has_payoffs:
         raise InputError(
-            f"--adjudicate needs a game's own estimate of who leads, and {game.name} has none."
+            f"--adjudicate ends a game as a draw, and {game.name} is played for payoffs, which "
+            "only its end can tell. Leave the flag out."
+        )
+    if not game.has_estimate:
+        raise InputError(
+            f"--adjudicate needs a game's own estimate of who leads, and {game.name} has none. "
+            "Give it an estimate, or leave the flag out."
         )
 
 

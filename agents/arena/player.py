@@ -191,7 +191,7 @@ class ValuingPlayer(Player):
     def values(self, turns: Turns, margin: int) -> Array:
         """Return int64[turn, move]: each legal move's value to the mover, in the order of `legal`.
 
-        A certain win is worth `WIN`, from `agents/search/leaves.py`. Values within `margin` of a
+        The scale is that of `agents/arena/stakes.py`. Values within `margin` of a
         turn's best must be exact, and the others may be upper bounds. If there is a `lighter`
         player, an exact value must not depend on which other moves are on offer.
         """

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, Batch
+from ludogen.agents.arena.stakes import OPPOSITE, SAME, is_shared, stakes_of
 from ludogen.games import Array, Game
 from ludogen.games.core.errors import LudogenError
 from ludogen.games.records.record import Forfeit, places_after
@@ -28,6 +29,28 @@ class EngineFault(LudogenError):
 
     def __str__(self) -> str:
         return f"The engine {self.reason}."
+
+
+def ends_game(game: Game, forfeits: int) -> bool:
+    """Return whether so many forfeits leave nothing to play for."""
+    return forfeits >= (1 if is_shared(game) else game.seats - 1)
+
+
+def payoffs_after(
+    game: Game, forfeits: Sequence[Forfeit], payoffs: Sequence[float] | None
+) -> list[float]:
+    """Return the payoffs of a game with these forfeits. `payoffs` is `None` if they ended it.
+
+    A seat that forfeits gets no more than the low end of the game's range, and so do its partners.
+    If the game ended early, a lone opponent gets the high end, and any other seat the middle.
+    """
+    assert game.payoff_range is not None
+    (low, high), link = game.payoff_range, stakes_of(game).link
+    if payoffs is None:
+        payoffs = [high if link == OPPOSITE else (low + high) / 2] * game.seats
+    lapsed = {forfeit.seat for forfeit in forfeits}
+    losers = range(game.seats) if lapsed and link == SAME else lapsed
+    return [float(min(own, low) if seat in losers else own) for seat, own in enumerate(payoffs)]
 
 
 class Past(NamedTuple):
@@ -78,17 +101,19 @@ class BatchReferee(Referee):
     def __init__(self, game: Game) -> None:
         self._game = game
         length = max(HISTORY_LENGTH, game.lookback)
-        self._pasts: defaultdict[int, deque[tuple[Array, str, dict[int, str]]]]
+        self._pasts: defaultdict[int, deque[tuple[Array, int, dict[int, tuple[str, str]]]]]
         self._pasts = defaultdict(lambda: deque(maxlen=length))
         self._faults: dict[int, list[tuple[Cause, Forfeit]]] = {}
 
     def past(self, game: int, seat: int) -> Past:
         steps = self._pasts[game]
-        for state, _, texts in reversed(steps):
+        for state, move, texts in reversed(steps):
             if seat in texts:
                 break
-            texts[seat] = self._game.format_position(state, seat)
-        return Past([texts[seat] for *_, texts in steps], [move for _, move, _ in steps])
+            seen = self._game.format_seen_move(state, move, seat)
+            texts[seat] = self._game.format_position(state, seat), seen
+        told = [texts[seat] for *_, texts in steps]
+        return Past([position for position, _ in told], [move for _, move in told])
 
     def forfeit(self, game: int, seat: int, fault: EngineFault) -> None:
         self._faults.setdefault(game, []).append((fault.kind, Forfeit(seat, fault.reason)))
@@ -97,12 +122,11 @@ class BatchReferee(Referee):
         return any(forfeit.seat == seat for _, forfeit in self._faults.get(game, ()))
 
     def admit(self, batch: Batch, games: Array, chosen: Array) -> tuple[Array, Array]:
-        goes_on = [len(self._faults.get(game, ())) < self._game.seats - 1 for game in games]
+        goes_on = [not ends_game(self._game, len(self._faults.get(game, ()))) for game in games]
         mask = np.array(goes_on, np.bool_)
         batch.counters[games[~mask], COUNT] = 0
         for game, move in zip(games[mask].tolist(), chosen[mask].tolist(), strict=True):
-            state = batch.states[game].copy()
-            self._pasts[game].append((state, self._game.format_move(state, move), {}))
+            self._pasts[game].append((batch.states[game].copy(), move, {}))
         return games[mask], chosen[mask]
 
     def penalise(self, places: Array) -> Faults:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, LENGTH, LUCK, PLIES, Batch
+from ludogen.agents.arena.stakes import is_shared
 from ludogen.games import Array, Game, below, draw, is_over, kernel, play
 from ludogen.games.core.arrays import copy_row
 from ludogen.games.history import history_size, push
@@ -127,6 +128,7 @@ def _draw_moves(
 def default_opening_plies(game: Game) -> int:
     """Return how many random moves open a game.
 
-    Without chance, two fixed players would otherwise repeat one game.
+    Without chance, two fixed players would otherwise repeat one game. Where all share one payoff,
+    random moves would only spoil it, and one game tells all about a fixed player.
     """
-    return 0 if game.has_chance else game.opening_plies
+    return 0 if game.has_chance or is_shared(game) else game.opening_plies

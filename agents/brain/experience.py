@@ -74,7 +74,12 @@ class Experience:
 
 
 def check_suits_brain(game: Game) -> None:
-    """Raise `InputError` unless the game has two seats and no hidden information."""
+    """Raise `InputError` unless the game has two seats, no hidden information and no payoffs."""
+    if game.has_payoffs:
+        raise InputError(
+            f"A brain remembers wins and losses, and {game.spec} is played for payoffs. "
+            "Go without a brain."
+        )
     if game.seats != 2 or game.has_secrets:
         reason = "has hidden information" if game.has_secrets else f"has {game.seats} seats"
         raise InputError(

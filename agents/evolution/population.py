@@ -61,7 +61,7 @@ class Standing:
 
     @property
     def score(self) -> float:
-        """Its share of the points, from 0 to 1."""
+        """Its share of the points, from 0 to 1, or its mean payoff in a game that has payoffs."""
         return self.points / self.most_points
 
 

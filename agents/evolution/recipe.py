@@ -10,6 +10,7 @@ from pydantic import Field
 
 from ludogen.agents.arena.player import Adapter
 from ludogen.agents.arena.schedule import default_opening_plies
+from ludogen.agents.arena.stakes import is_shared
 from ludogen.agents.brain.content import DEFAULT_BOARDS, MaxBoards
 from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.player import Margin, Weight
@@ -55,6 +56,20 @@ def check_generation_games(games: int) -> None:
 def champion_depth(game: Game) -> int:
     """Return how many moves a champion looks ahead by default: up to 3, in a game without luck."""
     return 1 + sum(game.slowness < limit for limit in _TOO_SLOW) if is_tactical(game) else 1
+
+
+def default_opponents(game: Game) -> tuple[str, ...] | None:
+    """Return the fixed players that candidates meet by default, or `None` if they play alone."""
+    return None if is_shared(game) else (game.sparring,)
+
+
+def check_no_opponents(game: Game, key: str, value: object) -> None:
+    """Raise `InputError` if the setting `key` names opponents in a game that has none."""
+    if value and is_shared(game):
+        raise InputError(
+            f"All seats of {game.spec} share one payoff, so each candidate takes them all and "
+            f"meets no opponent. Leave out {key}."
+        )
 
 
 def paced(table: Table, game: Game, **least: int) -> Table:

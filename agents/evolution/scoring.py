@@ -8,10 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ludogen.agents.arena.outcomes import PARTS_PER_POINT
+from ludogen.agents.arena.outcomes import PARTS_PER_POINT, Outcomes
 from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.arena.schedule import Keys, Schedule, batch_size
+from ludogen.agents.arena.stakes import is_shared, points_per_payoff
 from ludogen.agents.luck import Judge, has_rolls, play_judged
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.search.network_player import NetworkPlayer
@@ -45,6 +46,7 @@ class Scoring:
     """Plays candidates against `opponents`, on deals that `key` fixes.
 
     In a deal, the candidate takes each seat in turn, and one opponent takes all the others.
+    Where all seats share one payoff, a deal is one game, in which the candidate takes them all.
     Networks have this `architecture` and look `depth` moves ahead.
     """
 
@@ -60,13 +62,28 @@ class Scoring:
 
     @property
     def most_points(self) -> int:
-        """The points that a candidate gets for winning every game of one deal."""
-        seats = self.architecture.game.seats
-        return 2 * (seats - 1) * seats * (1 if self.judge is None else PARTS_PER_POINT)
+        """The points that a candidate gets for winning every game of one deal.
+
+        With payoffs, it is those for a mean payoff of 1. So points over these are always a score.
+        """
+        game = self.architecture.game
+        if game.has_payoffs:
+            return points_per_payoff(game) * self.games_a_deal
+        return 2 * (game.seats - 1) * game.seats * (1 if self.judge is None else PARTS_PER_POINT)
+
+    @property
+    def games_a_deal(self) -> int:
+        """The games that a candidate plays in one deal, against one opponent."""
+        return 1 if is_shared(self.architecture.game) else self.architecture.game.seats
+
+    @property
+    def rivals(self) -> int:
+        """The length of the opponents' axis in its points. It is 1 if a candidate plays alone."""
+        return len(self.opponents) or 1
 
     def deals_for(self, games: int) -> int:
         """Return the number of deals that hold so many games, rounded up."""
-        return -(-games // self.architecture.game.seats)
+        return -(-games // self.games_a_deal)
 
     def play(
         self, candidates: Sequence[Contender | Seeded], deals: range, workers: Workers
@@ -88,6 +105,7 @@ class Scoring:
 
     def against(self, opponents: Sequence[Contender], *purpose: int | str) -> "Scoring":
         """Return a scoring with other opponents, and with deals of its own for each `purpose`."""
+        opponents = () if is_shared(self.architecture.game) else opponents
         return replace(self, opponents=tuple(opponents), key=key_for(self.key, *purpose))
 
     def without_luck(self, judge: Contender) -> "Scoring":
@@ -107,12 +125,13 @@ class Scoring:
         game = self.architecture.game
         made = (entry.genome() if isinstance(entry, Seeded) else entry for entry in candidates)
         players, (player_of, member_of) = self._field([*made, *self.opponents])
-        judge, shape = self._judge(), (len(candidates), len(self.opponents), len(deals), game.seats)
-        points = np.empty(shape, np.int64 if judge else np.int8)
+        judge, shape = self._judge(), (len(candidates), self.rivals, len(deals), self.games_a_deal)
+        are_fine = judge is not None or game.has_payoffs
+        points = np.empty(shape, np.int64 if are_fine else np.int8)
         for start in range(0, points.size, batch_size(game)):
             games = np.arange(start, min(start + batch_size(game), points.size))
             candidate, opponent, deal, seat = np.unravel_index(games, points.shape)
-            is_own = seat[:, None] == np.arange(game.seats)
+            is_own = (seat[:, None] == np.arange(game.seats)) | is_shared(game)
             seated = np.where(is_own, candidate[:, None], len(candidates) + opponent[:, None])
             # The luck depends on the opponent and the deal, but never on the candidate.
             number = (opponent << 32) + deals.start + deal
@@ -125,9 +144,13 @@ class Scoring:
                 self.opening_plies,
             )
             outcomes = play_judged(game, players, schedule, context, judge)
-            by_seat = outcomes.adjusted_points() if judge else outcomes.points()
-            points.reshape(-1)[games] = by_seat[is_own]
-        return points.sum(axis=3, dtype=np.int64 if judge else np.int16)
+            points.reshape(-1)[games] = self._points(outcomes)[np.arange(len(games)), seat]
+        return points.sum(axis=3, dtype=np.int64 if are_fine else np.int16)
+
+    def _points(self, outcomes: Outcomes) -> Array:
+        if outcomes.payoffs is not None:
+            return np.rint(outcomes.adjusted_payoffs() * points_per_payoff(self.architecture.game))
+        return outcomes.points() if self.judge is None else outcomes.adjusted_points()
 
     def _judge(self) -> Judge | None:
         game = self.architecture.game

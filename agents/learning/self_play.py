@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ludogen.agents.arena.batch import PLIES
-from ludogen.agents.arena.outcomes import PARTS_PER_POINT, Log, Outcomes
+from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import ValuingPlayer
 from ludogen.agents.arena.replay import rolls_of
 from ludogen.agents.arena.schedule import Keys, Schedule
+from ludogen.agents.arena.stakes import MOST_VALUE, OPPOSITE, UNRELATED, stakes_of
 from ludogen.agents.learning.explorer import (
     AFTER,
     BEST,
@@ -28,7 +29,7 @@ from ludogen.agents.learning.explorer import (
     Explorer,
     SelectiveExplorer,
 )
-from ludogen.agents.learning.replay_buffer import examples_of
+from ludogen.agents.learning.replay_buffer import examples_of, joined
 from ludogen.agents.luck import Judge
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.evaluator import Evaluator
@@ -62,18 +63,19 @@ class NotedMoves(NamedTuple):
 
     games: Array  # [move]: the game that it belongs to
     notes: Array  # [move, column]: see `explorer.py`
-    results: Array  # [game, seat]: from -WIN for last place to WIN for first
+    results: Array  # [game, seat]: the values of the finished games
     luck: Array  # [move, seat]: what the rolls after the move gave; it may have no rows
 
 
-def is_duel(game: Game) -> bool:
-    """Return whether one seat's chances tell the other's: there are two, and nothing is hidden."""
-    return game.seats == 2 and not game.has_secrets
+def _link_of(game: Game) -> int:
+    """Return what a seat's own view of its chances says of the others': see `TableStakes.link`."""
+    return UNRELATED if game.has_secrets else stakes_of(game).link
 
 
 def can_abandon(game: Game) -> bool:
     """Return whether a search's value can stand for the rest of a game."""
-    return is_duel(game) and not (game.has_chance or game.has_long_games)
+    must_go_on = game.has_chance or game.has_long_games or game.has_payoffs
+    return _link_of(game) == OPPOSITE and not must_go_on
 
 
 def lone_schedule(game: Game, games: int, opening_plies: int, key: int) -> Schedule:
@@ -91,7 +93,8 @@ def play_self(
 ) -> Array:
     """Play the schedule's games, and return their positions as examples for `architecture`.
 
-    An example is the position after a move, as the seat that made the move sees it.
+    An example is the position after a move, as the seat that made the move sees it. Where a
+    search needs every seat's view, the position is also an example for one of the other seats.
     """
     game, log, exploration = architecture.game, Log(), round(style.exploration * CERTAINTY)
     explorer = Explorer(player, exploration, judges_rolls=style.removes_luck)
@@ -101,31 +104,57 @@ def play_self(
 
     games, _, notes = log.noted(explorer.note_columns(game.state_size))
     assert notes is not None
-    order, rivals = np.argsort(games, kind="stable"), game.seats - 1
-    results = (outcomes.points() - rivals) * (WIN // rivals)
+    order, results = np.argsort(games, kind="stable"), _results(game, outcomes)
     moves = NotedMoves(games[order], notes[order], results, np.zeros((0, game.seats), np.int64))
     if style.removes_luck:
         luck = outcomes.roll_luck
         if luck is None:
             luck = luck_after(explorer, game, schedule, log, outcomes, context.evaluator)
-        moves = moves._replace(luck=luck * WIN // (PARTS_PER_POINT * rivals))
+        moves = moves._replace(luck=luck * WIN // Judge(game, player).unit)
 
     kept = slice(None) if game.has_chance else _worth_keeping(moves, int(schedule.choice[0]))
-    targets = [targets_of(moves, game, trace, style.discount)[kept] for trace in (0, style.trace)]
-    states, seats = moves.notes[kept, AFTER : AFTER + game.state_size], moves.notes[kept, MOVER]
-    return examples_of(np.column_stack(targets), architecture.features(states.copy(), seats.copy()))
+    states, movers = moves.notes[kept, AFTER : AFTER + game.state_size], moves.notes[:, MOVER]
+
+    def examples_for(seats: Array) -> Array:
+        traces = (0, style.trace)
+        targets = [targets_of(moves, game, trace, style.discount, seats)[kept] for trace in traces]
+        features = architecture.features(states.copy(), seats[kept].copy())
+        return examples_of(np.column_stack(targets), features)
+
+    if not stakes_of(game).needs_every_view:
+        return examples_for(movers)
+    steps = 1 + draw_many(int(schedule.luck[0]), np.arange(len(movers))) % (game.seats - 1)
+    return joined([examples_for(movers), examples_for((movers + steps) % game.seats)])
 
 
-def targets_of(moves: NotedMoves, game: Game, trace: float, discount: float) -> Array:
-    """Return each move's TD(lambda) return to its mover, within about `FULL_SCALE`."""
+def _results(game: Game, outcomes: Outcomes) -> Array:
+    stakes = stakes_of(game)
+    if outcomes.payoffs is None:
+        return (outcomes.points() - stakes.top) * (WIN // stakes.top)
+    values = (outcomes.payoffs - stakes.middle) * stakes.per_unit
+    return np.rint(values.clip(-MOST_VALUE, MOST_VALUE)).astype(np.int64)
+
+
+def targets_of(
+    moves: NotedMoves, game: Game, trace: float, discount: float, seats: Array | None = None
+) -> Array:
+    """Return each move's TD(lambda) return, within about `FULL_SCALE`.
+
+    It is the return to the move's entry in `seats`, which by default is its mover.
+    """
     targets = np.empty(len(moves.games), np.int64)
+    seats = np.ascontiguousarray(moves.notes[:, MOVER] if seats is None else seats)
     shares = round(trace * CERTAINTY), round(discount * CERTAINTY)
-    _look_back(moves._replace(results=moves.results.copy()), is_duel(game), *shares, targets)
+    _look_back(
+        moves._replace(results=moves.results.copy()), seats, _link_of(game), *shares, targets
+    )
     return targets
 
 
 @kernel
-def _look_back(moves: NotedMoves, is_duel: bool, trace: int, discount: int, targets: Array) -> None:
+def _look_back(
+    moves: NotedMoves, seats: Array, link: int, trace: int, discount: int, targets: Array
+) -> None:
     """Go from the last move to the first, turning each game's result into the return from there."""
     games, notes, returns, luck = moves
     for index in range(len(games) - 1, -1, -1):
@@ -133,12 +162,15 @@ def _look_back(moves: NotedMoves, is_duel: bool, trace: int, discount: int, targ
         for lucky in range(luck.shape[1] if len(luck) else 0):
             returns[game, lucky] -= luck[index, lucky]
         target = returns[game, seat]
-        targets[index] = (target + PARTS_PER_LEAF_UNIT // 2) // PARTS_PER_LEAF_UNIT
+        targets[index] = (
+            returns[game, seats[index]] + PARTS_PER_LEAF_UNIT // 2
+        ) // PARTS_PER_LEAF_UNIT
         best = target if best == UNVALUED else best
         blend = best if notes[index, EXPLORED] else best + (target - best) * trace // CERTAINTY
         returns[game, seat] = blend * discount // CERTAINTY
-        if is_duel:
-            returns[game, 1 - seat] = -returns[game, seat]
+        for other in range(returns.shape[1] if link != UNRELATED else 0):
+            if other != seat:
+                returns[game, other] = link * returns[game, seat]
 
 
 def luck_after(
@@ -151,8 +183,8 @@ def luck_after(
 ) -> Array:
     """Return [move, seat]: what the rolls after each of an explorer's moves gave each seat.
 
-    The moves come game after game. The explorer's own network is the judge, and the luck has
-    `PARTS_PER_POINT` to a point.
+    The moves come game after game. The explorer's own network is the judge, and the luck is on
+    the scale of `Judge.unit`.
     """
     judge, plies = Judge(game, explorer.network), outcomes.plies
     counts = np.bincount(

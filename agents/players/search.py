@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from ludogen.agents.arena.player import Player
+from ludogen.agents.arena.stakes import PARTS_PER_LEAF_UNIT, stakes_of
 from ludogen.agents.brain import files as brain_files
 from ludogen.agents.brain.experience import check_suits_brain
 from ludogen.agents.brain.layers import Lookup
@@ -110,10 +111,11 @@ class Search(_LimitOptions):
 
     def build(self, loader: Loader) -> Player:
         check_searchable(loader.game)
+        leaf = EstimateLeaf(PARTS_PER_LEAF_UNIT // stakes_of(loader.game).room)
         if not self.is_limited:
-            return _with_brain(SearchPlayer(EstimateLeaf(), self.depth), self, loader)
+            return _with_brain(SearchPlayer(leaf, self.depth), self, loader)
         deepest = self.depth if "depth" in self.model_fields_set else None
-        return _with_brain(self.deepening(EstimateLeaf(), deepest, ESTIMATE_TUNING), self, loader)
+        return _with_brain(self.deepening(leaf, deepest, ESTIMATE_TUNING), self, loader)
 
 
 class Net(_LimitOptions):

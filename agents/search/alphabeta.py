@@ -10,6 +10,8 @@ tree, `_walk`, serves two kinds of limit:
 
 Kernels take `deepening` as an argument that may be `None`. numba compiles the two cases apart and
 drops the branches that cannot run, so neither pays for the other's steps.
+
+Where payoffs are not those of two opponents, the search is left to `maxn.py`.
 """
 
 from typing import Any, NamedTuple
@@ -19,7 +21,8 @@ import numpy as np
 from ludogen.agents.arena import batch as batches
 from ludogen.agents.arena.batch import Batch
 from ludogen.agents.arena.player import Thoughts, Turns
-from ludogen.agents.search import frames, heuristics
+from ludogen.agents.arena.stakes import OPPOSITE, TableStakes, stakes_of
+from ludogen.agents.search import frames, heuristics, maxn
 from ludogen.agents.search.frames import (
     ALPHA,
     BEST,
@@ -61,7 +64,7 @@ from ludogen.games.core.arrays import copy_row, head, index_of
 from ludogen.games.core.interrupts import heed_signals, nanoseconds
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.history import push
-from ludogen.games.rng import below, draw
+from ludogen.games.rng import draw
 
 # In place of a node's value: its moves are still to be searched.
 _OPENED = 1 << 62
@@ -70,16 +73,17 @@ _UNSTARTED, _FINISHED, _INTERRUPTED = -1, -2, -3
 # Covers every level. Masking shows the compiler that an index is not negative.
 _LEVEL_MASK = 0xFFF
 _NODES_BETWEEN_CLOCK_CHECKS = 16
-# Rolls use up no depth, and in a game such as Pig they can follow each other without end. So a line
-# stops once its rolls in a row can fall in more ways than this, which still covers five dice.
-_MOST_SEQUENCES = 10_000
+# Values must stay within `WIN` here, and payoffs need not. So in a game with payoffs, the search
+# counts in coarser units, which leaves room for 256 times the game's range.
+_PAYOFF_SHIFT = 7
 _DEEPEST_FUTILITY, _UNREDUCED_MOVES = 6, 2
 
 
 class _Goal(NamedTuple):
     """What all the searches of one call are asked for."""
 
-    seats: int
+    stakes: TableStakes
+    shift: int  # values are divided by 2 to this power
     depth: int  # of the last iteration
     max_ply: int  # no line is longer, even with its captures played out
     slack: int  # the root's alpha stays this far below its best value, to keep near moves exact
@@ -108,8 +112,15 @@ class _Paused(NamedTuple):
     viewers: Array  # [search]: the seat to value each leaf for
 
 
+def can_prune(stakes: TableStakes) -> bool:
+    """Return whether the other seats can be taken to minimise the mover's value."""
+    return not stakes.has_payoffs or stakes.link == OPPOSITE
+
+
 def search(turns: Turns, depth: int, leaf: Any, margin: int) -> Array:
     """Search to a fixed depth, and return each move's value, as `ValuingPlayer.values` does."""
+    if not can_prune(stakes_of(turns.game)):
+        return maxn.search(turns, depth, leaf)
     return _search_to_depth(turns, depth, leaf, None, margin)
 
 
@@ -120,23 +131,30 @@ def batched_search(turns: Turns, depth: int, evaluate: LeafEvaluator, margin: in
 
 def deepening_search(turns: Turns, limit: Limit, leaf: Any, margin: int, tuning: Tuning) -> Array:
     """Search ever deeper until the limit, return each move's value, and report the `Thoughts`."""
-    game, values, thoughts = turns.game, turns.empty_values(), Thoughts.empty(len(turns.games))
+    game, stakes = turns.game, stakes_of(turns.game)
+    if not can_prune(stakes):
+        return maxn.deepening_search(turns, limit, leaf)
+    values, thoughts = turns.empty_values(), Thoughts.empty(len(turns.games))
     # With no margin, only the best move needs an exact value, and a tie with it does not.
-    goal = _Goal(game.seats, limit.depth or MAX_PLY, MAX_PLY, margin + 1 if margin else 0, -BOUND)
+    shift, slack = _PAYOFF_SHIFT * stakes.has_payoffs, margin + 1 if margin else 0
+    goal = _Goal(stakes, shift, limit.depth or MAX_PLY, MAX_PLY, slack, -BOUND)
     stacks = Stack.for_searches(game, 1, MAX_PLY)
     deepening = Deepening.of(game, limit, tuning, levels=stacks.frames.shape[1])
+    deepening = deepening._replace(futility=deepening.futility // stakes.room >> shift)
     scratch, batch, games = np.empty(game.max_moves, np.int64), turns.batch, turns.games
     _deepen_all(game.rules, leaf, goal, stacks, deepening, batch, games, scratch, values, thoughts)
     turns.on_thoughts(games, thoughts)
-    return values
+    return values << shift if shift else values
 
 
 def _search_to_depth(
     turns: Turns, depth: int, leaf: Any, evaluate: LeafEvaluator | None, margin: int
 ) -> Array:
     game, count, values = turns.game, len(turns.games), turns.empty_values()
-    floor = -BOUND if turns.floor is None else max(-BOUND, turns.floor - 1)
-    goal = _Goal(game.seats, depth, depth, margin + 1, floor)
+    stakes = stakes_of(game)
+    shift = _PAYOFF_SHIFT * stakes.has_payoffs
+    floor = -BOUND if turns.floor is None else max(-BOUND, (turns.floor >> shift) - 1)
+    goal = _Goal(stakes, shift, depth, depth, margin + 1, floor)
     # Searches that never pause can take turns on one stack.
     stacks = Stack.for_searches(game, count if evaluate else 1, depth)
     states, viewers = np.empty((count, game.state_size), np.int64), np.empty(count, np.int64)
@@ -147,7 +165,7 @@ def _search_to_depth(
             game.rules, leaf, goal, stacks, turns.batch, turns.games, paused, evaluated, values
         )
         if count == 0 or evaluate is None:
-            return values
+            return values << shift if shift else values
         evaluated = evaluate(states[:count], viewers[:count], paused.turns[:count])
 
 
@@ -180,12 +198,13 @@ def _resume_all(
             heuristics.order_by_estimate(rules, stack, 0)
             level, value = 0, _OPENED
         else:
-            value = evaluated[index] if paused.viewers[index] == seat else -evaluated[index]
+            value = evaluated[index] >> goal.shift
+            value = value if paused.viewers[index] == seat else -value
         level = _walk(decision, None, level, value)
         if level != _FINISHED:
             paused.turns[waiting], paused.levels[waiting] = turn, level
             parent, child = stack.states[level], stack.states[level + 1]
-            paused.viewers[waiting] = viewer_after(rules, parent, seat, goal.seats)
+            paused.viewers[waiting] = viewer_after(rules, parent, seat, goal.stakes.seats)
             copy_row(child, paused.states[waiting])
             waiting += 1
     return waiting
@@ -215,7 +234,9 @@ def _deepen_all(
         decision = _Decision(rules, leaf, goal, stack, seat, history, legal, scratch)
         _set_up_root(stack, batch, game)
         # Of equal moves the first is kept, so the shuffle breaks ties.
-        _shuffle(head(stack.moves[0], frame[COUNT]), batches.choice_key(batch.counters[game]))
+        heuristics.shuffle(
+            head(stack.moves[0], frame[COUNT]), batches.choice_key(batch.counters[game])
+        )
         for depth in range(1, goal.depth + 1):
             _open_frame(frame, 1, depth, goal.floor, BOUND)
             heuristics.score_moves(deepening, stack, 0, 0)
@@ -250,13 +271,6 @@ def _set_up_root(stack: Stack, batch: Batch, game: int) -> None:
     copy_row(head(batch.moves[game], frame[COUNT]), stack.moves[0])
     for level in range(len(stack.frames)):
         stack.frames[level, KILLER] = NO_MOVE
-
-
-@inline
-def _shuffle(moves: Array, key: int) -> None:
-    for index in range(len(moves)):
-        place = below(key, index, index + 1)
-        moves[index], moves[place] = moves[place], moves[index]
 
 
 @inline
@@ -374,7 +388,7 @@ def _open_node(
     has_room = (
         ply < goal.max_ply
         and level + 2 < len(stack.frames)
-        and parent[SEQUENCES] <= _MOST_SEQUENCES
+        and parent[SEQUENCES] <= frames.MOST_SEQUENCES
     )
 
     # Step 1. At a fixed depth, the horizon is a leaf. Elsewhere, list the moves that are needed.
@@ -389,7 +403,8 @@ def _open_node(
 
     # Step 2. A finished game has its own value.
     if count == 0:
-        return final_value(rules, state, history, decision.seat, goal.seats, goal.max_ply - ply)
+        value = final_value(rules, goal.stakes, state, history, decision.seat, goal.max_ply - ply)
+        return max(-WIN, min(value >> goal.shift, WIN)) if goal.shift else value
 
     # Step 3. Fill in the frame. A chance node is on the side that is expected to move next.
     mover = game_rules.turn(rules, state)
@@ -502,13 +517,16 @@ def _may_prune(deepening: Deepening, frame: Array) -> bool:
 def _evaluate(decision: _Decision, deepening: Deepening | None, level: int) -> int:
     """Return the leaf's value of the position at `level`, or `PENDING` from a `DeferredLeaf`."""
     rules, leaf, stack = decision.rules, decision.leaf, decision.stack
-    viewer = viewer_after(rules, stack.states[level - 1], decision.seat, decision.goal.seats)
+    viewer = viewer_after(rules, stack.states[level - 1], decision.seat, decision.goal.stakes.seats)
     if deepening is None:
         value = leaf_value(leaf, rules, stack.states[level], viewer)
     else:
         state, key = stack.states[level], stack.frames[level, KEY]
         value = heuristics.cached_leaf_value(leaf, rules, deepening, state, key, viewer)
-    return value if viewer == decision.seat or value == PENDING else -value
+    if value == PENDING:
+        return value
+    value >>= decision.goal.shift
+    return value if viewer == decision.seat else -value
 
 
 @inline

@@ -19,6 +19,12 @@ BOUND = WIN + 2 * MAX_PLY + 2
 
 NO_MOVE = -(1 << 62)
 
+MOST_SEQUENCES = 10_000
+"""A line stops once its rolls in a row can fall in more ways than this, which covers five dice.
+
+Rolls use up no depth, and in a game such as Pig they can follow each other without end.
+"""
+
 # The fields of a frame. Its values are as the node's own side sees them, as in negamax.
 SIGN = 0  # 1 if that side is the root's mover, and -1 if it is against the root's mover
 IS_CHANCE = 1

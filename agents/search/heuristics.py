@@ -25,6 +25,7 @@ from ludogen.games.core.arrays import copy_row, head, index_of
 from ludogen.games.core.bits import highest_bit, shift_right
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.interface import Game, estimate, is_capture, play, turn
+from ludogen.games.rng import below
 
 MISSING = -(1 << 62)
 
@@ -173,6 +174,14 @@ def _sort(rules: Any, state: Array, moves: Array, child: Array, scores: Array) -
 
 
 # Move ordering while deepening: the table's move, captures, the killer move, then by history.
+
+
+@inline
+def shuffle(moves: Array, key: int) -> None:
+    """Put the moves in a random order, which `key` fixes."""
+    for index in range(len(moves)):
+        place = below(key, index, index + 1)
+        moves[index], moves[place] = moves[place], moves[index]
 
 
 @inline

@@ -7,18 +7,14 @@ any leaf, so a new way to value positions needs no change to a search.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ludogen.agents.arena.batch import standing
+from ludogen.agents.arena.stakes import (
+    PARTS_PER_LEAF_UNIT as PARTS_PER_LEAF_UNIT,
+    WIN as WIN,
+    TableStakes,
+    worth,
+)
 from ludogen.games.core.jit import Array, inline, required
 from ludogen.games.interface import CHANCE, FULL_SCALE, estimate, turn
-
-PARTS_PER_LEAF_UNIT = 1000
-"""A search counts in this many parts of one unit of a network's output or a game's estimate.
-
-The finer scale keeps averages over dice from losing anything to rounding.
-"""
-
-WIN = FULL_SCALE * PARTS_PER_LEAF_UNIT
-"""The highest value that a leaf can have. Only a game that is really won is worth more."""
 
 PENDING = 1 << 60
 """What `DeferredLeaf` returns in place of a value."""
@@ -43,10 +39,13 @@ def leaf_value(leaf: Any, rules: Any, state: Array, seat: int) -> int:
 class EstimateLeaf(NamedTuple):
     """Values a position by the game's own `estimate`, such as the difference in material."""
 
+    fine: int = PARTS_PER_LEAF_UNIT
+    """The value of one unit of the estimate."""
+
 
 @leaf_value.register(EstimateLeaf)
 def _estimate(leaf: EstimateLeaf, rules: Any, state: Array, seat: int) -> int:
-    return PARTS_PER_LEAF_UNIT * max(-FULL_SCALE, min(FULL_SCALE, estimate(rules, state, seat)))
+    return leaf.fine * max(-FULL_SCALE, min(FULL_SCALE, estimate(rules, state, seat)))
 
 
 class DeferredLeaf(NamedTuple):
@@ -60,10 +59,13 @@ def _pending(leaf: DeferredLeaf, rules: Any, state: Array, seat: int) -> int:
 
 @inline
 def final_value(
-    rules: Any, state: Array, history: Array, seat: int, seats: int, plies_left: int
+    rules: Any, stakes: TableStakes, state: Array, history: Array, seat: int, plies_left: int
 ) -> int:
-    """Return a finished game's value to `seat`. A quicker win, with more plies left, is better."""
-    return standing(rules, state, history, seat, seats) * ((WIN + 1 + plies_left) // (seats - 1))
+    """Return a finished game's value to `seat`. A quicker win, with more plies left, is better.
+
+    A payoff is worth the same whenever it comes.
+    """
+    return worth(rules, stakes, state, history, seat) * ((WIN + 1 + plies_left) // stakes.top)
 
 
 @inline

@@ -24,10 +24,10 @@ from ludogen.agents.arena.batch import (
     empty_batch,
     roll,
     settle,
-    standing,
 )
 from ludogen.agents.arena.player import Player, SamplingPlayer, Thoughts, Turns
 from ludogen.agents.arena.policy import play_out
+from ludogen.agents.arena.stakes import SAME, TableStakes, stakes_of, worth
 from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, PENDING, WIN, DeferredLeaf, leaf_value
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.search.options import NO_LIMIT, Limit
@@ -50,7 +50,7 @@ _LONGEST_PATH = 256
 # The fields of a node. Node 0 is the root, and so 0 also stands for no node.
 _MOVE, _FIRST_CHILD, _SIBLING, _VISITS = range(4)
 _AVAILABILITY = 4  # how often the move was legal when its parent was visited
-_TOTAL = 5  # the sum of its mover's rewards, each from -WIN to WIN
+_TOTAL = 5  # the sum of its mover's rewards, which are values
 _PROOF = 6  # 1 or -1 once its mover is known to win or lose by this move
 _NODE_FIELDS = 7
 _TREE_SIZE = _MOVE  # the root has no move, and counts the tree's nodes in that field
@@ -66,9 +66,9 @@ class _TreePlan(NamedTuple):
     simulations: int
     nanoseconds: int
     exploration: float
-    seats: int
+    stakes: TableStakes
     can_prove: bool
-    """Whether wins and losses can be proved, which takes two seats and no hidden information."""
+    """Whether wins and losses can be proved, which takes two seats, no secrets and no payoffs."""
 
     number: int
     """The tree's number among those of one decision. It keys the tree's random choices."""
@@ -122,7 +122,7 @@ class MctsPlayer(SamplingPlayer):
     """Runs simulations until its limit, and makes the move that they visited most.
 
     Its samples are separate `trees`, which share the limit and can be grown on different cores.
-    `exploration` is the constant of UCT, for rewards from -1 to 1.
+    `exploration` is the constant of UCT, for rewards from -1 to 1, which payoffs are scaled to.
     """
 
     leaves: RolloutLeaf | NetworkPlayer
@@ -148,7 +148,8 @@ class MctsPlayer(SamplingPlayer):
     def values_from(self, turns: Turns, totals: RootStatistics) -> Array:
         """Return each move's mean reward, capped so that the most visited move is highest."""
         visits, rewards, proofs = totals.counts
-        means = np.where(visits, rewards // np.maximum(visits, 1), -WIN)
+        lowest = -WIN // stakes_of(turns.game).room
+        means = np.where(visits, rewards // np.maximum(visits, 1), lowest)
         means = np.where(proofs, np.sign(proofs) * (WIN + 1), means)
         is_legal = np.arange(means.shape[1]) < turns.batch.counters[turns.games, COUNT][:, None]
         best = np.lexsort((means, visits, np.sign(proofs), is_legal))[:, -1:]
@@ -177,12 +178,14 @@ class MctsPlayer(SamplingPlayer):
         """Grow the tree with this number for every turn, and return the statistics of the roots."""
         game, count = turns.game, len(turns.games)
         simulations = ((self.limit.nodes or NO_LIMIT) + number) // self.trees
-        can_prove = game.seats == 2 and not game.has_secrets
+        stakes = stakes_of(game)
+        can_prove = game.seats == 2 and not (game.has_secrets or stakes.has_payoffs)
         nanoseconds = self.limit.nanoseconds // self.trees if self.is_timed else NO_LIMIT
-        plan = _TreePlan(simulations, nanoseconds, self.exploration, game.seats, can_prove, number)
+        exploration = self.exploration / stakes.room
+        plan = _TreePlan(simulations, nanoseconds, exploration, stakes, can_prove, number)
         expected = self.limit.most_nodes(_FASTEST_SIMULATIONS_A_SECOND) // self.trees + 1
         nodes = min(expected * _NODES_A_SIMULATION, _MOST_NODES) + 2 * game.max_moves
-        gathers = self.uses_evaluator and count >= _FEWEST_TO_GATHER
+        gathers = self.uses_evaluator and count >= _FEWEST_TO_GATHER and not stakes.needs_every_view
         size = max(1, min(count, _FOREST_BYTES // (8 * _NODE_FIELDS * nodes))) if gathers else 1
         forest = _Forest.of(game, size, nodes)
         counts, thoughts = np.zeros((3, count, game.max_moves), np.int64), Thoughts.empty(count)
@@ -217,16 +220,16 @@ class MctsPlayer(SamplingPlayer):
 
 
 @optional
-def _evaluate(leaf: Any, rules: Any, forest: _Forest, tree: int) -> int:
-    """Return the value of a simulation's position to its last mover, or `PENDING`.
+def _evaluate(leaf: Any, rules: Any, forest: _Forest, tree: int, seat: int) -> int:
+    """Return the value of a simulation's position to `seat`, or `PENDING`.
 
     A rollout ends the game instead, and the rewards then come from the result.
     """
-    return leaf_value(leaf, rules, forest.games.states[tree], forest.registers[tree, _LAST_MOVER])
+    return leaf_value(leaf, rules, forest.games.states[tree], seat)
 
 
 @_evaluate.register(RolloutLeaf)
-def _roll_out(leaf: RolloutLeaf, rules: Any, forest: _Forest, tree: int) -> int:
+def _roll_out(leaf: RolloutLeaf, rules: Any, forest: _Forest, tree: int, seat: int) -> int:
     states, histories, lists, rows = forest.games
     state, history, moves, counters = states[tree], histories[tree], lists[tree], rows[tree]
     settle(rules, state, history, moves, counters)
@@ -256,13 +259,23 @@ def _simulate(
         while registers[_IS_WAITING] or _may_go_on(plan, forest, tree, deadline):
             if not registers[_IS_WAITING]:
                 _select_and_expand(rules, plan, forest, tree, batch, game)
-                is_over = forest.games.counters[tree, COUNT] == 0
-                value = 0 if is_over else _evaluate(leaf, rules, forest, tree)
+                value = _evaluate_views(leaf, rules, plan.stakes, forest, tree)
             registers[_IS_WAITING] = value == PENDING
             if registers[_IS_WAITING]:
                 break
-            _set_rewards(rules, plan, forest, tree, value)
+            _set_rewards(rules, plan.stakes, forest, tree, value)
             _back_up(plan, forest, tree)
+
+
+@inline
+def _evaluate_views(leaf: Any, rules: Any, stakes: TableStakes, forest: _Forest, tree: int) -> int:
+    """Return the last mover's value. If that says nothing of the others', note each seat's too."""
+    value, mover = 0, forest.registers[tree, _LAST_MOVER]
+    for step in range(stakes.seats if stakes.needs_every_view else 1, 0, -1):
+        if forest.games.counters[tree, COUNT]:
+            seat = (mover + step - 1) % stakes.seats
+            value = forest.rewards[seat] = _evaluate(leaf, rules, forest, tree, seat)
+    return value
 
 
 @inline
@@ -303,7 +316,7 @@ def _select_and_expand(
     registers[_PATH_LENGTH] = length
     if plan.can_prove and counters[COUNT] == 0 and path[length - 1, 1] != CHANCE:
         ended = head(history, counters[LENGTH])
-        nodes[node, _PROOF] = standing(rules, state, ended, path[length - 1, 1], plan.seats)
+        nodes[node, _PROOF] = worth(rules, plan.stakes, state, ended, path[length - 1, 1])
 
 
 @inline
@@ -320,17 +333,21 @@ def _make_move(
 
 
 @inline
-def _set_rewards(rules: Any, plan: _TreePlan, forest: _Forest, tree: int, value: int) -> None:
-    """Give each seat its reward. A leaf's `value` is its last mover's: the rest share the loss."""
+def _set_rewards(rules: Any, stakes: TableStakes, forest: _Forest, tree: int, value: int) -> None:
+    """Give each seat its reward.
+
+    A leaf's `value` is its last mover's. Partners get the same, and rivals share the opposite.
+    """
     states, histories, _, rows = forest.games
     state, history, counters = states[tree], histories[tree], rows[tree]
-    for seat in range(plan.seats):
+    for seat in range(stakes.seats):
         if counters[COUNT] == 0:
             ended = head(history, counters[LENGTH])
-            reward = WIN * standing(rules, state, ended, seat, plan.seats)
-        else:
-            reward = value * (plan.seats - 1 if seat == forest.registers[tree, _LAST_MOVER] else -1)
-        forest.rewards[seat] = reward // (plan.seats - 1)
+            forest.rewards[seat] = WIN * worth(rules, stakes, state, ended, seat) // stakes.top
+        elif seat == forest.registers[tree, _LAST_MOVER] or stakes.link == SAME:
+            forest.rewards[seat] = value
+        elif not stakes.needs_every_view:
+            forest.rewards[seat] = -value // (stakes.seats - 1)
 
 
 @inline

@@ -8,9 +8,10 @@ import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, LENGTH, SEAT, Batch
 from ludogen.agents.arena.player import Player, Turns
+from ludogen.agents.arena.stakes import TableStakes, stakes_of
 from ludogen.agents.networks.architecture import Architecture
 from ludogen.agents.networks.evaluator import Bank, CpuEvaluator, network_value
-from ludogen.agents.search.alphabeta import batched_search, search
+from ludogen.agents.search.alphabeta import batched_search, can_prune, search
 from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, LeafEvaluator, final_value, leaf_value
 from ludogen.agents.search.options import MAX_DEPTH
 from ludogen.agents.search.player import LeafBias, LeafPlayer, check_searchable
@@ -82,7 +83,8 @@ class NetworkPlayer(LeafPlayer):
                 turns.game.rules, batch, games, scores * np.int64(PARTS_PER_LEAF_UNIT), values
             )
             return values
-        if self.depth > 1 and not self.architecture.batches_leaves:
+        can_batch = self.architecture.batches_leaves and can_prune(stakes_of(turns.game))
+        if self.depth > 1 and not can_batch:
             return self._search_in_place(turns, margin)
         biased = self.bias.on_evaluator(evaluate, turns.game.rules) if self.bias else evaluate
         if self.depth == 1:
@@ -137,7 +139,7 @@ def evaluate_moves(turns: Turns, evaluate: LeafEvaluator) -> Array:
     states = np.empty((most, game.state_size), np.int64)
     origins, spare = np.empty((3, most), np.int64), np.empty(game.max_moves, np.int64)
     count = _expand(
-        game.rules, game.seats, turns.batch, turns.games, spare, states, origins, values
+        game.rules, stakes_of(game), turns.batch, turns.games, spare, states, origins, values
     )
     if count:
         viewers, owners, cells = origins[:, :count]
@@ -162,7 +164,7 @@ def _count_moves(batch: Batch, games: Array) -> int:
 @kernel
 def _expand(
     rules: Any,
-    seats: int,
+    stakes: TableStakes,
     batch: Batch,
     games: Array,
     spare: Array,
@@ -184,7 +186,7 @@ def _expand(
             play(rules, state, batch.moves[game, index])
             seen = head(history, push(rules, state, history, counters[LENGTH]))
             if is_over(rules, state, seen, spare):
-                values[turn, index] = final_value(rules, state, seen, seat, seats, 0)
+                values[turn, index] = final_value(rules, stakes, state, seen, seat, 0)
             else:
                 origins[0, count], origins[1, count] = seat, turn
                 origins[2, count] = turn * values.shape[1] + index

@@ -9,25 +9,30 @@ from ludogen.agents.arena import batch as batches
 from ludogen.agents.arena.batch import CHOICE, COUNT, LENGTH, LUCK, SEAT, Batch
 from ludogen.agents.arena.player import Player, SamplingPlayer, Turns
 from ludogen.agents.arena.policy import play_out
-from ludogen.agents.search.leaves import WIN
-from ludogen.games import Array, draw, kernel, redeal
+from ludogen.agents.arena.stakes import WIN, TableStakes, stakes_of, worth
+from ludogen.games import Array, Game, draw, kernel, redeal
 from ludogen.games.core.arrays import copy_row
 from ludogen.games.core.interrupts import heed_signals
 from ludogen.games.core.jit import inline
 
 
 def rollout_totals(turns: Turns, policy: Any, rollouts: range) -> Array:
-    """Return [turn, move]: the mover's `standing`, summed over the rollouts with these numbers.
+    """Return [turn, move]: the mover's `worth`, summed over the rollouts with these numbers.
 
     A rollout depends on its number alone, so totals over parts of a range add up to the whole.
     Every move meets the same deals and dice, which makes the differences between moves less noisy.
     """
     totals = np.zeros_like(turns.empty_values())
     scratch, seating = batches.empty_batch(turns.game, 1), np.zeros(turns.game.seats, np.int64)
+    rules, stakes, first, last = (
+        turns.game.rules,
+        stakes_of(turns.game),
+        rollouts.start,
+        rollouts.stop,
+    )
     for game, row in zip(turns.games, totals, strict=True):
-        first, last = rollouts.start, rollouts.stop
         _add_rollouts(
-            turns.game.rules, (policy,), seating, turns.batch, game, scratch, first, last, row
+            rules, stakes, (policy,), seating, turns.batch, game, scratch, first, last, row
         )
     return totals
 
@@ -51,6 +56,7 @@ def determinise(
 @kernel
 def _add_rollouts(
     rules: Any,
+    stakes: TableStakes,
     policies: Any,
     seating: Array,
     batch: Batch,
@@ -71,7 +77,7 @@ def _add_rollouts(
             batches.step(rules, state, history, moves, counters, batch.moves[game, index])
             play_out(rules, policies, seating, state, history, moves, counters)
             ended = history[: counters[LENGTH]]
-            totals[index] += batches.standing(rules, state, ended, root[SEAT], len(seating))
+            totals[index] += worth(rules, stakes, state, ended, root[SEAT])
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,6 @@ class RolloutPlayer(SamplingPlayer):
         return replace(self, rollouts=-(-self.rollouts // 4)) if self.rollouts > 1 else None
 
 
-def scale_of(player: Player, seats: int) -> int:
-    """Return the value that a player gives to a certain win. Rollouts have a scale of their own."""
-    return player.rollouts * (seats - 1) if isinstance(player, RolloutPlayer) else WIN
+def scale_of(player: Player, game: Game) -> int:
+    """Return what a player counts for a value of 1. Rollouts have a scale of their own."""
+    return player.rollouts * stakes_of(game).top if isinstance(player, RolloutPlayer) else WIN

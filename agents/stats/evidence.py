@@ -3,7 +3,6 @@
 Deals that repeat each other count once. If a judge measured the luck, Elo and tests leave it out.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -40,6 +39,9 @@ class Evidence:
     def estimate(self) -> Estimate:
         """Return the player's results against all the others."""
         counts, adjusted = self._counts(), self._adjusted()
+        if len(counts) == 1:
+            # A lone player has nobody to take points from.
+            return Estimate(0.5, 0.5, None, None, 0.0, 0.0, open_end_of(counts))
         # Before any game, the score may be anything from 0 to 1.
         score = estimate_score(counts) if any(counts) else (0.5, 0.5)
         luckless, luckless_error = adjusted.score() if adjusted else (None, None)
@@ -51,15 +53,15 @@ class Evidence:
 
         At least one game must have been played.
         """
-        seats = len(self.seated[0][0].duels)
-        if seats == 2:
+        first = self.seated[0][0]
+        if len(first.duels) == 2:
             return self.estimate()
         duels = [
             (tally, own, rival) for (tally, own), rival in zip(self.seated, rivals, strict=True)
         ]
         points = sum(int(tally.duels[own, rival]) for tally, own, rival in duels)
         squares = sum(int(tally.duel_squares[own, rival]) for tally, own, rival in duels)
-        deals, most = self._deals(), 2 * math.factorial(seats)
+        deals, most = self._deals(), 2 * first.games_a_deal
         shares = Shares.of(deals, points, squares, most, (0, 1)).weighed(*self._weigh(1))
         unbounded = open_end_of([deals * most - points, points])
         return Estimate(*shares.score(), None, None, *shares.elo(), unbounded)

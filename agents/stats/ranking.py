@@ -13,7 +13,7 @@ def lead_in_errors(differences: Array) -> float:
     The spread is measured about zero, as it would be for equal players, so that a few deals which
     all went one way prove little.
     """
-    exact = differences.astype(np.int64)
+    exact = differences.astype(object)
     squares = int(exact @ exact)
     return int(exact.sum()) / math.sqrt(squares) if squares else 0.0
 

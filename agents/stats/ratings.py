@@ -1,7 +1,7 @@
 """Elo ratings fitted to all of a tournament's games, with 95% intervals.
 
 The fit is Bradley and Terry's, on who came ahead of whom. The intervals come from how much whole
-deals varied around it, so they allow for draws, for shared luck, and for tables of three or four.
+deals varied around it, so they allow for draws, for shared luck, and for tables of more than two.
 """
 
 import math
@@ -13,6 +13,7 @@ import numpy as np
 
 from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.agents.stats.elo import Z_95, open_end
+from ludogen.agents.stats.seatings import seatings_for
 from ludogen.agents.stats.tally import Tally
 from ludogen.games.core.jit import Array
 
@@ -96,7 +97,7 @@ def fit_ratings(tables: Sequence[Sequence[int]], tallies: Sequence[Tally]) -> Ra
 
 def _unit(seats: int) -> int:
     """Return the points that any two players share in a deal."""
-    return 2 * math.factorial(seats)
+    return 2 * len(seatings_for(seats))
 
 
 def _plain_sums(tallies: Sequence[Tally]) -> _Sums:

@@ -8,6 +8,8 @@ from typing import Self
 import numpy as np
 
 from ludogen.agents.arena.outcomes import CHOICES, NANOSECONDS, Outcomes
+from ludogen.agents.stats.payoffs import PayoffSums, TablePayoffs
+from ludogen.agents.stats.seatings import games_in_deal
 from ludogen.games import Array, draw, kernel
 from ludogen.games.rng import draw_many
 
@@ -49,8 +51,7 @@ class Adjusted:
     @classmethod
     def of(cls, seatings: Array, outcomes: Outcomes) -> "Adjusted":
         """Sum up judged `outcomes`, whose games go through the `seatings` deal by deal."""
-        by_seat = outcomes.adjusted_points().reshape(-1, *seatings.shape)
-        points = np.take_along_axis(by_seat, seatings.argsort(axis=1)[None], axis=2).sum(axis=1)
+        points = _by_player(seatings, outcomes.adjusted_points()).sum(axis=1)
         return cls(points.sum(axis=0), points.T @ points)
 
     @classmethod
@@ -118,6 +119,7 @@ class Tally:
     """The sums of some deals at one table.
 
     In each game, a player gets 2 points for every rival that it beats, and 1 for every tie.
+    Players who play apart each have a game of their own in a deal, and their payoffs place them.
     """
 
     results: Array  # [player, 3]: first place alone, first place shared, neither
@@ -132,18 +134,27 @@ class Tally:
     forfeits: tuple[Forfeits, ...] = ()
     adjusted: Adjusted | None = None
     repeats: Repeats = field(default_factory=Repeats)
+    cut_off: int = 0
+    """The games that the game's length limit ended."""
+
+    is_apart: bool = False
+    """Whether each player takes all the seats of its games, as in solitaire."""
+
+    payoffs: PayoffSums | None = None
+    adjusted_payoffs: PayoffSums | None = None
+    """The payoffs without their luck, if there was a judge."""
 
     @classmethod
-    def empty(cls, seats: int) -> "Tally":
-        """Return the tally of no games at a table with so many seats."""
-        most_points = 2 * (seats - 1) * int(np.prod(range(1, seats + 1)))
+    def empty(cls, players: int, is_apart: bool = False) -> "Tally":
+        """Return the tally of no games at a table of so many players."""
+        most_points = 2 * (players - 1) * (1 if is_apart else games_in_deal(players, False))
         results, deal_points, duels, products, effort = (
-            np.zeros((seats, size), np.int64) for size in (3, most_points + 1, seats, seats, 3)
+            np.zeros((players, size), np.int64)
+            for size in (3, most_points + 1, players, players, 3)
         )
         checks, game_hashes = np.zeros(2, np.uint64), np.zeros(0, np.int64)
-        return cls(
-            results, deal_points, duels, products, 0, checks, game_hashes, effort, duels.copy()
-        )
+        counts = results, deal_points, duels, products, 0, checks, game_hashes, effort, duels.copy()
+        return cls(*counts, is_apart=is_apart)
 
     @classmethod
     def of(
@@ -160,11 +171,11 @@ class Tally:
         If one kernel played the games whole, every move is taken to last `ply_time` nanoseconds.
         `openings` has a key for each deal's start, where only the players can make deals differ.
         """
-        tally = cls.empty(seatings.shape[1])
+        tally = cls.empty(int(seatings.max()) + 1, _are_apart(seatings))
         places, game_hashes = outcomes.places, np.ascontiguousarray(outcomes.game_hashes)
-        points = np.zeros((seatings.shape[1], len(places) // len(seatings)), np.int64)
+        points = np.zeros((len(tally.results), len(places) // len(seatings)), np.int64)
         duels = np.zeros((points.shape[1], *tally.duels.shape), np.int64)
-        _count(seatings, places, tally.results, duels, points)
+        _count(*_meetings(seatings, outcomes), tally.results, duels, points)
         _sum_duels(duels, tally.duels, tally.duel_squares)
         _sum_deals(points, tally.deal_points, tally.products)
         _add_checks(first_game, game_hashes, places, tally.checks)
@@ -175,8 +186,14 @@ class Tally:
         else:
             by_seating = outcomes.effort.reshape(-1, *seatings.shape, 3).sum(axis=0)
             np.add.at(tally.effort, seatings, by_seating)
+        if outcomes.payoffs is not None:
+            tally = replace(tally, payoffs=_payoff_sums(seatings, outcomes.payoffs))
+        if outcomes.payoff_luck is not None:
+            without_luck = _payoff_sums(seatings, outcomes.adjusted_payoffs())
+            tally = replace(tally, adjusted_payoffs=without_luck)
         return replace(
             tally,
+            cut_off=0 if outcomes.cut_off is None else int(outcomes.cut_off.sum()),
             plies=plies,
             game_hashes=lowest_hashes(game_hashes),
             forfeits=_merged(forfeits),
@@ -203,6 +220,10 @@ class Tally:
             _merged(row for part in parts for row in part.forfeits),
             Adjusted.total(adjusted) if adjusted else None,
             Repeats.total([part.repeats for part in parts]),
+            sum(part.cut_off for part in parts),
+            parts[0].is_apart,
+            PayoffSums.total([part.payoffs for part in parts]),
+            PayoffSums.total([part.adjusted_payoffs for part in parts]),
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -223,7 +244,12 @@ class Tally:
     @property
     def games(self) -> int:
         """The number of games."""
-        return int(self.results[0].sum())
+        return self.deals * self.games_a_deal
+
+    @property
+    def games_a_deal(self) -> int:
+        """The number of games in one deal."""
+        return games_in_deal(len(self.results), self.is_apart)
 
     @property
     def deals(self) -> int:
@@ -249,7 +275,46 @@ class Tally:
     def digest(self) -> str:
         """A hash of every game's number, moves and result."""
         numbers = [self.results.tolist(), self.plies, self.checks.tolist()]
+        numbers += [self.payoffs.totals.tolist()] if self.payoffs else []
         return hashlib.sha256(repr(numbers).encode()).hexdigest()
+
+
+def table_payoffs(
+    tables: Sequence[Sequence[int]], tallies: Sequence[Tally], without_luck: bool = False
+) -> list[TablePayoffs]:
+    """Return the payoffs of those tables that have any, given a tally for each table."""
+    return [
+        TablePayoffs(players, sums, tally.deals, tally.squared_weights)
+        for players, tally in zip(tables, tallies, strict=True)
+        if (sums := tally.adjusted_payoffs if without_luck else tally.payoffs)
+    ]
+
+
+def _are_apart(seatings: Array) -> bool:
+    return bool((seatings == seatings[:, :1]).all())
+
+
+def _by_player(seatings: Array, by_seat: Array) -> Array:
+    """Turn [game, seat] into [deal, meeting, player]. Those who play apart meet once in a deal."""
+    by_seat = by_seat.reshape(-1, *seatings.shape)
+    if _are_apart(seatings):
+        return by_seat[:, None, :, 0]
+    return np.take_along_axis(by_seat, seatings.argsort(axis=1)[None], axis=2)
+
+
+def _meetings(seatings: Array, outcomes: Outcomes) -> tuple[Array, Array]:
+    """Return the seatings and the places in which the players are compared."""
+    if not _are_apart(seatings):
+        return seatings, outcomes.places
+    assert outcomes.payoffs is not None
+    payoffs = _by_player(seatings, outcomes.payoffs)
+    return np.arange(len(seatings))[None], (payoffs > payoffs.swapaxes(1, 2)).sum(axis=2)
+
+
+def _payoff_sums(seatings: Array, payoffs: Array) -> PayoffSums:
+    by_player = _by_player(seatings, payoffs)
+    # `cumsum` adds in order, where `sum` would choose an order by the array's shape.
+    return PayoffSums.of(by_player.cumsum(axis=1)[:, -1] / by_player.shape[1])
 
 
 def count_distinct(lowest: Array, games: int) -> int:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice, permutations
+from itertools import islice
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player
 from ludogen.agents.arena.schedule import Keys, Opening, Schedule, batch_size
+from ludogen.agents.arena.stakes import is_shared
 from ludogen.agents.luck import Judge, has_rolls
 from ludogen.agents.players.entrant import Entrant
+from ludogen.agents.stats.seatings import seatings_for
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.workers import Work, Workers
 from ludogen.games import Array, Game
@@ -30,6 +32,7 @@ class Match:
     """The games between one table's players, fixed by a random `key`.
 
     A deal is one game in each seating, so with two seats it is a pair. Deals are numbered from 0.
+    Where all seats share one payoff, the players play apart: each takes every seat of one game.
     """
 
     game: Game
@@ -48,8 +51,15 @@ class Match:
 
     @cached_property
     def seatings(self) -> Array:
-        """[seating, seat]: every order of the entrants."""
-        return np.array(list(permutations(range(self.game.seats))))
+        """[seating, seat]: the entrant in each seat, for each game of a deal."""
+        if is_shared(self.game):
+            return np.arange(len(self.entrants))[:, None].repeat(self.game.seats, axis=1)
+        return np.array(seatings_for(self.game.seats))
+
+    @property
+    def no_games(self) -> Tally:
+        """The tally before any game."""
+        return Tally.empty(len(self.entrants), is_shared(self.game))
 
     def players(self) -> list[Player]:
         """Return the player of each entrant, or its substitute."""
@@ -62,7 +72,7 @@ class Match:
     def play_on(self, workers: Workers, deals: range) -> Tally:
         """Play some deals on `workers`, and return their tally."""
         parts = workers.map(Work("match", deals, lambda part: partial(self.play, part)))
-        return sum(parts, Tally.empty(self.game.seats))
+        return sum(parts, self.no_games)
 
     def play_apart(
         self,
@@ -76,7 +86,7 @@ class Match:
         A record costs far more than a cheap player's game, so `most_records` can limit them.
         """
         players, seatings = self.players(), len(self.seatings)
-        tallies = [[Tally.empty(self.game.seats)] for _ in parts]
+        tallies = [[self.no_games] for _ in parts]
         judge = self.judge and Judge.of(self.game, self.judge.player(self.game))
         is_refereed = any(player.needs_referee for player in players)
         size = max(1, (_MOST_REFEREED_GAMES if is_refereed else batch_size(self.game)) // seatings)
@@ -138,6 +148,11 @@ class Match:
             places = tuple(outcomes.places[game].tolist())
             forfeits = tuple(forfeit for _, forfeit in outcomes.faults.get(game, ()))
             yield Record(start, tuple(played), names, places, forfeits)
+
+
+def facing(game: Game, entrant: Entrant, opponent: Entrant) -> tuple[Entrant, ...]:
+    """Return the table at which `opponent` has all other seats, or plays the same deals apart."""
+    return (entrant, *[opponent] * (1 if is_shared(game) else game.seats - 1))
 
 
 def _with_chance(position: Position, chosen: list[int], luck: int) -> Iterator[int]:

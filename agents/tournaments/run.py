@@ -66,9 +66,10 @@ class Progress:
     """Whether the sequential test was given up because its deals only repeat."""
 
     @classmethod
-    def none(cls, tables: int, seats: int) -> "Progress":
+    def none(cls, tables: int, table_size: int, is_apart: bool = False) -> "Progress":
         """Return the progress before any game."""
-        return cls([Tally.empty(seats)] * tables, Tally.empty(seats))
+        blank = Tally.empty(table_size, is_apart)
+        return cls([blank] * tables, blank)
 
     @property
     def has_test_ended(self) -> bool:

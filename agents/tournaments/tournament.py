@@ -9,7 +9,9 @@ from typing import Self
 
 from ludogen.agents.arena.player import Player
 from ludogen.agents.arena.schedule import Opening
+from ludogen.agents.arena.stakes import interests_of, is_shared
 from ludogen.agents.players.entrant import Entrant
+from ludogen.agents.stats.seatings import games_in_deal
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.tournaments.match import Match
 from ludogen.games.core.errors import InputError, shown
@@ -54,12 +56,26 @@ class Tournament:
     @cached_property
     def tables(self) -> list[Table]:
         """Every table, in the order in which they are numbered."""
-        return list_tables(len(self.entrants), self.game.seats, self.challengers)
+        return list_tables(len(self.entrants), self.table_size, self.challengers)
+
+    @property
+    def table_size(self) -> int:
+        """The players at a table. Those who play apart are all at one, to get the same deals."""
+        return len(self.entrants) if is_shared(self.game) else self.game.seats
+
+    @property
+    def games_a_deal(self) -> int:
+        """The number of games in one deal."""
+        return games_in_deal(self.table_size, is_shared(self.game))
 
     @property
     def games(self) -> int:
         """The number of games at all the tables together."""
-        return len(self.tables) * self.deals * math.factorial(self.game.seats)
+        return len(self.tables) * self.deals * self.games_a_deal
+
+    def with_games(self, games: int) -> Self:
+        """Return a copy with so many games at each table, rounded up to whole deals."""
+        return replace(self, deals=-(-games // self.games_a_deal))
 
     def match(self, table: int) -> Match:
         """Return a table's match. Each has its own luck, as the ratings' intervals assume."""
@@ -91,9 +107,18 @@ def count_tables(players: int, seats: int, challengers: int) -> int:
     return challengers * math.comb(players - challengers, seats - 1)
 
 
-def deals_for(games: int, seats: int) -> int:
-    """Return the deals that hold so many games, rounded up to play every seating equally."""
-    return -(-games // math.factorial(seats))
+def check_has_elo(game: Game, asked: str) -> None:
+    """Raise `InputError` unless the game's players compete. `asked` names what needs that."""
+    if interests_of(game) in ("shared", "mixed"):
+        kind = (
+            "all seats share one payoff"
+            if is_shared(game)
+            else "one's gain need not be another's loss"
+        )
+        raise InputError(
+            f"{asked} rests on Elo, which compares opponents, and in {game.spec} {kind}. "
+            "Compare the players' mean payoffs in a plain match or tournament."
+        )
 
 
 def expand_grid(text: str) -> list[str]:

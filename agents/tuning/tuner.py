@@ -12,10 +12,13 @@ import numpy as np
 
 from ludogen.agents.arena.outcomes import PARTS_PER_POINT
 from ludogen.agents.arena.play import Context
+from ludogen.agents.arena.stakes import is_shared, payoff_span
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.elo import student_95
+from ludogen.agents.stats.payoffs import PAYOFF_PARTS
+from ludogen.agents.stats.seatings import games_in_deal
 from ludogen.agents.stats.tally import Tally
-from ludogen.agents.tournaments.match import Match
+from ludogen.agents.tournaments.match import Match, facing
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.tuning.population import FittedPopulation, TuningRound, founders
 from ludogen.agents.tuning.ranges import Range, Values, with_values
@@ -34,9 +37,11 @@ class TrialResult:
     """The points that a candidate took in some trials, and any forfeits in them."""
 
     points: int = 0
-    """In units of `PARTS_PER_POINT`, and without their luck if there is a judge."""
+    """In parts of a point or a payoff, and without their luck if there is a judge."""
 
     most_points: int = 0
+    """The points for winning every game. With payoffs, those for a mean payoff of 1."""
+
     forfeits: int = 0
     """The games forfeited by anyone at the table."""
 
@@ -45,14 +50,16 @@ class TrialResult:
     @classmethod
     def of(cls, match: Match, tally: Tally) -> "TrialResult":
         """Return the result of a match's first player."""
-        counts = tally.deal_points[0].tolist()
-        plain = PARTS_PER_POINT * sum(points * count for points, count in enumerate(counts))
-        points = int(tally.adjusted.points[0]) if tally.adjusted else plain
+        if sums := tally.adjusted_payoffs or tally.payoffs:
+            points, most = sums.totals[0], PAYOFF_PARTS
+        else:
+            counts = tally.deal_points[0].tolist()
+            plain = PARTS_PER_POINT * sum(points * count for points, count in enumerate(counts))
+            points = int(tally.adjusted.points[0]) if tally.adjusted else plain
+            most = PARTS_PER_POINT * (len(counts) - 1)
         reasons = (f"{match.entrants[row.player].name} {row.reason}" for row in tally.forfeits)
         forfeits = sum(row.games for row in tally.forfeits)
-        return cls(
-            points, PARTS_PER_POINT * (len(counts) - 1) * tally.deals, forfeits, next(reasons, None)
-        )
+        return cls(points, most * tally.deals, forfeits, next(reasons, None))
 
     def __add__(self, other: "TrialResult") -> "TrialResult":
         points = self.points + other.points, self.most_points + other.most_points
@@ -61,7 +68,7 @@ class TrialResult:
 
     @property
     def score(self) -> float:
-        """The share of the points, from 0 to 1."""
+        """The share of the points, from 0 to 1, or the mean payoff."""
         return self.points / self.most_points
 
 
@@ -83,14 +90,14 @@ class Gain(NamedTuple):
     """The half-width of the gain's 95% interval."""
 
 
-def gain_of(blocks: Sequence[Block]) -> Gain:
-    """Estimate the gain from three blocks or more, which may differ in size."""
+def gain_of(blocks: Sequence[Block], width: float = 1) -> Gain:
+    """Estimate the gain from three blocks or more. A deal's scores span about this `width`."""
     best = sum((block.best for block in blocks), TrialResult())
     middle = sum((block.middle for block in blocks), TrialResult())
     gain, deals = best.score - middle.score, sum(block.deals for block in blocks)
     gaps = [block.deals * (block.best.score - block.middle.score - gain) for block in blocks]
-    # The 1 stands for one more deal that went wholly one way, since unseen is not impossible.
-    squares = 1 + math.fsum(gap * gap for gap in gaps) * len(blocks) / (len(blocks) - 1)
+    # One more deal is taken to have gone wholly one way, since unseen is not impossible.
+    squares = width * width + math.fsum(gap * gap for gap in gaps) * len(blocks) / (len(blocks) - 1)
     error = student_95(len(blocks) - 1) * math.sqrt(squares) / deals
     return Gain(best.score, middle.score, gain, error)
 
@@ -114,7 +121,9 @@ class Tuner:
     @property
     def games_a_deal(self) -> int:
         """The games that a candidate plays in one deal against every opponent."""
-        return math.factorial(self.field.game.seats) * (len(self.field.entrants) - 1)
+        game = self.field.game
+        games = 1 if is_shared(game) else games_in_deal(game.seats, False)
+        return games * (len(self.field.entrants) - 1)
 
     @property
     def fewest_games(self) -> int:
@@ -162,7 +171,8 @@ class Tuner:
             for match in self._matches(self._entrant(self.values_at(position)), "round", index)
         ]
         results = _play_trials(trials, workers)
-        scores = np.array([result.score for result in results])
+        low, width = payoff_span(self.field.game)
+        scores = (np.array([result.score for result in results]) - low) / width
         return TuningRound(positions, scores, deals), sum(results, TrialResult())
 
     def play_test(self, best: Values, blocks: Sequence[range], workers: Workers) -> list[Block]:
@@ -190,12 +200,12 @@ class Tuner:
         return replace(middle, spec=with_values(middle.spec, values))
 
     def _matches(self, entrant: Entrant, purpose: str, number: int) -> list[Match]:
-        """Return a match against each opponent, who fills all the other seats."""
+        """Return a match against each opponent, who fills any seats that the entrant leaves."""
         field = self.field
         return [
             Match(
                 field.game,
-                (entrant, *[opponent] * (field.game.seats - 1)),
+                (entrant,) if is_shared(field.game) else facing(field.game, entrant, opponent),
                 key_for(field.seed, "tuning", purpose, number, index),
                 field.opening_plies,
                 draw_after=field.draw_after,

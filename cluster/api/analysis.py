@@ -46,7 +46,7 @@ class MoveValue:
 
     move: str
     value: float
-    """Its value to the mover, from -1 for coming last to 1 for coming first alone."""
+    """Its value to the mover: the payoff to expect, or else from -1 (last) to 1 (first alone)."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,9 @@ class Analysis:
     nodes_per_second: float | None = None
     line: tuple[str, ...] = ()
     """The moves that it expects, its own first, with those of chance in parentheses."""
+
+    has_payoffs: bool = False
+    """Whether the game has payoffs, and so the values are in their unit."""
 
 
 @shown_as_table
@@ -116,6 +119,7 @@ def analyse(
             move=now.format_move(found.move),
             has_values=found.has_values,
             seconds=seconds,
+            has_payoffs=rules.has_payoffs,
             **_search_report(now, found, seconds),
         )
 

@@ -172,7 +172,8 @@ class _GenerationWatch(Watch):
         for report in read_run(self.folder.path, None, RunReader.reports, self.last_reported):
             self.last_reported = report.generation
             if self.bar:
-                scores = f"best {report.best:.1%}, median {report.median:.1%}"
+                style = ".4g" if self.first_status.interests else ".1%"
+                scores = f"best {report.best:{style}}, median {report.median:{style}}"
                 share = self.bar.share_done(self.first_status, report)
                 self.bar.show(f"Generation {report.generation}: {scores}", share)
             if self.caller.on_generation:

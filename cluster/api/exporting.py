@@ -120,14 +120,14 @@ def _export_evolution(
         if "brain" in paths:
             contents["brain"] = brain_files.to_bytes(store.brain())
         reports = store.reports() if paths.keys() & {"history", "plot"} else []
-        settings = store.meta("settings")
+        settings, interests = store.meta("settings"), store.meta("interests")
     if "history" in paths:
         contents["history"] = _history_text(reports, paths["history"]).encode()
     if "plot" in paths:
         from ludogen.cluster.api.plots import plot_history  # matplotlib is slow to import
 
         title = f"{settings['game']}, {settings['recipe']} recipe, seed {settings['seed']}"
-        contents["plot"] = plot_history(title, reports, paths["plot"])
+        contents["plot"] = plot_history(title, reports, paths["plot"], interests)
     # The champion goes last, so that it is never there without its brain.
     for what in sorted(paths, key=lambda what: what == "champion"):
         write_new(paths[what], contents[what])

@@ -27,13 +27,16 @@ _LOG_RATIO = 10
 _PANELS_ACROSS, _MOST_INCHES = 3, 200
 
 
-def plot_history(title: str, reports: Sequence[GenerationReport], file: Path) -> bytes:
+def plot_history(
+    title: str, reports: Sequence[GenerationReport], file: Path, interests: str | None = None
+) -> bytes:
     """Plot each generation's best and median scores, and the champion's measured strength."""
-    figure, axes = _figure(title, "score")
+    figure, axes = _figure(title, "mean payoff" if interests else "score")
     _draw_scores(axes, reports)
-    _draw_strengths(axes, reports)
+    _draw_strengths(axes, reports, interests)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    _show_as_percent(axes)
+    if not interests:
+        _show_as_percent(axes)
     return _content_of(figure, file)
 
 
@@ -65,7 +68,9 @@ def plot_study(study: StudyResult, file: Path) -> bytes:
     panels = figure.subplots(len(rows), 2, sharey="row", squeeze=False)
     for ((game, opponent), arms), (by_games, by_time) in zip(rows.items(), panels, strict=True):
         where = f"{_plain(game)}: " if len(rows) > 1 else ""
-        by_games.set_ylabel(f"{where}held-out score against {_plain(opponent)}")
+        interests = arms[0].interests
+        measure = "payoff" if interests else "score"
+        by_games.set_ylabel(f"{where}held-out {measure}{_against(opponent, interests)}")
         if measured := [arm for arm in arms if arm.curve]:
             _draw_row(by_games, by_time, measured)
     means = f"means of {study.seeds} seeds, with 95% intervals" if study.seeds > 1 else "one seed"
@@ -82,8 +87,10 @@ def plot_tuning(tuning: TuningResult, file: Path) -> bytes:
         _draw_course(figure.add_subplot(down, across, index + 1), tuning, name, index == 0)
     title = f"{_plain(tuning.game)}: {_plain(tuning.spec, 80)}"
     if tuning.gain is not None and tuning.gain_error is not None:
-        gain = f"{100 * tuning.gain:+.1f} ± {100 * tuning.gain_error:.1f}"
-        title += f"\n{gain} points over the middle, in {tuning.test_games:,} fresh games"
+        gain = f"{100 * tuning.gain:+.1f} ± {100 * tuning.gain_error:.1f} points"
+        if tuning.interests:
+            gain = f"{tuning.gain:+.3g} ± {tuning.gain_error:.2g} in mean payoff"
+        title += f"\n{gain} over the middle, in {tuning.test_games:,} fresh games"
     figure.suptitle(title)
     return _content_of(figure, file)
 
@@ -129,7 +136,11 @@ def _draw_scores(axes: Axes, reports: Sequence[GenerationReport]) -> None:
     axes.plot(crowned, [0.015] * len(crowned), "^", ms=5, transform=foot, label="new champion")
 
 
-def _draw_strengths(axes: Axes, reports: Sequence[GenerationReport]) -> None:
+def _against(opponent: str, interests: str | None) -> str:
+    return "" if interests == "shared" else f" against {_plain(opponent)}"
+
+
+def _draw_strengths(axes: Axes, reports: Sequence[GenerationReport], interests: str | None) -> None:
     """Draw a curve for each opponent, since a resumed run may have another."""
     curves: dict[str, list[tuple[int, float, float]]] = {}
     for report in reports:
@@ -142,7 +153,8 @@ def _draw_strengths(axes: Axes, reports: Sequence[GenerationReport]) -> None:
             curves.setdefault(report.strength_opponent, []).append(row)
     for (opponent, rows), colour in zip(curves.items(), cycle(_OPPONENT_COLOURS)):
         _, score, error = rows[-1]
-        label = f"champion against {_plain(opponent)}, fresh games: {score:.1%} ± {error:.1%}"
+        last = f"{score:.4g} ± {error:.2g}" if interests else f"{score:.1%} ± {error:.1%}"
+        label = f"champion{_against(opponent, interests)}, fresh games: {last}"
         _draw_intervals(axes, rows, colour, label)
 
 
@@ -168,7 +180,8 @@ def _mark_open_ends(axes: Axes, points: Sequence[RatingPoint]) -> None:
 def _draw_row(by_games: Axes, by_time: Axes, arms: Sequence[StudyArm]) -> None:
     _draw_curves(by_games, arms, "games", is_labelled=True)
     _draw_curves(by_time, arms, "seconds", is_labelled=False)
-    _show_as_percent(by_games)
+    if not arms[0].interests:
+        _show_as_percent(by_games)
 
 
 def _draw_curves(axes: Axes, arms: Sequence[StudyArm], cost: str, is_labelled: bool) -> None:

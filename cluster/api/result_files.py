@@ -134,7 +134,8 @@ def _contest_text(result: MatchResult | TournamentResult, file: Path) -> str:
             row |= zip(columns, scores, strict=True)
     later = [field.name for field in fields(result.players[0]) if field.kw_only]
     for row in rows:
-        row.update([(name, row.pop(name)) for name in later])
+        moved = [(name, row.pop(name)) for name in later]
+        row.update(item for item in moved if result.interests or "payoff" not in item[0])
     if isinstance(result, TournamentResult) and result.gauntlet:
         errors = {(duel.challenger, duel.opponent): duel.score_error for duel in result.gauntlet}
         for row, opponent in product(rows, dict.fromkeys(opponent for _, opponent in errors)):

@@ -11,6 +11,7 @@ from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import Result, columns, command, tell
 
 _LEGEND = "Values are to the mover, from -1 (lost) to +1 (won), by {}."
+_PAYOFF_LEGEND = "Values are the payoffs that the mover can expect, by {}."
 
 
 @command('analyse --game ewn --position "abc../de.../f...A/...BC/..DEF w 1" mc:rollouts=100000')
@@ -50,7 +51,8 @@ def review(file: str, player: str | None, **arguments: Any) -> Result:
     """
     found = api.review(file, player, on_note=tell, **arguments)
     names = " against ".join(seated.name for seated in found.players)
-    legend = f"{_LEGEND.format(found.reviewer)} ?? marks a blunder."
+    values = _PAYOFF_LEGEND if found.has_payoffs else _LEGEND
+    legend = f"{values.format(found.reviewer)} ?? marks a blunder."
     parts = [f"Game {arguments['number']}, {found.game}: {names}", _moves(found), _players(found)]
     return Result(found, "\n\n".join([*parts, legend]))
 
@@ -59,8 +61,8 @@ def _describe_analysis(found: "api.Analysis") -> str:
     if found.has_values:
         # A search on a game's own estimate may count a piece as a ten-thousandth of a win.
         is_fine = all(abs(move.value) < 0.01 or abs(move.value) > 0.99 for move in found.moves)
-        title, number = "value", "{:+.7f}" if is_fine else "{:+.4f}"
-        legend = _LEGEND.format(found.player)
+        title, number = "value", "{:+.7f}" if is_fine and not found.has_payoffs else "{:+z.4f}"
+        legend = (_PAYOFF_LEGEND if found.has_payoffs else _LEGEND).format(found.player)
     else:
         title, number = "", ""
         legend = f"{found.player} chooses without giving values. For those, try mc."

@@ -27,6 +27,11 @@ _VERDICTS = {
     "H0": "H0 is accepted: the lead is below {0.elo1:g}",
     "undecided": "Undecided between leads of {0.elo0:g} and {0.elo1:g}",
 }
+_ABOUT_PAYOFFS = {
+    "opposed": "Wins, scores, Elo and tests count only who came ahead, and not by how much.",
+    "mixed": "Wins and scores count only who came ahead, which is not what the players seek.",
+    "shared": "Each player took all the seats of its games, and all played the same deals.",
+}
 _contest_options = options.combined(
     options.table_terms,
     click.option("--record", metavar="FILE", help="Write the games, as JSON lines or as .pdn."),
@@ -63,7 +68,10 @@ def _at_commas(context: click.Context, option: click.Parameter, text: str | None
 @click.option("--out", metavar="DIR", help="Store it in this new folder, to watch or resume.")
 @_contest_options
 def match(**arguments: Any) -> Result:
-    """Play one table of players, in every seating equally often."""
+    """Play one table of players, in every seating equally often.
+
+    In solitaire or a cooperative game, any number of players each play the same deals apart.
+    """
     with ContestDisplay(arguments) as display:
         result = api.match(**arguments, **display.callbacks())
     return display.result(result)
@@ -174,7 +182,7 @@ def _describe_test(test: SprtReport, llr: float, verdict: str) -> str:
 
 
 def _match_parts(result: MatchResult) -> list[str]:
-    rows, lines = [(player.name, *_counts(player)) for player in result.players], []
+    rows, lines = [(player.name, *_counts(result, player)) for player in result.players], []
     if result.pairs and result.elo is not None and result.elo_error:
         lead = "Counting forfeits as losses, Elo" if result.decided_by_forfeits else "Elo"
         lines.append(
@@ -185,13 +193,15 @@ def _match_parts(result: MatchResult) -> list[str]:
     if result.sprt and result.llr is not None and result.verdict:
         lines.append(_describe_test(result.sprt, result.llr, result.verdict))
     table = columns([("player", *_titles(result)), *rows])
-    return [table, "\n".join([*lines, *_judged_by(result)])]
+    return [table, "\n".join([*lines, *_legend(result)])]
 
 
 def _tournament_parts(result: TournamentResult) -> list[str]:
     players = result.players
+    if result.interests:
+        return _payoff_tournament_parts(result)
     rows = [
-        (rank, player.name, _rating(player), _lead(player, next_best), *_counts(player))
+        (rank, player.name, _rating(player), _lead(player, next_best), *_counts(result, player))
         for rank, (player, next_best) in enumerate(
             zip(players, [*players[1:], None], strict=True), 1
         )
@@ -200,14 +210,28 @@ def _tournament_parts(result: TournamentResult) -> list[str]:
     if any(player.unbounded and player.has_played for player in players):
         notes.append("Some took no point from others, so nothing limits how far behind they are.")
     standings = columns([("", "player", "Elo", "lead", *_titles(result)), *rows], left=(1,))
-    notes += _judged_by(result)
+    notes += _legend(result)
     return [standings, "\n".join(notes), _gauntlet(result), _cross_table(result)]
 
 
-def _judged_by(result: MatchResult | TournamentResult) -> list[str]:
-    if result.judge is None:
-        return []
-    return [f"Elo rests on the scores without luck, as {result.judge} judged the rolls."]
+def _payoff_tournament_parts(result: TournamentResult) -> list[str]:
+    has_elo = result.interests == "opposed"
+    rows = [
+        (rank, player.name, *_counts(result, player), _rating(player) if has_elo else "")
+        for rank, player in enumerate(result.players, 1)
+    ]
+    standings = columns([("", "player", *_titles(result), "Elo" * has_elo), *rows], left=(1,))
+    cross_table = "" if result.interests == "shared" else _cross_table(result)
+    return [standings, "\n".join(_legend(result)), _gauntlet(result), cross_table]
+
+
+def _legend(result: MatchResult | TournamentResult) -> list[str]:
+    rests = "The leads rest on the payoffs" if result.interests else "Elo rests on the scores"
+    judged = [f"{rests} without luck, as {result.judge} judged the rolls."] if result.judge else []
+    if not result.interests:
+        return judged
+    means = "Payoffs are means for one game, with 95% intervals. A lead is over the next player."
+    return [means, _ABOUT_PAYOFFS[result.interests], *judged]
 
 
 def _gauntlet(result: TournamentResult) -> str:
@@ -219,13 +243,14 @@ def _gauntlet(result: TournamentResult) -> str:
         (
             duel.challenger,
             duel.opponent,
-            output.describe_elo(duel.elo, duel.elo_error, duel.unbounded),
+            _payoff(duel.payoff, duel.payoff_error) if result.interests else _elo(duel),
             *_scores(duel),
         )
         for duel in result.gauntlet
     ]
     adjusted = "" if result.gauntlet[0].adjusted_score is None else "without luck"
-    return columns([("challenger", "against", "Elo", "score", adjusted), *rows], left=(0, 1))
+    measure = "payoff" if result.interests else "Elo"
+    return columns([("challenger", "against", measure, "score", adjusted), *rows], left=(0, 1))
 
 
 def _cross_table(result: TournamentResult) -> str:
@@ -286,12 +311,40 @@ def _totals(result: MatchResult | TournamentResult) -> str:
 
 
 def _titles(result: MatchResult | TournamentResult) -> tuple[str, ...]:
-    return "wins", "draws", "losses", "score", "" if result.judge is None else "without luck"
+    places, adjusted = ("wins", "draws", "losses", "score"), "without luck" * bool(result.judge)
+    if not result.interests:
+        return *places, adjusted
+    lead = "lead" if len(result.players) > 1 else ""
+    return (
+        "payoff",
+        *filter(None, [adjusted]),
+        lead,
+        *(() if result.interests == "shared" else places),
+    )
 
 
-def _counts(player: PlayerResult) -> tuple[str, ...]:
-    counts = (f"{count:,}" for count in (player.wins, player.draws, player.losses))
-    return *counts, *(_scores(player) if player.has_played else (_NOTHING, ""))
+def _counts(result: MatchResult | TournamentResult, player: PlayerResult) -> tuple[str, ...]:
+    counts = [f"{count:,}" for count in (player.wins, player.draws, player.losses)]
+    score, adjusted = _scores(player) if player.has_played else (_NOTHING, "")
+    if not result.interests:
+        return *counts, score, adjusted
+    without_luck = [_payoff(player.adjusted_payoff, player.adjusted_payoff_error)]
+    return (
+        _payoff(player.payoff, player.payoff_error) or _NOTHING,
+        *(without_luck if result.judge else ()),
+        _payoff(player.payoff_lead, player.payoff_lead_error, "+"),
+        *(() if result.interests == "shared" else (*counts, score)),
+    )
+
+
+def _payoff(mean: float | None, error: float | None, sign: str = "") -> str:
+    return "" if mean is None else output.describe_score(mean, error, sign=sign)
+
+
+def _elo(side: RatedPlayer | GauntletResult) -> str:
+    if side.elo is None or side.elo_error is None:
+        return ""
+    return output.describe_elo(side.elo, side.elo_error, side.unbounded)
 
 
 def _scores(side: PlayerResult | GauntletResult) -> tuple[str, str]:
@@ -301,12 +354,11 @@ def _scores(side: PlayerResult | GauntletResult) -> tuple[str, str]:
 
 
 def _rating(player: RatedPlayer) -> str:
-    if not player.has_played:
-        return _NOTHING
-    return output.describe_elo(player.elo, player.elo_error, player.unbounded)
+    return _elo(player) if player.has_played else _NOTHING
 
 
 def _lead(player: RatedPlayer, next_best: RatedPlayer | None) -> str:
     if next_best is None or player.lead_error is None or not next_best.has_played:
         return ""
-    return output.describe_elo(player.elo - next_best.elo, player.lead_error, player.lead_unbounded)
+    lead = (player.elo or 0) - (next_best.elo or 0)
+    return output.describe_elo(lead, player.lead_error, player.lead_unbounded)

@@ -123,9 +123,7 @@ class EvolutionDisplay(RunDisplay):
             ("champion", run.champion),
         ]
         if strength := run.strength:
-            score = output.percent(strength.score, strength.score_error)
-            measured = f"{score} against {strength.opponent} in {strength.games:,} fresh games"
-            rows.append(("strength", measured))
+            rows.append(("strength", _describe_strength(strength, run.interests)))
         text = columns((row for row in rows if row[1]), left=(0, 1))
         return f"{text}\n\n{run.error}" if run.error else text
 
@@ -140,9 +138,14 @@ class EvolutionDisplay(RunDisplay):
         """Print a generation's line, and move the bar."""
         before, self._last = self._last or self.first, report
         speed = (report.games - before.games) / max(report.seconds - before.seconds, 1e-9)
+        has_payoffs = bool(self.first.interests)
+        best, median = (
+            output.describe_score(score, None, has_payoffs)
+            for score in (report.best, report.median)
+        )
         tell(
-            f"generation {report.generation:>3}  best {report.best:6.1%}  "
-            f"median {report.median:6.1%}  stability {report.stability:5.2f}  "
+            f"generation {report.generation:>3}  best {'payoff ' * has_payoffs}{best:>6}  "
+            f"median {median:>6}  stability {report.stability:5.2f}  "
             f"{speed:>9,.0f} games/s{'  new champion' if report.new_champion else ''}"
         )
         share = self.bar.share_done(self.first, report)
@@ -164,7 +167,8 @@ class EvolutionDisplay(RunDisplay):
     def next_steps(self, run: "api.RunStatus") -> list[Step]:
         from ludogen.agents.evolution.registry import recipes_building_on
 
-        rivals = [run.strength.opponent if run.strength else "random"] * (run.seats - 1)
+        others = 1 if run.interests == "shared" else run.seats - 1
+        rivals = [run.strength.opponent if run.strength else "random"] * others
         game, own_code = run.game, self.resume_flags()
         if game_file := self._game_file():
             # Name the file as the user did, but with the run's own options.
@@ -187,6 +191,15 @@ class EvolutionDisplay(RunDisplay):
         from ludogen.games.registry import if_file
 
         return if_file(self.arguments["game"])
+
+
+def _describe_strength(strength: "api.Strength", interests: str | None) -> str:
+    score = output.describe_score(strength.score, strength.score_error, bool(interests))
+    score = f"a mean payoff of {score}" if interests else score
+    games, opponent = f"{strength.games:,} fresh games", strength.opponent
+    if (instead := strength.opponent_payoff) is None:
+        return f"{score} against {opponent} in {games}"
+    return f"{score} in {games}, where {opponent} gets {output.describe_score(instead)}"
 
 
 def _is_out_of_patience(run: "api.RunStatus") -> bool:

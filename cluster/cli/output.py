@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import json
+import math
 import os
 import shlex
 import sys
@@ -157,6 +158,17 @@ def columns(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str
 def percent(score: float, error: float) -> str:
     """Write a score from 0 to 1 and its error, as in `63.4% ± 0.9`."""
     return f"{100 * score:.1f}% ± {max(100 * error, 0.1):.1f}"
+
+
+def describe_score(
+    score: float, error: float | None = None, has_payoffs: bool = True, sign: str = ""
+) -> str:
+    """Write a mean payoff to the digits that its error supports, or else a share in percent."""
+    if not has_payoffs:
+        return f"{score:.1%}" if error is None else percent(score, error)
+    size = error or abs(score) / 100 or 1
+    digits = min(6, max(0, 1 - math.floor(math.log10(size))))
+    return f"{score:{sign}z,.{digits}f}" + ("" if error is None else f" ± {error:,.{digits}f}")
 
 
 def describe_elo(elo: float, error: float, unbounded: str | None, digits: int = 1) -> str:

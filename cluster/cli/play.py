@@ -88,7 +88,8 @@ class _Dialogue:
     def run(self) -> None:
         """Play until the game is over, the person quits, or the input ends."""
         sitting, seating = self._sitting, self._sitting.seating
-        self._say(f"{seating.game.spec}: {' against '.join(seating.labels)}")
+        link = " with " if seating.game.interests == "shared" else " against "
+        self._say(f"{seating.game.spec}: {link.join(seating.labels)}")
         self._say(f"{seating.display.legend} Type help for the commands.".lstrip())
         try:
             while not sitting.ending:
@@ -185,10 +186,17 @@ def _describe_ending(ending: "api.Ending", with_scoreboard: bool) -> str:
     if not with_scoreboard:
         return "\n".join(lines)
     rows = [
-        (row.place, row.seat, row.style, "" if row.name == row.style else row.name)
+        (
+            row.place,
+            row.seat,
+            row.style,
+            "" if row.name == row.style else row.name,
+            "" if row.payoff is None else f"{row.payoff:z,.10g}",
+        )
         for row in ending.scoreboard
     ]
-    header = ("place", "seat", "style", "name" if any(row[-1] for row in rows) else "")
+    names, payoffs = (any(row[column] for row in rows) for column in (3, 4))
+    header = ("place", "seat", "style", "name" * names, "payoff" * payoffs)
     return "\n".join([columns([header, *rows], left=(1, 2, 3)), "", *lines])
 
 

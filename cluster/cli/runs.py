@@ -15,7 +15,7 @@ from ludogen.cluster.cli import options
 from ludogen.cluster.cli.brains import TrainingDisplay
 from ludogen.cluster.cli.contests import ContestDisplay
 from ludogen.cluster.cli.evolution import EvolutionDisplay, run_options
-from ludogen.cluster.cli.output import Result, columns, command, tell
+from ludogen.cluster.cli.output import Result, columns, command, describe_score, tell
 from ludogen.cluster.cli.progress import RunDisplay
 from ludogen.cluster.cli.studies import StudyDisplay, TuningDisplay
 from ludogen.games.core.files import as_texts
@@ -93,17 +93,18 @@ def status(folder: str, population: bool, generation: int | None, address: str |
         if not population and generation is None:
             return Result(run, describe(run))
         everyone = api.population(folder, generation)
-    text = f"{describe(run)}\n\n{_population_table(everyone) if everyone else _NOBODY_YET}"
+    text = f"{describe(run)}\n\n{_population_table(everyone, run) if everyone else _NOBODY_YET}"
     return Result({**asdict(run), "population": everyone}, text)
 
 
-def _population_table(everyone: list["api.IndividualReport"]) -> str:
-    header = ("rank", "id", "score", "fate", "age", "origin", "parents", "founder", "mutated")
+def _population_table(everyone: list["api.IndividualReport"], run: Any) -> str:
+    measure = "payoff" if run.interests else "score"
+    header = ("rank", "id", measure, "fate", "age", "origin", "parents", "founder", "mutated")
     rows = [
         (
             member.rank,
             member.id,
-            f"{member.score:.1%}",
+            describe_score(member.score, None, bool(run.interests)),
             "benchmark" if member.player else "kept" if member.kept else "discarded",
             member.age,
             member.player or member.origin,

@@ -7,7 +7,7 @@ import click
 
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
-from ludogen.cluster.cli.output import Result, Step, columns, command, flags, percent, tell
+from ludogen.cluster.cli.output import Result, Step, columns, command, describe_score, flags, tell
 from ludogen.cluster.cli.progress import RunDisplay, code_flags
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.spec import split_items
@@ -107,7 +107,16 @@ class StudyDisplay(RunDisplay):
         header = ("arm", "", "seeds", "generations", "games", "seconds", "strength", "against")
         rows = [(number, arm.name, *_figures(arm)) for number, arm in enumerate(run.arms, 1)]
         note = "Figures are means over seeds, and intervals are 95%, over seeds too."
-        parts = [columns(head, (0, 1)), columns([header, *rows], (1, 7)), note, run.error]
+        if any(arm.interests for arm in run.arms):
+            note += " In a game with payoffs, the strength is the mean payoff."
+        failures = [_failure(number, arm) for number, arm in enumerate(run.arms, 1) if arm.error]
+        parts = [
+            columns(head, (0, 1)),
+            columns([header, *rows], (1, 7)),
+            note,
+            *failures,
+            run.error,
+        ]
         return "\n\n".join(filter(None, parts))
 
     def on_progress(self, finished: int, runs: int) -> None:
@@ -142,7 +151,7 @@ class TuningDisplay(RunDisplay):
         head = [
             ("tuning", f"{run.folder} ({run.game})"),
             ("state", run.state),
-            ("against", ", ".join(run.against)),
+            ("against", "nobody" if run.interests == "shared" else ", ".join(run.against)),
             ("games", f"{run.games:,} of {run.game_limit:,} in {run.seconds:,.0f} s"),
             ("digest", run.digest + caveat),
             ("best", run.best),
@@ -186,13 +195,18 @@ def _axis(text: str) -> tuple[str, list[Any]]:
 
 
 def _figures(arm: "api.StudyArm") -> Sequence[object]:
+    opponent = "" if arm.interests == "shared" else arm.opponent
     if not arm.curve:
-        return 0, "", "", "", "", arm.opponent
+        return 0, "", "", "", "failed" if arm.error else "", opponent
     last = arm.curve[-1]
-    error = last.strength_error
-    strength = f"{last.strength:.1%}" if error is None else percent(last.strength, error)
+    strength = describe_score(last.strength, last.strength_error, bool(arm.interests))
     spent = f"{last.generations:,.0f}", f"{last.games:,.0f}", f"{last.seconds:,.1f}"
-    return last.seeds, *spent, strength, arm.opponent
+    return last.seeds, *spent, strength, opponent
+
+
+def _failure(number: int, arm: "api.StudyArm") -> str:
+    failed = sum(bool(run.error) for run in arm.runs)
+    return f"Arm {number} failed in {failed} of its {len(arm.runs)} runs: {arm.error}"
 
 
 def _spread(run: "api.TuningResult", name: str) -> str:
@@ -204,8 +218,12 @@ def _gain(run: "api.TuningResult") -> str | None:
         return None
     luck = f", without the luck that {run.judge} judged" if run.judge else ""
     doubt = "\nThese games show no sure gain." if run.gain <= run.gain_error else ""
+    gain = f"{100 * run.gain:+z.1f} ± {max(100 * run.gain_error, 0.1):.1f} points"
+    if run.interests:
+        gain = f"{describe_score(run.gain, run.gain_error, sign='+')} in mean payoff"
+    scores = (run.best_score, run.middle_score)
+    best, middle = (describe_score(score or 0, None, bool(run.interests)) for score in scores)
     return (
-        f"Gain: {100 * run.gain:+z.1f} ± {max(100 * run.gain_error, 0.1):.1f} points (95%) over "
-        f"{run.middle}.\nThey scored {run.best_score:.1%} and {run.middle_score:.1%} in "
+        f"Gain: {gain} (95%) over {run.middle}.\nThey scored {best} and {middle} in "
         f"{run.test_games:,} fresh games{luck}.{doubt}"
     )

@@ -19,11 +19,12 @@ class MoveView:
     """What the move does that its name does not tell, such as "captures a man"."""
 
 
-def move_view(position: Position, move: int) -> MoveView:
-    """Describe a legal move of `position`."""
+def move_view(position: Position, move: int, viewer: int | None = None) -> MoveView:
+    """Describe a legal move of `position`. With a `viewer`, tell only what that seat learns."""
     display, text = display_of(position.game), position.format_move(move)
-    if position.turn == CHANCE:
-        return MoveView(text, [])
+    seen = text if viewer is None else position.game.format_seen_move(position.state, move, viewer)
+    if position.turn == CHANCE or seen != text:
+        return MoveView(seen, [])
     return MoveView(text, display.path(position, move), display.effect(position, move))
 
 

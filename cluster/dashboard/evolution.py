@@ -57,7 +57,8 @@ def _measure(reader: RunReader) -> View:
         "game": settings["game"],
         "opening_plies": settings["opening_plies"],
         "against": " and ".join(guide.fixed) or guide.ranked_against,
-        "is_fixed": bool(guide.fixed),
+        "is_fixed": bool(guide.fixed) or reader.meta("interests") == "shared",
+        "interests": reader.meta("interests"),
         "caveat": guide.caveat,
     }
 
@@ -145,6 +146,7 @@ def _population(
         "latest": latest.generation,
         "with_genomes": sorted(id for id, key in keys.items() if id in stored or key in cached),
         "guide": _score_guide(reader),
+        "interests": reader.meta("interests"),
         "fingerprint": mark,
     }
     return view, genomes

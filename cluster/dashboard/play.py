@@ -214,7 +214,7 @@ def _view(game: OpenGame) -> View:
     """Describe a game with only what the person may know."""
     sitting, seating = game.sitting, game.sitting.seating
     is_asked = not (sitting.is_over or sitting.is_busy)
-    last = move_view(*sitting.last) if sitting.last else None
+    last = move_view(*sitting.last, seating.person) if sitting.last else None
     board = board_view(sitting.position, seating.person, last, clickable=is_asked)
     if sitting.has_forfeits:
         board = after_forfeits(board, sitting.record.places if sitting.record else None)

@@ -9,13 +9,14 @@ from typing import Any
 
 from ludogen.agents.analysis.opinion import Thinker
 from ludogen.agents.analysis.review import BLUNDER, Reviewer
+from ludogen.agents.arena.stakes import stakes_of
 from ludogen.agents.luck import Judge
 from ludogen.cluster.dashboard.boards import after_forfeits, board_view, move_view
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.hints import STAND_IN, adviser_for
 from ludogen.cluster.play.scores import DataFolder
-from ludogen.cluster.play.sitting import reason_for
+from ludogen.cluster.play.sitting import payoffs_of, reason_for
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games import CHANCE, InputError
 from ludogen.games.core.errors import naming
@@ -40,6 +41,7 @@ def replay(site: Site, given: Arguments) -> View:
     if record is None:
         return about
     about |= {name: getattr(record, name) for name in ("players", "places", "forfeits")}
+    about["payoffs"] = payoffs_of(record) if record.places else None
     return about | _frames(record, given.integer("start", 0))
 
 
@@ -57,8 +59,9 @@ def review(site: Site, given: Arguments) -> View:
         moves.append(replace(reviewer.review(turn).moves[0], ply=ply))
         if time.monotonic() > deadline:
             break
-    about = {"reviewer": adviser.name, "blunder": blunder}
-    return about | {"is_shared_view": game.seats == 2 and not game.has_secrets, "moves": moves}
+    about = {"reviewer": adviser.name, "blunder": blunder * stakes_of(game).reach, "moves": moves}
+    is_shared_view = game.seats == 2 and not (game.has_secrets or game.has_payoffs)
+    return about | {"is_shared_view": is_shared_view, "has_payoffs": game.has_payoffs}
 
 
 def _named_game(site: Site, given: Arguments) -> tuple[Record | None, View]:

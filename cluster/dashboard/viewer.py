@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ludogen.agents.arena.stakes import PARTS_PER_LEAF_UNIT, stakes_of, worth
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.cluster.dashboard.evolution import fingerprint
@@ -48,6 +49,7 @@ def open_network(site: Site, given: Arguments) -> View:
     site.networks.update({key: network})
     output = "policy" if network.architecture.is_policy else "value"
     meaning = {"output": output, "predicts_results": recipe.predicts_results}
+    meaning["payoffs"] = [*map(stakes_of(game).shown, (-1, 1))] if game.has_payoffs else None
     return {**network.describe(), **about, **meaning, "key": key}
 
 
@@ -134,6 +136,12 @@ def _choices(network: Network, position: Position) -> list[_Choice]:
     else:
         outputs = network.outputs(network.features(afters, seat))[:, 0]
         places = [None if after.legal() else after.places()[seat] for after in afters]
+    if game.has_payoffs:
+        # A move that ends the game gets the output that would foretell its payoff.
+        stakes, outputs = stakes_of(game), outputs.astype(np.int64)
+        for index in (index for index, place in enumerate(places) if place is not None):
+            value = worth(game.rules, stakes, afters[index].state, afters[index].history, seat)
+            outputs[index], places[index] = value // PARTS_PER_LEAF_UNIT, None
     return sorted(map(_Choice, moves, afters, outputs.tolist(), places), key=_worth, reverse=True)
 
 

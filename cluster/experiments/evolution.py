@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from ludogen.agents.arena.stakes import interests_of, is_shared, payoff_span, stakes_of
 from ludogen.agents.brain.sharded import ShardedBrain, shared_bytes
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
@@ -14,8 +15,9 @@ from ludogen.agents.evolution.with_brain import advance, consulting, new_brain
 from ludogen.agents.players.champion_file import MAX_BYTES, BrainUse, Champion
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.stats.evidence import evidence_of_first
-from ludogen.agents.tournaments.match import Match
-from ludogen.agents.tournaments.tournament import deals_for
+from ludogen.agents.stats.payoffs import mean_payoff
+from ludogen.agents.stats.tally import table_payoffs
+from ludogen.agents.tournaments.match import Match, facing
 from ludogen.agents.workers import LocalWorkers, Workers
 from ludogen.cluster.experiments.experiment import Experiment
 from ludogen.cluster.experiments.held_out import HeldOut
@@ -25,6 +27,9 @@ from ludogen.cluster.store.reports import Strength
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import naming_os_error, read_bytes, write_atomically
 from ludogen.games.rng import key_for
+
+# A network whose outputs are mostly above this has little room left to tell good moves apart.
+_NEARLY_CERTAIN = 0.75
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class EvolutionExperiment(Experiment):
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
         workers.wait_until_ready()
         with RunWriter(RunFolder(self.folder)) as store:
-            store.set_metadata(deadline=self.deadline)
+            store.set_metadata(deadline=self.deadline, interests=interests_of(self.recipe.game))
             generation, held_out = store.latest_generation(), HeldOut(self.recipe)
             has_brain = self.recipe.settings.brain.enabled
             brain = ShardedBrain(store.brain(), workers, self.shards) if has_brain else None
@@ -117,9 +122,9 @@ class EvolutionExperiment(Experiment):
         content = Champion(self.recipe.architecture, genome, self.recipe.depth).to_bytes()
         champion = resolve_player("net:path=champion", game, {"champion": content})
         champion = replace(champion, adapter=consulting(self.recipe, brain).adapter)
-        opponents = [self.recipe.entrants[settings.strength.opponent]] * (game.seats - 1)
+        table = facing(game, champion, self.recipe.entrants[settings.strength.opponent])
         key = key_for(settings.seed, "strength", generation.number)
-        return Match(game, (champion, *opponents), key, settings.opening_plies)
+        return Match(game, table, key, settings.opening_plies)
 
     def _measure_if_due(
         self, generation: Generation, brain: ShardedBrain | None, store: RunWriter, workers: Workers
@@ -133,10 +138,31 @@ class EvolutionExperiment(Experiment):
         if not self.recipe.settings.strength.games or store.strength():
             return
         match = self._strength_match(generation, brain)
-        deals = deals_for(self.recipe.settings.strength.games, match.game.seats)
-        tally = match.play_on(workers, range(deals))
-        score = evidence_of_first(tally).estimate()[:2]
-        store.set_strength(Strength(generation.number, match.entrants[1].name, tally.games, *score))
+        game, name = match.game, match.entrants[1].name
+        games_a_deal = 1 if is_shared(game) else len(match.seatings)
+        deals = -(-self.recipe.settings.strength.games // games_a_deal)
+        tally, about = (
+            match.play_on(workers, range(deals)),
+            (generation.number, name, deals * games_a_deal),
+        )
+        payoffs = table_payoffs([range(len(match.entrants))], [tally])
+        if (own := mean_payoff(payoffs, 0)) and (rival := mean_payoff(payoffs, 1)):
+            error = payoff_span(game)[1] if own.error is None else own.error
+            store.set_strength(
+                Strength(*about, own.value, error, rival.value if is_shared(game) else None)
+            )
+            self._tell_if_range_is_outgrown(own.value, workers)
+        else:
+            store.set_strength(Strength(*about, *evidence_of_first(tally).estimate()[:2]))
+
+    def _tell_if_range_is_outgrown(self, payoff: float, workers: Workers) -> None:
+        game, stakes = self.recipe.game, stakes_of(self.recipe.game)
+        if self.recipe.predicts_results and payoff > stakes.shown(_NEARLY_CERTAIN):
+            workers.tell(
+                f"The champion's payoffs have outgrown the payoff_range of {game.name}, and its "
+                f"network can foresee none above {stakes.shown(1):g}. Give the game a payoff_range "
+                "that holds what good play earns, and start a new run."
+            )
 
 
 def restore_champion(recipe: Recipe[Any], folder: RunFolder) -> bool:

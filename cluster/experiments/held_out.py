@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ludogen.agents.arena.stakes import payoff_span
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.stats.elo import estimate_score
+from ludogen.agents.stats.payoffs import mean_of
 from ludogen.agents.workers import Workers
 from ludogen.cluster.store.reports import Strength
 
@@ -62,6 +64,9 @@ class HeldOut:
         scoring = replace(scoring, depth=recipe.depth, judge=None)
         points = scoring.play([genome], deals, workers)
         self._points += points.ravel().tolist()
+        about = generation.number, opponent.name, len(self._points) * scoring.games_a_deal
+        if recipe.game.has_payoffs:
+            mean, error = mean_of(np.array(self._points) / scoring.most_points)
+            return Strength(*about, mean, payoff_span(recipe.game)[1] if error is None else error)
         counts = np.bincount(self._points, minlength=scoring.most_points + 1).tolist()
-        games = len(self._points) * recipe.game.seats
-        return Strength(generation.number, opponent.name, games, *estimate_score(counts))
+        return Strength(*about, *estimate_score(counts))

@@ -21,7 +21,7 @@ from ludogen.cluster.store.folder import AlreadyRunningError, RunFolder
 from ludogen.cluster.store.reports import GenerationReport, Strength
 from ludogen.cluster.store.studies import RunKey, StudyReader, StudyWriter
 from ludogen.cluster.store.study_results import Budget, Measurement
-from ludogen.games.core.errors import naming
+from ludogen.games.core.errors import InputError, naming
 
 _CORES_A_RUN = 8
 _NOTE_SECONDS = 1
@@ -66,21 +66,27 @@ class StudyExperiment(Experiment):
         return [RunKey(arm, seed) for seed in seeds for arm in range(len(self.recipes))]
 
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
-        """Play each run that is unfinished, and that no other coordinator holds."""
+        """Play each run that is unfinished, and that no other coordinator holds.
+
+        A run that fails on a user's code does not stop the others. The study fails if all do.
+        """
         study = RunFolder(self.folder)
-        finished = StudyReader.apply(study, StudyReader.finished)
+        settled = StudyReader.apply(study, StudyReader.settled)
         for key in self.keys():
             folder = key.folder_in(self.folder)
             if study.must_stop():
                 break
-            if key in finished or folder.is_driven():
+            if key in settled or folder.is_driven():
                 continue
             folder.path.mkdir(exist_ok=True)
             with naming(folder.path.name), suppress(AlreadyRunningError), folder.driving():
                 self._play(key, workers, _Notes(study, key, on_progress))
-            finished = StudyReader.apply(study, StudyReader.finished)
+            settled = StudyReader.apply(study, StudyReader.settled)
         with StudyWriter(study) as store:
-            store.set_state("finished" if store.finished() >= set(self.keys()) else "stopped")
+            if (failures := store.failures()).keys() >= set(self.keys()):
+                first = self.keys()[0]
+                raise InputError(f"{first.folder_in(self.folder).path.name}: {failures[first]}")
+            store.set_state("finished" if store.settled() >= set(self.keys()) else "stopped")
 
     def _arms(self) -> list[EvolutionExperiment]:
         return [EvolutionExperiment(recipe, Path()) for recipe in self.recipes]
@@ -100,7 +106,14 @@ class StudyExperiment(Experiment):
             store.set_metadata(settings=stored, state="running")
         workers.start_afresh()
         run = _StudiedRun(recipe, folder.path, shards=self.shards, budget=budget, notes=notes)
-        run.run(workers, lambda generation: None)
+        try:
+            run.run(workers, lambda generation: None)
+        except InputError as error:
+            with RunWriter(folder) as store:
+                store.set_state("failed", str(error))
+            with StudyWriter(notes.study) as study:
+                study.note_failure(key, str(error))
+            workers.tell(f"{folder.path.name} has failed, and the study goes on: {error}")
         with RunReader(folder) as ended:
             notes.write(ended.latest_report(), is_finished=ended.meta("state") == "finished")
 

@@ -28,7 +28,7 @@ class HintedMove:
 
     move: str
     value: float
-    """From -1 for coming last to 1 for coming first alone."""
+    """The payoff to expect, or without payoffs from -1 (last) to 1 (first alone)."""
 
     label: str
     """The value as a person is shown it."""
@@ -67,6 +67,12 @@ def advice_for(position: Position, ask: Callable[[Entrant], Opinion]) -> Hint:
     opinion = ask(adviser)
     choice = position.format_move(opinion.move)
     sequel = "as it does" if adviser.name == CHAMPION else "at random"
+    if position.game.has_payoffs:
+        text = (
+            f"In your place, {adviser.name} would play {choice}. Each figure is the payoff that it "
+            f"expects for you, if everyone then plays {sequel}."
+        )
+        return Hint(_moves(position, opinion, _as_payoff), choice, text)
     text = (
         f"In your place, {adviser.name} would play {choice}. Each figure is your score if everyone "
         f"then plays {sequel}, by its estimate: from 0% (you come last) to 100% (you win)."
@@ -78,6 +84,7 @@ def hint_for(
     position: Position, opponents: Iterable[Entrant], ask: Callable[[Entrant], Opinion]
 ) -> Hint:
     """Return the values of the first opponent that has any, or else those of `STAND_IN`."""
+    opponents = [*opponents] or [adviser_for(position.game)]
     opinions = {entrant: ask(entrant) for entrant in dict.fromkeys(opponents)}
     rival = max(opinions, key=lambda entrant: opinions[entrant].has_values)
     valued, choice = opinions[rival], position.format_move(opinions[rival].move)
@@ -85,6 +92,9 @@ def hint_for(
     if not valued.has_values:
         valued = ask(resolve_player(STAND_IN, position.game))
         sentences.append(f"It gives no values, so these are from {STAND_IN}.")
+    if position.game.has_payoffs:
+        sentences.append("Values are the payoffs that it expects for you.")
+        return Hint(_moves(position, valued, _as_payoff), choice, " ".join(sentences))
     usual = None, "Values run from -1 (you lose) to +1 (you win)."
     units, scale = _UNITS.get(rival.spec.partition(":")[0], usual)
     moves = _moves(position, valued, lambda value: _in_units(value, units))
@@ -96,6 +106,10 @@ def _moves(
 ) -> tuple[HintedMove, ...]:
     valued = ((position.format_move(move), value) for move, value in opinion.values)
     return tuple(HintedMove(move, value, label(value)) for move, value in valued)
+
+
+def _as_payoff(value: float) -> str:
+    return f"{value:z.4g}" if abs(value) < 1000 else f"{value:,.0f}"
 
 
 def _in_units(value: float, units: int | None) -> str:

@@ -88,7 +88,9 @@ def seat_players(
     """
     person, person_name, others = _find_person(game, players, seat)
     free = [other for other in range(game.seats) if other != person]
-    others = others or [*display_of(game).default_opponents]
+    if others and not free:
+        raise InputError(f"{game.spec} has one seat, which is yours. Name no opponent.")
+    others = others or [*display_of(game).default_opponents[: len(free)]]
     if len(others) not in (1, len(free)):
         raise InputError(
             f"{game.spec} has {game.seats} seats, but you and {len(others)} opponents are named. "

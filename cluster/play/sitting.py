@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ludogen.agents.analysis.opinion import Opinion, Thinker
-from ludogen.agents.arena.referee import HISTORY_LENGTH, NO_PAST, EngineFault, Past
+from ludogen.agents.arena.referee import (
+    HISTORY_LENGTH,
+    NO_PAST,
+    EngineFault,
+    Past,
+    ends_game,
+    payoffs_after,
+)
+from ludogen.agents.arena.stakes import interests_of
 from ludogen.agents.brain.files import teach_brain_file
 from ludogen.agents.players.entrant import Entrant
 from ludogen.cluster.play.hints import Hint, advice_for, hint_for
@@ -36,6 +44,9 @@ class SeatResult:
     name: str
     style: str
     """The kind of player: `human`, `evolved`, or the name of a built-in player."""
+
+    payoff: float | None = None
+    """What it gained, if the game has payoffs."""
 
 
 @dataclass(frozen=True)
@@ -205,7 +216,11 @@ class Sitting:
         if not entrant.player(game).needs_referee:
             return NO_PAST
         steps = zip(self._record().positions(), self._moves, strict=False)
-        made = [(at.text(seat), at.format_move(move)) for at, move in steps if at.turn != CHANCE]
+        made = [
+            (at.text(seat), game.format_seen_move(at.state, move, seat))
+            for at, move in steps
+            if at.turn != CHANCE
+        ]
         return Past(*zip(*made[-max(HISTORY_LENGTH, game.lookback) :], strict=True))
 
     def _has_forfeited(self, seat: int) -> bool:
@@ -216,7 +231,7 @@ class Sitting:
         self.story.append(_describe_forfeit(self._commentary, self._forfeits[-1]))
 
     def _is_decided_by_forfeits(self) -> bool:
-        return self.has_forfeits and len(self._forfeits) >= self.seating.game.seats - 1
+        return self.has_forfeits and ends_game(self.seating.game, len(self._forfeits))
 
     def _play(self, move: int) -> None:
         before = self.position.copy()
@@ -259,6 +274,14 @@ def reason_for(commentary: Commentary, end: Position, forfeits: Sequence[Forfeit
     return None if end.legal() else commentary.of_end(end)
 
 
+def payoffs_of(record: Record) -> list[float] | None:
+    """Return each seat's payoff in a finished game, or `None` if the game has no payoffs."""
+    if not record.start.game.has_payoffs:
+        return None
+    *_, end = record.positions()
+    return payoffs_after(end.game, record.forfeits, None if end.legal() else end.payoffs())
+
+
 def _save_result(seating: Seating, record: Record, data: DataFolder, reason: str | None) -> Ending:
     """Save a finished game, and return its ending. A failure to save is reported in the ending."""
     assert record.places is not None
@@ -275,7 +298,12 @@ def _save_result(seating: Seating, record: Record, data: DataFolder, reason: str
     except (OSError, LudogenError) as error:
         problem = f"This game could not be saved in full: {error}"
     verdict = _verdict(outcome, record.places, seating.person)
-    scoreboard = _scoreboard(seating, record.places)
+    if payoffs := payoffs_of(record):
+        has_winner = interests_of(seating.game) != "shared"
+        verdict = (
+            f"{verdict * has_winner} Your payoff is {payoffs[seating.person]:z,.10g}.".lstrip()
+        )
+    scoreboard = _scoreboard(seating, record.places, payoffs)
     return Ending(outcome, verdict, scoreboard, tuple(notes), problem, reason)
 
 
@@ -296,10 +324,13 @@ def _verdict(outcome: Outcome, places: tuple[int, ...], person: int) -> str:
     return {"win": "You win!", "draw": "The game is drawn.", "loss": "You lose."}[outcome]
 
 
-def _scoreboard(seating: Seating, places: tuple[int, ...]) -> tuple[SeatResult, ...]:
+def _scoreboard(
+    seating: Seating, places: tuple[int, ...], payoffs: list[float] | None
+) -> tuple[SeatResult, ...]:
     kinds = {seat: entrant.spec.partition(":")[0] for seat, entrant in seating.opponents.items()}
     styles = [kinds.get(seat, HUMAN) for seat in range(len(places))]
     styles = ["evolved" if style == "net" else style for style in styles]
     ranks = (place + 1 for place in places)
-    rows = map(SeatResult, ranks, seating.display.seat_names, seating.names, styles)
+    paid = [payoffs[seat] if payoffs else None for seat in range(len(places))]
+    rows = map(SeatResult, ranks, seating.display.seat_names, seating.names, styles, paid)
     return tuple(sorted(rows, key=lambda row: row.place))

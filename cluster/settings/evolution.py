@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ludogen.agents.arena.stakes import interests_of
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPE_FOR_FILES, recipe_class
 from ludogen.agents.luck import check_can_judge
@@ -202,6 +203,7 @@ def metadata_of(recipe: Recipe[Any]) -> dict[str, Any]:
         "settings": recipe.settings.model_dump(mode="json"),
         "game": identity_of(recipe.game, with_inputs=True),
         "seats": recipe.game.seats,
+        "interests": interests_of(recipe.game),
         "recipe_version": recipe.version,
         "files": dict(file for entrant in entrants for file in entrant.files),
         "strategy_hash": recipe.file and recipe.file.hash,

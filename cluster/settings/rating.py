@@ -10,7 +10,7 @@ import numpy as np
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.players.registry import game_for
 from ludogen.agents.players.spec import read_where_it_is
-from ludogen.agents.tournaments.tournament import Tournament
+from ludogen.agents.tournaments.tournament import Tournament, check_has_elo
 from ludogen.cluster.settings.hall_of_fame import Hall, PastChampion, past_champions
 from ludogen.cluster.settings.tournament import TableOptions, one_player
 from ludogen.cluster.store.evolutions import RunReader
@@ -39,6 +39,7 @@ class RatingField:
         """Return the field for a run's hall of fame. `anchor` is the spec of a further player."""
         milestones, members = read_where_it_is(_history, hall.path)
         game = game_for([hall.champion_spec], named_game)
+        check_has_elo(game, "`ludogen rate`")
         members = _thinned(members, game.seats)
         # Too few champions for a table are rated against the game's benchmark.
         vacancies = max(game.seats - len(members), anchor is not None)

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from ludogen.agents.arena.stakes import interests_of
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.settings.evolution import (
@@ -119,7 +120,7 @@ def budget_of(arms: Sequence[Arm], points: int) -> Budget:
 def study_metadata(arms: Sequence[Arm], seeds: int, budget: Budget) -> Values:
     """Return what a study stores when it starts."""
     recipes = [metadata_of(arm.recipe) for arm in arms]
-    about = [arm.about() for arm in arms]
+    about = [arm.about() | {"interests": interests_of(arm.recipe.game)} for arm in arms]
     return {"arms": about, "recipes": recipes, "seeds": seeds, "budget": vars(budget)}
 
 

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from ludogen.agents.arena.play import check_can_adjudicate
 from ludogen.agents.arena.schedule import Opening, default_opening_plies
+from ludogen.agents.arena.stakes import interests_of, is_shared
 from ludogen.agents.luck import check_can_judge, check_can_remove_luck
 from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
 from ludogen.agents.players.registry import engine_command, game_for
@@ -20,8 +21,8 @@ from ludogen.agents.tournaments.tournament import (
     MOST_PLAYERS,
     MOST_TABLES,
     Tournament,
+    check_has_elo,
     count_tables,
-    deals_for,
     expand_grid,
 )
 from ludogen.cluster.settings.book import Book
@@ -51,11 +52,10 @@ class TableOptions(Options):
     def tournament(self, game: Game, entrants: Sequence[Entrant]) -> Tournament:
         """Return a tournament of these entrants. The openings of its `book` are added later."""
         plies = default_opening_plies(game) if self.opening_plies is None else self.opening_plies
-        deals = deals_for(self.games, game.seats)
         if self.adjudicate:
             check_can_adjudicate(game)
-        draw_after = self.adjudicate or 0
-        return Tournament(game, tuple(entrants), self.seed, deals, plies, draw_after=draw_after)
+        plan = Tournament(game, (*entrants,), self.seed, 0, plies, draw_after=self.adjudicate or 0)
+        return plan.with_games(self.games)
 
     def book(self) -> Book | None:
         """Read the file of openings, if one is named."""
@@ -73,9 +73,13 @@ def new_match(
         if Hall.named_by(spec) or len(expand_grid(spec)) > 1:
             raise InputError(f"{shown(spec)} stands for several players. Use `ludogen tournament`.")
     game = game_for(specs, named_game)
-    if len(specs) != game.seats:
+    if is_shared(game):
+        _check_tables(game, len(specs), 0)
+    elif len(specs) != game.seats:
         hint = _seats_hint(game, len(specs))
         raise InputError(f"{game.spec} has {game.seats} seats: name that many players.{hint}")
+    if test:
+        check_has_elo(game, "--sprt")
     if test and game.seats != 2:
         raise InputError(f"--sprt compares two players, and {game.spec} has {game.seats} seats.")
     entrants = [resolve_player(spec, game) for spec in specs]
@@ -148,6 +152,7 @@ def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict
         "samples": recording.samples,
     }
     game = {"game": identity_of(tournament.game), "seats": tournament.game.seats}
+    game |= {"interests": interests_of(tournament.game)}
     return {"kind": kind, **game, "plan": plan, "deals": tournament.deals}
 
 
@@ -177,6 +182,11 @@ def stored_tournament(
         raise InputError("This match was not stored with --out, so it cannot be resumed.")
     with naming(f"Cannot resume this {metadata['kind']}"):
         game, plan = checked(restore_game(metadata["game"], named_game)), metadata["plan"]
+        if metadata.get("interests") != interests_of(game):
+            raise InputError(
+                f"its games were played for wins, and {game.spec} is now played for its payoffs. "
+                "Its results can still be read. Play further games in a new folder."
+            )
     named = NamedPlayers(as_texts(player_files), metadata["player_hashes"], may_be_edited=False)
     allowed = [
         format_spec("engine", {"cmd": engine_command(named) or named})
@@ -204,15 +214,14 @@ def stored_tournament(
 
 def extended(tournament: Tournament, games: int, furthest: int) -> Tournament:
     """Return the tournament with `games` at each table. `furthest` deals are played already."""
-    seats = tournament.game.seats
-    deals = deals_for(TableOptions.checked({"games": games}, "Bad option").games, seats)
-    if deals < furthest:
-        played = furthest * len(tournament.match(0).seatings)
+    longer = tournament.with_games(TableOptions.checked({"games": games}, "Bad option").games)
+    if longer.deals < furthest:
+        played = furthest * tournament.games_a_deal
         raise InputError(
             f"A table already has {played:,} games. --games is each table's total, "
             "so give a larger number."
         )
-    return replace(tournament, deals=deals)
+    return longer
 
 
 def _checked_opening(game: Game, start: str, moves: Sequence[int]) -> Opening:
@@ -247,6 +256,13 @@ def _check_count(players: int) -> None:
 
 def _check_tables(game: Game, players: int, challengers: int) -> None:
     _check_count(players)
+    if is_shared(game) and challengers:
+        raise InputError(
+            f"All seats of {game.spec} share one payoff, so every player plays the same deals "
+            "apart, and none meets another. Leave out --gauntlet."
+        )
+    if is_shared(game) and players:
+        return
     tables = count_tables(players, game.seats, challengers)
     if not tables and challengers:
         raise InputError(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ludogen.agents.arena.stakes import is_shared, payoff_span
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.players.registry import game_for
 from ludogen.agents.tournaments.run import Recording
@@ -33,6 +34,11 @@ def new_tuner(
     ranges = ranges_in(spec)
     middle = with_values(spec, {option.name: option.middle for option in ranges})
     game = game_for([middle, *against], named_game)
+    if against and is_shared(game):
+        raise InputError(
+            f"All seats of {game.spec} share one payoff, so the player takes them all and meets "
+            "no opponent. Leave out --against."
+        )
     entrants = [one_player(player, game) for player in [middle, *(against or [middle])]]
     files = dict(entrants[0].files)
     for option in ranges:
@@ -53,7 +59,8 @@ def with_games(tuner: Tuner, games: int) -> Tuner:
 def tuning_metadata(spec: str, tuner: Tuner) -> dict[str, Any]:
     """Return what a tuning stores when it starts."""
     players = metadata_of("tuning", tuner.field, Recording(None, 0)) | inputs_of(tuner.field)
-    return {**players, "spec": spec, "game_limit": tuner.games}
+    width = payoff_span(tuner.field.game)[1]
+    return {**players, "spec": spec, "game_limit": tuner.games, "payoff_width": width}
 
 
 def stored_tuner(

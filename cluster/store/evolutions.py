@@ -110,6 +110,7 @@ class RunReader(BrainHolder):
             strength=self.strength(),
             error=self._error(state),
             game_limit=settings["games"],
+            interests=self.meta("interests"),
         )
 
     def games(self) -> int:
@@ -322,7 +323,7 @@ class RunWriter(RunReader, Writer):
     def add_strength(self, strength: Strength) -> None:
         """Store a point of the curve of held-out strength."""
         with self._transaction() as connection:
-            row = astuple(strength)
+            *row, _opponent_payoff = astuple(strength)
             connection.execute("INSERT OR REPLACE INTO strengths VALUES (?, ?, ?, ?, ?)", row)
 
     def set_strength(self, strength: Strength) -> None:

@@ -6,7 +6,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class GenerationReport:
-    """The scores of one generation, and what the run had spent by its end."""
+    """The scores of one generation, and what the run had spent by its end.
+
+    In a game with payoffs, every score of a run is a mean payoff.
+    """
 
     generation: int
     games: int
@@ -64,8 +67,13 @@ class Strength:
     opponent: str
     games: int
     score: float
+    """Its share of the points, or its mean payoff in a game that has payoffs."""
+
     score_error: float
     """The half-width of the score's 95% interval."""
+
+    opponent_payoff: float | None = None
+    """Where all seats share one payoff: the opponent's mean, when it plays those deals instead."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,8 @@ class RunStatus:
     """Why the run failed."""
 
     game_limit: int | None = None
+    interests: str | None = None
+    """How the seats' payoffs relate: opposed, shared or mixed. `None` if there are no payoffs."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +199,8 @@ class TuningResult:
     course: tuple[TuningPoint, ...]
     warnings: tuple[str, ...]
     error: str | None
+    interests: str | None = None
+    """As in `RunStatus`. With payoffs, the scores and the gain are mean payoffs."""
 
     def as_table(self) -> list[dict[str, Any]]:
         """Return a row for each option after each round."""

@@ -22,7 +22,11 @@ class ForfeitReport:
 
 @dataclass(frozen=True)
 class PlayerResult:
-    """How one player did in a match or a tournament."""
+    """How one player did in a match or a tournament.
+
+    Where all seats share one payoff, the players play each deal apart. Wins, draws, losses and the
+    score then count the deals, in which the higher payoff comes ahead.
+    """
 
     name: str
     wins: int
@@ -47,6 +51,16 @@ class PlayerResult:
     adjusted_score: float | None = None
     """The score with the luck taken out. Over a few games, it can be below 0 or above 1."""
     adjusted_error: float | None = None
+    payoff: float | None = None
+    """Its mean payoff in a game, if the game has payoffs."""
+    payoff_error: float | None = None
+    """The half-width of that mean's 95% interval, which takes two deals at each table."""
+    adjusted_payoff: float | None = None
+    """The mean payoff with the luck taken out. With payoffs, a judge gives this and no score."""
+    adjusted_payoff_error: float | None = None
+    payoff_lead: float | None = None
+    """Its mean payoff less the next player's, without the luck if there is a judge."""
+    payoff_lead_error: float | None = None
 
     @property
     def has_played(self) -> bool:
@@ -59,10 +73,10 @@ class RatedPlayer(PlayerResult):
     """How one player did in a tournament, with its rating."""
 
     spec: str
-    elo: float
-    """The rating, on a scale where the players' mean is 0."""
+    elo: float | None
+    """The rating, on a scale where the players' mean is 0. Only opponents have one."""
 
-    elo_error: float
+    elo_error: float | None
     lead_error: float | None
     """The half-width of the interval of its lead over the next in the standings."""
 
@@ -88,9 +102,13 @@ class GauntletResult:
     """The score with the luck taken out, which is given only for two seats."""
 
     adjusted_error: float | None
-    elo: float
-    elo_error: float
+    elo: float | None
+    elo_error: float | None
     unbounded: str | None
+    payoff: float | None = None
+    """The challenger's mean payoff at the tables where they met."""
+
+    payoff_error: float | None = None
 
 
 @dataclass(frozen=True)
@@ -167,7 +185,11 @@ class ContestStatus:
     judge: str | None = None
     """The player that takes out the luck, if any. Elo and tests then use the adjusted scores."""
     repeated_games: int = 0
-    """The games whose deals only repeat an earlier one, and so count for nothing in intervals."""
+    """The games that only repeat earlier ones, if there is a warning of that."""
+    cut_off_games: int = 0
+    """The games that the game's `max_length` ended before its rules did."""
+    interests: str | None = None
+    """How the seats' payoffs relate: opposed, shared or mixed. `None` if there are no payoffs."""
     decided_by_forfeits: bool = False
     warnings: tuple[str, ...] = ()
     """What to know before reading the figures."""
@@ -189,7 +211,7 @@ class MatchResult(ContestStatus):
     """With two seats: the pairs in which the first player took 0, ½, 1, 1½ and 2 points."""
 
     elo: float | None = None
-    """With two seats: the first player's lead."""
+    """Between two opponents: the first player's lead."""
 
     elo_error: float | None = None
     sprt: SprtReport | None = None
@@ -206,7 +228,7 @@ class TournamentResult(ContestStatus):
     """Where a tournament stands."""
 
     players: tuple[RatedPlayer, ...]
-    """The players, best first."""
+    """The players, best first: by mean payoff if the game has payoffs, and otherwise by Elo."""
 
     tables: int
     cross_table: tuple[tuple[float | None, ...], ...]

@@ -5,15 +5,16 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
-from typing import Any
+from itertools import product, zip_longest
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ludogen.agents.stats.evidence import Evidence, evidence_of_first
+from ludogen.agents.stats.payoffs import Mean, mean_payoff
 from ludogen.agents.stats.ratings import Ratings, fit_ratings, sum_by_pair
 from ludogen.agents.stats.sprt import Sprt
-from ludogen.agents.stats.tally import Tally
+from ludogen.agents.stats.tally import Tally, table_payoffs
 from ludogen.agents.tournaments.tournament import Table
 from ludogen.cluster.store.results import (
     ForfeitReport,
@@ -26,6 +27,13 @@ from ludogen.cluster.store.results import (
 )
 from ludogen.games.core.jit import Array
 
+P = TypeVar("P", bound=PlayerResult)
+
+_WITH_ELO = (None, "opposed")
+# Games from fixed starts get a warning once each has been played so many times on average.
+_MOST_REPEATS = 4
+_MORE_OPENINGS = "Give more --openings, or use --opening-plies without them."
+
 
 def match_result(
     common: dict[str, Any],
@@ -36,9 +44,11 @@ def match_result(
     is_exhausted: bool,
 ) -> MatchResult:
     """Return a match's result. `common` has the `ContestStatus` fields that a tally lacks."""
-    players = tuple(_player_results(names, [tuple(range(len(names)))], [tally]))
-    extras = _caveats(players, [tally], is_exhausted)
-    if len(names) == 2:
+    table = tuple(range(len(names)))
+    payoffs = _Payoffs([table], [tally])
+    players = payoffs.added_to(_player_results(names, [table], [tally]), table)
+    extras = _caveats(players, [tally], common["distinct_games"], is_exhausted)
+    if len(names) == 2 and common["interests"] in _WITH_ELO:
         evidence = evidence_of_first(tally)
         *_, elo, elo_error, unbounded = evidence.estimate()
         pairs = tuple(tally.deal_points[0].tolist())
@@ -57,27 +67,70 @@ def tournament_result(
     tallies: Sequence[Tally],
 ) -> TournamentResult:
     """Return a tournament's result, from a tally for each table. `common` is as for a match."""
-    results, ratings = _player_results(names, tables, tallies), fit_ratings(tables, tallies)
-    order = np.lexsort((-ratings.elo, ~ratings.has_played)).tolist()
-    players = tuple(
+    results, payoffs = _player_results(names, tables, tallies), _Payoffs(tables, tallies)
+    ratings = fit_ratings(tables, tallies) if common["interests"] in _WITH_ELO else None
+    if ratings and common["interests"] is None:
+        order = np.lexsort((-ratings.elo, ~ratings.has_played)).tolist()
+    else:
+        order = sorted(range(len(names)), key=payoffs.rank)
+    rated = [
         _rated(results[own], specs[own], ratings, own, next_best)
-        for own, next_best in zip(order, [*order[1:], None], strict=True)
-    )
+        for own, next_best in zip_longest(order, order[1:])
+    ]
+    players, duels = payoffs.added_to(rated, order), _gauntlet(names, order, tables, tallies)
+    if not ratings:
+        duels = (replace(duel, elo=None, elo_error=None, unbounded=None) for duel in duels)
     points = sum_by_pair(np.array(tables), [tally.duels for tally in tallies])
     return TournamentResult(
         **common,
-        **_caveats(players, tallies),
+        **_caveats(players, tallies, common["distinct_games"]),
         digest=hashlib.sha256(" ".join(tally.digest for tally in tallies).encode()).hexdigest(),
         players=players,
         tables=len(tables),
         cross_table=_shares(points[np.ix_(order, order)]),
-        gauntlet=tuple(_gauntlet(names, order, tables, tallies)) if challengers else None,
+        gauntlet=tuple(duels) if challengers else None,
     )
 
 
+class _Payoffs:
+    """The players' payoffs in a contest. All its figures are `None` in a game without any."""
+
+    def __init__(self, tables: Sequence[Table], tallies: Sequence[Tally]) -> None:
+        self._plain = table_payoffs(tables, tallies)
+        self._adjusted = table_payoffs(tables, tallies, without_luck=True)
+
+    def rank(self, player: int) -> float:
+        """Return a key that sorts the best player first."""
+        mean = mean_payoff(self._adjusted or self._plain, player)
+        return -mean.value if mean else math.inf
+
+    def added_to(self, results: Sequence[P], order: Sequence[int]) -> tuple[P, ...]:
+        """Return the results of the players in `order`, with their payoffs and their leads."""
+        return tuple(
+            replace(result, **self._figures(own, rival))
+            for result, own, rival in zip_longest(results, order, order[1:])
+        )
+
+    def _figures(self, own: int, rival: int | None) -> dict[str, Any]:
+        lead = None if rival is None else mean_payoff(self._adjusted or self._plain, own, rival)
+        plain, adjusted = (mean_payoff(tables, own) for tables in (self._plain, self._adjusted))
+        return (
+            _named("payoff", plain)
+            | _named("adjusted_payoff", adjusted)
+            | _named("payoff_lead", lead)
+        )
+
+
+def _named(name: str, mean: Mean | None) -> dict[str, Any]:
+    return {name: mean.value, f"{name}_error": mean.error} if mean else {}
+
+
 def _rated(
-    result: PlayerResult, spec: str, ratings: Ratings, own: int, next_best: int | None
+    result: PlayerResult, spec: str, ratings: Ratings | None, own: int, next_best: int | None
 ) -> RatedPlayer:
+    if ratings is None:
+        unrated: dict[str, Any] = dict.fromkeys(("elo", "elo_error", "lead_error", "unbounded"))
+        return RatedPlayer(**vars(result), spec=spec, **unrated)
     return RatedPlayer(
         **vars(result),
         spec=spec,
@@ -102,7 +155,10 @@ def _gauntlet(
             evidence = Evidence([(tally, 0) for tally, _ in met])
             games = sum(tally.games for tally, _ in met)
             estimate = evidence.estimate_against([number for _, number in met])
-            yield GauntletResult(names[challenger], names[opponent], games, *estimate)
+            seated = [range(len(tally.results)) for tally, _ in met]
+            payoff = mean_payoff(table_payoffs(seated, [tally for tally, _ in met]), 0)
+            figures = estimate._asdict() | _named("payoff", payoff)
+            yield GauntletResult(names[challenger], names[opponent], games, **figures)
 
 
 def _player_results(
@@ -161,14 +217,36 @@ def _shares(points: Array) -> tuple[tuple[float | None, ...], ...]:
 
 
 def _caveats(
-    players: Sequence[PlayerResult], tallies: Sequence[Tally], is_exhausted: bool = False
+    players: Sequence[PlayerResult],
+    tallies: Sequence[Tally],
+    distinct: int,
+    is_exhausted: bool = False,
 ) -> dict[str, Any]:
-    """Return the fields of `ContestStatus` that warn of forfeits and of repeated games."""
-    forfeits = [_forfeit_warning(player) for player in players if _forfeits_decide(player)]
-    repeated = sum(tally.repeats.deals for tally in tallies) * math.factorial(len(tallies[0].duels))
-    repeats = [_repeat_warning(repeated, tallies, is_exhausted)] if repeated else []
-    warnings = (*forfeits, *repeats)
-    return {"repeated_games": repeated, "decided_by_forfeits": bool(forfeits), "warnings": warnings}
+    """Return the fields of `ContestStatus` that warn of forfeits, repeats and cut-off games."""
+    warnings = [_forfeit_warning(player) for player in players if _forfeits_decide(player)]
+    games, is_decided_by_forfeits = sum(tally.games for tally in tallies), bool(warnings)
+    repeated = sum(tally.repeats.deals for tally in tallies) * tallies[0].games_a_deal
+    has_fixed_starts = any(len(tally.repeats.rows) for tally in tallies)
+    if repeated:
+        warnings.append(_repeat_warning(repeated, games, is_exhausted))
+    elif has_fixed_starts and distinct * _MOST_REPEATS <= games:
+        repeated = games - distinct
+        warnings.append(
+            f"{repeated:,} of the {games:,} games only repeat others, since the players hardly "
+            f"vary. The figures rest on {distinct:,} distinct games. {_MORE_OPENINGS}"
+        )
+    if cut_off := sum(tally.cut_off for tally in tallies):
+        fate = "pay as they stood" if any(tally.payoffs for tally in tallies) else "count as draws"
+        warnings.append(
+            f"{cut_off:,} of the {games:,} games reached the game's max_length before their end, "
+            f"and {fate}. Give the game a larger max_length to play them out."
+        )
+    return {
+        "repeated_games": repeated,
+        "cut_off_games": cut_off,
+        "decided_by_forfeits": is_decided_by_forfeits,
+        "warnings": tuple(warnings),
+    }
 
 
 def _forfeited(player: PlayerResult) -> tuple[int, int]:
@@ -179,8 +257,9 @@ def _forfeited(player: PlayerResult) -> tuple[int, int]:
 def _forfeits_decide(player: PlayerResult) -> bool:
     """Whether winning its forfeited games would have taken a player ahead, or past its interval."""
     lost, games = _forfeited(player)
-    if not lost:
-        return False
+    if not lost or player.payoff is not None:
+        # Nothing tells what a forfeited game would have paid, so any may decide.
+        return bool(lost)
     error = min(player.score_error, player.adjusted_error or 1)
     return lost / games >= error or player.score <= 0.5 < player.score + lost / games
 
@@ -193,11 +272,9 @@ def _forfeit_warning(player: PlayerResult) -> str:
     )
 
 
-def _repeat_warning(repeated: int, tallies: Sequence[Tally], is_exhausted: bool) -> str:
-    games = sum(tally.games for tally in tallies)
+def _repeat_warning(repeated: int, games: int, is_exhausted: bool) -> str:
     ended = " The test has ended, since more of them could not decide it." if is_exhausted else ""
     return (
         f"{repeated:,} of the {games:,} games only repeat others, since nothing in their deals is "
-        f"random. Intervals and tests count each such deal once.{ended} Give more --openings, or "
-        "use --opening-plies without them."
+        f"random. Intervals and tests count each such deal once.{ended} {_MORE_OPENINGS}"
     )

@@ -70,6 +70,14 @@ class StudyReader(Reader):
         """Return the runs that have reached their end."""
         return {RunKey(*row) for row in self._query("SELECT arm, seed FROM runs WHERE is_finished")}
 
+    def failures(self) -> dict[RunKey, str]:
+        """Return the runs that have failed since the study was last started, with the reasons."""
+        return {RunKey(arm, seed): error for arm, seed, error in self.meta("failures") or ()}
+
+    def settled(self) -> set[RunKey]:
+        """Return the runs that have finished or failed."""
+        return self.finished() | self.failures().keys()
+
     def check_can_continue(self, key: RunKey, budget: Budget) -> None:
         """Refuse a run that has passed a measuring point of `budget` without being measured.
 
@@ -121,7 +129,7 @@ class StudyReader(Reader):
         return {RunKey(int(arm), int(seed)) for arm, seed in rows}
 
     def _runs(self) -> Mapping[int, list[StudyRun]]:
-        measured, runs = defaultdict(list), defaultdict(list)
+        measured, runs, failures = defaultdict(list), defaultdict(list), self.failures()
         for arm, seed, *row in self._query("SELECT * FROM measurements ORDER BY generation"):
             measured[arm, seed].append(Measurement(*row))
         rows = self._query("SELECT * FROM runs ORDER BY seed")
@@ -130,8 +138,8 @@ class StudyReader(Reader):
                 raise self._damaged("a run's measurements are missing")
             folder = str(RunKey(arm, seed).folder_in(self._folder.path).path)
             spent = generation, games, seconds
-            own = tuple(measured[arm, seed])
-            runs[arm].append(StudyRun(seed, folder, bool(is_finished), *spent, digest, own))
+            own = tuple(measured[arm, seed]), failures.get(RunKey(arm, seed))
+            runs[arm].append(StudyRun(seed, folder, bool(is_finished), *spent, digest, *own))
         return runs
 
 
@@ -153,6 +161,10 @@ class StudyWriter(StudyReader, Writer):
                 connection.execute(adding, (*key, *astuple(measured)))
             put_metadata(connection, {"state": "running"})
 
+    def note_failure(self, key: RunKey, error: str) -> None:
+        """Store why a run has failed, so that the others go on without it."""
+        self.set_metadata(failures=[*(self.meta("failures") or ()), (*key, error)])
+
     def reopen(self, seeds: int, budget: Budget) -> None:
         """Prepare to go on, with totals of `seeds` and a `budget` that may have grown."""
         is_extended, recipes = vars(budget) != self.meta("budget"), self.meta("recipes")
@@ -166,7 +178,7 @@ class StudyWriter(StudyReader, Writer):
         with self._transaction() as connection:
             if is_extended:
                 connection.execute("UPDATE runs SET is_finished = 0")
-            totals = {"seeds": seeds, "budget": vars(budget)}
+            totals = {"seeds": seeds, "budget": vars(budget), "failures": []}
             put_metadata(connection, {**totals, "recipes": recipes, "state": "running"})
         for note in filter(None, dict.fromkeys(notes)):
             write_log(self._folder, note)
@@ -178,6 +190,14 @@ def create_study(metadata: Mapping[str, Any], folder: RunFolder) -> None:
 
 
 def _arm(about: Mapping[str, Any], runs: list[StudyRun], budget: Budget) -> StudyArm:
-    curve = curve_of(runs, budget)
+    curve = curve_of([run for run in runs if not run.error], budget)
+    failure = next((run.error for run in runs if run.error), None)
     strength, error = (curve[-1].strength, curve[-1].strength_error) if curve else (None, None)
-    return StudyArm(**about, strength=strength, strength_error=error, curve=curve, runs=tuple(runs))
+    return StudyArm(
+        **about,
+        strength=strength,
+        strength_error=error,
+        curve=curve,
+        runs=tuple(runs),
+        error=failure,
+    )

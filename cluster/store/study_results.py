@@ -62,6 +62,8 @@ class StudyRun:
     seconds: float
     digest: str
     measurements: tuple[Measurement, ...]
+    error: str | None = None
+    """Why the run failed, if it did."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,12 @@ class StudyArm:
     curve: tuple[StudyPoint, ...]
     runs: tuple[StudyRun, ...]
     """The runs that have begun."""
+
+    interests: str | None = None
+    """As in `RunStatus`. With payoffs, the strengths are mean payoffs."""
+
+    error: str | None = None
+    """Why the first of its runs to fail did so. Runs that failed are left out of the curve."""
 
 
 @dataclass(frozen=True)

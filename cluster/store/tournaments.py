@@ -1,6 +1,5 @@
 """The database of a tournament or a match. Unless its games are recorded, it hardly grows."""
 
-import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ludogen.agents.stats.payoffs import PayoffSums
 from ludogen.agents.stats.sprt import Sprt
 from ludogen.agents.stats.tally import Adjusted, Forfeits, Repeats, Tally
 from ludogen.agents.tournaments.run import Played, Progress
@@ -35,6 +35,7 @@ CREATE TABLE checks (pairs INTEGER PRIMARY KEY, llr REAL NOT NULL);
 CREATE TABLE record (number INTEGER PRIMARY KEY, text BLOB NOT NULL)
 """
 _CHUNK_BYTES = 4 << 20
+_PAYOFFS = ("payoffs", "adjusted_payoffs")
 
 
 class TournamentReader(Reader):
@@ -60,7 +61,8 @@ class TournamentReader(Reader):
             "game": self.meta("game")["spec"],
             "seats": seats,
             "state": state,
-            "game_limit": len(tables) * self.meta("deals") * math.factorial(seats),
+            "game_limit": len(tables) * self.meta("deals") * tallies[0].games_a_deal,
+            "interests": self.meta("interests"),
             "is_recorded": plan["record"] is not None,
             "is_reproducible": not plan["is_timed"],
             "judge": plan["judge_name"],
@@ -100,7 +102,7 @@ class TournamentReader(Reader):
     def progress(self) -> Progress:
         """Return all that has been played so far, from which the tournament goes on."""
         stored, totals = self.meta("overall"), self.meta("totals")
-        overall = _tally_from(stored) if stored else Tally.empty(self.meta("seats"))
+        overall = _tally_from(stored) if stored else self._no_games()
         return Progress(self._tallies(), overall, totals["verdict"], totals["is_exhausted"])
 
     def check_is_whole(self) -> None:
@@ -111,12 +113,17 @@ class TournamentReader(Reader):
 
     def _tables(self) -> list[Table]:
         plan = self.meta("plan")
-        return list_tables(len(plan["names"]), self.meta("seats"), plan["challengers"])
+        return list_tables(len(plan["names"]), len(self._no_games().results), plan["challengers"])
+
+    def _no_games(self) -> Tally:
+        if self.meta("interests") == "shared":
+            return Tally.empty(len(self.meta("plan")["names"]), is_apart=True)
+        return Tally.empty(self.meta("seats"))
 
     def _tallies(self) -> list[Tally]:
         rows = self._query("SELECT table_number, tally FROM tallies")
         stored = {number: _tally_from(self._unpack(tally)) for number, tally in rows}
-        blank = Tally.empty(self.meta("seats"))
+        blank = self._no_games()
         tallies = [stored.get(number, blank) for number in range(len(self._tables()))]
         if sum(tally.games for tally in tallies) != self.meta("totals")["games"]:
             raise self._damaged("its tables' games do not add up")
@@ -169,6 +176,7 @@ def _totals(progress: Progress, seconds: float) -> dict[str, Any]:
 def _stored_tally(tally: Tally) -> dict[str, Any]:
     stored = {**vars(tally), "forfeits": [vars(row) for row in tally.forfeits]}
     stored |= {"adjusted": tally.adjusted and vars(tally.adjusted), "repeats": tally.repeats.rows}
+    stored |= {name: stored[name] and stored[name].as_text() for name in _PAYOFFS}
     stored["traces"] = stored.pop("game_hashes")
     return stored
 
@@ -177,6 +185,7 @@ def _tally_from(stored: Mapping[str, Any]) -> Tally:
     fields = {**stored, "forfeits": tuple(Forfeits(**row) for row in stored["forfeits"])}
     fields["adjusted"] = stored["adjusted"] and Adjusted(**stored["adjusted"])
     fields["repeats"] = Repeats(stored["repeats"])
+    fields |= {name: stored[name] and PayoffSums.from_text(stored[name]) for name in _PAYOFFS}
     return Tally(game_hashes=fields.pop("traces"), **fields)
 
 

@@ -60,8 +60,8 @@ class TuningReader(Reader):
         ranges = ranges_in(spec)
         middle = {option.name: option.middle for option in ranges}
         values = course[-1].values if course else middle
-        is_tested = self.meta("state") == "finished"
-        gain = gain_of(blocks)._asdict() if is_tested else dict.fromkeys(Gain._fields)
+        is_tested, width = self.meta("state") == "finished", self.meta("payoff_width") or 1
+        gain = gain_of(blocks, width)._asdict() if is_tested else dict.fromkeys(Gain._fields)
         points = [(block.best.points, block.middle.points) for block in blocks]
         played = sum(
             (block.best + block.middle for block in blocks), TrialResult(*search["result"])
@@ -87,6 +87,7 @@ class TuningReader(Reader):
             course=tuple(course),
             warnings=_warnings(played),
             error=self._error(state),
+            interests=self.meta("interests"),
         )
 
     def check_is_whole(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from browsing import plotted
-from in_process import answer, printed, refusal
+from in_process import answer, ludogen, printed, refusal
 from local_runs import EXAMPLES
 from playwright.sync_api import expect
 
@@ -188,3 +188,35 @@ def test_a_run_that_was_resumed_by_hand_past_a_point_is_not_averaged(by_hand, bu
     mended = api.resume("study", generations=budget, workers=0)
     assert [point.generations for point in mended.arms[0].curve] == [1, 3, 6]
     assert mended.digest == studied("straight", generations=budget, **terms).digest
+
+
+BRITTLE = """\
+class Brittle:
+    def __init__(self, space, lasts=9):
+        self.space, self.lasts, self.state = space, lasts, 0
+
+    def ask(self, random):
+        self.state += 1
+        return [self.space.random_genome()] * (2 // (self.state <= self.lasts))
+
+    def tell(self, genomes, scores):
+        pass
+"""
+
+
+def test_an_arm_that_fails_is_shown_as_failed_and_the_others_finish():
+    Path("brittle.py").write_text(BRITTLE)
+    words = ("study", "--recipe=brittle.py", "--seeds=1", "--generations=3", *HERE)
+    words += ("--set=evaluation.games=4", "--set=strength.games=4")
+    study = answer(*words, "--vary=strategy.lasts=1|9", "--out=study")
+    failed, sound = study["arms"]
+    assert (study["state"], study["finished_runs"]) == ("finished", 1)
+    assert "ZeroDivisionError" in failed["error"] and failed["curve"] == []
+    assert sound["error"] is None and sound["runs"][0]["generation"] == 3
+    assert "Arm 1 failed in 1 of its 1 runs" in printed("status", "study")
+    assert api.status("study/arm-1-seed-0").state == "failed"
+    assert (
+        answer("resume", "study", "--recipe=brittle.py", "--seeds=2", *HERE)["finished_runs"] == 2
+    )
+    hopeless = ludogen(*words, "--vary=strategy.lasts=1|2", "--out=hopeless")
+    assert (hopeless.status, api.status("hopeless").state) == (2, "failed")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 import numpy as np
 from pydantic import Field
 
+from ludogen.agents.arena.stakes import payoff_span
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import (
     MOST_GAMES,
@@ -19,6 +20,8 @@ from ludogen.agents.evolution.recipe import (
     ScoreGuide,
     Settings,
     check_generation_games,
+    check_no_opponents,
+    default_opponents,
     paced,
 )
 from ludogen.agents.evolution.scoring import Contender, Scoring, Seeded
@@ -43,7 +46,7 @@ class EvaluationSettings(Options):
     @property
     def most_games(self) -> int:
         """The most games that one candidate plays in a generation."""
-        return len(self.opponents or ()) * self.games
+        return (len(self.opponents or ()) or 1) * self.games
 
 
 class Gating(Options):
@@ -69,7 +72,8 @@ class AskTellSettings(Settings):
 
     def resolved(self, game: Game) -> Self:
         network = self.network.resolved(game)
-        evaluation = paced(self.evaluation, game, games=4).filled(opponents=(game.sparring,))
+        check_no_opponents(game, "evaluation.opponents", self.evaluation.opponents)
+        evaluation = paced(self.evaluation, game, games=4).filled(opponents=default_opponents(game))
         gating = paced(self.title, game, games=20)
         if "games" not in self.title.model_fields_set:
             gating = gating.but(games=min(gating.games, _GATING_GAMES_FACTOR * evaluation.games))
@@ -140,7 +144,10 @@ class Strategy(ABC):
 
     @abstractmethod
     def tell(self, scores: Array) -> Verdict:
-        """Take the candidates' scores, from 0 to 1 and in the order asked, and select."""
+        """Take the candidates' scores, in the order asked, and select.
+
+        A score is from 0 to 1. With payoffs those are the ends of their range, which it may pass.
+        """
 
 
 class Births:
@@ -186,8 +193,9 @@ class AskTell(Recipe[S]):
                 everyone.append(champion)
 
         points = self.evaluate(everyone, number, workers)
-        totals, most = points.sum(axis=1), points.shape[1] * self.scoring(number).most_points
-        verdict = strategy.tell(totals[: len(asked)] / most)
+        scoring, (low, width) = self.scoring(number), payoff_span(self.game)
+        totals, most = points.sum(axis=1), points.shape[1] * scoring.most_points
+        verdict = strategy.tell((totals[: len(asked)] / most - low) / width)
         finalists = [asked[index] for index in verdict.finalists]
         champion, gating_games = self.gate(finalists, champion, everyone, number, workers)
 
@@ -199,7 +207,7 @@ class AskTell(Recipe[S]):
             tuple(Standing(member, total, most, member.id in kept) for member, total in ranked),
             genomes=_genomes_to_store(everyone, best=everyone[order[0]], champion=champion),
             champion=champion.individual.id,
-            games=points.size * self.game.seats + gating_games,
+            games=points.size * scoring.games_a_deal + gating_games,
             stability=stability(points[network_indices(everyone)]),
             memory=verdict.memory,
         )
@@ -231,7 +239,7 @@ class AskTell(Recipe[S]):
         heat on fresh deals. Its winner and the champion then play other fresh deals, on which the
         challenger must lead by `title.lead` standard errors.
         """
-        gating, seats, games = self.settings.title, self.game.seats, 0
+        gating, a_deal, games = self.settings.title, self.scoring(number).games_a_deal, 0
         reigning = champion and champion.individual
         challengers = [finalist for finalist in finalists if finalist.individual != reigning]
         if champion and not challengers:
@@ -239,7 +247,7 @@ class AskTell(Recipe[S]):
         challenger = challengers[0]
         if len(challengers) > 1:
             heat = play(self.contest(everyone, number, "heat"), challengers, gating.games, workers)
-            challenger, games = challengers[heat.sum(axis=1).argmax()], heat.size * seats
+            challenger, games = challengers[heat.sum(axis=1).argmax()], heat.size * a_deal
         if champion is None:
             return challenger, games
 
@@ -249,7 +257,7 @@ class AskTell(Recipe[S]):
         (champion_points,) = play(scoring, [champion], gating.games, workers)
         lead = lead_in_errors(challenger_points.astype(np.int64) - champion_points)
         winner = challenger if lead > 0 and lead >= gating.lead else champion
-        return winner, games + 2 * len(champion_points) * seats
+        return winner, games + 2 * len(champion_points) * a_deal
 
 
 def play(scoring: Scoring, candidates: Sequence[Candidate], games: int, workers: Workers) -> Array:

@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from ludogen.agents.arena.stakes import is_shared
 from ludogen.agents.evolution.population import Generation, Individual
-from ludogen.agents.evolution.recipe import ScoreGuide
+from ludogen.agents.evolution.recipe import ScoreGuide, check_no_opponents
 from ludogen.agents.evolution.scoring import Scoring, Seeded
 from ludogen.agents.evolution.strategies.ask_tell import (
     AskTell,
@@ -85,7 +86,7 @@ class ClassicEvaluation(EvaluationSettings):
     @property
     def most_games(self) -> int:
         rounds = self.max_rounds if self.stability else 1
-        return (len(self.opponents or ()) + self.peers) * self.games * rounds
+        return (len(self.opponents or ()) + self.peers or 1) * self.games * rounds
 
 
 class ClassicNetwork(NetworkSettings):
@@ -118,7 +119,8 @@ class ClassicSettings(PopulationSettings):
     variation: Variation = Variation()
 
     def resolved(self, game: Game) -> Self:
-        if self.evaluation.opponents == () and not self.evaluation.peers:
+        check_no_opponents(game, "evaluation.peers", self.evaluation.peers)
+        if self.evaluation.opponents == () and not (self.evaluation.peers or is_shared(game)):
             raise InputError(
                 "Nobody is left to play: set evaluation.opponents or evaluation.peers."
             )

@@ -151,7 +151,7 @@ class Planner:
         Each job gives [deal, opponent]: the candidate's points.
         """
         length = _UNABANDONED_TEST_LENGTH if self._may_abandon else _TEST_LENGTH
-        games_per_deal = self.architecture.game.seats * len(scoring.opponents)
+        games_per_deal = scoring.games_a_deal * scoring.rivals
         per_deal = length * self.positions_per_game * games_per_deal
         positions = self.settings.selection.share * self._scale.positions * self.settings.rounds
         deals = max(_FEWEST_DEALS, round(positions / len(candidates) / per_deal))

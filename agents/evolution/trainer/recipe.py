@@ -15,6 +15,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ludogen.agents.arena.stakes import stakes_of
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.scoring import Scoring
@@ -117,21 +118,25 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         scoring = self.scoring(number).against([agents[entrants.champion.id], *fixed])
         if scoring.judge is None and self.settings.play.remove_luck:
             scoring = scoring.without_luck(plan.judge(entrants.genomes[entrants.champion.id]))
-        testing = plan.testing(scoring, [agents[each.id] for each in entrants.candidates], number)
+        # Payoffs have no even share to beat, so the champion plays the same deals as a yardstick.
+        tested = [*entrants.candidates, *[entrants.champion] * self.game.has_payoffs]
+        testing = plan.testing(scoring, [agents[each.id] for each in tested], number)
         workers.foresee(testing)
         last_games, loss = self._play_and_train(progress, last + 1, timer)
-        shape = len(entrants.candidates), -1, len(scoring.opponents)
-        points = np.concatenate(timer.results(testing)).astype(np.int64).reshape(shape)
+        shape = len(tested), -1, scoring.rivals
+        played = np.concatenate(timer.results(testing)).astype(np.int64).reshape(shape)
+        points = played[: len(entrants.candidates)]
 
-        champion = self._select(progress, entrants, points - scoring.most_points // 2, number)
+        to_beat = played[-1] if self.game.has_payoffs else scoring.most_points // 2
+        champion = self._select(progress, entrants, points - to_beat, number)
         kept = {champion, *(learner.parent for learner in progress.learners)}
         reported = points[:, :, 1:] if fixed else points
         return Generation(
             number,
-            self._ranking(entrants, points[:, :, 0], scoring, kept),
+            self._ranking(entrants, played[:, :, 0], scoring, kept),
             entrants.genomes,
             champion,
-            games + last_games + points.size * self.game.seats,
+            games + last_games + played.size * scoring.games_a_deal,
             stability(points.sum(axis=2)),
             progress.memory(),
             tuple(int(own.sum()) / (own.size * scoring.most_points) for own in reported),
@@ -167,14 +172,15 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             for learner, result in zip(progress.learners, trained, strict=True)
         ]
         progress.age, progress.request = progress.age + 1, upcoming
-        progress.positions_per_game = max(1, len(examples) / request.games)
+        views = 1 + stakes_of(self.game).needs_every_view
+        progress.positions_per_game = max(1, len(examples) / views / request.games)
         return games + request.games, trained[0].loss
 
     def _select(self, progress: _Progress, entrants: _Entrants, leads: Array, number: int) -> int:
         """Rank the learners, breed if the season is over, and return the champion's id.
 
-        `leads` is [learner, deal, opponent]: the points beyond an even share. The first opponent
-        is the champion.
+        `leads` is [learner, deal, opponent]: the points beyond an even share, or with payoffs
+        beyond the champion's. The first opponent is the champion.
         """
         selection, stream = self.settings.selection, Stream(self.settings.seed, "season", number)
         learners = [
@@ -249,14 +255,19 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     def _ranking(
         self, entrants: _Entrants, points: Array, scoring: Scoring, kept: set[int | None]
     ) -> tuple[Standing, ...]:
-        """Rank by `points`, [learner, deal]. The champion has the rest of those games' points."""
+        """Rank by `points`, [learner, deal].
+
+        With payoffs, the last row is the champion's. Otherwise it has the rest of the points.
+        """
         seats, most, totals = self.game.seats, scoring.most_points, points.sum(axis=1).tolist()
         standings = [
             Standing(candidate, total, most * points.shape[1], candidate.id in kept)
-            for candidate, total in zip(entrants.candidates, totals, strict=True)
+            for candidate, total in zip(entrants.candidates, totals, strict=False)
         ]
         if (champion := entrants.champion) not in entrants.candidates:
             score = most * points.size * seats // 2 - sum(totals), most * points.size * (seats - 1)
+            if self.game.has_payoffs:
+                score = totals[-1], most * points.shape[1]
             standings.append(Standing(champion, *score, champion.id in kept))
         return tuple(sorted(standings, key=lambda standing: -standing.score))
 

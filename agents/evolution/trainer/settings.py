@@ -4,7 +4,15 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from ludogen.agents.evolution.recipe import ScoreGuide, Settings, champion_depth, is_tactical
+from ludogen.agents.arena.stakes import stakes_of
+from ludogen.agents.evolution.recipe import (
+    ScoreGuide,
+    Settings,
+    champion_depth,
+    check_no_opponents,
+    default_opponents,
+    is_tactical,
+)
 from ludogen.agents.evolution.trainer.scale import Scale
 from ludogen.agents.learning.replay_buffer import FACTS
 from ludogen.agents.luck import check_can_remove_luck, has_rolls
@@ -190,6 +198,9 @@ class SelfPlaySettings(Settings):
             positions, reuse = 300_000, 2.0
             batch = max(1024, 8192 * game.has_secrets // game.slowness)
             play["discount"] = 1.0
+        if game.has_payoffs:
+            # A discount would make a late payoff count for less than it is.
+            play["discount"] = 1.0
         play["positions"] = max(1000, positions // game.slowness)
         # Valuing every other roll costs too much where the rules are slow.
         play["remove_luck"] = game.slowness == 1 and has_rolls(game)
@@ -231,7 +242,8 @@ class SelfPlaySettings(Settings):
 
     def most_round_bytes(self, game: Game) -> int:
         """Return the most that the examples of one round can take."""
-        return self.scale(game).positions * 2 * (FACTS + 1 + game.max_active)
+        views = 1 + stakes_of(game).needs_every_view
+        return views * self.scale(game).positions * 2 * (FACTS + 1 + game.max_active)
 
     def player_specs(self) -> list[str]:
         return [*(self.selection.opponents or ()), *super().player_specs()]
@@ -262,6 +274,7 @@ class SelfPlaySettings(Settings):
         if widest < network.hidden:
             raise InputError("network.most_hidden is below network.hidden. Raise it.")
         check_depth(network.architecture(game), network.depth or 1)
+        check_no_opponents(game, "selection.opponents", self.selection.opponents)
         if self.play.remove_luck:
             check_can_remove_luck(game)
         if game.has_secrets and self.play.nodes != 1:
@@ -290,7 +303,7 @@ class LearnSettings(SelfPlaySettings):
             # With slow rules there is no time to search, and training costs little beside playing.
             play |= {"nodes": 1, "positions": max(12_000, 3_600_000 // game.slowness)}
             learning |= {"reuse": 8.0, "batch": 256}
-        tables["selection"]["opponents"] = (game.sparring,)
+        tables["selection"]["opponents"] = default_opponents(game) or ()
         return tables
 
     @staticmethod

@@ -160,6 +160,11 @@ function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, fo
 
 const HEIGHTS = { alone: 340, several: 260 };
 
+/** The title of a chart of scores. `interests` is set if they are mean payoffs. */
+export function titleOf(opponent, game, interests) {
+  return interests === "shared" ? `In ${game}` : `Against ${opponent}, in ${game}`;
+}
+
 /** Charts of scores, one for each game and opponent, since only those scores can be compared. */
 export class ScoreCharts {
   #figures = new Map();
@@ -169,27 +174,29 @@ export class ScoreCharts {
     Object.assign(this, { signal, axes });
   }
 
-  /** Each line has a `measure`, which is the title of its chart. */
+  /** Each line has a `measure`, which is the title of its chart, and any `interests`. */
   async show(lines) {
     const drawn = lines.filter(({ x }) => x.length);
     const groups = Map.groupBy(drawn, ({ measure }) => measure);
     const measures = [...groups.keys()];
     const isSame = JSON.stringify(measures) === JSON.stringify([...this.#figures.keys()]);
-    if (!isSame) this.#layOut(measures);
+    if (!isSame) this.#layOut(groups);
     await Promise.all(measures.map((key) => this.#figures.get(key).chart.show(groups.get(key))));
   }
 
-  #layOut(measures) {
+  #layOut(groups) {
     for (const { leaving } of this.#figures.values()) leaving.abort();
-    const height = measures.length > 1 ? HEIGHTS.several : HEIGHTS.alone;
-    this.#figures = new Map(measures.map((measure) => [measure, this.#figure(measure, height)]));
+    const height = groups.size > 1 ? HEIGHTS.several : HEIGHTS.alone;
+    const figure = ([measure, [line]]) => [measure, this.#figure(line, height)];
+    this.#figures = new Map([...groups].map(figure));
     fill(this.element, [...this.#figures.values()].map(({ element }) => element));
   }
 
-  #figure(measure, height) {
+  #figure({ measure, interests }, height) {
     const leaving = new AbortController();
     const signal = AbortSignal.any([this.signal, leaving.signal]);
-    const chart = new Chart(signal, { ...this.axes, y: "score", format: ".1~%", height });
+    const [y, format] = interests ? ["mean payoff", ",.4~r"] : ["score", ".1~%"];
+    const chart = new Chart(signal, { ...this.axes, y, format, height });
     const element = el("figure", { class: "scores" }, el("h3", {}, measure), chart.element);
     return { leaving, chart, element };
   }

@@ -1,5 +1,6 @@
 // The points of one run's curves that have been fetched so far. One request brings 400 at most.
 
+import { titleOf } from "./chart.js";
 import { get } from "./server.js";
 
 const MAX_POINTS = 1500;
@@ -52,13 +53,14 @@ export class Curve {
   band() {
     const opponent = inOrder(this.#strengths).at(-1)?.opponent;
     const all = inOrder(this.#strengths).filter((point) => point.opponent === opponent);
+    const [least, most] = this.measure.interests ? [-Infinity, Infinity] : [0, 1];
     return {
       name: "held out",
       ...this.#measured(opponent),
       x: all.map((point) => point.generation),
       y: all.map((point) => point.score),
-      low: all.map((point) => Math.max(0, point.score - point.score_error)),
-      high: all.map((point) => Math.min(1, point.score + point.score_error)),
+      low: all.map((point) => Math.max(least, point.score - point.score_error)),
+      high: all.map((point) => Math.min(most, point.score + point.score_error)),
     };
   }
 
@@ -68,9 +70,9 @@ export class Curve {
   }
 
   #measured(against) {
-    const { game, opening_plies: plies } = this.measure;
+    const { game, opening_plies: plies, interests } = this.measure;
     const opening = plies ? `, after ${plies} random opening moves` : "";
-    return { against, measure: `Against ${against}, in ${game}${opening}` };
+    return { against, interests, measure: titleOf(against, game, interests) + opening };
   }
 
   #ask(first, last) {

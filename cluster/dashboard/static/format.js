@@ -33,6 +33,26 @@ export function interval({ score, score_error: error }) {
   return `${percent(score)} ± ${Math.max(100 * error, 0.1).toFixed(1)}`;
 }
 
+/** A mean payoff, to the digits that its error supports. */
+export const payoff = known((value, error = null) => {
+  const size = error || Math.abs(value) / 100 || 1;
+  const digits = Math.min(6, Math.max(0, 1 - Math.floor(Math.log10(size))));
+  const mean = signed(value, digits).replace("+", "");
+  return error === null ? mean : `${mean} ± ${error.toFixed(digits)}`;
+});
+
+/** A run's score with any error: a mean payoff if the game has `interests`, or else a share. */
+export function measured(score, error, interests) {
+  if (interests) return payoff(score, error);
+  return error === null ? percent(score) : interval({ score, score_error: error });
+}
+
+/** Say what a score was taken against. Where all seats share one payoff, there is no opponent. */
+export function against(opponent, interests) {
+  if (interests === "shared") return "mean payoff";
+  return `${interests ? "mean payoff " : ""}against ${opponent}`;
+}
+
 export function counted(count, noun) {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -10,6 +10,7 @@ const POLL_SECONDS = 2;
 const SLOW_HINT = "The first hint in each kind of game compiles its search, which takes a while.";
 // The pause before each of the opponents' moves, so that the person can see it and the die.
 const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 600;
+const PAYOFF = { title: "Payoff", cell: (row) => row.payoff.toLocaleString("en"), number: true };
 const SCOREBOARD = [
   { title: "Place", cell: (row) => ordinal(row.place) },
   { title: "Seat", cell: (row) => row.seat },
@@ -137,10 +138,13 @@ function ending({ id, board, labels, request, ending }, signal) {
   const verdict = el("p", { class: "prompt" }, ending.verdict);
   const rematch = el("button", { id: "again", class: "primary", onclick: again }, "Play again");
   const review = el("a", { class: "button", href: address("review", { id }) }, "Review");
+  const isPaid = ending.scoreboard[0].payoff !== null;
   const reason = ending.reason && el("p", { class: "reason" }, ending.reason);
   return [
-    el("div", { class: "row verdict" }, verdict, outcomeBadge(ending.outcome), reason),
-    board.hands || labels.length > 2 ? table(SCOREBOARD, ending.scoreboard) : seats(board, labels),
+    el("div", { class: "row verdict" }, verdict, !isPaid && outcomeBadge(ending.outcome), reason),
+    board.hands || labels.length > 2 || isPaid
+      ? table(isPaid ? [...SCOREBOARD, PAYOFF] : SCOREBOARD, ending.scoreboard)
+      : seats(board, labels),
     ending.notes.map((note) => el("p", {}, note)),
     ending.problem && problem(ending.problem),
     el("div", { class: "row" }, rematch, review, notice),

@@ -80,13 +80,14 @@ export class Stepper {
   }
 }
 
-function drawFrame({ frames, start, plies, players, places, person, reason }, ply) {
+function drawFrame({ frames, start, plies, players, places, payoffs, person, reason }, ply) {
   const board = frames[ply - start];
   const seats = players.map((name, seat) => {
     const side = board.seats[seat];
     const attributes = { class: classes("seat", seat === board.turn && "to-move") };
     const label = el("small", { class: `side ${side.toLowerCase()}` }, side);
-    return el("p", attributes, label, el("span", {}, name), places && resultOf(places, seat));
+    const result = places && resultOf(places, payoffs, seat);
+    return el("p", attributes, label, el("span", {}, name), result);
   });
   const last = board.last && el("b", {}, board.last.text);
   const where = ply ? `Move ${whole(ply)} of ${whole(plies)}: ` : "The start";
@@ -98,7 +99,8 @@ function drawFrame({ frames, start, plies, players, places, person, reason }, pl
   ];
 }
 
-function resultOf(places, seat) {
+function resultOf(places, payoffs, seat) {
+  if (payoffs) return badge(`payoff ${payoffs[seat].toLocaleString("en")}`, "plain");
   if (!places.some(Boolean)) return badge("drew", "plain");
   if (places.length > 2) return badge(ordinal(places[seat] + 1), places[seat] ? "plain" : "good");
   return places[seat] ? badge("lost", "bad") : badge("won", "good");

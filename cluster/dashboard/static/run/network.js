@@ -2,7 +2,7 @@
 
 import { drawBoard } from "../boards/board.js";
 import { address, badge, card, classes, el, fill, loadStyles, problem } from "../dom.js";
-import { percent, scoreOf, signed, whole } from "../format.js";
+import { payoff, percent, scoreOf, signed, whole } from "../format.js";
 import { latestOnly, note, panel } from "../parts.js";
 import { follow, get, pause, post } from "../server.js";
 import { FULL_SCALE, signedBar } from "./glyphs.js";
@@ -62,15 +62,22 @@ function drawTitle({ id, kind }, champion, run) {
   ];
 }
 
-function scaleOf({ output, predicts_results: isPrediction }) {
+function scaleOf({ output, predicts_results: isPrediction, payoffs }) {
   if (output === "policy")
     return `Each output stands for a move, and runs from ${RANGE}. The best legal one is played.`;
+  const ends = payoffs
+    ? `a payoff of ${payoffs.map((end) => payoff(end)).join(" to ")}`
+    : "last place to first";
   return isPrediction
-    ? `The output is the result that it expects for the mover, from ${RANGE}: last place to first.`
+    ? `The output is the result that it expects for the mover, from ${RANGE}: ${ends}.`
     : `The output runs from ${RANGE}. It only puts moves in order, and is no chance of winning.`;
 }
 
-function drawOutputs(values, { predicts_results: isPrediction }) {
+function drawOutputs(values, { predicts_results: isPrediction, payoffs }) {
+  const meaning = (share) =>
+    payoffs
+      ? `a payoff of ${payoff(payoffs[0] + share * (payoffs[1] - payoffs[0]))}`
+      : `a score of ${percent(share)}`;
   const name = (index) => (values.length > 1 ? `Output ${index + 1}` : "Output");
   return values.map((value, index) =>
     el(
@@ -78,7 +85,7 @@ function drawOutputs(values, { predicts_results: isPrediction }) {
       {},
       el("small", {}, name(index)),
       el("output", { "data-value": value }, signed(value)),
-      isPrediction && el("small", {}, `a score of ${percent(scoreOf(value / FULL_SCALE))}`),
+      isPrediction && el("small", {}, meaning(scoreOf(value / FULL_SCALE))),
     ),
   );
 }

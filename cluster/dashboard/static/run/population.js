@@ -1,7 +1,7 @@
 // A run's Population tab: any generation as a ranked table, beside one individual's ancestors.
 
 import { address, badge, card, classes, el, table } from "../dom.js";
-import { percent, whole } from "../format.js";
+import { against, measured, whole } from "../format.js";
 import { latestOnly, meter, note, numberField, pager, panel } from "../parts.js";
 import { follow, get } from "../server.js";
 
@@ -81,16 +81,19 @@ function fateOf({ player, kept }) {
 }
 
 /** Say what the scores measure. Progress draws only games against fixed players, so may differ. */
-function aboutScores({ ranked_against: opponents, fixed, caveat, note }, { best }) {
+function aboutScores({ ranked_against: opponents, fixed, caveat, note }, { best }, interests) {
   const others = fixed.join(" and ");
   const differs = fixed.length > 0 && others !== opponents;
   const elsewhere = `Progress draws the games against ${others} alone: there the best has`;
-  const sentences = [differs && `${elsewhere} ${percent(best)}.`, caveat, note];
-  return [`Scores are against ${opponents}.`, ...sentences].filter(Boolean).join(" ");
+  const sentences = [differs && `${elsewhere} ${measured(best, null, interests)}.`, caveat, note];
+  const measure = against(opponents, interests);
+  return [`${interests ? "Each score is the" : "Scores are"} ${measure}.`, ...sentences]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function drawRanking(data, run, pick, go) {
-  const { individuals, report, guide, with_genomes, picked, ...paging } = data;
+  const { individuals, report, guide, interests, with_genomes, picked, ...paging } = data;
   if (!report) return note("The first generation is still being played.");
   const name = ({ id }) => [
     el("button", { class: "link", title: "Show its lineage", onclick: () => pick(id) }, `#${id}`),
@@ -100,7 +103,8 @@ function drawRanking(data, run, pick, go) {
     with_genomes.includes(id) &&
     el("a", { href: address("run", { run, tab: "network", id }) }, "network");
   const tone = (row) => TONE_OF_FATE[fateOf(row)];
-  const score = (row) => [meter(row.score, tone(row)), percent(row.score)];
+  const score = (row) =>
+    [!interests && meter(row.score, tone(row)), measured(row.score, null, interests)];
   const columns = [
     { title: "Rank", cell: (row) => row.rank, number: true },
     { title: "Individual", cell: name, class: "individual" },
@@ -130,7 +134,7 @@ function drawRanking(data, run, pick, go) {
   const ranked = `${whole(paging.total)} ranked`;
   const summary = `Generation ${whole(report.generation)}: ${ranked}, ${stability}`;
   const caption = el("p", { class: "muted", id: "ranked" }, summary);
-  const about = el("p", { class: "muted", id: "about-scores" }, aboutScores(guide, report));
+  const about = el("p", { class: "muted", id: "about-scores" }, aboutScores(guide, report, interests));
   return [caption, about, table(columns, individuals, rowAttributes), pager(paging, go)];
 }
 

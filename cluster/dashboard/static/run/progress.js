@@ -3,7 +3,7 @@
 import { Chart, loadPlotly, ScoreCharts } from "../chart.js";
 import { Curve, overGenerations } from "../curve.js";
 import { card, el, problem } from "../dom.js";
-import { counted, duration, percent, sum, whole } from "../format.js";
+import { against, counted, duration, percent, sum, whole } from "../format.js";
 import { note, panel } from "../parts.js";
 import { follow, get } from "../server.js";
 
@@ -46,7 +46,7 @@ export async function show(body, { run, signal }) {
 }
 
 function titled(line, legend, tone) {
-  return { ...line, tone, legend, tip: `${legend}, against ${line.against}` };
+  return { ...line, tone, legend, tip: `${legend}, ${against(line.against, line.interests)}` };
 }
 
 const RECENT = 10;

@@ -1,7 +1,7 @@
 // One evolution run: its figures, above one of three tabs. Each tab is a module in run/.
 
 import { address, el, figures, problem } from "../dom.js";
-import { compact, duration, interval, whole } from "../format.js";
+import { against, compact, duration, measured, whole } from "../format.js";
 import { heading, meter, note, panel } from "../parts.js";
 import { follow, get, url } from "../server.js";
 
@@ -58,8 +58,8 @@ function drawHead(run) {
         : ["Time spent", duration(run.seconds)],
       [
         "Held-out strength",
-        strength ? interval(strength) : "–",
-        strength && `against ${strength.opponent}, ${whole(strength.games)} games`,
+        strength ? measured(strength.score, strength.score_error, run.interests) : "–",
+        strength && `${against(strength.opponent, run.interests)}, ${whole(strength.games)} games`,
       ],
     ),
   ];

@@ -3,7 +3,7 @@
 import { ScoreCharts, swatch } from "../chart.js";
 import { Curve, overGenerations } from "../curve.js";
 import { address, card, el, fill, table } from "../dom.js";
-import { compact, duration, interval, whole } from "../format.js";
+import { against, compact, duration, measured, whole } from "../format.js";
 import { meter, note, pager, panel, runAddress, stateBadge } from "../parts.js";
 import { follow, get } from "../server.js";
 
@@ -75,8 +75,10 @@ function gamesOf({ games, game_limit: limit, seconds_left: left }) {
     : compact(games);
 }
 
-function strengthOf({ held_out: strength }) {
-  return strength ? [interval(strength), el("small", {}, `against ${strength.opponent}`)] : "–";
+function strengthOf({ held_out: strength, interests }) {
+  if (!strength) return "–";
+  const { score, score_error: error, opponent } = strength;
+  return [measured(score, error, interests), el("small", {}, against(opponent, interests))];
 }
 
 const MAX_OVERLAID = 8;

@@ -1,8 +1,8 @@
 // A study: each arm's held-out strength against games and against time, over its seeds.
 
-import { ScoreCharts, swatch } from "../chart.js";
-import { card, el, figures, table } from "../dom.js";
-import { compact, duration, interval, percent, whole } from "../format.js";
+import { ScoreCharts, swatch, titleOf } from "../chart.js";
+import { badge, card, el, figures, problem, table } from "../dom.js";
+import { against, compact, duration, measured, whole } from "../format.js";
 import { heading, meter, panel } from "../parts.js";
 import { follow, get } from "../server.js";
 
@@ -19,20 +19,20 @@ export async function show(main, { query, signal }) {
     const study = await get("study", { run }, signal);
     if (!head.isConnected) main.append(head, curves, card("Arms", arms));
     head.show({ ...study, arms: study.arms.length });
-    arms.show(study.arms.map(({ name, opponent, curve }) => ({ name, opponent, ...curve.at(-1) })));
+    arms.show(study.arms.map(({ curve, runs, ...arm }) => ({ ...arm, ...curve.at(-1) })));
     await Promise.all(charts.map(([cost, chart]) => chart.show(linesOf(study.arms, cost))));
   }
   await follow(signal, update, 2);
 }
 
 function linesOf(arms, cost) {
-  return arms.map(({ name, game, opponent, curve }, tone) => {
-    const edge = (sign) =>
-      curve.map((point) => Math.min(1, Math.max(0, point.strength + sign * point.strength_error)));
+  return arms.map(({ name, game, opponent, interests, curve }, tone) => {
+    const within = (score) => (interests ? score : Math.min(1, Math.max(0, score)));
+    const edge = (sign) => curve.map((at) => within(at.strength + sign * at.strength_error));
     const [x, y] = [cost, "strength"].map((key) => curve.map((point) => point[key]));
     const look = { tone, dash: tone >= COLOURS, name: `arm ${tone + 1}`, legend: name };
-    const measure = `Against ${opponent}, in ${game}`;
-    return { x, y, low: edge(-1), high: edge(1), measure, ...look };
+    const measure = titleOf(opponent, game, interests);
+    return { x, y, low: edge(-1), high: edge(1), measure, interests, ...look };
   });
 }
 
@@ -61,10 +61,12 @@ function drawArms(arms) {
     figure("Held-out strength", strengthOf),
   ];
   const note = "Figures are means over seeds, and intervals are 95%, over seeds too.";
-  return [table(columns, arms), el("p", { class: "muted" }, note)];
+  const failures = arms.map(({ error }, at) => error && problem(`Arm ${at + 1} failed: ${error}`));
+  return [table(columns, arms), el("p", { class: "muted" }, note), failures];
 }
 
-function strengthOf({ strength: score, strength_error: error, opponent }) {
-  const text = error ? interval({ score, score_error: error }) : percent(score);
-  return [text, el("small", {}, `against ${opponent}`)];
+function strengthOf({ strength, strength_error: spread, opponent, interests, error }) {
+  if (error && strength === null) return badge("failed", "bad");
+  const text = measured(strength, spread || null, interests);
+  return [text, el("small", {}, against(opponent, interests))];
 }

@@ -2,7 +2,7 @@
 
 import { Chart } from "../chart.js";
 import { address, badge, card, el, figures, fill, loadStyles, problem, table } from "../dom.js";
-import { compact, counted, duration, interval, percent, signed, whole } from "../format.js";
+import { compact, counted, duration, interval, payoff, percent, signed, whole } from "../format.js";
 import { heading, latestOnly, meter, panel } from "../parts.js";
 import { Stepper } from "../replay/stepper.js";
 import { follow, get } from "../server.js";
@@ -30,8 +30,8 @@ export async function show(main, visit) {
     const { checks, ...status } = await get("tournament", { run, after: sprt.after }, signal);
     if (!head.isConnected) main.append(head, columns);
     head.show(status);
-    const { players, judge, gauntlet, cross_table } = status;
-    results.show({ players, judge, gauntlet, cross_table });
+    const { players, judge, interests, gauntlet, cross_table } = status;
+    results.show({ players, judge, interests, gauntlet, cross_table });
     await Promise.all([sprt.show(status, checks), replay.refresh(status.games)]);
   }
   await follow(signal, update, 2);
@@ -47,7 +47,7 @@ function drawHead(status) {
   const distinct = `${about}${whole(status.distinct_games)} different games`;
   const [leader] = status.players;
   const lead = status.kind === "match" ? status : leader;
-  const hasElo = lead.elo !== null && games > 0 && !status.decided_by_forfeits;
+  const hasElo = lead.elo !== null && games > 0 && !status.decided_by_forfeits && !status.interests;
   return [
     heading(status),
     status.warnings.map(problem),
@@ -62,6 +62,7 @@ function drawHead(status) {
         eloOf(lead),
         leader.name,
       ],
+      leader.payoff !== null && ["Mean payoff", PAYOFF.cell(leader), leader.name],
     ),
   ];
 }
@@ -84,8 +85,21 @@ const withoutLuck = {
   number: true,
 };
 
-function drawStandings({ players, judge }, watch) {
-  const isRated = "elo" in players[0];
+const payoffColumn = (title, key) => ({
+  title,
+  cell: (row) => payoff(row[key], row[`${key}_error`]),
+  number: true,
+});
+const PAYOFF = payoffColumn("Payoff", "payoff");
+const ABOUT_PAYOFFS = {
+  opposed: "Scores and Elo count only who came ahead, and not by how much.",
+  mixed: "Scores count only who came ahead, which is not what the players seek.",
+  shared: "Each player took all the seats of its games, and all played the same deals.",
+};
+
+function drawStandings({ players, judge, interests }, watch) {
+  const isRanked = "elo" in players[0];
+  const isRated = isRanked && players[0].elo !== null;
   const rated = players.filter(hasPlayed);
   const ends = rated.flatMap((row) => [row.elo - row.elo_error, row.elo + row.elo_error]);
   const count = (title, key) => ({
@@ -95,37 +109,45 @@ function drawStandings({ players, judge }, watch) {
     class: "wide-only",
   });
   const columns = [
-    isRated && { title: "", cell: (_, index) => index + 1, number: true, class: "tick" },
+    isRanked && { title: "", cell: (_, index) => index + 1, number: true, class: "tick" },
     { title: "Player", cell: (row) => nameOf(row, watch), class: "name" },
+    interests && PAYOFF,
+    interests && judge && payoffColumn("Without luck", "adjusted_payoff"),
+    interests && payoffColumn("Lead", "payoff_lead"),
     isRated && { title: "Elo", cell: ifPlayed(eloOf), number: true },
-    isRated && {
+    isRated && !interests && {
       title: "",
       cell: (row) => hasPlayed(row) && drawInterval(row, Math.min(...ends), Math.max(...ends)),
       class: "wide-only",
     },
+  ];
+  const places = [
     {
       title: "Score",
       cell: ifPlayed((row) => (isRated ? percent(row.score) : interval(row))),
       number: true,
     },
-    judge && withoutLuck,
+    judge && !interests && withoutLuck,
     count("Won", "wins"),
     count("Drawn", "draws"),
     count("Lost", "losses"),
   ];
   const note = isRated ? "The players' mean Elo is 0. Intervals are 95%." : "Intervals are 95%.";
-  const judged = judge && ` Elo rests on the scores without luck, as ${judge} judged the rolls.`;
-  return [table(columns.filter(Boolean), players), el("small", {}, note, judged)];
+  const paid = interests && ` A lead is over the next player. ${ABOUT_PAYOFFS[interests]}`;
+  const rests = interests ? "The leads rest on the payoffs" : "Elo rests on the scores";
+  const judged = judge && ` ${rests} without luck, as ${judge} judged the rolls.`;
+  const shown = [...columns, ...(interests === "shared" ? [] : places)].filter(Boolean);
+  return [table(shown, players), el("small", {}, note, paid, judged)];
 }
 
-function drawGauntlet({ gauntlet, judge }) {
+function drawGauntlet({ gauntlet, judge, interests }) {
   if (!gauntlet.length) return null;
   const columns = [
     { title: "Challenger", cell: (row) => row.challenger },
     { title: "Against", cell: (row) => row.opponent },
-    { title: "Elo", cell: eloOf, number: true },
+    interests ? PAYOFF : { title: "Elo", cell: eloOf, number: true },
     { title: "Score", cell: interval, number: true },
-    judge && withoutLuck,
+    judge && !interests && withoutLuck,
   ];
   return card("Gauntlet", table(columns.filter(Boolean), gauntlet));
 }
@@ -147,8 +169,8 @@ function drawInterval({ elo, elo_error: error, unbounded }, lowest, highest) {
   return el("span", { class: "interval" }, el("span", { style }));
 }
 
-function drawCrossTable({ players, cross_table: scores }, watch) {
-  if (!scores.length) return null;
+function drawCrossTable({ players, cross_table: scores, interests }, watch) {
+  if (!scores.length || interests === "shared") return null;
   const cell = (row, column) => {
     const [score, names] = [scores[row][column], [players[row].name, players[column].name]];
     if (score === null) return null;

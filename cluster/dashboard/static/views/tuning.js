@@ -2,7 +2,7 @@
 
 import { Chart } from "../chart.js";
 import { card, el, figures, problem } from "../dom.js";
-import { duration, percent, signed, whole } from "../format.js";
+import { duration, measured, payoff, signed, whole } from "../format.js";
 import { heading, meter, panel } from "../parts.js";
 import { follow, get } from "../server.js";
 
@@ -44,10 +44,13 @@ class Course {
 }
 
 function drawHead(tuning) {
-  const { games, game_limit: limit, state, gain, gain_error: error } = tuning;
+  const { games, game_limit: limit, state, gain, gain_error: error, interests } = tuning;
   const progress = [`of ${whole(limit)}`, state === "running" && meter(games / limit)];
-  const points = gain !== null && `${signed(100 * gain, 1)} ± ${(100 * error).toFixed(1)}`;
-  const scores = `${percent(tuning.best_score)} to ${percent(tuning.middle_score)}`;
+  const share = `${signed(100 * gain, 1)} ± ${(100 * error).toFixed(1)}`;
+  const points = gain !== null && (interests ? payoff(gain, error) : share);
+  const scores = [tuning.best_score, tuning.middle_score]
+    .map((score) => measured(score, null, interests))
+    .join(" to ");
   return [
     heading(tuning),
     tuning.warnings.map(problem),
@@ -55,7 +58,7 @@ function drawHead(tuning) {
       ["Games", el("span", { id: "games" }, whole(games)), progress],
       ["Time spent", duration(tuning.seconds)],
       points && [
-        "Points over the middle",
+        `${interests ? "Mean payoff" : "Points"} over the middle`,
         el("span", { id: "gain" }, points),
         `${scores}, in ${whole(tuning.test_games)} fresh games`,
       ],
@@ -63,7 +66,7 @@ function drawHead(tuning) {
     card(
       "Best so far",
       el("p", {}, el("code", { id: "best" }, tuning.best)),
-      el("p", { class: "muted" }, `Against ${tuning.against.join(", ")}`),
+      interests !== "shared" && el("p", { class: "muted" }, `Against ${tuning.against.join(", ")}`),
     ),
   ];
 }
