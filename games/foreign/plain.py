@@ -4,6 +4,7 @@ import inspect
 import math
 import operator
 import re
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from numbers import Real
@@ -30,12 +31,14 @@ from ludogen.games.foreign.stakes import Stakes
 from ludogen.games.interface import CHANCE, MAX_PLIES, MAX_SEATS, Interests
 
 _LONGEST, _REPLAYED_GAMES, _MOST_MOVES = 1000, 5, 1 << 16
+# Of the positions with over _WIDE moves, only _MOST_WIDE keep their lists of moves.
+_WIDE, _MOST_WIDE = 500, 64
 _METHODS = ("turn", "moves", "play")
 _ENDINGS = ("winner", "scores", "payoffs")
 
 
 class _PlainPosition:
-    __slots__ = ("chance_run", "moves", "own", "turn", "weights")
+    __slots__ = ("chance_run", "in_order", "moves", "own", "turn", "weights")
 
     own: Any
     """The instance of the user's class."""
@@ -44,6 +47,14 @@ class _PlainPosition:
     weights: tuple[float, ...] | None
     chance_run: int | None
     """The moves of chance since a seat's; `None` before the first of those."""
+    in_order: Callable[[Any], list[Any]]
+    """Sorts the moves of a wide position, which may have had to give up its list of them."""
+
+    def __getattr__(self, name: str) -> Any:
+        """List the moves of a wide position again. This is reached only once they were dropped."""
+        if name != "moves":
+            raise AttributeError(name)
+        return self.in_order(self.own.moves())
 
 
 class Plain(Source):
@@ -51,6 +62,7 @@ class Plain(Source):
 
     def __init__(self, start: Any) -> None:
         self._kind = kind = type(start)
+        self._wide = deque[_PlainPosition]()
         self.seats = self._declared(start, "seats", 2, range(1, MAX_SEATS + 1))
         self.max_length = self._declared(start, "max_length", _LONGEST, range(1, MAX_PLIES + 1))
         self.move_numbers = self._declared(start, "max_moves", 0, range(_MOST_MOVES + 1))
@@ -66,7 +78,10 @@ class Plain(Source):
 
     def after(self, position: _PlainPosition, move: int) -> _PlainPosition:
         own, run = self._copy(position.own), position.chance_run
-        own.play(position.moves[move])
+        moves = position.moves
+        own.play(moves[move])
+        if len(moves) > _WIDE:
+            self._keep_moves(position, moves)
         return self._described(
             own, 0 if position.turn != CHANCE else None if run is None else run + 1
         )
@@ -196,7 +211,19 @@ class Plain(Source):
             position.weights = self._weights(listed, position.moves)
             if (chance_run or 0) >= MAX_CHANCE_RUN:
                 raise self.fault("turn", f"gives CHANCE over {MAX_CHANCE_RUN} times in a row")
+        if len(position.moves) > _WIDE:
+            position.in_order = self._in_order
+            self._keep_moves(position, position.moves)
         return position
+
+    def _keep_moves(self, position: _PlainPosition, moves: list[Any]) -> None:
+        """Only the latest wide positions keep their lists, which together could take gigabytes."""
+        position.moves = moves
+        if position in self._wide:
+            self._wide.remove(position)
+        self._wide.append(position)
+        if len(self._wide) > _MOST_WIDE:
+            del self._wide.popleft().moves
 
     def _in_order(self, listed: Any) -> list[Any]:
         """Sort the moves, since the order of a set, or of a list from one, differs by process."""

@@ -1,6 +1,7 @@
 """Games that are plain Python classes."""
 
 import random
+import tracemalloc
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from in_process import refusal
 from ludogen.cluster import api
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game
 from ludogen.games.foreign import host
+from ludogen.games.foreign.plain import Plain
 from ludogen.games.interface import FULL_SCALE, estimate
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -249,3 +251,32 @@ def test_moves_that_hold_sets_have_one_order():
         assert [*map(start.format_move, start.legal())] == [
             f"join,{{{pair}}}" for pair in ("a,b", "a,c", "b,c")
         ]
+
+
+class Wide:
+    def __init__(self):
+        self.left, self.total = 4, 0
+
+    def turn(self):
+        return self.left % 2
+
+    def moves(self):
+        return [*range(1000, 1600)] if self.left else []
+
+    def play(self, move):
+        self.left, self.total = self.left - 1, (self.total + move) % 7
+
+    def winner(self):
+        return self.total % 2
+
+
+def test_wide_positions_give_up_their_lists_of_moves_and_still_play():
+    source = Plain(Wide())
+    tracemalloc.start()
+    children = [source.after(source.start(), move) for move in range(600)]
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    # All the lists together would take 14 MB.
+    assert held < 2_500_000
+    assert source.label(children[0], 599) == "1599"
+    assert source.after(children[1], 2).own.total == (1001 + 1002) % 7
