@@ -5,18 +5,16 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from functools import lru_cache, partial
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ludogen.games.core.errors import InputError, shown, unknown
 from ludogen.games.foreign.attributes import attributes_of, frozen
 from ludogen.games.foreign.host import Survey
+from ludogen.games.foreign.plain_source import Plain
 from ludogen.games.foreign.resampling import UNTOLD, Resampler, Rules, Witnessed
 from ludogen.games.foreign.secrets import MAKE, MAKE_WORD, BeforeMove, Secret, SecretPosition
 from ludogen.games.foreign.source import OVER, ExtraFacts, Inputs, move_named
 from ludogen.games.interface import CHANCE
-
-if TYPE_CHECKING:
-    from ludogen.games.foreign.plain import Plain
 
 UNSEEN = "?"
 """What a seat is shown in place of a hidden value or a secret move."""
@@ -120,9 +118,9 @@ class Hidden(Secret):
     A seat's move keeps its number from one deal to another, which a search over deals relies on.
     """
 
-    open: "Plain"
+    open: Plain
 
-    def __init__(self, plain: "Plain") -> None:
+    def __init__(self, plain: Plain) -> None:
         super().__init__(plain)
         self._views = Views(plain.start().own, self.seats)
         survey = Survey.of(plain)
@@ -138,6 +136,8 @@ class Hidden(Secret):
         spare = max(plain.move_numbers, _SPARE_NUMBERS, 4 * survey.most_moves)
         self.move_numbers = len(common) + spare
         self.path_numbers = 2 * _REDEAL if plain.has("redeal") else 0
+        length = sum(len(path) for path, _ in survey.games) / len(survey.games)
+        self.moves_a_redeal = 0 if self.path_numbers else length * length / 4
         self._study(survey)
         self._resampler = lru_cache(_RESAMPLERS)(self._new_resampler)
         self._resampler_at = lru_cache(_RESAMPLERS)(self._find_resampler)

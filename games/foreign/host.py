@@ -108,11 +108,14 @@ class Pace:
     """The nominal microseconds for making one position and listing its facts."""
     rolling: float
     """The nominal microseconds that chance takes in a ply."""
+    redealing: float
+    """The nominal microseconds for drawing another deal."""
 
     @classmethod
-    def of(cls, survey: Survey, inputs: Inputs) -> Self:
+    def of(cls, survey: Survey, inputs: Inputs, moves_a_redeal: float) -> Self:
         plies, rolling = survey.plies, survey.outcomes * _OUTCOME / survey.plies
-        return cls(plies / len(survey.games), survey.choices / plies, inputs.microseconds, rolling)
+        costs = inputs.microseconds, rolling, moves_a_redeal * inputs.microseconds
+        return cls(plies / len(survey.games), survey.choices / plies, *costs)
 
     @property
     def slowness(self) -> int:
@@ -122,6 +125,7 @@ class Pace:
         """Return the largest affordable `mcts` that tries each move twice, or else `fallback`."""
         # It makes half of the moves, each with rollouts of half a game on average.
         cost = self.plies * self.plies / 4 * (self.position + self.rolling)
+        cost += self.plies / 2 * self.redealing
         fitting = [
             size for size in _SIMULATIONS if 2 * self.choices <= size <= _BENCHMARK_BUDGET / cost
         ]
@@ -259,7 +263,7 @@ class Host:
         some = survey.positions[:: 1 + len(survey.positions) // _ESTIMATED_POSITIONS]
         estimates = [source.estimate(at, seat) for at in some for seat in range(source.seats)]
         self._estimates = EstimateScale.of(estimates, self.stakes)
-        self.pace = Pace.of(survey, self.inputs)
+        self.pace = Pace.of(survey, self.inputs, source.moves_a_redeal)
         self.has_chance = source.has_chance or survey.outcomes > 0
         self.max_moves = max(source.move_numbers, _LEAST_ROOM, _SPARE_ROOM * survey.most_moves)
         self._move_bits = (max(self.max_moves, source.path_numbers) - 1).bit_length()

@@ -55,6 +55,9 @@ class Source(ABC):
     first_word = START
     """What stands for `start()` in the notation."""
 
+    moves_a_redeal: float = 0
+    """About how many moves are replayed in order to find another deal."""
+
     has_chance = has_secrets = has_estimate = False
     """As declared. Random games may yet show that there is chance."""
 

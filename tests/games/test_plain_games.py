@@ -11,7 +11,7 @@ from in_process import refusal
 from ludogen.cluster import api
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game
 from ludogen.games.foreign import host
-from ludogen.games.foreign.plain import Plain
+from ludogen.games.foreign.plain_source import Plain
 from ludogen.games.interface import FULL_SCALE, estimate
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
