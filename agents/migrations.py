@@ -183,6 +183,8 @@ def _run_2(run: StoredRun) -> None:
         run.set_metadata(recipes=[arm | _recipe_2(arm.get) for arm in run.meta("recipes")])
     elif kind in ("match", "tournament"):
         _contest_2(run)
+    elif kind == "tuning":
+        run.set_metadata(plan=_plan_2(run))
 
 
 def _evolution_2(run: StoredRun) -> None:
@@ -234,10 +236,15 @@ def _without_editions(value: Any, meta: Callable[[str], Any]) -> Any:
     return re.sub(pattern, rewrite, value) if isinstance(value, str) else value
 
 
+def _plan_2(run: StoredRun) -> Data:
+    defaults = {"draw_after": 0, "judge": None, "judge_name": None, "is_timed": False}
+    plan = defaults | run.meta("plan")
+    return plan | _without_editions({key: plan[key] for key in ("specs", "judge")}, run.meta)
+
+
 def _contest_2(run: StoredRun) -> None:
-    plan = run.meta("plan")
     run.set_metadata(
-        plan={"draw_after": 0, "judge": None, "judge_name": None, "is_timed": False} | plan,
+        plan=_plan_2(run),
         totals={"is_exhausted": False} | run.meta("totals"),
         overall=run.meta("overall") and _tally_2(run.meta("overall")),
     )

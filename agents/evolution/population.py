@@ -45,7 +45,7 @@ class Individual:
     def child(self, id: int, born: int, origin: str, *mates: "Individual") -> "Individual":
         """Return a child of this individual and of any `mates`, made as `origin` says."""
         parents = (self.id, *(mate.id for mate in mates))
-        mutated = self.mutated_generations + (origin != "crossed")
+        mutated = self.mutated_generations + (origin not in ("crossed", "learned"))
         return Individual(id, born, origin, parents, self.founder, mutated)
 
 

@@ -140,8 +140,12 @@ class Settings(Options):
     game: str = Field(DEFAULT_GAME, description="The game's spec.")
     recipe: str = Field(description="How the players evolve.")
     seed: int = Field(0, ge=0, lt=1 << 63, description="The same seed gives the same run.")
-    generations: int | None = Field(None, ge=1, lt=1 << 63, description="Stop after this many.")
-    minutes: float | None = Field(None, gt=0, description="Start no generation after this long.")
+    generations: int | None = Field(
+        None, ge=1, lt=1 << 63, description="Stop after this many generations."
+    )
+    minutes: float | None = Field(
+        None, gt=0, description="Start no generation after this many minutes."
+    )
     games: int | None = Field(
         None, ge=1, lt=1 << 63, description="Start no generation after this many games."
     )
@@ -218,7 +222,7 @@ class Recipe(ABC, Generic[S]):
     genome_keys: ClassVar[Sequence[str]] = ("kind", "inputs", "output", "hidden")
     """The settings under `network` that say what genes mean, which `--from` cannot change."""
     builds_on: ClassVar[Sequence[str]] = ()
-    """The other recipes whose runs `--from` may name: see `settings_after` and `inherit`."""
+    """The other recipes whose runs `--from` may name: see `settings_for_fork` and `inherit`."""
 
     settings: S
     game: Game
@@ -251,13 +255,8 @@ class Recipe(ABC, Generic[S]):
         return last.as_first()
 
     @classmethod
-    def settings_after(cls, other: Mapping[str, Any]) -> dict[str, Any]:
-        """Return what it takes over from the stored settings of a run that it `builds_on`."""
-        return {key: other[key] for key in ("game", "seed", "opening_plies", "strength")}
-
-    @classmethod
     def settings_for_fork(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """Return what a run of this recipe passes on to another that is forked from it."""
+        """Return the settings that it takes from the stored ones of a run that it starts from."""
         return dict(stored)
 
     def tuning_of(self, individual: Individual) -> Tuning | None:

@@ -16,6 +16,8 @@ RECIPES: dict[str, type[Recipe[Any]]] = {
 }
 LISTED_RECIPES = {name: recipe for name, recipe in RECIPES.items() if not recipe.runs_user_file}
 DEFAULT_RECIPE, RECIPE_FOR_FILES = Learn.name, Own.name
+LONGER_RECIPES = {Learn.name: SelfPlay.name}
+"""For a recipe with a short budget, the one that can take its runs further."""
 
 
 def recipe_class(name: str) -> type[Recipe[Any]]:
@@ -25,8 +27,3 @@ def recipe_class(name: str) -> type[Recipe[Any]]:
         error = unknown("recipe", name, LISTED_RECIPES)
         raise InputError(f"{error} Or name a strategy's .py file.")
     return RECIPES[name]
-
-
-def recipes_building_on(name: str) -> list[str]:
-    """Return the other recipes that can start from a run of this one."""
-    return [other for other, recipe in RECIPES.items() if name in recipe.builds_on]

@@ -37,10 +37,7 @@ def forked_recipe(
     metadata, last = host.call(RunReader.apply, RunFolder(parent), _last_generation)
     kind = request.recipe_kind(_overridden(request, metadata["settings"])[0])
     network = metadata["settings"].get("network", {})
-    if metadata["settings"]["recipe"] in kind.builds_on:
-        settings = kind.settings_after(metadata["settings"]) | {"recipe": kind.name}
-        metadata = {**metadata, "settings": settings, "recipe_version": kind.version}
-    elif metadata["settings"]["recipe"] == kind.name:
+    if metadata["settings"]["recipe"] in (kind.name, *kind.builds_on):
         metadata = {**metadata, "settings": kind.settings_for_fork(metadata["settings"])}
     stored = metadata["settings"]
     values, placement = _overridden(request, stored)

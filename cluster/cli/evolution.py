@@ -165,7 +165,7 @@ class EvolutionDisplay(RunDisplay):
         )
 
     def next_steps(self, run: "api.RunStatus") -> list[Step]:
-        from ludogen.agents.evolution.registry import recipes_building_on
+        from ludogen.agents.evolution.registry import LONGER_RECIPES
 
         others = 1 if run.interests == "shared" else run.seats - 1
         rivals = [run.strength.opponent if run.strength else "random"] * others
@@ -182,7 +182,7 @@ class EvolutionDisplay(RunDisplay):
             ("Test the champion:", ["match", "--game", game, run.folder, *rivals]),
             ("Evolve further:", ["resume", run.folder, *own_code, *limits]),
         ]
-        for recipe in recipes_building_on(run.recipe) if run.state == "finished" else ():
+        if run.state == "finished" and (recipe := LONGER_RECIPES.get(run.recipe)):
             fork = ["evolve", "--recipe", recipe, "--from", run.folder, *own_code]
             steps.append((f"Grow it by {recipe}:", fork))
         return steps

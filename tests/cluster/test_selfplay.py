@@ -185,6 +185,17 @@ def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):
     assert {one.move: one.value for one in new} == pytest.approx(expected, abs=0.001)
 
 
+def test_a_fork_to_the_other_budget_keeps_the_brain_the_judge_and_the_learners(tmp_path):
+    kept = {"brain.enabled": True, "judge": "race", "population.size": 3}
+    parent = local_runs.evolve(tmp_path / "a", "learn", kept, generations=1)
+    small = {"play.positions": 1000}
+    local_runs.fork(parent.folder, tmp_path / "b", recipe="selfplay", settings=small, generations=1)
+    with RunReader(RunFolder(tmp_path / "b")) as store:
+        settings, rounds = store.meta("settings"), store.brain_summary().rounds
+    assert (settings["judge"], settings["population"]["size"], rounds) == ("race", 3, 2)
+    assert settings["learning"]["rounds"] == 1
+
+
 @pytest.mark.parametrize(
     ("settings", "game", "cause"),
     [

@@ -188,6 +188,15 @@ def test_a_run_that_named_an_edition_of_a_champion_keeps_its_opponent(old, new):
     assert stored("classic", "settings")["evaluation"]["opponents"] == [new]
 
 
+def test_a_tuning_whose_opponent_read_an_edition_keeps_that_network():
+    plan, spec = stored("tuning", "plan"), "mcts:simulations=2,net=[champion:edition=1]"
+    store("tuning", "plan", plan | {"specs": [plan["specs"][0], spec]})
+    store("tuning", "files", {"gone/champions/ewn-1.json": Path("tree.json").read_bytes()})
+    games = api.status("tuning").games
+    assert api.resume("tuning", games=2 * games, **IN_PROCESS).games > games
+    assert "gone/champions/ewn-1.json" in stored("tuning", "plan")["specs"][1]
+
+
 def test_a_rating_opens_and_is_made_again():
     before = read_rating(RunFolder(Path("selfplay")))
     again = api.rate("selfplay", games=4, anchor="random", **IN_PROCESS)

@@ -186,7 +186,7 @@ class Planner:
         return OptimiserSettings(self._batch, rate, learning.decay, blend, learning.smoothing)
 
     def _jobs_for(self, positions: float) -> int:
-        """However small a round is, each core but the learner's gets a share of it."""
+        """Return how many jobs to cut these positions into. Even a small round has one a core."""
         size = _JOB_NODES * max(1, self.settings.cores / _BUSY_CORES)
         by_size = positions * self._scale.cost * self.architecture.game.slowness / size
         by_cores = positions / self._scale.positions * (self.settings.cores - 1)

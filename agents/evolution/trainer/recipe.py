@@ -289,19 +289,30 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return replace(first, memory=_Progress(learners, progress.age).memory())
 
     @classmethod
-    def settings_after(cls, other: Mapping[str, Any]) -> dict[str, Any]:
-        facts, hidden = other["network"]["facts"], -(-other["network"]["hidden"] // BLOCK) * BLOCK
-        return super().settings_after(other) | {"network": {"facts": facts, "hidden": hidden}}
-
-    @classmethod
     def settings_for_fork(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """Limits that had their defaults are left out, so that they follow the new settings."""
-        settings, network = dict(stored), stored["network"]
-        if stored["window"]["megabytes"] == cls.settings_class.default_megabytes(stored["cores"]):
-            settings["window"] = {}
+        """Limits that had their defaults are left out, so that they follow the new settings.
+
+        From a run with the other budget, it leaves out the tables in which the budgets differ.
+        """
+        settings, network = dict(stored), dict(stored["network"])
         if network["most_hidden"] == default_most_hidden(network["hidden"]):
-            settings["network"] = {**network, "most_hidden": None}
-        return settings
+            network["most_hidden"] = None
+        if stored["recipe"] != cls.name:
+            settings |= {
+                "recipe": cls.name,
+                "play": {},
+                "window": {},
+                "learning": {},
+                "selection": {},
+            }
+            network |= {
+                "hidden": -(-network["hidden"] // BLOCK) * BLOCK,
+                "second": None,
+                "most_hidden": None,
+            }
+        elif stored["window"]["megabytes"] == cls.settings_class.default_megabytes(stored["cores"]):
+            settings["window"] = {}
+        return settings | {"network": network}
 
     def tuning_of(self, individual: Individual) -> Tuning:
         return tuning_of(individual.genes, self.settings.play)

@@ -14,7 +14,7 @@ MOST_CORES_WITHOUT_SEARCH = _BASE_CORES * _MOST_POSITIONS
 _PROMPT_CORES = 128
 # What a position costs besides its search, in nodes.
 _OVERHEAD = 10
-# The first round has _FIRST_PARTS of _ALL_PARTS of its positions, and each later one a part more.
+# The first round has 15 of 250 parts of its full size, and each later one has a part more.
 _FIRST_PARTS, _ALL_PARTS = 15, 250
 
 

@@ -62,7 +62,7 @@ class Play(Options):
         None,
         ge=1,
         le=10**9,
-        description="Positions in a generation, once it has grown to full size.",
+        description="Positions in a full-sized generation. The first 235 rounds are smaller.",
     )
     nodes: int | None = Field(
         None,
@@ -88,7 +88,7 @@ class Play(Options):
         None, ge=0, le=1, description="The lambda of TD(lambda): how far ahead a target looks."
     )
     discount: float | None = Field(
-        None, gt=0, le=1, description="What is left of a result after a delay of one move."
+        None, gt=0, le=1, description="The discount factor for each move."
     )
     remove_luck: bool | None = Field(
         None,
@@ -118,14 +118,16 @@ class Learning(Options):
     )
     rate: float = Field(0.005, gt=0, le=0.1, description="The learning rate at the start.")
     halving: float | None = Field(
-        None, gt=0, description="The rate has halved after this many generations, and falls on."
+        None,
+        gt=0,
+        description="The rate halves in this many generations, and then falls more slowly.",
     )
     decay: float = Field(0.1, ge=0, le=1, description="Weight decay, as a share of the rate.")
     blend: float = Field(
         1.0,
         ge=0,
         le=1,
-        description="The TD(lambda) return's share of a target. The next search has the rest.",
+        description="1 trains on the TD(lambda) return, and 0 on the next searched value.",
     )
     smoothing: int = Field(
         4000,
@@ -294,7 +296,11 @@ class LearnSettings(SelfPlaySettings):
         play, learning = tables["play"], tables["learning"]
         # A generation has several rounds, so that even the first champion has learned something.
         learning |= {"rounds": 8, "halving": 12.0, "batch": min(learning["batch"], 4096)}
-        if is_tactical(game):
+        if game.has_long_games:
+            # A result travels back through a long game only a stretch in each round.
+            learning |= {"rounds": 16, "halving": 8.0}
+            play["positions"] = 2_100_000
+        elif is_tactical(game):
             play["positions"] *= 6
         else:
             # Taking out the luck makes each position about twice as dear.
