@@ -2,7 +2,7 @@
 
 That process has another hash seed, so Python's sets have another order there. It compiles rules
 with bounds checks, and a game that crashes it cannot take the user's command along. It reads its
-task from its standard input, and answers in JSON.
+task from a file that it inherits, and answers in JSON.
 """
 
 import contextlib
