@@ -245,6 +245,11 @@ def check_can_adjudicate(game: Game) -> None:
             f"--adjudicate ends a game as a draw, and {game.name} is played for payoffs, which "
             "only its end can tell. Leave the flag out."
         )
+    if game.has_secrets and not game.has_estimate:
+        raise InputError(
+            f"--adjudicate needs an estimate of who leads, and {game.name} has hidden information, "
+            "which rules one out. Leave the flag out."
+        )
     if not game.has_estimate:
         raise InputError(
             f"--adjudicate needs a game's own estimate of who leads, and {game.name} has none. "

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ludogen.agents.arena.stakes import interests_of, is_shared, payoff_span, stakes_of
+from ludogen.agents.arena.stakes import is_shared, payoff_span, stakes_of
 from ludogen.agents.brain.sharded import ShardedBrain, shared_bytes
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
@@ -64,7 +64,7 @@ class EvolutionExperiment(Experiment):
     def run(self, workers: Workers, on_progress: Callable[[int], None]) -> None:
         workers.wait_until_ready()
         with RunWriter(RunFolder(self.folder)) as store:
-            store.set_metadata(deadline=self.deadline, interests=interests_of(self.recipe.game))
+            store.set_metadata(deadline=self.deadline)
             generation, held_out = store.latest_generation(), HeldOut(self.recipe)
             has_brain = self.recipe.settings.brain.enabled
             brain = ShardedBrain(store.brain(), workers, self.shards) if has_brain else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ludogen.agents.arena.stakes import interests_of
+from ludogen.agents.arena.stakes import interests_of, is_shared
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPE_FOR_FILES, recipe_class
 from ludogen.agents.luck import check_can_judge
@@ -174,6 +174,16 @@ def continued_recipe(
     A fork accepts code that the user has edited since, and a resume does not.
     """
     checked(game, with_inputs=is_fork)
+    if metadata.get("interests") != interests_of(game):
+        if not is_fork:
+            raise InputError(
+                f"This run evolved for wins, and {game.spec} is now played for its payoffs, so new "
+                "scores would not fit the old ones. Go on from it with `ludogen evolve --from DIR`."
+            )
+        for table in ("evaluation", "selection") if is_shared(game) else ():
+            if table in values:
+                kept = values[table].keys() - {"opponents", "peers"}
+                values = values | {table: {key: values[table][key] for key in kept}}
     kind = recipe_class(metadata["settings"]["recipe"])
     if metadata["recipe_version"] > kind.version:
         raise InputError(

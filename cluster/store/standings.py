@@ -30,8 +30,8 @@ from ludogen.games.core.jit import Array
 P = TypeVar("P", bound=PlayerResult)
 
 _WITH_ELO = (None, "opposed")
-# Games from fixed starts get a warning once each has been played so many times on average.
-_MOST_REPEATS = 4
+# A few distinct games from fixed starts get a warning, once each has come so often on average.
+_FEW_GAMES, _MOST_REPEATS = 16, 4
 _MORE_OPENINGS = "Give more --openings, or use --opening-plies without them."
 
 
@@ -229,7 +229,7 @@ def _caveats(
     has_fixed_starts = any(len(tally.repeats.rows) for tally in tallies)
     if repeated:
         warnings.append(_repeat_warning(repeated, games, is_exhausted))
-    elif has_fixed_starts and distinct * _MOST_REPEATS <= games:
+    elif has_fixed_starts and distinct <= min(_FEW_GAMES, games // _MOST_REPEATS):
         repeated = games - distinct
         warnings.append(
             f"{repeated:,} of the {games:,} games only repeat others, since the players hardly "

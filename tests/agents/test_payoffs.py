@@ -106,6 +106,18 @@ def test_in_kuhn_poker_folding_the_lowest_card_pays():
         assert values("mc:rollouts=20", position) == {"Pass": -1, "Bet": call}
 
 
+def test_a_gammon_counts_double():
+    game, records = load_game("openspiel:backgammon,scoring_type=enable_gammons"), []
+    tally = Match(game, (resolve_player("random", game),) * 2, 1, 0).play(
+        range(5), Context(), records
+    )
+    ends = [game.host.positions.of([*record.positions()][-1].state) for record in records]
+    won = [end.returns()[number % 2] for number, end in enumerate(ends)]
+    assert {abs(points) for points in won} == {1, 2}
+    mean = mean_payoff([TablePayoffs((0, 1), tally.payoffs, 5, 5)], 0)
+    assert mean.value == pytest.approx(statistics.mean(won))
+
+
 def test_intervals_of_means_and_of_paired_leads_hold_the_truth():
     noise, held = np.random.default_rng(1), Counter()
     truths = {(0, None): 1.5, (0, 1): 1.5 - 0.5}

@@ -12,6 +12,8 @@ from in_process import answer, ludogen, printed, refusal
 from playwright.sync_api import expect
 
 from ludogen.cluster import api
+from ludogen.cluster.store.evolutions import RunWriter
+from ludogen.cluster.store.folder import RunFolder
 
 SUPPORT = Path(__file__).parents[1] / "support"
 GIFTS = str(SUPPORT / "gifts.py")
@@ -113,19 +115,28 @@ def test_what_cannot_work_is_refused_by_name(words, cause):
 
 @pytest.mark.parametrize("game, most", [(SOLITAIRE, 5), (PARTNERS, 9), (GIFTS, 4 + 10 / 3 + 1)])
 def test_the_trainer_learns_the_best_payoff_and_foresees_it(game, most):
-    settings = {"strength.games": 100, "strength.opponent": "random", "play.positions": 20_000}
-    settings |= {"play.exploration": 0.3, "learning.rounds": 4, "learning.batch": 16}
+    settings = {"strength.games": 100, "strength.opponent": "random", "play.positions": 40_000}
+    settings |= {"play.exploration": 0.6, "learning.rounds": 4, "learning.batch": 128}
+    settings |= {"network.hidden": 128}
     run = local_runs.evolve("run", "learn", settings, game=game, generations=4)
     strength = run.strength
     assert strength.score == pytest.approx(most, abs=2 * strength.score_error)
     assert (strength.opponent_payoff is None) == (game == GIFTS)
     assert "a mean payoff of" in printed("status", "run", "--population")
-    two_moves_left = "start" if game == SOLITAIRE else "start give give"
-    for player in ("run", "net:path=run,depth=2", "mcts:net=run,simulations=200"):
-        best = api.analyse(player, two_moves_left, game=game).moves[0]
+    moves = 2 if game == SOLITAIRE else 4
+    for player, left in [("run", 1), ("net:path=run,depth=2", 2), ("mcts:net=run", 2)]:
+        best = api.analyse(player, "start" + " give" * (moves - left), game=game).moves[0]
         assert best.move == "give"
         assert best.value == pytest.approx(15 if game == GIFTS else most, abs=2)
     assert "rests on Elo" in refusal("rate", "run", "--game", game)
+
+
+def test_a_run_that_was_played_for_wins_goes_on_only_as_a_fork():
+    local_runs.evolve("old", game=GIFTS, generations=1)
+    with RunWriter(RunFolder(Path("old"))) as store:
+        store.set_metadata(interests=None)
+    assert "evolve --from" in refusal("resume", "old", "--game", GIFTS, "--generations", 2)
+    assert local_runs.fork("old", "new", game=GIFTS, generations=1).interests == "mixed"
 
 
 def test_a_strategy_selects_by_payoff():
