@@ -123,8 +123,8 @@ def test_the_trainer_learns_the_best_payoff_and_foresees_it(game, most):
     assert strength.score == pytest.approx(most, abs=2 * strength.score_error)
     assert (strength.opponent_payoff is None) == (game == GIFTS)
     assert "a mean payoff of" in printed("status", "run", "--population")
-    moves = 2 if game == SOLITAIRE else 4
-    for player, left in [("run", 1), ("net:path=run,depth=2", 2), ("mcts:net=run", 2)]:
+    moves, mcts = 2 if game == SOLITAIRE else 4, "mcts:net=run,exploration=1.5"
+    for player, left in [("run", 1), ("net:path=run,depth=2", 2), (mcts, 2)]:
         best = api.analyse(player, "start" + " give" * (moves - left), game=game).moves[0]
         assert best.move == "give"
         assert best.value == pytest.approx(15 if game == GIFTS else most, abs=2)
