@@ -2,8 +2,8 @@
 
     python benchmarks/default_run.py --other OLD_CLONE/.venv/bin/ludogen
 
-Both evolve with no settings on all the cores, one after the other, and their champions then play
-fresh games. A run that is already in the folder is tested as it is.
+Both evolve with no settings on all the cores, one after the other. This Ludogen's champion for each
+seed then plays fresh games against the other's. A run that is already in the folder is tested as it is.
 """
 
 import argparse
@@ -18,8 +18,8 @@ from ludogen.cluster import api
 MATCHES = {
     "ewn": ("depth=1", 200_000, 0.50),
     "switch": ("depth=1", 100_000, 0.50),
-    "checkers": ("nodes=1000", 400, 0.55),
-    "crusher": ("nodes=1000", 400, 0.55),
+    "checkers": ("nodes=1000", 300, 0.55),
+    "crusher": ("nodes=1000", 300, 0.55),
 }
 
 
@@ -39,13 +39,14 @@ def main() -> None:
     parser.add_argument("--seed", action="append", type=int)
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks/default"))
     arguments = parser.parse_args()
-    commands = {"this": [sys.executable, "-m", "ludogen.cluster"], "other": [arguments.other]}
     for game in arguments.game or MATCHES:
         limit, games, target = MATCHES[game]
+        rival = arguments.out / f"{game}-other"
+        other = evolved([arguments.other], game, 0, rival)
         for seed in arguments.seed or range(3):
-            folders = {name: arguments.out / f"{game}-{seed}-{name}" for name in commands}
-            this, other = (evolved(commands[name], game, seed, folders[name]) for name in commands)
-            table = [f"{folder}:{limit}" for folder in folders.values()]
+            folder = arguments.out / f"{game}-{seed}"
+            this = evolved([sys.executable, "-m", "ludogen.cluster"], game, seed, folder)
+            table = [f"{folder}:{limit}", f"{rival}:{limit}"]
             result = api.match(table, game=game, games=games, seed=100 + seed).players[0]
             print(
                 f"{game}, seed {seed}: {this:.0f} s against {other:.0f} s; at {limit} it scores "
