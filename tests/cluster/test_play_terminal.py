@@ -86,6 +86,7 @@ def test_with_json_the_game_goes_to_standard_error():
         "seat": "Seat 1",
         "name": "human",
         "style": "human",
+        "payoff": None,
     }
     assert {row["name"]: row["style"] for row in result["scoreboard"]}["Q"] == "random"
     assert "You resign." in err
