@@ -10,6 +10,7 @@ from ludogen.games.authoring.guarded_rules import Violation
 from ludogen.games.authoring.tracebacks import explain, place_of
 from ludogen.games.core.errors import shown
 from ludogen.games.foreign.attributes import copied, rows_of, spelled
+from ludogen.games.foreign.hidden import declares_hidden
 from ludogen.games.foreign.plain import PlainGame
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.rng import dice, key_for
@@ -286,8 +287,7 @@ def _check_secrets(sample: _Sample) -> None:
 
     The test deals another outcome in its place, and makes all the other moves again.
     """
-    is_declared = isinstance(getattr(sample.new(), "hidden", None), Mapping)
-    if is_declared or not (sample.has("facts") or sample.has("__str__")):
+    if declares_hidden(sample.new()) or not (sample.has("facts") or sample.has("__str__")):
         return
     for index in range(_VARIED_OUTCOMES):
         signs = _face_down_outcomes(sample, index)

@@ -4,6 +4,7 @@ import contextlib
 import copy
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from functools import lru_cache, partial
+from itertools import accumulate, islice
 from random import Random
 from typing import Any
 
@@ -24,6 +25,26 @@ Part = tuple[str, int | None]
 """A hidden attribute, and the seat whose entry of it is meant, if it has owners."""
 
 
+def declares_hidden(start: Any) -> bool:
+    """Return whether a plain game's `hidden` is meant to say who sees what, even with a mistake.
+
+    An instance may also use the name for a part of its position, such as a list of cards.
+    """
+    hidden = getattr(start, "hidden", None)
+    if isinstance(hidden, Mapping) and (
+        any(hasattr(start, str(name)) for name in hidden) or _is_declaration(hidden)
+    ):
+        return True
+    return getattr(type(start), "hidden", None) is hidden and not callable(hidden) and bool(hidden)
+
+
+def _is_declaration(hidden: Any) -> bool:
+    return isinstance(hidden, Mapping) and all(
+        isinstance(name, str) and isinstance(who, str | None) and who in (_OWNER, None)
+        for name, who in hidden.items()
+    )
+
+
 class Views:
     """Parts an instance of the user's class into what a seat sees and what it does not."""
 
@@ -31,14 +52,13 @@ class Views:
         self._hidden, self._seats = start.hidden, seats
         self.open_sizes: set[tuple[int, Part]] = set()
         """The hidden parts whose length a seat can work out, each with that seat."""
-        is_table = isinstance(self._hidden, Mapping)
-        if not (is_table and all(who in (_OWNER, None) for who in self._hidden.values())):
+        if not _is_declaration(self._hidden):
             example = '{"hands": "owner", "deck": None}'
             raise InputError(f"its hidden is {shown(self._hidden)}. Write it like {example}.")
         attributes = dict(attributes_of(start))
         for name, who in self._hidden.items():
             if name not in attributes:
-                raise unknown("attribute in hidden", str(name), attributes)
+                raise unknown("attribute in hidden", name, attributes)
             if who and not hasattr(attributes[name], "__setitem__"):
                 raise InputError(
                     f"hidden gives {name} owners, but it is {shown(attributes[name])}. Make it a "
@@ -61,6 +81,7 @@ class Views:
         for name, who in self._hidden.items():
             value = getattr(own, name)
             if who:
+                self._check_owners(name, value)
                 rivals = (other for other in range(self._seats) if other != seat)
                 yield from (((name, other), _entry(value, other)) for other in rivals)
             else:
@@ -87,6 +108,15 @@ class Views:
         pairs = zip(self.unseen(before, seat), self.unseen(after, seat), strict=True)
         return not all(_is_left_of(frozen(old), frozen(new)) for (_, old), (_, new) in pairs)
 
+    def _check_owners(self, name: str, entries: Any) -> None:
+        """Entries that are not numbered as the seats are would be shown to the wrong seat."""
+        for key in entries if isinstance(entries, Mapping) else range(len(entries)):
+            if key not in range(self._seats):
+                raise InputError(
+                    f"hidden gives {name} owners, but its entry {shown(key)} is no seat's. Number "
+                    f"the entries as the seats, from 0 to {self._seats - 1}."
+                )
+
 
 def _entry(entries: Any, seat: int) -> Any:
     """A list or a dictionary may get a seat's entry only later in the game."""
@@ -106,6 +136,8 @@ def _is_left_of(old: Any, new: Any) -> bool:
 
 
 _FORKED_POSITIONS, _FORKED_MOVES, _RESAMPLERS = 60, 20, 32
+# So many moves are followed after forks of chance, and as many after those of the seats.
+_FOLLOWED_MOVES, _FOLLOWED_OUTCOMES = 1000, 3
 _MOST_NUMBERED, _SPARE_NUMBERS, _MOST_RECALLED = 2000, 256, 64
 # A path holds a call of the class's own `redeal` as this number plus its seed.
 _REDEAL, _REDEAL_MARK = 1 << 19, "~"
@@ -152,7 +184,10 @@ class Hidden(Secret):
         return super().after(position, move)
 
     def moves(self, position: SecretPosition, turn: int) -> list[int]:
-        return super().moves(position, turn) if turn == CHANCE else self._numbered(position)
+        """Equal cards are one move for a seat, whereas for chance each adds to the odds."""
+        if turn == CHANCE:
+            return super().moves(position, turn)
+        return [*dict.fromkeys(self._numbered(position))]
 
     def label(self, position: SecretPosition, move: int) -> str:
         is_made = position.announced is not None
@@ -182,6 +217,12 @@ class Hidden(Secret):
         names = [f"my move is {word}" for word in self._words]
         names += [f"{mover} played {word}" for mover in movers for word in self._words]
         return ExtraFacts(BeforeMove(seen), names, self._move_facts, 1 + _MOST_RECALLED)
+
+    def old_inputs(self, sample: Sequence[SecretPosition]) -> Inputs:
+        raise InputError(
+            "it was trained before the game declared hidden, on inputs that showed everything. "
+            "Start a new run."
+        )
 
     def resampled(self, position: SecretPosition, seat: int, key: int) -> list[tuple[int, int]]:
         return self._resampler_at(position, seat).draw(key)
@@ -235,15 +276,38 @@ class Hidden(Secret):
         """Yield the length, the position before and the one after, for moves of random games."""
         moves = sum(len(path) for path, _ in survey.games)
         stride, count = 1 + moves // _FORKED_POSITIONS, 0
+        room = dict.fromkeys((False, True), _FOLLOWED_MOVES)
         for game, (path, _) in enumerate(survey.games):
-            state = self.open.start()
-            for number, move in enumerate(path):
-                count += 1
-                if not game or count % stride == 0:
-                    for other in range(min(len(state.moves), _FORKED_MOVES)):
-                        yield number, state, self.open.after(state, other)
-                before, state = state, self.open.after(state, move)
-                yield number, before, state
+            line = [*accumulate(path, self.open.after, initial=self.open.start())]
+            for number, (state, move) in enumerate(zip(line, path, strict=False)):
+                yield number, state, line[number + 1]
+                count, is_chance = count + 1, state.turn == CHANCE
+                is_forked = not game or count % stride == 0
+                for other in range(min(len(state.moves), _FORKED_MOVES) if is_forked else 0):
+                    yield number, state, (fork := self.open.after(state, other))
+                    if other != move and not (is_chance and other >= _FOLLOWED_OUTCOMES):
+                        for step in islice(
+                            self._followed(fork, line, path, number), room[is_chance]
+                        ):
+                            room[is_chance] -= 1
+                            yield step
+
+    def _followed(
+        self, fork: Any, line: Sequence[Any], path: Sequence[int], number: int
+    ) -> Iterator[tuple[int, Any, Any]]:
+        """Make a game's later moves after a fork, as long as some seat cannot tell the two apart.
+
+        A secret may change the length of a hidden part only many moves later.
+        """
+        seen, unaware = self._views.seen, list(range(self.seats))
+        for at in range(number + 1, len(path)):
+            real, moves = line[at], [*map(frozen, fork.moves)]
+            unaware = [seat for seat in unaware if seen(fork.own, seat) == seen(real.own, seat)]
+            move = frozen(real.moves[path[at]])
+            if not unaware or fork.turn != real.turn or move not in moves:
+                return
+            before, fork = fork, self.open.after(fork, moves.index(move))
+            yield at, before, fork
 
     def _values(self, position: SecretPosition) -> list[Any]:
         return [*map(frozen, position.state.moves)]

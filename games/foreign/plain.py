@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 from ludogen.games.core.errors import InputError
 from ludogen.games.foreign.attributes import copied
 from ludogen.games.foreign.game import ForeignGame, Option
-from ludogen.games.foreign.hidden import Hidden
+from ludogen.games.foreign.hidden import Hidden, declares_hidden
 from ludogen.games.foreign.literals import is_literal_list, option_like
 from ludogen.games.foreign.plain_source import Plain
 from ludogen.games.foreign.source import Source
@@ -28,15 +28,7 @@ class PlainGame(ForeignGame):
 
     def make_source(self) -> Source:
         start = self.maker[0](**self.arguments)
-        return Hidden(Plain(start)) if _declares_hidden(start) else Plain(start)
-
-
-def _declares_hidden(start: Any) -> bool:
-    """An instance may use the name for a part of its position, such as a list of cards."""
-    hidden = getattr(start, "hidden", None)
-    if getattr(type(start), "hidden", None) is hidden and not callable(hidden):
-        return bool(hidden)
-    return isinstance(hidden, Mapping) and any(hasattr(start, str(name)) for name in hidden)
+        return Hidden(Plain(start)) if declares_hidden(start) and start.hidden else Plain(start)
 
 
 def is_plain_game(value: Any) -> bool:

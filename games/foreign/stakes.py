@@ -14,6 +14,7 @@ _TOLERANCE = 1e-6
 _LEAST_ESTIMATE, _MOST_ESTIMATE = 0.01, 1
 # A typical estimate becomes a fifth of the full scale, where the curve is still nearly straight.
 _TYPICAL_ESTIMATES = 4
+_STRAIGHT = 0.75
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ class Stakes:
             interests = "shared"
         elif interests is None:
             interests = "mixed" if low == high else _interests_in(results)
+        low, high = span or (low, high)
+        # One opponent's value is the other's negative, which holds only around half the total.
         if interests == "opposed" and seats == 2:
             low, high = min(low, total - high), max(high, total - low)
-        return cls(span or ((low, high) if low < high else (low - 1, high + 1)), interests, total)
+        return cls((low, high) if low < high else (low - 1, high + 1), interests, total)
 
     def check(self, payoffs: Sequence[float]) -> None:
         """Raise `InputError` if the payoffs of a finished game contradict the interests."""
@@ -73,24 +76,27 @@ class EstimateScale:
 
     middle: float
     unit: float
-    is_curved: bool
-    """Whether ever larger estimates only approach the full scale, so that none is cut off."""
+    straight: float
+    """The share of the full scale up to which estimates are kept in proportion. Larger ones only
+    approach the full scale, so that good play, which goes beyond random play, is not cut off."""
 
     @classmethod
     def of(cls, sample: Sequence[float], stakes: Stakes | None) -> Self:
         """Fit a scale to the estimates of random positions. With `stakes`, they are payoffs."""
         if stakes:
             low, high = stakes.span
-            is_within = all(low <= value <= high for value in sample)
-            return cls((low + high) / 2, (high - low) / 2, is_curved=not is_within)
+            middle, width = (low + high) / 2, high - low
+            is_near = all(abs(value - middle) <= width for value in sample)
+            return cls(middle, width / 2, _STRAIGHT if is_near else 0)
         sizes = [abs(value) for value in sample if 0 < abs(value) < math.inf]
         if sizes and _LEAST_ESTIMATE <= max(sizes) <= _MOST_ESTIMATE:
-            return cls(0, 1, is_curved=False)
-        return cls(0, _TYPICAL_ESTIMATES * statistics.median(sizes or [1]), is_curved=True)
+            return cls(0, 1, _STRAIGHT)
+        return cls(0, _TYPICAL_ESTIMATES * statistics.median(sizes or [1]), straight=0)
 
     def scaled(self, estimate: float) -> int:
         """Return an estimate as the rule `estimate` gives it."""
         share = (estimate - self.middle) / self.unit
-        if self.is_curved and math.isfinite(share):
-            share /= 1 + abs(share)
-        return round(FULL_SCALE * max(-1, min(share, 1)))
+        if abs(share) > self.straight:
+            tail, beyond = 1 - self.straight, abs(share) - self.straight
+            share = math.copysign(1 - tail * tail / (tail + beyond), share)
+        return round(FULL_SCALE * share)

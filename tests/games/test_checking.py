@@ -171,6 +171,7 @@ def own_text(self):
         ({"facts": only_claims, "__str__": lambda self: str(self.claims)}, True),
         ({"facts": own_card, "hidden": {"cards": "owner"}}, False),
         ({"facts": own_card, "hidden": {}}, False),
+        ({"facts": own_card, "hidden": property(lambda self: {0: "ace"})}, True),
         # Brief facts or a brief text alone do not show that anything is meant to be secret.
         ({"facts": only_claims}, False),
         ({"__str__": lambda self: str(self.claims)}, False),

@@ -2,12 +2,19 @@
 
 from collections import Counter
 
+import local_runs
+import numpy as np
 import pytest
 
+from ludogen.agents.arena.batch import empty_batch
+from ludogen.agents.arena.referee import BatchReferee
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
+from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game, redeal
 from ludogen.games.display.commentary import Commentary
-from ludogen.games.rng import key_for
+from ludogen.games.rng import Stream, key_for
 
 
 class Coin:
@@ -222,3 +229,114 @@ def test_a_bad_declaration_is_explained(declared, cause):
 
     with pytest.raises(InputError, match=cause):
         load_game(Mistaken)
+
+
+def test_a_mistyped_name_is_refused_in_an_instance_too():
+    class Mistyped(Follow):
+        def __init__(self):
+            super().__init__()
+            self.hidden = {"hand": "owner"}
+
+    with pytest.raises(InputError, match="Did you mean hands"):
+        load_game(Mistyped)
+
+
+@pytest.mark.parametrize("notes", [{1: 0, 2: 0}, {"N": 0, "S": 0}, [None, 0, 0]])
+def test_entries_with_owners_are_numbered_as_the_seats(notes):
+    class Misnumbered(Coin):
+        hidden = {"notes": "owner"}  # noqa: RUF012
+
+        def __init__(self):
+            super().__init__()
+            self.notes = {}
+
+        def play(self, side):
+            super().play(side)
+            self.notes = notes.copy()
+
+    with pytest.raises(InputError, match=r"notes owners, but its entry .* from 0 to 1"):
+        load_game(Misnumbered)
+
+
+def test_equal_cards_are_one_move_for_a_seat_and_several_for_chance():
+    class Twins(Follow):
+        def __init__(self):
+            super().__init__()
+            self.stock = [1, 1, 1, 2, 2, 3]
+
+    game = load_game(Twins)
+    assert check_game(game, games=3) == []
+    assert len(Position.parse(game, "start 1#0 2#2 1#0 3").legal()) == 1
+    source = game.host.source
+    assert len(source.legal(source.start())) == 6
+
+
+def test_a_size_that_would_give_an_earlier_secret_away_is_not_shown():
+    class Purse(Coin):
+        """The moves in between are so varied that no two random games look alike."""
+
+        hidden = {"coin": None, "purse": None}  # noqa: RUF012
+
+        def __init__(self):
+            super().__init__(is_laid=True)
+            self.talk, self.purse = [], []
+
+        def moves(self):
+            return range(50) if self.steps == 1 and len(self.talk) < 6 else super().moves()
+
+        def play(self, move):
+            if move == "wait":
+                self.purse = [0] * self.coin
+            if self.steps == 1 and move != "wait":
+                self.talk.append(move)
+            else:
+                super().play(move)
+
+        def __str__(self):
+            return f"The purse holds {self.purse}."
+
+    game = load_game(Purse)
+    for side in (0, 1):
+        state = Position.parse(game, f"start {side} 1 2 3 4 5 6 wait").state
+        assert game.draw_board(state, 1) == "The purse holds ?."
+
+
+def test_a_network_from_before_hidden_is_refused():
+    before = load_game(type("Coin", (Coin,), {"hidden": {}})).with_old_inputs(True)
+    architecture = SparseArchitecture(before)
+    content = Champion(architecture, architecture.random_genome(32, Stream("test"))).to_bytes()
+    with pytest.raises(InputError, match=r"old\.json: it was trained before .* Start a new run"):
+        Champion.from_bytes(content, load_game(Coin), "old.json")
+
+
+def test_engines_and_the_dashboard_get_only_a_seats_view():
+    game = load_game(Coin(is_laid=True))
+
+    def shown_to(seat, side):
+        position, referee, batch = (
+            Position.parse(game, "start"),
+            BatchReferee(game),
+            empty_batch(game, 1),
+        )
+        move = position.parse_move(side)
+        batch.states[0] = position.state
+        referee.admit(batch, np.array([0]), np.array([move]))
+        board = board_view(Position.parse(game, f"start {side}"), seat)
+        return referee.past(0, seat), move_view(position, move, seat), board
+
+    assert shown_to(1, "0") == shown_to(1, "1")
+    past, move, _ = shown_to(0, "1")
+    assert (past.moves, move.text) == (["1"], "1")
+
+
+def test_no_player_guesses_better_than_chance_unless_the_coin_is_in_view(tmp_path, monkeypatch):
+    monkeypatch.setattr("ludogen.cluster.api.contests.START_SECONDS", 10**6)
+
+    def score(player, game):
+        return api.match([player, "random"], game=game, games=200, workers=0).players[0].score
+
+    settings = {"play.positions": 500, "strength.opponent": "random"}
+    local_runs.evolve(tmp_path / "run", "learn", settings, game=Coin, generations=2)
+    for player in ("mc:rollouts=4", "mcts:simulations=10", str(tmp_path / "run")):
+        assert score(player, Coin) == pytest.approx(0.5, abs=0.1)
+    assert score("mc:rollouts=4", type("Open", (Coin,), {"hidden": {}})) > 0.65

@@ -12,6 +12,7 @@ from ludogen.cluster import api
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game
 from ludogen.games.foreign import host
 from ludogen.games.foreign.plain_source import Plain
+from ludogen.games.foreign.stakes import EstimateScale, Stakes
 from ludogen.games.interface import FULL_SCALE, estimate
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -188,6 +189,21 @@ def test_payoffs_for_one_to_six_seats(seats, pay, interests, payoffs):
     assert (game.interests, ended.payoffs(), ended.is_cut_off) == (interests, payoffs, False)
     assert ended.places() == [sum(other > own for other in payoffs) for own in payoffs]
     assert game.payoff_range[0] <= min(payoffs) <= max(payoffs) <= game.payoff_range[1]
+
+
+def test_the_range_of_two_opponents_holds_both_sides_of_each_payoff():
+    class Lopsided(Bids):
+        payoff_range = (0, 100)
+
+    assert load_game(Lopsided(pay="lead")).payoff_range == (-100, 100)
+    assert load_game(Lopsided(pay="own")).payoff_range == (0, 100)
+
+
+@pytest.mark.parametrize("stakes", [None, Stakes((-1, 1), "opposed", 0)])
+def test_estimates_beyond_those_of_random_games_keep_their_order(stakes):
+    scaled = EstimateScale.of([-0.5, 0.9], stakes).scaled
+    assert scaled(0.5) == round(FULL_SCALE / 2) < scaled(1) < scaled(2) < scaled(5) < FULL_SCALE
+    assert (scaled(-2), scaled(float("inf"))) == (-scaled(2), FULL_SCALE)
 
 
 def test_payoffs_must_keep_to_the_interests():
