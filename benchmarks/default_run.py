@@ -3,7 +3,8 @@
     python benchmarks/default_run.py --other OLD_CLONE/.venv/bin/ludogen
 
 Both evolve with no settings on all the cores, one after the other. This Ludogen's champion for each
-seed then plays fresh games against the other's. A run that is already in the folder is tested as it is.
+seed then plays fresh games against the other's. A run that is already in the folder is tested as it
+is.
 """
 
 import argparse

@@ -306,5 +306,5 @@ def _check_class(
         raise EditedError(
             f"it is for another edition of {name}: the source's hash was "
             f"{shown(identity.get('hash'))}, and is now {source_hash!r}. "
-            "Use the source as it was then."
+            "Use the source as it was then, with any modules beside it that it imports."
         )

@@ -11,7 +11,7 @@ from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import Result, columns, command, tell
 
 _LEGEND = "Values are to the mover, from -1 (lost) to +1 (won), by {}."
-_PAYOFF_LEGEND = "Values are the payoffs that the mover can expect, by {}."
+_PAYOFF_LEGEND = "Values are the mover's payoffs, as estimated by {}."
 
 
 @command('analyse --game ewn --position "abc../de.../f...A/...BC/..DEF w 1" mc:rollouts=100000')

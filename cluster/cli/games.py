@@ -26,7 +26,11 @@ def perft(game: str, depth: int, position: str | None) -> Result:
 @options.game
 def check(game: str) -> Result:
     """Test that a game's rules keep to the interface."""
+    from ludogen.games.registry import load_game  # slow to import
+
     problems = api.check(game)
+    if not problems and (rules := load_game(game)).has_chance and not rules.has_secrets:
+        tell("Every seat sees the whole position. If any cards lie face down, declare them hidden.")
     text = "\n".join(f"- {problem}" for problem in problems) or f"{game} passes every check."
     return Result({"ok": not problems, "problems": problems}, text, status=1 if problems else 0)
 

@@ -130,8 +130,8 @@ def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
 
 
 @way_on(
-    "Or go on with the edited one in a new run: `ludogen evolve --from DIR` in place of "
-    "`resume DIR`, or `evolve(from_run=DIR)` in Python."
+    "Or go on with the edited one in a new run: in this command, write `evolve --from` in place "
+    "of `resume`, and keep the rest. In Python, call `evolve(from_run=...)`."
 )
 def stored_recipe(request: Request, metadata: Metadata) -> tuple[Recipe[Any], Placement]:
     """Return the recipe that resumes a run, and where it is to run.
