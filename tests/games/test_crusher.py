@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ludogen.games.authoring.conformance import check_game
+from ludogen.games.authoring.checking import check_game
 from ludogen.games.authoring.perft import perft
 from ludogen.games.core.errors import InputError
 from ludogen.games.crusher.board import IMAGES, ROOM

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from switch_model import Table
 
-from ludogen.games.authoring.conformance import check_game
+from ludogen.games.authoring.checking import check_game
 from ludogen.games.core.errors import InputError
 from ludogen.games.display.board import display_of
 from ludogen.games.interface import CHANCE, list_active, list_facts, redeal
