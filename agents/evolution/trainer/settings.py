@@ -297,7 +297,7 @@ class LearnSettings(SelfPlaySettings):
         # A generation has several rounds, so that even the first champion has learned something.
         learning |= {"rounds": 8, "halving": 12.0, "batch": min(learning["batch"], 4096)}
         if game.has_long_games:
-            # A result travels back through a long game only a stretch in each round.
+            # Each round carries a result back only some moves, so long games need more rounds.
             learning |= {"rounds": 16, "halving": 8.0}
             play["positions"] = 2_100_000
         elif is_tactical(game):
@@ -314,5 +314,5 @@ class LearnSettings(SelfPlaySettings):
 
     @staticmethod
     def default_megabytes(cores: int) -> int:
-        """A network that improves so fast gains nothing from older examples."""
+        """Return a small size, since a young network gains nothing from older examples."""
         return min(25 * cores, 2000)
