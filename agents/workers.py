@@ -46,6 +46,9 @@ class Work(Generic[R]):
     name: str | None = None
     """Identifies work that is given to `Workers.foresee`. It is unique within the experiment."""
 
+    cores: int = 1
+    """The cores that each job could use. Its `Context` says how many it got, all on one node."""
+
 
 class ServiceLostError(Exception):
     """A service died with all that it held. The next call reaches a new one."""
