@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 from pydantic_core import to_json
 
 from ludogen.agents.brain.player import Margin, Weight
@@ -44,6 +45,10 @@ class _Margins(Options):
     reduction: Reduction
 
 
+class _Limit(Options):
+    nodes: int | None = Field(ge=1, le=10**12)
+
+
 @dataclass(frozen=True)
 class Champion:
     """A network, with how deep it searches and how it consults a brain."""
@@ -61,12 +66,16 @@ class Champion:
     evolved_for: dict[str, Any] = field(default_factory=dict)
     """The identity of the game, in the file that it was read from."""
 
+    nodes: int | None = None
+    """The limit at which it plays well. If it has one, it searches so far, and not to `depth`."""
+
     def to_bytes(self) -> bytes:
         """Return the content of the champion's file."""
         # A run writes this in most generations, and `json` is slow with so many numbers.
         genome = to_json(self.genome.tolist()).decode()
         network = {**self.architecture.describe(), "depth": self.depth, "genome": _GENOME}
         network |= {"brain": self.brain.model_dump()} if self.brain else {}
+        network |= {"nodes": self.nodes} if self.nodes else {}
         if tuning := self.tuning:
             network["margins"] = {"futility": tuning.futility, "reduction": tuning.reduction}
         fields = {
@@ -93,9 +102,10 @@ class Champion:
             check_identity(fields["game"], game, may_be_edited=True, with_inputs=True)
             network = fields["network"]
             brain = BrainUse.checked(network["brain"], "its brain") if "brain" in network else None
-            about, tuning = fields.get("about", {}), _tuning(network)
+            about, tuning, identity = fields.get("about", {}), _tuning(network), fields["game"]
+            nodes = _Limit.checked({"nodes": network.get("nodes")}, "its limit").nodes
             return cls(
-                *_read_network(network, fields["game"], game), about, brain, tuning, fields["game"]
+                *_read_network(network, identity, game), about, brain, tuning, identity, nodes
             )
 
 
