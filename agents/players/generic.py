@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from ludogen.agents.arena.player import Player, PolicyPlayer
 from ludogen.agents.arena.policy import RandomPolicy
+from ludogen.agents.players.skill import FULL_SKILL, SkillOption, with_skill
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.mcts import MctsPlayer, RolloutLeaf
 from ludogen.agents.search.network_player import NetworkPlayer
@@ -75,6 +76,7 @@ class Mcts(PlayerSpec):
         description="Separate trees that share the limit. By default there is one "
         f"for each {_SIMULATIONS_A_TREE:,} simulations.",
     )
+    skill: SkillOption = FULL_SKILL
 
     @model_validator(mode="after")
     def _check_leaves(self) -> Self:
@@ -92,7 +94,8 @@ class Mcts(PlayerSpec):
         exploration = usual if self.exploration is None else self.exploration
         limit = Limit(simulations, self.time)
         trees = min(trees, simulations or trees)
-        return MctsPlayer(self._leaves(loader), limit, exploration, trees)
+        full = MctsPlayer(self._leaves(loader), limit, exploration, trees)
+        return with_skill(full, self.skill, self, loader)
 
     def _leaves(self, loader: Loader) -> RolloutLeaf | NetworkPlayer:
         if self.net is None:

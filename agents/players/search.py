@@ -13,6 +13,7 @@ from ludogen.agents.brain.layers import Lookup
 from ludogen.agents.brain.player import BrainPlayer, Margin, Weight, check_brain_weight
 from ludogen.agents.players import champion_file as champion
 from ludogen.agents.players.champion_file import BrainUse
+from ludogen.agents.players.skill import FULL_SKILL, SkillOption, with_skill
 from ludogen.agents.players.spec import Loader, PlayerSpec, read_named_file, read_where_it_is
 from ludogen.agents.search.leaves import EstimateLeaf
 from ludogen.agents.search.network_player import NetworkPlayer, check_depth
@@ -65,6 +66,7 @@ class _LimitOptions(PlayerSpec):
     without: Heuristic | None = Field(
         None, description="With nodes or time: a part of the search to leave out."
     )
+    skill: SkillOption = FULL_SKILL
 
     @property
     def is_limited(self) -> bool:
@@ -112,10 +114,11 @@ class Search(_LimitOptions):
     def build(self, loader: Loader) -> Player:
         check_searchable(loader.game)
         leaf = EstimateLeaf(PARTS_PER_LEAF_UNIT // stakes_of(loader.game).room)
-        if not self.is_limited:
-            return _with_brain(SearchPlayer(leaf, self.depth), self, loader)
-        deepest = self.depth if "depth" in self.model_fields_set else None
-        return _with_brain(self.deepening(leaf, deepest, ESTIMATE_TUNING), self, loader)
+        plain: LeafPlayer = SearchPlayer(leaf, self.depth)
+        if self.is_limited:
+            deepest = self.depth if "depth" in self.model_fields_set else None
+            plain = self.deepening(leaf, deepest, ESTIMATE_TUNING)
+        return with_skill(_with_brain(plain, self, loader), self.skill, self, loader)
 
 
 class Net(_LimitOptions):
@@ -145,7 +148,8 @@ class Net(_LimitOptions):
         network = NetworkPlayer.of(found.architecture, [found.genome], depth)
         tuning = found.tuning or NETWORK_TUNING
         plain = self.deepening(network.leaf(), self.depth, tuning) if self.is_limited else network
-        return _with_brain(plain, self, loader, (self.path, found.brain) if found.brain else None)
+        full = _with_brain(plain, self, loader, (self.path, found.brain) if found.brain else None)
+        return with_skill(full, self.skill, self, loader)
 
 
 def _with_brain(
