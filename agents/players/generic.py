@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from ludogen.agents.arena.player import Player, PolicyPlayer
 from ludogen.agents.arena.policy import RandomPolicy
+from ludogen.agents.players.search import Net
 from ludogen.agents.players.skill import FULL_SKILL, SkillOption, with_skill
 from ludogen.agents.players.spec import Loader, PlayerSpec
 from ludogen.agents.search.mcts import MctsPlayer, RolloutLeaf
@@ -100,7 +101,9 @@ class Mcts(PlayerSpec):
     def _leaves(self, loader: Loader) -> RolloutLeaf | NetworkPlayer:
         if self.net is None:
             return RolloutLeaf((_rollout_policy(self, self.policy, loader),))
-        network = loader.build(self.net)
+        spec = loader.spec_reader(self.net, loader.game)[0]
+        # With a depth, a champion leaves aside the limit that its file holds.
+        network = (spec.filled(depth=1) if isinstance(spec, Net) else spec).build(loader)
         if not isinstance(network, NetworkPlayer) or network.architecture.is_policy:
             raise InputError(
                 f"Player mcts: net should name a network that values positions, with no limit or "

@@ -127,7 +127,9 @@ class Net(_LimitOptions):
     kind: ClassVar[str] = "net"
 
     path: str = Field(description="A champion file, or a run's folder.")
-    depth: Depth | None = Field(None, description="Moves to look ahead; by default, as it evolved.")
+    depth: Depth | None = Field(
+        None, description="Moves to look ahead; by default, as its file says."
+    )
     brain: _BrainOption = None
     margin: _MarginOption = None
     brain_weight: _WeightOption = None
@@ -143,11 +145,13 @@ class Net(_LimitOptions):
         found = champion.Champion.from_bytes(content, loader.game, self.path)
         loader.notes += edit_notes(f"The champion {self.path}", found.evolved_for, loader.game)
         depth = self.depth or found.depth
-        check_depth(found.architecture, 2 if self.is_limited else depth)
+        # A spec with no limit of its own takes the one at which the champion plays well.
+        spec = self if self.is_limited or self.depth else self.but(nodes=found.nodes)
+        check_depth(found.architecture, 2 if spec.is_limited else depth)
         check_brain_weight(found.architecture, self.brain_weight)
         network = NetworkPlayer.of(found.architecture, [found.genome], depth)
         tuning = found.tuning or NETWORK_TUNING
-        plain = self.deepening(network.leaf(), self.depth, tuning) if self.is_limited else network
+        plain = spec.deepening(network.leaf(), self.depth, tuning) if spec.is_limited else network
         full = _with_brain(plain, self, loader, (self.path, found.brain) if found.brain else None)
         return with_skill(full, self.skill, self, loader)
 
