@@ -60,6 +60,9 @@ class Context:
     observer: Observer | None = None
     """If there is one, `play_games` tells it of each batch that has ended. A brain learns so."""
 
+    cores: int = 1
+    """How many threads the job may keep busy. It is 1 unless the job's `Work` asked for more."""
+
     @classmethod
     def on(cls, device: Accelerator) -> Self:
         """Return a context in which `device` runs the networks, and whole games where it can."""
