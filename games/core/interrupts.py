@@ -1,7 +1,7 @@
 """How a long kernel is stopped: by Ctrl-C, or by the clock.
 
 Ludogen's own kernels call `heed_signals` now and then. A user's `while` loop may be endless by
-mistake, so `InterruptibleCompiler` adds that call to it.
+mistake, so the compiler pass `CountTurns` adds that call to it.
 """
 
 import time
@@ -11,9 +11,7 @@ from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic
 
 _INT, _LONG = llvm.IntType(32), llvm.IntType(64)
@@ -50,18 +48,8 @@ def nanoseconds(typing_context: Any) -> Any:
     return types.int64(), emit
 
 
-class InterruptibleCompiler(CompilerBase):
-    """numba's usual compiler, with a check for signals in every `while` loop."""
-
-    def define_pipelines(self) -> list[Any]:
-        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_CountTurns, IRProcessing)
-        passes.finalize()
-        return [passes]
-
-
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _CountTurns(FunctionPass):
+class CountTurns(FunctionPass):
     """Counts the turns of `while` loops. A `for` loop ends anyway, and may be vectorised."""
 
     _name = "ludogen_count_turns"

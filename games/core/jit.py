@@ -10,20 +10,19 @@ from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
-from numba.core.compiler import Compiler
-from numba.core.types import Dispatcher, unliteral
+from numba.core.types import Dispatcher
 from numpy.typing import NDArray
 
 from ludogen.games.core import jit_plugins
-from ludogen.games.core.interrupts import InterruptibleCompiler
-from ludogen.games.core.jit_cache import KernelCache, is_ours
+from ludogen.games.core.jit_cache import is_ours
+from ludogen.games.core.jit_compiler import Kernel
 
 Array = NDArray[Any]
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -36,23 +35,21 @@ def inline(function: F) -> F:
     return _compiled(function, forceinline=True)
 
 
-def _compiled(function: F, forceinline: bool) -> F:
+def threaded_kernel(function: F) -> F:
+    """Compile a kernel that lets other threads run meanwhile, and so must never call Python."""
+    return _compiled(function, forceinline=False, nogil=True)
+
+
+def _compiled(function: F, **options: bool) -> F:
     if not is_ours(function):
         # Machine code is linked by this name, which an edited version must not share.
         function.__qualname__ += f"_{secrets.token_hex(6)}"
-    compiler = Compiler if is_ours(function) else InterruptibleCompiler
-    dispatcher = numba.njit(forceinline=forceinline, pipeline_class=compiler, **_OPTIONS)(function)
+    if numba.config.DISABLE_JIT:
+        return function
+    compiled: Any = Kernel(function, _OPTIONS | options)
     if is_ours(function):
-        dispatcher._cache = KernelCache(function)
-        if forceinline:
-            _share_among_constants(dispatcher)
-    return dispatcher
-
-
-def _share_among_constants(dispatcher: Any) -> None:
-    """numba would compile `f(0)`, `f(1)` and `f(n)` apart. Inlining folds the constants anyway."""
-    usual = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, kws: usual(tuple(map(unliteral, args)), kws)
+        compiled.cache_as(function)
+    return compiled
 
 
 class Dispatched(Generic[P, R]):
@@ -89,7 +86,7 @@ class Dispatched(Generic[P, R]):
             if not is_ours(function):
                 jit_plugins.admit(kind, self.__name__, function)
                 # The signature holds the name of `kind`, which changes with the user's code.
-                version._cache = KernelCache(self)
+                version.cache_as(self)
             self._versions[kind] = version
             return version
 
@@ -119,10 +116,10 @@ class Dispatched(Generic[P, R]):
     is_compiling = False
 
     def get_call_template(self, types: Any, named: Any) -> Any:
-        return self._version(types[0].instance_class).get_call_template(types, named)
+        return self._version(types[0].instance_class).parts.get_call_template(types, named)
 
     def get_overload(self, types: Any) -> Any:
-        return self._version(types[0].instance_class).get_overload(types)
+        return self._version(types[0].instance_class).parts.get_overload(types)
 
 
 def required(declaration: Callable[P, R]) -> Dispatched[P, R]:

@@ -15,7 +15,7 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,6 @@ from typing import Any
 import numba
 import platformdirs
 from numba.core.caching import IndexDataCacheFile, NullCache
-from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from ludogen.games.core.files import PACKAGES_ROOT
@@ -42,6 +41,8 @@ _WITHOUT_KERNELS = (
     "agents/tuning",
 )
 _UNUSED_SECONDS = 14 * 24 * 3600
+# The process that holds a lock may have been suspended.
+_LONGEST_WAIT_SECONDS = 30
 
 
 def is_ours(definition: Any) -> bool:
@@ -117,10 +118,29 @@ def hash_files(paths: Iterable[Path]) -> str:
 
 
 class KernelCache(NullCache):
-    """The cache of one function. numba calls it in place of its own, for each signature."""
+    """The cache of one function. numba calls it in place of its own, for each signature.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__}.{function.__qualname__}"
+    `library` is the class of the compiled code, which packs and unpacks an entry.
+    """
+
+    def __init__(self, function: Callable[..., Any], library: Any) -> None:
+        self._name = f"{library.__name__} {function.__module__}.{function.__qualname__}"
+        self._library = library
+
+    @contextlib.contextmanager
+    def taking_turns(self, signature: Any, context: Any) -> Iterator[None]:
+        """Wait while another process compiles this entry, so as to load it and not repeat it."""
+        with contextlib.ExitStack() as held:
+            if _is_cacheable(signature):
+                entry = self._entry(signature, context.codegen())
+                path = entry._data_path(entry._data_name(1))
+                if not Path(path).exists():
+                    from filelock import FileLock
+
+                    # A timeout is an OSError too. Without the lock, only time is lost.
+                    with contextlib.suppress(OSError):
+                        held.enter_context(FileLock(f"{path}.lock", _LONGEST_WAIT_SECONDS))
+            yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Not `context.refresh()`, which imports all of numba's library for a compiler to use.
@@ -129,18 +149,18 @@ class KernelCache(NullCache):
             return None
         try:
             payload = self._entry(signature, context.codegen()).load("code")
-            return payload and CompileResult._rebuild(context, *payload)
+            return payload and self._library.unpack(context, *payload)
         except Exception:
             # However an entry was damaged, compiling again mends it.
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals or not _is_cacheable(signature):
+        if not _is_cacheable(signature) or not (payload := compiled.library.pack(compiled)):
             return
         entry = self._entry(signature, compiled.codegen)
         with contextlib.suppress(OSError):
             entry.flush()
-            entry.save("code", compiled._reduce())
+            entry.save("code", payload)
 
     def _entry(self, signature: Any, codegen: Any) -> IndexDataCacheFile:
         flags = codegen.magic_tuple(), numba.config.BOUNDSCHECK
