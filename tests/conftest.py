@@ -15,6 +15,8 @@ os.environ.pop("RAY_ADDRESS", None)
 # As in the processes that tests start: compiling makes many objects and little garbage.
 gc.set_threshold(50_000)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Plain classes stay in Python unless a test asks, since compiling each takes seconds.
+os.environ.setdefault("LUDOGEN_COMPILE", "0")
 # A script's `&` makes a command ignore Ctrl-C, and so all that it starts. Some tests press it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
