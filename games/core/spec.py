@@ -15,6 +15,8 @@ MAX_LENGTH = 4096
 MAX_NESTING = 8
 OPENSPIEL = "openspiel"
 """The one name that has a second part: `openspiel:go,board_size=9` has the name `openspiel:go`."""
+ENGINE_OPTION = "option."
+"""Starts the key of an engine's own option, whose name keeps its case."""
 
 _LABEL_AND_HASH = r"([\w-]+)@([0-9a-f]{16})"
 
@@ -67,7 +69,9 @@ def parse_spec(text: str) -> tuple[str, dict[str, str]]:
     options: dict[str, str] = {}
     for item in split_items(rest):
         key, equals, value = item.partition("=")
-        key = key.strip().lower()
+        key = key.strip()
+        lowered = len(ENGINE_OPTION) if key.lower().startswith(ENGINE_OPTION) else len(key)
+        key = key[:lowered].lower() + key[lowered:]
         if not equals or not key:
             hint = " Put a value with commas in square brackets." if options else ""
             raise InputError(f"In {shown(text)}, {shown(item.strip())} should be key=value.{hint}")
