@@ -28,6 +28,7 @@ from ludogen.games.core.jit import Array, Dispatched, inline, optional, required
 from ludogen.games.core.jit_cache import is_ours
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import format_spec, parse_spec
+from ludogen.games.grid import CellFacts, Grid, moved_facts
 from ludogen.games.rng import draw
 
 CHANCE = -1
@@ -348,6 +349,49 @@ class Game(Options):
         Networks store these names, so that their weights can follow the facts through an edit.
         """
         return []
+
+    @property
+    def grid(self) -> Grid | None:
+        """The board, if it has one of squares or hexagons. The game then gives `cell_contents`."""
+        return None
+
+    def cell_contents(self, state: Array, seat: int | None) -> list[str]:
+        """Return what is on each cell of the grid, as `seat` may know it, or in truth for `None`.
+
+        An empty cell is "". A piece has the same name whoever looks at it, such as "X".
+        """
+        return []
+
+    def cell_facts(self, fact_set: str) -> Sequence[CellFacts]:
+        """Return the facts of a set that belong to cells. Patterns are derived from them."""
+        return ()
+
+    @property
+    def symmetries(self) -> Sequence[str]:
+        """The flips and turns of the grid under which the rules stay the same, but the identity.
+
+        Each is a name from `Grid.possible_symmetries`, such as "turn 180, swap seats". The image
+        of a position has the same value to a seat, or with seats swapped, to the other seat.
+        """
+        return ()
+
+    def fact_images(self, fact_set: str, symmetry: str) -> Array | None:
+        """Return the number that each fact of a set has in a position's image, or -1 if unknown.
+
+        Networks train on these images. `None` says that there is nothing to gain, as when the
+        facts set the board upright themselves. By default the facts of `cell_facts` move with
+        their cells and all others stay, which suits facts that tell "mine" from "theirs".
+        """
+        if not (self.grid and (cell_facts := self.cell_facts(fact_set))):
+            return None
+        return moved_facts(cell_facts, self.fact_sets[fact_set], self.grid.symmetry(symmetry))
+
+    def image_of(self, start: Array, symmetry: str) -> Array:
+        """Return the image of a state from `setup`, so that `ludogen check` can test a symmetry.
+
+        By default the start is its own image.
+        """
+        return start
 
     @property
     def has_old_inputs(self) -> bool:

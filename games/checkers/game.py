@@ -9,8 +9,9 @@ import numpy as np
 from ludogen.games.checkers import inputs, notation, rules
 from ludogen.games.checkers.board import BIT_OF, BLACK, WHITE, row_and_column
 from ludogen.games.checkers.display import CheckersDisplay
-from ludogen.games.checkers.rules import KINGS, CheckersRules
+from ludogen.games.checkers.rules import KINGS, MOVER, CheckersRules
 from ludogen.games.core.jit import Array
+from ludogen.games.grid import CellFacts, Grid
 from ludogen.games.interface import Game, list_moves
 
 
@@ -28,9 +29,30 @@ class Checkers(Game):
     sparse_inputs: ClassVar[int] = inputs.FACTS.size
     fact_sets: ClassVar[Mapping[str, int]] = inputs.FACT_SETS
     max_active: ClassVar[int] = inputs.MAX_ACTIVE
+    grid: ClassVar[Grid] = Grid(
+        tuple(map(row_and_column, BIT_OF)), owners={"b": BLACK, "B": BLACK, "w": WHITE, "W": WHITE}
+    )
+    symmetries: ClassVar[Sequence[str]] = ("turn 180, swap seats",)
 
     def make_rules(self) -> CheckersRules:
         return CheckersRules()
+
+    def cell_contents(self, state: Array, seat: int | None) -> list[str]:
+        """A man is `b` or `w`, and a king has a capital."""
+        black, white, kings = (int(state[word]) for word in (BLACK, WHITE, KINGS))
+        men = {bit: "b" * (black >> bit & 1) + "w" * (white >> bit & 1) for bit in BIT_OF.values()}
+        return [letter.upper() if kings >> bit & 1 else letter for bit, letter in men.items()]
+
+    def cell_facts(self, fact_set: str) -> Sequence[CellFacts]:
+        return inputs.cell_facts()
+
+    def fact_images(self, fact_set: str, symmetry: str) -> None:
+        """Each seat sees the board from its own side, so an image has the same facts."""
+
+    def image_of(self, start: Array, symmetry: str) -> Array:
+        image = start.copy()
+        image[MOVER] ^= 1
+        return image
 
     def format_position(self, state: Array, seat: int | None) -> str:
         return notation.format_fen(state)
@@ -53,11 +75,9 @@ class Checkers(Game):
     def draw_board(self, state: Array, seat: int | None) -> str:
         """The pieces, with kings in capitals, beside the squares' numbers."""
         pieces, numbers = ([[""] * 8 for _ in range(8)] for _ in range(2))
-        for square, bit in BIT_OF.items():
+        for square, letter in enumerate(self.cell_contents(state, seat), 1):
             row, column = row_and_column(square)
-            letter = "b" if state[BLACK] >> bit & 1 else "w" if state[WHITE] >> bit & 1 else "."
-            pieces[row][column] = letter.upper() if state[KINGS] >> bit & 1 else letter
-            numbers[row][column] = str(square)
+            pieces[row][column], numbers[row][column] = letter or ".", str(square)
         rows = ([*left, "", "|", *right] for left, right in zip(pieces, numbers, strict=True))
         return "\n".join("".join(f"{cell:>3}" for cell in row).rstrip() for row in rows)
 

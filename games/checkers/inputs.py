@@ -29,6 +29,7 @@ from ludogen.games.checkers.rules import (
 from ludogen.games.core.bits import count_bits, lowest_bit
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.display.board import FactTable, cells_seen_by, combined, up_to
+from ludogen.games.grid import CellFacts
 from ludogen.games.interface import BASIC_FACTS, FULL_SCALE, scaled_count
 
 # Exchanges and mobility, which both features and facts tell of.
@@ -216,6 +217,19 @@ _QUIET = FACTS.add(_BOTH, "Moves each toward the 40-move draw: {}", _QUIET_NAMES
 FACT_SETS = {"pieces": FACTS.size, BASIC_FACTS: FACTS.size}
 _BASIC = [*FACT_SETS].index(BASIC_FACTS)
 MAX_ACTIVE = 2 * (3 * MAX_PIECES + 4) + 4
+
+
+def cell_facts() -> list[CellFacts]:
+    """Return the facts of men and kings, on the board as the viewer sees it."""
+    return [
+        CellFacts(
+            [side * FACTS_PER_SIDE + first + spot for spot in cells_seen_by(side, SQUARES)],
+            f"{owner} {piece}",
+            side,
+        )
+        for side, owner in enumerate(("own", "enemy"))
+        for piece, first in (("man", FIRST_MAN), ("king", FIRST_KING))
+    ]
 
 
 def _within(distance: int, centre: int) -> int:

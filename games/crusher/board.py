@@ -7,6 +7,7 @@ numbers. A set of cells is two words of bits. A table has a row for each size an
 import numpy as np
 
 from ludogen.games.core.jit import inline
+from ludogen.games.grid import Grid
 
 MIN_SIZE, MAX_SIZE = 2, 7
 ROOM = 128
@@ -27,6 +28,12 @@ def _coordinates(size: int) -> list[tuple[int, int]]:
     """Each cell's row and column, counted from the centre."""
     span = range(1 - size, size)
     return [(row, column) for row in span for column in span if abs(row - column) < size]
+
+
+def grid_of(size: int) -> Grid:
+    """Return the hexagon of this size."""
+    cells = tuple((row + size - 1, column + size - 1) for row, column in _coordinates(size))
+    return Grid(cells, shift=-1, owners={"W": 0, "B": 1})
 
 
 def _images(row: int, column: int) -> list[tuple[int, int]]:

@@ -12,10 +12,19 @@ from pydantic import Field, model_validator
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.crusher import rules as layout
-from ludogen.games.crusher.board import MAX_SIZE, MIN_SIZE, ROOM, WAYS, count_slots, row_lengths
+from ludogen.games.crusher.board import (
+    MAX_SIZE,
+    MIN_SIZE,
+    ROOM,
+    WAYS,
+    count_slots,
+    grid_of,
+    row_lengths,
+)
 from ludogen.games.crusher.display import CrusherDisplay
-from ludogen.games.crusher.inputs import FACT_SETS, fact_table, feature_names
+from ludogen.games.crusher.inputs import FACT_SETS, cell_facts, fact_table, feature_names
 from ludogen.games.crusher.rules import CrusherRules, count_pieces, note_board, toggle
+from ludogen.games.grid import CellFacts, Grid, moved_facts
 from ludogen.games.interface import BASIC_FACTS, MAX_PLIES, Game
 
 _DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
@@ -80,6 +89,34 @@ class Crusher(Game):
     @property
     def move_slots(self) -> int:
         return count_slots(self.size)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return grid_of(self.size)
+
+    @property
+    def symmetries(self) -> Sequence[str]:
+        return [*self.grid.possible_symmetries]
+
+    def cell_contents(self, state: Array, seat: int | None) -> list[str]:
+        return [letter.strip("-") for letter in self._cells(state)]
+
+    def cell_facts(self, fact_set: str) -> Sequence[CellFacts]:
+        return cell_facts(self.rules)
+
+    def fact_images(self, fact_set: str, symmetry: str) -> Array | None:
+        """The other set stands the board upright itself. In the basic one, Black sees it turned."""
+        if fact_set != BASIC_FACTS:
+            return None
+        flip = self.grid.symmetry(symmetry)
+        seen = flip.then(self.grid.symmetry("turn 180")) if flip.swaps_seats else flip
+        return moved_facts(self.cell_facts(fact_set), self.sparse_inputs, seen)
+
+    def image_of(self, start: Array, symmetry: str) -> Array:
+        flip = self.grid.symmetry(symmetry)
+        cells = "".join(flip.moved(self._cells(start)))
+        swapped = cells.translate(str.maketrans("WB", "BW"))
+        return self.parse_position(f"{swapped} b" if flip.swaps_seats else f"{cells} w")
 
     def format_position(self, state: Array, seat: int | None) -> str:
         return f"{self._cells(state)} {'wb'[state[layout.MOVER]]}"

@@ -25,6 +25,7 @@ from ludogen.games.crusher.rules import (
     pieces_in,
 )
 from ludogen.games.display.board import FactTable, cells_seen_by, combined, up_to
+from ludogen.games.grid import CellFacts
 from ludogen.games.interface import BASIC_FACTS, FULL_SCALE
 
 _BOARD_FEATURES = 0
@@ -61,6 +62,16 @@ def fact_table(rules: CrusherRules, fact_set: str) -> FactTable:
         table.add(group, "Plies since a capture: from {}", plies)
         table.add(group, "{1} {0}: {2}", kinds, ("Own", "Enemy"), up_to(COUNTS - 1))
     return table
+
+
+def cell_facts(rules: CrusherRules) -> list[CellFacts]:
+    """Return the facts of the pieces, on the board as a set of facts turns it."""
+    spots = range(0, rules.cells * FACTS_PER_CELL, FACTS_PER_CELL)
+    return [
+        CellFacts([side * spots.stop + spot + kind for spot in spots], owner, side)
+        for side, owner in enumerate(("own", "enemy"))
+        for kind in range(FACTS_PER_CELL)
+    ]
 
 
 @inline

@@ -11,8 +11,9 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.ewn import rules
 from ludogen.games.ewn.display import EwnDisplay
-from ludogen.games.ewn.inputs import FACTS, MAX_ACTIVE, feature_sizes
+from ludogen.games.ewn.inputs import FACTS, MAX_ACTIVE, cell_facts, feature_sizes
 from ludogen.games.ewn.rules import DIE, GOAL, GONE, MOVER, STONES, EwnRules, pack
+from ludogen.games.grid import CellFacts, Grid
 from ludogen.games.interface import Game
 
 _LETTERS = ("ABCDEF", "abcdef")
@@ -31,6 +32,14 @@ class Ewn(Game):
     max_moves: ClassVar[int] = 2 * rules.ALL_DIRECTIONS
     sparse_inputs: ClassVar[int] = FACTS.size
     max_active: ClassVar[int] = MAX_ACTIVE
+    grid: ClassVar[Grid] = Grid.rectangle(
+        5, 5, {letter: seat for seat, letters in enumerate(_LETTERS) for letter in letters}
+    )
+    symmetries: ClassVar[Sequence[str]] = (
+        "flip diagonal",
+        "flip antidiagonal, swap seats",
+        "turn 180, swap seats",
+    )
 
     variant: Literal["standard", "black-hole", "backward-capture"] = Field(
         "standard", description="The rule set."
@@ -47,6 +56,24 @@ class Ewn(Game):
     @property
     def feature_sets(self) -> Mapping[str, int]:
         return feature_sizes(self.move_slots)
+
+    def cell_contents(self, state: Array, seat: int | None) -> list[str]:
+        return [letter.strip(".") for letter in "".join(_rows(state))]
+
+    def cell_facts(self, fact_set: str) -> Sequence[CellFacts]:
+        return cell_facts()
+
+    def fact_images(self, fact_set: str, symmetry: str) -> None:
+        """The facts are from the viewer's side and mirror the board themselves."""
+
+    def image_of(self, start: Array, symmetry: str) -> Array:
+        flip, (_, mover, die) = (
+            self.grid.symmetry(symmetry),
+            self.format_position(start, None).split(),
+        )
+        board = "".join(flip.moved("".join(_rows(start))))
+        rows = "/".join(_in_rows(board.swapcase() if flip.swaps_seats else board))
+        return self.parse_position(f"{rows} {'wb'[flip.seat('wb'.index(mover))]} {die}")
 
     def format_position(self, state: Array, seat: int | None) -> str:
         return f"{'/'.join(_rows(state))} {'wb'[state[MOVER]]} {state[DIE] or '-'}"
@@ -101,7 +128,11 @@ def _rows(state: Array) -> list[str]:
         for letter, cell in zip(letters, _cells(state, side), strict=True):
             if cell != GONE:
                 board[_as_seen_by(side, cell)] = letter
-    return ["".join(board[start : start + 5]) for start in range(0, 25, 5)]
+    return _in_rows("".join(board))
+
+
+def _in_rows(board: str) -> list[str]:
+    return [board[start : start + 5] for start in range(0, 25, 5)]
 
 
 def _parse_board(text: str) -> str:

@@ -27,6 +27,7 @@ from ludogen.games.ewn.rules import (
     slot_of,
     stones_left,
 )
+from ludogen.games.grid import CellFacts
 from ludogen.games.interface import FULL_SCALE
 
 FACTS_PER_CELL = 12
@@ -68,6 +69,19 @@ URGENCY = np.array([8, 8, 4, 2, 1])
 MIRRORS = np.array([range(25), [cell % 5 * 5 + cell // 5 for cell in range(25)]], np.int8)
 # [cell]: what a stone there adds to `lean_of`.
 LEAN = np.array([(cell // 5 - cell % 5) * (9 - cell // 5 - cell % 5) for cell in range(25)])
+
+
+def cell_facts() -> list[CellFacts]:
+    """Return the facts of each stone, on the board as the viewer sees it."""
+    return [
+        CellFacts(
+            [(25 * side + spot) * FACTS_PER_CELL + stone for spot in cells_seen_by(side, 25)],
+            f"{owner} {stone + 1}",
+            side,
+        )
+        for side, owner in enumerate(_SIDES)
+        for stone in range(STONES)
+    ]
 
 
 def feature_sizes(move_slots: int) -> dict[str, int]:
