@@ -83,12 +83,16 @@ def _check_symmetries(game: Game, grid: Grid) -> None:
         return
     games = random_games(_Rules(), lambda key: Position.start(game, key), MAX_PLIES)
     trial = Trial(_Rules(), games, lambda position: game.cell_contents(position.state, None))
+    brief, passed = Trial(_Rules(), games[:1], trial.board), list[Symmetry]()
     for name in game.symmetries:
         symmetry = grid.symmetry(name)
+        # A product of two symmetries is one too, so only its tables are still in doubt.
+        is_implied = any(first.then(second) == symmetry for first in passed for second in passed)
+        passed.append(symmetry)
         try:
             if symmetry.swaps_seats and game.seats != 2:
                 raise InputError("only two seats can be swapped")
-            _check_symmetry(game, trial, name, symmetry)
+            _check_symmetry(game, brief if is_implied else trial, name, symmetry)
         except (Mismatch, InputError) as error:
             raise InputError(f"its symmetry {name!r} does not hold: {error}.") from None
 
