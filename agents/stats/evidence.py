@@ -97,6 +97,19 @@ class Evidence:
         )
 
 
+def seat_scores(tally: Tally) -> list[tuple[float, float]]:
+    """Return each seat's score and the half-width of its interval, whoever sat there.
+
+    The list is empty unless all the games were counted by seat, which older versions did not do.
+    """
+    by_seat, squares, deals = tally.by_seat, tally.seat_squares, tally.deals
+    if by_seat is None or squares is None or not 0 < by_seat[:, 0, :3].sum() == tally.games:
+        return []
+    most, weight = 2 * (len(squares) - 1) * tally.games_a_deal, deals / tally.squared_weights
+    sums = zip(by_seat[:, :, 3].sum(axis=0).tolist(), squares.tolist(), strict=True)
+    return [Shares.of(deals, *seat, most, (0, 1)).weighed(weight).score() for seat in sums]
+
+
 def evidence_of_first(tally: Tally) -> Evidence:
     """Return the evidence about the first player of one match."""
     return Evidence([(tally, 0)])

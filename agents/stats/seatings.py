@@ -3,6 +3,9 @@
 from functools import cache
 from itertools import permutations
 
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+"""What reports call the seats."""
+
 _MOST_SEATS_IN_EVERY_ORDER = 4
 
 

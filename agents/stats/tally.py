@@ -17,7 +17,7 @@ EXACT_DISTINCT = 1 << 18
 """Up to this many distinct games are counted. More are estimated, to about 0.2%."""
 
 _WORD = 1 << 64
-_WINS, _DRAWS, _LOSSES = range(3)
+_WINS, _DRAWS, _LOSSES, _POINTS = range(4)
 _OPENING, _HASH, _DEALS = range(3)
 _VARIED = 0
 # A test gives up after this many repeats, once varied deals hold 1/16 of the weight or less.
@@ -144,6 +144,9 @@ class Tally:
     adjusted_payoffs: PayoffSums | None = None
     """The payoffs without their luck, if there was a judge."""
 
+    by_seat: Array | None = None  # [player, seat, 4]: as `results`, and then the points
+    seat_squares: Array | None = None  # [seat]: the sum over deals of the square of its points
+
     @classmethod
     def empty(cls, players: int, is_apart: bool = False) -> "Tally":
         """Return the tally of no games at a table of so many players."""
@@ -186,6 +189,10 @@ class Tally:
         else:
             by_seating = outcomes.effort.reshape(-1, *seatings.shape, 3).sum(axis=0)
             np.add.at(tally.effort, seatings, by_seating)
+        if not tally.is_apart:
+            by_seat = np.zeros((*seatings.shape[1:] * 2, 4), np.int64)
+            tally = replace(tally, by_seat=by_seat, seat_squares=np.zeros_like(by_seat[0, :, 0]))
+            _count_seats(seatings, places, by_seat, tally.seat_squares)
         if outcomes.payoffs is not None:
             tally = replace(tally, payoffs=_payoff_sums(seatings, outcomes.payoffs))
         if outcomes.payoff_luck is not None:
@@ -224,6 +231,8 @@ class Tally:
             parts[0].is_apart,
             PayoffSums.total([part.payoffs for part in parts]),
             PayoffSums.total([part.adjusted_payoffs for part in parts]),
+            _total_of_given([part.by_seat for part in parts]),
+            _total_of_given([part.seat_squares for part in parts]),
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -288,6 +297,11 @@ def table_payoffs(
         for players, tally in zip(tables, tallies, strict=True)
         if (sums := tally.adjusted_payoffs if without_luck else tally.payoffs)
     ]
+
+
+def _total_of_given(parts: Sequence[Array | None]) -> Array | None:
+    given = [part for part in parts if part is not None]
+    return np.sum(given, axis=0) if given else None
 
 
 def _are_apart(seatings: Array) -> bool:
@@ -366,6 +380,23 @@ def _count(seatings: Array, places: Array, results: Array, duels: Array, points:
                     total += won * (other != seat)
                 results[player, _LOSSES if own else _WINS + (total < 2 * (seats - 1))] += 1
                 points[player, deal] += total
+
+
+@kernel
+def _count_seats(seatings: Array, places: Array, by_seat: Array, squares: Array) -> None:
+    size, seats = seatings.shape
+    for deal in range(len(places) // size):
+        for seat in range(seats):
+            in_deal = 0
+            for index in range(size):
+                game, row = places[deal * size + index], by_seat[seatings[index, seat], seat]
+                own, points = game[seat], -1
+                for other in game:
+                    points += (own < other) + (own <= other)
+                row[_LOSSES if own else _WINS + (points < 2 * (seats - 1))] += 1
+                row[_POINTS] += points
+                in_deal += points
+            squares[seat] += in_deal * in_deal
 
 
 @kernel

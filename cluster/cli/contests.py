@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ludogen.agents.stats.seatings import ORDINALS
 from ludogen.cluster import api
 from ludogen.cluster.cli import options, output
 from ludogen.cluster.cli.output import Result, Step, columns, command, flags, tell
@@ -193,7 +194,22 @@ def _match_parts(result: MatchResult) -> list[str]:
     if result.sprt and result.llr is not None and result.verdict:
         lines.append(_describe_test(result.sprt, result.llr, result.verdict))
     table = columns([("player", *_titles(result)), *rows])
-    return [table, "\n".join([*lines, *_legend(result)])]
+    return [table, "\n".join([*lines, *_legend(result)]), _by_seat(result)]
+
+
+def _by_seat(result: MatchResult) -> str:
+    """Lay out each player's score in each seat, with its wins, draws and losses there."""
+    length = f"A game lasts {result.mean_length:,.1f} turns on average."
+    if not (result.by_seat and result.seat_scores and result.seat_errors):
+        return length
+    cells = [f"{own.score:.1%} ({own.wins:,}-{own.draws:,}-{own.losses:,})" for own in result.by_seat]
+    rows = [
+        (player.name, *cells[number * result.seats : (number + 1) * result.seats])
+        for number, player in enumerate(result.players)
+    ]
+    header = ("by seat", *(f"{ordinal} seat" for ordinal in ORDINALS[: result.seats]))
+    overall = ("all players", *map(output.percent, result.seat_scores, result.seat_errors))
+    return f"{columns([header, *rows, overall])}\n{length}"
 
 
 def _tournament_parts(result: TournamentResult) -> list[str]:

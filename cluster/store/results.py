@@ -201,6 +201,18 @@ class ContestStatus:
 
 
 @dataclass(frozen=True)
+class SeatResult:
+    """How one player of a match did in one seat, which counts from 0."""
+
+    player: str
+    seat: int
+    wins: int
+    draws: int
+    losses: int
+    score: float
+
+
+@dataclass(frozen=True)
 class MatchResult(ContestStatus):
     """Where a match stands."""
 
@@ -221,6 +233,12 @@ class MatchResult(ContestStatus):
     unbounded: str | None = None
     """The end of the Elo's interval that is open: above if the first player took every point,
     below if it took none, and both before any game."""
+    seat_scores: tuple[float, ...] | None = None
+    """Each seat's score, whoever sat there. There is none where all share one payoff."""
+    seat_errors: tuple[float, ...] | None = None
+    by_seat: tuple[SeatResult, ...] | None = None
+    mean_length: float | None = None
+    """The mean number of the seats' moves in a game, with those of its opening."""
 
 
 @dataclass(frozen=True)

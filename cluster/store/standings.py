@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ludogen.agents.stats.evidence import Evidence, evidence_of_first
+from ludogen.agents.stats.evidence import Evidence, evidence_of_first, seat_scores
 from ludogen.agents.stats.payoffs import Mean, mean_payoff
 from ludogen.agents.stats.ratings import Ratings, fit_ratings, sum_by_pair
 from ludogen.agents.stats.sprt import Sprt
@@ -22,6 +22,7 @@ from ludogen.cluster.store.results import (
     MatchResult,
     PlayerResult,
     RatedPlayer,
+    SeatResult,
     SprtReport,
     TournamentResult,
 )
@@ -55,7 +56,23 @@ def match_result(
         extras |= {"pairs": pairs, "elo": elo, "elo_error": elo_error, "unbounded": unbounded}
         if test:
             extras |= {"sprt": SprtReport.of(test), "llr": evidence.llr(test), "verdict": verdict}
+    extras |= _by_seat(names, tally)
+    extras |= {"mean_length": tally.plies / tally.games} if tally.games else {}
     return MatchResult(**common, digest=tally.digest, players=players, **extras)
+
+
+def _by_seat(names: Sequence[str], tally: Tally) -> dict[str, Any]:
+    """Return the fields of `MatchResult` that tell how the seats did, if that is known."""
+    if not (estimates := seat_scores(tally)) or tally.by_seat is None:
+        return {}
+    most = 2 * (len(names) - 1) * tally.games // len(names)
+    by_seat = tuple(
+        SeatResult(name, seat, wins, draws, losses, points / most)
+        for name, rows in zip(names, tally.by_seat.tolist(), strict=True)
+        for seat, (wins, draws, losses, points) in enumerate(rows)
+    )
+    scores, errors = zip(*estimates, strict=True)
+    return {"seat_scores": scores, "seat_errors": errors, "by_seat": by_seat}
 
 
 def tournament_result(
