@@ -202,7 +202,9 @@ def _by_seat(result: MatchResult) -> str:
     length = f"A game lasts {result.mean_length:,.1f} turns on average."
     if not (result.by_seat and result.seat_scores and result.seat_errors):
         return length
-    cells = [f"{own.score:.1%} ({own.wins:,}-{own.draws:,}-{own.losses:,})" for own in result.by_seat]
+    cells = [
+        f"{own.score:.1%} ({own.wins:,}-{own.draws:,}-{own.losses:,})" for own in result.by_seat
+    ]
     rows = [
         (player.name, *cells[number * result.seats : (number + 1) * result.seats])
         for number, player in enumerate(result.players)
