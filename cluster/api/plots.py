@@ -17,6 +17,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMe
 from ludogen.cluster.store.rating import RatingPoint, RunRating
 from ludogen.cluster.store.reports import GenerationReport, TuningResult
 from ludogen.cluster.store.study_results import StudyArm, StudyResult
+from ludogen.cluster.store.wording import percent
 
 _MOST_ERROR_BARS = 30
 _OPPONENT_COLOURS = ("black", "C3", "C4", "C5")
@@ -59,15 +60,14 @@ def plot_rating(rating: RunRating, file: Path) -> bytes:
 
 
 def plot_study(study: StudyResult, file: Path) -> bytes:
-    """Plot each arm's strength by games and by time, in a row for each game and opponent."""
-    rows: dict[tuple[str, str], list[StudyArm]] = {}
-    for arm in study.arms:
-        rows.setdefault((arm.game, arm.opponent), []).append(arm)
+    """Plot each arm's strength by games and by time, in a row for each kind of measurement."""
+    rows = study.comparable_arms()
     height = min(_MOST_INCHES, 4.6 * len(rows) + 0.11 * len(study.arms))
     figure = Figure(figsize=(11, height), dpi=150, layout="constrained")
     panels = figure.subplots(len(rows), 2, sharey="row", squeeze=False)
-    for ((game, opponent), arms), (by_games, by_time) in zip(rows.items(), panels, strict=True):
-        where = f"{_plain(game)}: " if len(rows) > 1 else ""
+    for arms, (by_games, by_time) in zip(rows, panels, strict=True):
+        game, opponent, plies = arms[0].measure
+        where = f"{_plain(game)}, {plies} opening moves:\n" if len(rows) > 1 else ""
         interests = arms[0].interests
         measure = "payoff" if interests else "score"
         by_games.set_ylabel(f"{where}held-out {measure}{_against(opponent, interests)}")
@@ -153,7 +153,7 @@ def _draw_strengths(axes: Axes, reports: Sequence[GenerationReport], interests: 
             curves.setdefault(report.strength_opponent, []).append(row)
     for (opponent, rows), colour in zip(curves.items(), cycle(_OPPONENT_COLOURS)):
         _, score, error = rows[-1]
-        last = f"{score:.4g} ± {error:.2g}" if interests else f"{score:.1%} ± {error:.1%}"
+        last = f"{score:.4g} ± {error:.2g}" if interests else percent(score, error)
         label = f"champion{_against(opponent, interests)}, fresh games: {last}"
         _draw_intervals(axes, rows, colour, label)
 

@@ -4,9 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import json
-import math
-import os
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +11,12 @@ from typing import IO, Any
 
 import click
 
+from ludogen.cluster.store.wording import (
+    command_line as command_line,
+    describe_elo as describe_elo,
+    describe_score as describe_score,
+    percent as percent,
+)
 from ludogen.games.core.errors import LudogenError
 
 Decorator = Callable[[Any], Any]
@@ -107,11 +110,6 @@ def dialogue_out() -> IO[str]:
     return click.get_current_context().meta[_TEXT_OUT] or sys.stderr
 
 
-def command_line(*words: str) -> str:
-    """Return a command to paste, which starts the way that the user started this one."""
-    return f"{os.environ.get('LUDOGEN_COMMAND', 'ludogen')} {shlex.join(words)}"
-
-
 def flags(**values: str | Sequence[str | None] | None) -> list[str]:
     """Return the words that give each of these options its values, if it has any."""
     words = []
@@ -153,31 +151,3 @@ def columns(rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> str
     pads = [str.ljust if index in left else str.rjust for index in range(len(widths))]
     lines = (zip(pads, row, widths, strict=True) for row in cells)
     return "\n".join("  ".join(pad(c, width) for pad, c, width in line).rstrip() for line in lines)
-
-
-def percent(score: float, error: float) -> str:
-    """Write a score from 0 to 1 and its error, as in `63.4% ± 0.9`."""
-    return f"{100 * score:.1f}% ± {max(100 * error, 0.1):.1f}"
-
-
-def describe_score(
-    score: float, error: float | None = None, has_payoffs: bool = True, sign: str = ""
-) -> str:
-    """Write a mean payoff to the digits that its error supports, or else a share in percent."""
-    if not has_payoffs:
-        return f"{score:.1%}" if error is None else percent(score, error)
-    size = error or abs(score) / 100 or 1
-    digits = min(6, max(0, 1 - math.floor(math.log10(size))))
-    return f"{score:{sign}z,.{digits}f}" + ("" if error is None else f" ± {error:,.{digits}f}")
-
-
-def describe_elo(elo: float, error: float, unbounded: str | None, digits: int = 1) -> str:
-    """Write an Elo and its interval. An open interval is given by the one end that it has."""
-    error = max(error, 10**-digits)
-    interval = {
-        None: f"± {error:.{digits}f}",
-        "above": f"(over {elo - error:+z.{digits}f})",
-        "below": f"(under {elo + error:+z.{digits}f})",
-        "both": "(open)",
-    }
-    return f"{elo:+z.{digits}f} {interval[unbounded]}"

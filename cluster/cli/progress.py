@@ -82,7 +82,9 @@ class RunDisplay(ABC):
 
     def dashboard_words(self, run: Any) -> list[str]:
         """Return the words of the command that shows the run in a browser."""
-        return ["dashboard", run.folder]
+        from ludogen.games.registry import if_file
+
+        return ["dashboard", run.folder, *flags(game=if_file(self.arguments.get("game")))]
 
     def result(self, run: Any) -> Result:
         """Return the command's result: the run's last status, and the next steps."""

@@ -87,13 +87,20 @@ def resume(folder: str, **arguments: Any) -> Result:
 def status(folder: str, population: bool, generation: int | None, address: str | None) -> Result:
     """Show a live or ended run."""
     from ludogen.cluster.session.host import open_host
+    from ludogen.cluster.store.folder import RunFolder
+    from ludogen.cluster.store.mishaps import mishap_of
 
-    with open_host(address):
+    with open_host(address) as host:
         run = api.status(folder)
+        text = describe(run)
+        if mishap := host.call(mishap_of, RunFolder(Path(folder))):
+            # The mishap tells the error, which would otherwise end the text.
+            rest = text.removesuffix(run.error or "").rstrip()
+            text = f"{mishap.what}\n{mishap.advice} {mishap.command(address)}\n\n{rest}"
         if not population and generation is None:
-            return Result(run, describe(run))
+            return Result(run, text)
         everyone = api.population(folder, generation)
-    text = f"{describe(run)}\n\n{_population_table(everyone, run) if everyone else _NOBODY_YET}"
+    text += f"\n\n{_population_table(everyone, run) if everyone else _NOBODY_YET}"
     return Result({**asdict(run), "population": everyone}, text)
 
 

@@ -9,6 +9,7 @@ from ludogen.cluster import api
 from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import Result, Step, columns, command, describe_score, flags, tell
 from ludogen.cluster.cli.progress import RunDisplay, code_flags
+from ludogen.cluster.store.conclusions import conclusions_of_study, conclusions_of_tuning
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.spec import split_items
 
@@ -111,9 +112,11 @@ class StudyDisplay(RunDisplay):
             note += " In a game with payoffs, the strength is the mean payoff."
         failures = [_failure(number, arm) for number, arm in enumerate(run.arms, 1) if arm.error]
         parts = [
+            "\n".join(conclusions_of_study(run)),
             columns(head, (0, 1)),
             columns([header, *rows], (1, 7)),
             note,
+            _seeds(run),
             *failures,
             run.error,
         ]
@@ -162,9 +165,9 @@ class TuningDisplay(RunDisplay):
         ]
         table = columns([("option", "range", "value", "spread"), *rows])
         warnings = "\n".join(f"Warning: {warning}" for warning in run.warnings)
-        return "\n\n".join(
-            filter(None, [warnings, columns(head, (0, 1)), table, _gain(run), run.error])
-        )
+        verdict = "\n".join(conclusions_of_tuning(run))
+        parts = [warnings, verdict, columns(head, (0, 1)), table, run.error]
+        return "\n\n".join(filter(None, parts))
 
     def resume_flags(self) -> list[str]:
         given = self.arguments
@@ -213,17 +216,12 @@ def _spread(run: "api.TuningResult", name: str) -> str:
     return "".join(f"{last.lows[name]}..{last.highs[name]}" for last in run.course[-1:])
 
 
-def _gain(run: "api.TuningResult") -> str | None:
-    if run.gain is None or run.gain_error is None:
-        return None
-    luck = f", without the luck that {run.judge} judged" if run.judge else ""
-    doubt = "\nThese games show no sure gain." if run.gain <= run.gain_error else ""
-    gain = f"{100 * run.gain:+z.1f} ± {max(100 * run.gain_error, 0.1):.1f} points"
-    if run.interests:
-        gain = f"{describe_score(run.gain, run.gain_error, sign='+')} in mean payoff"
-    scores = (run.best_score, run.middle_score)
-    best, middle = (describe_score(score or 0, None, bool(run.interests)) for score in scores)
-    return (
-        f"Gain: {gain} (95%) over {run.middle}.\nThey scored {best} and {middle} in "
-        f"{run.test_games:,} fresh games{luck}.{doubt}"
-    )
+def _seeds(run: "api.StudyResult") -> str | None:
+    """Return a table of each finished run's strength and folder."""
+    rows = [
+        (number, own.seed, describe_score(last.strength, None, bool(arm.interests)), own.folder)
+        for number, arm in enumerate(run.arms, 1)
+        for own in arm.runs
+        if (last := arm.final_strengths().get(own.seed))
+    ]
+    return columns([("arm", "seed", "strength", "run"), *rows], left=(3,)) if rows else None

@@ -84,7 +84,7 @@ def overlay(values: Values, changes: Mapping[str, Any]) -> Values:
 
 def result_changes(before: Settings, after: Settings) -> list[str]:
     """Describe each difference between two runs' settings that would alter the results."""
-    old, new = (dict(_leaves(settings.model_dump(mode="json"), "")) for settings in (before, after))
+    old, new = (dict(leaves(settings.model_dump(mode="json"))) for settings in (before, after))
     return [
         f"{key} from {shown(old.get(key))} to {shown(value)}"
         for key, value in new.items()
@@ -157,9 +157,10 @@ def _merged(values: Values, changes: Values) -> Values:
     return merged
 
 
-def _leaves(values: Values, prefix: str) -> Iterator[tuple[str, Any]]:
+def leaves(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value in some nested tables, with its dotted key."""
     for key, value in values.items():
         if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{key}.")
+            yield from leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

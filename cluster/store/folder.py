@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -20,6 +20,13 @@ from ludogen.games.core.formats import CHAMPION_NAME, DATABASE_NAME
 _CLAIM_SECONDS, _RETRY_SECONDS = 1, 0.01
 _RESERVE_BYTES = 256 << 10
 _LONGEST_NOTE = 20_000
+
+
+class Note(NamedTuple):
+    """An entry of a run's log."""
+
+    time: datetime
+    text: str
 
 
 class AlreadyRunningError(InputError):
@@ -163,6 +170,16 @@ def open_log(folder: RunFolder) -> BinaryIO:
     if folder.log.is_symlink():
         folder.log.unlink()
     return folder.log.open("ab")
+
+
+def read_notes(folder: RunFolder) -> list[Note]:
+    """Return the first line of each note in a run's log, oldest first."""
+    notes = []
+    for line in read_log(folder):
+        date, _, text = line.partition("Z ")
+        with contextlib.suppress(ValueError):
+            notes.append(Note(datetime.fromisoformat(date).replace(tzinfo=UTC), text))
+    return notes
 
 
 def read_log(folder: RunFolder) -> list[str]:

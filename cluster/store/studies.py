@@ -107,7 +107,11 @@ class StudyReader(Reader):
     @at_one_moment
     def status(self, is_driven: bool) -> StudyResult:
         budget, state, runs = Budget(**self.meta("budget")), self.state(is_driven), self._runs()
-        arms = tuple(_arm(about, runs[at], budget) for at, about in enumerate(self.meta("arms")))
+        openings = [recipe["settings"]["opening_plies"] for recipe in self.meta("recipes")]
+        arms = tuple(
+            _arm({**about, "opening_plies": openings[at]}, runs[at], budget)
+            for at, about in enumerate(self.meta("arms"))
+        )
         everyone = [run for arm in arms for run in arm.runs]
         return StudyResult(
             folder=str(self._folder.path),

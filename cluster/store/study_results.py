@@ -102,6 +102,18 @@ class StudyArm:
     error: str | None = None
     """Why the first of its runs to fail did so. Runs that failed are left out of the curve."""
 
+    opening_plies: int = 0
+    """The random moves that open each game in which its strength is measured."""
+
+    @property
+    def measure(self) -> tuple[str, str, int]:
+        """What its strength measures. Two arms can be compared only if they agree on this."""
+        return self.game, self.opponent, self.opening_plies
+
+    def final_strengths(self) -> dict[int, Measurement]:
+        """Return the last measurement of each of its finished runs, by the run's seed."""
+        return {run.seed: run.measurements[-1] for run in self.runs if run.is_finished}
+
 
 @dataclass(frozen=True)
 class StudyResult:
@@ -122,6 +134,13 @@ class StudyResult:
     digest: str
     arms: tuple[StudyArm, ...]
     error: str | None
+
+    def comparable_arms(self) -> list[list[StudyArm]]:
+        """Return the arms in groups, within which the strengths measure the same."""
+        groups: dict[object, list[StudyArm]] = {}
+        for arm in self.arms:
+            groups.setdefault(arm.measure, []).append(arm)
+        return [*groups.values()]
 
     def as_table(self) -> list[dict[str, Any]]:
         """Return a row for each point of each arm's curve."""
@@ -162,8 +181,35 @@ def _mean_of(by_seed: Sequence[Measurement]) -> StudyPoint:
 
 def _error_of(by_seed: Sequence[Measurement]) -> float | None:
     """Return the half-width of the 95% interval, which is at least that of the games alone."""
-    if (count := len(by_seed)) < 2:
+    if len(by_seed) < 2:
         return None
-    student = _STUDENT_FOR_TWO if count == 2 else student_95(count - 1)
-    scatter = student * statistics.stdev(run.strength for run in by_seed) / math.sqrt(count)
-    return max(scatter, math.hypot(*(run.strength_error for run in by_seed)) / count)
+    scatter = _student(len(by_seed) - 1) * math.sqrt(_variance_of_mean(by_seed))
+    return max(scatter, _error_of_games(by_seed))
+
+
+def lead_of(
+    first: Sequence[Measurement], second: Sequence[Measurement]
+) -> tuple[float, float | None]:
+    """Return how far one arm's mean is above another's, and the half-width of the 95% interval.
+
+    The interval is Welch's, and at least that of the games alone. It needs two seeds of each arm.
+    """
+    lead = _mean_of(first).strength - _mean_of(second).strength
+    if min(len(first), len(second)) < 2:
+        return lead, None
+    variance = _variance_of_mean(first) + _variance_of_mean(second)
+    unevenness = sum(_variance_of_mean(arm) ** 2 / (len(arm) - 1) for arm in (first, second))
+    scatter = _student(variance**2 / unevenness) * math.sqrt(variance) if unevenness else 0
+    return lead, max(scatter, math.hypot(_error_of_games(first), _error_of_games(second)))
+
+
+def _student(freedom: float) -> float:
+    return _STUDENT_FOR_TWO if freedom < 2 else student_95(freedom)
+
+
+def _variance_of_mean(by_seed: Sequence[Measurement]) -> float:
+    return statistics.variance(run.strength for run in by_seed) / len(by_seed)
+
+
+def _error_of_games(by_seed: Sequence[Measurement]) -> float:
+    return math.hypot(*(run.strength_error for run in by_seed)) / len(by_seed)

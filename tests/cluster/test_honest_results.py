@@ -12,6 +12,7 @@ from in_process import answer, ludogen, printed, refusal
 from ludogen.agents.stats.elo import estimate_score
 from ludogen.cluster import api
 from ludogen.cluster.cli.runs import describe
+from ludogen.cluster.store.wording import percent
 
 ROOT = Path(__file__).parents[2]
 ENGINE = f"engine:cmd=[{sys.executable} -S {ROOT / 'tests/support/faulty_engine.py'} illegal 1]"
@@ -49,7 +50,7 @@ def test_a_match_without_luck_plays_the_same_games_and_narrows_their_intervals()
     assert first["adjusted_score"] + second["adjusted_score"] == pytest.approx(1)
     assert 1 / (1 + 10 ** (-judged["elo"] / 400)) == pytest.approx(first["adjusted_score"])
     assert judged["elo_error"] < plain["elo_error"] / 2
-    assert f"{100 * first['adjusted_score']:.1f}% ±" in printed("status", "judged")
+    assert percent(first["adjusted_score"], first["adjusted_error"]) in printed("status", "judged")
 
 
 def test_a_test_without_luck_decides_sooner():
@@ -75,7 +76,7 @@ def test_a_gauntlet_keeps_its_judge_and_gives_an_interval_against_each_opponent(
     expected = match["players"][0] | match
     assert all(near[key] == expected[key] for key in near.keys() & expected.keys())
     assert far["adjusted_score"] - far["adjusted_error"] > near["score"] > near["score_error"] > 0
-    assert f"{100 * far['score']:.1f}% ± {100 * far['score_error']:.1f}" in printed("status", "cup")
+    assert percent(far["score"], far["score_error"]) in printed("status", "cup")
     row = next(csv.DictReader(Path("r.csv").read_text("utf-8").splitlines()))
     assert float(row["error against random"]) == far["score_error"]
 
