@@ -17,7 +17,7 @@ from ludogen.games.core.text import decode
 _UNFINISHED = "The game is left unfinished, and is not logged."
 _WIDTH, _MOST_LINE_BYTES = 80, 4096
 _HELP = """Type one of the legal moves. When there is only one, Enter plays it. Or type:
-  hint     the score that the champion expects after each move (also ?)
+  hint     the score that you can expect after each move (also ?)
   opinion  your opponent's own value for each move
   rules    how to play
   board    the board again
@@ -48,8 +48,9 @@ def play(players: tuple[str, ...], **arguments: Any) -> Result:
       human      you, to choose your seat by your place in the list
       champion   the network that comes with Ludogen; EWN's default
       ladder     checkers at a level that follows your results; its default
-      easy, medium, hard, expert
-                 Crusher, with a brain that learns from your games
+      easy, medium, hard
+                 any game; add :net=RUN to use your own champion. In Crusher,
+                 these and expert have a brain that learns from your games
     """
     with api.play(players, on_note=tell, **arguments) as sitting:
         try:

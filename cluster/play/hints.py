@@ -1,20 +1,22 @@
-"""Hints: the value of each of the person's moves, to the game's champion or to an opponent."""
+"""Hints: the value of each of the person's moves, to an adviser or to an opponent."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import PurePath
 
+from ludogen.agents.analysis.adviser import network_adviser, search_adviser
 from ludogen.agents.analysis.opinion import Opinion
-from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
+from ludogen.agents.evolution.registry import recipe_class
+from ludogen.agents.players.champion_file import Champion
+from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.registry import CHAMPION
-from ludogen.games import FULL_SCALE, Game, Position
+from ludogen.games import FULL_SCALE, Game, InputError, Position
 
 STAND_IN = "mc:rollouts=100"
-"""The player that values the moves when no champion or opponent can."""
+"""The player that values the moves when no opponent can."""
 
 _CHAMPION_NODES = 100_000
-# A game with few legal moves can afford more rollouts after each.
-_STRONGER_STAND_IN, _FEW_MOVES = "mc:rollouts=1000", 32
 _UNITS = {
     "search": (FULL_SCALE, "Values are the lead that it expects for you."),
     "level": (50, "Values are the lead in men that it expects for you."),
@@ -48,25 +50,49 @@ class Hint:
     """Says whose values these are, and how to read them."""
 
 
-@lru_cache(maxsize=16)
-def adviser_for(game: Game) -> Entrant:
-    """Return the player that gives hints and reviews: the game's champion, or else rollouts."""
-    stand_in = _STRONGER_STAND_IN if game.max_moves <= _FEW_MOVES else STAND_IN
+def adviser_for(game: Game, players: Iterable[Entrant] = ()) -> Entrant:
+    """Return the player that gives hints and reviews.
+
+    That is the game's shipped champion; or else the first champion that any of `players` uses, if
+    it foretells results; or else a search.
+    """
+    # A champion can play with more seats, but its values are those of a game for two.
     if game.seats > 2:
-        # A champion can play there, but its values are those of a game for two.
-        return resolve_player(stand_in, game)
-    adviser = champion_or(stand_in, game)
-    if adviser.name != CHAMPION or game.has_secrets:
-        return adviser
-    return replace(resolve_player(f"{CHAMPION}:nodes={_CHAMPION_NODES}", game), name=CHAMPION)
+        return search_adviser(game)
+    if shipped := _shipped_adviser(game):
+        return shipped
+    for player in players:
+        for path, content in player.files:
+            if path not in player.large_files() and _foretells_results(content, game):
+                name = f"the champion of {PurePath(path).name or path}"
+                return replace(network_adviser(path, content, game), name=name)
+    return search_adviser(game)
 
 
-def advice_for(position: Position, ask: Callable[[Entrant], Opinion]) -> Hint:
-    """Return the score that the game's adviser expects after each move. `ask` makes it think."""
-    adviser = adviser_for(position.game)
+@lru_cache(maxsize=16)
+def _shipped_adviser(game: Game) -> Entrant | None:
+    spec = CHAMPION if game.has_secrets else f"{CHAMPION}:nodes={_CHAMPION_NODES}"
+    try:
+        return replace(resolve_player(spec, game), name=CHAMPION)
+    except InputError:
+        return None
+
+
+@lru_cache(maxsize=16)
+def _foretells_results(content: bytes, game: Game) -> bool:
+    """Whether a file holds a champion whose outputs are results, and not only an order of moves."""
+    try:
+        recipe = Champion.from_bytes(content, game, "").about.get("recipe")
+        return recipe_class(str(recipe)).predicts_results
+    except InputError:
+        return False
+
+
+def advice_for(position: Position, adviser: Entrant, ask: Callable[[Entrant], Opinion]) -> Hint:
+    """Return the score that an adviser expects after each move. `ask` makes it think."""
     opinion = ask(adviser)
     choice = position.format_move(opinion.move)
-    sequel = "as it does" if adviser.name == CHAMPION else "at random"
+    sequel = "at random" if adviser.spec.partition(":")[0] == "mc" else "as it does"
     if position.game.has_payoffs:
         text = (
             f"In your place, {adviser.name} would play {choice}. Each figure is the payoff that it "

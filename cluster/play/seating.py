@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ludogen.agents.brain.files import ensure_brain_file, read_summary
+from ludogen.agents.players.difficulty import DIFFICULTIES
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.registry import game_for
 from ludogen.cluster.play.scores import DataFolder
@@ -16,10 +17,10 @@ from ludogen.games.registry import with_seats
 from ludogen.games.switch.state import MAX_SEATS
 
 HUMAN, LADDER = "human", "ladder"
-DIFFICULTIES = {"easy": 1, "medium": 2, "hard": 4, "expert": 6}
+CRUSHER_LEVELS = {"easy": 1, "medium": 2, "hard": 4, "expert": 6}
 """Crusher's levels, and how many moves each looks ahead."""
 
-_GAME_OF = {LADDER: "checkers", **dict.fromkeys(DIFFICULTIES, "crusher")}
+_GAME_OF = {LADDER: "checkers", **dict.fromkeys(CRUSHER_LEVELS, "crusher")}
 SPECIAL_PLAYERS = (HUMAN, *_GAME_OF)
 """The players that exist only in a person's games."""
 
@@ -65,7 +66,7 @@ class Seating:
 def choose_game(players: Sequence[str], named: str | None) -> Game:
     """Return the `named` game, or the one that the players imply. Switch gets a seat for each."""
     opponents = [text for text in players if _kind_of(text) != HUMAN]
-    implied = next((_GAME_OF[word] for word in map(_kind_of, opponents) if word in _GAME_OF), None)
+    implied = next(filter(None, map(_own_game, opponents)), None)
     game = game_for(opponents, implied if named is None else named)
     if game.name != "switch" or len(opponents) < 2 or "players" in parse_spec(named or "")[1]:
         return game
@@ -123,6 +124,12 @@ def _kind_of(player: str | Entrant) -> str | None:
     return player.partition(":")[0].strip().lower() if isinstance(player, str) else None
 
 
+def _own_game(player: str) -> str | None:
+    """Return the game of a player that exists only in a person's games. `easy:net=RUN` is none."""
+    game = _GAME_OF.get(_kind_of(player) or "")
+    return game if game and "net" not in parse_spec(player)[1] else None
+
+
 def _find_person(
     game: Game, players: Sequence[str | Entrant], seat: int | str | None
 ) -> tuple[int, str, list[str | Entrant]]:
@@ -162,12 +169,13 @@ def _opponent(player: str | Entrant, game: Game, level: int | None, brain: Path 
     word = _kind_of(player)
     if isinstance(player, Entrant):
         return player
-    if word not in _GAME_OF:
+    own = _own_game(player)
+    if word is None or own is None or (own != game.name and word in DIFFICULTIES):
         return resolve_player(player, game)
-    if (own := _GAME_OF[word]) != game.name:
+    if own != game.name:
         raise InputError(f"Player {word} plays only {own}, not {game.name}. Use --game {own}.")
     name = _name_option(player)
     if word == LADDER:
         return replace(resolve_player(f"level:n={level}", game), name=name or f"ladder {level}")
-    spec = format_spec("search", {"depth": DIFFICULTIES[word], "brain": brain})
+    spec = format_spec("search", {"depth": CRUSHER_LEVELS[word], "brain": brain})
     return replace(resolve_player(spec, game), name=name or word)

@@ -2,9 +2,10 @@
 
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from ludogen.agents.analysis.opinion import Opinion, Thinker
 from ludogen.agents.arena.referee import (
@@ -18,7 +19,7 @@ from ludogen.agents.arena.referee import (
 from ludogen.agents.arena.stakes import interests_of
 from ludogen.agents.brain.files import teach_brain_file
 from ludogen.agents.players.entrant import Entrant
-from ludogen.cluster.play.hints import Hint, advice_for, hint_for
+from ludogen.cluster.play.hints import Hint, advice_for, adviser_for, hint_for
 from ludogen.cluster.play.scores import DataFolder, Ladder, Letter, Outcome, outcome_for
 from ludogen.cluster.play.seating import HUMAN, Seating
 from ludogen.games.core.errors import InputError, LudogenError
@@ -183,10 +184,14 @@ class Sitting:
             self._forfeit(self.position.turn, fault.reason)
         self._advance()
 
-    def advice(self) -> Hint:
-        """Return the score to expect after each legal move, by the game's champion or rollouts."""
+    def advice(self, champions: Iterable[Entrant] = ()) -> Hint:
+        """Return the score to expect after each legal move, by a champion or else by a search.
+
+        `champions` may advise, if the game has no shipped champion and no opponent is one.
+        """
         self._check_turn()
-        return advice_for(self.position, self._opinion)
+        players = chain(self.seating.opponents.values(), champions)
+        return advice_for(self.position, adviser_for(self.seating.game, players), self._opinion)
 
     def hint(self) -> Hint:
         """Return an opponent's own value for each legal move."""

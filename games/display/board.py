@@ -2,11 +2,13 @@
 
 import copy
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any, ClassVar
 
 from ludogen.games.display.commentary import Commentary
+from ludogen.games.display.grid_board import COLOURS, GridBoard, grid_board
 from ludogen.games.interface import BASIC_FACTS, Game
 from ludogen.games.position import Position
 
@@ -64,20 +66,36 @@ class Display:
         text = kind.__doc__ or getattr(inspect.getmodule(kind), "__doc__", None) or ""
         return [" ".join(part.split()) for part in inspect.cleandoc(text).split("\n\n") if part]
 
+    @property
+    def _grid_board(self) -> GridBoard | None:
+        """The board that follows from the game's grid, unless a subclass draws its own."""
+        is_drawn = type(self).board is Display.board and self.game.grid
+        return grid_board(self.game) if is_drawn else None
+
     def board(self, position: Position, viewer: int | None) -> View:
         """Return what the dashboard draws for the seat `viewer`, or for `None`, who sees all.
 
         Its `kind` is "text", "squares", "hexagons" or "cards". Squares and hexagons also have a
-        `size`, the width in cells, and a list of `cells`, each as `cell` makes it.
+        `size`, the width in cells, and a list of `cells`, each as `cell` makes it. By default they
+        come from `Game.grid`, if the game has one.
         """
-        return {"kind": "text", "text": self.game.draw_board(position.state, viewer)}
+        text = self.game.draw_board(position.state, viewer)
+        view = {"kind": "text", "text": text, "facts": _facts_in(text)}
+        drawn = self._grid_board
+        return view | drawn.view(position, viewer, self.seat_names) if drawn else view
+
+    def introduce(self, seat: int) -> str:
+        """Return a sentence that tells a person which side they are."""
+        has_pieces = self._grid_board and self._grid_board.owners
+        pieces = f", with the {COLOURS[seat]} pieces" if has_pieces else ""
+        return f"You are {self.seat_names[seat]}{pieces}."
 
     def path(self, position: Position, move: int) -> list[str]:
         """Return the ids of the cells that a legal move's piece visits, from first to last.
 
         A person makes the move by clicking on them. A move without a path gets a button.
         """
-        return []
+        return self._grid_board.path(position, move) if self._grid_board else []
 
     def effect(self, position: Position, move: int) -> str | None:
         """Return what a legal move does beyond what its name says, such as "captures a man"."""
@@ -118,6 +136,27 @@ class Display:
 def display_of(game: Game) -> Display:
     """Return the game's own display, or else the default one."""
     return (game.display_class or Display)(game)
+
+
+def _facts_in(text: str) -> list[tuple[str, str]] | None:
+    """Read a position that is only lines such as `dice = (2, 5)`, as names and values for a table.
+
+    That is how a plain class without `__str__` is written.
+    """
+    lines = [line.partition(" = ") for line in text.splitlines()]
+    if not all(equals for _, equals, _ in lines):
+        return None
+    return [
+        (" ".join(re.findall(r"[^][_.'\s]+", name)), _plainly(value)) for name, _, value in lines
+    ]
+
+
+def _plainly(value: str) -> str:
+    """Write a Python value without its quotes and outer brackets. A word comes as its letters."""
+    if re.fullmatch(r"\(('.', )+'.'\)", value):
+        return value[2::5]
+    inner = value[1:-1] if value.startswith("(") else value
+    return "none" if inner in ("", "None") else inner.replace("'", "")
 
 
 def cell(id: object, x: float, y: float, piece: View | None, mark: str | None = None) -> View:

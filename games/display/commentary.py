@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from ludogen.games.foreign.hidden import Hidden
+from ludogen.games.foreign.plain import PlainGame
+from ludogen.games.foreign.plain_source import Plain
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
 
@@ -38,14 +41,32 @@ class Commentary:
         return [self.says(before.turn, f"play~ {text}")]
 
     def of_end(self, position: Position) -> str | None:
-        """Return a sentence on why the game has ended, if there is more to say than who won."""
-        return None
+        """Return a sentence on why the game has ended, if there is more to say than who won.
+
+        By default it gives the final score, in a game that keeps one.
+        """
+        if not (scores := _final_scores(position)):
+            return None
+        names = ["you" if seat == self._viewer else name for seat, name in enumerate(self._labels)]
+        parts = (f"{score:g} for {name}" for score, name in zip(scores, names, strict=True))
+        return f"The final score is {' and '.join(parts)}."
 
     def says(self, seat: int, deed: str) -> str:
         """Return a sentence about a seat: "play~ 4" gives "You play 4" or "White plays 4"."""
         if seat == self._viewer:
             return f"You {deed.replace('~es', '').replace('~', '')}."
         return f"{self._labels[seat]} {deed.replace('~es', 'es').replace('~', 's')}."
+
+
+def _final_scores(position: Position) -> Sequence[float]:
+    """Return the `scores` of a plain class that has that method, once its rules have ended it."""
+    game = position.game
+    if not isinstance(game, PlainGame) or position.is_cut_off:
+        return ()
+    source = game.host.source
+    plain = source.open if isinstance(source, Hidden) else source
+    has_scores = isinstance(plain, Plain) and plain.has("scores")
+    return source.scores(game.host.positions.of(position.state)) if has_scores else ()
 
 
 def ordinal(place: int) -> str:

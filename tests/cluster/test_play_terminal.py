@@ -113,7 +113,7 @@ def test_the_ladder_sets_the_level_and_hears_the_result(tmp_path, data_folder):
         (["--game", "switch:players=4", "random", "random"], "Name 3"),
         (["--seat", "3"], "Unknown seat"),
         (["simple", "human", "--seat", "1"], "Leave out --seat"),
-        (["--game", "ewn", "hard"], "plays only crusher"),
+        (["--game", "ewn", "expert"], "plays only crusher"),
         (["ladder:n=3"], "takes only name="),
         (["--stats", "x"], "--stats is for the ladder"),
         (["easy", "--brain", EXAMPLES], "is a folder"),
