@@ -1,7 +1,8 @@
 """A position as `static/boards/board.js` draws it: as cells, cards, or a game's own text."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ludogen.games import CHANCE, Position
 from ludogen.games.display.board import View, display_of
@@ -46,8 +47,20 @@ def board_view(
         "viewer": viewer,
         "turn": position.turn if legal and position.turn != CHANCE else None,
         "last": last,
-        "moves": [move_view(position, move) for move in legal] if clickable else [],
+        "moves": _told_apart([move_view(position, move) for move in legal]) if clickable else [],
     }
+
+
+def _told_apart(moves: list[MoveView]) -> list[MoveView]:
+    """Give a button, in place of its cells, to each move that clicks alone would not single out."""
+    paths = Counter(tuple(move.path) for move in moves)
+    origins = {path[:1] for path in paths if len(path) > 1}
+    return [
+        replace(move, path=[])
+        if paths[tuple(move.path)] > 1 or tuple(move.path) in origins
+        else move
+        for move in moves
+    ]
 
 
 def after_forfeits(board: View, places: Sequence[int] | None) -> View:

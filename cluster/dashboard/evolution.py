@@ -1,11 +1,13 @@
 """The routes for an evolution run: its curves, its rating, its populations and their lineages."""
 
 import math
+from collections.abc import Callable
 
 from ludogen.agents.evolution.recipe import ScoreGuide
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import GenomeKey, Site
+from ludogen.cluster.store.conclusions import measure_title
 from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.rating import read_rating
@@ -16,7 +18,9 @@ from ludogen.games.display.board import View
 
 MAX_POINTS, INDIVIDUALS_PER_PAGE, ANCESTORS_PER_PAGE = 400, 100, 50
 
-_PLOTTED = ("generation", "best", "median", "stability", "seconds")
+_COSTS = ("generation", "games", "seconds")
+"""What a run has spent, which may be the horizontal axis of its curves."""
+_PLOTTED = (*_COSTS, "best", "median", "stability")
 _GENOME_BYTES_PER_REQUEST = 16 * MEBIBYTE
 
 
@@ -33,10 +37,25 @@ def _curve(reader: RunReader, first: int, last: int) -> View:
     reports = reader.reports_at(numbers)
     return {
         "points": [{name: getattr(report, name) for name in _PLOTTED} for report in reports],
-        "strengths": reader.strengths_at(numbers),
+        "strengths": _strengths(reader, numbers),
         "efforts": _efforts(reader, {report.generation: report.seconds for report in reports}),
         "measure": _measure(reader),
     }
+
+
+def _strengths(reader: RunReader, numbers: list[int]) -> list[View]:
+    """Return the held-out strengths at these generations, each with what the run had spent.
+
+    After a resume with another opponent, the last generation may have one against each.
+    """
+    found = dict.fromkeys([*reader.strengths_at(numbers), *filter(None, [reader.strength()])])
+    reports = reader.reports_at([strength.generation for strength in found])
+    spent = {at.generation: {name: getattr(at, name) for name in _COSTS} for at in reports}
+    title = _titler(reader)
+    return [
+        {**vars(strength), **spent[strength.generation], "title": title(strength.opponent)}
+        for strength in found
+    ]
 
 
 def _efforts(reader: RunReader, ends: dict[int, float]) -> list[View]:
@@ -52,15 +71,22 @@ def _efforts(reader: RunReader, ends: dict[int, float]) -> list[View]:
 
 def _measure(reader: RunReader) -> View:
     """Return what a run's scores measure. Two runs share a chart only if they agree on it."""
-    settings, guide = reader.meta("settings"), _score_guide(reader)
+    guide = _score_guide(reader)
+    against = " and ".join(guide.fixed) or guide.ranked_against
     return {
-        "game": settings["game"],
-        "opening_plies": settings["opening_plies"],
-        "against": " and ".join(guide.fixed) or guide.ranked_against,
+        "against": against,
+        "title": _titler(reader)(against),
         "is_fixed": bool(guide.fixed) or reader.meta("interests") == "shared",
         "interests": reader.meta("interests"),
         "caveat": guide.caveat,
     }
+
+
+def _titler(reader: RunReader) -> Callable[[str], str]:
+    """Return a function that gives the title of the run's scores against an opponent."""
+    settings, interests = reader.meta("settings"), reader.meta("interests")
+    game, plies = settings["game"], settings["opening_plies"]
+    return lambda opponent: measure_title(game, opponent, plies, interests)
 
 
 def _score_guide(reader: RunReader) -> ScoreGuide:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -101,7 +101,10 @@ class SparseNetwork(Network):
 
     def describe(self) -> View:
         layers = Layers.of(self.genome, self.architecture.second)
-        groups = self._display().fact_names().values()
+        groups = [
+            *self._display().fact_names().values(),
+            *self.architecture.pattern_names().values(),
+        ]
         return {
             "kind": self.architecture.kind,
             "facts": self.architecture.inputs,
@@ -114,16 +117,20 @@ class SparseNetwork(Network):
     def see(self, position: Position, seat: int) -> View:
         count, *facts = self.features([position], seat)[0].tolist()
         maps = self._display().fact_maps(position, seat)
-        groups = self._display().fact_groups(maps, self.architecture.inputs)
-        return {"inputs": facts[:count], "maps": self._used(maps), "groups": self._used(groups)}
+        groups = self._used(self._display().fact_groups(maps, self.architecture.own_inputs))
+        # A family has thousands of patterns, so only the true ones are shown.
+        for family, names in self.architecture.pattern_names().items():
+            if true := [fact for fact in facts[:count] if fact in names]:
+                groups[f"True patterns: {family}"] = true
+        return {"inputs": facts[:count], "maps": self._used(maps), "groups": groups}
 
     def respond(self, given: Arguments) -> View:
         """`heat` is each fact's effect on the output, or its weight into the hidden `unit`."""
-        game = self.architecture.game
+        most = self.architecture.max_active
         active = given.integers("inputs", 0, self.architecture.inputs - 1)
         unit = given.integer("unit", None, high=self.genome.shape[1] - 1)
-        if len(active) > game.max_active:
-            raise InputError(f"At most {game.max_active} facts can be true at once.")
+        if len(active) > most:
+            raise InputError(f"At most {most} facts can be true at once.")
         output = self.outputs(np.array([[len(active), *active]], np.int16))[0]
         weights = self.genome[: self.architecture.inputs]
         heat = self._effects(active, int(output[0])) if unit is None else weights[:, unit]
@@ -166,8 +173,8 @@ class SparseNetwork(Network):
             else:
                 position = Position.start(game, number)
         sample = np.stack(states), np.zeros(len(states), np.int64)
-        readers = self.architecture, replace(self.architecture, facts=BASIC_FACTS)
-        listed = (reader.features(*sample).tolist() for reader in readers)
+        readers = self.architecture, SparseArchitecture(game, BASIC_FACTS)
+        listed = (reader.own_features(*sample).tolist() for reader in readers)
         return [{fact for count, *facts in rows for fact in facts[:count]} for rows in listed]
 
 

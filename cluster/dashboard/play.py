@@ -3,26 +3,32 @@
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from ludogen.agents.analysis.opinion import Thinker
-from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.difficulty import DIFFICULTIES
+from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.players.registry import CHAMPION
 from ludogen.cluster.dashboard.boards import after_forfeits, board_view, move_view
+from ludogen.cluster.dashboard.champions import (
+    champion_of,
+    champions_for,
+    champions_games,
+    game_of_champion,
+)
 from ludogen.cluster.dashboard.open_games import OpenGame
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.scores import LATEST_GAMES, DataFolder, all_scores
 from ludogen.cluster.play.seating import HUMAN, seat_players
 from ludogen.cluster.play.sitting import Sitting
-from ludogen.cluster.store.evolutions import RunReader
-from ludogen.cluster.store.folder import RunFolder
-from ludogen.games.core.errors import InputError, LudogenError, shown
-from ludogen.games.core.spec import format_spec, parse_spec
+from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.core.spec import format_spec
 from ludogen.games.display.board import View, display_of
 from ludogen.games.interface import Game
 from ludogen.games.registry import BUILT_IN, load_game
 
-MAX_RUNS, MAX_MILLISECONDS, MAX_STORY_LINES, MAX_MOVES_PER_REQUEST = 100, 3000, 200, 200
+MAX_MILLISECONDS, MAX_STORY_LINES, MAX_MOVES_PER_REQUEST = 3000, 200, 200
 RUN_PREFIX = "run:"
 """On the menu, this comes before the name of a run whose champion can be played."""
 
@@ -35,6 +41,11 @@ class _Offer:
     title: str
     opponents: list[str]
 
+    @classmethod
+    def of(cls, game: Game, title: str | None) -> Self:
+        opponents = [*DIFFICULTIES, *display_of(game).opponents, "mcts", "random"]
+        return cls(game, title or game.spec, [*dict.fromkeys(opponents)])
+
     def can_be_timed(self, choice: str) -> bool:
         # A network would use the time to search, and a search sees hidden information.
         is_network = choice == CHAMPION or choice.startswith(RUN_PREFIX)
@@ -42,22 +53,28 @@ class _Offer:
 
     def view(self) -> View:
         display = display_of(self.game)
-        defaults = [spec for spec in display.default_opponents if spec in self.opponents]
+        is_built_in = self.game.name in BUILT_IN
         return {
             "spec": self.game.spec,
             "name": self.game.name,
             "title": self.title,
             "seats": display.seat_names,
             "opponents": self.opponents,
-            "defaults": defaults or self.opponents[:1],
+            "defaults": display.default_opponents if is_built_in else ["medium"],
+            "difficulties": DIFFICULTIES,
             "timed": [*filter(self.can_be_timed, self.opponents)],
             "rules": display.how_to_play,
         }
 
 
 def menu(site: Site, given: Arguments) -> list[View]:
-    """Return the games that can be played, each with its opponents, which include any `run`."""
-    return [offer.view() for offer in _offers(site, [given.text("run", "")]).values()]
+    """Return the games that can be played, each with its opponents.
+
+    Those include the `run`, if one is named. Raises `InputError` to say why it cannot play.
+    """
+    return [
+        offer.view() for offer in _offers(site, [*filter(None, [given.text("run", "")])]).values()
+    ]
 
 
 def _offers(site: Site, wanted_runs: Sequence[str]) -> dict[str, _Offer]:
@@ -67,56 +84,30 @@ def _offers(site: Site, wanted_runs: Sequence[str]) -> dict[str, _Offer]:
         for name in BUILT_IN
         for spec, title in display_of(load_game(name)).variants.items()
     }
-    offers = {}
-    for game in [*titles, *site.games]:
-        opponents = [*dict.fromkeys([*display_of(game).opponents, "mcts", "random"])]
-        offers[game.spec] = _Offer(game, titles.get(game, game.spec), opponents)
-    classes = {offer.game.name: type(offer.game) for offer in offers.values()}
-    runs = site.runs()
-    names = dict.fromkeys([*list(runs)[-MAX_RUNS:], *filter(runs.get, wanted_runs)])
-    for name, spec in site.call(_champions_games, {name: runs[name] for name in names}).items():
-        if spec not in offers and (variant := _variant(classes, spec)):
-            offers[spec] = _Offer(variant, spec, ["random"])
-        if spec in offers:
+    offers = {game.spec: _Offer.of(game, titles.get(game)) for game in [*titles, *site.games]}
+    wanted = {name: site.call(game_of_champion, site.folder_named(name)) for name in wanted_runs}
+    for name, identity in (champions_games(site) | wanted).items():
+        # A run that nobody has asked for is just left out if its game cannot be had.
+        with contextlib.nullcontext() if name in wanted else contextlib.suppress(InputError):
+            if (spec := str(identity["spec"])) not in offers:
+                game = site.restore_game(identity, f"play against {name}", may_be_edited=True)
+                offers[spec] = _Offer.of(game, None)
             offers[spec].opponents.append(RUN_PREFIX + name)
     return offers
 
 
-def _champions_games(runs: dict[str, RunFolder]) -> dict[str, str]:
-    """Return the spec of the game of each run that has a champion."""
-    specs = {}
-    for name, folder in runs.items():
-        if folder.champion.is_file():
-            with contextlib.suppress(LudogenError), RunReader(folder) as reader:
-                specs[name] = str(reader.meta("game")["spec"])
-    return specs
-
-
-def _variant(classes: dict[str, type[Game]], spec: str) -> Game | None:
-    """Return a run's game, but only if its class is loaded, so that a run cannot bring in code."""
-    try:
-        name, options = parse_spec(spec)
-        return classes[name].checked(options, name) if name in classes else None
-    except InputError:
-        return None
-
-
-def _player(site: Site, offer: _Offer, choice: str, milliseconds: int | None) -> str | Entrant:
+def _player(site: Site, offer: _Offer, choice: str, given: Arguments) -> str | Entrant:
     """Return the player that a request chose from the menu, as `seat_players` takes it."""
     if choice not in (HUMAN, *offer.opponents):
         raise InputError(f"{shown(choice)} is not among the opponents for {offer.game.spec}.")
+    milliseconds = given.integer("milliseconds", None, 1, MAX_MILLISECONDS)
     limit = {"time": milliseconds / 1000} if milliseconds and offer.can_be_timed(choice) else {}
     if not choice.startswith(RUN_PREFIX):
         return format_spec(choice, limit) if limit else choice
-    return site.call(_champion, site.runs()[choice.removeprefix(RUN_PREFIX)], offer.game, limit)
-
-
-def _champion(folder: RunFolder, game: Game, limit: dict[str, float]) -> Entrant:
-    if any(file.is_symlink() for file in folder.path.glob("champion.*")):
-        raise InputError(f"The champion of {folder.path} is a link, which could lead anywhere.")
-    name = format_spec(str(folder.path), limit)
-    options = {"path": folder.path.absolute(), "name": name, **limit}
-    return resolve_player(format_spec("net", options), game)
+    if (difficulty := given.text("difficulty", None)) not in (None, *DIFFICULTIES):
+        raise unknown("difficulty", difficulty, DIFFICULTIES)
+    folder = site.folder_named(choice.removeprefix(RUN_PREFIX))
+    return site.call(champion_of, folder, offer.game, limit, difficulty)
 
 
 def scores(site: Site, given: Arguments) -> View:
@@ -142,21 +133,25 @@ def start(site: Site, given: Arguments) -> View:
     """Start a `game` from the menu, and return the person's view of it.
 
     `seat1`, `seat2` and so on are each `human`, or an opponent from the menu. Opponents that can
-    think for a set time take `milliseconds` a move, if that is given.
+    think for a set time take `milliseconds` a move, if that is given. A `difficulty` sets the
+    level of a run's champion instead.
     """
     spec, data = given.text("game"), DataFolder()
     named = [given.text(name) for name in given.values if name.startswith("seat")]
-    offer = _offers(site, [choice.removeprefix(RUN_PREFIX) for choice in named[:8]]).get(spec)
+    runs = [
+        choice.removeprefix(RUN_PREFIX) for choice in named[:8] if choice.startswith(RUN_PREFIX)
+    ]
+    offer = _offers(site, runs).get(spec)
     if offer is None:
         raise InputError(f"This dashboard offers no game {shown(spec)}.")
     seats = {name: given.text(name) for name in (f"seat{n + 1}" for n in range(offer.game.seats))}
     if HUMAN not in seats.values():
         raise InputError(f"One seat should be {HUMAN}.")
-    time = given.integer("milliseconds", None, 1, MAX_MILLISECONDS)
-    players = [_player(site, offer, choice, time) for choice in seats.values()]
+    players = [_player(site, offer, choice, given) for choice in seats.values()]
     sitting = Sitting(seat_players(offer.game, players, data), data, Thinker())
     ladder = data.ladder_file if sitting.seating.ladder_level else None
-    game = OpenGame(sitting, {"game": spec, **seats, "milliseconds": time}, ladder)
+    terms = {name: given.values.get(name) for name in ("milliseconds", "difficulty")}
+    game = OpenGame(sitting, {"game": spec, **seats, **terms}, ladder)
     site.open_games.add(game)
     return _view(game)
 
@@ -171,7 +166,8 @@ def hint(site: Site, given: Arguments) -> View:
     """Return the view of the game `id` with a hint, if the request has its present `ply`."""
     with site.open_games.locked(given.text("id")) as game:
         is_current = given.integer("ply") == game.sitting.ply
-        return _view(game) | {"hint": game.sitting.advice() if is_current else None}
+        champions = champions_for(site, game.sitting.seating.game)
+        return _view(game) | {"hint": game.sitting.advice(champions) if is_current else None}
 
 
 def resign(site: Site, given: Arguments) -> View:
@@ -223,6 +219,7 @@ def _view(game: OpenGame) -> View:
         "ply": sitting.ply,
         "request": game.request,
         "labels": seating.labels,
+        "side": seating.display.introduce(seating.person),
         "board": board | ({"turn": None} if sitting.is_over else {}),
         "story": sitting.story[-MAX_STORY_LINES:],
         "is_busy": sitting.is_busy,

@@ -4,25 +4,29 @@ import json
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
+from ludogen.agents.analysis.adviser import is_rough
 from ludogen.agents.analysis.opinion import Thinker
-from ludogen.agents.analysis.review import BLUNDER, Reviewer
+from ludogen.agents.analysis.review import BLUNDER, ReviewedMove, Reviewer
 from ludogen.agents.arena.stakes import stakes_of
 from ludogen.agents.luck import Judge
+from ludogen.agents.players.entrant import Entrant
 from ludogen.cluster.dashboard.boards import after_forfeits, board_view, move_view
+from ludogen.cluster.dashboard.champions import champions_for
 from ludogen.cluster.dashboard.routes import Arguments
 from ludogen.cluster.dashboard.site import Site
-from ludogen.cluster.play.hints import STAND_IN, adviser_for
+from ludogen.cluster.play.hints import adviser_for
 from ludogen.cluster.play.scores import DataFolder
 from ludogen.cluster.play.sitting import payoffs_of, reason_for
+from ludogen.cluster.play.verdicts import costliest_moves
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games import CHANCE, InputError
 from ludogen.games.core.errors import naming
 from ludogen.games.core.text import decode
 from ludogen.games.display.board import View, display_of
-from ludogen.games.records.jsonl import json_reader
+from ludogen.games.records.jsonl import format_json, json_reader
 from ludogen.games.records.record import Record
 
 FRAMES_PER_REQUEST = 100
@@ -32,7 +36,7 @@ REVIEW_SECONDS = 0.5
 _SPECTATOR = -2
 """A viewer who has no seat, so that the commentary calls nobody "you"."""
 _ROUGH_BLUNDER = 0.5
-"""The loss that is a blunder if 100 rollouts value the moves. Their noise exceeds `BLUNDER`."""
+"""The loss that is a blunder if few rollouts value the moves. Their noise exceeds `BLUNDER`."""
 
 
 def replay(site: Site, given: Arguments) -> View:
@@ -46,22 +50,57 @@ def replay(site: Site, given: Arguments) -> View:
 
 
 def review(site: Site, given: Arguments) -> View:
-    """Value some of a game's moves after the first `start`, by the player that gives hints."""
-    record, _ = _named_game(site, given)
+    """Value some of a game's moves after the first `start`, by the player that gives hints.
+
+    The answer that completes the review also has its `conclusions`.
+    """
+    record, about = _named_game(site, given)
     if record is None:
         raise InputError("This table has not played yet.")
-    game, start, moves = record.start.game, given.integer("start", 0), []
-    adviser = adviser_for(game)
-    blunder = _ROUGH_BLUNDER if adviser.name == STAND_IN else BLUNDER
+    game, start, turns = record.start.game, given.integer("start", 0), [*_turns(record)]
+    adviser = adviser_for(game, chain(_opponents(site, given), champions_for(site, game)))
+    blunder = _ROUGH_BLUNDER if is_rough(adviser, game) else BLUNDER
     reviewer = Reviewer(adviser, Judge.of(game, adviser.player(game)), Thinker(), 0, blunder)
-    deadline = time.monotonic() + REVIEW_SECONDS
-    for ply, turn in enumerate(islice(_turns(record), start, None), start + 1):
-        moves.append(replace(reviewer.review(turn).moves[0], ply=ply))
+    key = format_json(record), adviser
+    done = _review_more(reviewer, turns, site.reviews.get(key) or [])
+    site.reviews.update({key: done})
+    names = [*map("{} ({})".format, display_of(game).seat_names, record.players)]
+    conclusions = costliest_moves(done, names, game.has_payoffs, about.get("person"))
+    return {
+        "reviewer": adviser.name,
+        "blunder": blunder * stakes_of(game).reach,
+        "moves": [_with_better_move(move, turns[move.ply - 1]) for move in done[start:]],
+        "conclusions": conclusions if len(done) == len(turns) else [],
+        "is_shared_view": game.seats == 2 and not (game.has_secrets or game.has_payoffs),
+        "has_payoffs": game.has_payoffs,
+    }
+
+
+def _opponents(site: Site, given: Arguments) -> list[Entrant]:
+    """Return the opponents of the open game that a request names, if it names one."""
+    if not (id := given.text("id", None)):
+        return []
+    with site.open_games.locked(id) as game:
+        return [*game.sitting.seating.opponents.values()]
+
+
+def _review_more(
+    reviewer: Reviewer, turns: list[Record], done: list[ReviewedMove]
+) -> list[ReviewedMove]:
+    """Return the moves that were `done`, and as many more as one request has time for."""
+    deadline, done = time.monotonic() + REVIEW_SECONDS, [*done]
+    for turn in turns[len(done) :]:
+        done.append(replace(reviewer.review(turn).moves[0], ply=len(done) + 1))
         if time.monotonic() > deadline:
             break
-    about = {"reviewer": adviser.name, "blunder": blunder * stakes_of(game).reach, "moves": moves}
-    is_shared_view = game.seats == 2 and not (game.has_secrets or game.has_payoffs)
-    return about | {"is_shared_view": is_shared_view, "has_payoffs": game.has_payoffs}
+    return done
+
+
+def _with_better_move(move: ReviewedMove, turn: Record) -> View:
+    """Describe a reviewed move, with the cells of the move that would have been better."""
+    *_, before, _ = (position.copy() for position in turn.positions())
+    better = move_view(before, before.parse_move(move.best)) if move.loss else None
+    return {**vars(move), "better": better}
 
 
 def _named_game(site: Site, given: Arguments) -> tuple[Record | None, View]:
@@ -105,10 +144,15 @@ def _read(site: Site, identity: Any, line: str) -> Record:
 
 
 def _turns(record: Record) -> Iterator[Record]:
-    """Yield each move of a seat, with the rolls before it, as a record of its own."""
+    """Yield each move of a seat, with the rolls before it, as a record of its own.
+
+    A game that is not compiled leaves out the rolls, since judging their luck would take minutes.
+    """
     start = record.start
     moves: list[int] = []
     for position, move in zip(record.positions(), record.moves, strict=False):
+        if position.turn == CHANCE and position.game.slowness > 1:
+            continue
         start = start if moves else position.copy()
         moves.append(move)
         if position.turn != CHANCE:

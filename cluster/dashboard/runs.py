@@ -7,6 +7,9 @@ import contextlib
 import re
 import threading
 import time
+from collections.abc import Callable
+from functools import lru_cache
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -17,37 +20,62 @@ from ludogen.agents.players.champion_file import MAX_BYTES
 from ludogen.cluster.dashboard.evolution import MAX_POINTS
 from ludogen.cluster.dashboard.routes import Arguments, Download
 from ludogen.cluster.dashboard.site import Site
+from ludogen.cluster.settings.toml import leaves
 from ludogen.cluster.store.brains import BrainHolder, BrainReader
+from ludogen.cluster.store.conclusions import (
+    conclusions_of_study,
+    conclusions_of_tuning,
+    measure_of,
+)
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.evolutions import RunReader
-from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.folder import RunFolder, read_log
 from ludogen.cluster.store.kinds import open_run
+from ludogen.cluster.store.mishaps import mishap_of
 from ludogen.cluster.store.reports import RunStatus
 from ludogen.cluster.store.studies import StudyReader
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.cluster.store.tunings import TuningReader
 from ludogen.games.core import archives
-from ludogen.games.core.errors import InputError, LudogenError
+from ludogen.games.core.errors import InputError, LudogenError, unknown
 from ludogen.games.core.files import MEBIBYTE, read_bytes
 from ludogen.games.core.formats import CHAMPION_NAME
 from ludogen.games.display.board import View
 
-RUNS_PER_PAGE, MAX_CROSS_TABLE, MAX_TABLES = 50, 32, 100
+RUNS_PER_PAGE, MAX_CROSS_TABLE, MAX_TABLES, MAX_LOG_LINES = 50, 32, 100, 1000
 
 _RECENT_GENERATIONS = 10
 _LISTED_FIELDS = ("folder", "state", "game", "games", "error", "game_limit", "boards")
 _MAX_RUN_BYTES_FOR_BRAIN = 512 * MEBIBYTE
-_MAX_FILE_NAME = 60
+_MAX_FILE_NAME, _CACHED_SUMMARIES = 60, 20_000
+_FILTERED_FIELDS = ("folder", "game", "kind", "recipe", "state")
+_SETTINGS = ("settings", "plan", "spec", "game_limit", "deals", "seeds", "budget")
+"""The items of metadata that hold the settings of one kind of run or another."""
+
+_COLUMNS: dict[str, Callable[[View], Any]] = {
+    "run": methodcaller("get", "place_by_name"),
+    **{name: methodcaller("get", name) for name in ("state", "generation", "games", "rate")},
+    "left": methodcaller("get", "seconds_left"),
+    "strength": lambda run: run["held_out"].score if run.get("held_out") else None,
+}
+"""What each column of the list sorts by. A run for which that is `None` comes last."""
 
 _tournament_cache: LRUCache[Path, tuple[Any, Any]] = LRUCache(2 * RUNS_PER_PAGE)
 _tournament_lock = threading.Lock()
 
 
 def list_runs(site: Site, given: Arguments) -> View:
-    """Return a page of the runs' summaries from `start`. The first page has the latest changes."""
-    folders = list(site.runs().values())
-    runs = site.call(_page_of_summaries, folders, given.integer("start", 0))
-    return {"runs": runs, "total": len(folders), "page": RUNS_PER_PAGE}
+    """Return a page of the runs' summaries from `start`.
+
+    Only runs that match every word of `filter` are listed. `sort` names a column, after a minus
+    sign for descending order. Without it, the first page has the runs that changed last.
+    """
+    folders, start = list(site.runs().values()), given.integer("start", 0)
+    words, order = given.text("filter", "").lower().split(), given.text("sort", "")
+    if order and order.removeprefix("-") not in _COLUMNS:
+        raise unknown("column", order, _COLUMNS)
+    runs, total = site.call(_page_of_summaries, folders, start, words, order)
+    return {"runs": runs, "total": total, "page": RUNS_PER_PAGE, "is_filtered": bool(words)}
 
 
 def describe_run(site: Site, given: Arguments) -> View:
@@ -55,9 +83,61 @@ def describe_run(site: Site, given: Arguments) -> View:
     return site.call(_summary, site.folder(given))
 
 
-def _page_of_summaries(folders: list[RunFolder], start: int) -> list[View]:
-    page = set(sorted(folders, key=_last_change, reverse=True)[start : start + RUNS_PER_PAGE])
-    return [_summary(folder) for folder in folders if folder in page]
+def describe_mishap(site: Site, given: Arguments) -> View | None:
+    """Return what happened to a `run` that was killed or failed, and the command to go on."""
+    if mishap := site.call(mishap_of, site.folder(given)):
+        command = mishap.command(site.address)
+        return {"what": mishap.what, "advice": mishap.advice, "command": command}
+    return None
+
+
+def list_settings(site: Site, given: Arguments) -> View:
+    """Return the settings of a `run` of any kind, by their dotted keys."""
+    return site.read(given, Reader, _settings)
+
+
+def _settings(reader: Reader) -> View:
+    stored = {key: value for key in _SETTINGS if (value := reader.meta(key)) is not None}
+    own = {**stored.pop("settings", {}), **stored.pop("plan", {}), **stored}
+    return dict(leaves(own))
+
+
+def show_log(site: Site, given: Arguments) -> View:
+    """Return the last lines of the log of a `run`, and how many it has in all."""
+    lines = site.call(read_log, site.folder(given))
+    return {"lines": lines[-MAX_LOG_LINES:], "total": len(lines)}
+
+
+def _page_of_summaries(
+    folders: list[RunFolder], start: int, words: list[str], order: str
+) -> tuple[list[View], int]:
+    """Return a page of `list_runs`, and how many runs match. Only a filter or a sort reads all."""
+    page = slice(start, start + RUNS_PER_PAGE)
+    if words:
+        folders = [folder for folder in folders if _matches(_listed_summary(folder), words)]
+    if not order:
+        latest = set(sorted(folders, key=_last_change, reverse=True)[page])
+        runs = [_listed_summary(folder) for folder in folders if folder in latest]
+        return sorted(runs, key=lambda run: run["state"] != "running"), len(folders)
+    key = _COLUMNS[order.removeprefix("-")]
+    runs = [_listed_summary(folder) | {"place_by_name": at} for at, folder in enumerate(folders)]
+    known = sorted((run for run in runs if key(run) is not None), key=key, reverse=order[0] == "-")
+    return [*known, *(run for run in runs if key(run) is None)][page], len(folders)
+
+
+def _matches(run: View, words: list[str]) -> bool:
+    text = " ".join(run.get(name) or "" for name in _FILTERED_FIELDS).lower()
+    return all(word in text for word in words)
+
+
+def _listed_summary(folder: RunFolder) -> View:
+    """Return a run's summary. That of a run at rest is read again only when its files change."""
+    return _summary(folder) if folder.is_driven() else _summary_at(folder, _last_change(folder))
+
+
+@lru_cache(maxsize=_CACHED_SUMMARIES)
+def _summary_at(folder: RunFolder, last_change: float) -> View:
+    return _summary(folder)
 
 
 def _last_change(folder: RunFolder) -> float:
@@ -106,18 +186,26 @@ def _evolution_pace(reader: RunReader, status: RunStatus) -> View:
     return {
         "rate": games / seconds if seconds else None,
         "seconds_left": max(0, min(seconds_to_limits)) if is_live and seconds_to_limits else None,
-        "held_out": next(iter(reader.strengths_at([status.generation])), None),
+        "held_out": status.strength or next(iter(reader.strengths_at([status.generation])), None),
     }
 
 
-def describe_study(site: Site, given: Arguments) -> Any:
-    """Return the status of a study, which holds all that its view draws."""
-    return site.call(_status, StudyReader, site.folder(given))
+def describe_study(site: Site, given: Arguments) -> View:
+    """Return the status of a study, with its conclusions and the title of each arm's chart."""
+    study = site.call(_status, StudyReader, site.folder(given))
+    arms = [{**vars(arm), "measure": measure_of(arm)} for arm in study.arms]
+    return {
+        **vars(study),
+        "kind": "study",
+        "arms": arms,
+        "conclusions": conclusions_of_study(study),
+    }
 
 
-def describe_tuning(site: Site, given: Arguments) -> Any:
-    """Return the status of a tuning, which holds all that its view draws."""
-    return site.call(_status, TuningReader, site.folder(given))
+def describe_tuning(site: Site, given: Arguments) -> View:
+    """Return the status of a tuning, with its conclusions."""
+    tuning = site.call(_status, TuningReader, site.folder(given))
+    return {**vars(tuning), "kind": "tuning", "conclusions": conclusions_of_tuning(tuning)}
 
 
 def _status(kind: type[Reader], folder: RunFolder) -> Any:

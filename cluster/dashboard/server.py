@@ -32,6 +32,9 @@ Route = Callable[[Site, Arguments], Any]
 ROUTES: dict[str, Route] = {
     "GET /api/runs": runs.list_runs,
     "GET /api/run": runs.describe_run,
+    "GET /api/mishap": runs.describe_mishap,
+    "GET /api/settings": runs.list_settings,
+    "GET /api/log": runs.show_log,
     "GET /api/study": runs.describe_study,
     "GET /api/tuning": runs.describe_tuning,
     "GET /api/tournament": runs.describe_tournament,

@@ -6,10 +6,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import PurePath
 from typing import Any, Generic, TypeVar
 
 from cachetools import LRUCache
 
+from ludogen.agents.analysis.review import ReviewedMove
+from ludogen.agents.players.entrant import Entrant
 from ludogen.cluster.dashboard.network import Network
 from ludogen.cluster.dashboard.open_games import OpenGames
 from ludogen.cluster.dashboard.routes import Arguments
@@ -18,6 +21,7 @@ from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.kinds import open_run
 from ludogen.games import Array
 from ludogen.games.core.databases import only_watching
 from ludogen.games.core.errors import InputError, LudogenError, naming, shown
@@ -33,7 +37,7 @@ R = TypeVar("R")
 GenomeKey = tuple[str, float, int]
 """A run's name and fingerprint, and the id of one of its individuals."""
 
-_MAX_NETWORKS, _MAX_GENOME_BYTES = 16, 128 * MEBIBYTE
+_MAX_NETWORKS, _MAX_REVIEWS, _MAX_GAMES, _MAX_GENOME_BYTES = 16, 16, 32, 128 * MEBIBYTE
 # Even a tiny genome counts for this much of the cache, which bounds their number.
 _MIN_GENOME_BYTES = 16 * 1024
 # The pause between searches for new runs is this many times the length of the last search.
@@ -56,6 +60,10 @@ class Site:
         self.genomes = SharedCache[GenomeKey, Array](_MAX_GENOME_BYTES, _cached_size)
         """Genomes that a page links to. A live run may drop one before its link is clicked."""
 
+        self.reviews = SharedCache[tuple[str, Entrant], list[ReviewedMove]](_MAX_REVIEWS)
+        """The moves that have been reviewed so far, for a recorded game and a reviewer."""
+
+        self._games_in_use = SharedCache[Game, Game](_MAX_GAMES)
         self._roots: Sequence[str | None] = tuple(folders) or (None,)
         self._connection, self._searching = _Connection(address), threading.Lock()
         try:
@@ -73,9 +81,16 @@ class Site:
 
     def folder(self, given: Arguments) -> RunFolder:
         """Return the folder of the `run` that a request names."""
-        name = given.text("run")
+        return self.folder_named(given.text("run"))
+
+    def folder_named(self, name: str) -> RunFolder:
+        """Return the folder of one of `runs`, or of a run inside one, as a study's runs are."""
         if found := self._runs.get(name) or self.runs().get(name):
             return found
+        outer = self._runs.get(str(PurePath(name).parent))
+        for inner in self.call(_inner_runs, outer) if outer else ():
+            if str(inner.path) == name:
+                return inner
         raise InputError(f"This dashboard was given no run {shown(name)}.")
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
@@ -88,16 +103,27 @@ class Site:
         """Return `read(reader, *arguments)`, for a snapshot of the `run` that a request names."""
         return self.call(kind.apply, self.folder(given), read, *arguments)
 
-    def restore_game(self, identity: Mapping[str, Any], purpose: str) -> Game:
+    def restore_game(
+        self, identity: Mapping[str, Any], purpose: str, may_be_edited: bool = False
+    ) -> Game:
         """Return the game that a run or a record stored. `purpose` completes "Cannot ...".
 
-        A user's game must be one of `games`. No file is read, so stored data cannot run code.
+        A user's game must be one of `games`, and unless it `may_be_edited` the same edition. No
+        file is read, so stored data cannot run code.
         """
         with naming(f"Cannot {purpose}"):
             for game in self.games if identity.get("origin") == "file" else ():
-                if identity.get("hash", "") == identity_of(game).get("hash"):
-                    return game.checked(parse_spec(identity["spec"])[1], f"Game {game.name}")
-            return restore_game(identity)
+                name, options = parse_spec(identity["spec"])
+                is_same = identity.get("hash", "") == identity_of(game).get("hash")
+                if is_same or (may_be_edited and name == game.name):
+                    return self._kept(game.checked(options, f"Game {game.name}"))
+            return self._kept(restore_game(identity))
+
+    def _kept(self, game: Game) -> Game:
+        """Return an equal game that is in use, since a user's game is slow to survey afresh."""
+        kept = self._games_in_use.get(game) or game
+        self._games_in_use.update({kept: kept})
+        return kept
 
     def close(self) -> None:
         """Disconnect from the cluster, if there is one."""
@@ -112,6 +138,11 @@ class Site:
                 found |= {str(path): RunFolder(path) for path in paths}
         pause = max(_MIN_PAUSE_SECONDS, _PAUSE_FACTOR * (time.monotonic() - started))
         self._runs, self._next_search = found, time.monotonic() + min(pause, _MAX_PAUSE_SECONDS)
+
+
+def _inner_runs(folder: RunFolder) -> list[RunFolder]:
+    with open_run(folder) as reader:
+        return reader.inner_runs()
 
 
 class SharedCache(Generic[K, V]):

@@ -6,7 +6,7 @@ import sqlite3
 
 import local_runs
 import pytest
-from browsing import PHONE, ask, open_page, plotted, visit
+from browsing import BROKEN_WORDS, PHONE, ask, open_page, plotted, visit
 from playwright.sync_api import expect
 from processes import wait_until
 from tiny_runs import TINY
@@ -194,6 +194,15 @@ def test_a_phone_shows_strength_and_badges_can_be_read(browser, url, runs):
     with open_page(browser, **PHONE) as page:
         page.goto(url)
         expect(page.locator("td.strength").first).to_be_in_viewport(ratio=1)
+        assert page.evaluate(BROKEN_WORDS) == []
+        point = page.locator(".scores .point").last
+        point.hover(force=True)
+        tooltip = page.locator(".hoverlayer .legend")
+        expect(tooltip).to_contain_text("held out")
+        left, width = (tooltip.bounding_box()[key] for key in ("x", "width"))
+        assert (
+            0 <= left < left + width <= page.evaluate("document.documentElement.scrollWidth") == 390
+        )
         visit(page, url, "run", run=runs / "learn", tab="population")
         page.locator("td.individual").first.scroll_into_view_if_needed()
         expect(page.locator("td.score").first).to_be_in_viewport(ratio=1)

@@ -11,13 +11,18 @@ import local_runs
 import pytest
 from browsing import ask, plotted, visit
 from dashboard_runs import long_run
-from in_process import classic, empty_run
+from in_process import classic, empty_run, printed
 from playwright.sync_api import expect
 from processes import wait_until
 
 from ludogen.cluster import api
+from ludogen.cluster.dashboard import runs as run_routes
 from ludogen.cluster.dashboard.evolution import ANCESTORS_PER_PAGE, MAX_POINTS
+from ludogen.cluster.driver.run import WITHOUT_RAY
 from ludogen.cluster.store.database import Reader
+from ludogen.cluster.store.evolutions import RunWriter
+from ludogen.cluster.store.folder import RunFolder, write_log
+from ludogen.cluster.store.wording import percent
 from ludogen.games.core.archives import archive_of
 
 MARKUP = "<b>a&b<i> #?"
@@ -62,7 +67,7 @@ def test_runs_are_listed_and_overlaid(page, url, runs):
     page.get_by_role("link", name=MARKUP).click()
     expect(page.locator("h1")).to_have_text(str(runs / MARKUP))
     strength = api.status(runs / MARKUP).strength
-    expect(page.locator(".figures")).to_contain_text(f"{strength.score:.1%} ± ")
+    expect(page.locator(".figures")).to_contain_text(percent(strength.score, strength.score_error))
     assert plotted(page, "held out")[0][-1] == strength.score
     with page.expect_download() as download:
         page.get_by_text("Download champion").click()
@@ -105,6 +110,7 @@ def test_any_generation_is_ranked_and_a_lineage_traced(page, url, runs):
     assert colours["discarded"][0] > 2 * colours["discarded"][1]
     assert max(colours["benchmark"]) - min(colours["benchmark"]) < 40
 
+    expect(page.locator("#not-kept")).to_contain_text("only the networks of its last generation")
     child = next(one for one in reversed(everyone) if one.parents)
     page.get_by_role("button", name=f"#{child.id}", exact=True).click()
     line = [f"#{one.id}" for one in api.lineage(runs / "one", child.id)]
@@ -121,6 +127,83 @@ def test_a_run_that_is_killed_in_its_first_generation_says_so(page, tmp_path):
                 expect(waiting).to_be_visible()
             expect(page.get_by_text("ended before its first generation")).to_be_visible()
             expect(waiting).to_be_hidden()
+
+
+@pytest.mark.parametrize(
+    ("state", "note", "told"),
+    [
+        ("running", "Started on an embedded Ray.", "was killed without warning"),
+        ("running", "Interrupted.", "by Ctrl-C"),
+        ("failed", "Failed.", "This run failed: The <b>disk is full."),
+    ],
+)
+def test_a_run_that_ended_early_says_why_and_how_to_go_on(page, runs, tmp_path, state, note, told):
+    folder = RunFolder(shutil.copytree(runs / "one", tmp_path / "my run"))
+    with RunWriter(folder) as store:
+        store.set_state(state, "The <b>disk is full.")
+    write_log(folder, note)
+    what, advice, *rest = printed("status", folder.path).splitlines()
+    assert told in what and advice.endswith(f"ludogen resume '{folder.path}'")
+    assert "disk" not in "".join(rest)
+    with api.dashboard(tmp_path, port=0) as served:
+        open_run(page, served.url, folder.path)
+        expect(page.get_by_role("alert").locator("p")).to_have_text([what, advice])
+        page.get_by_role("link", name="Settings and log").click()
+        expect(page.locator("#log")).to_contain_text(note)
+        expect(page.locator("tr", has_text="population.size")).to_contain_text("8")
+
+
+def test_the_list_is_sorted_and_filtered_and_keeps_its_ticks(page, url, runs, monkeypatch):
+    monkeypatch.setattr(run_routes, "RUNS_PER_PAGE", 1)
+    names, chips = page.locator("td.name a"), page.locator(".chip")
+    page.goto(url)
+    page.get_by_role("button", name="Generation").click()
+    expect(names).to_have_text([str(runs / "one")])
+    page.get_by_label(f"Untick {runs / 'one'}").click()
+    page.get_by_label(f"Overlay {runs / 'one'}").check()
+    page.get_by_role("button", name="Next").click()
+    page.get_by_label(f"Overlay {runs / MARKUP}").check()
+    expect(page.locator("#differences tbody tr", has_text="seed")).to_have_text("seed01")
+    expect(page.locator("#differences")).not_to_contain_text("recipe")
+
+    page.select_option("#axis", "games")
+    names.click()
+    page.get_by_role("link", name="Runs").click()
+    expect(chips).to_have_count(2)
+    assert plotted(page, "held out")
+    ends = page.evaluate("document.querySelector('.plot').data.map((line) => line.x.at(-1))")
+    assert {*ends} == {api.status(runs / name).games for name in ("one", MARKUP)}
+
+    page.get_by_label("Filter").fill("UNREAD")
+    expect(names).to_have_text([str(runs / "broken")])
+    page.get_by_label("Filter").fill("broken ewn")
+    expect(page.get_by_text("No run matches")).to_be_visible()
+    expect(chips).to_have_count(2)
+    assert "column" in ask(url, "/api/runs", {"sort": "size"}).json["error"]
+
+
+def test_a_run_without_ray_is_live_in_the_cluster_view(page, url, runs):
+    with RunFolder(runs / "one").driving():
+        write_log(RunFolder(runs / "one"), f"Started on {WITHOUT_RAY}.")
+        visit(page, url, "cluster")
+        expect(page.locator(".card", has_text=str(runs / "one"))).to_contain_text(WITHOUT_RAY)
+        expect(page.locator(".badge")).to_have_text("running")
+
+
+@pytest.mark.parametrize(
+    ("score", "error", "text"),
+    [
+        (0.634, 0.009, "63.4% ± 0.9"),
+        (0.995, 0.009, "99.5% (98.6 to 100)"),
+        (0, 0.69, "0.0% (0 to 69)"),
+        (1.02, 0.1, "102.0% (92 to 100)"),
+    ],
+)
+def test_no_interval_runs_past_the_ends_of_its_scale(page, url, score, error, text):
+    page.goto(url)
+    write = 'async (result) => (await import("/static/format.js")).interval(result)'
+    assert page.evaluate(write, {"score": score, "score_error": error}) == text
+    assert percent(score, error) == text
 
 
 def test_a_champion_is_downloaded_with_the_brain_that_it_needs(tmp_path):

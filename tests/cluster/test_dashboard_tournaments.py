@@ -5,7 +5,7 @@ import time
 
 import local_runs
 import pytest
-from browsing import ask, plotted, visit
+from browsing import BROKEN_WORDS, PHONE, ask, open_page, plotted, visit
 from playwright.sync_api import expect
 
 from ludogen.cluster import api
@@ -13,6 +13,7 @@ from ludogen.cluster.dashboard import replays
 from ludogen.cluster.play.hints import adviser_for
 from ludogen.cluster.store.figures import ClusterFigures, NodeFigures, write_figures
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.wording import percent
 from ludogen.games.registry import load_game
 
 PLAYERS = ["random", "simple:name=<i>plain</i>", "simple:keep=1"]
@@ -95,14 +96,38 @@ def test_a_game_is_reviewed_as_the_command_reviews_it(page, url, runs, monkeypat
 
     visit(page, url, "tournament", run=runs / "league")
     page.get_by_text("Review this game").click()
-    expect(page.locator("#blunders button")).to_have_text([f"Move {m.ply}" for m in blunders])
+    expect(page.locator("#losses tbody tr")).to_have_count(len(expected.moves))
+    expect(page.locator("#losses .tinted button")).to_have_text([f"{m.ply}" for m in blunders])
+    losses = [f"{50 * move.loss:.1f}" if move.loss else "" for move in expected.moves]
+    expect(page.locator("#losses td.score")).to_have_text(losses)
+    worst = max(expected.moves, key=lambda move: move.loss)
+    expect(page.locator(".conclusion p").first).to_contain_text(
+        f"move {worst.ply}: {worst.move} lost {50 * worst.loss:.1f} points"
+    )
     chances = [(1 + (-move.value if move.seat else move.value)) / 2 for move in expected.moves]
     assert plotted(page, "chances") == [pytest.approx(chances)]
     assert plotted(page, "blunders") == [pytest.approx([chances[m.ply - 1] for m in blunders])]
-    page.locator("#blunders button").first.click()
+    page.locator("#losses .tinted button").first.click()
     page.reload()
     expect(page.locator(".caption b")).to_have_text(blunders[0].move)
     expect(page.locator("#verdict")).to_contain_text(f"blunder: {blunders[0].best} was worth")
+    expect(page.locator(".better")).to_be_visible()
+    for key, ply in (("ArrowRight", blunders[0].ply + 1), ("ArrowLeft", blunders[0].ply)):
+        page.keyboard.press(key)
+        expect(page.locator(".caption")).to_contain_text(f"Move {ply} of")
+        expect(page.locator("#losses .picked")).to_have_attribute("data-ply", str(ply))
+
+
+def test_a_phone_shows_a_reviews_board_with_its_verdict(browser, url, runs):
+    with open_page(browser, **PHONE) as page:
+        visit(page, url, "review", run=runs / "league", table=0)
+        page.locator(".conclusion").wait_for()
+        page.get_by_role("button", name="Move 2", exact=True).tap()
+        expect(page.locator("#verdict")).to_contain_text("could expect")
+        for part in (".cells", "#verdict", ".steps"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        assert page.evaluate(BROKEN_WORDS) == []
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_a_replays_die_shows_the_roll_that_its_caption_tells_of(url, runs):
@@ -135,7 +160,9 @@ def test_luck_a_gauntlet_warnings_and_a_player_without_games(page, url, runs):
     result = api.tournament(PLAYERS, games=20, gauntlet=True, remove_luck=True, out=runs / "judged")
     visit(page, url, "tournament", run=runs / "judged")
     rows = page.locator("section", has_text="Gauntlet").locator("tbody tr")
-    expect(rows).to_contain_text([f"{one.adjusted_score:.1%} ±" for one in result.gauntlet])
+    expect(rows).to_contain_text(
+        [percent(row.adjusted_score, row.adjusted_error) for row in result.gauntlet]
+    )
 
     fixed = {"game": "checkers", "games": 4, "openings": runs / "book"}
     fixed["openings"].write_text("B:W14:B10\n")

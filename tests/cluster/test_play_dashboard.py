@@ -300,7 +300,7 @@ def test_a_logged_game_is_reviewed_though_the_ladder_is_damaged(page, url, data_
     expect(page.locator(".results")).to_contain_text("of 1 game")
     expect(page.get_by_role("alert")).to_contain_text("line 1 has 'x'")
     page.get_by_role("link", name="Review").click()
-    expect(page.locator("#blunders")).to_contain_text("found none")
+    expect(page.locator(".conclusion")).to_contain_text("no fault with any move of White")
     assert "holds no game" in ask(url, "/api/game", {"line": 2}).json["error"]
 
 
@@ -363,7 +363,8 @@ def test_everything_on_the_menu_can_be_seated(url):
     assert len(offers) == 18
     for offer in offers:
         assert set(offer["defaults"]) <= set(offer["opponents"])
-        for rival in offer["opponents"]:
+        # Spacing the levels plays games, so they are tried once, in a test of their own.
+        for rival in {*offer["opponents"]} - {"easy", "medium"}:
             started = start(url, offer["spec"], "human", *[rival] * (len(offer["seats"]) - 1))
             assert started.status == 200, started.body
 
@@ -373,8 +374,10 @@ def test_nothing_off_the_menu_can_be_seated(url, tmp_path, run):
     code.write_text(f"open({str(marker)!r}, 'w')")
     shutil.copytree(run, tmp_path / "other")
     rivals = [f"python:path={code}", f"engine:cmd=[touch {marker}]", "mc:rollouts=1000000000"]
-    for rival in [*rivals, f"run:{tmp_path / 'other'}", f"run:{run}/../..", str(run), "ladder"]:
+    for rival in [*rivals, str(run), "ladder", f"easy:net={run}"]:
         assert "not among the opponents" in start(url, "ewn", "human", rival).json["error"]
+    for rival in (f"run:{tmp_path / 'other'}", f"run:{run}/../..", f"run:{run}/.."):
+        assert "was given no run" in start(url, "ewn", "human", rival).json["error"]
     for game in (str(code), "crusher:size=7"):
         assert "offers no game" in start(url, game, "human", "random").json["error"]
     for seats in (["human"], ["human", "human"], ["random", "random"], ["human", ["random"]]):

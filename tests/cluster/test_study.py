@@ -2,18 +2,22 @@
 
 import csv
 import json
+import re
 import shutil
 import statistics
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from browsing import plotted
+from browsing import plotted, visit
 from in_process import answer, ludogen, printed, refusal
 from local_runs import EXAMPLES
 from playwright.sync_api import expect
 
 from ludogen.cluster import api
+from ludogen.cluster.store.conclusions import conclusions_of_study
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.study_results import Measurement
 
 # A generation has 24 games with six networks and 32 with eight, and 4 more with a challenger.
 TINY = {"evaluation.games": 4, "population.keep": 0.5, "strength.games": 40}
@@ -160,15 +164,56 @@ def test_bad_input_is_refused_before_anything_is_stored(words, cause):
 def test_the_dashboard_draws_a_study_and_a_tuning(page, straight):
     spec = "simple:keep=0..6,name=<i>own</i>"
     tuning = api.tune(spec, against=["random"], games=200, out="tuned", workers=0)
+    lead, verdict = (printed("status", run).splitlines()[0] for run in (straight.folder, "tuned"))
+    last = straight.arms[1].runs[2]
+    assert " leads " in lead and "Gain: " in verdict
+    assert last.folder in printed("status", straight.folder)
     with api.dashboard(straight.folder, "tuned", port=0) as served:
         page.goto(served.url)
         page.get_by_role("link", name="straight").click()
         expect(page.locator("#finished")).to_have_text("6")
         assert plotted(page, "arm 2")[0] == [one.strength for one in straight.arms[1].curve]
-        page.go_back()
+        expect(page.locator(".conclusion")).to_have_text(lead)
+        ends = [run.measurements[-1].strength for run in straight.arms[1].runs]
+        assert plotted(page, "seeds of arm 2")[0] == ends
+        page.get_by_role("link", name=f"seed 2: {ends[2]:.1%}").last.click()
+        expect(page.locator("h1")).to_have_text(last.folder)
+        expect(page.locator("#generation")).to_have_text(str(last.generation))
+        page.get_by_role("link", name="Runs").click()
         page.get_by_role("link", name="tuned").click()
         expect(page.locator("#best")).to_have_text(tuning.best)
+        expect(page.locator(".conclusion p").first).to_have_text(verdict)
         assert plotted(page, "value") == [[one.values["keep"] for one in tuning.course]]
+
+
+def test_arms_with_other_openings_are_not_compared(page):
+    study = studied("apart", vary={"opening_plies": [0, 2]}, seeds=1, games=20, points=1)
+    assert "cannot be compared" in printed("status", "apart").splitlines()[0]
+    with api.dashboard(study.folder, port=0) as served:
+        visit(page, served.url, "study", run="apart")
+        titles = ["Against simple, in ewn", "Against simple, in ewn, after 2 random opening moves"]
+        expect(page.locator(".scores h3")).to_have_text(titles * 2)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        # The intervals are those of Welch's test with four degrees of freedom, where t is 2.776.
+        ((0.7, 0.71, 0.72), (0.6, 0.61, 0.62), "6 leads .*8 by 10.0 ± 2.3 .* more than luck"),
+        ((0.5, 0.6, 0.7), (0.55, 0.65, 0.75), "8 leads .*6 by 5.0 ± 22.[67] .* could be luck"),
+        ((0.7,), (0.6, 0.6), "by 10.0 points. One seed cannot tell"),
+        ((0.7,), (), "No arm leads"),
+    ],
+)
+def test_a_lead_is_told_with_how_sure_it_is(straight, first, second, expected):
+    def ending_at(arm, strengths):
+        ends = [Measurement(1, 1, 1, strength, 0.001) for strength in strengths]
+        runs = (replace(run, measurements=[end]) for run, end in zip(arm.runs, ends, strict=False))
+        return replace(arm, runs=tuple(runs))
+
+    arms = tuple(map(ending_at, straight.arms, (first, second)))
+    (sentence,) = conclusions_of_study(replace(straight, arms=arms))
+    assert re.search(expected, sentence)
 
 
 def test_runs_side_by_side_on_ray_give_the_same_study(shared_ray):

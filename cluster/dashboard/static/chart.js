@@ -1,9 +1,11 @@
 // Line charts, drawn by Plotly. Plotly reads text as markup, so legends are built here and
 // tooltips are escaped.
 
-import { el, fill } from "./dom.js";
+import { breakable, el, fill } from "./dom.js";
 
 const darkness = matchMedia("(prefers-color-scheme: dark)");
+// In pixels. Below the NARROW width, a tooltip's figures get a line of their own.
+const [LETTER_WIDTH, TOOLTIP_PADDING, NARROW] = [8, 130, 800];
 let loading;
 
 export function loadPlotly() {
@@ -38,7 +40,7 @@ function toneName(tone) {
  *   low, high     the edges of a band around it
  *   dash          whether it is dotted
  *   stacked       whether it is an area on top of the lines before it
- *   marks         whether only its points are drawn
+ *   marks         the size of its points, if only those are drawn
  */
 export class Chart {
   constructor(signal, { height = 340, onZoom, onPick, ...axes }) {
@@ -54,7 +56,7 @@ export class Chart {
     if (JSON.stringify(lines) === JSON.stringify(this.lines) && this.plot.data) return;
     this.lines = lines;
     const named = lines.filter(({ legend }) => legend);
-    const entry = (line) => el("span", {}, swatch(line.tone, kindOf(line)), line.legend);
+    const entry = (line) => el("span", {}, swatch(line.tone, kindOf(line)), breakable(line.legend));
     fill(this.legend, named.map(entry));
     await this.#draw();
   }
@@ -76,7 +78,8 @@ export class Chart {
     if (this.signal.aborted) return;
     const isNew = !this.plot.data;
     const config = { displayModeBar: false, responsive: true, showTips: false };
-    const traces = this.lines.flatMap((line) => tracesOf(line, this.axes.format.replace("~", "")));
+    const [format, room] = [this.axes.format.replace("~", ""), this.plot.clientWidth];
+    const traces = this.lines.flatMap((line) => tracesOf(line, format, room));
     await Plotly.react(this.plot, traces, this.#layout(), config);
     if (!isNew || this.signal.aborted) return;
     this.plot.on("plotly_click", ({ points }) => this.onPick?.(points[0].x));
@@ -95,13 +98,13 @@ export class Chart {
       ticklabelstandoff: 6,
     });
     const xs = this.lines.flatMap((line) => line.x);
-    const isShort = Math.max(...xs) - Math.min(...xs) < 8;
+    const isShort = Math.max(...xs) - Math.min(...xs) < 8 && xs.every(Number.isInteger);
     const { x, y, format, range, fromZero, byDoublings } = this.axes;
     const even = { dtick: isShort ? 1 : undefined };
     const scale = byDoublings ? { type: "log", tickvals: doublingsTo(Math.max(...xs)) } : even;
     const formats = { tickformat: format, hoverformat: format.replace("~", "") };
     return {
-      xaxis: { ...axis(x), showgrid: false, tickformat: ",d", ...scale },
+      xaxis: { ...axis(x), showgrid: false, tickformat: ",.1~f", ...scale },
       yaxis: { ...axis(y), ...formats, range, rangemode: fromZero ? "tozero" : "normal" },
       shapes: this.#shapes(),
       margin: { l: 8, r: 12, t: 8, b: 8 },
@@ -129,26 +132,33 @@ function escaped(text) {
   return text.replace(/[&<>]/g, (sign) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[sign]);
 }
 
-function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, format) {
+/** Write a text for a tooltip, in lines short enough for a chart that is `room` pixels wide. */
+function tooltip(text, room) {
+  const most = Math.max(16, Math.floor((room - TOOLTIP_PADDING) / LETTER_WIDTH));
+  const lines = text.match(new RegExp(`.{1,${most}}(?:$|(?<=[ /,:]))|.{${most}}`, "gs")) ?? [];
+  return lines.map(escaped).join("<br>") + (room < NARROW ? ":<br>" : ": ");
+}
+
+function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, format, room) {
   const color = themed(toneName(tone));
   const hasMarkers = x.length <= (low ? 60 : 1);
   const line = {
     x,
     y,
     name,
-    meta: escaped(tip ?? name),
-    hovertemplate: "%{meta}: %{y}<extra></extra>",
+    meta: tooltip(tip ?? name, room),
+    hovertemplate: "%{meta}%{y}<extra></extra>",
     mode: hasMarkers ? "lines+markers" : "lines",
     line: { color, width: low ? 2.5 : 1.5, dash: dash ? "dot" : "solid" },
     marker: { size: 6 },
   };
-  if (marks) return [{ ...line, mode: "markers", marker: { size: 11, color } }];
+  if (marks) return [{ ...line, mode: "markers", marker: { size: marks, color } }];
   if (stacked) return [{ ...line, stackgroup: "all", fillcolor: `${color}55` }];
   if (!low) return [line];
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   line.customdata = x.map((_, at) => [low[at], high[at]]);
   const [from, to] = [0, 1].map((end) => `%{customdata[${end}]:${format}}`);
-  line.hovertemplate = `%{meta}: %{y} (${from} to ${to})<extra></extra>`;
+  line.hovertemplate = `%{meta}%{y} (${from} to ${to})<extra></extra>`;
   if (x.length === 1)
     line.error_y = { array: [high[0] - y[0]], arrayminus: [y[0] - low[0]], color };
   return [
@@ -160,14 +170,10 @@ function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, fo
 
 const HEIGHTS = { alone: 340, several: 260 };
 
-/** The title of a chart of scores. `interests` is set if they are mean payoffs. */
-export function titleOf(opponent, game, interests) {
-  return interests === "shared" ? `In ${game}` : `Against ${opponent}, in ${game}`;
-}
-
 /** Charts of scores, one for each game and opponent, since only those scores can be compared. */
 export class ScoreCharts {
   #figures = new Map();
+  #layout;
   element = el("div", { class: "stack loose" });
 
   constructor(signal, axes) {
@@ -179,8 +185,9 @@ export class ScoreCharts {
     const drawn = lines.filter(({ x }) => x.length);
     const groups = Map.groupBy(drawn, ({ measure }) => measure);
     const measures = [...groups.keys()];
-    const isSame = JSON.stringify(measures) === JSON.stringify([...this.#figures.keys()]);
-    if (!isSame) this.#layOut(groups);
+    const layout = JSON.stringify([this.axes.x, measures]);
+    if (layout !== this.#layout) this.#layOut(groups);
+    this.#layout = layout;
     await Promise.all(measures.map((key) => this.#figures.get(key).chart.show(groups.get(key))));
   }
 

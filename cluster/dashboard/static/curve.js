@@ -1,6 +1,5 @@
 // The points of one run's curves that have been fetched so far. One request brings 400 at most.
 
-import { titleOf } from "./chart.js";
 import { get } from "./server.js";
 
 const MAX_POINTS = 1500;
@@ -10,7 +9,7 @@ export class Curve {
   #strengths = new Map();
   #efforts = new Map();
   #last = 0;
-  /** The game, and what the best and the median score were taken against. */
+  /** What the best and the median score were taken against, and the title of their chart. */
   measure = {};
 
   constructor(run, signal) {
@@ -32,47 +31,46 @@ export class Curve {
     this.#last = found.points.at(-1)?.generation ?? 0;
   }
 
-  /** Fetch more of the generations in a range, of which an update brought only a sample. */
-  async detail(first, last) {
-    this.#add(await this.#ask(first, Math.min(last, this.#last)));
+  /** Fetch more of the generations in a range of an axis, of which an update brought a sample. */
+  async detail(axis, from, to) {
+    const points = inOrder(this.#points);
+    const first = points.findLast((point) => point[axis] <= from)?.generation ?? 0;
+    const last = points.find((point) => point[axis] >= to)?.generation ?? this.#last;
+    this.#add(await this.#ask(first, last));
   }
 
-  /** The line of "best", "median" or "stability". */
-  line(name) {
+  /** The line of "best", "median" or "stability". An axis is generation, games or seconds. */
+  line(name, axis = "generation") {
     const points = inOrder(this.#points).filter(({ generation }) => generation > 0);
-    return { name, x: points.map((point) => point.generation), y: points.map((point) => point[name]) };
+    return { name, x: points.map((point) => point[axis]), y: points.map((point) => point[name]) };
   }
 
   /** The best or the median score, with what it measures. */
-  score(name) {
-    const { against } = this.measure;
-    return { ...this.line(name), ...this.#measured(against), dash: name === "median" };
+  score(name, axis) {
+    const { against, title: measure, interests } = this.measure;
+    return { ...this.line(name, axis), against, measure, interests, dash: name === "median" };
   }
 
-  /** The champion's held-out score with its interval, against the latest opponent. */
-  band() {
-    const opponent = inOrder(this.#strengths).at(-1)?.opponent;
-    const all = inOrder(this.#strengths).filter((point) => point.opponent === opponent);
-    const [least, most] = this.measure.interests ? [-Infinity, Infinity] : [0, 1];
-    return {
+  /** The champion's held-out score with its interval: a band for each opponent that it has had. */
+  bands(axis = "generation") {
+    const { interests } = this.measure;
+    const [least, most] = interests ? [-Infinity, Infinity] : [0, 1];
+    const byOpponent = Map.groupBy(inOrder(this.#strengths), ({ opponent }) => opponent);
+    return [...byOpponent].map(([against, all]) => ({
       name: "held out",
-      ...this.#measured(opponent),
-      x: all.map((point) => point.generation),
+      against,
+      measure: all[0].title,
+      interests,
+      x: all.map((point) => point[axis]),
       y: all.map((point) => point.score),
       low: all.map((point) => Math.max(least, point.score - point.score_error)),
       high: all.map((point) => Math.min(most, point.score + point.score_error)),
-    };
+    }));
   }
 
   /** Where each generation's time went, if the recipe records that. */
   get efforts() {
     return inOrder(this.#efforts);
-  }
-
-  #measured(against) {
-    const { game, opening_plies: plies, interests } = this.measure;
-    const opening = plies ? `, after ${plies} random opening moves` : "";
-    return { against, interests, measure: titleOf(against, game, interests) + opening };
   }
 
   #ask(first, last) {
@@ -81,7 +79,8 @@ export class Curve {
 
   #add({ points, strengths, efforts, measure }) {
     for (const point of points) this.#points.set(point.generation, point);
-    for (const strength of strengths) this.#strengths.set(strength.generation, strength);
+    for (const strength of strengths)
+      this.#strengths.set(`${strength.generation} ${strength.opponent}`, strength);
     for (const effort of efforts) this.#efforts.set(effort.generation, effort);
     this.measure = measure;
   }
@@ -96,12 +95,11 @@ function inOrder(byGeneration) {
   return [...byGeneration.values()].sort((a, b) => a.generation - b.generation);
 }
 
-/** The settings of a chart over generations, which fetches the detail of what is zoomed into. */
-export function overGenerations(curves, redraw) {
+/** The settings of a chart of curves, which fetches the detail of what is zoomed into along `x`. */
+export function zoomable(curves, redraw, x = "generation") {
   const onZoom = async (from, to) => {
-    const span = [Math.floor(from), Math.ceil(to)].map((end) => Math.max(0, end));
-    await Promise.allSettled(curves().map((curve) => curve.detail(...span)));
+    await Promise.allSettled(curves().map((curve) => curve.detail(x, from, to)));
     redraw();
   };
-  return { x: "generation", onZoom };
+  return { x, onZoom };
 }

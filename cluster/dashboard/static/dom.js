@@ -42,6 +42,11 @@ export function singleClick(handler) {
   return (event) => event.detail > 1 || handler(event);
 }
 
+/** Let a path or a spec wrap after its punctuation, so that it need not break inside a word. */
+export function breakable(name) {
+  return name.split(/(?<=[/,:=_])/).flatMap((part, at) => (at ? [el("wbr"), part] : part));
+}
+
 export function classes(...names) {
   return names.filter(Boolean).join(" ");
 }
@@ -62,12 +67,15 @@ export function problem(error) {
 }
 
 /**
- * Make a table. Each column is {title, cell, number, class, about}: `cell(row, index)` returns the
- * content, `number` aligns it to the right, and `about` is the heading's tooltip.
+ * Make a table. Each column is {title, cell, number, class, about, sorted}: `cell(row, index)`
+ * returns the content, `number` aligns it to the right, `about` is the heading's tooltip, and
+ * `sorted` is "ascending" or "descending" if the rows are in its order.
  */
 export function table(columns, rows, rowAttributes = () => ({})) {
   const kind = (column) => classes(column.number && "number", column.class) || null;
-  const heads = columns.map((head) => el("th", { class: kind(head), title: head.about }, head.title));
+  const heads = columns.map((head) =>
+    el("th", { class: kind(head), title: head.about, "aria-sort": head.sorted }, head.title),
+  );
   const lines = rows.map((row, index) => {
     const cell = (column) => el("td", { class: kind(column) }, column.cell(row, index));
     return el("tr", rowAttributes(row), columns.map(cell));

@@ -29,8 +29,12 @@ export const duration = known((seconds) => {
   return `${Math.floor(hours / 24)} d ${hours % 24} h`;
 });
 
-export function interval({ score, score_error: error }) {
-  return `${percent(score)} ± ${Math.max(100 * error, 0.1).toFixed(1)}`;
+/** A score with its interval, which stops at 0 and 100%. This is `percent` of wording.py. */
+export function interval({ score, score_error: given }) {
+  const error = Math.max(given, 0.001);
+  if (error <= score && score <= 1 - error) return `${percent(score)} ± ${(100 * error).toFixed(1)}`;
+  const ends = [score - error, score + error].map((end) => Math.min(1, Math.max(0, end)));
+  return `${percent(score)} (${ends.map((end) => Number((100 * end).toFixed(1))).join(" to ")})`;
 }
 
 /** A mean payoff, to the digits that its error supports. */

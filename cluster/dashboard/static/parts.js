@@ -1,7 +1,8 @@
 // Pieces that several views share.
 
-import { address, badge, el, fill, problem } from "./dom.js";
+import { address, badge, breakable, el, fill, problem } from "./dom.js";
 import { whole } from "./format.js";
+import { get } from "./server.js";
 
 const TONE_OF_STATE = {
   running: "good",
@@ -20,11 +21,34 @@ export function runAddress({ folder, kind }) {
   return view && address(view, { run: folder });
 }
 
-/** A heading with a run's name and state, followed by `rest`, and by the run's error if any. */
-export function heading({ folder, state, game, recipe, kind, error }, ...rest) {
+/** A heading with a run's name, its state and `actions`, above any mishap and its conclusions. */
+export function heading({ folder, state, game, recipe, kind, error, conclusions }, ...actions) {
   const about = el("span", { class: "muted" }, [game, recipe ?? kind].filter(Boolean).join(" · "));
-  const line = el("div", { class: "row" }, el("h1", {}, folder), stateBadge(state), about, rest);
-  return [line, error && problem(error)];
+  const href = address("about", { run: folder });
+  const buttons = [actions, kind && el("a", { class: "button", href }, "Settings and log")];
+  const name = [el("h1", {}, breakable(folder)), stateBadge(state), about];
+  return [
+    el("div", { class: "row" }, name, el("span", { class: "row end" }, buttons)),
+    ["interrupted", "failed"].includes(state) ? mishap(folder, error) : error && problem(error),
+    conclusion(conclusions),
+  ];
+}
+
+/** What happened to a run that ended early, and the command to go on, once the server has told. */
+function mishap(run, error) {
+  const element = el("div", { class: "conclusion bad", role: "alert" }, error);
+  const tell = ({ what, advice, command }) =>
+    fill(element, el("p", {}, what), el("p", {}, advice, " ", el("code", {}, command)));
+  get("mishap", { run })
+    .then((found) => found && tell(found))
+    .catch(() => {});
+  return element;
+}
+
+/** The sentences with which a page opens. The server makes them, as it does for the terminal. */
+export function conclusion(sentences = []) {
+  const paragraphs = sentences.map((sentence) => el("p", {}, sentence));
+  return sentences.length > 0 && el("div", { class: "conclusion accent" }, paragraphs);
 }
 
 /** A bar that is filled to `share`, from 0 to 1. */

@@ -12,6 +12,7 @@ const SECTION_OF_VIEW = {
   tournament: "runs",
   study: "runs",
   tuning: "runs",
+  about: "runs",
   cluster: "cluster",
   play: "play",
   review: "play",
@@ -25,7 +26,7 @@ async function showView() {
   const { signal } = leaving;
   const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
   const name = Object.hasOwn(SECTION_OF_VIEW, path) ? path : "runs";
-  showSections(SECTION_OF_VIEW[name]);
+  showSections(name);
   const main = el("main", { class: `view-${name}` });
   document.querySelector("main").replaceWith(main);
   const remember = (changes) => signal.aborted || changeQuery(name, changes);
@@ -42,13 +43,24 @@ function changeQuery(view, changes) {
   const query = new URLSearchParams(location.hash.split("?")[1]);
   const kept = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
   history.replaceState(null, "", address(view, { ...kept, ...changes }));
+  keepRunsAddress(view);
 }
 
-function showSections(current) {
-  const links = Object.entries(SECTIONS).map(([name, title]) =>
-    el("a", { href: `#/${name}`, "aria-current": name === current && "page" }, title),
-  );
+/** The link to Runs leads back to the list as it was left, with its ticks, order and filter. */
+function keepRunsAddress(view) {
+  if (view === "runs") sessionStorage.setItem("runs", location.hash || "#/runs");
+  const href = sessionStorage.getItem("runs") ?? "#/runs";
+  for (const link of document.querySelectorAll('.brand, [data-section="runs"]')) link.href = href;
+}
+
+function showSections(view) {
+  const current = SECTION_OF_VIEW[view];
+  const links = Object.entries(SECTIONS).map(([name, title]) => {
+    const attributes = { "data-section": name, "aria-current": name === current && "page" };
+    return el("a", { href: `#/${name}`, ...attributes }, title);
+  });
   document.getElementById("sections").replaceChildren(...links);
+  keepRunsAddress(view);
   document.title = `${SECTIONS[current]} · Ludogen`;
 }
 

@@ -1,5 +1,8 @@
 // Requests to the server, and polling it.
 
+/** The status of an answer to a request that is wrong, or names something that is gone. */
+export const REFUSED = 400;
+
 const LATE_SECONDS = 10;
 // Each polling function's latest failure, so that one's success does not hide another's trouble.
 const troubles = new Map();

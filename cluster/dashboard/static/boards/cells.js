@@ -13,7 +13,7 @@ const PIPS = ["", "4", "26", "246", "0268", "02468", "023568"];
 
 /** Draw a board on which a move is made by clicking its cells. `options` are as in board.js. */
 export function drawCells(board, options) {
-  const picture = emptyBoard(board);
+  const picture = emptyBoard(board, board.coordinates);
   const { selection = { cells: [] } } = options;
   const redraw = (clicked) => {
     selection.cells = clicked;
@@ -50,11 +50,40 @@ export function drawHeat(board, spotOf) {
   return el("div", { class: `board heat ${board.kind}` }, fill(emptyBoard(board), cells));
 }
 
-function emptyBoard({ kind, size, rows = size }) {
-  const margin = kind === "hexagons" ? 0.62 : 0.5;
-  const height = (rows - 1) * (kind === "hexagons" ? HEXAGON_ROW : 1);
-  const box = [-margin, -margin, size - 1 + 2 * margin, height + 2 * margin];
-  return svg("svg", { class: "cells", viewBox: box.join(" "), role: "group" });
+/** A picture that fits the cells, with room above them and on their left for any coordinates. */
+function emptyBoard(board, coordinates) {
+  const margin = board.kind === "hexagons" ? 0.62 : 0.5;
+  const points = board.cells.map((cell) => pointOf(board, cell));
+  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+  const letters = coordinates ? Math.max(2, ...coordinates.rows.map((name) => name.length)) : 0;
+  const left = Math.min(...xs) - margin - 0.7 * letters * lettering(board);
+  const top = Math.min(...ys) - margin - (coordinates ? 1.5 * lettering(board) : 0);
+  const size = [board.width ?? Math.max(...xs) + margin - left, Math.max(...ys) + margin - top];
+  const [viewBox, style] = [[left, top, ...size].join(" "), { "--aspect": size[0] / size[1] }];
+  return svg("svg", { class: classes("cells", coordinates && "charted"), viewBox, style, role: "group" });
+}
+
+/** The size of the coordinates' letters, which stays readable however many cells there are. */
+function lettering({ coordinates }) {
+  return coordinates ? Math.min(0.6, 0.12 + 0.026 * coordinates.columns.length) : 0;
+}
+
+/** Name each column above its first cell, and each row to the left of its first. */
+function drawCoordinates(board) {
+  const size = lettering(board);
+  const label = (name, cell, across, down, anchor) => {
+    const [x, y] = pointOf(board, cell);
+    const place = { x: x + across, y: y + down, "font-size": size, "text-anchor": anchor };
+    return svg("text", { class: "coordinate", ...place }, name);
+  };
+  const first = (axis, line) => board.cells.find((cell) => cell[axis] === line);
+  const { rows, columns } = board.coordinates;
+  // In a slanting column the name stands where the cell before the first would.
+  const slant = (cell) => cell.x - (board.cells.find((next) => next.column === cell.column && next.row === cell.row + 1) ?? cell).x;
+  return [
+    columns.map((name, at) => [name, first("column", at)]).map(([name, cell]) => cell && label(name, cell, 0.8 * slant(cell), -0.5 - 0.45 * size, "middle")),
+    rows.map((name, at) => [name, first("row", at)]).map(([name, cell]) => cell && label(name, cell, -0.5 - 0.35 * size, 0.35 * size, "end")),
+  ];
 }
 
 function pointOf({ kind, size }, { x, y }, flipped) {
@@ -87,44 +116,75 @@ function afterClick(moves, clicked, id) {
   if (meant.length === 1) return { clicked: [], move: meant[0] };
   if (passing.length) return { clicked: [...clicked, id] };
   if (meant.length) return { clicked };
+  const placing = moves.find(({ path }) => path.length === 1 && path[0] === id);
+  if (placing) return { clicked: [], move: placing };
   return { clicked: clicked[0] === id ? [] : [id] };
 }
 
-function layers(board, { flipped, marks = {} }, clicked, click) {
-  const begun = begunMoves(board.moves, clicked);
-  const origins = new Set(board.moves.map(({ path }) => path[0]));
+/** Return, by a cell's id, the move that one click on it makes. A dropped piece has its column. */
+function placingMoves({ cells, moves, drops }) {
+  const cellsOf = (id) => {
+    const { column } = cells.find((cell) => cell.id === id);
+    return drops ? cells.filter((cell) => cell.column === column).map((cell) => cell.id) : [id];
+  };
+  const placing = moves.filter(({ path }) => path.length === 1);
+  return new Map(placing.flatMap((move) => cellsOf(move.path[0]).map((id) => [id, move])));
+}
+
+function layers(board, { flipped, marks = {}, better }, clicked, click) {
+  const [begun, placing] = [begunMoves(board.moves, clicked), placingMoves(board)];
+  const origins = new Set(board.moves.filter(({ path }) => path.length > 1).map(({ path }) => path[0]));
   const targets = new Set(begun.flatMap(({ path }) => [path[clicked.length], path.at(-1)]));
   const last = board.last?.path ?? [];
   const cells = board.cells.map((cell) => {
-    const { id, mark, piece } = cell;
-    const state = { movable: origins.has(id), target: targets.has(id) };
+    const { id, name = id, mark, piece } = cell;
+    const own = placing.get(id);
+    const state = { movable: origins.has(id), target: targets.has(id), open: own?.path[0] === id };
     Object.assign(state, { chosen: clicked.includes(id), last: last.includes(id) });
     const attributes = {
       class: classes("cell", mark, ...Object.keys(state).filter((name) => state[name])),
       transform: placeOf(board, cell, flipped),
       "data-cell": id,
-      "aria-label": [id, piece?.colour, piece?.number, piece?.king && "king"].filter(Boolean),
-      ...((state.movable || state.target) && asButton(() => click(id))),
+      "aria-label": [name, piece?.colour, piece?.number, piece?.king && "king"].filter(Boolean),
+      ...((state.movable || state.target || own) && asButton(() => click(own?.path[0] ?? id))),
+      ...(own && !state.open && { tabindex: -1 }),
     };
-    const noted = begun.find(({ text, path }) => path.at(-1) === id && Object.hasOwn(marks, text));
+    const ending = state.open ? [own] : begun.filter(({ path }) => path.at(-1) === id);
+    const noted = ending.find(({ text }) => Object.hasOwn(marks, text));
     return svg("g", attributes, cellContent(board, cell, state, noted && marks[noted.text]));
   });
-  const points = last.map((id) => board.cells.find((cell) => cell.id === id));
-  return [cells, last.length > 1 && trail(points.map((cell) => pointOf(board, cell, flipped)))];
+  const pointsOf = (path) =>
+    path.map((id) => pointOf(board, board.cells.find((cell) => cell.id === id), flipped));
+  return [
+    cells,
+    board.coordinates && drawCoordinates(board),
+    last.length > 1 && trail(pointsOf(last)),
+    better?.path.length > 0 && drawBetter(pointsOf(better.path)),
+  ];
 }
 
 function cellContent(board, { id, mark, piece }, state, note) {
   const corner = board.kind === "hexagons" ? { x: 0, y: -0.39 } : { x: -0.46, y: -0.34 };
+  const radius = board.coordinates ? 0.39 : board.kind === "hexagons" ? 0.32 : 0.35;
+  const hasRing = state.movable || (state.open && piece);
   return [
     outline(board, "ground"),
     (state.last || state.chosen) && outline(board, "wash"),
     mark === "hole" && svg("circle", { class: "pit", r: 0.36 }),
-    svg("text", { class: "name", ...corner }, id),
-    piece && drawPiece(piece, board.kind === "hexagons" ? 0.32 : 0.35),
-    state.movable && svg("circle", { class: "ring", r: board.kind === "hexagons" ? 0.36 : 0.39 }),
-    state.target && svg("circle", { class: "spot", r: piece ? 0.4 : 0.14 }),
-    note && svg("text", { class: "note", y: 0.42 }, note),
+    !board.coordinates && svg("text", { class: "name", ...corner }, id),
+    piece && drawPiece(piece, radius),
+    hasRing && svg("circle", { class: "ring", r: radius + 0.04 }),
+    state.target && svg("circle", { class: "spot", r: piece ? radius + 0.05 : 0.14 }),
+    state.open && !piece && !note && svg("circle", { class: "spot", r: 0.08 }),
+    note && svg("text", { class: "note", y: state.open && !piece ? 0.1 : 0.42 }, note),
   ];
+}
+
+/** The move that a review prefers: a ring where it ends, and a line from where it starts. */
+function drawBetter(points) {
+  const [cx, cy] = points.at(-1);
+  const ring = svg("circle", { cx, cy, r: 0.4 });
+  return svg("g", { class: "better" }, ring, points.length > 1 && trail(points));
 }
 
 function asButton(press) {
@@ -138,7 +198,7 @@ function asButton(press) {
 
 function drawPiece({ colour, number, king }, r) {
   const face = number
-    ? svg("text", { y: 0.14 }, number)
+    ? svg("text", { y: 0.14, class: `${number}`.length > 2 && "long" }, number)
     : king
       ? svg("path", { class: "crown", d: CROWN })
       : svg("circle", { class: "groove", r: 0.62 * r });

@@ -1,10 +1,10 @@
 // A game in progress. The server holds it. This page sends one action at a time, and draws the
 // view that comes back.
 
-import { drawBoard } from "../boards/board.js";
-import { address, badge, card, classes, el, fill, problem, singleClick, table } from "../dom.js";
+import { drawBoard, moveTitle, seatDisc } from "../boards/board.js";
+import { address, badge, breakable, card, classes, el, fill, problem, singleClick, table } from "../dom.js";
 import { ordinal } from "../format.js";
-import { follow, get, post } from "../server.js";
+import { follow, get, post, REFUSED } from "../server.js";
 
 const POLL_SECONDS = 2;
 const SLOW_HINT = "The first hint in each kind of game compiles its search, which takes a while.";
@@ -83,15 +83,16 @@ function boardOptions({ board, labels, hint }) {
   return { names: labels, nearest: board.viewer, marks };
 }
 
-function turn({ board, labels, prompt, hint, can_resign: canResign }, act) {
+function turn({ board, labels, side, prompt, hint, can_resign: canResign }, act) {
   const isThinking = board.turn !== board.viewer;
   const waiting = isThinking ? `${labels[board.turn]} is thinking…` : "You have no choice to make.";
   const resign = () => confirm("Resign? It counts as a loss.") && act("resign");
   const button = (id, text, isOn, onclick) => el("button", { id, disabled: !isOn, onclick }, text);
   return [
     el("p", { class: classes("prompt", !prompt && "waiting") }, prompt ?? waiting),
+    !board.hands && el("p", { class: "own-side" }, seatDisc(board, board.viewer), side),
     !board.hands && seats(board, labels),
-    hint ? hintList(hint, act) : board.cells && moveList(board.moves, act),
+    hint ? hintList(hint, act) : board.cells && !board.coordinates && moveList(board.moves, act),
     board.hands && cardEffects(board.moves),
     el("div", { class: "row" }, [
       button("hint", "Hint", prompt && !hint, () => act("hint")),
@@ -101,16 +102,14 @@ function turn({ board, labels, prompt, hint, can_resign: canResign }, act) {
 }
 
 function seats(board, labels) {
-  const entry = (label, seat) => {
-    const colour = board.cells && board.seats[seat].toLowerCase();
-    return el("li", { class: classes(colour, seat === board.turn && "to-move") }, label);
-  };
+  const entry = (label, seat) =>
+    el("li", { class: seat === board.turn && "to-move" }, seatDisc(board, seat), breakable(label));
   return el("ul", { class: "seats" }, labels.map(entry));
 }
 
 function moveButton(move, act, ...details) {
   const onclick = singleClick(() => act("move", { move }));
-  return el("button", { "data-pick": move, onclick }, move, details);
+  return el("button", { "data-pick": move, onclick }, moveTitle(move), details);
 }
 
 function moveList(moves, act) {
@@ -151,7 +150,6 @@ function ending({ id, board, labels, request, ending }, signal) {
   ];
 }
 
-const REFUSED = 400;
 const IGNORED = {
   move: "The game had moved on in another tab, so that move was not made.",
   resign: "The game was already decided, so you did not resign.",

@@ -1,13 +1,14 @@
 // Steps through a finished game. The server sends its boards a hundred at a time.
 
-import { drawBoard } from "../boards/board.js";
-import { badge, classes, el, fill } from "../dom.js";
+import { drawBoard, seatDisc } from "../boards/board.js";
+import { badge, breakable, classes, el, fill } from "../dom.js";
 import { ordinal, whole } from "../format.js";
 import { latestOnly, note } from "../parts.js";
 import { get } from "../server.js";
 
 const FRAMES = 100;
 const STEP_SECONDS = 0.7;
+const KEYS = { ArrowLeft: -1, ArrowRight: 1 };
 
 export class Stepper {
   /** What the person has asked for. `source` names the game to the server. */
@@ -16,15 +17,28 @@ export class Stepper {
   /** The part of the game that has been fetched. */
   game = {};
 
-  /** `onShown(game, ply)` is called whenever a board has been drawn. */
-  constructor(signal, onShown) {
-    Object.assign(this, { signal, onShown });
+  /**
+   * `onShown(game, ply)` is called whenever a board has been drawn. `betterAt(ply)` may return a
+   * move to draw on that board.
+   */
+  constructor(signal, onShown, betterAt = () => null) {
+    Object.assign(this, { signal, onShown, betterAt });
     const errors = el("div");
     this.stage = el("div", { class: "stack" });
     this.controls = this.#controls();
     this.element = el("div", { class: "stack replay" }, errors, this.stage, this.controls);
     this.update = latestOnly(() => this.#update(), errors);
     signal.addEventListener("abort", () => this.#setPlaying(false));
+    addEventListener("keydown", (event) => this.#obey(event), { signal });
+  }
+
+  /** The arrow keys step through the game, except in a control that has its own use for them. */
+  #obey(event) {
+    const hasModifier = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+    const isInControl = event.target.closest?.("input, select");
+    if (!Object.hasOwn(KEYS, event.key) || hasModifier || isInControl || !this.game.frames) return;
+    event.preventDefault();
+    this.#step(KEYS[event.key]);
   }
 
   open(source, ply = 0) {
@@ -75,26 +89,26 @@ export class Stepper {
     this.controls.hidden = !frames;
     if (ply > plies) return this.goTo(plies);
     Object.assign(this.slider, { max: plies ?? 0, value: this.#wanted.ply });
-    fill(this.stage, frames ? drawFrame(this.game, ply) : note("This table has not played yet."));
+    const drawn = frames && drawFrame(this.game, ply, this.betterAt(ply));
+    fill(this.stage, drawn ?? note("This table has not played yet."));
     this.onShown(this.game, ply);
   }
 }
 
-function drawFrame({ frames, start, plies, players, places, payoffs, person, reason }, ply) {
+function drawFrame({ frames, start, plies, players, places, payoffs, person, reason }, ply, better) {
   const board = frames[ply - start];
   const seats = players.map((name, seat) => {
-    const side = board.seats[seat];
     const attributes = { class: classes("seat", seat === board.turn && "to-move") };
-    const label = el("small", { class: `side ${side.toLowerCase()}` }, side);
+    const label = el("small", { class: "side" }, seatDisc(board, seat), board.seats[seat]);
     const result = places && resultOf(places, payoffs, seat);
-    return el("p", attributes, label, el("span", {}, name), result);
+    return el("p", attributes, label, el("span", {}, breakable(name)), result);
   });
   const last = board.last && el("b", {}, board.last.text);
   const where = ply ? `Move ${whole(ply)} of ${whole(plies)}: ` : "The start";
   const told = [...board.told, ply === plies && reason].filter(Boolean).join(" ");
   return [
     el("div", {}, seats),
-    drawBoard(board, { names: players, nearest: person }),
+    drawBoard(board, { names: players, nearest: person, better }),
     el("p", { class: "caption" }, where, last, el("small", {}, told)),
   ];
 }

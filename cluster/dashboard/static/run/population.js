@@ -6,6 +6,9 @@ import { latestOnly, meter, note, numberField, pager, panel } from "../parts.js"
 import { follow, get } from "../server.js";
 
 const TONE_OF_FATE = { kept: "good", discarded: "bad", benchmark: "plain" };
+const NOT_KEPT =
+  "A run keeps only the networks of its last generation and of a few past champions, so that it " +
+  "does not grow with every generation. Scores and pedigrees are kept for good.";
 
 export async function show(body, { run, query, signal, remember }) {
   // If the address names no generation the latest is followed, and if no individual, its champion.
@@ -99,9 +102,11 @@ function drawRanking(data, run, pick, go) {
     el("button", { class: "link", title: "Show its lineage", onclick: () => pick(id) }, `#${id}`),
     id === report.champion && [" ", badge("champion", "accent")],
   ];
-  const network = ({ id }) =>
-    with_genomes.includes(id) &&
-    el("a", { href: address("run", { run, tab: "network", id }) }, "network");
+  const isDropped = ({ id, player }) => !player && !with_genomes.includes(id);
+  const network = ({ id, player }) =>
+    with_genomes.includes(id)
+      ? el("a", { href: address("run", { run, tab: "network", id }) }, "network")
+      : !player && el("span", { class: "muted" }, "no network");
   const tone = (row) => TONE_OF_FATE[fateOf(row)];
   const score = (row) =>
     [!interests && meter(row.score, tone(row)), measured(row.score, null, interests)];
@@ -135,7 +140,8 @@ function drawRanking(data, run, pick, go) {
   const summary = `Generation ${whole(report.generation)}: ${ranked}, ${stability}`;
   const caption = el("p", { class: "muted", id: "ranked" }, summary);
   const about = el("p", { class: "muted", id: "about-scores" }, aboutScores(guide, report, interests));
-  return [caption, about, table(columns, individuals, rowAttributes), pager(paging, go)];
+  const dropped = individuals.some(isDropped) && el("small", { id: "not-kept" }, NOT_KEPT);
+  return [caption, about, table(columns, individuals, rowAttributes), dropped, pager(paging, go)];
 }
 
 /** A card with one individual's ancestors. */

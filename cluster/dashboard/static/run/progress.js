@@ -1,7 +1,7 @@
 // A run's Progress tab: its scores, the use of its cores, its rating and its ranking's stability.
 
 import { Chart, loadPlotly, ScoreCharts } from "../chart.js";
-import { Curve, overGenerations } from "../curve.js";
+import { Curve, zoomable } from "../curve.js";
 import { card, el, problem } from "../dom.js";
 import { against, counted, duration, percent, sum, whole } from "../format.js";
 import { note, panel } from "../parts.js";
@@ -19,7 +19,7 @@ export async function show(body, { run, signal }) {
   // Plotly is the slowest thing to load, so it starts first. Drawing reports any failure.
   loadPlotly().catch(() => {});
   const curve = new Curve(run, signal);
-  const axes = overGenerations(() => [curve], draw);
+  const axes = zoomable(() => [curve], draw);
   const [scores, aboutScores] = [new ScoreCharts(signal, axes), el("small")];
   const correlation = { y: "correlation", format: ".2~f", range: [-1.05, 1.05], height: 190 };
   const stability = new Chart(signal, { ...axes, ...correlation });
@@ -29,11 +29,11 @@ export async function show(body, { run, signal }) {
 
   async function draw() {
     const { is_fixed: isFixed, caveat } = curve.measure;
-    const [band, agreement] = [curve.band(), curve.line("stability")];
-    const about = [band.against && ABOUT_CHAMPION, ABOUT_SELECTION, !isFixed && ABOUT_RIVALS];
+    const [bands, agreement] = [curve.bands(), curve.line("stability")];
+    const about = [bands.length && ABOUT_CHAMPION, ABOUT_SELECTION, !isFixed && ABOUT_RIVALS];
     aboutScores.textContent = [...about, caveat, ABOUT_ZOOM].filter(Boolean).join(" ");
     await scores.show([
-      titled(band, "Champion, held out", 0),
+      ...bands.map((band) => titled(band, "Champion, held out", 0)),
       titled(curve.score("best"), "Best", 1),
       titled(curve.score("median"), "Median", 2),
     ]);

@@ -83,7 +83,7 @@ export class SparseView {
 
   #map(name, facts, tint) {
     const board = drawHeat(this.seen.board, (cell, at) =>
-      this.#spot(facts[at], tint, `${name}, on ${cell.id}`),
+      this.#spot(facts[at], tint, `${name}, on ${cell.name ?? cell.id}`),
     );
     return el("figure", {}, board, el("figcaption", {}, name));
   }
@@ -95,7 +95,7 @@ export class SparseView {
       x: at % GROUP_COLUMNS,
       y: Math.floor(at / GROUP_COLUMNS),
     }));
-    const grid = { kind: "strip", size: GROUP_COLUMNS, rows: cells.at(-1).y + 1, cells };
+    const grid = { kind: "strip", width: GROUP_COLUMNS, cells };
     const title = shown.length < facts.length ? `${name}: the first ${whole(shown.length)}` : name;
     const board = drawHeat(grid, ({ id }) => this.#spot(id, tint));
     const named = this.#trueFacts(facts, tint.heat);

@@ -40,7 +40,7 @@ function drawHead(brain) {
   const progress = [`of ${whole(limit)}`, brain.state === "running" && meter(games / limit)];
   const distinct = `${brain.distinct_is_exact ? "" : "about "}${whole(brain.distinct_games)}`;
   return [
-    heading(brain, el("a", { class: "button end", href, download: true }, "Download brain")),
+    heading(brain, el("a", { class: "button", href, download: true }, "Download brain")),
     figures(
       ["Games", el("span", { id: "games" }, whole(games)), progress],
       ["Different games", distinct, `in ${counted(brain.rounds, "round")}`],

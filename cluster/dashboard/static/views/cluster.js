@@ -32,8 +32,9 @@ export async function show(main, { signal }) {
 
   let samples = new Map();
   async function update() {
-    const { runs } = await get("cluster", {}, signal);
-    body.show(runs.map((run) => ({ ...run, age: run.age > STALE_SECONDS && duration(run.age) })));
+    const { runs, silent } = await get("cluster", {}, signal);
+    const dated = runs.map((run) => ({ ...run, age: run.age > STALE_SECONDS && duration(run.age) }));
+    body.show({ runs: dated, silent });
     const live = runs.filter((run) => run.is_live);
     samples = new Map(live.map((run) => [run.folder, withSample(samples.get(run.folder), run)]));
     history.hidden = ![...samples.values()].some((taken) => taken.length > 1);
@@ -51,9 +52,14 @@ function lineOf([folder, taken], tone) {
   return { x, y: taken.map(({ rate }) => rate), tone, name: "games a second", legend: folder };
 }
 
-function drawCluster(runs) {
-  if (runs.length) return runs.map(drawRun);
-  return card(null, note("No run has reported yet. A live run does so every two seconds."));
+function drawCluster({ runs, silent }) {
+  if (runs.length || silent.length) return [runs.map(drawRun), silent.map(drawSilent)];
+  return card(null, note("No run has reported yet. A run on Ray does so every two seconds."));
+}
+
+function drawSilent({ folder, note: start }) {
+  const title = el("div", { class: "row" }, el("h2", {}, folder), stateBadge("running"));
+  return card(null, title, el("p", { class: "muted" }, `${start} It has no figures of a cluster.`));
 }
 
 function drawRun(run) {

@@ -5,7 +5,7 @@ import { address, card, el, figures, fill, loadStyles, problem, table } from "..
 import { counted, whole } from "../format.js";
 import { latestOnly, note, pager } from "../parts.js";
 import { gameName, gameTitle, howToPlay, outcomeBadge, showGame, startGame } from "../play/game.js";
-import { get } from "../server.js";
+import { get, REFUSED } from "../server.js";
 
 export async function show(main, visit) {
   await loadStyles("/static/play/play.css");
@@ -20,7 +20,9 @@ const MILLISECONDS = [100, 300, 1000, 3000];
 const ABOUT = new Map([
   ["champion", "The evolved network that comes with Ludogen."],
   ["ladder", "Its level, from 1 to 8, follows your last five results."],
-  ...["easy", "medium", "hard", "expert"].map((name) => [name, "Learns from every game you play."]),
+  ["easy", "For a beginner. It often makes a plausible mistake."],
+  ["medium", "For someone who knows the game."],
+  ["hard", "Plays as well as it can in a moment."],
   ["run", "The champion of this run, as it is now."],
   ["simple", "Follows a few rules of thumb."],
   ["race", "Looks ahead, and works out who would arrive first."],
@@ -33,6 +35,8 @@ const ABOUT = new Map([
   ["random", "Plays any legal move."],
 ]);
 
+const CRUSHER_LEVELS = ["easy", "medium", "hard", "expert"];
+
 async function showLobby(main, visit) {
   const { query, signal } = visit;
   const form = card("New game", el("p", { class: "muted" }, "Loading…"));
@@ -41,7 +45,11 @@ async function showLobby(main, visit) {
   main.append(el("h1", {}, "Play"), el("div", { class: "columns lobby" }, columns));
   showResults(results, visit);
   fill(open, drawOpenGames(await get("play/open", {}, signal)));
-  const offers = await get("play/menu", { run: query.get("run") }, signal);
+  const offers = await get("play/menu", { run: query.get("run") }, signal).catch((error) => {
+    if (error.status !== REFUSED) throw error;
+    form.before(problem(error));
+    return get("play/menu", {}, signal);
+  });
   const rival = RUN + query.get("run");
   const ofRun = offers.find(({ opponents }) => opponents.includes(rival));
   const first = ofRun ?? offers.find(({ spec }) => spec === query.get("game")) ?? offers[0];
@@ -51,10 +59,6 @@ async function showLobby(main, visit) {
     if (focused) document.getElementById(focused)?.focus();
   };
   draw({ offer: first, seat: 0, rivals: ofRun ? [rival] : first.defaults });
-  if (query.has("run") && !ofRun) {
-    const reason = "It has no champion yet, or its game's file was not given to --game.";
-    form.before(problem(`${query.get("run")} cannot play here. ${reason}`));
-  }
 }
 
 function showResults(results, { query, signal, remember }) {
@@ -68,13 +72,16 @@ function showResults(results, { query, signal, remember }) {
 }
 
 /**
- * The form for a `choice` of {offer, seat, rivals, time}. `rivals` are repeated to fill the seats,
- * and `time` is their milliseconds for a move. Any change calls `draw` with the new choice.
+ * The form for a `choice` of {offer, seat, rivals, time, level}. `rivals` are repeated to fill the
+ * seats, `time` is their milliseconds for a move, and `level` is the difficulty of a run's champion.
+ * Any change calls `draw` with the new choice.
  */
 function fields(offers, choice, draw, signal) {
   const { offer, seat, time } = choice;
   const others = offer.seats.map((_, index) => index).filter((index) => index !== seat);
   const rivals = others.map((_, index) => choice.rivals[index % choice.rivals.length]);
+  const hasRun = rivals.some((spec) => spec.startsWith(RUN));
+  const [levels, difficulty] = [[null, ...offer.difficulties], (hasRun && choice.level) || null];
   const change = (changes) => draw({ ...choice, rivals, ...changes });
   const switchTo = (next) => {
     const kept = next.name === offer.name && choice.isChosen;
@@ -87,7 +94,8 @@ function fields(offers, choice, draw, signal) {
   const notice = el("div", { class: "muted", role: "status" });
   const start = ({ target }) => {
     const players = rivals.toSpliced(seat, 0, "human").map((spec, at) => [`seat${at + 1}`, spec]);
-    const request = { game: offer.spec, ...Object.fromEntries(players), milliseconds: time };
+    const terms = { milliseconds: difficulty ? null : time, difficulty };
+    const request = { game: offer.spec, ...Object.fromEntries(players), ...terms };
     startGame(request, target, notice, signal);
   };
   return [
@@ -101,7 +109,12 @@ function fields(offers, choice, draw, signal) {
         change({ rivals: rivals.with(index, picked), isChosen: true }),
       )),
     ),
-    rivals.some((spec) => offer.timed.includes(spec)) &&
+    hasRun &&
+      field("Level", toggles("level", levels.map((name) => name ?? "as it is"), levels.indexOf(difficulty), (index) =>
+        change({ level: levels[index] }),
+      )),
+    !difficulty &&
+      rivals.some((spec) => offer.timed.includes(spec)) &&
       field("Thinking", timeList(time, (picked) => change({ time: picked }))),
     field("", el("button", { id: "start", class: "primary", onclick: start }, "Start the game")),
     notice,
@@ -128,7 +141,7 @@ function variantList(variants, current, pick) {
   return el("select", { id: "variant", "aria-label": "Variant", onchange }, options);
 }
 
-function rivalList({ opponents, seats }, seat, current, pick) {
+function rivalList({ name, opponents, seats }, seat, current, pick) {
   const group = (label, ofRuns) => {
     const members = opponents.filter((spec) => spec.startsWith(RUN) === ofRuns);
     const title = (spec) => (ofRuns ? spec.slice(RUN.length) : spec);
@@ -136,10 +149,11 @@ function rivalList({ opponents, seats }, seat, current, pick) {
     return members.length > 0 && el("optgroup", { label }, options);
   };
   const onchange = ({ target }) => pick(target.value);
+  const learns = name === "crusher" && CRUSHER_LEVELS.includes(current);
   const attributes = { id: `rival-${seat}`, "aria-label": seats[seat], onchange };
   return [
     el("select", attributes, group("Your runs", true), group("Built in", false)),
-    el("small", {}, ABOUT.get(current.split(":")[0])),
+    el("small", {}, learns ? "Learns from every game you play." : ABOUT.get(current.split(":")[0])),
   ];
 }
 

@@ -1,10 +1,10 @@
-// A finished game with its winning chances and its blunders. The address names it by the `id` of an
-// open game, a `line` of the person's log, or a tournament's `run`, `table` and `game`.
+// A finished game with its winning chances and each move's loss. The address names it by the `id`
+// of an open game, a `line` of the person's log, or a tournament's `run`, `table` and `game`.
 
 import { Chart } from "../chart.js";
-import { address, card, el, fill, loadStyles, table } from "../dom.js";
+import { address, badge, breakable, card, el, fill, loadStyles, table } from "../dom.js";
 import { payoff, percent, scoreOf, signed, whole } from "../format.js";
-import { meter, note } from "../parts.js";
+import { conclusion, meter } from "../parts.js";
 import { Stepper } from "../replay/stepper.js";
 import { get } from "../server.js";
 
@@ -18,6 +18,7 @@ const SCORES = {
   height: scoreOf,
   text: (value) => percent(scoreOf(value)),
   change: (value) => `${signed(50 * value, 1)} points`,
+  loss: (value) => (50 * value).toFixed(1),
   about: (reviewer, blunder) =>
     `The score that ${reviewer} expects after each move, from 0% for last place to 100% for ` +
     `first. A blunder loses ${50 * blunder} points or more.`,
@@ -27,6 +28,7 @@ const PAYOFFS = {
   height: (value) => value,
   text: payoff,
   change: payoff,
+  loss: payoff,
   about: (reviewer, blunder) =>
     `The payoff that ${reviewer} expects after each move. ` +
     `A blunder loses ${payoff(blunder)} or more.`,
@@ -35,13 +37,15 @@ const PAYOFFS = {
 export async function show(main, { query, signal, remember }) {
   await loadStyles("/static/replay/replay.css");
   const source = Object.fromEntries(SOURCE.map((name) => [name, query.get(name)]));
-  const stepper = new Stepper(signal, (_, ply) => {
+  const onShown = (_, ply) => {
     remember({ move: ply });
     review.point(ply);
-  });
-  const review = new Review(signal, (ply) => stepper.goTo(ply));
-  const columns = el("div", { class: "columns review", style: { "--split": "440px 1fr" } });
-  main.append(heading(source), fill(columns, card(null, stepper.element)));
+  };
+  const stepper = new Stepper(signal, onShown, (ply) => review.moves[ply - 1]?.better);
+  const review = new Review(signal, stepper);
+  stepper.controls.before(review.verdict);
+  const columns = el("div", { class: "columns review" }, card(null, stepper.element));
+  main.append(heading(source), review.summary, columns);
   await stepper.open(source, Math.max(0, parseInt(query.get("move")) || 0));
   if (!stepper.game.frames) return;
   columns.append(review.element);
@@ -55,53 +59,74 @@ function heading({ run, table, game }) {
 }
 
 class Review {
-  #moves = [];
+  moves = [];
   #ply = 0;
 
-  constructor(signal, goTo) {
-    Object.assign(this, { signal, goTo });
-    this.chart = new Chart(signal, { x: "move", height: 280, onPick: goTo });
+  constructor(signal, stepper) {
+    Object.assign(this, { signal, stepper });
+    this.chart = new Chart(signal, { x: "move", height: 240, onPick: (ply) => this.#goTo(ply) });
     [this.verdict, this.about] = [el("p", { id: "verdict" }), el("small")];
-    this.blunders = el("div", { id: "blunders" }, note("Reviewing…"));
-    const chances = card("Winning chances", this.chart.element, this.verdict, this.about);
-    this.element = el("div", { class: "stack" }, chances, card("Blunders", this.blunders));
+    [this.summary, this.losses] = [el("div"), el("div", { id: "losses" })];
+    const chances = card("Winning chances", this.chart.element, this.about);
+    this.element = el("div", { class: "stack" }, chances, card("Moves", this.losses));
   }
 
   /** Fetch the review. Each request values only a few moves, so the graph grows as they come. */
   async load(source, game) {
     this.game = game;
+    fill(this.summary, el("p", { class: "muted" }, "Reviewing…"));
     do {
-      const part = await get("review", { ...source, start: this.#moves.length }, this.signal);
-      this.#moves.push(...part.moves);
+      const part = await get("review", { ...source, start: this.moves.length }, this.signal);
+      this.moves.push(...part.moves);
       this.scale = part.has_payoffs ? PAYOFFS : SCORES;
       Object.assign(this.chart.axes, this.scale.axes);
       this.about.textContent = aboutReview(part, game, this.scale);
-      const done = this.#moves.length;
-      fill(this.blunders, done < game.plies ? meter(done / game.plies) : this.#drawBlunders());
-      await this.chart.show(linesOf(this.#moves, game, part.is_shared_view, this.scale));
-      this.point(this.#ply);
-    } while (this.#moves.length < game.plies);
+      const progress = [el("p", { class: "muted" }, "Reviewing…"), meter(this.moves.length / game.plies)];
+      fill(this.summary, this.moves.length < game.plies ? progress : conclusion(part.conclusions));
+      fill(this.losses, this.#drawLosses(part.blunder));
+      await this.chart.show(linesOf(this.moves, game, part.is_shared_view, this.scale));
+      // The board on show may now have a better move to draw.
+      await this.stepper.update();
+    } while (this.moves.length < game.plies);
   }
 
   point(ply) {
-    this.#ply = ply;
-    const move = this.#moves[ply - 1];
+    const move = this.moves[ply - 1];
     fill(this.verdict, move && verdictOn(move, sideOf(this.game, move.seat), this.scale));
     this.chart.point(ply);
+    this.losses.querySelector(".picked")?.classList.remove("picked");
+    const row = this.losses.querySelector(`[data-ply="${ply}"]`);
+    row?.classList.add("picked");
+    // Scroll only the list, since on a phone the page must stay with the board.
+    if (row && ply !== this.#ply) {
+      const list = row.closest(".scroller");
+      list.scrollTop = row.offsetTop - list.clientHeight / 2;
+    }
+    this.#ply = ply;
   }
 
-  #drawBlunders() {
-    const blunders = this.#moves.filter(({ blunder }) => blunder);
-    const link = ({ ply }) =>
-      el("button", { class: "link", onclick: () => this.goTo(ply) }, `Move ${whole(ply)}`);
-    const withScore = (move, value) => [move, el("small", {}, this.scale.text(value))];
+  #goTo(ply) {
+    this.stepper.goTo(ply);
+    this.stepper.element.scrollIntoView({ block: "nearest" });
+  }
+
+  #drawLosses(blunder) {
+    const link = ({ ply }) => el("button", { class: "link", "aria-label": `Move ${ply}` }, whole(ply));
+    const loss = (move) =>
+      move.loss > 0 && [meter(move.loss / blunder, move.blunder ? "bad" : "warning"), this.scale.loss(move.loss)];
     const columns = [
-      { title: "", cell: link },
-      { title: "By", cell: ({ seat }) => sideOf(this.game, seat), class: "name" },
-      { title: "Played", cell: ({ move, value }) => withScore(move, value) },
-      { title: "Better", cell: ({ best, best_value }) => withScore(best, best_value) },
+      { title: "Move", cell: link, number: true },
+      { title: "By", cell: ({ seat }) => this.game.frames[0].seats[seat] },
+      { title: "Played", cell: (move) => [breakable(move.move), " ", move.blunder && badge("blunder", "bad")], class: "name" },
+      { title: "Loss", cell: loss, number: true, class: "score" },
+      { title: "Better", cell: (move) => move.loss > 0 && move.best },
     ];
-    return blunders.length ? table(columns, blunders) : note("The reviewer found none.");
+    const row = ({ ply, blunder }) => ({
+      "data-ply": ply,
+      class: blunder && "tinted bad",
+      onclick: () => this.#goTo(ply),
+    });
+    return table(columns, this.moves, row);
   }
 }
 
@@ -124,7 +149,7 @@ function linesOf(moves, game, isSharedView, scale) {
   const blunders = moves.filter(({ blunder }) => blunder);
   return [
     ...(isSharedView ? [main] : [...game.players.keys()]).map(ofSeat),
-    line(blunders, "blunders", "Blunder", { tone: "bad", marks: true }),
+    line(blunders, "blunders", "Blunder", { tone: "bad", marks: 11 }),
   ];
 }
 
@@ -141,7 +166,8 @@ function verdictOn({ move, value, best, best_value, loss, blunder, luck }, side,
 
 function aboutReview({ reviewer, blunder }, { forfeits, players, source }, scale) {
   const sentences = [
-    `${scale.about(reviewer, blunder)} Click the curve to see a move.`,
+    scale.about(reviewer, blunder),
+    "Click the curve or the list to see a move, or use the arrow keys. A better move is green.",
     source.run && ABOUT_OPENINGS,
     forfeits.length > 0 && players.length > 2 && AFTER_FORFEIT,
   ];

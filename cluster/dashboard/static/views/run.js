@@ -38,12 +38,10 @@ export async function show(main, { query, signal, remember }) {
 
 function drawHead(run) {
   const href = url("champion", { run: run.folder });
-  const actions = el(
-    "span",
-    { class: "row end" },
+  const actions = [
     el("a", { class: "button", href: address("play", { run: run.folder }) }, "Play against it"),
     el("a", { class: "button", href, download: true }, "Download champion"),
-  );
+  ];
   if (run.kind !== "evolution") return heading(run);
   const { generation, generation_limit: limit, held_out: strength } = run;
   const isLive = run.state === "running";

@@ -48,9 +48,7 @@ function drawHead(tuning) {
   const progress = [`of ${whole(limit)}`, state === "running" && meter(games / limit)];
   const share = `${signed(100 * gain, 1)} ± ${(100 * error).toFixed(1)}`;
   const points = gain !== null && (interests ? payoff(gain, error) : share);
-  const scores = [tuning.best_score, tuning.middle_score]
-    .map((score) => measured(score, null, interests))
-    .join(" to ");
+  const score = (value) => measured(value, null, interests);
   return [
     heading(tuning),
     tuning.warnings.map(problem),
@@ -60,7 +58,7 @@ function drawHead(tuning) {
       points && [
         `${interests ? "Mean payoff" : "Points"} over the middle`,
         el("span", { id: "gain" }, points),
-        `${scores}, in ${whole(tuning.test_games)} fresh games`,
+        `tuned ${score(tuning.best_score)}, middle ${score(tuning.middle_score)}`,
       ],
     ),
     card(
