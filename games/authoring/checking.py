@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ludogen.games.authoring.class_checks import class_problem
 from ludogen.games.authoring.conformance import find_problems, needless_chance
+from ludogen.games.authoring.grid_check import grid_problem
 from ludogen.games.authoring.input_check import blind_inputs
 from ludogen.games.authoring.second_process import second_opinion
 from ludogen.games.core.errors import InputError
@@ -25,7 +26,9 @@ def check_game(game: Game, games: int = GAMES, seed: int = 0) -> list[str]:
     if games < 1:
         raise InputError(f"The check needs at least 1 game, not {games}.")
     return _rule_problems(game, games, seed) or [
-        problem for problem in (blind_inputs(game), needless_chance(game)) if problem
+        problem
+        for problem in (blind_inputs(game), needless_chance(game), grid_problem(game))
+        if problem
     ]
 
 
@@ -40,7 +43,7 @@ def require_passing(game: Game, source_hash: str, with_inputs: bool) -> None:
             raise InputError(f"The game {game.spec} fails its check. {problems[0]}{more}")
         _note_pass(mark)
     if with_inputs and not _has_passed(mark := _mark("inputs", game, source_hash)):
-        if problem := blind_inputs(game):
+        if problem := blind_inputs(game) or grid_problem(game):
             raise InputError(f"No network can learn {game.spec}. {problem}")
         _note_pass(mark)
 

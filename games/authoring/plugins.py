@@ -32,6 +32,7 @@ from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.jit_plugins import fingerprint
 from ludogen.games.core.spec import OPENSPIEL, ObjectName
 from ludogen.games.foreign import plain
+from ludogen.games.foreign.game import ForeignGame
 from ludogen.games.interface import Game, missing_rules
 
 ENTRY_POINT_GROUP = "ludogen.games"
@@ -50,6 +51,10 @@ class Plugin:
 
     code: Code | None
     """`None` for an installed game."""
+
+    def __post_init__(self) -> None:
+        if issubclass(self.game_class, ForeignGame):
+            self.game_class.source_hash = self.source_hash
 
     def check(self, game: Game) -> None:
         """Raise `InputError` unless the rules for these options are there."""

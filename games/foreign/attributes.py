@@ -12,37 +12,82 @@ import numpy as np
 Row = tuple[str, Any]
 """A place, such as `.board[2]`, and what is there: a simple value, or a tuple of them."""
 
-_SIMPLE = frozenset({int, bool, float, str, type(None)})
+SIMPLE = frozenset({int, bool, float, str, type(None)})
+_are_simple = SIMPLE.issuperset
+# Up to this length, a loop over a list is quicker than `_are_simple`.
+_SHORT = 4
 
 
 def copied(position: Any) -> Any:
-    """Return a deep copy. `copy.deepcopy` takes several times as long over lists of numbers."""
-    if hasattr(position, "__slots__") or hasattr(position, "__deepcopy__"):
-        return copy.deepcopy(position)
-    if type(position).__new__ is not object.__new__:
-        return copy.deepcopy(position)
-    twin = object.__new__(type(position))
-    memo = {id(position): twin}
-    vars(twin).update({key: _copied(value, memo) for key, value in vars(position).items()})
-    return twin
+    """Return a deep copy. `copy.deepcopy` takes several times as long over the usual containers."""
+    return _copied(position, {})
 
 
 def _copied(value: Any, memo: dict[int, Any]) -> Any:
-    if type(value) in _SIMPLE:
+    """`memo` holds the copies by their originals' ids, so a part that is shared stays shared."""
+    kind, identity = type(value), id(value)
+    if identity in memo:
+        return memo[identity]
+    if (kind is tuple or kind is frozenset) and _are_constant(value):
         return value
-    if type(value) is not list or id(value) in memo:
-        return copy.deepcopy(value, memo)
-    twin = memo[id(value)] = value.copy()
-    if not _SIMPLE.issuperset(map(type, value)):
-        twin[:] = [_copied(item, memo) for item in value]
+    if kind is list:
+        twin = memo[identity] = value.copy()
+        if len(value) > _SHORT and _are_simple(map(type, value)):
+            return twin
+        for index, item in enumerate(value):
+            if type(item) not in SIMPLE:
+                twin[index] = _copied(item, memo)
+    elif kind is dict:
+        twin = memo[identity] = {}
+        for key, item in value.items():
+            own_key = key if type(key) in SIMPLE else _copied(key, memo)
+            twin[own_key] = item if type(item) in SIMPLE else _copied(item, memo)
+    elif _is_ordinary(kind):
+        twin = memo[identity] = object.__new__(kind)
+        attributes = twin.__dict__
+        for key, item in value.__dict__.items():
+            attributes[key] = item if type(item) in SIMPLE else _copied(item, memo)
+    elif kind is set and _are_constant(value):
+        twin = memo[identity] = value.copy()
+    elif kind is np.ndarray and not value.dtype.hasobject:
+        twin = memo[identity] = value.copy("K")
+    else:
+        twin = copy.deepcopy(value, memo)
     return twin
+
+
+def holds_set(position: Any) -> bool:
+    """Whether a position has a set anywhere. A copy of a set may list it in another order."""
+    _copied(position, parts := dict[int, Any]())
+    return any(isinstance(part, set) for part in parts.values())
+
+
+@lru_cache(maxsize=256)
+def _is_ordinary(kind: Any) -> bool:
+    """Whether an instance of the class is all in its `__dict__`, with no own way to be copied."""
+    usual = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__")
+    is_usual = all(getattr(kind, name) is getattr(object, name) for name in usual)
+    is_special = any(hasattr(kind, name) for name in ("__slots__", "__deepcopy__", "__setstate__"))
+    return is_usual and not is_special and kind.__dictoffset__ != 0
+
+
+def is_constant(value: Any) -> bool:
+    """Whether a value is simple, or else a tuple or a frozen set of constants."""
+    kind = type(value)
+    return kind in SIMPLE or ((kind is tuple or kind is frozenset) and _are_constant(value))
+
+
+def _are_constant(values: Iterable[Any]) -> bool:
+    return _are_simple(map(type, values)) or all(map(is_constant, values))
 
 
 def attributes_of(value: Any) -> list[tuple[str, Any]]:
     """Return the names and values of an object's attributes, be they in slots or not."""
     kind: type = type(value)
-    slots = [(name, getattr(value, name)) for name in _slots(kind) if hasattr(value, name)]
-    return [*getattr(value, "__dict__", {}).items(), *slots]
+    named = [*getattr(value, "__dict__", {}).items()]
+    if slots := _slots(kind):
+        named += [(name, getattr(value, name)) for name in slots if hasattr(value, name)]
+    return named
 
 
 @lru_cache(maxsize=256)
@@ -53,9 +98,9 @@ def _slots(kind: type) -> list[str]:
 
 def frozen(value: Any, within: tuple[int, ...] = ()) -> Any:
     """Return a value as simple ones in nested tuples, which are equal for equal values."""
-    if type(value) in _SIMPLE:
+    if type(value) in SIMPLE:
         return value
-    if isinstance(value, list | tuple) and _SIMPLE.issuperset(map(type, value)):
+    if isinstance(value, list | tuple) and _are_simple(map(type, value)):
         return tuple(value)
     if isinstance(value, np.ndarray | np.generic | Enum):
         return frozen(value.value if isinstance(value, Enum) else value.tolist(), within)
@@ -83,14 +128,24 @@ class Reader:
     def __init__(self, private: Container[str] | None = None, with_classes: bool = True) -> None:
         self._private, self._with_classes = private, with_classes
 
-    def rows(self, value: Any) -> list[Row]:
-        """Return the rows of a value, in an order that is the same in every process."""
+    def rows(self, value: Any, place: str = "", within: Iterable[int] = ()) -> list[Row]:
+        """Return the rows of a value, in an order that is the same in every process.
+
+        For a part of a position, give its `place`, and the ids of the values that it is `within`.
+        """
         rows: list[Row] = []
-        self._read("", value, rows, set())
+        self._read(place, value, rows, set(within))
         return rows
+
+    def reads(self, place: str, attribute: str) -> bool:
+        """Return whether this attribute of the object at `place` has rows."""
+        private = self._private
+        return private is None or attribute[0] != "_" or attribute in private or "._" in place
 
     def spelled(self, value: Any) -> str:
         """Return a value as text that is the same for equal values, in every process."""
+        if type(value) is int or type(value) is str or value is None:
+            return repr(value)
         if isinstance(value, Enum):
             return self.spelled(value.value)
         if isinstance(value, np.generic):
@@ -101,7 +156,7 @@ class Reader:
             return f"({', '.join(map(self.spelled, value))})"
         if isinstance(value, set | frozenset):
             return f"{{{', '.join(sorted(map(self.spelled, value)))}}}"
-        if type(value) in _SIMPLE:
+        if type(value) is float:
             return repr(value)
         if self._with_classes and isinstance(value, type):
             return value.__name__
@@ -116,9 +171,9 @@ class Reader:
         kind = type(value)
         if kind is str and len(value) > 1:
             rows.append((place, tuple(value)))
-        elif kind in _SIMPLE or (self._with_classes and isinstance(value, type)):
+        elif kind in SIMPLE or (self._with_classes and isinstance(value, type)):
             rows.append((place, value))
-        elif kind in (list, tuple) and _is_one_row(value):
+        elif kind in (list, tuple) and is_one_row(value):
             rows.append((place, tuple(value)))
         elif id(value) not in within and not callable(value):
             within.add(id(value))
@@ -138,16 +193,14 @@ class Reader:
         named = self._attributes(value)
         if hasattr(value, "__len__") and hasattr(value, "__iter__") and not named:
             return [(f"[{index}]", item) for index, item in enumerate(value)]
-        if self._private is not None and "._" not in place:
-            named = [(key, item) for key, item in named if key[0] != "_" or key in self._private]
         kind = [("", type(value))] if place and self._with_classes else []
-        return kind + [(f".{key}", item) for key, item in named]
+        return kind + [(f".{key}", item) for key, item in named if self.reads(place, key)]
 
 
-def _is_one_row(items: Any) -> bool:
-    """A board is often a list of strings, each of which is a row with letters for cells."""
+def is_one_row(items: Any) -> bool:
+    """Whether the items are simple, unless they are words, each a row with letters for cells."""
     are_words = items and type(items[0]) is str and len(items[0]) > 1
-    return not are_words and _SIMPLE.issuperset(map(type, items))
+    return not are_words and _are_simple(map(type, items))
 
 
 def _step(part: tuple[str, Any]) -> str:

@@ -4,12 +4,13 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from ludogen.games.foreign.attributes import Reader, Row
+from ludogen.games.foreign.fact_cache import Place
 from ludogen.games.foreign.source import MOST_ACTIVE
 
 Seen = Callable[[Any, int], Any]
@@ -70,8 +71,8 @@ class Vocabulary:
 
     def _listed(self, position: Any, seat: int) -> list[int]:
         facts = []
-        for key in self._keys(self._seen(position, seat), seat):
-            facts += self._numbers(key)
+        for numbers in map(self._numbers, self._keys(self._seen(position, seat), seat)):
+            facts += numbers
         return facts
 
     def _look_up(self, key: Any) -> list[int]:
@@ -88,7 +89,7 @@ class OwnFacts(Vocabulary):
 
     def _keys(self, own: Any, seat: int) -> Iterable[Any]:
         facts = own.facts(seat)
-        if isinstance(facts, Mapping | np.ndarray):
+        if type(facts) is not list and isinstance(facts, Mapping | np.ndarray):
             rows = Reader().rows(dict(facts) if isinstance(facts, Mapping) else facts)
             return [(Row, row) for row in rows]
         return facts
@@ -111,6 +112,15 @@ class AttributeFacts(Vocabulary):
         self._reader = Reader(_telling_private(sample))
         self._bitboards = _bitboards(sample)
         super().__init__(seen, seats, positions)
+        self._roots = [Place(self._reader, partial(self._of_row, seat)) for seat in range(seats)]
+
+    def _listed(self, position: Any, seat: int) -> list[int]:
+        facts: list[int] = []
+        self._roots[seat].add_facts(self._seen(position, seat), facts)
+        return facts
+
+    def _of_row(self, seat: int, row: Row) -> list[int]:
+        return self._numbers((seat, row))
 
     def _keys(self, own: Any, seat: int) -> Iterable[Any]:
         return [(seat, row) for row in self._reader.rows(own)]

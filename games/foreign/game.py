@@ -11,10 +11,12 @@ from pydantic import Field, PrivateAttr, create_model
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.core.options import normal_key
+from ludogen.games.foreign.board_finder import BoardFinder
 from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.rules import ForeignRules
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Inputs, Source, move_named
+from ludogen.games.grid import CellFacts, Grid
 from ludogen.games.interface import BASIC_FACTS, Game, Interests
 
 # A prefix for the names of fields, so that no option can hide a member of `Game`.
@@ -33,6 +35,9 @@ class ForeignGame(Game):
 
     max_text: ClassVar[int] = 1 << 20
     max_chance_run: ClassVar[int] = MAX_CHANCE_RUN + 1  # One may make an announced move.
+
+    source_hash: ClassVar[str] = ""
+    """What tells one edition of the game from another. Its `Plugin` sets this."""
 
     _has_old_inputs: bool = PrivateAttr(default=False)
 
@@ -158,6 +163,31 @@ class ForeignGame(Game):
     def fact_names(self) -> list[str]:
         return self._inputs.names()
 
+    @property
+    def board_finder(self) -> BoardFinder:
+        """What works out the grid and the symmetries, which equal games share."""
+        return _board_finder_of(self.host, self.source_hash, self.spec)
+
+    @property
+    def grid(self) -> Grid | None:
+        layout = self.board_finder.layout
+        return layout.grid if layout else None
+
+    def cell_contents(self, state: Array, seat: int | None) -> list[str]:
+        """A hidden attribute is never taken for the board, so all seats see the same."""
+        return self.board_finder.contents(self.host.positions.of(state))
+
+    def cell_facts(self, fact_set: str) -> Sequence[CellFacts]:
+        layout = self.board_finder.layout
+        return layout.cell_facts if layout and not self.has_old_inputs else ()
+
+    @property
+    def symmetries(self) -> Sequence[str]:
+        return [*self.board_finder.images]
+
+    def fact_images(self, fact_set: str, symmetry: str) -> Array | None:
+        return None if self.has_old_inputs else np.array(self.board_finder.images[symmetry])
+
     def format_position(self, state: Array, seat: int | None) -> str:
         """A seat's view is the one position that stands for all that it cannot tell apart."""
         source, positions = self.host.source, self.host.positions
@@ -186,6 +216,9 @@ class ForeignGame(Game):
 @lru_cache(maxsize=4)
 def _host_of(game: ForeignGame) -> Host:
     return Host(game.make_source())
+
+
+_board_finder_of = lru_cache(maxsize=4)(BoardFinder)
 
 
 @lru_cache(maxsize=4)

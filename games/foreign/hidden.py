@@ -10,6 +10,7 @@ from typing import Any
 
 from ludogen.games.core.errors import InputError, shown, unknown
 from ludogen.games.foreign.attributes import attributes_of, frozen
+from ludogen.games.foreign.boards import AttributeBoards
 from ludogen.games.foreign.host import Survey
 from ludogen.games.foreign.plain_source import Plain
 from ludogen.games.foreign.resampling import UNTOLD, Resampler, Rules, Witnessed
@@ -204,6 +205,10 @@ class Hidden(Secret):
         with contextlib.suppress(Exception):
             return self.open.picture(masked)
         return self.open.listing(masked)
+
+    def boards(self) -> AttributeBoards:
+        start, changed = self.open.start().own, self.open.changed
+        return AttributeBoards(start, self.seats, lambda at: at.state.own, changed, start.hidden)
 
     def inputs(self, sample: Sequence[SecretPosition]) -> Inputs:
         """Beside what it sees, a seat knows its move, and the earlier moves that it was told."""

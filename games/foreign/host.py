@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from threading import get_ident
 from typing import Any, Self
 
 import numpy as np
@@ -138,6 +139,8 @@ class Pace:
 
 
 MOST_RECENT, MOST_PARENTS = 4096, 1024
+# A line of moves is played in place from this length on, with a copy kept every so many moves.
+_LEAST_RUN, _LONGEST_RUN = 4, 16
 _MOST_SET_UPS, _SET_UP_BYTES = 256, 8 * (SET_UP_WORDS - 1)
 
 
@@ -145,38 +148,72 @@ class Positions:
     """Finds the game's own object for a state, in bounded memory.
 
     Recent positions are kept by their keys, and any other is made again from its moves. Parents are
-    kept apart, so that a flood of leaves does not drive them out. This changes only the speed.
+    kept apart, so that a flood of leaves does not drive them out. In a rollout, each position is
+    wanted only until the next. There the latest is *loose*: one thread has it to itself, and plays
+    on in it without a copy. All this changes only the speed.
     """
 
-    def __init__(self, source: Source, move_bits: int, state_size: int) -> None:
+    def __init__(
+        self, source: Source, sample: Sequence[Any], move_bits: int, state_size: int
+    ) -> None:
         self._source, self._start, self._after = source, source.start(), source.after
         self._move_bits, self._state_size = move_bits, state_size
         self._recent: OrderedDict[int, Any] = OrderedDict()
         self._parents: OrderedDict[int, Any] = OrderedDict()
+        self._after_in_place = source.after_in_place(sample)
+        self._latest_parent = START_KEY, self._start
+        self._newest, self._run = START_KEY, 0
+        """The key of the position last made, and how many in a row came from the one before."""
+        self._loose: tuple[int, int, Any, int] | None = None
+        """A thread, its loose position's key, that position, and the moves made in it."""
         self._set_up_source = lru_cache(_MOST_SET_UPS)(
             lambda packed: source.starting_at(SetUp.unpacked(packed))
         )
 
     def find(self, key: int, parent: int, last: int, address: int) -> Any:
-        """Return the position for the state at `address`, given the words of its header."""
-        position = self._recent.get(key)
-        if position is not None:
+        """Return the position for the state at `address`, given the words of its header.
+
+        It may be used up by the next call.
+        """
+        if (loose := self._loose) and loose[0] == get_ident():
+            if loose[1] == key:
+                return loose[2]
+            if loose[1] == parent and loose[3] < _LONGEST_RUN:
+                self._loose = None
+                position = self._after_in_place(loose[2], last)
+                self._loose = loose[0], key, position, loose[3] + 1
+                return position
+            self._keep_loose()
+        if (position := self._recent.get(key)) is not None:
             return position
         if key == START_KEY:
             return self._start
-        position = self._parents.get(key)
-        if position is None and last == NO_MOVE:
-            position = self.source_of(self.state_at(address)).start()
-        elif position is None:
-            position = self._after(self._parent(parent, address), last)
-        self._recent[key] = position
-        if len(self._recent) > MOST_RECENT:
-            self._recent.popitem(last=False)
+        if (position := self._parents.get(key)) is None:
+            latest, before = self._latest_parent
+            if last == NO_MOVE:
+                return self.keep(key, self.source_of(self.state_at(address)).start())
+            before = before if latest == parent else self._parent(parent, address)
+            position = self._after(before, last)
+            self._run, self._newest = self._run + 1 if parent == self._newest else 0, key
+            if self._run >= _LEAST_RUN:
+                self._loose = get_ident(), key, position, 0
+                return position
+        return self.keep(key, position)
+
+    def keep(self, key: int, position: Any) -> Any:
+        """Note the position that has this key, and return it."""
+        recent = self._recent
+        recent[key] = position
+        if len(recent) > MOST_RECENT:
+            recent.popitem(False)
         return position
 
     def of(self, state: Array) -> Any:
+        """Return the position for a state, which will never change."""
         row = np.array(state, np.int64)
-        return self.find(int(row[KEY]), int(row[PARENT]), int(row[LAST]), row.ctypes.data)
+        position = self.find(int(row[KEY]), int(row[PARENT]), int(row[LAST]), row.ctypes.data)
+        self._keep_loose()
+        return position
 
     def source_of(self, state: Array) -> Source:
         """Return the source from whose start the path of this state goes."""
@@ -204,15 +241,20 @@ class Positions:
     def state_at(self, address: int) -> Array:
         return np.frombuffer(ctypes.string_at(address, 8 * self._state_size), np.int64)
 
+    def _keep_loose(self) -> None:
+        if (loose := self._loose) and loose[0] == get_ident():
+            self._loose, self._newest = None, loose[1]
+            self.keep(loose[1], loose[2])
+
     def _parent(self, key: int, address: int) -> Any:
         position = self._parents.pop(key, None)
         if position is None:
             position = self._recent.get(key)
         if position is None:
             position = self._replayed_parent(address)
-        self._parents[key] = position
+        self._parents[key], self._latest_parent = position, (key, position)
         if len(self._parents) > MOST_PARENTS:
-            self._parents.popitem(last=False)
+            self._parents.popitem(False)
         return position
 
     def _replayed_parent(self, address: int) -> Any:
@@ -240,6 +282,9 @@ Question = Callable[[Any, int], Answer]
 _NOTHING: list[int] = []
 _LEAST_ROOM, _SPARE_ROOM = 256, 4
 _ESTIMATED_POSITIONS = 500
+_UNDECLARED_CHANCE = (
+    "Chance has a turn here, and had none in random games. Give the game's class has_chance = True."
+)
 
 
 class _Owner(bytearray):
@@ -268,7 +313,7 @@ class Host:
         self.max_moves = max(source.move_numbers, _LEAST_ROOM, _SPARE_ROOM * survey.most_moves)
         self._move_bits = (max(self.max_moves, source.path_numbers) - 1).bit_length()
         self.state_size = state_size(self._move_bits, source.max_length)
-        self.positions = Positions(source, self._move_bits, self.state_size)
+        self.positions = Positions(source, some, self._move_bits, self.state_size)
 
     @cached_property
     def old_inputs(self) -> Inputs:
@@ -319,20 +364,22 @@ class Host:
             outcomes = source.moves(position, CHANCE)
             path.append(outcomes[roll(len(outcomes))])
             position = source.after(position, path[-1])
-        return 0, self.positions.state_after(path).tolist()
+        words = self.positions.state_after(path).tolist()
+        self.positions.keep(words[KEY], position)
+        return 0, words
 
     def _turn(self, position: Any, _: int) -> Answer:
         turn = self.source.turn(position)
         if turn == CHANCE and not self.has_chance:
-            raise InputError(
-                "Chance has a turn here, and had none in random games. "
-                "Give the game's class has_chance = True."
-            )
+            raise InputError(_UNDECLARED_CHANCE)
         return turn, _NOTHING
 
     def _moves(self, position: Any, _: int) -> Answer:
-        turn, _nothing = self._turn(position, 0)
-        moves = _NOTHING if turn == OVER else self.source.moves(position, turn)
+        source = self.source
+        turn = source.turn(position)
+        if turn == CHANCE and not self.has_chance:
+            raise InputError(_UNDECLARED_CHANCE)
+        moves = _NOTHING if turn == OVER else source.moves(position, turn)
         if len(moves) > self.max_moves:
             raise InputError(
                 f"The game has {len(moves):,} moves here, far more than random games showed, and "
@@ -361,10 +408,9 @@ class Host:
         return key_for(*parts), _NOTHING
 
     def _active(self, position: Any, set_and_seat: int) -> Answer:
-        is_old, seat = divmod(set_and_seat, 1 << SEAT_BITS)
-        if is_old:
-            return 0, self.old_inputs.active(position, seat)
-        facts, room = self.inputs.active(position, seat), self.inputs.most_active
+        if set_and_seat >> SEAT_BITS:
+            return 0, self.old_inputs.active(position, set_and_seat % (1 << SEAT_BITS))
+        facts, room = self.inputs.active(position, set_and_seat), self.inputs.most_active
         if len(facts) > room:
             advice = "a larger max_facts" if len(facts) <= MOST_ACTIVE else "facts that lists fewer"
             raise InputError(

@@ -5,11 +5,13 @@ import operator
 import re
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from numbers import Real
 from typing import Any, get_args
 
 from ludogen.games.core.errors import InputError, shown
-from ludogen.games.foreign.attributes import copied, rows_of, spelled
+from ludogen.games.foreign.attributes import copied, holds_set, is_constant, rows_of, spelled
+from ludogen.games.foreign.boards import AttributeBoards
 from ludogen.games.foreign.facts import AttributeFacts, OwnFacts, Seen
 from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.old_facts import OldFacts
@@ -30,23 +32,25 @@ _WIDE, _MOST_WIDE = 500, 64
 
 
 class _PlainPosition:
-    __slots__ = ("chance_run", "in_order", "moves", "own", "turn", "weights")
+    __slots__ = ("chance_run", "listed", "ordered", "own", "turn", "weights")
 
     own: Any
     """The instance of the user's class."""
     turn: int
-    moves: list[Any]
+    listed: list[Any] | None
+    """The moves as the class lists them. A wide position may have had to give them up."""
+    ordered: list[Any] | None
+    """The sorted moves, once they are needed. Most positions of a search are only valued."""
     weights: tuple[float, ...] | None
     chance_run: int | None
     """The moves of chance since a seat's; `None` before the first of those."""
-    in_order: Callable[[Any], list[Any]]
-    """Sorts the moves of a wide position, which may have had to give up its list of them."""
 
-    def __getattr__(self, name: str) -> Any:
-        """List the moves of a wide position again. This is reached only once they were dropped."""
-        if name != "moves":
-            raise AttributeError(name)
-        return self.in_order(self.own.moves())
+    @property
+    def moves(self) -> list[Any]:
+        if (ordered := self.ordered) is None:
+            listed = self.listed
+            ordered = self.ordered = _in_order([*self.own.moves()] if listed is None else listed)
+        return ordered
 
 
 class Plain(Source):
@@ -68,15 +72,23 @@ class Plain(Source):
     def start(self) -> _PlainPosition:
         return self._start
 
-    def after(self, position: _PlainPosition, move: int) -> _PlainPosition:
-        own, run = self._copy(position.own), position.chance_run
-        moves = position.moves
+    def after(
+        self, position: _PlainPosition, move: int, is_used_up: bool = False
+    ) -> _PlainPosition:
+        moves, run = position.ordered or position.moves, position.chance_run
+        own = position.own if is_used_up else self._copy(position.own)
         own.play(moves[move])
         if len(moves) > _WIDE:
-            self._keep_moves(position, moves)
+            self._keep_moves(position)
         return self._described(
             own, 0 if position.turn != CHANCE else None if run is None else run + 1
         )
+
+    def after_in_place(self, sample: Sequence[_PlainPosition]) -> Callable[[Any, int], Any]:
+        """A game that may depend on the order of a set must be copied alike on every worker."""
+        if any(holds_set(position.own) for position in sample):
+            return self.after
+        return lambda position, move: self.after(position, move, True)
 
     def changed(self, position: _PlainPosition, change: Callable[[Any], None]) -> _PlainPosition:
         """Return a new position, after `change` has altered a copy of the user's instance."""
@@ -99,7 +111,7 @@ class Plain(Source):
         return position.turn
 
     def moves(self, position: _PlainPosition, turn: int) -> list[int]:
-        numbers = range(len(position.moves))
+        numbers = range(len(position.listed or position.moves))
         return by_weight(numbers, position.weights) if position.weights else [*numbers]
 
     def scores(self, position: _PlainPosition) -> Sequence[float]:
@@ -162,6 +174,9 @@ class Plain(Source):
         facts.most_active = max(facts.most_active, self._max_facts)
         return facts
 
+    def boards(self) -> AttributeBoards:
+        return AttributeBoards(self._start.own, self.seats, lambda at: at.own, self.changed)
+
     def old_inputs(self, sample: Sequence[_PlainPosition]) -> Inputs:
         return OldFacts(_all_of, self.seats, sample, self.has("facts"))
 
@@ -195,46 +210,39 @@ class Plain(Source):
         return self.content(position) == self.content(end)
 
     def _described(self, own: Any, chance_run: int | None) -> _PlainPosition:
-        position, listed = _PlainPosition(), own.moves()
-        position.own, position.chance_run, position.weights = own, chance_run, None
-        position.moves = self._in_order(listed)
-        position.turn = self._turn_of(own) if position.moves else OVER
-        if position.turn == CHANCE:
-            position.weights = self._weights(listed, position.moves)
+        position, given = _PlainPosition(), own.moves()
+        is_list = type(given) is list
+        if not (is_list or hasattr(given, "__iter__")):
+            raise self.fault("moves", f"gives {shown(given)}. Give a list, empty at the end")
+        position.own, position.chance_run = own, chance_run
+        position.listed = listed = [*given]
+        position.ordered = position.weights = None
+        position.turn = turn = self._turn_of(own) if listed else OVER
+        if turn == CHANCE:
+            if not is_list and isinstance(given, Mapping):
+                position.weights = self._weights(given, position.moves)
             if (chance_run or 0) >= MAX_CHANCE_RUN:
                 raise self.fault("turn", f"gives CHANCE over {MAX_CHANCE_RUN} times in a row")
-        if len(position.moves) > _WIDE:
-            position.in_order = self._in_order
-            self._keep_moves(position, position.moves)
+        if len(listed) > _WIDE:
+            self._keep_moves(position)
         return position
 
-    def _keep_moves(self, position: _PlainPosition, moves: list[Any]) -> None:
+    def _keep_moves(self, position: _PlainPosition) -> None:
         """Only the latest wide positions keep their lists, which together could take gigabytes."""
-        position.moves = moves
         if position in self._wide:
             self._wide.remove(position)
         self._wide.append(position)
         if len(self._wide) > _MOST_WIDE:
-            del self._wide.popleft().moves
-
-    def _in_order(self, listed: Any) -> list[Any]:
-        """Sort the moves, since the order of a set, or of a list from one, differs by process."""
-        if not hasattr(listed, "__iter__"):
-            raise self.fault("moves", f"gives {shown(listed)}. Give a list, empty at the end")
-        moves = list(listed)
-        try:
-            ordered = sorted(moves)
-            if not (moves and isinstance(moves[0], set | frozenset)) and _is_ascending(ordered):
-                return ordered
-        except TypeError:
-            pass
-        return sorted(moves, key=spelled)
+            oldest = self._wide.popleft()
+            oldest.listed = oldest.ordered = None
 
     def _for_each_seat(
         self, method: str, position: _PlainPosition, is_sound: Callable[[Any], bool]
     ) -> Sequence[float]:
         numbers = getattr(position.own, method)()
-        is_list = hasattr(numbers, "__len__") and not isinstance(numbers, Mapping)
+        is_list = type(numbers) is list or (
+            hasattr(numbers, "__len__") and not isinstance(numbers, Mapping)
+        )
         if not (is_list and len(numbers) == self.seats and all(map(is_sound, numbers))):
             raise self.fault(method, f"gives {shown(numbers)}. Give a number for each seat")
         return numbers
@@ -247,9 +255,7 @@ class Plain(Source):
             problem = f"gives {shown(turn)}. Give a seat from 0 to {self.seats - 1}, or CHANCE"
             raise self.fault("turn", problem) from None
 
-    def _weights(self, listed: Any, moves: list[Any]) -> tuple[float, ...] | None:
-        if not isinstance(listed, Mapping):
-            return None
+    def _weights(self, listed: Mapping[Any, Any], moves: list[Any]) -> tuple[float, ...]:
         weights = tuple(listed[move] for move in moves)
         if not all(map(_is_number, weights)):
             raise self.fault("moves", f"gives the weights {shown(weights)}. Give numbers")
@@ -274,11 +280,36 @@ def _all_of(position: _PlainPosition, seat: int) -> Any:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and value == value
+    return (type(value) in (int, float) or isinstance(value, Real)) and value == value
 
 
 def _is_finite(value: Any) -> bool:
     return isinstance(value, Real) and math.isfinite(value)
+
+
+def _in_order(moves: list[Any]) -> list[Any]:
+    """Sort the moves, since the order of a set, or of a list from one, differs by process."""
+    try:
+        ordered = sorted(moves)
+        if not moves or type(moves[0]) in (int, str):
+            return ordered
+        if not isinstance(moves[0], set | frozenset) and _is_ascending(ordered):
+            return ordered
+    except TypeError:
+        pass
+    try:
+        order = _order_of_spellings(tuple(moves)) if len(moves) <= _WIDE else None
+    except TypeError:
+        order = None
+    return [*map(moves.__getitem__, order)] if order else sorted(moves, key=spelled)
+
+
+@lru_cache(maxsize=1024)
+def _order_of_spellings(moves: tuple[Any, ...]) -> list[int] | None:
+    """Moves that may change, such as objects, have no order that could be remembered."""
+    if not is_constant(moves):
+        return None
+    return sorted(range(len(moves)), key=lambda index: spelled(moves[index]))
 
 
 def _is_ascending(moves: list[Any]) -> bool:

@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Protocol, Self
 
 from ludogen.games.core.errors import InputError, shown
+from ludogen.games.foreign.boards import Boards
 from ludogen.games.foreign.literals import START as START, SetUp
 from ludogen.games.foreign.stakes import Stakes
 from ludogen.games.interface import CHANCE
@@ -109,9 +110,17 @@ class Source(ABC):
         """Return the facts that release 0.2.0 gave the game, for the networks that it stored."""
         return self.inputs(sample)
 
+    def boards(self) -> Boards | None:
+        """Return what finds and reads the game's board, if it could have one."""
+        return None
+
     def check(self, games: Sequence[tuple[Sequence[int], Any]]) -> None:
         """Raise `InputError` for a fault that random games show, given their moves and ends."""
         return
+
+    def after_in_place(self, sample: Sequence[Any]) -> Callable[[Any, int], Any]:
+        """Return a function like `after` that may use up its position, given a sample of those."""
+        return self.after
 
     def is_cut_off(self, position: Any) -> bool:
         """Return whether a game that has stopped was not yet over by its own rules."""

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
 from typing import Any, ClassVar
@@ -16,8 +17,9 @@ import pyspiel
 from open_spiel.python.observation import make_observation
 
 from ludogen.games.core.errors import InputError, naming, unknown
-from ludogen.games.core.jit import Array
+from ludogen.games.core.jit import Array, kernel
 from ludogen.games.core.spec import OPENSPIEL
+from ludogen.games.foreign.boards import TensorBoards
 from ludogen.games.foreign.game import ForeignGame, Option
 from ludogen.games.foreign.secrets import MAKE_WORD, BeforeMove, Secret, SecretPosition
 from ludogen.games.foreign.source import MOST_ACTIVE, OVER, ExtraFacts, Inputs, Source, by_weight
@@ -28,7 +30,7 @@ from ludogen.games.rng import dice, key_for
 LONGEST = 2000
 """A game is cut off after so many moves. Each state has room for all, and chess allows 17,695."""
 
-_Type = pyspiel.GameType
+_Type, _TERMINAL = pyspiel.GameType, int(pyspiel.PlayerId.TERMINAL)
 _INTERESTS: dict[Any, Interests] = {
     _Type.Utility.ZERO_SUM: "opposed",
     _Type.Utility.CONSTANT_SUM: "opposed",
@@ -58,8 +60,12 @@ class Spiel(Source):
     def after(self, position: Any, move: int) -> Any:
         return position.child(move)
 
+    def after_in_place(self, sample: Sequence[Any]) -> Callable[[Any, int], Any]:
+        return _applied
+
     def turn(self, position: Any) -> int:
-        return OVER if position.is_terminal() else position.current_player()
+        turn = position.current_player()
+        return OVER if turn == _TERMINAL else turn
 
     def moves(self, position: Any, turn: int) -> list[int]:
         moves = position.chance_outcomes() if turn == CHANCE else position.legal_actions()
@@ -106,6 +112,11 @@ class Spiel(Source):
 
     def old_inputs(self, sample: Sequence[Any]) -> Inputs:
         return self.tensor_inputs(sample)
+
+    def boards(self) -> TensorBoards | None:
+        shape = self.game.observation_tensor_shape() if self._has_observations else ()
+        is_flat = len(shape) not in (2, 3) or min(shape[-2:]) < 3
+        return None if is_flat else TensorBoards(lambda at: self._tensor(at, 0), shape)
 
     def tensor_inputs(self, sample: Sequence[Any]) -> Inputs:
         """Return the facts that the observation tensor gives."""
@@ -154,6 +165,11 @@ class Spiel(Source):
         return observation.tensor
 
 
+def _applied(position: Any, move: int) -> Any:
+    position.apply_action(move)
+    return position
+
+
 def _told(position: Any) -> tuple[str, list[int]]:
     """What a move has done may show only after chance's, as when a piece is turned up."""
     legal = position.legal_actions()
@@ -183,25 +199,39 @@ class TensorInputs:
         some = positions[:: 1 + len(positions) // _SAMPLE]
         sample = np.array([tensor(at, seat).copy() for at in some for seat in range(seats)])
         self._cells, self._floors = _steps(sample, _telling_cells(sample, shape))
-        block = len(self._cells) + seats + 1
-        self._numbers = np.arange(seats * block).reshape(seats, block)
-        self._of_cells = [row[: len(self._cells)] for row in self._numbers]
-        self._of_turns = self._numbers[:, len(self._cells) :].tolist()
+        self._block = block = len(self._cells) + seats + 1
+        self._thread = threading.local()
         most_seen = int((sample[:, self._cells] > self._floors).sum(axis=1).max())
         # Good play may have many more true facts than random games showed.
         self.size, self.most_active = seats * block, min(4 * most_seen + 64, block, MOST_ACTIVE)
         self.microseconds = _POSITION + _CELL * sample.shape[1]
 
     def active(self, position: Any, seat: int) -> list[int]:
-        is_true = self._tensor(position, seat).take(self._cells) > self._floors
-        turn = self._of_turns[seat][max(self._turn(position), -1)]
-        return [turn, *self._of_cells[seat][is_true].tolist()]
+        try:
+            facts = self._thread.facts
+        except AttributeError:
+            facts = self._thread.facts = np.empty(self._block, np.int64)
+        tensor, turn = self._tensor(position, seat), self._turn(position)
+        return facts[: _list_facts(tensor, self._cells, self._floors, seat, turn, facts)].tolist()
 
     def names(self) -> list[str]:
         steps = zip(self._cells.tolist(), self._floors.tolist(), strict=True)
         block = [f"tensor[{cell}] > {floor:.17g}" for cell, floor in steps]
         block += [*(f"seat {seat} is to move" for seat in range(self._seats)), "no seat is to move"]
         return [f"for seat {seat}: {name}" for seat in range(self._seats) for name in block]
+
+
+@kernel
+def _list_facts(
+    tensor: Array, cells: Array, floors: Array, seat: int, turn: int, facts: Array
+) -> int:
+    """Write the true facts, and return how many. `facts` is as long as one seat's block of them."""
+    first, count = seat * len(facts), 1
+    facts[0] = first + (len(cells) + turn if turn >= 0 else len(facts) - 1)
+    for step in range(len(cells)):
+        facts[count] = first + step
+        count += tensor[cells[step]] > floors[step]
+    return count
 
 
 def _telling_cells(sample: Array, shape: Sequence[int]) -> Array:
