@@ -13,6 +13,7 @@ from ludogen.games.authoring import checking, plugins
 from ludogen.games.authoring.snapshot import hold
 from ludogen.games.core.errors import EditedError, InputError, shown, unknown
 from ludogen.games.core.files import expand_home
+from ludogen.games.core.jit_cache import is_ours
 from ludogen.games.core.spec import OPENSPIEL, ObjectName, format_spec, parse_spec, split_items
 from ludogen.games.foreign.plain import is_plain_game
 from ludogen.games.interface import Game, unportable
@@ -24,6 +25,9 @@ BUILT_IN = {
     "crusher": "Crusher",
     "switch": "Switch",
 }
+STANDARD = {"chess": "Chess", "go": "Go"}
+"""The games that come with Ludogen for outside engines. A user's own may have the same name."""
+
 # A path and its options, unless it starts like `name:key=`.
 _FILE_SPEC = re.compile(
     r"(?![\w -]+:[\w -]+=)(.*?\.py|<game [^>]*>)\s*(:.*)?", re.IGNORECASE | re.DOTALL
@@ -32,7 +36,7 @@ _FILE_SPEC = re.compile(
 
 def game_names() -> list[str]:
     """Return the names of the built-in games, then of installed ones, which may fail to load."""
-    return list({**BUILT_IN, **plugins.entry_points()})
+    return list({**BUILT_IN, **STANDARD, **plugins.entry_points()})
 
 
 def openspiel_games() -> dict[str, str]:
@@ -49,6 +53,8 @@ def game_class(name: str) -> type[Game]:
     if _is_openspiels(name):
         return plugins.load_openspiel(name).game_class
     installed = plugins.entry_points()
+    if name in STANDARD and name not in installed:
+        return getattr(import_module(f"ludogen.games.foreign.{name}"), STANDARD[name])
     if name not in installed:
         error = unknown("game", name, game_names())
         is_path = any(mark in name for mark in "/\\.") or os.path.exists(f"{name}.py")  # noqa: PTH110
@@ -262,6 +268,8 @@ def _plugin_of(kind: type[Game]) -> plugins.Plugin | None:
 
 def _is_registered(kind: type) -> bool:
     name = getattr(kind, "name", "")
+    if name in STANDARD and is_ours(kind):
+        return True
     return (name in BUILT_IN or name in game_names()) and game_class(name) is kind
 
 

@@ -1,11 +1,12 @@
 """What the arena tells of a batch: how its games ended and, if asked, their moves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from ludogen.agents.arena.referee import Faults
+from ludogen.agents.arena.referee import Faults, ScoreSheet
 from ludogen.games.core.jit import Array
 
 PARTS_PER_POINT = 1000
@@ -86,6 +87,9 @@ class Outcomes:
 
     cut_off: Array | None = None
     """[game]: whether the game's length limit ended it, if it has such a limit."""
+
+    sheets: Mapping[int, ScoreSheet] = field(default_factory=dict)
+    """What a referee noted of each game, for its record. A slice has none."""
 
     def __getitem__(self, games: slice) -> "Outcomes":
         kept = range(len(self.places))[games]

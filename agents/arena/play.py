@@ -25,6 +25,7 @@ from ludogen.agents.networks.evaluator import CpuEvaluator, Evaluator
 from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.jit import Array, kernel
 from ludogen.games.interface import MAX_PLIES, Game, estimate, is_cut_off
+from ludogen.games.records.record import Forfeit
 
 Observer = Callable[[Game, Schedule, Log, Outcomes], None]
 """Is called after each batch has ended, with its game, schedule, log of moves and outcomes."""
@@ -108,7 +109,7 @@ class OpenGames:
     ) -> Self:
         """Deal the schedule's games, and play their openings."""
         is_refereed = any(player.needs_referee for player in players)
-        referee = BatchReferee(game) if is_refereed else Referee()
+        referee = BatchReferee(game, schedule.score_rules) if is_refereed else Referee()
         batch = batches.empty_batch(game, len(schedule.luck))
         stopwatch = EffortMeter(batch, game.seats) if schedule.is_measured else None
         adjudicator = Adjudicator(game, batch, schedule.draw_after) if schedule.draw_after else None
@@ -131,6 +132,10 @@ class OpenGames:
         in_one_kernel = not (self.log or self.adjudicator) and len(policies) == len(players)
         if in_one_kernel:
             play_out_all(game.rules, policies, self.schedule.seating, batch)
+        elif isinstance(self.referee, BatchReferee):
+            for row in rows.tolist():
+                play_rows(np.array([row]))
+                self.referee.conclude(row, batch.states[row])
         elif in_parts and any(player.uses_evaluator for player in players):
             in_parts(play_rows, rows)
         else:
@@ -144,13 +149,16 @@ class OpenGames:
         faults = self.referee.penalise(places)
         effort = self.stopwatch.effort if self.stopwatch and not in_one_kernel else None
         plies, hashes = batch.counters[:, PLIES], batch.counters[:, GAME_HASH]
-        outcomes = Outcomes(places, plies, hashes, faults, effort=effort)
+        outcomes = Outcomes(
+            places, plies, hashes, faults, effort=effort, sheets=self.referee.sheets
+        )
         return replace(outcomes, payoffs=self._payoffs(faults), cut_off=self._cut_off(faults))
 
     def _played_out(self, faults: Faults) -> Array:
-        """Return the rows of the games that no forfeit has ended."""
+        """Return the rows of the games that no forfeit or ruling has ended."""
         ended = [row for row, found in faults.items() if ends_game(self.game, len(found))]
-        return np.delete(np.arange(len(self.batch.states)), ended)
+        ruled = [row for row, sheet in self.referee.sheets.items() if sheet.ruling]
+        return np.delete(np.arange(len(self.batch.states)), ended + ruled)
 
     def _payoffs(self, faults: Faults) -> Array | None:
         game = self.game
@@ -163,6 +171,11 @@ class OpenGames:
         for row, found in faults.items():
             earned = None if ends_game(game, len(found)) else payoffs[row].tolist()
             payoffs[row] = payoffs_after(game, [forfeit for _, forfeit in found], earned)
+        for row, sheet in self.referee.sheets.items():
+            if sheet.ruling:
+                # Only a resignation can end a game with payoffs, and it counts as a forfeit would.
+                loser = Forfeit(sheet.ruling.places.index(1), sheet.ruling.reason)
+                payoffs[row] = payoffs_after(game, [loser], None)
         return payoffs
 
     def _cut_off(self, faults: Faults) -> Array | None:
@@ -185,6 +198,8 @@ class OpenGames:
             opening_moves = random_moves(game, batch, schedule.opening_plies)
         if self.log is not None:
             self.log.starts = batch.states.copy()
+        if isinstance(self.referee, BatchReferee):
+            self.referee.begin(batch, self.players, schedule.seating)
         batches.begin(game.rules, batch)
         for games, chosen in opening_moves:
             self._advance(_OPENING_STEP, games, chosen)
@@ -212,6 +227,7 @@ class OpenGames:
     def _advance(self, step: int, games: Array, chosen: Array, notes: Array | None = None) -> None:
         games, chosen = self.referee.admit(self.batch, games, chosen)
         batches.advance(self.game.rules, self.batch, games, chosen)
+        self.referee.adjudicate(self.batch, games)
         if self.adjudicator and step != _OPENING_STEP:
             self.adjudicator.after_moves(games)
         if self.log is not None:

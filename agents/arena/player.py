@@ -11,15 +11,16 @@ A `PlayerSpec`, from `agents/players/spec.py`, then gives it a name and options 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ludogen.agents.arena.batch import CHOICE, COUNT, PLIES, SEAT, Batch, batch_of, choice_key
+from ludogen.agents.arena.clocks import TimeControl
 from ludogen.agents.arena.policy import pick_all
-from ludogen.agents.arena.referee import NO_PAST, Past, Referee
+from ludogen.agents.arena.referee import NO_PAST, Past, Referee, Situation
 from ludogen.agents.networks.evaluator import Evaluator
 from ludogen.games import Array, Game, Position, inline, kernel
 from ludogen.games.core.arrays import head
@@ -93,6 +94,11 @@ class Turns:
         game = self.games[turn]
         return self.batch.moves[game, : self.batch.counters[game, COUNT]]
 
+    def situation(self, turn: int, control: TimeControl | None) -> Situation:
+        """Return all that an engine may be told in one turn. `control` is the mover's."""
+        position = Position(self.game, self.state(turn))
+        return self.referee.situation(int(self.games[turn]), position, control)
+
     def choice_keys(self) -> Array:
         """Return int64[turn]: random bits for the mover's choices, fixed by the game and ply."""
         counters = self.batch.counters[self.games]
@@ -125,7 +131,23 @@ class Player(ABC):
     """Whether it calls `Turns.evaluator`, and so may wait for a device."""
 
     needs_referee = False
-    """Whether it needs `Turns.referee` to keep each game's past and to take its forfeits."""
+    """Whether it needs `Turns.referee` to keep each game's past and clocks, and to take forfeits.
+
+    Its games are then played one at a time, each from start to end.
+    """
+
+    gives_scores = False
+    """Whether it may give the referee a score with each move, for adjudication."""
+
+    @property
+    def time_control(self) -> TimeControl | None:
+        """The clock on which it plays, if any. A player with one `needs_referee`."""
+        return None
+
+    @property
+    def cores(self) -> int:
+        """How many cores it keeps busy while it thinks."""
+        return 1
 
     @property
     def is_timed(self) -> bool:
@@ -146,6 +168,10 @@ class Player(ABC):
         move.
         """
         return self.choose(turns), None
+
+    def dead_stones(self, situation: Situation) -> Collection[str] | None:
+        """Return the points of the dead stones at the end of a game of Go, if it has a view."""
+        return None
 
     def timed(self, seconds: float) -> "Player":
         """Return a copy that thinks for `seconds` a move. Only one that `is_timed` need change."""

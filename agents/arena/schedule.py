@@ -1,12 +1,13 @@
 """Which games to play: who sits where, the keys of their luck, and how they open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ludogen.agents.arena.batch import COUNT, LENGTH, LUCK, PLIES, Batch
+from ludogen.agents.arena.score_rules import ScoreRules
 from ludogen.agents.arena.stakes import is_shared
 from ludogen.games import Array, Game, below, draw, is_over, kernel, play
 from ludogen.games.core.arrays import copy_row
@@ -25,6 +26,25 @@ class Opening:
 
     state: tuple[int, ...]
     moves: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class BookPart(Sequence[Opening]):
+    """Stands for a whole book of openings, of which it holds only those for some deals."""
+
+    length: int
+    kept: Mapping[int, Opening]
+
+    @classmethod
+    def of(cls, book: Sequence[Opening], deals: range) -> Self:
+        """Return the part of a book that these deals need."""
+        return cls(len(book), {deal % len(book): book[deal % len(book)] for deal in deals})
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.kept[index]
 
 
 class Keys(NamedTuple):
@@ -54,6 +74,7 @@ class Schedule:
     openings: Sequence[Opening] = ()  # one for each game, or none
     draw_after: int = 0  # a game is drawn once no seat has led for so many plies; 0 for never
     is_measured: bool = False  # whether to measure the players' time and nodes
+    score_rules: ScoreRules | None = None  # for adjudicating by the engines' scores
 
     @classmethod
     def of(

@@ -1,24 +1,40 @@
-"""An outside program as a player: see docs/engines.md."""
+"""An outside program as a player, in any of three protocols: see docs/engines.md."""
 
-import json
+import math
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from ludogen.agents.arena.player import Player, Turns
-from ludogen.agents.arena.referee import EngineFault
+from ludogen.agents.arena.clocks import TimeControl
+from ludogen.agents.arena.player import Player, Thoughts, Turns, ValuingPlayer
+from ludogen.agents.arena.referee import EngineFault, Situation
+from ludogen.agents.arena.stakes import WIN
+from ludogen.agents.players.clocked import USUAL_MARGIN, ClockOption, MarginOption, time_control_of
+from ludogen.agents.players.engines.gtp import GtpConnection
+from ludogen.agents.players.engines.json_lines import JsonConnection
 from ludogen.agents.players.engines.process import running
-from ludogen.agents.players.engines.program import Program
+from ludogen.agents.players.engines.protocol import Answer, Connection, Request, Settings
+from ludogen.agents.players.engines.uci import UciConnection
 from ludogen.agents.players.spec import Loader, OpenSpec
 from ludogen.agents.search.options import DAY_SECONDS, Seconds
-from ludogen.games.core.errors import shown
-from ludogen.games.core.jit import Array
-from ludogen.games.core.text import decode
+from ludogen.games import Array, Game
+from ludogen.games.core.errors import InputError, shown, unknown
+from ludogen.games.core.spec import OPENSPIEL, format_spec
+from ludogen.games.foreign.standard import StandardGame
+from ludogen.games.foreign.steps import Step
+from ludogen.games.foreign.vertices import vertices_of
 
+_OPTION = "option."
 # A seed fits the integers of any language.
 _SEED_MASK = (1 << 31) - 1
+_MOST_CORES = 1024
+_UCI_SECONDS = 0.1
+# A lead of so many centipawns is taken to make a win ten times as likely as a loss.
+_TENFOLD_SCORE = 400
 
 
 class StandIn(Player):
@@ -34,81 +50,141 @@ class StandIn(Player):
 
 @dataclass(frozen=True)
 class EnginePlayer(Player):
-    """Asks an engine for each move, and forfeits the game if it fails.
+    """Asks an engine for each move, and forfeits the game if it fails."""
 
-    `EngineSpec` describes the fields. `seconds` is its option `time`.
-    """
+    protocol: type[Connection]
+    settings: Settings
+    identity: str
+    """Its spec. No player with another one shares its processes."""
 
-    program: Program
-    timeout: float
-    startup: float
-    seconds: float | None = None
-    options: tuple[tuple[str, Any], ...] = ()
+    threads: int = 1
     needs_referee = True
 
     @property
+    def gives_scores(self) -> bool:  # type: ignore[override]
+        return self.protocol is not GtpConnection
+
+    @property
+    def time_control(self) -> TimeControl | None:
+        return self.settings.control
+
+    @property
+    def cores(self) -> int:
+        return self.threads
+
+    @property
     def is_timed(self) -> bool:
-        return self.seconds is not None
+        return bool(self.settings.seconds or self.settings.control)
 
-    def timed(self, seconds: float) -> Player:
-        return replace(self, seconds=seconds)
-
-    def choose(self, turns: Turns) -> Array:
-        chosen = StandIn().choose(turns)
-        for turn, (game, seed) in enumerate(zip(turns.games.tolist(), _seeds(turns), strict=True)):
-            seat = turns.seat(turn)
-            if not turns.referee.has_forfeited(game, seat):
-                try:
-                    chosen[turn] = self._ask(turns, turn, seat, seed)
-                except EngineFault as fault:
-                    turns.referee.forfeit(game, seat, fault)
-        return chosen
+    def timed(self, seconds: float) -> Self:
+        return replace(self, settings=replace(self.settings, seconds=seconds, control=None))
 
     def lightest(self) -> Player:
         return StandIn()
 
-    def _ask(self, turns: Turns, turn: int, seat: int, seed: int) -> int:
-        game, row, legal = turns.game, int(turns.games[turn]), turns.legal(turn).tolist()
-        state, past = turns.state(turn), turns.referee.past(row, seat)
-        request: dict[str, Any] = {
-            "position": game.format_position(state, seat),
-            "legal": [game.format_move(state, move) for move in legal],
-            "history": list(past.positions),
-            "moves": list(past.moves),
-            "game": game.spec,
-            "seed": seed,
-            **({"time": self.seconds} if self.seconds else {}),
-            **({"options": dict(self.options)} if self.options else {}),
-        }
-        patience = self.timeout + (self.seconds or 0)
-        with running(self.program, self.startup) as engine:
-            text = _move_in(engine.ask(f"{json.dumps(request)}\n".encode(), patience))
-            if text in request["legal"]:
-                return legal[request["legal"].index(text)]
+    def choose(self, turns: Turns) -> Array:
+        chosen, referee = StandIn().choose(turns), turns.referee
+        for turn, game in enumerate(turns.games.tolist()):
+            if referee.has_forfeited(game, seat := turns.seat(turn)):
+                continue
             try:
-                return game.parse_move(state, legal, text)
-            except ValueError:
-                reason = f"played {shown(text, 40)} at {shown(request['position'], 200)}"
-                raise EngineFault("illegal move", reason) from None
+                move, annotation = self._think(self._request(turns, turn))
+                referee.annotate(game, seat, annotation)
+                if move is None:
+                    referee.resign(game, seat)
+                    continue
+            except EngineFault as fault:
+                referee.forfeit(game, seat, fault)
+                continue
+            chosen[turn] = move
+            if annotation.nodes:
+                thoughts = Thoughts.empty(1)
+                thoughts.nodes[0], thoughts.depths[0] = annotation.nodes, annotation.depth or 0
+                turns.on_thoughts(turns.games[[turn]], thoughts)
+        return chosen
+
+    def dead_stones(self, situation: Situation) -> Collection[str] | None:
+        if self.protocol is not GtpConnection:
+            return None
+        try:
+            with self._connection(situation) as connection:
+                return connection.dead_stones(situation)
+        except EngineFault:
+            return None
+
+    def try_out(self, game: Game) -> None:
+        """Start the engine and set its options. Raises `InputError` if that fails."""
+        connection = self.protocol(self.settings, game)
+        try:
+            connection.greet()
+        except EngineFault as fault:
+            advice = (
+                f"Does it speak {self.identity.partition(':')[0].upper()} with these arguments?"
+            )
+            raise self.settings.program.cannot_start(f"it {fault.reason}. {advice}") from None
+        finally:
+            connection.stop()
+
+    def _request(self, turns: Turns, turn: int) -> Request:
+        situation = turns.situation(turn, self.settings.control)
+        return Request(situation, turns.legal(turn).tolist(), _seeds(turns)[turn], self.settings)
+
+    def _think(self, request: Request) -> Answer:
+        with self._connection(request.situation) as connection:
+            return connection.think(request)
+
+    def _connection(self, situation: Situation) -> AbstractContextManager[Connection]:
+        game, settings = situation.position.game, self.settings
+        owner = self.identity, settings.program, game, situation.twin
+        return running(owner, lambda: self.protocol(settings, game))
+
+
+class ScoringEnginePlayer(EnginePlayer, ValuingPlayer):
+    """An engine that also values each move, by its score for the position after it."""
+
+    def values(self, turns: Turns, margin: int) -> Array:
+        values = turns.empty_values()
+        for turn in range(len(turns.games)):
+            request = self._request(turns, turn)
+            clock = request.situation.clocks.get(request.situation.seat)
+            seconds = self.settings.seconds or (clock and clock.budget)
+            share = replace(self.settings, seconds=seconds and seconds / len(request.legal))
+            for index, move in enumerate(request.legal):
+                values[turn, index] = round(
+                    WIN * self._value(request._replace(settings=share), move)
+                )
+        return values
+
+    @property
+    def usual_seconds(self) -> float:
+        return self.settings.seconds or 0
+
+    def pick(self, turns: Turns, values: Array) -> Array:
+        return self.choose(turns)
+
+    def _value(self, request: Request, move: int) -> float:
+        """Return a move's value, from -1 for a loss to 1 for a win."""
+        before, mover = request.situation, request.situation.seat
+        after = before.position.copy()
+        after.play(move)
+        if not (legal := after.legal()):
+            places = after.places()
+            return places[1 - mover] - places[mover]
+        steps = [*before.steps, Step(before.position.state, mover, move)]
+        situation = before._replace(position=after, seat=after.turn, steps=steps, clocks={})
+        score = self._think(request._replace(situation=situation, legal=legal)).annotation.score
+        if score is None:
+            raise EngineFault("bad answer", "gave no score, so it cannot value moves")
+        value = math.tanh(score * math.log(10) / (2 * _TENFOLD_SCORE))
+        return value if after.turn == mover else -value
 
 
 def _seeds(turns: Turns) -> list[int]:
     return (turns.choice_keys() & _SEED_MASK).tolist()
 
 
-def _move_in(line: bytes) -> str:
-    text = decode(line).strip()
-    try:
-        answer = json.loads(text)
-    except (ValueError, RecursionError):
-        answer = None
-    if isinstance(answer, dict) and isinstance(answer.get("move"), str):
-        return answer["move"]
-    raise EngineFault("bad answer", f'answered {shown(text, 160)}, not {{"move": "..."}}')
-
-
 class EngineSpec(OpenSpec):
-    """An outside program that speaks the engine protocol. Other keys are sent in its requests."""
+    """An outside program that speaks JSON lines. Other keys are sent in its requests."""
 
     kind: ClassVar[str] = "engine"
 
@@ -117,10 +193,95 @@ class EngineSpec(OpenSpec):
         10, gt=0, le=DAY_SECONDS, description="Seconds for an answer, on top of any time=."
     )
     time: Seconds | None = Field(None, description="Seconds that it is told to think for a move.")
-    startup: float = Field(
-        5, ge=0, le=DAY_SECONDS, description="Extra seconds for the first move after it starts."
+    startup: float = Field(5, ge=0, le=DAY_SECONDS, description="Extra seconds to start up.")
+    tc: ClockOption = None
+    time_margin: MarginOption = USUAL_MARGIN
+    cores: int | None = Field(
+        None, ge=1, le=_MOST_CORES, description="The cores that it uses; by default its Threads."
     )
+    send: bool = Field(False, description="Copy its one file to the nodes that play.")
+
+    @model_validator(mode="after")
+    def _check_clock(self) -> Self:
+        time_control_of(self.tc, self.time_margin)
+        return self
 
     def build(self, loader: Loader) -> Player:
-        program, options = loader.program(self.cmd), tuple(self.further_options().items())
-        return EnginePlayer(program, self.timeout, self.startup, self.time, options)
+        return self._player(EnginePlayer, JsonConnection, self._settings(loader))
+
+    def _settings(self, loader: Loader) -> Settings:
+        program = loader.program(self.cmd, self.send)
+        control, given = time_control_of(self.tc, self.time_margin), self._further.items()
+        options = tuple((key.removeprefix(_OPTION).strip(), text) for key, text in given)
+        for name, text in options:
+            if not (name and f"{name}{text}".isprintable()):
+                raise InputError(f"Write an option as {_OPTION}NAME=VALUE, not {shown(name)}.")
+        return Settings(program, self.timeout, self.startup, options, control, self.time)
+
+    def _player(
+        self, kind: type[EnginePlayer], protocol: type[Connection], settings: Settings
+    ) -> EnginePlayer:
+        threads = (text for name, text in settings.options if name.lower() == "threads")
+        counts = [min(int(text[:9]), _MOST_CORES) for text in threads if text.isdecimal()]
+        identity = format_spec(self.kind, self.changed_options())
+        return kind(protocol, settings, identity, self.cores or max([1, *counts]))
+
+
+class _StandardSpec(EngineSpec):
+    """The spec of an engine whose protocol is a standard, with options that can be checked."""
+
+    timeout: float = Field(
+        60, gt=0, le=DAY_SECONDS, description="Seconds for an answer, on top of any time=."
+    )
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], where: str) -> Self:
+        spec = super().checked(values, where)
+        for key in spec._further:
+            if not key.startswith(_OPTION):
+                advice = f"Set an option of the engine's own with {_OPTION}NAME=VALUE."
+                raise InputError(f"{where}: {unknown('key', key, cls.fields())} {advice}")
+        return spec
+
+    def try_out(self, player: Any, game: Game) -> None:
+        player.try_out(game)
+
+    def _check_game(self, game: Game) -> None:
+        protocol, advice = self.kind.upper(), f"Use --game {self.usual_game}, or the player engine."
+        is_other = isinstance(game, StandardGame) and game.protocol != self.kind
+        if is_other or game.name in (f"{OPENSPIEL}:chess", f"{OPENSPIEL}:go"):
+            raise InputError(f"{protocol} cannot name the moves of {game.name}. {advice}")
+        if game.seats != 2 or game.has_chance or game.has_secrets:
+            raise InputError(
+                f"{protocol} serves games of two seats without chance or hidden information, and "
+                f"{game.name} is not one. {advice}"
+            )
+
+
+class UciSpec(_StandardSpec):
+    """A chess engine that speaks UCI. option.NAME=VALUE sets one of its options."""
+
+    kind: ClassVar[str] = "uci"
+    usual_game: ClassVar[str] = "chess"
+
+    nodes: int | None = Field(None, ge=1, le=10**15, description="Nodes for each move.")
+    depth: int | None = Field(None, ge=1, le=1000, description="Plies to search for each move.")
+
+    def build(self, loader: Loader) -> Player:
+        self._check_game(loader.game)
+        settings = replace(self._settings(loader), nodes=self.nodes, depth=self.depth)
+        if not (self.time or self.tc or self.nodes or self.depth):
+            settings = replace(settings, seconds=_UCI_SECONDS)
+        return self._player(ScoringEnginePlayer, UciConnection, settings)
+
+
+class GtpSpec(_StandardSpec):
+    """An engine for Go, Othello or Hex that speaks GTP. option.NAME=VALUE sends a command."""
+
+    kind: ClassVar[str] = "gtp"
+    usual_game: ClassVar[str] = "go"
+
+    def build(self, loader: Loader) -> Player:
+        self._check_game(loader.game)
+        vertices_of(loader.game)
+        return self._player(EnginePlayer, GtpConnection, self._settings(loader))

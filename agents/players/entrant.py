@@ -54,14 +54,20 @@ class Entrant:
         """Return those of `files` that were read by `Loader.read_large`."""
         return {key: content for key, content in self.files if key.startswith(LARGE)}
 
+    def large_contents(self) -> list[bytes]:
+        """Return all that `sharing_files` would share: those files, and engines that are sent."""
+        sent = (program.sent.content for _, program in self.programs if program.sent)
+        return [*self.large_files().values(), *(own for own in sent if isinstance(own, bytes))]
+
     def sharing_files(self, share: Share, sent: dict[bytes, Handle[Array]]) -> "Entrant":
         """Return a copy whose large files are handles, so that many jobs can carry it.
 
         The copy cannot be stored. `sent` gathers the handles by their files' first lines, so that a
         file which several players use is shared once.
         """
+        programs = tuple((key, _sharing(program, share, sent)) for key, program in self.programs)
         if self.shared or not (large := self.large_files()):
-            return self
+            return replace(self, programs=programs) if programs else self
         first_lines = {key: content[: content.index(b"\n")] for key, content in large.items()}
         for key, line in first_lines.items():
             sent[line] = sent.get(line) or share(np.frombuffer(large[key], np.uint8))
@@ -75,9 +81,22 @@ class Entrant:
         player = self.adapter(player) if self.adapter else player
         return player.lightest() if self.is_lightened else player
 
+    def cores(self, game: Game) -> int:
+        """Return the cores that its player keeps busy. Only an engine can use several."""
+        return self.player(game).cores if self.programs else 1
+
     def lightened(self) -> "Entrant":
         """Return a stand-in that compiles the same kernels and hardly thinks."""
         return replace(self, is_lightened=True)
+
+
+def _sharing(program: Program, share: Share, sent: dict[bytes, Handle[Array]]) -> Program:
+    file = program.sent
+    if file is None or not isinstance(file.content, bytes):
+        return program
+    key = file.hash.encode()
+    sent[key] = sent.get(key) or share(np.frombuffer(file.content, np.uint8))
+    return replace(program, sent=replace(file, content=sent[key]))
 
 
 def resolve_player(
@@ -105,7 +124,7 @@ def resolve_player(
 
     spec, name = read_spec(text, game)
     loader = Loader(game, as_installed_here(files or {}), read_code, find_program, read_spec)
-    spec.build(loader)
+    spec.try_out(spec.build(loader), game)
     canonical = format_spec(spec.kind, spec.changed_options())
     code, programs = tuple(loader.code.items()), tuple(loader.programs.items())
     used, notes = tuple(loader.used.items()), tuple(loader.notes)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
+from ludogen.agents.players.clocked import Clocked
 from ludogen.agents.players.spec import PlayerSpec, is_distant_run
 from ludogen.games.core.errors import InputError, shown, unknown
 from ludogen.games.core.files import PACKAGES_ROOT
@@ -27,6 +28,8 @@ _KINDS = {
     "hard": "difficulty.Hard",
     "python": "python.Python",
     "engine": "engine.EngineSpec",
+    "uci": "engine.UciSpec",
+    "gtp": "engine.GtpSpec",
     "simple": "ewn_simple.Simple",
     "race": "ewn_race.Race",
     "level": "checkers_level.Level",
@@ -40,10 +43,10 @@ def player_kinds() -> dict[str, type[PlayerSpec]]:
     return {kind: _spec_class(kind) for kind in _KINDS}
 
 
-def game_for(players: Sequence[str], named: str | None) -> Game:
+def game_for(players: Sequence[str], named: str | None, usual: str = DEFAULT_GAME) -> Game:
     """Return the game that is `named`, or else the one that the players' specs imply.
 
-    That is the first champion's game, or that of a player of one game only, or the default game.
+    That is the first champion's game, or that of a player of one game only, or the `usual` one.
     A user's game must pass its check.
     """
     if named is not None:
@@ -52,7 +55,8 @@ def game_for(players: Sequence[str], named: str | None) -> Game:
     for spec in specs:
         if game := spec.own_game():
             return checked(game)
-    return load_game(next((spec.only_for for spec in specs if spec.only_for), DEFAULT_GAME))
+    names = [spec.only_for for spec in specs] + [spec.usual_game for spec in specs]
+    return load_game(next(filter(None, names), usual))
 
 
 def _specs_in(text: str | None) -> Iterator[PlayerSpec]:
@@ -63,17 +67,16 @@ def _specs_in(text: str | None) -> Iterator[PlayerSpec]:
 
 def code_path(text: str) -> str | None:
     """Return the file that a spec would run, if it is a `python` player's."""
-    return _option_of("python", "path", text)
+    return _option_of(["python"], "path", text)
 
 
 def engine_command(text: str) -> str | None:
     """Return the command that a spec would start, if it is an engine's."""
-    return _option_of("engine", "cmd", text)
+    return _option_of(["engine", "uci", "gtp"], "cmd", text)
 
 
-def _option_of(kind: str, key: str, text: str) -> str | None:
-    is_of_kind = _kind_in(text) == kind
-    return parse_spec(text)[1].get(key) if is_of_kind else None
+def _option_of(kinds: Sequence[str], key: str, text: str) -> str | None:
+    return parse_spec(text)[1].get(key) if _kind_in(text) in kinds else None
 
 
 def _spec_class(kind: str) -> type[PlayerSpec]:
@@ -109,7 +112,7 @@ def read_spec(text: str, game: Game | None) -> tuple[PlayerSpec, str]:
             f"Player {kind} plays only {spec_class.only_for}, not {game.name}. "
             f"Use --game {spec_class.only_for}, or a player from `ludogen list --game {game.name}`."
         )
-    return spec_class.checked(options, f"Player {kind}"), name
+    return Clocked.if_asked(spec_class, options, f"Player {kind}"), name
 
 
 def _kind_in(text: str) -> str:

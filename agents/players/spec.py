@@ -4,8 +4,6 @@ A *spec* is the text that a user writes, such as `search:depth=4`. `registry.py`
 `PlayerSpec`, whose `build` makes the player.
 """
 
-import json
-import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -16,13 +14,14 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar
 from pydantic import PrivateAttr
 
 from ludogen.agents.arena.player import Player
+from ludogen.agents.players.engines.json_lines import typed_value
 from ludogen.agents.players.engines.program import Program
 from ludogen.agents.workers import Handle
 from ludogen.games import Array, Game
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.archives import is_archive, read_member
 from ludogen.games.core.files import expand_home, read_bytes
-from ludogen.games.core.options import Options
+from ludogen.games.core.options import Options, normal_key
 
 R = TypeVar("R")
 
@@ -75,9 +74,15 @@ class Loader:
         self.code[path] = self.code_reader(path)
         return self.code[path]
 
-    def program(self, command: str) -> Program:
-        """Return an engine's program. Raises `InputError` if the user has not asked to run it."""
-        self.programs[command] = self.program_finder(command)
+    def program(self, command: str, is_sent: bool = False) -> Program:
+        """Return an engine's program, which carries its file if it `is_sent` to the nodes.
+
+        Raises `InputError` if the user has not asked to run it.
+        """
+        program = self.program_finder(command)
+        self.programs[command] = (
+            program.with_its_file() if is_sent and not program.sent else program
+        )
         return self.programs[command]
 
     def build(self, spec: str) -> Player:
@@ -97,6 +102,9 @@ class PlayerSpec(Options):
 
     only_for: ClassVar[str | None] = None
     """The name of the one game that it plays, if it does not play them all."""
+
+    usual_game: ClassVar[str | None] = None
+    """The name of the game that it plays if nothing else implies one."""
 
     @classmethod
     def plays(cls, game: Game) -> bool:
@@ -118,6 +126,12 @@ class PlayerSpec(Options):
         It is called again on each worker, so it must read any file through `loader`.
         """
 
+    def try_out(self, player: Player, game: Game) -> None:
+        """Raise `InputError` for a fault of the built player that only a trial can show.
+
+        It is called once, where the user names the player, and not on the workers.
+        """
+
 
 class OpenSpec(PlayerSpec):
     """The spec of a player whose code is not Ludogen's. It passes on the options that it lacks."""
@@ -126,8 +140,9 @@ class OpenSpec(PlayerSpec):
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], where: str) -> Self:
-        spec = super().checked({key: values[key] for key in values if key in cls.fields()}, where)
-        spec._further = {key: values[key] for key in values if key not in cls.fields()}
+        own = {key: values[key] for key in values if normal_key(key) in cls.fields()}
+        spec = super().checked(own, where)
+        spec._further = {key: values[key] for key in values if key not in own}
         return spec
 
     def changed_options(self) -> dict[str, Any]:
@@ -135,17 +150,7 @@ class OpenSpec(PlayerSpec):
 
     def further_options(self) -> dict[str, Any]:
         """Return the options to pass on, with numbers, true and false converted."""
-        return {key: _typed_value(text) for key, text in self._further.items()}
-
-
-def _typed_value(text: str) -> Any:
-    """Return a finite number, true or false as itself, and anything else as text."""
-    try:
-        value = json.loads(text.lower())
-    except (ValueError, RecursionError):
-        return text
-    is_plain = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
-    return value if is_plain else text
+        return {key: typed_value(text) for key, text in self._further.items()}
 
 
 class DistantFolders(Protocol):

@@ -15,6 +15,8 @@ from ludogen.agents.tournaments.match import Match
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import LocalWorkers, R, Work, Workers
 
+_USUAL_MOVES = 40
+
 
 def _values_moves(player: Player) -> TypeGuard[ValuingPlayer]:
     return isinstance(player, ValuingPlayer)
@@ -35,6 +37,18 @@ def thinks_longer(
         for player in players
         if which(player)
     )
+
+
+def has_long_deals(tournament: Tournament, seconds: float) -> bool:
+    """Return whether a deal should take over `seconds`, by the players' clocks or searches."""
+    players = [entrant.player(tournament.game) for entrant in tournament.entrants]
+    controls = [player.time_control for player in players]
+    on_clock = any(
+        control and 2 * (control.seconds + _USUAL_MOVES * control.increment) > seconds
+        for control in controls
+    )
+    # A deal has ten moves or more for each player.
+    return on_clock or thinks_longer(tournament, seconds / 10)
 
 
 def spread_out(tournament: Tournament, played: int, workers: Workers) -> tuple[Tournament, Workers]:

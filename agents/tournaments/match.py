@@ -11,7 +11,8 @@ import numpy as np
 from ludogen.agents.arena.outcomes import Log, Outcomes
 from ludogen.agents.arena.play import Context, play_games
 from ludogen.agents.arena.player import Player
-from ludogen.agents.arena.schedule import Keys, Opening, Schedule, batch_size
+from ludogen.agents.arena.schedule import BookPart, Keys, Opening, Schedule, batch_size
+from ludogen.agents.arena.score_rules import ScoreRules
 from ludogen.agents.arena.stakes import is_shared
 from ludogen.agents.luck import Judge, has_rolls
 from ludogen.agents.players.entrant import Entrant
@@ -39,7 +40,7 @@ class Match:
     entrants: tuple[Entrant, ...]
     key: int
     opening_plies: int
-    openings: tuple[Opening, ...] = ()
+    openings: Sequence[Opening] = ()
     """A book of openings, which the deals take in turn."""
 
     substitutes: tuple[Player, ...] = ()
@@ -48,6 +49,8 @@ class Match:
     """See `Schedule`."""
     judge: Entrant | None = None
     """With a judge, the tallies also hold the points without their luck."""
+
+    score_rules: ScoreRules | None = None
 
     @cached_property
     def seatings(self) -> Array:
@@ -65,14 +68,24 @@ class Match:
         """Return the player of each entrant, or its substitute."""
         return [*self.substitutes] or [entrant.player(self.game) for entrant in self.entrants]
 
+    def for_deals(self, deals: range) -> "Match":
+        """Return a copy that can play only these deals, so that a job need not carry a book."""
+        is_long = len(self.openings) > len(deals)
+        return replace(self, openings=BookPart.of(self.openings, deals)) if is_long else self
+
+    @property
+    def cores(self) -> int:
+        """The cores that one game keeps busy. Its players think in turn."""
+        return max(entrant.cores(self.game) for entrant in self.entrants)
+
     def play(self, deals: range, context: Context, records: list[Record] | None = None) -> Tally:
         """Play some deals in this process and tally them, adding each game to any `records`."""
         return self.play_apart([deals], context, records)[0]
 
     def play_on(self, workers: Workers, deals: range) -> Tally:
         """Play some deals on `workers`, and return their tally."""
-        parts = workers.map(Work("match", deals, lambda part: partial(self.play, part)))
-        return sum(parts, self.no_games)
+        work = Work("match", deals, lambda part: partial(self.play, part), cores=self.cores)
+        return sum(workers.map(work), self.no_games)
 
     def play_apart(
         self,
@@ -117,7 +130,8 @@ class Match:
         games = np.arange(deals.start * size, deals.stop * size)
         seating, keys = np.tile(self.seatings, (len(deals), 1)), Keys.of(self.key)
         schedule = Schedule.of(keys, games // size, games, seating, None, plies, self.openings)
-        return replace(schedule, draw_after=self.draw_after, is_measured=True)
+        rules = self.score_rules
+        return replace(schedule, draw_after=self.draw_after, is_measured=True, score_rules=rules)
 
     def warm_up(self) -> None:
         """Compile or load the match's kernels, by playing one deal with cheapened players."""
@@ -147,7 +161,8 @@ class Match:
             names = tuple(self.entrants[index].name for index in schedule.seating[game])
             places = tuple(outcomes.places[game].tolist())
             forfeits = tuple(forfeit for _, forfeit in outcomes.faults.get(game, ()))
-            yield Record(start, tuple(played), names, places, forfeits)
+            record = Record(start, tuple(played), names, places, forfeits)
+            yield outcomes.sheets[game].added_to(record) if outcomes.sheets else record
 
 
 def facing(game: Game, entrant: Entrant, opponent: Entrant) -> tuple[Entrant, ...]:

@@ -170,7 +170,9 @@ def play(
         ]
         return partial(_play_tasks, tasks, progress.overall.hash_limit)
 
-    work = Work("tournament", rounds.units, job_for, rounds.cuts(workers.size))
+    cores = tournament.cores
+    cuts = rounds.cuts(max(1, workers.size // cores))
+    work = Work("tournament", rounds.units, job_for, cuts, cores=cores)
     for results in workers.map(work):
         for parts, seconds in results:
             rounds.observe(parts[0].table, sum(part.tally.deals for part in parts), seconds)
@@ -243,7 +245,7 @@ class _Task:
         recording: Recording,
     ) -> "_Task":
         start, stop = stretch.deals.start, stretch.deals.stop
-        match = tournament.match(stretch.table)
+        match = tournament.match(stretch.table).for_deals(stretch.deals)
         cuts = {start, *judged_at[bisect_right(judged_at, start) : bisect_left(judged_at, stop)]}
         cuts |= {max(start, min(stop, -(-recording.samples // len(match.seatings)))), stop}
         return cls(

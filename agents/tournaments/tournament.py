@@ -9,6 +9,7 @@ from typing import Self
 
 from ludogen.agents.arena.player import Player
 from ludogen.agents.arena.schedule import Opening
+from ludogen.agents.arena.score_rules import ScoreRules
 from ludogen.agents.arena.stakes import interests_of, is_shared
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.seatings import games_in_deal
@@ -53,6 +54,8 @@ class Tournament:
     judge: Entrant | None = None
     """The player that measures the luck, if that is to be taken out."""
 
+    score_rules: ScoreRules | None = None
+
     @cached_property
     def tables(self) -> list[Table]:
         """Every table, in the order in which they are numbered."""
@@ -81,10 +84,13 @@ class Tournament:
         """Return a table's match. Each has its own luck, as the ratings' intervals assume."""
         key = key_for(self.seed, "match", table) if table else key_for(self.seed, "match")
         entrants = tuple(self.entrants[player] for player in self.tables[table])
-        start = self.opening_plies, self.openings
-        return Match(
-            self.game, entrants, key, *start, self.substitutes, self.draw_after, self.judge
-        )
+        start, judging = (self.opening_plies, self.openings), (self.draw_after, self.judge)
+        return Match(self.game, entrants, key, *start, self.substitutes, *judging, self.score_rules)
+
+    @property
+    def cores(self) -> int:
+        """The cores that any one of its games may keep busy."""
+        return max(entrant.cores(self.game) for entrant in self.entrants)
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:
         """Return a copy in which `change` has been applied to every entrant, and to the judge."""

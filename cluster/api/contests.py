@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ludogen.agents.stats.sprt import Sprt
-from ludogen.agents.tournaments.few_games import thinks_longer
+from ludogen.agents.tournaments.few_games import has_long_deals
 from ludogen.agents.tournaments.run import Recording
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import START_SECONDS, LocalWorkers
@@ -71,6 +71,8 @@ def match(
     opening_plies: int | None = None,
     skip_bad: bool = False,
     adjudicate: int | None = None,
+    draw: str | None = None,
+    resign: str | None = None,
     remove_luck: bool = False,
     judge: Spec | None = None,
     out: str | Path | None = None,
@@ -96,6 +98,7 @@ def match(
     Each deal starts from the next of the `openings` in a file, cut to `opening_plies` moves if that
     is given; or else after so many random moves. With `skip_bad`, an opening that cannot be read is
     noted and left out. With `adjudicate`, a game is drawn after so many plies with no lead.
+    `draw` and `resign` adjudicate by the engines' scores, as in "score=600,moves=3".
 
     With `remove_luck`, what each roll was worth to a `judge`, by default the game's champion, is
     taken off each player's `adjusted_score`. Elo and the test then rest on those.
@@ -106,7 +109,7 @@ def match(
     """
     test = _sequential_test(sprt, alpha, beta)
     games = (_GAMES_UNDER_TEST if test else _GAMES) if games is None else games
-    terms = table_options(games, seed, openings, opening_plies, skip_bad, adjudicate)
+    terms = table_options(games, seed, openings, opening_plies, skip_bad, adjudicate, draw, resign)
     caller = Caller(
         address, workers, device, detach, on_note, on_start, on_progress, None, on_check
     )
@@ -131,6 +134,8 @@ def tournament(
     opening_plies: int | None = None,
     skip_bad: bool = False,
     adjudicate: int | None = None,
+    draw: str | None = None,
+    resign: str | None = None,
     remove_luck: bool = False,
     judge: Spec | None = None,
     out: str | Path | None = None,
@@ -150,7 +155,7 @@ def tournament(
     with one player of the first spec are played. The tournament is stored in `out`, or else under
     `runs/`. The rest is as in `match`.
     """
-    terms = table_options(games, seed, openings, opening_plies, skip_bad, adjudicate)
+    terms = table_options(games, seed, openings, opening_plies, skip_bad, adjudicate, draw, resign)
     caller = Caller(address, workers, device, detach, on_note, on_start, on_progress)
     files = ResultFiles.checked(results, record=record, detach=detach)
     with open_host(caller.placement().host_address) as host:
@@ -167,10 +172,12 @@ def table_options(
     plies: int | None,
     skip_bad: bool,
     adjudicate: int | None,
+    draw: str | None = None,
+    resign: str | None = None,
 ) -> TableOptions:
     """Check the arguments that say what each table plays."""
     values = {"games": games, "seed": seed, "openings": openings, "opening_plies": plies}
-    values |= {"skip_bad": skip_bad, "adjudicate": adjudicate}
+    values |= {"skip_bad": skip_bad, "adjudicate": adjudicate, "draw": draw, "resign": resign}
     return TableOptions.checked(values, "Bad option")
 
 
@@ -270,8 +277,8 @@ def _drive_contest(
     if files.record and host.is_local:
         experiment = replace(experiment, record=files.record.absolute())
     is_unplaced = caller.placement() == Placement() and not host.is_cluster and not caller.detach
-    # A deal cannot move to Ray once it has begun, and has ten moves or more for each player.
-    starts_here = is_unplaced and not thinks_longer(plan, START_SECONDS / 10)
+    # A deal cannot move to Ray once it has begun.
+    starts_here = is_unplaced and not has_long_deals(plan, START_SECONDS)
     with _ContestWatch(host, run.path, caller, plan.games) as watch:
         watch.has_test, listeners = plan.sprt is not None, watch.listeners
         if starts_here:

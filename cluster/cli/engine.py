@@ -1,13 +1,16 @@
-"""The `engine` command, which speaks the engine protocol: one JSON object a line, each way."""
+"""The `engine` command, which serves a player in JSON lines, UCI or GTP."""
 
 import contextlib
 import json
 import sys
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
 from typing import IO, Any
 
 import click
 
+from ludogen.agents.players.engines.preparing import preparing
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import example_text, ludogen, tell
@@ -19,23 +22,57 @@ MAX_REQUEST_BYTES = MEBIBYTE
 
 
 @ludogen.command(
-    epilog=example_text("engine --game ewn race:depth=3")
+    epilog=example_text("engine runs/chess-1 --protocol uci\nengine --game ewn race:depth=3")
     + '\n  {"position": "abc../de.../f...A/...BC/..DEF w 1"}'
 )
 @click.argument("player")
 @options.players_game
-@click.option("--json", is_flag=True, expose_value=False, help="Has no effect: it speaks JSON.")
-def engine(player: str, game: str | None) -> None:
-    """Answer positions with moves: one JSON object a line, each way."""
-    answers = sys.stdout
+@click.option(
+    "--protocol",
+    type=click.Choice(["json", "uci", "gtp"], case_sensitive=False),
+    default="json",
+    show_default=True,
+    help="What it speaks: JSON lines, or UCI or GTP for a GUI.",
+)
+@click.option("--json", is_flag=True, expose_value=False, help="Has no effect.")
+def engine(player: str, game: str | None, protocol: str) -> None:
+    """Answer positions with moves, for another program or a GUI."""
+    answers, requests = sys.stdout, _lines(sys.stdin.buffer)
+    serve = _serve_json if protocol == "json" else partial(_serve_standard, protocol)
     with contextlib.redirect_stdout(sys.stderr):
-        chooser = api.Engine(player, game, on_note=tell)
-        for line in _lines(sys.stdin.buffer):
-            try:
-                answer = {"move": _move(chooser, _parse(line))}
-            except InputError as error:
-                answer = {"error": str(error)}
-            print(json.dumps(answer), file=answers, flush=True)
+        for answer in serve(player, game, requests):
+            print(answer, file=answers, flush=True)
+
+
+def _serve_json(player: str, game: str | None, requests: Iterator[bytes]) -> Iterator[str]:
+    with preparing():
+        from ludogen.cluster.api.serving import ServedEngine  # slow to import
+
+        chooser = ServedEngine(player, game, on_note=tell)
+        # Only a request can tell whether the player will have to think for a set time.
+        first = list(islice(requests, 1))
+        chooser.warm_up(is_timed=any(b'"time"' in line for line in first))
+    for line in chain(first, requests):
+        try:
+            answer = {"move": _move(chooser, _parse(line))}
+        except InputError as error:
+            answer = {"error": str(error)}
+        yield json.dumps(answer)
+
+
+def _serve_standard(
+    protocol: str, player: str, game: str | None, requests: Iterator[bytes]
+) -> Iterator[str]:
+    from ludogen.cluster.api.serving import GtpServer, UciServer  # slow to import
+
+    server = (UciServer if protocol == "uci" else GtpServer)(player, game, tell)
+    for line in requests:
+        if answers := server.answer(decode(line)):
+            yield "\n".join(answers)
+        if server.is_over:
+            return
+        server.prepare()
+    server.prepare()
 
 
 def _lines(requests: IO[bytes]) -> Iterator[bytes]:

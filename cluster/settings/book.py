@@ -12,10 +12,13 @@ from ludogen.agents.arena.schedule import Opening
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.cluster.session.listeners import Notify
 from ludogen.games.core.files import read_bytes
+from ludogen.games.foreign.standard import StandardGame
 from ludogen.games.records.files import MAX_FILE_BYTES, Reading, openings_in, refuse
 from ludogen.games.records.record import BadGame
 
 _QUIET_SECONDS = 5
+# A sequential test has millions of deals, and each distinct start of chess takes kilobytes.
+_MOST_WORDS = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,18 @@ class Book:
         def skip(bad: BadGame) -> None:
             notify(f"Skipped in {self.path}: {bad}")
 
-        reading = Reading(skip if self.skip_bad else _refuse_with_hint, notify)
+        # Published books of chess and Go are used as they come, and few are free of faults.
+        skips = self.skip_bad or isinstance(tournament.game, StandardGame)
+        reading = Reading(skip if skips else _refuse_with_hint, notify)
         records = openings_in(self.content, self.path, tournament.game, self.plies, reading)
         openings, told = [], time.monotonic()
+        starts: dict[tuple[int, ...], tuple[int, ...]] = {}
         for record in islice(records, tournament.deals):
-            openings.append(Opening(tuple(record.start.state.tolist()), record.moves))
+            state = tuple(record.start.state.tolist())
+            openings.append(Opening(starts.setdefault(state, state), record.moves))
+            if isinstance(tournament.game, StandardGame) and len(starts) * len(state) > _MOST_WORDS:
+                notify(f"Only the first {len(openings):,} openings of {self.path} are used.")
+                break
             if time.monotonic() - told > _QUIET_SECONDS:
                 notify(f"Reading {self.path}: {len(openings):,} openings so far.")
                 told = time.monotonic()

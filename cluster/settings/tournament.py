@@ -11,6 +11,7 @@ from pydantic import Field
 
 from ludogen.agents.arena.play import check_can_adjudicate
 from ludogen.agents.arena.schedule import Opening, default_opening_plies
+from ludogen.agents.arena.score_rules import ScoreRules
 from ludogen.agents.arena.stakes import interests_of, is_shared
 from ludogen.agents.luck import check_can_judge, check_can_remove_luck
 from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
@@ -48,6 +49,8 @@ class TableOptions(Options):
     openings: Path | None = None
     skip_bad: bool = False
     adjudicate: int | None = Field(None, ge=1, le=MAX_PLIES)
+    draw: str | None = None
+    resign: str | None = None
 
     def tournament(self, game: Game, entrants: Sequence[Entrant]) -> Tournament:
         """Return a tournament of these entrants. The openings of its `book` are added later."""
@@ -55,7 +58,9 @@ class TableOptions(Options):
         if self.adjudicate:
             check_can_adjudicate(game)
         plan = Tournament(game, (*entrants,), self.seed, 0, plies, draw_after=self.adjudicate or 0)
-        return plan.with_games(self.games)
+        if rules := ScoreRules.given(self.draw, self.resign):
+            _check_has_scores(plan, rules)
+        return replace(plan, score_rules=rules).with_games(self.games)
 
     def book(self) -> Book | None:
         """Read the file of openings, if one is named."""
@@ -142,6 +147,7 @@ def metadata_of(kind: str, tournament: Tournament, recording: Recording) -> dict
         "opening_plies": tournament.opening_plies,
         "challengers": tournament.challengers,
         "draw_after": tournament.draw_after,
+        "score_rules": tournament.score_rules and tournament.score_rules.model_dump(),
         "judge": tournament.judge and tournament.judge.spec,
         "judge_name": tournament.judge and tournament.judge.name,
         "is_timed": any(
@@ -196,7 +202,7 @@ def stored_tournament(
         replace(resolve_player(spec, game, metadata["files"], named.read, allowed), name=name)
         for spec, name in zip(plan["specs"], plan["names"], strict=True)
     )
-    judge = plan["judge"]
+    judge, rules = plan["judge"], plan.get("score_rules")
     tournament = Tournament(
         game,
         entrants,
@@ -208,6 +214,7 @@ def stored_tournament(
         plan["sprt"] and Sprt.checked(plan["sprt"], "The stored test"),
         draw_after=plan["draw_after"],
         judge=resolve_player(judge, game, metadata["files"], named.read) if judge else None,
+        score_rules=rules and ScoreRules.checked(rules, "The stored adjudication"),
     )
     return tournament, Recording(plan["record"] and Path(plan["record"]), plan["samples"])
 
@@ -222,6 +229,19 @@ def extended(tournament: Tournament, games: int, furthest: int) -> Tournament:
             "so give a larger number."
         )
     return longer
+
+
+def _check_has_scores(plan: Tournament, rules: ScoreRules) -> None:
+    game, flag = plan.game, "--draw" if rules.draw else "--resign"
+    if game.seats != 2 or game.has_payoffs:
+        raise InputError(f"{flag} needs a game that one of two seats wins, unlike {game.spec}.")
+    # One engine can resign, but a draw needs the word of both.
+    scoring = sum(entrant.player(game).gives_scores for entrant in plan.entrants)
+    if scoring < (2 if rules.draw else 1):
+        raise InputError(
+            f"{flag} goes by the players' scores, which only uci and engine players give. "
+            "Leave the flag out."
+        )
 
 
 def _checked_opening(game: Game, start: str, moves: Sequence[int]) -> Opening:

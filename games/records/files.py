@@ -4,26 +4,34 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from importlib import import_module
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from ludogen.games.checkers.notation import COLOURS, SEPARATOR
 from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.files import MEBIBYTE, naming_os_error
 from ludogen.games.core.text import decode, encoding_of
+from ludogen.games.foreign.standard import StandardGame
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
 from ludogen.games.records.jsonl import format_json, json_reader
-from ludogen.games.records.pdn import format_pdn, read_pdn
+from ludogen.games.records.pdn import read_pdn
 from ludogen.games.records.pdn_syntax import EntryError
 from ludogen.games.records.record import BadGame, Record
 from ludogen.games.registry import load_game
 
 MAX_LINE_BYTES = 16 * MEBIBYTE
 MAX_FILE_BYTES = 64 * MEBIBYTE
-"""The most that is held in memory: a whole file of PDN or openings, or a block of JSON lines."""
+"""The most that is held in memory: a block of JSON lines, or the whole of another file."""
 
 _PDN_GAME = "checkers"
+_GAMES_OF_FORMATS = {"pdn": _PDN_GAME, "pgn": "chess", "sgf": "go"}
+_SNIFFED_CHARACTERS, _SNIFFED_LINES = 1 << 16, 5
+_SGF_START = re.compile(r"^\ufeff?\s*\(\s*;\s*[A-Za-z]+\s*\[", re.MULTILINE)
+_CHESS_MOVE = re.compile(r"\d\.\s*(?:[NBRQK]x?[a-h]|[a-h][1-8](?![-x:\w])|O-O)")
+_CHECKERS_MOVE = re.compile(rf"\d\.\s*\d+\s*{SEPARATOR}\s*\d")
 _JSON_START = re.compile(r'\[?\s*\{\s*("[^"]*"\s*:|$)|\[$')
 _SPREAD_JSON = re.compile(r"\[\s*(\{|$)|\{$")
 _PDN_TAG = re.compile(r'\[\s*\w+\s*"')
@@ -51,29 +59,46 @@ class Reading:
 STRICT = Reading()
 
 
+def format_of(path: Path) -> str:
+    """Return the format in which games are written to `path`: pdn, pgn, sgf, or else jsonl."""
+    suffix = path.suffix.lower().removeprefix(".")
+    return suffix if suffix in _GAMES_OF_FORMATS else "jsonl"
+
+
 def is_pdn(path: Path) -> bool:
-    """Whether games are written to `path` as PDN, rather than as JSON lines."""
-    return path.suffix.lower() == ".pdn"
+    """Whether games are written to `path` as PDN."""
+    return format_of(path) == "pdn"
 
 
 def check_record_path(path: Path, game: Game) -> None:
     """Raise `InputError` if games of `game` cannot be written in the format of `path`."""
-    if is_pdn(path) and game.name != _PDN_GAME:
+    kind = format_of(path)
+    if kind == "jsonl":
+        return
+    if game.name != _GAMES_OF_FORMATS[kind] or not (is_pdn(path) or isinstance(game, StandardGame)):
         raise InputError(
-            f"PDN holds only checkers. Record {game.name} in {path.with_suffix('.jsonl')} instead."
+            f"{kind.upper()} holds only {_GAMES_OF_FORMATS[kind]}. "
+            f"Record {game.name} in {path.with_suffix('.jsonl')} instead."
         )
+    _function("format", kind)
+
+
+def _function(verb: str, kind: str) -> Any:
+    """Return a format's reader or writer. Raises `InputError` if its library is missing."""
+    return getattr(import_module(f"ludogen.games.records.{kind}"), f"{verb}_{kind}")
 
 
 def format_record(record: Record, path: Path) -> str:
     """Return the text to append to `path` for one game, with its line ending."""
     check_record_path(path, record.start.game)
-    return format_pdn(record) if is_pdn(path) else format_json(record) + "\n"
+    kind = format_of(path)
+    return format_json(record) + "\n" if kind == "jsonl" else _function("format", kind)(record)
 
 
 def read_records(
     path: Path, named_game: str | None = None, reading: Reading = STRICT
 ) -> Iterator[Record]:
-    """Yield the games of a file in either format, with every move checked.
+    """Yield the games of a file in any format, with every move checked.
 
     `named_game` is the user's spec. It is needed only if the rules come from a file.
     """
@@ -93,8 +118,12 @@ def numbered_records(
             yield from _good_games(_read_json(first, chain([text], blocks), named_game), reading)
         elif len(text) > MAX_FILE_BYTES or next(blocks, ""):
             raise _too_big("it", MAX_FILE_BYTES)
+        elif kind := _standard_format(
+            path, text, game := load_game(named_game) if named_game else None
+        ):
+            yield from _good_games(_function("read", kind)(text, game, None, False), reading)
         else:
-            pending = _read_pdn(path, text, load_game(named_game or _PDN_GAME), reading)
+            pending = _read_pdn(path, text, game or load_game(_PDN_GAME), reading)
             yield from _good_games(pending, reading, _with_result)
 
 
@@ -103,7 +132,7 @@ def openings_in(
 ) -> Iterator[Record]:
     """Yield the openings in `content`, which was read from `path`.
 
-    It holds positions, one a line, or games in either format, which are cut to their first `plies`.
+    It holds positions, one a line, or games in any format, which are cut to their first `plies`.
     """
     with naming(path):
         text = decode(content)
@@ -114,6 +143,10 @@ def openings_in(
             pending = _read_positions(text, game)
         elif _looks_like_json(path, first):
             pending = _read_json(first, [text], game, plies)
+        elif (kind := _standard_format(path, text, game)) and not _lists_positions(
+            path, text, game
+        ):
+            pending = _function("read", kind)(text, game, plies, True)
         elif is_pdn(path) or _PDN_TAG.match(first) or _starts_pdn(game, first):
             pending = _read_pdn(path, text, game, reading, plies)
         else:
@@ -210,13 +243,31 @@ def _is_position(game: Game, line: str) -> bool:
     return True
 
 
+def _standard_format(path: Path, text: str, game: Game | None) -> str | None:
+    """Return pgn or sgf if a file that is not JSON is in one of those, by its game or content."""
+    if isinstance(game, StandardGame):
+        return next(kind for kind, name in _GAMES_OF_FORMATS.items() if name == game.name)
+    start, kind = text[:_SNIFFED_CHARACTERS], format_of(path)
+    if is_pdn(path) or (_CHECKERS_MOVE.search(start) and not _CHESS_MOVE.search(start)):
+        return None
+    if kind == "sgf" or _SGF_START.search(start):
+        return "sgf"
+    return "pgn" if kind == "pgn" or _CHESS_MOVE.search(start) else None
+
+
+def _lists_positions(path: Path, text: str, game: Game) -> bool:
+    """Whether a book holds positions, though its first line may be a bad one."""
+    lines = islice(_lines([text]), _SNIFFED_LINES)
+    return path.suffix.lower() == ".epd" or any(_is_position(game, line) for _, line in lines)
+
+
 def _starts_pdn(game: Game, line: str) -> bool:
     return game.name == _PDN_GAME and bool(_PDN_MOVES.match(line))
 
 
 def _looks_like_json(path: Path, line: str) -> bool:
-    # A lone brace may as well open a comment in PDN.
-    return bool(_JSON_START.match(line)) and not (is_pdn(path) and line == "{")
+    # A lone brace may as well open a comment in PDN or PGN.
+    return bool(_JSON_START.match(line)) and not (format_of(path) != "jsonl" and line == "{")
 
 
 def _blocks(path: Path) -> Iterator[str]:

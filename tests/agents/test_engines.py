@@ -7,11 +7,11 @@ from pathlib import Path
 
 import psutil
 import pytest
+from engine_programs import PYTHON, in_own_folder, survivors  # noqa: F401
 from in_process import answer, ludogen, printed, refusal
-from processes import is_alive, wait_until
+from processes import wait_until
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.players.engines.process import stop_engines
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.tournaments.match import Match
 from ludogen.cluster.settings.named_players import NamedPlayers
@@ -21,32 +21,12 @@ from ludogen.games.records.files import read_records
 from ludogen.games.registry import load_game
 
 ROOT = Path(__file__).parents[2]
-PYTHON = f"{shlex.quote(sys.executable)} -S"
 EXAMPLE = f"engine:cmd=[{PYTHON} {shlex.quote(str(ROOT / 'examples/engine.py'))}],name=example"
 FAULTY = f"{PYTHON} {shlex.quote(str(ROOT / 'tests/support/faulty_engine.py'))}"
 
 
 def faulty(words, options="timeout=120"):
     return f"engine:cmd=[{FAULTY} {words}],name=faulty,{options}"
-
-
-def survivors(folder):
-    everyone = psutil.process_iter(["cwd"])
-    return [
-        process
-        for process in everyone
-        if process.info["cwd"] == str(folder.resolve())
-        and process.pid != os.getpid()
-        and is_alive(process)
-    ]
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    yield
-    stop_engines()
-    assert not survivors(tmp_path)
 
 
 def table(game, *players):
@@ -59,7 +39,7 @@ def logged(name="log"):
 
 
 def test_the_example_beats_random_and_leaves_no_process(tmp_path):
-    example, _ = answer("match", EXAMPLE, "random", "--games", 200)["players"]
+    example, _ = answer("match", EXAMPLE, "random", "--games", 200, "--workers", 0)["players"]
     assert example["score"] > 0.6 and example["forfeits"] == []
     assert not survivors(tmp_path)
 
@@ -182,6 +162,40 @@ def test_an_engine_is_told_its_time_and_the_moves_so_far():
         for move in request["moves"]:
             position.play(position.parse_move(move))
         assert (request["position"], request["time"]) == (position.text(), 0.5)
+
+
+def test_each_player_has_its_own_process_and_plays_one_game_at_a_time():
+    table("ewn", faulty("none 1 log"), faulty("none 1 log")).play(range(2), Context())
+    games = []
+    for request in logged():
+        games += [[]] * (len(request["moves"]) == 2)
+        games[-1].append(request)
+    assert len(games) == 4
+    for requests in games:
+        assert [len(request["moves"]) for request in requests] == [*range(2, 2 + len(requests))]
+        first, second = ({request["pid"] for request in requests[seat::2]} for seat in (0, 1))
+        assert len(first) == len(second) == 1 and first != second
+    assert len({request["pid"] for request in logged()}) == 2
+
+
+def test_an_engine_is_told_its_clock_and_the_moves_that_an_opening_position_holds():
+    Path("book.txt").write_text("start B2 A1\n")
+    words = ("--game", "go:size=3", "--games", 2, "--openings", "book.txt", "--workers", 0)
+    answer("match", faulty("none 1 log", "tc=40/60,option.Skill Level=3"), "random", *words)
+    first = logged()[0]
+    assert (first["moves"], first["history"][1]) == (["B2", "A1"], ".../.X./... w - 0")
+    assert first["clock"] == {"left": 60, "increment": 0, "moves": 40} and 1 < first["time"] < 6
+    assert first["options"] == {"Skill Level": 3}
+
+
+def test_a_start_that_the_engine_announces_is_not_timed():
+    Path("slow.sh").write_text(
+        "echo The engine is preparing. >&2; sleep 1.5; echo The engine is prepared. >&2\n"
+        """while read -r _; do echo '{"resign": true}'; done\n"""
+    )
+    slow = "engine:cmd=[sh slow.sh],timeout=1,startup=0"
+    first, _ = answer("match", slow, "random", "--games", 2)["players"]
+    assert (first["losses"], first["forfeits"]) == (2, [])
 
 
 def test_an_engine_that_reads_nothing_cannot_block_a_long_request():

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from in_process import ludogen
+from in_process import answer, ludogen
 
 from ludogen.cluster.cli.engine import MAX_REQUEST_BYTES
 from ludogen.games.interface import CHANCE
@@ -41,8 +41,8 @@ def test_every_turn_of_a_game_gets_a_legal_move(spec):
     turns = list(turns_of_a_game(load_game(spec)))
     lines = [line(position=text, history=history, game=spec) for text, history, _ in turns]
     assert len(turns) > 8
-    for (_, _, legal), answer in zip(turns, answers(lines, "random", spec), strict=True):
-        assert answer.get("move") in legal, answer
+    for (_, _, legal), said in zip(turns, answers(lines, "random", spec), strict=True):
+        assert said.get("move") in legal, said
 
 
 def test_the_history_bans_a_repeated_board():
@@ -148,3 +148,60 @@ def test_a_request_may_give_the_time_and_the_moves_so_far():
 
 def test_the_time_of_a_request_ends_a_longer_search():
     assert "move" in answers([line(time=0.01)], "search:nodes=1000000000000")[0]
+
+
+def spoken(protocol, commands, *words):
+    outcome = ludogen("engine", "--protocol", protocol, *words, stdin=commands.encode())
+    assert outcome.status == 0, outcome.err
+    return outcome.out
+
+
+def test_uci_is_served_with_the_moves_the_clock_and_a_stop():
+    commands = (
+        "uci\nsetoption name Hash value 1\nisready\nucinewgame\n"
+        "position startpos moves f2f3 e7e5 g2g4\ngo wtime 1 btime 60000 movestogo 200\n"
+        "position fen 6k1/5ppp/8/8/8/8/8/R5K1 w - - 0 1\ngo infinite\nisready\nstop\n"
+        "position startpos moves e2e5\ngo\nquit\ngo\n"
+    )
+    lines = spoken("uci", commands, "search:depth=2").splitlines()
+    said = [line for line in lines if not line.startswith(("id ", "info "))]
+    assert said == [
+        "uciok",
+        "readyok",
+        "bestmove d8h4",
+        "readyok",
+        "bestmove a1a8",
+        "bestmove 0000",
+    ]
+    assert any(line.endswith("score cp 1000 pv d8h4") for line in lines)
+    assert any("'e2e5' is not legal" in line for line in lines)
+
+
+def test_gtp_is_served_on_the_board_that_the_gui_sets():
+    exchanges = [
+        ("7 protocol_version # a comment", "=7 2"),
+        ("boardsize 99", "? unacceptable size"),
+        ("boardsize 3", "="),
+        ("komi 0.5", "="),
+        ("play b B2", "="),
+        ("play black a2", "="),
+        ("play w b2", "? illegal move"),
+        ("play white A1", "="),
+        ("play w", "? syntax error"),
+        ("time_settings 600 0 0", "="),
+        ("genmove black", "= b1"),
+        ("final_score", "= B+8.5"),
+        ("undo", "="),
+        ("final_score", "= B+0.5"),
+        ("dance", "? unknown command"),
+    ]
+    commands, expected = zip(*exchanges, strict=True)
+    said = spoken("gtp", "\n".join(commands), "--game", "go:size=5", "search:depth=1")
+    assert said.split("\n\n") == [*expected, ""]
+
+
+def test_ludogen_plays_itself_over_gtp_on_a_clock():
+    command = f"{sys.executable} -m ludogen.cluster engine --protocol gtp --game go:size=3 random"
+    served = f"gtp:cmd=[{command}]"
+    words = ("--game", "go:size=3", "--games", 2, "--workers", 0)
+    assert answer("match", f"{served},tc=60", "random", *words)["players"][0]["forfeits"] == []

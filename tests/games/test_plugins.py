@@ -316,7 +316,16 @@ def test_an_installed_game_plays_beside_broken_ones(install):
     install_example(install)
     install("bad", "bad = ludogen_four_bad\newn = ludogen_four_bad", {"ludogen_four_bad.py": "1/0"})
     install("damaged", "no equals sign", {})
-    assert game_names() == ["ewn", "checkers", "crusher", "switch", "bad", "connect-four"]
+    assert game_names() == [
+        "ewn",
+        "checkers",
+        "crusher",
+        "switch",
+        "chess",
+        "go",
+        "bad",
+        "connect-four",
+    ]
     with pytest.raises(InputError, match=r"game bad: .*bad\.py, line 1: ZeroDivisionError"):
         load_game("bad")
     assert load_game("ewn").has_chance

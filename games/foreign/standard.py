@@ -1,0 +1,105 @@
+"""What chess and Go share: each has a standard notation, and an established protocol."""
+
+import contextlib
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.jit import Array
+from ludogen.games.foreign.game import ForeignGame
+from ludogen.games.foreign.literals import START, SetUp
+from ludogen.games.foreign.source import Inputs, Source
+from ludogen.games.foreign.stakes import Stakes
+
+
+@contextlib.contextmanager
+def needing(package: str, subject: str) -> Iterator[None]:
+    """Turn a failed import of an optional package, in the block, into an `InputError`."""
+    try:
+        yield
+    except ModuleNotFoundError:
+        raise InputError(f"{subject} needs a library. Install it: pip install {package}") from None
+
+
+class StandardSource(Source):
+    """The rules of a game for two, whose positions have a notation apart from their moves."""
+
+    seats = 2
+    has_estimate = True
+
+    @abstractmethod
+    def position_named(self, text: str) -> Any:
+        """Return the position for a text of `notation`. Raises `ValueError`."""
+
+    @abstractmethod
+    def notation(self, position: Any) -> str:
+        """Return a position as one line."""
+
+    @abstractmethod
+    def move_named(self, position: Any, text: str) -> int:
+        """Return the legal move that `text` names, in any usual spelling. Raises `InputError`."""
+
+    @abstractmethod
+    def protocol_name(self, move: int) -> str:
+        """Return a move as the game's protocol writes it."""
+
+    def set_up(self, set_up: SetUp) -> Any:
+        if len(set_up.values) != 1 or not isinstance(set_up.values[0], str):
+            raise InputError("write the position by itself, in the game's notation.")
+        return self.position_named(set_up.values[0])
+
+    def word(self, position: Any, move: int) -> str:
+        return self.label(position, move)
+
+    def steps_for(self, position: Any, word: str) -> list[int]:
+        return [self.move_named(position, word)]
+
+    def payoffs(self, position: Any) -> Sequence[float]:
+        return self.scores(position)
+
+    def stakes(self, ends: Sequence[Any]) -> Stakes | None:
+        return None
+
+
+class StandardGame(ForeignGame):
+    """A `Game` whose rules are a `StandardSource`."""
+
+    protocol: ClassVar[str]
+    """The kind of player that this game's engines are: uci or gtp."""
+
+    @abstractmethod
+    def make_source(self) -> StandardSource:
+        """Return the rules for these options."""
+
+    @property
+    def source(self) -> Any:
+        """The game's `StandardSource`."""
+        return self.host.source
+
+    @property
+    def _inputs(self) -> Inputs:
+        """They are known without the host's random games, which `ludogen list` need not play."""
+        return self.make_source().inputs(())
+
+    def format_position(self, state: Array, seat: int | None) -> str:
+        return self.source.notation(self.host.positions.of(state))
+
+    def parse_position(self, text: str) -> Array:
+        """Read the game's notation, or else `start` and the moves since."""
+        if text.lower().startswith(START):
+            return super().parse_position(text)
+        source = self.source
+        tidy = source.notation(source.position_named(text))
+        is_start = tidy == source.notation(source.start())
+        set_up = None if is_start else SetUp(f"{START}({tidy!r})", [tidy], {})
+        return self.host.positions.state_after([], set_up)
+
+    def format_move(self, state: Array, move: int) -> str:
+        return self.source.label(self.host.positions.of(state), move)
+
+    def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
+        move = self.source.move_named(self.host.positions.of(state), text.strip())
+        if move not in legal:
+            raise InputError(f"{self.format_move(state, move)} is not on offer here.")
+        return move
