@@ -94,6 +94,10 @@ _LEARN_RETIRED = {
 # These keys still exist, but mean other things.
 _LEARN_REDEFINED = {"population": ("size", "mutation"), "learning": ("batch", "rate", "halving")}
 _LEARN_OLD_TITLE_LEAD, _LEARN_OLD_LEARNERS = 1.3, 8
+_RATINGS_2 = """
+    generation INTEGER PRIMARY KEY, value REAL NOT NULL, error REAL NOT NULL,
+    since INTEGER NOT NULL, gain REAL NOT NULL, gain_error REAL NOT NULL, trend TEXT NOT NULL
+"""
 
 
 def _champion_2(fields: Data) -> None:
@@ -191,9 +195,13 @@ def _evolution_2(run: StoredRun) -> None:
     run.ensure_table("champions", "id INTEGER PRIMARY KEY, genome BLOB NOT NULL")
     run.ensure_table("examples", "generation INTEGER PRIMARY KEY, part BLOB NOT NULL")
     run.ensure_table("efforts", "generation INTEGER PRIMARY KEY, effort BLOB")
-    run.set_metadata(**_recipe_2(run.meta))
+    run.ensure_table("ratings", _RATINGS_2)
+    run.ensure_table("memory", "position INTEGER PRIMARY KEY, item BLOB NOT NULL")
+    memory = run.meta("memory") or {}
+    run.write("memory", dict(enumerate(memory.items())))
+    run.set_metadata(**_recipe_2(run.meta), memory=None)
     # The learn recipe kept past champions of its own among the last generation's genomes.
-    if run.meta("settings")["recipe"] == "learn" and (memory := run.meta("memory")):
+    if run.meta("settings")["recipe"] == "learn" and memory:
         genomes = run.read("genomes", has_checksums=False)
         run.write("champions", {id: genomes[id] for id in memory["hall"]})
         run.set_metadata(extra_champions=memory["hall"])

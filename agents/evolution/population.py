@@ -4,13 +4,16 @@ import hashlib
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
+from ludogen.agents.evolution.curve import Rating
+from ludogen.agents.networks.architecture import Architecture
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.workers import Handle
 from ludogen.games.core.jit import Array
 
-Genes = tuple[tuple[str, int], ...]
-"""Pairs of a name and a whole number."""
+Genes = tuple[tuple[str, Any], ...]
+"""Pairs of a name and a value, which is a number, a word or a list of words."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,39 @@ class Individual:
         parents = (self.id, *(mate.id for mate in mates))
         mutated = self.mutated_generations + (origin not in ("crossed", "learned"))
         return Individual(id, born, origin, parents, self.founder, mutated)
+
+    def fitted(self, architecture: Architecture) -> Architecture:
+        """Return its run's architecture with its own patterns as inputs."""
+        if not isinstance(architecture, SparseArchitecture):
+            return architecture
+        patterns = tuple(dict(self.genes).get("network.patterns", ()))
+        stored = architecture.stored and {**architecture.stored, "patterns": patterns}
+        return replace(architecture, patterns=patterns, stored=stored if patterns else None)
+
+
+@dataclass(frozen=True)
+class DesignRecord:
+    """One set of genes that a run has tried, and what became of it."""
+
+    id: int
+    genes: Genes
+    """The settings of this design, by their dotted keys."""
+    words: str
+    """The same in plain words."""
+    born: int
+    """Its first generation."""
+    parents: tuple[int, ...]
+    """The ids of the designs that it was bred from. It inherited the weights of the first."""
+    ended: int | None = None
+    """Its last generation, if it has been dropped."""
+    is_winner: bool = False
+    """Whether it leads in the run's latest generation."""
+
+    @classmethod
+    def stored(cls, fields: Mapping[str, Any]) -> Self:
+        """Return the record whose `vars` were stored as `fields`."""
+        genes, parents = tuple(map(tuple, fields["genes"])), tuple(fields["parents"])
+        return replace(cls(**fields), genes=genes, parents=parents)
 
 
 @dataclass(frozen=True)
@@ -102,6 +138,16 @@ class Generation:
     """The parts of a replay buffer, which are shared with the workers and never change."""
 
     effort: Effort | None = None
+    rating: Rating | None = None
+    """The champion's place on the run's own curve, if the recipe keeps one."""
+
+    designs: tuple[DesignRecord, ...] = ()
+    """Every design that the run has tried, if the recipe evolves designs."""
+
+    def architecture_of(self, id: int, usual: Architecture) -> Architecture:
+        """Return the architecture of one of its genomes, given the run's."""
+        ranked = (each.individual for each in self.ranking if each.individual.id == id)
+        return next((individual.fitted(usual) for individual in ranked), usual)
 
     @property
     def next_id(self) -> int:
@@ -125,7 +171,7 @@ class Generation:
             for old in self.ranking
             if not old.individual.player
         )
-        return replace(self, number=0, ranking=ranking, games=0)
+        return replace(self, number=0, ranking=ranking, games=0, rating=None, designs=())
 
     def digest_after(self, previous: str) -> str:
         """Return the run's digest, extended by these scores, pedigrees and new genomes."""

@@ -241,6 +241,11 @@ class Recipe(ABC, Generic[S]):
         """How many moves its champion looks ahead."""
         return self.settings.network.depth
 
+    @property
+    def nodes(self) -> int | None:
+        """The nodes that its champion searches for each move, if it does so in place of `depth`."""
+        return None
+
     @abstractmethod
     def advance(self, previous: Generation | None, workers: Workers) -> Generation:
         """Play and return the generation after `previous`, or the first if that is `None`.

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ludogen.agents.workers import Handle, Workers
-from ludogen.games import Array, below, kernel
+from ludogen.games import Array, below
 from ludogen.games.core.arrays import copy_row
+from ludogen.games.core.jit import threaded_kernel
 
 # The columns of an example: the value that the next search found, the TD(lambda) return, and the
 # number of true facts, which their numbers follow.
@@ -81,7 +82,7 @@ def drawn_from(parts: Sequence[Array], count: int, key: int) -> Array:
     return drawn
 
 
-@kernel
+@threaded_kernel
 def _draw(part: Array, key: int, first: int, stride: int, drawn: Array) -> None:
     for index in range(first, len(drawn), stride):
         copy_row(part[below(key, index, len(part))], drawn[index])

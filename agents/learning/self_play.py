@@ -5,7 +5,7 @@ of the game's result. The trace is cut at an exploring move, so that the network
 of playing its best.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +74,7 @@ def _link_of(game: Game) -> int:
 
 def can_abandon(game: Game) -> bool:
     """Return whether a search's value can stand for the rest of a game."""
-    must_go_on = game.has_chance or game.has_long_games or game.has_payoffs
+    must_go_on = game.has_chance or game.has_payoffs
     return _link_of(game) == OPPOSITE and not must_go_on
 
 
@@ -90,11 +90,13 @@ def play_self(
     style: Style,
     schedule: Schedule,
     context: Context,
+    judge: ValuingPlayer | None = None,
 ) -> Array:
     """Play the schedule's games, and return their positions as examples for `architecture`.
 
     An example is the position after a move, as the seat that made the move sees it. Where a
     search needs every seat's view, the position is also an example for one of the other seats.
+    If the style removes luck, `judge` measures it, and by default the player does.
     """
     game, log, exploration = architecture.game, Log(), round(style.exploration * CERTAINTY)
     explorer = Explorer(player, exploration, judges_rolls=style.removes_luck)
@@ -109,7 +111,14 @@ def play_self(
     if style.removes_luck:
         luck = outcomes.roll_luck
         if luck is None:
-            luck = luck_after(explorer, game, schedule, log, outcomes, context.evaluator)
+            luck = luck_after(
+                replace(explorer, network=judge or player),
+                game,
+                schedule,
+                log,
+                outcomes,
+                context.evaluator,
+            )
         moves = moves._replace(luck=luck * WIN // Judge(game, player).unit)
 
     kept = slice(None) if game.has_chance else _worth_keeping(moves, int(schedule.choice[0]))

@@ -108,7 +108,10 @@ def _fitted(
                 f"not {shown(after.get(key))}. Leave that setting out."
             )
     architecture = old.architecture(recipe.game)
-    genomes = {id: architecture.adopted(genome, identity) for id, genome in last.genomes.items()}
+    genomes = {
+        id: last.architecture_of(id, architecture).adopted(genome, identity)
+        for id, genome in last.genomes.items()
+    }
     # What a recipe keeps beside its genomes is laid out for the inputs as they were.
     is_kept = stored_input_names(identity, recipe.game) in ([], recipe.game.fact_names())
     return replace(last, genomes=genomes, memory=last.memory if is_kept else {})

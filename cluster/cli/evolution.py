@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import textwrap
 import tomllib
 from typing import Any
 
@@ -12,6 +13,7 @@ from ludogen.cluster.cli import options, output
 from ludogen.cluster.cli.output import Result, Step, columns, command, flags, tell
 from ludogen.cluster.cli.progress import RunDisplay
 
+_WIDTH = 80
 _recipe_option = click.option(
     "--recipe", help="How the players evolve: a name from `ludogen list`, or a strategy's .py file."
 )
@@ -125,7 +127,8 @@ class EvolutionDisplay(RunDisplay):
         if strength := run.strength:
             rows.append(("strength", _describe_strength(strength, run.interests)))
         text = columns((row for row in rows if row[1]), left=(0, 1))
-        return f"{text}\n\n{run.error}" if run.error else text
+        conclusions = "\n".join(textwrap.fill(sentence, _WIDTH) for sentence in run.conclusions)
+        return "\n\n".join(filter(None, [conclusions, text, run.error]))
 
     def callbacks(self) -> dict[str, Any]:
         return {"on_start": self.on_start, "on_generation": self.on_generation, "on_note": tell}
@@ -138,19 +141,26 @@ class EvolutionDisplay(RunDisplay):
         """Print a generation's line, and move the bar."""
         before, self._last = self._last or self.first, report
         speed = (report.games - before.games) / max(report.seconds - before.seconds, 1e-9)
-        has_payoffs = bool(self.first.interests)
-        best, median = (
-            output.describe_score(score, None, has_payoffs)
-            for score in (report.best, report.median)
-        )
         tell(
-            f"generation {report.generation:>3}  best {'payoff ' * has_payoffs}{best:>6}  "
-            f"median {median:>6}  stability {report.stability:5.2f}  "
+            f"generation {report.generation:>3}  {self._scores(report)}  "
             f"{speed:>9,.0f} games/s{'  new champion' if report.new_champion else ''}"
         )
         share = self.bar.share_done(self.first, report)
         label = f"Generation {report.generation + 1}" if share < 1 else "Measuring the champion"
         self.bar.show(label, share)
+
+    def _scores(self, report: "api.GenerationReport") -> str:
+        if report.elo is not None:
+            return f"Elo {report.elo:>+6,.0f}"
+        has_payoffs = bool(self.first.interests)
+        best, median = (
+            output.describe_score(score, None, has_payoffs)
+            for score in (report.best, report.median)
+        )
+        return (
+            f"best {'payoff ' * has_payoffs}{best:>6}  median {median:>6}  "
+            f"stability {report.stability:5.2f}"
+        )
 
     def dashboard_words(self, run: "api.RunStatus") -> list[str]:
         return ["dashboard", run.folder, *flags(game=self._game_file())]

@@ -13,14 +13,14 @@ from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.with_brain import advance, consulting, new_brain
 from ludogen.agents.players.champion_file import MAX_BYTES, BrainUse, Champion
-from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.stats.evidence import evidence_of_first
 from ludogen.agents.stats.payoffs import mean_payoff
 from ludogen.agents.stats.tally import table_payoffs
 from ludogen.agents.tournaments.match import Match, facing
 from ludogen.agents.workers import LocalWorkers, Workers
 from ludogen.cluster.experiments.experiment import Experiment
-from ludogen.cluster.experiments.held_out import HeldOut
+from ludogen.cluster.experiments.held_out import HeldOut, champion_entrant
 from ludogen.cluster.store.evolutions import RunReader, RunWriter
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.reports import Strength
@@ -30,6 +30,7 @@ from ludogen.games.rng import key_for
 
 # A network whose outputs are mostly above this has little room left to tell good moves apart.
 _NEARLY_CERTAIN = 0.75
+_LEVELLED_OFF = "The run has levelled off: its second half gained little or nothing."
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ class EvolutionExperiment(Experiment):
                     self._write_champion(generation, store)
                 storing = time.perf_counter() - advanced
                 on_progress(generation.number)
+                if generation.rating and generation.rating.trend == "levelled":
+                    workers.tell(_LEVELLED_OFF)
                 self._measure_if_due(generation, brain, store, workers)
                 recipe = consulting(self.recipe, brain)
                 if strength := held_out.after(recipe, generation, seconds, workers):
@@ -118,10 +121,7 @@ class EvolutionExperiment(Experiment):
     def _strength_match(self, generation: Generation, brain: ShardedBrain | None) -> Match:
         """Return a match of the champion as its file will play, on deals that no scoring uses."""
         settings, game = self.recipe.settings, self.recipe.game
-        genome = generation.genomes[generation.champion]
-        content = Champion(self.recipe.architecture, genome, self.recipe.depth).to_bytes()
-        champion = resolve_player("net:path=champion", game, {"champion": content})
-        champion = replace(champion, adapter=consulting(self.recipe, brain).adapter)
+        champion = champion_entrant(consulting(self.recipe, brain), generation)
         table = facing(game, champion, self.recipe.entrants[settings.strength.opponent])
         key = key_for(settings.seed, "strength", generation.number)
         return Match(game, table, key, settings.opening_plies)
@@ -193,6 +193,8 @@ def champion_file(recipe: Recipe[Any], store: RunReader, latest: Generation, id:
     }
     brain = recipe.settings.brain
     use = BrainUse(margin=brain.margin, weight=brain.weight) if brain.enabled else None
-    genome = recipe.architecture.adopted(store.genome(id), store.meta("game"))
-    tuning = recipe.tuning_of(store.individual(id))
-    return Champion(recipe.architecture, genome, recipe.depth, about, use, tuning).to_bytes()
+    individual = store.individual(id)
+    architecture = individual.fitted(recipe.architecture)
+    genome = architecture.adopted(store.genome(id), store.meta("game"))
+    tuning, depth = recipe.tuning_of(individual), recipe.depth
+    return Champion(architecture, genome, depth, about, use, tuning, nodes=recipe.nodes).to_bytes()

@@ -10,6 +10,8 @@ import numpy as np
 from ludogen.agents.arena.stakes import payoff_span
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.players.champion_file import Champion
+from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.stats.elo import estimate_score
 from ludogen.agents.stats.payoffs import mean_of
 from ludogen.agents.workers import Workers
@@ -17,6 +19,22 @@ from ludogen.cluster.store.reports import Strength
 
 _FIRST_PART = 10
 """The first measurement, whose cost nobody knows, plays one in this many of a full one's deals."""
+
+
+def champion_of(recipe: Recipe[Any], generation: Generation) -> Champion:
+    """Return a generation's champion, with the limit and the margins that its file will have."""
+    ranked = (standing.individual for standing in generation.ranking)
+    individual = next(each for each in ranked if each.id == generation.champion)
+    architecture, genome = individual.fitted(recipe.architecture), generation.genomes[individual.id]
+    tuning = recipe.tuning_of(individual)
+    return Champion(architecture, genome, recipe.depth, tuning=tuning, nodes=recipe.nodes)
+
+
+def champion_entrant(recipe: Recipe[Any], generation: Generation) -> Entrant:
+    """Return a generation's champion as a player, which consults any brain of the recipe's."""
+    files = {"champion": champion_of(recipe, generation).to_bytes()}
+    entrant = resolve_player("net:path=champion", recipe.game, files)
+    return replace(entrant, adapter=recipe.adapter)
 
 
 class HeldOut:
@@ -60,9 +78,8 @@ class HeldOut:
     ) -> Strength:
         opponent = recipe.entrants[self._settings.opponent]
         scoring = recipe.scoring(generation.number).against([opponent], "held out")
-        genome = generation.genomes[generation.champion]
-        scoring = replace(scoring, depth=recipe.depth, judge=None)
-        points = scoring.play([genome], deals, workers)
+        scoring = replace(scoring, judge=None)
+        points = scoring.play([champion_entrant(recipe, generation)], deals, workers)
         self._points += points.ravel().tolist()
         about = generation.number, opponent.name, len(self._points) * scoring.games_a_deal
         if recipe.game.has_payoffs:

@@ -15,7 +15,14 @@ from ludogen.agents.players.registry import code_path
 from ludogen.cluster.session.listeners import Notify, log_note
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.named_players import NamedPlayers
-from ludogen.cluster.settings.toml import LIMITS, Values, overlay, read_config, result_changes
+from ludogen.cluster.settings.toml import (
+    DESIGN_TABLE,
+    LIMITS,
+    Values,
+    overlay,
+    read_config,
+    result_changes,
+)
 from ludogen.cluster.store.evolutions import newer_recipe_note
 from ludogen.games.authoring.user_file import UserFile
 from ludogen.games.core.errors import EditedError, InputError, naming, shown, way_on
@@ -70,6 +77,7 @@ class Request:
         """Return the file's values and the settings in the current format, and notes on that."""
         in_file = {} if self.config is None else _naming_no_cluster(read_config(Path(self.config)))
         changes, version = overlay({}, self.settings or {}), in_file.pop("version", None)
+        in_file.pop(DESIGN_TABLE, None)
         named = (source.get("recipe") for source in (self.flags, changes, in_file, base))
         recipe = str(next(filter(None, named), DEFAULT_RECIPE)).strip().lower()
         notes = upgrade_settings(in_file, recipe, version) + upgrade_settings(changes, recipe, None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from ludogen.agents.evolution.population import Individual
 from ludogen.agents.players.champion_file import MAX_BYTES, Champion
 from ludogen.agents.players.entrant import Entrant, resolve_player
 from ludogen.agents.players.search import Net
@@ -15,16 +16,23 @@ from ludogen.games import Array, Game, InputError
 from ludogen.games.core.formats import CHAMPION_NAME
 from ludogen.games.core.spec import format_spec, parse_spec
 
+# Past champions play thousands of games each, so by default they search no more than this.
+_MOST_NODES = 500
+
 
 @dataclass(frozen=True)
 class PastChampion:
     """A champion that a run has kept."""
 
-    id: int
+    individual: Individual
     crowned: int
     """The first generation of which it was the champion."""
 
     genome: Array
+
+    @property
+    def id(self) -> int:
+        return self.individual.id
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class Hall:
 
     path: str
     play: Mapping[str, str]
-    """Options of `net`. Without any, the champions play as the run's champion file does."""
+    """Options of `net`. Without any, the champions play as the run's does, with fewer nodes."""
 
     name: str | None = None
     """What its players' names start with."""
@@ -75,10 +83,12 @@ class Hall:
         options = {**({"brain": self.path} if champion.brain else {}), **self.play}
         reigning = resolve_player(format_spec("net", {"path": self.path, **options}), game)
         brains = reigning.large_files()
+        nodes = champion.nodes and min(champion.nodes, _MOST_NODES)
         for member in members:
             path = f"{self.path}#{member.id}"
-            genome = champion.architecture.adopted(member.genome, champion.evolved_for)
-            own = replace(champion, genome=genome, about={})
+            architecture = member.individual.fitted(champion.architecture)
+            genome = architecture.adopted(member.genome, champion.evolved_for)
+            own = replace(champion, architecture=architecture, genome=genome, about={}, nodes=nodes)
             spec = format_spec("net", {"path": path, **options, "name": self._name_of(member)})
             entrant = resolve_player(spec, game, {path: own.to_bytes(), **brains})
             entrants.append(replace(entrant, notes=reigning.notes))
@@ -92,7 +102,11 @@ class Hall:
 def past_champions(run: RunReader, ids: set[int]) -> list[PastChampion]:
     """Return the champions of a run that have these ids, oldest first."""
     crowned = run.crownings().items()
-    return [PastChampion(id, number, run.genome(id)) for id, number in crowned if id in ids]
+    return [
+        PastChampion(run.individual(id), number, run.genome(id))
+        for id, number in crowned
+        if id in ids
+    ]
 
 
 def _members(path: Path) -> list[PastChampion]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import tomlkit
 
+from ludogen.agents.evolution.population import DesignRecord
 from ludogen.agents.evolution.recipe import Settings
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import MEBIBYTE, read_text
@@ -21,6 +22,8 @@ LIMITS = ("generations", "minutes", "games")
 ENDINGS = (*LIMITS, "patience")
 _HARMLESS = (*ENDINGS, "strength")
 _MAX_NESTING = 8
+DESIGN_TABLE = "design"
+"""The table in which `config DIR` reports the design that won. It is no setting."""
 
 Values = dict[str, Any]
 
@@ -92,13 +95,22 @@ def result_changes(before: Settings, after: Settings) -> list[str]:
     ]
 
 
-def format_config(settings: Settings, placement: Options) -> str:
-    """Return every setting as TOML, each under a comment that explains it."""
+def format_config(
+    settings: Settings, placement: Options, winner: DesignRecord | None = None
+) -> str:
+    """Return every setting as TOML, each under a comment, and then a run's `winner`, if any."""
     lines = ["# Settings for `ludogen evolve THIS_FILE`. Any that is left out takes its default."]
     lines += ["", f"version = {DATA_VERSION}", *_table_lines(settings)]
     tables = {key: value for key, value in settings if isinstance(value, Options)}
     for name, table in {**tables, "runtime": placement}.items():
         lines += ["", "", *_comment(type(table).__doc__ or ""), f"[{name}]", *_table_lines(table)]
+    if winner:
+        about = (
+            f"The design that won: {winner.words}. `evolve` ignores this table. To fix a gene, "
+            "give its value to the setting of that name."
+        )
+        lines += ["", "", *_comment(about), f"[{DESIGN_TABLE}]"]
+        lines += [f"{key} = {_inline(value)}" for key, value in winner.genes]
     return "\n".join(lines) + "\n"
 
 

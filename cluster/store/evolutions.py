@@ -12,7 +12,14 @@ from typing import Any
 
 from ludogen.agents.brain import journal
 from ludogen.agents.brain.content import Brain
-from ludogen.agents.evolution.population import Effort, Generation, Individual, Standing
+from ludogen.agents.evolution.curve import Rating
+from ludogen.agents.evolution.population import (
+    DesignRecord,
+    Effort,
+    Generation,
+    Individual,
+    Standing,
+)
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.store.brains import BrainHolder
@@ -26,7 +33,13 @@ from ludogen.cluster.store.database import (
     put_metadata,
 )
 from ludogen.cluster.store.folder import RunFolder, write_log
-from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
+from ludogen.cluster.store.reports import (
+    EloPoint,
+    GenerationReport,
+    IndividualReport,
+    RunStatus,
+    Strength,
+)
 from ludogen.games import Array, InputError
 
 MOST_MILESTONES = 32
@@ -34,6 +47,7 @@ MOST_MILESTONES = 32
 # Each number divides the one before, so that a milestone which is dropped never comes back.
 _MILESTONES_PER_DOUBLING = (4, 4, 4, 4, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1)
 _MOST_STAND_INS = 16
+_MOST_CURVE_POINTS = 300
 
 _SCHEMA = """
 CREATE TABLE generations (
@@ -53,13 +67,20 @@ CREATE TABLE strengths (
 CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 CREATE TABLE champions (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 CREATE TABLE examples (generation INTEGER PRIMARY KEY, part BLOB NOT NULL);
-CREATE TABLE efforts (generation INTEGER PRIMARY KEY, effort BLOB)
+CREATE TABLE efforts (generation INTEGER PRIMARY KEY, effort BLOB);
+CREATE TABLE ratings (
+    generation INTEGER PRIMARY KEY, value REAL NOT NULL, error REAL NOT NULL,
+    since INTEGER NOT NULL, gain REAL NOT NULL, gain_error REAL NOT NULL, trend TEXT NOT NULL
+);
+CREATE TABLE memory (position INTEGER PRIMARY KEY, item BLOB NOT NULL)
 """
 _REPORT = """
 SELECT number, this.games, best, median, stability, champion, seconds, digest,
     champion IS NOT (SELECT champion FROM generations WHERE number = this.number - 1),
-    score, score_error, strengths.games, opponent
-FROM generations AS this LEFT JOIN strengths ON generation = number
+    score, score_error, strengths.games, opponent, value, error
+FROM generations AS this
+LEFT JOIN strengths ON strengths.generation = number
+LEFT JOIN ratings ON ratings.generation = number
 """
 
 
@@ -111,7 +132,39 @@ class RunReader(BrainHolder):
             error=self._error(state),
             game_limit=settings["games"],
             interests=self.meta("interests"),
+            conclusions=self._conclusions(state),
         )
+
+    def rating(self) -> Rating | None:
+        """Return the latest point of the run's own curve, if its recipe keeps one."""
+        rows = self._query("SELECT * FROM ratings ORDER BY generation DESC LIMIT 1")
+        return Rating(*rows[0]) if rows else None
+
+    @at_one_moment
+    def elo_curve(self) -> list[EloPoint]:
+        """Return the run's own Elo curve, thinned if it is long. A game with payoffs has none."""
+        last = 0 if self.meta("interests") else self.latest_report().generation
+        query = "SELECT generation, value, error FROM ratings WHERE (? - generation) % ? = 0"
+        rows = self._query(query, last, 1 + last // _MOST_CURVE_POINTS) if last else []
+        return [EloPoint(*row) for row in rows]
+
+    def designs(self) -> list[DesignRecord]:
+        """Return every design that the run has tried, oldest first."""
+        return [*map(DesignRecord.stored, self.meta("designs") or ())]
+
+    def winning_design(self) -> DesignRecord | None:
+        """Return the design that leads, if the run has tried more than one."""
+        designs = self.designs()
+        return next((each for each in designs if each.is_winner and len(designs) > 1), None)
+
+    def _conclusions(self, state: str) -> tuple[str, ...]:
+        sentences = []
+        if (rating := self.rating()) and rating.generation > rating.since:
+            sentences.append(rating.in_words(has_payoffs=bool(self.meta("interests"))))
+        if winner := self.winning_design():
+            verb = "leads" if state == "running" else "won"
+            sentences.append(f"Of {len(self.designs())} designs, this one {verb}: {winner.words}.")
+        return tuple(sentences)
 
     def games(self) -> int:
         return self.latest_report().games
@@ -240,7 +293,11 @@ class RunReader(BrainHolder):
             return None
         rows = self._query("SELECT id, genome FROM genomes")
         genomes = {id: self._unpack(genome, has_checksum=False) for id, genome in rows}
-        ranking, memory = self._ranking(latest.generation), self.meta("memory")
+        items = self._query("SELECT item FROM memory ORDER BY position")
+        ranking, memory = (
+            self._ranking(latest.generation),
+            dict(self._unpack(row[0]) for row in items),
+        )
         generation = Generation(
             latest.generation, ranking, genomes, latest.champion, 0, latest.stability, memory
         )
@@ -266,7 +323,8 @@ class RunReader(BrainHolder):
 
     def _reports(self, clauses: str, *values: int) -> list[GenerationReport]:
         reports = (GenerationReport(*row) for row in self._query(f"{_REPORT} {clauses}", *values))
-        return [replace(report, new_champion=bool(report.new_champion)) for report in reports]
+        no_elo: dict[str, Any] = {"elo": None, "elo_error": None} if self.meta("interests") else {}
+        return [replace(each, new_champion=bool(each.new_champion), **no_elo) for each in reports]
 
     def _ranking(
         self, number: int, start: int = 0, stop: int | None = None
@@ -315,16 +373,26 @@ class RunWriter(RunReader, Writer):
             if generation.effort:
                 row = (generation.number, pack_checked(asdict(generation.effort)))
                 connection.execute("INSERT INTO efforts VALUES (?, ?)", row)
+            if generation.rating:
+                rating = astuple(generation.rating)
+                connection.execute(f"INSERT INTO ratings VALUES ({_marks(rating)})", rating)
+            if generation.designs:
+                put_metadata(connection, {"designs": [*map(vars, generation.designs)]})
             if learned:
                 journal.add_round(connection, learned)
             if generation.champion != before.champion:
                 put_metadata(connection, {"progressed": generation.number})
 
     def add_strength(self, strength: Strength) -> None:
-        """Store a point of the curve of held-out strength."""
+        """Store a point of the curve of held-out strength.
+
+        A generation keeps its point against an earlier opponent, which ends that opponent's curve.
+        """
         with self._transaction() as connection:
             *row, _opponent_payoff = astuple(strength)
-            connection.execute("INSERT OR REPLACE INTO strengths VALUES (?, ?, ?, ?, ?)", row)
+            stale = "DELETE FROM strengths WHERE generation = ? AND opponent = ?"
+            connection.execute(stale, row[:2])
+            connection.execute("INSERT OR IGNORE INTO strengths VALUES (?, ?, ?, ?, ?)", row)
 
     def set_strength(self, strength: Strength) -> None:
         """Store a full measurement of the present champion."""
@@ -409,8 +477,11 @@ def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None
 def _put_memory(
     connection: sqlite3.Connection, generation: Generation, games: int, digest: str
 ) -> None:
-    seal = _seal(generation, games, digest)
-    put_metadata(connection, {"memory": generation.memory, "seal": seal})
+    """Each item has a row of its own, since SQLite takes no value of a gigabyte."""
+    connection.execute("DELETE FROM memory")
+    rows = enumerate(map(pack_checked, generation.memory.items()))
+    connection.executemany("INSERT INTO memory VALUES (?, ?)", rows)
+    put_metadata(connection, {"seal": _seal(generation, games, digest)})
 
 
 def _keep_only(
@@ -451,5 +522,5 @@ def _individual_report(standing: Standing, rank: int, generation: int) -> Indivi
     )
 
 
-def _marks(values: Sequence[int]) -> str:
+def _marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))

@@ -38,6 +38,20 @@ class GenerationReport:
     strength_error: float | None = None
     strength_games: int | None = None
     strength_opponent: str | None = None
+    elo: float | None = None
+    """The champion's lead over the run's first, in `learn` and `selfplay` without payoffs."""
+
+    elo_error: float | None = None
+    """The half-width of the 95% interval of its lead over the earlier champion that it played."""
+
+
+@dataclass(frozen=True)
+class EloPoint:
+    """A point of a run's own Elo curve. The fields are as in `GenerationReport`."""
+
+    generation: int
+    elo: float
+    elo_error: float
 
 
 @dataclass(frozen=True)
@@ -110,6 +124,9 @@ class RunStatus:
     game_limit: int | None = None
     interests: str | None = None
     """How the seats' payoffs relate: opposed, shared or mixed. `None` if there are no payoffs."""
+
+    conclusions: tuple[str, ...] = ()
+    """Sentences that say whether the run still gains, and which design won."""
 
 
 @dataclass(frozen=True)

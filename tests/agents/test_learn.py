@@ -7,7 +7,7 @@ import pytest
 from in_process import generations_of
 
 from ludogen.agents.arena.play import Context
-from ludogen.agents.evolution.trainer.jobs import Planner
+from ludogen.agents.evolution.trainer.seasons import Population
 from ludogen.agents.learning.self_play import NotedMoves, targets_of
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT
@@ -17,6 +17,7 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.registry import load_game
 
 TINY = {"network.hidden": 32, "play.positions": 20_000, "learning.rounds": 3, "learning.batch": 64}
+TINY |= {"population.size": 1}
 
 
 def learn(settings, game="ewn"):
@@ -43,13 +44,13 @@ class LastJobFirst(LocalWorkers):
 
 
 def test_learn_is_the_default_and_its_first_champions_beat_simple():
-    recipe = learn({})
+    recipe = learn({"population.size": 2})
     assert recipe.name == "learn"
-    assert score_against("simple", recipe, generations_of(recipe, 4)[-1], 5000) > 0.54
+    assert score_against("simple", recipe, generations_of(recipe, 3)[-1], 5000) > 0.54
 
 
 def test_it_learns_from_its_own_view_when_cards_are_hidden():
-    recipe = learn({"network.hidden": 32}, "switch")
+    recipe = learn({"network.hidden": 32, "population.size": 1}, "switch")
     assert score_against("aggressive", recipe, generations_of(recipe, 3)[-1], 3000) > 0.56
 
 
@@ -87,16 +88,17 @@ def test_no_learner_becomes_champion_without_the_lead_that_is_asked():
 
 @pytest.mark.parametrize(("by", "is_ranked"), [("score", True), ("chance", False)])
 def test_selection_ranks_the_learners_by_their_lead_or_by_chance(by, is_ranked):
-    made = generations_of(learn(TINY | {"population.size": 4, "selection.by": by}), 4)
-    leads = [[learner["lead"] for learner in each.memory["learners"]] for each in made]
+    settings = {"population.size": 4, "selection.by": by, "selection.season": 9}
+    made = generations_of(learn(TINY | settings), 4)
+    leads = [[learner.lead for learner in Population.stored(each).learners] for each in made]
     assert all(own == sorted(own, reverse=True) for own in leads) == is_ranked
 
 
-def test_the_rate_follows_the_schedule_and_the_genes():
+def test_the_rate_follows_the_schedule():
     recipe = learn(TINY | {"learning.rate": 0.02, "learning.halving": 10})
-    plans = [Planner(recipe.settings, recipe.architecture, None, age, 1) for age in (0, 30, 150)]
-    rates = [plan._optimiser((("rate", 1500),)).rate for plan in plans]
-    assert rates == pytest.approx([0.03, 0.015, 0.0075])
+    plan = recipe._plan(recipe._breeder.founded(), None)
+    rates = [replace(plan, age=age).optimiser(plan.first).rate for age in (0, 30, 150)]
+    assert rates == pytest.approx([0.02, 0.01, 0.005])
 
 
 def test_a_named_judge_takes_the_luck_out_of_the_test_games_only():
@@ -105,7 +107,8 @@ def test_a_named_judge_takes_the_luck_out_of_the_test_games_only():
         for judge in ({}, {"judge": "race"})
     )
     assert np.array_equal(plain.genomes[1], judged.genomes[1])
-    assert judged.ranking[0].most_points == 1000 * plain.ranking[0].most_points
+    assert plain.ranking[0].most_points < 1000
+    assert judged.ranking[0].most_points % 4000 == 0
 
 
 def test_it_goes_on_from_a_generation_that_has_networks_but_no_optimiser():
@@ -149,6 +152,8 @@ def test_targets_are_lambda_returns_cut_at_an_exploring_move(game, explored, exp
         ({"network.facts": "history"}, "ewn", "basic"),
         ({"network.depth": 2}, "switch", "hidden"),
         ({"play.remove_luck": True}, "switch", "cannot be taken out"),
+        ({"play.abandon": True}, "ewn", "no chance"),
+        ({"network.patterns": ["squiggles"]}, "checkers", "squiggles"),
         ({"learning.rat": 0.1}, "ewn", "rate"),
     ],
 )

@@ -16,7 +16,7 @@ from ludogen.cluster.store.folder import RunFolder
 
 GENERATIONS = 200
 # The population, and the champion if it is older.
-MOST_GENOMES = {"classic": 6 + 1, "learn": 1 + 1}
+MOST_GENOMES = {"classic": 6 + 1, "learn": 2 + 1}
 
 
 def count_genomes(folder, table="genomes"):

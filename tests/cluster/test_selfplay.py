@@ -10,6 +10,7 @@ from in_process import answer
 from tiny_runs import TINY
 
 from ludogen.agents.evolution.trainer.scale import Scale
+from ludogen.agents.evolution.trainer.seasons import Population
 from ludogen.agents.learning.adam import genome_of
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
@@ -35,13 +36,17 @@ def generations_of(recipe, count, workers=None):
     return made[1:]
 
 
+def leader_of(generation):
+    return Population.stored(generation).learners[0]
+
+
 def test_it_learns_to_play_and_its_window_keeps_to_its_bound(tmp_path):
     settings = {"play.positions": 400_000, "population.size": 1, "window.megabytes": 2}
     run = evolve(tmp_path, settings | {"strength.games": 2000}, generations=12)
     assert run.strength.score > 0.5
     with RunReader(RunFolder(tmp_path)) as store:
         window, efforts = dict(store.window()), store.efforts_at(range(1, 13))
-    assert 12 in window
+    assert 13 in window
     assert 1_000_000 < sum(part.nbytes for part in window.values()) <= 2_000_000
     assert efforts[12].stages.keys() == {"playing", "training", "testing"}
     assert 0 < efforts[12].loss < 1
@@ -95,13 +100,13 @@ def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores, l
 def test_a_broad_generation_takes_larger_steps_and_no_more_of_them(cores, steps):
     training = {"play.positions": 100_000, "learning.reuse": 2, "learning.batch": 120}
     (first,) = generations_of(selfplay({"cores": cores, "population.size": 1} | training), 1)
-    assert first.memory["learners"][0]["steps"] == pytest.approx(steps, abs=1)
+    assert leader_of(first).steps == pytest.approx(steps, abs=1)
 
 
 @pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (32, 2)])
 def test_the_window_of_broad_generations_holds_fewer_of_them(cores, held):
     *_, last = generations_of(selfplay({"cores": cores, "population.size": 1}), 13)
-    assert sorted(last.window) == list(range(14 - held, 14))
+    assert sorted(last.window) == list(range(15 - held, 15))
 
 
 def test_even_a_young_generation_has_a_job_for_each_core():
@@ -120,7 +125,7 @@ def test_settled_games_are_abandoned_unless_a_brain_needs_their_results():
     def length(has_brain):
         settings = {"play.positions": 100_000, "play.nodes": 20, "population.size": 1}
         recipe = selfplay(settings | {"brain.enabled": has_brain}, "checkers")
-        return generations_of(recipe, 6)[-1].memory["positions_per_game"]
+        return leader_of(generations_of(recipe, 6)[-1]).positions_per_game
 
     assert 8 < length(False) < 0.7 * length(True)
 
@@ -159,8 +164,8 @@ def test_an_heir_is_widened_and_at_first_plays_as_its_parent_did(tmp_path):
     for name in "ab":
         with RunReader(RunFolder(tmp_path / name)) as store:
             leaders.append(store.latest_generation())
-    before = genome_of(leaders[0].memory["learners"][0]["state"])
-    after = leaders[1].genomes[leaders[1].memory["learners"][0]["parent"]]
+    before = genome_of(leader_of(leaders[0]).state)
+    after = leaders[1].genomes[leader_of(leaders[1]).parents[0]]
     assert (before.shape[1], after.shape[1]) == (128, 384)
     scoring = recipe.scoring(0).against([recipe.entrants["simple"]])
     points = scoring.play([before, after], range(50), LocalWorkers())
@@ -171,6 +176,47 @@ def test_the_champion_keeps_the_margins_that_were_set(tmp_path):
     settings = {"population.size": 1, "play.futility": 1300, "play.reduction": 45}
     champion = json.loads(Path(evolve(tmp_path, settings, generations=1).champion).read_text())
     assert champion["network"]["margins"] == {"futility": 1300, "reduction": 45}
+
+
+def test_a_champion_searches_to_the_limit_in_its_file_unless_it_was_given_a_depth(tmp_path):
+    def nodes_a_move(name, settings):
+        small = {"population.size": 1, "strength.games": 0}
+        run = evolve(tmp_path / name, small | settings, game="checkers", generations=1)
+        return api.match([run.folder, "random"], games=2, workers=0).players[0].nodes_per_move
+
+    assert 5000 < nodes_a_move("default", {}) <= 10_000
+    assert 100 < nodes_a_move("limited", {"network.nodes": 300}) <= 300
+    assert nodes_a_move("fixed", {"network.depth": 1}) is None
+
+
+def test_a_run_tells_its_curve_and_its_design_and_its_config_repeats_it(tmp_path):
+    run = evolve(tmp_path / "a", {"play.positions": 200_000, "play.trace": 0.7}, generations=5)
+    history = api.history(run.folder)
+    with RunReader(RunFolder(tmp_path / "a")) as store:
+        curve, winner = store.elo_curve(), store.winning_design()
+    assert [point.elo for point in curve] == [report.elo for report in history]
+    assert history[0].elo == 0 < history[-1].elo
+    assert "Elo since generation 2" in run.conclusions[0]
+    assert f"this one won: {winner.words}" in run.conclusions[1]
+    (config := tmp_path / "again.toml").write_text(api.stored_config(run.folder))
+    printed = tomllib.loads(config.read_text())
+    assert printed["design"]["learning"]["reuse"] == dict(winner.genes)["learning.reuse"]
+    assert printed["design"]["play"]["trace"] == printed["play"]["trace"] == 0.7
+    assert "reuse" not in printed["learning"]
+    assert local_runs.locally(api.evolve, config=config, out=tmp_path / "b").digest == run.digest
+
+
+def test_a_run_whose_learners_read_patterns_is_resumed_rated_and_forked(tmp_path):
+    game, small = "examples/connect_four.py", {"population.size": 6, "network.nodes": 20}
+    straight = evolve(tmp_path / "a", small, game=game, generations=3)
+    evolve(tmp_path / "b", small, game=game, generations=2)
+    resumed = local_runs.locally(api.resume, folder=tmp_path / "b", game=game, generations=3)
+    assert resumed.digest == straight.digest
+    settings = {"network.patterns": ["lines4"], "selection.share": 5}
+    local_runs.fork(tmp_path / "a", tmp_path / "c", game=game, settings=settings, generations=6)
+    champion = json.loads((tmp_path / "c" / "champion.json").read_text())
+    assert champion["network"]["patterns"] == ["lines4"]
+    assert len(api.rate(tmp_path / "c", game=game, games=2, workers=0).points) > 2
 
 
 def test_it_starts_from_a_learn_run_with_that_champion(tmp_path):

@@ -158,7 +158,10 @@ def test_a_newer_recipe_keeps_the_networks_and_drops_the_training_state(monkeypa
     upgrade("selfplay")
     upgrade("selfplay")
     read("selfplay", RunReader.check_is_whole)
-    assert (stored("selfplay", "memory"), stored("selfplay", "recipe_version")) == ({}, 99)
+    assert (sql("selfplay", "SELECT * FROM memory"), stored("selfplay", "recipe_version")) == (
+        [],
+        99,
+    )
     assert kept == [sql("selfplay", f"SELECT * FROM {table}") for table in tables]
     assert sum("goes on from its networks" in line for line in api.logs("selfplay")) == 1
 
@@ -168,7 +171,8 @@ def test_the_state_of_a_users_strategy_outlasts_a_newer_recipe(monkeypatch):
     before = pack_checked(stored("strategy", "memory"))
     upgrade("strategy")
     assert stored("strategy", "recipe_version") == 99
-    assert stored("strategy", "memory") and pack_checked(stored("strategy", "memory")) == before
+    memory = read("strategy", RunReader.latest_generation).memory
+    assert memory and pack_checked(memory) == before
 
 
 @pytest.mark.parametrize(

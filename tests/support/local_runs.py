@@ -15,6 +15,7 @@ _TINY = {
         "play.positions": 2000,
         "learning.rounds": 2,
         "learning.batch": 64,
+        "population.size": 2,
     },
     **{
         recipe: {"population.size": 4, "evaluation.games": 4, "title.games": 4}

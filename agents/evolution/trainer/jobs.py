@@ -9,21 +9,26 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+
+import numpy as np
 
 from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.player import Adapter, Player
 from ludogen.agents.arena.schedule import batch_size
-from ludogen.agents.evolution.population import Effort, Genes
+from ludogen.agents.evolution.population import Effort
+from ludogen.agents.evolution.recipe import is_tactical
 from ludogen.agents.evolution.scoring import Scoring
-from ludogen.agents.evolution.trainer.learners import Learner, express, tuning_of
+from ludogen.agents.evolution.trainer.costs import SECOND, Costs, is_slow, survey_of
+from ludogen.agents.evolution.trainer.design import Design
+from ludogen.agents.evolution.trainer.learners import Learner, SelfPlayRequest
 from ludogen.agents.evolution.trainer.scale import Scale
-from ludogen.agents.evolution.trainer.settings import SelfPlaySettings
-from ludogen.agents.learning.adam import Adam, OptimiserSettings
-from ludogen.agents.learning.replay_buffer import ReplayBuffer, drawn_from
-from ludogen.agents.learning.self_play import Style, can_abandon, lone_schedule, play_self
-from ludogen.agents.networks.architecture import Architecture
-from ludogen.agents.networks.sparse.genome import BLOCK
+from ludogen.agents.evolution.trainer.settings import SelfPlaySettings, most_positions
+from ludogen.agents.learning.adam import OptimiserSettings, genome_of
+from ludogen.agents.learning.replay_buffer import FACTS, drawn_from
+from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
+from ludogen.agents.learning.training import Trained, train
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.images import symmetry_images
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.search.options import Limit, Tuning
 from ludogen.agents.search.player import DeepeningPlayer, LeafPlayer
@@ -31,16 +36,12 @@ from ludogen.agents.workers import Handle, Job, R, Work, Workers
 from ludogen.games import Array, Game
 from ludogen.games.rng import draw, key_for
 
-# A job takes about a second. Past _BUSY_CORES it grows, so that the coordinator can keep up.
-_JOB_NODES, _BUSY_CORES = 1_500_000, 64
-_FEWEST_DEALS = 2
-# How many times as long a test game is as the part of a self-play game that yields examples. It is
-# longer still where self-play abandons games, since a test game is always played to its end.
-_TEST_LENGTH, _UNABANDONED_TEST_LENGTH = 2, 6
-# What a node of a search costs besides the network's first layer, in units of that layer.
-_NODE_UNITS = 3 * BLOCK
-# Training draws this many batches from the buffer at once.
-_BATCHES_PER_DRAW = 32
+# A job takes about half a second. Past _BUSY_CORES it grows, so that the coordinator can keep up.
+_JOB_COST, _BUSY_CORES = SECOND / 2, 64
+# A test game's move has the cost of so many nodes of the first design, or so many for each choice.
+_TEST_NODES, _TEST_NODES_PER_CHOICE = 100, 3
+# After so many rounds, seasons are long enough for tests that are nearer to the champion's limit.
+_YOUNG, _MOST_TEST_GROWTH = 50, 4
 
 Stage = Work[tuple[R, float]]
 """Work in which each job returns its result and the seconds that it took."""
@@ -50,147 +51,188 @@ Stage = Work[tuple[R, float]]
 class SearchAgent:
     """A network with the limit and margins of its search, from which a job makes a player."""
 
-    architecture: Architecture
+    architecture: SparseArchitecture
     genome: Handle[Array]
     nodes: int
-    """For a network of `BLOCK` units. A wider one gets fewer, so that it takes about as long."""
     tuning: Tuning
     adapter: Adapter | None = None
     """Makes it consult the run's brain, in test games."""
 
+    def network(self) -> NetworkPlayer:
+        """Return the player that values each move, and looks no further."""
+        return NetworkPlayer.of(self.architecture, [self.genome.get()], 1)
+
     def search(self) -> LeafPlayer:
         """Return the plain player, with no brain."""
-        genome = self.genome.get()
-        network = NetworkPlayer.of(self.architecture, [genome], 1)
         if self.nodes == 1:
-            return network
-        nodes = self.nodes * (_NODE_UNITS + BLOCK) // (_NODE_UNITS + genome.shape[1])
-        return DeepeningPlayer(network.leaf(), Limit(max(1, nodes)), self.tuning)
+            return self.network()
+        return DeepeningPlayer(self.network().leaf(), Limit(self.nodes), self.tuning)
 
     def player(self, game: Game) -> Player:
         """Return the player of its test games."""
         return self.adapter(self.search()) if self.adapter else self.search()
 
 
-class SelfPlayRequest(NamedTuple):
-    """All that a round's games depend on. It is fixed a round ahead, so they can start early."""
+@dataclass(frozen=True)
+class _Examples:
+    """Draws from a replay buffer. Each example is one of its symmetric `images`, with patterns."""
 
-    genome: Array
-    genes: Genes
-    games: int
-    jobs: int
+    architecture: SparseArchitecture
+    handles: Sequence[Handle[Array]]
+    images: Array
 
+    @cached_property
+    def _parts(self) -> list[Array]:
+        return [handle.get() for handle in self.handles]
 
-class Trained(NamedTuple):
-    """A learner's optimiser after a round, and the mean squared error of its examples."""
-
-    state: Array
-    steps: int
-    loss: float
+    def __call__(self, count: int, key: int) -> Array:
+        examples = drawn_from(self._parts, count, key)
+        if len(self.images) == 1 and not self.architecture.patterns:
+            return examples
+        return self.architecture.for_training(examples, FACTS, self.images, draw(key, -1))
 
 
 @dataclass(frozen=True)
 class Planner:
-    """Turns the settings and the learners into the work of each stage, for one round."""
+    """Turns the settings and the learners into the work of each stage, for one round.
+
+    Every learner's round has the same cost, so a design that is dearer gets fewer positions.
+    """
 
     settings: SelfPlaySettings
-    architecture: Architecture
+    architecture: SparseArchitecture
+    first: Design
+    """The design whose positions `play.positions` counts."""
     workers: Workers
     age: int
     """The rounds for which the learners have trained."""
-    positions_per_game: float
-    _shared: dict[bytes, Handle[Array]] = field(default_factory=dict, init=False)
+    learners: int = 1
 
-    def agent(self, genome: Array, genes: Genes) -> SearchAgent:
-        """Return a network that searches as in self-play, with the margins of these genes."""
-        shared, tuning = self._share(genome), tuning_of(genes, self.settings.play)
-        return SearchAgent(self.architecture, shared, self._scale.nodes, tuning)
+    def request(self, learner: Learner) -> SelfPlayRequest:
+        """Return a request for a round's games by a learner's present network."""
+        design, game = learner.design, self.architecture.game
+        scale = self.scale(design).at_age(self.age)
+        games = math.ceil(scale.positions / learner.positions_per_game)
+        cost = scale.positions * self._costs(design).move(scale.nodes, design.remove_luck)
+        jobs = max(math.ceil(games / batch_size(game)), self._jobs_for(cost))
+        return SelfPlayRequest(genome_of(learner.state), games, min(games, jobs))
 
-    def judge(self, genome: Array) -> SearchAgent:
-        """Return a network that values positions with no search, to take the luck out of games."""
-        return replace(self.agent(genome, ()), nodes=1)
+    def playing(
+        self, learners: Sequence[Learner], requests: Sequence[SelfPlayRequest], number: int
+    ) -> Stage[Array]:
+        """Return the self-play of round `number`, a learner's jobs after another's.
 
-    def request(self, genome: Array, genes: Genes) -> SelfPlayRequest:
-        """Return a request for a round's games by this network."""
-        games = math.ceil(self._scale.positions / self.positions_per_game)
-        batches = math.ceil(games / batch_size(self.architecture.game))
-        jobs = max(batches, self._jobs_for(self._scale.positions))
-        return SelfPlayRequest(genome, genes, games, jobs)
-
-    def playing(self, request: SelfPlayRequest, number: int) -> Stage[Array]:
-        """Return the self-play of round `number`. Each job gives its examples."""
-        play, agent, jobs = self.settings.play, self.agent(request.genome, request.genes), []
-        shares = play.exploration or 0, play.trace or 0, play.discount or 1
-        style = Style(*shares, self._may_abandon, bool(play.remove_luck))
-        for index, games in enumerate(_parts(request.games, request.jobs)):
-            key = key_for(self.settings.seed, "self-play", number, index)
-            opening = (self.settings.opening_plies or 0) + key % ((play.extra_plies or 0) + 1)
-            jobs.append(partial(_play, agent, style, len(games), opening, key))
-        return _stage("playing", number, jobs)
-
-    def training(
-        self, learners: Sequence[Learner], buffer: ReplayBuffer, number: int
-    ) -> Stage[Trained]:
-        """Return the training of round `number`, which has a job for each learner.
-
-        All take the same examples in the same order, so that only their genes set them apart.
+        Each job gives its examples.
         """
-        batches = math.ceil(self._scale.positions * self._scale.reuse / self._batch)
-        examples = buffer.handles(), batches, key_for(self.settings.seed, "training", number)
-        second, jobs = self.settings.network.second or 0, []
+        jobs = []
+        for design, request in zip((each.design for each in learners), requests, strict=True):
+            agent = self._agent(request.genome, design, self.scale(design).nodes)
+            shares = design.exploration, design.trace, design.discount
+            style = Style(*shares, design.abandon, design.remove_luck)
+            for index, games in enumerate(_parts(request.games, request.jobs)):
+                key = key_for(self.settings.seed, "self-play", number, index)
+                opening = (self.settings.opening_plies or 0) + key % (design.extra_plies + 1)
+                jobs.append(partial(_play, agent, style, len(games), opening, key))
+        return _stage("playing", f"playing {number}", jobs)
+
+    def training(self, learners: Sequence[Learner], number: int) -> Stage[Trained]:
+        """Return the training of round `number`, which has a job for each learner."""
+        key, jobs = key_for(self.settings.seed, "training", number), []
         for learner in learners:
-            state, settings = self.workers.share(learner.state), self._optimiser(learner.genes)
-            jobs.append(partial(_train, state, second, learner.steps, settings, *examples))
-        return _stage("training", number, jobs)
+            design, optimiser = learner.design, self.optimiser(learner.design)
+            scale, parts = self.scale(design).at_age(self.age), learner.buffer.handles()
+            batches = math.ceil(scale.positions * scale.reuse / optimiser.batch) if parts else 0
+            architecture = self._architecture(design)
+            images = symmetry_images(architecture.game, architecture.facts, design.symmetries)
+            network = self.workers.share(learner.state), architecture.second, learner.steps
+            examples = _Examples(architecture, parts, images)
+            jobs.append(partial(train, *network, optimiser, examples, batches, key))
+        return _stage("training", f"training {number}", jobs)
+
+    def tested(self, genome: Array, design: Design) -> SearchAgent:
+        """Return a network as it plays test games. A dearer one gets fewer nodes."""
+        nodes = self._test_nodes * self._costs(self.first).node / self._costs(design).node
+        return self._agent(genome, design, max(2, round(nodes)) if self._test_nodes > 1 else 1)
+
+    def judge(self, genome: Array, design: Design) -> SearchAgent:
+        """Return a network that values positions with no search, to take the luck out of games."""
+        return self._agent(genome, design, 1)
+
+    def deal_cost(self, scoring: Scoring, plies: float) -> float:
+        """Return the cost of one deal of test games that are so long."""
+        move = self._costs(self.first).move(self._test_nodes, scoring.judge is not None)
+        return scoring.games_a_deal * scoring.rivals * plies * move
 
     def testing(
-        self, scoring: Scoring, candidates: Sequence[SearchAgent], number: int
+        self, name: str, scoring: Scoring, agents: Sequence[SearchAgent], deals: int, cost: float
     ) -> Stage[Array]:
-        """Return the test of generation `number`, with one candidate's jobs after another's.
+        """Return a test in which a deal has this `cost`, with one agent's jobs after another's.
 
-        Each job gives [deal, opponent]: the candidate's points.
+        Each job gives [deal, opponent]: the agent's points.
         """
-        length = _UNABANDONED_TEST_LENGTH if self._may_abandon else _TEST_LENGTH
-        games_per_deal = scoring.games_a_deal * scoring.rivals
-        per_deal = length * self.positions_per_game * games_per_deal
-        positions = self.settings.selection.share * self._scale.positions * self.settings.rounds
-        deals = max(_FEWEST_DEALS, round(positions / len(candidates) / per_deal))
-        parts = _parts(deals, self._jobs_for(deals * per_deal))
-        jobs = [partial(_test, scoring, agent, part) for agent in candidates for part in parts]
-        return _stage("testing", number, jobs)
-
-    @cached_property
-    def _scale(self) -> Scale:
-        return self.settings.scale(self.architecture.game).at_age(self.age)
+        parts = _parts(deals, min(deals, self._jobs_for(deals * cost)))
+        jobs = [partial(_test, scoring, agent, part) for agent in agents for part in parts]
+        return _stage("testing", name, jobs)
 
     @property
-    def _batch(self) -> int:
-        return self._scale.batch(self.settings.learning.batch or 1)
+    def round_cost(self) -> float:
+        """The cost of one learner's round."""
+        scale = self.scale(self.first).at_age(self.age)
+        return scale.positions * self._position_cost(self.first, scale)
 
-    @property
-    def _may_abandon(self) -> bool:
-        """A brain learns from how games ended, so a run that keeps one plays them all out."""
-        return can_abandon(self.architecture.game) and not self.settings.brain.enabled
+    def scale(self, design: Design) -> Scale:
+        """Return the size of a design's round, once it is fully grown."""
+        play, game = self.settings.play, self.architecture.game
+        cost, first_cost = (
+            self._position_cost(each, Scale(1, each.nodes, each.reuse))
+            for each in (design, self.first)
+        )
+        positions = (play.work or 1) * SECOND / cost
+        if play.positions is not None:
+            positions = play.positions * (first_cost / cost)
+        base = Scale(math.ceil(positions / self.settings.rounds), design.nodes, design.reuse)
+        scale = base.for_cores(self.settings.learners_cores, can_search=not game.has_secrets)
+        return scale._replace(positions=min(scale.positions, most_positions(game)))
 
-    def _share(self, genome: Array) -> Handle[Array]:
-        """A network that has several roles is shared once."""
-        if (content := genome.tobytes()) not in self._shared:
-            self._shared[content] = self.workers.share(genome)
-        return self._shared[content]
-
-    def _optimiser(self, genes: Genes) -> OptimiserSettings:
+    def optimiser(self, design: Design) -> OptimiserSettings:
+        """Return the settings of a design's steps in this round."""
         learning, generations = self.settings.learning, self.age / self.settings.rounds
         # The schedule knows nothing of the run's length, so that any run can be extended.
-        scheduled = learning.rate / math.sqrt(1 + 3 * generations / (learning.halving or 1))
-        rate, blend = express(genes, "rate", scheduled), express(genes, "blend", learning.blend)
-        return OptimiserSettings(self._batch, rate, learning.decay, blend, learning.smoothing)
+        rate = learning.rate / math.sqrt(1 + 3 * generations / (learning.halving or 1))
+        batch = self.scale(design).batch(design.batch)
+        return OptimiserSettings(batch, rate, learning.decay, learning.blend, learning.smoothing)
 
-    def _jobs_for(self, positions: float) -> int:
-        """Return how many jobs to cut these positions into. Even a small round has one a core."""
-        size = _JOB_NODES * max(1, self.settings.cores / _BUSY_CORES)
-        by_size = positions * self._scale.cost * self.architecture.game.slowness / size
-        by_cores = positions / self._scale.positions * (self.settings.cores - 1)
-        return math.ceil(max(by_size, min(by_cores, self.settings.cores)))
+    def _position_cost(self, design: Design, scale: Scale) -> float:
+        costs = self._costs(design)
+        training = scale.reuse * costs.example(design.batch)
+        return costs.move(scale.nodes, design.remove_luck) + training
+
+    @cached_property
+    def _test_nodes(self) -> int:
+        game = self.architecture.game
+        if is_slow(game) or not is_tactical(game):
+            return 1
+        nodes = max(_TEST_NODES, _TEST_NODES_PER_CHOICE * survey_of(game).choices)
+        return round(nodes * min(max(1, math.sqrt(self.age / _YOUNG)), _MOST_TEST_GROWTH))
+
+    def _architecture(self, design: Design) -> SparseArchitecture:
+        return replace(self.architecture, patterns=design.patterns)
+
+    def _costs(self, design: Design) -> Costs:
+        return Costs(self._architecture(design), design.hidden)
+
+    def _agent(self, genome: Array, design: Design, nodes: int) -> SearchAgent:
+        shared = self.workers.share(genome)
+        return SearchAgent(self._architecture(design), shared, nodes, design.tuning)
+
+    def _jobs_for(self, cost: float) -> int:
+        """Return how many jobs to cut a learner's work into.
+
+        Few games in lockstep are inefficient, so short work is cut only to give each core a job.
+        """
+        cores = (self.settings.cores - 1) / self.learners
+        by_size = cost / (_JOB_COST * max(1, self.settings.cores / _BUSY_CORES))
+        return math.ceil(max(by_size, min(cores, 4 * cores * cost / self.round_cost), 1))
 
 
 @dataclass
@@ -202,47 +244,38 @@ class StageTimer:
 
     def results(self, stage: Stage[R]) -> list[R]:
         """Run a stage, and return its jobs' results in order."""
-        done = [*self.workers.map(stage)]
+        done = [*self.workers.map(stage)] if stage.units else []
         self.seconds.setdefault(stage.kind, []).extend(seconds for _, seconds in done)
         return [result for result, _ in done]
+
+    def points(self, stage: Stage[Array], deals: int, rivals: int) -> Array:
+        """Run a test, and return its points as [agent, deal, opponent]."""
+        parts = [np.empty((0, rivals), np.int64), *self.results(stage)]
+        return np.concatenate(parts).reshape(-1, deals, rivals)
 
     def effort(self, loss: float) -> Effort:
         """Return where the time of all the stages so far went."""
         stages = {kind: sum(seconds) for kind, seconds in self.seconds.items()}
-        return Effort(stages, max(map(max, self.seconds.values())), self.workers.size, loss)
+        longest = max(job for seconds in self.seconds.values() for job in seconds)
+        return Effort(stages, longest, self.workers.size, loss)
 
 
 def _play(
     agent: SearchAgent, style: Style, games: int, opening_plies: int, key: int, context: Context
 ) -> Array:
-    schedule = lone_schedule(agent.architecture.game, games, opening_plies, key)
-    return play_self(agent.architecture, agent.search(), style, schedule, context)
-
-
-def _train(
-    state: Handle[Array],
-    second: int,
-    steps: int,
-    settings: OptimiserSettings,
-    buffer: Sequence[Handle[Array]],
-    batches: int,
-    key: int,
-    context: Context,
-) -> Trained:
-    adam, errors = Adam(state.get(), second, steps, settings), 0.0
-    parts = [part.get() for part in buffer]
-    for done in range(0, batches if parts else 0, _BATCHES_PER_DRAW):
-        count = settings.batch * min(_BATCHES_PER_DRAW, batches - done)
-        errors += adam.train(drawn_from(parts, count, draw(key, done)))
-    return Trained(adam.state, adam.steps, errors / (batches * settings.batch))
+    # Examples hold no patterns, so that a child with other patterns can train on them.
+    plain = replace(agent.architecture, patterns=())
+    schedule = lone_schedule(plain.game, games, opening_plies, key)
+    judge = agent.network() if style.removes_luck else None
+    return play_self(plain, agent.search(), style, schedule, context, judge)
 
 
 def _test(scoring: Scoring, candidate: SearchAgent, deals: range, context: Context) -> Array:
     return scoring.play_here([candidate], deals, context)[0].T
 
 
-def _stage(kind: str, number: int, jobs: Sequence[Job[R]]) -> Stage[R]:
-    units, name = range(len(jobs)), f"{kind} {number}"
+def _stage(kind: str, name: str, jobs: Sequence[Job[R]]) -> Stage[R]:
+    units = range(len(jobs))
     singly = (units[index : index + 1] for index in units)
     return Work(kind, units, lambda part: partial(_timed, jobs[part.start]), singly, name)
 
@@ -253,5 +286,5 @@ def _timed(job: Job[R], context: Context) -> tuple[R, float]:
 
 
 def _parts(count: int, parts: int) -> list[range]:
-    size = -(-count // parts)
-    return [range(start, min(start + size, count)) for start in range(0, count, size)]
+    """Cut a range into so many parts of nearly equal size."""
+    return [range(count * index // parts, count * (index + 1) // parts) for index in range(parts)]

@@ -1,104 +1,95 @@
-"""Learners: what each carries from one generation to the next, and how one is bred from another."""
+"""Learners: what each carries from one generation to the next, and what a child inherits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.evolution.population import Genes
-from ludogen.agents.evolution.trainer.settings import Network, Play
-from ludogen.agents.learning.adam import MEAN, WEIGHTS, genome_of, state_of
-from ludogen.agents.networks.sparse.genome import (
-    EXTRA_ROWS,
-    Layers,
-    hidden_step,
-    silent_genome,
-    units_by_weight,
-    with_units,
-)
-from ludogen.agents.search.options import Tuning
-from ludogen.games import FULL_SCALE, Array
+from ludogen.agents.evolution.trainer.design import Design
+from ludogen.agents.learning.adam import MEAN, SQUARES, WEIGHTS, state_of
+from ludogen.agents.learning.replay_buffer import ReplayBuffer
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, Layers, silent_genome, with_units
+from ludogen.agents.workers import Handle
+from ludogen.games import Array
 from ludogen.games.rng import Stream
 
-# A gene scales the setting of its name, in thousandths, and stays within these bounds. Left free,
-# selection would drive the rate toward zero, since a learner that learns less is less noisy.
-_GENE_BOUNDS = {
-    "rate": (300, 3000),
-    "blend": (0, 1000),
-    "futility": (400, 2500),
-    "reduction": (400, 2500),
-}
-_NEUTRAL = 1000
-# One mutant in this many also changes its width.
-_RESIZE_ODDS = 4
+# How many times less often a pattern is true than the commonest fact, as a first guess.
+_RARER = 16
 
 
-def genes_from(genes: Genes = ()) -> Genes:
-    """Return a learner's full set of genes: those among `genes`, and the others neutral."""
-    return tuple((name, dict(genes).get(name, _NEUTRAL)) for name in _GENE_BOUNDS)
+class SelfPlayRequest(NamedTuple):
+    """What a round's games depend on. It is fixed a round ahead, so that they can start early."""
 
-
-def express(genes: Genes, name: str, setting: float, most: float = 1.0) -> float:
-    """Return a setting as a learner has it: scaled by its gene of that name, up to `most`."""
-    return min(most, setting * dict(genes).get(name, _NEUTRAL) / _NEUTRAL)
-
-
-def tuning_of(genes: Genes, play: Play) -> Tuning:
-    """Return the margins with which a learner searches."""
-    futility = express(genes, "futility", play.futility, FULL_SCALE)
-    reduction = express(genes, "reduction", play.reduction, FULL_SCALE)
-    return Tuning(round(futility), round(reduction))
+    genome: Array
+    games: int
+    jobs: int
 
 
 @dataclass(frozen=True)
 class Learner:
-    """A network in training, with its optimiser and its genes."""
+    """A network in training, with its design, its optimiser and the positions of its own games."""
 
+    number: int
+    """The number of its design within the run."""
+    design: Design
     state: Array
     """The optimiser's state: see `adam.py`."""
-    genes: Genes = field(default=genes_from())
+    positions_per_game: float
     steps: int = 0
-    parent: int | None = None
-    """The id of the individual that it was, or was bred from, in the last generation."""
+    buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
+    request: SelfPlayRequest | None = None
+    """Its games of the next round."""
+    parents: tuple[int, ...] = ()
+    """The ids of the individual that it was, or of those it was bred from, a generation ago."""
     origin: str = "learned"
+    seasons: int = 0
+    """The seasons that it has completed."""
     lead: int = 0
-    """Its points beyond an even share, in all the test games of this season."""
+    """Its points beyond the leader's, in all the test games of this season."""
+    variance: int = 0
+    """The sum of the squares of that lead in each deal."""
+
+    def memory(self) -> dict[str, Any]:
+        """Return it as plain data. The store keeps the examples, so only their sizes go here."""
+        return {**vars(self), "design": self.design.genes, "buffer": self.buffer.sizes}
 
     @classmethod
-    def stored(cls, fields: dict[str, Any]) -> Self:
-        """Return the learner whose `vars` were stored as `fields`."""
-        return replace(cls(**fields), genes=tuple(map(tuple, fields["genes"])))
-
-    def widened(self, network: Network, stream: Stream) -> Self:
-        """Return it with at least `network.hidden` units, playing as before."""
-        if self.state.shape[2] >= network.hidden:
-            return self
+    def stored(cls, fields: dict[str, Any], window: Mapping[int, Handle[Array]]) -> Self:
+        """Undo `memory`. Its buffer has those of its parts that are in `window`."""
+        sizes = {key: size for key, size in fields["buffer"].items() if key in window}
         return replace(
-            self, state=_resized(self.state, network.second or 0, network.hidden, stream)
+            cls(**fields),
+            design=Design().with_genes(fields["design"]),
+            buffer=ReplayBuffer({key: window[key] for key in sizes}, sizes),
+            request=fields["request"] and SelfPlayRequest(*fields["request"]),
+            parents=tuple(fields["parents"]),
         )
 
-    def mutated(self, mutation: float, network: Network, stream: Stream) -> Self:
-        """Return a copy whose genes differ by up to `mutation`, and whose width may differ too."""
-        reach, genes = round(mutation * _NEUTRAL), []
-        for name, gene in self.genes:
-            least, most = _GENE_BOUNDS[name]
-            genes.append(
-                (name, max(least, min(gene + stream.integer(2 * reach + 1) - reach, most)))
+    def redesigned(self, design: Design, architecture: SparseArchitecture, stream: Stream) -> Self:
+        """Return it with another design. New inputs and new units leave its play as it was."""
+        before, after = (replace(architecture, patterns=d.patterns) for d in (self.design, design))
+        state = after.refitted(self.state, before).copy()
+        if before != after:
+            # Adam divides by the second moments, so a weight with none would take huge first steps.
+            patterns = state[SQUARES, after.own_inputs : after.inputs]
+            patterns[~patterns.any(axis=1)] = (
+                state[SQUARES, : after.own_inputs].max(axis=0) / _RARER
             )
-        state, second, widest = self.state, network.second or 0, network.most_hidden or 0
-        hidden, step = state.shape[2], hidden_step(second)
-        widths = [width for width in (hidden - step, hidden + step) if step <= width <= widest]
-        if mutation and widths and stream.integer(_RESIZE_ODDS) == 0:
-            state = _resized(state, second, widths[stream.integer(len(widths))], stream)
-        return replace(self, genes=tuple(genes), state=state, origin="mutated")
+        if design.hidden > self.design.hidden:
+            state = _widened(state, architecture.second, design.hidden, stream)
+        return replace(self, design=design, state=state, request=None)
 
 
-def _resized(state: Array, second: int, hidden: int, stream: Stream) -> Array:
-    """Drop the units that matter least, or add random ones that nothing reads yet."""
-    units = units_by_weight(genome_of(state), second)[:hidden]
-    resized = np.stack([with_units(plane, second, units, hidden) for plane in state])
+def _widened(state: Array, second: int, hidden: int, stream: Stream) -> Array:
+    """Add random units that nothing reads yet."""
+    units = np.arange(state.shape[2])
+    wider = np.stack([with_units(plane, second, units, hidden) for plane in state])
     fresh = state_of(silent_genome(state.shape[1] - EXTRA_ROWS - second, hidden, stream, second))
     new = np.s_[:, len(units) :]
     for plane in (WEIGHTS, MEAN):
-        Layers.of(resized[plane], second).first[new] = Layers.of(fresh[plane], second).first[new]
-    return resized
+        Layers.of(wider[plane], second).first[new] = Layers.of(fresh[plane], second).first[new]
+    # Each new unit borrows an old one's second moments.
+    wider[SQUARES] = with_units(state[SQUARES], second, np.arange(hidden) % len(units), hidden)
+    return wider

@@ -1,92 +1,85 @@
-"""The trainer: self-play fills a replay buffer, and a population of learners trains on it.
+"""The trainer: each learner of a population plays itself, and trains on its own games.
 
-A generation is one or more rounds. In a round, the learners train on the examples of earlier
-rounds, while the network that led at the start of the round before plays new games. The two need
-nothing of each other, so they run side by side, and the next round's games can start early too.
+A generation is one or more rounds. In a round, a learner trains on the examples of earlier rounds,
+while the network that it had a round before plays new games. The two need nothing of each other, so
+they run side by side, and the next round's games can start early too.
 
-Beside a generation's last round, the networks that the learners had at its start play the champion.
-The best may become champion itself, and once a season it breeds.
+Beside a generation's last round, the networks that the learners had at its start are tested. The
+best may become champion, and at the end of a season `seasons.py` drops some and breeds others.
 """
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ludogen.agents.arena.stakes import stakes_of
+from ludogen.agents.arena.stakes import payoff_span, stakes_of
+from ludogen.agents.evolution.curve import Curve, Rating
 from ludogen.agents.evolution.population import Generation, Individual, Standing
 from ludogen.agents.evolution.recipe import Recipe
 from ludogen.agents.evolution.scoring import Scoring
-from ludogen.agents.evolution.trainer.jobs import Planner, SelfPlayRequest, StageTimer
-from ludogen.agents.evolution.trainer.learners import Learner, genes_from, tuning_of
+from ludogen.agents.evolution.trainer.costs import is_slow, survey_of
+from ludogen.agents.evolution.trainer.design import Design, GenePool, tuning_of
+from ludogen.agents.evolution.trainer.jobs import Planner, Stage, StageTimer
+from ludogen.agents.evolution.trainer.learners import Learner, SelfPlayRequest
 from ludogen.agents.evolution.trainer.scale import MOST_CORES_WITHOUT_SEARCH
+from ludogen.agents.evolution.trainer.seasons import Breeder, Population, without_buffers
 from ludogen.agents.evolution.trainer.settings import (
     MEGABYTE,
     LearnSettings,
     SelfPlaySettings,
-    default_most_hidden,
+    position_bytes,
 )
 from ludogen.agents.learning.adam import genome_of, state_of
 from ludogen.agents.learning.replay_buffer import ReplayBuffer, joined
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
-from ludogen.agents.networks.sparse.genome import (
-    BLOCK,
-    EXTRA_ROWS,
-    silent_genome,
-    with_second_layer,
-)
+from ludogen.agents.networks.sparse.genome import BLOCK, EXTRA_ROWS, with_second_layer
 from ludogen.agents.search.options import Tuning
 from ludogen.agents.stats.ranking import stability
-from ludogen.agents.workers import Workers
+from ludogen.agents.workers import LocalWorkers, Workers
 from ludogen.games import Array, InputError
 from ludogen.games.rng import Stream
 
-_GUESSED_POSITIONS_PER_GAME = 50
 # A network that comes with no optimiser has learned already, and so counts as this many rounds
 # old: its rounds start larger, and its rate lower.
 _TRAINED_AGE = 100
-
-
-@dataclass
-class _Progress:
-    """The state of training, which each round changes and each generation stores as its memory."""
-
-    learners: list[Learner]
-    """The leader comes first."""
-    age: int = 0
-    """The rounds for which the learners have trained."""
-    season_age: int = 0
-    """The generations since the last breeding."""
-    positions_per_game: float = _GUESSED_POSITIONS_PER_GAME
-    request: SelfPlayRequest | None = None
-    """The next round's games."""
-    buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
-
-    @classmethod
-    def stored(cls, generation: Generation) -> Self:
-        memory = dict(generation.memory)
-        learners, request = map(Learner.stored, memory.pop("learners")), memory.pop("request")
-        buffer = ReplayBuffer(generation.window, memory.pop("buffer"))
-        return cls(
-            [*learners], request=request and SelfPlayRequest(*request), buffer=buffer, **memory
-        )
-
-    def memory(self) -> dict[str, Any]:
-        """The store keeps the buffer's examples apart, so only their sizes go here."""
-        learners = [vars(learner) for learner in self.learners]
-        return {**vars(self), "learners": learners, "buffer": self.buffer.sizes}
+_FEWEST_DEALS = 2
+# A test that drops learners has this many deals, if they cost no more than the season's training.
+_DECIDING_DEALS = 40
+# A test that only crowns a champion, or rates one, has this share of a deciding test's cost.
+_LIGHT_TEST = 0.15
+# Where chance has more outcomes in a ply, more games are cheaper than taking the luck out.
+_MOST_JUDGED_OUTCOMES = 8
+# The bytes of a weight in a genome, in the next round's request, and in the optimiser's state.
+_BYTES_PER_WEIGHT = 2 + 2 + 12
 
 
 @dataclass(frozen=True)
 class _Entrants:
-    """Who is tested in a generation. In a run's first, the first candidate is also the champion."""
+    """Who is tested in a generation. In a run's first, the leader is also the champion."""
 
     candidates: list[Individual]
     """One for each learner, in their order."""
     champion: Individual
     genomes: dict[int, Array]
+
+    @property
+    def everyone(self) -> list[Individual]:
+        return [*self.candidates, *[self.champion] * (self.champion not in self.candidates)]
+
+
+@dataclass(frozen=True)
+class _Test:
+    """A generation's test: everyone meets the leader, and the candidates meet any fixed players."""
+
+    scoring: Scoring
+    deals: int
+    with_leader: Stage[Array]
+    with_fixed: Stage[Array]
 
 
 class SelfPlay(Recipe[SelfPlaySettings]):
@@ -103,178 +96,288 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     def advance(self, previous: Generation | None, workers: Workers) -> Generation:
         number, timer = previous.number + 1 if previous else 1, StageTimer(workers)
-        progress = self._progress_after(previous)
+        population = self._population_after(previous)
+        length = self._breeder.season_length(population)
+        ends_season = population.season_age + 1 >= length
         *earlier, last = range((number - 1) * self.settings.rounds, number * self.settings.rounds)
-        games = sum(self._play_and_train(progress, early + 1, timer)[0] for early in earlier)
+        games = sum(self._play_and_train(population, early + 1, timer)[0] for early in earlier)
 
-        entrants, plan = self._entrants(previous, progress, number), self._plan(progress, workers)
-        agents = {
-            individual.id: replace(
-                plan.agent(entrants.genomes[individual.id], individual.genes), adapter=self.adapter
-            )
-            for individual in (*entrants.candidates, entrants.champion)
-        }
-        fixed = [self.entrants[spec] for spec in self.settings.selection.opponents or ()]
-        scoring = self.scoring(number).against([agents[entrants.champion.id], *fixed])
-        if scoring.judge is None and self.settings.play.remove_luck:
-            scoring = scoring.without_luck(plan.judge(entrants.genomes[entrants.champion.id]))
-        # Payoffs have no even share to beat, so the champion plays the same deals as a yardstick.
-        tested = [*entrants.candidates, *[entrants.champion] * self.game.has_payoffs]
-        testing = plan.testing(scoring, [agents[each.id] for each in tested], number)
-        workers.foresee(testing)
-        last_games, loss = self._play_and_train(progress, last + 1, timer)
-        shape = len(tested), -1, scoring.rivals
-        played = np.concatenate(timer.results(testing)).astype(np.int64).reshape(shape)
-        points = played[: len(entrants.candidates)]
+        entrants = self._entrants(previous, population, number)
+        test = self._test(population, entrants, number, ends_season * length, workers)
+        for stage in filter(lambda stage: stage.units, (test.with_leader, test.with_fixed)):
+            workers.foresee(stage)
+        # A learner that may be dropped does not start the next round's games.
+        goes_on = not ends_season or self.settings.population.size == 1
+        last_games, loss = self._play_and_train(population, last + 1, timer, goes_on)
+        points, fixed, test_games = self._results(test, timer)
 
-        to_beat = played[-1] if self.game.has_payoffs else scoring.most_points // 2
-        champion = self._select(progress, entrants, points - to_beat, number)
-        kept = {champion, *(learner.parent for learner in progress.learners)}
-        reported = points[:, :, 1:] if fixed else points
+        champion = self._select(population, entrants, points, fixed, number)
+        population.season_age += 1
+        if ends_season:
+            self._breeder.end_season(population, number)
+        rating, rating_games = self._rate(population, entrants, champion, number, timer)
+        kept = {champion.id, *(learner.parents[0] for learner in population.learners)}
+        standings = self._standings(entrants, points, test.scoring, kept)
+        most_points = test.deals * test.scoring.most_points
+        scores = [standing.score for standing in standings[: len(entrants.candidates)]]
+        scores = [int(own.sum()) / (own.shape[1] * most_points) for own in fixed] or scores
         return Generation(
             number,
-            self._ranking(entrants, played[:, :, 0], scoring, kept),
+            tuple(sorted(standings, key=lambda standing: -standing.score)),
             entrants.genomes,
-            champion,
-            games + last_games + played.size * scoring.games_a_deal,
-            stability(points.sum(axis=2)),
-            progress.memory(),
-            tuple(int(own.sum()) / (own.size * scoring.most_points) for own in reported),
-            window=progress.buffer.parts,
-            effort=timer.effort(loss),
+            champion.id,
+            games + last_games + test_games + rating_games,
+            stability(points[: len(entrants.candidates)]),
+            population.memory(),
+            tuple(scores),
+            {key: part for each in population.learners for key, part in each.buffer.parts.items()},
+            timer.effort(loss),
+            rating,
+            population.records(),
         )
 
     def _play_and_train(
-        self, progress: _Progress, number: int, timer: StageTimer
+        self, population: Population, number: int, timer: StageTimer, goes_on: bool = True
     ) -> tuple[int, float]:
-        """Bring `progress` through round `number`. Return its games, and the leader's loss."""
-        workers, leader, games = timer.workers, progress.learners[0], 0
-        plan = self._plan(progress, workers)
-        upcoming = plan.request(genome_of(leader.state), leader.genes)
-        request = progress.request or upcoming
-
-        def add_to_buffer(played: int, examples: Array) -> None:
-            span = self.settings.scale(self.game).buffer_span(progress.age)
-            limits = span, self.window_bytes
-            progress.buffer = progress.buffer.extended(played, examples, *limits, workers)
-
-        if not (progress.request or progress.buffer.parts):
-            add_to_buffer(number - 1, joined(timer.results(plan.playing(request, number - 1))))
-            games = request.games
-        playing = plan.playing(request, number)
-        workers.foresee(playing)
-        workers.foresee(plan.playing(upcoming, number + 1))
-        trained = timer.results(plan.training(progress.learners, progress.buffer, number))
-        add_to_buffer(number, examples := joined(timer.results(playing)))
-
-        progress.learners = [
-            replace(learner, state=result.state, steps=result.steps)
-            for learner, result in zip(progress.learners, trained, strict=True)
-        ]
-        progress.age, progress.request = progress.age + 1, upcoming
-        views = 1 + stakes_of(self.game).needs_every_view
-        progress.positions_per_game = max(1, len(examples) / views / request.games)
-        return games + request.games, trained[0].loss
-
-    def _select(self, progress: _Progress, entrants: _Entrants, leads: Array, number: int) -> int:
-        """Rank the learners, breed if the season is over, and return the champion's id.
-
-        `leads` is [learner, deal, opponent]: the points beyond an even share, or with payoffs
-        beyond the champion's. The first opponent is the champion.
-        """
-        selection, stream = self.settings.selection, Stream(self.settings.seed, "season", number)
-        learners = [
-            replace(learner, parent=tested.id, origin="learned", lead=learner.lead + int(own.sum()))
-            for learner, tested, own in zip(
-                progress.learners, entrants.candidates, leads, strict=True
+        """Bring the population through round `number`. Return its games, and the leader's loss."""
+        plan, games = self._plan(population, timer.workers), 0
+        if not any(learner.buffer.parts or learner.request for learner in population.learners):
+            first = [*map(plan.request, population.learners)]
+            playing = plan.playing(population.learners, first, number - 1)
+            games += self._add_games(population, first, timer.results(playing), plan)
+        learners, upcoming = population.learners, [*map(plan.request, population.learners)]
+        requests = [each.request or own for each, own in zip(learners, upcoming, strict=True)]
+        playing = plan.playing(learners, requests, number)
+        timer.workers.foresee(playing)
+        if goes_on:
+            timer.workers.foresee(plan.playing(learners, upcoming, number + 1))
+        trained = timer.results(plan.training(learners, number))
+        games += self._add_games(population, requests, timer.results(playing), plan)
+        population.learners = [
+            replace(
+                learner, state=result.state, steps=result.steps, request=own if goes_on else None
             )
+            for learner, result, own in zip(population.learners, trained, upcoming, strict=True)
         ]
-        if selection.by == "score":
-            order = sorted(range(len(learners)), key=lambda index: -learners[index].lead)
-        else:
-            order = stream.permutation(len(learners)).tolist()
-        progress.learners = [learners[index] for index in order]
-        progress.season_age = (progress.season_age + 1) % selection.season
-        if progress.season_age == 0:
-            survivors = len(learners) - (len(learners) + 1) // 3
-            progress.learners = self._population(progress.learners[:survivors], stream)
-        # By default an even score will do, since the network that has trained longer is likelier
-        # to be the stronger.
-        margins = leads[order[0], :, 0].tolist()
-        error = math.sqrt(sum(margin * margin for margin in margins))
-        passes = sum(margins) >= selection.title_lead * error
-        return (entrants.candidates[order[0]] if passes else entrants.champion).id
+        population.age += 1
+        return games, trained[0].loss
 
-    def _plan(self, progress: _Progress, workers: Workers) -> Planner:
-        return Planner(
-            self.settings, self.architecture, workers, progress.age, progress.positions_per_game
-        )
+    def _add_games(
+        self,
+        population: Population,
+        requests: Sequence[SelfPlayRequest],
+        played: Sequence[Array],
+        plan: Planner,
+    ) -> int:
+        """Add the examples of a round's jobs to each learner's buffer. Return the games played."""
+        results, learners = iter(played), []
+        views = 1 + stakes_of(self.game).needs_every_view
+        # A lone leader leaves room for a challenger's buffer.
+        shares = max(len(requests), min(2, self.settings.population.size or 1))
+        for learner, request in zip(population.learners, requests, strict=True):
+            examples = joined([*itertools.islice(results, request.jobs)])
+            limits = plan.scale(learner.design).buffer_span(plan.age), self.window_bytes // shares
+            population.last_part += 1
+            buffer = learner.buffer.extended(population.last_part, examples, *limits, plan.workers)
+            length = max(1, len(examples) / views / request.games)
+            learners.append(replace(learner, buffer=buffer, positions_per_game=length))
+        population.learners = learners
+        return sum(request.games for request in requests)
 
-    def _progress_after(self, previous: Generation | None) -> _Progress:
-        stream, network = Stream(self.settings.seed, "birth"), self.settings.network
-        if previous is None:
-            facts, second = self.architecture.inputs, self.architecture.second
-            founder = Learner(state_of(silent_genome(facts, network.hidden, stream, second)))
-            return _Progress(self._population([founder], stream))
-        if previous.memory:
-            return _Progress.stored(previous)
-        # The generation has networks but no optimisers, as after an upgrade.
-        kept = [standing.individual for standing in previous.ranking if standing.kept]
-        parents = [
-            Learner(state_of(previous.genomes[each.id]), genes_from(each.genes), parent=each.id)
-            for each in sorted(kept, key=lambda each: each.id != previous.champion)
-        ]
-        sizes = {number: part.get().nbytes for number, part in previous.window.items()}
-        age = max(_TRAINED_AGE, previous.number * self.settings.rounds)
-        buffer = ReplayBuffer(previous.window, sizes)
-        return _Progress(self._population(parents, stream), age, buffer=buffer)
-
-    def _population(self, parents: Sequence[Learner], stream: Stream) -> list[Learner]:
-        """Start a season with as many parents as there is room for, and mutants of the first."""
-        population, network = self.settings.population, self.settings.network
-        learners = [parent.widened(network, stream) for parent in parents[: population.size]]
-        while len(learners) < population.size:
-            learners.append(learners[0].mutated(population.mutation, network, stream))
-        return [replace(learner, lead=0) for learner in learners]
-
-    def _entrants(self, previous: Generation | None, progress: _Progress, number: int) -> _Entrants:
+    def _entrants(
+        self, previous: Generation | None, population: Population, number: int
+    ) -> _Entrants:
         ranking = previous.ranking if previous else ()
         before = {standing.individual.id: standing.individual for standing in ranking}
         candidates, genomes = [], {}
-        for id, learner in enumerate(progress.learners, previous.next_id if previous else 1):
+        for id, learner in enumerate(population.learners, previous.next_id if previous else 1):
             born = Individual.founding(id, number)
-            if learner.parent is not None:
-                born = before[learner.parent].child(id, number, learner.origin)
-            candidates.append(replace(born, genes=learner.genes))
+            if learner.parents:
+                parent, *mates = (before[parent] for parent in learner.parents)
+                born = parent.child(id, number, learner.origin, *mates)
+            candidates.append(replace(born, genes=learner.design.genes))
             genomes[id] = genome_of(learner.state)
         if previous is None:
             return _Entrants(candidates, candidates[0], genomes)
         genomes[previous.champion] = previous.genomes[previous.champion]
         return _Entrants(candidates, before[previous.champion], genomes)
 
-    def _ranking(
-        self, entrants: _Entrants, points: Array, scoring: Scoring, kept: set[int | None]
-    ) -> tuple[Standing, ...]:
-        """Rank by `points`, [learner, deal].
+    def _test(
+        self,
+        population: Population,
+        entrants: _Entrants,
+        number: int,
+        season: int,
+        workers: Workers,
+    ) -> _Test:
+        """Plan a generation's test. `season` is the length of the season that it ends, or 0."""
+        plan, everyone = self._plan(population, workers), entrants.everyone
+        networks = [self._network(each, entrants.genomes) for each in everyone]
+        agents = [replace(plan.tested(*network), adapter=self.adapter) for network in networks]
+        scoring = self._scoring(number, plan, *networks[0]).against(agents[:1])
+        fixed = [self.entrants[spec] for spec in self.settings.selection.opponents or ()]
+        cost = plan.deal_cost(scoring, self._plies(population))
+        is_deciding = season > 0 and len(population.learners) > 1
+        deals = self._deals(plan, cost, season if is_deciding else _LIGHT_TEST, is_deciding)
+        # Payoffs have no even share to beat, so the leader plays the same deals as a yardstick.
+        rivals = agents if self.game.has_payoffs else agents[1:]
+        candidates = agents[: len(entrants.candidates)] if fixed else []
+        return _Test(
+            scoring,
+            deals,
+            plan.testing(f"testing {number}", scoring, rivals, deals, cost),
+            plan.testing(
+                f"sparring {number}", scoring.against(fixed, "fixed"), candidates, deals, cost
+            ),
+        )
 
-        With payoffs, the last row is the champion's. Otherwise it has the rest of the points.
+    def _results(self, test: _Test, timer: StageTimer) -> tuple[Array, Array, int]:
+        """Play a test, and return its points and its number of games.
+
+        The points are [entrant, deal] against the leader, and [candidate, deal, fixed player].
         """
-        seats, most, totals = self.game.seats, scoring.most_points, points.sum(axis=1).tolist()
-        standings = [
-            Standing(candidate, total, most * points.shape[1], candidate.id in kept)
-            for candidate, total in zip(entrants.candidates, totals, strict=False)
+        points = timer.points(test.with_leader, test.deals, 1)[:, :, 0]
+        opponents = len(self.settings.selection.opponents or ()) or 1
+        fixed = timer.points(test.with_fixed, test.deals, opponents)
+        games = (points.size + fixed.size) * test.scoring.games_a_deal
+        if not self.game.has_payoffs:
+            points = np.vstack([np.full(test.deals, test.scoring.most_points // 2), points])
+        return points, fixed, games
+
+    def _select(
+        self, population: Population, entrants: _Entrants, points: Array, fixed: Array, number: int
+    ) -> Individual:
+        """Rank the learners, and return the champion."""
+        totals = points[: len(entrants.candidates)] + (fixed.sum(axis=2) if len(fixed) else 0)
+        learners = [
+            replace(
+                learner,
+                parents=(candidate.id,),
+                origin="learned",
+                lead=learner.lead + sum(leads),
+                variance=learner.variance + sum(lead * lead for lead in leads),
+            )
+            for learner, candidate, leads in zip(
+                population.learners, entrants.candidates, (totals - totals[0]).tolist(), strict=True
+            )
         ]
-        if (champion := entrants.champion) not in entrants.candidates:
-            score = most * points.size * seats // 2 - sum(totals), most * points.size * (seats - 1)
-            if self.game.has_payoffs:
-                score = totals[-1], most * points.shape[1]
-            standings.append(Standing(champion, *score, champion.id in kept))
-        return tuple(sorted(standings, key=lambda standing: -standing.score))
+        population.learners = self._breeder.ranked(learners, number)
+        best = [each.id for each in entrants.candidates].index(population.learners[0].parents[0])
+        # By default an even score will do, since the network that has trained longer is likelier
+        # to be the stronger.
+        margins = (points[best] - points[entrants.everyone.index(entrants.champion)]).tolist()
+        error = math.sqrt(sum(margin * margin for margin in margins))
+        passes = sum(margins) >= self.settings.selection.title_lead * error
+        return entrants.candidates[best] if passes else entrants.champion
+
+    def _standings(
+        self, entrants: _Entrants, points: Array, scoring: Scoring, kept: set[int]
+    ) -> list[Standing]:
+        """Return everyone's payoffs, or else their scores on a scale where the champion has 50%."""
+        totals, most = points.sum(axis=1), scoring.most_points * points.shape[1]
+        if not self.game.has_payoffs:
+            to_beat = totals[entrants.everyone.index(entrants.champion)]
+            totals = (totals - to_beat + most // 2).clip(0, most)
+        rows = zip(entrants.everyone, totals.tolist(), strict=True)
+        return [Standing(each, total, most, each.id in kept) for each, total in rows]
+
+    def _rate(
+        self,
+        population: Population,
+        entrants: _Entrants,
+        champion: Individual,
+        number: int,
+        timer: StageTimer,
+    ) -> tuple[Rating, int]:
+        """Rate the champion against the curve's anchor. Return its rating, and the games played."""
+        plan, network = (
+            self._plan(population, timer.workers),
+            self._network(champion, entrants.genomes),
+        )
+        memory = population.curve or _anchor_memory(champion, network, [(number, 0.0, 0.0)])
+        half_span = payoff_span(self.game)[1] / 2 if self.game.has_payoffs else None
+        curve = Curve(memory["anchors"], half_span)
+        anchor = memory["genome"], Design().with_genes(memory["genes"])
+        scoring, leads, games = self._scoring(number, plan, *network), np.empty(0), 0
+        if champion.id != memory["id"]:
+            agents = [plan.tested(*network), plan.tested(*anchor)]
+            scoring = scoring.against(agents[1:], "rating")
+            cost = plan.deal_cost(scoring, self._plies(population))
+            generations = number - curve.anchors[-1][0] if curve.needs_anchor(number) else 0
+            deals = self._deals(plan, cost, _LIGHT_TEST * (1 + generations), False)
+            tested = agents if self.game.has_payoffs else agents[:1]
+            stage = plan.testing(f"rating {number}", scoring, tested, deals, cost)
+            points = timer.points(stage, deals, 1)[:, :, 0]
+            leads = points[0] - (points[1] if self.game.has_payoffs else scoring.most_points // 2)
+            games = points.size * scoring.games_a_deal
+        rating = curve.rating(number, leads, scoring.most_points)
+        if curve.needs_anchor(number):
+            anchors = [*curve.anchors, (number, rating.value, rating.error)]
+            memory = _anchor_memory(champion, network, anchors)
+        population.curve = memory
+        return rating, games
+
+    def _scoring(self, number: int, plan: Planner, genome: Array, design: Design) -> Scoring:
+        """Return a generation's scoring, with this network as its judge if luck is taken out."""
+        scoring, removes_luck = self.scoring(number), self.settings.play.remove_luck
+        if removes_luck is None:
+            is_cheap = survey_of(self.game).outcomes <= _MOST_JUDGED_OUTCOMES
+            removes_luck = is_cheap and not (is_slow(self.game) or self.game.has_secrets)
+        if scoring.judge is None and removes_luck:
+            return scoring.without_luck(plan.judge(genome, design))
+        return scoring
+
+    def _deals(self, plan: Planner, cost: float, generations: float, is_deciding: bool) -> int:
+        """Return the deals of this `cost` for a test that stands for so many generations."""
+        affordable = generations * self.settings.rounds * plan.round_cost / cost
+        least = min(_DECIDING_DEALS, affordable) if is_deciding else 0
+        return round(max(_FEWEST_DEALS, least, self.settings.selection.share * affordable))
+
+    def _plies(self, population: Population) -> float:
+        """Return about how long a test game is. Unlike one of self-play, it is never abandoned."""
+        whole = [each.positions_per_game for each in population.learners if not each.design.abandon]
+        return whole[0] if whole else survey_of(self.game).plies
+
+    def _network(
+        self, individual: Individual, genomes: Mapping[int, Array]
+    ) -> tuple[Array, Design]:
+        """Return an individual's genome and its design."""
+        genome = genomes[individual.id]
+        design = replace(self._breeder.pool.first, patterns=()).with_genes(individual.genes)
+        return genome, replace(design, hidden=genome.shape[1])
+
+    def _plan(self, population: Population, workers: Workers) -> Planner:
+        first, size = self._breeder.pool.first, len(population.learners)
+        return Planner(self.settings, self.architecture, first, workers, population.age, size)
+
+    @cached_property
+    def _breeder(self) -> Breeder:
+        return Breeder(self.settings, self.architecture, GenePool(self.settings, self.architecture))
+
+    def _population_after(self, previous: Generation | None) -> Population:
+        if previous is None:
+            return self._breeder.founded()
+        if previous.memory:
+            return Population.stored(previous)
+        # The generation has networks but no optimisers, as after an upgrade.
+        sizes = {number: part.get().nbytes for number, part in previous.window.items()}
+        buffer, plies = ReplayBuffer(previous.window, sizes), survey_of(self.game).plies
+        kept = [standing.individual for standing in previous.ranking if standing.kept]
+        learners = []
+        for individual in sorted(kept, key=lambda each: each.id != previous.champion):
+            genome, design = self._network(individual, previous.genomes)
+            learner = Learner(0, design, state_of(genome), plies, buffer=buffer)
+            learners.append(replace(learner, parents=(individual.id,)))
+        age = max(_TRAINED_AGE, previous.number * self.settings.rounds)
+        population = self._breeder.adopted(learners, age, 1, previous.number + 1)
+        return replace(population, last_part=max(sizes, default=0))
 
     def inherit(self, last: Generation) -> Generation:
-        """Take over the learners, but not the replay buffer. Networks may gain a second layer."""
+        """Take over the learners, but not their buffers. Networks may gain a second layer."""
         first, stream = last.as_first(), Stream(self.settings.seed, "fork")
-        has_second = len(first.genomes[first.champion]) > self.architecture.inputs + EXTRA_ROWS
+        own = first.architecture_of(first.champion, self.architecture)
+        assert isinstance(own, SparseArchitecture)
+        has_second = len(first.genomes[first.champion]) > own.inputs + EXTRA_ROWS
         if has_second and not self.architecture.second:
             raise InputError("its networks have a second layer, which they cannot lose.")
         if self.architecture.second and not has_second:
@@ -284,9 +387,9 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             return replace(first, genomes=genomes, memory={})
         if not first.memory:
             return first
-        progress = _Progress.stored(first)
-        learners = self._population(progress.learners, stream)
-        return replace(first, memory=_Progress(learners, progress.age).memory())
+        old = Population.stored(first)
+        population = self._breeder.adopted(without_buffers(old.learners), old.age, old.size, 1)
+        return replace(first, memory=population.memory())
 
     @classmethod
     def settings_for_fork(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -295,32 +398,38 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         From a run with the other budget, it leaves out the tables in which the budgets differ.
         """
         settings, network = dict(stored), dict(stored["network"])
-        if network["most_hidden"] == default_most_hidden(network["hidden"]):
+        if network["most_hidden"] == max(network["hidden"] or 0, 2 * BLOCK):
             network["most_hidden"] = None
         if stored["recipe"] != cls.name:
-            settings |= {
-                "recipe": cls.name,
-                "play": {},
-                "window": {},
-                "learning": {},
-                "selection": {},
-            }
-            network |= {
-                "hidden": -(-network["hidden"] // BLOCK) * BLOCK,
-                "second": None,
-                "most_hidden": None,
-            }
+            tables = {"play": {}, "window": {}, "learning": {}, "selection": {}}
+            settings |= {"recipe": cls.name, **tables}
+            hidden = network["hidden"] and -(-network["hidden"] // BLOCK) * BLOCK
+            network |= {"hidden": hidden, "second": None, "most_hidden": None}
         elif stored["window"]["megabytes"] == cls.settings_class.default_megabytes(stored["cores"]):
             settings["window"] = {}
         return settings | {"network": network}
 
+    @property
+    def nodes(self) -> int | None:
+        return self.settings.network.nodes
+
     def tuning_of(self, individual: Individual) -> Tuning:
-        return tuning_of(individual.genes, self.settings.play)
+        play = self.settings.play
+        given = [(f"play.{key}", getattr(play, key)) for key in ("futility", "reduction")]
+        usual = Design().with_genes(tuple(gene for gene in given if gene[1] is not None))
+        return tuning_of(dict(individual.genes), usual)
 
     @property
     def population_bytes(self) -> int:
-        widest = self.architecture.random_genome(self.settings.network.most_hidden or 0, Stream())
-        return self.settings.population.size * (widest.nbytes + state_of(widest).nbytes)
+        extra = EXTRA_ROWS + self.architecture.second
+        return (
+            sum(
+                (replace(self.architecture, patterns=design.patterns).inputs + extra)
+                * design.hidden
+                for design in self._breeder.founders
+            )
+            * _BYTES_PER_WEIGHT
+        )
 
     @property
     def window_bytes(self) -> int:
@@ -328,8 +437,11 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     @property
     def window_part_bytes(self) -> int:
-        added = self.settings.rounds * self.settings.most_round_bytes(self.game)
-        return min(self.window_bytes, added)
+        plan = Planner(
+            self.settings, self.architecture, self._breeder.pool.first, LocalWorkers(), 0
+        )
+        positions = sum(plan.scale(design).positions for design in self._breeder.founders)
+        return min(self.window_bytes, self.settings.rounds * positions * position_bytes(self.game))
 
     def idle_advice(self, cores: int) -> str | None:
         usable = min(cores, MOST_CORES_WITHOUT_SEARCH) if self.game.has_secrets else cores
@@ -349,3 +461,9 @@ class Learn(SelfPlay):
     settings_class = LearnSettings
     default_generations = 20
     builds_on = ("selfplay",)
+
+
+def _anchor_memory(
+    champion: Individual, network: tuple[Array, Design], anchors: list[tuple[int, float, float]]
+) -> dict[str, Any]:
+    return {"id": champion.id, "genome": network[0], "genes": network[1].genes, "anchors": anchors}

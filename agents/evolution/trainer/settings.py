@@ -1,6 +1,10 @@
-"""The settings of the trainer, and the defaults of its two budgets."""
+"""The settings of the trainer, and the defaults of its two budgets.
 
-from typing import Any, Literal, Self
+A setting that is a gene stays `None` unless the user fixes it. `design.py` has the genes' values.
+"""
+
+import math
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -15,11 +19,12 @@ from ludogen.agents.evolution.recipe import (
 )
 from ludogen.agents.evolution.trainer.scale import Scale
 from ludogen.agents.learning.replay_buffer import FACTS
-from ludogen.agents.luck import check_can_remove_luck, has_rolls
+from ludogen.agents.learning.self_play import can_abandon
+from ludogen.agents.luck import check_can_remove_luck
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, best_facts
 from ludogen.agents.networks.sparse.genome import BLOCK, LANES, SECOND_UNITS, check_layers
 from ludogen.agents.search.network_player import check_depth
-from ludogen.agents.search.options import NETWORK_TUNING, Depth, Futility, Reduction
+from ludogen.agents.search.options import Depth, Futility, Reduction
 from ludogen.games import Game, InputError
 from ludogen.games.core.errors import naming
 from ludogen.games.core.options import Options
@@ -27,72 +32,107 @@ from ludogen.games.core.options import Options
 MEGABYTE = 10**6
 # SQLite takes no value of a gigabyte, and a round's examples are one value.
 _MOST_ROUND_BYTES = 900 * MEGABYTE
+_EVOLVES = "Left out, it evolves."
+_FOUNDERS, _MOST_LEARNERS, _SEASON_ROUNDS = 8, 64, 16
+# The nodes of a champion's move take a few milliseconds, but slow rules get at least the fewest.
+_CHAMPION_NODES, _FEWEST_CHAMPION_NODES = 10_000, 100
+# A champion with such a limit takes a hundred times as long over a game as one of depth 2.
+_LIMITED_GAMES = 100
 
 
 class Network(Options):
     """The sparse networks that learn."""
 
-    hidden: int = Field(
-        BLOCK,
+    hidden: int | None = Field(
+        None,
         description=f"Units in the first hidden layer: a multiple of {BLOCK}, or of {LANES} if "
-        "there is no second layer.",
+        f"there is no second layer. {_EVOLVES}",
     )
     second: int | None = Field(
         None, description=f"Units in the second hidden layer: {SECOND_UNITS}, or 0 for none."
     )
     most_hidden: int | None = Field(
-        None, description="Mutation may widen the first layer up to this many units."
+        None, description="Evolution may widen the first layer up to this many units."
     )
     facts: str | None = Field(
         None, description="The name of the game's set of facts that the networks read."
     )
+    patterns: tuple[str, ...] | None = Field(
+        None,
+        description="Families of patterns on the grid that are inputs too, such as blocks or "
+        f"lines4. {_EVOLVES}",
+    )
     depth: Depth | None = Field(
-        None, description="Moves that the champion looks ahead, if it is given no nodes or time."
+        None, description="Moves that the champion looks ahead, if it has no limit of nodes."
+    )
+    nodes: int | None = Field(
+        None,
+        ge=1,
+        le=10**9,
+        description="Nodes that the champion searches for a move, unless its spec gives a limit.",
     )
 
     def architecture(self, game: Game) -> SparseArchitecture:
         """Return the architecture of networks with these settings."""
-        return SparseArchitecture(game, self.facts or best_facts(game), self.second or 0)
+        facts = self.facts or best_facts(game)
+        return SparseArchitecture(game, facts, self.second or 0, self.patterns or ())
 
 
 class Play(Options):
     """The games of self-play. The amounts are for two cores, and `cores` scales them."""
 
+    work: float | None = Field(
+        None,
+        gt=0,
+        le=3600,
+        description="A learner's playing and training in a full-sized generation, in seconds of a "
+        "typical core. It is counted, not timed. The first 235 rounds are smaller.",
+    )
     positions: int | None = Field(
         None,
         ge=1,
         le=10**9,
-        description="Positions in a full-sized generation. The first 235 rounds are smaller.",
+        description="In place of work: the positions of the first design in a full-sized "
+        "generation. Other designs get as many as cost the same.",
     )
     nodes: int | None = Field(
         None,
         ge=1,
         le=10**6,
-        description="Nodes searched for each move. 1 values each move, and looks no further.",
+        description="Nodes searched for each move. 1 values each move, and looks no further. "
+        + _EVOLVES,
     )
-    futility: Futility = Field(
-        NETWORK_TUNING.futility,
-        description="Futility margin for each ply, where a win is 10,000. 0 turns it off.",
+    futility: Futility | None = Field(
+        None,
+        description=f"Futility margin for each ply, where a win is 10,000. 0 is none. {_EVOLVES}",
     )
-    reduction: Reduction = Field(
-        NETWORK_TUNING.reduction,
-        description="Late-move reduction of the search, in hundredths of a ply. 0 turns it off.",
+    reduction: Reduction | None = Field(
+        None, description=f"Late-move reduction, in hundredths of a ply. 0 is none. {_EVOLVES}"
     )
     exploration: float | None = Field(
-        None, ge=0, le=1, description="The share of moves that are random."
+        None, ge=0, le=1, description=f"The share of moves that are random. {_EVOLVES}"
     )
     extra_plies: int | None = Field(
-        None, ge=0, le=1000, description="Up to this many more random moves follow the opening."
+        None,
+        ge=0,
+        le=1000,
+        description=f"Up to this many more random moves follow the opening. {_EVOLVES}",
+    )
+    abandon: bool | None = Field(
+        None, description=f"Whether games that seem decided or grow long are cut short. {_EVOLVES}"
     )
     trace: float | None = Field(
-        None, ge=0, le=1, description="The lambda of TD(lambda): how far ahead a target looks."
+        None,
+        ge=0,
+        le=1,
+        description=f"The lambda of TD(lambda): how far ahead a target looks. {_EVOLVES}",
     )
     discount: float | None = Field(
-        None, gt=0, le=1, description="The discount factor for each move."
+        None, gt=0, le=1, description=f"The discount factor for each move. {_EVOLVES}"
     )
     remove_luck: bool | None = Field(
         None,
-        description="Whether to take the luck of the dice out of targets and test games.",
+        description=f"Whether to take the dice's luck out of targets and test games. {_EVOLVES}",
     )
 
 
@@ -100,7 +140,10 @@ class Window(Options):
     """The replay buffer: the positions that learners train on, from the newer half of the run."""
 
     megabytes: int | None = Field(
-        None, ge=1, le=10**9, description="Its largest size, on disk and in each node's memory."
+        None,
+        ge=1,
+        le=10**9,
+        description="The largest size of all learners' together, on disk and on each node.",
     )
 
 
@@ -111,10 +154,15 @@ class Learning(Options):
         None, ge=1, le=1000, description="Rounds of playing and training in a generation."
     )
     reuse: float | None = Field(
-        None, gt=0, le=100, description="Examples that a learner trains on for each new position."
+        None, gt=0, le=100, description=f"Examples trained on for each new position. {_EVOLVES}"
     )
     batch: int | None = Field(
-        None, ge=1, le=65_536, description="Examples in one step, on two cores."
+        None, ge=1, le=65_536, description=f"Examples in one step, on two cores. {_EVOLVES}"
+    )
+    symmetries: Literal["none", "board", "all"] | None = Field(
+        None,
+        description="The symmetric images of a position that are trained on. Those of the board "
+        f"keep the seats, and all includes those that swap them. {_EVOLVES}",
     )
     rate: float = Field(0.005, gt=0, le=0.1, description="The learning rate at the start.")
     halving: float | None = Field(
@@ -138,13 +186,19 @@ class Learning(Options):
 
 
 class Population(Options):
-    """The learners, whose genes vary their rate, blend, search margins and width."""
+    """The learners, whose genes are the settings that are left to evolve."""
 
-    size: int = Field(
-        1, ge=1, le=64, description="The number of learners. Each trains on one core."
+    size: int | None = Field(
+        None,
+        ge=1,
+        le=_MOST_LEARNERS,
+        description="The learners at the start. 1 turns evolution off.",
+    )
+    least: int | None = Field(
+        None, ge=1, le=_MOST_LEARNERS, description="The fewest learners that the race narrows to."
     )
     mutation: float = Field(
-        0.4, ge=0, le=1, description="The most that a gene changes from parent to child."
+        0.4, ge=0, le=1, description="The chance that a child has one more gene changed."
     )
 
 
@@ -156,19 +210,27 @@ class Selection(Options):
         None, max_length=100, description="Fixed players that learners meet, besides the champion."
     )
     share: float = Field(
-        0.06, gt=0, le=10, description="The moves of the test games, as a share of self-play's."
+        0.15, gt=0, le=10, description="The cost of a season's test, as a share of its learning."
     )
     title_lead: float = Field(
         0, ge=0, le=10, description="The standard errors by which a learner must lead the champion."
     )
-    season: int = Field(
-        10, ge=1, le=1000, description="The generations from one breeding to the next."
+    season: int | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        description="The generations from one breeding to the next. Late seasons are longer.",
     )
 
 
-def default_most_hidden(hidden: int) -> int:
-    """Return the default limit on the width of networks that start with `hidden` units."""
-    return max(hidden, 2 * BLOCK)
+def most_positions(game: Game) -> int:
+    """Return the most positions that one learner's round may have."""
+    return _MOST_ROUND_BYTES // position_bytes(game)
+
+
+def position_bytes(game: Game) -> int:
+    """Return the most bytes that one position adds to a replay buffer."""
+    return (1 + stakes_of(game).needs_every_view) * 2 * (FACTS + 1 + game.max_active)
 
 
 class SelfPlaySettings(Settings):
@@ -184,40 +246,28 @@ class SelfPlaySettings(Settings):
     population: Population = Population()
     selection: Selection = Selection()
 
+    default_rounds: ClassVar[int] = 1
+    default_round_work: ClassVar[float] = 0.8
+
     def defaults(self, game: Game) -> dict[str, dict[str, Any]]:
         """Return, table by table, the defaults that depend on the game or on the budget."""
-        play: dict[str, Any] = {"nodes": 1, "exploration": 0.04, "extra_plies": 0, "trace": 0.8}
-        if game.has_long_games:
-            # Many unsearched games teach more here than a few searched ones. A result must reach
-            # far back, and random moves must not end games early.
-            positions, reuse, batch = 600_000, 3.0, 1024
-            play |= {"exploration": 0.003, "trace": 0.97, "discount": 0.999}
-        elif is_tactical(game):
-            positions, reuse, batch = 100_000, 8.0, 512
-            play |= {"nodes": 80, "extra_plies": 6, "discount": 0.997}
-        else:
-            # Hidden cards are luck that no judge can take out, so larger batches must average it.
-            positions, reuse = 300_000, 2.0
-            batch = max(1024, 8192 * game.has_secrets // game.slowness)
-            play["discount"] = 1.0
-        if game.has_payoffs:
-            # A discount would make a late payoff count for less than it is.
-            play["discount"] = 1.0
-        play["positions"] = max(1000, positions // game.slowness)
-        # Valuing every other roll costs too much where the rules are slow.
-        play["remove_luck"] = game.slowness == 1 and has_rolls(game)
-        network = {
-            "second": 0 if self.network.hidden % BLOCK else SECOND_UNITS,
-            "most_hidden": default_most_hidden(self.network.hidden),
-            "facts": best_facts(game),
-            "depth": champion_depth(game),
-        }
+        network, rounds = self.network, self.learning.rounds or self.default_rounds
+        nodes = max(_FEWEST_CHAMPION_NODES, _CHAMPION_NODES // game.slowness)
+        # The population stays wide where each learner still has many cores of its own.
+        least = self.population.least or max(1, math.isqrt(self.cores // 4))
+        size = self.population.size or min(max(_FOUNDERS, 2 * least), _MOST_LEARNERS)
         return {
-            "network": network,
-            "play": play,
+            "network": {
+                "second": 0 if (network.hidden or 0) % BLOCK else SECOND_UNITS,
+                "facts": best_facts(game),
+                "depth": champion_depth(game),
+                "nodes": nodes if is_tactical(game) and network.depth is None else None,
+            },
+            "play": {"work": self.default_rounds * self.default_round_work},
             "window": {"megabytes": self.default_megabytes(self.cores)},
-            "learning": {"rounds": 1, "reuse": reuse, "batch": batch, "halving": 100.0},
-            "selection": {"opponents": ()},
+            "learning": {"rounds": rounds, "halving": 100.0 // self.default_rounds},
+            "population": {"size": size, "least": min(least, size)},
+            "selection": {"opponents": (), "season": -(-_SEASON_ROUNDS // rounds)},
         }
 
     @staticmethod
@@ -229,23 +279,25 @@ class SelfPlaySettings(Settings):
         tables = self.defaults(game).items()
         filled = self.but(**{name: getattr(self, name).filled(**table) for name, table in tables})
         filled._check(game)
-        return super(SelfPlaySettings, filled).resolved(game).measuring_at(filled.network.depth)
+        resolved = super(SelfPlaySettings, filled).resolved(game)
+        if filled.network.nodes and "games" not in self.strength.model_fields_set:
+            return resolved.but(strength=resolved.strength.but(games=_LIMITED_GAMES))
+        return resolved.measuring_at(filled.network.depth)
 
     @property
     def rounds(self) -> int:
         """The rounds in a generation."""
         return self.learning.rounds or 1
 
-    def scale(self, game: Game) -> Scale:
-        """Return the size of a round once it is fully grown."""
-        positions = -(-(self.play.positions or 1) // self.rounds)
-        base = Scale(positions, self.play.nodes or 1, self.learning.reuse or 1)
-        return base.for_cores(self.cores, can_search=not game.has_secrets)
+    @property
+    def least_learners(self) -> int:
+        """The fewest learners that the run has at any time."""
+        return min(self.population.least or 1, self.population.size or 1)
 
-    def most_round_bytes(self, game: Game) -> int:
-        """Return the most that the examples of one round can take."""
-        views = 1 + stakes_of(game).needs_every_view
-        return views * self.scale(game).positions * 2 * (FACTS + 1 + game.max_active)
+    @property
+    def learners_cores(self) -> int:
+        """The cores that one learner's round is sized for."""
+        return max(1, self.cores // self.least_learners)
 
     def player_specs(self) -> list[str]:
         return [*(self.selection.opponents or ()), *super().player_specs()]
@@ -260,59 +312,57 @@ class SelfPlaySettings(Settings):
         return ScoreGuide("its reigning champion", fixed, note, caveat=caveat)
 
     def lightened(self) -> Self:
+        network = self.network
+        # Between them, the first two founders need all the kernels.
+        nodes = {"nodes": min(self.play.nodes, 2)} if self.play.nodes else {}
         return self.but(
-            network=self.network.but(hidden=BLOCK, depth=min(self.network.depth or 1, 2)),
-            play=self.play.but(positions=1, nodes=min(self.play.nodes or 1, 2)),
+            network=network.but(depth=min(network.depth or 1, 2), nodes=network.nodes and 2),
+            play=self.play.but(positions=1, **nodes),
             learning=self.learning.but(rounds=1),
-            population=self.population.but(size=1),
+            population=self.population.but(size=min(self.population.size or 1, 2), least=1),
             selection=self.selection.but(share=0),
         )
 
     def _check(self, game: Game) -> None:
-        network, widest = self.network, self.network.most_hidden or 0
-        for key, hidden in (("hidden", network.hidden), ("most_hidden", widest)):
+        network = self.network
+        for key, hidden in (("hidden", network.hidden), ("most_hidden", network.most_hidden)):
             with naming(f"In network.{key}"):
-                check_layers(hidden, network.second or 0)
-        if widest < network.hidden:
+                check_layers(BLOCK if hidden is None else hidden, network.second or 0)
+        if network.most_hidden and network.most_hidden < (network.hidden or BLOCK):
             raise InputError("network.most_hidden is below network.hidden. Raise it.")
-        check_depth(network.architecture(game), network.depth or 1)
+        if self.play.abandon and not can_abandon(game):
+            raise InputError(
+                "play.abandon needs a game for two with no chance, secrets or payoffs."
+            )
+        check_depth(network.architecture(game), 2 if network.nodes else network.depth or 1)
         check_no_opponents(game, "selection.opponents", self.selection.opponents)
         if self.play.remove_luck:
             check_can_remove_luck(game)
-        if game.has_secrets and self.play.nodes != 1:
+        if game.has_secrets and (self.play.nodes or 1) > 1:
             raise InputError(f"play.nodes must be 1: a search would see what {game.name} hides.")
-        if self.most_round_bytes(game) > _MOST_ROUND_BYTES:
+        given = Scale(-(-(self.play.positions or 1) // self.rounds), self.play.nodes or 1, 1)
+        scale = given.for_cores(self.learners_cores, can_search=not game.has_secrets)
+        if scale.positions > most_positions(game):
             raise InputError(
-                f"A round's {self.scale(game).positions:,} positions could take more than the "
-                f"{_MOST_ROUND_BYTES // MEGABYTE} MB that are allowed. Lower play.positions."
+                f"A round's positions could take more than the {_MOST_ROUND_BYTES // MEGABYTE} MB "
+                "that are allowed. Lower play.positions."
             )
 
 
 class LearnSettings(SelfPlaySettings):
     """The trainer's settings, with the defaults of its short budget."""
 
+    # A generation has several rounds, so that even the first champion has learned something.
+    default_rounds: ClassVar[int] = 8
+
     def defaults(self, game: Game) -> dict[str, dict[str, Any]]:
         tables = super().defaults(game)
-        play, learning = tables["play"], tables["learning"]
-        # A generation has several rounds, so that even the first champion has learned something.
-        learning |= {"rounds": 8, "halving": 12.0, "batch": min(learning["batch"], 4096)}
-        if game.has_long_games:
-            # Each round carries a result back only some moves, so long games need more rounds.
-            learning |= {"rounds": 16, "halving": 8.0}
-            play["positions"] = 2_100_000
-        elif is_tactical(game):
-            play["positions"] *= 6
-        else:
-            # Taking out the luck makes each position about twice as dear.
-            play["positions"] = 750_000 if play["remove_luck"] else 1_500_000
-        if game.slowness > 1:
-            # With slow rules there is no time to search, and training costs little beside playing.
-            play |= {"nodes": 1, "positions": max(12_000, 3_600_000 // game.slowness)}
-            learning |= {"reuse": 8.0, "batch": 256}
-        tables["selection"]["opponents"] = default_opponents(game) or ()
+        if game.has_payoffs:
+            # Payoffs against a fixed player are what such a run prints.
+            tables["selection"]["opponents"] = default_opponents(game) or ()
         return tables
 
     @staticmethod
     def default_megabytes(cores: int) -> int:
         """Return a small size, since a young network gains nothing from older examples."""
-        return min(25 * cores, 2000)
+        return min(50 * cores, 2000)

@@ -1,0 +1,220 @@
+"""The genetic algorithm: who leads, who is dropped at the end of a season, and who breeds.
+
+A run begins as a race among many designs. Each season keeps fewer of them, as in successive
+halving (Jamieson and Talwalkar, 2016), and adds children of the best, who inherit their weights as
+in population-based training (Jaderberg and others, 2017). Once the race is over, a run on few cores
+spends most seasons on its leader alone, and the others on a challenge by one child.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from ludogen.agents.evolution.population import DesignRecord, Generation
+from ludogen.agents.evolution.trainer.costs import survey_of
+from ludogen.agents.evolution.trainer.design import Design, GenePool
+from ludogen.agents.evolution.trainer.learners import Learner
+from ludogen.agents.evolution.trainer.settings import SelfPlaySettings
+from ludogen.agents.learning.adam import state_of
+from ludogen.agents.learning.replay_buffer import ReplayBuffer
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.networks.sparse.genome import silent_genome
+from ludogen.games.rng import Stream
+
+# Of the learners in a season that has children, this share are survivors.
+_KEPT = 0.6
+# After the race, one season in this many has a challenger. So does each that follows a lost one.
+_CHALLENGE_EVERY = 3
+# A season lasts at least this share of the run so far, or no design could gain enough to show.
+_SEASON_SHARE = 0.1
+# The standard errors by which a child must lead, so that luck does not wear a good design away.
+_CHILDS_HANDICAP = 0.7
+# The standard errors by which a slow starter may trail, and still be given another season.
+_SLOW_STARTERS_GRACE = 1.5
+# The designs that were dropped last are not tried again.
+_REMEMBERED = 12
+_LEARNER_KEY = "learner "
+
+
+@dataclass
+class Population:
+    """The state of training, which each round changes and each generation stores as its memory."""
+
+    learners: list[Learner]
+    """The leader comes first."""
+    designs: list[DesignRecord]
+    """Every design that the run has tried, by number."""
+    size: int
+    """The learners that the race has room for in this season."""
+    age: int = 0
+    """The rounds for which the learners have trained."""
+    season_age: int = 0
+    """The generations of this season so far."""
+    quiet_seasons: int = 0
+    """The seasons since the last challenge."""
+    last_part: int = 0
+    """The key of the newest part of any replay buffer."""
+    curve: dict[str, Any] = field(default_factory=dict)
+    """The memory of the run's `Curve`."""
+
+    @classmethod
+    def stored(cls, generation: Generation) -> Self:
+        """Undo `memory`."""
+        memory = dict(generation.memory)
+        keys = [key for key in memory if key.startswith(_LEARNER_KEY)]
+        learners = [Learner.stored(memory.pop(key), generation.window) for key in keys]
+        return cls(learners, [*map(DesignRecord.stored, memory.pop("designs"))], **memory)
+
+    def memory(self) -> dict[str, Any]:
+        """Return it as plain data. Each learner is an item, since an item's size is limited."""
+        memory = {**vars(self), "designs": [vars(record) for record in self.designs]}
+        learners = enumerate(memory.pop("learners"))
+        return memory | {f"{_LEARNER_KEY}{rank}": learner.memory() for rank, learner in learners}
+
+    def add(self, learner: Learner, born: int, parents: tuple[int, ...] = ()) -> None:
+        """Add a learner under a new design's number. `parents` are the numbers of designs."""
+        design, number = learner.design, len(self.designs)
+        self.learners.append(replace(learner, number=number, seasons=0, lead=0, variance=0))
+        self.designs.append(DesignRecord(number, design.genes, design.in_words(), born, parents))
+
+    def drop(self, learner: Learner, generation: int) -> None:
+        """Remove a learner, and note when its design ended."""
+        self.learners = [other for other in self.learners if other is not learner]
+        self.designs[learner.number] = replace(self.designs[learner.number], ended=generation)
+
+    def records(self) -> tuple[DesignRecord, ...]:
+        """Return every design that the run has tried, with the leader's marked."""
+        leader = self.learners[0].number
+        return tuple(replace(record, is_winner=record.id == leader) for record in self.designs)
+
+
+@dataclass(frozen=True)
+class Breeder:
+    """Founds a population, ranks it, and breeds it, within a run's settings."""
+
+    settings: SelfPlaySettings
+    architecture: SparseArchitecture
+    pool: GenePool
+
+    @cached_property
+    def founders(self) -> list[Design]:
+        """The designs with which a run starts."""
+        stream = Stream(self.settings.seed, "founders")
+        return self.pool.founders(self.settings.population.size or 1, stream)
+
+    def founded(self) -> Population:
+        """Return untrained learners. All start from one network, so only designs set them apart."""
+        stream, designs = Stream(self.settings.seed, "birth"), self.founders
+        plain = replace(designs[0], patterns=())
+        genome = silent_genome(
+            self.architecture.own_inputs, plain.hidden, stream, self.architecture.second
+        )
+        founder = Learner(0, plain, state_of(genome), survey_of(self.architecture.game).plies)
+        population = Population([], [], len(designs))
+        for design in designs:
+            population.add(founder.redesigned(design, self.architecture, stream), born=1)
+        return population
+
+    def adopted(self, learners: list[Learner], age: int, size: int, born: int) -> Population:
+        """Return a population that goes on from trained learners, with this run's fixed genes."""
+        stream, least = Stream(self.settings.seed, "fork"), self.settings.least_learners
+        population = Population(
+            [], [], max(least, min(size, self.settings.population.size or 1)), age
+        )
+        for learner in learners[: population.size]:
+            design = self.pool.allowed(learner.design)
+            if design not in [other.design for other in population.learners]:
+                population.add(learner.redesigned(design, self.architecture, stream), born)
+        self._breed(population, population.size, born, stream)
+        return population
+
+    def season_length(self, population: Population) -> int:
+        """Return the generations of the present season."""
+        before = population.age // self.settings.rounds - population.season_age
+        return max(self.settings.selection.season or 1, int(_SEASON_SHARE * before))
+
+    def ranked(self, learners: list[Learner], generation: int) -> list[Learner]:
+        """Return the learners best first, by this season's test games or by chance."""
+        if self.settings.selection.by == "chance":
+            order = Stream(self.settings.seed, "ranking", generation).permutation(len(learners))
+            return [learners[index] for index in order]
+        elders = [learner for learner in learners if learner.seasons] or learners
+        largest = max(learner.state.size for learner in elders)
+
+        def merit(learner: Learner) -> float:
+            is_doubted = not learner.seasons and elders is not learners
+            is_doubted &= learner.state.size <= largest
+            return learner.lead - is_doubted * _CHILDS_HANDICAP * _error_between(learner, elders[0])
+
+        return sorted(learners, key=merit, reverse=True)
+
+    def end_season(self, population: Population, generation: int) -> None:
+        """Drop the worst of the ranked learners, and breed the best."""
+        learners, least = population.learners, self.settings.least_learners
+        is_racing = population.size > least
+        population.size = max(least, (population.size + 1) // 2)
+        room = population.size
+        if room == 1 and (self.settings.population.size or 1) > 1:
+            is_quiet = not is_racing and len(learners) == 1
+            population.quiet_seasons = population.quiet_seasons + 1 if is_quiet else 0
+            has_new_leader = not learners[0].seasons and not is_racing
+            room += has_new_leader or population.quiet_seasons >= _CHALLENGE_EVERY - 1
+        survivors = learners[: max(1, round(_KEPT * room))]
+        mate = learners[1] if is_racing and len(learners) > 1 else learners[0]
+        survivors += self._slow_starters(learners[0], learners[len(survivors) :])[:1]
+        for learner in learners:
+            if not any(learner is survivor for survivor in survivors):
+                population.drop(learner, generation)
+        population.learners = [
+            replace(learner, seasons=learner.seasons + 1, lead=0, variance=0)
+            for learner in population.learners
+        ]
+        stream = Stream(self.settings.seed, "season", generation)
+        self._breed(population, room, generation + 1, stream, mate)
+        population.season_age = 0
+
+    def _slow_starters(self, leader: Learner, losers: list[Learner]) -> list[Learner]:
+        """Return the new learners that are close behind with a larger, and so slower, network."""
+        return [
+            learner
+            for learner in losers
+            if self.settings.selection.by == "score"
+            and not learner.seasons
+            and learner.state.size > leader.state.size
+            and leader.lead - learner.lead < _SLOW_STARTERS_GRACE * _error_between(learner, leader)
+        ]
+
+    def _breed(
+        self,
+        population: Population,
+        room: int,
+        born: int,
+        stream: Stream,
+        runner_up: Learner | None = None,
+    ) -> None:
+        """Fill the room with children of the leader, each with the next best as its mate."""
+        leader, *others = population.learners
+        mates = others or [runner_up or leader]
+        dropped = sorted((r for r in population.designs if r.ended), key=lambda r: r.ended or 0)
+        taken = {Design().with_genes(record.genes) for record in dropped[-_REMEMBERED:]}
+        for index in range(room - len(population.learners)):
+            mate = mates[index % len(mates)]
+            parents = [leader] if mate.number == leader.number else [leader, mate]
+            taken |= {learner.design for learner in population.learners}
+            if design := self.pool.child_of([parent.design for parent in parents], taken, stream):
+                child = replace(
+                    leader.redesigned(design, self.architecture, stream),
+                    parents=tuple(id for parent in parents for id in parent.parents[:1]),
+                    origin="crossed" if len(parents) > 1 else "mutated",
+                )
+                population.add(child, born, tuple(parent.number for parent in parents))
+
+
+def without_buffers(learners: list[Learner]) -> list[Learner]:
+    """Return the learners as another run takes them over."""
+    return [replace(learner, buffer=ReplayBuffer(), request=None) for learner in learners]
+
+
+def _error_between(first: Learner, second: Learner) -> float:
+    return math.sqrt(max(first.variance, second.variance))

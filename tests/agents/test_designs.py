@@ -1,0 +1,167 @@
+"""Evolving the learners' designs: genes, equal cost, the race and the Elo curve."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from in_process import generations_of
+
+from ludogen.agents.evolution.curve import Curve
+from ludogen.agents.evolution.trainer.design import Design, GenePool
+from ludogen.agents.evolution.trainer.seasons import Population
+from ludogen.agents.learning.adam import genome_of
+from ludogen.agents.workers import LocalWorkers
+from ludogen.cluster.settings.evolution import Request, new_recipe
+from ludogen.games import Position
+from ludogen.games.rng import Stream, dice
+
+WITH_GRID = "examples/connect_four.py"
+
+
+def trainer(settings=None, game="ewn"):
+    return new_recipe(Request(None, settings or {}, game, {}))[0]
+
+
+def season(breeder, population, leads):
+    """End a season in which the learners had these leads, each with a standard error of 10."""
+    population.learners = breeder.ranked(
+        [
+            replace(learner, lead=lead, variance=100, parents=(learner.number,))
+            for learner, lead in zip(population.learners, leads, strict=False)
+        ],
+        1,
+    )
+    breeder.end_season(population, 1)
+    return [learner.number for learner in population.learners]
+
+
+def challenged(breeder, **changes):
+    population = breeder.founded()
+    leader = replace(population.learners[0], seasons=3)
+    population.learners, population.size = [leader], 1
+    design = replace(leader.design, **changes)
+    population.add(leader.redesigned(design, breeder.architecture, Stream()), 1, (0,))
+    return population
+
+
+def test_founders_differ_in_search_reach_and_inputs():
+    designs = [learner.design for learner in trainer(game=WITH_GRID)._breeder.founded().learners]
+    assert len(set(designs)) == 8
+    for gene in ("nodes", "trace", "reuse", "batch", "exploration", "patterns"):
+        assert len({getattr(design, gene) for design in designs}) > 1
+
+
+@pytest.mark.parametrize(
+    ("game", "settings", "fixed"),
+    [
+        (WITH_GRID, {"play.nodes": 7, "network.hidden": 256}, {"nodes": 7, "hidden": 256}),
+        (WITH_GRID, {"network.patterns": [], "play.trace": 0}, {"patterns": (), "trace": 0}),
+        ("switch", {}, {"nodes": 1, "abandon": False, "remove_luck": False}),
+        ("checkers", {"brain.enabled": True}, {"abandon": False}),
+    ],
+)
+def test_a_fixed_gene_never_changes_and_the_others_do(game, settings, fixed):
+    pool, stream = trainer(settings, game)._breeder.pool, Stream("children")
+    designs = pool.founders(8, stream)
+    for _ in range(60):
+        designs.append(pool.child_of([designs[-1], designs[stream.integer(8)]], designs, stream))
+    for gene, value in fixed.items():
+        assert {getattr(design, gene) for design in designs} == {value}
+    assert len(set(designs)) == len(designs)
+    assert len({design.batch for design in designs}) > 2
+
+
+def test_a_dearer_design_gets_fewer_positions_and_fewer_nodes_in_tests():
+    recipe = trainer({"play.positions": 80_000}, "checkers")
+    plan = recipe._plan(recipe._breeder.founded(), LocalWorkers())
+    first = plan.first
+    assert plan.scale(first).positions == 10_000
+    for change in ({"nodes": 250}, {"reuse": 20}, {"hidden": 256}):
+        assert plan.scale(replace(first, **change)).positions < 9000
+    assert plan.scale(replace(first, nodes=1)).positions > 15_000
+    assert plan.tested(None, replace(first, hidden=256)).nodes < plan.tested(None, first).nodes
+
+
+def test_the_race_narrows_to_one_leader_who_is_then_challenged():
+    breeder = trainer({"network.hidden": 128})._breeder
+    population = breeder.founded()
+    assert season(breeder, population, [0, 5, 90, 1, 2, 70, 3, 4]) == [2, 5, 8, 9]
+    assert {record.parents for record in population.designs[8:]} == {(2, 5)}
+    assert [record.id for record in population.designs if not record.ended] == [2, 5, 8, 9]
+    sizes = [len(season(breeder, population, [0, -50, -50, -50])) for _ in range(8)]
+    assert sizes == [2, 1, 1, 2, 1, 1, 2, 1]
+    assert [record.id for record in population.records() if record.is_winner] == [2]
+
+
+def test_on_many_cores_the_population_stays_wide():
+    breeder = trainer({"cores": 64, "network.hidden": 128})._breeder
+    population = breeder.founded()
+    seasons = [season(breeder, population, range(0, -800, -100)) for _ in range(5)]
+    assert {len(alive) for alive in seasons} == {4}
+    assert len({tuple(alive) for alive in seasons}) == 5
+
+
+@pytest.mark.parametrize(("lead", "leader"), [(3, 0), (20, 8)])
+def test_a_child_must_win_clearly(lead, leader):
+    breeder = trainer()._breeder
+    assert season(breeder, challenged(breeder, trace=0.55), [0, lead])[0] == leader
+
+
+def test_a_slow_starter_gets_one_more_season_if_it_is_close():
+    breeder = trainer()._breeder
+    assert season(breeder, challenged(breeder, hidden=256), [0, -40]) == [0]
+    assert season(breeder, challenged(breeder, trace=0.55), [0, -5]) == [0]
+    population = challenged(breeder, hidden=256)
+    assert season(breeder, population, [0, -5]) == [0, 8]
+    assert season(breeder, population, [0, -5]) == [0]
+
+
+def test_a_child_with_new_patterns_and_units_values_positions_as_its_parent_does():
+    recipe = trainer({"population.size": 1, "play.positions": 40_000, "play.nodes": 1}, WITH_GRID)
+    parent = Population.stored(generations_of(recipe, 1)[0]).learners[0]
+    design = replace(parent.design, patterns=("lines4",), hidden=256)
+    child = parent.redesigned(design, recipe.architecture, Stream())
+    position, roll, states = Position.start(recipe.game), dice(1), []
+    while legal := position.legal():
+        states.append(position.state.copy())
+        position.play(legal[roll(len(legal))])
+
+    def values(learner):
+        architecture = replace(recipe.architecture, patterns=learner.design.patterns)
+        zeros = np.zeros(len(states), np.int64)
+        features = architecture.features(np.array(states), zeros)
+        return architecture.compile([genome_of(learner.state)]).evaluate(zeros, features).tolist()
+
+    assert values(child) == values(parent)
+    assert np.ptp(values(parent)) > 0
+    assert child.state.size > 2 * parent.state.size
+    assert child.buffer is parent.buffer
+
+
+def test_games_unseat_a_leader_whose_design_is_bad(monkeypatch):
+    short_sighted, sound = Design(trace=0, discount=0.01), Design()
+    monkeypatch.setattr(GenePool, "founders", lambda *_: [short_sighted, sound])
+    *_, last = generations_of(trainer({"population.size": 2, "play.work": 2}), 2)
+    assert [(record.is_winner, record.ended) for record in last.designs] == [
+        (False, 2),
+        (True, None),
+    ]
+    assert last.rating.value > 0
+
+
+def test_the_curve_adds_each_lead_to_its_anchors_rating():
+    curve = Curve([(1, 0.0, 0.0), (2, 300.0, 40.0), (4, 400.0, 30.0)])
+    # Of 4 points in a deal, 3 are 75%.
+    rating = curve.rating(5, np.ones(2000, np.int64), 4)
+    assert rating.value == pytest.approx(400 + 190.8, abs=0.1)
+    assert (rating.since, rating.trend) == (2, "gaining")
+    assert rating.gain == pytest.approx(rating.value - 300)
+    assert 30 < rating.gain_error < 31
+
+
+@pytest.mark.parametrize(("deals", "trend"), [(20, "unclear"), (4000, "levelled")])
+def test_a_run_has_levelled_off_only_once_enough_games_show_it(deals, trend):
+    curve = Curve([(1, 0.0, 0.0), (3, 200.0, 50.0), (10, 400.0, 30.0), (14, 402.0, 9.0)])
+    rating = curve.rating(20, np.resize([1, -1], deals), 4)
+    assert rating.trend == trend
+    assert ("has levelled off" in rating.in_words(has_payoffs=False)) == (trend == "levelled")
