@@ -83,7 +83,7 @@ class Costs:
 
     def example(self, batch: int) -> float:
         """Return the cost of training on one example, in batches of this size."""
-        active = self.architecture.mean_active
+        active = _mean_active(self.architecture)
         rows = min(active, self.architecture.inputs / batch)
         return self._blocks * (_EXAMPLE + active * _EXAMPLE_PER_FACT + rows * _STEP_PER_ROW)
 
@@ -96,9 +96,16 @@ class Costs:
             rules = game.slowness * _SLOW_PLY / survey_of(game).choices
         patterns = _PATTERN * (architecture.max_active - game.max_active)
         return (
-            rules + patterns + self._blocks * (_VALUE + _VALUE_PER_FACT * architecture.mean_active)
+            rules
+            + patterns
+            + self._blocks * (_VALUE + _VALUE_PER_FACT * _mean_active(architecture))
         )
 
     @property
     def _blocks(self) -> float:
         return max(self.hidden, BLOCK / 2) / BLOCK
+
+
+@lru_cache(maxsize=256)
+def _mean_active(architecture: SparseArchitecture) -> float:
+    return architecture.mean_active

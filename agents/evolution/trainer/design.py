@@ -144,7 +144,7 @@ class GenePool:
     def allowed(self, design: Design) -> Design:
         """Return a design with this run's fixed genes. Its network is never made narrower."""
         hidden = max(design.hidden, self._steps["hidden"][0])
-        return replace(design, **self._fixed | {"hidden": hidden})
+        return replace(replace(design, **self._fixed), hidden=hidden)
 
     def founders(self, count: int, stream: Stream) -> list[Design]:
         """Return up to `count` different designs: each style, and then those with other inputs."""
@@ -196,7 +196,7 @@ class GenePool:
         genes = {name: value for name, value in asdict(second).items() if name in chosen}
         patterns = self._ordered({*first.patterns, *genes.get("patterns", ())})
         patterns = patterns if self._fit(patterns) else first.patterns
-        return replace(first, **genes | {"hidden": first.hidden, "patterns": patterns})
+        return replace(replace(first, **genes), hidden=first.hidden, patterns=patterns)
 
     def _mutated(self, design: Design, stream: Stream) -> Design:
         options = {name: self._neighbours(design, name) for name in _GENES.keys() - self._fixed}
@@ -223,7 +223,9 @@ class GenePool:
     def _idle_genes(self) -> dict[str, Any]:
         """Return the genes that can do no good in this game, with their values."""
         game, idle = self._architecture.game, dict[str, Any]()
-        if game.has_secrets:
+        has_dice = survey_of(game).outcomes > 1
+        if game.has_secrets or has_dice:
+            # A search would see the secrets, and a short one cannot see past the next roll.
             idle["nodes"] = 1
         if not is_tactical(game) or is_slow(game):
             # Its learners are tested with no search, which cannot tell margins apart.
@@ -233,7 +235,7 @@ class GenePool:
         if game.has_payoffs:
             # A discount would make a late payoff count for less than it is.
             idle["discount"] = 1.0
-        if game.has_secrets or survey_of(game).outcomes <= 1:
+        if game.has_secrets or not has_dice:
             idle["remove_luck"] = False
         if len(self._steps["symmetries"]) == 1:
             idle["symmetries"] = "none"

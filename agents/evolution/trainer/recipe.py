@@ -401,8 +401,8 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         if network["most_hidden"] == max(network["hidden"] or 0, 2 * BLOCK):
             network["most_hidden"] = None
         if stored["recipe"] != cls.name:
-            tables = {"play": {}, "window": {}, "learning": {}, "selection": {}}
-            settings |= {"recipe": cls.name, **tables}
+            settings |= {table: {} for table in ("play", "window", "learning", "selection")}
+            settings["recipe"] = cls.name
             hidden = network["hidden"] and -(-network["hidden"] // BLOCK) * BLOCK
             network |= {"hidden": hidden, "second": None, "most_hidden": None}
         elif stored["window"]["megabytes"] == cls.settings_class.default_megabytes(stored["cores"]):

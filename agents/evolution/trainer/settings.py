@@ -313,13 +313,13 @@ class SelfPlaySettings(Settings):
 
     def lightened(self) -> Self:
         network = self.network
-        # Between them, the first two founders need all the kernels.
+        # Between them, the first few founders need all the kernels.
         nodes = {"nodes": min(self.play.nodes, 2)} if self.play.nodes else {}
         return self.but(
             network=network.but(depth=min(network.depth or 1, 2), nodes=network.nodes and 2),
             play=self.play.but(positions=1, **nodes),
             learning=self.learning.but(rounds=1),
-            population=self.population.but(size=min(self.population.size or 1, 2), least=1),
+            population=self.population.but(size=1 if self.population.size == 1 else 5, least=1),
             selection=self.selection.but(share=0),
         )
 
