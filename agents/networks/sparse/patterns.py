@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from ludogen.agents.networks.sparse.genome import MAX_ACTIVE, MAX_FACTS
-from ludogen.games import Array, Game, InputError, kernel
+from ludogen.games import Array, Game, InputError, inline, kernel
 from ludogen.games.core.arrays import local_row
 from ludogen.games.core.errors import shown
 from ludogen.games.grid import Cell, CellFacts, Grid
@@ -119,13 +119,20 @@ class Family:
 
     def names(self, grid: Grid) -> list[str]:
         """Return what each fact says. Rows and columns count from 1."""
-        contents = ["/".join(dict.fromkeys(kind.content for kind in kinds)) for kinds in self.kinds]
+        contents = [*map(_name_of, self.kinds)]
         filled = self._digits[self.way_of_code >= 0].tolist()
         ways = [", ".join(["empty", *contents][digit] for digit in way) for way in filled]
         cells = [f"r{row + 1}c{column + 1}" for row, column in grid.cells]
         places = [" ".join(cells[cell] for cell in row) for row in self.placements.tolist()]
         seats = [f"for seat {seat}: " for seat in range(self.views)] if self.views > 1 else [""]
         return [f"{seat}{place} = {way}" for seat in seats for place in places for way in ways]
+
+
+def _name_of(kinds: Sequence[CellFacts]) -> str:
+    """Return the one content that some facts tell of, or else their side."""
+    if len({kind.content for kind in kinds}) == 1:
+        return kinds[0].content
+    return "anything" if kinds[0].side is None else f"side {kinds[0].side}"
 
 
 def _grouped(cell_facts: Sequence[CellFacts], field: str) -> list[list[CellFacts]]:
@@ -260,6 +267,21 @@ def in_order(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in dict.fromkeys([*FAMILIES, *names]) if name in names)
 
 
+@inline
+def _add_placements(places: int, tables: Any, active: Array, count: int) -> int:
+    """Append each placement's fact, if it has one. Unsigned indices spare a test for negatives."""
+    board, laid, way_of_code, placements, base, ways, first = tables
+    for placement in range(np.int64(placements)):
+        code = 0
+        for place in range(places):
+            code = code * base + board[laid[np.uint64(placement * places + place)]]
+        # The table counts the ways from 1, and has 0 for a code without a fact.
+        way = way_of_code[np.uint64(code)]
+        active[np.uint64(count + 1)] = first + placement * ways + way - 1
+        count += way != 0
+    return count
+
+
 @kernel
 def add_patterns(plan: Array, active: Array) -> None:
     """Append the true facts of patterns to `active`, which holds a count and then a set's facts."""
@@ -277,17 +299,16 @@ def add_patterns(plan: Array, active: Array) -> None:
             cell = mark & _CELL_MASK
             board[cell] = max(board[cell], mark >> _DIGIT_SHIFT & _DIGIT_MASK)
             view = max(view, mark >> _VIEW_SHIFT)
-        # The table counts the ways from 1, and has 0 for a code without a fact.
-        before, at = np.int64(first) + view * np.int64(view_stride) - 1, np.uint64(0)
-        for _ in range(placements):
-            code = 0
-            for _place in range(places):
-                code = code * base + board[laid[at]]
-                at += np.uint64(1)
-            way = way_of_code[np.uint64(code)]
-            active[np.uint64(count + 1)] = before + way
-            count += way != 0
-            before += ways
+        tables = board, laid, way_of_code, placements, base, ways, first + view * view_stride
+        # With a constant number of places, the compiler unrolls the loop over them.
+        if places == 2:
+            count = _add_placements(2, tables, active, count)
+        elif places == 3:
+            count = _add_placements(3, tables, active, count)
+        elif places == 4:
+            count = _add_placements(4, tables, active, count)
+        else:
+            count = _add_placements(5, tables, active, count)
         plan = way_of_code[ways + 1 + np.int64(places) * (base - 1) :]
     active[0] = count
 
