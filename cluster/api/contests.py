@@ -172,8 +172,8 @@ def table_options(
     plies: int | None,
     skip_bad: bool,
     adjudicate: int | None,
-    draw: str | None = None,
-    resign: str | None = None,
+    draw: str | None,
+    resign: str | None,
 ) -> TableOptions:
     """Check the arguments that say what each table plays."""
     values = {"games": games, "seed": seed, "openings": openings, "opening_plies": plies}

@@ -48,6 +48,8 @@ def rate(
     opening_plies: int | None = None,
     skip_bad: bool = False,
     adjudicate: int | None = None,
+    draw: str | None = None,
+    resign: str | None = None,
     remove_luck: bool = False,
     judge: Spec | None = None,
     address: str | None = None,
@@ -67,7 +69,9 @@ def rate(
     if plot is not None:
         check_can_write("plot", Path(plot))
     table_games = 1 if games is None else games
-    terms = table_options(table_games, seed, openings, opening_plies, skip_bad, adjudicate)
+    terms = table_options(
+        table_games, seed, openings, opening_plies, skip_bad, adjudicate, draw, resign
+    )
     hall = Hall.playing(str(folder), play)
     caller = Caller(address, workers, device, False, on_note, None, on_progress)
     with open_host(caller.placement().host_address) as host:

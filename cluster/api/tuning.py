@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ludogen.cluster.api.contests import table_options
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec, player_spec, player_specs
 from ludogen.cluster.api.result_files import ResultFiles
@@ -13,7 +14,8 @@ from ludogen.cluster.driver.checks import prepare
 from ludogen.cluster.experiments.tuning import TuningExperiment
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Notify
-from ludogen.cluster.settings.tournament import TableOptions, with_judge
+from ludogen.cluster.settings.book import with_enough_openings
+from ludogen.cluster.settings.tournament import with_judge
 from ludogen.cluster.settings.tuning import new_tuner, stored_tuner, tuning_metadata, with_games
 from ludogen.cluster.store.folder import RunFolder, make_folder
 from ludogen.cluster.store.reports import TuningPoint as TuningPoint, TuningResult
@@ -29,8 +31,12 @@ def tune(
     games: int = 10_000,
     game: Spec | None = None,
     seed: int = 0,
+    openings: str | Path | None = None,
     opening_plies: int | None = None,
+    skip_bad: bool = False,
     adjudicate: int | None = None,
+    draw: str | None = None,
+    resign: str | None = None,
     remove_luck: bool = False,
     judge: Spec | None = None,
     out: str | Path | None = None,
@@ -51,19 +57,22 @@ def tune(
     over that middle. The tuning is stored in `out`, or else under `runs/`. `plot` is a new PNG or
     SVG file. The rest is as in `match`.
     """
-    given = {"games": games, "seed": seed, "opening_plies": opening_plies, "adjudicate": adjudicate}
-    terms, spec = TableOptions.checked(given, "Bad option"), player_spec(spec, "spec")
+    terms = table_options(games, seed, openings, opening_plies, skip_bad, adjudicate, draw, resign)
+    spec = player_spec(spec, "spec")
     caller = Caller(address, workers, device, detach, on_note, on_start, on_progress)
     placement, files = caller.placement(), ResultFiles.checked(results, plot, detach=detach)
     with open_host(placement.host_address) as host:
         tuner = new_tuner(spec, player_specs(against, "against"), game_spec(game), terms)
         field = with_judge(tuner.field, remove_luck, player_spec(judge, "judge"))
+        book = terms.book()
+        field = book.opening(field, on_note) if book else field
         tuner = replace(tuner, field=field)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
         placement = prepare(TuningExperiment(tuner), placement, on_note)
         folder = host.call(make_folder, out, f"{field.game.name}-tuning")
-        begin = partial(create_tuning, tuning_metadata(spec, tuner))
+        metadata = tuning_metadata(spec, tuner) | (book.metadata_for(field) if book else {})
+        begin = partial(create_tuning, metadata)
         watch = Watch(host, folder.path, caller, tuner.games)
         return watch.see_through(TuningExperiment(tuner, folder.path), placement, begin, files)
 
@@ -95,6 +104,8 @@ def resume_tuning(
             f"The tuning already has {now.games:,} games. --games is its total, with room "
             "for the test, so give a larger number."
         )
+    field = with_enough_openings(tuner.field.with_games(tuner.games), metadata, caller.on_note)
+    tuner = replace(tuner, field=field)
     experiment, begin = TuningExperiment(tuner, run.path), partial(_reopen, tuner.games)
     placement = prepare(experiment, caller.placement(), caller.on_note)
     watch = Watch(host, run.path, caller, tuner.games)
