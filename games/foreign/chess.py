@@ -124,6 +124,9 @@ class ChessRules(StandardSource):
         names = ", ".join(self.label(position, move) for move in position.moves)
         raise InputError(f"{shown(text, 40)} is not legal here. The moves are: {names}.")
 
+    def rows(self, position: _ChessPosition) -> list[str]:
+        return str(position.board).replace(" ", "").splitlines()
+
     def drawing(self, position: _ChessPosition, seat: int | None) -> str:
         rows = [f"{8 - index}  {row}" for index, row in enumerate(str(position.board).splitlines())]
         return "\n".join([*rows, "", "   a b c d e f g h"])

@@ -110,7 +110,7 @@ class GoRules(StandardSource):
         return move
 
     def drawing(self, position: _GoPosition, seat: int | None) -> str:
-        rows = enumerate(self._rows(position))
+        rows = enumerate(self.rows(position))
         lines = [f"{self.size - index:2}  {' '.join(row)}" for index, row in rows]
         return "\n".join([*lines, "", f"    {' '.join(COLUMNS[: self.size])}"])
 
@@ -120,7 +120,7 @@ class GoRules(StandardSource):
     def notation(self, position: _GoPosition) -> str:
         """Write the rows from the top, the side to move, any ko, and the passes in a row."""
         ko = "".join(self._names[move] for move in self.moves_in(position.ko)) or "-"
-        return f"{'/'.join(self._rows(position))} {_SIDES[position.mover]} {ko} {position.passes}"
+        return f"{'/'.join(self.rows(position))} {_SIDES[position.mover]} {ko} {position.passes}"
 
     def position_named(self, text: str) -> _GoPosition:
         fields = text.lower().split()
@@ -146,7 +146,7 @@ class GoRules(StandardSource):
     def inputs(self, sample: Sequence[Any]) -> Inputs:
         return _StoneFacts(self, self._names[:-1])
 
-    def _rows(self, position: _GoPosition) -> list[str]:
+    def rows(self, position: _GoPosition) -> list[str]:
         (black, white), size = position.stones, self.size
         marks = ["X" if black & point else "O" if white & point else "." for point in self._points]
         return ["".join(marks[row * size : (row + 1) * size]) for row in reversed(range(size))]

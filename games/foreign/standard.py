@@ -2,11 +2,12 @@
 
 import contextlib
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
+from ludogen.games.foreign.boards import Boards, Place
 from ludogen.games.foreign.game import ForeignGame
 from ludogen.games.foreign.literals import START, SetUp
 from ludogen.games.foreign.source import Inputs, Source
@@ -20,6 +21,18 @@ def needing(package: str, subject: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError:
         raise InputError(f"{subject} needs a library. Install it: pip install {package}") from None
+
+
+class _Rows(Boards):
+    def __init__(self, rows_of: Callable[[Any], list[str]]) -> None:
+        self._rows_of = rows_of
+
+    def find(self, sample: Sequence[Any]) -> Place:
+        return "board", ()
+
+    def read(self, place: Place, position: Any) -> dict[tuple[int, int], str]:
+        rows = enumerate(self._rows_of(position))
+        return {(row, at): mark.strip(".") for row, marks in rows for at, mark in enumerate(marks)}
 
 
 class StandardSource(Source):
@@ -43,6 +56,13 @@ class StandardSource(Source):
     @abstractmethod
     def protocol_name(self, move: int) -> str:
         """Return a move as the game's protocol writes it."""
+
+    @abstractmethod
+    def rows(self, position: Any) -> list[str]:
+        """Return the board from the top, with a character for each cell: a dot if it is empty."""
+
+    def boards(self) -> Boards:
+        return _Rows(self.rows)
 
     def set_up(self, set_up: SetUp) -> Any:
         if len(set_up.values) != 1 or not isinstance(set_up.values[0], str):
