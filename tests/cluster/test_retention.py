@@ -54,7 +54,7 @@ def test_a_long_run_stays_flat_and_remembers_everyone(tmp_path, recipe, sql_step
             blocks[report.generation] = sys.getallocatedblocks()
 
     # This replay buffer is full long before the first count.
-    small = {"window.megabytes": 1} if recipe == "learn" else {}
+    small = {"window.megabytes": 1, "network.patterns": []} if recipe == "learn" else {}
     evolve(tmp_path, recipe, small, generations=GENERATIONS, patience=10**6, on_generation=watch)
     assert steps[GENERATIONS] - steps[GENERATIONS - 20] < 1.1 * (steps[80] - steps[60])
     # One report kept for each generation would take more than this.
