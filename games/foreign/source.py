@@ -145,9 +145,13 @@ class Source(ABC):
     def set_up(self, set_up: SetUp) -> Any:
         """Return the position that a user has described. Raises `InputError`."""
         raise InputError(
-            "only a plain class without hidden information can be set up. "
-            f"Write {START}, and then the moves so far, those of chance included."
+            f"this game cannot be set up. Write {START}, and then the moves so far, those of "
+            "chance included."
         )
+
+    def set_up_of(self, position: Any) -> SetUp | None:
+        """Return the set-up from which the paths of `redealt` and `stand_in` start, if any."""
+        return None
 
     def starting_at(self, set_up: SetUp) -> Self:
         """Return a source whose paths, and their notation, go on from a position that is set up."""

@@ -78,7 +78,7 @@ def test_a_class_may_read_its_own_notation():
 
 @pytest.mark.parametrize("name", ["tic_tac_toe", "kuhn_poker"])
 def test_other_kinds_of_game_refuse(name):
-    with pytest.raises(InputError, match="only a plain class without hidden information"):
+    with pytest.raises(InputError, match="this game cannot be set up"):
         Position.parse(load_game(f"openspiel:{name}"), "start('x')")
 
 
