@@ -11,7 +11,8 @@ from typing import Any, Self
 from ludogen.agents.arena.schedule import Opening
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.cluster.session.listeners import Notify
-from ludogen.games.core.files import read_bytes
+from ludogen.games.core.errors import InputError
+from ludogen.games.core.files import MEBIBYTE, read_bytes, read_text
 from ludogen.games.foreign.standard import StandardGame
 from ludogen.games.records.files import MAX_FILE_BYTES, Reading, openings_in, refuse
 from ludogen.games.records.record import BadGame
@@ -33,7 +34,8 @@ class Book:
     @classmethod
     def read(cls, path: Path, plies: int | None, skip_bad: bool) -> Self:
         """Read a file. With `skip_bad`, a game that cannot be played gives a note, not an error."""
-        return cls(path, read_bytes(path, MAX_FILE_BYTES), plies, skip_bad)
+        read = _read_folder if path.is_dir() else read_bytes
+        return cls(path, read(path, MAX_FILE_BYTES), plies, skip_bad)
 
     def opening(self, tournament: Tournament, notify: Notify) -> Tournament:
         """Return the tournament with an opening for each deal, or with all if there are fewer."""
@@ -79,6 +81,18 @@ def with_enough_openings(
     content = zlib.decompressobj().decompress(stored["content"], MAX_FILE_BYTES)
     book = Book(Path(stored["name"]), content, stored["plies"], skip_bad=True)
     return book.opening(tournament, notify)
+
+
+def _read_folder(folder: Path, limit: int) -> bytes:
+    """Join the SGF files of a folder, which is how books of Go usually come."""
+    content = bytearray()
+    for file in sorted(folder.glob("*.[sS][gG][fF]")):
+        content += read_text(file, limit).encode() + b"\n"
+        if len(content) > limit:
+            raise InputError(f"{folder} holds over {limit // MEBIBYTE} MiB of SGF. Split it.")
+    if not content:
+        raise InputError(f"Cannot read {folder}: it is a folder, with no .sgf files. Name a file.")
+    return bytes(content)
 
 
 def _refuse_with_hint(bad: BadGame) -> None:
