@@ -15,6 +15,7 @@ from ludogen.games.interface import (
     payoff,
     place,
     play,
+    search_key,
     setup,
     state_hash,
     turn,
@@ -149,6 +150,13 @@ def write_places(rules: Any, batch: Batch, places: Array) -> None:
         history = batch.histories[game, : batch.counters[game, LENGTH]]
         for seat in range(places.shape[1]):
             places[game, seat] = place(rules, batch.states[game], history, seat)
+
+
+@kernel
+def hash_endings(rules: Any, batch: Batch) -> None:
+    """Mix each game's last state into its hash, so that games which differ only in dice differ."""
+    for game, counters in enumerate(batch.counters):
+        counters[GAME_HASH] = draw(counters[GAME_HASH], search_key(rules, batch.states[game]))
 
 
 @kernel

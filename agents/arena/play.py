@@ -26,6 +26,7 @@ from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.jit import Array, kernel
 from ludogen.games.interface import MAX_PLIES, Game, estimate, is_cut_off
 from ludogen.games.records.record import Forfeit
+from ludogen.games.registry import BUILT_IN
 
 Observer = Callable[[Game, Schedule, Log, Outcomes], None]
 """Is called after each batch has ended, with its game, schedule, log of moves and outcomes."""
@@ -148,6 +149,9 @@ class OpenGames:
             places[self.adjudicator.drawn] = 0
         faults = self.referee.penalise(places)
         effort = self.stopwatch.effort if self.stopwatch and not in_one_kernel else None
+        # In the built-in games the moves show the dice, and a device must give the same hashes.
+        if game.has_chance and game.name not in BUILT_IN:
+            batches.hash_endings(game.rules, batch)
         plies, hashes = batch.counters[:, PLIES], batch.counters[:, GAME_HASH]
         outcomes = Outcomes(
             places, plies, hashes, faults, effort=effort, sheets=self.referee.sheets
