@@ -28,6 +28,8 @@ from ludogen.games.authoring.source import (
     read_source,
     run_source,
 )
+from ludogen.games.compiling.game import CompiledGame
+from ludogen.games.compiling.sources import remember_source
 from ludogen.games.core.errors import InputError, naming, shown
 from ludogen.games.core.jit_plugins import fingerprint
 from ludogen.games.core.spec import OPENSPIEL, ObjectName
@@ -123,6 +125,8 @@ def has_openspiel() -> bool:
 def _run(
     path: str, text: str, neighbours: tuple[Neighbour, ...]
 ) -> tuple[ModuleType, type[Game], str]:
+    for file, source in [(path, text), *((other.path, other.text) for other in neighbours)]:
+        remember_source(file, source)
     module = run_source("game", path, text, neighbours)
     try:
         return module, *_find_game(module, module.__name__, path, text)
@@ -215,7 +219,7 @@ def _find_game(target: Any, package: str, path: str, text: str) -> tuple[type[Ga
 def _finished(game: Any, place: str) -> type[Game]:
     if not (inspect.isclass(game) and issubclass(game, Game)):
         with naming(place):
-            game = plain.game_class(game)
+            game = plain.game_class(game, CompiledGame)
     if missing := sorted(game.__abstractmethods__) + ([] if hasattr(game, "name") else ["name"]):
         raise InputError(
             f"{place}: {game.__name__} lacks {', '.join(missing)}. Add each as a method, a "

@@ -23,6 +23,7 @@ from pydantic import BaseModel
 from ludogen.games import interface
 from ludogen.games.authoring.definitions import Inventory, is_own, module_name_of, rules_of
 from ludogen.games.authoring.source import MAX_FILE_BYTES, blaming
+from ludogen.games.compiling.sources import remember_source, text_of
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import MEBIBYTE
 from ludogen.games.core.jit import Dispatched, inline, kernel
@@ -43,6 +44,8 @@ class Snapshot:
     """The scripts, modules and notebook cells in which its code was written."""
 
     content: bytes = field(compare=False, repr=False)
+    texts: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
+    """For a game, the name and text of each of the `files`, from which a class is compiled."""
 
     def restore(self) -> tuple[Any, ModuleType]:
         """Unpickle the object, once in a process.
@@ -74,7 +77,8 @@ def hold(role: str, value: Any) -> str:
     functions = (found for found in inventory.definitions if isinstance(found, FunctionType))
     files = frozenset(function.__code__.co_filename for function in functions)
     name = ObjectName(role, label, inventory.hash)
-    _held[name] = Snapshot(role, label, inventory.hash, files, content)
+    texts = tuple((file, text_of(file)) for file in sorted(files) if role == "game")
+    _held[name] = Snapshot(role, label, inventory.hash, files, content, texts)
     return str(name)
 
 
@@ -88,6 +92,8 @@ def held(role: str, name: ObjectName) -> Snapshot:
 @functools.cache
 def _restore(snapshot: Snapshot, files: frozenset[str]) -> tuple[Any, ModuleType]:
     module = ModuleType(f"ludogen_{snapshot.role}_{snapshot.hash}")
+    for file, text in snapshot.texts:
+        remember_source(file, text)
     with blaming(f"Cannot load the {snapshot.role} {snapshot.label}", snapshot.role):
         value, definitions, rules = cloudpickle.loads(snapshot.content)
         for definition in definitions:

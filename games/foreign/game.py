@@ -45,6 +45,10 @@ class ForeignGame(Game):
     def make_source(self) -> Source:
         """Return the `Source` for these options."""
 
+    def make_host(self) -> Host:
+        """Return a new `Host` for these options."""
+        return Host(self.make_source())
+
     @classmethod
     def subclass(cls, name: str, about: str | None, options: Mapping[str, Option]) -> type[Self]:
         """Return a class of game with this name, docstring and options."""
@@ -215,7 +219,7 @@ class ForeignGame(Game):
 
 @lru_cache(maxsize=4)
 def _host_of(game: ForeignGame) -> Host:
-    return Host(game.make_source())
+    return game.make_host()
 
 
 _board_finder_of = lru_cache(maxsize=4)(BoardFinder)

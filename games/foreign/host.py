@@ -5,7 +5,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from threading import get_ident
 from typing import Any, Self
 
@@ -111,6 +111,7 @@ class Pace:
     """The nominal microseconds that chance takes in a ply."""
     redealing: float
     """The nominal microseconds for drawing another deal."""
+    is_compiled: bool = False
 
     @classmethod
     def of(cls, survey: Survey, inputs: Inputs, moves_a_redeal: float) -> Self:
@@ -120,7 +121,8 @@ class Pace:
 
     @property
     def slowness(self) -> int:
-        return max(2, math.ceil((self.choices * self.position + self.rolling) / _COMPILED_MOVE))
+        ratio = (self.choices * self.position + self.rolling) / _COMPILED_MOVE
+        return max(1, round(ratio)) if self.is_compiled else max(2, math.ceil(ratio))
 
     def benchmark(self, fallback: str) -> str:
         """Return the largest affordable `mcts` that tries each move twice, or else `fallback`."""
@@ -158,6 +160,7 @@ class Positions:
     ) -> None:
         self._source, self._start, self._after = source, source.start(), source.after
         self._move_bits, self._state_size = move_bits, state_size
+        self._follow: Callable[[Array, Array], None] = partial(pack, move_bits)
         self._recent: OrderedDict[int, Any] = OrderedDict()
         self._parents: OrderedDict[int, Any] = OrderedDict()
         self._after_in_place = source.after_in_place(sample)
@@ -232,8 +235,12 @@ class Positions:
             state[KEY] = state[-SET_UP_WORDS] = key_for(set_up.text)
             state[1 - SET_UP_WORDS :] = np.frombuffer(packed.ljust(_SET_UP_BYTES), np.int64)
             state[LAST] = NO_MOVE
-        pack(self._move_bits, np.array(path, np.int64), state)
+        self._follow(np.array(path, np.int64), state)
         return state
+
+    def add_image(self, words: int, follow: Callable[[Array, Array], None]) -> None:
+        """Make room in each state for an image. `follow(path, state)` makes moves from a start."""
+        self._state_size, self._follow = self._state_size + words, follow
 
     def path_of(self, state: Array) -> list[int]:
         return self._unpacked(np.array(state, np.int64))[0]
@@ -287,7 +294,7 @@ _UNDECLARED_CHANCE = (
 )
 
 
-class _Owner(bytearray):
+class Owner(bytearray):
     """The memory of the rules' one array. Through it, they keep their functions alive."""
 
     functions: list[Callable[..., Answer]]
@@ -314,6 +321,10 @@ class Host:
         self._move_bits = (max(self.max_moves, source.path_numbers) - 1).bit_length()
         self.state_size = state_size(self._move_bits, source.max_length)
         self.positions = Positions(source, some, self._move_bits, self.state_size)
+        self._finish(survey)
+
+    def _finish(self, survey: Survey) -> None:
+        """Let a subclass use the random games too, which are not kept."""
 
     @cached_property
     def old_inputs(self) -> Inputs:
@@ -323,7 +334,7 @@ class Host:
     @cached_property
     def rules(self) -> ForeignRules:
         """The compiled rules, which hold the addresses of this host's functions."""
-        source, owner = self.source, _Owner(16 * KNOWN_TURNS)
+        source, owner = self.source, Owner(32 * KNOWN_TURNS)
         questions = {
             "deal": self._deal if source.turn(source.start()) == CHANCE else None,
             "turn": self._turn,
@@ -339,7 +350,7 @@ class Host:
         functions = {name: self._answering(ask) for name, ask in questions.items() if ask}
         owner.functions = list(functions.values())
         addresses = {name: id(functions[name]) if name in functions else 0 for name in questions}
-        turns = np.frombuffer(owner, np.int64).reshape(KNOWN_TURNS, 2)
+        turns = np.frombuffer(owner, np.int64).reshape(2 * KNOWN_TURNS, 2)
         turns[:] = START_KEY, source.turn(source.start())
         sizes = self._move_bits, source.max_length
         return ForeignRules(*sizes, turns, **addresses)

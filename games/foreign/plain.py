@@ -36,7 +36,7 @@ def is_plain_game(value: Any) -> bool:
     return all(callable(getattr(value, method, None)) for method in ("moves", "play"))
 
 
-def game_class(value: Any) -> type[PlainGame]:
+def game_class(value: Any, base: type[PlainGame] = PlainGame) -> type[PlainGame]:
     """Return a `Game` class for a plain class, or for an instance from which games start.
 
     Raises `InputError` with a clause, which the caller puts after the place of the class.
@@ -48,7 +48,7 @@ def game_class(value: Any) -> type[PlainGame]:
     if missing:
         raise InputError(f"{kind.__name__} lacks {', '.join(missing)}. Add each as a method.")
     name = getattr(kind, "name", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower())
-    made = PlainGame.subclass(name, kind.__doc__, _options(kind) if kind is value else {})
+    made = base.subclass(name, kind.__doc__, _options(kind) if kind is value else {})
     made.maker = [kind if kind is value else lambda: copied(value)]
     return made
 

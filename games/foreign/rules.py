@@ -5,6 +5,9 @@ any process, and `play` only appends to it. Python keeps the objects for recent 
 
 A state's last `SET_UP_WORDS` are zero, unless the path starts from a position that a user has set
 up. They then hold the key of that position, and its packed text.
+
+A plain class that has been compiled (see `games/compiling/`) also keeps an *image* of its instance in
+the state, before those words. The rules then ask its machine code, and Python only if that gives up.
 """
 
 from typing import Any, NamedTuple
@@ -15,11 +18,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ludogen.games import interface
-from ludogen.games.core.arrays import local_row
+from ludogen.games.core.arrays import local_row, row_at
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array, inline, kernel
 from ludogen.games.foreign.source import MOST_ACTIVE, OVER
-from ludogen.games.rng import draw
+from ludogen.games.rng import below, draw
 
 # The path's hash, that of the path without its last move, that move, and the number of moves.
 KEY, PARENT, LAST, LENGTH, PATH = range(5)
@@ -31,13 +34,21 @@ KNOWN_TURNS = 1024
 SEAT_BITS = 3
 """A question about a seat and something else has the seat in so many of its lowest bits."""
 
+# An image starts with how its moves are known, the turn, and the number of moves.
+FORM, TURN, COUNT, IMAGE_HEADER = range(4)
+# There is no image; the moves are the numbers below the count; the machine code lists them.
+IN_PYTHON, COUNTED, LISTED = range(3)
+# The questions that machine code may answer.
+SET_UP, PLAY, MOVES, PLACE, PAYOFF, ESTIMATE, FACTS = range(7)
+NO_ANSWER = -(1 << 63)
+
 
 class ForeignRules(NamedTuple):
     """A foreign game's sizes, and the Python functions that its rules call."""
 
     move_bits: int
     max_length: int
-    turns: Array  # [KNOWN_TURNS, 2]: a recent key and its turn, which spares asking again
+    turns: Array  # [2 * KNOWN_TURNS, 2]: recent keys with their turns, then with their hashes
     # The addresses of Python functions, or 0 where the game has none: see `_ask`.
     deal: int
     turn: int
@@ -49,6 +60,13 @@ class ForeignRules(NamedTuple):
     active: int
     estimate: int
     redeal: int
+    # The rest is for a compiled class.
+    mend: int = 0  # is told of a fault in machine code, and says whether to ask that again
+    image: int = 0  # where in a state the image starts
+    questions: int = 0  # a bit for each question that the machine code answers
+    machine: int = 0  # its address
+    memory: int = 0  # the address of its memory
+    answers: int = 0  # the address to which it writes lists
 
 
 def state_size(move_bits: int, max_length: int) -> int:
@@ -106,6 +124,69 @@ def _number(function: int, state: Array, argument: int) -> int:
     return _ask(function, state, argument, local_row(1))[0]
 
 
+@intrinsic
+def _run(
+    typing_context: Any, machine: Any, memory: Any, state: Any, question: Any, argument: Any
+) -> Any:
+    """Call a compiled class's `answer`, and return its result, or `NO_ANSWER` after a fault."""
+    word = types.int64
+    kinds = types.CPointer(word), word, word, word
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        convention, words = context.call_conv, context.make_array(state)(context, builder, args[2])
+        callee = builder.inttoptr(args[0], convention.get_function_type(word, kinds).as_pointer())
+        first = builder.inttoptr(args[1], context.get_value_type(kinds[0]))
+        arguments = [first, builder.ptrtoint(words.data, args[1].type), *args[3:]]
+        status, result = convention.call_function(builder, callee, word, kinds, arguments)
+        return builder.select(status.is_ok, result, result.type(NO_ANSWER))
+
+    return word(word, word, state, word, word), emit
+
+
+@inline
+def _has_image(rules: ForeignRules, state: Array) -> bool:
+    return rules.image != 0 and state[rules.image + FORM] != IN_PYTHON
+
+
+@kernel
+def _ask_again(rules: ForeignRules, state: Array, question: int, argument: int) -> int:
+    answer = NO_ANSWER
+    while answer == NO_ANSWER and _number(rules.mend, state, question):
+        answer = _run(rules.machine, rules.memory, state, question, argument)
+    return answer
+
+
+@inline
+def ask_machine(rules: ForeignRules, state: Array, question: int, argument: int) -> int:
+    """Return a compiled class's answer, or `NO_ANSWER` if Python must be asked."""
+    if rules.questions >> question & 1 and (question == SET_UP or _has_image(rules, state)):
+        answer = _run(rules.machine, rules.memory, state, question, argument)
+        return answer if answer != NO_ANSWER else _ask_again(rules, state, question, argument)
+    return NO_ANSWER
+
+
+@inline
+def _answer(rules: ForeignRules, state: Array, question: int, function: int, seat: int) -> int:
+    answer = ask_machine(rules, state, question, seat)
+    return _number(function, state, seat) if answer == NO_ANSWER else answer
+
+
+@inline
+def _copy_answers(rules: ForeignRules, count: int, out: Array) -> int:
+    answers, count = row_at(rules.answers, count, np.int64), min(count, len(out))
+    for index in range(count):
+        out[index] = answers[index]
+    return count
+
+
+@inline
+def _facts(rules: ForeignRules, state: Array, seat: int, fact_set: int, out: Array) -> int:
+    count = NO_ANSWER if fact_set else ask_machine(rules, state, FACTS, seat)
+    if count == NO_ANSWER:
+        return _ask(rules.active, state, fact_set << SEAT_BITS | seat, out)[1]
+    return _copy_answers(rules, count, out)
+
+
 @inline
 def _append(move_bits: int, state: Array, move: int) -> None:
     word, slot = divmod(state[LENGTH], 63 // move_bits)
@@ -144,6 +225,8 @@ def _note_turn(rules: ForeignRules, state: Array, turn: int) -> None:
 def _turn_or_over(rules: ForeignRules, state: Array) -> int:
     if state[LENGTH] >= rules.max_length:
         return OVER
+    if _has_image(rules, state):
+        return state[rules.image + TURN]
     slot = state[KEY] & KNOWN_TURNS - 1
     if rules.turns[slot, 0] != state[KEY]:
         _note_turn(rules, state, _number(rules.turn, state, 0))
@@ -152,7 +235,19 @@ def _turn_or_over(rules: ForeignRules, state: Array) -> int:
 
 @interface.setup.register(ForeignRules)
 def _setup(rules: ForeignRules, state: Array, key: int) -> None:
-    if rules.deal:
+    if ask_machine(rules, state, SET_UP, 0) != NO_ANSWER:
+        while _has_image(rules, state) and _turn_or_over(rules, state) == interface.CHANCE:
+            if state[rules.image + FORM] == COUNTED:
+                _play(rules, state, below(key, state[LENGTH], state[rules.image + COUNT]))
+                continue
+            count = ask_machine(rules, state, MOVES, 0)
+            if count != NO_ANSWER:
+                outcomes = row_at(rules.answers, count, np.int64)
+                _play(rules, state, outcomes[below(key, state[LENGTH], count)])
+            else:
+                state[rules.image + FORM] = IN_PYTHON
+    if rules.deal and not _has_image(rules, state):
+        state[:] = 0
         _ask(rules.deal, state, key, state)
 
 
@@ -171,6 +266,14 @@ def _is_over(rules: ForeignRules, state: Array, history: Array, moves: Array) ->
 def _list_moves(rules: ForeignRules, state: Array, history: Array, moves: Array) -> int:
     if state[LENGTH] >= rules.max_length:
         return 0
+    if _has_image(rules, state):
+        if state[rules.image + FORM] == COUNTED:
+            for move in range(state[rules.image + COUNT]):
+                moves[move] = move
+            return state[rules.image + COUNT]
+        listed = ask_machine(rules, state, MOVES, 0)
+        if listed != NO_ANSWER:
+            return _copy_answers(rules, listed, moves)
     turn, count = _ask(rules.moves, state, 0, moves)
     _note_turn(rules, state, turn)
     return count
@@ -179,27 +282,37 @@ def _list_moves(rules: ForeignRules, state: Array, history: Array, moves: Array)
 @interface.play.register(ForeignRules)
 def _play(rules: ForeignRules, state: Array, move: int) -> None:
     _append(rules.move_bits, state, move)
+    if rules.image and ask_machine(rules, state, PLAY, move) == NO_ANSWER:
+        state[rules.image + FORM] = IN_PYTHON
 
 
 @interface.place.register(ForeignRules)
 def _place(rules: ForeignRules, state: Array, history: Array, seat: int) -> int:
-    return _number(rules.place, state, seat)
+    return _answer(rules, state, PLACE, rules.place, seat)
 
 
 @interface.payoff.register(ForeignRules)
 def _payoff(rules: ForeignRules, state: Array, history: Array, seat: int) -> float:
     """Python answers with the bits of the float."""
-    return np.int64(_number(rules.payoff, state, seat)).view(np.float64) if rules.payoff else 0.0
+    bits = _answer(rules, state, PAYOFF, rules.payoff, seat) if rules.payoff else 0
+    return np.int64(bits).view(np.float64)
 
 
 @interface.is_cut_off.register(ForeignRules)
 def _is_cut_off(rules: ForeignRules, state: Array, history: Array) -> bool:
+    if _has_image(rules, state):
+        return state[rules.image + TURN] != OVER
     return _number(rules.cut_off, state, 0) != 0
 
 
 @interface.state_hash.register(ForeignRules)
 def _state_hash(rules: ForeignRules, state: Array) -> int:
-    return _number(rules.hash, state, 0)
+    """The arena asks at the start of every game, so recent answers are kept."""
+    slot = KNOWN_TURNS + (state[KEY] & KNOWN_TURNS - 1)
+    if rules.turns[slot, 0] != ~state[KEY]:
+        value = _number(rules.hash, state, 0)
+        rules.turns[slot, 0], rules.turns[slot, 1] = ~state[KEY], value
+    return rules.turns[slot, 1]
 
 
 @interface.search_key.register(ForeignRules)
@@ -210,12 +323,12 @@ def _search_key(rules: ForeignRules, state: Array) -> int:
 
 @interface.list_active.register(ForeignRules)
 def _list_active(rules: ForeignRules, state: Array, seat: int, out: Array) -> int:
-    return _ask(rules.active, state, seat, out)[1]
+    return _facts(rules, state, seat, 0, out)
 
 
 @interface.list_facts.register(ForeignRules)
 def _list_facts(rules: ForeignRules, state: Array, seat: int, fact_set: int, out: Array) -> int:
-    return _ask(rules.active, state, fact_set << SEAT_BITS | seat, out)[1]
+    return _facts(rules, state, seat, fact_set, out)
 
 
 @interface.write_features.register(ForeignRules)
@@ -224,13 +337,13 @@ def _write_features(
 ) -> None:
     """Each set of features has one for each fact of the set of facts with its number."""
     facts = local_row(MOST_ACTIVE)
-    for index in range(_ask(rules.active, state, feature_set << SEAT_BITS | seat, facts)[1]):
+    for index in range(_facts(rules, state, seat, feature_set, facts)):
         out[facts[index]] = interface.FULL_SCALE
 
 
 @interface.estimate.register(ForeignRules)
 def _estimate(rules: ForeignRules, state: Array, seat: int) -> int:
-    return _number(rules.estimate, state, seat) if rules.estimate else 0
+    return _answer(rules, state, ESTIMATE, rules.estimate, seat) if rules.estimate else 0
 
 
 @interface.redeal.register(ForeignRules)

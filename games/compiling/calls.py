@@ -1,0 +1,498 @@
+"""Translating calls, and the loops that stand for `range`, generators, `sum` and their like."""
+
+import ast
+import contextlib
+import functools
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from types import FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from ludogen.games.compiling import containers, library, operators
+from ludogen.games.compiling.containers import converted, instance, kind_of, row_of
+from ludogen.games.compiling.operators import ADD, GREATER, LESS, is_true, whole
+from ludogen.games.compiling.routines import Routine
+from ludogen.games.compiling.sources import definition_of
+from ludogen.games.compiling.words import (
+    ARRAY,
+    COUNTER,
+    DATA,
+    DICT,
+    FALSE,
+    INTEGER,
+    LIST,
+    NONE,
+    SET,
+    TEXT,
+    TRUE,
+    TUPLE,
+    UNSET,
+    Unfit,
+    array_kind,
+)
+from ludogen.games.compiling.writer import VARYING, Atom, Ready, Value, Writer
+from ludogen.games.core.jit_cache import is_ours
+
+Advance = Callable[[], Value]
+"""Writes the step that takes an iterable's next item or else leaves the loop; returns the item."""
+
+_KINDS: dict[Any, tuple[int, int]] = {list: (LIST, LIST), tuple: (TUPLE, TUPLE), str: (TEXT, TEXT)}
+_KINDS |= {int: (INTEGER, INTEGER), set: (SET, SET), dict: (DICT, COUNTER), np.ndarray: (ARRAY, 99)}
+_WRITE_A_LOOP = "Write a loop that does the same."
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    """A function that is defined inside another. It is passed the outer variables that it reads."""
+
+    definition: ast.FunctionDef | ast.Lambda
+    outer: "Calls"
+
+
+class Calls(Writer):
+    """The part of the translator that handles calls and iteration."""
+
+    nested: dict[str, Nested]
+    shared: dict[str, Atom]
+    """The variables that nested functions read, by their names in the outer function."""
+    own: str | None
+    """The name that is sure to be the game's instance, such as `self`."""
+
+    @abstractmethod
+    def value(self, node: ast.expr) -> Value:
+        """Write an expression's code."""
+
+    @abstractmethod
+    def test(self, node: ast.expr) -> str:
+        """Write an expression's code, and return a variable that tells whether it is true."""
+
+    @abstractmethod
+    def assign(self, target: ast.expr, value: Value) -> None:
+        """Write an assignment."""
+
+    def atom(self, node: ast.expr) -> Atom:
+        return self.packed(self.value(node))
+
+    def is_own(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Name) and self.scope.get(node.id, "")[2:] == self.own
+
+    # Iteration
+
+    def stream(self, node: ast.expr) -> Advance:
+        """Write the start of an iteration."""
+        callee = self._plain_callee(node)
+        if isinstance(node, ast.Call) and not any(isinstance(a, ast.Starred) for a in node.args):
+            named = {word.arg: word.value for word in node.keywords}
+            if callee is enumerate and node.args:
+                items = self.stream(node.args[0])
+                start = self.atom([*node.args[1:], named.get("start", ast.Constant(0))][0])
+                numbers = self._counting(self.call(whole, start), None, "2")
+                return lambda: [numbers(), items()]
+            if callee is zip and node.args:
+                return self._zipping(node.args, self.known(named.get("strict", ast.Constant(0))))
+        if isinstance(node, ast.Call) and callee is range:
+            parts = [self.call(whole, part) for part in self._spread(node.args, 3)]
+            step = self.known(node.args[2]) if len(node.args) == 3 else VARYING
+            start, stop, *rest = parts if len(parts) > 1 else ["0", *parts]
+            stride = self.constant(step) if type(step) is int else [*rest, "2"][0]
+            return self._counting(start, stop, stride)
+        known = self.known(node)
+        if isinstance(known, tuple | str):
+            row = str(int(self.constant(list(known))) >> 3)
+        else:
+            row = self.call(row_of, self.atom(node))
+        number = self.variable(0)
+
+        def advance() -> Value:
+            self.emit(f"if {number} >= m[{row}]: break")
+            item = self.variable(f"m[m[{row} + {DATA}] + {number}]")
+            self.emit(f"{number} += 1")
+            return item
+
+        return advance
+
+    def _counting(self, start: Atom, stop: Atom | None, step: Atom) -> Advance:
+        number = self.variable(start)
+        if step != "2":
+            self.require(f"{step} != 0")
+
+        def advance() -> Value:
+            if stop and step == "2":
+                self.emit(f"if {number} >= {stop}: break")
+            elif stop:
+                self.emit(f"if ({number} >= {stop} if {step} > 0 else {number} <= {stop}): break")
+            item = self.variable(number)
+            self.emit(f"{number} += {step}")
+            return item
+
+        return advance
+
+    def _zipping(self, nodes: Sequence[ast.expr], is_strict: object) -> Advance:
+        if is_strict:
+            rows = [self.call(containers.listed, self.atom(node)) for node in nodes]
+            self.require(" == ".join(f"m[{row} >> 3]" for row in [*rows, rows[0]]))
+            nodes = [*map(Ready, rows)]
+        streams = [*map(self.stream, nodes)]
+        return lambda: [advance() for advance in streams]
+
+    @contextlib.contextmanager
+    def each(self, node: ast.expr, done: str | None = None) -> Iterator[Value]:
+        """Write the loops over an iterable, and yield its item. `break` them all by setting `done`."""
+        if isinstance(node, ast.GeneratorExp) or (isinstance(node, ast.ListComp) and not done):
+            with self.comprehension(node.generators, node.elt, done) as item:
+                yield item
+        else:
+            advance = self.stream(node)
+            with self.loop(done):
+                yield advance()
+
+    @contextlib.contextmanager
+    def comprehension(
+        self, clauses: Sequence[ast.comprehension], element: ast.expr, done: str | None = None
+    ) -> Iterator[Value]:
+        outer = self.scope
+        with contextlib.ExitStack() as loops:
+            for clause in clauses:
+                advance = self.stream(clause.iter)
+                loops.enter_context(self.loop(done))
+                names = (part.id for part in ast.walk(clause.target) if isinstance(part, ast.Name))
+                self.scope = self.scope | {name: self.variable() for name in names}
+                self.assign(clause.target, advance())
+                for condition in clause.ifs:
+                    self.emit(f"if not {self.test(condition)}: continue")
+            item = self.value(element)
+            self.scope = outer
+            yield item
+
+    def gathered(self, nodes: Sequence[ast.expr], kind: int = LIST) -> Atom:
+        """Return a new list, tuple or set of some expressions, any of which may have a star."""
+        made = self.list_of([])
+        made = self.call(converted, SET << 1, made) if kind == SET else made
+        for node in nodes:
+            items = self.each(node.value) if isinstance(node, ast.Starred) else None
+            with items or contextlib.nullcontext(self.value(node)) as item:
+                if kind == SET:
+                    self.call(containers.add_to_set, made, self.packed(item))
+                else:
+                    self.push(made, self.packed(item))
+        return self.call(converted, TUPLE << 1, made) if kind == TUPLE else made
+
+    def is_lazy_reader(self, node: ast.expr) -> bool:
+        """Whether this calls a generator function whose items a loop's body could change."""
+        if not isinstance(node, ast.Call):
+            return False
+        name = getattr(node.func, "attr", getattr(node.func, "id", ""))
+        if name in self.nested:
+            parts = [*ast.walk(self.nested[name].definition)]
+        else:
+            is_method = isinstance(node.func, ast.Attribute) and self.is_own(node.func.value)
+            callee = self.member(name) if is_method else self.known(node.func)
+            if not inspect.isgeneratorfunction(callee):
+                return False
+            parts = [*ast.walk(definition_of(callee.__code__))]
+        readers = [part for part in parts if isinstance(part, ast.Subscript | ast.Compare)]
+        return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts) and any(
+            isinstance(part, ast.Subscript) or isinstance(part.ops[0], ast.In | ast.NotIn)
+            for part in readers
+        )
+
+    # Calls
+
+    def _plain_callee(self, node: ast.expr) -> Any:
+        if not isinstance(node, ast.Call) or getattr(node.func, "id", "") in self.nested:
+            return VARYING
+        return self.known(node.func)
+
+    def call_of(self, node: ast.Call) -> Value:
+        """Write a call of any function or method."""
+        function, callee = node.func, self._plain_callee(node)
+        named = {word.arg or "**": word.value for word in node.keywords}
+        if isinstance(function, ast.Name) and function.id in self.nested:
+            return self._call_nested(self.nested[function.id], node.args, named)
+        if isinstance(function, ast.Lambda):
+            return self._applied(function, [*map(self.value, node.args)])
+        if callee is VARYING:
+            if not isinstance(function, ast.Attribute):
+                self.refuse("a call of a function that is chosen in play", "Choose with `if`.")
+            return self._call_method(function, node.args, named)
+        if callable(callee):
+            handler = getattr(self, f"_builtin_{getattr(callee, '__name__', '')}", None)
+            if handler and getattr(callee, "__module__", "") in ("builtins", "itertools"):
+                try:
+                    inspect.signature(handler).bind(node, *node.args, **named)
+                except TypeError:
+                    self.refuse(f"{ast.unparse(function)} with these arguments", _WRITE_A_LOOP)
+                return handler(node, *node.args, **named)
+            callee = library.FUNCTIONS.get(callee, callee)
+        return self.call_function(callee, node.args, named, ast.unparse(function))
+
+    def _call_method(
+        self, method: ast.Attribute, arguments: list[ast.expr], named: dict[str, ast.expr]
+    ) -> Value:
+        owner, name, member = method.value, method.attr, self.member(method.attr)
+        if self._plain_callee(owner) is super and self.own and self.unit.kind:
+            order = self.unit.kind.__mro__
+            later = order[order.index(self.known(ast.Name("__class__"))) + 1 :]
+            member = next((vars(base)[name] for base in later if name in vars(base)), VARYING)
+            owner = ast.Name(self.own)
+        if not self.is_own(owner):
+            if name == "sort" and not arguments and named.keys() <= {"key", "reverse"}:
+                self._sort(self.atom(owner), **named)
+                return str(NONE)
+            if name in library.METHODS:
+                owner = Ready(self.atom(owner))
+                if isinstance(member, FunctionType):
+                    self.require(f"{self.call(kind_of, owner.value)} != {containers.INSTANCE}")
+                return self.call_function(library.METHODS[name], [owner, *arguments], named, name)
+            owner = Ready(self.call(instance, self.atom(owner)))
+        if isinstance(member, staticmethod):
+            return self.call_function(member.__func__, arguments, named, name)
+        member = member.__func__ if isinstance(member, classmethod) else member
+        return self.call_function(member, [owner, *arguments], named, f"the method {name}")
+
+    def call_function(
+        self, callee: Any, arguments: Sequence[ast.expr], named: dict[str, ast.expr], what: str
+    ) -> Atom:
+        """Write a call of a user's function, of the library's, or of a kernel."""
+        if isinstance(callee, functools._lru_cache_wrapper):
+            callee = callee.__wrapped__
+        if isinstance(callee, MethodType) and callee.__self__ is self.unit.kind and self.own:
+            callee, arguments = callee.__func__, [ast.Name(self.own), *arguments]
+        if isinstance(callee, Routine) or (hasattr(callee, "py_func") and is_ours(callee)):
+            function = callee.make() if isinstance(callee, Routine) else callee.py_func
+            if named or len(arguments) != function.__code__.co_argcount - 1:
+                self.refuse(f"{what} with these arguments", _WRITE_A_LOOP)
+            return self.call(callee, *map(self.atom, arguments))
+        module = getattr(callee, "__module__", "").partition(".")[0]
+        if not isinstance(callee, FunctionType) or module in ("numpy", "random", "copy", "heapq"):
+            if isinstance(callee, type):
+                self.refuse(f"making a {callee.__name__}", "Use a tuple or a list in its place.")
+            self.refuse(what, "Take it out." if callee is print else _WRITE_A_LOOP)
+        signature = inspect.signature(callee, follow_wrapped=False)
+        words = self._bound(signature, arguments, named, what, is_ours(callee))
+        result = self.call(callee, *words)
+        if not is_ours(callee):
+            self.note_line()
+        return result
+
+    def _call_nested(
+        self, nested: Nested, arguments: Sequence[ast.expr], named: dict[str, ast.expr]
+    ) -> Atom:
+        own = nested.definition.args
+        defaults = [*map(nested.outer.known, own.defaults)]
+        if any(default is VARYING for default in defaults):
+            self.refuse("an inner function's default that is no constant", "Pass the argument.")
+        defaults[:0] = [inspect.Parameter.empty] * (len(own.args) - len(defaults))
+        parameters = [
+            inspect.Parameter(arg.arg, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default)
+            for arg, default in zip(own.args, defaults, strict=True)
+        ]
+        words = self._bound(inspect.Signature(parameters), arguments, named, "this call", False)
+        result = self.call(nested, *words, *self.shared.values())
+        self.note_line()
+        return result
+
+    def _bound(
+        self,
+        signature: inspect.Signature,
+        arguments: Sequence[ast.expr],
+        named: dict[str, ast.expr],
+        what: str,
+        is_library: bool,
+    ) -> list[Atom]:
+        """Write the arguments, and return a word for each parameter in turn."""
+        parameters = signature.parameters
+        needed = sum(p.default is p.empty and p.name not in named for p in parameters.values())
+        if any(isinstance(argument, ast.Starred) for argument in arguments):
+            arguments = [*map(Ready, self._spread(arguments, needed))]
+        try:
+            given = signature.bind(*arguments, **named).arguments
+        except TypeError:
+            self.refuse(f"{what} with these arguments", _WRITE_A_LOOP)
+        if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters.values()):
+            self.refuse(f"{what}, which takes any number of arguments,", "Pass it a list.")
+        words: dict[int, Atom] = {}
+        for node in (*arguments, *named.values()):
+            is_type = is_library and node is given.get("dtype") and self.unit.kind
+            words[id(node)] = self._dtype(node) if is_type else self.atom(node)
+        return [
+            words[id(given[name])] if name in given else self.constant(parameter.default)
+            for name, parameter in parameters.items()
+        ]
+
+    def _dtype(self, node: ast.expr) -> Atom:
+        try:
+            return self.constant(array_kind(self.known(node)))
+        except (Unfit, TypeError):
+            self.refuse(f"an array of {ast.unparse(node)}", "Use int, float or bool.")
+
+    def _spread(self, nodes: Sequence[ast.expr], count: int) -> list[Atom]:
+        """Write some arguments. One with a star is taken to bring their number up to `count`."""
+        words: list[Atom] = []
+        for at, node in enumerate(nodes):
+            if isinstance(node, ast.Starred):
+                missing = max(0, count - len(words) - len(nodes[at + 1 :]))
+                words += self.unpacked(self.atom(node.value), missing)
+            else:
+                words.append(self.atom(node))
+        return words
+
+    def unpacked(self, value: Atom, count: int) -> list[Atom]:
+        source = self.call(containers.unpackable, value, count)
+        return [self.call(containers.part, source, number) for number in range(count)]
+
+    def _applied(self, function: ast.expr | None, items: list[Value]) -> Value:
+        """Write the call of a `key` or the like, which may be a lambda or `None`."""
+        if function is None or self.known(function) is None:
+            return items[0]
+        if not isinstance(function, ast.Lambda):
+            return self.call_of(ast.Call(function, [*map(Ready, items)], []))
+        names, outer = [arg.arg for arg in function.args.args], self.scope
+        if len(names) != len(items):
+            self.refuse("a lambda with other arguments", "Give it just those that it is passed.")
+        self.scope = outer | {name: self.variable() for name in names}
+        for name, item in zip(names, items, strict=True):
+            self.assign(ast.Name(name), item)
+        result = self.value(function.body)
+        self.scope = outer
+        return result
+
+    # Built-in functions, which become loops
+
+    def _builtin_list(self, call: ast.Call, items: ast.expr | None = None) -> Value:
+        return self.gathered([ast.Starred(items)] if items else [])
+
+    def _builtin_tuple(self, call: ast.Call, items: ast.expr | None = None) -> Value:
+        return self.gathered([ast.Starred(items)] if items else [], TUPLE)
+
+    def _builtin_set(self, call: ast.Call, items: ast.expr | None = None) -> Value:
+        return self.gathered([ast.Starred(items)] if items else [], SET)
+
+    _builtin_frozenset = _builtin_set
+
+    def _builtin_range(self, call: ast.Call, *parts: ast.expr, **named: ast.expr) -> Value:
+        return self.gathered([ast.Starred(call)], TUPLE)
+
+    def _builtin_enumerate(self, call: ast.Call, items: ast.expr, start: Any = None) -> Value:
+        return self.gathered([ast.Starred(call)])
+
+    def _builtin_zip(self, call: ast.Call, *rows: ast.expr, strict: Any = None) -> Value:
+        if not rows or any(isinstance(row, ast.Starred) for row in rows):
+            return self.call(library.zipped, self.gathered(rows))
+        return self.gathered([ast.Starred(call)])
+
+    def _builtin_product(self, call: ast.Call, *rows: ast.expr, repeat: Any = None) -> Value:
+        made = self.gathered(rows)
+        return self.call(library.product, made, self.atom(repeat or ast.Constant(1)))
+
+    def _builtin_chain(self, call: ast.Call, *rows: ast.expr) -> Value:
+        return self.call(library.chained, self.gathered(rows))
+
+    def _builtin_reversed(self, call: ast.Call, items: ast.expr) -> Value:
+        made = self.gathered([ast.Starred(items)])
+        self.call(library.reverse, made)
+        return made
+
+    def _builtin_map(self, call: ast.Call, function: ast.expr, *rows: ast.expr) -> Value:
+        made, advance = self.list_of([]), self._zipping(rows, False)
+        with self.loop():
+            self.push(made, self.packed(self._applied(function, [*advance()])))
+        return made
+
+    def _builtin_filter(self, call: ast.Call, function: ast.expr, items: ast.expr) -> Value:
+        made = self.list_of([])
+        with self.each(items) as item:
+            item = self.packed(item)
+            with self.block(f"if {self.test(Ready(self._applied(function, [item])))}"):
+                self.push(made, item)
+        return made
+
+    def _builtin_bool(self, call: ast.Call, value: ast.expr) -> Value:
+        return self.variable(f"{TRUE} if {self.test(value)} else {FALSE}")
+
+    def _builtin_float(self, call: ast.Call, value: ast.expr) -> Value:
+        if isinstance(text := self.known(value), str):
+            return self.constant(float(text))
+        return self.call(library.real, self.atom(value))
+
+    def _builtin_any(self, call: ast.Call, items: ast.expr) -> Value:
+        return self.variable(f"{TRUE} if {self._is_met(items, '')} else {FALSE}")
+
+    def _builtin_all(self, call: ast.Call, items: ast.expr) -> Value:
+        return self.variable(f"{FALSE} if {self._is_met(items, 'not ')} else {TRUE}")
+
+    def _is_met(self, items: ast.expr, negation: str) -> str:
+        done = self.variable(False)
+        with self.each(items, done) as item:
+            self.emit(f"{done} = {negation}{self.call(is_true, self.packed(item))}")
+        return done
+
+    def _builtin_next(self, call: ast.Call, items: ast.expr, default: Any = None) -> Value:
+        if isinstance(items, ast.Call) and self._plain_callee(items) is iter:
+            items = items.args[0]
+        elif not isinstance(items, ast.GeneratorExp | ast.Call):
+            self.refuse("next of a stored iterator", "Keep a list and an index.")
+        result, done = self.variable(self.atom(default) if default else UNSET), self.variable(False)
+        with self.each(items, done) as item:
+            self.emit(f"{result}, {done} = {self.packed(item)}, True")
+        self.require(f"{result} != {UNSET}")
+        return result
+
+    def _builtin_sum(self, call: ast.Call, items: ast.expr, start: Any = None) -> Value:
+        total = self.variable(self.atom(start) if start else 0)
+        with self.each(items) as item:
+            self.emit(f"{total} = {self.call(operators.add, ADD, total, self.packed(item))}")
+        return total
+
+    def _builtin_min(
+        self, call: ast.Call, *items: ast.expr, key: Any = None, default: Any = None
+    ) -> Value:
+        op = LESS if self.known(call.func) is min else GREATER
+        best, best_key = self.variable(UNSET), self.variable(UNSET)
+
+        def consider(item: Atom) -> None:
+            rank, is_better = self.packed(self._applied(key, [item])), self.variable(True)
+            with self.block(f"if {best} != {UNSET}"):
+                verdict = self.call(operators.compare, op, rank, best_key)
+                self.emit(f"{is_better} = {self.call(is_true, verdict)}")
+            self.emit(f"if {is_better}: {best}, {best_key} = {item}, {rank}")
+
+        if len(items) > 1 and not any(isinstance(item, ast.Starred) for item in items):
+            for atom in [*map(self.atom, items)]:
+                consider(atom)
+            return best
+        is_one = len(items) == 1 and not isinstance(items[0], ast.Starred)
+        with self.each(items[0] if is_one else Ready(self.gathered(items))) as item:
+            consider(self.packed(item))
+        if default:
+            self.emit(f"{best} = {self.atom(default)} if {best} == {UNSET} else {best}")
+        self.require(f"{best} != {UNSET}")
+        return best
+
+    _builtin_max = _builtin_min
+
+    def _builtin_sorted(
+        self, call: ast.Call, items: ast.expr, key: Any = None, reverse: Any = None
+    ) -> Value:
+        return self._sort(self.gathered([ast.Starred(items)]), key, reverse)
+
+    def _sort(self, items: Atom, key: Any = None, reverse: Any = None) -> Atom:
+        self.require(f"{self.call(kind_of, items)} == {LIST}")
+        keys = self.list_of([]) if key else items
+        if key:
+            with self.each(Ready(items)) as item:
+                self.push(keys, self.packed(self._applied(key, [item])))
+        return self.call(library.sort, items, keys, self.atom(reverse) if reverse else FALSE)
+
+    def _builtin_isinstance(self, call: ast.Call, value: ast.expr, kinds: ast.expr) -> Value:
+        kind = self.call(kind_of, self.atom(value))
+        names = (part for part in ast.walk(kinds) if isinstance(part, ast.Name | ast.Attribute))
+        wanted = [known for known in map(self.known, names) if not inspect.ismodule(known)]
+        if not all(isinstance(known, type) and known in _KINDS for known in wanted):
+            self.refuse(ast.unparse(call), "Test for int, str, tuple or list, or compare values.")
+        tests = " or ".join("{} <= {kind} <= {}".format(*_KINDS[one], kind=kind) for one in wanted)
+        return self.variable(f"{TRUE} if {tests} else {FALSE}")

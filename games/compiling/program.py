@@ -1,0 +1,134 @@
+"""A class's methods, and all that they call, as routines."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Iterable
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+from ludogen.games.compiling import library
+from ludogen.games.compiling.calls import Nested
+from ludogen.games.compiling.operators import on_containers
+from ludogen.games.compiling.routines import Routine
+from ludogen.games.compiling.sources import Obstacle, assigned_attributes, place_of
+from ludogen.games.compiling.translator import translated
+from ludogen.games.compiling.words import Encoder
+
+# The cache takes the written functions for Ludogen's own. Their names cover their content.
+_MODULE = "ludogen.games.compiling.written"
+_MAGIC = ("__getattr__", "__getattribute__", "__setattr__", "__bool__", "__len__")
+
+_routines: dict[str, Routine] = {}
+"""By name. Equal code is loaded once in a process, whatever the game's options."""
+
+
+class Program:
+    """The functions that are translated together: a class's, or one of the library's."""
+
+    def __init__(self, kind: type | None = None, attributes: Iterable[str] = ()) -> None:
+        """`attributes` are those that an instance has at the start."""
+        self.kind, self.set_at_start = kind, set(attributes)
+        self.slots = sorted(self.set_at_start | _assigned_later(kind)) if kind else []
+        self.constants, self.places = Encoder(), list[str]()
+        self.sources: dict[str, str] = {}
+        """The written code of each function, by its name there."""
+        self._names: dict[Any, str] = {}
+        self._namespace: dict[str, Any] = {"__name__": _MODULE}
+
+    def name_of(self, callee: Any) -> str:
+        if callee not in self._names:
+            if isinstance(callee, FunctionType) and callee.__module__ == library.__name__:
+                return self.name_of(_LIBRARY[callee])
+            if isinstance(callee, FunctionType | Nested):
+                self._names[callee] = f"f{len(self._names)}"
+            else:
+                self._names[callee] = callee.__name__
+                self._namespace[callee.__name__] = callee
+        return self._names[callee]
+
+    def add(self, method: str, arguments: int) -> str:
+        """Translate a method with all that it calls, and return its name. Raises `Obstacle`."""
+        function, before = inspect.getattr_static(self.kind, method, None), self._names.copy()
+        if not isinstance(function, FunctionType) or function.__code__.co_argcount != arguments:
+            problem = f"{method} is not a plain method with the usual arguments"
+            raise Obstacle(self.place, problem, "Define it with def, and give it no others.")
+        try:
+            name = self.name_of(function)
+            while pending := [one for one in self._names.items() if not self._is_known(one[1])]:
+                self._translate(*pending[0])
+        except Obstacle:
+            self._names = before
+            self.sources = {
+                name: self.sources[name] for name in {*before.values()} & {*self.sources}
+            }
+            raise
+        return name
+
+    @property
+    def place(self) -> str:
+        """Where the class is, for an obstacle that is in no one line."""
+        members = (getattr(self.kind, name, None) for name in ("__init__", "moves"))
+        codes = (member.__code__ for member in members if hasattr(member, "__code__"))
+        return next(map(place_of, codes), getattr(self.kind, "__name__", ""))
+
+    @property
+    def hash(self) -> str:
+        """Differs whenever the written code does."""
+        return hashlib.sha256(repr(sorted(self.sources.items())).encode()).hexdigest()[:24]
+
+    def routines(self) -> dict[str, Routine]:
+        """Return all the translated functions by name. Each is compiled when it is first called."""
+        digest = self.hash
+        for name in self.sources:
+            unique = f"{name}_{digest}"
+            if unique not in _routines:
+                _routines[unique] = Routine(unique, partial(self._function, name, unique))
+            self._namespace[name] = _routines[unique]
+        return {name: self._namespace[name] for name in self.sources}
+
+    def _is_known(self, name: str) -> bool:
+        return name in self.sources or name in self._namespace
+
+    def _translate(self, callee: FunctionType | Nested, name: str) -> None:
+        try:
+            compile(source := translated(self, callee, name), "", "exec")
+        except (SyntaxError, RecursionError):
+            function = callee.outer.function if isinstance(callee, Nested) else callee
+            problem = f"{function.__name__} has too many loops or branches inside each other"
+            raise Obstacle(place_of(function.__code__), problem, "Split it up.") from None
+        self.sources[name] = source
+
+    def _function(self, name: str, unique: str) -> Callable[..., int]:
+        made: dict[str, Any] = {}
+        exec(compile(self.sources[name], f"<{unique}>", "exec"), self._namespace, made)
+        made[name].__qualname__ = unique
+        return made[name]
+
+
+def _assigned_later(kind: type) -> set[str]:
+    """Return the attributes to which the class's methods assign. Raises `Obstacle`."""
+    names = set()
+    for name, member in (entry for base in kind.__mro__ for entry in vars(base).items()):
+        function = getattr(member, "fset", member)
+        if isinstance(function, FunctionType):
+            if name in _MAGIC:
+                problem = f"a class with {name} cannot be compiled"
+                raise Obstacle(place_of(function.__code__), problem, "Use a plain method instead.")
+            names |= assigned_attributes(function.__code__)
+    return {name for name in names if not isinstance(getattr(kind, name, None), property)}
+
+
+def _library_function(function: FunctionType) -> Callable[..., int]:
+    program = Program()
+    program._translate(function, "f")
+    assert not program.constants.words, function
+    return program._function("f", f"library_{function.__name__}_{program.hash}")
+
+
+on_containers.make = partial(_library_function, library.on_containers)
+_LIBRARY: dict[Any, Routine] = {
+    function: Routine(f"library_{name}", partial(_library_function, function))
+    for name, function in vars(library).items()
+    if isinstance(function, FunctionType) and function.__module__ == library.__name__
+}
