@@ -196,7 +196,7 @@ class ForeignGame(Game):
         """A seat's view is the one position that stands for all that it cannot tell apart."""
         source, positions = self.host.source, self.host.positions
         if seat is not None and source.has_secrets:
-            return source.text(source.stand_in(positions.of(state), seat))
+            return positions.source_of(state).text(source.stand_in(positions.of(state), seat))
         return positions.text_of(state)
 
     def parse_position(self, text: str) -> Array:

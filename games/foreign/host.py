@@ -436,4 +436,5 @@ class Host:
     def _redeal(self, position: Any, key_and_seat: int) -> Answer:
         """`mc` asks for the same deal once for each of its moves, so the last answer is kept."""
         key, seat = divmod(key_and_seat, 1 << SEAT_BITS)
-        return 0, self.positions.state_after(self.source.redealt(position, seat, key)).tolist()
+        path, set_up = self.source.redealt(position, seat, key), self.source.set_up_of(position)
+        return 0, self.positions.state_after(path, set_up).tolist()
