@@ -88,7 +88,7 @@ def first_use(files: list[str]) -> Iterator[str]:
             subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
             used = sum(os.times()[2:4]) - sum(before[2:4])
             yield (
-                f"{Path(game).name}, {label}: one generation in {time.monotonic() - started:.1f} s, "
+                f"{Path(game).name}, {label}: a generation in {time.monotonic() - started:.1f} s, "
                 f"and {used:.1f} s of the processor"
             )
 

@@ -141,7 +141,7 @@ class Calls(Writer):
 
     @contextlib.contextmanager
     def each(self, node: ast.expr, done: str | None = None) -> Iterator[Value]:
-        """Write the loops over an iterable, and yield its item. `break` them all by setting `done`."""
+        """Write the loops over an iterable, and yield its item. Setting `done` ends them all."""
         if isinstance(node, ast.GeneratorExp) or (isinstance(node, ast.ListComp) and not done):
             with self.comprehension(node.generators, node.elt, done) as item:
                 yield item

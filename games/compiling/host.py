@@ -146,7 +146,7 @@ class CompiledHost(Host):
 
     @property
     def _judgements(self) -> list[str]:
-        """Which of `facts` and `estimate` are compiled. With secrets, facts need the game's past."""
+        """Which of `facts` and `estimate` are compiled. With secrets, facts need the past."""
         names = () if self.source.has_secrets else _JUDGEMENTS
         return [name for name in names if name not in self.obstacles]
 
@@ -211,7 +211,7 @@ class CompiledHost(Host):
     # Comparing
 
     def _compare_once(self, survey: Survey) -> None:
-        """A pass is remembered beside the kernels, for this code, these constants and this start."""
+        """A pass is remembered beside the kernels, for this code, its constants and this start."""
         content = self._program.hash, self._program.constants.words, self._start.tolist()
         key = key_for(str(content), *self.inputs.names(), *self._judgements) % (1 << 64)
         mark, judgements = kernel_folder() / f"compared-{key:016x}", self._judgements
@@ -283,7 +283,7 @@ class CompiledHost(Host):
             )
 
     def _count_work(self, survey: Survey) -> None:
-        """Lower the game's nominal costs to what the machine code takes, as counted in its loops."""
+        """Lower the nominal costs to what the machine code takes, as counted in its loops."""
         m, facts, turns = self._machine.m, np.zeros(MOST_ACTIVE, np.int64), []
         if "facts" not in self._judgements:
             return

@@ -78,7 +78,7 @@ MISSING = "\0"
 
 
 def _stands_for(*names: Any) -> Callable[[Any], Any]:
-    """Register a function for other functions, for methods (`"pop"`) and for attributes (`".T"`)."""
+    """Register a function in place of others: functions, methods (`"pop"`) or `".T"`."""
 
     def register(function: Any) -> Any:
         for name in names:

@@ -67,7 +67,7 @@ class Layout:
             raise Obstacle(program.place, str(unfit), PLAIN_VALUES) from None
         self.may_grow = len({len(encoder.words) for encoder in encoders}) > 1
         largest = max(len(one.words) + one.spare * self.may_grow for one in encoders)
-        # Good play may need more than random games did. A game that outgrows this goes on in Python.
+        # Good play may need more than random games did. What outgrows this goes on in Python.
         largest = largest * (2 if self.may_grow else 1) + 2 * moves
         self.room = INSTANCE_AT - IMAGE + largest + _SPARE_WORDS
         if self.room > _LARGEST_IMAGE:
@@ -121,7 +121,7 @@ class Machine:
     """The memory in which a class's routines run. One game has one, and the GIL guards it."""
 
     def __init__(self, program: Program, room: int, facts: Any, moves: dict[Any, int]) -> None:
-        """`facts` is the game's `Vocabulary`, or `None`. `moves` has the numbers of secret games."""
+        """`facts` is the game's `Vocabulary`, or `None`. `moves` numbers the moves, with secrets."""
         self._program, self._facts, self._moves = program, facts, moves
         constants, scratch = program.constants.words, IMAGE + room
         self._origin = len(constants)

@@ -71,7 +71,7 @@ _ITEM_TAGS = sum(1 << FIRST_ITEM - ITEM_BITS * number for number in range(MOST_P
 _EXACT, _QUOTE = 2.0**53, ord("'")
 
 on_containers = Routine("on_containers", None)
-"""`on_containers(m, op, a, b)` takes the cases that are left, all as words. `library` defines it."""
+"""`on_containers(m, op, a, b)` takes the other cases, all as words. `library` defines it."""
 
 
 @inline

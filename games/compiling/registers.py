@@ -1,4 +1,4 @@
-"""Where compiled rules find a game's sizes and methods, and how an image of a position is laid out."""
+"""Where compiled rules find a game's sizes and methods, and how an image is laid out."""
 
 from ludogen.games.compiling.words import FIRST_FREE_REGISTER, IMAGE, OTHER
 from ludogen.games.foreign.rules import IMAGE_HEADER

@@ -58,7 +58,7 @@ _REFUSED: dict[type, tuple[str, str]] = {
 }
 _SCOPES = ast.FunctionDef | ast.Lambda | ast.ClassDef
 _MOST_TURNS, _MOST_COMPARED = 1 << 24, 6
-"""After so many turns of its `while` loops, a function hands over to Python, which can be stopped."""
+"""After so many turns of `while` loops, a function hands over to Python, which can be stopped."""
 
 
 def translated(unit: Unit, callee: FunctionType | Nested, name: str) -> str:

@@ -135,7 +135,7 @@ class Writer:
         self.call(push, f"{target} >> 3", item)
 
     def known(self, node: ast.expr) -> Any:
-        """Return the value of a literal, a global, or a member of a module or class; or `VARYING`."""
+        """Return the value of a literal, a global, or a module's or class's member, or `VARYING`."""
         if isinstance(node, ast.Constant):
             return node.value
         if isinstance(node, ast.Name) and node.id not in self.scope:
@@ -159,10 +159,10 @@ class Writer:
         for free, cell in cells:
             if free == name:
                 return cell.cell_contents
-        for names in (self.function.__globals__, vars(builtins)):
-            if name in names:
-                return names[name]
-        self.refuse(f"the name {name}, which is not defined,", "Define it at the top of the file.")
+        value = self.function.__globals__.get(name, getattr(builtins, name, VARYING))
+        if value is VARYING:
+            self.refuse(f"the unknown name {name}", "Define it at the top of the file.")
+        return value
 
     def member(self, name: str) -> Any:
         """Return what the game's class holds under a name, or `VARYING` if it has nothing."""

@@ -6,8 +6,8 @@ any process, and `play` only appends to it. Python keeps the objects for recent 
 A state's last `SET_UP_WORDS` are zero, unless the path starts from a position that a user has set
 up. They then hold the key of that position, and its packed text.
 
-A plain class that has been compiled (see `games/compiling/`) also keeps an *image* of its instance in
-the state, before those words. The rules then ask its machine code, and Python only if that gives up.
+A plain class that has been compiled (see `games/compiling/`) also keeps an *image* of its instance
+in the state, before those words. The rules then ask its machine code, and Python if that gives up.
 """
 
 from typing import Any, NamedTuple
