@@ -57,9 +57,14 @@ class Range:
         return min(self.high, max(self.low, value))
 
 
+def marked_ranges(spec: str) -> tuple[Range, ...]:
+    """Return the ranges in a spec, which may have none. Raises `InputError` for a bad one."""
+    return tuple(_ranges(spec, ""))
+
+
 def ranges_in(spec: str) -> tuple[Range, ...]:
     """Return the ranges in a player's spec. Raises `InputError` for none, or too many."""
-    ranges = tuple(_ranges(spec, ""))
+    ranges = marked_ranges(spec)
     if not ranges:
         raise InputError(
             f"{shown(spec)} has nothing to tune. Give an option a range, as in simple:keep=0..6."

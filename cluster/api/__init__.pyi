@@ -60,6 +60,16 @@ from .playing import (
     Sitting as Sitting,
     play as play,
 )
+from .playtests import (
+    Balance as Balance,
+    Doubling as Doubling,
+    FirstMove as FirstMove,
+    PlaytestResult as PlaytestResult,
+    SeatScores as SeatScores,
+    Trial as Trial,
+    VariantResult as VariantResult,
+    playtest as playtest,
+)
 from .rating import RatingPoint as RatingPoint, RunRating as RunRating, rate as rate
 from .resuming import resume as resume
 from .runs import (

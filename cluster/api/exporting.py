@@ -1,13 +1,17 @@
 """Writing a stored run's champion, brain, history, results or plot to new files."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
 from typing import Any
 
 from ludogen.agents.brain import files as brain_files
+from ludogen.agents.networks.exporting.porting import input_names, known_values
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.players.champion_file import (
     MAX_BYTES,
+    Champion,
     check_is_intact,
     stored_game,
     stored_network,
@@ -31,7 +35,7 @@ from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.files import as_texts, check_differ, check_is_new, read_bytes, write_new
 from ludogen.games.core.formats import CHAMPION_NAME
-from ludogen.games.registry import edit_notes
+from ludogen.games.registry import edit_notes, restore_game
 
 
 def export(
@@ -45,6 +49,7 @@ def export(
     game: Spec | None = None,
     results: Sequence[str | Path] | str | Path | None = None,
     record: str | Path | None = None,
+    html: str | Path | None = None,
     address: str | None = None,
     on_note: Notify = show_note,
 ) -> dict[str, Any]:
@@ -59,22 +64,25 @@ def export(
     file, to make an ONNX model from.
 
     A tournament or a stored match gives `results`, as CSV or JSON, and `record`, its games. A study
-    or a tuning gives `results` and `plot`. Several `results` are returned as a list.
+    or a tuning gives `results` and `plot`, and a playtest `results` and its page, `html`. Several
+    `results` are returned as a list.
     """
     given = {"champion": champion, "brain": brain, "history": history, "plot": plot}
     paths = {what: Path(path) for what, path in given.items() if path is not None}
     for what, path in paths.items():
         check_can_write(what, path)
-    files, run = ResultFiles.checked(results, plot, record), RunFolder(Path(folder))
+    files, run = ResultFiles.checked(results, plot, record, html=html), RunFolder(Path(folder))
     check_differ([*paths.values(), *files.results])
-    if not (paths or files.results or files.record or individual is not None):
+    if not (paths or files.results or files.record or html or individual is not None):
         raise InputError(
             "Say what to write: --champion FILE.json, --brain FILE.brain, --history FILE.csv or "
             "--plot FILE.png; or for a tournament, --results FILE.csv or --record FILE."
         )
     with open_host(address) as host:
         may_be_report = (champion, brain, individual, record) == (None,) * 4
-        if may_be_report and host.call(kind_of, run) in ("study", "tuning"):
+        if html and not (may_be_report and host.call(kind_of, run) == "playtest"):
+            raise InputError("--html writes the page of a playtest, and goes only with --results.")
+        if may_be_report and host.call(kind_of, run) in ("study", "tuning", "playtest"):
             # For these, the history is the same table as the results.
             tables = (*files.results, *filter(None, [paths.get("history")]))
             replace(files, results=tables).write(host.call(status_of, run))
@@ -89,7 +97,7 @@ def export(
             paths = _export_evolution(str(folder), paths, individual, game_spec(game), on_note)
     named = as_texts(results or ())
     written = {"results": named[0] if len(named) == 1 else named, "record": record and str(record)}
-    written |= {what: str(path) for what, path in paths.items()}
+    written |= {what: path and str(path) for what, path in {**paths, "html": html}.items()}
     return {what: path for what, path in written.items() if path}
 
 
@@ -106,7 +114,7 @@ def _export_evolution(
         return paths
     is_lone = list(paths) == ["champion"] and individual is None
     if is_lone and (content := _lone_champion(folder, game, paths["champion"])):
-        write_new(paths["champion"], _converted(content, folder, paths["champion"], notify))
+        write_new(paths["champion"], _converted(content, folder, paths["champion"], game, notify))
         return paths
     contents = {}
     with at_hand(folder) as run, RunReader(run) as store, store.snapshot():
@@ -114,7 +122,7 @@ def _export_evolution(
             raise InputError(f"The run in {folder} has not completed a generation yet.")
         if "champion" in paths:
             content = _champion(run, store, individual, game, notify)
-            contents["champion"] = _converted(content, folder, paths["champion"], notify)
+            contents["champion"] = _converted(content, folder, paths["champion"], game, notify)
             if store.has_brain() and not _is_onnx(paths["champion"]):
                 paths = _with_brain_beside(paths)
         if "brain" in paths:
@@ -185,16 +193,16 @@ def _lone_champion(source: str, game: str | None, target: Path) -> bytes | None:
     return content
 
 
-def _converted(content: bytes, source: str, path: Path, notify: Notify) -> bytes:
+def _converted(content: bytes, source: str, path: Path, game: str | None, notify: Notify) -> bytes:
     """Convert the content of a champion's file to the format that suits the suffix of `path`."""
     if _is_onnx(path):
-        return _as_onnx(content, source, notify)
+        return _as_onnx(content, source, game, notify)
     if path.suffix.lower() != ".json":
         notify(f"{path} gets Ludogen's own JSON, since it ends in neither .json nor .onnx.")
     return content
 
 
-def _as_onnx(content: bytes, source: str, notify: Notify) -> bytes:
+def _as_onnx(content: bytes, source: str, named: str | None, notify: Notify) -> bytes:
     from ludogen.agents.networks.exporting.models import onnx_model  # onnx is slow to import
 
     (network, genome), game = stored_network(content, source), stored_game(content, source)
@@ -203,7 +211,32 @@ def _as_onnx(content: bytes, source: str, notify: Notify) -> bytes:
             raise InputError("it does not say which game it is for.")
         about = {"game": game["spec"], "game_version": game.get("version")}
         about |= {key: network.get(key) for key in ("kind", "facts", "second")}
-        model = onnx_model(network, genome, {key: str(about[key]) for key in about})
-    if "brain" in network or network.get("depth") != 1:
+        aids = _aids_to_porting(content, source, named, notify) if about["kind"] == "sparse" else {}
+        texts = {key: str(about[key]) for key in about} | {
+            key: json.dumps(aids[key]) for key in aids
+        }
+        model = onnx_model(network, genome, texts)
+    if "brain" in network or "nodes" in network or network.get("depth") != 1:
         notify("The model is the network alone. This champion also searches, or consults a brain.")
     return model
+
+
+def _aids_to_porting(
+    content: bytes, source: str, named: str | None, notify: Notify
+) -> dict[str, Any]:
+    """Return the names of a sparse champion's inputs, and positions with their values."""
+    identity = stored_game(content, source)
+    aids = {"input_names": identity.get("input_names")}
+    aids["test_positions"] = None
+    if not all(aids.values()):
+        try:
+            game = restore_game(identity, named, with_inputs=True)
+        except InputError as error:
+            lacking = " or ".join(key for key, aid in aids.items() if not aid)
+            notify(f"The model has no {lacking}, since {error}")
+            return {key: aid for key, aid in aids.items() if aid}
+        found = Champion.from_bytes(content, game, source)
+        assert isinstance(found.architecture, SparseArchitecture)
+        aids["input_names"] = input_names(found.architecture)
+        aids["test_positions"] = known_values(found.architecture, found.genome)
+    return aids

@@ -1,4 +1,4 @@
-"""The files that a contest, a study or a tuning writes: its results, its plot and its games."""
+"""The files that a run writes for its caller: its results, its plot, its page and its games."""
 
 import csv
 import io
@@ -12,15 +12,21 @@ from typing import Any, Self
 
 from ludogen.cluster.session.host import Host
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.playtests import PlaytestResult
 from ludogen.cluster.store.reports import TuningResult
 from ludogen.cluster.store.results import MatchResult, TournamentResult
 from ludogen.cluster.store.study_results import StudyResult
 from ludogen.cluster.store.tournaments import RecordFile, TournamentReader
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.files import as_texts, check_differ, check_is_new, write_new
-from ludogen.games.records.files import is_pdn
+from ludogen.games.records.files import format_of
 
-_SUFFIXES = {"results": (".csv", ".json"), "history": (".csv", ".json"), "plot": (".png", ".svg")}
+_SUFFIXES = {
+    "results": (".csv", ".json"),
+    "history": (".csv", ".json"),
+    "plot": (".png", ".svg"),
+    "html": (".html", ".htm"),
+}
 _FORMULA_MARKS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
@@ -32,6 +38,8 @@ class ResultFiles:
     plot: Path | None = None
     record: Path | None = None
     """For the games. It may exist already, since a resumed run goes on writing to it."""
+    html: Path | None = None
+    """For a playtest's page."""
 
     @classmethod
     def checked(
@@ -40,17 +48,21 @@ class ResultFiles:
         plot: str | Path | None = None,
         record: str | Path | None = None,
         detach: bool = False,
+        html: str | Path | None = None,
     ) -> Self:
         """Check that the files can be written, before any work is done for them."""
         tables = tuple(map(Path, as_texts(results or ())))
-        files = cls(tables, Path(plot) if plot else None, None if record is None else Path(record))
+        plot_file, page = (Path(path) if path else None for path in (plot, html))
+        files = cls(tables, plot_file, None if record is None else Path(record), page)
         for path in tables:
             check_can_write("results", path)
         if files.plot:
             check_can_write("plot", files.plot)
+        if files.html:
+            check_can_write("html", files.html)
         check_differ([*tables, *filter(None, [files.plot, files.record])])
-        if detach and (tables or plot):
-            option = "--results" if tables else "--plot"
+        if detach and (tables or plot or html):
+            option = "--results" if tables else "--plot" if plot else "--html"
             raise InputError(
                 f"A detached run has no results yet. Leave out {option}, and write them later "
                 f"with `ludogen export DIR {option} FILE`."
@@ -58,15 +70,23 @@ class ResultFiles:
         return files
 
     def write(self, result: Any) -> None:
-        """Write `results` and `plot` from the status of a contest, a study or a tuning."""
+        """Write `results`, `plot` and `html` from a run's status."""
         if isinstance(result, MatchResult | TournamentResult):
             for path in self.results:
                 write_new(path, _contest_text(result, path).encode())
             return
-        if (self.results or self.plot) and not result.as_table():
+        if self.plot and isinstance(result, PlaytestResult):
+            raise InputError(
+                "A playtest's plots are in its page. Write that with --html FILE.html."
+            )
+        if (self.results or self.plot or self.html) and not result.as_table():
             raise InputError(f"The {result.kind} in {result.folder} has no results yet.")
         for path in self.results:
             write_new(path, _report_text(result, path).encode())
+        if self.html:
+            from ludogen.cluster.store.playtest_page import page_of  # matplotlib is slow.
+
+            write_new(self.html, page_of(result))
         if self.plot:
             from ludogen.cluster.api.plots import plot_study, plot_tuning  # matplotlib is slow.
 
@@ -77,8 +97,8 @@ class ResultFiles:
         """Check `record` against the name of the file that a stored contest was started with."""
         if self.record and not recorded_as:
             raise InputError("This run was started without --record, so it keeps no games.")
-        if self.record and recorded_as and is_pdn(self.record) != is_pdn(Path(recorded_as)):
-            suffix = ".jsonl" if is_pdn(self.record) else ".pdn"
+        if self.record and recorded_as and format_of(self.record) != format_of(Path(recorded_as)):
+            suffix = f".{format_of(Path(recorded_as))}"
             raise InputError(f"This run records its games for a file that ends in {suffix}.")
 
     def copy_record(self, host: Host, run: RunFolder) -> None:
@@ -113,7 +133,7 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def _report_text(report: StudyResult | TuningResult, file: Path) -> str:
+def _report_text(report: StudyResult | TuningResult | PlaytestResult, file: Path) -> str:
     if file.suffix.lower() == ".json":
         return json_text(report.kind, asdict(report))
     rows = report.as_table()

@@ -10,6 +10,7 @@ from ludogen.cluster.api.contests import resume_contest
 from ludogen.cluster.api.evolution import resume_evolution
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec, player_code_names, recipe_spec, with_specs
+from ludogen.cluster.api.playtests import resume_playtest
 from ludogen.cluster.api.running import Caller, OnProgress
 from ludogen.cluster.api.studies import resume_study
 from ludogen.cluster.api.tuning import resume_tuning
@@ -30,6 +31,7 @@ _CONTINUATIONS: dict[str, Callable[..., Status]] = {
     "brain": resume_training,
     "study": resume_study,
     "tuning": resume_tuning,
+    "playtest": resume_playtest,
 }
 
 
@@ -69,6 +71,7 @@ def resume(
     in all, or for `minutes` from now; `config` and `settings` may change whatever alters no result.
     A tournament or a stored match goes on to `games` at each table, and a tuning or a brain's
     training to `games` in all. A study goes on to a larger budget for each run, or to more `seeds`.
+    A playtest goes on to so many main `games` for each variant.
 
     A run stores no code, so `game`, `recipe`, `player_files` and `engines` must name any of your
     own again. The other arguments are as in the call that started the run. One that this kind of

@@ -17,6 +17,7 @@ from ludogen.cluster.cli import (  # noqa: F401
     evolution,
     games,
     play,
+    playtests,
     runs,
     studies,
     system,

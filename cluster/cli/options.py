@@ -41,6 +41,8 @@ results = click.option(
 
 plot = click.option("--plot", metavar="FILE", help="Draw a study or a tuning, as .png or .svg.")
 
+html = click.option("--html", metavar="FILE", help="Write a playtest's page to this new file.")
+
 parallel = click.option(
     "--parallel",
     type=int,
@@ -97,6 +99,16 @@ table_terms = combined(
         help="The length of each opening, whether random or from --openings.",
     ),
     click.option("--skip-bad", is_flag=True, help="Leave out openings that cannot be read."),
+    click.option(
+        "--draw",
+        metavar="score=10,moves=8,after=40",
+        help="Call a game drawn once both engines' scores have stayed near 0.",
+    ),
+    click.option(
+        "--resign",
+        metavar="score=600,moves=3",
+        help="Call a game lost once both engines' scores have stayed this far from 0.",
+    ),
     judging,
 )
 

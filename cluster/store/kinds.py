@@ -4,6 +4,7 @@ from ludogen.cluster.store.brains import BrainReader
 from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.playtests import PlaytestReader, PlaytestResult
 from ludogen.cluster.store.reports import BrainStatus, RunStatus, TuningResult
 from ludogen.cluster.store.results import MatchResult, TournamentResult
 from ludogen.cluster.store.studies import StudyReader
@@ -12,11 +13,26 @@ from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.cluster.store.tunings import TuningReader
 from ludogen.games.core.errors import InputError, shown
 
-Status = RunStatus | MatchResult | TournamentResult | BrainStatus | StudyResult | TuningResult
+Status = (
+    RunStatus
+    | MatchResult
+    | TournamentResult
+    | BrainStatus
+    | StudyResult
+    | TuningResult
+    | PlaytestResult
+)
 
 _READERS = {
     kind: reader
-    for reader in (RunReader, TournamentReader, BrainReader, StudyReader, TuningReader)
+    for reader in (
+        RunReader,
+        TournamentReader,
+        BrainReader,
+        StudyReader,
+        TuningReader,
+        PlaytestReader,
+    )
     for kind in reader.kinds
 }
 

@@ -29,9 +29,11 @@ from tiny_runs import TINY
 from ludogen import games
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPES, recipe_class
 from ludogen.agents.players import registry as players
+from ludogen.agents.playtests import plan, sizing
 from ludogen.cluster import api
 from ludogen.cluster.cli.main import ludogen as command_line
 from ludogen.cluster.play.seating import SPECIAL_PLAYERS
+from ludogen.cluster.store import playtest_page
 from ludogen.games.core.spec import parse_spec
 from ludogen.games.registry import load_game
 from ludogen.games.rng import Stream
@@ -210,6 +212,8 @@ def shrunk(words):
         words = without(words, "--minutes", "--games")
         extra += ["--generations=2"] if name == "evolve" else ["--generations=1", "--seeds=1"]
         words[1:1] = [f"--set={key}={json.dumps(value)}" for key, value in settings_for(given)]
+    elif name == "playtest":
+        words, extra = without(words, "--minutes", "--games"), [*extra, "--games=4"]
     elif name == "resume":
         extra += ["--minutes=0.001" for _ in given["--minutes"]]
         extra += [f"--games={fewer_games(count)}" for count in given["--games"]]
@@ -304,6 +308,9 @@ def namespace(tmp_path, monkeypatch, first_run):
     monkeypatch.setattr(api, "connect", lambda **named: contextlib.nullcontext())
     for name in ("evolve", "resume", "match", "tournament", "study", "tune", "rate"):
         monkeypatch.setattr(api, name, in_python_only(getattr(api, name)))
+    monkeypatch.setattr(sizing, "_BUDGET", 100_000)
+    monkeypatch.setattr(plan, "_SOLVER_MOVES", 100)
+    monkeypatch.setattr(playtest_page, "plots_of", lambda result, index: {})
     module = types.ModuleType("__manual__")
     monkeypatch.setitem(sys.modules, module.__name__, module)
     return vars(module)

@@ -1,0 +1,1 @@
+"""Playtests, which measure a game rather than its players."""

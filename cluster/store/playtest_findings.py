@@ -1,0 +1,348 @@
+"""A playtest's figures in words and tables, for the terminal, its page and the dashboard alike."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+from ludogen.agents.playtests.figures import FirstMove, SeatScores, VariantResult
+from ludogen.agents.playtests.sizing import limit_of
+from ludogen.agents.stats.elo import Z_95
+from ludogen.agents.stats.seatings import ORDINALS
+from ludogen.cluster.store.wording import describe_score
+
+# Games repeat too much when they are worth less than this share of their number.
+_FEW_DISTINCT = 0.25
+# A score that is known to this much can be called fair.
+_NARROW = 0.08
+_MANY_DRAWS, _EARLY = 0.5, 0.25
+_MOVES_AT_EACH_END = 4
+_PLAINLY_AHEAD = 0.75
+_PICKED = 1.3
+_ROUNDING = 1e-9
+_WEAK_TRIES_A_MOVE = 3
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table of text. Its first row is the header."""
+
+    title: str
+    rows: tuple[tuple[str, ...], ...]
+
+
+Seats = VariantResult | SeatScores
+
+
+def measures(result: Seats) -> tuple[Sequence[float], Sequence[float]]:
+    """Return what each seat plays for, which is its payoff or else its score, and the errors."""
+    if result.seat_payoffs and result.seat_payoff_errors:
+        return result.seat_payoffs, result.seat_payoff_errors
+    return result.seat_scores, result.seat_errors
+
+
+def findings_of(variant: VariantResult, is_shared: bool) -> tuple[str, ...]:
+    """Return what a designer should know of one variant, the most important first."""
+    if not variant.games:
+        return ()
+    about_seats = _payoff(variant) if is_shared else _fairness(variant)
+    parts = _balance, lambda _: about_seats, _exact_value, _caveats, _endings, _play, _drama
+    sentences = (sentence for part in (*parts, _openings, _depth) for sentence in part(variant))
+    return tuple(sentences)
+
+
+def comparison(variants: Sequence[VariantResult], is_shared: bool) -> tuple[str, ...]:
+    """Return the findings that compare several variants."""
+    played = [variant for variant in variants if variant.games]
+    if len(played) < 2:
+        return ()
+    lengths = sorted(played, key=lambda variant: variant.mean_length or 0)
+    shortest, longest = (
+        f"{own.game} ({own.mean_length:,.1f})" for own in (lengths[0], lengths[-1])
+    )
+    about_length = f"In turns, games are shortest in {shortest} and longest in {longest}."
+    if is_shared:
+        means = [f"{own.game} pays {_seat(own, 0)}" for own in played]
+        return f"Of the variants, {_listed(means)}.", about_length
+    fairest, *others = sorted(played, key=lambda variant: _lead(variant)[0])
+    sentences = [f"The fairest variant is {fairest.game}, where {_best_seat(fairest)}."]
+    close = [own.game for own in others if not _differ(_lead(own), _lead(fairest))]
+    if close:
+        sentences.append(f"These games cannot tell it from {_listed(close)}.")
+    if others[-1].game not in close:
+        sentences.append(f"The least fair is {others[-1].game}, where {_best_seat(others[-1])}.")
+    return (*sentences, about_length)
+
+
+def tables_of(variants: Sequence[VariantResult], is_shared: bool) -> dict[int | None, list[Table]]:
+    """Return the tables of each variant that has games, by its number.
+
+    Under `None` is the one that has them all side by side.
+    """
+    if not (played := {index: own for index, own in enumerate(variants) if own.games}):
+        return {}
+    overview = tuple(_side_by_side([*played.values()], is_shared))
+    tables: dict[int | None, list[Table]] = {None: [Table("Figures, with 95% intervals", overview)]}
+    for index, variant in played.items():
+        seats = range(1 if is_shared else len(variant.seat_scores))
+        header = ("player", *(_seat_name(seat, is_shared) for seat in seats), "games")
+        rows = [
+            (own.player, *(_seat(own, seat) for seat in seats), f"{own.games:,}")
+            for own in variant.strengths
+        ]
+        tables[index] = [Table("Each strength against itself", (header, *rows))]
+        if moves := variant.first_moves:
+            if len(moves) > 2 * _MOVES_AT_EACH_END:
+                moves = (*moves[:_MOVES_AT_EACH_END], *moves[-_MOVES_AT_EACH_END:])
+            tables[index].append(
+                Table("The best and worst first moves", _move_rows(variant, moves))
+            )
+    return tables
+
+
+# Sentences.
+
+
+def _caveats(variant: VariantResult) -> Iterator[str]:
+    if variant.forfeited_games:
+        yield f"The player forfeited {variant.forfeited_games:,} games, which distorts the figures."
+    if variant.effective_games < _FEW_DISTINCT * variant.games:
+        yield (
+            f"Only {variant.distinct_games:,} of the {variant.games:,} games differ, so the "
+            f"intervals count them as {variant.effective_games:,.0f}."
+        )
+    key, limit = limit_of(variant.player) or ("", 0)
+    if key == "simulations" and limit < _WEAK_TRIES_A_MOVE * (variant.choices or 0):
+        yield (
+            f"With {limit:,.0f} simulations a move, these players are beginners. To learn what "
+            "experts make of the game, train a champion or name a player that thinks longer."
+        )
+
+
+def _balance(variant: VariantResult) -> Iterator[str]:
+    if balance := variant.balance:
+        values = ", ".join(f"{name}={value}" for name, value in balance.values.items())
+        verdict = "do not find it fair" if _favoured(variant) is not None else "confirm it"
+        yield (
+            f"Of {len(balance.trials)} settings that were tried, the fairest is {values}. "
+            f"{variant.games:,} fresh games {verdict}."
+        )
+        ends = [name for name, value in balance.values.items() if value in balance.ranges[name]]
+        if ends and _favoured(variant) is not None:
+            yield f"Try a wider range for {_listed(ends)}, whose best value is at its end."
+
+
+def _payoff(variant: VariantResult) -> Iterator[str]:
+    weakest = variant.strengths[0]
+    rest = f", where {weakest.player} earns {_seat(weakest, 0)}" if variant.strengths[1:] else ""
+    yield f"The player earns {_seat(variant, 0)} a game{rest}."
+
+
+def _fairness(variant: VariantResult) -> Iterator[str]:
+    favoured, best = _favoured(variant), _best_seat(variant)
+    # A solved game needs no narrow interval, if the players get the result that it should have.
+    if not variant.seat_payoffs and variant.exact in (0, 1):
+        winner = 0 if variant.exact else 1
+        favoured = winner if variant.seat_scores[winner] >= _PLAINLY_AHEAD else favoured
+    if favoured is not None:
+        yield f"The game favours the {ORDINALS[favoured]} seat: {_best_seat(variant, 'it')}."
+    elif max(variant.seat_errors) <= _NARROW or variant.seat_scores[0] == variant.exact:
+        yield f"The game looks fair: {best}."
+    else:
+        yield f"These games are too few to show an advantage for any seat: {best}."
+    if len(variant.strengths) > 1:
+        weakest, top = variant.strengths[0], _top_seat(variant)
+        (low, high), (low_error, high_error) = (
+            [measures(own)[part][top] for own in (weakest, variant)] for part in (0, 1)
+        )
+        # This seat was picked for its high score, so the shift must be plainer than usual.
+        if (
+            _differ((low, _PICKED * low_error), (high, _PICKED * high_error))
+            and not variant.seat_payoffs
+        ):
+            yield (
+                f"The balance shifts with skill: the {ORDINALS[top]} seat scores "
+                f"{_seat(weakest, top)} in random play, and {_seat(variant, top)} at full strength."
+            )
+
+
+def _exact_value(variant: VariantResult) -> Iterator[str]:
+    if (exact := variant.exact) is None:
+        return
+    if variant.seat_payoffs:
+        outcome = f"the first seat's mean payoff is {exact:.6g}"
+    elif variant.luck == 0 == variant.luck_error or exact in (0, 1):
+        outcome = ("the second seat wins", "it is a draw", "the first seat wins")[round(2 * exact)]
+    else:
+        outcome = f"the first seat scores {exact:.2%}"
+    yield f"The game is small enough to solve: with perfect play, {outcome}."
+
+
+def _endings(variant: VariantResult) -> Iterator[str]:
+    if variant.draws:
+        remark = ", which is a lot" if variant.draws >= _MANY_DRAWS else ""
+        yield f"Draws end {_percent(variant.draws, variant.draws_error)} of the games{remark}."
+    if variant.cut_off:
+        share = _percent(variant.cut_off, variant.cut_off_error)
+        yield f"The limit on length cuts off {share} of the games, before the rules end them."
+
+
+def _play(variant: VariantResult) -> Iterator[str]:
+    yield (
+        f"A game lasts {_number(variant.mean_length, variant.mean_length_error)} turns. "
+        f"A turn has {variant.choices:,.1f} moves to choose from, "
+        f"and {variant.forced:.0%} of the turns are forced."
+    )
+    if variant.margin is not None:
+        yield f"The winner finishes {_number(variant.margin, variant.margin_error)} ahead."
+
+
+def _drama(variant: VariantResult) -> Iterator[str]:
+    if variant.decided is not None:
+        remark = ", which is early" if variant.decided < _EARLY else ""
+        yield (
+            f"The lead changes {variant.lead_changes:.1f} times a game. The winner takes it for "
+            f"good after {variant.decided:.0%} of the turns{remark}."
+        )
+
+
+def _openings(variant: VariantResult) -> Iterator[str]:
+    if len(moves := variant.first_moves) < 2:
+        return
+    best, worst = moves[0], moves[-1]
+    if all(move.exact is not None for move in moves):
+        optimal = [move.move for move in moves if move.exact == best.exact]
+        if len(optimal) == len(moves):
+            yield "With perfect play, all first moves are equally good."
+        else:
+            count = f"{len(optimal)} of the {len(moves)} first moves keep"
+            yield f"{count}{'s' * (len(optimal) == 1)} that value: {_listed(optimal[:10])}."
+        return
+    # The two ends of many noisy scores are far apart by chance alone, so the bar rises with them.
+    pairs = math.comb(len(moves), 2)
+    bar = NormalDist().inv_cdf(1 - 0.025 / pairs) / Z_95
+    ends = [f"{move.move} at {_measure(variant)(move.score, move.error)}" for move in (best, worst)]
+    if best.score - worst.score > bar * math.hypot(best.error, worst.error):
+        yield f"The best first move is {ends[0]}, and the worst is {ends[1]}."
+    else:
+        yield f"No first move is clearly better than another, from {ends[0]} down to {ends[1]}."
+
+
+def _depth(variant: VariantResult) -> Iterator[str]:
+    gain, error = variant.doubling_gain, variant.doubling_gain_error
+    if gain is not None and error is not None:
+        unit = "in payoff" if variant.seat_payoffs else "Elo"
+        verdict = "Thinking pays" if gain > error else "Thinking longer shows no sure gain"
+        yield f"{verdict}: each doubling is worth {_number(gain, error)} {unit}."
+    if variant.luck == 0 == variant.luck_error:
+        yield "The game has no luck."
+    elif variant.luck is not None:
+        share = _percent(variant.luck, variant.luck_error)
+        yield f"Between equal players, luck explains at least {share} of how the results vary."
+
+
+# Comparing seats.
+
+
+def _top_seat(result: Seats) -> int:
+    means = measures(result)[0]
+    return means.index(max(means))
+
+
+def _lead(result: Seats) -> tuple[float, float]:
+    """Return by how much the best seat beats the mean of the seats, and the error of that."""
+    means, errors = measures(result)
+    return max(means) - sum(means) / len(means), errors[_top_seat(result)]
+
+
+def _favoured(result: Seats) -> int | None:
+    """Return the best seat if any seat is surely off the mean. With more seats, the bar rises."""
+    means, errors = measures(result)
+    tests = len(means) if len(means) > 2 else 1
+    bar, mean = NormalDist().inv_cdf(1 - 0.025 / tests) / Z_95, sum(means) / len(means)
+    is_off = any(abs(own - mean) > bar * error for own, error in zip(means, errors, strict=True))
+    return _top_seat(result) if is_off else None
+
+
+def _differ(first: tuple[float, float], second: tuple[float, float]) -> bool:
+    return abs(first[0] - second[0]) > math.hypot(first[1], second[1])
+
+
+def _best_seat(result: Seats, subject: str | None = None) -> str:
+    top, verb = _top_seat(result), "earns" if result.seat_payoffs else "scores"
+    best = f"{subject or f'the {ORDINALS[top]} seat'} {verb} {_seat(result, top)}"
+    means = measures(result)[0]
+    if len(means) == 2 and not result.seat_payoffs:
+        return best
+    last = len(means) - 1 - means[::-1].index(min(means))
+    return f"{best}, and the {ORDINALS[last]} {_seat(result, last)}"
+
+
+# Tables.
+
+
+def _side_by_side(variants: Sequence[VariantResult], is_shared: bool) -> Iterator[tuple[str, ...]]:
+    yield ("", *(own.game.partition(":")[2] or own.game for own in variants))
+    for seat in range(1 if is_shared else max(len(own.seat_scores) for own in variants)):
+        cells = (_seat(own, seat) if seat < len(own.seat_scores) else "" for own in variants)
+        yield (_seat_name(seat, is_shared), *cells)
+    unit = "payoff" if variants[0].seat_payoffs else "Elo"
+    figures = {
+        **({} if is_shared else {"draws": ("draws", _percent)}),
+        "cut off": ("cut_off", _percent),
+        "turns": ("mean_length", _number),
+        "winning margin": ("margin", _number),
+        "choices a turn": ("choices", _number),
+        "forced turns": ("forced", _percent),
+        "lead changes": ("lead_changes", _number),
+        "decided after": ("decided", _percent),
+        f"{unit} a doubling": ("doubling_gain", _number),
+        "luck": ("luck", _percent),
+    }
+    for title, (name, write) in figures.items():
+        pairs = [(getattr(own, name), getattr(own, f"{name}_error")) for own in variants]
+        if any(value is not None for value, _ in pairs):
+            yield (title, *(write(*pair) for pair in pairs))
+    if any(own.exact is not None for own in variants):
+        yield ("first seat, perfect play", *(_measure(own)(own.exact, None) for own in variants))
+    yield ("games (distinct)", *(f"{own.games:,} ({own.distinct_games:,})" for own in variants))
+
+
+def _move_rows(variant: VariantResult, moves: Sequence[FirstMove]) -> tuple[tuple[str, ...], ...]:
+    write, is_solved = _measure(variant), any(move.exact is not None for move in moves)
+    rows = [("move", "payoff" if variant.seat_payoffs else "score", "games", "perfect play")]
+    rows += [
+        (move.move, write(move.score, move.error), f"{move.games:,}", write(move.exact, None))
+        for move in moves
+    ]
+    return tuple(row if is_solved else row[:-1] for row in rows)
+
+
+# Numbers and words.
+
+
+def _seat_name(seat: int, is_shared: bool) -> str:
+    return "payoff" if is_shared else f"{ORDINALS[seat]} seat"
+
+
+def _seat(result: Seats, seat: int) -> str:
+    means, errors = measures(result)
+    return _measure(result)(means[seat], errors[seat])
+
+
+def _measure(result: Seats) -> Callable[[float | None, float | None], str]:
+    return _number if result.seat_payoffs else _percent
+
+
+def _percent(share: float | None, error: float | None) -> str:
+    return "" if share is None else describe_score(share, error or None, has_payoffs=False)
+
+
+def _number(value: float | None, error: float | None) -> str:
+    if value is None:
+        return ""
+    return describe_score(value, error) if error and error > _ROUNDING else f"{value:z,.6g}"
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
