@@ -7,6 +7,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from board_games import Drop
+from designs import Nim
 from in_process import ludogen, refusal
 from local_runs import evolve
 
@@ -42,6 +44,22 @@ def test_any_network_gives_the_kernels_values(second, largest):
     onnx.checker.check_model(model, full_check=True)
     facts[np.arange(game.max_active) >= counts[:, None]] = -1
     assert values_of(model, facts) == expected.tolist()
+
+
+@pytest.mark.parametrize(("game", "second"), [("ewn", 0), (Drop, SECOND_UNITS)])
+def test_a_model_derives_its_patterns(game, second):
+    game = load_game(game)
+    architecture = SparseArchitecture(game, second=second, patterns=("pairs", "blocks"))
+    genome, position = architecture.random_genome(128, Stream()), Position.start(game)
+    model = onnx_model(architecture.describe(), genome, {})
+    onnx.checker.check_model(model, full_check=True)
+    for ply in range(4):
+        position.play(position.legal()[ply % 2 - 1])
+        seen = position.state[None], np.array([ply % 2])
+        rows = architecture.features(*seen)
+        expected = architecture.compile([genome]).evaluate(np.zeros(1, np.int64), rows)[0].tolist()
+        for ((count, *facts),) in (rows.tolist(), architecture.own_features(*seen).tolist()):
+            assert values_of(model, [facts[:count]]) == expected
 
 
 @pytest.mark.parametrize("name", ["ewn", "checkers"])
@@ -102,3 +120,40 @@ def test_bad_questions():
         api.inputs(EWN, 2)
     with pytest.raises(api.InputError, match="'simple' is no network"):
         api.evaluate("simple", EWN, 0)
+
+
+def aids_in(model):
+    about = {item.key: item.value for item in onnx.load(model).metadata_props}
+    return json.loads(about["input_names"]), json.loads(about["test_positions"])
+
+
+@pytest.mark.parametrize("name", ["ewn", "checkers"])
+def test_a_model_names_its_inputs_and_has_positions_to_test_against(name, tmp_path):
+    api.export("champion", game=name, champion=(model := tmp_path / "best.onnx"))
+    names, tests = aids_in(model)
+    assert len(tests) >= 12
+    used = {names[fact] for test in tests for fact in test["facts"]}
+    assert not [own for own in used if own.startswith("fact ")]
+    assert len(set(names)) == len(names)
+    for test in tests[::4]:
+        position = Position.parse(load_game(name), test["start"])
+        for move in test["moves"]:
+            position.play(position.parse_move(move))
+        assert position.text() == test["position"]
+        assert values_of(model, [test["facts"]]) == [round(test["value"] * FULL_SCALE)]
+
+
+def test_a_class_can_be_ported_from_its_model_alone(tmp_path):
+    architecture, file = SparseArchitecture(load_game(Nim(4, 5))), tmp_path / "nim.json"
+    genome = architecture.random_genome(32, Stream())
+    file.write_bytes(Champion(architecture, genome).to_bytes())
+    api.export(file, champion=(model := tmp_path / "nim.onnx"))
+    names, tests = aids_in(model)
+    assert len({test["value"] for test in tests}) > 3
+    for test in tests:
+        port, seat = Nim(4, 5), test["seat"]
+        for move in test["position"].split()[1:]:
+            port.play([*map(int, move.split(","))])
+        values = {".heaps[0]": port.heaps[0], ".heaps[1]": port.heaps[1], ".mover": port.mover}
+        facts = [names.index(f"for seat {seat}: {at} = {value}") for at, value in values.items()]
+        assert values_of(model, [facts]) == [round(test["value"] * FULL_SCALE)]

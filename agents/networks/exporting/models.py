@@ -8,6 +8,7 @@ from onnx import TensorProto, helper
 
 from ludogen.agents.networks.exporting.graph import Graph, Tensor
 from ludogen.agents.networks.sparse.genome import EXTRA_ROWS, UNIT_WEIGHT, Layers, check_layers
+from ludogen.agents.networks.sparse.patterns import Patterns
 from ludogen.games import FULL_SCALE, Array, InputError
 
 VERSION = 1
@@ -15,7 +16,8 @@ _OPSET, _IR_VERSION = 17, 8
 _LEAST, _MOST = -32768, 32767
 _ABOUT = (
     "facts holds, for each position, the numbers of the facts that are true, padded with -1. "
-    "value is the expected result for the seat that sees them, from -1 to 1."
+    "value is the expected result for the seat that sees them, from -1 to 1. "
+    "The metadata has the facts' names as input_names, and test_positions with their values."
 )
 
 
@@ -37,6 +39,11 @@ def onnx_model(network: Mapping[str, Any], genome: Array, metadata: Mapping[str,
     graph = Graph()
     # One more -1, so that no list is empty.
     facts = graph.apply("Pad", Tensor(graph, "facts"), [0, 0, 0, 1], -1)
+    if network.get("patterns"):
+        patterns = Patterns.described(network)
+        if len(genome) != patterns.own_inputs + patterns.size + EXTRA_ROWS + second:
+            raise InputError("its genome does not fit its patterns.")
+        facts = _with_patterns(patterns, facts)
     exact = _squashed(logit(Layers.of(genome, second), facts))
     value = graph.apply("Cast", exact, to=TensorProto.FLOAT)
     graph.apply("Div", value, np.float32(FULL_SCALE))
@@ -52,6 +59,26 @@ def onnx_model(network: Mapping[str, Any], genome: Array, metadata: Mapping[str,
     )
     helper.set_model_props(model, dict(metadata))
     return model.SerializeToString()
+
+
+def _with_patterns(patterns: Patterns, facts: Tensor) -> Tensor:
+    """Append a fact or -1 for each placement of a pattern. Given facts of patterns are dropped."""
+    apply, weights = facts.graph.apply, facts.graph.weights
+    own = apply("Where", apply("Less", facts, patterns.own_inputs), facts, -1)
+    columns, every_cell = [own], np.arange(len(patterns.grid.cells))
+    for first, family in patterns.families.items():
+        # The fact -1 has the last mark, of zeros.
+        marks = np.pad(family.marks(patterns.own_inputs), [(0, 0), (0, 1)]).astype(np.int16)
+        cells, digits, views = (apply("Gather", weights(row[:, None]), own) for row in marks)
+        on_cells = apply("Where", apply("Equal", cells, every_cell), digits, 0)
+        board, view = (apply("ReduceMax", of, axes=[1], keepdims=0) for of in (on_cells, views))
+        count, places = family.placements.shape
+        laid = apply("Gather", board, family.placements, axis=1)
+        codes = apply("ReduceSum", laid * family.base ** np.arange(places)[::-1], [2], keepdims=0)
+        ways = apply("Gather", weights(family.way_of_code.astype(np.int16)), codes)
+        numbers = ways + view * family.view_stride + (first + family.ways * np.arange(count))
+        columns.append(apply("Where", apply("Less", ways, 0), -1, numbers))
+    return apply("Concat", *columns, axis=1)
 
 
 def _rows(table: Array, facts: Tensor) -> Tensor:
