@@ -201,15 +201,20 @@ class Tuner:
 
     def _matches(self, entrant: Entrant, purpose: str, number: int) -> list[Match]:
         """Return a match against each opponent, who fills any seats that the entrant leaves."""
-        field = self.field
+        field, book = self.field, self.field.openings
+        # Each round goes on in the book from where the last one stopped, and so does the test.
+        used = sum(self.round_deals[:number]) % len(book) if book else 0
+        openings = book[used:] + book[:used]
         return [
             Match(
                 field.game,
                 (entrant,) if is_shared(field.game) else facing(field.game, entrant, opponent),
                 key_for(field.seed, "tuning", purpose, number, index),
                 field.opening_plies,
+                openings,
                 draw_after=field.draw_after,
                 judge=field.judge,
+                score_rules=field.score_rules,
             )
             for index, opponent in enumerate(field.entrants[1:])
         ]
@@ -233,13 +238,14 @@ def _play_trials(trials: Sequence[_Trial], workers: Workers) -> list[TrialResult
         for index in range(bisect_right(starts, units.start) - 1, bisect_right(starts, units[-1])):
             trial, start = trials[index], starts[index]
             deals = trial.deals[max(0, units.start - start) : units.stop - start]
-            yield trial._replace(deals=deals)
+            yield trial._replace(match=trial.match.for_deals(deals), deals=deals)
 
     def job_for(units: range) -> Job[list[tuple[int, TrialResult]]]:
         return partial(_play, [*parts_in(units)])
 
     results = [TrialResult()] * (1 + max(trial.candidate for trial in trials))
-    for played in workers.map(Work("deal of a trial", range(starts[-1]), job_for)):
+    cores = max(trial.match.cores for trial in trials)
+    for played in workers.map(Work("deal of a trial", range(starts[-1]), job_for, cores=cores)):
         for candidate, result in played:
             results[candidate] += result
     return results

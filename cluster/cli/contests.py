@@ -35,7 +35,9 @@ _ABOUT_PAYOFFS = {
 }
 _contest_options = options.combined(
     options.table_terms,
-    click.option("--record", metavar="FILE", help="Write the games, as JSON lines or as .pdn."),
+    click.option(
+        "--record", metavar="FILE", help="Write the games, as JSON lines, .pdn, .pgn or .sgf."
+    ),
     options.results,
     options.detach,
     options.placement,
