@@ -1,7 +1,7 @@
 """A recorded game of any kind, as one line of JSON."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import islice
@@ -10,9 +10,10 @@ from typing import Any
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.formats import check_version
 from ludogen.games.core.spec import parse_spec
-from ludogen.games.interface import CHANCE, Game
+from ludogen.games.interface import Game
 from ludogen.games.position import Position
 from ludogen.games.records.record import Forfeit, Record, places_after
+from ludogen.games.records.walking import Walk
 from ludogen.games.registry import check_identity, identity_of, restore_game
 
 FORMAT = "ludogen-game"
@@ -21,14 +22,14 @@ VERSION = 1
 
 def format_json(record: Record) -> str:
     """Return a game as one line of JSON, without a line ending."""
-    played = zip(record.positions(), record.moves, strict=False)
+    name, steps = record.start.game.format_move, Walk.of(record.start).steps(record.moves)
     fields = {
         "format": FORMAT,
         "version": VERSION,
         "game": identity_of(record.start.game),
         "players": record.players,
         "start": record.start.text(),
-        "moves": [at.format_move(move) for at, move in played if _forced_outcome(at) is None],
+        "moves": [name(state, move) for state, move, _ in steps],
         "places": record.places,
     }
     if record.forfeits:
@@ -80,8 +81,8 @@ def _record(game: Game, fields: dict[str, Any], plies: int | None) -> Record:
     if not isinstance(fields.get("start"), str):
         raise InputError(f"start should be a position, not {shown(fields.get('start'))}.")
     start = Position.parse(game, fields["start"])
-    end = start.copy()
-    moves = tuple(islice(_play(end, _list_of(str, fields, "moves", "moves as text")), plies))
+    end = Walk.of(start)
+    moves = tuple(islice(end.play_named(_list_of(str, fields, "moves", "moves as text")), plies))
     if plies is not None:
         return Record(start, moves, players, None)
     forfeits = _forfeits(game, fields)
@@ -99,34 +100,6 @@ def _forfeits(game: Game, fields: dict[str, Any]) -> tuple[Forfeit, ...]:
             raise InputError(f"a forfeit needs a seat of its own and a reason, not {shown(item)}.")
         reasons[seat] = reason
     return tuple(Forfeit(seat, reason) for seat, reason in reasons.items())
-
-
-def _play(position: Position, texts: tuple[str, ...]) -> Iterator[int]:
-    yield from _play_forced(position)
-    for number, text in enumerate(texts, 1):
-        try:
-            move = position.parse_move(text)
-        except ValueError as error:
-            raise InputError(f"move {number}, at {position.text()}: {error}") from None
-        position.play(move)
-        yield move
-        yield from _play_forced(position)
-
-
-def _play_forced(position: Position) -> Iterator[int]:
-    for _ in range(position.game.max_chance_run):
-        outcome = _forced_outcome(position)
-        if outcome is None:
-            return
-        position.play(outcome)
-        yield outcome
-
-
-def _forced_outcome(position: Position) -> int | None:
-    if not position.game.has_chance or position.turn != CHANCE:
-        return None
-    outcomes = set(position.legal())
-    return outcomes.pop() if len(outcomes) == 1 else None
 
 
 def _places(
@@ -151,7 +124,7 @@ def _list_of(
     kind: type, fields: dict[str, Any], key: str, what: str, length: int | None = None
 ) -> tuple[Any, ...]:
     items = fields.get(key)
-    is_list = isinstance(items, list) and all(type(item) is kind for item in items)
+    is_list = isinstance(items, list) and set(map(type, items)) <= {kind}
     if not is_list or length not in (None, len(fields[key])):
         raise InputError(f"{key} should be a list, with {what}, not {shown(items)}.")
     return tuple(fields[key])
