@@ -21,7 +21,9 @@ OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
 PACKAGES = ("games", "agents", "cluster")
 # A quarter of all that is installed: the libraries' own tests, and Ray's for machine learning.
 NEVER_IMPORTED = r"site-packages/(.*/tests|ray/(data|llm|rllib|serve|train|tune))/"
-IN_PARALLEL = ["-n", "logical", "--maxprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder"]
+# One more than the cores, since many tests wait for Ray, a browser or another's compiling.
+TEST_PROCESSES = min((os.cpu_count() or 1) + 1, 4)
+IN_PARALLEL = [f"-n{TEST_PROCESSES}", "--dist=loadgroup", "--no-loadscope-reorder"]
 
 
 def say(message: str) -> None:
