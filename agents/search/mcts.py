@@ -7,9 +7,8 @@ search pauses at its leaf, so that a network values the leaves of many games tog
 """
 
 import math
-import operator
 from dataclasses import dataclass, replace
-from functools import reduce
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -46,6 +45,8 @@ _FOREST_BYTES = 256 << 20
 # For fewer games, a Python step for each simulation costs more than a batch could save.
 _FEWEST_TO_GATHER = 64
 _LONGEST_PATH = 256
+# A tree that had less time would hardly grow past its root.
+_SHORTEST_TREE_NANOSECONDS = 1_000_000
 
 # The fields of a node. Node 0 is the root, and so 0 also stands for no node.
 _MOVE, _FIRST_CHILD, _SIBLING, _VISITS = range(4)
@@ -61,17 +62,17 @@ _SIMULATIONS, _DEEPEST, _PATH_LENGTH, _LAST_MOVER, _IS_WAITING = range(5)
 
 
 class _TreePlan(NamedTuple):
-    """How one tree is to be grown."""
+    """How the trees of one decision are to be grown."""
 
+    trees: int
     simulations: int
+    """For all the trees together, as is the time."""
+
     nanoseconds: int
     exploration: float
     stakes: TableStakes
     can_prove: bool
     """Whether wins and losses can be proved, which takes two seats, no secrets and no payoffs."""
-
-    number: int
-    """The tree's number among those of one decision. It keys the tree's random choices."""
 
 
 class _Forest(NamedTuple):
@@ -132,7 +133,8 @@ class MctsPlayer(SamplingPlayer):
 
     @property
     def samples(self) -> int:
-        return self.trees
+        """A time limit is shared among no more trees than it has milliseconds."""
+        return min(self.trees, max(1, self.limit.nanoseconds // _SHORTEST_TREE_NANOSECONDS))
 
     @property
     def is_timed(self) -> bool:
@@ -143,7 +145,19 @@ class MctsPlayer(SamplingPlayer):
         return isinstance(self.leaves, NetworkPlayer) and not self.is_timed
 
     def totals(self, turns: Turns, samples: range) -> RootStatistics:
-        return reduce(operator.add, (self._search_one_tree(turns, number) for number in samples))
+        game, count, plan = turns.game, len(turns.games), self._plan(turns.game)
+        expected = self.limit.most_nodes(_FASTEST_SIMULATIONS_A_SECOND) // plan.trees + 1
+        nodes = min(expected * _NODES_A_SIMULATION, _MOST_NODES) + 2 * game.max_moves
+        counts = np.zeros((3, count, game.max_moves), np.int64)
+        totals = RootStatistics(counts, Thoughts.empty(count))
+        if self.uses_evaluator and count >= _FEWEST_TO_GATHER and not plan.stakes.needs_every_view:
+            self._grow_together(turns, plan, samples, nodes, totals)
+        else:
+            leaf = self.leaves.leaf() if isinstance(self.leaves, NetworkPlayer) else self.leaves
+            forest, numbers = _Forest.of(game, 1, nodes), (samples.start, samples.stop)
+            found = counts, totals.thoughts
+            _grow_in_turn(game.rules, leaf, plan, forest, turns.batch, turns.games, numbers, *found)
+        return totals
 
     def values_from(self, turns: Turns, totals: RootStatistics) -> Array:
         """Return each move's mean reward, capped so that the most visited move is highest."""
@@ -174,46 +188,32 @@ class MctsPlayer(SamplingPlayer):
     def lightest(self) -> Self:
         return replace(self, limit=Limit(nodes=1), trees=1)
 
-    def _search_one_tree(self, turns: Turns, number: int) -> RootStatistics:
-        """Grow the tree with this number for every turn, and return the statistics of the roots."""
-        game, count = turns.game, len(turns.games)
-        simulations = ((self.limit.nodes or NO_LIMIT) + number) // self.trees
-        stakes = stakes_of(game)
+    def _plan(self, game: Game) -> _TreePlan:
+        stakes, limit = stakes_of(game), self.limit
         can_prove = game.seats == 2 and not (game.has_secrets or stakes.has_payoffs)
-        nanoseconds = self.limit.nanoseconds // self.trees if self.is_timed else NO_LIMIT
-        exploration = self.exploration / stakes.room
-        plan = _TreePlan(simulations, nanoseconds, exploration, stakes, can_prove, number)
-        expected = self.limit.most_nodes(_FASTEST_SIMULATIONS_A_SECOND) // self.trees + 1
-        nodes = min(expected * _NODES_A_SIMULATION, _MOST_NODES) + 2 * game.max_moves
-        gathers = self.uses_evaluator and count >= _FEWEST_TO_GATHER and not stakes.needs_every_view
-        size = max(1, min(count, _FOREST_BYTES // (8 * _NODE_FIELDS * nodes))) if gathers else 1
-        forest = _Forest.of(game, size, nodes)
-        counts, thoughts = np.zeros((3, count, game.max_moves), np.int64), Thoughts.empty(count)
-        for start in range(0, count, size):
-            part = slice(start, start + size)
-            forest.registers[:] = 0
-            self._run_simulations(forest, plan, turns, turns.games[part], gathers)
-            of_part = Thoughts(*(column[part] for column in thoughts))
-            _add_root_statistics(forest, turns.batch, turns.games[part], counts, start, of_part)
-        return RootStatistics(counts, thoughts)
+        shares = self.samples, limit.nodes or NO_LIMIT, limit.nanoseconds
+        return _TreePlan(*shares, self.exploration / stakes.room, stakes, can_prove)
 
-    def _run_simulations(
-        self, forest: _Forest, plan: _TreePlan, turns: Turns, games: Array, gathers: bool
+    def _grow_together(
+        self, turns: Turns, plan: _TreePlan, numbers: range, nodes: int, totals: RootStatistics
     ) -> None:
-        """Grow a tree for each of `games`. If it `gathers`, their leaves are valued together."""
-        leaves, values = self.leaves, np.zeros(len(games), np.int64)
-        leaf: Any = leaves
-        if isinstance(leaves, NetworkPlayer):
-            leaf = DeferredLeaf() if gathers else leaves.leaf()
-        while True:
-            _simulate(turns.game.rules, leaf, plan, forest, turns.batch, games, values)
-            waiting = np.flatnonzero(forest.registers[:, _IS_WAITING])
-            if isinstance(leaves, RolloutLeaf) or not len(waiting):
-                return
-            seats = forest.registers[waiting, _LAST_MOVER]
-            features = leaves.architecture.features(forest.games.states[waiting], seats)
-            outputs = turns.evaluator.evaluate(leaves.bank, np.zeros_like(seats), features)
-            values[waiting] = outputs[:, 0] * np.int64(PARTS_PER_LEAF_UNIT)
+        """Grow a tree for many games at once, so that the network values their leaves together."""
+        assert isinstance(self.leaves, NetworkPlayer)
+        rules, count, network = turns.game.rules, len(turns.games), self.leaves
+        size = max(1, min(count, _FOREST_BYTES // (8 * _NODE_FIELDS * nodes)))
+        forest, values = _Forest.of(turns.game, size, nodes), np.zeros(size, np.int64)
+        for number, first in product(numbers, range(0, count, size)):
+            games = turns.games[first : first + size]
+            forest.registers[:] = 0
+            while True:
+                _resume_all(rules, DeferredLeaf(), plan, forest, turns.batch, games, number, values)
+                if not len(waiting := np.flatnonzero(forest.registers[:, _IS_WAITING])):
+                    break
+                seats = forest.registers[waiting, _LAST_MOVER]
+                features = network.architecture.features(forest.games.states[waiting], seats)
+                outputs = turns.evaluator.evaluate(network.bank, np.zeros_like(seats), features)
+                values[waiting] = outputs[:, 0] * np.int64(PARTS_PER_LEAF_UNIT)
+            _add_root_statistics(forest, turns.batch, games, first, totals.counts, totals.thoughts)
 
 
 # Simulations.
@@ -238,33 +238,76 @@ def _roll_out(leaf: RolloutLeaf, rules: Any, forest: _Forest, tree: int, seat: i
 
 
 @kernel
-def _simulate(
+def _grow_in_turn(
     rules: Any,
     leaf: Any,
     plan: _TreePlan,
     forest: _Forest,
     batch: Batch,
     games: Array,
-    evaluated: Array,
+    numbers: tuple[int, int],
+    counts: Array,
+    thoughts: Thoughts,
 ) -> None:
-    """Run simulations in each tree until it is done or waits for the value of a leaf.
+    """For each game, grow the trees whose numbers are in a range, and add up their statistics."""
+    first, stop = numbers
+    for index, game in enumerate(games):
+        alone = games[index : index + 1]
+        started, share = nanoseconds(), plan.nanoseconds // plan.trees
+        for number in range(first, stop):
+            # A tree runs one simulation however late it is, so the trees after it may get no turn.
+            deadline = started + share * (number - first + 1)
+            if number == first or nanoseconds() < deadline:
+                forest.registers[0, :] = 0
+                _simulate(rules, leaf, plan, forest, 0, batch, game, number, deadline, 0)
+                _add_root_statistics(forest, batch, alone, index, counts, thoughts)
 
-    `evaluated` holds, for each tree, the value that it waited for after the last call.
-    """
+
+@kernel
+def _resume_all(
+    rules: Any,
+    leaf: Any,
+    plan: _TreePlan,
+    forest: _Forest,
+    batch: Batch,
+    games: Array,
+    number: int,
+    values: Array,
+) -> None:
+    """Go on with each game's tree. `values` holds the value that each has waited for."""
     for tree, game in enumerate(games):
-        registers, deadline = forest.registers[tree], nanoseconds() + plan.nanoseconds
-        if registers[_SIMULATIONS] == 0 and not registers[_IS_WAITING]:
-            _clear(forest.nodes[tree])
-        value = evaluated[tree]
-        while registers[_IS_WAITING] or _may_go_on(plan, forest, tree, deadline):
-            if not registers[_IS_WAITING]:
-                _select_and_expand(rules, plan, forest, tree, batch, game)
-                value = _evaluate_views(leaf, rules, plan.stakes, forest, tree)
-            registers[_IS_WAITING] = value == PENDING
-            if registers[_IS_WAITING]:
-                break
-            _set_rewards(rules, plan.stakes, forest, tree, value)
-            _back_up(plan, forest, tree)
+        _simulate(rules, leaf, plan, forest, tree, batch, game, number, NO_LIMIT, values[tree])
+
+
+@inline
+def _simulate(
+    rules: Any,
+    leaf: Any,
+    plan: _TreePlan,
+    forest: _Forest,
+    tree: int,
+    batch: Batch,
+    game: int,
+    number: int,
+    deadline: int,
+    value: int,
+) -> None:
+    """Run simulations until the tree is done, or waits for the `value` of a leaf.
+
+    `number` is the tree's among those of its decision, and keys its random choices.
+    """
+    registers, simulations = forest.registers[tree], (plan.simulations + number) // plan.trees
+    if registers[_SIMULATIONS] == 0 and not registers[_IS_WAITING]:
+        _clear(forest.nodes[tree])
+    while registers[_IS_WAITING] or _may_go_on(plan, forest, tree, simulations, deadline):
+        if not registers[_IS_WAITING]:
+            _select_and_expand(rules, plan, forest, tree, batch, game, number)
+            value = _evaluate_views(leaf, rules, plan.stakes, forest, tree)
+        registers[_IS_WAITING] = value == PENDING
+        if registers[_IS_WAITING]:
+            break
+        _set_rewards(rules, plan.stakes, forest, tree, value)
+        _back_up(plan, forest, tree)
 
 
 @inline
@@ -279,22 +322,22 @@ def _evaluate_views(leaf: Any, rules: Any, stakes: TableStakes, forest: _Forest,
 
 
 @inline
-def _may_go_on(plan: _TreePlan, forest: _Forest, tree: int, deadline: int) -> bool:
+def _may_go_on(plan: _TreePlan, forest: _Forest, tree: int, most: int, deadline: int) -> bool:
     heed_signals()
     done = forest.registers[tree, _SIMULATIONS]
     is_late = plan.nanoseconds < NO_LIMIT and done > 0 and nanoseconds() >= deadline
-    return done < plan.simulations and not is_late and not forest.nodes[tree, 0, _PROOF]
+    return done < most and not is_late and not forest.nodes[tree, 0, _PROOF]
 
 
 @inline
 def _select_and_expand(
-    rules: Any, plan: _TreePlan, forest: _Forest, tree: int, batch: Batch, game: int
+    rules: Any, plan: _TreePlan, forest: _Forest, tree: int, batch: Batch, game: int, number: int
 ) -> None:
     """Follow the tree until a seat makes a move that is new to it, or until the game ends."""
     nodes, path, registers = forest.nodes[tree], forest.paths[tree], forest.registers[tree]
     states, histories, lists, rows = forest.games
     state, history, moves, counters = states[tree], histories[tree], lists[tree], rows[tree]
-    key = draw(draw(choice_key(batch.counters[game]), plan.number), registers[_SIMULATIONS])
+    key = draw(draw(choice_key(batch.counters[game]), number), registers[_SIMULATIONS])
     determinise(rules, batch, game, key, state, history, counters)
     copy_row(head(batch.moves[game], counters[COUNT]), moves)
     node = length = 0
@@ -378,7 +421,7 @@ def _pass_up_proof(nodes: Array, path: Array, index: int) -> None:
 
 @kernel
 def _add_root_statistics(
-    forest: _Forest, batch: Batch, games: Array, counts: Array, first: int, thoughts: Thoughts
+    forest: _Forest, batch: Batch, games: Array, first: int, counts: Array, thoughts: Thoughts
 ) -> None:
     """Add each tree's root statistics to `counts` [3, turn, move], from the turn `first` on."""
     for tree, game in enumerate(games):
@@ -388,9 +431,11 @@ def _add_root_statistics(
             counts[0, first + tree, index] += nodes[child, _VISITS]
             counts[1, first + tree, index] += nodes[child, _TOTAL]
             counts[2, first + tree, index] += nodes[child, _PROOF]
-        thoughts.nodes[tree] = forest.registers[tree, _SIMULATIONS]
-        thoughts.depths[tree] = forest.registers[tree, _DEEPEST]
-        _write_line(nodes, thoughts.lines[tree])
+        row = first + tree
+        if thoughts.nodes[row] == 0:
+            _write_line(nodes, thoughts.lines[row])
+        thoughts.nodes[row] += forest.registers[tree, _SIMULATIONS]
+        thoughts.depths[row] = max(thoughts.depths[row], forest.registers[tree, _DEEPEST])
 
 
 @inline

@@ -86,3 +86,12 @@ def test_trees_share_the_simulations():
     parts = player.totals(turns, range(1)) + player.totals(turns, range(1, 3))
     assert whole.counts[0].sum() == 100 and np.array_equal(whole.counts, parts.counts)
     assert abs(player.values_from(turns, whole)[0, :7]).max() <= WIN
+
+
+def test_a_time_limit_is_not_cut_into_more_trees_than_it_can_grow():
+    player = player_of("checkers", "mcts:time=0.01,trees=100000")
+    assert player.samples == 10
+    turns = turn_in(Position.start(samples("checkers")[0].game))
+    # Trees whose time has passed are left out, but the first always runs a simulation.
+    hurried = player.timed(1e-9)
+    assert hurried.totals(turns, range(1000)).counts[0].sum() == 1
