@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Self
 
+from ludogen.agents.analysis.adviser import search_adviser
 from ludogen.agents.analysis.opinion import Thinker, decision_key
 from ludogen.agents.arena.player import PolicyPlayer
 from ludogen.agents.arena.stakes import stakes_of
 from ludogen.agents.luck import Judge
-from ludogen.agents.players.entrant import Entrant, champion_or, resolve_player
-from ludogen.games.core.errors import naming
+from ludogen.agents.players.entrant import Entrant, resolve_player
+from ludogen.agents.players.registry import CHAMPION
+from ludogen.games.core.errors import InputError, naming
 from ludogen.games.core.spec import format_spec
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position
@@ -105,10 +107,10 @@ class Reviewer:
     def of(cls, spec: str | None, game: Game, thinker: Thinker, seed: int, blunder: float) -> Self:
         """Return a reviewer that uses the player `spec`, or by default the game's champion.
 
-        A game without a champion gets `mc`. A rollout policy has no values of its own, so it plays
-        each move out. A move that loses `blunder` or more is marked.
+        A game without a champion gets a search. A rollout policy has no values of its own, so it
+        plays each move out. A move that loses `blunder` or more is marked.
         """
-        entrant = champion_or(_ROLLOUTS, game) if spec is None else resolve_player(spec, game)
+        entrant = _default_reviewer(game) if spec is None else resolve_player(spec, game)
         if isinstance(entrant.player(game), PolicyPlayer):
             entrant = resolve_player(format_spec(_ROLLOUTS, {"policy": entrant.spec}), game)
         with naming(f"Cannot review with {entrant.name}"):
@@ -150,6 +152,13 @@ class Reviewer:
     def _roll(self, ply: int, position: Position, outcome: int) -> ReviewedRoll:
         luck = self.judge.luck_of_roll(position, outcome, key_for(self.seed, "review", ply))
         return ReviewedRoll(ply, position.format_move(outcome), tuple(luck))
+
+
+def _default_reviewer(game: Game) -> Entrant:
+    try:
+        return resolve_player(CHAMPION, game)
+    except InputError:
+        return search_adviser(game)
 
 
 def _summary(

@@ -9,6 +9,7 @@ import click
 from ludogen.cluster import api
 from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import Result, columns, command, tell
+from ludogen.cluster.play.verdicts import costliest_moves
 
 _LEGEND = "Values are to the mover, from -1 (lost) to +1 (won), by {}."
 _PAYOFF_LEGEND = "Values are the mover's payoffs, as estimated by {}."
@@ -47,13 +48,16 @@ def analyse(player: str, position: str | None, **arguments: Any) -> Result:
 def review(file: str, player: str | None, **arguments: Any) -> Result:
     """Show each move's value and loss, and each roll's luck, in a recorded game.
 
-    PLAYER gives the values: by default the game's champion, or mc if it has none.
+    PLAYER gives the values: by default the game's champion, or a search if it has none.
     """
     found = api.review(file, player, on_note=tell, **arguments)
     names = " against ".join(seated.name for seated in found.players)
     values = _PAYOFF_LEGEND if found.has_payoffs else _LEGEND
     legend = f"{values.format(found.reviewer)} ?? marks a blunder."
-    parts = [f"Game {arguments['number']}, {found.game}: {names}", _moves(found), _players(found)]
+    seats = [f"seat {seat} ({player.name})" for seat, player in enumerate(found.players, 1)]
+    verdicts = "\n".join(costliest_moves(found.moves, seats, found.has_payoffs))
+    title = f"Game {arguments['number']}, {found.game}: {names}"
+    parts = [title, verdicts, _moves(found), _players(found)]
     return Result(found, "\n\n".join([*parts, legend]))
 
 
