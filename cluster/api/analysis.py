@@ -33,6 +33,7 @@ from ludogen.cluster.session.listeners import Notify
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, normal_key
 from ludogen.games.core.spec import format_spec, parse_spec
+from ludogen.games.foreign.game import ForeignGame
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position, let_chance_act
 from ludogen.games.records.files import Reading, numbered_records
@@ -80,6 +81,9 @@ class Analysis:
     has_payoffs: bool = False
     """Whether the game has payoffs, and so the values are in their unit."""
 
+    is_stand_in: bool = False
+    """Whether `position` holds made-up values in place of those that the mover cannot see."""
+
 
 @shown_as_table
 def analyse(
@@ -120,6 +124,7 @@ def analyse(
             has_values=found.has_values,
             seconds=seconds,
             has_payoffs=rules.has_payoffs,
+            is_stand_in=rules.has_secrets and isinstance(rules, ForeignGame),
             **_search_report(now, found, seconds),
         )
 
@@ -274,7 +279,7 @@ def review(
 ) -> Review:
     """Value each move and roll of a game in a record or PDN file, counting games from 1.
 
-    `player` gives the values: by default the game's champion, or `mc` if it has none. A move that
+    `player` gives the values: by default the game's champion, or a search if it has none. A move that
     loses `blunder` or more is marked. `game` is needed only for a game of your own.
     """
     given = {"number": number, "blunder": blunder, "seed": seed}

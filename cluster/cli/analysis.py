@@ -78,7 +78,10 @@ def _describe_analysis(found: "api.Analysis") -> str:
     if found.nodes is not None:
         speed = f"{found.nodes:,} nodes in {found.seconds:.3f} s ({found.nodes_per_second:,.0f}/s)"
         legend += f"\nDepth {found.depth}, {speed}.\nIt expects: {' '.join(found.line)}"
-    return "\n\n".join([found.position, found.board, moves, legend])
+    position = found.position
+    if found.is_stand_in:
+        position += "\nThis is a stand-in: whatever the mover cannot see in it is made up."
+    return "\n\n".join([position, found.board, moves, legend])
 
 
 def _moves(found: "api.Review") -> str:
