@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, get_args
 
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.formats import check_version
 from ludogen.games.core.spec import parse_spec
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
-from ludogen.games.records.record import Forfeit, Record, places_after
+from ludogen.games.records.record import Forfeit, Record, Ruling, RulingKind, places_after
 from ludogen.games.records.walking import Walk
 from ludogen.games.registry import check_identity, identity_of, restore_game
 
@@ -34,6 +34,8 @@ def format_json(record: Record) -> str:
     }
     if record.forfeits:
         fields["forfeits"] = [asdict(forfeit) for forfeit in record.forfeits]
+    if record.ruling:
+        fields["ruling"] = {"kind": record.ruling.kind, "reason": record.ruling.reason}
     return json.dumps(fields)
 
 
@@ -86,7 +88,18 @@ def _record(game: Game, fields: dict[str, Any], plies: int | None) -> Record:
     if plies is not None:
         return Record(start, moves, players, None)
     forfeits = _forfeits(game, fields)
-    return Record(start, moves, players, _places(end, fields, forfeits), forfeits)
+    places = _places(end, fields, forfeits)
+    return Record(start, moves, players, places, forfeits, _ruling(fields, places))
+
+
+def _ruling(fields: dict[str, Any], places: tuple[int, ...] | None) -> Ruling | None:
+    if (item := fields.get("ruling")) is None:
+        return None
+    kind, reason = (item.get("kind"), item.get("reason")) if isinstance(item, dict) else ("", "")
+    if not (places and kind in get_args(RulingKind) and isinstance(reason, str)):
+        kinds = ", ".join(get_args(RulingKind))
+        raise InputError(f"a ruling needs places, a kind ({kinds}) and a reason: {shown(item)}.")
+    return Ruling(places, item["kind"], reason)
 
 
 def _forfeits(game: Game, fields: dict[str, Any]) -> tuple[Forfeit, ...]:
@@ -113,7 +126,9 @@ def _places(
     if fields.get("places") is None:
         return actual
     places = _list_of(int, fields, "places", "a number for each seat", end.game.seats)
-    if actual and actual != places:
+    # A count in Go takes off dead stones, which the rules alone leave on the board.
+    is_counted = isinstance(ruling := fields.get("ruling"), dict) and ruling.get("kind") == "count"
+    if actual and actual != places and not is_counted:
         raise InputError(f"places is {shown([*places])}, but the moves lead to {[*actual]}.")
     if any(own != sum(other < own for other in places) for own in places):
         raise InputError(f"places should count the seats ahead of each, not {shown([*places])}.")

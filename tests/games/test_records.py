@@ -9,7 +9,7 @@ import pytest
 from ludogen.games import CHANCE, InputError, Position, load_game
 from ludogen.games.records import files as records
 from ludogen.games.records.files import check_record_path, format_record, openings_in, read_records
-from ludogen.games.records.record import Record
+from ludogen.games.records.record import Record, Ruling
 
 EXAMPLE = str(Path(__file__).parents[2] / "examples" / "connect_four.py")
 JSON = Path("games.jsonl")
@@ -249,3 +249,15 @@ def test_games_with_chance_give_only_their_starts(save):
         read_openings(path, game, 4)
     with pytest.raises(InputError, match="it is for 'ewn', not ewn:variant=black-hole"):
         read_openings(path, load_game("ewn:variant=black-hole"), 0)
+
+
+def test_a_ruling_comes_back_and_only_a_count_overrules_the_rules(save):
+    played = random_game("ewn")
+    upset = played.places[::-1]
+    counted = replace(played, places=upset, ruling=Ruling(upset, "count", "Two stones are dead"))
+    (back,) = read_records(save([counted]))
+    assert (back.places, back.ruling) == (upset, counted.ruling)
+    with pytest.raises(InputError, match="but the moves lead to"):
+        list(read_records(save([replace(counted, ruling=Ruling(upset, "resignation", ""))])))
+    with pytest.raises(InputError, match="a ruling needs"):
+        list(read_records(save(edited(ruling={"kind": "whim", "reason": ""}))))
