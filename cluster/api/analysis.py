@@ -279,8 +279,8 @@ def review(
 ) -> Review:
     """Value each move and roll of a game in a record or PDN file, counting games from 1.
 
-    `player` gives the values: by default the game's champion, or a search if it has none. A move that
-    loses `blunder` or more is marked. `game` is needed only for a game of your own.
+    `player` gives the values: by default the game's champion, or a search if it has none. A move
+    that loses `blunder` or more is marked. `game` is needed only for a game of your own.
     """
     given = {"number": number, "blunder": blunder, "seed": seed}
     asked = _ReviewOptions.checked(given, "Bad option")
