@@ -6,6 +6,7 @@ import json
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from pydantic_core import to_json
 from ludogen.agents.brain.player import Margin, Weight
 from ludogen.agents.migrations import upgrade_champion
 from ludogen.agents.networks.architecture import Architecture
+from ludogen.agents.networks.exporting.porting import known_values
 from ludogen.agents.networks.registry import described_architecture
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.genome import GENE
 from ludogen.agents.search.options import Futility, Reduction, Tuning
 from ludogen.games import Array, Game
@@ -28,6 +31,8 @@ from ludogen.games.registry import check_identity, identity_of, with_inputs_of
 
 FORMAT = "ludogen-champion"
 MAX_BYTES = 64 * MEBIBYTE
+# Parsing a file takes a hundred times as long as asking its network about a position.
+_REMEMBERED = 4
 _TIGHT = (",", ":")
 # A placeholder for the genome in JSON text. It is random, so that no other text contains it.
 _GENOME = secrets.token_hex()
@@ -86,16 +91,22 @@ class Champion:
             "checksum": _checksum(network, genome.replace(",", ", ")),
             "network": network,
         }
+        if fields["game"].get("origin") == "file" and isinstance(
+            self.architecture, SparseArchitecture
+        ):
+            # These let the champion be exported without running the game's file.
+            fields["test_positions"] = known_values(self.architecture, self.genome)
         lines = (
             f' "{key}": {json.dumps(value, separators=_TIGHT)}' for key, value in fields.items()
         )
         return _with_genome("{\n" + ",\n".join(lines) + "\n}\n", genome)
 
     @classmethod
+    @lru_cache(maxsize=_REMEMBERED)
     def from_bytes(cls, content: bytes, game: Game, source: str) -> "Champion":
         """Read a champion that is to play `game`, which may have been edited since.
 
-        `source` names the file in errors.
+        `source` names the file in errors. Callers share the result, and must not change it.
         """
         fields = _current_fields(content, source)
         with _naming_errors(source):
@@ -109,9 +120,15 @@ class Champion:
             )
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def stored_game(content: bytes, source: str) -> Any:
     """Return the identity of the game for which the champion in a file was evolved."""
     return _read_fields(content, source).get("game")
+
+
+def stored_test_positions(content: bytes, source: str) -> Any:
+    """Return the positions with their values that a champion of a user's game holds, if any."""
+    return _read_fields(content, source).get("test_positions")
 
 
 def check_is_intact(content: bytes, source: str) -> None:
