@@ -81,7 +81,6 @@ def when_full(boards: int, rounds: int, database: Path) -> tuple[float, float, f
     start = brain_of(boards).capped(boards)
     brain, seconds, most = ShardedBrain(start, LocalWorkers()), [], 0.0
     with contextlib.closing(sqlite3.connect(database)) as connection:
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         journal.start_journal(connection, start)
         for number in range(1, rounds + 1):
             experience, started = made_up(number, 10_000), time.perf_counter()

@@ -1,5 +1,7 @@
 """What the SQLite databases of all kinds of run share: metadata, many readers and one writer.
 
+The writer's transactions and the readers' snapshots wait for each other, so keep both short.
+
 A database in an older format is migrated when it is opened. A reader does that in memory, and
 leaves the file as it is. A writer does it in the file, in one transaction.
 """
@@ -16,19 +18,16 @@ from filelock import FileLock, Timeout
 
 from ludogen.agents.migrations import upgrade_run
 from ludogen.cluster.store.codec import pack_checked, unpack, unpack_checked
-from ludogen.cluster.store.folder import RunFolder
+from ludogen.cluster.store.folder import RunFolder, write_log
 from ludogen.games.core.databases import connect, connect_to_read, has_pending_log
 from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.formats import DATA_VERSION, check_version
 
 APPLICATION_ID = 0x4C55444F  # "LUDO"
 USUAL_PAGE, LARGEST_PAGE = 1 << 12, 1 << 16
-LOG_PAGES = 1000
-"""SQLite merges its write-ahead log after the transaction that takes it past so many pages."""
 
 # The coordinator of a command that was killed takes a moment to notice and release its lock.
 _LOCK_SECONDS = 20
-_MERGE_LOG = "PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE)"
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {DATA_VERSION};
@@ -83,7 +82,7 @@ class Reader:
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Let all reads in the block see the run at one moment, whatever its writer does."""
+        """Let all reads in the block see the run at one moment. Its writer waits meanwhile."""
         if self._connection.in_transaction:
             yield
             return
@@ -225,11 +224,14 @@ class Writer(Reader):
         self._lock = FileLock(folder.writer_lock)
         try:
             self._lock.acquire(patience)
-            # A power cut may lose the last transactions, which are played again, but spoils none.
-            self._connection.execute("PRAGMA synchronous = NORMAL")
+            # With less, a power cut could spoil the file.
+            self._connection.execute("PRAGMA synchronous = FULL")
             # Some builds overwrite deleted rows, which would double a replay buffer's writing.
             self._connection.execute("PRAGMA secure_delete = OFF")
             self._upgrade()
+            with self._naming_failed_write():
+                # An older version's run has a write-ahead log, which this merges and removes.
+                self._connection.execute("PRAGMA journal_mode = DELETE")
         except BaseException as error:
             self._connection.close()
             self._lock.release()
@@ -239,9 +241,6 @@ class Writer(Reader):
             raise
 
     def __exit__(self, *failure: object) -> None:
-        # A dashboard may be the last to close the database, and would leave the log unmerged.
-        with contextlib.suppress(sqlite3.Error):
-            self._connection.executescript(_MERGE_LOG)
         super().__exit__(*failure)
         self._lock.release()
 
@@ -255,22 +254,32 @@ class Writer(Reader):
         self.set_metadata(state=state, error=error)
 
     def _connect(self) -> sqlite3.Connection:
-        return connect(self._folder.database)
+        connection, note = (
+            connect(self._folder.database),
+            "Waiting for a reader to let go of the run.",
+        )
+        connection.on_long_wait = functools.partial(write_log, self._folder, note)
+        return connection
 
     def _upgrade(self) -> None:
         """Migrate the file. If it proves damaged, or the process dies, it stays as it was."""
         if (version := self._checked_version()) < DATA_VERSION:
             with self._transaction() as connection:
-                connection.execute("BEGIN IMMEDIATE")
                 self._migrate(_Migrating(self, in_memory=False), version)
                 connection.execute(f"PRAGMA user_version = {DATA_VERSION}")
                 self.check_is_whole()
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._naming_failed_write(), self._connection:
+            # All the waiting for readers is done here, where it lets further readers pass.
+            self._connection.execute("BEGIN EXCLUSIVE")
+            yield self._connection
+
+    @contextlib.contextmanager
+    def _naming_failed_write(self) -> Iterator[None]:
         try:
-            with self._connection:
-                yield self._connection
+            yield
         except sqlite3.Error as error:
             raise LudogenError(f"Cannot write {self._folder.database}: {error}.") from None
 
@@ -342,7 +351,7 @@ def create_database(
     try:
         with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
             connection.execute(f"PRAGMA page_size = {page_bytes}")
-            connection.executescript(f"{_SCHEMA}{schema};PRAGMA journal_mode = WAL;")
+            connection.executescript(f"BEGIN;{_SCHEMA}{schema}")
             put_metadata(connection, {"state": "running", **metadata})
             fill(connection)
         draft.replace(folder.database)

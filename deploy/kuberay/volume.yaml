@@ -1,4 +1,4 @@
-# The runs outlive every cluster here. SQLite needs a block device, not NFS, and one head at a time.
+# The runs outlive every cluster here. The volume needs file locks, and one head at a time.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

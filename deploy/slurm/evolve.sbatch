@@ -37,7 +37,7 @@ save() {
     rm -rf "$copy" &&
         ludogen fetch "$live" "$copy" >/dev/null &&
         mkdir -p "$kept" &&
-        rm -f "$kept"/run.sqlite-{wal,shm} &&
+        rm -f "$kept"/run.sqlite-{journal,wal,shm} &&
         find "$copy" -maxdepth 1 -type f -exec mv -f -t "$kept" {} + &&
         rm -rf "$copy"
 }
@@ -58,7 +58,8 @@ finish() {
     exit "$status"
 }
 
-# SQLite needs a local disk. So the run lives on the head's, and is copied to the shared one.
+# Many parallel file systems have no locks. So the run lives on the head's own disk, and is copied
+# to the shared one.
 scratch=$(local_folder "${SLURM_TMPDIR:-}" "${TMPDIR:-}" /tmp /var/tmp)
 LUDOGEN_ROOT=$(mktemp -d -p "$scratch")
 export LUDOGEN_ROOT

@@ -5,6 +5,7 @@ import gc
 import json
 import sqlite3
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from local_runs import evolve, resume
@@ -27,17 +28,16 @@ def count_genomes(folder, table="genomes"):
 @pytest.fixture
 def sql_steps(monkeypatch):
     """A counter of the steps that SQLite takes for readers and writers: work, without a clock."""
-    steps, connect = [0], RunReader._connect
+    steps, begin = [0], RunReader._open
 
     def count():
         steps[0] += 1
 
     def counting(reader):
-        connection = connect(reader)
-        connection.set_progress_handler(count, 1)
-        return connection
+        reader._connection.set_progress_handler(count, 1)
+        begin(reader)
 
-    monkeypatch.setattr(RunReader, "_connect", counting)
+    monkeypatch.setattr(RunReader, "_open", counting)
     return steps
 
 
@@ -51,6 +51,7 @@ def test_a_long_run_stays_flat_and_remembers_everyone(tmp_path, recipe, sql_step
             steps[report.generation] = sql_steps[0]
         if report.generation in (80, GENERATIONS):
             gc.collect()
+            sys._clear_type_cache()
             blocks[report.generation] = sys.getallocatedblocks()
 
     # This replay buffer is full long before the first count.
@@ -116,15 +117,17 @@ def test_lines_mark_only_a_champion_that_won_a_title(tmp_path, capsys, recipe):
 
 def test_a_read_sees_one_moment_of_a_live_run(tmp_path, monkeypatch):
     evolve(tmp_path, generations=2)
-    with RunReader(RunFolder(tmp_path)) as reader:
-        latest_report = reader.latest_report
+    with ThreadPoolExecutor() as threads, RunReader(RunFolder(tmp_path)) as reader:
+        latest_report, writing = reader.latest_report, []
 
         def overtaken():
             monkeypatch.undo()
             report = latest_report()
-            resume(tmp_path, generations=4)
+            writing.append(threads.submit(resume, tmp_path, generations=4))
+            wait(writing, timeout=1)
             return report
 
         monkeypatch.setattr(reader, "latest_report", overtaken)
         assert reader.latest_generation().number == 2
+        writing[0].result()
         assert reader.latest_generation().number == 4

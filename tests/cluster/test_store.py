@@ -1,12 +1,14 @@
 import contextlib
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import msgpack
 import numpy as np
 import pytest
 from in_process import TINY, classic, empty_run, finished_run, generations_of, refusal
+from processes import wait_until
 
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
@@ -93,20 +95,43 @@ def test_a_generation_that_fails_at_its_last_step_leaves_no_trace(empty, generat
 
 
 def test_a_reader_sees_only_whole_generations_while_they_are_written(empty, generations):
-    seen = []
-
-    def look(statement):
-        with RunReader(empty) as reader:
-            seen.append(reader.latest_generation().number)
-
-    with RunWriter(empty) as writer:
+    with RunWriter(empty) as writer, ThreadPoolExecutor() as threads:
         writer.add_generation(generations[0], 1)
+        looks = []
+
+        def look(statement):
+            looks.append(threads.submit(RunReader.apply, empty, RunReader.latest_generation))
+            wait(looks[-1:], timeout=1 if len(looks) == 1 else 0.005)
+
         writer._connection.set_trace_callback(look)
         writer.add_generation(generations[1], 1)
-        # SQLite swallows the callback's errors, so the looks are counted too.
-        assert len(seen) > 15
-        assert set(seen) == {1}
-        assert api.status(empty.path).generation == 2
+        # A look at half a generation would fail its checksum.
+        assert len(looks) > 15 and {look.result().number for look in looks} == {1, 2}
+
+
+def test_a_writer_waits_for_a_slow_reader_and_lets_others_read_meanwhile(empty, monkeypatch):
+    def write():
+        with RunWriter(empty) as writer:
+            writer.set_state("stopped")
+
+    monkeypatch.setattr("ludogen.games.core.databases._BUSY_SECONDS", 0.01)
+    monkeypatch.setattr("ludogen.games.core.databases._LONG_WAIT_SECONDS", 0.05)
+    with ThreadPoolExecutor() as threads:
+        with RunReader(empty) as slow, slow.snapshot():
+            assert slow.meta("state") == "running"
+            writing = threads.submit(write)
+            wait_until(empty.log.exists, "the writer says that it waits")
+            assert not writing.done()
+            assert RunReader.apply(empty, RunReader.meta, "state") == "running"
+        writing.result()
+    assert api.status(empty.path).state == "stopped"
+
+
+def test_a_live_run_shares_nothing_but_its_file_and_locks(empty, generations):
+    with RunWriter(empty) as writer, RunReader(empty) as reader:
+        writer.add_generation(generations[0], 1)
+        assert reader.latest_report().generation == 1
+        assert [path.name for path in empty.path.glob("run.sqlite*")] == ["run.sqlite"]
 
 
 def test_a_second_writer_is_refused_until_the_first_has_gone(empty):

@@ -1,7 +1,10 @@
 """Stored runs on a read-only or full disk, with damaged files, or hung."""
 
+import contextlib
 import json
+import os
 import shutil
+import sqlite3
 import sys
 import threading
 from pathlib import Path
@@ -12,7 +15,7 @@ from processes import json_of, wait_until
 
 from ludogen.cluster import api
 from ludogen.cluster.api import fetching
-from ludogen.cluster.store.database import Writer
+from ludogen.cluster.store.database import Writer, put_metadata
 from ludogen.cluster.store.folder import RunFolder
 
 CRAMPED_DISK = Path(__file__).parents[1] / "support" / "cramped_disk.py"
@@ -35,14 +38,20 @@ class Hanging:
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    """`killed` has its last transaction in the write-ahead log alone."""
+    """`killed` was cut off when half of a transaction had reached its file."""
     folder = tmp_path_factory.mktemp("runs")
     finished_run(folder / "run")
     api.match(["simple", "random"], games=2, out=folder / "match", workers=0)
     live = RunFolder(shutil.copytree(folder / "run", tmp_path_factory.mktemp("live") / "run"))
     with Writer(live) as store:
         store.set_state("failed", "It ran out of room.")
-        shutil.copytree(live.path, folder / "killed", ignore=shutil.ignore_patterns("*-shm"))
+        store._connection.execute("PRAGMA cache_size = 1")
+        with store._transaction() as connection:
+            put_metadata(connection, {"state": "stopped", "ballast": os.urandom(200_000)})
+            shutil.copytree(live.path, folder / "killed")
+    assert (folder / "killed/run.sqlite").stat().st_size > (
+        folder / "run/run.sqlite"
+    ).stat().st_size
     return folder
 
 
@@ -77,6 +86,29 @@ def test_ended_runs_are_read_on_a_read_only_or_full_disk(runs, shell, own_networ
         best = (shell.folder / way / "best.json").read_bytes()
         assert best == (runs / "run/champion.json").read_bytes()
         assert "unreadable" not in outcomes[8][1]
+
+
+def test_only_a_writer_undoes_a_write_that_was_cut_off(runs, tmp_path):
+    def files():
+        return {path.name: path.read_bytes() for path in killed.path.glob("run.sqlite*")}
+
+    killed = RunFolder(shutil.copytree(runs / "killed", tmp_path / "killed"))
+    before, status = files(), api.status(killed.path)
+    assert status.state == "failed" and files() == before and len(before) == 2
+    with Writer(killed):
+        assert list(files()) == ["run.sqlite"]
+    assert api.status(killed.path) == status
+
+
+def test_a_run_with_a_write_ahead_log_is_read_as_it_lies_and_then_changed_over(run):
+    status = api.status(run.path)
+    with contextlib.closing(sqlite3.connect(run.database)) as older:
+        older.execute("PRAGMA journal_mode = WAL")
+    files = set(run.path.iterdir())
+    assert api.status(run.path) == status and set(run.path.iterdir()) == files
+    with Writer(run) as store:
+        store.set_state("finished")
+        assert list(run.path.glob("run.sqlite*")) == [run.database]
 
 
 @pytest.mark.parametrize("room", ["4k", "32k"], ids=["for no file", "for all but the database"])
