@@ -49,6 +49,12 @@ class Work(Generic[R]):
     cores: int = 1
     """The cores that each job could use. Its `Context` says how many it got, all on one node."""
 
+    needs_cores: bool = False
+    """Whether each job must have its `cores` to itself from the start, as a game on a clock must.
+
+    It then gets fewer only if no node has so many. Otherwise a job takes what it can get.
+    """
+
 
 class ServiceLostError(Exception):
     """A service died with all that it held. The next call reaches a new one."""

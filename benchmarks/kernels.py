@@ -37,7 +37,7 @@ from ludogen.agents.gpu.devices import (
     reporting_failure,
 )
 from ludogen.agents.gpu.ewn.launcher import Launcher
-from ludogen.agents.gpu.speed import Workload, game_workloads, network_workloads
+from ludogen.agents.gpu.speed import Workload, game_workloads, network_workloads, training_workload
 from ludogen.cluster.session.capacity import Capacity
 from ludogen.games.core.errors import LudogenError
 from ludogen.games.ewn import Ewn
@@ -55,7 +55,7 @@ Speeds = dict[int, float]
 
 @cache
 def workloads() -> list[Workload]:
-    return [*network_workloads(), *game_workloads(Ewn())]
+    return [*network_workloads(), *game_workloads(Ewn()), training_workload()]
 
 
 def agrees(work: Workload, size: int, device: Context) -> bool:
@@ -119,8 +119,22 @@ def speeds_on_cores(cores: int, seconds: float) -> Iterator[Speeds]:
             speeds = pool.map(partial(speed_of_core, number, seconds), [part] * cores)
             return sum(speeds) * size / (part * cores)
 
-        for number in range(len(workloads())):
-            yield by_size(partial(speed_at, number), seconds)
+        for number, work in enumerate(workloads()):
+            if work.has_threads:
+                yield speeds_on_threads(work, cores, seconds)
+            else:
+                yield by_size(partial(speed_at, number), seconds)
+
+
+def speeds_on_threads(work: Workload, cores: int, seconds: float) -> Speeds:
+    """Time work that spreads by itself, and print it beside one core."""
+    context = Context(cores=cores)
+    speeds = by_size(partial(speed_of, work, context, seconds), seconds)
+    check_at(work, size := max(speeds), context, f"A crew of {cores} threads")
+    ratio = speeds[size] / speed_of(work, Context(), seconds, size)
+    speed = f"{speeds[size]:,.0f} {work.unit}/s"
+    print(f"\n{work.name}: {speed} on {cores} cores, which is {ratio:.2f} times one core's.")
+    return speeds
 
 
 def time_device(name: str, context: Context, cpu: list[Speeds], cores: int, seconds: float) -> None:
@@ -152,6 +166,8 @@ def main() -> None:
         except DeviceError as error:
             problems.append(str(error))
     on_cores = list(speeds_on_cores(cores, seconds)) if models else []
+    if not models:
+        speeds_on_threads(training_workload(), cores, seconds)
     for name, context in models.items():
         time_device(name, context, on_cores, cores, seconds)
     if problems:

@@ -21,6 +21,7 @@ GROUP_SIZE = 64
 
 _SCRATCH_BYTES = 64 << 20
 _RESIDENT_BANKS = 8
+_EXACT_FLOATS = cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT | cl.device_fp_config.DENORM
 
 
 class LaunchBudget:
@@ -60,6 +61,9 @@ class OpenClEvaluator:
         self.name = device.name.strip()
         self.cpu_cores = device.max_compute_units if device.type & cl.device_type.CPU else 0
         """How many of the host's own cores the device computes on."""
+
+        self.has_exact_floats = device.single_fp_config & _EXACT_FLOATS == _EXACT_FLOATS
+        """Whether it can round as IEEE 754 does, which training needs."""
 
         self.budgets: dict[Any, LaunchBudget] = defaultdict(LaunchBudget)
         """The budget for the banks of each layout."""
@@ -103,12 +107,14 @@ class OpenClEvaluator:
             budget.observe(seconds, was_cut_short=allowed < room and start < len(networks))
         return outputs
 
-    def build(self, source: str) -> tuple[dict[str, Any], int]:
+    def build(self, source: str, exact_floats: bool = False) -> tuple[dict[str, Any], int]:
         """Compile a program. Returns its kernels by name, and a group size that all can run in."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
             # Without -w, PoCL prints warnings about wide vectors on a CPU that lacks AVX-512.
             options = ["-cl-std=CL1.2", "-w"]
+            if exact_floats:
+                options.append("-cl-fp32-correctly-rounded-divide-sqrt")
             program = cl.Program(self._context, source).build(options, cache_dir=False)
         kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         limit = cl.kernel_work_group_info.WORK_GROUP_SIZE
@@ -140,23 +146,31 @@ class OpenClEvaluator:
             cl.enqueue_copy(self._queue, array, self._buffers[name])
 
     def launch(self, kernel: Any, items: int, group_size: int, arguments: Sequence[Any]) -> float:
-        """Run a kernel on at least `items` work items, and return the seconds that it took.
+        """As `enqueue`, but wait for the kernel, and return the seconds that it took."""
+        started = time.perf_counter()
+        self.wait(self.enqueue(kernel, items, group_size, arguments))
+        return time.perf_counter() - started
+
+    def enqueue(self, kernel: Any, items: int, group_size: int, arguments: Sequence[Any]) -> Any:
+        """Queue a kernel for at least `items` work items, and return its event.
 
         Each argument is a buffer, or an integer for a parameter of type `int`.
         """
-        started = time.perf_counter()
         kernel.set_args(
             *(np.int32(value) if isinstance(value, int) else value for value in arguments)
         )
         items += -items % group_size
-        event = cl.enqueue_nd_range_kernel(self._queue, kernel, (items,), (group_size,))
+        return cl.enqueue_nd_range_kernel(self._queue, kernel, (items,), (group_size,))
+
+    def wait(self, event: Any) -> None:
+        """Sleep until a kernel has ended, with all that were queued before it."""
+        started = time.perf_counter()
         self._queue.flush()
         # NVIDIA's and AMD's drivers would keep a core busy for as long as `wait` blocks. These
         # naps grow with the launch, and so make it last only a few percent longer.
         while event.command_execution_status > cl.command_execution_status.COMPLETE:
             time.sleep((time.perf_counter() - started) / 32)
         event.wait()  # raises if the kernel failed
-        return time.perf_counter() - started
 
     def _lasting_copy(self, array: Array) -> Any:
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR

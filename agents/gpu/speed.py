@@ -14,7 +14,11 @@ from ludogen.agents.arena.schedule import Keys, Schedule
 from ludogen.agents.gpu.devices import check_agreement, reporting_failure
 from ludogen.agents.gpu.ewn.launcher import Launcher
 from ludogen.agents.gpu.opencl import OpenClEvaluator
+from ludogen.agents.gpu.training import sample_examples, sample_state
+from ludogen.agents.learning.adam import OptimiserSettings
+from ludogen.agents.learning.replay_buffer import drawn_from
 from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
+from ludogen.agents.learning.training import train
 from ludogen.agents.networks.architecture import Output, Sample
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import SECOND_UNITS
@@ -23,11 +27,13 @@ from ludogen.agents.networks.tree.genome import Shape
 from ludogen.agents.networks.tree.variation import random_genome
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.network_player import NetworkPlayer
+from ludogen.agents.workers import LocalWorkers
 from ludogen.games import Array, Game
 from ludogen.games.ewn import Ewn
 from ludogen.games.rng import Stream
 
 _TEAM_SIZE = 3
+_FACTS, _TRUE_FACTS, _BATCH = 1000, 40, 1024
 _SECONDS = 0.1
 _FIRST_SIZE, _GROWTH, _LARGEST_SIZE = 16, 4, 1 << 18
 
@@ -42,6 +48,8 @@ class Workload:
     name: str
     unit: str
     batch: Callable[[int], Batch]
+    has_threads: bool = False
+    """Whether one batch uses all of its context's cores, so that it needs no splitting."""
 
 
 def network_workloads() -> list[Workload]:
@@ -71,6 +79,19 @@ def game_workloads(game: Game) -> list[Workload]:
         "of self-play": partial(_playing_itself, two_layers),
     }
     return [Workload(f"Whole EWN games {name}", "games", batch) for name, batch in batches.items()]
+
+
+def training_workload() -> Workload:
+    """Return the training of one network with two layers, on batches of 1,024 examples at most."""
+    return Workload("Steps of training", "examples", _training, has_threads=True)
+
+
+def _training(size: int) -> Batch:
+    state = LocalWorkers().share(sample_state(_FACTS))
+    settings = OptimiserSettings(min(size, _BATCH), rate=0.001, decay=0.1, blend=1, smoothing=100)
+    draw = partial(drawn_from, [sample_examples(min(size, 1 << 15), _FACTS, _TRUE_FACTS)])
+    job = partial(train, state, SECOND_UNITS, 0, settings, draw, size // settings.batch, 1)
+    return lambda context: job(context).state
 
 
 def _evaluating(sample: Sample, size: int) -> Batch:
@@ -154,6 +175,15 @@ def measure(device: OpenClEvaluator) -> Iterator[Speed]:
         whole = Context.on(Launcher(device))
         for work in game_workloads(Ewn()):
             yield _race(work, whole, device.name)
+        if device.has_exact_floats:
+            yield _race(training_workload(), whole, device.name)
+
+
+def measure_training(cores: int) -> tuple[float, float, bool]:
+    """Return a learner's examples a second on so many cores and on one, and whether they agree."""
+    work, spread = training_workload(), Context(cores=cores)
+    (on_all, _, _), (on_one, size, expected) = _speed(work, spread), _speed(work, Context())
+    return on_all, on_one, np.array_equal(work.batch(size)(spread), expected)
 
 
 def _race(work: Workload, device: Context, name: str) -> Speed:

@@ -2,10 +2,12 @@
 
 Weights and gradients are floats, laid out as the genome is. The loss is like cross-entropy: its
 slope is the error in the output itself, so learning does not stall where the network is sure and
-wrong.
+wrong. All arithmetic is in 32 bits, and `agents/gpu/training.cl` repeats it in the same order.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ludogen.agents.networks.lanes import (
     Lanes,
@@ -26,6 +28,9 @@ LARGEST = 32767 / UNIT_WEIGHT
 WIDTH = 64
 """The first layer's units are taken this many at a time, so it must have a multiple of this."""
 
+# With a plain number beside it, numba would widen a float to 64 bits.
+_ZERO, _ONE, _TWO_THIRDS = np.float32([0, 1, 2 / 3])
+
 
 class Scratch(NamedTuple):
     """Working space, in which each array has an entry for each unit of the first layer."""
@@ -37,10 +42,18 @@ class Scratch(NamedTuple):
 
 @inline
 def add_gradient(
-    weights: Array, second: int, gradient: Array, scratch: Scratch, active: Array, target: float
+    weights: Array,
+    second: int,
+    active: Array,
+    target: float,
+    scratch: Scratch,
+    gradient: Array,
+    for_facts: Array,
 ) -> float:
-    """Add one position's gradient to `gradient`, and return the error of the output.
+    """Find one position's gradient, and return the error of the output.
 
+    The rows of all its true facts have the same gradient, which is written to `for_facts`. That of
+    the rows after the facts' is added to `gradient`, which has only those rows.
     `active` holds the number of true facts and then their numbers. `target` is from -1 to 1.
     """
     logit, count = _first_layer(weights, second, scratch, active)
@@ -57,7 +70,7 @@ def add_gradient(
     else:
         error = _squash(logit + top[0]) - target
     gradient[TOP, 2 * second] += error
-    _back_to_facts(weights[DIRECT - second], second, gradient, scratch, active, error)
+    _back_to_facts(weights[DIRECT - second], second, gradient, scratch, for_facts, error)
     return error
 
 
@@ -72,16 +85,16 @@ def _rectify(sums: Lanes) -> Lanes:
 
 
 @inline
-def _squash(logit: float) -> float:
+def _squash(logit: Any) -> Any:
     z = abs(logit)
-    p = z + z * z * (1 + z * (2 / 3))
-    return (p if logit > 0 else -p) / (1 + p)
+    p = z + z * z * (_ONE + z * _TWO_THIRDS)
+    return (p if logit > 0 else -p) / (_ONE + p)
 
 
 @inline
-def _first_layer(weights: Array, second: int, scratch: Scratch, active: Array) -> tuple[float, int]:
+def _first_layer(weights: Array, second: int, scratch: Scratch, active: Array) -> tuple[Any, int]:
     """Fill in the units and list the live ones. Return their part of the logit, and their count."""
-    hidden, logit, count = weights.shape[1], 0.0, 0
+    hidden, logit, count = weights.shape[1], _ZERO, 0
     for unit in range(0, hidden, WIDTH):
         sums = load(weights[BIASES - second], unit, float_zeros(WIDTH))
         for index in range(1, active[0] + 1):
@@ -116,14 +129,12 @@ def _back_through_links(
 
 @inline
 def _back_to_facts(
-    direct: Array, second: int, gradient: Array, scratch: Scratch, active: Array, error: float
+    direct: Array, second: int, gradient: Array, scratch: Scratch, for_facts: Array, error: float
 ) -> None:
-    hidden = len(direct)
-    for unit in range(0, hidden, WIDTH):
+    for unit in range(0, len(direct), WIDTH):
         units = load(scratch.units, unit, float_zeros(WIDTH))
         errors = load(scratch.errors, unit, units) + load(direct, unit, units) * error
         change = where_positive(units, errors)
         _add(gradient[DIRECT - second], unit, units * error)
         _add(gradient[BIASES - second], unit, change)
-        for index in range(1, active[0] + 1):
-            _add(gradient, hidden * active[index] + unit, change)
+        store(for_facts, unit, change)

@@ -1,10 +1,11 @@
 """A game actor: one core that plays the jobs it is handed, alone or with the node's GPU actor."""
 
+import bisect
 import contextlib
 import copy
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ from ludogen.agents.arena.play import Context, OpenGames
 from ludogen.agents.gpu.devices import check_agreement
 from ludogen.agents.gpu.ewn.packing import EwnAccelerator, PackedGames, games_agree
 from ludogen.agents.gpu.overlap import Overlap
+from ludogen.agents.gpu.training import sample_lesson
+from ludogen.agents.learning.training import Learned, Lesson
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.workers import Job
 from ludogen.cluster.actors.gpu import gpu_name
@@ -27,12 +30,17 @@ from ludogen.games.authoring.hangs import telling_hangs
 from ludogen.games.core.errors import LudogenError
 from ludogen.games.core.jit import Array
 
-R = TypeVar("R", Array, Outcomes)
+R = TypeVar("R", Array, Outcomes, Learned)
+FirstLaunch = Callable[[], PackedGames | Lesson | None]
+"""Makes a little work of some kind, for which the device compiles its kernels."""
 
 _TRIAL_SECONDS = 0.3
 # After this long a device counts as hung. If it was only slow, the CPU still gives the same result.
 _HUNG_SECONDS = 300
-_POSITIONS = "Networks"
+_POSITIONS, _TRAINING = "Networks", "Steps of training"
+# A device may lose on small batches of positions and win on large ones, so each range of sizes
+# between these has a trial of its own.
+_BATCH_SIZES = (1 << 11, 1 << 14)
 
 
 @dataclass(frozen=True)
@@ -58,9 +66,9 @@ class GameActor:
             warm_up()
         return str(self._node)
 
-    def run(self, job: Job[Any]) -> Done:
-        """Run a job, with the node's GPU actor unless the device is `cpu`."""
-        return _timed(job, self._evaluator)
+    def run(self, job: Job[Any], cores: int = 1) -> Done:
+        """Run a job on so many cores, with the node's GPU actor unless the device is `cpu`."""
+        return _timed(job, self._evaluator, cores)
 
 
 def run_on_cpu(job: Job[Any]) -> Done:
@@ -68,10 +76,10 @@ def run_on_cpu(job: Job[Any]) -> Done:
     return _timed(job, NodeEvaluator("cpu", None))
 
 
-def _timed(job: Job[Any], evaluator: "NodeEvaluator") -> Done:
+def _timed(job: Job[Any], evaluator: "NodeEvaluator", cores: int = 1) -> Done:
     started = time.perf_counter()
     with blaming_games(), telling_hangs(post_note):
-        result = job(Context.on(evaluator))
+        result = job(replace(Context.on(evaluator), cores=cores))
     return Done(result, time.perf_counter() - started, evaluator.notes)
 
 
@@ -100,20 +108,29 @@ class NodeEvaluator(EwnAccelerator):
     def __init__(self, device: Device, gpu: Any) -> None:
         self.notes: list[str] = []
         self._device, self._gpu = device, gpu
-        self._trials: dict[str, _Trial] = {}
+        self._trials: dict[tuple[str, object], _Trial] = {}
         self._overlap = Overlap()
 
     @property
     def is_remote(self) -> bool:
         """Whether `evaluate` leaves this core idle while it waits."""
-        trial = self._trials.get(_POSITIONS)
-        return self._device != "cpu" and trial is not None and bool(trial.has_device_won)
+        return self._device != "cpu" and True in self._verdicts(_POSITIONS)
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         on_gpu = partial(self._evaluate_on_gpu, bank, networks, features)
         on_cpu = partial(bank.evaluate, networks, features)
+        size = bisect.bisect(_BATCH_SIZES, len(networks))
+        case = (bank.layout[0], size) if self._device == "auto" else None
         with self._overlap.waiting():
-            return self._run(_POSITIONS, lambda: None, on_gpu, on_cpu, np.array_equal)
+            return self._run(_POSITIONS, lambda: None, on_gpu, on_cpu, np.array_equal, case)
+
+    def train(self, lesson: Callable[[], Lesson], on_cpu: Callable[[], Learned]) -> Learned:
+        """As `Trainer.train`."""
+
+        def on_device(device: int) -> Learned | None:
+            return _answer(self._gpu.train.remote(lesson(), device))
+
+        return self._run(_TRAINING, sample_lesson, on_device, on_cpu, Learned.equals)
 
     def finish_by_positions(self, games: OpenGames) -> Outcomes:
         return games.finish(self, self._overlap.play if self.is_remote else None)
@@ -135,18 +152,25 @@ class NodeEvaluator(EwnAccelerator):
     def _run(
         self,
         work: str,
-        first_launch: Callable[[], PackedGames | None],
-        on_device: Callable[[int], R],
+        first_launch: FirstLaunch,
+        on_device: Callable[[int], R | None],
         on_cpu: Callable[[], R],
         agree: Callable[[R, R], bool],
+        case: object = None,
     ) -> R:
+        """Do the work in the better place. Each `case` of it is tried apart from the others.
+
+        `on_device` returns `None` if the device cannot do such work.
+        """
         if self._device == "cpu":
             return on_cpu()
-        trial, answer = self._trials.setdefault(work, _Trial(work)), None
+        trial, answer = self._trials.setdefault((work, case), _Trial(work)), None
         with self._falling_back():
             if trial.has_device_won is not False and self._is_warm(trial, first_launch):
                 started, answer = time.perf_counter(), on_device(trial.device)
                 trial.device_seconds += time.perf_counter() - started
+                if answer is None:
+                    trial.has_device_won = False
         if answer is None:
             return on_cpu()
         if trial.has_device_won:
@@ -158,7 +182,7 @@ class NodeEvaluator(EwnAccelerator):
             self._judge(work, trial)
         return own
 
-    def _is_warm(self, trial: _Trial, first_launch: Callable[[], PackedGames | None]) -> bool:
+    def _is_warm(self, trial: _Trial, first_launch: FirstLaunch) -> bool:
         """Return whether the device is ready. With `auto`, work goes on while it compiles."""
         if trial.warming_up is None:
             # Ray would announce a retry if the run ended first, so none is allowed before a loss.
@@ -189,11 +213,17 @@ class NodeEvaluator(EwnAccelerator):
             trial.has_device_won = (
                 trial.device_seconds * max(1, trial.cpu_cores) < trial.cpu_seconds
             )
-            self.notes.append(
-                f"{work} run on OpenCL ({trial.name}), which beat the CPU."
-                if trial.has_device_won
-                else f"{work} run on the CPU, which beat OpenCL ({trial.name})."
-            )
+            if self._verdicts(work) == {True, False}:
+                where = f"OpenCL ({trial.name}) or the CPU, whichever is faster for a batch"
+            elif trial.has_device_won:
+                where = f"OpenCL ({trial.name}), which beat the CPU"
+            else:
+                where = f"the CPU, which beat OpenCL ({trial.name})"
+            self.notes.append(f"{work} run on {where}.")
+
+    def _verdicts(self, work: str) -> set[bool | None]:
+        trials = self._trials.values()
+        return {trial.has_device_won for trial in trials if trial.work == work} - {None}
 
     @contextlib.contextmanager
     def _falling_back(self) -> Iterator[None]:

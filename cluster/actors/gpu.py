@@ -17,10 +17,12 @@ from ludogen.agents.gpu.devices import open_devices, reporting_failure
 from ludogen.agents.gpu.ewn.launcher import Launcher
 from ludogen.agents.gpu.ewn.packing import PackedGames
 from ludogen.agents.gpu.opencl import OpenClEvaluator
+from ludogen.agents.gpu.training import DeviceTrainer
+from ludogen.agents.learning.training import Learned, Lesson
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.games.core.jit import Array
 
-_COUNTS = ("requests", "launches", "positions", "games")
+_COUNTS = ("requests", "launches", "positions", "games", "examples")
 _BANKS_PER_CLIENT = 4
 
 
@@ -40,15 +42,17 @@ class GpuActor:
         names = Counter(queue.device.name for queue in self._opened())
         return " and ".join(name if n == 1 else f"{n} of {name}" for name, n in names.items())
 
-    async def warm_up(self, work: str, packed: PackedGames | None) -> tuple[int, str, int]:
+    async def warm_up(self, work: str, first: PackedGames | Lesson | None) -> tuple[int, str, int]:
         """Assign a client the next device in turn. Returns its number, name and `cpu_cores`.
 
-        Some drivers compile a kernel at its first launch, so `packed` is played now.
+        Some drivers compile a kernel at its first launch, so the `first` work is done now.
         """
         number = self._assigned[work] % len(self._opened())
         self._assigned[work] += 1
-        if packed is not None:
-            await self.play(packed, number)
+        if isinstance(first, Lesson):
+            await self.train(first, number)
+        elif first is not None:
+            await self.play(first, number)
         device = self._queue(number).device
         return number, device.name, device.cpu_cores
 
@@ -65,6 +69,10 @@ class GpuActor:
     async def play(self, packed: PackedGames, device: int = 0) -> Outcomes:
         """Play packed games to the end, on the device of this number."""
         return await self._queue(device).play(packed)
+
+    async def train(self, lesson: Lesson, device: int = 0) -> Learned | None:
+        """As `DeviceQueue.train`, on the device of this number."""
+        return await self._queue(device).train(lesson)
 
     def _queue(self, number: int) -> "DeviceQueue":
         # After a restart, fewer devices may work.
@@ -103,6 +111,7 @@ class DeviceQueue:
     def __init__(self, device: OpenClEvaluator, clients: int) -> None:
         self.device, self.counts = device, dict.fromkeys(_COUNTS, 0)
         self._launcher: Launcher | None = None
+        self._trainer: DeviceTrainer | None = None
         self._capacity = _BANKS_PER_CLIENT * clients
         self._banks: OrderedDict[bytes, Bank] = OrderedDict()
         self._joined: tuple[Bank, dict[bytes, int]] | None = None
@@ -131,6 +140,12 @@ class DeviceQueue:
     async def play(self, packed: PackedGames) -> Outcomes:
         """Play packed games to the end."""
         return await self._serve(packed.layout, packed, self._play_all)
+
+    async def train(self, lesson: Lesson) -> Learned | None:
+        """Take a lesson. The answer is `None` if the device's floats are not fit for training."""
+        if not self.device.has_exact_floats:
+            return None
+        return await self._serve(("training",), lesson, self._train_all)
 
     async def _serve(
         self, layout: tuple[object, ...], content: Any, launch: Callable[[list[Any]], list[Any]]
@@ -167,6 +182,12 @@ class DeviceQueue:
         self._count(len(batches), launcher.launches - before, moves, games)
         return answers
 
+    def _train_all(self, lessons: list[Lesson]) -> list[Learned]:
+        trainer = self._trainer = self._trainer or DeviceTrainer(self.device)
+        answers = [trainer.learn(lesson) for lesson in lessons]
+        self.counts["examples"] += sum(len(learned.errors) for learned in answers)
+        return answers
+
     def _evaluate_all(self, requests: list[_Positions]) -> list[Array]:
         bank, starts = self._join({request.key: request.bank for request in requests})
         networks = np.concatenate([request.networks + starts[request.key] for request in requests])
@@ -176,7 +197,7 @@ class DeviceQueue:
         return np.split(outputs, np.cumsum([len(request.networks) for request in requests[:-1]]))
 
     def _count(self, *amounts: int) -> None:
-        for name, amount in zip(self.counts, amounts, strict=True):
+        for name, amount in zip(self.counts, amounts, strict=False):
             self.counts[name] += amount
 
     def _join(self, needed: dict[bytes, Bank]) -> tuple[Bank, dict[bytes, int]]:

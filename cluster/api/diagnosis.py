@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
+from ludogen.agents.evolution.trainer.scale import MOST_TRAINING_CORES
 from ludogen.agents.gpu import devices
-from ludogen.agents.gpu.speed import Speed, measure
+from ludogen.agents.gpu.speed import Speed, measure, measure_training
 from ludogen.agents.networks.registry import cpu_matches_reference
 from ludogen.cluster.api.notebook import shown_as_table
+from ludogen.cluster.session.capacity import Capacity
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.ray_errors import cause_of, plain
 from ludogen.cluster.session.start import ray_session
@@ -93,7 +95,7 @@ def _examine_node(wanted_versions: str) -> list[Finding]:
 
 
 def _examine_machine() -> list[Finding]:
-    return [_examine_cache(), _examine_cpu(), *_examine_devices()]
+    return [_examine_cache(), _examine_cpu(), _examine_training(), *_examine_devices()]
 
 
 def _examine_cache() -> Finding:
@@ -111,6 +113,15 @@ def _examine_cpu() -> Finding:
         return Finding("CPU", "ok", "The SIMD kernel matches the reference.")
     detail = "The SIMD kernel differs from the reference. Try NUMBA_CPU_NAME=generic."
     return Finding("CPU", "failed", detail)
+
+
+def _examine_training() -> Finding:
+    cores = min(Capacity.here().cores, MOST_TRAINING_CORES)
+    on_all, on_one, agrees = measure_training(cores)
+    if not agrees:
+        return Finding("training", "failed", f"Its results on {cores} cores are not those on one.")
+    speed = f"{on_all:,.0f} examples/s, {on_all / on_one:,.2f} times one core's {on_one:,.0f}"
+    return Finding("training", "ok", f"Cores: {cores}. One learner takes {speed}.")
 
 
 def _examine_devices() -> list[Finding]:

@@ -10,6 +10,7 @@ from typing import Any, cast
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe, Strength
+from ludogen.agents.evolution.trainer.scale import MOST_CORES
 from ludogen.agents.evolution.with_brain import new_brain
 from ludogen.cluster.api.forking import forked_recipe, inherited_brain
 from ludogen.cluster.api.notebook import show_note, shown_as_table
@@ -23,6 +24,7 @@ from ludogen.cluster.experiments.evolution import EvolutionExperiment, restore_c
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
+from ludogen.cluster.session.resources import find_resources
 from ludogen.cluster.settings.evolution import (
     Metadata,
     Request,
@@ -31,7 +33,7 @@ from ludogen.cluster.settings.evolution import (
     recorded_recipe,
     stored_recipe,
 )
-from ludogen.cluster.settings.toml import format_config
+from ludogen.cluster.settings.toml import LIMITS, format_config
 from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run, newer_recipe_note
 from ludogen.cluster.store.folder import RunFolder, make_folder, write_log
 from ludogen.cluster.store.kinds import status_of
@@ -71,7 +73,8 @@ def evolve(
     `generations`, `minutes` or `games`, or after `patience` generations without a new champion.
 
     `settings`, such as `{"population.size": 100}`, override the TOML file `config`, and the other
-    arguments override both. `cores` sizes the generations for so many cores. With `brain`, the
+    arguments override both. `cores` sizes the generations for so many cores: by default for 2, or
+    for all that there are if only `minutes` limits the run. With `brain`, the
     networks consult a brain that the run's games feed. `from_run` is another run's folder, whose
     last generation and settings this run starts from. `player_files` names the code of any
     `python` players in `config` or in that run.
@@ -88,18 +91,51 @@ def evolve(
     flags |= {"seed": seed, "cores": cores, "brain.enabled": brain}
     request = request_of(config, settings, game, recipe, player_files, caller, shards, flags)
     with open_host(request.address()) as host:
-        if from_run is None:
-            (chosen, placement), inherited = new_recipe(request), None
-        else:
-            chosen, placement, inherited = forked_recipe(request, Path(from_run), host, on_note)
+        chosen, placement, inherited = _sized_recipe(request, from_run, host)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
-        check_room(chosen, out, host)
+        check_room(chosen, out, host, placement)
         placement = prepare(EvolutionExperiment(chosen, Path()), placement, on_note)
         folder = host.call(make_folder, out, chosen.game.name)
         metadata, notes = metadata_of(chosen), request.told
         begin = partial(_create, metadata, inherited, new_brain(chosen), from_run, notes)
         return _drive_evolution(host, folder, chosen, placement, begin, caller, started, 0)
+
+
+def _sized_recipe(
+    request: Request, parent: str | Path | None, host: Host
+) -> tuple[Recipe[Any], Placement, Generation | None]:
+    """Return a new run's recipe, its placement, and the generation that it inherits, if any.
+
+    A run that only the clock limits depends on its machines anyway, so it is sized for them.
+    """
+
+    def made(flags: Mapping[str, Any]) -> tuple[Recipe[Any], Placement, Generation | None]:
+        sized = replace(request, flags={**request.flags, **flags})
+        if parent is None:
+            return *new_recipe(sized), None
+        return forked_recipe(sized, Path(parent), host, request.tell)
+
+    values, placement = request.applied_to({})
+    limits = [limit for limit in LIMITS if values.get(limit) is not None]
+    if limits != ["minutes"] or "cores" in values:
+        return made({})
+    if parent is not None:
+        stored = host.call(RunReader.apply, RunFolder(Path(parent)), RunReader.meta, "settings")
+        values = {"recipe": stored["recipe"]} | values
+    if "cores" not in request.recipe_kind(values).settings_class.model_fields:
+        return made({})
+    found = find_resources(placement, host)
+    if not found.cores:
+        request.tell("The cluster has no cores yet. Give --cores to size the run for it.")
+        return made({})
+    flags = {"cores": min(found.cores, MOST_CORES)}
+    result, words = made(flags), f"--cores {flags['cores']}"
+    if found.room and result[0].window_bytes > found.room and "window" not in values:
+        flags["window.megabytes"] = megabytes = max(1, found.room // 10**6)
+        result, words = made(flags), f"{words} --set window.megabytes={megabytes}"
+    request.tell(f"This run is sized for the cores that it found, as by {words}.")
+    return result
 
 
 def resume_evolution(
@@ -131,7 +167,7 @@ def resume_evolution(
         return cast(RunStatus, host.call(status_of, run))
     if changed := newer_recipe_note(type(chosen), metadata["recipe_version"]):
         note(changed)
-    check_room(chosen, run.path, host)
+    check_room(chosen, run.path, host, placement)
     placement = prepare(EvolutionExperiment(chosen, Path()), placement, note)
     begin = partial(_store_changes, metadata_of(chosen))
     after = _drive_evolution(host, run, chosen, placement, begin, caller, started, now.generation)
@@ -197,11 +233,12 @@ def stored_config(
 ) -> str:
     """Return a run's settings as commented TOML, from which `evolve` repeats the run.
 
-    `game` is needed only for a game of your own.
+    The table `design` has the design that won. `game` is needed only for a game of your own.
     """
     metadata, purpose = read_run(folder, address, RunReader.metadata), "show this run's settings"
     recipe = recorded_recipe(metadata, game_spec(game), purpose, may_be_edited=True)
-    return format_config(recipe.settings, Placement())
+    winner = read_run(folder, address, RunReader.winning_design)
+    return format_config(recipe.settings, Placement(), winner)
 
 
 def request_of(

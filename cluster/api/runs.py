@@ -64,7 +64,8 @@ def connect(address: str | None = None, workers: int | None = None) -> AbstractC
     placement = Placement.given(address, workers, None)
     if workers == 0:
         raise InputError("workers=0 needs no Ray to connect to. Give it to each call instead.")
-    return ray_session(placement)
+    # The calls to come are not known, so its object store gets room for any default replay buffer.
+    return ray_session(placement, shared_bytes=2 * 10**9)
 
 
 @shown_as_table

@@ -16,6 +16,7 @@ from ludogen.cluster.driver.checks import check_room, prepare
 from ludogen.cluster.experiments.study import StudyExperiment
 from ludogen.cluster.session.host import Host, open_host
 from ludogen.cluster.session.listeners import Notify
+from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.settings.study import (
     StudyOptions,
     budget_of,
@@ -86,7 +87,7 @@ def study(
         budget, recipes = budget_of(arms, terms.points), tuple(arm.recipe for arm in arms)
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
-        _check_room(recipes, out, host)
+        _check_room(recipes, out, host, placement)
         experiment = StudyExperiment(
             recipes, terms.seeds, budget, Path(), terms.parallel, placement.shards
         )
@@ -129,7 +130,7 @@ def resume_study(
         files.write(now)
         return now
     recipes = stored_recipes(metadata, game, recipe, player_files, caller.on_note)
-    _check_room(recipes, run.path, host)
+    _check_room(recipes, run.path, host, caller.placement(shards))
     experiment = StudyExperiment(recipes, terms.seeds, budget, run.path, terms.parallel, shards)
     placement = prepare(experiment, caller.placement(shards), caller.on_note)
     begin = partial(_reopen, terms.seeds, budget)
@@ -146,10 +147,12 @@ class _StudyWatch(Watch):
             super().report(len(finished))
 
 
-def _check_room(recipes: Sequence[Recipe[Any]], folder: str | Path | None, host: Host) -> None:
+def _check_room(
+    recipes: Sequence[Recipe[Any]], folder: str | Path | None, host: Host, placement: Placement
+) -> None:
     for number, recipe in enumerate(recipes, 1):
         with naming(f"In arm {number}"):
-            check_room(recipe, folder, host)
+            check_room(recipe, folder, host, placement)
 
 
 def _reopen(seeds: int, budget: Budget, folder: RunFolder) -> None:

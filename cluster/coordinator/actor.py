@@ -38,7 +38,7 @@ class Coordinator(ThreadedWork):
     ) -> None:
         def run() -> None:
             light = experiment.with_shared_files(share)
-            pool = Pool(placement, light.warm_up, self.note, namespace)
+            pool = Pool(placement, light.warm_up, self.note, namespace, light.buffer_bytes())
             pool.counts["coordinator_restarts"] = restarts
             with contextlib.closing(pool), monitoring(pool, experiment.folder):
                 light.run(pool, self.advance)

@@ -78,7 +78,8 @@ class _Monitor:
         pool = self._pool
         counts, nodes = Counter(dict(pool.counts)), list(pool.node_list.nodes.values())
         rates = self._pool_rates.after({**counts, "cpu": time.process_time()})
-        workers = Counter(slot.node for slot in [*pool.actors.idle, *pool.actors.busy])
+        slots = [*pool.actors.idle, *pool.actors.busy, *pool.actors.parked]
+        workers = Counter(slot.node for slot in slots)
         job_load, url = rates["job_milliseconds"] / 1000, ray_internals.dashboard_address()
         self._ask_gpus(nodes)
         return ClusterFigures(

@@ -19,7 +19,7 @@ from ludogen.cluster.session.host import Host
 from ludogen.cluster.session.listeners import Notify
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.process_state import handling
-from ludogen.cluster.store.database import LARGEST_PAGE, LOG_PAGES
+from ludogen.cluster.session.resources import find_resources
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.authoring.hangs import telling_hangs
@@ -29,7 +29,7 @@ from ludogen.games.core.files import naming_os_error
 
 # Memory holds a generation, the one before it, and a packed copy for the checksum.
 _COPIES_IN_MEMORY = 3
-# The disk holds a generation in the database and in its write-ahead log.
+# The disk holds a generation in the database and in its journal.
 _COPIES_ON_DISK = 2
 
 
@@ -105,21 +105,30 @@ class _CompileAnnouncer(event.Listener):
 
 
 class _Needs(NamedTuple):
-    """The bytes that an evolution's population, replay buffer and the buffer's log will take."""
+    """The bytes that an evolution's population, replay buffer and its changes will take."""
 
     population: int
     window: int
     window_log: int
 
 
-def check_room(recipe: Recipe[Any], folder: str | Path | None, host: Host) -> None:
-    """Raise `InputError` if the host lacks the memory or the disk space for an evolution.
+def check_room(
+    recipe: Recipe[Any], folder: str | Path | None, host: Host, placement: Placement
+) -> None:
+    """Raise `InputError` if an evolution would not fit in memory, on disk or in an object store.
 
     The folder need not exist yet, and `None` stands for one under `runs/`.
     """
-    window = recipe.window_bytes
-    log = LOG_PAGES * LARGEST_PAGE + recipe.window_part_bytes if window else 0
-    host.call(_check_here, _Needs(recipe.population_bytes, window, log), Path(folder or "runs"))
+    window, path = recipe.window_bytes, Path(folder or "runs")
+    # While a generation is written, its examples lie beside those that they replace.
+    log = _COPIES_ON_DISK * recipe.window_part_bytes
+    host.call(_check_here, _Needs(recipe.population_bytes, window, log), path)
+    _, room, where = find_resources(placement, host)
+    if room is not None and window > room:
+        raise InputError(
+            f"This run's window takes {_size(window)}, and Ray's object store on {where} has "
+            f"room for {_size(room)}. {host.call(_advice, path, True)}"
+        )
 
 
 def _check_here(needs: _Needs, folder: Path) -> None:

@@ -48,11 +48,13 @@ class Experiment(ABC):
         sent: dict[bytes, Handle[Array]] = {}
         return self.with_entrants(lambda entrant: entrant.sharing_files(share, sent))
 
+    def buffer_bytes(self) -> int:
+        """Return the size of its replay buffer, which each node's object store must hold."""
+        return 0
+
     def shared_bytes(self) -> int:
         """Return the room that it needs in Ray's object store."""
-        files = {
-            file for entrant in self.fixed_players() for file in entrant.large_files().values()
-        }
+        files = {file for entrant in self.fixed_players() for file in entrant.large_contents()}
         return sum(map(len, files))
 
     def fixed_players(self) -> list[Entrant]:

@@ -49,6 +49,9 @@ class StudyExperiment(Experiment):
         wanted = self.parallel or max(1, cores // _CORES_A_RUN)
         return min(wanted, cores or wanted, len(self.keys()))
 
+    def buffer_bytes(self) -> int:
+        return max(arm.buffer_bytes() for arm in self._arms())
+
     def shared_bytes(self) -> int:
         largest = max(arm.shared_bytes() for arm in self._arms())
         return super().shared_bytes() + largest * self.coordinators_for(os.cpu_count() or 1)

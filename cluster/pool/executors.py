@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -30,6 +31,9 @@ class Slot:
     is_slow: bool = False
     """Whether another slot overtook it on its last job."""
 
+    cores: int = 1
+    """The cores that its job has. The actors that hold the others are parked meanwhile."""
+
     asked: float = field(default_factory=time.monotonic)
     selector: dict[str, str] = field(default_factory=dict)
 
@@ -48,8 +52,11 @@ class Executor(Protocol):
         `None` means that the job should wait, because every suitable slot is busy.
         """
 
-    def issue(self, slot: Slot, job: Job[Any]) -> Any:
-        """Give an idle slot a job, and return the reference to its `Done`."""
+    def idle_slot_for(self, cores: int) -> Slot:
+        """Return the best idle slot for a job that could use so many cores."""
+
+    def issue(self, slot: Slot, job: Job[Any], cores: int) -> Any:
+        """Give an idle slot a job and up to so many cores. Returns the reference to its `Done`."""
 
     def take_back(self, slot: Slot) -> None:
         """Make a slot idle again after its job has ended."""
@@ -59,7 +66,11 @@ class Executor(Protocol):
 
 
 class ActorExecutor:
-    """Runs jobs on game actors, which belong to this process and die with it."""
+    """Runs jobs on game actors, which belong to this process and die with it.
+
+    A job that gets several cores starts its threads at once. As other actors of its node fall idle,
+    one for each further core is parked: it gets no job until that one has ended.
+    """
 
     def __init__(
         self, node_list: NodeList, device: Device, warm_up: Callable[[], None], namespace: str
@@ -69,6 +80,9 @@ class ActorExecutor:
         self._size, self._numbers, self._failed_starts = 0, itertools.count(1), 0
         self.idle: list[Slot] = []
         self.busy: set[Slot] = set()
+        self.parked: list[Slot] = []
+        self._lent: Counter[str | None] = Counter()
+        self._team_size = 1
         self.starting: dict[Any, Slot] = {}
 
     def resize(self, size: int) -> None:
@@ -78,9 +92,10 @@ class ActorExecutor:
             is_stale = slot.selector != selector and time.monotonic() > slot.asked + _STALE_SECONDS
             if is_stale or self._surplus > 0:
                 ray.kill(self.starting.pop(call).actor)
-        self.idle = [slot for slot in self.idle if slot.node in self._node_list.alive]
-        while self.idle and self._surplus > 0:
-            ray.kill(self.idle.pop(0).actor)
+        for slots in (self.idle, self.parked):
+            slots[:] = [slot for slot in slots if slot.node in self._node_list.alive]
+            while slots and self._surplus > 0:
+                ray.kill(slots.pop(0).actor)
         for _ in range(-self._surplus):
             named = {"name": f"game-{next(self._numbers)}", "namespace": self._namespace}
             options = self._actor_class.options(num_cpus=1, label_selector=selector, **named)
@@ -113,27 +128,75 @@ class ActorExecutor:
         else:
             self._failed_starts = 0
             self.idle.append(slot)
+            self._park()
 
-    def issue(self, slot: Slot, job: Job[Any]) -> Any:
+    def form_teams(self, size: int) -> None:
+        """From now on, park all but one of every `size` actors of a node, and any left over."""
+        if size != self._team_size:
+            self._team_size = size
+            self._park()
+
+    def idle_slot_for(self, cores: int) -> Slot:
+        if cores == 1:
+            return self.idle[-1]
+        room, idle = self._room(), Counter(slot.node for slot in self.idle)
+        return max(self.idle[::-1], key=lambda slot: (min(cores, room[slot.node]), idle[slot.node]))
+
+    def issue(self, slot: Slot, job: Job[Any], cores: int) -> Any:
+        if self._team_size > 1:
+            cores = min(self._team_size, self._actors()[slot.node])
+        elif cores > 1:
+            cores = slot.cores = max(1, min(cores, self._room()[slot.node]))
         self.idle.remove(slot)
         self.busy.add(slot)
-        return slot.actor.run.remote(job)
+        self._lent[slot.node] += slot.cores - 1
+        self._park()
+        return slot.actor.run.remote(job, cores)
 
     def take_back(self, slot: Slot) -> None:
         if self._surplus > 0:
             self.dismiss(slot, None)
         else:
-            self.busy.remove(slot)
             # Jobs go to the end of this list first.
             self.idle.insert(0 if slot.is_slow else len(self.idle), slot)
+            self._release(slot)
 
     def dismiss(self, slot: Slot, call: Any) -> None:
-        self.busy.remove(slot)
         ray.kill(slot.actor)
+        self._release(slot)
+
+    def _release(self, slot: Slot) -> None:
+        self.busy.remove(slot)
+        self._lent[slot.node] -= slot.cores - 1
+        slot.cores = 1
+        self._park()
+
+    def _actors(self) -> Counter[str | None]:
+        return Counter(slot.node for slot in (*self.idle, *self.busy, *self.parked))
+
+    def _room(self) -> Counter[str | None]:
+        """Count each node's actors, less the cores of its jobs that have several."""
+        leaders = Counter(slot.node for slot in self.busy if slot.cores > 1)
+        return self._actors() - leaders - self._lent
+
+    def _park(self) -> None:
+        """Park or wake idle actors, until one is parked for each core that is lent or in a team."""
+        wanted = +self._lent
+        if self._team_size > 1 and (actors := self._actors()):
+            size = min(self._team_size, max(actors.values()))
+            wanted.update({node: count - count // size for node, count in actors.items()})
+        if not (wanted or self.parked):
+            return
+        # The slow actors come first among the idle ones, and so are the first to be parked.
+        free, self.parked = [*self.parked, *self.idle], []
+        self.idle.clear()
+        for slot in free:
+            wanted[slot.node] -= 1
+            (self.parked if wanted[slot.node] >= 0 else self.idle).append(slot)
 
     @property
     def _surplus(self) -> int:
-        return len(self.idle) + len(self.busy) + len(self.starting) - self._size
+        return sum(map(len, (self.idle, self.busy, self.parked, self.starting))) - self._size
 
 
 class TaskExecutor:
@@ -156,7 +219,10 @@ class TaskExecutor:
     def idle_slot_avoiding(self, nodes: set[str | None]) -> Slot | None:
         return self.idle[-1] if self.idle else None
 
-    def issue(self, slot: Slot, job: Job[Any]) -> Any:
+    def idle_slot_for(self, cores: int) -> Slot:
+        return self.idle[-1]
+
+    def issue(self, slot: Slot, job: Job[Any], cores: int) -> Any:
         self.idle.remove(slot)
         self._busy += 1
         return self._task.options(label_selector=self._selector or None).remote(job)

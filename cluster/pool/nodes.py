@@ -14,6 +14,7 @@ from ludogen.cluster.session.node_labels import NODE_LABEL, on_node
 from ludogen.cluster.session.placement import Placement
 from ludogen.cluster.session.ray_errors import cause_of
 from ludogen.cluster.session.ray_internals import post_note
+from ludogen.cluster.session.resources import room_on
 from ludogen.cluster.session.version_check import build_finder, objection_to
 from ludogen.games.authoring.hangs import telling_hangs
 from ludogen.games.core.errors import InputError, LudogenError
@@ -32,6 +33,9 @@ class Node:
     id: str
     name: str
     cores: int
+    room: int = 0
+    """The bytes that a run may share in its object store."""
+
     state: str = "joining"
     """One of joining, ready and refused."""
 
@@ -55,9 +59,10 @@ class NodeList:
         warm_up: Callable[[], None],
         note: Callable[[str], None],
         namespace: str,
+        buffer_bytes: int = 0,
     ) -> None:
         self._placement, self._warm_up, self._note = placement, warm_up, note
-        self._namespace = namespace
+        self._namespace, self._buffer_bytes = namespace, buffer_bytes
         self.nodes: dict[str, Node] = {}
         self.alive: set[str] = set()
         """The ids of all living nodes, including those that have no cores."""
@@ -107,7 +112,7 @@ class NodeList:
         for id, record in alive.items():
             if id not in self.nodes and (cores := int(record["Resources"].get("CPU", 0))):
                 name = f"{record['NodeManagerHostname']} ({record['NodeManagerAddress']})"
-                node = self.nodes[id] = Node(id, name, cores)
+                node = self.nodes[id] = Node(id, name, cores, room_on(record))
                 if not is_first:
                     self._note(f"Node {name} has joined.")
                 self._advance(node, self._admit(node), None)
@@ -152,6 +157,11 @@ class NodeList:
             self._refuse(node, getattr(error, "cause", error))
 
     def _admit(self, node: Node) -> Admission:
+        if node.room < self._buffer_bytes:
+            raise InputError(
+                f"Its object store has room for {node.room // 10**6:,} MB, and the run's window "
+                f"takes {self._buffer_bytes // 10**6:,} MB. Raise its --object-store-memory."
+            )
         # An embedded Ray's one node is the command's own, which has compiled the kernels.
         if self._placement.cluster_address():
             options = {**on_node(node.id), "max_retries": _ATTEMPTS}

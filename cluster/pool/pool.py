@@ -33,7 +33,8 @@ class Pool:
     """The `Workers` that play on a share of a Ray cluster. Use a pool from one thread.
 
     `warm_up` loads the kernels in each new process, and `note` is given messages for the user.
-    `namespace` is the Ray namespace of the run's coordinator, if it has one.
+    `namespace` is the Ray namespace of the run's coordinator, if it has one. A node is refused
+    if its object store cannot hold a replay buffer of `buffer_bytes`.
     """
 
     def __init__(
@@ -42,11 +43,12 @@ class Pool:
         warm_up: Callable[[], None],
         note: Callable[[str], None],
         namespace: str | None = None,
+        buffer_bytes: int = 0,
     ) -> None:
         self._want, self._note = placement.workers or math.inf, note
         self.is_on_cluster = placement.cluster_address() is not None
         self._namespace = namespace or f"ludogen-{secrets.token_hex(6)}"
-        self.node_list = NodeList(placement, warm_up, note, self._namespace)
+        self.node_list = NodeList(placement, warm_up, note, self._namespace, buffer_bytes)
         self.actors = ActorExecutor(self.node_list, placement.device, warm_up, self._namespace)
         self._tasks = TaskExecutor(self.node_list, has_claim=namespace is not None)
         self._executor: Executor = self._tasks
@@ -70,7 +72,7 @@ class Pool:
         self._employ(self.actors)
         if self._is_warm:
             return
-        self._wait_for(lambda: bool(self.actors.idle))
+        self._wait_for(lambda: bool(self.actors.idle or self.actors.parked))
         deadline = time.monotonic() + _STRAGGLER_SECONDS
         self._wait_for(
             lambda: (
@@ -131,10 +133,12 @@ class Pool:
         try:
             while not queue.is_done:
                 self._employ(executor)
+                self.actors.form_teams(work.cores if work.needs_cores else 1)
                 self._wait_for(lambda: self._hand_out(queue, executor))
                 yield queue.deliver()
         finally:
             queue.abandon()
+            self.actors.form_teams(1)
 
     def _hand_out(self, queue: JobQueue[Any], executor: Executor) -> bool:
         """Give every idle slot something to do. Returns whether the next result is in."""
@@ -151,12 +155,13 @@ class Pool:
         for part, slot in queue.retries_due(executor):
             self._issue(queue, part, executor, slot)
         while executor.idle and (fresh := queue.next_part(_AHEAD_PER_WORKER * max(1, self._share))):
-            self._issue(queue, fresh, executor, executor.idle[-1])
+            self._issue(queue, fresh, executor, executor.idle_slot_for(queue.work.cores))
 
     def _issue(self, queue: JobQueue[Any], part: Part, executor: Executor, slot: Slot) -> None:
         call = Call(queue, part, executor, slot)
         part.calls.append(call)
-        self._calls[executor.issue(slot, queue.work.job_for(part.units))] = call
+        job = queue.work.job_for(part.units)
+        self._calls[executor.issue(slot, job, queue.work.cores)] = call
 
     def _employ(self, executor: Executor) -> None:
         """Move the run's share of cores to this executor. Only one holds cores at a time."""
@@ -239,8 +244,8 @@ class Pool:
         queue.finish(call, done.result)
         queue.timings.append((units, time.monotonic() - call.started))
         self._pace.observe(queue.work.kind, units, done.seconds)
-        self.demand.notice(self._pace.jobs_in(queue.work))
-        self.counts.update(jobs=1, job_milliseconds=round(1000 * done.seconds))
+        self.demand.notice(self._pace.jobs_in(queue.work) * queue.work.cores)
+        self.counts.update(jobs=1, job_milliseconds=round(1000 * done.seconds * call.slot.cores))
         for note in done.notes:
             self.tell(note)
 

@@ -40,11 +40,25 @@ class Capacity(NamedTuple):
         """How many game actors fit: one for each core, unless memory runs out first."""
         return max(1, min(self.cores, (self.memory - _OVERHEAD_BYTES) // _ACTOR_BYTES))
 
+    @property
+    def most_shared_bytes(self) -> int:
+        """The most that a run may share through the object store of an embedded Ray."""
+        return room_in_store(self.store_bytes(0, self.memory))
+
     def store_bytes(self, actors: int, shared_bytes: int) -> int:
-        """Return a size for Ray's object store. What does not fit goes to a file, and is slower."""
-        room = min(self.memory, psutil.virtual_memory().available) // 4
-        size = _STORE_BYTES + min(actors * _STORE_BYTES_PER_ACTOR + shared_bytes, room)
+        """Return a size for Ray's object store, which takes about a quarter of memory at most.
+
+        The jobs' own room shrinks if memory is short now. What does not fit goes to a file.
+        """
+        spare = min(self.memory, psutil.virtual_memory().available) // 4
+        wanted = min(actors * _STORE_BYTES_PER_ACTOR + shared_bytes, spare)
+        size = _STORE_BYTES + max(wanted, min(shared_bytes, self.memory // 4))
         return min(size, _MACOS_STORE_BYTES) if sys.platform == "darwin" else size
+
+
+def room_in_store(size: int) -> int:
+    """Return the bytes that a run may share in an object store. Its jobs need the rest."""
+    return max(0, size - _STORE_BYTES // 2)
 
 
 def _core_quotas(root: Path) -> Iterator[float]:
@@ -56,7 +70,7 @@ def _core_quotas(root: Path) -> Iterator[float]:
 
 def _memory_limits(root: Path) -> Iterator[int]:
     for folder in _cgroups(root, "memory"):
-        yield from _numbers(folder, "memory.max", "memory.limit_in_bytes")
+        yield from _numbers(folder, "memory.max", "memory.high", "memory.limit_in_bytes")
 
 
 def _cgroups(root: Path, controller: str) -> Iterator[Path]:

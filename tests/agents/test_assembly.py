@@ -9,12 +9,17 @@ import pytest
 from numba.core.registry import cpu_target
 
 from ludogen.agents.learning import adam, backprop
+from ludogen.agents.learning.training_plan import Plan
 from ludogen.agents.networks.sparse import simd as sparse
 from ludogen.agents.networks.tree import simd
+from ludogen.games.core.jit_compiler import Kernel
 
 GENOMES, ROWS, WORDS = numba.int16[:, :, ::1], numba.int16[:, ::1], numba.int64[::1]
 FLOATS, NUMBER = numba.float32[:, ::1], numba.int64
-OPTIMISER = numba.typeof(adam.OptimiserSettings(1, 0.1, 0.1, 1.0, 1))
+TASKS = numba.typeof(adam._Tasks(1, 1, 1, np.zeros(1, int)))
+INDEX = numba.int32[:, ::1], numba.int32[:, ::1], numba.int32[::1]
+STATE = numba.float32[:, :, ::1]
+PLAN = numba.types.NamedTuple((GENOMES, FLOATS, NUMBER, *INDEX, STATE), Plan)
 SCRATCH = numba.typeof(backprop.Scratch(*(np.zeros(1, kind) for kind in ("f4", "f4", "u2"))))
 
 # Each kernel, the types that it is called with, and its width in 32-bit lanes.
@@ -26,8 +31,8 @@ KERNELS = {
         sparse.LANES,
     ),
     "learning": (
-        adam._train,
-        (OPTIMISER, NUMBER, NUMBER, ROWS, numba.float32[:, :, ::1], FLOATS, FLOATS, SCRATCH),
+        adam._take_steps,
+        (TASKS, NUMBER, PLAN, NUMBER, STATE, FLOATS, FLOATS, SCRATCH),
         backprop.WIDTH,
     ),
 }
@@ -44,8 +49,9 @@ def vector_registers():
 
 
 def assembly_of(function, types):
-    """Code from the cache cannot be inspected, so this compiles it again."""
-    fresh = numba.jit(**getattr(function, "targetoptions", {}))(function.py_func)
+    """Machine code from the cache cannot be inspected, so this makes it again from the parts."""
+    fresh = Kernel(function.py_func, function.targetoptions)
+    fresh.parts = function.parts
     fresh.compile(types)
     return fresh.inspect_asm(types)
 

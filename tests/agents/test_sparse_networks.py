@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from playing import turn_in
 
-from ludogen.agents.learning.adam import WEIGHTS, Adam, OptimiserSettings, genome_of, state_of
+from ludogen.agents.arena.play import Context
+from ludogen.agents.learning.adam import WEIGHTS, OptimiserSettings, genome_of, state_of
 from ludogen.agents.learning.replay_buffer import examples_of
+from ludogen.agents.learning.training import train
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.sparse import reference
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture, SparseBank
@@ -26,6 +28,7 @@ from ludogen.agents.search.alphabeta import batched_search
 from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT, WIN
 from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.search.options import Tuning
+from ludogen.agents.workers import LocalWorkers
 from ludogen.games.core.errors import InputError
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -106,6 +109,15 @@ def test_a_network_that_gains_a_second_layer_values_positions_as_before():
     assert before.std() > 1000
 
 
+def trained_on(batch, state, second, settings, batches):
+    def draw(count, key):
+        return np.tile(batch, (count // len(batch), 1))
+
+    return train(
+        LocalWorkers().share(state), second, 0, settings, draw, batches, 0, Context()
+    ).state
+
+
 def logit_in_floats(weights, active, second):
     first, direct, links, biases, outputs, (bias,) = Layers.of(weights, second)
     units = np.maximum(first[-1] + first[active].sum(axis=0), 0)
@@ -116,9 +128,10 @@ def logit_in_floats(weights, active, second):
 def test_the_first_step_moves_each_weight_along_its_numerical_gradient(second, hidden):
     rng, active = np.random.default_rng(3), [3, 7, 20]
     state = state_of(random_genome(rng, hidden, 500, second))
-    adam = Adam(state, second, 0, OptimiserSettings(1, rate=0.01, decay=0, blend=1, smoothing=1))
-    adam.train(examples_of(np.array([[0, 10_000]]), np.array([[3, *active]], np.int16)))
-    weights, steps = state[WEIGHTS].astype(float), (adam.state[WEIGHTS] - state[WEIGHTS]).ravel()
+    settings = OptimiserSettings(1, rate=0.01, decay=0, blend=1, smoothing=1)
+    example = examples_of(np.array([[0, 10_000]]), np.array([[3, *active]], np.int16))
+    after = trained_on(example, state, second, settings, batches=1)
+    weights, steps = state[WEIGHTS].astype(float), (after[WEIGHTS] - state[WEIGHTS]).ravel()
     start, moved = logit_in_floats(weights, active, second), 0
     for index in rng.choice(weights.size, 1200):
         nudged = weights.copy()
@@ -136,9 +149,8 @@ def test_training_fits_a_function_that_no_linear_network_can(second, hidden):
     targets = np.array([-6000, 6000, 6000, -6000])
     examples = examples_of(np.column_stack([targets, targets]), features)
     state = state_of(silent_genome(INPUTS, hidden, Stream(2), second))
-    adam = Adam(state, second, 0, OptimiserSettings(4, 0.003, decay=0, blend=0.5, smoothing=10))
-    adam.train(np.tile(examples, (1500, 1)))
-    genome = genome_of(adam.state)
+    settings = OptimiserSettings(4, 0.003, decay=0, blend=0.5, smoothing=10)
+    genome = genome_of(trained_on(examples, state, second, settings, batches=1500))
     found = [reference.evaluate(genome, row[1:], second) for row in features.tolist()]
     assert np.abs(found - targets).max() < 200
 

@@ -188,7 +188,7 @@ def watched_by(oclgrind, *arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=300, env=environment)
 
 
-@pytest.mark.parametrize("kernels", ["networks", "games"])
+@pytest.mark.parametrize("kernels", ["networks", "games", "training"])
 def test_kernels_are_clean_under_oclgrind(oclgrind, kernels):
     done = watched_by(oclgrind, kernels)
     assert (done.returncode, done.stderr) == (0, "")

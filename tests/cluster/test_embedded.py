@@ -187,7 +187,7 @@ def test_doctor_finds_all_well(shared_ray, opencl):
     assert {"Nodes: 1. Cores: 3.", f"{opencl.name} matches the CPU."} <= set(details)
     assert any(re.match(rf"Device \d is used: {re.escape(opencl.name)}", one) for one in details)
     speeds = [finding.speed for finding in findings if finding.speed]
-    assert {speed.unit for speed in speeds} == {"positions", "games"}
+    assert {speed.unit for speed in speeds} == {"positions", "games", "examples"}
     assert all(speed.on_device > 0 and speed.on_one_core > 0 for speed in speeds)
 
 

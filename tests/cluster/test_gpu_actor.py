@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import os
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
@@ -18,6 +19,8 @@ from ludogen.agents.arena.play import Context
 from ludogen.agents.gpu.devices import open_best_device
 from ludogen.agents.gpu.ewn.packing import EwnAccelerator
 from ludogen.agents.gpu.speed import Pairing, named, sparse_team, tree_team
+from ludogen.agents.gpu.training import sample_lesson
+from ludogen.agents.learning.training import Crew
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.tree.architecture import compile_genomes
 from ludogen.agents.networks.tree.genome import Shape
@@ -61,7 +64,7 @@ def test_waiting_requests_share_a_launch_for_each_layout(opencl):
         assert_right(answer, asked)
     # Each time the first goes alone, and the other four wait for it.
     positions = sum(map(len, answers))
-    assert counts == {"requests": 10, "launches": 6, "positions": positions, "games": 0}
+    assert +Counter(counts) == {"requests": 10, "launches": 6, "positions": positions}
 
 
 def test_bank_is_sent_again_after_a_restart(shared_ray, opencl):
@@ -195,3 +198,40 @@ def test_auto_takes_the_faster_for_each_kind_of_work(gpu, monkeypatch):
     assert batch.is_like(play("Dear games", 0, 1))
     assert play("Cheap games", 1, 0) is batch.outcomes
     assert clock[0] == started
+
+
+def test_auto_sends_only_the_batches_of_positions_that_the_device_wins(gpu, monkeypatch):
+    client, (bank, networks, features), clock = NodeEvaluator("auto", gpu), request(0), [0.0]
+    send, sent = client._evaluate_on_gpu, []
+
+    def costly_launch(bank, networks, *rest):
+        clock[0] += 1
+        sent.append(len(networks))
+        return send(bank, networks, *rest)
+
+    def costly_positions(networks, features):
+        clock[0] += len(networks) / 10_000
+        return CpuEvaluator().evaluate(bank, networks, features)
+
+    def evaluate(count):
+        rows = np.arange(count) % len(networks)
+        client.evaluate(timed, networks[rows], features[rows])
+
+    timed = SimpleNamespace(layout=bank.layout, evaluate=costly_positions)
+    monkeypatch.setattr(node_evaluator, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    client._evaluate_on_gpu = lambda timed, *rest: costly_launch(bank, *rest)
+    large = 20_000 * max(1, os.cpu_count())
+    wait_until(lambda: evaluate(100) or client.notes, "the CPU has won")
+    wait_until(lambda: evaluate(large) or client.notes[1:], "the device has won")
+    assert "whichever is faster" in client.notes[1]
+    sent.clear()
+    evaluate(100), evaluate(large)
+    assert sent == [large]
+
+
+def test_lessons_go_to_the_gpu_actor_once_it_has_matched_the_cpu(gpu):
+    client, lesson = NodeEvaluator("opencl", gpu), sample_lesson()
+    expected = Crew().learn(lesson.state.copy(), *lesson[1:])
+    assert client.train(lambda: lesson, lambda: expected) is expected
+    assert client.train(lambda: lesson, on_cpu=None).equals(expected)
+    assert client.notes == []

@@ -32,6 +32,7 @@ def large_host(monkeypatch):
         ("", {}, 128, 512),
         ("0::/", {"cpu.max": "max 100000", "memory.max": "max"}, 128, 512),
         ("0::/", {"cpu.max": "250000 100000", "memory.max": 4 * GIB}, 3, 4),
+        ("0::/", {"memory.high": 3 * GIB, "memory.max": 4 * GIB}, 128, 3),
         (
             "0::/job/step",
             {"job/memory.max": 8 * GIB, "job/step/memory.max": "max", "job/cpu.max": "50 100"},
@@ -59,7 +60,15 @@ def large_host(monkeypatch):
             512,
         ),
     ],
-    ids=["none", "v2 unlimited", "v2 container", "v2 parent", "v1 container", "v1 unlimited"],
+    ids=[
+        "none",
+        "v2 unlimited",
+        "v2 container",
+        "v2 high",
+        "v2 parent",
+        "v1 container",
+        "v1 unlimited",
+    ],
 )
 def test_cgroups_limit_cores_and_memory(large_host, tmp_path, groups, files, cores, gibibytes):
     texts = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}

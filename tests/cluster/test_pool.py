@@ -8,6 +8,8 @@ import threading
 import time
 from collections import Counter, deque
 from functools import partial
+from operator import attrgetter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -197,3 +199,47 @@ def test_a_run_makes_room_for_a_task_and_for_another_run(shared_ray, tmp_path):
     for name in ("first", "second"):
         early = api.history(tmp_path / name)[:40]
         assert early[-1].digest == local_digest("classic", len(early))
+
+
+def test_a_job_gets_the_cores_that_it_asks_for_or_all_of_its_node(pool):
+    def granted(cores, **more):
+        work = Work("wide", range(1), lambda units: attrgetter("cores"), cores=cores, **more)
+        return list(pool.map(work))
+
+    pool.wait_until_ready()
+    pool._wait_for(lambda: len(pool.actors.idle) == 2)
+    assert [granted(1), granted(2), granted(9), granted(9, needs_cores=True)] == [
+        [1],
+        [2],
+        [2],
+        [2],
+    ]
+    assert (len(pool.actors.idle), pool.actors.parked) == (2, [])
+
+
+def test_actors_are_parked_for_as_long_as_their_cores_are_lent(pool):
+    def actor_on(node):
+        return Slot(SimpleNamespace(run=SimpleNamespace(remote=lambda job, cores: cores)), node)
+
+    def idle():
+        return "".join(sorted(slot.node for slot in executor.idle))
+
+    executor = ActorExecutor(pool.node_list, "cpu", list, "none")
+    executor._size, executor.idle = 7, [*map(actor_on, "aaaaabb")]
+    narrow = executor.idle[0]
+    assert executor.issue(narrow, None, 1) == 1
+    wide = executor.idle_slot_for(9)
+    assert (executor.issue(wide, None, 9), idle()) == (5, "bb")
+    executor.take_back(narrow)
+    assert idle() == "bb"
+    executor.take_back(wide)
+    assert idle() == "aaaaabb"
+    for size, teams in [(2, "aab"), (3, "a"), (9, "a"), (1, "aaaaabb")]:
+        executor.form_teams(size)
+        assert idle() == teams
+
+
+def test_a_node_whose_object_store_cannot_hold_the_replay_buffer_is_refused(shared_ray):
+    made = Pool(Placement(device="cpu"), list, print, buffer_bytes=10**12)
+    with contextlib.closing(made), pytest.raises(api.InputError, match="object store has room"):
+        made.wait_until_ready()

@@ -9,10 +9,12 @@ from pyopencl import characterize
 
 from ludogen.agents.arena.outcomes import Log
 from ludogen.agents.arena.play import Context
-from ludogen.agents.gpu import opencl
+from ludogen.agents.gpu import opencl, training
 from ludogen.agents.gpu.ewn import launcher as launching
 from ludogen.agents.gpu.speed import Pairing, named, sparse_team, tree_team
+from ludogen.agents.learning import training_plan
 from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
+from ludogen.agents.learning.training import Crew
 from ludogen.agents.networks.architecture import Sample
 from ludogen.agents.networks.registry import ARCHITECTURES
 from ludogen.agents.networks.tree import reference
@@ -98,6 +100,16 @@ def whole_games_match_the_cpu(device):
     return launcher.launches > len(summaries) and all(ours == theirs for ours, theirs in summaries)
 
 
+def training_matches_the_cpu(device):
+    # Oclgrind is slow, so a batch has only three examples, in two parts.
+    opencl.GROUP_SIZE, training_plan._SMALLEST_PART = 8, 2
+    training.sample_lesson = partial(training.sample_lesson, batch=3)
+    # Making the trainer checks a network with two layers.
+    trainer = training.DeviceTrainer(ExactBuffers(device))
+    lesson = training.sample_lesson(32, second=0)
+    return trainer.learn(lesson).equals(Crew().learn(*lesson))
+
+
 def recording(make):
     kept = []
     return lambda *arguments, **options: kept.append(make(*arguments, **options)) or kept[-1]
@@ -112,6 +124,7 @@ if __name__ == "__main__":
     runs = {
         "faulty": run_faulty,
         "networks": networks_match_their_references,
+        "training": training_matches_the_cpu,
         "games": whole_games_match_the_cpu,
     }
     print(device.name, runs[sys.argv[1]](device), sep="\n")

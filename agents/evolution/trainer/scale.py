@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-_BASE_CORES = 2
+_BASE_CORES, MOST_CORES = 2, 4096
+MOST_TRAINING_CORES = 16
 # Fresh positions pay best. But each learner trains on one core and every position passes to the
 # store, so positions and training grow only to these multiples of those on two cores.
 _MOST_POSITIONS, _MOST_TRAINING = 6, 2.5

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,9 @@ from ludogen.agents.gpu.ewn.packing import (
     PackedGames,
 )
 from ludogen.agents.gpu.opencl import GROUP_SIZE, LaunchBudget, OpenClEvaluator, source_text
+from ludogen.agents.gpu.training import DeviceTrainer
 from ludogen.agents.learning import explorer
+from ludogen.agents.learning.training import Learned, Lesson
 from ludogen.agents.networks.evaluator import Bank
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
@@ -45,6 +48,14 @@ class Launcher(EwnAccelerator):
         self.budget, self.launches = LaunchBudget(1 << 32), 0
         self._device = device
         self._kernels, self._group_size = device.build(_source())
+
+    @cached_property
+    def _trainer(self) -> DeviceTrainer:
+        return DeviceTrainer(self._device)
+
+    def train(self, lesson: Callable[[], Lesson], on_cpu: Callable[[], Learned]) -> Learned:
+        """As `Trainer.train`."""
+        return self._trainer.learn(lesson()) if self._device.has_exact_floats else on_cpu()
 
     def evaluate(self, bank: Bank, networks: Array, features: Array) -> Array:
         return self._device.evaluate(bank, networks, features)

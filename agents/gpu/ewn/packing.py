@@ -141,6 +141,9 @@ def device_can_help(game: Game, players: Sequence[Player]) -> bool:
 
 def _name_of(player: Any) -> str | None:
     if type(player) is NetworkPlayer and player.depth == 1:
+        # The device lists the facts of EWN itself, and derives no patterns from them.
+        if getattr(player.architecture, "patterns", ()):
+            return None
         return {"sparse": _SPARSE, "tree": _TREES}.get(player.architecture.kind)
     if type(player) in (PolicyPlayer, RolloutPlayer) and type(player.policy) in _POLICIES:
         return _MC if type(player) is RolloutPlayer else _CHEAP
