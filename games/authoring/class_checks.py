@@ -2,9 +2,12 @@
 
 import contextlib
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from ludogen.games.authoring.guarded_rules import Violation
 from ludogen.games.authoring.tracebacks import explain, place_of
@@ -20,6 +23,9 @@ _WORK, _MOVES_A_POSITION, _MOST_GAMES, _LONGEST = 1500, 20, 40, 1000
 _STARTS, _REPLAYED_GAMES, _REPLAYED_MOVES = 10, 4, 120
 _FEWEST_TIED_GAMES, _PLIES_TO_REACH_ALL = 8, 3
 _VARIED_GAMES, _VARIED_OUTCOMES, _VARIED_MOVES, _TRIALS, _FEWEST_SIGNS = 8, 8, 60, 3, 2
+# Words in the names of attributes: for what only one seat sees, and for what no seat does.
+_OWNED = re.compile(r"(?<![a-z])(hands?|racks?|hole_?cards?)(?![a-z])")
+_SECRET = re.compile(r"(?<![a-z])(secrets?|hidden|concealed|face_?down)(?![a-z])")
 
 
 def class_problem(game: Game) -> str | None:
@@ -123,9 +129,12 @@ def _result(own: Any) -> Any:
     return [*result] if hasattr(result, "__iter__") else result
 
 
-def _facts(own: Any, seat: int) -> list[str]:
+def spelled_facts(own: Any, seat: int) -> list[str]:
+    """Return the facts of an instance as texts, which are equal for equal facts."""
     facts = own.facts(seat)
-    return sorted(map(spelled, facts.items() if isinstance(facts, Mapping) else facts))
+    if isinstance(facts, Mapping | np.ndarray):
+        facts = rows_of(dict(facts) if isinstance(facts, Mapping) else facts, with_private=True)
+    return sorted(map(spelled, facts))
 
 
 def _held(own: Any, with_private: bool) -> dict[str, str]:
@@ -143,7 +152,7 @@ def _answers(sample: _Sample, own: Any) -> dict[str, object]:
         return {"moves": [], _ending(own): _result(own)}
     answers: dict[str, object] = {"moves": [*moves], "turn": own.turn()}
     if (seat := own.turn()) != CHANCE:
-        answers["facts"] = sample.has("facts") and _facts(own, seat)
+        answers["facts"] = sample.has("facts") and spelled_facts(own, seat)
         answers["estimate"] = sample.has("estimate") and spelled(own.estimate(seat))
     return answers
 
@@ -279,6 +288,9 @@ class _Line:
     public: dict[str, str] = field(default_factory=dict)
     """The attributes that do not start with `_`, at the first of those turns."""
 
+    held: dict[str, str] = field(default_factory=dict)
+    """All the attributes at that turn."""
+
     has_swapped: bool = False
 
 
@@ -287,18 +299,19 @@ def _check_secrets(sample: _Sample) -> None:
 
     The test deals another outcome in its place, and makes all the other moves again.
     """
-    if declares_hidden(sample.new()) or not (sample.has("facts") or sample.has("__str__")):
+    if declares_hidden(sample.new()):
         return
     for index in range(_VARIED_OUTCOMES):
         signs = _face_down_outcomes(sample, index)
         if len(signs) >= _FEWEST_SIGNS:
-            method = "facts" if sample.has("facts") else "__str__"
+            method = next(filter(sample.has, ("facts", "__str__", "play")), "play")
+            sign = "play seems to put out of a seat's sight" if method == "play" else ""
             raise sample.fault(
                 method,
-                f"{method} hides from a seat some of what chance deals, such as {signs[0]}, but "
-                "players that look ahead would read it in the attributes. Say in the class who "
-                'sees what, as in hidden = {"hands": "owner", "deck": None}. If every seat may '
-                "know everything, write hidden = {}.",
+                f"{sign or f'{method} hides from a seat'} some of what chance deals, such as "
+                f"{signs[0]}, but players that look ahead would read it in the attributes. Say in "
+                'the class who sees what, as in hidden = {"hands": "owner", "deck": None}. If '
+                "every seat may know everything, write hidden = {}.",
             )
 
 
@@ -332,8 +345,9 @@ def _line(sample: _Sample, played: _Played, step: int, key: int | None) -> _Line
             moves[step] = move = others[dice(key)(len(others))]
         if number > step and legal:
             if (turn := own.turn()) != CHANCE:
-                line.public = line.public or _held(own, with_private=False)
-                facts = sample.has("facts") and _facts(own, turn)
+                if not line.views:
+                    line.public, line.held = _held(own, False), _held(own, with_private=True)
+                facts = sample.has("facts") and spelled_facts(own, turn)
                 line.views.append((turn, [*legal], facts, sample.has("__str__") and str(own)))
                 line.course.append([*legal])
             elif move not in legal and move == moves[step]:
@@ -349,10 +363,15 @@ def _is_kept(sample: _Sample, real: _Line, other: _Line, is_deal: bool) -> bool:
     """Whether an outcome that the next seat is not shown is kept from it on purpose.
 
     Facts or a text may just be brief, so it proves nothing that one of them leaves something out.
+    A class that has neither shows what it means only by the names of its attributes.
     """
     pairs = zip(real.views, other.views, strict=False)
     seen_by = [view[0] for view, varied in pairs if view != varied]
     is_private = real.public == other.public
     is_left_out_twice = sample.has("__str__") and (sample.has("facts") or is_private)
     is_anothers_card = is_deal and bool(seen_by) and seen_by[0] != real.views[0][0]
+    if not (sample.has("facts") or sample.has("__str__")):
+        places = (at for at in real.held | other.held if real.held.get(at) != other.held.get(at))
+        names = " ".join(places).lower()
+        return bool(_SECRET.search(names) or (is_anothers_card and _OWNED.search(names)))
     return is_left_out_twice or is_anothers_card or (is_private and not seen_by)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ludogen.games import interface
-from ludogen.games.authoring.class_checks import own_class
+from ludogen.games.authoring.class_checks import own_class, spelled_facts
 from ludogen.games.authoring.tracebacks import place_of
 from ludogen.games.core.errors import shown
 from ludogen.games.foreign.game import ForeignGame
+from ludogen.games.foreign.hidden import Hidden
 from ludogen.games.foreign.plain import PlainGame
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position
@@ -42,7 +44,7 @@ class _Tally:
 def blind_inputs(game: Game) -> str | None:
     """Return a message if most of some seat's moves look alike to a network, or else `None`."""
     tallies = [_Tally() for _ in range(game.seats)]
-    for position in _decisions(game):
+    for position in (decisions := [*_decisions(game)]):
         if groups := _alike_moves(position):
             tallies[position.turn].count(position, groups)
     least_share, advice = _expectation(game)
@@ -56,7 +58,43 @@ def blind_inputs(game: Game) -> str | None:
                 f"{seat}'s moves apart. At {shown(position.text(), 200)}, the moves {names} lead "
                 f"to different positions with the same inputs. {advice}"
             )
-    return None
+    return _blind_view(game, decisions)
+
+
+def _blind_view(game: Game, decisions: list[Position]) -> str | None:
+    """With hidden information each move is a fact, so the moves differ even if `facts` is blind.
+
+    This test gives a seat the hand that it had at the same point of another game.
+    """
+    if not isinstance(game, PlainGame):
+        return None
+    if not (isinstance(source := game.host.source, Hidden) and source.open.has("facts")):
+        return None
+    views, earlier = source.views, dict[tuple[int, int], Any]()
+    facts_by_view, is_noticed = dict[Any, tuple[str, ...]](), list[bool]()
+    for position in decisions:
+        at, seat = game.host.positions.of(position.state), position.turn
+        own, other = at.state.own, earlier.get((seat, at.length), at.state.own)
+        earlier[seat, at.length], masked = own, views.masked(own, seat)
+        facts = facts_by_view[views.seen(own, seat)] = tuple(spelled_facts(masked, seat))
+        swapped = views.with_entries_of(own, other, seat)
+        if views.seen(swapped, seat) != views.seen(masked, seat):
+            try:
+                is_noticed.append(tuple(spelled_facts(swapped, seat)) != facts)
+            except Exception:
+                is_noticed.append(True)
+    if len(is_noticed) >= _FEWEST_COMPARED and not any(is_noticed):
+        owned = [name for name, who in source.start().state.own.hidden.items() if who]
+        unseen = f"a seat's own entry of {' or '.join(owned)}"
+    elif len(facts_by_view) >= _FEWEST_COMPARED and len({*facts_by_view.values()}) == 1:
+        unseen = "the position"
+    else:
+        return None
+    place = place_of(getattr(own_class(game), "facts", None))
+    return (
+        f"A network could not see {unseen}, since the facts never change with it. Let facts "
+        f"({place}) list what the seat knows, or remove it: it is optional."
+    )
 
 
 def _decisions(game: Game) -> Iterator[Position]:
@@ -92,6 +130,8 @@ def _alike_moves(position: Position) -> list[list[int]]:
 
 def _distinct(reached: dict[int, Position]) -> list[int]:
     """Keep one move for each position. A hash may be as blind as the inputs, so play on too."""
+    if len(reached) == 1:
+        return [*reached]
     hashes = {move: interface.state_hash(at.game.rules, at.state) for move, at in reached.items()}
     if len({*hashes.values()}) == len(hashes):
         return sorted(reached)

@@ -14,7 +14,7 @@ from ludogen.games.interface import BASIC_FACTS, CHANCE, FULL_SCALE, Game
 from ludogen.games.rng import below, draw
 
 _JUNK = ("", "no such thing?", "\N{SNOWMAN}")
-_MOST_MOVES_TRIED = 12
+_MOST_MOVES_TRIED, _MOST_MOVES_NAMED = 12, 500
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def check_slots(visit: Visit) -> None:
 def check_move_text(visit: Visit) -> None:
     """Each move has a word of its own, which `parse_move` reads back."""
     game, state = visit.game, visit.state
-    names = {move: game.format_move(state.copy(), move) for move in visit.legal}
+    names = {move: game.format_move(state.copy(), move) for move in _thinned(visit.legal)}
     if len({name.lower() for name in names.values()}) < len(names):
         raise Violation(
             f"format_move names two moves alike: {shown([*names.values()])}. Vary them."
@@ -222,9 +222,10 @@ def _seen_by_mover(visit: Visit, state: Array) -> dict[str, object]:
 
 def _all_of(visit: Visit, state: Array) -> dict[str, object]:
     guarded, legal = visit.guarded, visit.guarded.legal(state, visit.history)
+    names = [visit.game.format_move(state.copy(), move) for move in _thinned(legal)]
     return {
         "the same text": visit.game.format_position(state.copy(), None),
-        "the legal moves": sorted(visit.game.format_move(state.copy(), move) for move in legal),
+        "the legal moves": (len(legal), sorted(names)),
         "the turn": guarded.ask(interface.turn, state) if legal else None,
         "the places": None if legal else guarded.places(state, visit.history),
         "the state_hash": guarded.ask(interface.state_hash, state),
@@ -272,6 +273,11 @@ def _slots(visit: Visit, state: Array) -> list[int]:
     if not interface.move_slot.is_registered(type(visit.game.rules)):
         return visit.seat_moves
     return [visit.guarded.ask(interface.move_slot, state, move) for move in visit.seat_moves]
+
+
+def _thinned(moves: list[int]) -> list[int]:
+    """Return all the moves, unless there are very many."""
+    return sorted(moves)[:: 1 + len(moves) // _MOST_MOVES_NAMED]
 
 
 def _some(moves: list[int], key: int) -> list[int]:

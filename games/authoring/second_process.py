@@ -66,12 +66,16 @@ def second_opinion(
             env=os.environ | environment,
         ) as process:
             try:
-                yield lambda: _verdict(game, process, seed)
+                yield lambda: _verdict(game, process, seed, is_safe=not inspected_games)
             finally:
                 process.kill()
 
 
-def _verdict(game: Game, process: Any, seed: int) -> list[str]:
+def _verdict(game: Game, process: Any, seed: int, is_safe: bool) -> list[str]:
+    """A game that `is_safe` to play before the report has come is played in the meantime."""
+    ours = None
+    with contextlib.suppress(Exception):
+        ours = [*_walk(game, seed)] if is_safe else None
     report = process.stdout.read()
     if not report:
         status = process.wait()
@@ -83,7 +87,7 @@ def _verdict(game: Game, process: Any, seed: int) -> list[str]:
     problems, theirs = json.loads(report)
     if problems:
         return problems
-    ours = [*_walk(game, seed)]
+    ours = ours or [*_walk(game, seed)]
     for rules in (_COURSE, _JUDGEMENTS):
         for (position, own), other in zip(ours, theirs, strict=False):
             for rule in rules:

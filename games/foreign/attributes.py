@@ -177,7 +177,7 @@ class Reader:
             rows.append((place, tuple(value)))
         elif id(value) not in within and not callable(value):
             within.add(id(value))
-            for step, part in self._parts(place, value):
+            for step, part in _items(value) if kind is list else self._parts(place, value):
                 self._read(place + step, part, rows, within)
             within.remove(id(value))
 
@@ -192,9 +192,13 @@ class Reader:
             return [(f" has {item}", 1) for item in sorted(map(self.spelled, value))]
         named = self._attributes(value)
         if hasattr(value, "__len__") and hasattr(value, "__iter__") and not named:
-            return [(f"[{index}]", item) for index, item in enumerate(value)]
+            return _items(value)
         kind = [("", type(value))] if place and self._with_classes else []
         return kind + [(f".{key}", item) for key, item in named if self.reads(place, key)]
+
+
+def _items(value: Iterable[Any]) -> list[tuple[str, Any]]:
+    return [(f"[{index}]", item) for index, item in enumerate(value)]
 
 
 def is_one_row(items: Any) -> bool:

@@ -5,6 +5,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,22 +33,25 @@ class Vocabulary:
 
     def __init__(self, seen: Seen, seats: int, positions: Sequence[Any]) -> None:
         self._seen = seen
-        names_of = lru_cache(_CACHED)(self._names_of)
-        views = [
-            [name for key in self._keys(seen(at, seat), seat) for name in names_of(key)]
-            for at in positions
-            for seat in range(seats)
-        ]
-        uses = Counter(name for view in views for name in view)
-        self._implied = self._needless(uses, len(positions), max(map(len, views)))
+        names_of = lru_cache(None)(self._names_of)
+        views = [[*self._keys(seen(at, seat), seat)] for at in positions for seat in range(seats)]
+        # Most keys recur, so each is spelled out and counted once.
+        keys, uses = Counter(chain.from_iterable(views)), Counter[str]()
+        for key, count in keys.items():
+            for name in names_of(key):
+                uses[name] += count
+        longest = _most(views, {key: len(names_of(key)) for key in keys})
+        self._implied = self._needless(uses, len(positions), longest)
         needed = sorted(uses.keys() - self._implied, key=lambda name: (-uses[name], name))
         self._known = {name: number for number, name in enumerate(sorted(needed[:_MOST_KNOWN]))}
         self._numbers = lru_cache(_CACHED)(self._look_up)
         self.size = len(self._known) + _SPARE
-        self.most_seen = max(len(view) - len(self._implied.intersection(view)) for view in views)
+        is_implied = self._implied.__contains__
+        kept = {key: sum(not is_implied(name) for name in names_of(key)) for key in keys}
+        self.most_seen = _most(views, kept)
         # Good play may have more facts than random games showed.
         self.most_active = min(2 * self.most_seen + 16 + _SPARE, MOST_ACTIVE)
-        self.microseconds = _POSITION + _FACT * max(map(len, views))
+        self.microseconds = _POSITION + _FACT * longest
 
     def active(self, position: Any, seat: int) -> list[int]:
         """Return the true facts sorted, since a set's order differs between processes."""
@@ -111,6 +115,7 @@ class AttributeFacts(Vocabulary):
         sample = [everything.rows(seen(at, 0)) for at in positions]
         self._reader = Reader(_telling_private(sample))
         self._bitboards = _bitboards(sample)
+        self._latest: tuple[Any, list[Row]] = None, []
         super().__init__(seen, seats, positions)
         self._roots = [Place(self._reader, partial(self._of_row, seat)) for seat in range(seats)]
 
@@ -123,7 +128,10 @@ class AttributeFacts(Vocabulary):
         return self._numbers((seat, row))
 
     def _keys(self, own: Any, seat: int) -> Iterable[Any]:
-        return [(seat, row) for row in self._reader.rows(own)]
+        """Where nothing is hidden, the seats see one instance, which is read only once."""
+        if own is not self._latest[0]:
+            self._latest = own, self._reader.rows(own)
+        return [(seat, row) for row in self._latest[1]]
 
     def _names_of(self, key: Any) -> list[str]:
         seat, row = key
@@ -146,6 +154,11 @@ class AttributeFacts(Vocabulary):
         least = positions if 2 * most_seen < MOST_ACTIVE else positions // 2 + 1
         usual = [name for name, count in uses.items() if count >= least]
         return {name for name in usual if filled[name.partition(" = ")[0]] == positions}
+
+
+def _most(views: Iterable[list[Any]], sizes: Mapping[Any, int]) -> int:
+    """Return the largest sum of the sizes of one view's keys."""
+    return max(sum(map(sizes.__getitem__, view)) for view in views)
 
 
 def cells_of(row: Row) -> Iterator[Row]:

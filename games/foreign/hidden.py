@@ -12,6 +12,7 @@ from ludogen.games.core.errors import InputError, shown, unknown
 from ludogen.games.foreign.attributes import attributes_of, frozen
 from ludogen.games.foreign.boards import AttributeBoards
 from ludogen.games.foreign.host import Survey
+from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.plain_source import Plain
 from ludogen.games.foreign.resampling import UNTOLD, Resampler, Rules, Witnessed
 from ludogen.games.foreign.secrets import MAKE, MAKE_WORD, BeforeMove, Secret, SecretPosition
@@ -104,6 +105,14 @@ class Views:
             setattr(twin, name, ordered if is_dict else [*ordered.values()])
         return twin
 
+    def with_entries_of(self, own: Any, other: Any, seat: int) -> Any:
+        """Return `masked(own, seat)`, but with what `seat` alone sees in `other`."""
+        twin = self.masked(own, seat)
+        for name, who in self._hidden.items():
+            if who and self._seats > 1:
+                getattr(twin, name)[seat] = _entry(getattr(other, name), seat)
+        return twin
+
     def is_written(self, before: Any, after: Any, seat: int) -> bool:
         """Whether a part that is hidden from `seat` has changed, other than by losing items."""
         pairs = zip(self.unseen(before, seat), self.unseen(after, seat), strict=True)
@@ -155,7 +164,7 @@ class Hidden(Secret):
 
     def __init__(self, plain: Plain) -> None:
         super().__init__(plain)
-        self._views = Views(plain.start().own, self.seats)
+        self.views = Views(plain.start().own, self.seats)
         survey = Survey.of(plain)
         plain.check(survey.games)
         words = {
@@ -200,7 +209,7 @@ class Hidden(Secret):
     def drawing(self, position: SecretPosition, seat: int | None) -> str:
         if seat is None:
             return self.open.drawing(position.state, seat)
-        masked = self._views.masked(position.state.own, seat)
+        masked = self.views.masked(position.state.own, seat)
         # The class's `__str__` may well fail on what stands for the hidden values.
         with contextlib.suppress(Exception):
             return self.open.picture(masked)
@@ -214,7 +223,7 @@ class Hidden(Secret):
         """Beside what it sees, a seat knows its move, and the earlier moves that it was told."""
         states = [position.state for position in sample if position.announced is None]
         try:
-            seen = self.open.facts(lambda state, seat: self._views.masked(state.own, seat), states)
+            seen = self.open.facts(lambda state, seat: self.views.masked(state.own, seat), states)
         except Exception as error:
             error.add_note(f"In facts, {UNSEEN!r} stands for all that is hidden from the seat.")
             raise
@@ -228,6 +237,22 @@ class Hidden(Secret):
             "it was trained before the game declared hidden, on inputs that showed everything. "
             "Start a new run."
         )
+
+    def set_up(self, set_up: SetUp) -> SecretPosition:
+        """Every seat knows a set-up, since all other deals start from it. So it holds no secret."""
+        start, state = self._start.state.own, self.open.set_up(set_up)
+        if any(self.views.is_written(start, state.own, seat) for seat in range(self.seats)):
+            raise InputError(
+                "every seat knows a set-up, so it may only take items out of what is hidden "
+                f"({', '.join(start.hidden)}). Give the rest after it, as the moves of chance that "
+                "deal it."
+            )
+        position = SecretPosition(state)
+        position.notes[SetUp] = set_up
+        return position
+
+    def set_up_of(self, position: SecretPosition) -> SetUp | None:
+        return _first(position).notes.get(SetUp)
 
     def resampled(self, position: SecretPosition, seat: int, key: int) -> list[tuple[int, int]]:
         return self._resampler_at(position, seat).draw(key)
@@ -263,7 +288,7 @@ class Hidden(Secret):
 
     def _study(self, survey: Survey) -> None:
         """Find out whether a seat's move is ever secret, and which hidden lengths are no secret."""
-        views, seats = self._views, range(self.seats)
+        views, seats = self.views, range(self.seats)
         self._has_secret_moves = False
         sizes: dict[Any, int | None] = {}
         secret_sizes = set()
@@ -304,7 +329,7 @@ class Hidden(Secret):
 
         A secret may change the length of a hidden part only many moves later.
         """
-        seen, unaware = self._views.seen, list(range(self.seats))
+        seen, unaware = self.views.seen, list(range(self.seats))
         for at in range(number + 1, len(path)):
             real, moves = line[at], [*map(frozen, fork.moves)]
             unaware = [seat for seat in unaware if seen(fork.own, seat) == seen(real.own, seat)]
@@ -330,7 +355,7 @@ class Hidden(Secret):
     def _sight(self, position: SecretPosition, seat: int) -> Any:
         state = position.state
         legal = tuple(self._values(position)) if state.turn == seat else None
-        return self._views.seen(state.own, seat), state.turn, legal
+        return self.views.seen(state.own, seat), state.turn, legal
 
     def _witnessed(self, position: SecretPosition, seat: int) -> Witnessed:
         """Return what `seat` has learned from the move that led to `position`."""
@@ -348,11 +373,11 @@ class Hidden(Secret):
         before = position.before.state
         if before.turn in (CHANCE, seat):
             return before.turn == seat
-        if self._views.is_written(before.own, position.state.own, seat):
+        if self.views.is_written(before.own, position.state.own, seat):
             return False
         others = range(len(before.moves) if self._has_secret_moves else 0)
         results = (self.open.after(before, other).own for other in others)
-        return not any(self._views.is_written(before.own, own, seat) for own in results)
+        return not any(self.views.is_written(before.own, own, seat) for own in results)
 
     def _move_facts(self, position: SecretPosition, seat: int) -> list[int]:
         announced = self.announced_by(position, seat)
@@ -380,11 +405,13 @@ class Hidden(Secret):
         while position.before:
             history.append(self._witnessed(position, seat))
             position = position.before
-        return self._resampler(seat, tuple(reversed(history)))
+        return self._resampler(seat, _first(position), tuple(reversed(history)))
 
-    def _new_resampler(self, seat: int, history: tuple[Witnessed, ...]) -> Resampler:
-        sight, after = self._sight(self._start, seat), partial(self._after_value, seat)
-        return Resampler(Rules(self._start, sight, self._chances, after), history)
+    def _new_resampler(
+        self, seat: int, start: SecretPosition, history: tuple[Witnessed, ...]
+    ) -> Resampler:
+        sight, after = self._sight(start, seat), partial(self._after_value, seat)
+        return Resampler(Rules(start, sight, self._chances, after), history)
 
     def _chances(self, position: SecretPosition) -> dict[Any, float]:
         values, chances = self._values(position), dict[Any, float]()
@@ -414,6 +441,15 @@ class Hidden(Secret):
         # The move that led here did not write what `redeal` has written.
         if position.before:
             twin.notes[seat] = self._witnessed(position, seat)
+        else:
+            twin.notes[_first] = _first(position)
         for viewer in range(self.seats):
             twin.notes["recalled", viewer] = self._recalled(position, viewer)
         return twin
+
+
+def _first(position: SecretPosition) -> SecretPosition:
+    """Return the position from which a game began, as it was before any `redeal`."""
+    while position.before:
+        position = position.before
+    return position.notes.get(_first, position)

@@ -10,6 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from ludogen.games.core.jit import Array, kernel
 from ludogen.games.core.spec import OPENSPIEL
 from ludogen.games.foreign.boards import TensorBoards
 from ludogen.games.foreign.game import ForeignGame, Option
+from ludogen.games.foreign.literals import START, SetUp
 from ludogen.games.foreign.secrets import MAKE_WORD, BeforeMove, Secret, SecretPosition
 from ludogen.games.foreign.source import MOST_ACTIVE, OVER, ExtraFacts, Inputs, Source, by_weight
 from ludogen.games.foreign.stakes import Stakes
@@ -40,6 +42,7 @@ _INTERESTS: dict[Any, Interests] = {
 # The declared limits of the returns are their scale, unless random games span far less of them.
 _LEAST_SHARE_OF_LIMITS = 0.25
 _FORKED_POSITIONS, _FORKED_MOVES = 20, 40
+_WIDE = 500
 
 
 class Spiel(Source):
@@ -53,6 +56,7 @@ class Spiel(Source):
         # An action that was made long ago may still matter, like a wall, but hardly a roll.
         is_certain = game.get_type().chance_mode == _Type.ChanceMode.DETERMINISTIC
         self._recalls = is_certain and self.move_numbers <= MOST_ACTIVE // 2
+        self._latest_wide: tuple[Any, int, list[int]] = None, 0, []
 
     def start(self) -> Any:
         return self._start
@@ -68,10 +72,22 @@ class Spiel(Source):
         return OVER if turn == _TERMINAL else turn
 
     def moves(self, position: Any, turn: int) -> list[int]:
-        moves = position.chance_outcomes() if turn == CHANCE else position.legal_actions()
+        moves = self._outcomes(position) if turn == CHANCE else position.legal_actions()
         if not moves:
             raise InputError("OpenSpiel has no move in a game that is not over.")
-        return by_weight(*zip(*moves, strict=True)) if turn == CHANCE else moves
+        return moves
+
+    def _outcomes(self, position: Any) -> list[int]:
+        """Thousands of outcomes take milliseconds to list, so the latest such list is kept."""
+        kept, number, moves = self._latest_wide
+        if kept is position and number == position.move_number():
+            return moves
+        pairs = position.chance_outcomes()
+        weights = tuple(map(itemgetter(1), pairs))
+        moves = by_weight([*map(itemgetter(0), pairs)], weights) if pairs else []
+        if len(moves) > _WIDE:
+            self._latest_wide = position, position.move_number(), moves
+        return moves
 
     def scores(self, position: Any) -> Sequence[float]:
         return position.returns()
@@ -132,6 +148,33 @@ class Spiel(Source):
         if word.isascii() and word.isdigit() and len(word) < 10 and int(word) in legal:
             return [int(word)]
         return super().steps_for(position, word)
+
+    def set_up(self, set_up: SetUp) -> Any:
+        """A game reads either a text of its own, or the JSON of its state."""
+        is_text = [*map(type, set_up.values)] == [str] and not set_up.named
+        if set_up.values and not is_text:
+            raise InputError(f"write {START}('TEXT') or {START}(name=value).")
+        try:
+            with _captured_stderr():
+                text = set_up.values[0] if is_text else self._json_with(set_up.named)
+                if reason := _crash_of([str(self.game)], [text]):
+                    raise RuntimeError(reason)
+                position = self.game.new_initial_state(text)
+                self.legal(position)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"OpenSpiel does not set this position up: {_shortened(str(error))}. Few of its "
+                f"games read positions. In any, you can write {START} and then the moves so far."
+            ) from None
+        return position
+
+    def _json_with(self, changes: dict[str, Any]) -> str:
+        fields = json.loads(self._start.to_json())
+        for name in changes.keys() - fields.keys():
+            raise unknown("field", name, fields)
+        return json.dumps(fields | changes)
 
     def _hides_a_move(self, position: Any) -> bool:
         """Whether two moves lead to different positions with the same tensor."""
@@ -356,8 +399,8 @@ class SpielGame(ForeignGame):
         return self.model_dump(exclude_unset=True, by_alias=True)
 
     def make_source(self) -> Source:
-        if self.arguments:
-            _try_in_another_process(self.short_name, self.arguments)
+        if self.arguments and (reason := _crash_of([self.short_name, self.arguments], [])):
+            raise _refusal(reason)
         with _captured_stderr() as warnings:
             game = _loaded(self.short_name, self.arguments)
         for warning in dict.fromkeys(warnings):
@@ -421,7 +464,8 @@ def _loaded(short_name: str, parameters: dict[str, Any]) -> Any:
 _TRIAL = f"""
 import json, random, sys, pyspiel
 try:
-    state, choose = pyspiel.load_game(*json.load(sys.stdin)).new_initial_state(), random.Random(0)
+    game, start = json.load(sys.stdin)
+    state, choose = pyspiel.load_game(*game).new_initial_state(*start), random.Random(0)
     while not state.is_terminal() and len(state.history()) < {_TRIAL_MOVES}:
         state.apply_action(choose.choice(state.legal_actions()))
 except Exception:
@@ -429,19 +473,24 @@ except Exception:
 """
 
 
-def _try_in_another_process(short_name: str, parameters: dict[str, Any]) -> None:
-    """Raise `InputError` for options with which OpenSpiel would crash, rather than raise."""
-    command, given = [sys.executable, "-P", "-c", _TRIAL], json.dumps([short_name, parameters])
+def _crash_of(game: list[Any], start: list[str]) -> str | None:
+    """Try the arguments of `load_game` and `new_initial_state` in another process.
+
+    Returns the reason if OpenSpiel crashes with them, rather than raise.
+    """
+    command, given = [sys.executable, "-P", "-c", _TRIAL], json.dumps([game, start])
     trial = subprocess.run(
         command, input=given, capture_output=True, text=True, errors="replace", check=False
     )
-    if trial.returncode:
-        raise _refusal(trial.stderr.strip() or "it crashes with them, and gives no reason")
+    return (trial.stderr.strip() or "it crashes, and gives no reason") if trial.returncode else None
 
 
 def _refusal(reason: str) -> InputError:
-    shortened = " ".join(reason.split())[:300].rstrip(".")
-    return InputError(f"OpenSpiel refuses these options: {shortened}.")
+    return InputError(f"OpenSpiel refuses these options: {_shortened(reason)}.")
+
+
+def _shortened(reason: str) -> str:
+    return " ".join(reason.split())[:300].rstrip(".")
 
 
 def _check_type(declared: Any) -> None:

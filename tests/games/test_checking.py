@@ -183,6 +183,37 @@ def test_face_down_cards_must_be_declared(members, is_refused):
     assert 'hidden = {"hands"' in problem if is_refused else problem is None
 
 
+@pytest.mark.parametrize(
+    ("name", "is_refused"),
+    [("hands", True), ("_secret_rows", True), ("rows", False), ("handicaps", False)],
+)
+def test_without_facts_or_a_text_the_names_of_attributes_tell_of_secrets(name, is_refused):
+    class Dealt:
+        """Each seat is dealt two numbers, and lays one."""
+
+        def __init__(self):
+            setattr(self, name, [])
+            self.laid = []
+
+        def turn(self):
+            return CHANCE if len(getattr(self, name)) < 4 else len(self.laid)
+
+        def moves(self):
+            dealt = getattr(self, name)
+            if len(dealt) < 4:
+                return {*range(20)} - {*dealt}
+            return dealt[len(self.laid) :: 2] if len(self.laid) < 2 else []
+
+        def play(self, number):
+            (getattr(self, name) if self.turn() == CHANCE else self.laid).append(number)
+
+        def scores(self):
+            return self.laid
+
+    problem = class_problem(load_game(Dealt))
+    assert 'hidden = {"hands"' in problem if is_refused else problem is None
+
+
 def test_a_bad_index_in_compiled_rules_is_named_with_its_line(tmp_path):
     """The table is no array of Ludogen's, so it has no guard zones."""
     old, new = "(1 << STRIDE * move)", "lowest(move)"

@@ -6,6 +6,11 @@ import numpy as np
 import pytest
 
 from ludogen import games
+from ludogen.agents.arena.play import OpenGames
+from ludogen.agents.arena.player import PolicyPlayer
+from ludogen.agents.arena.policy import RandomPolicy
+from ludogen.agents.arena.schedule import Keys, Schedule
+from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.games import CHANCE, Game, InputError, below, check_game, draw, interface, load_game
 from ludogen.games.authoring import conformance
@@ -264,6 +269,16 @@ class Race(Game):
 
 def test_the_game_without_a_fault_conforms():
     assert check_game(Race()) == []
+
+
+def test_compiled_payoffs_reach_the_outcomes():
+    game, numbers = Race(), np.arange(200)
+    schedule = Schedule.of(Keys.of(1), numbers, numbers, np.zeros((200, 2), np.int64))
+    games = OpenGames.of(game, [PolicyPlayer(RandomPolicy())], schedule)
+    first, second = games.batch.states[:, CARDS:].T.copy()
+    payoffs = games.finish(CpuEvaluator()).payoffs
+    assert payoffs.tolist() == np.column_stack([first - second, second - first]).tolist()
+    assert {*payoffs.flat} == {*range(-3, 4)}
 
 
 @pytest.mark.parametrize("fault", REPORTS)

@@ -13,6 +13,7 @@ from ludogen.agents.players.champion_file import Champion
 from ludogen.cluster import api
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.games import CHANCE, InputError, Position, check_game, load_game, redeal
+from ludogen.games.authoring.input_check import blind_inputs
 from ludogen.games.display.commentary import Commentary
 from ludogen.games.rng import Stream, key_for
 
@@ -158,6 +159,40 @@ def test_deals_fit_the_view_and_keep_every_move_legal():
     assert {(twin[0], twin[2], *twin[4:]) for twin in twins} == {("1", "2", "1", "4")}
     hands = shares(frozenset(twin[1:4:2]) for twin in twins)
     assert hands == pytest.approx({frozenset("46"): 0.5, frozenset("48"): 0.5}, abs=0.08)
+
+
+@pytest.mark.parametrize("kind", [Follow, Shuffled])
+def test_other_deals_start_from_a_set_up(kind):
+    game, set_up = load_game(kind), "start(stock=[1, 2, 6], due=2)"
+    views = {Position.parse(game, f"{set_up} 2 {card}").text(0) for card in (1, 6)}
+    assert [view.startswith(f"{set_up} 2 ") for view in views] == [True]
+    twins = redealt(game, f"{set_up} 2 6", 0, 30)
+    hands = {str(game.host.positions.of(twin.state).state.own.hands) for twin in twins}
+    assert hands == {"[[2], [1]]", "[[2], [6]]"}
+    with pytest.raises(InputError, match=r"may only take items out of .*\(hands, stock\)"):
+        Position.parse(game, "start(hands=[[2], [6]], due=0)")
+
+
+@pytest.mark.parametrize(
+    ("facts", "unseen"),
+    [
+        (lambda self, seat: [*enumerate(self.laid), len(self.hands[seat])], "own entry of hands"),
+        (lambda self, seat: [max(self.hands[seat], default=0) > 4], None),
+    ],
+)
+def test_facts_must_show_a_seat_its_own_hand(facts, unseen):
+    problem = blind_inputs(load_game(type("Blind", (Follow,), {"facts": facts})))
+    assert unseen in problem if unseen else problem is None
+
+
+def test_facts_that_never_change_are_refused():
+    class Blind(Follow):
+        hidden = {"stock": None}  # noqa: RUF012
+
+        def facts(self, seat):
+            return ["playing"]
+
+    assert "could not see the position" in blind_inputs(load_game(Blind))
 
 
 def test_deals_come_up_as_often_as_bayes_says():

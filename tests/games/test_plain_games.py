@@ -296,3 +296,17 @@ def test_wide_positions_give_up_their_lists_of_moves_and_still_play():
     assert held < 2_500_000
     assert source.label(children[0], 599) == "1599"
     assert source.after(children[1], 2).own.total == (1001 + 1002) % 7
+
+
+def test_games_that_differ_only_in_a_later_roll_are_distinct():
+    class Roll(Duel):
+        seats = 2
+
+        def moves(self):
+            return [1, 2, 3] if self.due else ["wait"] * (len(self.sums) < 2)
+
+        def play(self, move):
+            self.sums += [move] if self.due else [0]
+            self.due = ["die"] * (len(self.sums) == 1)
+
+    assert api.match(["random"] * 2, game=Roll, games=60, workers=0).distinct_games == 3

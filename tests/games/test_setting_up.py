@@ -76,10 +76,28 @@ def test_a_class_may_read_its_own_notation():
         api.perft(Sticks, 1, "start(')')")
 
 
-@pytest.mark.parametrize("name", ["tic_tac_toe", "kuhn_poker"])
-def test_other_kinds_of_game_refuse(name):
-    with pytest.raises(InputError, match="this game cannot be set up"):
-        Position.parse(load_game(f"openspiel:{name}"), "start('x')")
+def test_openspiel_reads_its_own_texts_and_fields():
+    assert api.perft("openspiel:chess", 1, "start('8/8/8/4k3/8/8/4P3/4K3 w - - 0 1')") == [6]
+    board = [*"xx.oo...."]
+    position = Position.parse(
+        load_game("openspiel:tic_tac_toe"), f"start(board={board}, current_player='x') 2"
+    )
+    assert (position.legal(), position.places()) == ([], [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("kuhn_poker", "start('x')", "cannot be set up"),
+        ("chess", "start('8/8/8/8/8/8/4P3/8 w - - 0 1')", "OpenSpiel does not set this"),
+        ("hex", "start(board=[])", "not implemented"),
+        ("tic_tac_toe", "start(bord=[])", "Did you mean board"),
+        ("tic_tac_toe", "start(1, 2)", r"write start\('TEXT'\)"),
+    ],
+)
+def test_what_openspiel_cannot_set_up_is_refused(name, text, cause):
+    with pytest.raises(InputError, match=cause):
+        Position.parse(load_game(f"openspiel:{name}"), text)
 
 
 @pytest.mark.parametrize(
