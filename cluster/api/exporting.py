@@ -15,6 +15,7 @@ from ludogen.agents.players.champion_file import (
     check_is_intact,
     stored_game,
     stored_network,
+    stored_test_positions,
 )
 from ludogen.agents.players.registry import CHAMPION, game_for, read_spec
 from ludogen.agents.players.search import Net
@@ -227,7 +228,7 @@ def _aids_to_porting(
     """Return the names of a sparse champion's inputs, and positions with their values."""
     identity = stored_game(content, source)
     aids = {"input_names": identity.get("input_names")}
-    aids["test_positions"] = None
+    aids["test_positions"] = stored_test_positions(content, source)
     if not all(aids.values()):
         try:
             game = restore_game(identity, named, with_inputs=True)
