@@ -6,7 +6,7 @@ tree, whose apples they pick. The game ends when the cart can reach no tree. Mos
 
 
 class Orchard:
-    def __init__(self, size=4, bonus=0):
+    def __init__(self, size=5, bonus=0):
         self.size = size
         self.apples = [[(3 * row + 5 * col) % 7 + 1 for col in range(size)] for row in range(size)]
         self.apples[0][0] = 0

@@ -21,11 +21,14 @@ from ludogen.agents.search.noise import NoisyPlayer
 from ludogen.agents.search.player import DeepeningPlayer, SearchPlayer
 from ludogen.agents.search.rollouts import RolloutPlayer
 from ludogen.games import Array, Game
+from ludogen.games.foreign.game import ForeignGame
 
 STEPS_A_SECOND = 10_000_000
 _RANDOM_GAMES = 16
-# `Game.slowness` counts how often trying all the moves of a position takes so many steps.
-_STEPS_A_SLOWNESS = 30
+# The steps for a nominal microsecond of a foreign game, if it is compiled and if it is not.
+_COMPILED_STEPS, _PYTHON_STEPS = 16, 5.5
+# In other games a move costs a step more for every so many words of a state.
+_WORDS_A_STEP = 24
 # A node of a search also values and orders its moves.
 _STEPS_A_NODE = 2
 # A player of an unknown kind, such as an engine, is taken to need so long for a move.
@@ -42,6 +45,8 @@ class GameCost:
     """The mean number of legal moves."""
     move: float
     """The steps that it costs to make one move."""
+    redeal: float = 0
+    """The steps that it costs to deal the hidden cards afresh."""
 
     @property
     def node(self) -> float:
@@ -51,7 +56,7 @@ class GameCost:
     @property
     def rollout(self) -> float:
         """The steps for one random game from a typical position."""
-        return (self.plies / 2 + 1) * self.move + self.choices
+        return (self.plies / 2 + 1) * self.move + self.choices + self.redeal
 
     def of_game(self, player: Player) -> float:
         """Return the steps of a whole game in which `player` has every seat."""
@@ -96,5 +101,9 @@ def cost_of(game: Game) -> GameCost:
     outcomes = play_games(game, [player], Schedule.of(Keys.of(0), games, games, seating), Context())
     plies = max(1, int(outcomes.plies.sum()))
     choices = max(1.0, sum(player.counts) / plies)
-    move = 1 if game.slowness == 1 else max(1, game.slowness * _STEPS_A_SLOWNESS / choices)
-    return GameCost(max(1, plies / _RANDOM_GAMES), choices, move)
+    sizes = max(1, plies / _RANDOM_GAMES), choices
+    if not isinstance(game, ForeignGame):
+        return GameCost(*sizes, game.slowness * (1 + game.state_size / _WORDS_A_STEP))
+    pace = game.host.pace
+    steps = _COMPILED_STEPS if pace.is_compiled else _PYTHON_STEPS
+    return GameCost(*sizes, steps * (pace.position + pace.rolling), steps * pace.redealing)

@@ -26,7 +26,7 @@ from ludogen.games.core.spec import format_spec, parse_spec
 LIMITS = ("nodes", "simulations", "rollouts", "time")
 """The options that say how much a player thinks. The first that a spec has is halved."""
 
-_BUDGET = 40 * STEPS_A_SECOND
+_BUDGET = 60 * STEPS_A_SECOND
 # All of a variant's series cost so many times its main games, and a search of ranges so many more.
 _SERIES_COST, _SEARCH_COST = 3, 4
 _USUAL_GAMES, _FEWEST_GAMES, _MOST_GAMES, _ROUND_GAMES = 300, 60, 1000, 20

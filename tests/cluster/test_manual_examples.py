@@ -118,7 +118,8 @@ def check_spec(spec, kind):
         return
     name = "net" if is_path or name == "champion" else name
     assert name in entries, f"{name} is not among the {kind}."
-    unknown = set(options) - {"name", *(option["name"] for option in entries[name])}
+    known = {"name", "tc", "time_margin", *(option["name"] for option in entries[name])}
+    unknown = {key for key in options if not key.startswith("option.")} - known
     # These two pass any further options on to the reader's own code.
     assert not unknown or name in ("engine", "python"), f"{name} has no option {unknown}."
 
