@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, ClassVar
 
 from ludogen.games.display.commentary import Commentary
-from ludogen.games.display.grid_board import COLOURS, GridBoard, grid_board
+from ludogen.games.display.grid_board import GridBoard, grid_board
 from ludogen.games.interface import BASIC_FACTS, Game
 from ludogen.games.position import Position
 
@@ -86,8 +86,8 @@ class Display:
 
     def introduce(self, seat: int) -> str:
         """Return a sentence that tells a person which side they are."""
-        has_pieces = self._grid_board and self._grid_board.owners
-        pieces = f", with the {COLOURS[seat]} pieces" if has_pieces else ""
+        colours = self._grid_board.colours if self._grid_board else ()
+        pieces = f", with the {colours[seat]} pieces" if colours else ""
         return f"You are {self.seat_names[seat]}{pieces}."
 
     def path(self, position: Position, move: int) -> list[str]:

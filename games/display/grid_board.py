@@ -15,9 +15,7 @@ from ludogen.games.interface import Game
 from ludogen.games.position import Position, let_chance_act
 from ludogen.games.rng import Stream
 
-COLOURS = ("black", "white", "red", "green", "blue", "yellow")
-"""The colour of each seat's pieces."""
-
+_COLOURS = ("black", "white", "red", "green", "blue", "yellow")
 _SAMPLED_MOVES, _NAME_PARTS = 600, 4
 _ROW, _COLUMN = 0, 1
 
@@ -39,9 +37,7 @@ class GridBoard:
 
     def __init__(self, game: Game) -> None:
         assert game.grid is not None
-        self._game, self._grid = game, game.grid
-        self.owners = game.grid.owners
-        """The seat to which each kind of piece belongs, where that is known."""
+        self._game, self._grid, self._owners = game, game.grid, game.grid.owners
 
     def view(self, position: Position, viewer: int | None, seats: Sequence[str]) -> dict[str, Any]:
         """Return the board as `Display.board` does. `seats` are the seats' names."""
@@ -67,10 +63,10 @@ class GridBoard:
             "kind": grid.tiles,
             "cells": cells,
             "coordinates": {"rows": rows, "columns": columns},
-            "colours": COLOURS[: game.seats] if self.owners else None,
+            "colours": self.colours,
             "drops": self._has_gravity,
-            # Stores, hands and dice lie beside the grid, and only the game's own text shows them.
-            "needs_text": not self.owners or game.has_chance or game.has_secrets,
+            # Only the game's own text shows stores, hands and dice, or names its kinds of piece.
+            "needs_text": len(self._owners) != game.seats or game.has_chance or game.has_secrets,
         }
 
     def path(self, position: Position, move: int) -> list[str]:
@@ -80,14 +76,39 @@ class GridBoard:
             return []
         return [*map(str, self._cells_of(self._change(position, move)))]
 
+    @cached_property
+    def colours(self) -> Sequence[str]:
+        """Each seat's colour, or none if no piece is known to be any seat's.
+
+        Pieces that are called "W" and "B", or "red" and "yellow", get those colours.
+        """
+        if not self._owners:
+            return ()
+        usual = _COLOURS[: self._game.seats]
+        words = (self._usual_pieces.get(seat, "?").lower() for seat in range(len(usual)))
+        named = [next((name for name in _COLOURS if name.startswith(word)), "") for word in words]
+        return named if len({*named} - {""}) == len(usual) else usual
+
+    @cached_property
+    def _usual_pieces(self) -> dict[int, str]:
+        """The commonest content of each seat's cells."""
+        counts = Counter(content for change in self._sample for content in change.after)
+        return {
+            self._owners[content]: content
+            for content in sorted(self._owners, key=counts.__getitem__)
+        }
+
     def _piece(self, content: str) -> dict[str, Any] | None:
-        """A piece bears its content as a label, unless that is a number that only names a seat."""
+        """A piece bears its content as a label, unless that is a number which only names a seat."""
         if not content:
             return None
-        owner, label = self.owners.get(content), content.split()[-1]
-        is_plain = Counter(self.owners.values())[owner] == 1 and not label.isalpha()
-        colour = "neutral" if owner is None else COLOURS[owner]
-        return {"colour": colour, "number": None if is_plain else label}
+        label = content.split()[-1]
+        if (owner := self._owners.get(content)) is None:
+            return {"colour": "neutral", "number": label}
+        is_plain = content == self._usual_pieces[owner] and not (
+            len(label) == 1 and label.isalpha()
+        )
+        return {"colour": self.colours[owner], "number": None if is_plain else label}
 
     def _change(self, position: Position, move: int) -> _Change:
         after = position.copy()
@@ -103,7 +124,7 @@ class GridBoard:
         before, after = change.before, change.after
 
         def may_be_own(content: str) -> bool:
-            return bool(content) and self.owners.get(content, change.seat) == change.seat
+            return bool(content) and self._owners.get(content, change.seat) == change.seat
 
         left = [cell for cell in changed if may_be_own(before[cell]) and not after[cell]]
         reached = [cell for cell in changed if may_be_own(after[cell])]
@@ -128,7 +149,7 @@ class GridBoard:
     @cached_property
     def _holds_counts(self) -> bool:
         contents = {content for change in self._sample for content in change.after if content}
-        return not self.owners and all(content.isdecimal() for content in contents)
+        return not self._owners and all(content.isdecimal() for content in contents)
 
     @cached_property
     def _paths(self) -> list[tuple[_Change, list[int]]]:

@@ -6,15 +6,19 @@ import re
 import shutil
 from unittest import mock
 
+import local_runs
 import pytest
 from browsing import PHONE, ask, open_page, plotted, visit
 from in_process import answer, finished_run, ludogen
 from local_runs import EXAMPLES
 from playwright.sync_api import expect
 
+from ludogen.agents.analysis import adviser
 from ludogen.cluster.api import dashboard
 from ludogen.cluster.dashboard.open_games import MAX_GAMES
 from ludogen.cluster.play import sitting
+from ludogen.cluster.store.evolutions import RunWriter
+from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.interface import redeal
 from ludogen.games.position import Position
 from ludogen.games.records.files import read_records
@@ -121,6 +125,55 @@ def test_a_game_is_clicked_through_to_its_end(page, url, title, seat, lists, tol
     expect(page.locator(".badge")).to_have_text(logged["outcome"])
     page.get_by_text("How to play").click()
     expect(page.locator(".rules")).to_contain_text(RULES[title])
+
+
+def test_a_users_game_has_a_board_and_its_hints_and_review_see_a_loss_in_one(page, url):
+    # O must play column 4. So few samples would not see that by themselves.
+    with starting_from("X/X/X/-/-/-/OO"):
+        sit_down(page, url, "connect-four", "search:depth=1", "human")
+    expect(page.locator(".own-side")).to_have_text("You are Seat 2, with the white pieces.")
+    expect(page.locator(".coordinate")).to_have_text([*"1234567", *"654321"])
+    expect(page.locator(".piece.black")).to_have_count(3)
+    with mock.patch.object(adviser, "_MOST_SAMPLES", 1):
+        page.click("#hint")
+        expect(page.locator(".advised")).to_have_attribute("data-pick", "4")
+    assert page.locator(".cell .note").all_text_contents().count("0%") >= 6
+
+    page.get_by_label("column 7, row 6").click()
+    expect(page.locator(".prompt")).to_have_text("You lose.")
+    expect(page.get_by_label("column 7, row 3,white")).to_be_visible()
+    expect(page.locator(".cell.last")).to_have_attribute("aria-label", "column 4, row 1,black,X")
+    page.get_by_role("link", name="Review").click()
+    verdict = re.compile(r"Seat 2 \(human\) was move 1: 7 lost .* is a blunder\. 4 was better")
+    expect(page.locator(".conclusion p").first).to_have_text(verdict)
+    page.keyboard.press("ArrowRight")
+    ring, cell = page.locator(".better circle"), page.get_by_label("column 4, row 1")
+    assert ring.bounding_box()["x"] == pytest.approx(cell.bounding_box()["x"], abs=10)
+
+
+def test_the_champion_of_an_openspiel_game_plays_at_a_level_and_gives_hints(page, tmp_path):
+    run = local_runs.evolve(tmp_path / "mine", "learn", game="openspiel:tic_tac_toe", generations=1)
+    with dashboard(run.folder, port=0) as served:
+        visit(page, served.url, "run", run=run.folder)
+        page.get_by_role("link", name="Play against it").click()
+        page.get_by_role("button", name="easy").click()
+        page.click("#start")
+        expect(page.locator(".seats")).to_contain_text(f"{run.folder}, easy")
+        page.click("#hint")
+        expect(page.locator(".status")).to_contain_text("the champion of mine would play")
+        click_through(page, served.url)
+
+
+def test_a_run_that_cannot_play_gives_the_true_reason(page, tmp_path, run):
+    own = RunFolder(shutil.copytree(run, tmp_path / "own"))
+    with RunWriter(own) as store:
+        store.set_metadata(game={"spec": "mine", "version": 1, "origin": "file", "hash": "0"})
+    (shutil.copytree(run, tmp_path / "new") / "champion.json").unlink()
+    with dashboard(tmp_path, port=0) as served:
+        for name, reason in (("own", "Name its file with --game"), ("new", "no champion yet")):
+            visit(page, served.url, "play", run=tmp_path / name)
+            expect(page.get_by_role("alert")).to_contain_text(reason)
+            expect(page.locator("#start")).to_be_visible()
 
 
 def test_a_runs_champion_is_played_and_the_terminals_games_are_listed_too(page, url, run):
@@ -363,7 +416,7 @@ def test_everything_on_the_menu_can_be_seated(url):
     assert len(offers) == 18
     for offer in offers:
         assert set(offer["defaults"]) <= set(offer["opponents"])
-        # Spacing the levels plays games, so they are tried once, in a test of their own.
+        # Spacing the levels plays games, so only the test of an OpenSpiel game tries one.
         for rival in {*offer["opponents"]} - {"easy", "medium"}:
             started = start(url, offer["spec"], "human", *[rival] * (len(offer["seats"]) - 1))
             assert started.status == 200, started.body

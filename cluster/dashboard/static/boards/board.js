@@ -52,6 +52,6 @@ function moveButtons(board, { onMove, marks = {} }) {
 
 /** A small disc in the colour of a seat's pieces, if it has any. */
 export function seatDisc({ cells, coordinates, colours, seats }, seat) {
-  const colour = coordinates ? colours?.[seat] : cells && seats[seat].toLowerCase();
+  const colour = coordinates ? colours[seat] : cells && seats[seat].toLowerCase();
   return colour && el("span", { class: `disc ${colour}` });
 }
