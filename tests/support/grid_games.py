@@ -2,7 +2,7 @@
 
 
 class March:
-    """Step forward, straight or aslant. A piece that reaches the far row scores, and either seat may wait."""
+    """Step forward, straight or aslant, or wait. Each piece on the far row scores."""
 
     def __init__(self):
         self.squares = [list("WWWW"), list("...."), list("...."), list("...."), list("BBBB")]
