@@ -69,9 +69,7 @@ def study(vary: tuple[str, ...], **arguments: Any) -> Result:
     "--games", default=10_000, show_default=True, help="Games in all, including the final test."
 )
 @options.players_game
-@options.seed
-@click.option("--opening-plies", type=int, help="The length of each random opening.")
-@options.judging
+@options.table_terms
 @options.out
 @options.results
 @options.plot
