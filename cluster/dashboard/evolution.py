@@ -20,7 +20,7 @@ MAX_POINTS, INDIVIDUALS_PER_PAGE, ANCESTORS_PER_PAGE = 400, 100, 50
 
 _COSTS = ("generation", "games", "seconds")
 """What a run has spent, which may be the horizontal axis of its curves."""
-_PLOTTED = (*_COSTS, "best", "median", "stability")
+_PLOTTED = (*_COSTS, "best", "median", "stability", "elo")
 _GENOME_BYTES_PER_REQUEST = 16 * MEBIBYTE
 
 
@@ -106,6 +106,17 @@ def rating(site: Site, given: Arguments) -> View:
     except InputError as error:
         # A damaged rating must not take the rest of the page with it.
         return {"rating": None, "error": str(error)}
+
+
+def designs(site: Site, given: Arguments) -> View:
+    """Return every design that a run has tried, and the number of its latest generation."""
+    return site.read(given, RunReader, _designs)
+
+
+def _designs(reader: RunReader) -> View:
+    shown = ("id", "words", "born", "ended", "parents", "is_winner")
+    tried = [{name: getattr(design, name) for name in shown} for design in reader.designs()]
+    return {"designs": tried, "latest": reader.latest_report().generation}
 
 
 def champion_id(site: Site, given: Arguments) -> int:

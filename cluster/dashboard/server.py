@@ -44,6 +44,7 @@ ROUTES: dict[str, Route] = {
     "GET /api/champion": runs.download_champion,
     "GET /api/champion-id": evolution.champion_id,
     "GET /api/curve": evolution.curve,
+    "GET /api/designs": evolution.designs,
     "GET /api/rating": evolution.rating,
     "GET /api/population": evolution.population,
     "GET /api/lineage": evolution.lineage,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ludogen.agents.arena.stakes import PARTS_PER_LEAF_UNIT, stakes_of, worth
+from ludogen.agents.evolution.population import Individual
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.boards import board_view, move_view
 from ludogen.cluster.dashboard.evolution import fingerprint
@@ -38,11 +39,12 @@ class _Choice:
 
 def open_network(site: Site, given: Arguments) -> View:
     """Describe the network `id` of a run, or its champion. Later requests name it by its `key`."""
-    metadata, genome, about = _individual(site, given)
+    metadata, individual, genome, about = _individual(site, given)
     game = site.restore_game(metadata["game"], "show this network")
     recipe = recipe_class(metadata["settings"]["recipe"])
     settings = recipe.settings_class.checked(metadata["settings"], "The run's settings")
-    architecture = recipe(settings, with_inputs_of(metadata["game"], game), {}).architecture
+    usual = recipe(settings, with_inputs_of(metadata["game"], game), {}).architecture
+    architecture = individual.fitted(usual)
     network = network_of(architecture, architecture.adopted(genome, metadata["game"]))
     identity = f"{game.spec} {network.architecture.describe()}".encode()
     key = hashlib.sha256(identity + genome.tobytes()).hexdigest()
@@ -97,20 +99,20 @@ def _cached_network(site: Site, given: Arguments) -> Network:
     raise InputError("The dashboard no longer holds this network. Load the page again.")
 
 
-def _individual(site: Site, given: Arguments) -> tuple[dict[str, Any], Array, View]:
-    """Return the run's metadata, the individual's genome, and what the page says about it."""
+def _individual(site: Site, given: Arguments) -> tuple[dict[str, Any], Individual, Array, View]:
+    """Return the run's metadata, the individual, its genome, and what the page says about it."""
     asked = given.text("run"), given.integer("id", None), site.genomes.keys()
-    metadata, key, stored, about = site.read(given, RunReader, _read_individual, *asked)
+    metadata, individual, key, stored, about = site.read(given, RunReader, _read_individual, *asked)
     genome = site.genomes.get(key) if stored is None else stored
     if genome is None:
         raise InputError(f"The genome of individual {about['id']} is no longer kept.")
     site.genomes.update({key: genome})
-    return metadata, genome, about
+    return metadata, individual, genome, about
 
 
 def _read_individual(
     reader: RunReader, run: str, id: int | None, cached: set[GenomeKey]
-) -> tuple[dict[str, Any], GenomeKey, Array | None, View]:
+) -> tuple[dict[str, Any], Individual, GenomeKey, Array | None, View]:
     latest = reader.latest_report()
     if not latest.digest:
         raise InputError("The run has not completed a generation yet.")
@@ -118,7 +120,7 @@ def _read_individual(
     key = (run, fingerprint(reader), id)
     about = {"id": id, "champion": latest.champion, "generation": latest.generation}
     metadata = {name: reader.meta(name) for name in ("game", "settings")}
-    return metadata, key, None if key in cached else reader.genome(id), about
+    return metadata, reader.individual(id), key, None if key in cached else reader.genome(id), about
 
 
 def _choices(network: Network, position: Position) -> list[_Choice]:

@@ -62,7 +62,7 @@ class GridBoard:
         return {
             "kind": grid.tiles,
             "cells": cells,
-            "coordinates": {"rows": rows, "columns": columns},
+            "coordinates": {"rows": rows, "columns": columns, "slant": grid.shift / 2},
             "colours": self.colours,
             "drops": self._has_gravity,
             # Only the game's own text shows stores, hands and dice, or names its kinds of piece.

@@ -127,6 +127,24 @@ def test_selfplays_stages_idle_cores_and_loss(page, url, runs):
     expect(page.locator("#stages")).to_be_hidden()
 
 
+def test_a_run_opens_with_its_conclusions_its_elo_and_its_designs(page, url, runs):
+    folder = runs / "selfplay"
+    status, designs = api.status(folder), RunReader.apply(RunFolder(folder), RunReader.designs)
+    visit(page, url, "run", run=folder)
+    assert status.conclusions and len(designs) > 1
+    expect(page.locator(".conclusion p")).to_have_text([*status.conclusions])
+    assert plotted(page, "elo") == [[report.elo for report in api.history(folder)]]
+    rows = page.locator("#designs tbody tr")
+    (winner,) = (design for design in designs if design.is_winner)
+    expect(rows.first).to_contain_text(f"#{winner.id} winner")
+    expect(rows.first).to_contain_text(winner.words)
+    expect(rows.get_by_text("dropped")).to_have_count(sum(bool(each.ended) for each in designs))
+    expect(page.locator(".family .life")).to_have_count(len(designs))
+    expect(page.locator(".family .parent")).to_have_count(
+        sum(bool(each.parents) for each in designs)
+    )
+
+
 def test_a_deleted_run_stays_deleted_and_its_successor_has_its_own_curve(page, tmp_path):
     folder = tmp_path / "run"
     local_runs.evolve(folder, generations=2)

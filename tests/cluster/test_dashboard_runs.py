@@ -153,6 +153,19 @@ def test_a_run_that_ended_early_says_why_and_how_to_go_on(page, runs, tmp_path, 
         expect(page.locator("tr", has_text="population.size")).to_contain_text("8")
 
 
+def test_a_resume_with_another_opponent_keeps_the_earlier_curve(page, runs, tmp_path):
+    folder = shutil.copytree(runs / "one", tmp_path / "run")
+    before = api.history(folder)
+    run = local_runs.resume(folder, settings={"strength.opponent": "random"})
+    assert run.strength.opponent == "random" and api.history(folder) == before
+    with api.dashboard(tmp_path, port=0) as served:
+        open_run(page, served.url, folder)
+        expect(page.locator(".scores h3")).to_contain_text(["simple", "random"])
+        expect(page.locator(".scores .scatterlayer")).to_have_count(2)
+        ends = [line[-1] for line in plotted(page, "held out")]
+        assert ends == [before[-1].strength, run.strength.score]
+
+
 def test_the_list_is_sorted_and_filtered_and_keeps_its_ticks(page, url, runs, monkeypatch):
     monkeypatch.setattr(run_routes, "RUNS_PER_PAGE", 1)
     names, chips = page.locator("td.name a"), page.locator(".chip")

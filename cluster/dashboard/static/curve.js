@@ -39,7 +39,7 @@ export class Curve {
     this.#add(await this.#ask(first, last));
   }
 
-  /** The line of "best", "median" or "stability". An axis is generation, games or seconds. */
+  /** The line of "best", "median", "stability" or "elo". An axis is generation, games or seconds. */
   line(name, axis = "generation") {
     const points = inOrder(this.#points).filter(({ generation }) => generation > 0);
     return { name, x: points.map((point) => point[axis]), y: points.map((point) => point[name]) };

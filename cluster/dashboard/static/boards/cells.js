@@ -68,21 +68,22 @@ function lettering({ coordinates }) {
   return coordinates ? Math.min(0.6, 0.12 + 0.026 * coordinates.columns.length) : 0;
 }
 
-/** Name each column above its first cell, and each row to the left of its first. */
+/** Name each column above its top cell, and each row to the left of its first. */
 function drawCoordinates(board) {
+  const { rows, columns, slant } = board.coordinates;
   const size = lettering(board);
-  const label = (name, cell, across, down, anchor) => {
-    const [x, y] = pointOf(board, cell);
-    const place = { x: x + across, y: y + down, "font-size": size, "text-anchor": anchor };
-    return svg("text", { class: "coordinate", ...place }, name);
-  };
-  const first = (axis, line) => board.cells.find((cell) => cell[axis] === line);
-  const { rows, columns } = board.coordinates;
-  // In a slanting column the name stands where the cell before the first would.
-  const slant = (cell) => cell.x - (board.cells.find((next) => next.column === cell.column && next.row === cell.row + 1) ?? cell).x;
+  const inOrder = board.cells.toSorted((a, b) => a.row - b.row || a.column - b.column);
+  const labels = (axis, names, across, down, anchor) =>
+    names.map((name, line) => {
+      const cell = inOrder.find((other) => other[axis] === line);
+      if (!cell) return null;
+      const [x, y] = pointOf(board, cell);
+      const place = { x: x + across, y: y + down, "font-size": size, "text-anchor": anchor };
+      return svg("text", { class: "coordinate", ...place }, name);
+    });
   return [
-    columns.map((name, at) => [name, first("column", at)]).map(([name, cell]) => cell && label(name, cell, 0.8 * slant(cell), -0.5 - 0.45 * size, "middle")),
-    rows.map((name, at) => [name, first("row", at)]).map(([name, cell]) => cell && label(name, cell, -0.5 - 0.35 * size, 0.35 * size, "end")),
+    labels("column", columns, -0.8 * slant, -0.5 - 0.45 * size, "middle"),
+    labels("row", rows, -0.5 - 0.35 * size, 0.35 * size, "end"),
   ];
 }
 

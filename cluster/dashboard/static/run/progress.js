@@ -1,4 +1,4 @@
-// A run's Progress tab: its scores, the use of its cores, its rating and its ranking's stability.
+// A run's Progress tab: its Elo, designs and scores, its use of cores, and its rating.
 
 import { Chart, loadPlotly, ScoreCharts } from "../chart.js";
 import { Curve, zoomable } from "../curve.js";
@@ -6,7 +6,9 @@ import { card, el, problem } from "../dom.js";
 import { against, counted, duration, percent, sum, whole } from "../format.js";
 import { note, panel } from "../parts.js";
 import { follow, get } from "../server.js";
+import { DesignsCard } from "./designs.js";
 
+const ABOUT_ELO = "The champion's lead over the run's first, from its games against earlier champions.";
 const ABOUT_CHAMPION = "The champion's games are fresh, and its band is a 95% interval.";
 const ABOUT_SELECTION =
   "Best and median come from the games that selection used, so the best flatters.";
@@ -25,9 +27,16 @@ export async function show(body, { run, signal }) {
   const stability = new Chart(signal, { ...axes, ...correlation });
   const [rating, stages] = [new RatingCard(run, signal), new StageCards(signal, axes)];
   const ranking = card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY));
+  const elo = new Chart(signal, { ...axes, y: "Elo", format: ",.0f", height: 280 });
+  const gains = Object.assign(card("Elo", elo.element, el("small", {}, ABOUT_ELO)), { hidden: true });
+  const designs = new DesignsCard(run, signal);
+  body.append(gains, designs.element);
   body.append(card("Score", scores.element, aboutScores), stages.element, rating.element, ranking);
 
   async function draw() {
+    const own = curve.line("elo");
+    gains.hidden = own.y.every((value) => value === null);
+    if (!gains.hidden) await elo.show([{ ...own, tone: 0, tip: "Elo" }]);
     const { is_fixed: isFixed, caveat } = curve.measure;
     const [bands, agreement] = [curve.bands(), curve.line("stability")];
     const about = [bands.length && ABOUT_CHAMPION, ABOUT_SELECTION, !isFixed && ABOUT_RIVALS];
@@ -42,7 +51,7 @@ export async function show(body, { run, signal }) {
     ranking.hidden = !agreement.y.some(Boolean);
     if (!ranking.hidden) await stability.show([{ ...agreement, tone: 3 }]);
   }
-  await follow(signal, () => Promise.all([curve.update().then(draw), rating.update()]));
+  await follow(signal, () => Promise.all([curve.update().then(draw), designs.update(), rating.update()]));
 }
 
 function titled(line, legend, tone) {
@@ -138,7 +147,7 @@ function bandOf({ points, anchor }) {
 function wordsFor(run, { rating, error }) {
   const command = el("code", {}, `ludogen rate ${quoted(run)}`);
   if (error) return problem(error);
-  if (!rating) return note("To see whether this run still gains, run ", command);
+  if (!rating) return note("To rate its past champions in a tournament, run ", command);
   const last = whole(rating.points.at(-1).generation);
   const basis = `From ${whole(rating.games)} games, up to generation ${last}, with 95% intervals.`;
   return [
