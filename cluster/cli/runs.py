@@ -16,6 +16,7 @@ from ludogen.cluster.cli.brains import TrainingDisplay
 from ludogen.cluster.cli.contests import ContestDisplay
 from ludogen.cluster.cli.evolution import EvolutionDisplay, run_options
 from ludogen.cluster.cli.output import Result, columns, command, describe_score, tell
+from ludogen.cluster.cli.playtests import PlaytestDisplay
 from ludogen.cluster.cli.progress import RunDisplay
 from ludogen.cluster.cli.studies import StudyDisplay, TuningDisplay
 from ludogen.games.core.files import as_texts
@@ -28,6 +29,7 @@ _DISPLAYS: dict[str, type[RunDisplay]] = {
     "brain": TrainingDisplay,
     "study": StudyDisplay,
     "tuning": TuningDisplay,
+    "playtest": PlaytestDisplay,
 }
 
 
@@ -190,6 +192,7 @@ def fetch(folder: str, local: str, address: str | None) -> Result:
 @click.option("--game", help="Your own game's file, for --individual; or the game of `champion`.")
 @options.results
 @click.option("--record", metavar="FILE", help="Write the games that a tournament has recorded.")
+@options.html
 @options.address
 def export(folder: str, results: tuple[str, ...], **arguments: Any) -> Result:
     """Write new files from a live or ended run.

@@ -44,6 +44,7 @@ class Download:
 
     name: str
     content: bytes
+    kind: str = "application/octet-stream"
 
 
 def _default(name: str, default: Any) -> Any:

@@ -19,7 +19,7 @@ import numpy as np
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ludogen.cluster.dashboard import cluster, evolution, play, replays, runs, viewer
+from ludogen.cluster.dashboard import cluster, evolution, play, playtests, replays, runs, viewer
 from ludogen.cluster.dashboard.guards import Guard, choose_token, is_loopback, security_headers
 from ludogen.cluster.dashboard.routes import Arguments, Download
 from ludogen.cluster.dashboard.site import Site
@@ -37,6 +37,9 @@ ROUTES: dict[str, Route] = {
     "GET /api/log": runs.show_log,
     "GET /api/study": runs.describe_study,
     "GET /api/tuning": runs.describe_tuning,
+    "GET /api/playtest": playtests.describe_playtest,
+    "GET /api/playtest/plot": playtests.draw_plot,
+    "GET /api/playtest/page": playtests.download_page,
     "GET /api/tournament": runs.describe_tournament,
     "GET /api/tournament/tables": runs.list_tables,
     "GET /api/brain": runs.describe_brain,
@@ -248,7 +251,7 @@ async def _json_body(request: web.Request) -> dict[str, Any]:
 def _response(answer: Any) -> web.Response:
     if isinstance(answer, Download):
         headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(answer.name)}"}
-        return web.Response(body=answer.content, headers=headers)
+        return web.Response(body=answer.content, headers=headers, content_type=answer.kind)
     return web.json_response(text=json.dumps(answer, default=_as_json, separators=(",", ":")))
 
 

@@ -12,6 +12,7 @@ const SECTION_OF_VIEW = {
   tournament: "runs",
   study: "runs",
   tuning: "runs",
+  playtest: "runs",
   about: "runs",
   cluster: "cluster",
   play: "play",
