@@ -144,7 +144,7 @@ def _last_change(folder: RunFolder) -> float:
     times = [0.0]
     for path in (folder.database, Path(f"{folder.database}-wal")):
         with contextlib.suppress(OSError):
-            # An empty write-ahead log does not count, since merely opening a run makes one.
+            # Older versions kept a write-ahead log. An empty one is from merely opening the run.
             if (file := path.stat()).st_size:
                 times.append(file.st_mtime)
     return max(times)

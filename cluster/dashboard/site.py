@@ -23,7 +23,6 @@ from ludogen.cluster.store.database import Reader
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.kinds import open_run
 from ludogen.games import Array
-from ludogen.games.core.databases import only_watching
 from ludogen.games.core.errors import InputError, LudogenError, naming, shown
 from ludogen.games.core.files import MEBIBYTE
 from ludogen.games.core.spec import parse_spec
@@ -94,8 +93,8 @@ class Site:
         raise InputError(f"This dashboard was given no run {shown(name)}.")
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
-        """Call a function on the machine that holds the runs. Its readers create no files."""
-        return self._connection.use(lambda host: host.call(only_watching, function, *arguments))
+        """Call a function on the machine that holds the runs."""
+        return self._connection.use(lambda host: host.call(function, *arguments))
 
     def read(
         self, given: Arguments, kind: type[Reader], read: Callable[..., R], *arguments: Any

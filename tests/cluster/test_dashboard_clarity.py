@@ -1,8 +1,6 @@
 """The views of runs say what each figure measures, and keep the person's place."""
 
-import contextlib
 import shutil
-import sqlite3
 
 import local_runs
 import pytest
@@ -178,16 +176,6 @@ def test_watching_leaves_no_trace_in_an_ended_or_a_killed_run(runs, tmp_path):
             for path in ("runs", "curve", "population", "network", "champion", "play/menu"):
                 assert ask(served.url, f"/api/{path}", asked).status == 200
     assert files() == before
-
-
-def test_a_run_that_ends_while_it_is_watched_is_whole_in_its_database(runs, tmp_path):
-    folder = RunFolder(shutil.copytree(runs / "classic", tmp_path / "run"))
-    with contextlib.closing(sqlite3.connect(f"file:{folder.database}?mode=ro", uri=True)) as watch:
-        with RunWriter(folder) as writer:
-            watch.execute("SELECT 1 FROM facts").fetchall()
-            writer.set_state("stopped")
-        shutil.copy(folder.database, tmp_path)
-    assert api.status(tmp_path).state == "stopped"
 
 
 def test_a_brains_page(page, tmp_path):
