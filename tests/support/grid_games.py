@@ -37,17 +37,17 @@ class Heaps:
     """Spread one of your heaps over the next ones. The heap opposite a lone pebble is taken."""
 
     def __init__(self):
-        self.heaps, self.taken = [[3, 1, 4, 2], [3, 1, 4, 2]], [0, 0]
+        self.board, self.taken = [[3, 1, 4, 2], [3, 1, 4, 2]], [0, 0]
         self.mover, self.plies = 0, 0
 
     def turn(self):
         return self.mover
 
     def moves(self):
-        return [at + 1 for at in range(4) if self.heaps[self.mover][at] and self.plies < 16]
+        return [at + 1 for at in range(4) if self.board[self.mover][at] and self.plies < 16]
 
     def play(self, move):
-        own, other = self.heaps[self.mover], self.heaps[1 - self.mover]
+        own, other = self.board[self.mover], self.board[1 - self.mover]
         count, own[move - 1] = own[move - 1], 0
         for step in range(count):
             own[(move + step % 3) % 4] += 1
