@@ -19,8 +19,12 @@ PYTHON = VENV / "bin" / "python"
 STAMP = VENV / "ludogen-installed"
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
 PACKAGES = ("games", "agents", "cluster")
-# A quarter of all that is installed: the libraries' own tests, and Ray's for machine learning.
-NEVER_IMPORTED = r"site-packages/(.*/tests|ray/(data|llm|rllib|serve|train|tune))/"
+# Half of all that is installed: the libraries' own tests, Ray's parts for machine learning, and
+# packages of which little or no Python is used.
+RARELY_IMPORTED = (
+    r"site-packages/(.*/tests|ray/(data|llm|rllib|serve|train|tune)|pygments/lexers"
+    r"|debugpy|fontTools|mypyc?|narwhals|onnxruntime/\w+|open_spiel|plotly|scipy)/"
+)
 # One more than the cores, since many tests wait for Ray, a browser or another's compiling.
 TEST_PROCESSES = min((os.cpu_count() or 1) + 1, 4)
 IN_PARALLEL = [f"-n{TEST_PROCESSES}", "--dist=loadgroup", "--no-loadscope-reorder"]
@@ -72,7 +76,7 @@ def check_has_wheels() -> None:
 def compile_bytecode() -> None:
     """On every core, where pip uses one. A file that this misses is compiled when imported."""
     folders = ["lib", *(ROOT / name for name in PACKAGES)]
-    command = [PYTHON, "-m", "compileall", "-j0", "-x", NEVER_IMPORTED, *folders]
+    command = [PYTHON, "-m", "compileall", "-j0", "-x", RARELY_IMPORTED, *folders]
     subprocess.run(command, cwd=VENV, capture_output=True)
 
 
