@@ -83,24 +83,15 @@ class EnginePlayer(Player):
         return StandIn()
 
     def choose(self, turns: Turns) -> Array:
-        chosen, referee = StandIn().choose(turns), turns.referee
+        chosen = np.empty(len(turns.games), np.int64)
         for turn, game in enumerate(turns.games.tolist()):
-            if referee.has_forfeited(game, seat := turns.seat(turn)):
-                continue
+            seat, move = turns.seat(turn), None
             try:
-                move, annotation = self._think(self._request(turns, turn))
-                referee.annotate(game, seat, annotation)
-                if move is None:
-                    referee.resign(game, seat)
-                    continue
+                if not turns.referee.has_forfeited(game, seat):
+                    move = self._move(turns, turn, game, seat)
             except EngineFault as fault:
-                referee.forfeit(game, seat, fault)
-                continue
-            chosen[turn] = move
-            if annotation.nodes:
-                thoughts = Thoughts.empty(1)
-                thoughts.nodes[0], thoughts.depths[0] = annotation.nodes, annotation.depth or 0
-                turns.on_thoughts(turns.games[[turn]], thoughts)
+                turns.referee.forfeit(game, seat, fault)
+            chosen[turn] = StandIn().choose(turns)[turn] if move is None else move
         return chosen
 
     def dead_stones(self, situation: Situation) -> Collection[str] | None:
@@ -124,6 +115,18 @@ class EnginePlayer(Player):
             raise self.settings.program.cannot_start(f"it {fault.reason}. {advice}") from None
         finally:
             connection.stop()
+
+    def _move(self, turns: Turns, turn: int, game: int, seat: int) -> int | None:
+        """Return the engine's move, or `None` if it resigns, and tell the referee the rest."""
+        move, annotation = self._think(self._request(turns, turn))
+        turns.referee.annotate(game, seat, annotation)
+        if move is None:
+            turns.referee.resign(game, seat)
+        if annotation.nodes:
+            thoughts = Thoughts.empty(1)
+            thoughts.nodes[0], thoughts.depths[0] = annotation.nodes, annotation.depth or 0
+            turns.on_thoughts(turns.games[turn : turn + 1], thoughts)
+        return move
 
     def _request(self, turns: Turns, turn: int) -> Request:
         situation = turns.situation(turn, self.settings.control)

@@ -40,6 +40,7 @@ def _all_moves() -> list[tuple[int, int, int | None]]:
 
 _NUMBERS = {move: number for number, move in enumerate(_all_moves())}
 _MOVES = [chess.Move(*move) for move in _NUMBERS]
+_BY_UCI = {move.uci(): number for number, move in enumerate(_MOVES)}
 
 
 def _number_of(move: Any) -> int:
@@ -114,6 +115,8 @@ class ChessRules(StandardSource):
         return _MOVES[move].uci()
 
     def move_named(self, position: _ChessPosition, text: str) -> int:
+        if (number := _BY_UCI.get(text, -1)) in position.moves:
+            return number
         try:
             if move := position.board.parse_san(text.rstrip("!?")):
                 return _number_of(move)

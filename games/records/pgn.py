@@ -81,6 +81,7 @@ def _annotate(node: Any, annotation: Annotation, is_white: bool) -> None:
         node.set_eval(chess.engine.PovScore(score, is_white), annotation.depth)
     node.set_clock(annotation.clock)
     node.set_emt(annotation.seconds)
+    node.comments = [" ".join(node.comments)]
 
 
 def read_pgn(

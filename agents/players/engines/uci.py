@@ -71,8 +71,8 @@ class UciConnection(Connection):
 
     def think(self, request: Request) -> Answer:
         situation = request.situation
-        self._tell(situation)
-        reply = self._wait_for_move(request, self._go(request), _is_best_move)
+        commands = f"{self._position(situation)}\n{self._go(request)}"
+        reply = self._wait_for_move(request, commands, _is_best_move)
         text, state = [*reply.lines[-1].split(), ""][1], situation.position.state
         try:
             move = self._game.parse_move(state, request.legal, text)
@@ -85,9 +85,11 @@ class UciConnection(Connection):
         text = "\n".join([*commands, "isready"])
         self.ask(text, self._settings.timeout + extra, "readyok".__eq__)
 
-    def _tell(self, situation: Situation) -> None:
+    def _position(self, situation: Situation) -> str:
+        """Return the command that sets the position, after starting a new game if this is one."""
         game, steps, known = self._game, situation.steps, self._known_moves(situation)
         if known is None:
+            self._settle(["ucinewgame"])
             first = (
                 game.format_position(steps[0].state, None) if steps else situation.position.text()
             )
@@ -95,8 +97,7 @@ class UciConnection(Connection):
         fresh = [uci_name(game, state, move) for state, _, move in steps[known or 0 :]]
         self._words = self._words[: known or 0] + fresh
         moves = ["moves", *self._words] if self._words else []
-        position = " ".join(["position", self._start, *moves])
-        self._settle(["ucinewgame", position] if known is None else [position])
+        return " ".join(["position", self._start, *moves])
 
     def _go(self, request: Request) -> str:
         settings, clocks = request.settings, request.situation.clocks
