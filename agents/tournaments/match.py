@@ -20,9 +20,10 @@ from ludogen.agents.stats.seatings import seatings_for
 from ludogen.agents.stats.tally import Tally
 from ludogen.agents.workers import Work, Workers
 from ludogen.games import Array, Game
-from ludogen.games.position import Position, let_chance_act
+from ludogen.games.position import Position
 from ludogen.games.records.record import Record
-from ludogen.games.rng import dice, key_for
+from ludogen.games.records.walking import with_chance
+from ludogen.games.rng import key_for
 
 # A referee keeps each game's positions, and an engine gains nothing from a wide batch.
 _MOST_REFEREED_GAMES = 48
@@ -157,7 +158,7 @@ class Match:
             chosen[game].append(move)
         for game, state in enumerate(log.starts):
             start = Position(self.game, state)
-            played = _with_chance(start.copy(), chosen[game], int(schedule.luck[game]))
+            played = with_chance(start, chosen[game], int(schedule.luck[game]))
             names = tuple(self.entrants[index].name for index in schedule.seating[game])
             places = tuple(outcomes.places[game].tolist())
             forfeits = tuple(forfeit for _, forfeit in outcomes.faults.get(game, ()))
@@ -168,15 +169,3 @@ class Match:
 def facing(game: Game, entrant: Entrant, opponent: Entrant) -> tuple[Entrant, ...]:
     """Return the table at which `opponent` has all other seats, or plays the same deals apart."""
     return (entrant, *[opponent] * (1 if is_shared(game) else game.seats - 1))
-
-
-def _with_chance(position: Position, chosen: list[int], luck: int) -> Iterator[int]:
-    """Yield the `chosen` moves, with the outcomes of chance between them."""
-    if not position.game.has_chance:
-        yield from chosen
-        return
-    roll = dice(luck)
-    yield from let_chance_act(position, roll)
-    for move in chosen:
-        position.play(move)
-        yield from (move, *let_chance_act(position, roll))

@@ -54,6 +54,8 @@ class Reading:
     """If this returns, the reading goes on without that game."""
 
     on_note: Callable[[str], None] = lambda note: None
+    is_wanted: Callable[[int], bool] = lambda number: True
+    """Whether to read the game with this place in the file. The others are not even checked."""
 
 
 STRICT = Reading()
@@ -159,17 +161,19 @@ def _good_games(
     reading: Reading,
     finish: Callable[[Record], Record] = lambda record: record,
 ) -> Iterator[tuple[int, Record]]:
-    number = good = 0
+    number = bad = 0
     for number, (where, read) in enumerate(pending, 1):
+        if not reading.is_wanted(number):
+            continue
         try:
             record = finish(read())
         except InputError as error:
             fault = error.args if isinstance(error, EntryError) else (where, str(error))
             reading.on_bad(BadGame(number, *fault))
+            bad += 1
         else:
-            good += 1
             yield number, record
-    if not good:
+    if bad == number:
         raise InputError("none of its games can be read." if number else "it holds no games.")
 
 
