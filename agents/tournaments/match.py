@@ -85,8 +85,8 @@ class Match:
 
     def play_on(self, workers: Workers, deals: range) -> Tally:
         """Play some deals on `workers`, and return their tally."""
-        work = Work("match", deals, lambda part: partial(self.play, part), cores=self.cores)
-        return sum(workers.map(work), self.no_games)
+        parts = workers.map(Work("match", deals, lambda part: partial(self.play, part)))
+        return sum(parts, self.no_games)
 
     def play_apart(
         self,

@@ -172,7 +172,7 @@ def play(
 
     cores = tournament.cores
     cuts = rounds.cuts(max(1, workers.size // cores))
-    work = Work("tournament", rounds.units, job_for, cuts, cores=cores)
+    work = Work("tournament", rounds.units, job_for, cuts, cores=cores, needs_cores=True)
     for results in workers.map(work):
         for parts, seconds in results:
             rounds.observe(parts[0].table, sum(part.tally.deals for part in parts), seconds)

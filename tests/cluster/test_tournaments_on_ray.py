@@ -1,6 +1,10 @@
 """Tournaments and sequential tests come out the same on Ray, through kills, stops and detaching."""
 
+import json
+import shutil
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from live_actors import actors
@@ -79,3 +83,15 @@ def test_a_detached_match_is_watched_guarded_and_stopped(shell):
     assert stopped.digest == api.match(FIELD[:2], games=stopped.games).digest
     assert len((shell.folder / "all.jsonl").read_bytes().splitlines()) == stopped.games
     wait_until(lambda: not shell.leftovers(), "the background command has gone")
+
+
+def test_an_engine_is_sent_to_the_workers_and_its_threads_count_as_cores(
+    shared_ray, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    script = Path(shutil.copy(Path(__file__).parents[1] / "support/faulty_engine.py", "mine.py"))
+    engine = f"engine:cmd=[{sys.executable} -S mine.py none 1 log],threads=2,send=true,timeout=120"
+    played = api.match([engine, "random"], games=12, workers=2, on_start=lambda _: script.unlink())
+    assert played.players[0].forfeits == () and not script.exists()
+    # Each game takes both cores, so the second worker never starts an engine.
+    assert len({json.loads(line)["pid"] for line in Path("log").read_text().splitlines()}) == 1
