@@ -14,6 +14,7 @@ from ludogen.cluster.cli.output import Result, Step, columns, command, flags, te
 from ludogen.cluster.cli.progress import RunDisplay
 
 _WIDTH = 80
+_RECIPES_WITH_ELO = ("learn", "selfplay")
 _recipe_option = click.option(
     "--recipe", help="How the players evolve: a name from `ludogen list`, or a strategy's .py file."
 )
@@ -150,9 +151,9 @@ class EvolutionDisplay(RunDisplay):
         self.bar.show(label, share)
 
     def _scores(self, report: "api.GenerationReport") -> str:
-        if report.elo is not None:
-            return f"Elo {report.elo:>+6,.0f}"
         has_payoffs = bool(self.first.interests)
+        if self.first.recipe in _RECIPES_WITH_ELO and not has_payoffs:
+            return " " * 10 if report.elo is None else f"Elo {report.elo:>+6,.0f}"
         best, median = (
             output.describe_score(score, None, has_payoffs)
             for score in (report.best, report.median)

@@ -33,13 +33,7 @@ from ludogen.cluster.store.database import (
     put_metadata,
 )
 from ludogen.cluster.store.folder import RunFolder, write_log
-from ludogen.cluster.store.reports import (
-    EloPoint,
-    GenerationReport,
-    IndividualReport,
-    RunStatus,
-    Strength,
-)
+from ludogen.cluster.store.reports import GenerationReport, IndividualReport, RunStatus, Strength
 from ludogen.games import Array, InputError
 
 MOST_MILESTONES = 32
@@ -47,7 +41,6 @@ MOST_MILESTONES = 32
 # Each number divides the one before, so that a milestone which is dropped never comes back.
 _MILESTONES_PER_DOUBLING = (4, 4, 4, 4, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1)
 _MOST_STAND_INS = 16
-_MOST_CURVE_POINTS = 300
 
 _SCHEMA = """
 CREATE TABLE generations (
@@ -139,14 +132,6 @@ class RunReader(BrainHolder):
         """Return the latest point of the run's own curve, if its recipe keeps one."""
         rows = self._query("SELECT * FROM ratings ORDER BY generation DESC LIMIT 1")
         return Rating(*rows[0]) if rows else None
-
-    @at_one_moment
-    def elo_curve(self) -> list[EloPoint]:
-        """Return the run's own Elo curve, thinned if it is long. A game with payoffs has none."""
-        last = 0 if self.meta("interests") else self.latest_report().generation
-        query = "SELECT generation, value, error FROM ratings WHERE (? - generation) % ? = 0"
-        rows = self._query(query, last, 1 + last // _MOST_CURVE_POINTS) if last else []
-        return [EloPoint(*row) for row in rows]
 
     def designs(self) -> list[DesignRecord]:
         """Return every design that the run has tried, oldest first."""

@@ -39,19 +39,10 @@ class GenerationReport:
     strength_games: int | None = None
     strength_opponent: str | None = None
     elo: float | None = None
-    """The champion's lead over the run's first, in `learn` and `selfplay` without payoffs."""
+    """The champion's lead over the run's first, if `learn` or `selfplay` rated it in Elo."""
 
     elo_error: float | None = None
     """The half-width of the 95% interval of its lead over the earlier champion that it played."""
-
-
-@dataclass(frozen=True)
-class EloPoint:
-    """A point of a run's own Elo curve. The fields are as in `GenerationReport`."""
-
-    generation: int
-    elo: float
-    elo_error: float
 
 
 @dataclass(frozen=True)

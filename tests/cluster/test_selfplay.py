@@ -193,8 +193,7 @@ def test_a_run_tells_its_curve_and_its_design_and_its_config_repeats_it(tmp_path
     run = evolve(tmp_path / "a", {"play.positions": 200_000, "play.trace": 0.7}, generations=5)
     history = api.history(run.folder)
     with RunReader(RunFolder(tmp_path / "a")) as store:
-        curve, winner = store.elo_curve(), store.winning_design()
-    assert [point.elo for point in curve] == [report.elo for report in history]
+        winner = store.winning_design()
     assert history[0].elo == 0 < history[-1].elo
     assert "Elo since generation 2" in run.conclusions[0]
     assert f"this one won: {winner.words}" in run.conclusions[1]

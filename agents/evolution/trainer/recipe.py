@@ -48,8 +48,8 @@ from ludogen.games.rng import Stream
 # old: its rounds start larger, and its rate lower.
 _TRAINED_AGE = 100
 _FEWEST_DEALS = 2
-# A test that drops learners has this many deals, if they cost no more than the season's training.
-_DECIDING_DEALS = 40
+# A test that drops learners, or rates a champion, has at least so many deals if they are cheap.
+_DECIDING_DEALS, _RATING_DEALS = 40, 24
 # A test that only crowns a champion, or rates one, has this share of a deciding test's cost.
 _LIGHT_TEST = 0.15
 # Where chance has more outcomes in a ply, more games are cheaper than taking the luck out.
@@ -218,7 +218,11 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         fixed = [self.entrants[spec] for spec in self.settings.selection.opponents or ()]
         cost = plan.deal_cost(scoring, self._plies(population))
         is_deciding = season > 0 and len(population.learners) > 1
-        deals = self._deals(plan, cost, season if is_deciding else _LIGHT_TEST, is_deciding)
+        deals = self._deals(plan, cost, season if is_deciding else _LIGHT_TEST)
+        if is_deciding:
+            deals = max(
+                deals, min(_DECIDING_DEALS, round(season * self._affordable(plan, cost) / 2))
+            )
         # Payoffs have no even share to beat, so the leader plays the same deals as a yardstick.
         rivals = agents if self.game.has_payoffs else agents[1:]
         candidates = agents[: len(entrants.candidates)] if fixed else []
@@ -288,23 +292,31 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         champion: Individual,
         number: int,
         timer: StageTimer,
-    ) -> tuple[Rating, int]:
-        """Rate the champion against the curve's anchor. Return its rating, and the games played."""
+    ) -> tuple[Rating | None, int]:
+        """Rate the champion against the curve's anchor. Return its rating, and the games played.
+
+        Where games are dear, only a champion that becomes the anchor is rated.
+        """
         plan, network = (
             self._plan(population, timer.workers),
             self._network(champion, entrants.genomes),
         )
         memory = population.curve or _anchor_memory(champion, network, [(number, 0.0, 0.0)])
         half_span = payoff_span(self.game)[1] / 2 if self.game.has_payoffs else None
-        curve = Curve(memory["anchors"], half_span)
+        curve, population.curve = Curve(memory["anchors"], half_span), memory
         anchor = memory["genome"], Design().with_genes(memory["genes"])
         scoring, leads, games = self._scoring(number, plan, *network), np.empty(0), 0
         if champion.id != memory["id"]:
             agents = [plan.tested(*network), plan.tested(*anchor)]
             scoring = scoring.against(agents[1:], "rating")
             cost = plan.deal_cost(scoring, self._plies(population))
-            generations = number - curve.anchors[-1][0] if curve.needs_anchor(number) else 0
-            deals = self._deals(plan, cost, _LIGHT_TEST * (1 + generations), False)
+            deals = self._deals(plan, cost, _LIGHT_TEST)
+            if curve.needs_anchor(number):
+                generations = number - curve.anchors[-1][0]
+                deals = self._deals(plan, cost, 2 * _LIGHT_TEST * generations)
+                deals = max(deals, min(_RATING_DEALS, round(2 * self._affordable(plan, cost))))
+            elif deals < _RATING_DEALS:
+                return None, 0
             tested = agents if self.game.has_payoffs else agents[:1]
             stage = plan.testing(f"rating {number}", scoring, tested, deals, cost)
             points = timer.points(stage, deals, 1)[:, :, 0]
@@ -313,8 +325,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         rating = curve.rating(number, leads, scoring.most_points)
         if curve.needs_anchor(number):
             anchors = [*curve.anchors, (number, rating.value, rating.error)]
-            memory = _anchor_memory(champion, network, anchors)
-        population.curve = memory
+            population.curve = _anchor_memory(champion, network, anchors)
         return rating, games
 
     def _scoring(self, number: int, plan: Planner, genome: Array, design: Design) -> Scoring:
@@ -327,11 +338,14 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             return scoring.without_luck(plan.judge(genome, design))
         return scoring
 
-    def _deals(self, plan: Planner, cost: float, generations: float, is_deciding: bool) -> int:
+    def _deals(self, plan: Planner, cost: float, generations: float) -> int:
         """Return the deals of this `cost` for a test that stands for so many generations."""
-        affordable = generations * self.settings.rounds * plan.round_cost / cost
-        least = min(_DECIDING_DEALS, affordable) if is_deciding else 0
-        return round(max(_FEWEST_DEALS, least, self.settings.selection.share * affordable))
+        share = self.settings.selection.share * generations
+        return max(_FEWEST_DEALS, round(share * self._affordable(plan, cost)))
+
+    def _affordable(self, plan: Planner, cost: float) -> float:
+        """Return how many deals of this `cost` would cost as much as a learner's generation."""
+        return self.settings.rounds * plan.round_cost / cost
 
     def _plies(self, population: Population) -> float:
         """Return about how long a test game is. Unlike one of self-play, it is never abandoned."""
