@@ -86,11 +86,21 @@ def test_the_race_narrows_to_one_leader_who_is_then_challenged():
     breeder = trainer({"network.hidden": 128})._breeder
     population = breeder.founded()
     assert season(breeder, population, [0, 5, 90, 1, 2, 70, 3, 4]) == [2, 5, 8, 9]
-    assert {record.parents for record in population.designs[8:]} == {(2, 5)}
+    assert {record.parents for record in population.designs[8:]} == {(2, 5), (5, 2)}
     assert [record.id for record in population.designs if not record.ended] == [2, 5, 8, 9]
     sizes = [len(season(breeder, population, [0, -50, -50, -50])) for _ in range(8)]
     assert sizes == [2, 1, 1, 2, 1, 1, 2, 1]
     assert [record.id for record in population.records() if record.is_winner] == [2]
+
+
+def test_the_best_searching_design_lasts_through_the_race():
+    breeder = trainer({"network.patterns": []}, "checkers")._breeder
+    population = breeder.founded()
+    for _ in range(2):
+        leads = [-100 * (learner.design.nodes > 1) for learner in population.learners]
+        season(breeder, population, leads)
+    assert [learner.design.nodes > 1 for learner in population.learners] == [False, True]
+    assert len(season(breeder, population, [0, -100])) == 1
 
 
 def test_on_many_cores_the_population_stays_wide():

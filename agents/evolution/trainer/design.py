@@ -84,7 +84,7 @@ _GENES = {
     "exploration": _Gene("play", 1, (0.003, 0.015, 0.04, 0.1)),
     "extra_plies": _Gene("play", 1, (0, 6, 14)),
     "abandon": _Gene("play", 1, (False, True)),
-    "trace": _Gene("play", 2, (0.55, 0.8, 0.92, 0.97)),
+    "trace": _Gene("play", 4, (0.55, 0.8, 0.92, 0.97)),
     "discount": _Gene("play", 1, (0.99, 0.997, 0.999, 1.0)),
     "remove_luck": _Gene("play", 2, (False, True)),
     "futility": _Gene("play", 1, (400, 600, 900, 1300)),
@@ -190,13 +190,15 @@ class GenePool:
                 yield self.allowed(replace(styles[(index + turn) % len(styles)], **change))
 
     def _crossed(self, first: Design, second: Design, stream: Stream) -> Design:
-        """The child inherits the first parent's weights, so it keeps their width and inputs."""
+        """The child inherits the first parent's weights, so it keeps their width and search."""
         groups = [_LINKED, *((name,) for name in _GENES if name not in _LINKED)]
         chosen = [name for group in groups if stream.integer(2) for name in group]
         genes = {name: value for name, value in asdict(second).items() if name in chosen}
         patterns = self._ordered({*first.patterns, *genes.get("patterns", ())})
         patterns = patterns if self._fit(patterns) else first.patterns
-        return replace(replace(first, **genes), hidden=first.hidden, patterns=patterns)
+        return replace(
+            replace(first, **genes), hidden=first.hidden, nodes=first.nodes, patterns=patterns
+        )
 
     def _mutated(self, design: Design, stream: Stream) -> Design:
         options = {name: self._neighbours(design, name) for name in _GENES.keys() - self._fixed}
@@ -206,7 +208,15 @@ class GenePool:
         if not names:
             return design
         name = names[stream.integer(len(names))]
-        return replace(design, **{name: options[name][stream.integer(len(options[name]))]})
+        mutant = replace(design, **{name: options[name][stream.integer(len(options[name]))]})
+        if name == "trace":
+            # A result reaches further back only if it is less discounted and less often cut off.
+            ahead = 1 if mutant.trace > design.trace else -1
+            for linked, direction in (("discount", ahead), ("exploration", -ahead)):
+                for value in options.get(linked, ()):
+                    if (value - getattr(design, linked)) * direction > 0:
+                        mutant = replace(mutant, **{linked: value})
+        return mutant
 
     def _neighbours(self, design: Design, name: str) -> list[Any]:
         """Return the values to which one gene may mutate."""

@@ -126,7 +126,7 @@ class Breeder:
             design = self.pool.allowed(learner.design)
             if design not in [other.design for other in population.learners]:
                 population.add(learner.redesigned(design, self.architecture, stream), born)
-        self._breed(population, population.size, born, stream)
+        self._breed(population, population.size, born, stream, [*population.learners])
         return population
 
     def season_length(self, population: Population) -> int:
@@ -151,64 +151,67 @@ class Breeder:
 
     def end_season(self, population: Population, generation: int) -> None:
         """Drop the worst of the ranked learners, and breed the best."""
-        learners, least = population.learners, self.settings.least_learners
-        is_racing = population.size > least
-        population.size = max(least, (population.size + 1) // 2)
-        room = population.size
-        if room == 1 and (self.settings.population.size or 1) > 1:
-            is_quiet = not is_racing and len(learners) == 1
-            population.quiet_seasons = population.quiet_seasons + 1 if is_quiet else 0
-            has_new_leader = not learners[0].seasons and not is_racing
-            room += has_new_leader or population.quiet_seasons >= _CHALLENGE_EVERY - 1
-        survivors = learners[: max(1, round(_KEPT * room))]
-        mate = learners[1] if is_racing and len(learners) > 1 else learners[0]
-        survivors += self._slow_starters(learners[0], learners[len(survivors) :])[:1]
-        for learner in learners:
-            if not any(learner is survivor for survivor in survivors):
+        ranked, room = population.learners, self._next_room(population)
+        survivors = self._survivors(ranked, room, population.size > self.settings.least_learners)
+        for learner in ranked:
+            if learner.number not in survivors:
                 population.drop(learner, generation)
         population.learners = [
             replace(learner, seasons=learner.seasons + 1, lead=0, variance=0)
             for learner in population.learners
         ]
         stream = Stream(self.settings.seed, "season", generation)
-        self._breed(population, room, generation + 1, stream, mate)
+        self._breed(population, room, generation + 1, stream, ranked)
         population.season_age = 0
 
-    def _slow_starters(self, leader: Learner, losers: list[Learner]) -> list[Learner]:
-        """Return the new learners that are close behind with a larger, and so slower, network."""
-        return [
-            learner
-            for learner in losers
-            if self.settings.selection.by == "score"
-            and not learner.seasons
-            and learner.state.size > leader.state.size
+    def _next_room(self, population: Population) -> int:
+        """Take the race a season further, and return how many learners the next season has."""
+        learners, was_racing = population.learners, population.size > 1
+        population.size = max(self.settings.least_learners, (population.size + 1) // 2)
+        if was_racing or self.settings.population.size == 1:
+            return population.size
+        population.quiet_seasons = population.quiet_seasons + 1 if len(learners) == 1 else 0
+        has_new_leader = not learners[0].seasons
+        return 1 + (has_new_leader or population.quiet_seasons >= _CHALLENGE_EVERY - 1)
+
+    def _survivors(self, ranked: list[Learner], room: int, is_racing: bool) -> set[int]:
+        """Return the numbers of the best learners, and of any slow starter that gets more time."""
+        leader, count = ranked[0], max(1, round(_KEPT * room))
+        best = [learner.number for learner in ranked[:count]]
+        if self.settings.selection.by == "chance":
+            return {*best}
+        # Deeper searches give better labels but fewer, which pays only after some seasons.
+        searchers = [each.number for each in ranked if each.design.nodes > leader.design.nodes]
+        if is_racing and searchers and searchers[0] not in best:
+            return {*best[: max(1, count - 1)], searchers[0]}
+        close_and_larger = [
+            learner.number
+            for learner in ranked[count:]
+            if not learner.seasons
+            and (learner.state.size > leader.state.size or learner.number in searchers)
             and leader.lead - learner.lead < _SLOW_STARTERS_GRACE * _error_between(learner, leader)
         ]
+        return {*best, *close_and_larger[:1]}
 
     def _breed(
-        self,
-        population: Population,
-        room: int,
-        born: int,
-        stream: Stream,
-        runner_up: Learner | None = None,
+        self, population: Population, room: int, born: int, stream: Stream, ranked: list[Learner]
     ) -> None:
-        """Fill the room with children of the leader, each with the next best as its mate."""
-        leader, *others = population.learners
-        mates = others or [runner_up or leader]
+        """Fill the room with a child of each survivor in turn. Its mate is the best other one."""
+        survivors, is_crossed = [*population.learners], population.size > 1
         dropped = sorted((r for r in population.designs if r.ended), key=lambda r: r.ended or 0)
         taken = {Design().with_genes(record.genes) for record in dropped[-_REMEMBERED:]}
-        for index in range(room - len(population.learners)):
-            mate = mates[index % len(mates)]
-            parents = [leader] if mate.number == leader.number else [leader, mate]
+        for index in range(room - len(survivors)):
+            parent = survivors[index % len(survivors)]
+            mates = [other for other in ranked if other.number != parent.number and is_crossed]
+            parents = [parent, *mates[:1]]
             taken |= {learner.design for learner in population.learners}
-            if design := self.pool.child_of([parent.design for parent in parents], taken, stream):
+            if design := self.pool.child_of([each.design for each in parents], taken, stream):
                 child = replace(
-                    leader.redesigned(design, self.architecture, stream),
-                    parents=tuple(id for parent in parents for id in parent.parents[:1]),
-                    origin="crossed" if len(parents) > 1 else "mutated",
+                    parent.redesigned(design, self.architecture, stream),
+                    parents=tuple(id for each in parents for id in each.parents[:1]),
+                    origin="crossed" if mates else "mutated",
                 )
-                population.add(child, born, tuple(parent.number for parent in parents))
+                population.add(child, born, tuple(each.number for each in parents))
 
 
 def without_buffers(learners: list[Learner]) -> list[Learner]:
