@@ -37,7 +37,7 @@ from ludogen.games.foreign.game import ForeignGame
 from ludogen.games.interface import CHANCE, Game
 from ludogen.games.position import Position, let_chance_act
 from ludogen.games.records.files import Reading, numbered_records
-from ludogen.games.records.record import BadGame, Record
+from ludogen.games.records.record import Record
 from ludogen.games.rng import dice, key_for
 
 
@@ -291,16 +291,14 @@ def review(
 
 
 def _record(file: Path, game: str | None, number: int) -> Record:
-    """Find one game of a file, whether or not the others can be read."""
-    bad: list[BadGame] = []
-    count = 0
-    for count, record in numbered_records(file, game, Reading(bad.append)):
-        if count == number:
-            return record
-        if count > number:
-            break
-    for unreadable in bad:
-        if unreadable.number == number:
-            raise InputError(f"{file}: {unreadable}")
-    total = max([count, *(unreadable.number for unreadable in bad)])
+    """Find one game of a file, without reading the others."""
+    total = 0
+
+    def is_wanted(place: int) -> bool:
+        nonlocal total
+        total = place
+        return place == number
+
+    for _, record in numbered_records(file, game, Reading(is_wanted=is_wanted)):
+        return record
     raise InputError(f"{file} has {total} games, so it has no game {number}.")
