@@ -20,6 +20,9 @@ from ludogen.games.core.arrays import copy_row, head
 from ludogen.games.core.errors import InputError
 from ludogen.games.history import push
 
+# The leaves of a whole batch could take gigabytes, in a game with many moves and a large state.
+_MOST_LEAF_BYTES = 16 << 20
+
 
 @dataclass(frozen=True)
 class NetworkPlayer(LeafPlayer):
@@ -132,18 +135,20 @@ def _look_up_moves(rules: Any, batch: Batch, games: Array, scores: Array, values
 def evaluate_moves(turns: Turns, evaluate: LeafEvaluator) -> Array:
     """Return [turn, move]: the value to the mover of the position after each move.
 
-    This is a search to depth 1. Nothing can be cut off, so `evaluate` gets all the leaves at once.
+    This is a search to depth 1. Nothing can be cut off, so `evaluate` gets the leaves of many
+    turns at once.
     """
-    game, values = turns.game, turns.empty_values()
-    most = _count_moves(turns.batch, turns.games)
-    states = np.empty((most, game.state_size), np.int64)
-    origins, spare = np.empty((3, most), np.int64), np.empty(game.max_moves, np.int64)
-    count = _expand(
-        game.rules, stakes_of(game), turns.batch, turns.games, spare, states, origins, values
-    )
-    if count:
-        viewers, owners, cells = origins[:, :count]
-        _scatter(evaluate(states[:count], viewers, owners), cells, values.reshape(-1))
+    game, batch, games, values = turns.game, turns.batch, turns.games, turns.empty_values()
+    most = _MOST_LEAF_BYTES // (8 * game.state_size) + game.max_moves
+    room = min(_count_moves(batch, games), most)
+    states, origins = np.empty((room, game.state_size), np.int64), np.empty((3, room), np.int64)
+    rules, stakes = game.rules, stakes_of(game)
+    spare, done = np.empty(game.max_moves, np.int64), 0
+    while done < len(games):
+        done, count = _expand(rules, stakes, batch, games, done, spare, states, origins, values)
+        if count:
+            viewers, owners, cells = origins[:, :count]
+            _scatter(evaluate(states[:count], viewers, owners), cells, values.reshape(-1))
     return values
 
 
@@ -167,19 +172,23 @@ def _expand(
     stakes: TableStakes,
     batch: Batch,
     games: Array,
+    first: int,
     spare: Array,
     states: Array,
     origins: Array,
     values: Array,
-) -> int:
-    """Value the moves that end a game. List the other moves' states, and return their number.
+) -> tuple[int, int]:
+    """From the turn `first` on, value the moves that end a game, and list the others' states.
 
     For each such state, `origins` gets its mover, its turn, and its index in the flattened
-    `values`.
+    `values`. Returns the first turn for which there was no room, and the number of states.
     """
     count = 0
-    for turn, game in enumerate(games):
+    for turn in range(first, len(games)):
+        game = games[turn]
         counters, history = batch.counters[game], batch.histories[game]
+        if count + counters[COUNT] > len(states):
+            return turn, count
         for index in range(counters[COUNT]):
             state, seat = states[count], counters[SEAT]
             copy_row(batch.states[game], state)
@@ -191,4 +200,4 @@ def _expand(
                 origins[0, count], origins[1, count] = seat, turn
                 origins[2, count] = turn * values.shape[1] + index
                 count += 1
-    return count
+    return len(games), count

@@ -132,6 +132,19 @@ def test_no_result_depends_on_the_rest_of_the_batch(spec):
             assert row[:count].tolist() == backwards[index, :count].tolist()
 
 
+def test_leaves_that_outgrow_their_room_are_valued_in_pieces(monkeypatch):
+    monkeypatch.setattr("ludogen.agents.search.network_player._MOST_LEAF_BYTES", 0)
+    positions, leaf, sizes = samples("ewn"), noise(load_game("ewn")), []
+
+    def judge(states, seats, owners):
+        sizes.append(len(states))
+        return judge_by(leaf)(states, seats, owners)
+
+    expected = [move_values(position, 1, leaf) for position in positions]
+    assert_agrees(evaluate_moves(turns_of(positions), judge), expected, EXACT)
+    assert len(sizes) > 1 and max(sizes) <= positions[0].game.max_moves
+
+
 def unordered_leaves(position, depth, leaf):
     """The leaves that plain alpha-beta asks for, with the moves as listed and ties kept exact."""
     asked = []
