@@ -19,7 +19,7 @@ from ludogen.games.foreign.fact_series import FactSeries
 from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.layout import Layout, laid_out
 from ludogen.games.grid import Symmetry
-from ludogen.games.rng import key_for
+from ludogen.games.rng import Stream, key_for
 from ludogen.games.symmetry import Step, Trial, random_games
 
 _SAMPLED_POSITIONS = 200
@@ -68,8 +68,8 @@ class BoardFinder:
         if boards is None:
             return None
         positions = [step.position for steps in self._games for step in steps[:-1]]
-        # An odd stride, so that two seats that take turns both come up.
-        if not (place := boards.find(positions[:: len(positions) // _SAMPLED_POSITIONS | 1])):
+        chosen = Stream("sample of boards").permutation(len(positions))[:_SAMPLED_POSITIONS]
+        if not (place := boards.find([positions[at] for at in chosen])):
             return None
         read = [[boards.read(place, step.position) for step in steps] for steps in self._games]
         layout = laid_out(boards, place, self._games, read)

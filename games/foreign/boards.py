@@ -13,7 +13,7 @@ import numpy as np
 
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.jit import Array
-from ludogen.games.foreign.attributes import attributes_of, spelled
+from ludogen.games.foreign.attributes import Reader, attributes_of
 from ludogen.games.grid import Cell
 from ludogen.games.symmetry import Step
 
@@ -25,6 +25,7 @@ MOST_CELLS = 4096
 _USUAL_NAMES = ("board", "cells", "grid", "squares")
 _MOST_CONTENTS_OF_FLAT_BOARD = 4
 _SIMPLE = (int, bool, float, str, type(None))
+_spelled = Reader().spelled
 
 
 class Boards(ABC):
@@ -84,6 +85,9 @@ class TensorBoards(Boards):
         planes, contents = self._planes(position), [""] * len(self._keys)
         for plane in place[1]:
             cells = planes[plane].nonzero()[0]
+            # A plane that covers the board tells of the whole position, such as a repetition.
+            if len(cells) == len(contents) and any(contents):
+                continue
             for cell, value in zip(cells.tolist(), planes[plane, cells].tolist(), strict=True):
                 contents[cell] = _mark(plane if len(planes) > 1 else None, value)
         return dict(zip(self._keys, contents, strict=True))
@@ -207,14 +211,14 @@ class AttributeBoards(Boards):
             pieces |= {_name(cell): cell for cell in self._cells(place, step.position).values()}
             for name, value in attributes_of(self._own(step.position)) if step.turn >= 0 else ():
                 if not _is_row(value) or isinstance(value, str):
-                    by_turn[name][step.turn].add(spelled(value))
+                    by_turn[name][step.turn].add(_spelled(value))
         others = {}
         for name, (first, second) in by_turn.items():
             if len(first) == len(second) == 1 and first != second:
-                now = spelled(_attribute(self._own(start), name))
+                now = _spelled(_attribute(self._own(start), name))
                 values = (_attribute(self._own(step.position), name) for step in steps)
                 others[name] = next(
-                    value for value in values if spelled(value) in (first | second) - {now}
+                    value for value in values if _spelled(value) in (first | second) - {now}
                 )
         cells = {
             key: pieces[contents[_name(cell)]] if _name(cell) in contents else cell
@@ -321,7 +325,7 @@ def _name(cell: Any) -> str:
         return ""
     is_number = isinstance(cell, int | float | np.number | np.bool_)
     has_own_text = type(cell).__str__ is not object.__str__
-    return str(cell) if has_own_text and not is_number else spelled(cell)
+    return str(cell) if has_own_text and not is_number else _spelled(cell)
 
 
 _simple_name = lru_cache(maxsize=4096)(_name)

@@ -101,9 +101,13 @@ class FactSeries:
         contents, found = np.array([boards[at] for at in kept]), []
         numbers = {name: fact for fact, name in enumerate(self._names)}
         for content in sorted(set(np.unique(contents).tolist()) - {""}):
-            is_there = contents == content
-            signature = seen.view_hashes @ is_there @ self._location_hashes[: len(self._cells)]
-            matches = by_signature.get(int(signature))
+            # A piece that never moves may have no fact.
+            is_there = (contents == content) & (contents != content).any(axis=0)
+            signatures = (
+                int(seen.view_hashes @ cells @ self._location_hashes[: len(self._cells)])
+                for cells in (contents == content, is_there)
+            )
+            matches = next(filter(None, map(by_signature.get, signatures)), None)
             if not matches or is_there.any(axis=0).sum() < _FEWEST_CELLS_SEEN:
                 continue
             members = max((self._members[series] for series in matches), key=len)

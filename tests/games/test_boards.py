@@ -5,7 +5,7 @@ import inspect
 import board_games
 import numpy as np
 import pytest
-from board_games import Bridges, Drop, Noughts, PaidDrop, Slides, Turnover
+from board_games import Bridges, Drop, Noughts, PaidDrop, Ring, Slides, Turnover
 
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.games import InputError, Position, load_game
@@ -74,13 +74,14 @@ def test_the_flips_and_turns_form_a_group_that_keeps_neighbours(shift, count):
         (Turnover, "", "0,1", ".X../.XX./.XO./....", 0),
         (Bridges, "", "0,1 3,3", ".R../..../..../...B", 1),
         (Bridges, "slant=-1", "0,1", ".R../..../..../....", -1),
+        (Ring, "", "0,1 2,0", ".1 /.../ 2.", -1),
         (Noughts, "", "1 4", ".X../O.../....", 0),
     ],
 )
 def test_a_grid_is_found_and_stood_upright(kind, options, moves, picture, shift):
     game = game_of(kind, options)
     assert (drawn(game, f"start {moves}"), game.grid.shift) == (picture, shift)
-    assert sorted(game.grid.owners.values()) == [0, 1]
+    assert sorted(game.grid.owners.values()) == [*range(game.seats)]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,7 @@ def test_a_grid_is_found_and_stood_upright(kind, options, moves, picture, shift)
         # The facts do not show the wall, so an image with the wall elsewhere would be false.
         (Noughts, "wall=0", [SWAP]),
         (Slides, "", [FLIP]),
+        (Ring, "", [FLIP, "flip top-bottom", "turn 180"]),
     ],
 )
 def test_just_the_true_symmetries_are_found(kind, options, symmetries):

@@ -1,5 +1,8 @@
 """Small plain games with boards, kept in the ways that people keep them."""
 
+from itertools import pairwise
+from types import SimpleNamespace
+
 import numpy as np
 
 LINES = [(0, 1), (1, 0), (1, 1), (1, -1)]
@@ -161,3 +164,27 @@ class Slides:
 
     def winner(self):
         return self.won
+
+
+class Ring:
+    """Three seats fill a hexagon, kept in a board object. Neighbours in a row score."""
+
+    seats = 3
+
+    def __init__(self):
+        self.board, self.ply = SimpleNamespace(rows=[[0] * size for size in (2, 3, 2)]), 0
+
+    def turn(self):
+        return self.ply % 3
+
+    def moves(self):
+        rows = enumerate(self.board.rows if self.ply < 5 else [])
+        return [(y, x) for y, row in rows for x, cell in enumerate(row) if not cell]
+
+    def play(self, move):
+        self.board.rows[move[0]][move[1]] = self.turn() + 1
+        self.ply += 1
+
+    def scores(self):
+        pairs = [pair for row in self.board.rows for pair in pairwise(row)]
+        return [pairs.count((stone, stone)) for stone in (1, 2, 3)]
