@@ -13,6 +13,9 @@ from ludogen.games.core.jit import Array
 Cell = tuple[int, int]
 """A row and a column."""
 
+Shift = Literal[-1, 0, 1]
+"""The half cells by which each row lies to the right of the one above: 0 for squares."""
+
 SWAP_SEATS = "swap seats"
 """The name of the symmetry that only exchanges two seats. Other names may end in it."""
 
@@ -60,8 +63,7 @@ class Grid:
 
     cells: tuple[Cell, ...]
     """The row and column of each cell, from 0 at the top left. A cell's number is its index."""
-    shift: Literal[-1, 0, 1] = 0
-    """The half cells by which each row lies to the right of the one above: 0 for squares."""
+    shift: Shift = 0
     owners: Mapping[str, int] = field(default_factory=dict, compare=False)
     """The seat to which each content of a cell belongs, where that is known."""
 

@@ -270,12 +270,6 @@ class Game(Options):
     has_secrets: ClassVar[bool] = False
     """Whether a seat cannot see everything. Such a game registers `redeal`."""
 
-    has_long_games: ClassVar[bool] = False
-    """Whether a result often comes hundreds of moves after its cause.
-
-    Self-play then learns from many unsearched games, played to their ends.
-    """
-
     opening_plies: ClassVar[int] = 4
     """How many random moves open each game of a match, if the game has no chance."""
 

@@ -6,8 +6,12 @@ result. Nothing is assumed about how the moves are numbered or named.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, product
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
+from ludogen.games.core.jit import Array
 from ludogen.games.grid import Symmetry
 from ludogen.games.rng import dice, key_for
 
@@ -51,11 +55,13 @@ class Step(NamedTuple):
     weight: int = 0
 
 
-def random_games(rules: Rules, start: Callable[[int], Any], max_length: int) -> list[list[Step]]:
+def random_games(
+    rules: Rules, start: Callable[[int], Any], max_length: int, most_plies: int = _MOST_PLIES
+) -> list[list[Step]]:
     """Return seeded games, the same on every machine. `start` takes a key."""
     games, plies = list[list[Step]](), 0
     while len(games) < _MOST_GAMES and plies < (
-        _MOST_PLIES if len(games) < _FEWEST_GAMES else _PLIES
+        most_plies if len(games) < _FEWEST_GAMES else min(_PLIES, most_plies)
     ):
         key = key_for("symmetries", len(games))
         position, roll, steps = start(key), dice(key), list[Step]()
@@ -67,6 +73,17 @@ def random_games(rules: Rules, start: Callable[[int], Any], max_length: int) -> 
         games.append([*steps, Step(position, len(legal), rules.turn(position) if legal else 0)])
         plies += len(steps)
     return games
+
+
+def with_products(held: dict[Symmetry, Array]) -> dict[Symmetry, Array]:
+    """Add every product of some symmetries, each of which comes with the images of its facts."""
+    while products := {
+        first.then(second): np.where(images < 0, -1, held[second][images])
+        for (first, images), second in product(held.items(), held)
+        if first.then(second) not in held
+    }:
+        held = held | products
+    return held
 
 
 class Mismatch(Exception):
@@ -102,15 +119,17 @@ class Trial:
         symmetry: Symmetry,
         image_of_start: Callable[[Any], Any],
         relabelling: Relabelling = frozenset(),
+        opening: int | None = None,
     ) -> list[list[Any]]:
         """Return the image of each position of each game, or raise `Mismatch`.
 
         Contents that `relabelling` does not name may get any images, but always the same ones.
+        With `opening`, only so many positions of the first game are followed.
         """
         follower = _Follower(self, symmetry, relabelling)
         return [
-            follower.follow(steps, boards, image_of_start(steps[0].position))
-            for steps, boards in zip(self.games, self.boards, strict=True)
+            follower.follow(steps[:opening], boards[:opening], image_of_start(steps[0].position))
+            for steps, boards in zip(self.games[: opening and 1], self.boards, strict=False)
         ]
 
 
@@ -131,6 +150,8 @@ class _Follower:
         self._trial, self._rules, self._symmetry = trial, trial.rules, symmetry
         self._relabelling, self._tries = relabelling, 0
         self._counterparts: dict[str, str] = {}
+        self._moves: dict[str, int] = {}
+        """The number that a move last had, which spares naming all the others to find it."""
 
     def follow(self, steps: list[Step], boards: list[list[str]], start: Any) -> list[Any]:
         boards = [self._symmetry.moved(board) for board in boards]
@@ -168,8 +189,10 @@ class _Follower:
     def _likeliest_first(self, parent: _Match, guesses: Iterable[str]) -> Iterator[int]:
         untried = dict.fromkeys(parent.legal)
         for guess in guesses:
-            for move in untried:
+            known = [self._moves[guess]] if self._moves.get(guess) in untried else []
+            for move in chain(known, untried):
                 if self._rules.label(parent.position, move) == guess:
+                    self._moves[guess] = move
                     del untried[move]
                     yield move
                     break

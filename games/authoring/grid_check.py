@@ -10,17 +10,22 @@ from ludogen.games.foreign.game import ForeignGame
 from ludogen.games.grid import Grid, Symmetry
 from ludogen.games.interface import MAX_PLIES, Game, list_facts
 from ludogen.games.position import Position
-from ludogen.games.symmetry import Mismatch, Trial, random_games
+from ludogen.games.symmetry import Mismatch, Trial, random_games, with_products
 
 # The facts are compared in every so many positions. It is odd, so that both seats come up.
-_STRIDE = 5
+_STRIDE = 7
+# The plies that test a symmetry, and one that is a product of others.
+_PLIES, _PLIES_OF_PRODUCT = 2000, 20
+_NO_FACTS = np.empty(0, np.int64)
 
 
 def describe_board(game: Game) -> dict[str, Any]:
     """Return the `grid`, or `None`, and the names of the `symmetries`, as JSON."""
-    grid = game.grid
-    sizes = grid and {"rows": grid.rows, "columns": grid.columns, "cells": len(grid.cells)}
-    return {"grid": grid and {**sizes, "tiles": grid.tiles}, "symmetries": [*game.symmetries]}
+    symmetries = [*game.symmetries]
+    if (grid := game.grid) is None:
+        return {"grid": None, "symmetries": symmetries}
+    sizes = {"rows": grid.rows, "columns": grid.columns, "cells": len(grid.cells)}
+    return {"grid": {**sizes, "tiles": grid.tiles}, "symmetries": symmetries}
 
 
 def board_sentence(game: Game) -> str:
@@ -38,6 +43,8 @@ def grid_problem(game: Game) -> str | None:
         if isinstance(game, ForeignGame):
             if game.board_finder.is_declared:
                 describe_board(game)  # Finding the symmetries tests them.
+        elif not isinstance(game.grid, Grid | None):
+            raise InputError("grid should be a Grid or None. Give anything else another name.")
         elif game.grid:
             _check_tables(game, game.grid)
             _check_symmetries(game, game.grid)
@@ -81,27 +88,30 @@ class _Rules:
 def _check_symmetries(game: Game, grid: Grid) -> None:
     if not game.symmetries:
         return
-    games = random_games(_Rules(), lambda key: Position.start(game, key), MAX_PLIES)
+    games = random_games(_Rules(), lambda key: Position.start(game, key), MAX_PLIES, _PLIES)
     trial = Trial(_Rules(), games, lambda position: game.cell_contents(position.state, None))
-    brief, passed = Trial(_Rules(), games[:1], trial.board), list[Symmetry]()
+    held = {grid.identity: _NO_FACTS}
     for name in game.symmetries:
         symmetry = grid.symmetry(name)
-        # A product of two symmetries is one too, so only its tables are still in doubt.
-        is_implied = any(first.then(second) == symmetry for first in passed for second in passed)
-        passed.append(symmetry)
+        # A product of symmetries is one too, so only its tables are still in doubt.
+        is_implied, held = symmetry in held, with_products(held | {symmetry: _NO_FACTS})
         try:
             if symmetry.swaps_seats and game.seats != 2:
                 raise InputError("only two seats can be swapped")
-            _check_symmetry(game, brief if is_implied else trial, name, symmetry)
+            _check_symmetry(game, trial, name, symmetry, _PLIES_OF_PRODUCT if is_implied else None)
         except (Mismatch, InputError) as error:
             raise InputError(f"its symmetry {name!r} does not hold: {error}.") from None
 
 
-def _check_symmetry(game: Game, trial: Trial, name: str, symmetry: Symmetry) -> None:
-    images = trial.images(symmetry, lambda start: Position(game, game.image_of(start.state, name)))
+def _check_symmetry(
+    game: Game, trial: Trial, name: str, symmetry: Symmetry, opening: int | None
+) -> None:
+    images = trial.images(
+        symmetry, lambda start: Position(game, game.image_of(start.state, name)), opening=opening
+    )
     pairs = [
         (step.position, image)
-        for steps, row in zip(trial.games, images, strict=True)
+        for steps, row in zip(trial.games, images, strict=False)
         for step, image in zip(steps[:-1], row, strict=False)
     ]
     for number, (fact_set, size) in enumerate(game.fact_sets.items()):

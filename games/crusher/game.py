@@ -35,7 +35,6 @@ class Crusher(Game):
     """Crusher, where pieces slide and jump on a hexagon and no board may come back."""
 
     name: ClassVar[str] = "crusher"
-    has_long_games: ClassVar[bool] = True
     display_class = CrusherDisplay
     state_size: ClassVar[int] = layout.STATE_SIZE
 

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.layout import Layout, laid_out
 from ludogen.games.grid import Symmetry
 from ludogen.games.rng import Stream, key_for
-from ludogen.games.symmetry import Step, Trial, random_games
+from ludogen.games.symmetry import Step, Trial, random_games, with_products
 
 _SAMPLED_POSITIONS = 200
 
@@ -128,7 +127,7 @@ class _SymmetrySearch:
             if symmetry in held or is_known:
                 continue
             try:
-                held = _closed(held | {symmetry: self._fact_images(symmetry)})
+                held = with_products(held | {symmetry: self._fact_images(symmetry)})
             except Exception as error:
                 # The game's own code may fail in a position that its rules could never reach.
                 if listed is not None:
@@ -184,17 +183,6 @@ class _SymmetrySearch:
     def _fixed_contents(self) -> list[str]:
         """For each cell, what is always on it, such as a wall, or else ""."""
         return [min(seen) if len(seen) == 1 else "" for seen in self._contents_by_cell]
-
-
-def _closed(held: dict[Symmetry, Array]) -> dict[Symmetry, Array]:
-    """Add every product of the symmetries, with the images of its facts."""
-    while products := {
-        first.then(second): np.where(images < 0, -1, held[second][images])
-        for (first, images), second in product(held.items(), held)
-        if first.then(second) not in held
-    }:
-        held = held | products
-    return held
 
 
 def _swaps(owners: Mapping[str, int]) -> dict[str, str]:

@@ -14,13 +14,13 @@ import numpy as np
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.jit import Array
 from ludogen.games.foreign.attributes import Reader, attributes_of
-from ludogen.games.grid import Cell
+from ludogen.games.grid import Cell, Shift
 from ludogen.games.symmetry import Step
 
 Place = tuple[str, tuple[int, ...]]
 """Where a board is kept: a name and some numbers, whose meaning is up to the `Boards`."""
 
-SHIFTS = {"squares": 0, "hexagons": 1, "hexagons-left": -1}
+SHIFTS: dict[str, Shift] = {"squares": 0, "hexagons": 1, "hexagons-left": -1}
 MOST_CELLS = 4096
 _USUAL_NAMES = ("board", "cells", "grid", "squares")
 _MOST_CONTENTS_OF_FLAT_BOARD = 4
@@ -31,7 +31,7 @@ _spelled = Reader().spelled
 class Boards(ABC):
     """Finds the board in a game's positions, and reads it. A cell's *key* is its two indices."""
 
-    shift: int | None = None
+    shift: Shift | None = None
     """The `Grid.shift` that the game declares, if it does."""
     shape: tuple[int, int] | None = None
     """The numbers of rows and columns that the game declares, if it does."""
@@ -206,7 +206,8 @@ class AttributeBoards(Boards):
         self, place: Place, start: Any, contents: Mapping[str, str], steps: Sequence[Step]
     ) -> Any:
         """An attribute that has one value on each seat's turns gets the other seat's."""
-        pieces, by_turn = {}, defaultdict[str, tuple[set[Any], set[Any]]](lambda: (set(), set()))
+        pieces = dict[str, Any]()
+        by_turn = defaultdict[str, tuple[set[Any], set[Any]]](lambda: (set(), set()))
         for step in steps:
             pieces |= {_name(cell): cell for cell in self._cells(place, step.position).values()}
             for name, value in attributes_of(self._own(step.position)) if step.turn >= 0 else ():

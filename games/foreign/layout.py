@@ -7,12 +7,13 @@ from itertools import accumulate, pairwise, product
 from typing import Any
 
 from ludogen.games.foreign.boards import Boards, Place
-from ludogen.games.grid import Cell, CellFacts, Grid
+from ludogen.games.grid import Cell, CellFacts, Grid, Shift
 from ludogen.games.symmetry import Step
 
 Board = dict[Cell, str]
 """The content of each cell, by its key."""
 
+_SLANTS: tuple[Shift, ...] = (1, -1)
 # What people write on an empty cell.
 _BLANKS = ("", ".", " ", "0", "-", "_")
 # A content belongs to a seat whose moves put it on the board so often, and in this share of cases.
@@ -51,13 +52,14 @@ def laid_out(
     usual = [content for content in unowned if content in _BLANKS] or unowned
     blank = "" if is_growing or not usual else usual[0]
     rows, columns = (range(min(indices), max(indices) + 1) for indices in zip(*seen, strict=True))
-    keys = [*product(*map(range, boards.shape))] if boards.shape else seen
-    keys = [*product(rows, columns)] if is_growing and not boards.shape else keys
+    if boards.shape and is_growing:
+        rows, columns = map(range, boards.shape)
+    keys = [*product(rows, columns)] if is_growing else seen
     filled = [{key for key in board if board[key] not in ("", blank)} for board in every]
     if boards.shift != 0 and (cells := _centred_rows(keys)):
         return Layout(place, tuple(keys), blank, Grid(_from_corner(cells), -1, owners))
     shift = boards.shift
-    for slant in (1, -1) if shift is None else filter(None, [shift]):
+    for slant in (slant for slant in _SLANTS if shift in (None, slant)):
         if (
             len(varying) > 3
             and "turn 120" in Grid(_from_corner(varying), slant).possible_symmetries
@@ -113,9 +115,9 @@ def _upright(keys: Sequence[Cell], filled: Sequence[set[Cell]]) -> list[Cell]:
 
 def _shift_of_connections(
     keys: Sequence[Cell], games: list[list[Step]], read: list[list[Board]], blank: str
-) -> int:
+) -> Shift:
     """Return the shift of hexagons if every game ends just as a chain of them joins two sides."""
-    for shift in (1, -1):
+    for shift in _SLANTS:
         grid = Grid(tuple(keys), shift)
         if all(_ends_with_chain(grid, *game, blank) for game in zip(games, read, strict=True)):
             return shift

@@ -213,8 +213,8 @@ class Patterns:
         """Return what a champion's file holds of the patterns, as JSON."""
         kinds = [kind._asdict() | {"facts": [*map(int, kind.facts)]} for kind in self.cell_facts]
         grid = {"cells": [*map(list, self.grid.cells)], "shift": self.grid.shift}
-        grid |= {"cell_facts": kinds, "own_inputs": self.own_inputs}
-        return {"patterns": [*self.names], "grid": grid}
+        facts = {"cell_facts": kinds, "own_inputs": self.own_inputs}
+        return {"patterns": [*self.names], "grid": {**grid, **facts}}
 
     @classmethod
     def described(cls, description: Mapping[str, Any]) -> "Patterns":
