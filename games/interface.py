@@ -460,10 +460,11 @@ class Game(Options):
 
     def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
         """Return the move among `legal` that `text` names, in any case. Raises `InputError`."""
-        names = {self.format_move(state, move): move for move in legal}
-        for name, move in names.items():
-            if name.lower() == text.strip().lower():
+        wanted = text.strip().lower()
+        for move in legal:
+            if self.format_move(state, move).lower() == wanted:
                 return move
+        names = dict.fromkeys(self.format_move(state, move) for move in legal)
         raise InputError(f"{text[:40]!r} is not legal here. The moves are: {', '.join(names)}.")
 
     def draw_board(self, state: Array, seat: int | None) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -97,12 +98,11 @@ class Ewn(Game):
         return np.array([*map(pack, sides), "wb".index(mover), face, _winner(sides)], np.int64)
 
     def format_move(self, state: Array, move: int) -> str:
-        if state[DIE] == 0:
+        words = state.tolist()
+        if words[DIE] == 0:
             return str(move)
-        mover = int(state[MOVER])
-        origin = _cells(state, mover)[move >> 3]
-        cells = (_as_seen_by(mover, cell) for cell in (origin, int(rules.STEP[origin, move & 7])))
-        return "-".join(f"{'abcde'[cell % 5]}{5 - cell // 5}" for cell in cells)
+        mover = words[MOVER]
+        return _step_name(mover, words[mover] >> 8 * (move >> 3) & 255, move & 7)
 
     def parse_move(self, state: Array, legal: Sequence[int], text: str) -> int:
         cells = _TYPED_MOVE.fullmatch(text.strip())
@@ -116,6 +116,12 @@ class Ewn(Game):
 def _as_seen_by(side: int, cell: int) -> int:
     """Convert between a side's numbering of the cells and the board's, which is White's."""
     return rules.HOME - cell if side else cell
+
+
+@cache
+def _step_name(mover: int, origin: int, direction: int) -> str:
+    cells = (_as_seen_by(mover, cell) for cell in (origin, int(rules.STEP[origin, direction])))
+    return "-".join(f"{'abcde'[cell % 5]}{5 - cell // 5}" for cell in cells)
 
 
 def _cells(state: Array, side: int) -> bytes:
