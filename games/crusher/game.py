@@ -28,6 +28,7 @@ from ludogen.games.grid import CellFacts, Grid, moved_facts
 from ludogen.games.interface import BASIC_FACTS, MAX_PLIES, Game
 
 _DEFAULT_MAX_PLIES = {2: 200, 3: 1000, 4: 1500, 5: 2000, 6: 2500, 7: 3000}
+_LETTERS = np.frombuffer(b"-WB", np.uint8)
 _MOVE = re.compile(r"([0-9]+)(?:\s*[-x]\s*|\s+)([0-9]+)", re.IGNORECASE)
 
 
@@ -159,11 +160,9 @@ class Crusher(Game):
         return "\n".join(lines)
 
     def _cells(self, state: Array) -> str:
-        words, cells = state[:4].tolist(), []
-        for cell in range(self.rules.cells):
-            white, black = (word >> cell % 64 & 1 for word in words[cell // 64 :: 2])
-            cells.append("-WB"[white + 2 * black])
-        return "".join(cells)
+        bits = np.unpackbits(state[:4].astype("<i8").view(np.uint8), bitorder="little")
+        white, black = bits.reshape(2, ROOM)[:, : self.rules.cells]
+        return _LETTERS[white + 2 * black].tobytes().decode()
 
     def _check_cells(self, cells: str) -> None:
         rules = self.rules

@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from ludogen.games import Array, Game, below, kernel
+from ludogen.games import Array, Game, below
+from ludogen.games.core.jit import threaded_kernel
 
 Symmetries = Literal["none", "board", "all"]
 """Which symmetries to use. Those of the "board" are the ones that keep the seats."""
@@ -33,7 +34,7 @@ def _agree(images: Array, others: Array) -> bool:
     return bool((np.equal(images, others) | np.less(images, 0) | np.less(others, 0)).all())
 
 
-@kernel
+@threaded_kernel
 def write_images(examples: Array, first_column: int, images: Array, key: int, out: Array) -> None:
     """Copy each example to `out`, with its facts mapped through a random row of `images`.
 

@@ -17,6 +17,7 @@ from ludogen.agents.networks.sparse.genome import MAX_ACTIVE, MAX_FACTS
 from ludogen.games import Array, Game, InputError, inline, kernel
 from ludogen.games.core.arrays import local_row
 from ludogen.games.core.errors import shown
+from ludogen.games.core.jit import threaded_kernel
 from ludogen.games.grid import Cell, CellFacts, Grid
 from ludogen.games.interface import MAX_SEATS
 
@@ -313,7 +314,7 @@ def add_patterns(plan: Array, active: Array) -> None:
     active[0] = count
 
 
-@kernel
+@threaded_kernel
 def add_patterns_to_rows(plan: Array, rows: Array, first_column: int) -> None:
     """Apply `add_patterns` to each row, from the column that holds its count."""
     for row in range(len(rows)):
