@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import copy
 import functools
 import inspect
 from abc import abstractmethod
@@ -23,6 +24,7 @@ from ludogen.games.compiling.words import (
     DATA,
     DICT,
     FALSE,
+    HEADER,
     INTEGER,
     LIST,
     NONE,
@@ -103,13 +105,15 @@ class Calls(Writer):
         known = self.known(node)
         if isinstance(known, tuple | str):
             row = str(int(self.constant(list(known))) >> 3)
+            count, data = str(len(known)), f"{row} + {HEADER}"
         else:
             row = self.call(row_of, self.atom(node))
+            count, data = f"m[{row}]", f"m[{row} + {DATA}]"
         number = self.variable(0)
 
         def advance() -> Value:
-            self.emit(f"if {number} >= m[{row}]: break")
-            item = self.variable(f"m[m[{row} + {DATA}] + {number}]")
+            self.emit(f"if {number} >= {count}: break")
+            item = self.variable(f"m[{data} + {number}]")
             self.emit(f"{number} += 1")
             return item
 
@@ -227,6 +231,7 @@ class Calls(Writer):
                 except TypeError:
                     self.refuse(f"{ast.unparse(function)} with these arguments", _WRITE_A_LOOP)
                 return handler(node, *node.args, **named)
+            self.unit.makes_instances |= callee in (copy.copy, copy.deepcopy)
             callee = library.FUNCTIONS.get(callee, callee)
         return self.call_function(callee, node.args, named, ast.unparse(function))
 

@@ -11,8 +11,10 @@ from ludogen.games.compiling.routines import (
     NOT_WRITABLE,
     UNSUPPORTED,
     Memory,
+    detour,
     is_within,
     move_words,
+    note_detour,
     require,
     routine,
     usually,
@@ -71,7 +73,7 @@ NO_ITEM = -ITEM_BIAS
 """Fills the arguments of `short_tuple` after its last item."""
 LETTER = 1 << 3 | PACKED_TEXT
 """The lowest six bits of a string of one letter."""
-_FIRST_CAPACITY = 32
+_FIRST_CAPACITY = 90
 
 
 @inline
@@ -127,8 +129,19 @@ def push(m: Memory, at: int, value: int) -> int:
     return store(m, m[at + DATA] + length, value)
 
 
-@routine
+@inline
+def push_if(m: Memory, at: int, value: int, is_wanted: bool) -> int:
+    """Add a word to a list in scratch space if it is wanted, with no branch to mispredict."""
+    length = m[at + LENGTH]
+    if not usually(length < m[at + KIND] >> 8):
+        _grow(m, at)
+    m[m[at + DATA] + length], m[at + LENGTH] = value, length + is_wanted
+    return NONE
+
+
+@detour
 def _grow(m: Memory, at: int) -> int:
+    note_detour(m)
     require(m, m[at + KIND] & READ_ONLY == 0, NOT_WRITABLE)
     capacity = 2 * m[at + LENGTH] + 4
     data = allocate(m, capacity)
@@ -179,8 +192,9 @@ def short_tuple(m: Memory, count: int, a: int, b: int, c: int, d: int) -> int:
     return items << FIRST_ITEM - 3 * ITEM_BITS | count << 3 | PACKED_TUPLE
 
 
-@routine
+@detour
 def _unpacked_tuple(m: Memory, count: int, a: int, b: int, c: int, d: int) -> int:
+    note_detour(m)
     made = new(m, TUPLE, count, MOST_PACKED_ITEMS)
     data = (made >> 3) + HEADER
     m[data], m[data + 1], m[data + 2], m[data + 3] = a, b, c, d
@@ -215,9 +229,10 @@ def row_of(m: Memory, value: int) -> int:
     return (value if usually(value & TAG == ROW) else listed(m, value)) >> 3
 
 
-@routine
+@detour
 def listed(m: Memory, value: int) -> int:
     """Return `list(value)`."""
+    note_detour(m)
     kind = kind_of(m, value)
     require(m, kind <= COUNTER or kind >= ARRAY, UNSUPPORTED)
     step = 2 if DICT <= kind <= COUNTER else 1
@@ -272,8 +287,11 @@ def length(m: Memory, value: int) -> int:
 def item(m: Memory, source: int, key: int) -> int:
     """Return `source[key]`."""
     at = source >> 3
-    if usually((source & TAG == ROW) & (key & 1 == 0)) and usually(is_within(key >> 1, m[at])):
-        return m[m[at + DATA] + (key >> 1)]
+    if usually((source & TAG == ROW) & (key & 1 == 0)):
+        is_plain = usually(is_within(key >> 1, m[at + LENGTH]))
+        return m[m[at + DATA] + (key >> 1 if is_plain else _position(m, key, m[at + LENGTH]))]
+    if source & TAG == PACKED_TUPLE:
+        return _packed_item(source, _position(m, key, source >> 3 & 7))
     return _any_item(m, source, key)
 
 
@@ -285,8 +303,9 @@ def _position(m: Memory, key: int, count: int) -> int:
     return number
 
 
-@routine
+@detour
 def _any_item(m: Memory, source: int, key: int) -> int:
+    note_detour(m)
     if not is_index(source):
         require(m, source & 1 != 0, UNSUPPORTED)
         return _packed_part(source, _position(m, key, source >> 3 & 7))
@@ -320,8 +339,17 @@ def cell(m: Memory, source: int, first: int, second: int) -> int:
     return _any_cell(m, source, first, second)
 
 
-@routine
+@inline
+def pinned_cell(m: Memory, data: int, rows: int, columns: int, first: int, second: int) -> int:
+    """Do as `cell` for an array whose rows are known to lie one after another, from `data` on."""
+    is_inside = is_within(first, 2 * rows) & is_within(second, 2 * columns)
+    require(m, is_inside & ((first | second) & 1 == 0), UNSUPPORTED)
+    return m[data + (first >> 1) * (HEADER + columns) + (second >> 1)]
+
+
+@detour
 def _any_cell(m: Memory, source: int, first: int, second: int) -> int:
+    note_detour(m)
     return _any_item(m, source, short_tuple(m, 2, first, second, NO_ITEM, NO_ITEM))
 
 
@@ -334,8 +362,9 @@ def shape(m: Memory, array: int) -> int:
     return _any_shape(m, array)
 
 
-@routine
+@detour
 def _any_shape(m: Memory, array: int) -> int:
+    note_detour(m)
     sizes = new_list(m)
     while True:
         require(m, kind_of(m, array) >= ARRAY, UNSUPPORTED)
@@ -357,8 +386,9 @@ def set_item(m: Memory, target: int, key: int, value: int) -> int:
     return _set_any_item(m, target, key, value)
 
 
-@routine
+@detour
 def _set_any_item(m: Memory, target: int, key: int, value: int) -> int:
+    note_detour(m)
     at, kind = target >> 3, kind_of(m, target)
     require(m, kind == LIST or DICT <= kind <= COUNTER or kind >= ARRAY, UNSUPPORTED)
     require(m, m[at + KIND] & READ_ONLY == 0, NOT_WRITABLE)
@@ -427,6 +457,15 @@ def _find(m: Memory, at: int, value: int, step: int) -> int:
             if m[data + number] == value:
                 return number
     return -1
+
+
+@inline
+def has(m: Memory, row: int, value: int) -> bool:
+    """Whether a list or a set holds a value that is no index. It has no branch to mispredict."""
+    data, is_found = m[(row >> 3) + DATA], False
+    for number in range(m[(row >> 3) + LENGTH]):
+        is_found |= m[data + number] == value
+    return is_found
 
 
 @routine

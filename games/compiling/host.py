@@ -10,6 +10,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from ludogen.games import interface
 from ludogen.games.compiling import registers
@@ -20,6 +21,7 @@ from ludogen.games.compiling.rules import DESCRIBE, answer
 from ludogen.games.compiling.sources import Obstacle, place_of
 from ludogen.games.compiling.words import WORK, Unfit
 from ludogen.games.core.errors import InputError, shown
+from ludogen.games.core.files import write_atomically
 from ludogen.games.core.jit import Array, kernel
 from ludogen.games.core.jit_cache import kernel_folder
 from ludogen.games.foreign import rules as foreign
@@ -38,7 +40,7 @@ from ludogen.games.foreign.rules import (
     ask_machine,
     pack,
 )
-from ludogen.games.foreign.source import MOST_ACTIVE
+from ludogen.games.foreign.source import MOST_ACTIVE, OVER
 from ludogen.games.rng import key_for
 
 # Each method's register, and its number of arguments.
@@ -62,10 +64,19 @@ _FAULTS = {
     ),
 }
 _UNSUPPORTED = "compiled code cannot do this with such values", "Write it with simpler steps."
-_SAMPLED_INSTANCES, _JUDGED_EVERY, _COUNTED_MOVES = 300, 5, 500
+_SAMPLED_INSTANCES, _JUDGED_EVERY = 300, 5
 # Nominal microseconds: for a position, a turn of a loop, and a fact with its share of a network.
 _POSITION, _TURN, _FACT = 0.05, 0.004, 0.004
 _SPEED_UP = 50
+
+
+class _Findings(BaseModel):
+    """What random games show of a class's machine code."""
+
+    detours: list[int]
+    """The steps that took a detour."""
+    cost: float
+    """The nominal microseconds for making one position and listing its facts."""
 
 
 class CompiledHost(Host):
@@ -79,8 +90,7 @@ class CompiledHost(Host):
         self._is_on_trial = True
         try:
             self._build(survey)
-            self._compare_once(survey)
-            self._count_work(survey)
+            self._prove(survey)
         except Obstacle as obstacle:
             self.obstacles, self.rules = {"rules": obstacle}, self._python_rules
         else:
@@ -93,10 +103,11 @@ class CompiledHost(Host):
     def _build(self, survey: Survey) -> None:
         plain, start = self._plain, self._plain.start().own
         self._program = program = Program(type(start), dict(attributes_of(start)))
-        entries = {name: program.add(name, _RULES[name][1]) for name in filter(plain.has, _RULES)}
+        for name in filter(plain.has, _RULES):
+            program.add(name, _RULES[name][1])
         for name in filter(plain.has, self._judgements):
             with self._optional(name):
-                entries[name] = program.add(name, _JUDGEMENTS[name][1])
+                program.add(name, _JUDGEMENTS[name][1])
         positions = [*map(self._opened, survey.positions)]
         sample = [plain.start(), *positions[:: 1 + len(positions) // _SAMPLED_INSTANCES]]
         sample += [self._opened(end) for _, end in survey.games[:_SAMPLED_INSTANCES]]
@@ -105,9 +116,7 @@ class CompiledHost(Host):
         numbers = self.source._numbers if isinstance(self.source, Hidden) else {}
         facts = self.inputs if "facts" in self._judgements else None
         self._machine = machine = Machine(program, self._layout.room, facts, numbers)
-        routines = program.routines()
-        for name, entry in entries.items():
-            machine.m[(_RULES | _JUDGEMENTS)[name][0]] = routines[entry].pointer
+        self._use(program)
         self._set_registers(numbers)
         # Through this, every copy of the rules keeps the host alive, and with it the memory.
         owner = Owner(self.rules.turns.tobytes())
@@ -123,14 +132,18 @@ class CompiledHost(Host):
             answers=machine.lend(registers.ANSWERS, answers),
         )
         self._start = np.zeros(self.state_size + self._layout.room, np.int64)
-        self._write_image(self._start, self.source.start())
         machine.lend(registers.START, self._start[self._offset :])
+
+    def _use(self, program: Program) -> None:
+        self._is_quick = program is not self._program
+        for name, routine in program.routines().items():
+            self._machine.m[(_RULES | _JUDGEMENTS)[name][0]] = routine.pointer
 
     def _set_registers(self, numbers: dict[Any, int]) -> None:
         m, stakes, has_secrets = self._machine.m, self.stakes, self.source.has_secrets
         m[registers.SEATS], m[registers.HAS_CHANCE] = self.source.seats, self.has_chance
         m[registers.MOST_MOVES], m[registers.MOST_FACTS] = self.max_moves, self.inputs.most_active
-        m[registers.MOST_MADE] = self._plain.max_length
+        m[registers.MOST_MADE], m[registers.PINNED] = self._plain.max_length, self._layout.pinned
         m[registers.NUMBERED] = len(numbers) if has_secrets else -1
         m[registers.OFFSET], m[registers.MAY_GROW] = self._offset, self._layout.may_grow
         m[registers.INTERESTS] = ("mixed", "opposed", "shared").index(
@@ -147,7 +160,9 @@ class CompiledHost(Host):
     @property
     def _judgements(self) -> list[str]:
         """Which of `facts` and `estimate` are compiled. With secrets, facts need the past."""
-        names = () if self.source.has_secrets else _JUDGEMENTS
+        names = (
+            [] if self.source.has_secrets else ["facts", *["estimate"] * self.source.has_estimate]
+        )
         return [name for name in names if name not in self.obstacles]
 
     @property
@@ -178,6 +193,10 @@ class CompiledHost(Host):
         with contextlib.suppress(Unfit):
             made = position.length if self.source.has_secrets else 0
             image[:] = self._layout.image(opened.own, opened.chance_run, made)
+            if self._layout.constant_words(image) != self._layout.constant_words(
+                self._layout.start
+            ):
+                self._use(self._program)
         if ask_machine(self.rules, state, DESCRIBE, 0) == NO_ANSWER:
             image[FORM] = IN_PYTHON
 
@@ -197,6 +216,10 @@ class CompiledHost(Host):
         reason, place = self._machine.fault
         if self._machine.mended():
             return 1, []
+        if self._is_quick:
+            # The general form takes every detour, and can name the line of a real fault.
+            self._use(self._program)
+            return 1, []
         if self._is_on_trial:
             raise Obstacle(place, *_FAULTS.get(reason, _UNSUPPORTED))
         if reason == TOO_LARGE:
@@ -210,20 +233,56 @@ class CompiledHost(Host):
 
     # Comparing
 
-    def _compare_once(self, survey: Survey) -> None:
-        """A pass is remembered beside the kernels, for this code, its constants and this start."""
-        content = self._program.hash, self._program.constants.words, self._start.tolist()
-        key = key_for(str(content), *self.inputs.names(), *self._judgements) % (1 << 64)
-        mark, judgements = kernel_folder() / f"compared-{key:016x}", self._judgements
-        with contextlib.suppress(OSError):
-            if mark.exists():
-                return
-        for path, _ in survey.games:
+    def _prove(self, survey: Survey) -> None:
+        """Study the code in random games, and compare its quick form with Python.
+
+        What comes of that is remembered beside the kernels, for this code and this start.
+        """
+        start = self._layout.start.tolist()
+        content = self._program.hash, self._program.constants.words, start, self._judgements
+        key = key_for(str(content), *self.inputs.names()) % (1 << 64)
+        file, judgements = kernel_folder() / f"compiled-{key:016x}.json", self._judgements
+        try:
+            findings, is_proven = _Findings.model_validate_json(file.read_bytes()), True
+        except (OSError, ValidationError):
+            findings, is_proven = self._study(survey), False
+        self._use(quick := self._program.quicker(self._layout.assumptions({*findings.detours})))
+        self._write_image(self._start, self.source.start())
+        for path, _ in () if is_proven else survey.games:
             self._compare(path)
+        self._use(quick)
         # A cache that cannot be written only costs time.
         with contextlib.suppress(OSError):
-            if judgements == self._judgements:
-                mark.touch()
+            if not is_proven and judgements == self._judgements:
+                write_atomically(file, findings.model_dump_json().encode())
+        if "facts" in self._judgements:
+            rolling = self.pace.rolling / _SPEED_UP
+            self.pace = replace(
+                self.pace, position=findings.cost, rolling=rolling, is_compiled=True
+            )
+
+    def _study(self, survey: Survey) -> _Findings:
+        self._write_image(self._start, self.source.start())
+        m, facts, costs = self._machine.m, np.zeros(MOST_ACTIVE, np.int64), []
+        for path, _ in survey.games:
+            state = self._start.copy()
+            for move in path:
+                # The first try may stop to load a routine, and then does some work twice.
+                for tried in (state.copy(), state):
+                    m[WORK], count = 0, 0
+                    interface.play(self.rules, tried, move)
+                    with contextlib.suppress(Obstacle):
+                        if "facts" in self._judgements:
+                            count = interface.list_active(self.rules, tried, 0, facts)
+                costs.append(_POSITION + _TURN * int(m[WORK]) + _FACT * count)
+                with contextlib.suppress(Obstacle):
+                    ask_machine(self.rules, state, foreign.ESTIMATE, 0)
+            for seat in range(self.source.seats):
+                ask_machine(self.rules, state, foreign.PLACE, seat)
+                if self.stakes and state[self._offset + foreign.TURN] == OVER:
+                    ask_machine(self.rules, state, foreign.PAYOFF, seat)
+        detours = np.flatnonzero(self._machine.detours).tolist()
+        return _Findings(detours=detours, cost=statistics.fmean(costs))
 
     def _compare(self, path: Sequence[int]) -> None:
         """Play one game in both forms. Raises `Obstacle` where they first differ."""
@@ -281,28 +340,6 @@ class CompiledHost(Host):
                 "Do not rely on the order of a set, on a view of an array, or on True being "
                 "other than 1.",
             )
-
-    def _count_work(self, survey: Survey) -> None:
-        """Lower the nominal costs to what the machine code takes, as counted in its loops."""
-        m, facts, turns = self._machine.m, np.zeros(MOST_ACTIVE, np.int64), []
-        if "facts" not in self._judgements:
-            return
-        for path, _ in survey.games:
-            state = self._start.copy()
-            for move in path if len(turns) < _COUNTED_MOVES else ():
-                # The first try may stop to load a routine, and then does some work twice.
-                for tried in (state.copy(), state):
-                    m[WORK] = 0
-                    interface.play(self.rules, tried, move)
-                    count = self._count_facts(tried, facts)
-                turns.append(_POSITION + _TURN * int(m[WORK]) + _FACT * count)
-        position, rolling = statistics.fmean(turns), self.pace.rolling / _SPEED_UP
-        self.pace = replace(self.pace, position=position, rolling=rolling, is_compiled=True)
-
-    def _count_facts(self, state: Array, facts: Array) -> int:
-        with contextlib.suppress(Obstacle):
-            return interface.list_active(self.rules, state, 0, facts)
-        return 0
 
 
 @kernel

@@ -1,6 +1,6 @@
 """A compiled class with its memory, as Python sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,13 @@ from ludogen.games.compiling.registers import (
 from ludogen.games.compiling.routines import NEW_FACT, NOT_LOADED, Routine
 from ludogen.games.compiling.sources import Obstacle
 from ludogen.games.compiling.words import (
+    DETOURS,
     END,
     FAULT,
     HEADER,
     IMAGE,
     INSTANCE,
+    ITEM_BIAS,
     LINE,
     SCRATCH,
     UNSET,
@@ -40,7 +42,7 @@ from ludogen.games.compiling.words import (
     decoded,
     is_index,
 )
-from ludogen.games.compiling.writer import PLAIN_VALUES
+from ludogen.games.compiling.writer import PLAIN_VALUES, Assumptions
 from ludogen.games.core.jit import Array
 from ludogen.games.foreign.attributes import Row, attributes_of, frozen
 from ludogen.games.foreign.rules import COUNTED, FORM
@@ -58,6 +60,12 @@ class Layout:
         self._program, sample = program, [position.own for position in positions]
         self._tables: dict[str, tuple[Any, int]] = {}
         """The large attributes that never change. They are constants, outside the image."""
+        fixed = {} if program.makes_instances else dict(attributes_of(sample[0]))
+        self._fixed = {name: fixed[name] for name in sorted(fixed.keys() - program.replaced)}
+        """The attributes that are never replaced, with their values at the start."""
+        self._pinned = [name for name, value in self._fixed.items() if type(value) is np.ndarray]
+        self.pinned = 0
+        """The index after the instance and those of its arrays that are never replaced."""
         try:
             for name, value in attributes_of(sample[0]):
                 self._note_table(name, value, sample)
@@ -73,6 +81,7 @@ class Layout:
         if self.room > _LARGEST_IMAGE:
             problem = f"a position holds over {_LARGEST_IMAGE:,} values"
             raise Obstacle(program.place, problem, "Keep only what the rules need, and no history.")
+        self.start = self.image(sample[0], None, 0)
 
     def image(self, own: Any, chance_run: int | None, made: int) -> Array:
         """Return the image of an instance, still without its moves. Raises `Unfit`."""
@@ -85,6 +94,24 @@ class Layout:
         image[MOVES], image[USED] = INSTANCE_AT + len(words), INSTANCE_AT + len(words) - IMAGE
         image[RUN] = -1 if chance_run is None else chance_run
         return image[IMAGE:]
+
+    def assumptions(self, detours: Container[int]) -> Assumptions:
+        """Return what the quick form of the code may take for granted."""
+        words, grids = self.constant_words(self.start), {}
+        for name in {*self._pinned} - self._tables.keys():
+            if self._fixed[name].ndim == 2 and 0 < self._fixed[name].size < ITEM_BIAS // 2:
+                rows, columns = self._fixed[name].shape
+                first = (words[name] >> 3) - rows * (HEADER + columns) + HEADER
+                grids[str(words[name])] = first, rows, columns
+        return Assumptions(detours, words, grids)
+
+    def constant_words(self, image: Array) -> dict[str, int]:
+        """Return the words in an image of those attributes for which they never change."""
+        slots = image[INSTANCE_AT - IMAGE + HEADER :].tolist()
+        words = {name: slots[self._program.slots.index(name)] for name in self._fixed}
+        return {
+            n: word for n, word in words.items() if not is_index(word) or word >> 3 < self.pinned
+        }
 
     def _words_of_moves(self, position: Any) -> int:
         self._word(encoder := Encoder(0), "moves()", position.moves)
@@ -101,7 +128,13 @@ class Layout:
         encoder, slots, named = Encoder(INSTANCE_AT), self._program.slots, dict(attributes_of(own))
         # The last word keeps an instance true, even if it has no attributes.
         encoder.laid_out(INSTANCE, [UNSET] * (len(slots) + 1))
-        for name, value in named.items():
+        for name in dict.fromkeys([*self._pinned, "", *named]):
+            if not name:
+                self.pinned = self.pinned or INSTANCE_AT + len(encoder.words)
+                if self.pinned != INSTANCE_AT + len(encoder.words):
+                    raise Unfit("an array changes its shape")
+                continue
+            value = named.get(name)
             if name not in slots:
                 raise Unfit(f"self.{name} is set outside the class's own methods")
             is_table = name in self._tables and frozen(value) == self._tables[name][0]
@@ -121,7 +154,7 @@ class Machine:
     """The memory in which a class's routines run. One game has one, and the GIL guards it."""
 
     def __init__(self, program: Program, room: int, facts: Any, moves: dict[Any, int]) -> None:
-        """`facts` is the game's `Vocabulary`, or `None`. `moves` numbers the moves, with secrets."""
+        """`facts` is the game's `Vocabulary`, or `None`. `moves` numbers a secret game's."""
         self._program, self._facts, self._moves = program, facts, moves
         constants, scratch = program.constants.words, IMAGE + room
         self._origin = len(constants)
@@ -135,6 +168,9 @@ class Machine:
         self._kept: list[Array] = []
         m[SCRATCH], m[END], m[registers.ROOM] = scratch, len(m), room
         m[registers.TABLE_SHIFT] = self._table.shift
+        self.detours = np.zeros(len(program.places) + 1, np.int64)
+        """Is 1 for each step of the program that has taken a detour."""
+        self.lend(DETOURS, self.detours)
         self.lend(registers.TABLE, self._table.entries)
 
     def lend(self, register: int, words: Array) -> int:

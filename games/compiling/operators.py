@@ -11,6 +11,7 @@ from ludogen.games.compiling.containers import (
     LETTER,
     find,
     float_of,
+    has,
     is_index,
     is_same,
     kind_of,
@@ -25,8 +26,10 @@ from ludogen.games.compiling.routines import (
     checked_difference,
     checked_product,
     checked_sum,
+    detour,
     is_within,
     move_words,
+    note_detour,
     require,
     routine,
     usually,
@@ -50,6 +53,7 @@ from ludogen.games.compiling.words import (
     NOTHING,
     PACKED_TUPLE,
     READ_ONLY,
+    SET,
     TAG,
     TEXT,
     TRUE,
@@ -153,15 +157,26 @@ def compare(m: Memory, op: int, a: int, b: int) -> int:
 @inline
 def contains(m: Memory, source: int, value: int) -> int:
     """Return `value in source`."""
+    if usually(is_index(source) and not is_index(value)):
+        kind = m[(source >> 3) + KIND] & KIND_BITS
+        if usually(kind <= TUPLE or kind == SET):
+            return TRUE if has(m, source, value) else FALSE
+    return _contains(m, source, value)
+
+
+@detour
+def _contains(m: Memory, source: int, value: int) -> int:
+    note_detour(m)
     kind = kind_of(m, source)
     if usually(kind != TEXT and kind != ARRAY):
         return TRUE if find(m, source, value) >= 0 else FALSE
     return on_containers(m, CONTAINS << 1, source, value)
 
 
-@routine
+@detour
 def operate(m: Memory, op: int, a: int, b: int) -> int:
     """Apply any operator to values for which it has no quick way."""
+    note_detour(m)
     first, second = kind_of(m, a), kind_of(m, b)
     if max(first, second) < ARRAY:
         if op == EQUAL or op == UNEQUAL:

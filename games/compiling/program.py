@@ -1,7 +1,10 @@
 """A class's methods, and all that they call, as routines."""
 
+import contextlib
 import hashlib
 import inspect
+import math
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from types import FunctionType
@@ -14,10 +17,14 @@ from ludogen.games.compiling.routines import Routine
 from ludogen.games.compiling.sources import Obstacle, assigned_attributes, place_of
 from ludogen.games.compiling.translator import translated
 from ludogen.games.compiling.words import Encoder
+from ludogen.games.compiling.writer import Assumptions
+from ludogen.games.core.jit import inline
 
 # The cache takes the written functions for Ludogen's own. Their names cover their content.
 _MODULE = "ludogen.games.compiling.written"
 _MAGIC = ("__getattr__", "__getattribute__", "__setattr__", "__bool__", "__len__")
+_MOST_INLINED_LINES = 300
+_WRITTEN = FunctionType | Nested
 
 _routines: dict[str, Routine] = {}
 """By name. Equal code is loaded once in a process, whatever the game's options."""
@@ -26,9 +33,18 @@ _routines: dict[str, Routine] = {}
 class Program:
     """The functions that are translated together: a class's, or one of the library's."""
 
-    def __init__(self, kind: type | None = None, attributes: Iterable[str] = ()) -> None:
-        """`attributes` are those that an instance has at the start."""
-        self.kind, self.set_at_start = kind, set(attributes)
+    def __init__(
+        self,
+        kind: type | None = None,
+        attributes: Iterable[str] = (),
+        assumptions: Assumptions | None = None,
+    ) -> None:
+        """`attributes` are those that an instance has at the start. See `Unit` for the rest."""
+        self.kind, self.set_at_start, self.assumptions = kind, set(attributes), assumptions
+        self.replaced, self.makes_instances = set[str](), False
+        self.methods: dict[str, str] = {}
+        """For each method that was added, its name in the written code."""
+        self._tried: list[tuple[str, int]] = []
         self.slots = sorted(self.set_at_start | _assigned_later(kind)) if kind else []
         self.constants, self.places = Encoder(), list[str]()
         self.sources: dict[str, str] = {}
@@ -40,15 +56,16 @@ class Program:
         if callee not in self._names:
             if isinstance(callee, FunctionType) and callee.__module__ == library.__name__:
                 return self.name_of(_LIBRARY[callee])
-            if isinstance(callee, FunctionType | Nested):
-                self._names[callee] = f"f{len(self._names)}"
+            if isinstance(callee, _WRITTEN):
+                self._names[callee] = f"f{sum(isinstance(one, _WRITTEN) for one in self._names)}"
             else:
                 self._names[callee] = callee.__name__
                 self._namespace[callee.__name__] = callee
         return self._names[callee]
 
-    def add(self, method: str, arguments: int) -> str:
-        """Translate a method with all that it calls, and return its name. Raises `Obstacle`."""
+    def add(self, method: str, arguments: int) -> None:
+        """Translate a method with all that it calls. Raises `Obstacle`."""
+        self._tried.append((method, arguments))
         function, before = inspect.getattr_static(self.kind, method, None), self._names.copy()
         if not isinstance(function, FunctionType) or function.__code__.co_argcount != arguments:
             problem = f"{method} is not a plain method with the usual arguments"
@@ -63,7 +80,15 @@ class Program:
                 name: self.sources[name] for name in {*before.values()} & {*self.sources}
             }
             raise
-        return name
+        self.methods[method] = name
+
+    def quicker(self, assumptions: Assumptions) -> "Program":
+        """Return the same code, with the same constants, in a form that assumes more."""
+        twin = Program(self.kind, self.set_at_start, assumptions)
+        for method, arguments in self._tried:
+            with contextlib.suppress(Obstacle):
+                twin.add(method, arguments)
+        return twin
 
     @property
     def place(self) -> str:
@@ -78,14 +103,27 @@ class Program:
         return hashlib.sha256(repr(sorted(self.sources.items())).encode()).hexdigest()[:24]
 
     def routines(self) -> dict[str, Routine]:
-        """Return all the translated functions by name. Each is compiled when it is first called."""
-        digest = self.hash
+        """Return the methods by name. Each function is compiled when it is first called."""
+        digest, routines = self.hash, {}
         for name in self.sources:
             unique = f"{name}_{digest}"
             if unique not in _routines:
                 _routines[unique] = Routine(unique, partial(self._function, name, unique))
-            self._namespace[name] = _routines[unique]
-        return {name: self._namespace[name] for name in self.sources}
+            routines[name] = self._namespace[name] = _routines[unique]
+        if self.assumptions:
+            sizes: dict[str, float] = {}
+            for name in self.sources:
+                if self._inlined_lines(name, sizes) <= _MOST_INLINED_LINES:
+                    self._namespace[name] = inline(self._function(name, f"{name}_{digest}_inline"))
+        return {method: routines[name] for method, name in self.methods.items()}
+
+    def _inlined_lines(self, name: str, sizes: dict[str, float]) -> float:
+        """Return a function's length with all its callees in it. A recursive one has no end."""
+        if name not in sizes:
+            sizes[name], source = math.inf, self.sources[name]
+            callees = re.findall(r"= (f\d+)\(", source)
+            sizes[name] = source.count("\n") + sum(self._inlined_lines(f, sizes) for f in callees)
+        return sizes[name]
 
     def _is_known(self, name: str) -> bool:
         return name in self.sources or name in self._namespace

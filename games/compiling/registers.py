@@ -28,6 +28,7 @@ from ludogen.games.foreign.rules import IMAGE_HEADER
     # The memory.
     OFFSET,  # where a state has its image
     ROOM,  # the words of an image
+    PINNED,  # up to this index, the instance and the arrays that are never replaced stay in place
     MAY_GROW,  # whether containers keep room to grow
     START,  # the address of the first position's image
     ANSWERS,  # the address to which lists of moves and facts are written
@@ -42,7 +43,7 @@ from ludogen.games.foreign.rules import IMAGE_HEADER
     NEW_ROOT,
     NEW_DEPTH,
     STEPS,
-) = range(FIRST_FREE_REGISTER, FIRST_FREE_REGISTER + 34)
+) = range(FIRST_FREE_REGISTER, FIRST_FREE_REGISTER + 35)
 MOST_STEPS = IMAGE - STEPS
 
 # An image's header goes on from that in `foreign.rules`. Then come the instance with all that it

@@ -10,6 +10,8 @@ The state is written only after the last step, so a fault never leaves half a mo
 
 import ctypes
 from collections.abc import Callable
+from functools import cache
+from types import FunctionType
 from typing import Any, ClassVar, TypeVar
 
 from llvmlite import binding, ir
@@ -19,8 +21,8 @@ from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import intrinsic
 
-from ludogen.games.compiling.words import FAULT, WANTED
-from ludogen.games.core.jit import kernel
+from ludogen.games.compiling.words import DETOURS, FAULT, LINE, WANTED
+from ludogen.games.core.jit import inline, kernel
 
 Memory = Any
 """A pointer to index 0 of the memory. It is the first argument of all compiled functions, `m`."""
@@ -88,9 +90,55 @@ def routine(function: F) -> F:
     return made
 
 
+def detour(function: F) -> F:
+    """Make a function a routine that takes the unusual cases of some operation.
+
+    It must call `note_detour`. Steps that took none in random games are compiled once more, `direct`.
+    """
+    made: Any = routine(function)
+    _detours.add(made)
+    return made
+
+
+@inline
+def note_detour(m: Memory) -> None:
+    words_at(m[DETOURS])[m[LINE]] = 1
+
+
+@cache
+def direct(operation: Any) -> Any:
+    """Return a form of an inline operation that has a fault in place of each detour.
+
+    Without those calls, the optimiser can keep values in registers and drop repeated checks.
+    """
+    if isinstance(operation, Routine):
+        return _GIVE_UP if operation in _detours else operation
+    function = getattr(operation, "py_func", None)
+    if function is None:
+        return operation
+    names = function.__globals__
+    used = {name: names[name] for name in function.__code__.co_names if name in names}
+    others = {name: direct(value) for name, value in used.items() if callable(value)}
+    if all(others[name] is used[name] for name in others):
+        return operation
+    twin = FunctionType(function.__code__, names | others, f"{function.__name__}_directly")
+    twin.__qualname__ = f"{function.__qualname__}.directly"
+    return inline(twin)
+
+
+class _GiveUp(Routine):
+    def _emit(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        with builder.if_then(cgutils.true_bit):
+            _emit_fault(context, builder, args[0], _WORD(UNSUPPORTED))
+        return _WORD(0)
+
+
 class _CallTemplate(AbstractTemplate):
     def generic(self, args: Any, named: Any) -> Any:
         return types.int64(_MEMORY, *[types.int64] * (len(args) - 1))
+
+
+_GIVE_UP, _detours = _GiveUp("give_up", None), set[Routine]()
 
 
 @intrinsic(prefer_literal=True)

@@ -32,6 +32,7 @@ from ludogen.games.compiling.registers import (
     NUMBERED,
     OFFSET,
     PAYOFFS_METHOD,
+    PINNED,
     PLAY_METHOD,
     QUESTIONS,
     ROOM,
@@ -158,18 +159,13 @@ def _describe(m: Memory) -> None:
     has_weights = turn == CHANCE and DICT <= kind_of(m, listed) <= COUNTER
     words = 2 * count if has_weights else count
     require(m, count <= m[MOST_MOVES] and first + words <= IMAGE + m[ROOM], NO_ROOM)
-    is_sorted, tags = True, 0
+    is_sorted, in_any, in_all, before = True, 0, -1, -(1 << 63)
     for number in range(count):
         m[first + number] = move = m[data + number]
-        tags |= move
-        is_sorted &= number == 0 or m[data + number - 1] <= move
-    if tags & 1:
-        for number in range(count):
-            move = m[first + number]
-            is_sorted &= sorts_as_word(m[first], move)
-            m[ESCAPED] |= is_index(move) & (move >> 3 >= m[SCRATCH])
-    if not (is_sorted or sort_words(m, first, first, count, False)):
-        sort_words(m, first, first, count, True)
+        is_sorted, before = is_sorted & (before <= move), move
+        in_any, in_all = in_any | move, in_all & move
+    if count and not usually(is_sorted & sorts_as_word(in_any, in_all)):
+        _sort_moves(m, count)
     is_numbered = m[NUMBERED] >= 0 and turn >= 0
     m[IMAGE + FORM] = LISTED if has_weights or is_numbered else COUNTED
     m[IMAGE + TURN], m[IMAGE + COUNT], m[MOVE_COUNT] = turn, count, count
@@ -180,6 +176,15 @@ def _describe(m: Memory) -> None:
             _weigh(m, listed)
     if not usually(m[ESCAPED] == 0):
         _pack(m)
+
+
+@routine
+def _sort_moves(m: Memory, count: int) -> int:
+    for place in range(m[MOVES], m[MOVES] + count):
+        m[ESCAPED] |= is_index(m[place]) & (m[place] >> 3 >= m[SCRATCH])
+    if not sort_words(m, m[MOVES], m[MOVES], count, False):
+        sort_words(m, m[MOVES], m[MOVES], count, True)
+    return NONE
 
 
 @routine
@@ -235,7 +240,7 @@ def _list_moves(m: Memory) -> int:
 def _packed(m: Memory, value: int, shift: int) -> int:
     """Copy a container to the top of scratch space, once. Return the word that it will have."""
     at = value >> 3
-    if not is_index(value) or at < 0:
+    if not is_index(value) or at < m[PINNED]:
         return value
     if m[at + LENGTH] != _MOVED:
         length, kind = m[at + LENGTH], m[at + KIND] & KIND_BITS
@@ -257,9 +262,9 @@ def _pack(m: Memory) -> int:
     """Gather all that the instance and the moves refer to into the image, by Cheney's method."""
     words = IMAGE + m[USED] - m[MOVES]
     moves = allocate(m, words)
-    start = at = m[TOP]
+    start = at = allocate(m, m[PINNED] - INSTANCE_AT)
     shift = start - INSTANCE_AT
-    _packed(m, SELF, shift)
+    move_words(m, INSTANCE_AT, m, start, m[PINNED] - INSTANCE_AT)
     for number in range(words):
         m[moves + number] = _packed(m, m[m[MOVES] + number], shift)
     while at < m[TOP]:

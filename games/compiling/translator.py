@@ -272,7 +272,9 @@ class Translator(Calls):
         if not isinstance(node, ast.Subscript):
             self._visit(node)
         assert isinstance(node, ast.Subscript)
-        source, key = self.atom(node.value), node.slice
+        known, key = self.known(node.value), node.slice
+        is_table = isinstance(known, str | tuple) and not isinstance(key, ast.Slice)
+        source = self.constant(list(known)) if is_table else self.atom(node.value)
         parts = key.elts if isinstance(key, ast.Tuple) else []
         reader: Any
         writer: Any
@@ -332,7 +334,13 @@ class Translator(Calls):
             return lambda: refuse() if member is VARYING else self.constant(member), refuse
         place = f"({owner} >> 3) + {HEADER + self.unit.slots.index(name)}"
 
+        def write(word: Atom) -> None:
+            self.unit.replaced.add(name)
+            self.call(store, place, word)
+
         def read() -> Atom:
+            if self.unit.assumptions and name in self.unit.assumptions.attributes:
+                return str(self.unit.assumptions.attributes[name])
             word = self.variable(f"m[{place}]")
             if name in self.unit.set_at_start:
                 return word
@@ -341,7 +349,7 @@ class Translator(Calls):
                 return word
             return self.variable(f"{self.constant(member)} if {word} == {UNSET} else {word}")
 
-        return read, lambda word: self.call(store, place, word)
+        return read, write
 
     # Expressions
 
@@ -451,7 +459,32 @@ class Translator(Calls):
         return self.gathered(node.elts, SET)
 
     def _ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> Value:
-        return self.gathered([ast.Starred(node)])
+        *others, last = node.generators
+        if not (last.ifs and self._is_harmless(node.elt, node.generators)):
+            return self.gathered([ast.Starred(node)])
+        # Whether a cell is free is hard to predict, so its move is made first and kept only if so.
+        *earlier, condition = last.ifs
+        clauses = [*others, ast.comprehension(last.target, last.iter, earlier, 0)]
+        made, both = self.list_of([]), ast.Tuple([condition, node.elt])
+        with self.comprehension(clauses, both) as pair:
+            verdict, item = pair if isinstance(pair, list) else self.unpacked(pair, 2)
+            is_wanted = self.call(ops.is_true, self.packed(verdict))
+            self.call(containers.push_if, f"{made} >> 3", self.packed(item), is_wanted)
+        return made
+
+    def _is_harmless(self, element: ast.expr, clauses: Sequence[ast.comprehension]) -> bool:
+        """Whether an element is made of constant integers and the variables of ranges alone."""
+        counters = {
+            ast.unparse(clause.target)
+            for clause in clauses
+            if isinstance(clause.iter, ast.Call) and ast.unparse(clause.iter.func) == "range"
+        }
+        return all(
+            isinstance(part, ast.Tuple | ast.BinOp | ast.Add | ast.Sub | ast.Mult | ast.Load)
+            or (isinstance(part, ast.Name) and part.id in counters)
+            or (isinstance(part, ast.Constant) and type(part.value) is int)
+            for part in ast.walk(element)
+        ) and not any(isinstance(part, ast.Tuple) for part in [*ast.walk(element)][1:])
 
     _GeneratorExp = _ListComp
 

@@ -51,13 +51,14 @@ _CONTAINERS |= {dict: DICT, Counter: COUNTER}
 
 # The registers that all compiled code uses. `rules` has more, up to `IMAGE`.
 FAULT = 0  # why the code has stopped
-LINE = 1  # which of the user's lines was running
+LINE = 1  # which step was running, and so which of the user's lines
 WANTED = 2  # what was missing, for the faults that Python mends
 TOP, SCRATCH, END = 3, 4, 5  # scratch space: its next free word, its start and its end
 ESCAPED = 6  # whether the image now refers to scratch space
 DEPTH = 7  # of recursive calls
 WORK = 8  # counts the turns of all loops, which measures a game's cost without a clock
-FIRST_FREE_REGISTER, IMAGE = 9, 96
+DETOURS = 9  # the address of a flag for each value of `LINE`: see `routines.detour`
+FIRST_FREE_REGISTER, IMAGE = 10, 96
 
 
 class Unfit(Exception):

@@ -4,12 +4,21 @@ import ast
 import builtins
 import contextlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from types import FunctionType, ModuleType
-from typing import Any, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
-from ludogen.games.compiling.containers import NO_ITEM, converted, new_list, push, short_tuple
-from ludogen.games.compiling.routines import UNSUPPORTED, require
+from ludogen.games.compiling.containers import (
+    NO_ITEM,
+    cell,
+    converted,
+    new_list,
+    pinned_cell,
+    push,
+    shape,
+    short_tuple,
+)
+from ludogen.games.compiling.routines import UNSUPPORTED, direct, require
 from ludogen.games.compiling.sources import Obstacle, place_of
 from ludogen.games.compiling.words import LINE, MOST_PACKED_ITEMS, TUPLE, WORK, Encoder, Unfit
 
@@ -32,6 +41,17 @@ class Ready(ast.expr):
         self.value = value
 
 
+class Assumptions(NamedTuple):
+    """What the quick form of a class's code takes for granted. Otherwise the general form runs."""
+
+    detours: Container[int]
+    """Only these steps take a detour."""
+    attributes: dict[str, int]
+    """The words of the attributes that never change, such as options."""
+    grids: dict[Atom, tuple[int, int, int]]
+    """For such an array of two dimensions, the index of its first cell, and its shape."""
+
+
 class Unit(Protocol):
     """What the functions that are translated together share."""
 
@@ -42,7 +62,13 @@ class Unit(Protocol):
     set_at_start: set[str]
     constants: Encoder
     places: list[str]
-    """The user's lines, by the numbers that the register `LINE` holds."""
+    """The user's line for each step, by the numbers that the register `LINE` holds."""
+    replaced: set[str]
+    """The attributes to which the translated code assigns."""
+    makes_instances: bool
+    """Whether it may copy the game's instance."""
+    assumptions: "Assumptions | None"
+    """`None` is for the general form of the code, which also counts its work and its detours."""
 
     def name_of(self, callee: Any) -> str:
         """Return how written code names a kernel, a routine, or a function to be translated."""
@@ -78,7 +104,8 @@ class Writer:
     def loop(self, done: str | None = None) -> Iterator[None]:
         """Write a loop that goes on until a `break`, or until the variable `done` is true."""
         with self.block(f"while not {done}" if done else "while True"):
-            self.emit(f"m[{WORK}] += 1")
+            if self.unit.assumptions is None:
+                self.emit(f"m[{WORK}] += 1")
             yield
 
     def variable(self, code: object = None) -> Atom:
@@ -90,6 +117,16 @@ class Writer:
 
     def call(self, callee: Any, *arguments: object) -> Atom:
         """Write a call, and return the variable that holds its result."""
+        if self.unit.kind and hasattr(callee, "py_func") and direct(callee) is not callee:
+            self.note_line()
+            assumed = self.unit.assumptions
+            if assumed and len(self.unit.places) - 1 not in assumed.detours:
+                grid = assumed.grids.get(str(arguments[0])) if arguments else None
+                if grid and callee is shape:
+                    return self.constant(grid[1:])
+                if grid and callee is cell:
+                    callee, arguments = pinned_cell, (*grid, *arguments[1:])
+                callee = direct(callee)
         listed = "".join(f", {argument}" for argument in arguments)
         return self.variable(f"{self.unit.name_of(callee)}(m{listed})")
 
@@ -100,7 +137,8 @@ class Writer:
         """Write the step by which a fault can name the user's line."""
         if self.unit.kind:
             self.unit.places.append(place_of(self.function.__code__, self.line))
-            self.emit(f"m[{LINE}] = {len(self.unit.places) - 1}")
+            if self.unit.assumptions is None:
+                self.emit(f"m[{LINE}] = {len(self.unit.places) - 1}")
 
     def refuse(self, what: str, advice: str) -> NoReturn:
         place = place_of(self.function.__code__, self.line)
@@ -135,7 +173,7 @@ class Writer:
         self.call(push, f"{target} >> 3", item)
 
     def known(self, node: ast.expr) -> Any:
-        """Return the value of a literal, a global, or a module's or class's member, or `VARYING`."""
+        """Return the value of a literal, a global or a module's or class's member, or `VARYING`."""
         if isinstance(node, ast.Constant):
             return node.value
         if isinstance(node, ast.Name) and node.id not in self.scope:
@@ -156,9 +194,9 @@ class Writer:
         cells = zip(
             self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True
         )
-        for free, cell in cells:
+        for free, holder in cells:
             if free == name:
-                return cell.cell_contents
+                return holder.cell_contents
         value = self.function.__globals__.get(name, getattr(builtins, name, VARYING))
         if value is VARYING:
             self.refuse(f"the unknown name {name}", "Define it at the top of the file.")
