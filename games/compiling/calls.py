@@ -3,18 +3,28 @@
 import ast
 import contextlib
 import copy
+import dataclasses
 import functools
 import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
 from ludogen.games.compiling import containers, library, operators
-from ludogen.games.compiling.containers import converted, instance, kind_of, row_of
+from ludogen.games.compiling.classes import fields_of, is_named_tuple, is_record, written_methods
+from ludogen.games.compiling.containers import (
+    class_of,
+    converted,
+    kind_of,
+    new_object,
+    row_of,
+    store,
+)
 from ludogen.games.compiling.operators import ADD, GREATER, LESS, is_true, whole
 from ludogen.games.compiling.routines import Routine
 from ludogen.games.compiling.sources import definition_of
@@ -25,9 +35,12 @@ from ludogen.games.compiling.words import (
     DICT,
     FALSE,
     HEADER,
+    INSTANCE,
     INTEGER,
     LIST,
     NONE,
+    OBJECT,
+    RECORD,
     SET,
     TEXT,
     TRUE,
@@ -36,7 +49,7 @@ from ludogen.games.compiling.words import (
     Unfit,
     array_kind,
 )
-from ludogen.games.compiling.writer import VARYING, Atom, Ready, Value, Writer
+from ludogen.games.compiling.writer import PLAIN_VALUES, VARYING, Atom, Ready, Value, Writer
 from ludogen.games.core.jit_cache import is_ours
 
 Advance = Callable[[], Value]
@@ -239,25 +252,119 @@ class Calls(Writer):
         self, method: ast.Attribute, arguments: list[ast.expr], named: dict[str, ast.expr]
     ) -> Value:
         owner, name, member = method.value, method.attr, self.member(method.attr)
-        if self._plain_callee(owner) is super and self.own and self.unit.kind:
-            order = self.unit.kind.__mro__
-            later = order[order.index(self.known(ast.Name("__class__"))) + 1 :]
+        if self._plain_callee(owner) is super:
+            defining = self.known(ast.Name("__class__"))
+            order = (self.unit.kind if self.own and self.unit.kind else defining).__mro__
+            later = order[order.index(defining) + 1 :]
             member = next((vars(base)[name] for base in later if name in vars(base)), VARYING)
-            owner = ast.Name(self.own)
-        if not self.is_own(owner):
+            first = ast.Name(self.function.__code__.co_varnames[0])
+            return self._call_member(member, first, arguments, named, name)
+        if self.is_own(owner):
+            return self._call_member(member, owner, arguments, named, name)
+        receiver = Ready(self.atom(owner))
+
+        def on_container() -> Atom:
             if name == "sort" and not arguments and named.keys() <= {"key", "reverse"}:
-                self._sort(self.atom(owner), **named)
+                self._sort(receiver.value, **named)
                 return str(NONE)
-            if name in library.METHODS:
-                owner = Ready(self.atom(owner))
-                if isinstance(member, FunctionType):
-                    self.require(f"{self.call(kind_of, owner.value)} != {containers.INSTANCE}")
-                return self.call_function(library.METHODS[name], [owner, *arguments], named, name)
-            owner = Ready(self.call(instance, self.atom(owner)))
+            return self.call_function(library.METHODS[name], [receiver, *arguments], named, name)
+
+        return self.dispatch(
+            receiver.value,
+            name,
+            lambda member: self._call_member(member, receiver, arguments, named, name),
+            on_container if name == "sort" or name in library.METHODS else None,
+        )
+
+    def _call_member(
+        self,
+        member: Any,
+        owner: ast.expr,
+        arguments: list[ast.expr],
+        named: dict[str, ast.expr],
+        name: str,
+    ) -> Atom:
         if isinstance(member, staticmethod):
             return self.call_function(member.__func__, arguments, named, name)
         member = member.__func__ if isinstance(member, classmethod) else member
         return self.call_function(member, [owner, *arguments], named, f"the method {name}")
+
+    def dispatch(
+        self,
+        owner: Any,
+        name: str,
+        use: Callable[[Any], Atom],
+        otherwise: Callable[[], Atom] | None,
+        is_wanted: Callable[[Any], bool] = lambda member: (
+            hasattr(member, "__func__") or callable(member)
+        ),
+    ) -> Atom:
+        """Write a branch that will `use` the member of this name for each class that has one."""
+        classes, branches = self.unit.classes, list[tuple[str, Any]]()
+        members = [(self.unit.kind, self.member(name)), *classes.members(name)]
+        for kind, member in members if self.unit.kind else ():
+            if member is VARYING or not is_wanted(member):
+                continue
+            if kind in classes.objects:
+                test = f"{self.call(class_of, owner)} == {classes.objects.index(kind) << 1}"
+            elif kind is self.unit.kind:
+                test = f"{self.call(kind_of, owner)} == {INSTANCE}"
+            elif is_named_tuple(kind):
+                test = f"{self.call(kind_of, owner)} == {TUPLE}"
+            else:
+                test = f"{self.call(operators.contains, self.constant(kind), owner)} != {FALSE}"
+            if any(
+                other in classes.values
+                and kind in classes.values
+                and other is not kind
+                and theirs != member
+                for other, theirs in members
+            ):
+                self.refuse(f"{name}, which two named tuples or enums have,", "Rename one of them.")
+            branches.append((test, member))
+        if not branches:
+            return otherwise() if otherwise else self.refuse(f".{name}", _WRITE_A_LOOP)
+        result = self.variable(NONE)
+        for number, (test, member) in enumerate(branches):
+            with self.block(f"{'elif' if number else 'if'} {test}"):
+                self.emit(f"{result} = {use(member)}")
+        with self.block("else"):
+            if otherwise:
+                self.emit(f"{result} = {otherwise()}")
+            else:
+                self.require("False")
+        return result
+
+    def _construct(
+        self, kind: Any, arguments: Sequence[ast.expr], named: dict[str, ast.expr]
+    ) -> Atom:
+        """Write the call of one of the user's other classes."""
+        classes, name = self.unit.classes, kind.__name__
+        if issubclass(kind, Enum):
+            [value] = self._bound(inspect.signature(lambda value: 0), arguments, named, name, False)
+            self.require(f"{self.call(operators.contains, self.constant(kind), value)} != {FALSE}")
+            return value
+        if is_named_tuple(kind):
+            return self.packed(self._bound(inspect.signature(kind), arguments, named, name, False))
+        shape = RECORD if is_record(kind) else OBJECT
+        made = self.call(new_object, shape, classes.objects.index(kind), len(classes.slots))
+        methods = dict(reversed(written_methods(kind)))
+        if "__init__" in methods:
+            self.call_function(methods["__init__"], [Ready(made), *arguments], named, name)
+        elif fields := fields_of(kind):
+            signature = inspect.signature(kind)
+            given = [*[*signature.parameters][: len(arguments)], *named]
+            factories = {
+                field.name: ast.Call(ast.Constant(field.default_factory), [], [])
+                for field in fields
+                if field.default_factory is not dataclasses.MISSING and field.name not in given
+            }
+            words = self._bound(signature, arguments, named | factories, name, False)
+            for field, word in zip(signature.parameters, words, strict=True):
+                self.call(store, f"({made} >> 3) + {HEADER + 1 + classes.slots.index(field)}", word)
+            if "__post_init__" in methods:
+                self.call_function(methods["__post_init__"], [Ready(made)], {}, name)
+        return made
 
     def call_function(
         self, callee: Any, arguments: Sequence[ast.expr], named: dict[str, ast.expr], what: str
@@ -272,10 +379,15 @@ class Calls(Writer):
             if named or len(arguments) != function.__code__.co_argcount - 1:
                 self.refuse(f"{what} with these arguments", _WRITE_A_LOOP)
             return self.call(callee, *map(self.atom, arguments))
+        if (
+            isinstance(callee, type)
+            and callee in self.unit.classes.objects + self.unit.classes.values
+        ):
+            return self._construct(callee, arguments, named)
         module = getattr(callee, "__module__", "").partition(".")[0]
         if not isinstance(callee, FunctionType) or module in ("numpy", "random", "copy", "heapq"):
             if isinstance(callee, type):
-                self.refuse(f"making a {callee.__name__}", "Use a tuple or a list in its place.")
+                self.refuse(f"making a {callee.__name__}", PLAIN_VALUES)
             self.refuse(what, "Take it out." if callee is print else _WRITE_A_LOOP)
         signature = inspect.signature(callee, follow_wrapped=False)
         words = self._bound(signature, arguments, named, what, is_ours(callee))
@@ -494,10 +606,15 @@ class Calls(Writer):
         return self.call(library.sort, items, keys, self.atom(reverse) if reverse else FALSE)
 
     def _builtin_isinstance(self, call: ast.Call, value: ast.expr, kinds: ast.expr) -> Value:
-        kind = self.call(kind_of, self.atom(value))
+        word, objects = self.atom(value), self.unit.classes.objects
+        kind, tests = self.call(kind_of, word), []
         names = (part for part in ast.walk(kinds) if isinstance(part, ast.Name | ast.Attribute))
-        wanted = [known for known in map(self.known, names) if not inspect.ismodule(known)]
-        if not all(isinstance(known, type) and known in _KINDS for known in wanted):
-            self.refuse(ast.unparse(call), "Test for int, str, tuple or list, or compare values.")
-        tests = " or ".join("{} <= {kind} <= {}".format(*_KINDS[one], kind=kind) for one in wanted)
-        return self.variable(f"{TRUE} if {tests} else {FALSE}")
+        for wanted in (known for known in map(self.known, names) if not inspect.ismodule(known)):
+            if wanted in objects:
+                numbers = [2 * at for at, other in enumerate(objects) if issubclass(other, wanted)]
+                tests += [f"{self.call(class_of, word)} == {number}" for number in numbers]
+            elif isinstance(wanted, type) and wanted in _KINDS:
+                tests.append(f"{_KINDS[wanted][0]} <= {kind} <= {_KINDS[wanted][1]}")
+            else:
+                self.refuse(ast.unparse(call), "Test for int, str, tuple or list, or use ==.")
+        return self.variable(f"{TRUE} if {' or '.join(tests)} else {FALSE}")

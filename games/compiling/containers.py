@@ -49,10 +49,12 @@ from ludogen.games.compiling.words import (
     MOST_PACKED_LETTERS,
     NONE,
     NOTHING,
+    OBJECT,
     OTHER,
     PACKED_TEXT,
     PACKED_TUPLE,
     READ_ONLY,
+    RECORD,
     ROW,
     SCRATCH,
     SET,
@@ -439,10 +441,41 @@ def set_cell(m: Memory, target: int, first: int, second: int, value: int) -> int
 
 
 @inline
-def instance(m: Memory, value: int) -> int:
-    """Return the value, once it is known to be an instance of the game's class."""
-    require(m, kind_of(m, value) == INSTANCE, UNSUPPORTED)
-    return value
+def class_of(m: Memory, value: int) -> int:
+    """Return the word for the number of an object's class, or -1 for any other value."""
+    return m[(value >> 3) + HEADER] if RECORD <= kind_of(m, value) <= OBJECT else -1
+
+
+@inline
+def slot_of(m: Memory, value: int, own: int, other: int) -> int:
+    """Return the index of an attribute, given its slot in an instance and in an object, or -1."""
+    kind = kind_of(m, value)
+    slot = own if kind == INSTANCE else other
+    require(m, RECORD <= kind <= INSTANCE and slot >= 0, UNSUPPORTED)
+    return (value >> 3) + HEADER + slot
+
+
+@inline
+def set_attribute(m: Memory, place: int, value: int) -> int:
+    require(m, place > 0, NOT_WRITABLE)
+    return store(m, place, value)
+
+
+@routine
+def new_object(m: Memory, kind: int, number: int, slots: int) -> int:
+    """Return an object of the class with this number, with no attributes yet."""
+    made = new(m, kind, 1 + slots, 1 + slots)
+    for slot in range(1 + slots):
+        m[(made >> 3) + HEADER + slot] = UNSET if slot else number << 1
+    return made
+
+
+@inline
+def are_identical(m: Memory, a: int, b: int) -> int:
+    """Return `a is b`. Long strings may be members of an `Enum`, so they go by their letters."""
+    if is_index(a) & is_index(b) and kind_of(m, a) == TEXT:
+        return is_same(m, a, b)
+    return TRUE if a == b else FALSE
 
 
 @inline
@@ -501,14 +534,14 @@ def is_same(m: Memory, a: int, b: int) -> int:
         return TRUE if a == b else FALSE
     kind, count, data = kind_of(m, a), m[(a >> 3) + LENGTH], m[(a >> 3) + DATA]
     other, others = kind_of(m, b), m[(b >> 3) + DATA]
-    require(m, max(kind, other) < INSTANCE and kind != COUNTER and other != COUNTER, UNSUPPORTED)
-    if kind != other or count != m[(b >> 3) + LENGTH]:
+    require(m, max(kind, other) < ARRAY and kind != COUNTER and other != COUNTER, UNSUPPORTED)
+    if kind != other or kind > RECORD or count != m[(b >> 3) + LENGTH]:
         return FALSE
     if kind == FLOAT:
         return TRUE if m[data] == m[others] else FALSE
     step = 2 if kind == DICT else 1
     for number in range(0, count, step):
-        found = _find(m, b >> 3, m[data + number], step) if kind >= SET else number
+        found = _find(m, b >> 3, m[data + number], step) if SET <= kind <= DICT else number
         if found < 0:
             return FALSE
         mine, theirs = m[data + number + step - 1], m[others + found + step - 1]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ludogen.games.compiling.classes import Classes
 from ludogen.games.compiling.containers import hash_of, is_index, kind_of, row_of
 from ludogen.games.compiling.registers import (
     ANSWERS,
@@ -44,8 +45,10 @@ from ludogen.games.compiling.words import (
     HEADER,
     INSTANCE,
     LENGTH,
+    OBJECT,
     PACKED_TEXT,
     PACKED_TUPLE,
+    RECORD,
     ROW,
     SET,
     TAG,
@@ -66,7 +69,7 @@ OWN_FACT, OWN_VALUE, MOVE = -1, -2, -3
 _NUMBER_BITS, _NO_FACT = 16, 0xFFFF
 _FOR_STEP, _FOR_VALUE = -0x61C8864680B583EB, -0x40A7B892E31B1A47
 # How a step leads on, in its lowest bits. Above those is the index of a word, or a plain number.
-_BY_INDEX, _BY_KEY, _IN_SET, _TO_BIT = range(4)
+_BY_INDEX, _BY_KEY, _IN_SET, _TO_BIT, _TO_SLOT = range(5)
 
 
 @inline
@@ -120,15 +123,22 @@ def _add_all(m: Memory, key: int, value: int, depth: int, count: int, as_bits: i
     if as_bits and value & 1 == 0:
         for bit in range(64):
             if value >> 1 >> bit & 1:
-                m[STEPS + depth] = bit << 2 | _TO_BIT
+                m[STEPS + depth] = bit << 3 | _TO_BIT
                 count = _add(m, draw(key, -2 - bit), TRUE, depth + 1, count)
         return count
     if _is_cell(value) or kind == FLOAT:
         return _add(m, key + hash_of(m, value), value, depth, count)
+    if RECORD <= kind <= OBJECT:
+        for slot in range(m[(value >> 3) + LENGTH]):
+            m[STEPS + depth], held = slot << 3 | _TO_SLOT, m[(value >> 3) + HEADER + slot]
+            if held != UNSET:
+                inner = draw(key - 1, slot)
+                count = _add_all(m, inner, held, depth + 1, count, as_bits if slot else 0)
+        return count
     if SET <= kind <= COUNTER:
         data, step = m[(value >> 3) + DATA], 1 if kind == SET else 2
         for place in range(data, data + m[(value >> 3) + LENGTH], step):
-            m[STEPS + depth] = place << 2 | (_IN_SET if kind == SET else _BY_KEY)
+            m[STEPS + depth] = place << 3 | (_IN_SET if kind == SET else _BY_KEY)
             inner = draw(key + step, hash_of(m, m[place]))
             count = _add_all(
                 m, inner, m[place + 1] if step == 2 else TRUE, depth + 1, count, as_bits
@@ -145,7 +155,7 @@ def _add_all(m: Memory, key: int, value: int, depth: int, count: int, as_bits: i
         )
     for number in range(length):
         cell, inner = m[data + number], key + (number + 1) * _FOR_STEP
-        m[STEPS + depth] = number << 2 | _BY_INDEX
+        m[STEPS + depth] = number << 3 | _BY_INDEX
         if is_flat and not (as_bits and cell & 1 == 0):
             count = _add(m, draw(inner, hash_of(m, cell)), cell, depth + 1, count)
         else:
@@ -167,7 +177,7 @@ def _add_cells(m: Memory, key: int, row: int, depth: int, count: int) -> int:
         cell = m[data + number]
         fact = _looked_up(table, shift, key + cell * _FOR_VALUE)
         if not usually((fact >= 0) & (count <= most)):
-            m[STEPS + depth] = number << 2 | _BY_INDEX
+            m[STEPS + depth] = number << 3 | _BY_INDEX
             _add(m, key + cell * _FOR_VALUE, cell, depth + 1, count)
         if fact != _NO_FACT:
             count = _insert(out, count, fact)
@@ -187,7 +197,7 @@ def _add_attribute(m: Memory, key: int, value: int, count: int) -> int:
         return after if after >= 0 else _add_all(m, key, value, 0, count, False)
     for number in range(length):
         row, inner = m[data + number], draw(key, number)
-        m[STEPS] = number << 2 | _BY_INDEX
+        m[STEPS] = number << 3 | _BY_INDEX
         after = _add_cells(m, inner, row >> 3, 1, count) if row & TAG == ROW else -1
         count = after if after >= 0 else _add_all(m, inner, row, 1, count, False)
     return count
@@ -257,12 +267,15 @@ class FactTable:
         self._count += 1
 
 
-def described(place: str, steps: list[int], value: Any, value_at: Any) -> Row:
+def described(place: str, steps: list[int], value: Any, value_at: Any, classes: Classes) -> Row:
     """Return the place and the value of a new fact. `value_at` decodes the word at an index."""
     for step in steps:
-        how, number = step & 3, step >> 2
+        how, number = step & 7, step >> 3
         if how == _TO_BIT:
             value = 1 << number
+        elif how == _TO_SLOT:
+            place += f".{classes.slots[number - 1]}" if number else ""
+            value = value if number else classes.objects[value]
         elif how == _BY_INDEX:
             place += f"[{number}]"
         else:

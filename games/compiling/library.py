@@ -420,6 +420,11 @@ def dictionary(entries: Any = ()) -> Any:
     return made
 
 
+@_stands_for(dict.fromkeys)
+def from_keys(keys: Any, value: Any = None) -> Any:
+    return {key: value for key in keys}  # noqa: C420
+
+
 @_stands_for(Counter)
 def counter(items: Any = ()) -> Any:
     made = _converted(COUNTER, [])

@@ -1,5 +1,6 @@
 """A compiled class with its memory, as Python sees it."""
 
+import re
 from collections.abc import Container, Sequence
 from typing import Any
 
@@ -114,18 +115,22 @@ class Layout:
         }
 
     def _words_of_moves(self, position: Any) -> int:
-        self._word(encoder := Encoder(0), "moves()", position.moves)
+        self._word(encoder := Encoder(self._program.classes, 0), "moves()", position.moves)
         return len(encoder.words) + encoder.spare + len(position.weights or ())
 
     def _note_table(self, name: str, value: Any, sample: Sequence[Any]) -> None:
-        trial = Encoder(0)
+        trial = Encoder(self._program.classes, 0)
         if is_index(self._word(trial, name, value)) and len(trial.words) >= _LEAST_TABLE:
             content = frozen(value)
             if all(frozen(getattr(own, name, None)) == content for own in sample):
                 self._tables[name] = content, self._program.constants.word(value)
 
     def _encoded(self, own: Any) -> Encoder:
-        encoder, slots, named = Encoder(INSTANCE_AT), self._program.slots, dict(attributes_of(own))
+        encoder, slots, named = (
+            Encoder(self._program.classes, INSTANCE_AT),
+            self._program.slots,
+            dict(attributes_of(own)),
+        )
         # The last word keeps an instance true, even if it has no attributes.
         encoder.laid_out(INSTANCE, [UNSET] * (len(slots) + 1))
         for name in dict.fromkeys([*self._pinned, "", *named]):
@@ -206,20 +211,31 @@ class Machine:
         memory = np.concatenate([self._memory[: self._origin + IMAGE], image])
         first, count = image[MOVES - IMAGE] - IMAGE, image[MOVE_COUNT - IMAGE]
         words = [SELF, *image[first : first + count].tolist()]
-        values, *moves = (decoded(word, memory, self._origin) for word in words)
+        values, *moves = (
+            decoded(word, memory, self._origin, self._program.classes) for word in words
+        )
         named = zip(self._program.slots, values, strict=False)
         return {name: value for name, value in named if value is not ...}, moves
 
     def _value_at(self, index: int) -> Any:
-        return decoded(int(self._memory[self._origin + index]), self._memory, self._origin)
+        return decoded(
+            int(self._memory[self._origin + index]),
+            self._memory,
+            self._origin,
+            self._program.classes,
+        )
 
     def _new_numbers(self) -> list[int]:
         root, value = int(self.m[NEW_ROOT]), self._value_at(NEW_VALUE)
         if root == MOVE:
             return [self._moves[frozen(value)]] if frozen(value) in self._moves else []
         if root == OWN_FACT:
-            return self._facts._numbers(frozen(value))
+            return self._facts._numbers(tuple(value) if isinstance(value, list) else value)
         steps = self.m[STEPS : STEPS + self.m[NEW_DEPTH]].tolist()
         place = "" if root == OWN_VALUE else f".{self._program.slots[root >> 3]}"
-        row = described(place, steps, value, self._value_at)
+        row = described(place, steps, value, self._value_at, self._program.classes)
+        # An object's private attributes are read as the instance's own are.
+        private = re.search(r"\.(_\w*)", row[0])
+        if private and root != OWN_VALUE and not self._facts._reader.reads("", private[1]):
+            return []
         return self._facts._numbers((Row if root == OWN_VALUE else root & 7, row))

@@ -9,6 +9,7 @@ import numpy as np
 
 from ludogen.games.compiling.containers import (
     LETTER,
+    class_of,
     find,
     float_of,
     has,
@@ -53,6 +54,8 @@ from ludogen.games.compiling.words import (
     NOTHING,
     PACKED_TUPLE,
     READ_ONLY,
+    RECORD,
+    ROW,
     SET,
     TAG,
     TEXT,
@@ -273,8 +276,12 @@ def order(m: Memory, a: int, b: int, as_text: int) -> int:
         x, y = float_of(m, a), float_of(m, b)
         return (x > y) - (x < y)
     elif first != second or first > TEXT:
-        require(m, first != second or first == NOTHING, UNSUPPORTED)
+        require(m, first != second or first == NOTHING or first == RECORD, UNSUPPORTED)
         return UNORDERED
+    if kind_of(m, a) == RECORD:
+        # Its attributes are spelled in the order of their names, as its slots are.
+        require(m, class_of(m, a) == class_of(m, b), UNSUPPORTED)
+        a, b = a & ~TAG | ROW, b & ~TAG | ROW
     left, right, is_text = row_of(m, a), row_of(m, b), kind_of(m, a) == TEXT
     shared = min(m[left + LENGTH], m[right + LENGTH])
     for place in range(shared):
@@ -295,8 +302,8 @@ def order(m: Memory, a: int, b: int, as_text: int) -> int:
 @inline
 def _opening(m: Memory, kind: int) -> int:
     """Spellings sort by how they begin: a quote, a parenthesis, a number, and `None`."""
-    require(m, kind <= TEXT or kind == INTEGER or kind == NOTHING, UNSUPPORTED)
-    return 0 if kind == TEXT else 1 if kind <= TUPLE else kind
+    require(m, kind <= TEXT or kind == RECORD or INTEGER <= kind <= NOTHING, UNSUPPORTED)
+    return 0 if kind == TEXT else 1 if kind <= RECORD else kind
 
 
 @inline

@@ -12,9 +12,10 @@ from typing import Any
 
 from ludogen.games.compiling import library
 from ludogen.games.compiling.calls import Nested
+from ludogen.games.compiling.classes import Classes, attribute_names, magic_method
 from ludogen.games.compiling.operators import on_containers
 from ludogen.games.compiling.routines import Routine
-from ludogen.games.compiling.sources import Obstacle, assigned_attributes, place_of
+from ludogen.games.compiling.sources import Obstacle, place_of
 from ludogen.games.compiling.translator import translated
 from ludogen.games.compiling.words import Encoder
 from ludogen.games.compiling.writer import Assumptions
@@ -22,7 +23,6 @@ from ludogen.games.core.jit import inline
 
 # The cache takes the written functions for Ludogen's own. Their names cover their content.
 _MODULE = "ludogen.games.compiling.written"
-_MAGIC = ("__getattr__", "__getattribute__", "__setattr__", "__bool__", "__len__")
 _MOST_INLINED_LINES = 300
 _WRITTEN = FunctionType | Nested
 
@@ -45,8 +45,12 @@ class Program:
         self.methods: dict[str, str] = {}
         """For each method that was added, its name in the written code."""
         self._tried: list[tuple[str, int]] = []
-        self.slots = sorted(self.set_at_start | _assigned_later(kind)) if kind else []
-        self.constants, self.places = Encoder(), list[str]()
+        if kind and (magic := magic_method(kind, but="eq")):
+            problem = f"a class with {magic.__name__} cannot be compiled"
+            raise Obstacle(place_of(magic.__code__), problem, "Use a plain method instead.")
+        self.slots = sorted(self.set_at_start | attribute_names(kind)) if kind else []
+        self.classes = Classes(kind)
+        self.constants, self.places = Encoder(self.classes), list[str]()
         self.sources: dict[str, str] = {}
         """The written code of each function, by its name there."""
         self._names: dict[Any, str] = {}
@@ -142,19 +146,6 @@ class Program:
         exec(compile(self.sources[name], f"<{unique}>", "exec"), self._namespace, made)
         made[name].__qualname__ = unique
         return made[name]
-
-
-def _assigned_later(kind: type) -> set[str]:
-    """Return the attributes to which the class's methods assign. Raises `Obstacle`."""
-    names = set()
-    for name, member in (entry for base in kind.__mro__ for entry in vars(base).items()):
-        function = getattr(member, "fset", member)
-        if isinstance(function, FunctionType):
-            if name in _MAGIC:
-                problem = f"a class with {name} cannot be compiled"
-                raise Obstacle(place_of(function.__code__), problem, "Use a plain method instead.")
-            names |= assigned_attributes(function.__code__)
-    return {name for name in names if not isinstance(getattr(kind, name, None), property)}
 
 
 def _library_function(function: FunctionType) -> Callable[..., int]:

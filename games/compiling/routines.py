@@ -93,7 +93,7 @@ def routine(function: F) -> F:
 def detour(function: F) -> F:
     """Make a function a routine that takes the unusual cases of some operation.
 
-    It must call `note_detour`. Steps that took none in random games are compiled once more, `direct`.
+    It must call `note_detour`. A step that took none in random games is compiled `direct`.
     """
     made: Any = routine(function)
     _detours.add(made)

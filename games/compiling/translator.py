@@ -11,17 +11,30 @@ single operations, in Python's order. Each operation becomes a call of `operator
 """
 
 import ast
+import contextlib
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 from ludogen.games.compiling import containers, library, operators as ops
 from ludogen.games.compiling.calls import Calls, Nested
-from ludogen.games.compiling.containers import converted, instance, store
+from ludogen.games.compiling.containers import converted, store
 from ludogen.games.compiling.routines import ENDLESS
 from ludogen.games.compiling.sources import definition_of
-from ludogen.games.compiling.words import DICT, FALSE, HEADER, NONE, SET, TRUE, TUPLE, UNSET
+from ludogen.games.compiling.words import (
+    DICT,
+    FALSE,
+    HEADER,
+    INSTANCE,
+    NONE,
+    RECORD,
+    SET,
+    TRUE,
+    TUPLE,
+    UNSET,
+)
 from ludogen.games.compiling.writer import VARYING, Atom, Ready, Unit, Value
 
 _OPERATORS: dict[type, tuple[Any, int]] = {
@@ -50,7 +63,6 @@ _REFUSED: dict[type, tuple[str, str]] = {
     ast.With: ("with", "Do its steps in plain statements."),
     ast.Global: ("global", _IN_ATTRIBUTES),
     ast.Nonlocal: ("nonlocal", "Return the value, or keep it in a list."),
-    ast.Match: ("match", "Use `if` and `elif`."),
     ast.Import: ("an import in a function", "Move it to the top of the file."),
     ast.ImportFrom: ("an import in a function", "Move it to the top of the file."),
     ast.Lambda: ("a lambda as a value", "Call a function by its name."),
@@ -80,6 +92,10 @@ def _walk(nodes: Sequence[Any]) -> Iterator[ast.AST]:
             yield from _walk([*ast.iter_child_nodes(node)])
 
 
+def _is_data(member: Any) -> bool:
+    return not (callable(member) or hasattr(member, "__func__"))
+
+
 class Translator(Calls):
     """Walks one function. `_Name` writes a node of the class `ast.Name`, and so on."""
 
@@ -89,6 +105,7 @@ class Translator(Calls):
         nodes, own = [*_walk(body)], definition.args
         parameters = [arg.arg for arg in (*own.posonlyargs, *own.args, *own.kwonlyargs)]
         stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        stored |= {node.name for node in nodes if isinstance(node, ast.MatchAs) and node.name}
         self.scope = {local: f"v_{local}" for local in (*parameters, *sorted(stored))}
         self.assigned = {f"v_{parameter}" for parameter in parameters}
         self._may_rebind = any(isinstance(node, ast.NamedExpr) for node in nodes)
@@ -318,13 +335,11 @@ class Translator(Calls):
         def refuse(word: Atom = "") -> Atom:
             self.refuse(ast.unparse(node), "Keep the position in attributes that __init__ sets.")
 
-        if self.known(node.value) is not VARYING and inspect.isclass(self.known(node.value)):
+        if inspect.isclass(self.known(node.value)):
             refuse()
         owner = self.atom(node.value)
         if not self.is_own(node.value):
-            if name in library.ATTRIBUTES:
-                return lambda: self.call(library.ATTRIBUTES[name], owner), refuse
-            owner = self.call(instance, owner)
+            return partial(self._read_other, owner, name), partial(self._write_other, owner, name)
         if isinstance(member, property):
             return (
                 lambda: self.call_function(member.fget, [Ready(owner)], {}, name),
@@ -350,6 +365,91 @@ class Translator(Calls):
             return self.variable(f"{self.constant(member)} if {word} == {UNSET} else {word}")
 
         return read, write
+
+    def _slot(self, owner: Atom, name: str) -> Atom | None:
+        """Write the index of an attribute in any object, if some class has one of this name."""
+        lists = self.unit.slots, ["", *self.unit.classes.slots]
+        slots = [names.index(name) if name in names else -1 for names in lists]
+        return self.call(containers.slot_of, owner, *slots) if max(slots) >= 0 else None
+
+    def _read_other(self, owner: Atom, name: str) -> Atom:
+        """Write `owner.name`, where the owner may be an array, a named tuple or any object."""
+        is_stored = name in (*self.unit.slots, *self.unit.classes.slots)
+
+        def use(member: Any) -> Atom:
+            if isinstance(member, property):
+                return self.call_function(member.fget, [Ready(owner)], {}, name)
+            if any(name in getattr(kind, "_fields", ()) for kind in self.unit.classes.values):
+                return self.call(containers.item, owner, member << 1)
+            word = self.variable(f"m[{self._slot(owner, name)}]" if is_stored else UNSET)
+            if inspect.ismemberdescriptor(member):
+                return word
+            return self.variable(f"{self.constant(member)} if {word} == {UNSET} else {word}")
+
+        def otherwise() -> Atom:
+            word, kind = self.variable(UNSET), self.call(containers.kind_of, owner)
+            if is_stored:
+                with self.block(f"if {RECORD} <= {kind} <= {INSTANCE}"):
+                    self.emit(f"{word} = m[{self._slot(owner, name)}]")
+            with self.block(f"if {word} == {UNSET}"):
+                if name in library.ATTRIBUTES:
+                    self.emit(f"{word} = {self.call(library.ATTRIBUTES[name], owner)}")
+                elif name == "value":
+                    self.emit(f"{word} = {owner}")
+            return word
+
+        if name in library.ATTRIBUTES and not (is_stored or self.unit.classes.members(name)):
+            return self.call(library.ATTRIBUTES[name], owner)
+        is_known = is_stored or name in (*library.ATTRIBUTES, "value")
+        word = self.dispatch(owner, name, use, otherwise if is_known else None, _is_data)
+        self.require(f"{word} != {UNSET}")
+        return word
+
+    def _write_other(self, owner: Atom, name: str, word: Atom) -> None:
+        is_property = any(isinstance(one, property) for _, one in self.unit.classes.members(name))
+        place = None if is_property else self._slot(owner, name)
+        if not place:
+            self.refuse(f"assigning to .{name}", "Make it a plain attribute, set in __init__.")
+        self.unit.replaced.add(name)
+        self.call(containers.set_attribute, place, word)
+
+    def _Match(self, node: ast.Match) -> None:
+        subject, is_open = self.variable(self.atom(node.subject)), self.variable(True)
+        for case in node.cases:
+            with self.block(f"if {is_open}"), contextlib.ExitStack() as tests:
+                self._pattern(case.pattern, subject, tests)
+                if case.guard:
+                    tests.enter_context(self.block(f"if {self.test(case.guard)}"))
+                self.emit(f"{is_open} = False")
+                self._statements(case.body)
+
+    def _pattern(self, node: ast.pattern, subject: Atom, tests: contextlib.ExitStack) -> None:
+        """Enter a block that runs if the subject matches, with the pattern's names assigned."""
+        options = node.patterns if isinstance(node, ast.MatchOr) else [node]
+        if isinstance(node, ast.MatchAs):
+            if node.pattern:
+                self._pattern(node.pattern, subject, tests)
+            if node.name:
+                self._write(node.name, subject)
+        elif isinstance(node, ast.MatchSequence):
+            tests.enter_context(
+                self.block(f"if {self.call(containers.kind_of, subject)} <= {TUPLE}")
+            )
+            count = len(node.patterns)
+            tests.enter_context(
+                self.block(f"if {self.call(containers.length, subject)} == {2 * count}")
+            )
+            for pattern, item in zip(node.patterns, self.unpacked(subject, count), strict=True):
+                self._pattern(pattern, item, tests)
+        elif all(
+            isinstance(option, ast.MatchValue) or getattr(option, "value", 0) is None
+            for option in options
+        ):
+            values = [getattr(option, "value", None) or ast.Constant(None) for option in options]
+            is_met = self.call(ops.is_true, self._membership(subject, ast.Tuple(values)))
+            tests.enter_context(self.block(f"if {is_met}"))
+        else:
+            self.refuse(f"the pattern {ast.unparse(node)}", "Use `if` and `elif`.")
 
     # Expressions
 
@@ -413,8 +513,8 @@ class Translator(Calls):
         if isinstance(op, ast.Is | ast.IsNot):
             if isinstance(self.known(operand), bool):
                 self.refuse("`is True` or `is False`", "Test the value itself, or use ==.")
-            sign = "==" if isinstance(op, ast.Is) else "!="
-            result = self.variable(f"{TRUE} if {left} {sign} {right} else {FALSE}")
+            same = self.call(containers.are_identical, left, right)
+            result = self.variable(f"{same} ^ {TRUE if isinstance(op, ast.IsNot) else FALSE}")
         else:
             result = self._operation(op, left, right)
         if chain[1:]:

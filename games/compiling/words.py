@@ -6,7 +6,7 @@ The lowest bits of a word say what it is:
     001  a tuple of up to four small items, packed
     011  a string of one letter or up to seven ASCII letters, packed; or `None`
     101  the index of a *row*: a list, an array, or a tuple or string that cannot be packed
-    111  the index of a set, a dictionary, a float, or the game's instance
+    111  the index of a set, a dictionary, a float, or an object
 
 A value that can be packed always is. So two words that are no indices are equal exactly if their
 values are. At an index lies a header of three words, which leads to the items.
@@ -20,11 +20,14 @@ import math
 import struct
 from collections import Counter, deque
 from collections.abc import Sequence
+from enum import Enum, EnumType
 from typing import Any
 
 import numpy as np
 
+from ludogen.games.compiling.classes import Classes, is_named_tuple, is_record
 from ludogen.games.core.errors import shown
+from ludogen.games.foreign.attributes import attributes_of
 
 TAG, PACKED_TUPLE, PACKED_TEXT, ROW, OTHER = 7, 1, 3, 5, 7
 FALSE, TRUE, NONE = 0, 2, PACKED_TEXT | 1 << 6
@@ -40,9 +43,11 @@ MOST_PACKED_LETTERS, LETTER_BITS, FIRST_LETTER = 7, 7, 6
 LENGTH, DATA, KIND, HEADER = range(4)
 KIND_BITS, READ_ONLY = 0x7F, 0x80
 # A dictionary's words are each key and then its value. `ARRAY` is an array whose items are arrays,
-# and each later kind is an array of one dimension.
-(LIST, TUPLE, TEXT, SET, DICT, COUNTER, FLOAT, INSTANCE, INTEGER, NOTHING, ARRAY) = range(11)
-(BOOLS, LETTERS, UINT8, UINT16, UINT32, INT8, INT16, INT32, INT64, FLOATS) = range(11, 21)
+# and each later kind is an array of one dimension. A `RECORD` is an object that is compared by its
+# attributes, and an `INSTANCE` is one of the game's own class.
+(LIST, TUPLE, TEXT, SET, DICT, COUNTER, FLOAT, RECORD, OBJECT, INSTANCE) = range(10)
+(INTEGER, NOTHING, ARRAY) = range(10, 13)
+(BOOLS, LETTERS, UINT8, UINT16, UINT32, INT8, INT16, INT32, INT64, FLOATS) = range(13, 23)
 _DTYPES = {"bool": BOOLS, "str32": LETTERS, "float64": FLOATS}
 _DTYPES |= {"uint8": UINT8, "uint16": UINT16, "uint32": UINT32}
 _DTYPES |= {"int8": INT8, "int16": INT16, "int32": INT32, "int64": INT64}
@@ -89,7 +94,8 @@ class Encoder:
     Without a `start` they are constants: read-only, and laid out downwards from index 0.
     """
 
-    def __init__(self, start: int | None = None) -> None:
+    def __init__(self, classes: Classes, start: int | None = None) -> None:
+        self._classes = classes
         self.words: list[int] = []
         self.spare = 0
         """How many more words the containers would take if all of them had grown."""
@@ -99,8 +105,8 @@ class Encoder:
 
     def word(self, value: Any) -> int:
         """Return the word for a value. Raises `Unfit`."""
-        if isinstance(value, np.generic):
-            value = value.item()
+        if isinstance(value, np.generic | Enum):
+            return self.word(value.value if isinstance(value, Enum) else value.item())
         if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
             if abs(value) > LARGEST:
                 raise Unfit("a number of more than 62 bits")
@@ -140,7 +146,13 @@ class Encoder:
             if value.ndim > 1:
                 return self.laid_out(ARRAY, [*map(self._container, value)])
             return self.laid_out(array_kind(value.dtype), [*map(self.word, value.tolist())])
-        if type(value) in (tuple, range):
+        if type(value) in self._classes.objects:
+            named, slots = dict(attributes_of(value)), self._classes.slots
+            if named.keys() <= {*slots}:
+                items = [self.word(named[name]) if name in named else UNSET for name in slots]
+                kind = RECORD if is_record(type(value)) else OBJECT
+                return self.laid_out(kind, [self._classes.objects.index(type(value)) << 1, *items])
+        if type(value) in (tuple, range, EnumType) or is_named_tuple(type(value)):
             items = [*map(self.word, value)]
             if len(items) > MOST_PACKED_ITEMS or not all(map(_is_small, items)):
                 return self.laid_out(TUPLE, items)
@@ -163,7 +175,7 @@ def _is_small(word: int) -> bool:
     return -ITEM_BIAS <= word < ITEM_BIAS and not is_index(word)
 
 
-def decoded(word: int, memory: Any, origin: int) -> Any:
+def decoded(word: int, memory: Any, origin: int, classes: Classes) -> Any:
     """Return the value of a word, given the memory and where its index 0 is.
 
     An array comes back as nested lists, and an instance as the list of its attributes' values.
@@ -178,14 +190,20 @@ def decoded(word: int, memory: Any, origin: int) -> Any:
         return "".join(chr(word >> FIRST_LETTER + LETTER_BITS * at & mask) for at in range(count))
     if word & TAG == PACKED_TUPLE:
         fields = (word >> FIRST_ITEM - ITEM_BITS * at & 2 * ITEM_BIAS - 1 for at in range(count))
-        return tuple(decoded(field - ITEM_BIAS, memory, origin) for field in fields)
+        return tuple(decoded(field - ITEM_BIAS, memory, origin, classes) for field in fields)
     at = origin + (word >> 3)
     length, data, kind = memory[at : at + HEADER].tolist()
     words, kind = memory[origin + data : origin + data + length], kind & KIND_BITS
     if kind == FLOAT:
         return float(words.view(np.float64)[0])
-    items = [decoded(item, memory, origin) for item in words.tolist()]
+    items = [decoded(item, memory, origin, classes) for item in words.tolist()]
     if kind in (DICT, COUNTER):
         return dict(zip(items[::2], items[1::2], strict=True))
+    if kind in (RECORD, OBJECT):
+        made = object.__new__(classes.objects[items[0]])
+        for name, value in zip(classes.slots, items[1:], strict=True):
+            if value is not ...:
+                object.__setattr__(made, name, value)
+        return made
     makers: dict[int, Any] = {TUPLE: tuple, TEXT: "".join, SET: set}
     return makers.get(kind, list)(items)

@@ -5,9 +5,11 @@ import builtins
 import contextlib
 import inspect
 from collections.abc import Container, Iterator
+from enum import Enum
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, NoReturn, Protocol
 
+from ludogen.games.compiling.classes import Classes
 from ludogen.games.compiling.containers import (
     NO_ITEM,
     cell,
@@ -30,7 +32,7 @@ Value = Atom | list[Any]
 VARYING: Any = object()
 """What `Writer.known` gives for an expression whose value is not known before the code runs."""
 
-PLAIN_VALUES = "Use numbers, strings, None, tuples, lists, sets, dictionaries or numpy arrays."
+PLAIN_VALUES = "Use numbers, strings, tuples, lists, sets, plain dicts, arrays or a simple class."
 
 
 class Ready(ast.expr):
@@ -60,6 +62,7 @@ class Unit(Protocol):
     slots: list[str]
     """The names of an instance's attributes, in the order of their words."""
     set_at_start: set[str]
+    classes: Classes
     constants: Encoder
     places: list[str]
     """The user's line for each step, by the numbers that the register `LINE` holds."""
@@ -180,7 +183,7 @@ class Writer:
             return self._global(node.id)
         if isinstance(node, ast.Attribute):
             owner = self.known(node.value)
-            if isinstance(owner, ModuleType | type) and hasattr(owner, node.attr):
+            if isinstance(owner, ModuleType | type | Enum) and hasattr(owner, node.attr):
                 return getattr(owner, node.attr)
         if isinstance(node, ast.Tuple):
             items = tuple(map(self.known, node.elts))
