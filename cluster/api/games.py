@@ -10,7 +10,7 @@ from ludogen.agents.players.registry import CHAMPION, champion_file_of, player_k
 from ludogen.cluster.api.notebook import show_note
 from ludogen.cluster.api.objects import Spec, game_spec
 from ludogen.cluster.session.listeners import Notify
-from ludogen.games import CHANCE, Position
+from ludogen.games import Position
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, choices_of
 from ludogen.games.records.record import BadGame, Forfeit
@@ -131,22 +131,17 @@ def replay(
     goes to `on_bad` and is left out.
     """
     from ludogen.games.records.files import Reading, numbered_records, refuse
+    from ludogen.games.records.walking import Walk
 
     reading = Reading(on_bad if skip_bad else refuse, on_note)
     for number, record in numbered_records(Path(file), game_spec(game), reading):
-        rules, moves, drawn, texts, plies = record.start.game, [], [], [], 0
-        for position, move in zip(record.positions(), [*record.moves, None], strict=True):
-            by_seat = position.turn != CHANCE
-            if move is not None and not by_seat and len(position.legal()) == 1:
-                continue
-            if positions:
-                texts.append(position.text())
-            if boards or move is None:
-                drawn.append(rules.draw_board(position.state, None))
-            if move is not None:
-                text = position.format_move(move)
-                moves.append(text if by_seat else f"({text})")
-                plies += by_seat
+        rules, walk = record.start.game, Walk.of(record.start)
+        steps = list(walk.steps(record.moves))
+        states = [*(state for state, _, _ in steps), walk.state]
+        texts = [rules.format_position(state, None) for state in states] if positions else []
+        drawn = [rules.draw_board(state, None) for state in (states if boards else states[-1:])]
+        name, plies = rules.format_move, sum(not rolled for _, _, rolled in steps)
+        moves = [f"({name(at, move)})" if rolled else name(at, move) for at, move, rolled in steps]
         yield Replay(
             rules.spec,
             record.players,
