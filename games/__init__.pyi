@@ -10,6 +10,7 @@ from .core.errors import InputError as InputError
 from .core.jit import Array as Array, inline as inline, kernel as kernel
 from .display.board import Display as Display
 from .display.commentary import Commentary as Commentary
+from .grid import CellFacts as CellFacts, Grid as Grid
 from .interface import (
     BASIC_FACTS as BASIC_FACTS,
     CHANCE as CHANCE,

@@ -26,13 +26,23 @@ def perft(game: str, depth: int, position: str | None) -> Result:
 @options.game
 def check(game: str) -> Result:
     """Test that a game's rules keep to the interface."""
-    from ludogen.games.registry import load_game  # slow to import
+    # These are slow to import.
+    from ludogen.games.authoring.grid_check import board_sentence, describe_board
+    from ludogen.games.compiling.game import compile_notes, is_compiled
+    from ludogen.games.registry import load_game
 
-    problems = api.check(game)
-    if not problems and (rules := load_game(game)).has_chance and not rules.has_secrets:
+    if problems := api.check(game):
+        text = "\n".join(f"- {problem}" for problem in problems)
+        return Result({"ok": False, "problems": problems}, text, status=1)
+    rules = load_game(game)
+    if rules.has_chance and not rules.has_secrets:
         tell("Every seat sees the whole position. If any cards lie face down, declare them hidden.")
-    text = "\n".join(f"- {problem}" for problem in problems) or f"{game} passes every check."
-    return Result({"ok": not problems, "problems": problems}, text, status=1 if problems else 0)
+    compiled, notes = is_compiled(rules), compile_notes(rules)
+    lines = [f"{game} passes every check.", board_sentence(rules)]
+    if compiled:
+        lines.append("Its rules are compiled, and play as they do in Python.")
+    found = {"compiled": compiled, "compile_notes": notes, **describe_board(rules)}
+    return Result({"ok": True, "problems": [], **found}, "\n".join([*lines, *notes]))
 
 
 @command("replay games.pdn --number 3 --boards")

@@ -204,13 +204,15 @@ class Calls(Writer):
             return False
         name = getattr(node.func, "attr", getattr(node.func, "id", ""))
         if name in self.nested:
-            parts = [*ast.walk(self.nested[name].definition)]
+            definition = self.nested[name].definition
         else:
             is_method = isinstance(node.func, ast.Attribute) and self.is_own(node.func.value)
             callee = self.member(name) if is_method else self.known(node.func)
             if not inspect.isgeneratorfunction(callee):
                 return False
-            parts = [*ast.walk(definition_of(callee.__code__))]
+            definition = definition_of(callee.__code__)
+        body = definition.body if isinstance(definition.body, list) else []
+        parts = [part for statement in body for part in ast.walk(statement)]
         readers = [part for part in parts if isinstance(part, ast.Subscript | ast.Compare)]
         return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts) and any(
             isinstance(part, ast.Subscript) or isinstance(part.ops[0], ast.In | ast.NotIn)

@@ -98,7 +98,10 @@ class Classes:
             parts = [getattr(one, "fget", getattr(one, "__func__", one)) for one in members]
             parts += [field.default_factory for field in fields_of(value)]
         else:
-            codes, parts = [value.__code__], [cell.cell_contents for cell in value.__closure__ or ()]
+            codes, parts = (
+                [value.__code__],
+                [cell.cell_contents for cell in value.__closure__ or ()],
+            )
             for code in codes:
                 codes += filter(inspect.iscode, code.co_consts)
                 parts += map(value.__globals__.get, code.co_names)

@@ -4,8 +4,18 @@ import os
 
 from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.plain import PlainGame
+from ludogen.games.interface import Game
 
 COMPILE_VARIABLE = "LUDOGEN_COMPILE"
+
+# What stays in Python, and what would gain if it did not. docs/benchmarks.md has the measurements.
+_GAINS = {
+    "rules": "The class runs in Python, and compiled it would play about 20 times as fast.",
+    "facts": "Its facts run in Python, and compiled they would let networks play about 20 times "
+    "as fast.",
+    "estimate": "Its estimate runs in Python, and compiled it would let `search` play about 20 "
+    "times as fast.",
+}
 
 
 class CompiledGame(PlainGame):
@@ -20,3 +30,14 @@ class CompiledGame(PlainGame):
         from ludogen.games.compiling.host import CompiledHost
 
         return CompiledHost(source)
+
+
+def is_compiled(game: Game) -> bool | None:
+    """Return whether a plain class's rules run as machine code, or `None` for any other game."""
+    return bool(game.rules.image) if isinstance(game, PlainGame) else None
+
+
+def compile_notes(game: Game) -> list[str]:
+    """Return, for each part of a plain class that cannot be compiled, why not and what to do."""
+    obstacles = getattr(game.host, "obstacles", {}) if isinstance(game, PlainGame) else {}
+    return [f"{obstacle} {_GAINS[part]}" for part, obstacle in obstacles.items()]

@@ -69,6 +69,11 @@ class ForeignRules(NamedTuple):
     answers: int = 0  # the address to which it writes lists
 
 
+def is_machine_code(rules: Any) -> bool:
+    """Whether these are the rules of a class whose moves and facts are both compiled."""
+    return isinstance(rules, ForeignRules) and bool(rules.questions >> FACTS & 1)
+
+
 def state_size(move_bits: int, max_length: int) -> int:
     """Return the words of a state: its header, and room for the longest path and a set-up."""
     return PATH + SET_UP_WORDS + -(-max_length // (63 // move_bits))

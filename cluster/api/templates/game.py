@@ -1,5 +1,7 @@
 """A game in plain Python: Connect Four, for you to change into your own.
 
+Ludogen compiles the class. `check` tells you if a change of yours keeps it in Python.
+
 ludogen check --game starter.py
 ludogen match --game starter.py:columns=8 mcts:simulations=100 random --games 20
 ludogen evolve --game starter.py

@@ -1,0 +1,275 @@
+"""A compiled class must be the same game as the class in Python."""
+
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ludogen.cluster import api
+from ludogen.games import InputError, Position, interface, load_game
+from ludogen.games.authoring.faults import blaming_games
+from ludogen.games.compiling.game import compile_notes, is_compiled
+from ludogen.games.foreign.rules import FORM, IN_PYTHON
+from ludogen.games.rng import dice
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def compiling(monkeypatch):
+    monkeypatch.setenv("LUDOGEN_COMPILE", "1")
+
+
+def both_forms(folder, text, options=""):
+    """The comments make files that no other test has loaded without compiling them."""
+    (folder / "fast.py").write_text(f"{textwrap.dedent(text)}\n# compiled\n")
+    kept = textwrap.dedent(text).replace("    def turn(", "    compiled = False\n\n    def turn(")
+    (folder / "slow.py").write_text(kept)
+    return [f"{folder / name}{options}" for name in ("fast.py", "slow.py")]
+
+
+def answers(game, key, start=None):
+    """Yield all that the rules say along one random game."""
+    position = Position.parse(game, start) if start else Position.start(game, key)
+    roll, facts = dice(key), np.zeros(game.max_active, np.int64)
+    while True:
+        for seat in range(game.seats):
+            count = interface.list_active(game.rules, position.state, seat, facts)
+            yield facts[:count].tolist(), interface.estimate(game.rules, position.state, seat)
+        yield position.turn, (legal := position.legal())
+        if not legal:
+            break
+        position.play(legal[roll(len(legal))])
+    yield position.text(), position.places(), position.payoffs(), position.is_cut_off
+    assert np.array_equal(Position.parse(game, position.text()).state, position.state)
+
+
+def assert_same_game(specs, games=6, start=None):
+    fast, slow = map(load_game, specs)
+    assert (is_compiled(fast), compile_notes(fast)) == (True, [])
+    assert (is_compiled(slow), compile_notes(slow)) == (False, [])
+    assert fast.fact_names() == slow.fact_names()
+    for key in range(1000, 1000 + games):
+        assert [*answers(fast, key, start)] == [*answers(slow, key, start)]
+    return fast, slow
+
+
+def test_the_template_compiles_and_a_match_has_the_same_digest(tmp_path):
+    specs = both_forms(tmp_path, Path(api.new("game", tmp_path / "four")).read_text())
+    fast, slow = assert_same_game(specs)
+    assert fast.slowness == 1 < slow.slowness
+    players = ["mcts:simulations=20", "random"]
+    first, second = (api.match(players, game=spec, games=6, workers=0) for spec in specs)
+    assert first.digest == second.digest
+
+
+def test_cards_objects_weights_and_payoffs_compile(tmp_path):
+    assert_same_game(both_forms(tmp_path, (EXAMPLES / "classes" / "market.py").read_text()), 3)
+
+
+SEALED_BIDS = """
+    from ludogen.games import CHANCE
+
+    class Bids:
+        hidden = {"hands": "owner", "deck": None}
+
+        def __init__(self):
+            self.deck, self.hands = [1, 2, 2, 3, 4, 5], [[], []]
+            self.table, self.won = [], [0, 0]
+
+        def turn(self):
+            return CHANCE if len(self.deck) > 2 else len(self.table)
+
+        def moves(self):
+            return self.deck if self.turn() == CHANCE else self.hands[self.turn()]
+
+        def play(self, card):
+            if self.turn() == CHANCE:
+                self.deck.remove(card)
+                self.hands[len(self.deck) % 2].append(card)
+                return
+            self.hands[self.turn()].remove(card)
+            self.table.append(card)
+            if len(self.table) == 2:
+                self.won[self.table[1] > self.table[0]] += 1
+                self.table = []
+
+        def scores(self):
+            return self.won
+"""
+
+
+def test_hidden_cards_are_dealt_and_redealt_alike(tmp_path):
+    specs = both_forms(tmp_path, SEALED_BIDS)
+    assert_same_game(specs)
+    players = ["mcts:simulations=10", "random"]
+    first, second = (api.match(players, game=spec, games=4, workers=0) for spec in specs)
+    assert first.digest == second.digest
+
+
+# Each move works out many expressions, and loading the game compares them all with Python's.
+EXPRESSIONS = """
+    import enum
+    import numpy as np
+
+    NAMES = ("ace", "a long name", "é")
+
+    class Side(enum.Enum):
+        LEFT, RIGHT = "left-handed", "r"
+
+    def halves(n):
+        return [] if n < 1 else [n, *halves(n // 2)]
+
+    class Sums:
+        def __init__(self):
+            self.grid, self.n, self.side = np.zeros((3, 4), np.int8), 0, Side.LEFT
+            self.rows, self.seen, self._results = [[1], [2, 3]], {}, None
+
+        def turn(self):
+            return self.n % 2
+
+        def moves(self):
+            return [] if self.n == 5 else [10, -7, "up", (), 2, None, ((1, 2), "x"), (1, 3)]
+
+        def play(self, move):
+            self.n += 1
+            k = move if isinstance(move, int) else -self.n
+            self.side = Side.RIGHT if self.side is Side.LEFT else Side.LEFT
+            first = self.rows[0]
+            self.rows[0], self.rows[1] = self.rows[1], first
+            first += [k]
+            self.seen[move] = self.seen.get(move, 0) + 1
+            self.grid[k % 3, -1] += k
+            for item in first:
+                if item == k - 1:
+                    break
+            else:
+                item = None
+            self._results = [
+                (k // 3, k % 3, 7 // k, 7 % k, k >> 1, k << 3, k & 6, k**2, k / 4, -k < 0 <= k),
+                (item, halves(k), first[-1], first[::-2], k in first, k or "no", min(k, 1, 3)),
+                sorted(first, key=lambda x: x % 3, reverse=True),
+                (f"{k}{NAMES[k % 3]}", "on" in NAMES[k % 3], {*first} - {k}),
+                (self.grid[:, -1].sum(), (self.grid != 0).any(), self.grid.shape),
+                next((i for i, (a, b) in enumerate(zip(*self.rows)) if a < b), -1),
+            ]
+
+        def winner(self):
+            return 0 if self.grid[0, 3] > 0 else None
+"""
+
+
+def test_expressions_have_the_values_that_python_gives_them(tmp_path):
+    assert_same_game(both_forms(tmp_path, EXPRESSIONS))
+
+
+# Random games keep `size` at 1, so only a position that is set up reaches the limits.
+COUNTER = """
+    class Tally:
+        def __init__(self, step=1):
+            self.step, self.size, self.total, self.mover = step, 1, 0, 0
+            self.cells, self.log = [0, 0, 0], []
+
+        def turn(self):
+            return self.mover
+
+        def moves(self):
+            return [1, 2] if sum(self.cells) < 4 else []
+
+        def play(self, move):
+            self.cells[move * self.step] += 1
+            self.total += self.size * self.size
+            self.log += [move] * (self.size % 1000)
+            self.mover = 1 - self.mover
+
+        def winner(self):
+            return len(self.log) % 2
+"""
+
+
+@pytest.fixture
+def tally(tmp_path):
+    return both_forms(tmp_path, COUNTER)
+
+
+def played(spec, text):
+    with blaming_games():
+        position = Position.parse(load_game(spec), text)
+        position.play(1)
+        position.legal()
+    return position
+
+
+def test_a_position_with_other_options_plays_as_in_python(tally):
+    assert_same_game(tally, start="start(step=-1, size=3)")
+
+
+def test_a_bad_index_names_its_line(tally):
+    with pytest.raises(InputError, match=r"fast.py, line 14: IndexError"):
+        played(tally[0], "start(step=2)")
+
+
+def test_a_number_that_is_too_large_names_its_line(tally):
+    with pytest.raises(InputError, match=r"fast.py, line 15: .* 62 bits.*compiled = False"):
+        played(tally[0], "start(size=3000000000)")
+
+
+def test_a_list_that_outgrows_its_room_goes_on_in_python(tally):
+    position = played(tally[0], "start(size=501)")
+    assert position.state[position.game.rules.image + FORM] == IN_PYTHON
+    assert_same_game(tally, games=2, start="start(size=501)")
+
+
+@pytest.mark.parametrize(
+    ("statement", "advice"),
+    [
+        ("print(move)", "print cannot be compiled. Take it out."),
+        ("first, *rest = self.cells", "Use indices or slices."),
+        ("self.total += self.mover is True", "Test the value itself"),
+    ],
+)
+def test_a_class_that_cannot_be_compiled_plays_and_is_advised(tmp_path, statement, advice):
+    text = COUNTER.replace("self.total += self.size * self.size", statement)
+    fast, slow = map(load_game, both_forms(tmp_path, text))
+    [note] = compile_notes(fast)
+    assert note.startswith(f"{tmp_path / 'fast.py'}, line 15: ")
+    assert advice in note
+    assert "times as fast" in note
+    assert [*answers(fast, 1)] == [*answers(slow, 1)]
+
+
+def test_a_difference_from_python_keeps_the_class_in_python(tmp_path):
+    text = COUNTER.replace("self.size * self.size", "[*{move + 4, 1}][0]")
+    game = load_game(both_forms(tmp_path, text)[0])
+    assert not is_compiled(game)
+    assert "play makes self.total" in compile_notes(game)[0]
+
+
+def test_facts_that_cannot_be_compiled_are_asked_of_python(tmp_path):
+    facts = '\n        def facts(self, seat):\n            return [f"{seat:2}{self.cells}"]\n'
+    fast, slow = map(load_game, both_forms(tmp_path, COUNTER + facts))
+    assert is_compiled(fast)
+    assert "Its facts run in Python" in compile_notes(fast)[0]
+    assert [*answers(fast, 1)] == [*answers(slow, 1)]
+
+
+def test_a_class_that_is_passed_as_an_object_compiles():
+    class Pile:
+        def __init__(self):
+            self.left, self.mover = 9, 0
+
+        def turn(self):
+            return self.mover
+
+        def moves(self):
+            return [take for take in (1, 2) if take <= self.left]
+
+        def play(self, take):
+            self.left, self.mover = self.left - take, 1 - self.mover
+
+        def winner(self):
+            return self.mover
+
+    game = load_game(Pile)
+    assert (is_compiled(game), compile_notes(game)) == (True, [])
