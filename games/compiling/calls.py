@@ -26,7 +26,7 @@ from ludogen.games.compiling.containers import (
     store,
 )
 from ludogen.games.compiling.operators import ADD, GREATER, LESS, is_true, whole
-from ludogen.games.compiling.routines import Routine
+from ludogen.games.compiling.routines import ENDLESS, Routine
 from ludogen.games.compiling.sources import definition_of
 from ludogen.games.compiling.words import (
     ARRAY,
@@ -57,6 +57,7 @@ Advance = Callable[[], Value]
 
 _KINDS: dict[Any, tuple[int, int]] = {list: (LIST, LIST), tuple: (TUPLE, TUPLE), str: (TEXT, TEXT)}
 _KINDS |= {int: (INTEGER, INTEGER), set: (SET, SET), dict: (DICT, COUNTER), np.ndarray: (ARRAY, 99)}
+_MOST_DEPTH = 800
 _WRITE_A_LOOP = "Write a loop that does the same."
 
 
@@ -393,9 +394,13 @@ class Calls(Writer):
             self.refuse(what, "Take it out." if callee is print else _WRITE_A_LOOP)
         signature = inspect.signature(callee, follow_wrapped=False)
         words = self._bound(signature, arguments, named, what, is_ours(callee))
-        result = self.call(callee, *words)
-        if not is_ours(callee):
-            self.note_line()
+        return self.call(callee, *words) if is_ours(callee) else self._call_users(callee, words)
+
+    def _call_users(self, callee: FunctionType | Nested, words: list[Atom]) -> Atom:
+        """A user's function is also passed the depth of the call, which ends a recursion."""
+        self.require(f"depth < {_MOST_DEPTH}", ENDLESS)
+        result = self.call(callee, "depth + 1", *words)
+        self.note_line()
         return result
 
     def _call_nested(
@@ -411,9 +416,7 @@ class Calls(Writer):
             for arg, default in zip(own.args, defaults, strict=True)
         ]
         words = self._bound(inspect.Signature(parameters), arguments, named, "this call", False)
-        result = self.call(nested, *words, *self.shared.values())
-        self.note_line()
-        return result
+        return self._call_users(nested, [*words, *self.shared.values()])
 
     def _bound(
         self,

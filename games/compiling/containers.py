@@ -41,6 +41,7 @@ from ludogen.games.compiling.words import (
     ITEM_BITS,
     KIND,
     KIND_BITS,
+    LEAST_INDEXED,
     LENGTH,
     LETTER_BITS,
     LETTERS,
@@ -65,12 +66,13 @@ from ludogen.games.compiling.words import (
     TUPLE,
     UINT8,
     UNSET,
+    first_slot as _first_slot,
     is_index as _is_index,
 )
 from ludogen.games.core.jit import inline
 from ludogen.games.rng import draw
 
-is_index = inline(_is_index)
+is_index, first_slot = inline(_is_index), inline(_first_slot)
 NO_ITEM = -ITEM_BIAS
 """Fills the arguments of `short_tuple` after its last item."""
 LETTER = 1 << 3 | PACKED_TEXT
@@ -485,6 +487,11 @@ def _find(m: Memory, at: int, value: int, step: int) -> int:
         for number in range(0, m[at + LENGTH], step):
             if is_index(m[data + number]) and is_same(m, m[data + number], value):
                 return number
+    elif at < 0 and m[at + LENGTH] >= LEAST_INDEXED and SET <= m[at + KIND] & KIND_BITS <= COUNTER:
+        slot = data + m[at + LENGTH] + first_slot(value, m[at + LENGTH])
+        while m[slot] >= 0 and m[data + m[slot]] != value:
+            slot += 1
+        return m[slot]
     else:
         for number in range(0, m[at + LENGTH], step):
             if m[data + number] == value:

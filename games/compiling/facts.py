@@ -225,7 +225,7 @@ def list_facts(m: Memory, seat: int) -> int:
 @routine
 def list_own_facts(m: Memory, seat: int) -> int:
     """Do as `list_facts`, for a class that has the method `facts`."""
-    listed, count = call(m, m[FACTS_METHOD], (SELF, seat << 1)), 0
+    listed, count = call(m, m[FACTS_METHOD], (0, SELF, seat << 1)), 0
     if DICT <= kind_of(m, listed) <= COUNTER or kind_of(m, listed) >= ARRAY:
         m[NEW_ROOT] = OWN_VALUE
         count = _add_attribute(m, draw(0, OWN_VALUE), listed, 0)

@@ -66,7 +66,7 @@ _FAULTS = {
 _UNSUPPORTED = "compiled code cannot do this with such values", "Write it with simpler steps."
 _SAMPLED_INSTANCES, _JUDGED_EVERY = 300, 5
 # Nominal microseconds: for a position, a turn of a loop, and a fact with its share of a network.
-_POSITION, _TURN, _FACT = 0.05, 0.004, 0.004
+_POSITION, _TURN, _FACT = 0.25, 0.006, 0.004
 _SPEED_UP = 50
 
 

@@ -162,7 +162,7 @@ def contains(m: Memory, source: int, value: int) -> int:
     """Return `value in source`."""
     if usually(is_index(source) and not is_index(value)):
         kind = m[(source >> 3) + KIND] & KIND_BITS
-        if usually(kind <= TUPLE or kind == SET):
+        if usually(kind <= TUPLE or (kind == SET and source > 0)):
             return TRUE if has(m, source, value) else FALSE
     return _contains(m, source, value)
 

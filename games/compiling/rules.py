@@ -63,7 +63,6 @@ from ludogen.games.compiling.routines import (
 from ludogen.games.compiling.words import (
     COUNTER,
     DATA,
-    DEPTH,
     DICT,
     ESCAPED,
     FLOAT,
@@ -110,7 +109,7 @@ def answer(m: Memory, address: int, question: int, argument: int) -> int:
     key = state[PARENT] if question == foreign.PLAY else state[KEY]
     if not (m[IS_LOADED] and m[LOADED] == key) or question == DESCRIBE:
         move_words(state, m[OFFSET], m, IMAGE, state[m[OFFSET] + USED - IMAGE])
-    m[IS_LOADED], m[ESCAPED], m[DEPTH], m[TOP] = False, False, 0, m[SCRATCH]
+    m[IS_LOADED], m[ESCAPED], m[TOP] = False, False, m[SCRATCH]
     if question == foreign.PLAY or question == DESCRIBE:
         if question == DESCRIBE or _play(m, argument):
             _describe(m)
@@ -142,18 +141,18 @@ def _play(m: Memory, move: int) -> bool:
         require(m, m[MADE] < m[MOST_MADE], NO_ROOM)
     require(m, is_within(move, m[MOVE_COUNT]), UNSUPPORTED)
     m[RUN] = m[RUN] + (m[RUN] >= 0) if is_chance else 0
-    call(m, m[PLAY_METHOD], (SELF, m[m[MOVES] + move]))
+    call(m, m[PLAY_METHOD], (0, SELF, m[m[MOVES] + move]))
     return True
 
 
 @inline
 def _describe(m: Memory) -> None:
     """Complete the image: write the sorted moves and the turn, and pack it if need be."""
-    listed = call(m, m[MOVES_METHOD], (SELF,))
+    listed = call(m, m[MOVES_METHOD], (0, SELF))
     row, first = row_of(m, listed), m[MOVES]
     count, data, turn = m[row + LENGTH], m[row + DATA], OVER
     if count:
-        turn = call(m, m[TURN_METHOD], (SELF,))
+        turn = call(m, m[TURN_METHOD], (0, SELF))
         require(m, turn & 1 == 0 and CHANCE <= turn >> 1 < m[SEATS], UNSUPPORTED)
         turn >>= 1
     has_weights = turn == CHANCE and DICT <= kind_of(m, listed) <= COUNTER
@@ -288,7 +287,7 @@ def _float_in(m: Memory, register: int) -> float:
 @inline
 def _results(m: Memory, method: int) -> int:
     """Return the index of the first of a method's numbers, which are one for each seat."""
-    numbers = call(m, method, (SELF,))
+    numbers = call(m, method, (0, SELF))
     require(m, not SET <= kind_of(m, numbers) <= COUNTER, UNSUPPORTED)
     row = row_of(m, numbers)
     require(m, m[row + LENGTH] == m[SEATS], UNSUPPORTED)
@@ -300,7 +299,7 @@ def _place(m: Memory, seat: int) -> int:
     if m[IMAGE + TURN] != OVER:
         return 0
     if m[WINNER_METHOD] and not m[SCORES_METHOD]:
-        winner = call(m, m[WINNER_METHOD], (SELF,))
+        winner = call(m, m[WINNER_METHOD], (0, SELF))
         is_seat = winner & 1 == 0 and is_within(winner >> 1, m[SEATS])
         require(m, is_seat or winner == NONE, UNSUPPORTED)
         return int(is_seat and winner != seat << 1)
@@ -316,7 +315,7 @@ def _payoff(m: Memory, seat: int) -> int:
     """Return the bits of the float."""
     if not m[PAYOFFS_METHOD]:
         has_won = m[IMAGE + TURN] == OVER and _place(m, seat) == 0
-        has_won = has_won and call(m, m[WINNER_METHOD], (SELF,)) != NONE
+        has_won = has_won and call(m, m[WINNER_METHOD], (0, SELF)) != NONE
         return np.float64(has_won).view(np.int64)
     first, total, spread = _results(m, m[PAYOFFS_METHOD]), 0.0, 0.0
     own = float_of(m, m[first + seat])
@@ -338,7 +337,7 @@ class _Scale(NamedTuple):
 
 @routine
 def _estimate(m: Memory, seat: int) -> int:
-    value = float_of(m, call(m, m[ESTIMATE_METHOD], (SELF, seat << 1)))
+    value = float_of(m, call(m, m[ESTIMATE_METHOD], (0, SELF, seat << 1)))
     scale = _Scale(_float_in(m, MIDDLE), _float_in(m, UNIT), _float_in(m, STRAIGHT))
     return scaled_estimate(scale, value)
 

@@ -124,7 +124,8 @@ class Translator(Calls):
         self._statements(body)
         self.emit(f"return {self._yielded or NONE}")
         words = [*(f"v_{local}" for local in parameters), *(self.shared.values() if outer else ())]
-        return "\n".join([f"def {name}({', '.join(['m', *words])}):", *self.lines, ""])
+        first = ["m", "depth"] if self.unit.kind else ["m"]
+        return "\n".join([f"def {name}({', '.join([*first, *words])}):", *self.lines, ""])
 
     def _is_method(self) -> bool:
         members = [vars(base).values() for base in (self.unit.kind or object).__mro__]

@@ -48,6 +48,8 @@ KIND_BITS, READ_ONLY = 0x7F, 0x80
 (LIST, TUPLE, TEXT, SET, DICT, COUNTER, FLOAT, RECORD, OBJECT, INSTANCE) = range(10)
 (INTEGER, NOTHING, ARRAY) = range(10, 13)
 (BOOLS, LETTERS, UINT8, UINT16, UINT32, INT8, INT16, INT32, INT64, FLOATS) = range(13, 23)
+LEAST_INDEXED = 32
+"""A constant set or dictionary of so many words has an index. Others are searched item by item."""
 _DTYPES = {"bool": BOOLS, "str32": LETTERS, "float64": FLOATS}
 _DTYPES |= {"uint8": UINT8, "uint16": UINT16, "uint32": UINT32}
 _DTYPES |= {"int8": INT8, "int16": INT16, "int32": INT32, "int64": INT64}
@@ -60,10 +62,9 @@ LINE = 1  # which step was running, and so which of the user's lines
 WANTED = 2  # what was missing, for the faults that Python mends
 TOP, SCRATCH, END = 3, 4, 5  # scratch space: its next free word, its start and its end
 ESCAPED = 6  # whether the image now refers to scratch space
-DEPTH = 7  # of recursive calls
-WORK = 8  # counts the turns of all loops, which measures a game's cost without a clock
-DETOURS = 9  # the address of a flag for each value of `LINE`: see `routines.detour`
-FIRST_FREE_REGISTER, IMAGE = 10, 96
+WORK = 7  # counts the turns of all loops, which measures a game's cost without a clock
+DETOURS = 8  # the address of a flag for each value of `LINE`: see `routines.detour`
+FIRST_FREE_REGISTER, IMAGE = 9, 96
 
 
 class Unfit(Exception):
@@ -96,7 +97,7 @@ class Encoder:
 
     def __init__(self, classes: Classes, start: int | None = None) -> None:
         self._classes = classes
-        self.words: list[int] = []
+        self.words = deque[int]()
         self.spare = 0
         """How many more words the containers would take if all of them had grown."""
         self.known: dict[int, tuple[int, Any]] = {}
@@ -127,8 +128,9 @@ class Encoder:
     def laid_out(self, kind: int, items: Sequence[int]) -> int:
         """Add a header and its items, and return the word that leads to them."""
         if self._start is None:
-            at = -len(self.words) - HEADER - len(items)
-            self.words[:0] = [len(items), at + HEADER, kind | READ_ONLY, *items]
+            words = [*items, *_index_of(kind, items)]
+            at = -len(self.words) - HEADER - len(words)
+            self.words.extendleft(reversed([len(items), at + HEADER, kind | READ_ONLY, *words]))
         else:
             at = self._start + len(self.words)
             self.words += [len(items), at + HEADER, kind | len(items) << 8, *items]
@@ -169,6 +171,22 @@ class Encoder:
         elif kind != LIST:
             value = [part for entry in value.items() for part in entry]
         return self.laid_out(kind, [*map(self.word, value)])
+
+
+def first_slot(word: int, length: int) -> int:
+    """Return where the search for a key starts, in the index of a table of `length` words."""
+    mixed = ((word ^ word >> 21 ^ word >> 42) & 0xFFFFFFF) * 0x9E3779B1 & 0xFFFFFFFF
+    return mixed * length >> 31
+
+
+def _index_of(kind: int, items: Sequence[int]) -> list[int]:
+    """Return what follows a large constant set or dictionary: its keys' places, hashed, or -1."""
+    if not (SET <= kind <= COUNTER and len(items) >= LEAST_INDEXED):
+        return []
+    slots = [-1] * (3 * len(items) + 1)
+    for place in range(0, len(items), 1 if kind == SET else 2):
+        slots[slots.index(-1, first_slot(items[place], len(items)))] = place
+    return slots
 
 
 def _is_small(word: int) -> bool:

@@ -113,6 +113,7 @@ EXPRESSIONS = """
     import enum
     import numpy as np
 
+    SQUARES = {(n, -n): n * n for n in range(-8, 12)}
     NAMES = ("ace", "a long name", "é")
 
     class Side(enum.Enum):
@@ -148,7 +149,8 @@ EXPRESSIONS = """
                 item = None
             self._results = [
                 (k // 3, k % 3, 7 // k, 7 % k, k >> 1, k << 3, k & 6, k**2, k / 4, -k < 0 <= k),
-                (item, halves(k), first[-1], first[::-2], k in first, k or "no", min(k, 1, 3)),
+                (item, halves(k), SQUARES[k, -k], (k, k) in SQUARES, first[-1], first[::-2]),
+                (k in first, k or "no", min(k, 1, 3)),
                 sorted(first, key=lambda x: x % 3, reverse=True),
                 (f"{k}{NAMES[k % 3]}", "on" in NAMES[k % 3], {*first} - {k}),
                 (self.grid[:, -1].sum(), (self.grid != 0).any(), self.grid.shape),
@@ -213,6 +215,12 @@ def test_a_bad_index_names_its_line(tally):
 def test_a_number_that_is_too_large_names_its_line(tally):
     with pytest.raises(InputError, match=r"fast.py, line 15: .* 62 bits.*compiled = False"):
         played(tally[0], "start(size=3000000000)")
+
+
+def test_an_endless_recursion_is_pythons_error(tmp_path):
+    text = COUNTER.replace("self.total += self.size * self.size", "self.size > 1 and self.play(0)")
+    with pytest.raises(InputError, match=r"fast.py, line 1\d: RecursionError"):
+        played(both_forms(tmp_path, text)[0], "start(size=2)")
 
 
 def test_a_list_that_outgrows_its_room_goes_on_in_python(tally):
