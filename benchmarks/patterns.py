@@ -5,7 +5,7 @@ A network gains each family with weights of 0, so every search visits the same n
 
 import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -21,14 +21,14 @@ from ludogen.games import CHANCE, Game, Position, load_game
 from ludogen.games.rng import Stream, dice
 
 
-def least_seconds(work: Callable[[], object]) -> float:
-    """Of the processor, in the best of several runs. The first may compile."""
-    spans = []
-    for _ in range(7):
+def least_seconds(works: Sequence[Callable[[], object]]) -> list[float]:
+    """Of the processor, for each in the best of several rounds. The first may compile."""
+    spans = np.empty((12, len(works)))
+    for index in np.ndindex(spans.shape):
         started = time.process_time()
-        work()
-        spans.append(time.process_time() - started)
-    return min(spans)
+        works[index[1]]()
+        spans[index] = time.process_time() - started
+    return spans.min(axis=0).tolist()
 
 
 def random_positions(game: Game, count: int) -> list[Position]:
@@ -57,18 +57,21 @@ def main() -> None:
     plain, images = SparseArchitecture(game, facts, 32), symmetry_images(game, facts, "all")
     genome = plain.random_genome(128, Stream(1))
     states = np.array([position.state for position in positions] * 300)
-    examples, first = plain.own_features(states, np.zeros(len(states), np.int64)), 0.0
-    for patterns in [(), *((family,) for family in pattern_families(game, facts))]:
-        network = replace(plain, patterns=patterns)
-        player = NetworkPlayer.of(network, [network.refitted(genome, plain)], given.depth)
-        seconds = least_seconds(partial(search, player, positions))
-        preparing = least_seconds(partial(network.for_training, examples, 0, images, 1))
-        first = first or seconds
+    examples = plain.own_features(states, np.zeros(len(states), np.int64))
+    networks = [
+        plain,
+        *(replace(plain, patterns=(name,)) for name in pattern_families(game, facts)),
+    ]
+    players = [
+        NetworkPlayer.of(net, [net.refitted(genome, plain)], given.depth) for net in networks
+    ]
+    searching = least_seconds([partial(search, player, positions) for player in players])
+    drawing = least_seconds([partial(net.for_training, examples, 0, images, 1) for net in networks])
+    for network, searched, drawn in zip(networks, searching, drawing, strict=True):
         print(
-            f"{' '.join(patterns) or 'none':10} {network.inputs:6,} inputs, "
-            f"{network.mean_active:4.0f} true; a search takes {seconds:.3f} s, "
-            f"{seconds / first:.2f} times as long; "
-            f"{1e9 * preparing / len(states):.0f} ns an example"
+            f"{' '.join(network.patterns) or 'none':10} {network.inputs:6,} inputs, "
+            f"{network.mean_active:4.0f} true; a search takes {searched / searching[0]:.2f} times "
+            f"as long; {1e9 * drawn / len(states):.0f} ns an example"
         )
 
 
