@@ -120,9 +120,7 @@ class AttributeFacts(Vocabulary):
         self._roots = [Place(self._reader, partial(self._of_row, seat)) for seat in range(seats)]
 
     def _listed(self, position: Any, seat: int) -> list[int]:
-        facts: list[int] = []
-        self._roots[seat].add_facts(self._seen(position, seat), facts)
-        return facts
+        return self._roots[seat].facts(self._seen(position, seat))
 
     def _of_row(self, seat: int, row: Row) -> list[int]:
         return self._numbers((seat, row))

@@ -80,10 +80,14 @@ def test_remembered_facts_are_those_that_the_reader_finds():
     def names(row):
         return [f"{place} = {reader.spelled(value)}" for place, value in cells_of(row)]
 
-    root = Place(reader, names)
-    for position, _ in some_positions():
-        root.add_facts(position, found := [])
-        assert sorted(found) == sorted(name for row in reader.rows(position) for name in names(row))
+    seasoned = Place(reader, names)
+    for position, made in some_positions():
+        fresh = Place(reader, names)
+        for part in made[:4]:
+            expected = sorted(name for row in reader.rows(position) for name in names(row))
+            assert sorted(fresh.facts(position)) == sorted(seasoned.facts(position)) == expected
+            if type(part) is list:
+                part.append(1)
 
 
 class Walk:
