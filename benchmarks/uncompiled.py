@@ -22,7 +22,7 @@ COMPILED = Path(__file__).parents[1] / "examples" / "connect_four.py"
 OPENSPIEL = ["openspiel:connect_four", "openspiel:hex,board_size=7", "openspiel:backgammon"]
 # Every version plays these in the same way. `evolve` comes first, since it makes the network.
 WORKS = ["evolve", "network", "random", "mcts:simulations=30"]
-SECONDS, TURNS = 0.4, 2
+SECONDS, TURNS = 0.6, 2
 
 
 def play(game: str, work: str, size: int, folder: Path) -> int:
@@ -32,7 +32,7 @@ def play(game: str, work: str, size: int, folder: Path) -> int:
         api.match([player, player], game=game, games=size, workers=0)
         return size
     settings = {"population.size": 4, "evaluation.games": size, "title.games": 2}
-    settings |= {"network.depth": 1, "strength.games": 0}
+    settings |= {"network.kind": "sparse", "network.depth": 1, "strength.games": 0}
     run = folder / str(time.time_ns())
     api.evolve(game=game, recipe="es", out=run, generations=1, settings=settings, workers=0)
     return api.history(run)[-1].games

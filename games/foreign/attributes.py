@@ -28,8 +28,6 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
     kind, identity = type(value), id(value)
     if identity in memo:
         return memo[identity]
-    if (kind is tuple or kind is frozenset) and _are_constant(value):
-        return value
     if kind is list:
         twin = memo[identity] = value.copy()
         if len(value) > _SHORT and _are_simple(map(type, value)):
@@ -42,6 +40,8 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
         for key, item in value.items():
             own_key = key if type(key) in SIMPLE else _copied(key, memo)
             twin[own_key] = item if type(item) in SIMPLE else _copied(item, memo)
+    elif (kind is tuple or kind is frozenset) and _are_constant(value):
+        return value
     elif _is_ordinary(kind):
         twin = memo[identity] = object.__new__(kind)
         attributes = twin.__dict__
