@@ -3,6 +3,7 @@
 import contextlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from ludogen.games.core.errors import InputError
@@ -100,7 +101,7 @@ class StandardGame(ForeignGame):
     @property
     def _inputs(self) -> Inputs:
         """They are known without the host's random games, which `ludogen list` need not play."""
-        return self.make_source().inputs(())
+        return _inputs_of(self)
 
     def format_position(self, state: Array, seat: int | None) -> str:
         return self.source.notation(self.host.positions.of(state))
@@ -123,3 +124,8 @@ class StandardGame(ForeignGame):
         if move not in legal:
             raise InputError(f"{self.format_move(state, move)} is not on offer here.")
         return move
+
+
+@lru_cache(maxsize=4)
+def _inputs_of(game: StandardGame) -> Inputs:
+    return game.make_source().inputs(())

@@ -310,9 +310,10 @@ def test_uci_names_a_users_moves_as_the_game_does():
 
 def test_a_tuning_sets_an_engines_option_and_goes_through_a_book():
     Path("book.pgn").write_text("1. e4 e5 *\n1. e4 Ke7 *\n1. d4 d5 *\n")
-    tuned = scripted("uci", "log", "z9", "option.Skill Level=3..4")
-    words = ("--against", "random", "--games", 64, "--openings", "book.pgn", *HERE)
-    assert "option.Skill Level" in answer("tune", tuned, *words)["values"]
+    tuned = scripted("uci", "log", "a2a3+a7a6/0", "option.Skill Level=3..4")
+    words = ("--games", 64, "--openings", "book.pgn", "--draw", "moves=1,after=0", *HERE)
+    found = answer("tune", tuned, *words)
+    assert "option.Skill Level" in found["values"] and found["best_score"] == 0.5
     told = set(heard("log"))
     assert {f"setoption name Skill Level value {level}" for level in (3, 4)} < told
     assert {f"position startpos moves {line}" for line in ("e2e4 e7e5", "d2d4 d7d5")} < told

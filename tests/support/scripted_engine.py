@@ -4,6 +4,7 @@ scripted_engine.py uci|gtp LOG [WORD...]
 
 Each word is the answer to one request for a move in a game: a move, perhaps with a score as in
 e2e4/35; or crash, hang or flood; or slow/SECONDS/MOVE. A word dead/A1/B2 lists dead stones.
+In UCI, the move a2a3+a7a6 is the first for White and the second for Black.
 """
 
 import os
@@ -35,8 +36,12 @@ def next_move():
 
 
 def uci(command):
+    global plies
+    if command == "position":
+        plies = len(line.partition("moves")[2].split())
     if command == "go":
-        move, *score = next_move()
+        moves, *score = next_move()
+        move = moves.split("+")[-(plies % 2)]
         return (
             "".join(f"info depth 3 score cp {cp} nodes 77\n" for cp in score) + f"bestmove {move}"
         )

@@ -15,8 +15,6 @@ import signal
 import subprocess
 import sys
 
-import psutil
-
 _SET_CHILD_SUBREAPER = 36
 
 
@@ -43,7 +41,7 @@ def supervise(link: int, words: list[str]) -> None:
                 return
         _report(link, str(engine.returncode))
     finally:
-        _kill_descendants(engine.pid)
+        _kill_descendants(engine)
 
 
 def _signal_pipe(*numbers: int) -> int:
@@ -67,9 +65,16 @@ def _report(link: int, line: str) -> None:
         os.write(link, f"{line}\n".encode())
 
 
-def _kill_descendants(group: int) -> None:
+def _kill_descendants(engine: subprocess.Popen[bytes]) -> None:
     with contextlib.suppress(OSError):
-        os.killpg(group, signal.SIGKILL)
+        os.killpg(engine.pid, signal.SIGKILL)
+    engine.wait()
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return
+    import psutil  # slow to import, and most engines leave no children
+
     # The children of each one killed are handed to this process, and go in the next round.
     while children := psutil.Process().children():
         for child in children:
