@@ -11,6 +11,7 @@ from ludogen.agents.arena.score_rules import ScoreRules
 from ludogen.agents.arena.stakes import is_shared
 from ludogen.games import Array, Game, below, draw, is_over, kernel, play
 from ludogen.games.core.arrays import copy_row
+from ludogen.games.foreign.rules import is_machine_code
 from ludogen.games.history import history_size, push
 from ludogen.games.rng import draw_many, key_for
 
@@ -18,6 +19,8 @@ _MOST_GAMES = 8192
 # A game that is not compiled keeps only some thousands of positions at hand.
 _MOST_SLOW_GAMES = 64
 _MOST_BYTES = 64 << 20
+# A compiled class has long states, and a batch of them plays fastest while it fits in the cache.
+_MOST_CLASS_BYTES = 6 << 20
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,8 @@ class Schedule:
 def batch_size(game: Game) -> int:
     """Return how many games to play at once: enough for wide batches, within a bound on memory."""
     row_bytes = 8 * (game.state_size + game.max_moves + history_size(game))
+    if is_machine_code(game.rules):
+        return max(1, _MOST_CLASS_BYTES // row_bytes)
     most = _MOST_GAMES if game.slowness == 1 else _MOST_SLOW_GAMES
     return max(1, min(most, _MOST_BYTES // row_bytes))
 
