@@ -3,7 +3,7 @@
     python benchmarks/uncompiled.py [GAME ...] [--against PYTHON]
 
 `--against` names the interpreter of another version of Ludogen. The two then take turns at the same
-work, and the ratio of their speeds is printed too. Time is processor time.
+work, and the ratio of their speeds is printed too. The best turn counts, in processor time.
 """
 
 import argparse
@@ -22,7 +22,7 @@ COMPILED = Path(__file__).parents[1] / "examples" / "connect_four.py"
 OPENSPIEL = ["openspiel:connect_four", "openspiel:hex,board_size=7", "openspiel:backgammon"]
 # Every version plays these in the same way. `evolve` comes first, since it makes the network.
 WORKS = ["evolve", "network", "random", "mcts:simulations=30"]
-SECONDS, TURNS = 0.6, 2
+SECONDS, TURNS = 0.5, 4
 
 
 def play(game: str, work: str, size: int, folder: Path) -> int:
@@ -63,8 +63,7 @@ def games_a_second(servers: list[subprocess.Popen[str]], game: str, work: str) -
         size *= 4 if seconds < SECONDS / 3 else 2
     turns = [[ask(server, game, work, size) for server in servers] for _ in range(TURNS)]
     return [
-        sum(games for games, _ in answers) / sum(seconds for _, seconds in answers)
-        for answers in zip(*turns, strict=True)
+        max(games / seconds for games, seconds in answers) for answers in zip(*turns, strict=True)
     ]
 
 

@@ -1,6 +1,7 @@
 """OpenSpiel's games: their moves, hidden information and facts, and which can be played."""
 
 import contextlib
+import functools
 import json
 import logging
 import os
@@ -426,6 +427,7 @@ def game_class(short_name: str) -> type[SpielGame]:
     return made
 
 
+@functools.cache
 def playable() -> dict[str, str]:
     """Return the title of each game that passes the quick checks, by its name in specs."""
     found = {}
