@@ -58,12 +58,16 @@ def review(site: Site, given: Arguments) -> View:
     if record is None:
         raise InputError("This table has not played yet.")
     game, start, turns = record.start.game, given.integer("start", 0), [*_turns(record)]
-    adviser = adviser_for(game, chain(_opponents(site, given), champions_for(site, game)))
+    key = format_json(record)
+    adviser, done = site.reviews.get(key) or (None, [])
+    # A review keeps the adviser that it began with, though a live run's champion changes meanwhile.
+    if adviser is None or not start:
+        newest = adviser_for(game, chain(_opponents(site, given), champions_for(site, game)))
+        adviser, done = newest, done if newest == adviser else []
     blunder = _ROUGH_BLUNDER if is_rough(adviser, game) else BLUNDER
     reviewer = Reviewer(adviser, Judge.of(game, adviser.player(game)), Thinker(), 0, blunder)
-    key = format_json(record), adviser
-    done = _review_more(reviewer, turns, site.reviews.get(key) or [])
-    site.reviews.update({key: done})
+    done = _review_more(reviewer, turns, done)
+    site.reviews.update({key: (adviser, done)})
     names = [*map("{} ({})".format, display_of(game).seat_names, record.players)]
     conclusions = costliest_moves(done, names, game.has_payoffs, about.get("person"))
     return {

@@ -59,8 +59,8 @@ class Site:
         self.genomes = SharedCache[GenomeKey, Array](_MAX_GENOME_BYTES, _cached_size)
         """Genomes that a page links to. A live run may drop one before its link is clicked."""
 
-        self.reviews = SharedCache[tuple[str, Entrant], list[ReviewedMove]](_MAX_REVIEWS)
-        """The moves that have been reviewed so far, for a recorded game and a reviewer."""
+        self.reviews = SharedCache[str, tuple[Entrant, list[ReviewedMove]]](_MAX_REVIEWS)
+        """By a game's record: its reviewer, and the moves that have been reviewed so far."""
 
         self._games_in_use = SharedCache[Game, Game](_MAX_GAMES)
         self._roots: Sequence[str | None] = tuple(folders) or (None,)

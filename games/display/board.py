@@ -109,8 +109,12 @@ class Display:
         """Return the facts that belong to cells, as `seat` sees them, for the heat maps.
 
         Each group is one kind of fact, with its number for each of the cells of `board`, in order.
+        A cell without that fact has -1. By default the groups come from `Game.cell_facts`.
         """
-        return {}
+        kinds = self.game.cell_facts(self.fact_set) if self._grid_board else ()
+        view = seat if any(kind.view for kind in kinds) else 0
+        seen = (kind for kind in kinds if kind.view == view)
+        return {f"Holds {kind.content or 'nothing'}": kind.facts for kind in seen}
 
     def fact_names(self) -> FactNames:
         """Return the names of the facts that belong to no cell."""

@@ -32,7 +32,8 @@ export const duration = known((seconds) => {
 /** A score with its interval, which stops at 0 and 100%. This is `percent` of wording.py. */
 export function interval({ score, score_error: given }) {
   const error = Math.max(given, 0.001);
-  if (error <= score && score <= 1 - error) return `${percent(score)} ± ${(100 * error).toFixed(1)}`;
+  if (error <= score && score <= 1 - error)
+    return `${percent(score)} ± ${(100 * error).toFixed(1)}`;
   const ends = [score - error, score + error].map((end) => Math.min(1, Math.max(0, end)));
   return `${percent(score)} (${ends.map((end) => Number((100 * end).toFixed(1))).join(" to ")})`;
 }

@@ -5,7 +5,11 @@ import { drawCards } from "./cards.js";
 import { drawCells } from "./cells.js";
 
 // The seat whose pieces start at the top: for it, the board is turned round.
-const TOP_SEAT = new Map([["ewn", 1], ["checkers", 0], ["crusher", 0]]);
+const TOP_SEAT = new Map([
+  ["ewn", 1],
+  ["checkers", 0],
+  ["crusher", 0],
+]);
 
 /**
  * Draw a board of any kind. The options are all optional:
@@ -29,13 +33,19 @@ function drawText({ text, facts }) {
   const fact = ([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
   if (facts) return el("dl", { class: "facts" }, facts.map(fact));
   const lines = text.split("\n");
-  const size = { "--letters": Math.max(...lines.map((line) => line.length)), "--lines": lines.length };
+  const size = {
+    "--letters": Math.max(...lines.map((line) => line.length)),
+    "--lines": lines.length,
+  };
   return el("pre", { style: size }, text);
 }
 
 /** A move's name for a button. The notation has no spaces, and may add a number to be unique. */
 export function moveTitle(text) {
-  return text.replace(/^#\d+$/, "none").replaceAll("_", " ").replace(/,(?=\S)/g, ", ");
+  return text
+    .replace(/^#\d+$/, "none")
+    .replaceAll("_", " ")
+    .replace(/,(?=\S)/g, ", ");
 }
 
 /** Buttons for the moves that cannot be made by clicking cells or a card. */

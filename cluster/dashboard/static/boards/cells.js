@@ -60,7 +60,12 @@ function emptyBoard(board, coordinates) {
   const top = Math.min(...ys) - margin - (coordinates ? 1.5 * lettering(board) : 0);
   const size = [board.width ?? Math.max(...xs) + margin - left, Math.max(...ys) + margin - top];
   const [viewBox, style] = [[left, top, ...size].join(" "), { "--aspect": size[0] / size[1] }];
-  return svg("svg", { class: classes("cells", coordinates && "charted"), viewBox, style, role: "group" });
+  return svg("svg", {
+    class: classes("cells", coordinates && "charted"),
+    viewBox,
+    style,
+    role: "group",
+  });
 }
 
 /** The size of the coordinates' letters, which stays readable however many cells there are. */
@@ -134,7 +139,9 @@ function placingMoves({ cells, moves, drops }) {
 
 function layers(board, { flipped, marks = {}, better }, clicked, click) {
   const [begun, placing] = [begunMoves(board.moves, clicked), placingMoves(board)];
-  const origins = new Set(board.moves.filter(({ path }) => path.length > 1).map(({ path }) => path[0]));
+  const origins = new Set(
+    board.moves.filter(({ path }) => path.length > 1).map(({ path }) => path[0]),
+  );
   const targets = new Set(begun.flatMap(({ path }) => [path[clicked.length], path.at(-1)]));
   const last = board.last?.path ?? [];
   const cells = board.cells.map((cell) => {
@@ -155,7 +162,13 @@ function layers(board, { flipped, marks = {}, better }, clicked, click) {
     return svg("g", attributes, cellContent(board, cell, state, noted && marks[noted.text]));
   });
   const pointsOf = (path) =>
-    path.map((id) => pointOf(board, board.cells.find((cell) => cell.id === id), flipped));
+    path.map((id) =>
+      pointOf(
+        board,
+        board.cells.find((cell) => cell.id === id),
+        flipped,
+      ),
+    );
   return [
     cells,
     board.coordinates && drawCoordinates(board),

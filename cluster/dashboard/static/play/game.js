@@ -2,7 +2,18 @@
 // view that comes back.
 
 import { drawBoard, moveTitle, seatDisc } from "../boards/board.js";
-import { address, badge, breakable, card, classes, el, fill, problem, singleClick, table } from "../dom.js";
+import {
+  address,
+  badge,
+  breakable,
+  card,
+  classes,
+  el,
+  fill,
+  problem,
+  singleClick,
+  table,
+} from "../dom.js";
 import { ordinal } from "../format.js";
 import { follow, get, post, REFUSED } from "../server.js";
 
@@ -55,7 +66,10 @@ export async function showGame(main, id, signal) {
     fill(stage, drawBoard(board, { ...boardOptions(game), onMove, selection }));
     const controls = isGone ? null : game.ending ? ending(game, signal) : turn(game, act);
     fill(status, trouble && problem(trouble), controls);
-    fill(story, game.story.toReversed().map((line) => el("li", {}, line)));
+    fill(
+      story,
+      game.story.toReversed().map((line) => el("li", {}, line)),
+    );
     clearTimeout(nextStep);
     if (!game.is_busy || isGone || sitting.isWaiting) return;
     if (hasFailed) status.append(el("button", { onclick: () => act("step") }, "Try again"));

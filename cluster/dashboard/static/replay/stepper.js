@@ -95,7 +95,11 @@ export class Stepper {
   }
 }
 
-function drawFrame({ frames, start, plies, players, places, payoffs, person, reason }, ply, better) {
+function drawFrame(
+  { frames, start, plies, players, places, payoffs, person, reason },
+  ply,
+  better,
+) {
   const board = frames[ply - start];
   const seats = players.map((name, seat) => {
     const attributes = { class: classes("seat", seat === board.turn && "to-move") };

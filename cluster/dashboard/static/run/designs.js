@@ -33,8 +33,12 @@ export class DesignsCard {
       this.#showsAll = !showsAll;
       this.body.show({ ...this.found, showsAll: this.#showsAll });
     };
-    const offer = showsAll ? "Show only the living and their ancestors" : `Show all ${whole(designs.length)}`;
-    const byFate = shown.toSorted((a, b) => b.is_winner - a.is_winner || (b.ended ?? Infinity) - (a.ended ?? Infinity));
+    const offer = showsAll
+      ? "Show only the living and their ancestors"
+      : `Show all ${whole(designs.length)}`;
+    const byFate = shown.toSorted(
+      (a, b) => b.is_winner - a.is_winner || (b.ended ?? Infinity) - (a.ended ?? Infinity),
+    );
     return [
       el("div", { class: "scroller" }, familyTree(inFamilyOrder(shown), latest)),
       el("small", {}, ABOUT, " ", isMany && el("button", { class: "link", onclick }, offer)),
@@ -45,7 +49,11 @@ export class DesignsCard {
 
 const TONE_OF_FATE = { winner: "accent", alive: "good", dropped: "plain" };
 const COLUMNS = [
-  { title: "Design", cell: (design) => [`#${design.id} `, fateBadge(design), el("small", {}, lifeOf(design))], class: "name" },
+  {
+    title: "Design",
+    cell: (design) => [`#${design.id} `, fateBadge(design), el("small", {}, lifeOf(design))],
+    class: "name",
+  },
   { title: "What it does", cell: ({ words }) => words, class: "name" },
 ];
 
@@ -58,7 +66,10 @@ function fateBadge(design) {
 }
 
 function lifeOf({ born, ended, parents }) {
-  const span = ended === null ? `since generation ${whole(born)}` : `generations ${whole(born)} to ${whole(ended)}`;
+  const span =
+    ended === null
+      ? `since generation ${whole(born)}`
+      : `generations ${whole(born)} to ${whole(ended)}`;
   return parents.length ? `${span}, from ${parents.map((id) => `#${id}`).join(" and ")}` : span;
 }
 
@@ -66,7 +77,8 @@ function lifeOf({ born, ended, parents }) {
 function aliveAndAncestors(designs) {
   const wanted = new Set();
   for (const { id, ended, parents } of designs.toReversed()) {
-    if (ended === null || wanted.has(id)) for (const relative of [id, ...parents]) wanted.add(relative);
+    if (ended === null || wanted.has(id))
+      for (const relative of [id, ...parents]) wanted.add(relative);
   }
   return designs.filter(({ id }) => wanted.has(id));
 }
@@ -90,8 +102,16 @@ function familyTree(designs, latest) {
   const draw = (design) => {
     const { id, born, ended, parents, words } = design;
     const [y, start, end] = [heights.get(id), x(born - 1), x(ended ?? latest)];
-    const links = parents.map((parent, rank) =>
-      heights.has(parent) && svg("line", { class: rank ? "mate" : "parent", x1: start, x2: start, y1: heights.get(parent), y2: y }),
+    const links = parents.map(
+      (parent, rank) =>
+        heights.has(parent) &&
+        svg("line", {
+          class: rank ? "mate" : "parent",
+          x1: start,
+          x2: start,
+          y1: heights.get(parent),
+          y2: y,
+        }),
     );
     return svg(
       "g",
@@ -108,5 +128,10 @@ function familyTree(designs, latest) {
     svg("text", { x: x(latest), y: foot, "text-anchor": "end" }, whole(latest)),
   ];
   const size = { width: "100%", height: (designs.length + 1) * ROW_HEIGHT };
-  return svg("svg", { class: "family", role: "img", "aria-label": "Family tree", ...size }, designs.map(draw), axis);
+  return svg(
+    "svg",
+    { class: "family", role: "img", "aria-label": "Family tree", ...size },
+    designs.map(draw),
+    axis,
+  );
 }

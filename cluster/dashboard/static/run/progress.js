@@ -8,7 +8,8 @@ import { note, panel } from "../parts.js";
 import { follow, get } from "../server.js";
 import { DesignsCard } from "./designs.js";
 
-const ABOUT_ELO = "The champion's lead over the run's first, from its games against earlier champions.";
+const ABOUT_ELO =
+  "The champion's lead over the run's first, from its games against earlier champions.";
 const ABOUT_CHAMPION = "The champion's games are fresh, and its band is a 95% interval.";
 const ABOUT_SELECTION =
   "Best and median come from the games that selection used, so the best flatters.";
@@ -28,7 +29,9 @@ export async function show(body, { run, signal }) {
   const [rating, stages] = [new RatingCard(run, signal), new StageCards(signal, axes)];
   const ranking = card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY));
   const elo = new Chart(signal, { ...axes, y: "Elo", format: ",.0f", height: 280 });
-  const gains = Object.assign(card("Elo", elo.element, el("small", {}, ABOUT_ELO)), { hidden: true });
+  const gains = Object.assign(card("Elo", elo.element, el("small", {}, ABOUT_ELO)), {
+    hidden: true,
+  });
   const designs = new DesignsCard(run, signal);
   body.append(gains, designs.element);
   body.append(card("Score", scores.element, aboutScores), stages.element, rating.element, ranking);
@@ -51,7 +54,9 @@ export async function show(body, { run, signal }) {
     ranking.hidden = !agreement.y.some(Boolean);
     if (!ranking.hidden) await stability.show([{ ...agreement, tone: 3 }]);
   }
-  await follow(signal, () => Promise.all([curve.update().then(draw), designs.update(), rating.update()]));
+  await follow(signal, () =>
+    Promise.all([curve.update().then(draw), designs.update(), rating.update()]),
+  );
 }
 
 function titled(line, legend, tone) {

@@ -83,7 +83,9 @@ export class SparseView {
 
   #map(name, facts, tint) {
     const board = drawHeat(this.seen.board, (cell, at) =>
-      this.#spot(facts[at], tint, `${name}, on ${cell.name ?? cell.id}`),
+      facts[at] < 0
+        ? { value: 0 }
+        : this.#spot(facts[at], tint, `${name}, on ${cell.name ?? cell.id}`),
     );
     return el("figure", {}, board, el("figcaption", {}, name));
   }

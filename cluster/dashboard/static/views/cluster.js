@@ -33,7 +33,10 @@ export async function show(main, { signal }) {
   let samples = new Map();
   async function update() {
     const { runs, silent } = await get("cluster", {}, signal);
-    const dated = runs.map((run) => ({ ...run, age: run.age > STALE_SECONDS && duration(run.age) }));
+    const dated = runs.map((run) => ({
+      ...run,
+      age: run.age > STALE_SECONDS && duration(run.age),
+    }));
     body.show({ runs: dated, silent });
     const live = runs.filter((run) => run.is_live);
     samples = new Map(live.map((run) => [run.folder, withSample(samples.get(run.folder), run)]));

@@ -99,23 +99,41 @@ function fields(offers, choice, draw, signal) {
     startGame(request, target, notice, signal);
   };
   return [
-    field("Game", toggles("game", names.map(gameTitle), names.indexOf(offer.name), (index) =>
-      switchTo(offers.find(({ name }) => name === names[index])),
-    )),
+    field(
+      "Game",
+      toggles("game", names.map(gameTitle), names.indexOf(offer.name), (index) =>
+        switchTo(offers.find(({ name }) => name === names[index])),
+      ),
+    ),
     variants.length > 1 && field("Variant", variantList(variants, offer, switchTo)),
-    field("Your seat", toggles("seat", offer.seats, seat, (index) => change({ seat: index }))),
+    field(
+      "Your seat",
+      toggles("seat", offer.seats, seat, (index) => change({ seat: index })),
+    ),
     others.map((other, index) =>
-      field(offer.seats[other], rivalList(offer, other, rivals[index], (picked) =>
-        change({ rivals: rivals.with(index, picked), isChosen: true }),
-      )),
+      field(
+        offer.seats[other],
+        rivalList(offer, other, rivals[index], (picked) =>
+          change({ rivals: rivals.with(index, picked), isChosen: true }),
+        ),
+      ),
     ),
     hasRun &&
-      field("Level", toggles("level", levels.map((name) => name ?? "as it is"), levels.indexOf(difficulty), (index) =>
-        change({ level: levels[index] }),
-      )),
+      field(
+        "Level",
+        toggles(
+          "level",
+          levels.map((name) => name ?? "as it is"),
+          levels.indexOf(difficulty),
+          (index) => change({ level: levels[index] }),
+        ),
+      ),
     !difficulty &&
       rivals.some((spec) => offer.timed.includes(spec)) &&
-      field("Thinking", timeList(time, (picked) => change({ time: picked }))),
+      field(
+        "Thinking",
+        timeList(time, (picked) => change({ time: picked })),
+      ),
     field("", el("button", { id: "start", class: "primary", onclick: start }, "Start the game")),
     notice,
     howToPlay(offer.rules),
@@ -130,7 +148,11 @@ function field(title, ...controls) {
 function toggles(id, titles, current, pick) {
   return titles.map((title, index) => {
     const pressed = String(index === current);
-    const attributes = { id: `${id}-${index}`, "aria-pressed": pressed, onclick: () => pick(index) };
+    const attributes = {
+      id: `${id}-${index}`,
+      "aria-pressed": pressed,
+      onclick: () => pick(index),
+    };
     return el("button", attributes, title);
   });
 }

@@ -81,7 +81,10 @@ class Review {
       this.scale = part.has_payoffs ? PAYOFFS : SCORES;
       Object.assign(this.chart.axes, this.scale.axes);
       this.about.textContent = aboutReview(part, game, this.scale);
-      const progress = [el("p", { class: "muted" }, "Reviewing…"), meter(this.moves.length / game.plies)];
+      const progress = [
+        el("p", { class: "muted" }, "Reviewing…"),
+        meter(this.moves.length / game.plies),
+      ];
       fill(this.summary, this.moves.length < game.plies ? progress : conclusion(part.conclusions));
       fill(this.losses, this.#drawLosses(part.blunder));
       await this.chart.show(linesOf(this.moves, game, part.is_shared_view, this.scale));
@@ -111,13 +114,21 @@ class Review {
   }
 
   #drawLosses(blunder) {
-    const link = ({ ply }) => el("button", { class: "link", "aria-label": `Move ${ply}` }, whole(ply));
+    const link = ({ ply }) =>
+      el("button", { class: "link", "aria-label": `Move ${ply}` }, whole(ply));
     const loss = (move) =>
-      move.loss > 0 && [meter(move.loss / blunder, move.blunder ? "bad" : "warning"), this.scale.loss(move.loss)];
+      move.loss > 0 && [
+        meter(move.loss / blunder, move.blunder ? "bad" : "warning"),
+        this.scale.loss(move.loss),
+      ];
     const columns = [
       { title: "Move", cell: link, number: true },
       { title: "By", cell: ({ seat }) => this.game.frames[0].seats[seat] },
-      { title: "Played", cell: (move) => [breakable(move.move), " ", move.blunder && badge("blunder", "bad")], class: "name" },
+      {
+        title: "Played",
+        cell: (move) => [breakable(move.move), " ", move.blunder && badge("blunder", "bad")],
+        class: "name",
+      },
       { title: "Loss", cell: loss, number: true, class: "score" },
       { title: "Better", cell: (move) => move.loss > 0 && move.best },
     ];

@@ -8,7 +8,11 @@ import { follow, get } from "../server.js";
 
 export async function show(main, visit) {
   const { query, signal, remember } = visit;
-  const asked = { start: Number(query.get("start")) || null, sort: query.get("sort"), filter: query.get("filter") };
+  const asked = {
+    start: Number(query.get("start")) || null,
+    sort: query.get("sort"),
+    filter: query.get("filter"),
+  };
   const overlay = new Overlay(visit, () => turnTo({}));
   const list = panel((data) => drawList(data, overlay, turnTo));
   const filter = el("input", {
@@ -19,7 +23,11 @@ export async function show(main, visit) {
     "aria-label": "Filter",
     oninput: () => turnTo({ filter: filter.value || null, start: null }),
   });
-  main.append(el("div", { class: "row" }, el("h1", {}, "Runs"), filter), card(null, list), overlay.element);
+  main.append(
+    el("div", { class: "row" }, el("h1", {}, "Runs"), filter),
+    card(null, list),
+    overlay.element,
+  );
 
   async function update() {
     const question = { ...asked };
@@ -58,7 +66,13 @@ function drawList({ runs, tones, sort, is_filtered: isFiltered, ...paging }, ove
     const orders = [...(number ? [`-${key}`, key] : [key, `-${key}`]), null];
     const onclick = () => turnTo({ sort: orders[(orders.indexOf(sort) + 1) % 3], start: null });
     const sorted = { [key]: "ascending", [`-${key}`]: "descending" }[sort];
-    return { title: el("button", { class: "sorter", onclick }, title), cell, class: kind, number, sorted };
+    return {
+      title: el("button", { class: "sorter", onclick }, title),
+      cell,
+      class: kind,
+      number,
+      sorted,
+    };
   };
   const columns = [
     { title: "", cell: tick, class: "tick" },
@@ -78,7 +92,10 @@ function drawList({ runs, tones, sort, is_filtered: isFiltered, ...paging }, ove
 
 function nameOf(run) {
   const about = run.kind ? `${run.game} · ${run.recipe ?? run.kind}` : run.error;
-  return [el("a", { href: runAddress(run) }, breakable(run.folder)), el("small", {}, breakable(about))];
+  return [
+    el("a", { href: runAddress(run) }, breakable(run.folder)),
+    el("small", {}, breakable(about)),
+  ];
 }
 
 function progressOf({ generation, generation_limit: limit, state }) {
@@ -96,5 +113,8 @@ function gamesOf({ games, game_limit: limit, seconds_left: left }) {
 function strengthOf({ held_out: strength, interests }) {
   if (!strength) return "–";
   const { score, score_error: error, opponent } = strength;
-  return [measured(score, error, interests), el("small", {}, breakable(against(opponent, interests)))];
+  return [
+    measured(score, error, interests),
+    el("small", {}, breakable(against(opponent, interests))),
+  ];
 }

@@ -35,7 +35,14 @@ function linesOf(arms, cost) {
     const seeds = { x: ends.map((end) => end[cost]), y: ends.map((end) => end.strength), marks: 6 };
     return [
       { x, y, low: edge(-1), high: edge(1), measure, interests, ...look, tip: name },
-      { ...seeds, measure, interests, tone, name: `seeds of arm ${tone + 1}`, tip: `One seed of ${name}` },
+      {
+        ...seeds,
+        measure,
+        interests,
+        tone,
+        name: `seeds of arm ${tone + 1}`,
+        tip: `One seed of ${name}`,
+      },
     ];
   });
 }
@@ -57,8 +64,16 @@ function drawHead(study) {
 function drawArms(arms) {
   const figure = (title, cell, kind) => ({ title, cell, number: true, class: kind });
   const columns = [
-    { title: "Arm", cell: ({ name }, at) => [swatch(at), ` ${at + 1}. `, breakable(name)], class: "name" },
-    { title: "Each seed's run", cell: (arm) => arm.runs.map((run) => seedLink(run, arm)), class: "seeds" },
+    {
+      title: "Arm",
+      cell: ({ name }, at) => [swatch(at), ` ${at + 1}. `, breakable(name)],
+      class: "name",
+    },
+    {
+      title: "Each seed's run",
+      cell: (arm) => arm.runs.map((run) => seedLink(run, arm)),
+      class: "seeds",
+    },
     figure("Generations", (arm) => whole(arm.generations), "wide-only"),
     figure("Games", (arm) => compact(arm.games), "wide-only"),
     figure("Time", (arm) => duration(arm.seconds), "wide-only"),
