@@ -40,7 +40,7 @@ function toneName(tone) {
  *   low, high     the edges of a band around it
  *   dash          whether it is dotted
  *   stacked       whether it is an area on top of the lines before it
- *   marks         the size of its points, if only those are drawn
+ *   marks         "solid" or "hollow", if only its points are drawn
  */
 export class Chart {
   constructor(signal, { height = 340, onZoom, onPick, ...axes }) {
@@ -152,7 +152,8 @@ function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, fo
     line: { color, width: low ? 2.5 : 1.5, dash: dash ? "dot" : "solid" },
     marker: { size: 6 },
   };
-  if (marks) return [{ ...line, mode: "markers", marker: { size: marks, color } }];
+  const mark = { size: 10, color, symbol: marks === "hollow" ? "circle-open" : "circle" };
+  if (marks) return [{ ...line, mode: "markers", marker: mark }];
   if (stacked) return [{ ...line, stackgroup: "all", fillcolor: `${color}55` }];
   if (!low) return [line];
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };

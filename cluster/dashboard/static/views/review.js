@@ -160,7 +160,7 @@ function linesOf(moves, game, isSharedView, scale) {
   const blunders = moves.filter(({ blunder }) => blunder);
   return [
     ...(isSharedView ? [main] : [...game.players.keys()]).map(ofSeat),
-    line(blunders, "blunders", "Blunder", { tone: "bad", marks: 11 }),
+    line(blunders, "blunders", "Blunder", { tone: "bad", marks: "solid" }),
   ];
 }
 

@@ -32,7 +32,7 @@ function linesOf(arms, cost) {
     const [x, y] = [cost, "strength"].map((key) => curve.map((point) => point[key]));
     const look = { tone, dash: tone >= COLOURS, name: `arm ${tone + 1}`, legend: name };
     const ends = runs.filter((run) => run.is_finished).map((run) => run.measurements.at(-1));
-    const seeds = { x: ends.map((end) => end[cost]), y: ends.map((end) => end.strength), marks: 6 };
+    const seeds = { x: ends.map((end) => end[cost]), y: ends.map((end) => end.strength), marks: "hollow" };
     return [
       { x, y, low: edge(-1), high: edge(1), measure, interests, ...look, tip: name },
       {
@@ -81,7 +81,7 @@ function drawArms(arms) {
   ];
   const note =
     "Figures are means over seeds, and intervals are 95%, over seeds too. " +
-    "On the charts, a loose dot is where one seed ended.";
+    "On the charts, a ring is where one seed ended.";
   const failures = arms.map(({ error }, at) => error && problem(`Arm ${at + 1} failed: ${error}`));
   return [table(columns, arms), el("p", { class: "muted" }, note), failures];
 }
