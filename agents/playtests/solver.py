@@ -13,6 +13,8 @@ from ludogen.games.interface import CHANCE, state_hash
 
 _LONGEST_LINE = 250
 _TRIED_DEALS = 16
+# With this share of its moves left, a search gives up unless it has solved a position so early.
+_SHARE_LEFT, _EARLY_PLY = 0.75, 12
 
 
 class _UnsolvedError(Exception):
@@ -48,6 +50,7 @@ def _root(game: Game) -> Position | None:
 class _Solver:
     def __init__(self, game: Game, most_moves: int) -> None:
         self._game, self._moves_left = game, most_moves
+        self._moves_at_check, self._earliest_solved = round(_SHARE_LEFT * most_moves), _LONGEST_LINE
         self._limits = (-math.inf, math.inf) if game.has_payoffs else (0.0, 1.0)
         self._is_shared, self._is_foreign = is_shared(game), isinstance(game, ForeignGame)
         self._bounds: dict[Hashable, tuple[float, float]] = {}
@@ -55,7 +58,10 @@ class _Solver:
 
     def after(self, position: Position, move: int) -> Position:
         self._moves_left -= 1
-        if self._moves_left < 0:
+        is_hopeless = (
+            self._moves_left == self._moves_at_check and self._earliest_solved > _EARLY_PLY
+        )
+        if self._moves_left < 0 or is_hopeless:
             raise _UnsolvedError
         child = position.copy()
         child.play(move)
@@ -75,6 +81,7 @@ class _Solver:
         self._line.add(key)
         value = self._search(position, alpha, beta)
         self._line.remove(key)
+        self._earliest_solved = min(self._earliest_solved, len(self._line))
         self._bounds[key] = (value if value > alpha else low, value if value < beta else high)
         return value
 

@@ -45,10 +45,17 @@ def findings_of(variant: VariantResult, is_shared: bool) -> tuple[str, ...]:
     """Return what a designer should know of one variant, the most important first."""
     if not variant.games:
         return ()
-    about_seats = _payoff(variant) if is_shared else _fairness(variant)
-    parts = _balance, lambda _: about_seats, _exact_value, _caveats, _endings, _play, _drama
-    sentences = (sentence for part in (*parts, _openings, _depth) for sentence in part(variant))
-    return tuple(sentences)
+    return (
+        *_balance(variant),
+        *(_payoff(variant) if is_shared else _fairness(variant)),
+        *_exact_value(variant),
+        *_caveats(variant, is_shared),
+        *_endings(variant),
+        *_play(variant),
+        *_drama(variant),
+        *_openings(variant),
+        *_depth(variant),
+    )
 
 
 def comparison(variants: Sequence[VariantResult], is_shared: bool) -> tuple[str, ...]:
@@ -103,7 +110,7 @@ def tables_of(variants: Sequence[VariantResult], is_shared: bool) -> dict[int | 
 # Sentences.
 
 
-def _caveats(variant: VariantResult) -> Iterator[str]:
+def _caveats(variant: VariantResult, is_shared: bool) -> Iterator[str]:
     if variant.forfeited_games:
         yield f"The player forfeited {variant.forfeited_games:,} games, which distorts the figures."
     if variant.effective_games < _FEW_DISTINCT * variant.games:
@@ -112,11 +119,15 @@ def _caveats(variant: VariantResult) -> Iterator[str]:
             f"intervals count them as {variant.effective_games:,.0f}."
         )
     key, limit = limit_of(variant.player) or ("", 0)
+    advice = "To find out, train a champion with --minutes, or name a player that thinks longer."
+    last = variant.doublings[-1] if variant.doublings else None
+    if variant.exact is not None:
+        return
     if key == "simulations" and limit < _WEAK_TRIES_A_MOVE * (variant.choices or 0):
-        yield (
-            f"With {limit:,.0f} simulations a move, these players are beginners. To learn what "
-            "experts make of the game, train a champion or name a player that thinks longer."
-        )
+        weakness = f"With {limit:,.0f} simulations a move, these players are beginners"
+        yield f"{weakness}, and experts may find another game. {advice}"
+    elif last and last.gain > last.gain_error and _favoured(variant) is None and not is_shared:
+        yield f"These players still gain by thinking, so experts may find it less fair. {advice}"
 
 
 def _balance(variant: VariantResult) -> Iterator[str]:
@@ -147,7 +158,7 @@ def _fairness(variant: VariantResult) -> Iterator[str]:
     if favoured is not None:
         yield f"The game favours the {ORDINALS[favoured]} seat: {_best_seat(variant, 'it')}."
     elif max(variant.seat_errors) <= _NARROW or variant.seat_scores[0] == variant.exact:
-        yield f"The game looks fair: {best}."
+        yield f"At this strength, the game looks fair: {best}."
     else:
         yield f"These games are too few to show an advantage for any seat: {best}."
     if len(variant.strengths) > 1:

@@ -9,9 +9,11 @@ from pathlib import Path
 import designs
 import pytest
 from in_process import answer, printed, refusal
+from tiny_runs import TINY
 
 from ludogen.agents.playtests import plan, sizing
 from ludogen.cluster import api
+from ludogen.cluster.api import playtests
 from ludogen.cluster.store import playtest_page
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.authoring import checking
@@ -167,3 +169,11 @@ def test_on_ray_it_has_the_same_digest(shared_ray):
 def test_bad_input_is_refused_before_anything_is_made(words, cause):
     assert cause in refusal("playtest", "--game", *words)
     assert not Path("runs").exists()
+
+
+def test_with_minutes_a_champion_is_trained_and_plays(no_plots, monkeypatch):
+    tiny = {"settings": TINY["learn"], "generations": 1}
+    monkeypatch.setattr(playtests, "evolve", lambda **named: api.evolve(**named | tiny))
+    (variant,) = api.playtest("ewn", minutes=1, games=4, workers=0, out="trained").variants
+    assert variant.player.startswith("trained/champion-1:nodes=")
+    assert api.status("trained/champion-1").generation == 1
