@@ -25,6 +25,7 @@ from ludogen.cluster.settings.toml import (
 )
 from ludogen.cluster.store.evolutions import newer_recipe_note
 from ludogen.games.authoring.user_file import UserFile
+from ludogen.games.compiling.game import compile_notes
 from ludogen.games.core.errors import EditedError, InputError, naming, shown, way_on
 from ludogen.games.core.files import as_texts
 from ludogen.games.core.spec import is_code
@@ -130,6 +131,8 @@ def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:
     """Return the recipe for a new run, and where it is to run. Raises `InputError`."""
     values, placement = request.applied_to({})
     game = checked(load_game(request.game_spec(values) or DEFAULT_GAME), with_inputs=True)
+    for note in compile_notes(game):
+        request.tell(note)
     kind = request.recipe_kind(values)
     file = request.strategy_file() if kind.runs_user_file else None
     request.tell_of_old_settings(values)
