@@ -1,14 +1,17 @@
 """Times the Python API's functions on small and large inputs, each beside the least it could cost.
 
-Everything runs in this process, after a first call that loads the kernels. The times are the
-processor's, so a busy machine changes them little.
+Each is timed after a first call that loads the kernels, and in seconds of the processor.
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from ludogen.cluster import api
@@ -74,7 +77,21 @@ def trees(folder: Path, games: int) -> Iterator[str]:
         yield line(f"{limit}, 100,000 trees", many, one, "one tree")
 
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (one_position, records, trees)}
+def first_use(folder: Path, games: int) -> Iterator[str]:
+    """A command in a process of its own: with no compiled kernels, and then again."""
+    command = [sys.executable, "-m", "ludogen.cluster", "match", "random", "search:depth=2"]
+    variables = os.environ | {"LUDOGEN_CACHE_DIR": str(folder / "cache")}
+    marks = [os.times()]
+    for _ in range(2):
+        subprocess.run([*command, "--workers=0"], env=variables, check=True, capture_output=True)
+        marks.append(os.times())
+    first, second = (late.children_user - early.children_user for early, late in pairwise(marks))
+    yield line("the first match", first, second, "the second")
+
+
+PARTS = {
+    part.__name__.replace("_", "-"): part for part in (one_position, records, trees, first_use)
+}
 
 
 def main() -> None:
