@@ -28,11 +28,15 @@ _FIRST = (
     _ON_RAY,
     "test_conformance",
     "test_real_cluster",
+    "test_compiling",
     "test_dashboard_live",
     "test_embedded",
     "test_installed",
     "test_digest",
     "test_play_dashboard",
+    "test_manual_examples",
+    "test_plugins",
+    "test_checking",
 )
 
 
