@@ -15,15 +15,17 @@ from ludogen.games.rng import dice, draw
 
 SECOND = 10**9
 
-# Making a position and listing its facts, where the rules are as fast as the built-in games'.
-_POSITION, _WORD_OF_STATE = 40, 1.5
-# Elsewhere, making all the positions of a ply, for each unit of `Game.slowness`.
-_SLOW_PLY = 4000
+# Making a position and listing its facts, where the rules are as fast as the built-in games', and
+# for each word of its state. A search makes them one at a time, in the cache. A ply without search
+# makes those of many games at once.
+_IN_SEARCH, _IN_BATCH = (170, 0.4), (140, 2.5)
+# Elsewhere, the cost of all the positions of a ply, for each unit of `Game.slowness`.
+_SLOW_IN_SEARCH, _SLOW_IN_BATCH = 2200, 4500
 # For each `BLOCK` of hidden units: a network's value, a training example, and a step of Adam.
 _VALUE, _VALUE_PER_FACT = 45, 2.5
 _EXAMPLE, _EXAMPLE_PER_FACT, _STEP_PER_ROW = 450, 12, 90
-# Deriving one pattern, the search's own work at a node, and the arena's and the buffer's in a ply.
-_PATTERN, _NODE, _PLY = 1.5, 130, 700
+# Deriving one pattern, and the work of the arena and the buffer in a ply.
+_PATTERN, _PLY = 1.5, 1200
 
 _SLOW = 20
 _SURVEYED_GAMES, _SURVEYED_MOVES = 32, 3000
@@ -71,13 +73,13 @@ class Costs:
     @property
     def node(self) -> float:
         """The cost of one node of a search."""
-        return self._value + _NODE
+        return self._position(*_IN_SEARCH, _SLOW_IN_SEARCH)
 
     def move(self, nodes: int, removes_luck: bool = False) -> float:
         """Return the cost of choosing a move with a limit of so many nodes, and of making it."""
         survey = survey_of(self.architecture.game)
         # Even the shortest search values every move.
-        choosing = survey.choices * self._value
+        choosing = survey.choices * self._position(*_IN_BATCH, _SLOW_IN_BATCH)
         judging = survey.outcomes * choosing * removes_luck
         return _PLY + judging + (choosing if nodes == 1 else max(nodes, survey.choices) * self.node)
 
@@ -87,13 +89,12 @@ class Costs:
         rows = min(active, self.architecture.inputs / batch)
         return self._blocks * (_EXAMPLE + active * _EXAMPLE_PER_FACT + rows * _STEP_PER_ROW)
 
-    @property
-    def _value(self) -> float:
-        """The cost of making a position and valuing it."""
+    def _position(self, fixed: float, per_word: float, slow_ply: float) -> float:
+        """Return the cost of making a position and valuing it."""
         architecture, game = self.architecture, self.architecture.game
-        rules = _POSITION + _WORD_OF_STATE * game.state_size
+        rules = fixed + per_word * game.state_size
         if game.slowness > 1:
-            rules = game.slowness * _SLOW_PLY / survey_of(game).choices
+            rules = fixed + game.slowness * slow_ply / survey_of(game).choices
         patterns = _PATTERN * (architecture.max_active - game.max_active)
         return (
             rules
