@@ -3,7 +3,7 @@
 import { breakable, card, el } from "../dom.js";
 import { whole } from "../format.js";
 import { note, panel, runAddress } from "../parts.js";
-import { settingsTable } from "../runs/settings.js";
+import { settingsTable } from "../compare/settings.js";
 import { follow, get } from "../server.js";
 
 export async function show(main, { query, signal }) {

@@ -3,7 +3,7 @@
 import { breakable, card, el, table } from "../dom.js";
 import { against, compact, duration, measured, whole } from "../format.js";
 import { meter, note, pager, panel, runAddress, stateBadge } from "../parts.js";
-import { Overlay } from "../runs/overlay.js";
+import { Overlay } from "../compare/overlay.js";
 import { follow, get } from "../server.js";
 
 export async function show(main, visit) {
