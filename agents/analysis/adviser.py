@@ -20,6 +20,8 @@ _MOST_SAMPLES, _FEWEST_SAMPLES, _ENOUGH_SAMPLES = 1000, 16, 400
 
 # More than a player would use, since the poorer moves need sound values too.
 _EXPLORATION = 2
+_SOONEST = 1000
+"""Ranks a win or a loss in one move beyond any later one. It is too small for a person to see."""
 
 
 def search_adviser(game: Game) -> Entrant:
@@ -68,4 +70,5 @@ class _Foresight(ValuingPlayer):
     def values(self, turns: Turns, margin: int) -> Array:
         ahead = SearchPlayer(EstimateLeaf(0), 2).values(turns, 4 * MOST_VALUE)
         # Only a finished game is worth more than `WIN`.
-        return np.where(np.abs(ahead) > WIN, ahead, self.plain.values(turns, margin))
+        is_decided, soonest = np.abs(ahead) > WIN, ahead + np.sign(ahead) * _SOONEST
+        return np.where(is_decided, soonest, self.plain.values(turns, margin))

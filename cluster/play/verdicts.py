@@ -36,6 +36,6 @@ def _verdict(move: "ReviewedMove", name: str, has_payoffs: bool) -> str:
     )
     kind = "a blunder" if move.blunder else "no blunder"
     return (
-        f"The costliest move of {name} was move {move.ply}: {move.move} lost {loss}, which is "
-        f"{kind}. {move.best} was better."
+        f"Move {move.ply} was the costliest for {name}: playing {move.move} rather than "
+        f"{move.best} lost {loss}, which is {kind}."
     )

@@ -144,7 +144,7 @@ def test_a_users_game_has_a_board_and_its_hints_and_review_see_a_loss_in_one(pag
     expect(page.get_by_label("column 7, row 3,white")).to_be_visible()
     expect(page.locator(".cell.last")).to_have_attribute("aria-label", "column 4, row 1,black,X")
     page.get_by_role("link", name="Review").click()
-    verdict = re.compile(r"Seat 2 \(human\) was move 1: 7 lost .* is a blunder\. 4 was better")
+    verdict = re.compile(r"Move 1 .* Seat 2 \(human\): playing 7 rather than 4 .* is a blunder")
     expect(page.locator(".conclusion p").first).to_have_text(verdict)
     page.keyboard.press("ArrowRight")
     ring, cell = page.locator(".better circle"), page.get_by_label("column 4, row 1")

@@ -60,7 +60,7 @@ function heading({ run, table, game }) {
 
 class Review {
   moves = [];
-  #ply = 0;
+  #scrolledTo = null;
 
   constructor(signal, stepper) {
     Object.assign(this, { signal, stepper });
@@ -87,6 +87,7 @@ class Review {
       ];
       fill(this.summary, this.moves.length < game.plies ? progress : conclusion(part.conclusions));
       fill(this.losses, this.#drawLosses(part.blunder));
+      this.#scrolledTo = null;
       await this.chart.show(linesOf(this.moves, game, part.is_shared_view, this.scale));
       // The board on show may now have a better move to draw.
       await this.stepper.update();
@@ -101,11 +102,11 @@ class Review {
     const row = this.losses.querySelector(`[data-ply="${ply}"]`);
     row?.classList.add("picked");
     // Scroll only the list, since on a phone the page must stay with the board.
-    if (row && ply !== this.#ply) {
+    if (row && ply !== this.#scrolledTo) {
       const list = row.closest(".scroller");
       list.scrollTop = row.offsetTop - list.clientHeight / 2;
     }
-    this.#ply = ply;
+    this.#scrolledTo = ply;
   }
 
   #goTo(ply) {
