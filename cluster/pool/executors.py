@@ -87,10 +87,16 @@ class ActorExecutor:
 
     def resize(self, size: int) -> None:
         self._size, selector = size, self._node_list.selector()
+        # For a minute Ray takes a lost node for a free one, and an actor that it sends there waits
+        # that long. So the first actors after a node has joined may go only to that node.
+        newcomers = [node for node in self._node_list.ready if node.is_new]
+        places = [{NODE_LABEL: node.id} for node in newcomers for _ in range(node.cores)]
+        for node in newcomers:
+            node.is_new = False
         for call, slot in list(self.starting.items()):
             # An actor that still waits for a core may not use nodes that joined after it was made.
             is_stale = slot.selector != selector and time.monotonic() > slot.asked + _STALE_SECONDS
-            if is_stale or self._surplus > 0:
+            if self._surplus > 0 or ((is_stale or newcomers) and not _is_placed(slot)):
                 ray.kill(self.starting.pop(call).actor)
         for slots in (self.idle, self.parked):
             slots[:] = [slot for slot in slots if slot.node in self._node_list.alive]
@@ -98,9 +104,10 @@ class ActorExecutor:
                 ray.kill(slots.pop(0).actor)
         for _ in range(-self._surplus):
             named = {"name": f"game-{next(self._numbers)}", "namespace": self._namespace}
-            options = self._actor_class.options(num_cpus=1, label_selector=selector, **named)
+            place = places.pop() if places else selector
+            options = self._actor_class.options(num_cpus=1, label_selector=place, **named)
             actor = options.remote(self._device, self._namespace)
-            self.starting[actor.prepare.remote(self._warm_up)] = Slot(actor, selector=selector)
+            self.starting[actor.prepare.remote(self._warm_up)] = Slot(actor, selector=place)
 
     def idle_slot_avoiding(self, nodes: set[str | None]) -> Slot | None:
         if elsewhere := [slot for slot in self.idle if slot.node not in nodes]:
@@ -110,8 +117,7 @@ class ActorExecutor:
 
     def has_any_placed(self) -> bool:
         """Return whether Ray has found a core for any of the actors that are starting."""
-        records = (ray_internals.actor_record(slot.actor) for slot in self.starting.values())
-        return any(record.get("Pid") or record.get("State") == "ALIVE" for record in records)
+        return any(map(_is_placed, self.starting.values()))
 
     def welcome(self, call: Any) -> None:
         """Make an actor idle whose start-up `call` has ended. Raises if actors keep failing."""
@@ -197,6 +203,11 @@ class ActorExecutor:
     @property
     def _surplus(self) -> int:
         return sum(map(len, (self.idle, self.busy, self.parked, self.starting))) - self._size
+
+
+def _is_placed(slot: Slot) -> bool:
+    record = ray_internals.actor_record(slot.actor)
+    return bool(record.get("Pid")) or record.get("State") == "ALIVE"
 
 
 class TaskExecutor:

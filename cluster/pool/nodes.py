@@ -40,6 +40,9 @@ class Node:
     """One of joining, ready and refused."""
 
     refusal: LudogenError | None = None
+    is_new: bool = False
+    """Whether it joined a run under way, and no game actor has been sent to it yet."""
+
     gpu: Any = None
     has_device: bool = True
     seen: float = field(default_factory=time.monotonic)
@@ -112,7 +115,7 @@ class NodeList:
         for id, record in alive.items():
             if id not in self.nodes and (cores := int(record["Resources"].get("CPU", 0))):
                 name = f"{record['NodeManagerHostname']} ({record['NodeManagerAddress']})"
-                node = self.nodes[id] = Node(id, name, cores, room_on(record))
+                node = self.nodes[id] = Node(id, name, cores, room_on(record), is_new=not is_first)
                 if not is_first:
                     self._note(f"Node {name} has joined.")
                 self._advance(node, self._admit(node), None)
