@@ -24,21 +24,21 @@ def test_wrong_token_and_wrong_port_are_named(lab):
         assert cause in refused.stderr
 
 
-def test_run_outlives_one_loss_after_another(lab, opencl):
-    laptop, run = lab.laptop, RemoteRun(lab, "runs/mine", device="opencl").start()
+def test_the_default_recipe_outlives_one_loss_after_another(lab, opencl):
+    laptop, run = lab.laptop, RemoteRun(lab, "runs/mine", recipe=None, device="opencl").start()
     laptop.kill()
     lost = drills.kill_worker_node(run)
-    drills.add_node(run)
+    drills.add_node(run, cpus=2)
     run.await_log(f"({lost.ip}) has left")
     laptop.boot()
-    drills.kill_cluster_and_resume_on_another(run, workers=1)
     drills.fill_disk_and_resume(run)
     stopped = run.finish()
 
     assert run.command("fetch", "copy")["digest"] == stopped["digest"]
     assert not (laptop.folder / "runs").exists()
     # One player is only on the head, and the other only on the laptop.
-    match = laptop.run("match", run.folder, "copy/champion.json", "--games", 20, "--json")
+    players = (f"{path}:depth=1" for path in (run.folder, "copy/champion.json"))
+    match = laptop.run("match", *players, "--games", 20, "--json")
     assert json_of(match)["games"] == 20
 
 

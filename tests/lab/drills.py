@@ -7,7 +7,7 @@ def kill_worker_node(run):
     victim = run.lab.workers[-1]
     run.await_play_on(victim)
     victim.kill()
-    run.advance(5)
+    run.advance()
     return victim
 
 
@@ -23,9 +23,9 @@ def cut_off_and_restart_node(run):
     run.await_play_on(victim)
 
 
-def add_node(run):
+def add_node(run, cpus=1):
     with run.amid_a_long_job():
-        (added,) = run.lab.add_workers()
+        (added,) = run.lab.add_workers(cpus=cpus)
     run.await_play_on(added)
     if run.device == "opencl":
         run.await_device_on(added)

@@ -2,19 +2,48 @@
 
 import contextlib
 import functools
+import json
 import time
 
 import psutil
 from processes import json_of
-from tiny_runs import ENDLESS, local_digests, tiny_flags
+from tiny_runs import ENDLESS, TINY
 
 from lab.cluster import poll
+from ludogen.agents.evolution.registry import DEFAULT_RECIPE
+from ludogen.agents.workers import LocalWorkers
+from ludogen.cluster.settings.evolution import Request, new_recipe
+
+# The default recipe with its whole population, in small rounds and short seasons. It is sized for
+# so many cores that a learner's training asks for several.
+_POPULATION = {
+    "cores": 8,
+    "play.positions": 500,
+    "learning.rounds": 1,
+    "selection.season": 3,
+    "strength.games": 0,
+    "window.megabytes": 2,
+}
+
+
+def _choice(recipe):
+    """The name and the settings of a tiny recipe, or for `None` those of the default one."""
+    return (recipe, TINY[recipe]) if recipe else (DEFAULT_RECIPE, _POPULATION)
 
 
 @functools.cache
 def _undisturbed(recipe):
     """The digests so far, and the source of more."""
-    return [], local_digests(recipe)
+
+    def digests(name, settings):
+        chosen, _ = new_recipe(Request(None, settings, None, {"recipe": name}))
+        workers, generation, digest = LocalWorkers(), None, ""
+        while True:
+            yield digest
+            generation = chosen.advance(generation, workers)
+            digest = generation.digest_after(digest)
+
+    return [], digests(*_choice(recipe))
 
 
 def _signal(processes, act):
@@ -29,7 +58,9 @@ class RemoteRun:
 
     def words(self):
         limits = ("--out", self.folder, "--generations", ENDLESS)
-        return ["evolve", *limits, *tiny_flags(self.recipe), "--device", self.device, "--json"]
+        name, settings = _choice(self.recipe)
+        flags = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
+        return ["evolve", *limits, "--recipe", name, *flags, "--device", self.device, "--json"]
 
     def start(self):
         json_of(self.lab.laptop.run(*self.words(), "--detach"))

@@ -43,8 +43,13 @@ _TEST_NODES, _TEST_NODES_PER_CHOICE = 100, 3
 # After so many rounds, seasons are long enough for tests that are nearer to the champion's limit.
 _YOUNG, _MOST_TEST_GROWTH = 50, 4
 
-Stage = Work[tuple[R, float]]
-"""Work in which each job returns its result and the seconds that it took."""
+
+@dataclass(frozen=True)
+class Stage(Work[tuple[R, float]]):
+    """Work in which each job returns its result and the seconds that it took."""
+
+    order: Sequence[int] = ()
+    """For each unit, the place of its result among those that the recipe gets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +129,10 @@ class Planner:
 
         Each job gives its examples.
         """
-        jobs = []
-        for design, request in zip((each.design for each in learners), requests, strict=True):
+        jobs, owners = [], []
+        for learner, request in zip(learners, requests, strict=True):
+            design = learner.design
+            owners += [learner.number] * request.jobs
             agent = self._agent(request.genome, design, self.scale(design).nodes)
             shares = design.exploration, design.trace, design.discount
             style = Style(*shares, design.abandon, design.remove_luck)
@@ -133,7 +140,10 @@ class Planner:
                 key = key_for(self.settings.seed, "self-play", number, index)
                 opening = (self.settings.opening_plies or 0) + key % (design.extra_plies + 1)
                 jobs.append(partial(_play, agent, style, len(games), opening, key))
-        return _stage("playing", f"playing {number}", jobs)
+        # The learners may be ranked anew after this work is foreseen, and its units must not move.
+        order = sorted(range(len(jobs)), key=owners.__getitem__)
+        stage = _stage("playing", f"playing {number}", [jobs[place] for place in order])
+        return replace(stage, order=order)
 
     def training(self, learners: Sequence[Learner], number: int) -> Stage[Trained]:
         """Return the training of round `number`, which has a job for each learner."""
@@ -246,7 +256,8 @@ class StageTimer:
         """Run a stage, and return its jobs' results in order."""
         done = [*self.workers.map(stage)] if stage.units else []
         self.seconds.setdefault(stage.kind, []).extend(seconds for _, seconds in done)
-        return [result for result, _ in done]
+        results = {place: result for place, (result, _) in zip(stage.order, done, strict=True)}
+        return [results[place] for place in stage.units]
 
     def points(self, stage: Stage[Array], deals: int, rivals: int) -> Array:
         """Run a test, and return its points as [agent, deal, opponent]."""
@@ -277,7 +288,9 @@ def _test(scoring: Scoring, candidate: SearchAgent, deals: range, context: Conte
 def _stage(kind: str, name: str, jobs: Sequence[Job[R]]) -> Stage[R]:
     units = range(len(jobs))
     singly = (units[index : index + 1] for index in units)
-    return Work(kind, units, lambda part: partial(_timed, jobs[part.start]), singly, name)
+    return Stage(
+        kind, units, lambda part: partial(_timed, jobs[part.start]), singly, name, order=units
+    )
 
 
 def _timed(job: Job[R], context: Context) -> tuple[R, float]:
