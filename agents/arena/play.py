@@ -225,7 +225,7 @@ class OpenGames:
     def _ask(self, player: Player, turns: Turns) -> tuple[Array, Array | None]:
         if self.stopwatch is None:
             return player.choose_and_note(turns)
-        with self.stopwatch.timing(turns.games):
+        with self.stopwatch.timing(turns.games, self.referee):
             return player.choose_and_note(replace(turns, on_thoughts=self.stopwatch.count_nodes))
 
     def _advance(self, step: int, games: Array, chosen: Array, notes: Array | None = None) -> None:
@@ -322,11 +322,16 @@ class EffortMeter:
         self.effort = np.zeros((len(batch.states), seats, 3), np.int64)
 
     @contextlib.contextmanager
-    def timing(self, games: Array) -> Iterator[None]:
-        """Time one call of a player. The games in which it had a choice share the time equally."""
+    def timing(self, games: Array, referee: Referee) -> Iterator[None]:
+        """Time one call of a player. The games in which it had a choice share the time equally.
+
+        A move that the referee has timed counts as that, without the start of an engine.
+        """
         started = time.perf_counter_ns()
         yield
-        _share_time(self._batch, games, time.perf_counter_ns() - started, self.effort)
+        spent, sheet = time.perf_counter_ns() - started, referee.sheets.get(games[0])
+        timed = round(1e9 * sheet.pending.seconds) if sheet and sheet.pending else spent
+        _share_time(self._batch, games, timed, self.effort)
 
     def count_nodes(self, games: Array, thoughts: Thoughts) -> None:
         """Add the nodes that a search reports for its turns in these games."""
