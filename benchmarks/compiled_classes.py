@@ -59,12 +59,15 @@ def match(game: str, player: str, games: int) -> Any:
 
 
 def nodes_a_second(game: str, folder: Path) -> float:
-    settings = {"play.positions": 2000, "strength.games": 0}
+    settings = {"population.size": 1, "learning.rounds": 1, "play.positions": 500}
+    settings |= {"strength.games": 0}
     run = api.evolve(game=game, out=folder, generations=1, settings=settings, workers=0).folder
 
     def nodes(games: int) -> float:
-        players = match(game, f"{run}:nodes=2000", games).players
-        return sum(player.nodes_per_move * player.moves for player in players)
+        """A match gives nodes and seconds for a move, and spends nearly all its time on moves."""
+        started = time.monotonic()
+        player = match(game, f"{run}:nodes=10000", games).players[0]
+        return (time.monotonic() - started) * player.nodes_per_move / player.seconds_per_move
 
     return per_second(nodes)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from types import FunctionType, MethodType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -59,6 +59,10 @@ _KINDS: dict[Any, tuple[int, int]] = {list: (LIST, LIST), tuple: (TUPLE, TUPLE),
 _KINDS |= {int: (INTEGER, INTEGER), set: (SET, SET), dict: (DICT, COUNTER), np.ndarray: (ARRAY, 99)}
 _MOST_DEPTH = 800
 _WRITE_A_LOOP = "Write a loop that does the same."
+
+
+def is_method(member: Any) -> bool:
+    return callable(member) or hasattr(member, "__func__")
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,8 +211,8 @@ class Calls(Writer):
         if name in self.nested:
             definition = self.nested[name].definition
         else:
-            is_method = isinstance(node.func, ast.Attribute) and self.is_own(node.func.value)
-            callee = self.member(name) if is_method else self.known(node.func)
+            is_on_own = isinstance(node.func, ast.Attribute) and self.is_own(node.func.value)
+            callee = self.member(name) if is_on_own else self.known(node.func)
             if not inspect.isgeneratorfunction(callee):
                 return False
             definition = definition_of(callee.__code__)
@@ -264,16 +268,16 @@ class Calls(Writer):
             return self._call_member(member, first, arguments, named, name)
         if self.is_own(owner):
             return self._call_member(member, owner, arguments, named, name)
-        receiver = Ready(self.atom(owner))
+        receiver = Ready(word := self.atom(owner))
 
         def on_container() -> Atom:
             if name == "sort" and not arguments and named.keys() <= {"key", "reverse"}:
-                self._sort(receiver.value, **named)
+                self._sort(word, **named)
                 return str(NONE)
             return self.call_function(library.METHODS[name], [receiver, *arguments], named, name)
 
         return self.dispatch(
-            receiver.value,
+            word,
             name,
             lambda member: self._call_member(member, receiver, arguments, named, name),
             on_container if name == "sort" or name in library.METHODS else None,
@@ -294,13 +298,11 @@ class Calls(Writer):
 
     def dispatch(
         self,
-        owner: Any,
+        owner: Atom,
         name: str,
         use: Callable[[Any], Atom],
         otherwise: Callable[[], Atom] | None,
-        is_wanted: Callable[[Any], bool] = lambda member: (
-            hasattr(member, "__func__") or callable(member)
-        ),
+        is_wanted: Callable[[Any], bool] = is_method,
     ) -> Atom:
         """Write a branch that will `use` the member of this name for each class that has one."""
         classes, branches = self.unit.classes, list[tuple[str, Any]]()
@@ -358,7 +360,7 @@ class Calls(Writer):
             signature = inspect.signature(kind)
             given = [*[*signature.parameters][: len(arguments)], *named]
             factories = {
-                field.name: ast.Call(ast.Constant(field.default_factory), [], [])
+                field.name: ast.Call(ast.Constant(cast(Any, field.default_factory)), [], [])
                 for field in fields
                 if field.default_factory is not dataclasses.MISSING and field.name not in given
             }

@@ -97,7 +97,7 @@ class Program:
     @property
     def place(self) -> str:
         """Where the class is, for an obstacle that is in no one line."""
-        members = (getattr(self.kind, name, None) for name in ("__init__", "moves"))
+        members: list[Any] = [getattr(self.kind, name, None) for name in ("__init__", "moves")]
         codes = (member.__code__ for member in members if hasattr(member, "__code__"))
         return next(map(place_of, codes), getattr(self.kind, "__name__", ""))
 
@@ -148,7 +148,7 @@ class Program:
         return made[name]
 
 
-def _library_function(function: FunctionType) -> Callable[..., int]:
+def _library_function(function: Any) -> Callable[..., int]:
     program = Program()
     program._translate(function, "f")
     assert not program.constants.words, function

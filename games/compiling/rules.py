@@ -316,7 +316,7 @@ def _payoff(m: Memory, seat: int) -> int:
     if not m[PAYOFFS_METHOD]:
         has_won = m[IMAGE + TURN] == OVER and _place(m, seat) == 0
         has_won = has_won and call(m, m[WINNER_METHOD], (0, SELF)) != NONE
-        return np.float64(has_won).view(np.int64)
+        return int(np.float64(has_won).view(np.int64))
     first, total, spread = _results(m, m[PAYOFFS_METHOD]), 0.0, 0.0
     own = float_of(m, m[first + seat])
     for other in range(first, first + m[SEATS]):
@@ -324,7 +324,7 @@ def _payoff(m: Memory, seat: int) -> int:
         spread += abs(float_of(m, m[other]) - own)
     error = abs(total - _float_in(m, TOTAL)) if m[INTERESTS] == 1 else spread * m[INTERESTS]
     require(m, abs(total) < np.inf and (error < 100 * _TOLERANCE), UNSUPPORTED)
-    return np.float64(own).view(np.int64)
+    return int(np.float64(own).view(np.int64))
 
 
 class _Scale(NamedTuple):

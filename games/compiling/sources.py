@@ -63,7 +63,7 @@ def _functions(text: str) -> dict[tuple[str, int], list[tuple[Any, CodeType]]]:
     nodes = defaultdict[tuple[str, int], list[Any]](list)
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
-            nodes[node.name, min(part.lineno for part in [node, *node.decorator_list])].append(node)
+            nodes[node.name, (node.decorator_list or [node])[0].lineno].append(node)
         elif isinstance(node, ast.Lambda):
             nodes["<lambda>", node.lineno].append(node)
     found = defaultdict[tuple[str, int], list[tuple[Any, CodeType]]](list)

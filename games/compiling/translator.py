@@ -19,7 +19,7 @@ from types import FunctionType
 from typing import Any
 
 from ludogen.games.compiling import containers, library, operators as ops
-from ludogen.games.compiling.calls import Calls, Nested
+from ludogen.games.compiling.calls import Calls, Nested, is_method
 from ludogen.games.compiling.containers import converted, store
 from ludogen.games.compiling.routines import ENDLESS
 from ludogen.games.compiling.sources import definition_of
@@ -93,7 +93,7 @@ def _walk(nodes: Sequence[Any]) -> Iterator[ast.AST]:
 
 
 def _is_data(member: Any) -> bool:
-    return not (callable(member) or hasattr(member, "__func__"))
+    return not is_method(member)
 
 
 class Translator(Calls):
@@ -111,8 +111,8 @@ class Translator(Calls):
         self._may_rebind = any(isinstance(node, ast.NamedExpr) for node in nodes)
         self._find_nested(nodes, outer)
         if not outer:
-            is_method = parameters and parameters[0] not in stored and self._is_method()
-            self.own = parameters[0] if is_method else None
+            has_own = parameters and parameters[0] not in stored and self._is_method()
+            self.own = parameters[0] if has_own else None
         elif self.own in (*parameters, *stored):
             self.own = None
         for local in sorted(stored.difference(parameters)):

@@ -118,7 +118,9 @@ def test_list_shows_games_and_players_with_their_options():
 
 
 def test_check_passes_a_built_in_game():
-    assert answer("check", "--game", "ewn") == {"ok": True, "problems": []}
+    found = answer("check", "--game", "ewn")
+    assert (found["ok"], found["problems"], found["compiled"]) == (True, [], None)
+    assert (found["compile_notes"], found["grid"]["cells"]) == ([], 25)
 
 
 @pytest.mark.parametrize(
