@@ -91,8 +91,12 @@ class CompiledHost(Host):
         try:
             self._build(survey)
             self._prove(survey)
-        except Obstacle as obstacle:
-            self.obstacles, self.rules = {"rules": obstacle}, self._python_rules
+        except Exception as error:
+            # The class has played these games in Python, so no failure here may stop it.
+            problem = f"the compiler fails on this class ({type(error).__name__}: {error!s:.200})"
+            failure = Obstacle(type(self._plain.start().own).__name__, problem, "")
+            self.obstacles = {"rules": error if isinstance(error, Obstacle) else failure}
+            self.rules = self._python_rules
         else:
             self.state_size += self._layout.room
             self.positions.add_image(self._layout.room, self._follow)

@@ -10,6 +10,7 @@ from ludogen.cluster import api
 from ludogen.games import InputError, Position, interface, load_game
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.compiling.game import compile_notes, is_compiled
+from ludogen.games.compiling.program import _LIBRARY
 from ludogen.games.foreign.rules import FORM, IN_PYTHON
 from ludogen.games.rng import dice
 
@@ -260,6 +261,13 @@ def test_facts_that_cannot_be_compiled_are_asked_of_python(tmp_path):
     assert is_compiled(fast)
     assert "Its facts run in Python" in compile_notes(fast)[0]
     assert [*answers(fast, 1)] == [*answers(slow, 1)]
+
+
+def test_every_function_of_the_library_can_be_translated():
+    """Each is translated only at its first call, which may come in the middle of a run."""
+    for function, routine in _LIBRARY.items():
+        if function.__name__ != "_stands_for":
+            assert routine.make().__code__.co_argcount == 1 + function.__code__.co_argcount
 
 
 def test_a_class_that_is_passed_as_an_object_compiles():
