@@ -77,7 +77,7 @@ class GoRules(StandardSource):
         return [self.margin(position), 0]
 
     def estimate(self, position: _GoPosition, seat: int) -> float:
-        return -self.margin(position) if seat else self.margin(position)
+        return position.stones[seat].bit_count() - position.stones[1 - seat].bit_count()
 
     def margin(self, position: _GoPosition, dead: Collection[str] = ()) -> float:
         """Return Black's lead in area, less the komi, once the `dead` stones are taken off."""
