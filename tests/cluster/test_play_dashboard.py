@@ -70,7 +70,9 @@ def act(url, game, action, **details):
 
 
 def starting_from(text):
-    return mock.patch.object(Position, "start", lambda game, key: Position.parse(game, text))
+    """Only the person's game starts there, and not the sample games of a board or a player."""
+    starter = mock.Mock(start=lambda game, key: Position.parse(game, text))
+    return mock.patch.object(sitting, "Position", starter)
 
 
 def sit_down(page, url, spec, *seats):
