@@ -13,6 +13,7 @@ from ludogen.agents.search.leaves import EstimateLeaf
 from ludogen.agents.search.player import SearchPlayer
 from ludogen.games import Array, Game
 from ludogen.games.core.spec import format_spec
+from ludogen.games.foreign.standard import StandardGame
 
 _STEPS_A_MOVE = STEPS_A_SECOND // 2
 _MOST_SAMPLES, _FEWEST_SAMPLES, _ENOUGH_SAMPLES = 1000, 16, 400
@@ -29,6 +30,10 @@ def search_adviser(game: Game) -> Entrant:
     samples = _samples_a_move(game)
     if game.has_secrets:
         return resolve_player(format_spec("mc", {"rollouts": samples}), game)
+    if isinstance(game, StandardGame):
+        # Even the fewest random games of chess or Go would take many seconds for each move.
+        limit = {"nodes": nodes_for(game, _STEPS_A_MOVE), "name": "a search"}
+        return resolve_player(format_spec("search", limit), game)
     options = {"simulations": samples * round(cost_of(game).choices), "exploration": _EXPLORATION}
     search = resolve_player(format_spec("mcts", options | {"name": "a search"}), game)
     return _with_foresight(search, game)
