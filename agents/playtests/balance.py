@@ -75,7 +75,8 @@ class Balancer:
                 trials[*values.values()] = trials.get((*values.values(),), unplayed).added(results)
             return played
 
-        positions, means, population = [], [], None
+        positions, means = [], []
+        population: FittedPopulation | None = None
         for number in range(_ROUNDS):
             stream, size = Stream(self.seed, "balance", number), len(self.ranges)
             brood = population.offspring(stream) if population else None

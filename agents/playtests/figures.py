@@ -10,7 +10,7 @@ import numpy as np
 from ludogen.agents.playtests.balance import Trial
 from ludogen.agents.playtests.course import NOBODY
 from ludogen.agents.playtests.plan import strength_levels
-from ludogen.agents.playtests.series import Rows
+from ludogen.agents.playtests.series import Rows, results_in
 from ludogen.agents.stats.elo import Z_95, Shares, student_95
 from ludogen.games import Array
 
@@ -217,13 +217,13 @@ class Reading:
         doublings = []
         for level in reversed(range(len(self.players) - 1)):
             if rows := self.series.get(f"doubling {level}"):
-                players = self.players[level : level + 2]
+                players = self.players[level], self.players[level + 1]
                 doublings.append(Doubling(*players, len(rows["plies"]), *self._gain(rows)))
         return tuple(doublings)
 
     def _gain(self, rows: Rows) -> tuple[float, float]:
         """Return the stronger player's lead. The games of a deal are one observation."""
-        results, weight = _results(rows), self._weight(rows)
+        results, weight = results_in(rows), self._weight(rows)
         if self.is_shared:
             return _mean(results[::2, 0] - results[1::2, 0], weight) or (0, 0)
         seats = results.shape[1]
@@ -237,7 +237,7 @@ class Reading:
     def _first_moves(self, solution: Rows) -> tuple[FirstMove, ...]:
         if (rows := self.series.get("first moves")) is None:
             return ()
-        names, results = np.array(rows["first_moves"]), _results(rows)
+        names, results = np.array(rows["first_moves"]), results_in(rows)
         own = results[np.arange(len(names)), rows["movers"]]
         # The solver values the first moves for the first seat, which must be the mover.
         is_known = not rows["movers"].any() and len(solution.get("moves", ())) > 1
@@ -263,14 +263,11 @@ class Reading:
             return 0.0, 0.0
         measures = []
         if twins := self.series.get("twins"):
-            measures.append(_correlation(*_results(twins)[:, 0].reshape(-1, 2).T, power=1))
+            first_seat = results_in(twins)[:, 0]
+            measures.append(_correlation(first_seat[::2], first_seat[1::2], power=1))
         if judged := self.series.get("luck"):
-            measures.append(_correlation(_results(judged)[:, 0], judged["luck"][:, 0], power=2))
+            measures.append(_correlation(results_in(judged)[:, 0], judged["luck"][:, 0], power=2))
         return max(filter(None, measures), default=None)
-
-
-def _results(rows: Rows) -> Array:
-    return rows.get("payoffs", rows["scores"])
 
 
 def _shares(shares: Array, weight: float) -> Shares:

@@ -12,7 +12,7 @@ from ludogen.agents.arena.schedule import batch_size
 from ludogen.agents.players.cost import STEPS_A_SECOND
 from ludogen.agents.players.entrant import Entrant
 from ludogen.agents.playtests.balance import Balancer, Trial
-from ludogen.agents.playtests.series import Purpose, Rows, Series
+from ludogen.agents.playtests.series import Purpose, Rows, Series, results_in
 from ludogen.agents.playtests.solver import solve
 from ludogen.agents.tuning.ranges import Range, Values
 from ludogen.agents.workers import JOB_SECONDS, Work, Workers
@@ -115,7 +115,7 @@ class Playtest:
                 self._order(index, game_for(*values.items()), f"trial {number}.{at}", games, [0])
                 for at, values in enumerate(candidates)
             ]
-            return [rows.get("payoffs", rows["scores"]) for rows in fill(orders)]
+            return [*map(results_in, fill(orders))]
 
         return self._balancer(variant).search(play)
 
@@ -187,6 +187,7 @@ def play_orders(
         lambda part: partial(jobs[part.start][0].play, jobs[part.start][1]),
         (units[unit : unit + 1] for unit in units),
         cores=max(order.cores for order, _ in jobs),
+        needs_cores=True,
     )
     for (order, deals), rows in zip(jobs, workers.map(work), strict=True):
         yield order, deals, rows

@@ -48,6 +48,11 @@ def varied(player: Player, game: Game) -> Player:
     return NoisyPlayer(player, _NOISE, round(_REACH * WIN / stakes_of(game).room))
 
 
+def results_in(rows: Rows) -> Array:
+    """Return [game, seat]: what the seats played for, which is their payoffs or their scores."""
+    return rows["payoffs" if "payoffs" in rows else "scores"]
+
+
 def joined(parts: Sequence[Rows]) -> Rows:
     """Return the rows of several parts of one series, one after another."""
     return {

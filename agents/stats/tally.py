@@ -191,8 +191,9 @@ class Tally:
             np.add.at(tally.effort, seatings, by_seating)
         if not tally.is_apart:
             by_seat = np.zeros((*seatings.shape[1:] * 2, 4), np.int64)
-            tally = replace(tally, by_seat=by_seat, seat_squares=np.zeros_like(by_seat[0, :, 0]))
-            _count_seats(seatings, places, by_seat, tally.seat_squares)
+            squares = np.zeros(seatings.shape[1], np.int64)
+            _count_seats(seatings, places, by_seat, squares)
+            tally = replace(tally, by_seat=by_seat, seat_squares=squares)
         if outcomes.payoffs is not None:
             tally = replace(tally, payoffs=_payoff_sums(seatings, outcomes.payoffs))
         if outcomes.payoff_luck is not None:

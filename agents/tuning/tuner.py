@@ -245,7 +245,9 @@ def _play_trials(trials: Sequence[_Trial], workers: Workers) -> list[TrialResult
 
     results = [TrialResult()] * (1 + max(trial.candidate for trial in trials))
     cores = max(trial.match.cores for trial in trials)
-    for played in workers.map(Work("deal of a trial", range(starts[-1]), job_for, cores=cores)):
+    for played in workers.map(
+        Work("deal of a trial", range(starts[-1]), job_for, cores=cores, needs_cores=True)
+    ):
         for candidate, result in played:
             results[candidate] += result
     return results

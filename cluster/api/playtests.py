@@ -131,7 +131,11 @@ def _trained(
     for number, (wish, spec) in enumerate(wishes, 1):
         path, share = folder.path / f"champion-{number}", minutes / len(wishes)
         caller.on_note(f"Training a champion of {wish.name} for {share:.3g} minutes in {path}")
-        where = {"address": caller.address, "workers": caller.workers, "device": caller.device}
+        where: dict[str, Any] = {
+            "address": caller.address,
+            "workers": caller.workers,
+            "device": caller.device,
+        }
         run = evolve(game=spec, out=path, seed=seed, minutes=share, on_note=caller.on_note, **where)
         if run.state != "finished":
             raise LudogenError(

@@ -15,7 +15,7 @@ def describe_playtest(site: Site, given: Arguments) -> View:
 
     result, sections = _result(site, given), []
     for index, tables in tables_of(result.variants, result.interests == "shared").items():
-        section = {"variant": index, "tables": tables, "plots": [*plots_of(result, index)]}
+        section: View = {"variant": index, "tables": tables, "plots": [*plots_of(result, index)]}
         if index is not None and len(result.variants) > 1:
             own = result.variants[index]
             section |= {"title": own.game, "findings": own.findings}

@@ -123,7 +123,7 @@ def _check_end(end: Game, middle: Game) -> None:
 
 def playtest_metadata(spec: str, playtest: Playtest) -> dict[str, Any]:
     """Return what a playtest stores when it starts. A variant's players are kept as a contest's."""
-    variants, files, hashes = [], {}, {}
+    variants, files, hashes = [], dict[str, bytes](), dict[str, str]()
     for own in playtest.variants:
         field = Tournament(own.game, (*own.players, own.valuer), playtest.seed, 0, 0)
         stored = metadata_of("playtest", field, Recording()) | inputs_of(field)

@@ -26,7 +26,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; max-width: 1000px; 
   padding: 0 1em; }
 h1, h2 { overflow-wrap: anywhere; }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
-figure { margin: 0; }
+figure { margin: 1em 1em 0 0; }
 svg { width: 100%; height: auto; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
@@ -165,7 +165,8 @@ def _draw_seats(
             for at, (means, errors) in enumerate(map(measures, results))
             if seat < len(means)
         ]
-        axes.errorbar(*np.array(points).T, fmt=f"o{line}", capsize=3, label=ORDINALS[seat])
+        across, heights, errors = np.array(points).T
+        axes.errorbar(across, heights, errors, fmt=f"o{line}", capsize=3, label=ORDINALS[seat])
     has_several = len(axes.containers) > 1
     _label(axes, labels)
     _scale(axes, results[0], "mean" if is_shared else "seat's" if has_several else "first seat's")
@@ -193,7 +194,8 @@ def _draw_trials(axes: Axes, variant: VariantResult) -> None:
 def _draw_lengths(axes: Axes, variant: VariantResult) -> None:
     lengths, games = np.array(variant.lengths).T
     width = np.ptp(lengths) // _MOST_BARS + 1
-    axes.hist(lengths, np.arange(lengths[0], lengths[-1] + width + 1, width) - 0.5, weights=games)
+    edges = np.arange(lengths[0], lengths[-1] + width + 1, width) - 0.5
+    axes.hist(lengths, edges.tolist(), weights=games)
     axes.set(xlabel="turns", ylabel="games")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
