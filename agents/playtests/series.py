@@ -38,7 +38,7 @@ _NOISE, _REACH = 0.5, 0.08
 def values_positions(player: Player) -> TypeGuard[ValuingPlayer]:
     """Return whether a player can tell who leads, as an engine or a policy network cannot."""
     is_policy = isinstance(player, NetworkPlayer) and player.architecture.is_policy
-    return isinstance(player, ValuingPlayer) and not is_policy
+    return isinstance(player, ValuingPlayer) and not (is_policy or player.needs_referee)
 
 
 def varied(player: Player, game: Game) -> Player:

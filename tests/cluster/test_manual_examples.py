@@ -29,7 +29,7 @@ from tiny_runs import TINY
 from ludogen import games
 from ludogen.agents.evolution.registry import DEFAULT_RECIPE, RECIPES, recipe_class
 from ludogen.agents.players import registry as players
-from ludogen.agents.playtests import plan, sizing
+from ludogen.agents.playtests import balance, plan, sizing
 from ludogen.cluster import api
 from ludogen.cluster.cli.main import ludogen as command_line
 from ludogen.cluster.play.seating import SPECIAL_PLAYERS
@@ -311,6 +311,8 @@ def namespace(tmp_path, monkeypatch, first_run):
         monkeypatch.setattr(api, name, in_python_only(getattr(api, name)))
     monkeypatch.setattr(sizing, "_BUDGET", 100_000)
     monkeypatch.setattr(plan, "_SOLVER_MOVES", 100)
+    for name, least in {"_ROUNDS": 1, "_FEWEST_CANDIDATES": 1, "_FINALS": [(1, 1)]}.items():
+        monkeypatch.setattr(balance, name, least)
     monkeypatch.setattr(playtest_page, "plots_of", lambda result, index: {})
     module = types.ModuleType("__manual__")
     monkeypatch.setitem(sys.modules, module.__name__, module)
