@@ -1,4 +1,4 @@
-"""What time, cores and selection buy the selfplay recipe in checkers.
+"""What time and cores buy the selfplay recipe, and how many cores it can keep busy.
 
 A run that is already in the folder is tested as it is.
 """
@@ -7,41 +7,52 @@ import argparse
 import multiprocessing
 import os
 import statistics
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from ludogen.agents.evolution.population import Effort
+from ludogen.agents.arena.play import Context
+from ludogen.agents.evolution.population import Effort, Generation
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.trainer.jobs import Planner
+from ludogen.agents.evolution.trainer.learners import Learner
 from ludogen.agents.evolution.trainer.recipe import SelfPlay
-from ludogen.agents.workers import LocalWorkers, R, Work
+from ludogen.agents.learning.replay_buffer import ReplayBuffer, joined
+from ludogen.agents.workers import LocalWorkers, Work
 from ludogen.cluster import api
+from ludogen.cluster.session.capacity import Capacity
 from ludogen.cluster.settings.evolution import Request, metadata_of, new_recipe
 from ludogen.cluster.store.evolutions import RunReader, RunWriter, create_run
 from ludogen.cluster.store.folder import RunFolder
+from ludogen.games import Array
+from ludogen.games.registry import load_game
 
-GAME, NODES = "checkers", "nodes=1000"
+NODES = "nodes=1000"
 UNMEASURED = {"strength.games": 0}
-# Short runs, so that one core can play 16 times as much.
-SMALL_SELFPLAY = {"recipe": "selfplay", "generations": 40}
+SHORT_RUN, FEWEST_GAMES = 40, 8
 # The coordinator's processor time for handing out one job.
 SECONDS_A_JOB = 0.0036
+# What `spread` takes a cluster to be: 10 Gb/s links, an SSD, and nodes of 32 cores.
+NETWORK_BYTES_A_SECOND, DISK_BYTES_A_SECOND, NODE_CORES = 1.25e9, 1e9, 32
+THREADS_EFFICIENCY = 0.7
 # Generations grow until then.
 FULL_AGE = 235
 # Earlier champions lose too many games to be rated well.
 FIRST_SHOWN = 24
 
 
-def curve(out: Path) -> Iterator[str]:
+def curve(out: Path, game: str) -> Iterator[str]:
     """15 minutes on every core, and then its champions against each other."""
     run = out / "curve"
     if not run.exists():
-        api.evolve(out=run, game=GAME, recipe="selfplay", minutes=15)
+        api.evolve(out=run, game=game, recipe="selfplay", minutes=15)
     rating = api.rate(run, play=NODES, anchor=f"champion:{NODES}", games=100, seed=1)
     points = [one for one in rating.points if one.generation >= FIRST_SHOWN]
     for point in points:
@@ -62,98 +73,145 @@ def draw(points: list[tuple[int, float, float]], file: Path) -> None:
     figure.savefig(file)
 
 
-def scaling(out: Path) -> Iterator[str]:
-    """Runs with 16 times the work in a generation, against those of the default size."""
-    pairs = {
-        f"selfplay-{seed}": [SMALL_SELFPLAY | {"cores": cores, "seed": seed} for cores in (2, 32)]
-        for seed in range(3)
-    }
-    for name, pair in pairs.items():
-        base, wide = (_run(out / f"{name}-{at}", settings) for at, settings in enumerate(pair))
-        times = f"{wide.seconds:.0f} and {base.seconds:.0f} s on one core"
-        yield f"{name}, {times}: {_lead([wide], [base], 1000)}"
-    for name in pairs:
-        base, wide = _critical_path(out / f"{name}-0", 2), _critical_path(out / f"{name}-1", 32)
-        yield f"{name}, critical paths: {wide:.1f} s on 32 cores, and {base:.1f} s on 2"
+def scaling(out: Path, game: str, generations: int = SHORT_RUN, seeds: int = 3) -> Iterator[str]:
+    """Runs that are sized for 32 cores, against those for 2, after as many generations."""
+    for seed in range(seeds):
+        name = f"{Path(game).stem}-{generations}-{seed}"
+        same = {"generations": generations, "seed": seed}
+        base, wide = (_run(out / f"{name}-{n}", game, same | {"cores": n}) for n in (2, 32))
+        paths = (
+            f"{_critical_path(wide, 32):.1f} s on 32 cores, {_critical_path(base, 2):.1f} s on 2"
+        )
+        yield f"{name}: {_lead(wide, base, game)}; critical paths of {paths}"
 
 
-def long_scaling(out: Path) -> Iterator[str]:
+def long_scaling(out: Path, game: str) -> Iterator[str]:
     """The same for runs of the default length, by when the network begins to level off."""
-    base, wide = (_run(out / f"long-{n}", {"recipe": "selfplay", "cores": n}) for n in (2, 32))
-    yield f"{wide.generation} generations: {_lead([wide], [base], 3000)}"
+    return scaling(out, game, SelfPlay.default_generations, seeds=1)
 
 
-def selection(out: Path) -> Iterator[str]:
-    """Three seeds of each, for the same time on one core."""
-    same = {"recipe": "selfplay", "play.positions": 10_000, "cores": 16, "minutes": 1}
-    ways = {
-        "selection": {"population.size": 4},
-        "random selection": {"population.size": 4, "selection.by": "chance"},
-        "one learner": {"population.size": 1},
-    }
-    runs = {
-        name: [_run(out / f"{name}-{seed}", same | way | {"seed": seed}) for seed in range(3)]
-        for name, way in ways.items()
-    }
-    for name in ("random selection", "one learner"):
-        yield f"selection against {name}: {_lead(runs['selection'], runs[name], 400)}"
+def threads(out: Path, game: str) -> Iterator[str]:
+    """One learner's training on all the cores and on one, by the best of five times."""
+    cores, (plan, learner) = Capacity.here().cores, _planned(_recipe(game, {}), FULL_AGE)
+    training = plan.training([_played(plan, learner)[2]], 1)
+    times = [[_timed(training, count) for count in (1, cores)] for _ in range(5)]
+    on_one, on_all = map(min, zip(*times, strict=True))
+    yield f"{game}: {on_one:.2f} s on one core, and {on_one / on_all:.2f} times as fast on {cores}"
 
 
-def spread(out: Path) -> Iterator[str]:
-    """The stages of a full generation for 256 cores, from one job of each."""
-    recipe, folder = _recipe({"cores": 256}), RunFolder(out / f"spread-{time.time():.0f}")
-    folder.path.mkdir(parents=True)
-    create_run(folder, metadata_of(recipe))
-    generation = recipe.advance(None, _Sampling())
-    with RunWriter(folder) as store:
-        store.add_generation(generation, 0)
-        generation = replace(generation, memory={**generation.memory, "age": FULL_AGE})
-        for _ in range(3):
-            workers, started = _Sampling(), time.perf_counter()
-            generation = recipe.advance(generation, workers)
-            store.add_generation(generation, 0)
-            alone = time.perf_counter() - started - workers.seconds
-    assert generation.effort
-    stages, serial = generation.effort.stages, alone + SECONDS_A_JOB * workers.jobs
-    work, longest = sum(stages.values()), generation.effort.longest
-    # Cores that finish while the coordinator breeds and stores wait for it.
-    lasts = max(work / 256 + alone**2 / (2 * work / workers.jobs), serial, longest + alone)
-    yield f"{workers.jobs} jobs, the longest {longest:.1f} s; in all {_shares(stages)}"
-    yield f"the coordinator: {serial:.2f} s, {serial / work:.2%} of that; {alone:.2f} s at once"
-    yield f"so a generation lasts {lasts:.1f} s, and keeps {work / lasts:.0f} of 256 cores busy"
+def spread(out: Path, game: str) -> Iterator[str]:
+    """Estimate the busy cores of a large cluster, from the processor time of each stage's parts."""
+    # This compiles the kernels.
+    small = _recipe(game, {"population.size": 1}).lightened().advance(None, LocalWorkers())
+    for cores in (256, 1000):
+        recipe = _recipe(game, {"cores": cores})
+        plan, learner = _planned(recipe, FULL_AGE)
+        examples, seconds, learner = _played(plan, learner)
+        if plan.scale(learner.design).thinning > 1:
+            # Only now is it known how many games a job needs.
+            examples, seconds, learner = _played(plan, learner)
+        scale, jobs = plan.scale(learner.design), plan.learners * plan.request(learner).jobs
+        playing = plan.learners * seconds * scale.positions / len(examples)
+        parts = [examples] * round(scale.positions / len(examples))
+        young = replace(plan, age=0)
+        trained, seconds = _first_job(young.training([learner], 1))
+        batch = plan.optimiser(learner.design).batch
+        training = seconds * scale.positions * scale.reuse / batch / trained.steps
+        alone, stored = _storing(out, recipe, small, parts, learner.state, plan.learners)
+
+        threads, job = scale.training_cores(cores / plan.learners), playing / jobs
+        work, fetched = playing + plan.learners * training, recipe.window_bytes
+        alone += 2 * stored / DISK_BYTES_A_SECOND
+        # Each node gets every network. At worst, each learner trains where none of its buffer is.
+        networks = plan.learners * learner.state.nbytes * (1 + cores / NODE_CORES / 6)
+        # A core that finishes its job while the coordinator stores must wait for it.
+        waiting = alone**2 / (2 * job) if alone < job else alone - job / 2
+        lost = plan.learners * training * (1 / THREADS_EFFICIENCY - 1)
+        own_buffer = fetched / plan.learners / NETWORK_BYTES_A_SECOND
+        limits = {
+            "the cores": (work + lost) / cores + waiting,
+            "the coordinator": alone + SECONDS_A_JOB * jobs,
+            "the head's network": max(fetched + networks, stored) / NETWORK_BYTES_A_SECOND,
+            "training": alone + max(own_buffer, job / 2) + training / threads / THREADS_EFFICIENCY,
+        }
+        yield (
+            f"{game}, {cores} cores: {work / max(limits.values()):.0f} busy.\n"
+            f"  {plan.learners} learners of {scale.positions:,} positions, {scale.nodes} nodes, "
+            f"1 in {scale.thinning} kept and {threads} threads.\n"
+            f"  {jobs} jobs of {job:.1f} s, {stored / 1e6:.0f} MB stored in "
+            f"{alone:.1f} s.\n  A round takes at least: {_shares(limits)}"
+        )
 
 
-def bare_loop(out: Path) -> Iterator[str]:
+def _planned(recipe: Any, age: int) -> tuple[Planner, Learner]:
+    """Return the plan of a round once the population has narrowed, and its first learner."""
+    population = recipe._population_after(None)
+    plan = recipe._plan(population, LocalWorkers())
+    return replace(plan, age=age, learners=recipe.settings.least_learners), population.learners[0]
+
+
+def _played(plan: Planner, learner: Learner) -> tuple[Array, float, Learner]:
+    """Play part of a job. Return its examples and time, and the learner after it."""
+    request = plan.request(learner)
+    games = max(FEWEST_GAMES, request.games // request.jobs // max(1, plan.settings.cores // 100))
+    examples, seconds = _first_job(
+        plan.playing([learner], [request._replace(games=games, jobs=1)], 1)
+    )
+    buffer = ReplayBuffer().extended(1, examples, 0, 10**9, plan.workers)
+    length = max(1, len(examples) / games)
+    return examples, seconds, replace(learner, buffer=buffer, positions_per_game=length)
+
+
+def _first_job(stage: Work[Any]) -> tuple[Any, float]:
+    """Return the result of a stage's first job, and its processor time."""
+    started = time.process_time()
+    return stage.job_for(range(1))(Context())[0], time.process_time() - started
+
+
+def _timed(stage: Work[Any], cores: int) -> float:
+    return float(stage.job_for(range(1))(Context(cores=cores))[1])
+
+
+def _storing(
+    out: Path, recipe: Recipe[Any], small: Generation, parts: list[Array], state: Array, count: int
+) -> tuple[float, int]:
+    """Return the processor time and the bytes for joining, sharing and storing a round."""
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out) as folder:
+        create_run(RunFolder(Path(folder)), metadata_of(recipe))
+        with RunWriter(RunFolder(Path(folder))) as store:
+            store.add_generation(small, 0)
+            started = time.process_time()
+            # Ray copies what it shares.
+            window = {-1 - at: LocalWorkers().share(joined(parts).copy()) for at in range(count)}
+            memory = {**small.memory, "states": [state.copy() for _ in range(count)]}
+            store.add_generation(
+                replace(small, number=2, window=window, memory=memory, rating=None), 0
+            )
+            seconds = time.process_time() - started
+    return seconds, count * (state.nbytes + sum(part.nbytes for part in parts))
+
+
+def bare_loop(out: Path, game: str) -> Iterator[str]:
     """The default run on Ray, and then the whole of the same run on each core, with no store."""
     cores, generations = len(os.sched_getaffinity(0)), SelfPlay.default_generations
     settings = UNMEASURED | {"generations": generations}
     folder = out / f"ray-{time.time():.0f}"
-    on_ray = api.evolve(out=folder, game=GAME, recipe="selfplay", settings=settings).seconds
+    on_ray = api.evolve(out=folder, game=game, recipe="selfplay", settings=settings).seconds
     with multiprocessing.get_context("spawn").Pool(cores) as pool:
-        bare = statistics.mean(pool.map(_bare_seconds, [generations] * cores)) / cores
+        bare = (
+            statistics.mean(pool.map(partial(_bare_seconds, game), [generations] * cores)) / cores
+        )
     stages = sum((Counter(one.stages) for one in _efforts(folder)), Counter[str]())
     yield f"{on_ray:.1f} s on Ray and {bare:.1f} s bare: {bare / on_ray:.0%}; {_shares(stages)}"
 
 
-class _Sampling(LocalWorkers):
-    """Runs a stage's first job, and lets its result and its time stand for the others'."""
-
-    seconds, jobs = 0.0, 0
-
-    def map(self, work: Work[R]) -> Iterator[R]:
-        started = time.perf_counter()
-        result = next(super().map(work))
-        self.seconds += time.perf_counter() - started
-        self.jobs += len(work.units)
-        return iter([result] * len(work.units))
+def _recipe(game: str, settings: dict[str, Any]) -> Recipe[Any]:
+    return new_recipe(Request(None, settings, game, {"recipe": "selfplay"}))[0]
 
 
-def _recipe(settings: dict[str, Any]) -> Recipe[Any]:
-    return new_recipe(Request(None, settings, GAME, {"recipe": "selfplay"}))[0]
-
-
-def _bare_seconds(generations: int) -> float:
-    recipe, generation = _recipe({}), None
+def _bare_seconds(game: str, generations: int) -> float:
+    recipe, generation = _recipe(game, {}), None
     recipe.lightened().advance(None, LocalWorkers())
     started = time.perf_counter()
     for _ in range(generations):
@@ -161,10 +219,10 @@ def _bare_seconds(generations: int) -> float:
     return time.perf_counter() - started
 
 
-def _run(folder: Path, settings: dict[str, Any]) -> Any:
+def _run(folder: Path, game: str, settings: dict[str, Any]) -> Path:
     if not folder.exists():
-        api.evolve(out=folder, game=GAME, settings=settings | UNMEASURED, workers=0, device="cpu")
-    return api.status(folder)
+        api.evolve(out=folder, game=game, recipe="selfplay", settings=settings | UNMEASURED)
+    return folder
 
 
 def _efforts(folder: Path) -> list[Effort]:
@@ -173,14 +231,15 @@ def _efforts(folder: Path) -> list[Effort]:
 
 
 def _critical_path(folder: Path, cores: int) -> float:
-    return sum(max(sum(one.stages.values()) / cores, one.longest) for one in _efforts(folder))
+    return sum(max(sum(each.stages.values()) / cores, each.longest) for each in _efforts(folder))
 
 
-def _lead(runs: list[Any], rivals: list[Any], games: int) -> str:
-    """Of each run's champion over its rival's."""
-    tables = ([f"{run.folder}:{NODES}" for run in pair] for pair in zip(runs, rivals, strict=True))
-    played = (api.match(table, games=games, seed=1, workers=0) for table in tables)
-    return ", ".join(f"{one.elo:+.0f} ± {one.elo_error:.0f}" for one in played) + " Elo"
+def _lead(run: Path, rival: Path, game: str) -> str:
+    """Return the result of one run's champion against another's."""
+    limit, games = ("", 100_000) if load_game(game).has_secrets else (f":{NODES}", 1000)
+    result = api.match([f"{run}{limit}", f"{rival}{limit}"], game=game, games=games, seed=1)
+    score = f"{result.players[0].score:.1%} ± {result.players[0].score_error:.1%}"
+    return f"{score}, {result.elo:+.0f} ± {result.elo_error:.0f} Elo"
 
 
 def _shares(stages: Any) -> str:
@@ -189,17 +248,18 @@ def _shares(stages: Any) -> str:
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (curve, scaling, long_scaling, selection, spread, bare_loop)
+    for part in (curve, scaling, long_scaling, threads, spread, bare_loop)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--game", default="checkers")
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks/selfplay"))
     arguments = parser.parse_args()
     for name in arguments.only or PARTS:
-        for line in PARTS[name](arguments.out):
+        for line in PARTS[name](arguments.out, arguments.game):
             print(line, flush=True)
 
 

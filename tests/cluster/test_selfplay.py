@@ -3,13 +3,14 @@
 import json
 import tomllib
 from pathlib import Path
+from unittest import mock
 
 import local_runs
 import pytest
 from in_process import answer
 from tiny_runs import TINY
 
-from ludogen.agents.evolution.trainer.scale import Scale
+from ludogen.agents.evolution.trainer.scale import Prices, Scale
 from ludogen.agents.evolution.trainer.seasons import Population
 from ludogen.agents.learning.adam import genome_of
 from ludogen.agents.workers import LocalWorkers
@@ -87,23 +88,63 @@ def test_the_next_generations_games_are_foreseen_before_this_one_trains():
     assert calls.index("foresee playing 2") < calls.index("training 1") < calls.index("playing 2")
 
 
-@pytest.mark.parametrize(("cores", "length"), [(1, 1), (3, 1), (32, 1), (256, 2), (4096, 32)])
-def test_a_generation_grows_with_its_cores_but_its_training_hardly_does(cores, length):
-    base = Scale(100_000, 80, 4)
-    scaled = base.for_cores(cores, can_search=True)
-    work = scaled.positions * scaled.cost / (base.positions * base.cost)
-    assert work == pytest.approx(length * cores / 2, rel=0.02)
-    assert scaled.positions * scaled.reuse <= 2.501 * base.positions * base.reuse
+def test_games_that_start_early_go_to_their_own_learner_however_the_ranks_change():
+    class Early(LocalWorkers):
+        """As the pool does, it runs the work as it was first announced."""
+
+        def foresee(self, work):
+            foreseen.setdefault(work.name, work)
+
+        def map(self, work):
+            return super().map(foreseen.pop(work.name, work))
+
+    foreseen, recipe = {}, selfplay({"selection.season": 9, "selection.by": "chance"})
+    early, late = (generations_of(recipe, 4, workers) for workers in (Early(), LocalWorkers()))
+    assert [each.digest_after("") for each in early] == [each.digest_after("") for each in late]
 
 
-@pytest.mark.parametrize(("cores", "steps"), [(1, 50), (2, 100), (4, 100), (32, 63)])
-def test_a_broad_generation_takes_larger_steps_and_no_more_of_them(cores, steps):
+@pytest.mark.parametrize(
+    ("cores", "learners", "length"), [(1, 1, 1), (3, 1, 1), (16, 2, 1), (32, 8, 15), (64, 16, 63)]
+)
+@pytest.mark.parametrize(("nodes", "can_search"), [(80, True), (1, True), (1, False)])
+def test_a_round_grows_with_its_cores_but_its_positions_stay_storable(
+    cores, learners, length, nodes, can_search
+):
+    prices = Prices(move=80, node=1, example=3)
+    scaled = Scale(30_000, nodes, 4).for_cores(cores, can_search, learners, prices)
+    playing = scaled.thinning * max(80, scaled.nodes)
+    work = scaled.positions * (playing + 12) / (30_000 * 92)
+    assert work == pytest.approx(length * cores / 2, rel=0.02) or scaled.thinning == 64
+    assert learners * scaled.positions < 2_000_000 and (can_search or scaled.nodes == 1)
+    assert scaled.training_share == pytest.approx(12 / (playing + 12), rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("share", "cores", "wanted"),
+    [(0.3, 2, 1), (0.6, 2, 2), (0.9, 0.25, 1), (0.3, 16, 10), (1, 99, 16)],
+)
+def test_training_asks_for_the_cores_with_which_it_keeps_up(share, cores, wanted):
+    assert Scale(1, 1, 1, training_share=share).training_cores(cores) == wanted
+
+
+def test_a_game_with_secrets_spends_many_cores_on_more_games_and_keeps_a_share_of_each():
+    def round_on(cores):
+        few = {"cores": cores, "population.size": 1, "play.positions": 100, "learning.reuse": 0.1}
+        (first,) = generations_of(selfplay(few, "switch"), 1)
+        return leader_of(first).positions_per_game
+
+    with mock.patch("ludogen.agents.evolution.trainer.scale._MOST_POSITIONS", 1):
+        assert 4 < round_on(2) / round_on(16) < 16
+
+
+@pytest.mark.parametrize(("cores", "steps"), [(1, 50), (2, 100), (4, 100), (32, 175)])
+def test_a_broad_generation_takes_larger_steps_before_it_takes_more(cores, steps):
     training = {"play.positions": 100_000, "learning.reuse": 2, "learning.batch": 120}
     (first,) = generations_of(selfplay({"cores": cores, "population.size": 1} | training), 1)
     assert leader_of(first).steps == pytest.approx(steps, abs=1)
 
 
-@pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (32, 2)])
+@pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (8, 2), (32, 1)])
 def test_the_window_of_broad_generations_holds_fewer_of_them(cores, held):
     *_, last = generations_of(selfplay({"cores": cores, "population.size": 1}), 13)
     assert sorted(last.window) == list(range(15 - held, 15))
@@ -146,7 +187,7 @@ def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():
     assert selfplay({}).idle_advice(2) is None
     assert "--cores 64" in selfplay({}).idle_advice(64)
     assert selfplay({"cores": 64}).idle_advice(64) is None
-    assert "nothing past cores=12" in selfplay({"cores": 64}, "switch").idle_advice(64)
+    assert "nothing past cores=128" in selfplay({"cores": 512}, "switch").idle_advice(512)
 
 
 @pytest.mark.parametrize(("given", "inherited"), [({}, 2000), ({"window.megabytes": 7}, 7)])

@@ -18,6 +18,7 @@ TINY = {
         "population.keep": 0.3,
         "evaluation.games": 12,
         "evaluation.peers": 1,
+        "title.games": 24,
         "strength.games": 20,
     },
     "learn": {

@@ -21,7 +21,7 @@ from ludogen.agents.evolution.scoring import Scoring
 from ludogen.agents.evolution.trainer.costs import SECOND, Costs, is_slow, survey_of
 from ludogen.agents.evolution.trainer.design import Design
 from ludogen.agents.evolution.trainer.learners import Learner, SelfPlayRequest
-from ludogen.agents.evolution.trainer.scale import Scale
+from ludogen.agents.evolution.trainer.scale import Prices, Scale
 from ludogen.agents.evolution.trainer.settings import SelfPlaySettings, most_positions
 from ludogen.agents.learning.adam import OptimiserSettings, genome_of
 from ludogen.agents.learning.replay_buffer import FACTS, drawn_from
@@ -34,10 +34,10 @@ from ludogen.agents.search.options import Limit, Tuning
 from ludogen.agents.search.player import DeepeningPlayer, LeafPlayer
 from ludogen.agents.workers import Handle, Job, R, Work, Workers
 from ludogen.games import Array, Game
-from ludogen.games.rng import draw, key_for
+from ludogen.games.rng import Stream, draw, key_for
 
 # A job takes about half a second. Past _BUSY_CORES it grows, so that the coordinator can keep up.
-_JOB_COST, _BUSY_CORES = SECOND / 2, 64
+_JOB_COST, _BUSY_CORES = SECOND / 2, 32
 # A test game's move has the cost of so many nodes of the first design, or so many for each choice.
 _TEST_NODES, _TEST_NODES_PER_CHOICE = 100, 3
 # After so many rounds, seasons are long enough for tests that are nearer to the champion's limit.
@@ -118,7 +118,7 @@ class Planner:
         design, game = learner.design, self.architecture.game
         scale = self.scale(design).at_age(self.age)
         games = math.ceil(scale.positions / learner.positions_per_game)
-        cost = scale.positions * self._costs(design).move(scale.nodes, design.remove_luck)
+        cost = scale.positions * self._playing_cost(design, scale)
         jobs = max(math.ceil(games / batch_size(game)), self._jobs_for(cost))
         return SelfPlayRequest(genome_of(learner.state), games, min(games, jobs))
 
@@ -131,15 +131,15 @@ class Planner:
         """
         jobs, owners = [], []
         for learner, request in zip(learners, requests, strict=True):
-            design = learner.design
+            design, scale = learner.design, self.scale(learner.design)
             owners += [learner.number] * request.jobs
-            agent = self._agent(request.genome, design, self.scale(design).nodes)
+            agent = self._agent(request.genome, design, scale.nodes)
             shares = design.exploration, design.trace, design.discount
             style = Style(*shares, design.abandon, design.remove_luck)
             for index, games in enumerate(_parts(request.games, request.jobs)):
                 key = key_for(self.settings.seed, "self-play", number, index)
                 opening = (self.settings.opening_plies or 0) + key % (design.extra_plies + 1)
-                jobs.append(partial(_play, agent, style, len(games), opening, key))
+                jobs.append(partial(_play, agent, style, len(games), opening, scale.thinning, key))
         # The learners may be ranked anew after this work is foreseen, and its units must not move.
         order = sorted(range(len(jobs)), key=owners.__getitem__)
         stage = _stage("playing", f"playing {number}", [jobs[place] for place in order])
@@ -148,6 +148,7 @@ class Planner:
     def training(self, learners: Sequence[Learner], number: int) -> Stage[Trained]:
         """Return the training of round `number`, which has a job for each learner."""
         key, jobs = key_for(self.settings.seed, "training", number), []
+        own_cores, cores = self.settings.cores / len(learners), 1
         for learner in learners:
             design, optimiser = learner.design, self.optimiser(learner.design)
             scale, parts = self.scale(design).at_age(self.age), learner.buffer.handles()
@@ -157,7 +158,8 @@ class Planner:
             network = self.workers.share(learner.state), architecture.second, learner.steps
             examples = _Examples(architecture, parts, images)
             jobs.append(partial(train, *network, optimiser, examples, batches, key))
-        return _stage("training", f"training {number}", jobs)
+            cores = max(cores, scale.training_cores(own_cores))
+        return replace(_stage("training", f"training {number}", jobs), cores=cores)
 
     def tested(self, genome: Array, design: Design) -> SearchAgent:
         """Return a network as it plays test games. A dearer one gets fewer nodes."""
@@ -169,7 +171,8 @@ class Planner:
         return self._agent(genome, design, 1)
 
     def deal_cost(self, scoring: Scoring, plies: float) -> float:
-        """Return the cost of one deal of test games that are so long."""
+        """Return the cost of a deal of test games, given the positions that a game yields."""
+        plies *= self.scale(self.first).thinning
         move = self._costs(self.first).move(self._test_nodes, scoring.judge is not None)
         return scoring.games_a_deal * scoring.rivals * plies * move
 
@@ -201,7 +204,11 @@ class Planner:
         if play.positions is not None:
             positions = play.positions * (first_cost / cost)
         base = Scale(math.ceil(positions / self.settings.rounds), design.nodes, design.reuse)
-        scale = base.for_cores(self.settings.learners_cores, can_search=not game.has_secrets)
+        costs, settings = self._costs(design), self.settings
+        move = costs.move(design.nodes, design.remove_luck)
+        prices = Prices(move, costs.node, costs.example(design.batch))
+        can_search, learners = not game.has_secrets, settings.least_learners
+        scale = base.for_cores(settings.learners_cores, can_search, learners, prices)
         return scale._replace(positions=min(scale.positions, most_positions(game)))
 
     def optimiser(self, design: Design) -> OptimiserSettings:
@@ -213,9 +220,11 @@ class Planner:
         return OptimiserSettings(batch, rate, learning.decay, learning.blend, learning.smoothing)
 
     def _position_cost(self, design: Design, scale: Scale) -> float:
-        costs = self._costs(design)
-        training = scale.reuse * costs.example(design.batch)
-        return costs.move(scale.nodes, design.remove_luck) + training
+        training = scale.reuse * self._costs(design).example(design.batch)
+        return self._playing_cost(design, scale) + training
+
+    def _playing_cost(self, design: Design, scale: Scale) -> float:
+        return scale.thinning * self._costs(design).move(scale.nodes, design.remove_luck)
 
     @cached_property
     def _test_nodes(self) -> int:
@@ -272,13 +281,22 @@ class StageTimer:
 
 
 def _play(
-    agent: SearchAgent, style: Style, games: int, opening_plies: int, key: int, context: Context
+    agent: SearchAgent,
+    style: Style,
+    games: int,
+    opening_plies: int,
+    thinning: int,
+    key: int,
+    context: Context,
 ) -> Array:
     # Examples hold no patterns, so that a child with other patterns can train on them.
     plain = replace(agent.architecture, patterns=())
     schedule = lone_schedule(plain.game, games, opening_plies, key)
     judge = agent.network() if style.removes_luck else None
-    return play_self(plain, agent.search(), style, schedule, context, judge)
+    examples = play_self(plain, agent.search(), style, schedule, context, judge)
+    if thinning == 1:
+        return examples
+    return examples[Stream(key, "thinning").integers(thinning, len(examples)) == 0]
 
 
 def _test(scoring: Scoring, candidate: SearchAgent, deals: range, context: Context) -> Array:

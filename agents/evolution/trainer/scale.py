@@ -5,49 +5,86 @@ from typing import NamedTuple
 
 _BASE_CORES, MOST_CORES = 2, 4096
 MOST_TRAINING_CORES = 16
-# Fresh positions pay best. But each learner trains on one core and every position passes to the
-# store, so positions and training grow only to these multiples of those on two cores.
-_MOST_POSITIONS, _MOST_TRAINING = 6, 2.5
+"""A step of training is too short to be spread further."""
+
+# Up to so many cores a round lasts no longer. Beyond, it lasts two such rounds more for each
+# as many again, or the coordinator could not hand out its jobs and store it in time.
+_PROMPT_CORES = 32
+# Fresh positions pay best, but each passes through the coordinator and into the store. So a prompt
+# round grows only to so many for all its learners, and a longer one by its length's fourth root.
+_MOST_POSITIONS = 700_000
 # More examples pay only if they also make each step less noisy, so the batch grows up to this.
 _MOST_BATCH = 4
-MOST_CORES_WITHOUT_SEARCH = _BASE_CORES * _MOST_POSITIONS
-# Up to so many cores a round lasts no longer. Beyond, it must, or cores would wait for its storing.
-_PROMPT_CORES = 128
-# What a position costs besides its search, in nodes.
-_OVERHEAD = 10
+# Few games have more positions than this, and a game that gives none is wasted.
+_MOST_THINNING = 64
+MOST_CORES_WITHOUT_SEARCH = 128
 # The first round has 15 of 250 parts of its full size, and each later one has a part more.
 _FIRST_PARTS, _ALL_PARTS = 15, 250
 
 
+class Prices(NamedTuple):
+    """What the parts of a round cost, in any one unit."""
+
+    move: float
+    """Choosing and making a move, with the nodes that it has on two cores."""
+    node: float
+    example: float
+
+
 class Scale(NamedTuple):
-    """The size of one round."""
+    """The size of one learner's round."""
 
     positions: int
+    """The positions that are kept as examples."""
     nodes: int
     """The nodes that are searched for each move."""
     reuse: float
     """The examples that a learner trains on for each new position."""
     breadth: float = 1
     """How many times as many positions it has as on two cores."""
+    thinning: int = 1
+    """The moves that are played for each position that is kept."""
+    training_share: float = 0
+    """The share of its cost that is training."""
 
-    @property
-    def cost(self) -> int:
-        """What one position costs, in nodes."""
-        return self.nodes + _OVERHEAD
+    def for_cores(
+        self, cores: int, can_search: bool, learners: int = 1, prices: Prices | None = None
+    ) -> "Scale":
+        """Return this scale for two cores, resized for `learners` learners with `cores` each.
 
-    def for_cores(self, cores: int, can_search: bool) -> "Scale":
-        """Return this scale for two cores, resized for `cores`.
-
-        The positions grow as the cores to the power 5/8, and deeper searches take the rest.
+        The positions grow first, and deeper searches take the rest. Where there can be no search,
+        more games are played and fewer of their positions are kept, which makes those less alike.
         """
-        times = cores / _BASE_CORES * max(1, cores / _PROMPT_CORES)
+        move, node, example = prices or Prices(self.nodes + 10, 1, 3)
+        length = max(1, 2 * cores * learners / _PROMPT_CORES - 1)
+        times = length * cores / _BASE_CORES
         # Unlike a power, a square root is the same on every machine.
-        root = math.sqrt(times)
-        breadth = min(root * math.sqrt(math.sqrt(root)) if can_search else times, times)
-        breadth = min(breadth, _MOST_POSITIONS)
-        nodes = round(self.cost * times / breadth) - _OVERHEAD if can_search else self.nodes
-        reuse = self.reuse * min(1, _MOST_TRAINING / breadth)
-        return Scale(math.ceil(self.positions * breadth), nodes, reuse, breadth)
+        most = _MOST_POSITIONS * math.sqrt(math.sqrt(length)) / learners
+        storable = max(1, most / self.positions)
+        breadth = min(times, storable, length * MOST_TRAINING_CORES / _BASE_CORES)
+        training = self.reuse * example
+        more = (times / breadth - 1) * (move + training)
+        nodes, thinning = self.nodes, 1
+        if not can_search:
+            thinning = min(round(1 + more / move), _MOST_THINNING)
+            more = (thinning - 1) * move
+        elif self.nodes > 1:
+            nodes += round(more / node)
+        elif more > move:
+            # Any search values every move first, so a shorter one than this would add nothing.
+            nodes = round((move + more) / node)
+        share = training / (training + move + more)
+        positions = math.ceil(self.positions * breadth)
+        return Scale(positions, nodes, self.reuse, breadth, thinning, share)
+
+    def training_cores(self, cores: float) -> int:
+        """Return how many of a learner's `cores` its training needs, to keep up with its games.
+
+        Threads lose some time to each other, and on a large node to the jobs that are still ending.
+        """
+        margin = 1.2 if cores <= _BASE_CORES else 2
+        wanted = min(cores, cores * self.training_share * margin, MOST_TRAINING_CORES)
+        return max(1, math.ceil(wanted))
 
     def batch(self, on_two_cores: int) -> int:
         """Return the examples in one step, given their number on two cores."""
