@@ -137,6 +137,7 @@ def test_nothing_tells_the_guesser_the_side(is_laid):
         return [(found.position, found.board, found.moves) for found in analyses], inputs
 
     assert known(0) == known(1)
+    assert api.analyse("random", position="start 0 wait", game=game, workers=0).is_stand_in
     (_, board, moves), _ = known(0)[0]
     assert board == "The coin shows ?."
     assert [move.value for move in moves] == pytest.approx([0, 0], abs=0.2)
