@@ -63,7 +63,8 @@ def _functions(text: str) -> dict[tuple[str, int], list[tuple[Any, CodeType]]]:
     nodes = defaultdict[tuple[str, int], list[Any]](list)
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
-            nodes[node.name, (node.decorator_list or [node])[0].lineno].append(node)
+            first = node.decorator_list[0] if node.decorator_list else node
+            nodes[node.name, first.lineno].append(node)
         elif isinstance(node, ast.Lambda):
             nodes["<lambda>", node.lineno].append(node)
     found = defaultdict[tuple[str, int], list[tuple[Any, CodeType]]](list)

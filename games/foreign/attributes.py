@@ -25,7 +25,8 @@ def copied(position: Any) -> Any:
 
 def _copied(value: Any, memo: dict[int, Any]) -> Any:
     """`memo` holds the copies by their originals' ids, so a part that is shared stays shared."""
-    kind, identity = type(value), id(value)
+    kind: type = type(value)
+    identity = id(value)
     if identity in memo:
         return memo[identity]
     if kind is list:

@@ -79,8 +79,9 @@ class Place:
         return facts
 
     def _gathered(self, value: Any, within: tuple[int, ...]) -> list[int]:
-        kind = type(value)
+        kind: type = type(value)
         parts: Iterable[tuple[Any, Any]]
+        facts: list[int]
         if kind is list or kind is tuple:
             if is_one_row(value):
                 if len(value) > len(self._of_cells):
