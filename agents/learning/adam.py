@@ -29,8 +29,9 @@ from ludogen.games.core.jit import threaded_kernel
 
 # Training adds the momentum to a state, but does not keep it from one round to the next.
 WEIGHTS, SQUARES, MEAN, MOMENTUM = range(4)
-# The factors of a visit. The first two make the step's own second moment. The next four cover the
-# whole gap, and scale the weight, its change and the moments. The last is 0 until the plan's end.
+# The factors by which a step updates a row. The first two make the step's own second moment. The
+# next four cover all the steps until the row's next visit, and scale the weight, its change and the
+# moments. The last moves the running mean, and is 0 until the row's last visit in the plan.
 OLD_SQUARE, NEW_SQUARE, KEPT_WEIGHT, PUSH, KEPT_MOMENTUM, KEPT_SQUARE, TO_MEAN = FACTORS = range(7)
 
 BETA, EPSILON = 0.9, 1e-5
@@ -47,8 +48,8 @@ _FLOATS_PER_LINE = 16
 _SLICES_PER_THREAD = 4
 # Each counter that threads share has a cache line to itself.
 _LINE = 8
-# A thread that has done its share waits for the others by looking so many times. After that it
-# naps between looks, since they may be waiting for its core.
+# A thread that has done its share spins for so many looks at the counter. After that it sleeps
+# between looks, since the other threads may be waiting for its core.
 _LOOKS, _NAP_SECONDS = 400_000, 1e-4
 
 
@@ -267,5 +268,5 @@ def _slice_start(plan: Plan, step: int, task: int, slices: int) -> int:
 
 
 @inline
-def _cost_before(plan: Plan, visit: int) -> int:
+def _cost_before(plan: Plan, visit: int | np.int64) -> int:
     return plan.visits[visit, FIRST_TERM] + _VISIT_COST * visit

@@ -29,7 +29,7 @@ WIDTH = 64
 """The first layer's units are taken this many at a time, so it must have a multiple of this."""
 
 # With a plain number beside it, numba would widen a float to 64 bits.
-_ZERO, _ONE, _TWO_THIRDS = np.float32([0, 1, 2 / 3])
+_ZERO, _ONE, _TWO_THIRDS = np.float32(0), np.float32(1), np.float32(2 / 3)
 
 
 class Scratch(NamedTuple):

@@ -48,14 +48,14 @@ class ReplayBuffer:
     """The examples that learners train on, shared with the workers. Settings call it `window`."""
 
     parts: Mapping[int, Handle[Array]] = field(default_factory=dict)
-    """The examples of each round, by its number."""
+    """The examples of each round. A newer part has a higher number."""
     sizes: Mapping[int, int] = field(default_factory=dict)
     """The bytes of each part."""
 
     def extended(
         self, number: int, examples: Array, span: int, most_bytes: int, workers: Workers
     ) -> "ReplayBuffer":
-        """Return a buffer with round `number`'s examples, and up to `span` older parts that fit."""
+        """Return a buffer with `examples` as part `number`, and up to `span` older parts."""
         newest = examples[: max(1, most_bytes // (examples.itemsize * examples.shape[1]))]
         if not len(newest):
             return self

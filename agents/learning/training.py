@@ -38,10 +38,12 @@ class Trained(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """Some plans, with the `working_state` to start from and the width of the second layer."""
+    """The steps of training that a device takes in one call."""
 
     state: Array
+    """The `working_state` to start from."""
     second: int
+    """The width of the network's second layer."""
     plans: Sequence[Plan]
 
 
@@ -52,7 +54,7 @@ class Learned(NamedTuple):
     errors: Array
 
     def equals(self, other: "Learned") -> bool:
-        """Return whether two places have computed the same numbers."""
+        """Return whether two results, such as a device's and the CPU's, are the same."""
         return all(map(np.array_equal, self, other))
 
 
@@ -113,14 +115,14 @@ def _learn(
 
 
 class Crew(ThreadPoolExecutor):
-    """The calling thread and its helpers, who make the plans ahead and then join in the steps."""
+    """The threads of a training job: the caller, and helpers that make plans and join in steps."""
 
     def __init__(self, threads: int = 1) -> None:
         super().__init__(max(1, threads - 1), "training")
         self._size = threads
 
     def ahead(self, make: Callable[[int], Plan], starts: range) -> Iterator[Plan]:
-        """Yield `make(start)` for each start."""
+        """Yield `make(start)` for each start, while the helpers make the next plans."""
         if self._size == 1:
             yield from map(make, starts)
             return

@@ -72,7 +72,7 @@ class Champion:
     """The identity of the game, in the file that it was read from."""
 
     nodes: int | None = None
-    """The limit at which it plays well. If it has one, it searches so far, and not to `depth`."""
+    """The nodes that it searches for each move. If this is `None`, it searches to `depth`."""
 
     def to_bytes(self) -> bytes:
         """Return the content of the champion's file."""
@@ -83,7 +83,7 @@ class Champion:
         network |= {"nodes": self.nodes} if self.nodes else {}
         if tuning := self.tuning:
             network["margins"] = {"futility": tuning.futility, "reduction": tuning.reduction}
-        fields = {
+        fields: dict[str, Any] = {
             "format": FORMAT,
             "version": DATA_VERSION,
             "game": identity_of(self.architecture.game, with_inputs=True),
