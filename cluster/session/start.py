@@ -17,6 +17,8 @@ _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Ray would replace the built-in `print`, and numba could then compile no call of it.
+    "RAY_TQDM_PATCH_PRINT": "0",
 }
 
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}

@@ -211,7 +211,7 @@ def test_a_record_is_never_overwritten():
         ("stop absent", "no run in absent"),
         ("resume absent", "no run in absent"),
         ("config --recipe clasic", "Did you mean classic"),
-        ("list --game chess", "Unknown game 'chess'"),
+        ("list --game shogi", "Unknown game 'shogi'"),
         ("check --game absent.py", "absent.py"),
         ("tournament simple:keep=1..3 random", "in a tournament 1|2|3"),
         ("engine simpel", "Did you mean simple"),

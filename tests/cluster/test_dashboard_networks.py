@@ -229,7 +229,7 @@ def test_a_users_game_runs_only_if_it_is_named(tmp_path):
         Path(file).write_text("raise SystemExit")
         key = ask(served.url, "/api/network", {"run": run}).json["key"]
         seen = ask(served.url, "/api/network/position", body={"network": key, "seed": 1}).json
-        assert seen["board"]["kind"] == "text" and seen["moves"]
+        assert seen["board"]["kind"] == "squares" and seen["moves"]
 
 
 def test_a_sample_is_judged_alike_when_it_is_asked_about_again(tmp_path):

@@ -306,7 +306,7 @@ def test_zooming_fetches_the_generations_that_were_left_out(page, tmp_path):
         page.mouse.move(box["x"] + 0.55 * box["width"], middle, steps=3)
         page.mouse.up()
         wait_until(lambda: plotted(page, "best") != [overview], "the detail has come")
-        generations = page.evaluate("document.querySelector('.plot').data[0].x")
+        (generations,) = plotted(page, "best", "x")
         assert set(range(950, 1050)) <= set(generations)
 
 

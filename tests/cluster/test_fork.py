@@ -5,7 +5,9 @@ import shutil
 import pytest
 from local_runs import evolve, fork, resume
 
+from ludogen.agents.evolution.trainer.seasons import Population
 from ludogen.cluster import api
+from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.cluster.store.evolutions import RunReader
 from ludogen.cluster.store.folder import RunFolder
 
@@ -53,7 +55,7 @@ def test_learn_hands_on_its_schedule_and_settings_but_no_limits(parents, tmp_pat
     now = checkpoint(tmp_path / "b")
     assert (run.generation, run.generation_limit, run.patience) == (1, None, None)
     assert now.memory["age"] == last.memory["age"] * 9 // 8 > 0
-    assert len(now.memory["learners"]) == 4
+    assert len(Population.stored(now).learners) == 4
     assert (now.genomes[last.champion] == last.genomes[last.champion]).all()
     assert "seed = 3\n" in api.stored_config(run.folder)
     assert api.population(run.folder, 0) == api.population(parents / "learn")
@@ -111,3 +113,13 @@ def test_a_fork_cannot_drop_a_second_layer(tmp_path):
     with pytest.raises(api.InputError, match="second layer, which they cannot lose"):
         fork(tmp_path / "parent", tmp_path / "fork", settings={"network.second": 0})
     assert not (tmp_path / "fork").exists()
+
+
+def test_a_fork_for_more_cores_gets_their_wider_population():
+    def population_of_fork(given):
+        parent = new_recipe(Request(None, given, None, {"recipe": "learn"}))[0]
+        settings = parent.settings_for_fork(parent.settings.model_dump()) | {"cores": 256}
+        return type(parent.settings)(**settings).resolved(parent.game).population
+
+    assert population_of_fork({}).least == 8
+    assert population_of_fork({"population.size": 3}).size == 3

@@ -34,7 +34,9 @@ def measurements(generations, seconds_a_deal, champion_of):
     held_out, found = HeldOut(recipe, lambda: workers.now), []
     for number in range(1, generations + 1):
         id, genome = champion_of(number), first.genomes[first.champion]
-        generation = replace(first, number=number, champion=id, genomes={id: genome})
+        best = replace(first.ranking[0], individual=replace(first.ranking[0].individual, id=id))
+        crowned = {"ranking": (best,), "champion": id, "genomes": {id: genome}}
+        generation = replace(first, number=number, **crowned)
         found.append(held_out.after(recipe, generation, 1, workers))
     return [one for one in found if one], workers.now
 

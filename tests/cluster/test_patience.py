@@ -17,11 +17,13 @@ def expected_end(history):
 
 @pytest.mark.parametrize("recipe", ["learn", "classic"])
 def test_patience_only_chooses_where_a_run_ends(tmp_path, recipe):
-    evolve(tmp_path / "whole", recipe, generations=30)
+    # A learner that needs only an even score is crowned in nearly every generation.
+    settings = {"selection.title_lead": 1} if recipe == "learn" else {}
+    evolve(tmp_path / "whole", recipe, settings, generations=30)
     history = api.history(tmp_path / "whole")
     end = expected_end(history)
 
-    early = evolve(tmp_path / "paused", recipe, generations=end - 1)
+    early = evolve(tmp_path / "paused", recipe, settings, generations=end - 1)
     assert early.stalled == PATIENCE - 1
     run = resume(early.folder, generations=30, patience=PATIENCE)
     assert (run.state, run.generation) == ("finished", end)

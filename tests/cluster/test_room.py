@@ -130,9 +130,9 @@ def test_a_resume_is_checked_but_counts_the_disk_that_the_run_has(tmp_path, mach
 
 def test_a_recipe_knows_about_what_its_generations_hold(each_recipe):
     settings = TINY[each_recipe] | {"population.size": 16}
-    if each_recipe == "learn":
+    if each_recipe in ("learn", "selfplay"):
         # The estimate allows for networks that grow as wide as they may.
-        settings["network.most_hidden"] = settings["network.hidden"]
+        settings["network.hidden"] = 128
     recipe = new_recipe(Request(None, settings, None, {"recipe": each_recipe}))[0]
     generation = recipe.advance(None, LocalWorkers())
     held = len(pack([[*generation.genomes.values()], generation.memory]))

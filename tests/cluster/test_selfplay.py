@@ -157,7 +157,7 @@ def test_even_a_young_generation_has_a_job_for_each_core():
         def foresee(self, work):
             jobs[work.name] = len(work.units)
 
-    settings = {"cores": 8, "play.positions": 20_000, "play.nodes": 2, "population.size": 1}
+    settings = {"cores": 8, "play.positions": 20_000, "play.nodes": 20, "population.size": 1}
     generations_of(selfplay(settings, "checkers"), 1, Counting())
     assert jobs["playing 2"] == 7
 
@@ -187,7 +187,7 @@ def test_config_sizes_it_for_so_many_cores_and_a_small_run_names_that_setting():
     assert selfplay({}).idle_advice(2) is None
     assert "--cores 64" in selfplay({}).idle_advice(64)
     assert selfplay({"cores": 64}).idle_advice(64) is None
-    assert "nothing past cores=128" in selfplay({"cores": 512}, "switch").idle_advice(512)
+    assert "nothing past 128 cores" in selfplay({"cores": 512}, "switch").idle_advice(512)
 
 
 @pytest.mark.parametrize(("given", "inherited"), [({}, 2000), ({"window.megabytes": 7}, 7)])
@@ -288,7 +288,7 @@ def test_a_fork_to_the_other_budget_keeps_the_brain_the_judge_and_the_learners(t
         ({"network.hidden": 100}, None, "multiple of 32"),
         ({"network.hidden": 256, "network.most_hidden": 128}, None, "most_hidden is below"),
         ({"play.nodes": 50}, "switch", "would see what switch hides"),
-        ({"play.positions": 10**7, "cores": 64}, None, "Lower play.positions"),
+        ({"play.positions": 10**8, "cores": 64}, None, "Lower play.positions"),
         ({"cores": 0}, None, "cores"),
     ],
 )

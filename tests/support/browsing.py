@@ -66,14 +66,14 @@ def visit(page, url, view, **query):
     page.goto(f"{url}#/{view}?{urlencode(query, doseq=True)}")
 
 
-def plotted(page, name):
-    """The y values of each line with this name, once there is one."""
-    find = """name => {
+def plotted(page, name, axis="y"):
+    """The values of each line with this name, once there is one."""
+    find = """([name, axis]) => {
       const all = [...document.querySelectorAll(".plot")].flatMap((plot) => plot.data ?? []);
-      const lines = all.filter((line) => line.name === name).map((line) => line.y);
+      const lines = all.filter((line) => line.name === name).map((line) => line[axis]);
       return lines.length > 0 && lines;
     }"""
-    return wait_until(lambda: page.evaluate(find, name), f"{name} is plotted")
+    return wait_until(lambda: page.evaluate(find, [name, axis]), f"{name} is plotted")
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from ludogen.games.rng import dice, draw
 
 SECOND = 10**9
 
-# Making a position and listing its facts, where the rules are as fast as the built-in games', and
-# for each word of its state. A search makes them one at a time, in the cache. A ply without search
-# makes those of many games at once.
+# The cost of making a position and listing its facts, as a fixed part and a part for each word of
+# its state, where the rules are as fast as the built-in games'. A search makes positions one at a
+# time, and a ply without search makes those of many games at once.
 _IN_SEARCH, _IN_BATCH = (170, 0.4), (140, 2.5)
-# Elsewhere, the cost of all the positions of a ply, for each unit of `Game.slowness`.
+# With slower rules: the cost of all the positions of a ply, for each unit of `Game.slowness`.
 _SLOW_IN_SEARCH, _SLOW_IN_BATCH = 2200, 4500
 # For each `BLOCK` of hidden units: a network's value, a training example, and a step of Adam.
 _VALUE, _VALUE_PER_FACT = 45, 2.5
@@ -44,7 +44,7 @@ class Survey:
     choices: float
     """The legal moves in a seat's turn."""
     outcomes: float
-    """The outcomes of chance that follow a seat's move. It is at most 1 if chance never rolls."""
+    """The outcomes of chance that follow a seat's move. It is 0 if chance never rolls then."""
 
 
 @lru_cache(maxsize=16)

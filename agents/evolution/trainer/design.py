@@ -62,10 +62,11 @@ class Design:
         reach = f"a trace of {self.trace:g} and a discount of {self.discount:g}"
         images = {"none": "", "board": "symmetric images of ", "all": "all symmetric images of "}
         patterns = f" that also read {' and '.join(self.patterns)}" if self.patterns else ""
+        luck = ", and the dice's luck taken out" if self.remove_luck else ""
         return (
             f"{self.hidden} hidden units{patterns}; games with {search}, {self.exploration:.1%} "
-            f"random moves, {reach}; training {self.reuse:g} times on {images[self.symmetries]}"
-            f"each position, in batches of {self.batch:,}"
+            f"random moves, {reach}{luck}; training {self.reuse:g} times on "
+            f"{images[self.symmetries]}each position, in batches of {self.batch:,}"
         )
 
 
@@ -141,6 +142,11 @@ class GenePool:
         """The design that is likeliest to suit the game, which a lone learner has."""
         return self._styles()[0]
 
+    @property
+    def widest(self) -> int:
+        """The most hidden units that a learner may come to have."""
+        return self._steps["hidden"][-1]
+
     def allowed(self, design: Design) -> Design:
         """Return a design with this run's fixed genes. Its network is never made narrower."""
         hidden = max(design.hidden, self._steps["hidden"][0])
@@ -150,6 +156,7 @@ class GenePool:
         """Return up to `count` different designs: each style, and then those with other inputs."""
         styles = self._styles()
         found = list(dict.fromkeys([*styles, *self._with_other_inputs(styles[:2])]))[:count]
+        # Mutants fill any places that are left.
         for parent in (found * count)[: count - len(found)]:
             found += filter(None, [self.child_of([parent], found, stream)])
         return found
@@ -157,7 +164,7 @@ class GenePool:
     def child_of(
         self, parents: Sequence[Design], taken: Collection[Design], stream: Stream
     ) -> Design | None:
-        """Cross one or two designs and mutate the result. Return `None` if all tries are taken."""
+        """Cross one or two designs and mutate the result. Return `None` if it is always taken."""
         for _ in range(_MOST_TRIES):
             child = self._crossed(parents[0], parents[-1], stream)
             if child in taken and self._settings.population.mutation:
@@ -179,18 +186,20 @@ class GenePool:
         else:
             styles = [_WITHOUT_LUCK, Design(), _FAR_SIGHTED, _AVERAGING]
         narrowest = self._steps["hidden"][0]
-        return [self.allowed(replace(style, hidden=narrowest)) for style in styles]
+        images = "board" if "board" in self._steps["symmetries"] else "none"
+        return [self.allowed(replace(each, hidden=narrowest, symmetries=images)) for each in styles]
 
     def _with_other_inputs(self, styles: Sequence[Design]) -> Iterator[Design]:
         """Yield the styles in turn, each time with one more family of patterns or symmetries."""
         changes: list[dict[str, Any]] = [{"patterns": (family,)} for family in self._families()]
-        changes[2:2] = [{"symmetries": "all"}] * ("all" in self._steps["symmetries"])
+        if "all" in self._steps["symmetries"]:
+            changes.insert(2, {"symmetries": "all"})
         for turn in range(len(styles)):
             for index, change in enumerate(changes):
                 yield self.allowed(replace(styles[(index + turn) % len(styles)], **change))
 
     def _crossed(self, first: Design, second: Design, stream: Stream) -> Design:
-        """The child inherits the first parent's weights, so it keeps their width and search."""
+        """Return a mix of two designs, with the width and the search of the first."""
         groups = [_LINKED, *((name,) for name in _GENES if name not in _LINKED)]
         chosen = [name for group in groups if stream.integer(2) for name in group]
         genes = {name: value for name, value in asdict(second).items() if name in chosen}
@@ -258,10 +267,10 @@ class GenePool:
         return tuple(range(least, max(least, most) + 1, step))
 
     def _symmetries(self) -> tuple[str, ...]:
-        """Return the choices of symmetries that differ. "board" stands for any that it equals."""
+        """Return the choices of symmetries that give different images."""
         game, facts = self._architecture.game, self._architecture.facts
         counts = {
-            name: len(symmetry_images(game, facts, name)) for name in ("none", "all", "board")
+            name: len(symmetry_images(game, facts, name)) for name in ("all", "board", "none")
         }
         return tuple({count: name for name, count in counts.items()}.values())
 
@@ -275,7 +284,7 @@ class GenePool:
         if not patterns_fit(self._architecture.game, self._architecture.facts, patterns):
             return False
         inputs = replace(self._architecture, patterns=patterns).inputs
-        return inputs * self._steps["hidden"][-1] <= _MOST_WEIGHTS
+        return inputs * self.widest <= _MOST_WEIGHTS
 
 
 def tuning_of(genes: Mapping[str, Any], usual: Design) -> Tuning:

@@ -38,9 +38,10 @@ from ludogen.games.rng import Stream, draw, key_for
 
 # A job takes about half a second. Past _BUSY_CORES it grows, so that the coordinator can keep up.
 _JOB_COST, _BUSY_CORES = SECOND / 2, 32
-# A test game's move has the cost of so many nodes of the first design, or so many for each choice.
+# A move of a test game costs as much as this many nodes of the first design, or this many for each
+# legal move if that is more.
 _TEST_NODES, _TEST_NODES_PER_CHOICE = 100, 3
-# After so many rounds, seasons are long enough for tests that are nearer to the champion's limit.
+# After this many rounds, tests search deeper as the run ages, up to this many times the nodes.
 _YOUNG, _MOST_TEST_GROWTH = 50, 4
 
 
@@ -49,7 +50,7 @@ class Stage(Work[tuple[R, float]]):
     """Work in which each job returns its result and the seconds that it took."""
 
     order: Sequence[int] = ()
-    """For each unit, the place of its result among those that the recipe gets."""
+    """For each unit, the index of its result in the list that `StageTimer.results` returns."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,9 @@ A generation is one or more rounds. In a round, a learner trains on the examples
 while the network that it had a round before plays new games. The two need nothing of each other, so
 they run side by side, and the next round's games can start early too.
 
-Beside a generation's last round, the networks that the learners had at its start are tested. The
-best may become champion, and at the end of a season `seasons.py` drops some and breeds others.
+The networks are tested as they were before a generation's last round, so that the test can run
+beside that round. The best may become champion. At the end of a season, `seasons.py` drops some
+learners and breeds others.
 """
 
 import itertools
@@ -31,6 +32,7 @@ from ludogen.agents.evolution.trainer.seasons import Breeder, Population, withou
 from ludogen.agents.evolution.trainer.settings import (
     MEGABYTE,
     LearnSettings,
+    PopulationSettings,
     SelfPlaySettings,
     position_bytes,
 )
@@ -48,9 +50,9 @@ from ludogen.games.rng import Stream
 # old: its rounds start larger, and its rate lower.
 _TRAINED_AGE = 100
 _FEWEST_DEALS = 2
-# A test that drops learners, or rates a champion, has at least so many deals if they are cheap.
+# The fewest deals of a test that drops learners, and of one that rates a champion, unless dear.
 _DECIDING_DEALS, _RATING_DEALS = 40, 24
-# A test that only crowns a champion, or rates one, has this share of a deciding test's cost.
+# A test that only crowns or rates a champion costs as much as one for so many generations.
 _LIGHT_TEST = 0.15
 # Where chance has more outcomes in a ply, more games are cheaper than taking the luck out.
 _MOST_JUDGED_OUTCOMES = 8
@@ -69,7 +71,8 @@ class _Entrants:
 
     @property
     def everyone(self) -> list[Individual]:
-        return [*self.candidates, *[self.champion] * (self.champion not in self.candidates)]
+        is_listed = self.champion in self.candidates
+        return self.candidates if is_listed else [*self.candidates, self.champion]
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         games = sum(self._play_and_train(population, early + 1, timer)[0] for early in earlier)
 
         entrants = self._entrants(previous, population, number)
-        test = self._test(population, entrants, number, ends_season * length, workers)
+        test = self._test(population, entrants, number, length if ends_season else 0, workers)
         for stage in filter(lambda stage: stage.units, (test.with_leader, test.with_fixed)):
             workers.foresee(stage)
         # A learner that may be dropped does not start the next round's games.
@@ -120,6 +123,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         standings = self._standings(entrants, points, test.scoring, kept)
         most_points = test.deals * test.scoring.most_points
         scores = [standing.score for standing in standings[: len(entrants.candidates)]]
+        # Scores against fixed players can be compared between generations, so they come first.
         scores = [int(own.sum()) / (own.shape[1] * most_points) for own in fixed] or scores
         return Generation(
             number,
@@ -139,9 +143,13 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     def _play_and_train(
         self, population: Population, number: int, timer: StageTimer, goes_on: bool = True
     ) -> tuple[int, float]:
-        """Bring the population through round `number`. Return its games, and the leader's loss."""
+        """Bring the population through round `number`. Return its games, and the leader's loss.
+
+        If it `goes_on` with the same learners, the next round's games start too.
+        """
         plan, games = self._plan(population, timer.workers), 0
         if not any(learner.buffer.parts or learner.request for learner in population.learners):
+            # New learners have no examples to train on, so they first play an extra round.
             first = [*map(plan.request, population.learners)]
             playing = plan.playing(population.learners, first, number - 1)
             games += self._add_games(population, first, timer.results(playing), plan)
@@ -245,6 +253,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         fixed = timer.points(test.with_fixed, test.deals, opponents)
         games = (points.size + fixed.size) * test.scoring.games_a_deal
         if not self.game.has_payoffs:
+            # The leader played no games against itself, and gets an even score.
             points = np.vstack([np.full(test.deals, test.scoring.most_points // 2), points])
         return points, fixed, games
 
@@ -295,7 +304,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
     ) -> tuple[Rating | None, int]:
         """Rate the champion against the curve's anchor. Return its rating, and the games played.
 
-        Where games are dear, only a champion that becomes the anchor is rated.
+        If the budget allows too few deals, only a champion that becomes the anchor is rated.
         """
         plan, network = (
             self._plan(population, timer.workers),
@@ -339,7 +348,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return scoring
 
     def _deals(self, plan: Planner, cost: float, generations: float) -> int:
-        """Return the deals of this `cost` for a test that stands for so many generations."""
+        """Return how many deals of this `cost` a test may have, to judge so many generations."""
         share = self.settings.selection.share * generations
         return max(_FEWEST_DEALS, round(share * self._affordable(plan, cost)))
 
@@ -407,13 +416,17 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     @classmethod
     def settings_for_fork(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """Limits that had their defaults are left out, so that they follow the new settings.
+        """Return a parent's settings, less the defaults that should follow the new run's cores.
 
         From a run with the other budget, it leaves out the tables in which the budgets differ.
         """
         settings, network = dict(stored), dict(stored["network"])
-        if network["most_hidden"] == max(network["hidden"] or 0, 2 * BLOCK):
+        if network["hidden"] and network["most_hidden"] == max(network["hidden"], 2 * BLOCK):
             network["most_hidden"] = None
+        usual = PopulationSettings().defaults(stored["cores"])
+        settings["population"] = {
+            key: value for key, value in stored["population"].items() if usual.get(key) != value
+        }
         if stored["recipe"] != cls.name:
             settings |= {table: {} for table in ("play", "window", "learning", "selection")}
             settings["recipe"] = cls.name
@@ -435,15 +448,9 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     @property
     def population_bytes(self) -> int:
-        extra = EXTRA_ROWS + self.architecture.second
-        return (
-            sum(
-                (replace(self.architecture, patterns=design.patterns).inputs + extra)
-                * design.hidden
-                for design in self._breeder.founders
-            )
-            * _BYTES_PER_WEIGHT
-        )
+        extra, founders = EXTRA_ROWS + self.architecture.second, self._breeder.founders
+        rows = sum(replace(self.architecture, patterns=f.patterns).inputs + extra for f in founders)
+        return rows * self._breeder.pool.widest * _BYTES_PER_WEIGHT
 
     @property
     def window_bytes(self) -> int:
@@ -464,8 +471,8 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             return None
         idle = f"This run is sized for {sized} cores, and will leave some of these {cores} idle."
         if usable == cores:
-            return f"{idle} One with --cores {cores} would use them; --from carries this on."
-        return f"{idle} A game with secrets is not searched, and gains nothing past cores={usable}."
+            return f"{idle} To use them all, carry it on by `evolve --from` with --cores {cores}."
+        return f"{idle} A game with secrets is not searched, and gains nothing past {usable} cores."
 
 
 class Learn(SelfPlay):

@@ -7,10 +7,10 @@ _BASE_CORES, MOST_CORES = 2, 4096
 MOST_TRAINING_CORES = 16
 """A step of training is too short to be spread further."""
 
-# Up to so many cores a round lasts no longer. Beyond, it lasts two such rounds more for each
-# as many again, or the coordinator could not hand out its jobs and store it in time.
-_PROMPT_CORES = 32
-# Fresh positions pay best, but each passes through the coordinator and into the store. So a prompt
+# Up to this many cores, a round lasts as long as on two. Each further 32 lengthen it by twice that
+# time, or the coordinator could not hand out its jobs and store it in time.
+_CORES_OF_SHORTEST_ROUND = 32
+# Fresh positions pay best, but each passes through the coordinator and into the store. So a short
 # round grows only to so many for all its learners, and a longer one by its length's fourth root.
 _MOST_POSITIONS = 700_000
 # More examples pay only if they also make each step less noisy, so the batch grows up to this.
@@ -18,6 +18,7 @@ _MOST_BATCH = 4
 # Few games have more positions than this, and a game that gives none is wasted.
 _MOST_THINNING = 64
 MOST_CORES_WITHOUT_SEARCH = 128
+"""A game with secrets gains nothing from more cores, since thinning has a limit."""
 # The first round has 15 of 250 parts of its full size, and each later one has a part more.
 _FIRST_PARTS, _ALL_PARTS = 15, 250
 
@@ -56,24 +57,24 @@ class Scale(NamedTuple):
         more games are played and fewer of their positions are kept, which makes those less alike.
         """
         move, node, example = prices or Prices(self.nodes + 10, 1, 3)
-        length = max(1, 2 * cores * learners / _PROMPT_CORES - 1)
-        times = length * cores / _BASE_CORES
+        length = max(1, 2 * cores * learners / _CORES_OF_SHORTEST_ROUND - 1)
+        work_ratio = length * cores / _BASE_CORES
         # Unlike a power, a square root is the same on every machine.
         most = _MOST_POSITIONS * math.sqrt(math.sqrt(length)) / learners
         storable = max(1, most / self.positions)
-        breadth = min(times, storable, length * MOST_TRAINING_CORES / _BASE_CORES)
+        breadth = min(work_ratio, storable, length * MOST_TRAINING_CORES / _BASE_CORES)
         training = self.reuse * example
-        more = (times / breadth - 1) * (move + training)
+        spare_cost = (work_ratio / breadth - 1) * (move + training)
         nodes, thinning = self.nodes, 1
         if not can_search:
-            thinning = min(round(1 + more / move), _MOST_THINNING)
-            more = (thinning - 1) * move
+            thinning = min(round(1 + spare_cost / move), _MOST_THINNING)
+            spare_cost = (thinning - 1) * move
         elif self.nodes > 1:
-            nodes += round(more / node)
-        elif more > move:
+            nodes += round(spare_cost / node)
+        elif spare_cost > move:
             # Any search values every move first, so a shorter one than this would add nothing.
-            nodes = round((move + more) / node)
-        share = training / (training + move + more)
+            nodes = round((move + spare_cost) / node)
+        share = training / (training + move + spare_cost)
         positions = math.ceil(self.positions * breadth)
         return Scale(positions, nodes, self.reuse, breadth, thinning, share)
 
@@ -96,5 +97,5 @@ class Scale(NamedTuple):
         return self._replace(positions=-(-self.positions * grown // _ALL_PARTS))
 
     def buffer_span(self, rounds: int) -> int:
-        """Return how many older rounds the replay buffer keeps: half, or fewer if broad."""
+        """Return how many older rounds the replay buffer keeps: half, divided by `breadth`."""
         return int(rounds / (2 * max(1, self.breadth)))

@@ -24,7 +24,7 @@ from ludogen.games.rng import Stream
 
 # Of the learners in a season that has children, this share are survivors.
 _KEPT = 0.6
-# After the race, one season in this many has a challenger. So does each that follows a lost one.
+# After the race, one season in this many has a challenger. So does each after a challenger's win.
 _CHALLENGE_EVERY = 3
 # A season lasts at least this share of the run so far, or no design could gain enough to show.
 _SEASON_SHARE = 0.1
@@ -67,7 +67,7 @@ class Population:
         return cls(learners, [*map(DesignRecord.stored, memory.pop("designs"))], **memory)
 
     def memory(self) -> dict[str, Any]:
-        """Return it as plain data. Each learner is an item, since an item's size is limited."""
+        """Return it as plain data. Each learner has its own key, and so its own row in a store."""
         memory = {**vars(self), "designs": [vars(record) for record in self.designs]}
         learners = enumerate(memory.pop("learners"))
         return memory | {f"{_LEARNER_KEY}{rank}": learner.memory() for rank, learner in learners}
@@ -143,9 +143,10 @@ class Breeder:
         largest = max(learner.state.size for learner in elders)
 
         def merit(learner: Learner) -> float:
-            is_doubted = not learner.seasons and elders is not learners
-            is_doubted &= learner.state.size <= largest
-            return learner.lead - is_doubted * _CHILDS_HANDICAP * _error_between(learner, elders[0])
+            is_child = not learner.seasons and elders is not learners
+            # A larger network starts slowly, so it has no handicap.
+            handicap = _CHILDS_HANDICAP if is_child and learner.state.size <= largest else 0
+            return learner.lead - handicap * _error_between(learner, elders[0])
 
         return sorted(learners, key=merit, reverse=True)
 
@@ -172,7 +173,7 @@ class Breeder:
             return population.size
         population.quiet_seasons = population.quiet_seasons + 1 if len(learners) == 1 else 0
         has_new_leader = not learners[0].seasons
-        return 1 + (has_new_leader or population.quiet_seasons >= _CHALLENGE_EVERY - 1)
+        return 2 if has_new_leader or population.quiet_seasons >= _CHALLENGE_EVERY - 1 else 1
 
     def _survivors(self, ranked: list[Learner], room: int, is_racing: bool) -> set[int]:
         """Return the numbers of the best learners, and of any slow starter that gets more time."""
@@ -220,4 +221,5 @@ def without_buffers(learners: list[Learner]) -> list[Learner]:
 
 
 def _error_between(first: Learner, second: Learner) -> float:
+    """Return the standard error of the difference between two learners' leads."""
     return math.sqrt(max(first.variance, second.variance))

@@ -34,9 +34,9 @@ MEGABYTE = 10**6
 _MOST_ROUND_BYTES = 900 * MEGABYTE
 _EVOLVES = "Left out, it evolves."
 _FOUNDERS, _MOST_LEARNERS, _SEASON_ROUNDS = 8, 64, 16
-# The nodes of a champion's move take a few milliseconds, but slow rules get at least the fewest.
+# A champion's default limit takes a few milliseconds a move. Slower rules get fewer nodes.
 _CHAMPION_NODES, _FEWEST_CHAMPION_NODES = 10_000, 100
-# A champion with such a limit takes a hundred times as long over a game as one of depth 2.
+# The default of `strength.games` for a champion with a limit of nodes, whose games are far slower.
 _LIMITED_GAMES = 100
 
 
@@ -143,7 +143,7 @@ class Window(Options):
         None,
         ge=1,
         le=10**9,
-        description="The largest size of all learners' together, on disk and on each node.",
+        description="The most that all learners' buffers take together, on disk and on each node.",
     )
 
 
@@ -185,7 +185,7 @@ class Learning(Options):
     )
 
 
-class Population(Options):
+class PopulationSettings(Options):
     """The learners, whose genes are the settings that are left to evolve."""
 
     size: int | None = Field(
@@ -201,13 +201,20 @@ class Population(Options):
         0.4, ge=0, le=1, description="The chance that a child has one more gene changed."
     )
 
+    def defaults(self, cores: int) -> dict[str, int]:
+        """Return the learners at the start and at the end of the race, for so many cores."""
+        # The population stays wide where each learner still has many cores of its own.
+        least = self.least or max(1, math.isqrt(cores // 4))
+        size = self.size or min(max(_FOUNDERS, 2 * least), _MOST_LEARNERS)
+        return {"size": size, "least": min(least, size)}
+
 
 class Selection(Options):
     """The test games that end a generation. They decide who is champion, and who breeds."""
 
     by: Literal["score", "chance"] = Field("score", description="How the best learner is chosen.")
     opponents: tuple[str, ...] | None = Field(
-        None, max_length=100, description="Fixed players that learners meet, besides the champion."
+        None, max_length=100, description="Fixed players that learners meet, besides the leader."
     )
     share: float = Field(
         0.15, gt=0, le=10, description="The cost of a season's test, as a share of its learning."
@@ -243,7 +250,7 @@ class SelfPlaySettings(Settings):
     play: Play = Play()
     window: Window = Window()
     learning: Learning = Learning()
-    population: Population = Population()
+    population: PopulationSettings = PopulationSettings()
     selection: Selection = Selection()
 
     default_rounds: ClassVar[int] = 1
@@ -253,9 +260,6 @@ class SelfPlaySettings(Settings):
         """Return, table by table, the defaults that depend on the game or on the budget."""
         network, rounds = self.network, self.learning.rounds or self.default_rounds
         nodes = max(_FEWEST_CHAMPION_NODES, _CHAMPION_NODES // game.slowness)
-        # The population stays wide where each learner still has many cores of its own.
-        least = self.population.least or max(1, math.isqrt(self.cores // 4))
-        size = self.population.size or min(max(_FOUNDERS, 2 * least), _MOST_LEARNERS)
         return {
             "network": {
                 "second": 0 if (network.hidden or 0) % BLOCK else SECOND_UNITS,
@@ -266,7 +270,7 @@ class SelfPlaySettings(Settings):
             "play": {"work": self.default_rounds * self.default_round_work},
             "window": {"megabytes": self.default_megabytes(self.cores)},
             "learning": {"rounds": rounds, "halving": 100.0 // self.default_rounds},
-            "population": {"size": size, "least": min(least, size)},
+            "population": self.population.defaults(self.cores),
             "selection": {"opponents": (), "season": -(-_SEASON_ROUNDS // rounds)},
         }
 
@@ -313,12 +317,12 @@ class SelfPlaySettings(Settings):
 
     def lightened(self) -> Self:
         network = self.network
-        # Between them, the first few founders need all the kernels.
         nodes = {"nodes": min(self.play.nodes, 2)} if self.play.nodes else {}
         return self.but(
             network=network.but(depth=min(network.depth or 1, 2), nodes=network.nodes and 2),
             play=self.play.but(positions=1, **nodes),
             learning=self.learning.but(rounds=1),
+            # Between them, the first few founders need all the kernels.
             population=self.population.but(size=1 if self.population.size == 1 else 5, least=1),
             selection=self.selection.but(share=0),
         )
