@@ -410,8 +410,11 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             return replace(first, genomes=genomes, memory={})
         if not first.memory:
             return first
-        old = Population.stored(first)
-        population = self._breeder.adopted(without_buffers(old.learners), old.age, old.size, 1)
+        old, size = Population.stored(first), self.settings.population.size or 1
+        # The race goes on from where it stood, unless the user asks for a population of their own.
+        if size == PopulationSettings().defaults(self.settings.cores)["size"]:
+            size = old.size
+        population = self._breeder.adopted(without_buffers(old.learners), old.age, size, 1)
         return replace(first, memory=population.memory())
 
     @classmethod
