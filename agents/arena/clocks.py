@@ -13,6 +13,7 @@ _TIME_CONTROL = re.compile(
 )
 # A player plans for at most this many more moves, and never spends over half of what is left.
 _PLANNED_MOVES, _MOST_SHARE = 20, 0.5
+# It keeps some time back for its own overhead, but always thinks for a moment.
 _RESERVED_SECONDS, _LEAST_SECONDS = 0.02, 0.001
 
 

@@ -287,7 +287,8 @@ class BatchReferee(Referee):
                 sheet = self._sheets[game]
                 scores = [sheet.scores[0], sheet.scores[1]]
                 sheet.ruling = self._rules.ruling(scores, len(sheet.steps))
-                batch.counters[game, COUNT] *= sheet.ruling is None
+                if sheet.ruling:
+                    batch.counters[game, COUNT] = 0
 
     def conclude(self, game: int, state: Array) -> None:
         """Forget the past of a game that has ended, after settling any dead stones of Go."""

@@ -22,7 +22,7 @@ class DrawRule(Options):
 
 
 class ResignRule(Options):
-    """A game is lost once an engine has despaired for some moves, and its opponent agrees."""
+    """An engine loses once its score has been low for some moves, and its opponent's high."""
 
     score: int = Field(600, ge=1)
     moves: int = Field(3, ge=1)

@@ -78,7 +78,7 @@ class _ClockOptions(Options):
     time_margin: MarginOption = USUAL_MARGIN
 
     @model_validator(mode="after")
-    def _check_control(self) -> Self:
+    def _check_clock(self) -> Self:
         time_control_of(self.tc, self.time_margin)
         return self
 
@@ -89,7 +89,7 @@ class Clocked(PlayerSpec):
     inner: Any
     clock: _ClockOptions
     own_time: float | None
-    """The user's `time=`. Without one, `inner` has a day, which the clock cuts short."""
+    """The user's `time=`. Without one, `inner` has the time for its first move on this clock."""
 
     @classmethod
     def if_asked(cls, kind: type[PlayerSpec], values: Mapping[str, Any], where: str) -> PlayerSpec:
@@ -98,10 +98,15 @@ class Clocked(PlayerSpec):
         if not asked or "tc" in kind.fields():
             return kind.checked(values, where)
         others = {key: values[key] for key in values if key not in asked}
-        unlimited = {"time": DAY_SECONDS} if "time" in kind.fields() else {}
-        inner: Any = kind.checked(unlimited | others, where)
-        own_time = inner.time if unlimited and "time" in others else None
-        return cls(inner=inner, clock=_ClockOptions.checked(asked, where), own_time=own_time)
+        clock = _ClockOptions.checked(asked, where)
+        if (control := time_control_of(clock.tc, clock.time_margin)) is None:
+            return kind.checked(others, where)
+        # A player with a `skill` scales its levels to its time, so that must fit the clock.
+        first_move = min(control.start().budget, DAY_SECONDS)
+        usual = {"time": first_move} if "time" in kind.fields() else {}
+        inner: Any = kind.checked(usual | others, where)
+        own_time = inner.time if usual and "time" in others else None
+        return cls(inner=inner, clock=clock, own_time=own_time)
 
     @property
     def kind(self) -> str:  # type: ignore[override]
@@ -132,7 +137,8 @@ class Clocked(PlayerSpec):
             # It may be a network that cannot search, and so answers at once anyway.
             player = self.inner.but(time=None).build(loader)
         control = time_control_of(self.clock.tc, self.clock.time_margin)
-        return ClockedPlayer(player, control, self.own_time or DAY_SECONDS) if control else player
+        assert control is not None
+        return ClockedPlayer(player, control, self.own_time or DAY_SECONDS)
 
     @property
     def _has_added_time(self) -> bool:

@@ -17,28 +17,34 @@ from ludogen.agents.players.clocked import USUAL_MARGIN, ClockOption, MarginOpti
 from ludogen.agents.players.engines.gtp import GtpConnection
 from ludogen.agents.players.engines.json_lines import JsonConnection
 from ludogen.agents.players.engines.process import running
-from ludogen.agents.players.engines.protocol import Answer, Connection, Request, Settings
+from ludogen.agents.players.engines.protocol import (
+    Answer,
+    Connection,
+    Request,
+    Settings,
+    check_protocol_fits,
+)
 from ludogen.agents.players.engines.uci import UciConnection
 from ludogen.agents.players.spec import Loader, OpenSpec
 from ludogen.agents.search.options import DAY_SECONDS, Seconds
 from ludogen.games import Array, Game
 from ludogen.games.core.errors import InputError, shown, unknown
-from ludogen.games.core.spec import OPENSPIEL, format_spec
+from ludogen.games.core.spec import ENGINE_OPTION, OPENSPIEL, format_spec
 from ludogen.games.foreign.standard import StandardGame
 from ludogen.games.foreign.steps import Step
 from ludogen.games.foreign.vertices import vertices_of
 
-_OPTION = "option."
 # A seed fits the integers of any language.
 _SEED_MASK = (1 << 31) - 1
 _MOST_CORES = 1024
+# The time for each move of a UCI engine whose spec gives no limit.
 _UCI_SECONDS = 0.1
 # A lead of so many centipawns is taken to make a win ten times as likely as a loss.
 _TENFOLD_SCORE = 400
 
 
 class StandIn(Player):
-    """Moves at random, for an engine that has forfeited or whose rivals are only warming up."""
+    """Moves at random in an engine's place, after it has forfeited or while kernels are loaded."""
 
     def choose(self, turns: Turns) -> Array:
         chosen = np.empty(len(turns.games), np.int64)
@@ -215,10 +221,12 @@ class EngineSpec(OpenSpec):
     def _settings(self, loader: Loader) -> Settings:
         program = loader.program(self.cmd, self.send)
         control, given = time_control_of(self.tc, self.time_margin), self._further.items()
-        options = tuple((key.removeprefix(_OPTION).strip(), text) for key, text in given)
+        options = tuple((key.removeprefix(ENGINE_OPTION).strip(), text) for key, text in given)
         for name, text in options:
             if not (name and f"{name}{text}".isprintable()):
-                raise InputError(f"Write an option as {_OPTION}NAME=VALUE, not {shown(name)}.")
+                raise InputError(
+                    f"Write an option as {ENGINE_OPTION}NAME=VALUE, not {shown(name)}."
+                )
         return Settings(program, self.timeout, self.startup, options, control, self.time)
 
     def _player(
@@ -241,8 +249,8 @@ class _StandardSpec(EngineSpec):
     def checked(cls, values: Mapping[str, Any], where: str) -> Self:
         spec = super().checked(values, where)
         for key in spec._further:
-            if not key.startswith(_OPTION):
-                advice = f"Set an option of the engine's own with {_OPTION}NAME=VALUE."
+            if not key.startswith(ENGINE_OPTION):
+                advice = f"Set one of the engine's options with {ENGINE_OPTION}NAME=VALUE."
                 raise InputError(f"{where}: {unknown('key', key, cls.fields())} {advice}")
         return spec
 
@@ -254,11 +262,7 @@ class _StandardSpec(EngineSpec):
         is_other = isinstance(game, StandardGame) and game.protocol != self.kind
         if is_other or game.name in (f"{OPENSPIEL}:chess", f"{OPENSPIEL}:go"):
             raise InputError(f"{protocol} cannot name the moves of {game.name}. {advice}")
-        if game.seats != 2 or game.has_chance or game.has_secrets:
-            raise InputError(
-                f"{protocol} serves games of two seats without chance or hidden information, and "
-                f"{game.name} is not one. {advice}"
-            )
+        check_protocol_fits(protocol, game, advice)
 
 
 class UciSpec(_StandardSpec):

@@ -15,6 +15,7 @@ from ludogen.agents.tournaments.match import Match
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.workers import LocalWorkers, R, Work, Workers
 
+# The moves that one side makes in a typical game on a clock.
 _USUAL_MOVES = 40
 
 

@@ -17,6 +17,7 @@ from ludogen.agents.arena.player import Player, Thoughts, Turns, ValuingPlayer
 from ludogen.agents.networks.evaluator import CpuEvaluator
 from ludogen.agents.players.engines.gtp import COLOURS
 from ludogen.agents.players.engines.preparing import preparing
+from ludogen.agents.players.engines.protocol import check_protocol_fits
 from ludogen.agents.players.engines.uci import uci_name
 from ludogen.agents.players.registry import game_for
 from ludogen.agents.search.rollouts import scale_of
@@ -33,6 +34,7 @@ from ludogen.games.rng import dice
 _WARM_UP_CHOICES = 2
 # A search cannot be interrupted, so `go infinite` thinks for this long and then waits for `stop`.
 _INFINITE_SECONDS = 1
+# The centipawns that are reported for a certain win.
 _WINNING_SCORE = 1000
 
 
@@ -86,6 +88,7 @@ class ServedEngine(Engine):
 class Server(ABC):
     """Answers one protocol's commands. The player is loaded only after the first greeting."""
 
+    protocol: str
     usual_game: str
     is_over = False
 
@@ -109,12 +112,8 @@ class Server(ABC):
 
     def _load(self, game: str) -> ServedEngine:
         engine = ServedEngine(self._spec, game, on_note=self._on_note)
-        rules = engine.start().game
-        if rules.seats != 2 or rules.has_chance or rules.has_secrets:
-            raise InputError(
-                f"UCI and GTP serve games of two seats without chance or hidden information, and "
-                f"{rules.name} is not one. Name a game with --game, or leave out --protocol."
-            )
+        advice = "Name a game with --game, or leave out --protocol."
+        check_protocol_fits(self.protocol, engine.start().game, advice)
         for is_timed in (False, True):
             engine.warm_up(is_timed)
         return engine
@@ -123,10 +122,12 @@ class Server(ABC):
 class UciServer(Server):
     """Speaks UCI. It has no options, and ignores the commands that it does not know."""
 
-    usual_game = "chess"
+    protocol, usual_game = "UCI", "chess"
     _position: Position | None = None
     _words: Sequence[str] = ()
-    _is_lost = False
+    """The arguments of the `position` command that gave `_position`."""
+
+    _has_bad_position = False
     _held: Sequence[str] = ()
     """The answer to `go infinite` or `go ponder`, until it is asked for."""
 
@@ -146,14 +147,15 @@ class UciServer(Server):
             elif command == "go":
                 return self._go(engine, words)
         except InputError as error:
-            return [f"info string {error}", *["bestmove 0000"] * (command == "go")]
-        return ["readyok"] * (command == "isready")
+            told = f"info string {error}"
+            return [told, "bestmove 0000"] if command == "go" else [told]
+        return ["readyok"] if command == "isready" else []
 
     def _set_position(self, engine: ServedEngine, words: list[str]) -> None:
         """Make only the new moves, if the game has just gone on."""
         known, position = len(self._words), self._position
         goes_on = "moves" in self._words and words[:known] == self._words
-        self._position, self._words, self._is_lost = None, (), True
+        self._position, self._words, self._has_bad_position = None, (), True
         if position is None or not goes_on:
             known = words.index("moves") + 1 if "moves" in words else len(words)
             position, start = engine.start(), [word for word in words[:known] if word != "moves"]
@@ -164,10 +166,10 @@ class UciServer(Server):
                 # The GUI has not claimed a draw, and the text forgets the repetitions.
                 position = Position.parse(position.game, position.text())
             position.play(position.parse_move(word))
-        self._position, self._words, self._is_lost = position, words, False
+        self._position, self._words, self._has_bad_position = position, words, False
 
     def _go(self, engine: ServedEngine, words: list[str]) -> list[str]:
-        if self._is_lost:
+        if self._has_bad_position:
             raise InputError("The last position could not be read.")
         position = self._position or engine.start()
         if not position.legal():
@@ -198,7 +200,7 @@ def _info(found: Decision, value: float, name: str) -> str:
 class GtpServer(Server):
     """Speaks version 2 of GTP. Each method whose name starts with `do_` is a command."""
 
-    usual_game = "go"
+    protocol, usual_game = "GTP", "go"
     _control: TimeControl | None = None
 
     def __init__(self, player: str, game: str | None, on_note: Notify) -> None:

@@ -18,8 +18,8 @@ with needing("chess", "Chess"):
     import chess
 
 _MOST_PLIES = 1200
-_FIFTY_MOVES = 100
-_PAWNS_WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+_FIFTY_MOVES = 100  # in plies
+_PIECE_VALUES = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 # Published positions often claim a castling or an en passant capture that cannot be made.
 _HARMLESS = chess.Status.INVALID_CASTLING_RIGHTS | chess.Status.INVALID_EP_SQUARE
 
@@ -104,11 +104,11 @@ class ChessRules(StandardSource):
         mask, own = position.board.pieces_mask, seat == 0
         return sum(
             worth * (mask(piece, own).bit_count() - mask(piece, not own).bit_count())
-            for piece, worth in _PAWNS_WORTH.items()
+            for piece, worth in _PIECE_VALUES.items()
         )
 
     def label(self, position: _ChessPosition, move: int) -> str:
-        # The library makes the move in order to see a check, and other threads may be looking.
+        # The library makes the move in order to see a check, and other threads share this board.
         return position.board.copy(stack=False).san(_MOVES[move])
 
     def protocol_name(self, move: int) -> str:

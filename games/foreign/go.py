@@ -167,6 +167,7 @@ class GoRules(StandardSource):
 
 
 def _each(points: int) -> Iterator[int]:
+    """Yield each of a set of points, as a set of one."""
     while points:
         yield (lowest := points & -points)
         points ^= lowest

@@ -25,6 +25,8 @@ def needing(package: str, subject: str) -> Iterator[None]:
 
 
 class _Rows(Boards):
+    """Reads the board of a position from the rows of characters that its source gives."""
+
     def __init__(self, rows_of: Callable[[Any], list[str]]) -> None:
         self._rows_of = rows_of
 
@@ -100,7 +102,7 @@ class StandardGame(ForeignGame):
 
     @property
     def _inputs(self) -> Inputs:
-        """They are known without the host's random games, which `ludogen list` need not play."""
+        """A network's inputs. They need no random games, so `ludogen list` need not play any."""
         return _inputs_of(self)
 
     def format_position(self, state: Array, seat: int | None) -> str:

@@ -88,7 +88,7 @@ def _cells(names: set[str]) -> dict[str, tuple[int, int]]:
             return {}
         cells = {name: divmod(int(match[1]) - first, size) for name, match in found.items()}
     rows, columns = (sorted(set(axis)) for axis in zip(*cells.values(), strict=True))
-    return cells if rows == columns and len(rows) <= len(COLUMNS) > rows[-1] else {}
+    return cells if rows == columns and rows[-1] < len(COLUMNS) else {}
 
 
 def _orientations(
@@ -120,6 +120,7 @@ def _is_hex(game: Game, vertices: Vertices) -> bool:
 
 
 def _wins_with(game: Game, vertices: Vertices, chain: list[str]) -> bool:
+    """Whether the first seat wins by taking `chain`, while the second plays elsewhere."""
     position, left = Position.start(game), list(chain)
     while left and (offered := vertices.on_offer(position)):
         elsewhere = [vertex for vertex in offered if _VERTEX.fullmatch(vertex)]

@@ -86,7 +86,10 @@ def check_record_path(path: Path, game: Game) -> None:
 
 
 def _function(verb: str, kind: str) -> Any:
-    """Return a format's reader or writer. Raises `InputError` if its library is missing."""
+    """Return a format's reader or writer, such as `read_pgn` or `format_sgf`.
+
+    Its module is imported only now, and raises `InputError` if its optional library is missing.
+    """
     return getattr(import_module(f"ludogen.games.records.{kind}"), f"{verb}_{kind}")
 
 

@@ -25,7 +25,7 @@ with needing("chess", "PGN"):
 _SIDES = ("White", "Black")
 _RESULTS: dict[tuple[int, ...] | None, str] = {(0, 1): "1-0", (1, 0): "0-1", (0, 0): "1/2-1/2"}
 _PLACES = {text: places for places, text in _RESULTS.items()} | {"½-½": (0, 0), "1/2": (0, 0)}
-_STANDARD = ("standard", "chess", "normal", "from position", "")
+_STANDARD_VARIANTS = ("standard", "chess", "normal", "from position", "")
 _TAG_LINE = re.compile(r'\[\s*(\w+)\s+"')
 _TAGS = re.compile(r'(?:\s*\[\s*\w+\s+".*?"\s*\])+')
 _FIRST_MOVE = re.compile(r"1\s*\.\s*[^\s.]")
@@ -107,6 +107,7 @@ def read_pgn(
 def _cut(text: str) -> Iterator[tuple[int, list[str], list[str]]]:
     """Yield each game's first line number, its lines of tags, and its other lines."""
     first, tags, moves, depth = 0, list[str](), list[str](), 0
+    # A book without move numbers or tags has one opening on each line.
     is_list = not _MOVE_NUMBER.search(text)
     for number, match in enumerate(re.finditer(r".*\n?", text), 1):
         line = match[0].replace("\ufeff", "").strip()
@@ -160,7 +161,7 @@ def _main_line(text: str, results: list[str]) -> Iterator[str]:
 def _record_of(
     tags: dict[str, str], text: str, game: Chess, lenient: Chess | None, plies: int | None
 ) -> Record:
-    if tags.get("Variant", "").lower() not in _STANDARD:
+    if tags.get("Variant", "").lower() not in _STANDARD_VARIANTS:
         raise InputError(
             f"its variant is {shown(tags['Variant'])}. Only standard chess can be read."
         )

@@ -12,6 +12,9 @@ OUT_OF_TIME = "ran out of time"
 MATE_SCORE = 100_000
 """The score for a mate, less one for each move until it comes."""
 
+FILE_SEPARATOR = "\x1c"
+"""Where a folder's SGF files are joined, each follows a line with this character and its name."""
+
 RulingKind = Literal["resignation", "adjudication", "count"]
 
 

@@ -12,7 +12,7 @@ from ludogen.games.foreign.go import Go
 from ludogen.games.foreign.standard import needing
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
-from ludogen.games.records.record import OUT_OF_TIME, Annotation, Forfeit, Record
+from ludogen.games.records.record import FILE_SEPARATOR, OUT_OF_TIME, Annotation, Forfeit, Record
 
 with needing("sgfmill", "SGF"):
     from sgfmill import sgf, sgf_grammar
@@ -20,11 +20,12 @@ with needing("sgfmill", "SGF"):
 
 _COLOURS, _SIDES = "bw", ("Black", "White")
 _DRAWS = ("0", "draw", "jigo")
-# The first node of a game is the only one that may have these properties.
+# The start of a game. Only its first node may have the property GM, FF or SZ.
 _ROOT = re.compile(
     r"\(\s*;(?:\s*[A-Za-z]++(?:\s*\[(?:[^\\\]]|\\.)*+\])++)*?\s*(?:GM|FF|SZ)\s*\[", re.DOTALL
 )
-_START = re.compile(r"\(\s*;")
+_START = re.compile(rb"\(\s*;")
+_FILE_NAME = re.compile(rf"^{FILE_SEPARATOR}(.*)\n", re.MULTILINE)
 _CHARSET = re.compile(r"\bCA\s*\[([\w-]{1,40})\]")
 
 
@@ -93,36 +94,47 @@ def read_sgf(
     """
     if not (game is None or isinstance(game, Go)):
         raise InputError(f"Ludogen reads SGF only for go, not {game.name}.")
-    text, number, line = _as_declared(text), 0, 1
-    # Cutting at each first node keeps a game that is never closed from swallowing the next.
-    starts = sorted({0, *(found.start() for found in _ROOT.finditer(text)), len(text)})
-    for part in (text[start:end] for start, end in pairwise(starts)):
-        for tree in _trees(part):
-            number += 1
-            read = partial(_record_of, tree, game if is_opening else None, plies)
-            yield f"game {number}, line {line}", read
-        line += part.count("\n")
+    unnamed, *named = _FILE_NAME.split(text)
+    for name, content in zip(named[::2], named[1::2], strict=True) if named else [("", unnamed)]:
+        for number, (line, game_text) in enumerate(_cut(_as_declared(content)), 1):
+            read = partial(_record_of, game_text, game if is_opening else None, plies)
+            where = f"game {number}, line {line}"
+            yield (f"{name}, {where}" if name else where), read
 
 
 def _as_declared(text: str) -> str:
     """Read the text again in the encoding that it declares, if it was taken for Latin-1."""
     with contextlib.suppress(LookupError, ValueError):
         if declared := _CHARSET.search(text):
-            return text.encode("latin-1").decode(declared[1])
+            again = text.encode("latin-1").decode(declared[1])
+            # A text in UTF-16 has been read rightly already, and would lose its declaration.
+            return again if declared[0] in again else text
     return text
 
 
-def _trees(text: str) -> list[Any]:
-    """Return the games in a part of a file, or else the error that it has."""
+def _cut(text: str) -> Iterator[tuple[int, bytes]]:
+    """Yield each game's first line number and its text. A text without games is one bad game."""
+    if not _START.search(text.encode()):
+        yield 1, b""
+    # Cutting at each first node keeps a game that is never closed from swallowing the next.
+    roots, line = sorted({0, *(found.start() for found in _ROOT.finditer(text)), len(text)}), 1
+    for part in (text[start:end].encode() for start, end in pairwise(roots)):
+        counted = end = 0
+        while found := _START.search(part, end):
+            line, counted = line + part.count(b"\n", counted, found.start()), found.start()
+            tokens, end = sgf_grammar.tokenise(part, found.start())
+            if tokens.count(("D", b"(")) != tokens.count(("D", b")")):
+                # What follows the fault may be a variation, which must not pass for a game.
+                end = len(part)
+            yield line, part[found.start() : end]
+        line += part.count(b"\n", counted)
+
+
+def _record_of(text: bytes, wanted: Go | None, plies: int | None) -> Record:
     try:
-        return sgf_grammar.parse_sgf_collection(text.encode()) if _START.search(text) else []
+        tree = sgf_grammar.parse_sgf_game(text)
     except ValueError as error:
-        return [InputError(f"its syntax is broken ({str(error).rpartition(': ')[2]}).")]
-
-
-def _record_of(tree: Any, wanted: Go | None, plies: int | None) -> Record:
-    if isinstance(tree, InputError):
-        raise tree
+        raise InputError(f"its syntax is broken ({error}).") from None
     try:
         read = sgf.Sgf_game.from_coarse_game_tree(tree, override_encoding="UTF-8")
         root = read.get_root()

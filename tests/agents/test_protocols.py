@@ -133,6 +133,12 @@ def test_our_own_player_plays_on_a_clock_and_can_lose_on_it():
     assert resolve_player("search:tc=1+0.1", load_game("checkers")).spec == "search:tc=1+0.1"
 
 
+def test_the_levels_of_skill_fit_a_players_clock():
+    game = load_game("checkers")
+    clocked = resolve_player("search:tc=1,skill=90", game).player(game)
+    assert clocked.inner.weaker.usual_seconds < clocked.control.start().budget
+
+
 @pytest.mark.parametrize(
     ("draw", "resign", "scores", "plies", "places"),
     [

@@ -1,5 +1,6 @@
 """The rules, notation and files of chess and Go."""
 
+import gzip
 import random
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import pytest
 from in_process import answer, ludogen, printed, refusal
 from sgfmill import boards
 
+from ludogen.cluster.settings import book
 from ludogen.games import Position
+from ludogen.games.core.archives import archive_of
 from ludogen.games.core.errors import InputError
 from ludogen.games.records.files import Reading, format_record, openings_in, read_records
 from ludogen.games.records.record import Record
@@ -179,3 +182,47 @@ def test_sgf_is_read_as_people_write_it_and_a_bad_game_blocks_no_other(tmp_path)
 def test_a_book_is_cut_to_its_first_moves(game, name, text, expected):
     openings = openings_in(text.encode(), Path(name), game, 2, Reading(lambda bad: None))
     assert [*map(names, openings)] == expected
+
+
+def test_a_broken_sgf_game_without_a_header_does_not_spoil_the_one_before(tmp_path):
+    text = "(;SZ[5]CA[UTF-16];B[aa])\n(;B[bb];W)\n(;B[cc])\n(;B[dd] 1 (;W[aa])(;W[bb]))\n"
+    good, bad = read(tmp_path, "a.sgf", text.encode("utf-16"))
+    assert [*map(names, good)] == ["A5", "C17"]
+    assert [told.partition(":")[0] for told in bad] == ["game 2, line 2", "game 4, line 4"]
+
+
+def opened(path, game):
+    """Return the openings of a book, and the reports of its bad games."""
+    found, bad = book.Book.read(path, None, False), []
+    openings = list(openings_in(found.content, found.path, game, None, Reading(bad.append)))
+    return openings, [str(game) for game in bad]
+
+
+def test_a_bad_game_in_a_folder_is_named_by_its_file(tmp_path):
+    for name, text in [("a", ""), ("b", "(;SZ[5];B[aa])"), ("c", "\n(;SZ[5];B[aa];W[aa])")]:
+        (tmp_path / f"{name}.sgf").write_text(text)
+    openings, (empty, illegal) = opened(tmp_path, GO)
+    assert [*map(names, openings)] == ["A5"]
+    assert empty.startswith("'a.sgf'") and illegal.startswith("'c.sgf', game 1, line 2: move 2")
+
+
+def test_a_book_may_be_compressed_and_a_long_one_of_epd_is_cut(tmp_path, monkeypatch):
+    lines = [after(CHESS, move).text() for move in ("e4", "d4", "c4")]
+    content = "\n".join(lines).encode()
+    monkeypatch.setattr(book, "MAX_FILE_BYTES", len(content) - 5)
+    for name, packed in [
+        ("a.epd", content),
+        ("a.epd.gz", gzip.compress(content)),
+        ("a.zip", archive_of({"a.epd": content})),
+    ]:
+        (tmp_path / name).write_bytes(packed)
+        openings, bad = opened(tmp_path / name, CHESS)
+        assert ([opening.start.text() for opening in openings], bad) == (lines[:2], [])
+    for name, packed, cause in [
+        ("b.pgn", content, "over the limit"),
+        ("b.gz", content, "Cannot unpack"),
+        ("b.zip", archive_of({"a": b"", "b": b""}), "should hold one file"),
+    ]:
+        (tmp_path / name).write_bytes(packed)
+        with pytest.raises(InputError, match=cause):
+            opened(tmp_path / name, CHESS)

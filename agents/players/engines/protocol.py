@@ -51,7 +51,10 @@ class Connection(EngineProcess, ABC):
         super().__init__(settings.program)
         self._settings, self._game = settings, game
         self._game_in_hand: tuple[int, bytes] | None = None
+        """The serial number and first state of the game that the engine was last asked about."""
+
         self._moves_in_hand: list[int] = []
+        """That game's moves, as far as the engine knows them."""
 
     @abstractmethod
     def greet(self) -> None:
@@ -95,6 +98,15 @@ class Connection(EngineProcess, ABC):
 
     def _refusal(self, problem: str) -> InputError:
         return self._settings.program.cannot_start(problem)
+
+
+def check_protocol_fits(protocol: str, game: Game, advice: str) -> None:
+    """Raise `InputError`, ending in `advice`, for a game that neither UCI nor GTP can describe."""
+    if game.seats != 2 or game.has_chance or game.has_secrets:
+        raise InputError(
+            f"{protocol} serves games of two seats without chance or hidden information, and "
+            f"{game.name} is not one. {advice}"
+        )
 
 
 def illegal_move(text: str, situation: Situation) -> EngineFault:
