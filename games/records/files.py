@@ -31,7 +31,7 @@ _GAMES_OF_FORMATS = {"pdn": _PDN_GAME, "pgn": "chess", "sgf": "go"}
 _SNIFFED_CHARACTERS, _SNIFFED_LINES = 1 << 16, 5
 _SGF_START = re.compile(r"^\ufeff?\s*\(\s*;\s*[A-Za-z]+\s*\[", re.MULTILINE)
 _CHESS_MOVE = re.compile(r"\d\.\s*(?:[NBRQK]x?[a-h]|[a-h][1-8](?![-x:\w])|O-O)")
-_CHECKERS_MOVE = re.compile(rf"\d\.\s*\d+\s*{SEPARATOR}\s*\d")
+_CHECKERS_MOVE = re.compile(rf"\d\.\s*\d+\s*{SEPARATOR}\s*0?[1-9]")
 _JSON_START = re.compile(r'\[?\s*\{\s*("[^"]*"\s*:|$)|\[$')
 _SPREAD_JSON = re.compile(r"\[\s*(\{|$)|\{$")
 _PDN_TAG = re.compile(r'\[\s*\w+\s*"')
@@ -255,11 +255,14 @@ def _standard_format(path: Path, text: str, game: Game | None) -> str | None:
     if isinstance(game, StandardGame):
         return next(kind for kind, name in _GAMES_OF_FORMATS.items() if name == game.name)
     start, kind = text[:_SNIFFED_CHARACTERS], format_of(path)
-    if is_pdn(path) or (_CHECKERS_MOVE.search(start) and not _CHESS_MOVE.search(start)):
+    if is_pdn(path):
         return None
-    if kind == "sgf" or _SGF_START.search(start):
+    # SGF is told first, since its comments may hold anything that looks like another game's moves.
+    if _SGF_START.search(start):
         return "sgf"
-    return "pgn" if kind == "pgn" or _CHESS_MOVE.search(start) else None
+    if kind != "sgf" and _CHESS_MOVE.search(start):
+        return "pgn"
+    return None if kind == "jsonl" or _CHECKERS_MOVE.search(start) else kind
 
 
 def _lists_positions(path: Path, text: str, game: Game) -> bool:

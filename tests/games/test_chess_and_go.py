@@ -191,6 +191,14 @@ def test_a_broken_sgf_game_without_a_header_does_not_spoil_the_one_before(tmp_pa
     assert [told.partition(":")[0] for told in bad] == ["game 2, line 2", "game 4, line 4"]
 
 
+def test_castling_and_comments_are_not_taken_for_moves_of_checkers(tmp_path):
+    pgn = '[FEN "r3k3/8/8/8/8/8/8/4K2R b Kq - 0 1"]\n1...0-0-0 2. 0-0'
+    sgf = "(;SZ[5];B[aa]C[See problem 1. 3-3 is the point.])"
+    for name, text, moves in [("a.pgn", pgn, "O-O-O O-O"), ("a.sgf", sgf, "A5")]:
+        [record], bad = read(tmp_path, name, text)
+        assert (names(record), bad) == (moves, [])
+
+
 def opened(path, game):
     """Return the openings of a book, and the reports of its bad games."""
     found, bad = book.Book.read(path, None, False), []
