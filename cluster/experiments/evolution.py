@@ -11,6 +11,7 @@ from ludogen.agents.arena.stakes import is_shared, payoff_span, stakes_of
 from ludogen.agents.brain.sharded import ShardedBrain, shared_bytes
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.trainer.recipe import SelfPlay
 from ludogen.agents.evolution.with_brain import advance, consulting, new_brain
 from ludogen.agents.players.champion_file import MAX_BYTES, BrainUse, Champion
 from ludogen.agents.players.entrant import Entrant
@@ -46,11 +47,15 @@ class EvolutionExperiment(Experiment):
 
     @property
     def has_networks(self) -> bool:
-        return self.recipe.scoring(0).depth == 1
+        # Learners can train on a GPU, however deeply their champion searches.
+        return isinstance(self.recipe, SelfPlay) or self.recipe.depth == 1
+
+    def buffer_bytes(self) -> int:
+        return self.recipe.window_bytes
 
     def shared_bytes(self) -> int:
         brain = self.recipe.settings.brain
-        own = self.recipe.window_bytes + brain.enabled * shared_bytes(brain.max_boards)
+        own = self.buffer_bytes() + brain.enabled * shared_bytes(brain.max_boards)
         return super().shared_bytes() + own
 
     def with_entrants(self, change: Callable[[Entrant], Entrant]) -> Self:

@@ -28,6 +28,8 @@ from ludogen.agents.networks.tree.variation import random_genome
 from ludogen.cluster.actors import game as node_evaluator, gpu as gpu_module
 from ludogen.cluster.actors.game import NodeEvaluator
 from ludogen.cluster.actors.gpu import GpuActor
+from ludogen.cluster.experiments.evolution import EvolutionExperiment
+from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.games.ewn import Ewn
 from ludogen.games.rng import Stream
 
@@ -235,3 +237,9 @@ def test_lessons_go_to_the_gpu_actor_once_it_has_matched_the_cpu(gpu):
     assert client.train(lambda: lesson, lambda: expected) is expected
     assert client.train(lambda: lesson, on_cpu=None).equals(expected)
     assert client.notes == []
+
+
+@pytest.mark.parametrize(("recipe", "is_of_use"), [("learn", True), ("classic", False)])
+def test_a_run_whose_champion_searches_wants_a_gpu_only_if_it_trains(tmp_path, recipe, is_of_use):
+    request = Request(None, {"network.depth": 3}, "checkers", {"recipe": recipe})
+    assert EvolutionExperiment(new_recipe(request)[0], tmp_path).has_networks == is_of_use

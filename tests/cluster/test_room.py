@@ -10,12 +10,13 @@ from tiny_runs import TINY
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster import api
 from ludogen.cluster.api import evolution
+from ludogen.cluster.experiments.evolution import EvolutionExperiment
 from ludogen.cluster.session.capacity import Capacity
 from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.cluster.store.codec import pack
 
 GB = 10**9
-FOUND = "This run is sized for the cores that it found, as by {}."
+FOUND = "This run is sized for the cores that it found, as if you had given {}."
 
 
 @pytest.fixture
@@ -102,6 +103,11 @@ def test_a_run_that_finds_many_cores_and_little_memory_gets_a_window_that_fits(m
     settings, notes = started(recipe="selfplay", minutes=1)
     assert (settings["cores"], settings["window"]["megabytes"]) == (20, 1677)
     assert notes == [FOUND.format("--cores 20 --set window.megabytes=1677")]
+
+
+def test_a_run_tells_its_pool_what_a_late_nodes_store_must_hold(tmp_path):
+    recipe = new_recipe(Request(None, {"window.megabytes": 7}, None, {}))[0]
+    assert EvolutionExperiment(recipe, tmp_path).buffer_bytes() == 7_000_000
 
 
 def test_a_disk_that_a_window_and_its_log_would_fill_is_refused(tmp_path, machine):
