@@ -60,7 +60,7 @@ class Request:
         in_file, changes, _ = self._upgraded(values)
         # One limit from --set and the other from a flag both hold.
         limits = {key: changes[key] for key in LIMITS if key in changes}
-        values = overlay(overlay(overlay(values, in_file), changes), limits | flags)
+        values = overlay(_with_changes(_with_changes(values, in_file), changes), limits | flags)
         return values, Placement.checked(values.pop("runtime", {}), "In runtime")
 
     def tell(self, note: str) -> None:
@@ -125,6 +125,16 @@ class Request:
         """The value of `--recipe`, if that names a user's code."""
         name = str(self.flags.get("recipe")).strip()
         return name if is_code(name) else None
+
+
+def _with_changes(values: Values, changes: Values) -> Values:
+    """As `overlay`, but a new `network.depth` drops the old `network.nodes`, which would win."""
+    result, network = overlay(values, changes), changes.get("network")
+    if isinstance(network, dict) and "depth" in network and "nodes" not in network:
+        result["network"] = {
+            key: value for key, value in result["network"].items() if key != "nodes"
+        }
+    return result
 
 
 def new_recipe(request: Request) -> tuple[Recipe[Any], Placement]:

@@ -122,3 +122,12 @@ def test_a_fork_for_more_cores_gets_their_wider_population():
 
     assert population_of_fork({}).least == 8
     assert population_of_fork({"population.size": 3}).size == 3
+
+
+@pytest.mark.parametrize(
+    ("given", "nodes"), [({}, 10_000), ({"depth": 6}, None), ({"depth": 6, "nodes": 50}, 50)]
+)
+def test_a_new_depth_replaces_the_limit_of_nodes_that_a_run_stored(given, nodes):
+    stored = {"network": {"depth": 3, "nodes": 10_000}}
+    values, _ = Request(None, {"network": given}, None, {}).applied_to(stored)
+    assert values["network"].get("nodes") == nodes
