@@ -19,7 +19,10 @@ _recipe_option = click.option(
     "--recipe", help="How the players evolve: a name from `ludogen list`, or a strategy's .py file."
 )
 _cores_option = click.option(
-    "--cores", type=int, help="Size the generations for this many cores. [default: 2]"
+    "--cores",
+    type=int,
+    help="Size the generations for this many cores. "
+    "[default: 2, or all that it finds if only --minutes limits the run]",
 )
 run_options = options.combined(
     click.option("--generations", type=int, help="Stop when the run has this many generations."),

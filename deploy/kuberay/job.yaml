@@ -12,7 +12,8 @@ kind: RayJob
 metadata:
   name: ludogen-job
 spec:
-  entrypoint: evolve-or-resume.sh /data/runs/checkers --game checkers --generations 1000
+  # --cores sizes the run for the eight workers below, which start only once it asks for them.
+  entrypoint: evolve-or-resume.sh /data/runs/checkers --game checkers --generations 1000 --cores 64
   # Only in this mode is a missing head a failure that counts towards backoffLimit at once.
   submissionMode: SidecarMode
   backoffLimit: 10

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Evolve on the nodes of a Slurm job. From the root of a checkout that every node sees:
 #
-#     sbatch --nodes=4 deploy/slurm/evolve.sbatch runs/checkers --game checkers --generations 1000
+#     sbatch --nodes=4 deploy/slurm/evolve.sbatch runs/checkers --game checkers \
+#         --generations 1000 --cores 128
 #
+# Give --cores the job's cores in all, since the run starts before the other nodes have joined.
 # The same command continues the run. Jobs of one name take turns, so several may be queued.
 #
 #SBATCH --job-name=ludogen
