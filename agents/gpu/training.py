@@ -52,14 +52,27 @@ class DeviceTrainer:
         (steps, batch, columns), other_rows = plan.examples.shape, EXTRA_ROWS + second
         errors, part_rows = np.empty(steps * batch, np.float32), -(-batch // plan.part) * other_rows
         terms = device.buffer("terms", 4 * (batch + part_rows) * hidden)
-        notes = [
+        # The first kernel leaves these for the second.
+        activations = [
             device.buffer("units", 4 * batch * hidden),
             device.buffer("tops", 4 * batch * (2 * second + 1)),
         ]
-        for_examples = [batch, rows - other_rows, hidden, second, state, terms, *notes, columns]
-        for_examples += device.write("examples", plan.examples), device.write("aims", plan.targets)
-        for_examples.append(device.buffer("errors", errors.nbytes))
-        for_parts = [batch, plan.part, hidden, second, terms, *notes]
+        for_examples = [
+            batch,
+            rows - other_rows,
+            hidden,
+            second,
+            state,
+            terms,
+            *activations,
+            columns,
+        ]
+        for_examples += [
+            device.write("examples", plan.examples),
+            device.write("targets", plan.targets),
+            device.buffer("errors", errors.nbytes),
+        ]
+        for_parts = [batch, plan.part, hidden, second, terms, *activations]
         for_rows = [steps, rows, hidden, state, terms, device.write("visits", plan.visits)]
         for_rows += device.write("numbers", plan.terms), device.write("factors", plan.factors)
         for step, (start, stop) in enumerate(plan.spans.tolist()):

@@ -109,7 +109,7 @@ class DeviceQueue:
     """The requests that wait for one device, and the banks that its clients sent last."""
 
     def __init__(self, device: OpenClEvaluator, clients: int) -> None:
-        self.device, self.counts = device, dict.fromkeys(_COUNTS, 0)
+        self.device, self.counts = device, Counter[str]()
         self._launcher: Launcher | None = None
         self._trainer: DeviceTrainer | None = None
         self._capacity = _BANKS_PER_CLIENT * clients
@@ -179,13 +179,14 @@ class DeviceQueue:
         before, answers = launcher.launches, launcher.play_all(batches)
         games = sum(len(packed) for packed in batches)
         moves = sum(int(outcomes.plies.sum()) for outcomes in answers)
-        self._count(len(batches), launcher.launches - before, moves, games)
+        launches = launcher.launches - before
+        self.counts.update(requests=len(batches), launches=launches, positions=moves, games=games)
         return answers
 
     def _train_all(self, lessons: list[Lesson]) -> list[Learned]:
         trainer = self._trainer = self._trainer or DeviceTrainer(self.device)
         answers = [trainer.learn(lesson) for lesson in lessons]
-        self.counts["examples"] += sum(len(learned.errors) for learned in answers)
+        self.counts.update(examples=sum(len(learned.errors) for learned in answers))
         return answers
 
     def _evaluate_all(self, requests: list[_Positions]) -> list[Array]:
@@ -193,12 +194,8 @@ class DeviceQueue:
         networks = np.concatenate([request.networks + starts[request.key] for request in requests])
         features = np.concatenate([request.features for request in requests])
         outputs = self.device.evaluate(bank, networks, features)
-        self._count(len(requests), 1, len(outputs), 0)
+        self.counts.update(requests=len(requests), launches=1, positions=len(outputs))
         return np.split(outputs, np.cumsum([len(request.networks) for request in requests[:-1]]))
-
-    def _count(self, *amounts: int) -> None:
-        for name, amount in zip(self.counts, amounts, strict=False):
-            self.counts[name] += amount
 
     def _join(self, needed: dict[bytes, Bank]) -> tuple[Bank, dict[bytes, int]]:
         """Return one bank for a launch, and where each client's networks start in it.

@@ -134,7 +134,7 @@ def _sized_recipe(
     if found.room and result[0].window_bytes > found.room and "window" not in values:
         flags["window.megabytes"] = megabytes = max(1, found.room // 10**6)
         result, words = made(flags), f"{words} --set window.megabytes={megabytes}"
-    request.tell(f"This run is sized for the cores that it found, as by {words}.")
+    request.tell(f"This run is sized for the cores that it found, as if you had given {words}.")
     return result
 
 

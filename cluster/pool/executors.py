@@ -181,7 +181,7 @@ class ActorExecutor:
         return Counter(slot.node for slot in (*self.idle, *self.busy, *self.parked))
 
     def _room(self) -> Counter[str | None]:
-        """Count each node's actors, less the cores of its jobs that have several."""
+        """Count each node's cores that no job with several cores holds."""
         leaders = Counter(slot.node for slot in self.busy if slot.cores > 1)
         return self._actors() - leaders - self._lent
 

@@ -224,7 +224,7 @@ class Writer(Reader):
         self._lock = FileLock(folder.writer_lock)
         try:
             self._lock.acquire(patience)
-            # With less, a power cut could spoil the file.
+            # With a rollback journal and fewer syncs, a power cut could damage the file.
             self._connection.execute("PRAGMA synchronous = FULL")
             # Some builds overwrite deleted rows, which would double a replay buffer's writing.
             self._connection.execute("PRAGMA secure_delete = OFF")
@@ -254,10 +254,8 @@ class Writer(Reader):
         self.set_metadata(state=state, error=error)
 
     def _connect(self) -> sqlite3.Connection:
-        connection, note = (
-            connect(self._folder.database),
-            "Waiting for a reader to let go of the run.",
-        )
+        connection = connect(self._folder.database)
+        note = "Waiting for another program to end its reading of the run's database."
         connection.on_long_wait = functools.partial(write_log, self._folder, note)
         return connection
 
@@ -272,7 +270,8 @@ class Writer(Reader):
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._naming_failed_write(), self._connection:
-            # All the waiting for readers is done here, where it lets further readers pass.
+            # Wait for readers here: `execute` retries while the file is locked, but a commit does
+            # not.
             self._connection.execute("BEGIN EXCLUSIVE")
             yield self._connection
 

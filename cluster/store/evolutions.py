@@ -279,10 +279,8 @@ class RunReader(BrainHolder):
         rows = self._query("SELECT id, genome FROM genomes")
         genomes = {id: self._unpack(genome, has_checksum=False) for id, genome in rows}
         items = self._query("SELECT item FROM memory ORDER BY position")
-        ranking, memory = (
-            self._ranking(latest.generation),
-            dict(self._unpack(row[0]) for row in items),
-        )
+        memory = dict(self._unpack(item) for (item,) in items)
+        ranking = self._ranking(latest.generation)
         generation = Generation(
             latest.generation, ranking, genomes, latest.champion, 0, latest.stability, memory
         )
@@ -294,7 +292,7 @@ class RunReader(BrainHolder):
         return generation
 
     def window(self) -> Iterator[tuple[int, Array]]:
-        """Yield the checkpoint's replay buffer part by part, each with the generation it is of."""
+        """Yield the checkpoint's replay buffers part by part, each with its number."""
         for (number,) in self._query("SELECT generation FROM examples"):
             ((part,),) = self._query("SELECT part FROM examples WHERE generation = ?", number)
             yield number, self._unpack(part)
@@ -462,7 +460,7 @@ def _put_ranking(connection: sqlite3.Connection, generation: Generation) -> None
 def _put_memory(
     connection: sqlite3.Connection, generation: Generation, games: int, digest: str
 ) -> None:
-    """Each item has a row of its own, since SQLite takes no value of a gigabyte."""
+    """Store the recipe's memory with a row for each key, since SQLite limits a value to 1 GB."""
     connection.execute("DELETE FROM memory")
     rows = enumerate(map(pack_checked, generation.memory.items()))
     connection.executemany("INSERT INTO memory VALUES (?, ?)", rows)
