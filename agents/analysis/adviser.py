@@ -19,7 +19,7 @@ _STEPS_A_MOVE = STEPS_A_SECOND // 2
 _MOST_SAMPLES, _FEWEST_SAMPLES, _ENOUGH_SAMPLES = 1000, 16, 400
 """Random games for each legal move. With fewer than enough, noise can pass for a blunder."""
 
-# More than a player would use, since the poorer moves need sound values too.
+# The search explores more than a player would, since the poorer moves need sound values too.
 _EXPLORATION = 2
 _SOONEST = 1000
 """Ranks a win or a loss in one move beyond any later one. It is too small for a person to see."""

@@ -37,12 +37,17 @@ SkillOption = Annotated[
     Field(ge=0, le=FULL_SKILL, description="From 0, nearly random, to 100, in even steps of Elo."),
 ]
 
+# The `amount` of noise of each low rung, from the weakest up.
 _NOISES = (256, 12, 6, 3, 1.5, 0.75)
+# Each high rung thinks so many times as long as the one below.
 _GROWTH = 4
+# The limits of the match that measures one rung: its nominal cost, and its games.
 _STEPS_A_RUNG, _MOST_GAMES = 3_000_000, 480
 # A rung is expected to gain a little less than the one below, and that counts as so many games.
 _FIRST_GAIN, _DECAY, _PRIOR_GAMES, _LEAST_GAIN = 120, 0.9, 12, 2
 _SHARES = 1 << 16
+# A blend draws at this index of a turn's random key, which the players that it blends do not use.
+_BLEND_DRAW = -7
 
 _heights: dict[Hashable, list[int]] = {}
 
@@ -64,7 +69,7 @@ class BlendedPlayer(Player):
         return self.stronger.is_timed
 
     def choose(self, turns: Turns) -> Array:
-        draws = draw_many(turns.choice_keys(), np.full(len(turns.games), -7)) % _SHARES
+        draws = draw_many(turns.choice_keys(), np.full(len(turns.games), _BLEND_DRAW)) % _SHARES
         is_strong, chosen = draws < round(self.share * _SHARES), np.empty_like(turns.games)
         for player, is_asked in ((self.weaker, ~is_strong), (self.stronger, is_strong)):
             if len(asked := np.flatnonzero(is_asked)):

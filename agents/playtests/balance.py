@@ -18,10 +18,12 @@ results [game, seat], which are scores or payoffs."""
 _ROUNDS, _FEWEST_CANDIDATES, _CANDIDATES_AN_OPTION = 6, 12, 4
 # The two rounds of the final have so many finalists, who play so many times a candidate's games.
 _FINALS = ((5, 6), (3, 16))
+# A candidate's fairness is taken from this many of the nearest candidates, itself included.
 _NEIGHBOURS = 4
 # Every set of values is a game to load, so a range of reals is tried in only so many steps.
-_STEPS = 40
-_PARTS = 1 << 20
+_STEPS_OF_REALS = 40
+# Positions are rounded to integers on this scale, so that every machine finds the same neighbours.
+_POSITION_SCALE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,10 @@ class Balancer:
         population: FittedPopulation | None = None
         for number in range(_ROUNDS):
             stream, size = Stream(self.seed, "balance", number), len(self.ranges)
-            brood = population.offspring(stream) if population else None
-            positions.append(founders(self.candidates, size, stream) if brood is None else brood)
+            offspring = population.offspring(stream) if population else None
+            positions.append(
+                founders(self.candidates, size, stream) if offspring is None else offspring
+            )
             played = tried(number, [*map(self._values_at, positions[-1])], self.games)
             means.append([results.cumsum(axis=0)[-1] / self.games for results in played])
             fairness = _fairness(np.array(positions), np.array(means))
@@ -97,18 +101,17 @@ class Balancer:
         return finalists[0], [trials[key] for key in sorted(trials)]
 
     def _values_at(self, position: Array) -> Values:
-        return {
-            option.name: option.at(
-                share if isinstance(option.low, int) else round(share * _STEPS) / _STEPS
-            )
-            for option, share in zip(self.ranges, position.tolist(), strict=True)
-        }
+        values = {}
+        for option, share in zip(self.ranges, position.tolist(), strict=True):
+            stepped = round(share * _STEPS_OF_REALS) / _STEPS_OF_REALS
+            values[option.name] = option.at(share if isinstance(option.low, int) else stepped)
+        return values
 
     def _finalists(self, population: FittedPopulation, trials: Sequence[Trial]) -> list[Values]:
-        """Return the population's centre, the fairest values so far, and those beside it."""
+        """Return the population's centre, its neighbours, and the fairest values so far."""
         centre = population.estimate()[0]
         widths = [own.high - own.low + 1 if isinstance(own.low, int) else 0 for own in self.ranges]
-        steps = np.diag([1 / (width or _STEPS) for width in widths])
+        steps = np.diag([1 / (width or _STEPS_OF_REALS) for width in widths])
         near = [self._values_at(centre + sign * step) for step in steps for sign in (1, -1)]
         # A small gap may be luck, so it counts for less after fewer games.
         widest = max(trial.gap for trial in trials)
@@ -124,7 +127,7 @@ def _fairness(positions: Array, means: Array) -> Array:
     Taking the seats' means over neighbours lessens the noise. It also marks the place where the
     advantage changes sides, even if every single candidate is won by one seat.
     """
-    points = np.rint(_PARTS * positions).astype(np.int64).reshape(-1, positions.shape[-1])
+    points = np.rint(_POSITION_SCALE * positions).astype(np.int64).reshape(-1, positions.shape[-1])
     distances = np.square(points[:, None] - points).sum(axis=2)
     nearest = distances.argsort(axis=1, kind="stable")[:, :_NEIGHBOURS]
     around = means.reshape(len(points), -1)[nearest].cumsum(axis=1)[:, -1] / _NEIGHBOURS

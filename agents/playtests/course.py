@@ -17,10 +17,10 @@ STAGES = 10
 
 NOBODY = -1
 
-# The columns of a move's notes. The value is the mover's, and a sure win is `_WHOLE_SCALE`.
+# The columns of a move's notes. The value is the mover's, and a sure win is `_SURE_WIN`.
 _MOVER, _CHOICES, _VALUE, _COLUMNS = range(4)
-_WHOLE_SCALE, _UNVALUED = 1000, 1 << 62
-# Between two seats, this lead is a chance of 60% to win.
+_SURE_WIN, _UNVALUED = 1000, 1 << 62
+# A seat leads once its value is this far above all others'. With two seats, that is 60 to 40.
 _CLEAR_LEAD = 400
 
 
@@ -48,7 +48,7 @@ class Commentator(Player):
             is_legal = np.arange(counts.max()) < counts[free, None]
             best = values[:, : counts.max()].max(axis=1, where=is_legal, initial=-_UNVALUED)
             unit = scale_of(self.player, turns.game) / stakes_of(turns.game).room
-            notes[free, _VALUE] = np.rint(_WHOLE_SCALE * best / unit)
+            notes[free, _VALUE] = np.rint(_SURE_WIN * best / unit)
         if self.script is not None:
             chosen = self.script[turns.games, counters[:, PLIES]]
         return chosen, notes
@@ -62,7 +62,7 @@ class Commentator(Player):
         searcher = getattr(self.player, "plain", self.player)
         is_estimated = isinstance(getattr(searcher, "leaf", None), EstimateLeaf)
         leaders = [_leaders(turns, seats, is_estimated) for turns in by_game]
-        changes, decided, stages = zip(*map(_story, leaders, winners), strict=True)
+        changes, decided, stages = zip(*map(_lead_summary, leaders, winners), strict=True)
         return {
             "turns": np.array([len(turns) for turns in by_game]),
             "choices": np.array([turns[:, _CHOICES].sum() for turns in by_game]),
@@ -95,19 +95,22 @@ def _leaders(notes: Array, seats: int, is_estimated: bool) -> Array:
     leads, clear = np.diff(np.sort(values)[:, -2:])[:, 0], _CLEAR_LEAD
     if is_estimated:
         # A game's own estimate is no chance of winning, and may fill little of the scale.
-        usual = np.sort(leads[(leads > 0) & (np.abs(values).max(axis=1) < _WHOLE_SCALE)])
+        usual = np.sort(leads[(leads > 0) & (np.abs(values).max(axis=1) < _SURE_WIN)])
         clear = min(clear, usual[len(usual) // 3]) if len(usual) else clear
     return _latest(values.argmax(axis=1), leads >= clear, NOBODY)
 
 
 def _latest(values: Array, is_new: Array, before: int) -> Array:
-    """Carry each value that `is_new` forward until the next."""
+    """Return at each turn the latest value marked by `is_new`, or `before` until there is one."""
     source = np.maximum.accumulate(np.where(is_new, np.arange(len(values)), -1))
     return np.where(source >= 0, values[source], before)
 
 
-def _story(leaders: Array, winner: int) -> tuple[int, float, Array]:
-    """Return a game's lead changes, the share of it that was open, and each stage's leader."""
+def _lead_summary(leaders: Array, winner: int) -> tuple[int, float, Array]:
+    """Return a game's lead changes, the share of it played until it was decided, and its leaders.
+
+    There is one leader for each of the `STAGES`.
+    """
     whole = np.append(leaders, winner)
     changes = np.count_nonzero(np.diff(whole[whole != NOBODY]))
     open_turns = np.flatnonzero(leaders != winner).max(initial=-1) + 1

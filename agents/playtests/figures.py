@@ -76,7 +76,7 @@ class VariantResult:
     """The main games, which the strongest player played against itself."""
     distinct_games: int = 0
     effective_games: float = 0
-    """What they are worth as evidence, once games that repeat each other count as one."""
+    """How many independent games the main games are worth, given that some repeat."""
 
     seat_scores: tuple[float, ...] = ()
     seat_errors: tuple[float, ...] = ()
@@ -89,7 +89,7 @@ class VariantResult:
     forfeited_games: int = 0
 
     mean_length: float | None = None
-    """In turns. Each move of a seat is one, and those of chance are none."""
+    """The mean number of turns. Each move of a seat is a turn, and a move of chance is not."""
     mean_length_error: float | None = None
     lengths: tuple[tuple[int, int], ...] = ()
     """Each length that occurred, with its number of games."""
@@ -123,17 +123,17 @@ class VariantResult:
     """The seats' scores from random play up to the strongest player."""
     doublings: tuple[Doubling, ...] = ()
     first_moves: tuple[FirstMove, ...] = ()
-    """Best first."""
+    """The first moves that were tried, from the best to the worst."""
     balance: Balance | None = None
     findings: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Turns the rows of one variant's series into figures."""
+class VariantGames:
+    """The games that one variant has played so far, from which its figures are worked out."""
 
     series: Mapping[str, Rows]
-    """Those that have begun, by their names in `Playtest.orders`."""
+    """The rows of each series that has begun, by its name in `Playtest.orders`."""
     players: Sequence[str]
     has_chance: bool
     is_shared: bool
@@ -223,7 +223,10 @@ class Reading:
 
     def _gain(self, rows: Rows) -> tuple[float, float]:
         """Return the stronger player's lead. The games of a deal are one observation."""
-        results, weight = results_in(rows), self._weight(rows)
+        results = results_in(rows)
+        games_a_deal = 2 if self.is_shared else results.shape[1]
+        # However often the games repeat, they are worth at least one deal.
+        weight = max(self._weight(rows), games_a_deal / len(results))
         if self.is_shared:
             return _mean(results[::2, 0] - results[1::2, 0], weight) or (0, 0)
         seats = results.shape[1]
@@ -256,8 +259,9 @@ class Reading:
     def _luck(self) -> tuple[float, float] | None:
         """Return the larger of two measures, each of which misses some of the luck.
 
-        Two games of one deal agree as far as the deal decides them. And a judge's sum of what the
-        rolls were worth explains a share of the results.
+        One is the correlation between two games of the same deal. The other is the squared
+        correlation between a game's result and a judge's sum of what its rolls were worth. Only a
+        game without chance gets an error of 0.
         """
         if not self.has_chance:
             return 0.0, 0.0
@@ -271,7 +275,7 @@ class Reading:
 
 
 def _shares(shares: Array, weight: float) -> Shares:
-    """An end of the scale that no game has reached widens the interval, as in a match."""
+    """Summarise scores from 0 to 1. An end that no game has reached widens the interval."""
     mean, unseen = float(shares.mean()), tuple(end for end in (0, 1) if end not in shares)
     return Shares(len(shares), mean, float(np.square(shares - mean).sum()), unseen).weighed(weight)
 
@@ -289,7 +293,10 @@ def _mean(values: Array, weight: float) -> tuple[float, float] | None:
 
 
 def _ratio(counts: Array, turns: Array, weight: float) -> tuple[float, float] | None:
-    """Return a count for each turn, over all the games. A game's turns are not independent."""
+    """Return the total count divided by the total turns, and its error by the delta method.
+
+    The game is the observation, since the turns of one game are not independent.
+    """
     ratio = counts.sum() / max(1, turns.sum())
     return _mean(ratio + (counts - ratio * turns) / max(1, turns.mean()), weight)
 
@@ -305,7 +312,8 @@ def _correlation(first: Array, second: Array, power: int) -> tuple[float, float]
     """Return a power of the correlation, or 0 if that is negative, with Fisher's interval."""
     if len(first) < _FEWEST_TO_CORRELATE or not (np.ptp(first) and np.ptp(second)):
         return None
-    z = math.atanh(min(max(np.corrcoef(first, second)[0, 1], -0.999999), 0.999999))
+    # A negative correlation is noise. It counts as 0 here, so that the interval keeps its width.
+    z = math.atanh(min(max(np.corrcoef(first, second)[0, 1], 0), 0.999999))
     reach = Z_95 / math.sqrt(len(first) - 3)
     low, middle, high = (max(0, math.tanh(z + step)) ** power for step in (-reach, 0, reach))
     return float(middle), max(middle - low, high - middle)

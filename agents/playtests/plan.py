@@ -30,14 +30,14 @@ class Variant:
 
     name: str
     game: Game
-    """With any ranges at their middle."""
+    """The game, with each option that has a range set to the middle of that range."""
     ranges: tuple[Range, ...]
     players: tuple[Entrant, ...]
     """The strongest is first, and each of the others thinks half as much as the one before."""
     valuer: Entrant
     """A player that values positions, at a fraction of the strongest one's cost."""
     steps: float
-    """What a game of the strongest player costs."""
+    """The nominal cost of one game of the strongest player, in the steps of `players/cost.py`."""
     judged_share: float
     """How many games are judged for their luck, for each main game."""
 
@@ -58,7 +58,7 @@ def strength_levels(players: int) -> list[int]:
 
 
 class Order(NamedTuple):
-    """A series that is wanted up to some number of deals. A longer one begins with the same."""
+    """A request for the first `deals` of a series. A longer series begins with the same deals."""
 
     name: str
     play: Callable[[range, Context], Rows]
@@ -69,7 +69,7 @@ class Order(NamedTuple):
 
 
 Fill = Callable[[Sequence[Order]], list[Rows]]
-"""Has whatever the orders still lack played and stored, and returns all the rows of each."""
+"""Plays and stores any deals that the orders still lack, and returns all the rows of each."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Playtest:
         """Return the series of a variant, whose `game` has the values that were found for it."""
         variant, games, order = self.variants[index], self.games, partial(self._order, index, game)
         levels = range(len(variant.players))
-        quick = min(2, levels[-1])
+        quick = min(2, levels[-1])  # The player that thinks a quarter as much, if there is one.
         moves = round(_SOLVER_MOVES / math.sqrt(len(self.variants)))
         orders = [
             order("main", games, [0], "course"),
@@ -162,6 +162,7 @@ class Playtest:
         series = Series(game, entrants, key, 0, judge=judge, valuer=variant.valuer, purpose=purpose)
         # Every candidate has the same seats, and asking one would load its game.
         size = len(replace(series, game=variant.game).seatings)
+        # Each level costs half as much as the one above. Random play is taken to be level 6.
         steps = variant.steps / (variant.judged_share if judged else 2 ** min(levels, default=6))
         fitting = min(JOB_SECONDS * STEPS_A_SECOND / steps, batch_size(variant.game)) // size
         deals_a_job = max(1, min(int(fitting), _MOST_DEALS_A_JOB))

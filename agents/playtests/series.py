@@ -71,7 +71,7 @@ class Series(Match):
     """
 
     valuer: Entrant
-    """A search, which opens and comments on the games of a player that has no values."""
+    """A search. For a player that gives no values, it plays the openings and tells who leads."""
 
     purpose: Purpose = "results"
 

@@ -30,16 +30,17 @@ _BUDGET = 60 * STEPS_A_SECOND
 # All of a variant's series cost so many times its main games, and a search of ranges so many more.
 _SERIES_COST, _SEARCH_COST = 3, 4
 _USUAL_GAMES, _FEWEST_GAMES, _MOST_GAMES, _ROUND_GAMES = 300, 60, 1000, 20
-# Games are given up for thinking until the players can try each legal move so many times.
+# Fewer games are played if the players could not otherwise try each legal move so many times.
 _TRIES_A_MOVE = 6
 _DOUBLINGS = 4
+# In the search of a range, a candidate plays one game a round for so many main games.
 _GAMES_A_TRIAL_GAME, _FEWEST_TRIAL_GAMES = 40, 4
 _FEWEST_JUDGED_GAMES = 20
 _SHORTEST_TIME, _ENGINE_NODES_A_SECOND = 0.001, 1_000_000
 
 
 @dataclass(frozen=True)
-class Wish:
+class VariantRequest:
     """A variant as the user named it, with the spec of its player, or `None` for a search."""
 
     name: str
@@ -48,20 +49,20 @@ class Wish:
     player: str | None
 
 
-def sized(wishes: Sequence[Wish], games: int | None, seed: int) -> Playtest:
+def sized(requests: Sequence[VariantRequest], games: int | None, seed: int) -> Playtest:
     """Return a playtest that takes about a minute, unless its players or its `games` are given.
 
-    All variants get players that think alike, so that their results can be compared.
+    All variants get the limit that suits the slowest, so that their results can be compared.
     """
-    weight = sum(_SERIES_COST + _SEARCH_COST * bool(wish.ranges) for wish in wishes)
+    weight = sum(_SERIES_COST + _SEARCH_COST * bool(request.ranges) for request in requests)
     # More variants get more work in all, but less each.
     budget = _BUDGET / math.sqrt(weight * _SERIES_COST)
-    dearest = max((wish.game for wish in wishes), key=_steps_of_random_game)
-    cost = cost_of(dearest)
-    unit = cost.rollout if wishes[0].player is None and not dearest.has_estimate else cost.node
+    slowest = max((request.game for request in requests), key=_steps_of_random_game)
+    cost = cost_of(slowest)
+    unit = cost.rollout if requests[0].player is None and not slowest.has_estimate else cost.node
     usual, most = (budget / count / cost.plies for count in (_USUAL_GAMES, _FEWEST_GAMES))
     steps = max(usual, min(most, _TRIES_A_MOVE * cost.choices * unit))
-    variants = tuple(_variant(wish, dearest, steps) for wish in wishes)
+    variants = tuple(_variant(request, slowest, steps) for request in requests)
     if games is None:
         affordable = budget * len(variants) / math.fsum(variant.steps for variant in variants)
         games = _ROUND_GAMES * round(
@@ -83,32 +84,32 @@ def _steps_of_random_game(game: Game) -> float:
     return cost_of(game).plies * cost_of(game).rollout
 
 
-def _variant(wish: Wish, dearest: Game, steps: float) -> Variant:
-    game = wish.game
-    given = resolve_player(wish.player or search_spec(dearest, steps), game)
+def _variant(request: VariantRequest, slowest: Game, steps: float) -> Variant:
+    game = request.game
+    given = resolve_player(request.player or search_spec(slowest, steps), game)
     # A bare path or `champion` makes shorter names than its full spec.
-    text = wish.player if wish.player and ":" not in wish.player else given.spec
-    spec = _limited(given, text, game, dearest, steps)
+    text = request.player if request.player and ":" not in request.player else given.spec
+    spec = _limited(given, text, game, slowest, steps)
     players = [resolve_player(own, game, dict(given.files)) for own in [spec, *_halved(spec)]]
     valuer, strongest = players[min(2, len(players) - 1)], players[0].player(game)
     if not values_positions(strongest) or strongest.is_timed:
-        valuer = resolve_player(search_spec(dearest, steps / 4), game)
+        valuer = resolve_player(search_spec(slowest, steps / 4), game)
     game_steps = cost_of(game).of_game(strongest)
     if (limit := limit_of(spec)) and players[0].programs:
         seconds = limit[1] if limit[0] == "time" else limit[1] / _ENGINE_NODES_A_SECOND
         game_steps = cost_of(game).plies * (seconds + _SHORTEST_TIME) * STEPS_A_SECOND
     share = _judged_share(game, valuer, game_steps)
-    return Variant(wish.name, game, wish.ranges, tuple(players), valuer, game_steps, share)
+    return Variant(request.name, game, request.ranges, tuple(players), valuer, game_steps, share)
 
 
-def _limited(given: Entrant, text: str, game: Game, dearest: Game, steps: float) -> str:
+def _limited(given: Entrant, text: str, game: Game, slowest: Game, steps: float) -> str:
     """Return the spec `text` with a limit. If the user gave none, it costs about `steps` a move."""
     spec, options = read_spec(given.spec, game)[0], parse_spec(given.spec)[1]
     if limit_of(given.spec) or "depth" in options:
         return text
-    cost, nodes = cost_of(dearest), nodes_for(dearest, steps)
+    cost, nodes = cost_of(slowest), nodes_for(slowest, steps)
     if isinstance(spec, Mcts):
-        simulations = nodes if spec.net else nodes_for(dearest, steps * cost.node / cost.rollout)
+        simulations = nodes if spec.net else nodes_for(slowest, steps * cost.node / cost.rollout)
         return with_values(text, {"simulations": simulations})
     if isinstance(spec, Net | Search):
         player = given.player(game)

@@ -8,12 +8,14 @@ from collections.abc import Hashable
 from ludogen.agents.arena.stakes import UNRELATED, is_shared, stakes_of
 from ludogen.agents.playtests.series import Rows
 from ludogen.games import Game, Position
+from ludogen.games.core.spec import OPENSPIEL
 from ludogen.games.foreign.game import ForeignGame
 from ludogen.games.interface import CHANCE, state_hash
 
 _LONGEST_LINE = 250
 _TRIED_DEALS = 16
-# With this share of its moves left, a search gives up unless it has solved a position so early.
+# When this share of its moves is left, the solver gives up unless it has already solved some
+# position that lies within so many plies of the start.
 _SHARE_LEFT, _EARLY_PLY = 0.75, 12
 
 
@@ -52,7 +54,7 @@ class _Solver:
         self._game, self._moves_left = game, most_moves
         self._moves_at_check, self._earliest_solved = round(_SHARE_LEFT * most_moves), _LONGEST_LINE
         self._limits = (-math.inf, math.inf) if game.has_payoffs else (0.0, 1.0)
-        self._is_shared, self._is_foreign = is_shared(game), isinstance(game, ForeignGame)
+        self._is_shared = is_shared(game)
         self._bounds: dict[Hashable, tuple[float, float]] = {}
         self._line: set[Hashable] = set()
 
@@ -111,7 +113,13 @@ class _Solver:
         return (1 + second - first) / 2
 
     def _key(self, position: Position) -> Hashable:
-        """A foreign game's state is the moves so far, and only its hash shows transpositions."""
-        if self._is_foreign:
-            return state_hash(self._game.rules, position.state)
-        return position.state.tobytes(), position.history.tobytes()
+        """Return a key that two positions share only if they have the same value."""
+        game, state = self._game, position.state
+        if not isinstance(game, ForeignGame):
+            return state.tobytes(), position.history.tobytes()
+        # A foreign game's state is the moves so far, and only its hash shows transpositions.
+        key = state_hash(game.rules, state)
+        if game.name.startswith(f"{OPENSPIEL}:"):
+            # That hash comes from OpenSpiel's text, which may leave out the rewards so far.
+            return key, *game.host.source.payoffs(game.host.positions.of(state))
+        return key

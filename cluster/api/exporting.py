@@ -77,7 +77,8 @@ def export(
     if not (paths or files.results or files.record or html or individual is not None):
         raise InputError(
             "Say what to write: --champion FILE.json, --brain FILE.brain, --history FILE.csv or "
-            "--plot FILE.png; or for a tournament, --results FILE.csv or --record FILE."
+            "--plot FILE.png; for a tournament, --results FILE.csv or --record FILE; or for a "
+            "playtest, --html FILE.html."
         )
     with open_host(address) as host:
         may_be_report = (champion, brain, individual, record) == (None,) * 4
@@ -213,9 +214,8 @@ def _as_onnx(content: bytes, source: str, named: str | None, notify: Notify) -> 
         about = {"game": game["spec"], "game_version": game.get("version")}
         about |= {key: network.get(key) for key in ("kind", "facts", "second")}
         aids = _aids_to_porting(content, source, named, notify) if about["kind"] == "sparse" else {}
-        texts = {key: str(about[key]) for key in about} | {
-            key: json.dumps(aids[key]) for key in aids
-        }
+        texts = {key: str(value) for key, value in about.items()}
+        texts |= {key: json.dumps(aid) for key, aid in aids.items()}
         model = onnx_model(network, genome, texts)
     if "brain" in network or "nodes" in network or network.get("depth") != 1:
         notify("The model is the network alone. This champion also searches, or consults a brain.")

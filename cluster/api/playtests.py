@@ -15,7 +15,7 @@ from ludogen.agents.playtests.figures import (
     SeatScores as SeatScores,
     VariantResult as VariantResult,
 )
-from ludogen.agents.playtests.sizing import Wish, sized
+from ludogen.agents.playtests.sizing import VariantRequest, sized
 from ludogen.cluster.api.evolution import evolve
 from ludogen.cluster.api.notebook import show_note, shown_as_table
 from ludogen.cluster.api.objects import Spec, game_spec, player_spec
@@ -29,7 +29,7 @@ from ludogen.cluster.settings.playtest import (
     PlaytestOptions,
     playtest_metadata,
     stored_playtest,
-    wishes_in,
+    variants_in,
     with_varied,
 )
 from ludogen.cluster.settings.tournament import one_player
@@ -97,16 +97,18 @@ def playtest(
         )
         if out is not None:
             host.call(RunFolder(Path(out)).check_is_free)
-        wishes, folder = wishes_in(spec), None
-        name = f"{wishes[0][0].game.name}-playtest"
+        requests, folder = variants_in(spec), None
+        name = f"{requests[0][0].game.name}-playtest"
         if terms.minutes:
-            for wish, _ in wishes:
-                checked(wish.game, with_inputs=True)
+            for request, _ in requests:
+                checked(request.game, with_inputs=True)
             folder = host.call(make_folder, out, name)
-            players = _trained(wishes, folder, terms.minutes, seed, caller)
+            players = _trained(requests, folder, terms.minutes, seed, caller)
         else:
-            players = [player] * len(wishes)
-        ready = [_with_player(wish, own) for (wish, _), own in zip(wishes, players, strict=True)]
+            players = [player] * len(requests)
+        ready = [
+            _with_player(request, own) for (request, _), own in zip(requests, players, strict=True)
+        ]
         with blaming_games():
             plan = sized(ready, terms.games, terms.seed)
         placement = prepare(PlaytestExperiment(plan), placement, on_note)
@@ -116,21 +118,25 @@ def playtest(
         return watch.see_through(PlaytestExperiment(plan, folder.path), placement, begin, files)
 
 
-def _with_player(wish: Wish, player: str | None) -> Wish:
+def _with_player(request: VariantRequest, player: str | None) -> VariantRequest:
     if player:
-        with naming(f"Cannot playtest {wish.name}"):
-            one_player(player, wish.game)
-    return replace(wish, player=player)
+        with naming(f"Cannot playtest {request.name}"):
+            one_player(player, request.game)
+    return replace(request, player=player)
 
 
 def _trained(
-    wishes: Sequence[tuple[Wish, str]], folder: RunFolder, minutes: float, seed: int, caller: Caller
+    requests: Sequence[tuple[VariantRequest, str]],
+    folder: RunFolder,
+    minutes: float,
+    seed: int,
+    caller: Caller,
 ) -> list[str | None]:
     """Evolve a champion for each variant, inside the playtest's folder, and return their paths."""
     paths: list[str | None] = []
-    for number, (wish, spec) in enumerate(wishes, 1):
-        path, share = folder.path / f"champion-{number}", minutes / len(wishes)
-        caller.on_note(f"Training a champion of {wish.name} for {share:.3g} minutes in {path}")
+    for number, (request, spec) in enumerate(requests, 1):
+        path, share = folder.path / f"champion-{number}", minutes / len(requests)
+        caller.on_note(f"Training a champion of {request.name} for {share:.3g} minutes in {path}")
         where: dict[str, Any] = {
             "address": caller.address,
             "workers": caller.workers,

@@ -18,9 +18,9 @@ def costliest_moves(
     has_payoffs: bool,
     first: int | None = None,
 ) -> list[str]:
-    """Name each seat's costliest move, even if it is no blunder. `names` are the seats'.
+    """Name each seat's costliest move, even if it is no blunder. `names` has one for each seat.
 
-    The seat `first` is told of first, and then the seats with the greatest losses.
+    The sentence about the seat `first` comes first. The others follow from the greatest loss down.
     """
     by_seat = ([move for move in moves if move.seat == seat] for seat in range(len(names)))
     worst = [max(own, key=lambda move: move.loss) for own in by_seat if own]

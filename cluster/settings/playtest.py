@@ -11,7 +11,7 @@ from pydantic import Field
 
 from ludogen.agents.arena.stakes import is_shared
 from ludogen.agents.playtests.plan import Playtest, Variant
-from ludogen.agents.playtests.sizing import Wish
+from ludogen.agents.playtests.sizing import VariantRequest
 from ludogen.agents.tournaments.run import Recording
 from ludogen.agents.tournaments.tournament import Tournament
 from ludogen.agents.tuning.ranges import Range, marked_ranges
@@ -23,6 +23,7 @@ from ludogen.games.core.spec import OPENSPIEL, format_spec, parse_spec, split_it
 from ludogen.games.registry import checked, identity_of, load_game
 
 MOST_VARIANTS, MOST_RANGES = 32, 4
+# A game's file, object, OpenSpiel name or plain name, and then the text of any options.
 _HEAD = re.compile(
     rf"\s*((?![\w -]+:[\w -]+=).*?\.py|<game [^>]*>|{OPENSPIEL}:[^,]*|[^:]*)\s*(?:[:,](.*))?",
     re.IGNORECASE | re.DOTALL,
@@ -47,34 +48,39 @@ def split_game(spec: str) -> tuple[str, str]:
 
 def spec_of(head: str, options: Mapping[str, object]) -> str:
     """Return the spec of a game's name or file with these options."""
-    items = format_spec("", options)[1:]
-    return (
-        f"{head}{',' if head.lower().startswith(f'{OPENSPIEL}:') else ':'}{items}"
-        if items
-        else head
-    )
+    return _joined(head, format_spec("", options).removeprefix(":"))
+
+
+def _joined(head: str, text: str) -> str:
+    """Undo `split_game`."""
+    separator = "," if head.lower().startswith(f"{OPENSPIEL}:") else ":"
+    return f"{head}{separator}{text}" if text else head
 
 
 def with_varied(spec: str, vary: Mapping[str, Any]) -> str:
-    """Add options to a spec: a list as variants, a `range` or a text with `..` as a range."""
+    """Add options to a spec: a list as variants, and a `range` or a text with `..` as a range.
+
+    A `range` that skips numbers gives variants, since a search would try the skipped ones too.
+    """
     head, text = split_game(spec)
     items = [text] if text.strip() else []
     for key, given in vary.items():
-        if isinstance(given, range):
+        if isinstance(given, range) and given.step == 1:
             given = f"{given.start}..{given.stop - 1}"
-        values = given if isinstance(given, list | tuple) else [given]
-        items.append(f"{key}=" + "|".join(format_spec("", {"": value})[2:] for value in values))
-    return spec_of(head, {"": ""})[:-1] + ",".join(items) if items else head
+        values = given if isinstance(given, list | tuple | range) else [given]
+        quoted = (format_spec("", {key: value}).partition("=")[2] for value in values)
+        items.append(f"{key}={'|'.join(quoted)}")
+    return _joined(head, ",".join(items))
 
 
-def wishes_in(spec: str) -> list[tuple[Wish, str]]:
+def variants_in(spec: str) -> list[tuple[VariantRequest, str]]:
     """Return the variants that a spec stands for, each with a spec that loads it.
 
     The last option changes fastest. Every variant is loaded and checked, and so are both ends of
     each range. Raises `InputError` for a bad one, or if there are too many.
     """
     head, text = split_game(spec)
-    parse_spec(f"game:{text}")
+    parse_spec(f"game:{text}")  # This refuses a repeated key, or an option without a value.
     axes = [
         [f"{key}={value}" for value in split_items(values, "|") or [values]]
         for key, _, values in (item.partition("=") for item in split_items(text))
@@ -84,19 +90,19 @@ def wishes_in(spec: str) -> list[tuple[Wish, str]]:
             f"{shown(spec)} makes {count:,} variants, and a playtest takes {MOST_VARIANTS} at "
             "most. Sweep fewer values, or search a number's range, as in komi=0..10."
         )
-    wishes = [_wish(head, ",".join(point)) for point in product(*axes)]
-    kinds = {(wish.game.has_payoffs, is_shared(wish.game)) for wish, _ in wishes}
+    requests = [_request(head, ",".join(point)) for point in product(*axes)]
+    kinds = {(request.game.has_payoffs, is_shared(request.game)) for request, _ in requests}
     if len(kinds) > 1:
         raise InputError(
-            f"The variants of {shown(spec)} cannot be compared, since they are not all played for "
-            "the same: for wins, for rivals' payoffs or for one shared payoff. Playtest them apart."
+            f"The variants of {shown(spec)} cannot be compared, since they differ in what is "
+            "played for: wins, rivals' payoffs or one shared payoff. Playtest them separately."
         )
-    for wish, _ in wishes:
-        checked(wish.game)
-    return wishes
+    for request, _ in requests:
+        checked(request.game)
+    return requests
 
 
-def _wish(head: str, text: str) -> tuple[Wish, str]:
+def _request(head: str, text: str) -> tuple[VariantRequest, str]:
     options, ranges = parse_spec(f"game:{text}")[1], marked_ranges(f"game:{text}")
     if len(ranges) > MOST_RANGES:
         raise InputError(f"A playtest searches {MOST_RANGES} ranges at most, not {len(ranges)}.")
@@ -111,7 +117,9 @@ def _wish(head: str, text: str) -> tuple[Wish, str]:
         with naming(f"In the range {option.name}={option.low}..{option.high}"):
             for value in (option.low, option.high):
                 _check_end(checked(load_game(spec_of(head, middle | {option.name: value}))), game)
-    return Wish(format_spec(game.name, options), game, ranges, None), spec_of(head, middle)
+    return VariantRequest(format_spec(game.name, options), game, ranges, None), spec_of(
+        head, middle
+    )
 
 
 def _check_end(end: Game, middle: Game) -> None:
@@ -138,7 +146,7 @@ def playtest_metadata(spec: str, playtest: Playtest) -> dict[str, Any]:
     return {
         "kind": "playtest",
         "game": identity_of(game),
-        "spec": spec_of(game.name, {"": ""})[:-1] + options if options else game.name,
+        "spec": _joined(game.name, options),
         "plan": plan | {"specs": [own.players[0].spec for own in playtest.variants]},
         "variants": variants,
         "files": files,
@@ -157,13 +165,10 @@ def stored_playtest(
     """Rebuild a stored playtest, perhaps with more `games`. It runs only the code that is named."""
     variants, named = [], named_game and split_game(named_game)[0]
     for own in metadata["variants"]:
-        field = stored_tournament(own | {"files": metadata["files"]}, named, player_files, engines)[
-            0
-        ]
-        ranges, (*players, valuer) = (
-            tuple(Range(*option) for option in own["ranges"]),
-            field.entrants,
-        )
+        stored = own | {"files": metadata["files"]}
+        field = stored_tournament(stored, named, player_files, engines)[0]
+        ranges = tuple(Range(*option) for option in own["ranges"])
+        *players, valuer = field.entrants
         sizes = own["steps"], own["judged_share"]
         variants.append(Variant(own["name"], field.game, ranges, (*players,), valuer, *sizes))
     plan = metadata["plan"]

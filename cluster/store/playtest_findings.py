@@ -13,13 +13,18 @@ from ludogen.cluster.store.wording import describe_score
 
 # Games repeat too much when they are worth less than this share of their number.
 _FEW_DISTINCT = 0.25
-# A score that is known to this much can be called fair.
+# A game is called fair only if no seat's score has a larger error than this.
 _NARROW = 0.08
 _MANY_DRAWS, _EARLY = 0.5, 0.25
 _MOVES_AT_EACH_END = 4
+_MOST_OPTIMAL_MOVES = 10
+# A seat that wins by force is called favoured from this score on, however wide its interval is.
 _PLAINLY_AHEAD = 0.75
-_PICKED = 1.3
+# The top seat was picked for its high score, so its errors are widened by this factor in a test.
+_WIDENING_OF_TOP_SEAT = 1.3
+# A difference below this is the rounding of floats.
 _ROUNDING = 1e-9
+# A search that tries each legal move fewer times than this is called a beginner.
 _WEAK_TRIES_A_MOVE = 3
 
 
@@ -52,7 +57,7 @@ def findings_of(variant: VariantResult, is_shared: bool) -> tuple[str, ...]:
         *_caveats(variant, is_shared),
         *_endings(variant),
         *_play(variant),
-        *_drama(variant),
+        *_leads(variant),
         *_openings(variant),
         *_depth(variant),
     )
@@ -125,7 +130,7 @@ def _caveats(variant: VariantResult, is_shared: bool) -> Iterator[str]:
         return
     if key == "simulations" and limit < _WEAK_TRIES_A_MOVE * (variant.choices or 0):
         weakness = f"With {limit:,.0f} simulations a move, these players are beginners"
-        yield f"{weakness}, and experts may find another game. {advice}"
+        yield f"{weakness}, and experts may get quite other results. {advice}"
     elif last and last.gain > last.gain_error and _favoured(variant) is None and not is_shared:
         yield f"These players still gain by thinking, so experts may find it less fair. {advice}"
 
@@ -133,7 +138,10 @@ def _caveats(variant: VariantResult, is_shared: bool) -> Iterator[str]:
 def _balance(variant: VariantResult) -> Iterator[str]:
     if balance := variant.balance:
         values = ", ".join(f"{name}={value}" for name, value in balance.values.items())
-        verdict = "do not find it fair" if _favoured(variant) is not None else "confirm it"
+        if _favoured(variant) is not None:
+            verdict = "do not find it fair"
+        else:
+            verdict = "confirm it" if _is_precise(variant) else "are too few to confirm it"
         yield (
             f"Of {len(balance.trials)} settings that were tried, the fairest is {values}. "
             f"{variant.games:,} fresh games {verdict}."
@@ -151,26 +159,19 @@ def _payoff(variant: VariantResult) -> Iterator[str]:
 
 def _fairness(variant: VariantResult) -> Iterator[str]:
     favoured, best = _favoured(variant), _best_seat(variant)
-    # A solved game needs no narrow interval, if the players get the result that it should have.
-    if not variant.seat_payoffs and variant.exact in (0, 1):
-        winner = 0 if variant.exact else 1
-        favoured = winner if variant.seat_scores[winner] >= _PLAINLY_AHEAD else favoured
     if favoured is not None:
         yield f"The game favours the {ORDINALS[favoured]} seat: {_best_seat(variant, 'it')}."
-    elif max(variant.seat_errors) <= _NARROW or variant.seat_scores[0] == variant.exact:
+    elif _is_precise(variant):
         yield f"At this strength, the game looks fair: {best}."
     else:
         yield f"These games are too few to show an advantage for any seat: {best}."
     if len(variant.strengths) > 1:
         weakest, top = variant.strengths[0], _top_seat(variant)
-        (low, high), (low_error, high_error) = (
-            [measures(own)[part][top] for own in (weakest, variant)] for part in (0, 1)
+        at_random, at_best = (
+            (own.seat_scores[top], _WIDENING_OF_TOP_SEAT * own.seat_errors[top])
+            for own in (weakest, variant)
         )
-        # This seat was picked for its high score, so the shift must be plainer than usual.
-        if (
-            _differ((low, _PICKED * low_error), (high, _PICKED * high_error))
-            and not variant.seat_payoffs
-        ):
+        if not variant.seat_payoffs and _differ(at_random, at_best):
             yield (
                 f"The balance shifts with skill: the {ORDINALS[top]} seat scores "
                 f"{_seat(weakest, top)} in random play, and {_seat(variant, top)} at full strength."
@@ -182,7 +183,7 @@ def _exact_value(variant: VariantResult) -> Iterator[str]:
         return
     if variant.seat_payoffs:
         outcome = f"the first seat's mean payoff is {exact:.6g}"
-    elif variant.luck == 0 == variant.luck_error or exact in (0, 1):
+    elif _has_no_chance(variant) or exact in (0, 1):
         outcome = ("the second seat wins", "it is a draw", "the first seat wins")[round(2 * exact)]
     else:
         outcome = f"the first seat scores {exact:.2%}"
@@ -208,7 +209,7 @@ def _play(variant: VariantResult) -> Iterator[str]:
         yield f"The winner finishes {_number(variant.margin, variant.margin_error)} ahead."
 
 
-def _drama(variant: VariantResult) -> Iterator[str]:
+def _leads(variant: VariantResult) -> Iterator[str]:
     if variant.decided is not None:
         remark = ", which is early" if variant.decided < _EARLY else ""
         yield (
@@ -221,17 +222,19 @@ def _openings(variant: VariantResult) -> Iterator[str]:
     if len(moves := variant.first_moves) < 2:
         return
     best, worst = moves[0], moves[-1]
-    if all(move.exact is not None for move in moves):
-        optimal = [move.move for move in moves if move.exact == best.exact]
+    if len(exact := {own.move: own.exact for own in moves if own.exact is not None}) == len(moves):
+        optimal = [move for move in exact if exact[best.move] - exact[move] < _ROUNDING]
         if len(optimal) == len(moves):
             yield "With perfect play, all first moves are equally good."
         else:
-            count = f"{len(optimal)} of the {len(moves)} first moves keep"
-            yield f"{count}{'s' * (len(optimal) == 1)} that value: {_listed(optimal[:10])}."
+            verb = "keeps" if len(optimal) == 1 else "keep"
+            lead_in = ", such as" if len(optimal) > _MOST_OPTIMAL_MOVES else ":"
+            names = _listed(optimal[:_MOST_OPTIMAL_MOVES])
+            count = f"{len(optimal)} of the {len(moves)} first moves"
+            yield f"{count} {verb} that value{lead_in} {names}."
         return
     # The two ends of many noisy scores are far apart by chance alone, so the bar rises with them.
-    pairs = math.comb(len(moves), 2)
-    bar = NormalDist().inv_cdf(1 - 0.025 / pairs) / Z_95
+    bar = _bonferroni(math.comb(len(moves), 2))
     ends = [f"{move.move} at {_measure(variant)(move.score, move.error)}" for move in (best, worst)]
     if best.score - worst.score > bar * math.hypot(best.error, worst.error):
         yield f"The best first move is {ends[0]}, and the worst is {ends[1]}."
@@ -245,7 +248,7 @@ def _depth(variant: VariantResult) -> Iterator[str]:
         unit = "in payoff" if variant.seat_payoffs else "Elo"
         verdict = "Thinking pays" if gain > error else "Thinking longer shows no sure gain"
         yield f"{verdict}: each doubling is worth {_number(gain, error)} {unit}."
-    if variant.luck == 0 == variant.luck_error:
+    if _has_no_chance(variant):
         yield "The game has no luck."
     elif variant.luck is not None:
         share = _percent(variant.luck, variant.luck_error)
@@ -266,13 +269,34 @@ def _lead(result: Seats) -> tuple[float, float]:
     return max(means) - sum(means) / len(means), errors[_top_seat(result)]
 
 
-def _favoured(result: Seats) -> int | None:
-    """Return the best seat if any seat is surely off the mean. With more seats, the bar rises."""
-    means, errors = measures(result)
-    tests = len(means) if len(means) > 2 else 1
-    bar, mean = NormalDist().inv_cdf(1 - 0.025 / tests) / Z_95, sum(means) / len(means)
-    is_off = any(abs(own - mean) > bar * error for own, error in zip(means, errors, strict=True))
-    return _top_seat(result) if is_off else None
+def _favoured(variant: VariantResult) -> int | None:
+    """Return the best seat if any seat is surely off the mean, or else `None`."""
+    # A solved game needs no narrow interval, if the players get the result that it should have.
+    if not variant.seat_payoffs and variant.exact in (0, 1):
+        winner = 0 if variant.exact else 1
+        if variant.seat_scores[winner] >= _PLAINLY_AHEAD:
+            return winner
+    means, errors = measures(variant)
+    bar, mean = _bonferroni(len(means) if len(means) > 2 else 1), sum(means) / len(means)
+    pairs = zip(means, errors, strict=True)
+    is_off = any(abs(own - mean) > bar * error + _ROUNDING for own, error in pairs)
+    return _top_seat(variant) if is_off else None
+
+
+def _is_precise(variant: VariantResult) -> bool:
+    """Return whether the games are enough to call a variant fair, if they favour no seat."""
+    is_proven = not variant.seat_payoffs and variant.seat_scores[0] == variant.exact == 1 / 2
+    return is_proven or max(variant.seat_errors) <= _NARROW
+
+
+def _has_no_chance(variant: VariantResult) -> bool:
+    """Return whether a game is without dice and deals. Only then is its luck exactly known."""
+    return variant.luck == 0 == variant.luck_error
+
+
+def _bonferroni(tests: int) -> float:
+    """Return the factor that widens a 95% interval, so that it holds for so many tests at once."""
+    return NormalDist().inv_cdf(1 - 0.025 / tests) / Z_95
 
 
 def _differ(first: tuple[float, float], second: tuple[float, float]) -> bool:

@@ -20,7 +20,7 @@ from ludogen.cluster.store.playtests import PlaytestResult
 
 Draw = Callable[[Axes], None]
 
-_MOST_MOVES, _MOST_BARS = 20, 30
+_MOST_MOVES, _MOST_BARS, _LETTERS_ACROSS = 20, 30, 64
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; max-width: 1000px; margin: 2em auto;
   padding: 0 1em; }
@@ -42,9 +42,8 @@ def page_of(result: PlaytestResult) -> bytes:
     tables = tables_of(result.variants, is_shared)
     parts = [f"<h1>Playtest of {escape(result.game)}</h1>"]
     if result.state != "finished":
-        parts.append(
-            f"<p>It is {result.state} at {result.games:,} of {result.game_limit:,} games.</p>"
-        )
+        progress = f"{result.games:,} of {result.game_limit:,} games"
+        parts.append(f"<p>The playtest is {escape(result.state)}, at {progress}.</p>")
     parts += [_list(result.findings), *map(_table, tables.pop(None, ())), _figures(result, None)]
     for index, own in tables.items():
         assert index is not None
@@ -132,11 +131,8 @@ def _limit(player: str) -> str:
 
 def _label(axes: Axes, labels: Sequence[str]) -> None:
     """Name the points along the bottom. A user's text is never read as a formula."""
-    rotation = (
-        90
-        if len(labels) * max(len(line) for own in labels for line in [*own.split(), ""]) > 64
-        else 0
-    )
+    longest = max((len(word) for label in labels for word in label.split()), default=0)
+    rotation = 90 if len(labels) * longest > _LETTERS_ACROSS else 0
     axes.set_xticks(range(len(labels)), labels, parse_math=False, rotation=rotation, fontsize=8)
     axes.set_xlim(-0.5, len(labels) - 0.5)
 
@@ -175,7 +171,7 @@ def _draw_seats(
 
 
 def _draw_trials(axes: Axes, variant: VariantResult) -> None:
-    """Each range gets the same width, so that several fit one plot. Area stands for games."""
+    """Draw a dot for each trial, whose area shows its games. Several ranges share one axis."""
     assert variant.balance
     ranges, trials = variant.balance.ranges, variant.balance.trials
     sizes = [200 * trial.games / max(own.games for own in trials) for trial in trials]
@@ -183,12 +179,14 @@ def _draw_trials(axes: Axes, variant: VariantResult) -> None:
         values = np.array([*(own.values[name] for own in trials), variant.balance.values[name]])
         *across, best = values if len(ranges) == 1 else (values - low) / (high - low)
         means = [trial.seat_means[0] for trial in trials]
-        axes.scatter(across, means, sizes, f"C{number}", alpha=0.6, label=f"{name} ")
+        axes.scatter(across, means, sizes, f"C{number}", alpha=0.6, label=name)
         axes.axvline(best, color=f"C{number}", ls=":")
-    axes.set_xlabel(next(iter(ranges)) if len(ranges) == 1 else "share of the way along each range")
+    title = next(iter(ranges)) if len(ranges) == 1 else "share of the way along each range"
+    axes.set_xlabel(title, parse_math=False)
     _scale(axes, variant, "first seat's")
     if len(ranges) > 1:
-        axes.legend(frameon=False, fontsize=8)
+        for label in axes.legend(frameon=False, fontsize=8).get_texts():
+            label.set_parse_math(False)
 
 
 def _draw_lengths(axes: Axes, variant: VariantResult) -> None:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ludogen.agents.playtests.balance import Trial
-from ludogen.agents.playtests.figures import Balance, Reading, VariantResult
+from ludogen.agents.playtests.figures import Balance, VariantGames, VariantResult
 from ludogen.agents.playtests.series import Rows, joined
 from ludogen.agents.tuning.ranges import Values
 from ludogen.cluster.store.codec import pack, pack_checked
@@ -39,7 +39,7 @@ class PlaytestResult:
     """The game, with any variants and ranges."""
     state: str
     findings: tuple[str, ...]
-    """In plain sentences. Of several variants these are the comparison, and each has its own."""
+    """The findings as sentences. With several variants they compare them, and each has its own."""
     variants: tuple[VariantResult, ...]
     interests: str | None
     games: int
@@ -122,14 +122,12 @@ class PlaytestReader(Reader):
         if found := self.meta("balances").get(index):
             ranges = {option: (low, high) for option, low, high in stored["ranges"]}
             trials = (Trial(values, games, (*means,)) for values, games, means in found["trials"])
-            balance, (head, options) = (
-                Balance(ranges, found["values"], (*trials,)),
-                parse_spec(name),
-            )
+            balance = Balance(ranges, found["values"], (*trials,))
+            head, options = parse_spec(name)
             name = format_spec(head, options | found["values"])
         own = {key.removeprefix(prefix): series[key] for key in series if key.startswith(prefix)}
         is_shared, players = stored["interests"] == "shared", stored["plan"]["names"][:-1]
-        result = Reading(own, players, stored["has_chance"], is_shared).result(name, balance)
+        result = VariantGames(own, players, stored["has_chance"], is_shared).result(name, balance)
         return replace(result, findings=findings_of(result, is_shared))
 
     def _series(self, pattern: str) -> dict[str, Rows]:

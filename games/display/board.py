@@ -156,7 +156,7 @@ def _facts_in(text: str) -> list[tuple[str, str]] | None:
 
 
 def _plainly(value: str) -> str:
-    """Write a Python value without its quotes and outer brackets. A word comes as its letters."""
+    """Write a Python value without its quotes and outer brackets. Letters join into a word."""
     if re.fullmatch(r"\(('.', )+'.'\)", value):
         return value[2::5]
     inner = value[1:-1] if value.startswith("(") else value

@@ -48,7 +48,7 @@ class Commentary:
         if not (scores := _final_scores(position)):
             return None
         names = ["you" if seat == self._viewer else name for seat, name in enumerate(self._labels)]
-        parts = (f"{score:g} for {name}" for score, name in zip(scores, names, strict=True))
+        parts = (f"{score:,.12g} for {name}" for score, name in zip(scores, names, strict=True))
         return f"The final score is {' and '.join(parts)}."
 
     def says(self, seat: int, deed: str) -> str:

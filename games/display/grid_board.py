@@ -100,7 +100,7 @@ class GridBoard:
 
     def _piece(self, content: str) -> dict[str, Any] | None:
         """A piece bears its content as a label, unless that is a number which only names a seat."""
-        if not content:
+        if not content.strip():
             return None
         label = content.split()[-1]
         if (owner := self._owners.get(content)) is None:

@@ -5,7 +5,8 @@ import pytest
 from designs import Hex, Nim, Noughts, Purses, Rolls
 
 from ludogen.agents.playtests.balance import Balancer
-from ludogen.agents.playtests.course import NOBODY, _leaders, _story
+from ludogen.agents.playtests.course import NOBODY, _lead_summary, _leaders
+from ludogen.agents.playtests.figures import VariantGames
 from ludogen.agents.playtests.solver import solve
 from ludogen.agents.tuning.ranges import Range
 from ludogen.games.registry import load_game
@@ -46,8 +47,21 @@ def test_a_lead_lasts_until_another_seat_is_clearly_ahead():
     notes = np.array([(ply % 2, 3, value) for ply, value in enumerate(values)])
     leaders = _leaders(notes, 2, is_estimated=False)
     assert leaders.tolist() == [NOBODY] * 2 + [0] * 4 + [1] * 4
-    assert _story(leaders, 1)[:2] == (1, 0.6)
-    assert _story(leaders, 0)[:2] == (2, 1.0)
+    assert _lead_summary(leaders, 1)[:2] == (1, 0.6)
+    assert _lead_summary(leaders, 0)[:2] == (2, 1.0)
+
+
+def test_a_game_with_dice_is_never_said_to_be_surely_without_luck():
+    first_seat = np.array([0, 1, 1, 0] * 20)
+    twins = {"scores": np.column_stack([first_seat, 1 - first_seat])}
+    luck, error = VariantGames({"twins": twins}, ["random"], True, False)._luck()
+    assert luck == 0 < error
+
+
+def test_one_game_repeated_at_six_seats_shows_no_gain_from_thinking():
+    rows = {"scores": np.tile(np.linspace(0, 1, 6), (60, 1)), "hashes": np.zeros(60, np.int64)}
+    gain, _ = VariantGames({}, ["random"], False, False)._gain(rows)
+    assert gain == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from tiny_runs import TINY
 from ludogen.agents.playtests import plan, sizing
 from ludogen.cluster import api
 from ludogen.cluster.api import playtests
+from ludogen.cluster.settings.playtest import with_varied
 from ludogen.cluster.store import playtest_page
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.games.authoring import checking
@@ -84,6 +85,16 @@ def test_a_planted_handicap_and_its_fair_value_are_found_and_shown_on_the_page()
     assert "The values that were tried" in page
     assert page.count("<svg") == Path(run.page).read_text().count("<svg") >= 3
     assert not re.search(r'<script|<link|(src|href)="(?!#)', page)
+
+
+def test_a_few_games_do_not_confirm_a_fair_value(no_plots):
+    run = api.playtest("rolls.py:bonus=2..4,faces=99", "random", games=6, workers=0)
+    assert run.findings[0].endswith("6 fresh games are too few to confirm it.")
+
+
+def test_a_range_with_a_step_gives_variants():
+    vary = {"first": range(2, 7, 2), "second": range(1, 4), "name": ["a,b", True]}
+    assert with_varied("nim.py", vary) == "nim.py:first=2|4|6,second=1..3,name=[a,b]|true"
 
 
 def test_payoffs_for_three_seats_and_for_one(no_plots):
