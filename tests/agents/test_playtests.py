@@ -42,6 +42,11 @@ def test_dice_and_payoffs_are_solved_but_not_several_rivals_or_too_many_position
     assert solved(Purses(3))[0] == solved(Noughts, 100)[0] == []
 
 
+def test_positions_that_differ_only_in_their_rewards_so_far_are_solved_apart():
+    value, moves = solved("openspiel:cliff_walking,width=3,height=2,horizon=5")
+    assert (value, moves) == ([-4], {"RIGHT": -100, "UP": -4, "LEFT": -5, "DOWN": -5})
+
+
 def test_a_lead_lasts_until_another_seat_is_clearly_ahead():
     values = [0, 0, 500, -500, -100, 100, -600, 600, -900, 900]
     notes = np.array([(ply % 2, 3, value) for ply, value in enumerate(values)])
