@@ -14,9 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
-
-R = TypeVar("R")
+from typing import Any
 
 # SQLite waits so long for a lock at a time, and Python handles signals in between.
 _BUSY_SECONDS = 0.5
@@ -53,11 +51,6 @@ def connect(database: Path, how: str = "mode=rw") -> PatientConnection:
     """Open an existing database. `how` holds the parameters of SQLite's URI."""
     uri = f"{database.absolute().as_uri()}?{how}"
     return sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True, factory=PatientConnection)
-
-
-def only_watching(function: Callable[..., R], *arguments: Any) -> R:
-    """Call a function. No reader changes a run, so a watcher needs nothing more."""
-    return function(*arguments)
 
 
 def connect_to_read(database: Path) -> sqlite3.Connection:

@@ -54,7 +54,7 @@ def test_learn_hands_on_its_schedule_and_settings_but_no_limits(parents, tmp_pat
     now = checkpoint(tmp_path / "b")
     assert (run.generation, run.generation_limit, run.patience) == (1, None, None)
     assert now.memory["age"] == last.memory["age"] * 9 // 8 > 0
-    assert sum(each.born == 1 for each in api.population(run.folder)) == 4
+    assert sum(each.age == 0 for each in api.population(run.folder)) == 4
     assert (now.genomes[last.champion] == last.genomes[last.champion]).all()
     assert "seed = 3\n" in api.stored_config(run.folder)
     assert api.population(run.folder, 0) == api.population(parents / "learn")

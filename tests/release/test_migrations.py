@@ -18,7 +18,6 @@ from ludogen.cluster.store.evolutions import RunReader, RunWriter
 from ludogen.cluster.store.folder import RunFolder
 from ludogen.cluster.store.rating import read_rating
 from ludogen.games.checkers import Checkers
-from ludogen.games.core.databases import only_watching
 from ludogen.games.core.formats import DATA_VERSION
 from ludogen.games.crusher import Crusher
 from release.saved_files import IN_PROCESS, copy_of
@@ -122,7 +121,7 @@ def test_a_watcher_follows_a_live_old_run_without_writing_or_reading_its_buffer(
         return connection
 
     def watched():
-        return only_watching(read, "selfplay", lambda reader: reader.status(is_driven=False))
+        return read("selfplay", lambda reader: reader.status(is_driven=False))
 
     monkeypatch.setattr(RunReader, "_connect", spying)
     files = set(Path("selfplay").iterdir())
