@@ -12,7 +12,7 @@ import numpy as np
 from ludogen.games.authoring.guarded_rules import Violation
 from ludogen.games.authoring.tracebacks import explain, place_of
 from ludogen.games.core.errors import shown
-from ludogen.games.foreign.attributes import copied, rows_of, spelled
+from ludogen.games.foreign.attributes import copied, holds_view, rows_of, spelled
 from ludogen.games.foreign.hidden import declares_hidden
 from ludogen.games.foreign.plain import PlainGame
 from ludogen.games.interface import CHANCE, Game
@@ -70,6 +70,8 @@ class _Played:
     turns: list[int] = field(default_factory=list)
     result: Any = None
     is_over: bool = False
+    has_view: bool = False
+    """Whether its last position holds an array and a view of it."""
 
 
 class _Sample:
@@ -107,6 +109,7 @@ class _Sample:
             played.turns.append(own.turn())
             played.moves.append([*moves][roll(len(moves))])
             own.play(moves[played.moves[-1]])
+        played.has_view = holds_view(own)
         played.is_over, played.result = not moves, None if moves else _result(own)
         return played
 
@@ -204,6 +207,7 @@ def _check_copies(sample: _Sample) -> None:
     """A copy plays on as its original would, and leaves the original alone."""
     method = next(filter(sample.has, ("copy", "__deepcopy__")), None)
     if method is None:
+        _check_views(sample)
         return
     for played in sample.games[:_REPLAYED_GAMES]:
         try:
@@ -215,6 +219,18 @@ def _check_copies(sample: _Sample) -> None:
                 method,
                 f"{method} {problem}. Give the copy every attribute, with its own copy of each "
                 f"list or other part that play changes. Or remove {method}: it is optional.",
+            )
+
+
+def _check_views(sample: _Sample) -> None:
+    """A game does not rely on one array being a view of another, which a deep copy undoes."""
+    for played in sample.games[:_REPLAYED_GAMES]:
+        if played.has_view and next(_copy_problems(sample, played, "deep copy"), None):
+            raise sample.fault(
+                "__init__" if holds_view(sample.new()) else "play",
+                "the position keeps an array that is a view of another, such as a row or a "
+                "ravel(). In a copy of the position the two are separate, and the game goes "
+                "otherwise. Keep one array, and take its parts where you need them.",
             )
 
 
@@ -305,10 +321,10 @@ def _check_secrets(sample: _Sample) -> None:
         signs = _face_down_outcomes(sample, index)
         if len(signs) >= _FEWEST_SIGNS:
             method = next(filter(sample.has, ("facts", "__str__", "play")), "play")
-            sign = "play seems to put out of a seat's sight" if method == "play" else ""
+            does = "seems to hide" if method == "play" else "hides"
             raise sample.fault(
                 method,
-                f"{sign or f'{method} hides from a seat'} some of what chance deals, such as "
+                f"{method} {does} from a seat some of what chance deals, such as "
                 f"{signs[0]}, but players that look ahead would read it in the attributes. Say in "
                 'the class who sees what, as in hidden = {"hands": "owner", "deck": None}. If '
                 "every seat may know everything, write hidden = {}.",

@@ -63,6 +63,14 @@ def holds_set(position: Any) -> bool:
     return any(isinstance(part, set) for part in parts.values())
 
 
+def holds_view(position: Any) -> bool:
+    """Whether two arrays in a position's attributes use one buffer, which copies of them do not."""
+    values = [value for _, value in attributes_of(position)]
+    values += [item for value in values if isinstance(value, list | tuple) for item in value]
+    arrays = {id(value): value for value in values if isinstance(value, np.ndarray)}.values()
+    return len({id(array if array.base is None else array.base) for array in arrays}) < len(arrays)
+
+
 @lru_cache(maxsize=256)
 def _is_ordinary(kind: Any) -> bool:
     """Whether an instance of the class is all in its `__dict__`, with no own way to be copied."""

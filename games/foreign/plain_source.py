@@ -10,7 +10,14 @@ from numbers import Real
 from typing import Any, get_args
 
 from ludogen.games.core.errors import InputError, shown
-from ludogen.games.foreign.attributes import copied, holds_set, is_constant, rows_of, spelled
+from ludogen.games.foreign.attributes import (
+    copied,
+    holds_set,
+    holds_view,
+    is_constant,
+    rows_of,
+    spelled,
+)
 from ludogen.games.foreign.boards import AttributeBoards
 from ludogen.games.foreign.facts import AttributeFacts, OwnFacts, Seen
 from ludogen.games.foreign.literals import SetUp
@@ -85,8 +92,8 @@ class Plain(Source):
         )
 
     def after_in_place(self, sample: Sequence[_PlainPosition]) -> Callable[[Any, int], Any]:
-        """A game that may depend on the order of a set must be copied alike on every worker."""
-        if any(holds_set(position.own) for position in sample):
+        """A copy may reorder a set or part two arrays, so all workers must then copy alike."""
+        if any(holds_set(position.own) or holds_view(position.own) for position in sample):
             return self.after
         return lambda position, move: self.after(position, move, True)
 

@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from in_process import answer, ludogen, refusal
 
@@ -79,6 +80,37 @@ def test_a_mistake_is_refused_with_its_method(old, new, method, words, tmp_path)
     message = refusal("match", "--game", file, "mc", "random")
     assert f"{place(file, method)}: {method} " in message
     assert words in message
+
+
+class Viewed:
+    """Marks cells through a flat view of its board."""
+
+    def __init__(self):
+        self.board = np.zeros((2, 3), int)
+        self.flat = self.board.ravel()
+
+    def turn(self):
+        return int(self.flat.sum()) % 2
+
+    def moves(self):
+        return [*np.flatnonzero(self.board == 0)]
+
+    def play(self, cell):
+        self.flat[cell] = 1
+
+    def winner(self):
+        return None
+
+
+class IdlyViewed(Viewed):
+    def moves(self):
+        return [*np.flatnonzero(self.flat == 0)]
+
+
+def test_a_view_that_a_copy_would_undo_is_refused_only_if_the_game_relies_on_it():
+    with pytest.raises(InputError, match="a view of another"):
+        api.perft(Viewed, 2)
+    assert api.perft(IdlyViewed, 2) == [6, 30]
 
 
 @pytest.mark.parametrize(
