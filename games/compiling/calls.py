@@ -226,8 +226,11 @@ class Calls(Writer):
 
     # Calls
 
+    def _is_nested(self, function: ast.expr) -> bool:
+        return isinstance(function, ast.Name) and function.id in self.nested
+
     def _plain_callee(self, node: ast.expr) -> Any:
-        if not isinstance(node, ast.Call) or getattr(node.func, "id", "") in self.nested:
+        if not isinstance(node, ast.Call) or self._is_nested(node.func):
             return VARYING
         return self.known(node.func)
 
@@ -389,7 +392,7 @@ class Calls(Writer):
             and callee in self.unit.classes.objects + self.unit.classes.values
         ):
             return self._construct(callee, arguments, named)
-        module = getattr(callee, "__module__", "").partition(".")[0]
+        module = (getattr(callee, "__module__", None) or "").partition(".")[0]
         if not isinstance(callee, FunctionType) or module in ("numpy", "random", "copy", "heapq"):
             if isinstance(callee, type):
                 self.refuse(f"making a {callee.__name__}", PLAIN_VALUES)
@@ -471,7 +474,7 @@ class Calls(Writer):
 
     def _applied(self, function: ast.expr | None, items: list[Value]) -> Value:
         """Write the call of a `key` or the like, which may be a lambda or `None`."""
-        if function is None or self.known(function) is None:
+        if function is None or (not self._is_nested(function) and self.known(function) is None):
             return items[0]
         if not isinstance(function, ast.Lambda):
             return self.call_of(ast.Call(function, [*map(Ready, items)], []))

@@ -95,13 +95,12 @@ class Classes:
         found[value] = None
         if isinstance(value, type):
             members = [member for base in value.__mro__ for member in vars(base).values()]
-            parts = [getattr(one, "fget", getattr(one, "__func__", one)) for one in members]
+            functions = (getattr(member, "__func__", member) for member in members)
+            parts = [getattr(function, "fget", function) for function in functions]
             parts += [field.default_factory for field in fields_of(value)]
         else:
-            codes, parts = (
-                [value.__code__],
-                [cell.cell_contents for cell in value.__closure__ or ()],
-            )
+            codes = [value.__code__]
+            parts = [cell.cell_contents for cell in value.__closure__ or ()]
             for code in codes:
                 codes += filter(inspect.iscode, code.co_consts)
                 parts += map(value.__globals__.get, code.co_names)

@@ -29,7 +29,7 @@ class CompiledGame(PlainGame):
         # The compiler takes a while to import, and other games never need it.
         from ludogen.games.compiling.host import CompiledHost
 
-        return CompiledHost(source)
+        return CompiledHost(source, self.source_hash)
 
 
 def is_compiled(game: Game) -> bool | None:

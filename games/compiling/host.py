@@ -19,7 +19,7 @@ from ludogen.games.compiling.program import Program
 from ludogen.games.compiling.routines import ENDLESS, NO_ROOM, NOT_WRITABLE, TOO_LARGE
 from ludogen.games.compiling.rules import DESCRIBE, answer
 from ludogen.games.compiling.sources import Obstacle, place_of
-from ludogen.games.compiling.words import WORK, Unfit
+from ludogen.games.compiling.words import IMAGE, WORK, Unfit
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import write_atomically
 from ludogen.games.core.jit import Array, kernel
@@ -40,7 +40,7 @@ from ludogen.games.foreign.rules import (
     ask_machine,
     pack,
 )
-from ludogen.games.foreign.source import MOST_ACTIVE, OVER
+from ludogen.games.foreign.source import MOST_ACTIVE, OVER, Source
 from ludogen.games.rng import key_for
 
 # Each method's register, and its number of arguments.
@@ -81,6 +81,10 @@ class _Findings(BaseModel):
 
 class CompiledHost(Host):
     """A `Host` whose rules run as machine code, unless an obstacle keeps them in Python."""
+
+    def __init__(self, source: Source, source_hash: str) -> None:
+        self._source_hash = source_hash
+        super().__init__(source)
 
     def _finish(self, survey: Survey) -> None:
         self.obstacles: dict[str, Obstacle] = {}
@@ -139,9 +143,9 @@ class CompiledHost(Host):
         machine.lend(registers.START, self._start[self._offset :])
 
     def _use(self, program: Program) -> None:
-        self._is_quick = program is not self._program
         for name, routine in program.routines().items():
             self._machine.m[(_RULES | _JUDGEMENTS)[name][0]] = routine.pointer
+        self._machine.m[registers.IS_QUICK] = program is not self._program
 
     def _set_registers(self, numbers: dict[Any, int]) -> None:
         m, stakes, has_secrets = self._machine.m, self.stakes, self.source.has_secrets
@@ -197,10 +201,8 @@ class CompiledHost(Host):
         with contextlib.suppress(Unfit):
             made = position.length if self.source.has_secrets else 0
             image[:] = self._layout.image(opened.own, opened.chance_run, made)
-            if self._layout.constant_words(image) != self._layout.constant_words(
-                self._layout.start
-            ):
-                self._use(self._program)
+            usual = self._layout.constant_words(self._layout.start)
+            image[registers.IS_UNUSUAL - IMAGE] = self._layout.constant_words(image) != usual
         if ask_machine(self.rules, state, DESCRIBE, 0) == NO_ANSWER:
             image[FORM] = IN_PYTHON
 
@@ -216,11 +218,11 @@ class CompiledHost(Host):
         _play_all(self.rules, state, path[known:])
 
     def _mend(self, key: int, parent: int, last: int, address: int, question: int) -> Answer:
-        """Is called after a fault. Returns 1 if the machine code should be asked again."""
+        """Deal with a fault. Returns 1 to have the machine code asked again, or 0 for Python."""
         reason, place = self._machine.fault
         if self._machine.mended():
             return 1, []
-        if self._is_quick:
+        if self._machine.m[registers.IS_QUICK]:
             # The general form takes every detour, and can name the line of a real fault.
             self._use(self._program)
             return 1, []
@@ -240,11 +242,12 @@ class CompiledHost(Host):
     def _prove(self, survey: Survey) -> None:
         """Study the code in random games, and compare its quick form with Python.
 
-        What comes of that is remembered beside the kernels, for this code and this start.
+        The findings are remembered beside the kernels, for this source and this start. The written
+        code would not do as a key, since `True` and `1`, say, are written alike.
         """
         start = self._layout.start.tolist()
         content = self._program.hash, self._program.constants.words, start, self._judgements
-        key = key_for(str(content), *self.inputs.names()) % (1 << 64)
+        key = key_for(self._source_hash, str(content), *self.inputs.names()) % (1 << 64)
         file, judgements = kernel_folder() / f"compiled-{key:016x}.json", self._judgements
         try:
             findings, is_proven = _Findings.model_validate_json(file.read_bytes()), True

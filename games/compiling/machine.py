@@ -75,7 +75,7 @@ class Layout:
         except Unfit as unfit:
             raise Obstacle(program.place, str(unfit), PLAIN_VALUES) from None
         self.may_grow = len({len(encoder.words) for encoder in encoders}) > 1
-        largest = max(len(one.words) + one.spare * self.may_grow for one in encoders)
+        largest = max(len(encoder.words) + encoder.spare * self.may_grow for encoder in encoders)
         # Good play may need more than random games did. What outgrows this goes on in Python.
         largest = largest * (2 if self.may_grow else 1) + 2 * moves
         self.room = INSTANCE_AT - IMAGE + largest + _SPARE_WORDS
@@ -126,13 +126,11 @@ class Layout:
                 self._tables[name] = content, self._program.constants.word(value)
 
     def _encoded(self, own: Any) -> Encoder:
-        encoder, slots, named = (
-            Encoder(self._program.classes, INSTANCE_AT),
-            self._program.slots,
-            dict(attributes_of(own)),
-        )
+        encoder = Encoder(self._program.classes, INSTANCE_AT)
+        slots, named = self._program.slots, dict(attributes_of(own))
         # The last word keeps an instance true, even if it has no attributes.
         encoder.laid_out(INSTANCE, [UNSET] * (len(slots) + 1))
+        # The pinned arrays come first, and the empty name marks where they end.
         for name in dict.fromkeys([*self._pinned, "", *named]):
             if not name:
                 self.pinned = self.pinned or INSTANCE_AT + len(encoder.words)

@@ -13,6 +13,7 @@ from ludogen.games.foreign.rules import IMAGE_HEADER
     PAYOFFS_METHOD,
     ESTIMATE_METHOD,
     FACTS_METHOD,
+    IS_QUICK,  # whether those routines are the quick form, which makes `writer.Assumptions`
     # What the game is like.
     SEATS,
     MOST_MOVES,
@@ -43,7 +44,7 @@ from ludogen.games.foreign.rules import IMAGE_HEADER
     NEW_ROOT,
     NEW_DEPTH,
     STEPS,
-) = range(FIRST_FREE_REGISTER, FIRST_FREE_REGISTER + 35)
+) = range(FIRST_FREE_REGISTER, FIRST_FREE_REGISTER + 36)
 MOST_STEPS = IMAGE - STEPS
 
 # An image's header goes on from that in `foreign.rules`. Then come the instance with all that it
@@ -55,7 +56,8 @@ MOST_STEPS = IMAGE - STEPS
     RUN,  # the moves of chance since a seat's, or -1 before the first of those
     MADE,  # the moves so far, without announcements
     ANNOUNCED,  # in a game with secrets, which move a seat has chosen but not made; or -1
+    IS_UNUSUAL,  # whether a set-up or a redeal has changed what the quick form takes for constant
     INSTANCE_AT,
-) = range(IMAGE + IMAGE_HEADER, IMAGE + IMAGE_HEADER + 7)
+) = range(IMAGE + IMAGE_HEADER, IMAGE + IMAGE_HEADER + 8)
 SELF = INSTANCE_AT << 3 | OTHER
 """The word of the instance."""

@@ -20,6 +20,8 @@ from ludogen.games.compiling.registers import (
     INSTANCE_AT,
     INTERESTS,
     IS_LOADED,
+    IS_QUICK,
+    IS_UNUSUAL,
     LOADED,
     MADE,
     MAY_GROW,
@@ -110,6 +112,8 @@ def answer(m: Memory, address: int, question: int, argument: int) -> int:
     if not (m[IS_LOADED] and m[LOADED] == key) or question == DESCRIBE:
         move_words(state, m[OFFSET], m, IMAGE, state[m[OFFSET] + USED - IMAGE])
     m[IS_LOADED], m[ESCAPED], m[TOP] = False, False, m[SCRATCH]
+    # The state may come from another process, so only its image can tell which form suits it.
+    require(m, m[IS_QUICK] & m[IS_UNUSUAL] == 0, UNSUPPORTED)
     if question == foreign.PLAY or question == DESCRIBE:
         if question == DESCRIBE or _play(m, argument):
             _describe(m)

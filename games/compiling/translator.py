@@ -148,6 +148,9 @@ class Translator(Calls):
             is_plain = name.isidentifier() and not getattr(node, "decorator_list", None)
             if outer or not is_plain or sum(other == name for other, _ in found) > 1:
                 self.refuse("this inner function", "Make it a method, or move it to the top.")
+            own = node.args
+            if own.posonlyargs or own.kwonlyargs or own.vararg or own.kwarg:
+                self.refuse("an inner function with * or /", "Give it ordinary parameters.")
         if outer:
             self.nested, self.own = outer.nested, outer.own
             self.shared = {name: f"o_{name}" for name in outer.shared}
@@ -299,8 +302,11 @@ class Translator(Calls):
         if isinstance(key, ast.Slice):
             reader, writer, keys = library.sliced, library.set_slice, self._bounds(key)
         elif any(isinstance(part, ast.Slice) for part in parts):
+            # A list stands for a slice here, so any other index must be an integer.
             items = [
-                self.list_of(self._bounds(part)) if isinstance(part, ast.Slice) else self.atom(part)
+                self.list_of(self._bounds(part))
+                if isinstance(part, ast.Slice)
+                else self.call(ops.whole, self.atom(part))
                 for part in parts
             ]
             reader, writer, keys = library.part, library.set_part, [self.list_of(items)]
@@ -334,6 +340,8 @@ class Translator(Calls):
         name, member = node.attr, self.member(node.attr)
 
         def refuse(word: Atom = "") -> Atom:
+            if name.startswith("__") and not name.endswith("__"):
+                self.refuse(ast.unparse(node), "Begin its name with one underscore.")
             self.refuse(ast.unparse(node), "Keep the position in attributes that __init__ sets.")
 
         if inspect.isclass(self.known(node.value)):

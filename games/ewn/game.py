@@ -68,10 +68,8 @@ class Ewn(Game):
         """The facts are from the viewer's side and mirror the board themselves."""
 
     def image_of(self, start: Array, symmetry: str) -> Array:
-        flip, (_, mover, die) = (
-            self.grid.symmetry(symmetry),
-            self.format_position(start, None).split(),
-        )
+        flip = self.grid.symmetry(symmetry)
+        _, mover, die = self.format_position(start, None).split()
         board = "".join(flip.moved("".join(_rows(start))))
         rows = "/".join(_in_rows(board.swapcase() if flip.swaps_seats else board))
         return self.parse_position(f"{rows} {'wb'[flip.seat('wb'.index(mover))]} {die}")

@@ -94,7 +94,7 @@ class FactSeries:
     ) -> list[CellFacts]:
         """Return the series that say what is on a cell, given seat 0's facts on some boards."""
         kept = [at for at, facts in enumerate(views) if not self._is_spare[list(facts)].any()]
-        if not kept:
+        if not (kept and self._members):
             return []
         seen = _Sightings([views[at] for at in kept], len(self._names))
         by_signature = self._by_signature(seen, np.arange(len(self._locations)))

@@ -11,7 +11,7 @@ from ludogen.games import InputError, Position, interface, load_game
 from ludogen.games.authoring.faults import blaming_games
 from ludogen.games.compiling.game import compile_notes, is_compiled
 from ludogen.games.compiling.program import _LIBRARY
-from ludogen.games.foreign.rules import FORM, IN_PYTHON
+from ludogen.games.foreign.rules import FORM, IN_PYTHON, SET_UP_WORDS
 from ludogen.games.rng import dice
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -148,10 +148,14 @@ EXPRESSIONS = """
                     break
             else:
                 item = None
+
+            def distance(x):
+                return abs(x - k)
+
             self._results = [
                 (k // 3, k % 3, 7 // k, 7 % k, k >> 1, k << 3, k & 6, k**2, k / 4, -k < 0 <= k),
                 (item, halves(k), SQUARES[k, -k], (k, k) in SQUARES, first[-1], first[::-2]),
-                (k in first, k or "no", min(k, 1, 3)),
+                (k in first, k or "no", min(k, 1, 3), max(first, key=distance)),
                 sorted(first, key=lambda x: x % 3, reverse=True),
                 (f"{k}{NAMES[k % 3]}", "on" in NAMES[k % 3], {*first} - {k}),
                 (self.grid[:, -1].sum(), (self.grid != 0).any(), self.grid.shape),
@@ -208,6 +212,21 @@ def test_a_position_with_other_options_plays_as_in_python(tally):
     assert_same_game(tally, start="start(step=-1, size=3)")
 
 
+def test_a_position_with_other_options_plays_alike_where_it_was_not_set_up(tally):
+    """A worker is sent the state, and has a host of its own."""
+    game = load_game(tally[0])
+    state, worker = Position.parse(game, "start(step=-1)").state, game.make_host()
+    interface.play(worker.rules, state, 0)
+    attributes, _ = worker._machine.contents(state[worker.rules.image : -SET_UP_WORDS])
+    assert attributes["cells"] == [0, 0, 1]
+
+
+def test_an_edit_that_leaves_the_machine_code_as_it_was_is_compared_again(tmp_path):
+    text = COUNTER.replace("self.size * self.size", "len(str(1))")
+    assert is_compiled(load_game(both_forms(tmp_path, text)[0]))
+    assert not is_compiled(load_game(both_forms(tmp_path, text.replace("str(1)", "str(True)"))[0]))
+
+
 def test_a_bad_index_names_its_line(tally):
     with pytest.raises(InputError, match=r"fast.py, line 14: IndexError"):
         played(tally[0], "start(step=2)")
@@ -236,6 +255,9 @@ def test_a_list_that_outgrows_its_room_goes_on_in_python(tally):
         ("print(move)", "print cannot be compiled. Take it out."),
         ("first, *rest = self.cells", "Use indices or slices."),
         ("self.total += self.mover is True", "Test the value itself"),
+        ("twice = lambda x, *, by=2: x * by", "Give it ordinary parameters."),
+        ("self.__last = move", "Begin its name with one underscore."),
+        ("int.from_bytes([move], 'big')", "int.from_bytes cannot be compiled."),
     ],
 )
 def test_a_class_that_cannot_be_compiled_plays_and_is_advised(tmp_path, statement, advice):
