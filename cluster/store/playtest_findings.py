@@ -25,7 +25,7 @@ _WIDENING_OF_TOP_SEAT = 1.3
 # A difference below this is the rounding of floats.
 _ROUNDING = 1e-9
 # A search that tries each legal move fewer times than this is called a beginner.
-_WEAK_TRIES_A_MOVE = 3
+_WEAK_TRIES_A_MOVE = 10
 
 
 @dataclass(frozen=True)
