@@ -1,10 +1,11 @@
 """Ending a game early by the scores that its two engines give, which are in centipawns."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 from pydantic import Field
 
+from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.options import Options
 from ludogen.games.core.spec import parse_spec
 from ludogen.games.records.record import Ruling
@@ -38,9 +39,7 @@ class ScoreRules(Options):
     def given(cls, draw: str | None, resign: str | None) -> Self | None:
         """Read the values of `--draw` and `--resign`, such as `score=600,moves=3`."""
         texts = {"draw": draw, "resign": resign}
-        rules: Mapping[str, Any] = {
-            key: parse_spec(f"--{key}:{text}")[1] for key, text in texts.items() if text is not None
-        }
+        rules = {flag: _keys_of(flag, text) for flag, text in texts.items() if text is not None}
         return cls.checked(rules, "Bad option") if rules else None
 
     def ruling(self, scores: Sequence[Scores], plies: int) -> Ruling | None:
@@ -58,6 +57,19 @@ class ScoreRules(Options):
         if all(_all_within(own, draw.moves, -draw.score, draw.score) for own in scores):
             return Ruling((0, 0), "adjudication", f"Both scores were within {draw.score} of 0.")
         return None
+
+
+def _keys_of(flag: str, text: str) -> dict[str, str]:
+    """Return the keys and values that were given to `--draw` or `--resign`."""
+    try:
+        return parse_spec(f"{flag}:{text}")[1]
+    except InputError:
+        usual = {"draw": DrawRule, "resign": ResignRule}[flag]().model_dump()
+        example = ",".join(f"{key}={value}" for key, value in usual.items())
+        raise InputError(
+            f"--{flag} takes keys with values, each at most once, as in --{flag} {example}. "
+            f"It cannot read {shown(text)}."
+        ) from None
 
 
 def _all_within(scores: Scores, moves: int, low: int | None, high: int | None) -> bool:

@@ -36,6 +36,8 @@ _REMEMBERED = 4
 _TIGHT = (",", ":")
 # A placeholder for the genome in JSON text. It is random, so that no other text contains it.
 _GENOME = secrets.token_hex()
+# The first bytes of a script, and of a program for Linux or macOS.
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 
 
 class BrainUse(Options):
@@ -177,6 +179,11 @@ def _read_fields(content: bytes, source: str) -> dict[str, Any]:
     try:
         fields = json.loads(decode(content))
     except (ValueError, RecursionError) as error:
+        if content.startswith(_PROGRAM_STARTS):
+            raise InputError(
+                f"{source} is a program, and no champion file. To play it as an engine, write "
+                f"uci:cmd=[{source}], or the same with gtp or engine for its protocol."
+            ) from None
         raise InputError(f"{source} is damaged, or is no champion file: {error}.") from None
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise InputError(

@@ -24,6 +24,7 @@ from ludogen.agents.search.rollouts import scale_of
 from ludogen.cluster.api.analysis import Engine
 from ludogen.cluster.session.listeners import Notify
 from ludogen.games import Position
+from ludogen.games.compiling.game import is_compiled
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.spec import format_spec
 from ludogen.games.foreign.go import PASS, Go
@@ -31,7 +32,7 @@ from ludogen.games.foreign.vertices import vertices_of
 from ludogen.games.position import let_chance_act
 from ludogen.games.rng import dice
 
-_WARM_UP_CHOICES = 2
+_WARM_UP_CHOICES, _WARM_UP_GAMES = 2, 20
 # A search cannot be interrupted, so `go infinite` thinks for this long and then waits for `stop`.
 _INFINITE_SECONDS = 1
 # The centipawns that are reported for a certain win.
@@ -65,6 +66,20 @@ class ServedEngine(Engine):
             position.play(self._decide(player, position).move)
             choices += len(legal) > 1
             let_chance_act(position, roll)
+        if is_compiled(self._game):
+            # Each method of a compiled class is loaded when it is first called. Some, such as
+            # `winner`, are called only late in a game, when the clock has the least time to spare.
+            for _ in range(_WARM_UP_GAMES):
+                self._play_at_random(roll)
+
+    def _play_at_random(self, roll: Callable[[int], int]) -> None:
+        """Play one game to its end, and ask for its result."""
+        position = self.start()
+        while legal := position.legal():
+            position.play(legal[roll(len(legal))])
+        position.places()
+        if self._game.has_payoffs:
+            position.payoffs()
 
     def decide(self, position: Position, seconds: float | None) -> Decision:
         """Return the player's move, after about `seconds` if it can think for a set time."""

@@ -320,9 +320,11 @@ def _totals(result: MatchResult | TournamentResult) -> str:
         lines.append(f"The {result.kind} in {result.folder} is {result.state}{share}.")
     if result.games:
         distinct = f"{'' if result.distinct_is_exact else 'about '}{result.distinct_games:,}"
+        speed = result.games / result.seconds
+        rounded = f"{speed:,.0f}" if speed >= 10 else f"{speed:.2g}"
         lines.append(
             f"{result.games:,} games of {result.game}, {distinct} distinct, in "
-            f"{result.seconds:.2f} s ({result.games / result.seconds:,.0f} games/s)."
+            f"{result.seconds:.2f} s ({rounded} games/s)."
         )
         lines.append(f"Digest {result.digest}")
     if not result.is_reproducible:

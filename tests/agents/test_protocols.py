@@ -93,6 +93,20 @@ def test_a_wrong_option_or_protocol_is_an_error_before_any_game():
     assert not any(line.startswith(("go", "genmove")) for line in heard("log"))
 
 
+def test_an_engine_of_the_other_protocol_is_refused_by_its_answer_and_not_by_a_timeout():
+    gnugo = f"uci:cmd=[{installed('gnugo')} --mode gtp]"
+    assert "answered 'uci' with '? unknown command'" in refusal("match", gnugo, "random")
+    said = refusal("match", f"gtp:cmd=[{installed('stockfish')}]", "random")
+    assert "answered 'list_commands' with" in said and "Does it speak GTP" in said
+
+
+def test_a_bare_program_or_a_bare_score_is_refused_with_what_to_write():
+    Path("mine").write_text("#!/bin/sh\n")
+    assert "uci:cmd=[mine]" in refusal("match", "mine", "random")
+    said = refusal("match", scripted("uci", "log", ""), "random", "--resign", 600)
+    assert "--resign score=600,moves=3" in said
+
+
 @pytest.mark.parametrize(("protocol", "game"), [("uci", "chess"), ("gtp", "go:size=5")])
 @pytest.mark.parametrize(
     ("script", "options", "cause"),

@@ -6,7 +6,9 @@ import sys
 import pytest
 from in_process import answer, ludogen
 
+from ludogen.cluster.api import serving
 from ludogen.cluster.cli.engine import MAX_REQUEST_BYTES
+from ludogen.games.core.files import PACKAGES_ROOT
 from ludogen.games.interface import CHANCE
 from ludogen.games.position import Position
 from ludogen.games.registry import load_game
@@ -148,6 +150,16 @@ def test_a_request_may_give_the_time_and_the_moves_so_far():
 
 def test_the_time_of_a_request_ends_a_longer_search():
     assert "move" in answers([line(time=0.01)], "search:nodes=1000000000000")[0]
+
+
+def test_a_compiled_class_is_asked_for_a_result_before_any_clock_runs(monkeypatch):
+    # Really compiling the class would take seconds.
+    monkeypatch.setattr(serving, "is_compiled", lambda game: True)
+    engine = serving.ServedEngine("random", str(PACKAGES_ROOT / "examples" / "pig.py"))
+    results, places = [], Position.places
+    monkeypatch.setattr(Position, "places", lambda position: results.append(places(position)))
+    engine.warm_up(is_timed=False)
+    assert [0, 1] in results and [1, 0] in results
 
 
 def spoken(protocol, commands, *words):

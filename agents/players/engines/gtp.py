@@ -4,8 +4,14 @@ import math
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from ludogen.agents.arena.referee import EngineFault, Situation
-from ludogen.agents.players.engines.protocol import Answer, Connection, Request, illegal_move
+from ludogen.agents.arena.referee import Situation
+from ludogen.agents.players.engines.protocol import (
+    Answer,
+    Connection,
+    Request,
+    bad_answer,
+    illegal_move,
+)
 from ludogen.games import Array, Position
 from ludogen.games.core.errors import InputError, shown, unknown
 from ludogen.games.foreign.go import PASS, Go
@@ -32,7 +38,8 @@ class GtpConnection(Connection):
 
     def greet(self) -> None:
         settings = self._settings
-        listed = self._call("list_commands", settings.startup)
+        reply = self._ask_first("list_commands", _end_of_response(), rejection="unknown command")
+        listed = _response_in(reply.lines)
         self._commands = listed.text.split() if listed.is_success else ()
         for name, _ in settings.options:
             if listed.is_success and name.split()[0] not in self._commands:
@@ -115,7 +122,7 @@ class GtpConnection(Connection):
         command = f"{_CLEAN_UP if self._is_cleaning_up else 'genmove'} {colour}"
         reply = self._wait_for_move(request, command, _end_of_response(), spent)
         if not (response := _response_in(reply.lines)).is_success:
-            raise _bad_answer(command, response)
+            raise bad_answer(command, response.text)
         return response.text.lower(), spent + reply.seconds
 
     def _play(self, seat: int, vertex: str) -> None:
@@ -130,7 +137,7 @@ class GtpConnection(Connection):
 
     def _require(self, command: str) -> None:
         if not (response := self._call(command)).is_success:
-            raise _bad_answer(command, response)
+            raise bad_answer(command, response.text)
 
     def _call(self, command: str, extra: float = 0) -> _Response:
         reply = self.ask(command, self._settings.timeout + extra, _end_of_response())
@@ -153,7 +160,3 @@ def _response_in(lines: list[str]) -> _Response:
     first = next(index for index, line in enumerate(lines) if line.startswith(("=", "?")))
     text = "\n".join(lines[first:])
     return _Response(text[0] == "=", text[1:].strip())
-
-
-def _bad_answer(command: str, response: _Response) -> EngineFault:
-    return EngineFault("bad answer", f"answered {shown(command)} with {shown(response.text, 160)}")

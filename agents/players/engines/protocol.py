@@ -96,6 +96,22 @@ class Connection(EngineProcess, ABC):
         except EngineFault as fault:
             raise out_of_time(clock) if fault.kind == "timeout" else fault from None
 
+    def _ask_first(self, command: str, is_last: Callable[[str], bool], rejection: str) -> Reply:
+        """Send the protocol's first command, and allow for the engine's start.
+
+        An engine of the other protocol answers with a line that starts with `rejection`. That is a
+        fault at once, so that the user need not wait for the timeout.
+        """
+
+        def is_rejection(line: str) -> bool:
+            return line.lower().startswith(rejection)
+
+        timeout = self._settings.timeout + self._settings.startup
+        reply = self.ask(command, timeout, lambda line: is_last(line) or is_rejection(line))
+        if is_rejection(reply.lines[-1]):
+            raise bad_answer(command, reply.lines[-1])
+        return reply
+
     def _refusal(self, problem: str) -> InputError:
         return self._settings.program.cannot_start(problem)
 
@@ -107,6 +123,11 @@ def check_protocol_fits(protocol: str, game: Game, advice: str) -> None:
             f"{protocol} serves games of two seats without chance or hidden information, and "
             f"{game.name} is not one. {advice}"
         )
+
+
+def bad_answer(command: str, text: str) -> EngineFault:
+    """Return the fault of an engine that has refused a command with this text."""
+    return EngineFault("bad answer", f"answered {shown(command)} with {shown(text, 160)}")
 
 
 def illegal_move(text: str, situation: Situation) -> EngineFault:

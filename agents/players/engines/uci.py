@@ -56,7 +56,7 @@ class UciConnection(Connection):
 
     def greet(self) -> None:
         settings = self._settings
-        lines = self.ask("uci", settings.timeout + settings.startup, "uciok".__eq__).lines
+        lines = self._ask_first("uci", "uciok".__eq__, rejection="? unknown command").lines
         listed = (_Declared(*found.groups()) for line in lines if (found := _OPTION.match(line)))
         declared, commands = {option.name.lower(): option for option in listed}, []
         for name, value in settings.options:
