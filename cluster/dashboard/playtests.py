@@ -19,6 +19,9 @@ def describe_playtest(site: Site, given: Arguments) -> View:
         if index is not None and len(result.variants) > 1:
             own = result.variants[index]
             section |= {"title": own.game, "findings": own.findings}
+        elif index is not None:
+            # A single variant's own tables stand beside its figures, in one section.
+            section["tables"] = [*sections.pop()["tables"], *tables]
         sections.append(section)
     return {**vars(result), "variants": None, "sections": sections}
 

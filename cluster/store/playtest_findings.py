@@ -68,11 +68,7 @@ def comparison(variants: Sequence[VariantResult], is_shared: bool) -> tuple[str,
     played = [variant for variant in variants if variant.games]
     if len(played) < 2:
         return ()
-    lengths = sorted(played, key=lambda variant: variant.mean_length or 0)
-    shortest, longest = (
-        f"{own.game} ({own.mean_length:,.1f})" for own in (lengths[0], lengths[-1])
-    )
-    about_length = f"In turns, games are shortest in {shortest} and longest in {longest}."
+    about_length = _compared_lengths(played)
     if is_shared:
         means = [f"{own.game} pays {_seat(own, 0)}" for own in played]
         return f"Of the variants, {_listed(means)}.", about_length
@@ -113,6 +109,17 @@ def tables_of(variants: Sequence[VariantResult], is_shared: bool) -> dict[int | 
 
 
 # Sentences.
+
+
+def _compared_lengths(variants: Sequence[VariantResult]) -> str:
+    shortest, *_, longest = sorted(variants, key=lambda variant: variant.mean_length or 0)
+    low, high = ((own.mean_length or 0, own.mean_length_error or 0) for own in (shortest, longest))
+    if not _differ(low, high):
+        return f"Games last about {(low[0] + high[0]) / 2:,.0f} turns in every variant."
+    return (
+        f"Games are shortest in {shortest.game}, at {low[0]:,.1f} turns, "
+        f"and longest in {longest.game}, at {high[0]:,.1f}."
+    )
 
 
 def _caveats(variant: VariantResult, is_shared: bool) -> Iterator[str]:
@@ -370,7 +377,9 @@ def _measure(result: Seats) -> Callable[[float | None, float | None], str]:
 
 
 def _percent(share: float | None, error: float | None) -> str:
-    return "" if share is None else describe_score(share, error or None, has_payoffs=False)
+    if share is None:
+        return ""
+    return describe_score(share, error if error and error > _ROUNDING else None, has_payoffs=False)
 
 
 def _number(value: float | None, error: float | None) -> str:

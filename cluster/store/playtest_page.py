@@ -17,6 +17,7 @@ from ludogen.agents.playtests.sizing import limit_of
 from ludogen.agents.stats.seatings import ORDINALS
 from ludogen.cluster.store.playtest_findings import Seats, Table, measures, tables_of
 from ludogen.cluster.store.playtests import PlaytestResult
+from ludogen.games import Array
 
 Draw = Callable[[Axes], None]
 
@@ -25,7 +26,7 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; max-width: 1000px; margin: 2em auto;
   padding: 0 1em; }
 h1, h2 { overflow-wrap: anywhere; }
-.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
+.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)); }
 figure { margin: 1em 1em 0 0; }
 svg { width: 100%; height: auto; }
 .table { overflow-x: auto; }
@@ -51,9 +52,11 @@ def page_of(result: PlaytestResult) -> bytes:
             variant = result.variants[index]
             parts += [f"<h2>{escape(variant.game)}</h2>", _list(variant.findings)]
         parts += [_figures(result, index), *map(_table, own)]
+    players = escape(" and ".join(dict.fromkeys(variant.player for variant in result.variants)))
     parts.append(
-        f"<footer>Ludogen played {result.games:,} games. Intervals are 95%. A seat's score is the "
-        f"share of its rivals that it beat, so 50% is fair. Digest {result.digest}</footer>"
+        f"<footer>Ludogen played {result.games:,} games, the main ones with {players} in every "
+        "seat. Intervals are 95%. A seat's score is the share of its rivals that it beat, so 50% "
+        f"is fair.<br>Digest {result.digest}</footer>"
     )
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
@@ -80,7 +83,7 @@ def plots_of(result: PlaytestResult, index: int | None) -> dict[str, Draw]:
             "From random play to full strength",
             lambda axes: _draw_seats(axes, players, own.strengths, is_shared, "-"),
         ),
-        (own.lengths, "The lengths of games", lambda axes: _draw_lengths(axes, own)),
+        (own.lengths[1:], "The lengths of games", lambda axes: _draw_lengths(axes, own)),
         (own.first_moves[1:], "First moves", lambda axes: _draw_moves(axes, own)),
         (own.winner_leads, "How early the winner leads", lambda axes: _draw_leads(axes, own)),
         (own.doublings, "What a doubling of thinking gains", lambda axes: _draw_gains(axes, own)),
@@ -151,6 +154,11 @@ def _as_percent(axes: Axes) -> None:
     axes.set_ylim(max(low, -0.02), min(high, 1.02))
 
 
+def _bars(heights: Array, errors: Array, is_share: bool) -> Array:
+    """Return how far each error bar reaches down and up. That of a share stops at 0 and at 1."""
+    return np.minimum(errors, [heights, 1 - heights]) if is_share else errors
+
+
 def _draw_seats(
     axes: Axes, labels: Sequence[str], results: Sequence[Seats], is_shared: bool, line: str
 ) -> None:
@@ -162,7 +170,8 @@ def _draw_seats(
             if seat < len(means)
         ]
         across, heights, errors = np.array(points).T
-        axes.errorbar(across, heights, errors, fmt=f"o{line}", capsize=3, label=ORDINALS[seat])
+        bars = _bars(heights, errors, not results[0].seat_payoffs)
+        axes.errorbar(across, heights, bars, fmt=f"o{line}", capsize=3, label=ORDINALS[seat])
     has_several = len(axes.containers) > 1
     _label(axes, labels)
     _scale(axes, results[0], "mean" if is_shared else "seat's" if has_several else "first seat's")
@@ -182,7 +191,7 @@ def _draw_trials(axes: Axes, variant: VariantResult) -> None:
         axes.scatter(across, means, sizes, f"C{number}", alpha=0.6, label=name)
         axes.axvline(best, color=f"C{number}", ls=":")
     title = next(iter(ranges)) if len(ranges) == 1 else "share of the way along each range"
-    axes.set_xlabel(title, parse_math=False)
+    axes.set_xlabel(f"{title} (a larger dot has more games)", parse_math=False)
     _scale(axes, variant, "first seat's")
     if len(ranges) > 1:
         for label in axes.legend(frameon=False, fontsize=8).get_texts():
@@ -204,14 +213,16 @@ def _draw_moves(axes: Axes, variant: VariantResult) -> None:
         moves = (*moves[: _MOST_MOVES // 2], *moves[-_MOST_MOVES // 2 :])
         axes.set_xlabel(f"the best and the worst of {len(variant.first_moves)}")
     scores, errors = np.array([(move.score, move.error) for move in moves]).T
-    axes.errorbar(range(len(moves)), scores, errors, fmt="o", capsize=3)
+    bars = _bars(scores, errors, not variant.seat_payoffs)
+    axes.errorbar(range(len(moves)), scores, bars, fmt="o", capsize=3)
     _label(axes, [move.move[:24] for move in moves])
     _scale(axes, variant, "mover's")
 
 
 def _draw_leads(axes: Axes, variant: VariantResult) -> None:
     stages = np.arange(1, len(variant.winner_leads) + 1) / len(variant.winner_leads)
-    axes.errorbar(stages, variant.winner_leads, variant.winner_leads_errors, fmt="o-", capsize=3)
+    shares, errors = np.array([variant.winner_leads, variant.winner_leads_errors])
+    axes.errorbar(stages, shares, _bars(shares, errors, is_share=True), fmt="o-", capsize=3)
     axes.set(xlabel="share of the game played", ylabel="winners who lead", ylim=(-1, 2))
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     _as_percent(axes)

@@ -52,6 +52,7 @@ def test_variants_come_in_order_and_equal_nim_heaps_favour_the_second_seat(no_pl
         assert variant["draws"] == variant["luck"] == 0
         assert 2 < variant["mean_length"] <= first + second
     assert found["games"] == found["game_limit"]
+    assert found["findings"][-1].startswith("Games are shortest in nim:first=")
     assert "favours the second seat" in " ".join(found["variants"][0]["findings"])
     assert found["variants"][1]["first_moves"][0]["move"] == "0,1"
 
@@ -90,6 +91,11 @@ def test_a_planted_handicap_and_its_fair_value_are_found_and_shown_on_the_page()
 def test_a_few_games_do_not_confirm_a_fair_value(no_plots):
     run = api.playtest("rolls.py:bonus=2..4,faces=99", "random", games=6, workers=0)
     assert run.findings[0].endswith("6 fresh games are too few to confirm it.")
+
+
+def test_variants_of_one_length_have_no_shortest(no_plots):
+    run = api.playtest("rolls.py:bonus=2|3", "random", games=6, workers=0)
+    assert run.findings[-1] == "Games last about 2 turns in every variant."
 
 
 def test_a_range_with_a_step_gives_variants():

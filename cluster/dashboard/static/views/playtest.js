@@ -1,9 +1,11 @@
 // A playtest: its findings first, then the figures and plots of its variants.
 
-import { card, el, figures, table } from "../dom.js";
+import { breakable, card, el, figures, table } from "../dom.js";
 import { duration, whole } from "../format.js";
 import { conclusion, heading, meter, note, panel } from "../parts.js";
 import { follow, get, url } from "../server.js";
+
+const MOST_COLUMNS_IN_HALF = 4;
 
 export async function show(main, { query, signal }) {
   const run = query.get("run");
@@ -35,14 +37,22 @@ function drawSection({ variant, title, findings, tables, plots }, source) {
     const style = { width: "100%", "aspect-ratio": "1.6", "border-radius": "8px" };
     return el("img", { src, alt: name, loading: "lazy", style });
   };
+  const [first, ...others] = tables.map(drawTable);
+  const beside = others.length > 0 && el("div", { class: "stack" }, others);
   return [
     title && [el("h2", {}, title), conclusion(findings)],
-    tables.map(drawTable),
-    source && plots.length > 0 && el("div", { class: "columns" }, plots.map(picture)),
+    el("div", { class: "columns" }, first, beside, source && plots.map(picture)),
   ];
 }
 
 function drawTable({ title, rows: [header, ...rows] }) {
-  const column = (name, at) => ({ title: name, cell: (row) => row[at], number: at > 0 });
-  return card(title, table(header.map(column), rows));
+  const column = (name, at) => ({
+    title: breakable(name),
+    cell: (row) => (at > 0 ? row[at] : breakable(row[at])),
+    number: at > 0,
+    class: at === 0 && "name",
+  });
+  const drawn = card(title, table(header.map(column), rows));
+  drawn.classList.toggle("across", header.length > MOST_COLUMNS_IN_HALF);
+  return drawn;
 }
