@@ -20,7 +20,7 @@ from ludogen.cluster.dashboard.site import Site
 from ludogen.cluster.play.hints import adviser_for
 from ludogen.cluster.play.scores import DataFolder
 from ludogen.cluster.play.sitting import payoffs_of, reason_for
-from ludogen.cluster.play.verdicts import costliest_moves
+from ludogen.cluster.play.verdicts import costliest_moves, costliest_ply
 from ludogen.cluster.store.tournaments import TournamentReader
 from ludogen.games import CHANCE, InputError
 from ludogen.games.core.errors import naming
@@ -52,7 +52,7 @@ def replay(site: Site, given: Arguments) -> View:
 def review(site: Site, given: Arguments) -> View:
     """Value some of a game's moves after the first `start`, by the player that gives hints.
 
-    The answer that completes the review also has its `conclusions`.
+    The answer that completes the review also has its `conclusions`, and the move to show first.
     """
     record, about = _named_game(site, given)
     if record is None:
@@ -75,6 +75,7 @@ def review(site: Site, given: Arguments) -> View:
         "blunder": blunder * stakes_of(game).reach,
         "moves": [_with_better_move(move, turns[move.ply - 1]) for move in done[start:]],
         "conclusions": conclusions if len(done) == len(turns) else [],
+        "costliest": costliest_ply(done, about.get("person")),
         "is_shared_view": game.seats == 2 and not (game.has_secrets or game.has_payoffs),
         "has_payoffs": game.has_payoffs,
     }

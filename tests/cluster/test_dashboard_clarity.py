@@ -131,7 +131,7 @@ def test_a_run_opens_with_its_conclusions_its_elo_and_its_designs(page, url, run
     visit(page, url, "run", run=folder)
     assert status.conclusions and len(designs) > 1
     expect(page.locator(".conclusion p")).to_have_text([*status.conclusions])
-    assert plotted(page, "elo") == [[report.elo for report in api.history(folder)]]
+    assert plotted(page, "elo") == [[at.elo for at in api.history(folder) if at.elo is not None]]
     rows = page.locator("#designs tbody tr")
     (winner,) = (design for design in designs if design.is_winner)
     expect(rows.first).to_contain_text(f"#{winner.id} winner")

@@ -10,7 +10,7 @@ from pathlib import Path
 import local_runs
 import pytest
 from browsing import ask, plotted, visit
-from dashboard_runs import long_run
+from dashboard_runs import RATED, long_run
 from in_process import classic, empty_run, printed
 from playwright.sync_api import expect
 from processes import wait_until
@@ -299,7 +299,11 @@ def test_zooming_fetches_the_generations_that_were_left_out(page, tmp_path):
         open_run(page, served.url, tmp_path / "long")
         (overview,) = plotted(page, "best")
         assert len(overview) <= MAX_POINTS
-        box = page.locator(".nsewdrag").first.bounding_box()
+        assert plotted(page, "elo", "x") == [[*RATED]]
+        assert plotted(page, "elo") == [[generation / 2 for generation in RATED]]
+        scores = page.locator(".scores .nsewdrag").first
+        scores.scroll_into_view_if_needed()
+        box = scores.bounding_box()
         middle = box["y"] + box["height"] / 2
         page.mouse.move(box["x"] + 0.45 * box["width"], middle)
         page.mouse.down()

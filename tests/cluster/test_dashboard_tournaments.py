@@ -102,8 +102,9 @@ def test_a_game_is_reviewed_as_the_command_reviews_it(page, url, runs, monkeypat
     expect(page.locator("#losses td.score")).to_have_text(losses)
     worst = max(expected.moves, key=lambda move: move.loss)
     expect(page.locator(".conclusion p").first).to_contain_text(
-        f"playing {worst.move} rather than {worst.best} lost {50 * worst.loss:.1f} points"
+        f"playing {worst.move} rather than {worst.best} lost {50 * worst.loss:.1f} percentage"
     )
+    expect(page.locator(".caption")).to_contain_text(f"Move {worst.ply} of")
     chances = [(1 + (-move.value if move.seat else move.value)) / 2 for move in expected.moves]
     assert plotted(page, "chances") == [pytest.approx(chances)]
     assert plotted(page, "blunders") == [pytest.approx([chances[m.ply - 1] for m in blunders])]

@@ -140,6 +140,7 @@ def test_a_users_game_has_a_board_and_its_hints_and_review_see_a_loss_in_one(pag
         page.click("#hint")
         expect(page.locator(".advised")).to_have_attribute("data-pick", "4")
     assert page.locator(".cell .note").all_text_contents().count("0%") >= 6
+    expect(page.locator(".better circle")).to_have_attribute("cx", "3")
 
     page.get_by_label("column 7, row 6").click()
     expect(page.locator(".prompt")).to_have_text("You lose.")
@@ -148,7 +149,6 @@ def test_a_users_game_has_a_board_and_its_hints_and_review_see_a_loss_in_one(pag
     page.get_by_role("link", name="Review").click()
     verdict = re.compile(r"Move 1 .* Seat 2 \(human\): playing 7 rather than 4 .* is a blunder")
     expect(page.locator(".conclusion p").first).to_have_text(verdict)
-    page.keyboard.press("ArrowRight")
     ring, cell = page.locator(".better circle"), page.get_by_label("column 4, row 1")
     assert ring.bounding_box()["x"] == pytest.approx(cell.bounding_box()["x"], abs=10)
 

@@ -8,6 +8,9 @@ import local_runs
 from ludogen.cluster.store.codec import pack, pack_checked, unpack_checked
 from ludogen.cluster.store.folder import RunFolder
 
+RATED = (7, 333, 901)
+"""The only generations of a long run that have a point on its own Elo curve."""
+
 
 def long_run(folder, generations):
     """A real generation, followed by made-up ones in which one new champion descends from the last.
@@ -31,6 +34,7 @@ def long_run(folder, generations):
                 for n in numbers
             ],
             "strengths": [(n, "simple", 10_000, best[n] - 0.05, 0.01) for n in numbers],
+            "ratings": [(n, n / 2, 1, 1, 0, 1, "gaining") for n in RATED if n <= generations],
         }
         for table, values in rows.items():
             marks = ",".join("?" * len(values[0]))

@@ -39,6 +39,7 @@ function toneName(tone) {
  *   legend, tip   any text for the legend and the tooltip
  *   low, high     the edges of a band around it
  *   dash          whether it is dotted
+ *   dots          whether its points are marked, as those of a band are, while they are few
  *   stacked       whether it is an area on top of the lines before it
  *   marks         "solid" or "hollow", if only its points are drawn
  */
@@ -139,9 +140,9 @@ function tooltip(text, room) {
   return lines.map(escaped).join("<br>") + (room < NARROW ? ":<br>" : ": ");
 }
 
-function tracesOf({ x, y, tone, name, tip, dash, low, high, stacked, marks }, format, room) {
+function tracesOf({ x, y, tone, name, tip, dash, dots, low, high, stacked, marks }, format, room) {
   const color = themed(toneName(tone));
-  const hasMarkers = x.length <= (low ? 60 : 1);
+  const hasMarkers = x.length <= (low || dots ? 60 : 1);
   const line = {
     x,
     y,

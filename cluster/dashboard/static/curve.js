@@ -7,6 +7,7 @@ const MAX_POINTS = 1500;
 export class Curve {
   #points = new Map();
   #strengths = new Map();
+  #ratings = new Map();
   #efforts = new Map();
   #last = 0;
   /** What the best and the median score were taken against, and the title of their chart. */
@@ -39,7 +40,7 @@ export class Curve {
     this.#add(await this.#ask(first, last));
   }
 
-  /** The line of "best", "median", "stability" or "elo". An axis is generation, games or seconds. */
+  /** The line of "best", "median" or "stability". An axis is generation, games or seconds. */
   line(name, axis = "generation") {
     const points = inOrder(this.#points).filter(({ generation }) => generation > 0);
     return { name, x: points.map((point) => point[axis]), y: points.map((point) => point[name]) };
@@ -68,6 +69,12 @@ export class Curve {
     }));
   }
 
+  /** The champion's lead over the run's first, in Elo or mean payoff, wherever it was rated. */
+  get lead() {
+    const ratings = inOrder(this.#ratings);
+    return { name: "elo", x: ratings.map((at) => at.generation), y: ratings.map((at) => at.value) };
+  }
+
   /** Where each generation's time went, if the recipe records that. */
   get efforts() {
     return inOrder(this.#efforts);
@@ -77,8 +84,9 @@ export class Curve {
     return get("curve", { run: this.run, first, last }, this.signal);
   }
 
-  #add({ points, strengths, efforts, measure }) {
+  #add({ points, ratings, strengths, efforts, measure }) {
     for (const point of points) this.#points.set(point.generation, point);
+    for (const rating of ratings) this.#ratings.set(rating.generation, rating);
     for (const strength of strengths)
       this.#strengths.set(`${strength.generation} ${strength.opponent}`, strength);
     for (const effort of efforts) this.#efforts.set(effort.generation, effort);
@@ -86,7 +94,8 @@ export class Curve {
   }
 
   #clear() {
-    for (const known of [this.#points, this.#strengths, this.#efforts]) known.clear();
+    for (const known of [this.#points, this.#ratings, this.#strengths, this.#efforts])
+      known.clear();
     this.#last = 0;
   }
 }

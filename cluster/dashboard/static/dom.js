@@ -44,7 +44,7 @@ export function singleClick(handler) {
 
 /** Let a path or a spec wrap after its punctuation, so that it need not break inside a word. */
 export function breakable(name) {
-  return name.split(/(?<=[/,:_])/).flatMap((part, at) => (at ? [el("wbr"), part] : part));
+  return name.split(/(?<=[/,:_=|])/).flatMap((part, at) => (at ? [el("wbr"), part] : part));
 }
 
 export function classes(...names) {

@@ -17,7 +17,7 @@ const TOP_SEAT = new Map([
  *   names         a name for each seat
  *   nearest       the seat whose side is drawn at the bottom
  *   marks         a short text to show on a move, by the move's text
- *   better        a move to draw beside the last, as the one that a review prefers
+ *   better        a move to draw beside the last, as the one that a review or a hint prefers
  *   selection     an object whose `cells` keeps the cells clicked so far, between drawings
  */
 export function drawBoard(board, options = {}) {

@@ -194,7 +194,7 @@ function cellContent(board, { id, mark, piece }, state, note) {
   ];
 }
 
-/** The move that a review prefers: a ring where it ends, and a line from where it starts. */
+/** The move that a review or a hint prefers: a ring where it ends, and a line from its start. */
 function drawBetter(points) {
   const [cx, cy] = points.at(-1);
   const ring = svg("circle", { cx, cy, r: 0.4 });

@@ -94,7 +94,8 @@ function lobbyLink(game) {
 
 function boardOptions({ board, labels, hint }) {
   const marks = Object.fromEntries((hint?.moves ?? []).map(({ move, label }) => [move, label]));
-  return { names: labels, nearest: board.viewer, marks };
+  const better = board.moves.find(({ text }) => text === hint?.choice);
+  return { names: labels, nearest: board.viewer, marks, better };
 }
 
 function turn({ board, labels, side, prompt, hint, can_resign: canResign }, act) {

@@ -47,6 +47,10 @@ export class Stepper {
     return this.update();
   }
 
+  get isAtStart() {
+    return this.#wanted.ply === 0;
+  }
+
   goTo(ply) {
     this.#wanted.ply = Math.max(0, Math.min(this.game.plies, ply));
     if (this.#wanted.ply === this.game.plies) this.#setPlaying(false);

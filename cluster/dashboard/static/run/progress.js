@@ -9,7 +9,12 @@ import { follow, get } from "../server.js";
 import { DesignsCard } from "./designs.js";
 
 const ABOUT_ELO =
-  "The champion's lead over the run's first, from its games against earlier champions.";
+  "The champion's lead over the run's first, from its games against earlier champions. " +
+  "A run rates only as many generations as it can afford.";
+const [IN_ELO, IN_PAYOFF] = [
+  { y: "Elo", format: ",.0f" },
+  { y: "mean payoff", format: ",.4~r" },
+];
 const ABOUT_CHAMPION = "The champion's games are fresh, and its band is a 95% interval.";
 const ABOUT_SELECTION =
   "Best and median come from the games that selection used, so the best flatters.";
@@ -28,8 +33,8 @@ export async function show(body, { run, signal }) {
   const stability = new Chart(signal, { ...axes, ...correlation });
   const [rating, stages] = [new RatingCard(run, signal), new StageCards(signal, axes)];
   const ranking = card("Ranking stability", stability.element, el("small", {}, ABOUT_STABILITY));
-  const elo = new Chart(signal, { ...axes, y: "Elo", format: ",.0f", height: 280 });
-  const gains = Object.assign(card("Elo", elo.element, el("small", {}, ABOUT_ELO)), {
+  const elo = new Chart(signal, { ...axes, height: 280 });
+  const gains = Object.assign(card("Gain so far", elo.element, el("small", {}, ABOUT_ELO)), {
     hidden: true,
   });
   const designs = new DesignsCard(run, signal);
@@ -37,10 +42,10 @@ export async function show(body, { run, signal }) {
   body.append(card("Score", scores.element, aboutScores), stages.element, rating.element, ranking);
 
   async function draw() {
-    const own = curve.line("elo");
-    gains.hidden = own.y.every((value) => value === null);
-    if (!gains.hidden) await elo.show([{ ...own, tone: 0, tip: "Elo" }]);
-    const { is_fixed: isFixed, caveat } = curve.measure;
+    const [{ lead }, { is_fixed: isFixed, caveat, interests }] = [curve, curve.measure];
+    Object.assign(elo.axes, interests ? IN_PAYOFF : IN_ELO);
+    gains.hidden = !lead.x.length;
+    if (!gains.hidden) await elo.show([{ ...lead, tone: 0, tip: elo.axes.y, dots: true }]);
     const [bands, agreement] = [curve.bands(), curve.line("stability")];
     const about = [bands.length && ABOUT_CHAMPION, ABOUT_SELECTION, !isFixed && ABOUT_RIVALS];
     aboutScores.textContent = [...about, caveat, ABOUT_ZOOM].filter(Boolean).join(" ");
@@ -50,8 +55,9 @@ export async function show(body, { run, signal }) {
       titled(curve.score("median"), "Median", 2),
     ]);
     await stages.show(curve.efforts);
-    // A population of one has no ranking, and its stability is stored as 0.
-    ranking.hidden = !agreement.y.some(Boolean);
+    // A population of one has no ranking, and its stability is stored as 0. A run that trains its
+    // networks soon has only one or two learners, whose stability just jumps between -1, 0 and 1.
+    ranking.hidden = curve.efforts.length > 0 || !agreement.y.some(Boolean);
     if (!ranking.hidden) await stability.show([{ ...agreement, tone: 3 }]);
   }
   await follow(signal, () =>

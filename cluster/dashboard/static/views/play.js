@@ -123,7 +123,7 @@ function fields(offers, choice, draw, signal) {
         "Level",
         toggles(
           "level",
-          levels.map((name) => name ?? "as it is"),
+          levels.map((name) => name ?? "full strength"),
           levels.indexOf(difficulty),
           (index) => change({ level: levels[index] }),
         ),

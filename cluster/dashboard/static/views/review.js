@@ -21,7 +21,7 @@ const SCORES = {
   loss: (value) => (50 * value).toFixed(1),
   about: (reviewer, blunder) =>
     `The score that ${reviewer} expects after each move, from 0% for last place to 100% for ` +
-    `first. A blunder loses ${50 * blunder} points or more.`,
+    `first. A blunder loses ${50 * blunder} percentage points or more.`,
 };
 const PAYOFFS = {
   axes: { y: "expected payoff", format: ",.4~r", range: undefined },
@@ -75,8 +75,9 @@ class Review {
   async load(source, game) {
     this.game = game;
     fill(this.summary, el("p", { class: "muted" }, "Reviewing…"));
+    let part;
     do {
-      const part = await get("review", { ...source, start: this.moves.length }, this.signal);
+      part = await get("review", { ...source, start: this.moves.length }, this.signal);
       this.moves.push(...part.moves);
       this.scale = part.has_payoffs ? PAYOFFS : SCORES;
       Object.assign(this.chart.axes, this.scale.axes);
@@ -92,6 +93,8 @@ class Review {
       // The board on show may now have a better move to draw.
       await this.stepper.update();
     } while (this.moves.length < game.plies);
+    // Show the move that the first conclusion names, unless the person has gone to another.
+    if (part.costliest && this.stepper.isAtStart) this.stepper.goTo(part.costliest);
   }
 
   point(ply) {

@@ -1,6 +1,6 @@
 // One evolution run: its figures, above one of three tabs. Each tab is a module in run/.
 
-import { address, el, figures, problem } from "../dom.js";
+import { address, breakable, el, figures, problem } from "../dom.js";
 import { against, compact, duration, measured, whole } from "../format.js";
 import { heading, meter, note, panel } from "../parts.js";
 import { follow, get, url } from "../server.js";
@@ -57,7 +57,8 @@ function drawHead(run) {
       [
         "Held-out strength",
         strength ? measured(strength.score, strength.score_error, run.interests) : "–",
-        strength && `${against(strength.opponent, run.interests)}, ${whole(strength.games)} games`,
+        strength &&
+          breakable(`${against(strength.opponent, run.interests)}, ${whole(strength.games)} games`),
       ],
     ),
   ];
