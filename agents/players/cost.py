@@ -26,11 +26,12 @@ from ludogen.games.foreign.game import ForeignGame
 STEPS_A_SECOND = 10_000_000
 _RANDOM_GAMES = 16
 # The steps for a nominal microsecond of a foreign game, if it is compiled and if it is not.
-_COMPILED_STEPS, _PYTHON_STEPS = 16, 5.5
+_COMPILED_STEPS, _PYTHON_STEPS = 2, 5.5
 # In other games a move costs a step more for every so many words of a state.
 _WORDS_A_STEP = 24
-# A node of a search also values and orders its moves.
-_STEPS_A_NODE = 2
+# A node of a search also values and orders its moves, and so costs this many moves. In a compiled
+# class, listing the facts costs far more than the move.
+_MOVES_A_NODE, _COMPILED_MOVES_A_NODE = 2, 8
 # A player of an unknown kind, such as an engine, is taken to need so long for a move.
 _UNKNOWN_SECONDS = 0.01
 
@@ -45,13 +46,10 @@ class GameCost:
     """The mean number of legal moves."""
     move: float
     """The steps that it costs to make one move."""
+    node: float
+    """The steps for one node of an alpha-beta search."""
     redeal: float = 0
     """The steps that it costs to deal the hidden cards afresh."""
-
-    @property
-    def node(self) -> float:
-        """The steps for one node of an alpha-beta search."""
-        return _STEPS_A_NODE * self.move
 
     @property
     def rollout(self) -> float:
@@ -103,7 +101,10 @@ def cost_of(game: Game) -> GameCost:
     choices = max(1.0, sum(player.counts) / plies)
     sizes = max(1, plies / _RANDOM_GAMES), choices
     if not isinstance(game, ForeignGame):
-        return GameCost(*sizes, game.slowness * (1 + game.state_size / _WORDS_A_STEP))
+        move = game.slowness * (1 + game.state_size / _WORDS_A_STEP)
+        return GameCost(*sizes, move, _MOVES_A_NODE * move)
     pace = game.host.pace
     steps = _COMPILED_STEPS if pace.is_compiled else _PYTHON_STEPS
-    return GameCost(*sizes, steps * (pace.position + pace.rolling), steps * pace.redealing)
+    move = steps * (pace.position + pace.rolling)
+    node = move * (_COMPILED_MOVES_A_NODE if pace.is_compiled else _MOVES_A_NODE)
+    return GameCost(*sizes, move, node, steps * pace.redealing)
