@@ -21,8 +21,6 @@ from ludogen.games.compiling.words import Encoder
 from ludogen.games.compiling.writer import Assumptions
 from ludogen.games.core.jit import inline
 
-# The cache takes the written functions for Ludogen's own. Their names cover their content.
-_MODULE = "ludogen.games.compiling.written"
 _MOST_INLINED_LINES = 300
 _WRITTEN = FunctionType | Nested
 
@@ -54,7 +52,9 @@ class Program:
         self.sources: dict[str, str] = {}
         """The written code of each function, by its name there."""
         self._names: dict[Any, str] = {}
-        self._namespace: dict[str, Any] = {"__name__": _MODULE}
+        # The kernel cache serves only Ludogen's own functions, and imports their module to load
+        # them. So the written functions count as this module's. Their names cover their content.
+        self._namespace: dict[str, Any] = {"__name__": __name__}
 
     def name_of(self, callee: Any) -> str:
         if callee not in self._names:

@@ -1,5 +1,7 @@
 """A compiled class must be the same game as the class in Python."""
 
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -311,3 +313,17 @@ def test_a_class_that_is_passed_as_an_object_compiles():
 
     game = load_game(Pile)
     assert (is_compiled(game), compile_notes(game)) == (True, [])
+
+
+def test_a_second_process_loads_a_class_and_compiles_nothing(tmp_path):
+    file = api.new("game", tmp_path / "cached")
+    script = f"""
+        from numba.core import event
+        from ludogen.cluster import api
+        with event.install_recorder("numba:run_pass") as passes:
+            api.match(["random", "random"], game={str(file)!r}, games=4, workers=0)
+        print(len(passes.buffer))
+    """
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    counts = [int(subprocess.check_output(command)) for _ in range(2)]
+    assert is_compiled(load_game(str(file))) and counts[1] == 0
