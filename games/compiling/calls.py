@@ -6,6 +6,7 @@ import copy
 import dataclasses
 import functools
 import inspect
+import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +16,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from ludogen.games.compiling import containers, library, operators
-from ludogen.games.compiling.classes import fields_of, is_named_tuple, is_record, written_methods
+from ludogen.games.compiling import containers, effects, library, operators
+from ludogen.games.compiling.classes import (
+    ORDERS,
+    fields_of,
+    is_below,
+    is_named_tuple,
+    is_record,
+    is_users,
+    written_methods,
+)
 from ludogen.games.compiling.containers import (
     class_of,
     converted,
@@ -25,7 +34,7 @@ from ludogen.games.compiling.containers import (
     row_of,
     store,
 )
-from ludogen.games.compiling.operators import ADD, GREATER, LESS, is_true, whole
+from ludogen.games.compiling.operators import AT_LEAST, AT_MOST, GREATER, LESS, is_true, whole
 from ludogen.games.compiling.routines import ENDLESS, Routine
 from ludogen.games.compiling.sources import definition_of
 from ludogen.games.compiling.words import (
@@ -57,6 +66,11 @@ Advance = Callable[[], Value]
 
 _KINDS: dict[Any, tuple[int, int]] = {list: (LIST, LIST), tuple: (TUPLE, TUPLE), str: (TEXT, TEXT)}
 _KINDS |= {int: (INTEGER, INTEGER), set: (SET, SET), dict: (DICT, COUNTER), np.ndarray: (ARRAY, 99)}
+_ORDERS = dict(zip(ORDERS, (LESS, AT_MOST, GREATER, AT_LEAST), strict=True))
+_BINARY: dict[Any, ast.operator] = {operator.add: ast.Add(), operator.sub: ast.Sub()}
+_BINARY |= {operator.mul: ast.Mult(), operator.xor: ast.BitXor()}
+_BINARY |= {operator.and_: ast.BitAnd(), operator.or_: ast.BitOr(), pow: ast.Pow()}
+_BUILT_IN_MODULES = ("builtins", "itertools", "_functools")
 _MOST_DEPTH = 800
 _WRITE_A_LOOP = "Write a loop that does the same."
 
@@ -76,6 +90,7 @@ class Nested:
 class Calls(Writer):
     """The part of the translator that handles calls and iteration."""
 
+    definition: effects.Definition
     nested: dict[str, Nested]
     shared: dict[str, Atom]
     """The variables that nested functions read, by their names in the outer function."""
@@ -203,26 +218,70 @@ class Calls(Writer):
                     self.push(made, self.packed(item))
         return self.call(converted, TUPLE << 1, made) if kind == TUPLE else made
 
-    def is_lazy_reader(self, node: ast.expr) -> bool:
-        """Whether this calls a generator function whose items a loop's body could change."""
-        if not isinstance(node, ast.Call):
+    def disturbs_generator(self, loop: ast.For) -> bool:
+        """Whether a loop's body may change what the generator function that feeds it reads."""
+        resolve = functools.partial(self._definitions, self.function)
+        if not isinstance(loop.iter, ast.Call) or not any(
+            effects.is_lazy_reader(definition) for definition, _ in resolve(loop.iter)
+        ):
             return False
-        name = getattr(node.func, "attr", getattr(node.func, "id", ""))
-        if name in self.nested:
-            definition = self.nested[name].definition
+        passed = {node.id for node in ast.walk(loop.iter) if isinstance(node, ast.Name)}
+        private = effects.private_names(self.definition) - passed - self.shared.keys()
+        return effects.may_change_others(loop.body, private, resolve, set())
+
+    def _definitions(
+        self, caller: FunctionType, call: ast.Call
+    ) -> Iterator[tuple[effects.Definition, effects.Resolver]]:
+        """Yield the user's functions that a call may run, going by its name alone."""
+        name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+        if caller is self.function and self._is_nested(call.func):
+            yield self.nested[name].definition, functools.partial(self._definitions, caller)
+            return
+        if isinstance(call.func, ast.Attribute):
+            module = caller.__globals__.get(ast.unparse(call.func.value))
+            members = [member for _, member in self.unit.classes.members(name)]
+            members += [self.member(name), getattr(module, name, None)]
         else:
-            is_on_own = isinstance(node.func, ast.Attribute) and self.is_own(node.func.value)
-            callee = self.member(name) if is_on_own else self.known(node.func)
-            if not inspect.isgeneratorfunction(callee):
-                return False
-            definition = definition_of(callee.__code__)
-        body = definition.body if isinstance(definition.body, list) else []
-        parts = [part for statement in body for part in ast.walk(statement)]
-        readers = [part for part in parts if isinstance(part, ast.Subscript | ast.Compare)]
-        return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts) and any(
-            isinstance(part, ast.Subscript) or isinstance(part.ops[0], ast.In | ast.NotIn)
-            for part in readers
-        )
+            members = [inspect.getclosurevars(caller).nonlocals.get(name)]
+            members.append(caller.__globals__.get(name))
+        for member in members:
+            function = inspect.unwrap(getattr(member, "__func__", member))
+            if isinstance(function, FunctionType) and is_users(function):
+                resolve = functools.partial(self._definitions, function)
+                yield definition_of(function.__code__), resolve
+
+    # Operators of the user's classes
+
+    def overloaded(self, name: str, left: Atom, right: Atom, otherwise: Callable[[], Atom]) -> Atom:
+        """Write an operator such as `__add__`, to which the left value's class may give meaning."""
+        meanings = self.unit.classes.operators(name)
+        if not meanings:
+            return otherwise()
+        result = self.variable(UNSET)
+        for kind, meaning in meanings:
+            with self.block(f"if {self._is_instance(left, kind)}"):
+                if isinstance(meaning, list):
+                    self.require(self._is_instance(right, kind))
+                    fields = [
+                        ast.Tuple([ast.Attribute(Ready(word), field) for field in meaning])
+                        for word in (left, right)
+                    ]
+                    word = self.call(operators.compare, _ORDERS[name], *map(self.atom, fields))
+                else:
+                    word = self.call_function(meaning, [Ready(left), Ready(right)], {}, name)
+                self.emit(f"{result} = {word}")
+        with self.block(f"if {result} == {UNSET}"):
+            self.emit(f"{result} = {otherwise()}")
+        return result
+
+    def _is_instance(self, word: Atom, kind: Any) -> str:
+        """Write the test for an object of just this class. A named tuple goes by its length."""
+        if not is_named_tuple(kind):
+            return f"{self.call(class_of, word)} == {self.unit.classes.objects.index(kind) << 1}"
+        is_met = self.variable(f"{self.call(kind_of, word)} == {TUPLE}")
+        with self.block(f"if {is_met}"):
+            self.emit(f"{is_met} = {self.call(containers.length, word)} == {2 * len(kind._fields)}")
+        return is_met
 
     # Calls
 
@@ -248,12 +307,16 @@ class Calls(Writer):
             return self._call_method(function, node.args, named)
         if callable(callee):
             handler = getattr(self, f"_builtin_{getattr(callee, '__name__', '')}", None)
-            if handler and getattr(callee, "__module__", "") in ("builtins", "itertools"):
+            if handler and getattr(callee, "__module__", "") in _BUILT_IN_MODULES:
                 try:
                     inspect.signature(handler).bind(node, *node.args, **named)
                 except TypeError:
                     self.refuse(f"{ast.unparse(function)} with these arguments", _WRITE_A_LOOP)
                 return handler(node, *node.args, **named)
+            if callee in _BINARY and len(node.args) == 2 and not named:
+                return self.value(ast.BinOp(node.args[0], _BINARY[callee], node.args[1]))
+            if callee is dataclasses.replace and len(node.args) == 1 and "**" not in named:
+                return self._replaced(self.atom(node.args[0]), named)
             self.unit.makes_instances |= callee in (copy.copy, copy.deepcopy)
             callee = library.FUNCTIONS.get(callee, callee)
         return self.call_function(callee, node.args, named, ast.unparse(function))
@@ -272,6 +335,11 @@ class Calls(Writer):
         if self.is_own(owner):
             return self._call_member(member, owner, arguments, named, name)
         receiver = Ready(word := self.atom(owner))
+        if self.function is is_below:
+            return self.overloaded(name, word, self.atom(arguments[0]), lambda: str(NONE))
+
+        if name == "_replace" and not arguments and "**" not in named:
+            return self._replaced(word, named)
 
         def on_container() -> Atom:
             if name == "sort" and not arguments and named.keys() <= {"key", "reverse"}:
@@ -374,6 +442,23 @@ class Calls(Writer):
                 self.call_function(methods["__post_init__"], [Ready(made)], {}, name)
         return made
 
+    def _replaced(self, original: Atom, changes: dict[str, ast.expr]) -> Atom:
+        """Write `dataclasses.replace`, or a named tuple's `_replace`."""
+        given: dict[str, ast.expr] = {name: Ready(self.atom(new)) for name, new in changes.items()}
+        result = self.variable(UNSET)
+        for kind in (*self.unit.classes.objects, *self.unit.classes.values):
+            names = getattr(
+                kind, "_fields", [field.name for field in fields_of(kind) if field.init]
+            )
+            if names and given.keys() <= {*names}:
+                with self.block(f"if {self._is_instance(original, kind)}"):
+                    # Two named tuples of one length cannot be told apart.
+                    self.require(f"{result} == {UNSET}")
+                    kept = {name: ast.Attribute(Ready(original), name) for name in names}
+                    self.emit(f"{result} = {self._construct(kind, [], {**kept, **given})}")
+        self.require(f"{result} != {UNSET}")
+        return result
+
     def call_function(
         self, callee: Any, arguments: Sequence[ast.expr], named: dict[str, ast.expr], what: str
     ) -> Atom:
@@ -394,7 +479,7 @@ class Calls(Writer):
             return self._construct(callee, arguments, named)
         module = (getattr(callee, "__module__", None) or "").partition(".")[0]
         if not isinstance(callee, FunctionType) or module in ("numpy", "random", "copy", "heapq"):
-            if isinstance(callee, type):
+            if isinstance(callee, type) and (is_users(callee) or module == "collections"):
                 self.refuse(f"making a {callee.__name__}", PLAIN_VALUES)
             self.refuse(what, "Take it out." if callee is print else _WRITE_A_LOOP)
         signature = inspect.signature(callee, follow_wrapped=False)
@@ -476,6 +561,8 @@ class Calls(Writer):
         """Write the call of a `key` or the like, which may be a lambda or `None`."""
         if function is None or (not self._is_nested(function) and self.known(function) is None):
             return items[0]
+        if isinstance(function, ast.Call) and (getter := self._getter(function, items[0])):
+            return self.value(getter)
         if not isinstance(function, ast.Lambda):
             return self.call_of(ast.Call(function, [*map(Ready, items)], []))
         names, outer = [arg.arg for arg in function.args.args], self.scope
@@ -487,6 +574,16 @@ class Calls(Writer):
         result = self.value(function.body)
         self.scope = outer
         return result
+
+    def _getter(self, call: ast.Call, item: Value) -> ast.expr | None:
+        """Return what an `itemgetter` or an `attrgetter` reads of an item, or else `None`."""
+        maker, owner, names = self._plain_callee(call), Ready(item), [*map(self.known, call.args)]
+        parts: list[ast.expr] = []
+        if maker is operator.itemgetter:
+            parts = [ast.Subscript(owner, key) for key in call.args]
+        elif maker is operator.attrgetter and all(isinstance(name, str) for name in names):
+            parts = [ast.Attribute(owner, name) for name in names]
+        return ast.Tuple(parts) if parts[1:] else next(iter(parts), None)
 
     # Built-in functions, which become loops
 
@@ -538,6 +635,25 @@ class Calls(Writer):
                 self.push(made, item)
         return made
 
+    def _builtin_groupby(self, call: ast.Call, items: ast.expr, key: Any = None) -> Value:
+        groups = self.list_of([])
+        with self.each(items) as item:
+            item = self.packed(item)
+            self.call(library.add_to_groups, groups, self.packed(self._applied(key, [item])), item)
+        return groups
+
+    def _builtin_reduce(
+        self, call: ast.Call, function: ast.expr, items: ast.expr, initial: Any = None
+    ) -> Value:
+        result = self.variable(self.atom(initial) if initial else UNSET)
+        with self.each(items) as item:
+            step = self.variable(self.packed(item))
+            with self.block(f"if {result} != {UNSET}"):
+                self.emit(f"{step} = {self.packed(self._applied(function, [result, step]))}")
+            self.emit(f"{result} = {step}")
+        self.require(f"{result} != {UNSET}")
+        return result
+
     def _builtin_bool(self, call: ast.Call, value: ast.expr) -> Value:
         return self.variable(f"{TRUE} if {self.test(value)} else {FALSE}")
 
@@ -572,19 +688,19 @@ class Calls(Writer):
     def _builtin_sum(self, call: ast.Call, items: ast.expr, start: Any = None) -> Value:
         total = self.variable(self.atom(start) if start else 0)
         with self.each(items) as item:
-            self.emit(f"{total} = {self.call(operators.add, ADD, total, self.packed(item))}")
+            self.emit(f"{total} = {self.atom(ast.BinOp(Ready(total), ast.Add(), Ready(item)))}")
         return total
 
     def _builtin_min(
         self, call: ast.Call, *items: ast.expr, key: Any = None, default: Any = None
     ) -> Value:
-        op = LESS if self.known(call.func) is min else GREATER
+        op = ast.Lt() if self.known(call.func) is min else ast.Gt()
         best, best_key = self.variable(UNSET), self.variable(UNSET)
 
         def consider(item: Atom) -> None:
             rank, is_better = self.packed(self._applied(key, [item])), self.variable(True)
             with self.block(f"if {best} != {UNSET}"):
-                verdict = self.call(operators.compare, op, rank, best_key)
+                verdict = self.atom(ast.Compare(Ready(rank), [op], [Ready(best_key)]))
                 self.emit(f"{is_better} = {self.call(is_true, verdict)}")
             self.emit(f"if {is_better}: {best}, {best_key} = {item}, {rank}")
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from ludogen.games.compiling.sources import assigned_attributes
 
+ORDERS = ("__lt__", "__le__", "__gt__", "__ge__")
 _ITEMS_TRIED = 100
 _MAGIC = {"getattr", "getattribute", "setattr", "bool", "len", "eq", "new"}
 
@@ -31,7 +32,7 @@ def written_methods(kind: type) -> list[tuple[str, FunctionType]]:
         for name, function in functions
         if isinstance(function, FunctionType)
         and function.__code__.co_filename != "<string>"
-        and _is_users(function)
+        and is_users(function)
     ]
 
 
@@ -48,6 +49,25 @@ def fields_of(kind: Any) -> tuple[dataclasses.Field[Any], ...]:
 def is_record(kind: type) -> bool:
     """Whether two objects of the class are equal if their attributes are."""
     return kind.__eq__ is not object.__eq__
+
+
+def is_below(a: Any, b: Any) -> Any:
+    """Return `a < b` for an object. It is compiled with a class, and gives `None` for no order."""
+    return a.__lt__(b)
+
+
+def operator_of(kind: type, name: str) -> FunctionType | list[str] | None:
+    """Return what gives an operator such as `__lt__` its meaning for a class, if anything does.
+
+    That is a method that the user wrote, or the fields that an ordered dataclass compares.
+    """
+    method: Any = getattr(kind, name, None)
+    if (name, method) in written_methods(kind):
+        return method
+    if isinstance(method, FunctionType) and method.__code__.co_filename == "<string>":
+        owner = next(base for base in kind.__mro__ if name in vars(base))
+        return [field.name for field in fields_of(owner) if field.compare]
+    return None
 
 
 def attribute_names(kind: type) -> set[str]:
@@ -72,6 +92,18 @@ class Classes:
         """The other classes, by their numbers."""
         self.slots = sorted(set[str]().union(*map(attribute_names, self.objects)))
 
+    def operators(self, name: str) -> list[tuple[type, FunctionType | list[str]]]:
+        """Return each class that gives this operator a meaning, with its `operator_of`."""
+        # Compiled code sorts a named tuple as any other tuple, so it has only its own arithmetic.
+        kinds = [*self.objects, *filter(is_named_tuple, () if name in ORDERS else self.values)]
+        return [(kind, meaning) for kind in kinds if (meaning := operator_of(kind, name))]
+
+    def member_names(self) -> dict[Enum, str]:
+        """Return the names of those members of enumerations that their values alone identify."""
+        members = [member for kind in self.values if issubclass(kind, Enum) for member in kind]
+        values = [member.value for member in members]
+        return {member: member.name for member in members if values.count(member.value) == 1}
+
     def members(self, name: str) -> list[tuple[type, Any]]:
         """Return each class that has a member of this name, with that member."""
         found = ((kind, inspect.getattr_static(kind, name, self)) for kind in self.objects)
@@ -90,7 +122,7 @@ class Classes:
         if isinstance(value, list | tuple | dict):
             for item in islice(value.values() if isinstance(value, dict) else value, _ITEMS_TRIED):
                 self._find(item if callable(item) else type(item), found)
-        if not is_definition or value in found or not _is_users(value):
+        if not is_definition or value in found or not is_users(value):
             return
         found[value] = None
         if isinstance(value, type):
@@ -108,7 +140,8 @@ class Classes:
             self._find(part, found)
 
 
-def _is_users(definition: Any) -> bool:
+def is_users(definition: Any) -> bool:
+    """Whether a function or class is not Python's, numpy's or Ludogen's."""
     package = str(definition.__module__).partition(".")[0]
     return package not in sys.stdlib_module_names and package not in ("numpy", "ludogen")
 

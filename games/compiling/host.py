@@ -15,11 +15,11 @@ from pydantic import BaseModel, ValidationError
 from ludogen.games import interface
 from ludogen.games.compiling import registers
 from ludogen.games.compiling.machine import Layout, Machine
-from ludogen.games.compiling.program import Program
+from ludogen.games.compiling.program import ORDERING, Program
 from ludogen.games.compiling.routines import ENDLESS, NO_ROOM, NOT_WRITABLE, TOO_LARGE
 from ludogen.games.compiling.rules import DESCRIBE, answer
 from ludogen.games.compiling.sources import Obstacle, place_of
-from ludogen.games.compiling.words import IMAGE, WORK, Unfit
+from ludogen.games.compiling.words import IMAGE, LESS_METHOD, WORK, Unfit
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.files import write_atomically
 from ludogen.games.core.jit import Array, kernel
@@ -63,7 +63,10 @@ _FAULTS = {
         "Write to an attribute of the instance, by its own indices.",
     ),
 }
-_UNSUPPORTED = "compiled code cannot do this with such values", "Write it with simpler steps."
+_UNSUPPORTED = (
+    "compiled code lacks an operation in this statement, for the values that it meets in play",
+    "Split the statement into several, to find that operation, and write a loop in its place.",
+)
 _SAMPLED_INSTANCES, _JUDGED_EVERY = 300, 5
 # Nominal microseconds: for a position, a turn of a loop, and a fact with its share of a network.
 _POSITION, _TURN, _FACT = 0.25, 0.006, 0.004
@@ -113,6 +116,8 @@ class CompiledHost(Host):
         self._program = program = Program(type(start), dict(attributes_of(start)))
         for name in filter(plain.has, _RULES):
             program.add(name, _RULES[name][1])
+        if program.classes.operators(ORDERING):
+            program.add(ORDERING, 2)
         for name in filter(plain.has, self._judgements):
             with self._optional(name):
                 program.add(name, _JUDGEMENTS[name][1])
@@ -144,7 +149,8 @@ class CompiledHost(Host):
 
     def _use(self, program: Program) -> None:
         for name, routine in program.routines().items():
-            self._machine.m[(_RULES | _JUDGEMENTS)[name][0]] = routine.pointer
+            register = LESS_METHOD if name == ORDERING else (_RULES | _JUDGEMENTS)[name][0]
+            self._machine.m[register] = routine.pointer
         self._machine.m[registers.IS_QUICK] = program is not self._program
 
     def _set_registers(self, numbers: dict[Any, int]) -> None:

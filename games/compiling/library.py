@@ -216,6 +216,22 @@ def tanh(value: Any) -> Any:
     return _real(TANH, value)
 
 
+@_stands_for(math.prod)
+def product_of(numbers: Any, start: Any = 1) -> Any:
+    for number in numbers:
+        start = start * number
+    return start
+
+
+@_stands_for(math.comb)
+def binomial(n: Any, k: Any) -> Any:
+    assert n >= 0 and k >= 0
+    ways = 1
+    for taken in range(k):
+        ways = ways * (n - taken) // (taken + 1)
+    return ways
+
+
 @_stands_for(np.sign)
 def sign(value: Any) -> Any:
     return (value > 0) - (value < 0)
@@ -280,6 +296,14 @@ def set_slice(target: Any, start: Any, stop: Any, step: Any, value: Any) -> None
     else:
         for at, item in zip(range(start, stop, step), items, strict=True):
             target[at] = item
+
+
+def split_at_star(source: Any, before: Any, after: Any) -> Any:
+    """Return the values for targets like `first, *rest`, given how many flank the star."""
+    items = list(source)
+    end = len(items) - after
+    assert end >= before
+    return [*items[:before], items[before:end], *items[end:]]
 
 
 @_stands_for("extend")
@@ -438,6 +462,29 @@ def most_common(self: Any, count: Any = None) -> Any:
     return sort(self.items(), self.values(), True)[:count]
 
 
+@_stands_for("subtract")
+def subtract(self: Any, other: Any) -> None:
+    for item, count in counter(other).items():
+        self[item] -= count
+
+
+@_stands_for("elements")
+def elements(self: Any) -> Any:
+    return [item for item, count in self.items() for _ in range(count)]
+
+
+@_stands_for("total")
+def total_count(self: Any) -> Any:
+    return sum(self.values())
+
+
+@_stands_for("rotate")
+def rotate(self: Any, steps: Any = 1) -> None:
+    if self:
+        cut = -steps % len(self)
+        self[:] = self[cut:] + self[:cut]
+
+
 @_stands_for(deque)
 def queue(items: Any = ()) -> Any:
     return list(items)
@@ -515,6 +562,34 @@ def permutations(iterable: Any, r: Any = None) -> Any:
     return _choices(iterable, r, True)
 
 
+@_stands_for(itertools.combinations_with_replacement)
+def multisets(iterable: Any, r: Any) -> Any:
+    pool = list(iterable)
+    # Each choice of places with repeats is a choice without, less 0, 1, 2 and so on.
+    choices = _choices(range(len(pool) + r - 1), r, False)
+    return [tuple([pool[at - shift] for shift, at in enumerate(taken)]) for taken in choices]
+
+
+@_stands_for(itertools.repeat)
+def repeated(item: Any, times: Any) -> Any:
+    return [item] * times
+
+
+def add_to_groups(groups: Any, key: Any, item: Any) -> None:
+    """Take one step of `itertools.groupby`, whose groups are lists here."""
+    if not groups or groups[-1][0] != key:
+        groups.append((key, []))
+    groups[-1][1].append(item)
+
+
+@_stands_for(itertools.accumulate)
+def running_sums(items: Any) -> Any:
+    sums: Any = []
+    for item in items:
+        sums.append(sums[-1] + item if sums else item)
+    return sums
+
+
 @_stands_for(itertools.pairwise)
 def pairwise(items: Any) -> Any:
     pool = list(items)
@@ -580,6 +655,19 @@ def split(self: Any, mark: Any = None) -> Any:
     return [part for part in [*parts, rest] if part or mark]
 
 
+@_stands_for("strip")
+def strip(self: Any, marks: Any = None) -> Any:
+    assert marks is not None or all(" " <= letter <= "~" for letter in self)
+    kept = [at for at, letter in enumerate(self) if letter not in (" " if marks is None else marks)]
+    return self[kept[0] : kept[-1] + 1] if kept else ""
+
+
+@_stands_for("replace")
+def replace(self: Any, old: Any, new: Any) -> Any:
+    assert old
+    return join(new, split(self, old))
+
+
 def _recased(self: Any, first: Any, shift: Any) -> Any:
     codes = [ord(letter) for letter in self]
     assert all(code < 128 for code in codes)
@@ -594,6 +682,11 @@ def lower(self: Any) -> Any:
 @_stands_for("upper")
 def upper(self: Any) -> Any:
     return _recased(self, "a", -32)
+
+
+@_stands_for("swapcase")
+def swap_case(self: Any) -> Any:
+    return join("", [upper(letter) if is_lower(letter) else lower(letter) for letter in self])
 
 
 @_stands_for("islower")
@@ -777,6 +870,18 @@ def flipped(array: Any) -> Any:
 @_stands_for(np.flipud)
 def upside_down(array: Any) -> Any:
     return array[::-1]
+
+
+@_stands_for(np.rot90)
+def turned(array: Any, k: Any = 1) -> Any:
+    for _ in range(k % 4):
+        array = transposed(flipped(array))
+    return array
+
+
+@_stands_for(np.ndenumerate)
+def numbered_cells(array: Any) -> Any:
+    return list(zip(product([range(size) for size in array.shape]), _flat(array), strict=True))
 
 
 @_stands_for("diagonal", np.diagonal, np.diag)

@@ -24,6 +24,7 @@ from ludogen.games.compiling.routines import (
     UNSUPPORTED,
     Memory,
     Routine,
+    call,
     checked_difference,
     checked_product,
     checked_sum,
@@ -49,9 +50,11 @@ from ludogen.games.compiling.words import (
     KIND_BITS,
     LARGEST,
     LENGTH,
+    LESS_METHOD,
     MOST_PACKED_ITEMS,
     NONE,
     NOTHING,
+    OBJECT,
     PACKED_TUPLE,
     READ_ONLY,
     RECORD,
@@ -186,9 +189,12 @@ def operate(m: Memory, op: int, a: int, b: int) -> int:
             return is_same(m, a, b) ^ (TRUE if op == UNEQUAL else FALSE)
         if (first == INTEGER or first == FLOAT) and (second == INTEGER or second == FLOAT):
             return _on_numbers(m, op & ~IN_PLACE, a, b)
-        if LESS <= op <= AT_LEAST and first <= TEXT:
+        if LESS <= op <= AT_LEAST and (first <= TEXT or RECORD <= first <= OBJECT):
             sign = order(m, a, b, False)
             require(m, sign != UNORDERED, UNSUPPORTED)
+            # Objects may tie and still differ, and then `__lt__` does not settle `<=` or `>=`.
+            is_strict = op == LESS or op == GREATER
+            require(m, sign != 0 or is_strict or is_same(m, a, b) == TRUE, UNSUPPORTED)
             return _holds(op, sign, 0)
     return on_containers(m, op << 1, a, b)
 
@@ -275,6 +281,8 @@ def order(m: Memory, a: int, b: int, as_text: int) -> int:
     elif (first == INTEGER or first == FLOAT) and (second == INTEGER or second == FLOAT):
         x, y = float_of(m, a), float_of(m, b)
         return (x > y) - (x < y)
+    elif RECORD <= first <= OBJECT and RECORD <= second <= OBJECT and m[LESS_METHOD]:
+        return _order_of_objects(m, a, b)
     elif first != second or first > TEXT:
         require(m, first != second or first == NOTHING or first == RECORD, UNSUPPORTED)
         return UNORDERED
@@ -287,7 +295,8 @@ def order(m: Memory, a: int, b: int, as_text: int) -> int:
     for place in range(shared):
         mine, theirs = m[m[left + DATA] + place], m[m[right + DATA] + place]
         sign = (mine > theirs) - (mine < theirs) if is_text else order(m, mine, theirs, as_text)
-        if sign:
+        # Python compares only the first items that differ, even if neither is below the other.
+        if sign or (m[LESS_METHOD] and not as_text and not is_same(m, mine, theirs)):
             return sign
     sign = (m[left + LENGTH] > shared) - (m[right + LENGTH] > shared)
     if as_text and sign and (is_text or not shared):
@@ -297,6 +306,17 @@ def order(m: Memory, a: int, b: int, as_text: int) -> int:
             return sign if following >> FIRST_LETTER > _QUOTE else -sign
         return sign if kind_of(m, following) > TEXT else -sign
     return sign
+
+
+@routine
+def _order_of_objects(m: Memory, a: int, b: int) -> int:
+    """Do as `order`, by the `__lt__` of the objects' class."""
+    is_below = call(m, m[LESS_METHOD], (0, a, b))
+    if is_below == NONE:
+        return UNORDERED
+    if is_true(m, is_below):
+        return -1
+    return int(is_true(m, call(m, m[LESS_METHOD], (0, b, a))))
 
 
 @inline

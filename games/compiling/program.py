@@ -12,7 +12,7 @@ from typing import Any
 
 from ludogen.games.compiling import library
 from ludogen.games.compiling.calls import Nested
-from ludogen.games.compiling.classes import Classes, attribute_names, magic_method
+from ludogen.games.compiling.classes import Classes, attribute_names, is_below, magic_method
 from ludogen.games.compiling.operators import on_containers
 from ludogen.games.compiling.routines import Routine
 from ludogen.games.compiling.sources import Obstacle, place_of
@@ -22,6 +22,8 @@ from ludogen.games.compiling.writer import Assumptions
 from ludogen.games.core.jit import inline
 
 _MOST_INLINED_LINES = 300
+ORDERING = "__lt__"
+"""Stands among the methods for `is_below`, which sorts the objects of the user's other classes."""
 _WRITTEN = FunctionType | Nested
 
 _routines: dict[str, Routine] = {}
@@ -71,6 +73,8 @@ class Program:
         """Translate a method with all that it calls. Raises `Obstacle`."""
         self._tried.append((method, arguments))
         function, before = inspect.getattr_static(self.kind, method, None), self._names.copy()
+        if method == ORDERING:
+            function = is_below
         if not isinstance(function, FunctionType) or function.__code__.co_argcount != arguments:
             problem = f"{method} is not a plain method with the usual arguments"
             raise Obstacle(self.place, problem, "Define it with def, and give it no others.")

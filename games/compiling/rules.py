@@ -8,9 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludogen.games.compiling.containers import allocate, float_of, is_index, item, kind_of, row_of
+from ludogen.games.compiling.containers import (
+    allocate,
+    float_of,
+    is_index,
+    is_same,
+    item,
+    kind_of,
+    row_of,
+)
 from ludogen.games.compiling.facts import list_facts, list_own_facts, number_of_move
-from ludogen.games.compiling.operators import sort_words, sorts_as_word
+from ludogen.games.compiling.operators import order, sort_words, sorts_as_word
 from ludogen.games.compiling.registers import (
     ANNOUNCED,
     ANSWERS,
@@ -73,6 +81,7 @@ from ludogen.games.compiling.words import (
     KIND,
     KIND_BITS,
     LENGTH,
+    LESS_METHOD,
     LIST,
     NONE,
     READ_ONLY,
@@ -185,7 +194,13 @@ def _describe(m: Memory) -> None:
 def _sort_moves(m: Memory, count: int) -> int:
     for place in range(m[MOVES], m[MOVES] + count):
         m[ESCAPED] |= is_index(m[place]) & (m[place] >> 3 >= m[SCRATCH])
-    if not sort_words(m, m[MOVES], m[MOVES], count, False):
+    is_settled = sort_words(m, m[MOVES], m[MOVES], count, False) != 0
+    if is_settled and m[LESS_METHOD]:
+        # Different objects may tie, such as two cards of one rank.
+        for place in range(m[MOVES] + 1, m[MOVES] + count):
+            a, b = m[place - 1], m[place]
+            is_settled &= order(m, a, b, False) < 0 or is_same(m, a, b) != 0
+    if not is_settled:
         sort_words(m, m[MOVES], m[MOVES], count, True)
     return NONE
 

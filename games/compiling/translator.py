@@ -57,6 +57,16 @@ _OPERATORS: dict[type, tuple[Any, int]] = {
     ast.Gt: (ops.compare, ops.GREATER),
     ast.GtE: (ops.compare, ops.AT_LEAST),
 }
+_OPERATOR_METHODS: dict[type, str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
+}
+"""The operators that the user's other classes may define."""
 _IN_ATTRIBUTES = "Keep the value in an attribute of the instance, or return it."
 _REFUSED: dict[type, tuple[str, str]] = {
     ast.Try: ("try", "Test for the case with `if` instead."),
@@ -100,7 +110,7 @@ class Translator(Calls):
     """Walks one function. `_Name` writes a node of the class `ast.Name`, and so on."""
 
     def written(self, definition: ast.FunctionDef | ast.Lambda, name: str, outer: Any) -> str:
-        body = definition.body
+        self.definition, body = definition, definition.body
         body = body if isinstance(body, list) else [ast.copy_location(ast.Return(body), body)]
         nodes, own = [*_walk(body)], definition.args
         parameters = [arg.arg for arg in (*own.posonlyargs, *own.args, *own.kwonlyargs)]
@@ -242,10 +252,10 @@ class Translator(Calls):
         self._loop(node, advance)
 
     def _For(self, node: ast.For) -> None:
-        if self.is_lazy_reader(node.iter):
+        if self.disturbs_generator(node):
             self.refuse(
-                "a loop over a generator that reads a container",
-                "Make that function return a list.",
+                "a loop that may change what its generator reads",
+                f"If the items can be listed first, loop over list({ast.unparse(node.iter)}).",
             )
         advance = self.stream(node.iter)
         self._loop(node, lambda: self.assign(node.target, advance()))
@@ -276,13 +286,18 @@ class Translator(Calls):
             word = self.packed(value)
             self._reference(target)[1](word)
             return
-        if isinstance(value, list) and len(value) == len(target.elts):
+        stars = [at for at, part in enumerate(target.elts) if isinstance(part, ast.Starred)]
+        if stars:
+            counts = map(self.constant, (stars[0], len(target.elts) - stars[0] - 1))
+            parts = self.call(library.split_at_star, self.packed(value), *counts)
+            items = self.unpacked(parts, len(target.elts))
+        elif isinstance(value, list) and len(value) == len(target.elts):
             # As in `a, b = b, a`, all are read before any is written.
             items = [self.variable(self.packed(item)) for item in value]
         else:
             items = self.unpacked(self.packed(value), len(target.elts))
         for part, item in zip(target.elts, items, strict=True):
-            self.assign(part, item)
+            self.assign(part.value if isinstance(part, ast.Starred) else part, item)
 
     def _reference(self, node: ast.expr) -> tuple[Callable[[], Atom], Callable[[Atom], object]]:
         """Write the operands of a name, attribute or item. Return how to read and to write it."""
@@ -384,6 +399,7 @@ class Translator(Calls):
     def _read_other(self, owner: Atom, name: str) -> Atom:
         """Write `owner.name`, where the owner may be an array, a named tuple or any object."""
         is_stored = name in (*self.unit.slots, *self.unit.classes.slots)
+        names = self.unit.classes.member_names() if name == "name" else {}
 
         def use(member: Any) -> Atom:
             if isinstance(member, property):
@@ -405,11 +421,13 @@ class Translator(Calls):
                     self.emit(f"{word} = {self.call(library.ATTRIBUTES[name], owner)}")
                 elif name == "value":
                     self.emit(f"{word} = {owner}")
+                elif name == "name" and names:
+                    self.emit(f"{word} = {self.call(containers.item, self.constant(names), owner)}")
             return word
 
         if name in library.ATTRIBUTES and not (is_stored or self.unit.classes.members(name)):
             return self.call(library.ATTRIBUTES[name], owner)
-        is_known = is_stored or name in (*library.ATTRIBUTES, "value")
+        is_known = is_stored or names or name in (*library.ATTRIBUTES, "value")
         word = self.dispatch(owner, name, use, otherwise if is_known else None, _is_data)
         self.require(f"{word} != {UNSET}")
         return word
@@ -468,6 +486,9 @@ class Translator(Calls):
         if isinstance(node, ast.Name) and node.id in self.nested:
             self.refuse(f"{node.id} as a value", "Call each function by its own name.")
         known = self.known(node)
+        if known is NotImplemented:
+            self.require("False")
+            return str(NONE)
         if known is not VARYING:
             return self.constant(known)
         if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
@@ -489,7 +510,12 @@ class Translator(Calls):
         if type(op) not in _OPERATORS:
             self.refuse("the operator @", "Write a loop that does the same.")
         function, number = _OPERATORS[type(op)]
-        return self.call(function, number + in_place, left, right)
+        usual = partial(self.call, function, number + in_place, left, right)
+        if type(op) not in _OPERATOR_METHODS:
+            return usual()
+        name = _OPERATOR_METHODS[type(op)]
+        plain = partial(self.overloaded, f"__{name}__", left, right, usual)
+        return self.overloaded(f"__i{name}__", left, right, plain) if in_place else plain()
 
     def _BinOp(self, node: ast.BinOp) -> Value:
         return self._operation(node.op, self.atom(node.left), self.atom(node.right))

@@ -64,7 +64,8 @@ TOP, SCRATCH, END = 3, 4, 5  # scratch space: its next free word, its start and 
 ESCAPED = 6  # whether the image now refers to scratch space
 WORK = 7  # counts the turns of all loops, which measures a game's cost without a clock
 DETOURS = 8  # the address of a flag for each value of `LINE`: see `routines.detour`
-FIRST_FREE_REGISTER, IMAGE = 9, 96
+LESS_METHOD = 9  # the pointer of the routine for `classes.is_below`, or 0 if no class has an order
+FIRST_FREE_REGISTER, IMAGE = 10, 96
 
 
 class Unfit(Exception):

@@ -1,5 +1,7 @@
 """A compiled class must be the same game as the class in Python."""
 
+import itertools
+import math
 import subprocess
 import sys
 import textwrap
@@ -11,6 +13,7 @@ import pytest
 from ludogen.cluster import api
 from ludogen.games import InputError, Position, interface, load_game
 from ludogen.games.authoring.faults import blaming_games
+from ludogen.games.compiling import library
 from ludogen.games.compiling.game import compile_notes, is_compiled
 from ludogen.games.compiling.program import _LIBRARY
 from ludogen.games.foreign.rules import FORM, IN_PYTHON, SET_UP_WORDS
@@ -157,10 +160,11 @@ EXPRESSIONS = """
             self._results = [
                 (k // 3, k % 3, 7 // k, 7 % k, k >> 1, k << 3, k & 6, k**2, k / 4, -k < 0 <= k),
                 (item, halves(k), SQUARES[k, -k], (k, k) in SQUARES, first[-1], first[::-2]),
-                (k in first, k or "no", min(k, 1, 3), max(first, key=distance)),
+                (k in first, k or "no", min(k, 1, 3), max(first, key=distance), self.side.name),
                 sorted(first, key=lambda x: x % 3, reverse=True),
                 (f"{k}{NAMES[k % 3]}", "on" in NAMES[k % 3], {*first} - {k}),
                 (self.grid[:, -1].sum(), (self.grid != 0).any(), self.grid.shape),
+                [*np.ndenumerate(np.rot90(self.grid))][k],
                 next((i for i, (a, b) in enumerate(zip(*self.rows)) if a < b), -1),
             ]
 
@@ -171,6 +175,92 @@ EXPRESSIONS = """
 
 def test_expressions_have_the_values_that_python_gives_them(tmp_path):
     assert_same_game(both_forms(tmp_path, EXPRESSIONS))
+
+
+# The cards' fields are not in the order of their names, and two tiles of one height tie.
+OBJECTS = """
+    import dataclasses
+    from collections import Counter, deque
+    from functools import reduce
+    from itertools import accumulate, groupby
+    from math import prod
+    from operator import attrgetter, itemgetter, xor
+    from typing import NamedTuple
+
+    @dataclasses.dataclass(frozen=True, order=True)
+    class Card:
+        suit: str
+        rank: int
+
+    @dataclasses.dataclass(frozen=True)
+    class Tile:
+        colour: int
+        height: int
+
+        def __lt__(self, other):
+            return self.height < other.height if isinstance(other, Tile) else NotImplemented
+
+    class Point(NamedTuple):
+        x: int
+        y: int
+
+        def __add__(self, other):
+            return Point(self.x + other.x, self.y + other.y)
+
+    class Table:
+        def __init__(self):
+            self.cards = [Card(suit, rank) for rank in (2, 1) for suit in "SH"]
+            self.tiles = [Tile(2, 1), Tile(0, 2), Tile(1, 1)]
+            self.at, self.queue, self._results = Point(0, 0), deque([1, 2, 3]), None
+
+        def turn(self):
+            return len(self.cards) % 2
+
+        def pieces(self):
+            for at in range(len(self.cards)):
+                yield self.cards[at]
+
+        def moves(self):
+            found = []
+            for card in self.pieces():
+                found.append(card)
+            return found if len(found) > 1 else self.tiles
+
+        def play(self, move):
+            (self.cards if isinstance(move, Card) else self.tiles).remove(move)
+            first, *rest = self.cards
+            self.at += Point(first.rank, 1)
+            self.queue.rotate(first.rank)
+            counts = Counter("SSH")
+            counts.subtract(first.suit)
+            self._results = [
+                (rest, sorted(self.cards), max(self.cards), first <= Card("S", 1)),
+                (sorted(self.tiles), max(self.tiles, default=0)),
+                sorted([(tile, tile.colour) for tile in self.tiles]),
+                (dataclasses.replace(first, rank=7), self.at._replace(y=0)),
+                ([*counts.elements()], counts.total(), [*accumulate(self.queue)], prod(self.at)),
+                "aS.S".replace(first.suit, "xy").swapcase(),
+                [(suit, len([*run])) for suit, run in groupby(self.cards, attrgetter("suit"))],
+                (reduce(xor, self.queue), max(counts.items(), key=itemgetter(1, 0))),
+            ]
+
+        def winner(self):
+            return self.at.x % 2
+"""
+
+
+def test_objects_are_ordered_added_and_replaced_as_in_python(tmp_path):
+    assert_same_game(both_forms(tmp_path, OBJECTS), games=2)
+
+
+@pytest.mark.parametrize(
+    "change", ["self.cards.reverse()", "cards = self.cards; cards[0] = card", "self.hide(card)"]
+)
+def test_a_loop_that_changes_what_its_generator_reads_stays_in_python(tmp_path, change):
+    loop = f"for card in self.pieces():\n                {change}\n            first, *rest ="
+    hide = "\n        def hide(self, card):\n            self.cards[0] = card\n"
+    game = load_game(both_forms(tmp_path, OBJECTS.replace("first, *rest =", loop) + hide)[0])
+    assert "loop over list(self.pieces())" in compile_notes(game)[0]
 
 
 # Random games keep `size` at 1, so only a position that is set up reaches the limits.
@@ -255,7 +345,7 @@ def test_a_list_that_outgrows_its_room_goes_on_in_python(tally):
     ("statement", "advice"),
     [
         ("print(move)", "print cannot be compiled. Take it out."),
-        ("first, *rest = self.cells", "Use indices or slices."),
+        ("spare = move; del spare", "Assign None instead."),
         ("self.total += self.mover is True", "Test the value itself"),
         ("twice = lambda x, *, by=2: x * by", "Give it ordinary parameters."),
         ("self.__last = move", "Begin its name with one underscore."),
@@ -285,6 +375,23 @@ def test_facts_that_cannot_be_compiled_are_asked_of_python(tmp_path):
     assert is_compiled(fast)
     assert "Its facts run in Python" in compile_notes(fast)[0]
     assert [*answers(fast, 1)] == [*answers(slow, 1)]
+
+
+@pytest.mark.parametrize(
+    ("function", "cases"),
+    [
+        (math.comb, [(5, 2), (2, 5), (0, 0)]),
+        (itertools.combinations_with_replacement, [("abc", 2), ("", 1), ("", 0), ("a", 3)]),
+        (itertools.repeat, [("ab", 2), (1, -1)]),
+        (str.strip, [(" a b ",), ("..x.", "."), ("  ",), (" a", "")]),
+    ],
+)
+def test_the_library_gives_pythons_results(function, cases):
+    """These functions of the library use nothing that only compiled code has."""
+    twin = library.FUNCTIONS.get(function) or library.METHODS[function.__name__]
+    for arguments in cases:
+        result = function(*arguments)
+        assert twin(*arguments) == (result if isinstance(result, int | str) else [*result])
 
 
 def test_every_function_of_the_library_can_be_translated():
