@@ -25,11 +25,17 @@ def check_game(game: Game, games: int = GAMES, seed: int = 0) -> list[str]:
     """Play seeded random `games`, and return the problems that they show, as sentences."""
     if games < 1:
         raise InputError(f"The check needs at least 1 game, not {games}.")
-    return _rule_problems(game, games, seed) or [
+    problems = _rule_problems(game, games, seed) or [
         problem
         for problem in (blind_inputs(game), needless_chance(game), grid_problem(game))
         if problem
     ]
+    # The full check plays the quick one's games too, so the next command need not repeat them.
+    is_full = games >= GAMES and seed == 0 and not game.has_old_inputs
+    if is_full and not problems and isinstance(game, PlainGame) and game.source_hash:
+        for part in ("rules", "inputs"):
+            _note_pass(_mark(part, game, game.source_hash))
+    return problems
 
 
 def require_passing(game: Game, source_hash: str, with_inputs: bool) -> None:

@@ -41,11 +41,11 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
         for key, item in value.items():
             own_key = key if type(key) in SIMPLE else _copied(key, memo)
             twin[own_key] = item if type(item) in SIMPLE else _copied(item, memo)
-    elif (kind is tuple or kind is frozenset) and _are_constant(value):
+    elif ((kind is tuple or kind is frozenset) and _are_constant(value)) or isinstance(value, Enum):
         return value
     elif _is_ordinary(kind):
         twin = memo[identity] = object.__new__(kind)
-        attributes = twin.__dict__
+        attributes: dict[str, Any] = twin.__dict__
         for key, item in value.__dict__.items():
             attributes[key] = item if type(item) in SIMPLE else _copied(item, memo)
     elif kind is set and _are_constant(value):
@@ -109,6 +109,8 @@ def frozen(value: Any, within: tuple[int, ...] = ()) -> Any:
     """Return a value as simple ones in nested tuples, which are equal for equal values."""
     if type(value) in SIMPLE:
         return value
+    if _is_flat_object(value):
+        return type(value).__name__, tuple(sorted(value.__dict__.items()))
     if isinstance(value, list | tuple) and _are_simple(map(type, value)):
         return tuple(value)
     if isinstance(value, np.ndarray | np.generic | Enum):
@@ -122,6 +124,14 @@ def frozen(value: Any, within: tuple[int, ...] = ()) -> Any:
     if isinstance(value, list | tuple) or _is_collection(value):
         return tuple([frozen(item, within) for item in value])
     return type(value).__name__, frozen(dict(attributes_of(value)), within)
+
+
+def _is_flat_object(value: Any) -> bool:
+    """Whether a value is an ordinary object that holds only simple values, such as a card."""
+    kind: type = type(value)
+    if not _is_ordinary(kind) or callable(value):
+        return False
+    return bool(value.__dict__) and _are_simple(map(type, value.__dict__.values()))
 
 
 def _is_collection(value: Any) -> bool:

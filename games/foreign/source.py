@@ -301,7 +301,7 @@ def move_named(names: Mapping[int, str], word: str) -> int:
             return move
     if not names:
         raise InputError(f"{shown(word)} comes after the end of the game.")
-    listed = ", ".join(names.values())
+    listed = (" " if any("," in name for name in names.values()) else ", ").join(names.values())
     listed = listed if len(listed) < _LONGEST_LIST else f"{listed[:_LONGEST_LIST]}.."
     raise InputError(f"{shown(word)} is not legal here. The moves are: {listed}.")
 

@@ -146,6 +146,14 @@ def test_a_pass_is_remembered_until_an_edit(tmp_path, monkeypatch):
         api.perft(orchard(tmp_path, "picker = 1 - self.picker", "picker = 0"), 2)
 
 
+def test_a_pass_of_the_full_check_is_remembered(tmp_path, monkeypatch):
+    monkeypatch.setattr(checking, "kernel_folder", lambda: tmp_path)
+    monkeypatch.setattr(checking, "_passed", set())
+    assert api.check(orchard(tmp_path)) == []
+    monkeypatch.delattr(checking, "_rule_problems")
+    assert api.perft(orchard(tmp_path), 2) == [3, 9]
+
+
 def test_blind_inputs_stop_only_networks(tmp_path):
     facts = "    def facts(self, seat):\n        return [len(self.trees)]\n\n    def scores"
     file = orchard(tmp_path, "    def scores", facts)
