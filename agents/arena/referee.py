@@ -128,6 +128,8 @@ class ScoreSheet:
     ruling: Ruling | None = None
     serial: int = field(default_factory=_serials.__next__)
     scores: defaultdict[int, list[int | None]] = field(default_factory=lambda: defaultdict(list))
+    """Each seat's scores from the game's first annotated move on, and so without the opening."""
+
     pending: Annotation | None = None
     """The annotation of the move that has been chosen, and is not yet made."""
 
@@ -277,7 +279,8 @@ class BatchReferee(Referee):
             sheet, seat = self._sheets[game], int(batch.counters[game, SEAT])
             sheet.steps.append(Step(batch.states[game].copy(), seat, move))
             sheet.annotations.append(sheet.pending)
-            sheet.scores[seat].append(sheet.pending.score if sheet.pending else None)
+            if sheet.pending or any(sheet.scores.values()):
+                sheet.scores[seat].append(sheet.pending.score if sheet.pending else None)
             sheet.pending = None
         return games[mask], chosen[mask]
 

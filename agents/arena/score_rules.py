@@ -46,7 +46,8 @@ class ScoreRules(Options):
         """Return the ruling on a game of so many `plies`, given each seat's scores, if any."""
         if resign := self.resign:
             for seat, (own, other) in enumerate([scores, scores[::-1]]):
-                is_silent = all(score is None for score in other)
+                # Only an opponent that has had a move can be known to give no scores.
+                is_silent = bool(other) and all(score is None for score in other)
                 agrees = is_silent or _all_within(other, resign.moves, resign.score, None)
                 if agrees and _all_within(own, resign.moves, None, -resign.score):
                     reason = f"The loser's score was {-resign.score} or less."

@@ -28,6 +28,7 @@ from ludogen.games.compiling.game import is_compiled
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.spec import format_spec
 from ludogen.games.foreign.go import PASS, Go
+from ludogen.games.foreign.standard import StandardGame
 from ludogen.games.foreign.vertices import vertices_of
 from ludogen.games.position import let_chance_act
 from ludogen.games.rng import dice
@@ -177,33 +178,52 @@ class UciServer(Server):
             if start[:1] == ["fen"]:
                 position = Position.parse(position.game, " ".join(start[1:]))
         for word in words[known:]:
-            if not position.legal():
-                # The GUI has not claimed a draw, and the text forgets the repetitions.
-                position = Position.parse(position.game, position.text())
-            position.play(position.parse_move(word))
+            position, moves = _playing_on(position)
+            if not moves:
+                raise InputError(f"{shown(word)} comes after the end of the game.")
+            position.play(position.game.parse_move(position.state, moves, word))
         self._position, self._words, self._has_bad_position = position, words, False
 
     def _go(self, engine: ServedEngine, words: list[str]) -> list[str]:
         if self._has_bad_position:
             raise InputError("The last position could not be read.")
-        position = self._position or engine.start()
-        if not position.legal():
-            position = Position.parse(position.game, position.text())
+        position, legal = _playing_on(self._position or engine.start())
         limits = {name: int(n) for name, n in re.findall(r"(\w+) (-?\d{1,12})\b", " ".join(words))}
-        side, seconds = "wb"[position.turn], None
+        side, seconds = "b" if position.turn == 1 else "w", None
         if f"{side}time" in limits:
             control = TimeControl(0, limits.get(f"{side}inc", 0) / 1000)
             left, moves = limits[f"{side}time"] / 1000, max(0, limits.get("movestogo", 0))
             seconds = Clock(control, left, moves).budget
         if "movetime" in limits:
             seconds = min(max(1, limits["movetime"]) / 1000, seconds or float("inf"))
-        found = engine.decide(position, _INFINITE_SECONDS if "infinite" in words else seconds)
+        if legal and not position.legal():
+            # Neither side has the material to mate, so one move is as good as another.
+            found = Decision(legal[0], 0.0)
+        else:
+            found = engine.decide(position, _INFINITE_SECONDS if "infinite" in words else seconds)
         name = uci_name(position.game, position.state, found.move)
         lines = [] if found.value is None else [_info(found, found.value, name)]
         if "infinite" in words or "ponder" in words:
             self._held = [f"bestmove {name}"]
             return lines
         return [*lines, f"bestmove {name}"]
+
+
+def _playing_on(position: Position) -> tuple[Position, list[int]]:
+    """Return the position and its moves, for a GUI that plays on where a game could be drawn.
+
+    If the rules have ended the game, its repetitions and its count of fifty moves start afresh.
+    Chess without the material to mate is over even so, but its pieces still have their moves.
+    """
+    if legal := position.legal():
+        return position, legal
+    game = position.game
+    if not isinstance(game, StandardGame):
+        resumed = Position.parse(game, position.text())
+        return resumed, resumed.legal()
+    board = game.host.positions.of(position.state)
+    resumed = Position.parse(game, game.source.resumed_notation(board))
+    return resumed, game.source.moves(board, position.turn)
 
 
 def _info(found: Decision, value: float, name: str) -> str:

@@ -28,6 +28,10 @@ _VERDICTS = {
     "H0": "H0 is accepted: the lead is below {0.elo1:g}",
     "undecided": "Undecided between leads of {0.elo0:g} and {0.elo1:g}",
 }
+_OPEN_INTERVALS = {
+    "above": "{} took every point, so these games set no upper limit on its Elo.",
+    "below": "{} took no point, so these games set no lower limit on its Elo.",
+}
 _ABOUT_PAYOFFS = {
     "opposed": "Wins, scores, Elo and tests count only who came ahead, and not by how much.",
     "mixed": "Wins and scores count only who came ahead, which is not what the players seek.",
@@ -122,7 +126,8 @@ def sprt(**arguments: Any) -> Result:
     """Apply the sequential test to counts of pairs."""
     judged = api.sprt(**arguments)
     elo = f"Elo {output.describe_elo(judged.elo, judged.elo_error, judged.unbounded, 2)} (95%)."
-    return Result(judged, f"{_describe_test(judged.sprt, judged.llr, judged.verdict)}\n{elo}")
+    test = _describe_test(judged.sprt, judged.llr, judged.verdict)
+    return Result(judged, "\n".join([test, elo, *_why_open("The first player", judged.unbounded)]))
 
 
 class ContestDisplay(RunDisplay):
@@ -184,6 +189,12 @@ def _describe_test(test: SprtReport, llr: float, verdict: str) -> str:
     return f"{bounds} {_VERDICTS[verdict].format(test)} normalised Elo."
 
 
+def _why_open(player: str, unbounded: str | None) -> list[str]:
+    """Return the line that says why a player's Elo has a limit on only one side, if it has."""
+    sentence = _OPEN_INTERVALS.get(unbounded or "")
+    return [sentence.format(player)] if sentence else []
+
+
 def _match_parts(result: MatchResult) -> list[str]:
     rows, lines = [(player.name, *_counts(result, player)) for player in result.players], []
     if result.pairs and result.elo is not None and result.elo_error:
@@ -193,6 +204,7 @@ def _match_parts(result: MatchResult) -> list[str]:
             f"{result.players[0].name}, from pairs {', '.join(map(str, result.pairs))}. "
             "Intervals are 95%."
         )
+        lines += _why_open(result.players[0].name, result.unbounded)
     if result.sprt and result.llr is not None and result.verdict:
         lines.append(_describe_test(result.sprt, result.llr, result.verdict))
     table = columns([("player", *_titles(result)), *rows])

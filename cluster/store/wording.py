@@ -38,8 +38,8 @@ def describe_elo(elo: float, error: float, unbounded: str | None, digits: int = 
     error = max(error, 10**-digits)
     interval = {
         None: f"± {error:.{digits}f}",
-        "above": f"(over {elo - error:+z.{digits}f})",
-        "below": f"(under {elo + error:+z.{digits}f})",
-        "both": "(open)",
+        "above": f"(at least {elo - error:+z.{digits}f})",
+        "below": f"(at most {elo + error:+z.{digits}f})",
+        "both": "(no limit either way)",
     }
     return f"{elo:+z.{digits}f} {interval[unbounded]}"

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.core.jit import Array
-from ludogen.games.foreign.source import OVER, Inputs
+from ludogen.games.foreign.source import OVER, START, Inputs
 from ludogen.games.foreign.standard import StandardGame, StandardSource, needing
 from ludogen.games.position import Position
 
@@ -45,6 +45,11 @@ _BY_UCI = {move.uci(): number for number, move in enumerate(_MOVES)}
 
 def _number_of(move: Any) -> int:
     return _NUMBERS[move.from_square, move.to_square, move.promotion]
+
+
+def _fields_of(text: str) -> list[str]:
+    """Split a line of FEN or EPD into its fields."""
+    return text.replace(";", " ").split()
 
 
 class _ChessPosition:
@@ -140,9 +145,23 @@ class ChessRules(StandardSource):
     def notation(self, position: _ChessPosition) -> str:
         return position.board.fen()
 
+    def resumed_notation(self, position: _ChessPosition) -> str:
+        return f"{position.board.epd()} 0 {position.board.fullmove_number}"
+
+    def check_opening(self, text: str) -> None:
+        """Refuse impossible rights to castle, which are all that marks a position of Chess960."""
+        if text.lstrip().lower().startswith(START):
+            return
+        fields = _fields_of(text)[:4]
+        if chess.Board(" ".join(fields)).status() & chess.Status.INVALID_CASTLING_RIGHTS:
+            raise InputError(
+                f"its castling rights, {shown(fields[2])}, do not fit its kings and rooks. "
+                "Ludogen does not play Chess960. If this is standard chess, correct the rights."
+            )
+
     def position_named(self, text: str) -> _ChessPosition:
         """Read FEN, or EPD. Of the operations of EPD, only the two counters matter."""
-        fields = text.replace(";", " ").split()
+        fields = _fields_of(text)
         if len(fields) < 4:
             raise InputError("FEN and EPD start with the pieces, the side, castling and a square.")
         counters = [*takewhile(str.isdecimal, fields[4:6])]

@@ -64,6 +64,13 @@ class StandardSource(Source):
     def rows(self, position: Any) -> list[str]:
         """Return the board from the top, with a character for each cell: a dot if it is empty."""
 
+    def check_opening(self, text: str) -> None:
+        """Raise `InputError` if a position can be read, but may not be played as it was meant."""
+
+    def resumed_notation(self, position: Any) -> str:
+        """Return `notation` without any count that ends a game, so that play can go on."""
+        return self.notation(position)
+
     def boards(self) -> Boards:
         return _Rows(self.rows)
 

@@ -229,7 +229,10 @@ def _with_result(record: Record) -> Record:
 
 def _read_positions(text: str, game: Game) -> _PendingGames:
     def read(line: str) -> Record:
-        return Record(_position(game, line), (), ("?",) * game.seats, None)
+        start = _position(game, line)
+        if isinstance(game, StandardGame):
+            game.source.check_opening(line)
+        return Record(start, (), ("?",) * game.seats, None)
 
     return ((f"line {number}", partial(read, line)) for number, line in _lines([text]))
 

@@ -16,7 +16,7 @@ from ludogen.games.foreign.chess import Chess
 from ludogen.games.foreign.standard import needing
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
-from ludogen.games.records.record import OUT_OF_TIME, Annotation, Forfeit, Record
+from ludogen.games.records.record import OUT_OF_TIME, Annotation, Forfeit, Record, Ruling
 
 with needing("chess", "PGN"):
     import chess.engine
@@ -26,6 +26,14 @@ _SIDES = ("White", "Black")
 _RESULTS: dict[tuple[int, ...] | None, str] = {(0, 1): "1-0", (1, 0): "0-1", (0, 0): "1/2-1/2"}
 _PLACES = {text: places for places, text in _RESULTS.items()} | {"½-½": (0, 0), "1/2": (0, 0)}
 _STANDARD_VARIANTS = ("standard", "chess", "normal", "from position", "")
+# The values of the tag Termination that mean a forfeit, and what the loser did.
+_FORFEITS = {
+    "time forfeit": OUT_OF_TIME,
+    "rules infraction": "broke a rule",
+    "illegal move": "made an illegal move",
+    "stalled connection": "stopped answering",
+    "abandoned": "abandoned the game",
+}
 _TAG_LINE = re.compile(r'\[\s*(\w+)\s+"')
 _TAGS = re.compile(r'(?:\s*\[\s*\w+\s+".*?"\s*\])+')
 _FIRST_MOVE = re.compile(r"1\s*\.\s*[^\s.]")
@@ -70,7 +78,9 @@ def _further_tags(record: Record) -> dict[str, str]:
             Termination="time forfeit" if is_on_time else "rules infraction", Forfeit=reason
         )
     elif record.ruling and record.ruling.kind == "adjudication":
-        tags.update(Termination="adjudication")
+        tags.update(Termination="adjudication", Adjudication=record.ruling.reason)
+    elif record.ruling:
+        tags.update(Resignation=record.ruling.reason)
     return tags
 
 
@@ -94,13 +104,11 @@ def read_pgn(
     rules = game or Chess()
     if not isinstance(rules, Chess):
         raise InputError(f"PGN holds only chess, not {rules.name}.")
-    # People often play on where a draw could be claimed.
-    lenient = None if is_opening else Chess(play_on=True)
     for number, (line, tag_lines, moves) in enumerate(_cut(text), 1):
         tags = dict(chess.pgn.read_headers(io.StringIO("\n".join(tag_lines))) or {})
         names = [tags[side] for side in _SIDES if tags.get(side, "?") != "?"]
         title = f" ({' v '.join(map(shown, names))})" if len(names) == len(_SIDES) else ""
-        read = partial(_record_of, tags, "\n".join(moves), rules, lenient, plies)
+        read = partial(_record_of, tags, "\n".join(moves), rules, is_opening, plies)
         yield f"game {number}{title}, line {line}", read
 
 
@@ -159,7 +167,7 @@ def _main_line(text: str, results: list[str]) -> Iterator[str]:
 
 
 def _record_of(
-    tags: dict[str, str], text: str, game: Chess, lenient: Chess | None, plies: int | None
+    tags: dict[str, str], text: str, game: Chess, is_opening: bool, plies: int | None
 ) -> Record:
     if tags.get("Variant", "").lower() not in _STANDARD_VARIANTS:
         raise InputError(
@@ -170,8 +178,11 @@ def _record_of(
     places = next(filter(None, map(_PLACES.get, [*results, tags.get("Result", "")])), None)
     start, moves, end = _played(game, tags.get("FEN"), words)
     actual = None if end.legal() else tuple(end.places())
-    if lenient and actual == (0, 0) and (len(moves) < len(words) or places not in (None, actual)):
-        start, moves, end = _played(lenient, tags.get("FEN"), words)
+    if is_opening:
+        game.source.check_opening(tags.get("FEN") or start.text())
+    elif actual == (0, 0) and (len(moves) < len(words) or places not in (None, actual)):
+        # People often play on where a draw could be claimed.
+        start, moves, end = _played(Chess(play_on=True), tags.get("FEN"), words)
         actual = None if end.legal() else tuple(end.places())
     if len(moves) < len(words):
         raise InputError(f"{shown(words[len(moves)], 40)} comes after the end of the game.")
@@ -179,10 +190,18 @@ def _record_of(
         raise InputError(f"{_SIDES[actual.index(0)]} gives mate, but the result says otherwise.")
     named = (" ".join(tags.get(side, "").strip("?").split()) or side for side in _SIDES)
     players = tuple("".join(filter(str.isprintable, name)) for name in named)
-    is_on_time = tags.get("Termination", "").lower() == "time forfeit"
-    reason = tags.get("Forfeit", OUT_OF_TIME if is_on_time else "")
+    reason = tags.get("Forfeit", _FORFEITS.get(tags.get("Termination", "").lower()))
     forfeits = (Forfeit(places.index(1), reason),) if reason and places and any(places) else ()
-    return Record(start, moves, players, places or actual, forfeits)
+    return Record(start, moves, players, places or actual, forfeits, _ruling(tags, places))
+
+
+def _ruling(tags: dict[str, str], places: tuple[int, ...] | None) -> Ruling | None:
+    """Return the adjudication or the resignation that a game's tags tell of, if any."""
+    if places and tags.get("Termination", "").lower() == "adjudication":
+        return Ruling(places, "adjudication", tags.get("Adjudication", ""))
+    if places and "Resignation" in tags:
+        return Ruling(places, "resignation", tags["Resignation"])
+    return None
 
 
 def _played(

@@ -5,14 +5,22 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, get_args
 
 from ludogen.games.core.errors import InputError, shown
 from ludogen.games.foreign.go import Go
 from ludogen.games.foreign.standard import needing
 from ludogen.games.interface import Game
 from ludogen.games.position import Position
-from ludogen.games.records.record import FILE_SEPARATOR, OUT_OF_TIME, Annotation, Forfeit, Record
+from ludogen.games.records.record import (
+    FILE_SEPARATOR,
+    OUT_OF_TIME,
+    Annotation,
+    Forfeit,
+    Record,
+    Ruling,
+    RulingKind,
+)
 
 with needing("sgfmill", "SGF"):
     from sgfmill import sgf, sgf_grammar
@@ -20,6 +28,7 @@ with needing("sgfmill", "SGF"):
 
 _COLOURS, _SIDES = "bw", ("Black", "White")
 _DRAWS = ("0", "draw", "jigo")
+_FORFEIT = "Forfeit"
 # The start of a game. Only its first node may have the property GM, FF or SZ.
 _ROOT = re.compile(
     r"\(\s*;(?:\s*[A-Za-z]++(?:\s*\[(?:[^\\\]]|\\.)*+\])++)*?\s*(?:GM|FF|SZ)\s*\[", re.DOTALL
@@ -59,8 +68,10 @@ def _root_properties(record: Record, game: Go) -> dict[str, Any]:
     properties.update(zip(("PB", "PW"), record.players, strict=True))
     if any(controls := record.time_controls):
         properties["OT"] = " and ".join(dict.fromkeys(control or "none" for control in controls))
-    if ending := (record.forfeits or [record.ruling])[0]:
-        properties["GC"] = ending.reason
+    if record.forfeits:
+        properties["GC"] = f"{_FORFEIT}: {record.forfeits[0].reason}"
+    elif record.ruling:
+        properties["GC"] = f"{record.ruling.kind.title()}: {record.ruling.reason}"
     return properties
 
 
@@ -156,9 +167,22 @@ def _record_of(text: bytes, wanted: Go | None, plies: int | None) -> Record:
     players = tuple(name or side for name, side in zip(names, _SIDES, strict=True))
     result = _text(root, "RE").lower()
     places = {"b+": (0, 1), "w+": (1, 0)}.get(result[:2], (0, 0) if result in _DRAWS else None)
-    usual = {"t": OUT_OF_TIME, "f": "broke a rule"}.get(result[2:3])
-    forfeits = (Forfeit(places.index(1), usual),) if usual and places and any(places) else ()
-    return Record(start, moves, players, places, forfeits)
+    forfeits, ruling = _ending(places, result[2:3], _text(root, "GC")) if places else ((), None)
+    return Record(start, moves, players, places, forfeits, ruling)
+
+
+def _ending(
+    places: tuple[int, ...], letter: str, comment: str
+) -> tuple[tuple[Forfeit, ...], Ruling | None]:
+    """Return a game's forfeits and ruling, by its comment and the letter after its result's +."""
+    label, _, reason = comment.partition(": ")
+    usual = {"t": OUT_OF_TIME, "f": "broke a rule"}.get(letter)
+    if usual and any(places):
+        return (Forfeit(places.index(1), reason if label == _FORFEIT else usual),), None
+    for kind in get_args(RulingKind):
+        if label == kind.title():
+            return (), Ruling(places, kind, reason)
+    return (), Ruling(places, "resignation", "") if letter == "r" else None
 
 
 @lru_cache(maxsize=64)

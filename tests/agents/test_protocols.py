@@ -25,12 +25,16 @@ WHITE_SHUFFLES, BLACK_SHUFFLES = "g1f3 f3g1", "g8f6 f6g8"
 HERE = ("--workers", 0)
 
 
-def first_game(game, *players, opening=None, rules=None):
-    """Play one game, in which the players sit in the order given."""
+def first_game(game, *players, opening=None, rules=None, book=""):
+    """Play one game, in which the players sit in the order given, after the moves of `book`."""
     game, records = load_game(game), []
     start = Position.parse(game, opening) if opening else Position.start(game)
     entrants = tuple(resolve_player(player, game) for player in players)
-    match = Match(game, entrants, 1, 0, (Opening(tuple(start.state.tolist())),), score_rules=rules)
+    state, moves = tuple(start.state.tolist()), []
+    for name in book.split():
+        moves.append(start.parse_move(name))
+        start.play(moves[-1])
+    match = Match(game, entrants, 1, 0, (Opening(state, tuple(moves)),), score_rules=rules)
     vars(match)["seatings"] = match.seatings[:1]
     match.play(range(1), Context(), records)
     return records[0]
@@ -168,6 +172,18 @@ def test_scores_adjudicate_only_when_both_engines_agree(draw, resign, scores, pl
     black = scripted("uci", "black", scored(BLACK_SHUFFLES, scores[1]))
     record = first_game("chess", white, black, rules=ScoreRules.given(draw, resign))
     assert (len(record.moves), record.places, bool(record.ruling)) == (plies, places, plies < 8)
+
+
+@pytest.mark.parametrize("opening", ["", "e4 e5"])
+@pytest.mark.parametrize(
+    ("reply", "plies", "places"), [("/0", 8, (0, 0)), ("/700", 2, (1, 0)), ("", 2, (1, 0))]
+)
+def test_the_first_mover_is_not_ruled_lost_before_the_reply(opening, reply, plies, places):
+    white = scripted("uci", "white", scored(WHITE_SHUFFLES, -700))
+    black = scripted("uci", "black", f"g8f6{reply} f6g8{reply}")
+    rules = ScoreRules.given(None, "moves=1")
+    record = first_game("chess", white, black, rules=rules, book=opening)
+    assert (len(record.moves) - len(opening.split()), record.places) == (plies, places)
 
 
 def test_a_gtp_engine_is_told_the_stones_and_the_clock_and_may_resign():

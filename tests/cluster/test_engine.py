@@ -3,6 +3,7 @@ import random
 import subprocess
 import sys
 
+import chess
 import pytest
 from in_process import answer, ludogen
 
@@ -187,6 +188,32 @@ def test_uci_is_served_with_the_moves_the_clock_and_a_stop():
     ]
     assert any(line.endswith("score cp 1000 pv d8h4") for line in lines)
     assert any("'e2e5' is not legal" in line for line in lines)
+
+
+def test_uci_gives_a_legal_move_wherever_chess_has_one():
+    rook, bishop = "4k3/8/8/8/8/8/8/R3K3 w - - 99 80", "4k3/8/8/8/8/8/8/B3K3 w - - 0 80"
+    repeated = "g1f3 g8f6 f3g1 f6g8 " * 2
+    games = [
+        (rook, "a1a2"),
+        (rook, "a1a2 e8d8 a2a3 d8c8"),
+        (rook.replace("99", "160"), ""),
+        (chess.STARTING_FEN, repeated),
+        (chess.STARTING_FEN, repeated * 13),
+        (bishop, ""),
+        (bishop, "a1b2"),
+        (bishop, "a1b2 e8d8 b2c3 d8c8"),
+        ("4k3/8/8/8/8/8/4r3/4K3 w - - 0 80", "e1e2 e8d8 e2e3"),
+        (chess.STARTING_FEN, "f2f3 e7e5 g2g4 d8h4"),
+        ("k7/8/1K6/8/8/8/7B/8 b - - 0 80", ""),
+    ]
+    commands = "".join(f"position fen {fen} moves {moves}\ngo\n" for fen, moves in games)
+    lines = spoken("uci", commands, "search:depth=2").splitlines()
+    said = [line.split()[1] for line in lines if line.startswith("bestmove")]
+    for (fen, moves), best in zip(games, said, strict=True):
+        board = chess.Board(fen)
+        for move in moves.split():
+            board.push_uci(move)
+        assert best in ([move.uci() for move in board.legal_moves] or ["0000"]), (fen, moves)
 
 
 def test_gtp_is_served_on_the_board_that_the_gui_sets():

@@ -144,9 +144,10 @@ def test_random_players_of_a_small_game_are_not_penalised():
 def test_forfeits_that_decide_come_first_and_a_sweep_has_an_open_interval():
     text = printed("match", "simple", f"{ENGINE},name=bad", "--games", 4, "--out", "match")
     assert text.startswith("Warning: Forfeits decide this result: bad forfeited 4 of its 4 games")
-    assert text.index("illegal move") < text.index("Elo") < text.index("(over ")
+    assert text.index("illegal move") < text.index("Elo") < text.index("(at least ")
+    assert "simple took every point, so these games set no upper limit on its Elo." in text
     assert api.status("match").unbounded == "above"
-    assert "(under " in printed("sprt", "--pairs", "9,0,0,0,0", "--elo0", 0, "--elo1", 5)
+    assert "(at most " in printed("sprt", "--pairs", "9,0,0,0,0", "--elo0", 0, "--elo1", 5)
 
 
 def test_the_lead_of_a_group_that_took_every_point_is_open():
@@ -154,8 +155,8 @@ def test_the_lead_of_a_group_that_took_every_point_is_open():
     result = api.tournament(players, games=2)
     assert [one.unbounded for one in result.players] == ["above", "above", "below", "below"]
     assert [one.lead_unbounded for one in result.players] == [None, "above", None, None]
-    (second,) = [line for line in describe(result).splitlines() if "(over" in line][1:]
-    assert second.count("(over") == 2
+    (second,) = [line for line in describe(result).splitlines() if "(at least" in line][1:]
+    assert second.count("(at least") == 2
 
 
 def test_a_player_with_no_games_is_last_and_has_no_figures():

@@ -13,7 +13,7 @@ from ludogen.games import Position
 from ludogen.games.core.archives import archive_of
 from ludogen.games.core.errors import InputError
 from ludogen.games.records.files import Reading, format_record, openings_in, read_records
-from ludogen.games.records.record import Record
+from ludogen.games.records.record import Forfeit, Record, Ruling
 from ludogen.games.registry import load_game
 
 CHESS, GO = load_game("chess"), load_game("go:size=5")
@@ -234,3 +234,29 @@ def test_a_book_may_be_compressed_and_a_long_one_of_epd_is_cut(tmp_path, monkeyp
         (tmp_path / name).write_bytes(packed)
         with pytest.raises(InputError, match=cause):
             opened(tmp_path / name, CHESS)
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.epd", "{}\n"), ("a.pgn", '[FEN "{}"]\n*\n')])
+def test_an_opening_with_impossible_castling_is_named_and_blocks_no_other(name, form, tmp_path):
+    shuffled = "bqnbrkrn/pppppppp/8/8/8/8/PPPPPPPP/BQNBRKRN w {} - 0 1".format
+    lacks_rook, good = "4k3/8/8/8/8/8/8/R3K3 w KQ - 0 1", "4k3/8/8/8/8/8/8/R3K3 w Q - 0 1"
+    lines = [shuffled("KQkq"), shuffled("GEge"), good, lacks_rook, shuffled("-")]
+    (tmp_path / name).write_text("".join(map(form.format, lines)))
+    openings, bad = opened(tmp_path / name, CHESS)
+    assert [opening.start.text() for opening in openings] == [good, shuffled("-")]
+    for told, rights in zip(bad, ["KQkq", "GEge", "KQ"], strict=True):
+        assert f"castling rights, '{rights}'," in told and "Chess960" in told
+
+
+@pytest.mark.parametrize(("game", "name"), [(CHESS, "a.pgn"), (GO, "a.sgf")], ids=["pgn", "sgf"])
+def test_a_forfeit_or_a_ruling_is_read_back_with_its_reason(game, name, tmp_path):
+    start = Position.start(game)
+    for places, forfeits, ruling in [
+        ((1, 0), (Forfeit(0, "named 'z9', which is no move"),), None),
+        ((0, 1), (), Ruling.loss(1, "resignation", "The loser resigned.")),
+        ((1, 0), (), Ruling.loss(0, "adjudication", "The loser's score was -600 or less.")),
+        ((0, 0), (), Ruling((0, 0), "adjudication", "Both scores were within 10 of 0.")),
+    ]:
+        record = Record(start, (start.legal()[0],), ("a", "b"), places, forfeits, ruling)
+        [again], _ = read(tmp_path, name, format_record(record, Path(name)))
+        assert (again.places, again.forfeits, again.ruling) == (places, forfeits, ruling)
