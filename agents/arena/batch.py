@@ -108,6 +108,14 @@ def step(
 ) -> None:
     """Make a seat's move in one game, given the game's rows, and then let chance act."""
     play(rules, state, move)
+    finish_step(rules, state, history, moves, counters, move)
+
+
+@inline
+def finish_step(
+    rules: Any, state: Array, history: Array, moves: Array, counters: Array, move: int
+) -> None:
+    """Do the rest of `step`, for a move that has been made in the state."""
     counters[PLIES] += 1
     counters[GAME_HASH] = draw(counters[GAME_HASH], move)
     counters[LENGTH] = remember(rules, state, history, counters[LENGTH])

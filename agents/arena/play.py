@@ -20,7 +20,7 @@ from ludogen.agents.arena.outcomes import CHOICES, NANOSECONDS, NODES, Log, Move
 from ludogen.agents.arena.player import Player, PolicyPlayer, Thoughts, Turns
 from ludogen.agents.arena.policy import play_out_all
 from ludogen.agents.arena.referee import BatchReferee, Faults, Referee, ends_game, payoffs_after
-from ludogen.agents.arena.schedule import Schedule, book_moves, random_moves
+from ludogen.agents.arena.schedule import Schedule, book_moves, play_random_moves
 from ludogen.agents.networks.evaluator import CpuEvaluator, Evaluator
 from ludogen.games.core.errors import InputError, LudogenError
 from ludogen.games.core.jit import Array, kernel
@@ -196,15 +196,25 @@ class OpenGames:
         batch.counters[:, LUCK], batch.counters[:, CHOICE] = schedule.luck, schedule.choice
         if schedule.openings:
             batch.states[:] = [opening.state for opening in schedule.openings]
-            opening_moves = book_moves(schedule.openings)
         else:
             batches.deal(game.rules, batch)
-            opening_moves = random_moves(game, batch, schedule.opening_plies)
         if self.log is not None:
             self.log.starts = batch.states.copy()
         if isinstance(self.referee, BatchReferee):
             self.referee.begin(batch, self.players, schedule.seating)
         batches.begin(game.rules, batch)
+        if schedule.openings:
+            opening_moves = book_moves(schedule.openings)
+        elif isinstance(self.referee, BatchReferee):
+            # A referee must see each move before it is made, so they are drawn in a copy.
+            trial = Batch(*(rows.copy() for rows in batch))
+            opening_moves = play_random_moves(game, trial, schedule.opening_plies)
+        else:
+            made = play_random_moves(game, batch, schedule.opening_plies)
+            if self.log is not None:
+                for games, chosen in made:
+                    self.log.add(_OPENING_STEP, Moves(games, chosen))
+            return
         for games, chosen in opening_moves:
             self._advance(_OPENING_STEP, games, chosen)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ludogen.agents.arena.batch import COUNT, LENGTH, LUCK, PLIES, Batch
+from ludogen.agents.arena.batch import COUNT, LENGTH, LUCK, PLIES, Batch, finish_step
 from ludogen.agents.arena.score_rules import ScoreRules
 from ludogen.agents.arena.stakes import is_shared
 from ludogen.games import Array, Game, below, draw, is_over, kernel, play
@@ -119,36 +119,35 @@ def book_moves(openings: Sequence[Opening]) -> Iterator[tuple[Array, Array]]:
         ply += 1
 
 
-def random_moves(game: Game, batch: Batch, plies: int) -> Iterator[tuple[Array, Array]]:
-    """Yield, for each ply, some games and a random move for each, drawn from the game's luck.
-
-    The caller must make each ply's moves before it asks for the next.
-    """
-    state, spare = np.empty(game.state_size, np.int64), np.empty(game.max_moves, np.int64)
-    games = np.arange(len(batch.states))
-    for _ in range(plies):
-        chosen, found = np.empty(len(games), np.int64), np.zeros(len(games), np.bool_)
-        _draw_moves(game.rules, batch, games, state, spare, chosen, found)
-        games = games[found]
-        yield games, chosen[found]
+def play_random_moves(game: Game, batch: Batch, plies: int) -> Iterator[tuple[Array, Array]]:
+    """Open each game with random moves, drawn from its luck. Return them as `book_moves` does."""
+    before, spare = np.empty(game.state_size, np.int64), np.empty(game.max_moves, np.int64)
+    chosen = np.empty((plies, len(batch.states)), np.int64)
+    if plies:
+        _open_at_random(game.rules, batch, before, spare, chosen)
+    made = batch.counters[:, PLIES].copy()
+    lasting = (np.flatnonzero(made > ply) for ply in range(made.max(initial=0)))
+    return ((games, chosen[ply, games]) for ply, games in enumerate(lasting))
 
 
 @kernel
-def _draw_moves(
-    rules: Any, batch: Batch, games: Array, state: Array, spare: Array, chosen: Array, found: Array
-) -> None:
-    """Draw a move for each game, passing over any that would end it."""
-    for index, game in enumerate(games):
-        counters, history = batch.counters[game], batch.histories[game]
-        first = below(draw(counters[LUCK], -2), counters[PLIES], counters[COUNT])
-        for offset in range(counters[COUNT]):
-            chosen[index] = batch.moves[game, (first + offset) % counters[COUNT]]
-            copy_row(batch.states[game], state)
-            play(rules, state, chosen[index])
+def _open_at_random(rules: Any, batch: Batch, before: Array, spare: Array, chosen: Array) -> None:
+    """Make and note the moves `chosen[ply, game]`, passing over any that would end a game."""
+    for game, counters in enumerate(batch.counters):
+        state, history, moves = batch.states[game], batch.histories[game], batch.moves[game]
+        passed = 0
+        while counters[PLIES] < len(chosen) and passed < counters[COUNT]:
+            first = below(draw(counters[LUCK], -2), counters[PLIES], counters[COUNT])
+            move = moves[(first + passed) % counters[COUNT]]
+            copy_row(state, before)
+            play(rules, state, move)
             length = push(rules, state, history, counters[LENGTH])
-            if not is_over(rules, state, history[:length], spare):
-                found[index] = True
-                break
+            if is_over(rules, state, history[:length], spare):
+                copy_row(before, state)
+                passed += 1
+            else:
+                chosen[counters[PLIES], game], passed = move, 0
+                finish_step(rules, state, history, moves, counters, move)
 
 
 def default_opening_plies(game: Game) -> int:
