@@ -60,6 +60,7 @@ from ludogen.games.compiling.words import (
 from ludogen.games.core.bits import shift_right
 from ludogen.games.core.jit import inline
 from ludogen.games.foreign.attributes import Row, spelled
+from ludogen.games.foreign.source import MOST_ACTIVE
 from ludogen.games.rng import draw
 
 OWN_FACT, OWN_VALUE, MOVE = -1, -2, -3
@@ -93,20 +94,26 @@ def _number(m: Memory, key: int, value: int, depth: int) -> int:
 
 
 @inline
-def _insert(out: Memory, count: int, fact: int) -> int:
-    """Keep the facts sorted. They mostly come in order."""
-    place = count
-    while place and not usually(out[place - 1] <= fact):
-        out[place], place = out[place - 1], place - 1
-    out[place] = fact
-    return count + 1
-
-
-@inline
 def _add(m: Memory, key: int, value: int, depth: int, count: int) -> int:
     fact = _number(m, key, value, depth)
     require(m, count <= m[MOST_FACTS], NO_ROOM)
-    return count if fact == _NO_FACT else _insert(words_at(m[ANSWERS]), count, fact)
+    words_at(m[ANSWERS])[count] = fact
+    return count + (fact != _NO_FACT)
+
+
+@inline
+def _sort(m: Memory, count: int) -> int:
+    """Sort the facts, which mostly come in order, and return their number."""
+    require(m, count <= m[MOST_FACTS], NO_ROOM)
+    out, is_sorted = words_at(m[ANSWERS]), True
+    for last in range(1, count):
+        is_sorted &= out[last - 1] <= out[last]
+    for last in range(1, 0 if is_sorted else count):
+        place, fact = last, out[last]
+        while place and not usually(out[place - 1] <= fact):
+            out[place], place = out[place - 1], place - 1
+        out[place] = fact
+    return count
 
 
 @inline
@@ -167,21 +174,28 @@ def _add_all(m: Memory, key: int, value: int, depth: int, count: int, as_bits: i
 def _add_cells(m: Memory, key: int, row: int, depth: int, count: int) -> int:
     """Add the facts of a row of cells, quickly. Returns -1, and adds none, for any other value."""
     data, length = m[row + DATA], m[row + LENGTH]
-    for number in range(length):
-        if not _is_cell(m[data + number]):
-            return -1
     table, shift, out = words_at(m[TABLE]), m[TABLE_SHIFT], words_at(m[ANSWERS])
-    most = m[MOST_FACTS]
-    for number in range(length):
+    if count + length > MOST_ACTIVE:
+        return -1
+    for place in range(data, data + length):
         key += _FOR_STEP
-        cell = m[data + number]
-        fact = _looked_up(table, shift, key + cell * _FOR_VALUE)
-        if not usually((fact >= 0) & (count <= most)):
-            m[STEPS + depth] = number << 3 | _BY_INDEX
-            _add(m, key + cell * _FOR_VALUE, cell, depth + 1, count)
-        if fact != _NO_FACT:
-            count = _insert(out, count, fact)
+        out[count] = fact = _looked_up(table, shift, key + m[place] * _FOR_VALUE)
+        # Only cells get such keys into the table, so no value needs a test until one is missing.
+        if not usually(fact >= 0):
+            return _miss(m, key + m[place] * _FOR_VALUE, row, place, depth)
+        count += fact != _NO_FACT
     return count
+
+
+@inline
+def _miss(m: Memory, key: int, row: int, place: int, depth: int) -> int:
+    """Ask for the fact at a place in a row of cells. Returns -1 if the row holds other values."""
+    data = m[row + DATA]
+    for other in range(data, data + m[row + LENGTH]):
+        if not _is_cell(m[other]):
+            return -1
+    m[STEPS + depth] = place - data << 3 | _BY_INDEX
+    return _number(m, key, m[place], depth + 1)
 
 
 @inline
@@ -218,8 +232,7 @@ def list_facts(m: Memory, seat: int) -> int:
             count = _add_all(m, key, value, 0, count, True)
         elif value != UNSET:
             count = _add_attribute(m, key, value, count)
-    require(m, count <= m[MOST_FACTS], NO_ROOM)
-    return count
+    return _sort(m, count)
 
 
 @routine
@@ -234,8 +247,7 @@ def list_own_facts(m: Memory, seat: int) -> int:
         for number in range(m[row + LENGTH]):
             fact = m[m[row + DATA] + number]
             count = _add(m, hash_of(m, fact), fact, 0, count)
-    require(m, count <= m[MOST_FACTS], NO_ROOM)
-    return count
+    return _sort(m, count)
 
 
 @routine
