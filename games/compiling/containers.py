@@ -6,6 +6,7 @@ and `at` is the index of a header.
 
 import numpy as np
 
+from ludogen.games.compiling.areas import attributes, draft, headers, items, registers
 from ludogen.games.compiling.routines import (
     NO_ROOM,
     NOT_WRITABLE,
@@ -118,9 +119,19 @@ def new_list(m: Memory) -> int:
 def store(m: Memory, place: int, value: int) -> int:
     """Write a word, and note if that makes the image refer to scratch space."""
     m[place] = value
-    if not usually(not is_index(value)) and place < m[SCRATCH] <= value >> 3:
-        m[ESCAPED] = 1
+    if not usually(not is_index(value)) and place < registers(m)[SCRATCH] <= value >> 3:
+        registers(m)[ESCAPED] = 1
     return NONE
+
+
+@inline
+def own_attribute(m: Memory, place: int) -> int:
+    return attributes(m)[place]
+
+
+@inline
+def set_own_attribute(m: Memory, place: int, value: int) -> int:
+    return store(attributes(m), place, value)
 
 
 @inline
@@ -135,11 +146,11 @@ def push(m: Memory, at: int, value: int) -> int:
 
 @inline
 def push_if(m: Memory, at: int, value: int, is_wanted: bool) -> int:
-    """Add a word to a list in scratch space if it is wanted, with no branch to mispredict."""
-    length = m[at + LENGTH]
-    if not usually(length < m[at + KIND] >> 8):
+    """Add a word to a list that is a `draft` if it is wanted, with no branch to mispredict."""
+    length = draft(m)[at + LENGTH]
+    if not usually(length < headers(m)[at + KIND] >> 8):
         _grow(m, at)
-    m[m[at + DATA] + length], m[at + LENGTH] = value, length + is_wanted
+    draft(m)[headers(m)[at + DATA] + length], draft(m)[at + LENGTH] = value, length + is_wanted
     return NONE
 
 
@@ -192,8 +203,8 @@ def short_tuple(m: Memory, count: int, a: int, b: int, c: int, d: int) -> int:
     if not usually(_is_small(a) & _is_small(b) & _is_small(c) & _is_small(d)):
         return _unpacked_tuple(m, count, a, b, c, d)
     high = (a + ITEM_BIAS << ITEM_BITS | b + ITEM_BIAS) << 2 * ITEM_BITS
-    items = high | c + ITEM_BIAS << ITEM_BITS | d + ITEM_BIAS
-    return items << FIRST_ITEM - 3 * ITEM_BITS | count << 3 | PACKED_TUPLE
+    fields = high | c + ITEM_BIAS << ITEM_BITS | d + ITEM_BIAS
+    return fields << FIRST_ITEM - 3 * ITEM_BITS | count << 3 | PACKED_TUPLE
 
 
 @detour
@@ -292,8 +303,9 @@ def item(m: Memory, source: int, key: int) -> int:
     """Return `source[key]`."""
     at = source >> 3
     if usually((source & TAG == ROW) & (key & 1 == 0)):
-        is_plain = usually(is_within(key >> 1, m[at + LENGTH]))
-        return m[m[at + DATA] + (key >> 1 if is_plain else _position(m, key, m[at + LENGTH]))]
+        count, data = headers(m)[at + LENGTH], headers(m)[at + DATA]
+        is_plain = usually(is_within(key >> 1, count))
+        return items(m)[data + (key >> 1 if is_plain else _position(m, key, count))]
     if source & TAG == PACKED_TUPLE:
         return _packed_item(source, _position(m, key, source >> 3 & 7))
     return _any_item(m, source, key)
@@ -348,7 +360,7 @@ def pinned_cell(m: Memory, data: int, rows: int, columns: int, first: int, secon
     """Do as `cell` for an array whose rows are known to lie one after another, from `data` on."""
     is_inside = is_within(first, 2 * rows) & is_within(second, 2 * columns)
     require(m, is_inside & ((first | second) & 1 == 0), UNSUPPORTED)
-    return m[data + (first >> 1) * (HEADER + columns) + (second >> 1)]
+    return items(m)[data + (first >> 1) * (HEADER + columns) + (second >> 1)]
 
 
 @detour
@@ -381,12 +393,12 @@ def _any_shape(m: Memory, array: int) -> int:
 @inline
 def set_item(m: Memory, target: int, key: int, value: int) -> int:
     """Do `target[key] = value`."""
-    at = target >> 3
-    if usually((target & TAG == ROW) & (key & 1 == 0)) and usually(is_within(key >> 1, m[at])):
-        kind = m[at + KIND] & 0xFF
+    at, head = target >> 3, headers(m)
+    if usually((target & TAG == ROW) & (key & 1 == 0)) and usually(is_within(key >> 1, head[at])):
+        kind = head[at + KIND] & 0xFF
         is_byte = (value & 1 == 0) & is_within(value + 256, 512)
         if usually((kind == LIST) | is_byte & is_within(kind - INT8, FLOATS + 1 - INT8)):
-            return store(m, m[at + DATA] + (key >> 1), value)
+            return store(items(m), head[at + DATA] + (key >> 1), value)
     return _set_any_item(m, target, key, value)
 
 

@@ -68,7 +68,7 @@ OWN_FACT, OWN_VALUE, MOVE = -1, -2, -3
 
 # An entry is a key with a number in its lowest bits. Only constant values have `_NO_FACT`.
 _NUMBER_BITS, _NO_FACT = 16, 0xFFFF
-_FOR_STEP, _FOR_VALUE = -0x61C8864680B583EB, -0x40A7B892E31B1A47
+_FOR_ROW, _FOR_STEP, _FOR_VALUE = -0x6B2FB644ECCEEE15, -0x61C8864680B583EB, -0x40A7B892E31B1A47
 # How a step leads on, in its lowest bits. Above those is the index of a word, or a plain number.
 _BY_INDEX, _BY_KEY, _IN_SET, _TO_BIT, _TO_SLOT = range(5)
 
@@ -105,14 +105,10 @@ def _add(m: Memory, key: int, value: int, depth: int, count: int) -> int:
 def _sort(m: Memory, count: int) -> int:
     """Sort the facts, which mostly come in order, and return their number."""
     require(m, count <= m[MOST_FACTS], NO_ROOM)
-    out, is_sorted = words_at(m[ANSWERS]), True
-    for last in range(1, count):
-        is_sorted &= out[last - 1] <= out[last]
-    for last in range(1, 0 if is_sorted else count):
-        place, fact = last, out[last]
-        while place and not usually(out[place - 1] <= fact):
-            out[place], place = out[place - 1], place - 1
-        out[place] = fact
+    out = words_at(m[ANSWERS])
+    for place in range(1, count):
+        while place and not usually(out[place - 1] <= out[place]):
+            out[place - 1], out[place], place = out[place], out[place - 1], place - 1
     return count
 
 
@@ -179,11 +175,12 @@ def _add_cells(m: Memory, key: int, row: int, depth: int, count: int) -> int:
         return -1
     for place in range(data, data + length):
         key += _FOR_STEP
-        out[count] = fact = _looked_up(table, shift, key + m[place] * _FOR_VALUE)
+        fact = _looked_up(table, shift, key + m[place] * _FOR_VALUE)
         # Only cells get such keys into the table, so no value needs a test until one is missing.
         if not usually(fact >= 0):
             return _miss(m, key + m[place] * _FOR_VALUE, row, place, depth)
-        count += fact != _NO_FACT
+        if usually(fact != _NO_FACT):
+            out[count], count = fact, count + 1
     return count
 
 
@@ -210,7 +207,7 @@ def _add_attribute(m: Memory, key: int, value: int, count: int) -> int:
         after = _add_cells(m, key, value >> 3, 0, count)
         return after if after >= 0 else _add_all(m, key, value, 0, count, False)
     for number in range(length):
-        row, inner = m[data + number], draw(key, number)
+        row, inner = m[data + number], key + (number + 1) * _FOR_ROW
         m[STEPS] = number << 3 | _BY_INDEX
         after = _add_cells(m, inner, row >> 3, 1, count) if row & TAG == ROW else -1
         count = after if after >= 0 else _add_all(m, inner, row, 1, count, False)

@@ -104,7 +104,7 @@ class Layout:
                 rows, columns = self._fixed[name].shape
                 first = (words[name] >> 3) - rows * (HEADER + columns) + HEADER
                 grids[str(words[name])] = first, rows, columns
-        return Assumptions(detours, words, grids)
+        return Assumptions(detours, words, grids, None if self._program.makes_instances else SELF)
 
     def constant_words(self, image: Array) -> dict[str, int]:
         """Return the words in an image of those attributes for which they never change."""

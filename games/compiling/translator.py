@@ -19,8 +19,9 @@ from types import FunctionType
 from typing import Any
 
 from ludogen.games.compiling import containers, library, operators as ops
+from ludogen.games.compiling.areas import end_draft
 from ludogen.games.compiling.calls import Calls, Nested, is_method
-from ludogen.games.compiling.containers import converted, store
+from ludogen.games.compiling.containers import converted
 from ludogen.games.compiling.routines import ENDLESS
 from ludogen.games.compiling.sources import definition_of
 from ludogen.games.compiling.words import (
@@ -34,6 +35,8 @@ from ludogen.games.compiling.words import (
     TRUE,
     TUPLE,
     UNSET,
+    Encoder,
+    is_index,
 )
 from ludogen.games.compiling.writer import VARYING, Atom, Ready, Unit, Value
 
@@ -79,6 +82,8 @@ _REFUSED: dict[type, tuple[str, str]] = {
     ast.Starred: ("a star here", "Use indices or slices."),
 }
 _SCOPES = ast.FunctionDef | ast.Lambda | ast.ClassDef
+_MOST_UNROLLED = 1000
+"""All the copies of an unrolled loop may have so many nodes of the syntax tree."""
 _MOST_TURNS, _MOST_COMPARED = 1 << 24, 6
 """After so many turns of `while` loops, a function hands over to Python, which can be stopped."""
 
@@ -127,6 +132,8 @@ class Translator(Calls):
             self.own = None
         for local in sorted(stored.difference(parameters)):
             self.emit(f"v_{local} = {UNSET}")
+        if self.own and self.unit.assumptions and self.unit.assumptions.own:
+            self.emit(f"v_{self.own} = {self.unit.assumptions.own}")
         self._turns = self.variable(0)
         self._broken: list[str | None] = []
         is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
@@ -258,7 +265,36 @@ class Translator(Calls):
                 f"If the items can be listed first, loop over list({ast.unparse(node.iter)}).",
             )
         advance = self.stream(node.iter)
-        self._loop(node, lambda: self.assign(node.target, advance()))
+        if words := self._few_words(node):
+            self._unroll(node, words)
+        else:
+            self._loop(node, lambda: self.assign(node.target, advance()))
+
+    def _few_words(self, node: ast.For) -> list[int]:
+        """Return the items of a loop that the quick form unrolls, such as one over directions."""
+        source, parts = node.iter, [*ast.walk(node)]
+        known = self.known(ast.Tuple(source.elts) if isinstance(source, ast.List) else source)
+        is_innermost = sum(isinstance(part, ast.For) for part in parts) == 1
+        if not (self.unit.assumptions and is_innermost and type(known) in (tuple, list)):
+            return []
+        words = [*map(Encoder(self.unit.classes).word, known)]
+        is_short = len(words) * len(parts) <= _MOST_UNROLLED and not node.orelse
+        return words if is_short and not any(map(is_index, words)) else []
+
+    def _unroll(self, node: ast.For, words: list[int]) -> None:
+        """Repeat a loop's body for each item, in a loop of one turn that `continue` can end."""
+        item, is_done, broken = self.variable(), self.variable(), self.variable(False)
+        start = len(self.lines)
+        self._broken.append(broken)
+        with self.loop(is_done):
+            self.emit(f"{is_done} = True")
+            self.assign(node.target, item)
+            self._statements(node.body)
+        self._broken.pop()
+        self.lines, body = self.lines[:start], self.lines[start:]
+        for word in words:
+            self.emit(f"{item}, {is_done} = {word}, {broken}")
+            self.lines += body
 
     def _loop(self, node: ast.For | ast.While, advance: Callable[[], None]) -> None:
         broken = self.variable(False) if node.orelse else None
@@ -375,12 +411,12 @@ class Translator(Calls):
 
         def write(word: Atom) -> None:
             self.unit.replaced.add(name)
-            self.call(store, place, word)
+            self.call(containers.set_own_attribute, place, word)
 
         def read() -> Atom:
             if self.unit.assumptions and name in self.unit.assumptions.attributes:
                 return str(self.unit.assumptions.attributes[name])
-            word = self.variable(f"m[{place}]")
+            word = self.call(containers.own_attribute, place)
             if name in self.unit.set_at_start:
                 return word
             if member is VARYING or inspect.ismemberdescriptor(member):
@@ -605,6 +641,7 @@ class Translator(Calls):
             verdict, item = pair if isinstance(pair, list) else self.unpacked(pair, 2)
             is_wanted = self.call(ops.is_true, self.packed(verdict))
             self.call(containers.push_if, f"{made} >> 3", self.packed(item), is_wanted)
+        self.call(end_draft)
         return made
 
     def _is_harmless(self, element: ast.expr, clauses: Sequence[ast.comprehension]) -> bool:

@@ -52,6 +52,8 @@ class Assumptions(NamedTuple):
     """The words of the attributes that never change, such as options."""
     grids: dict[Atom, tuple[int, int, int]]
     """For such an array of two dimensions, the index of its first cell, and its shape."""
+    own: int | None
+    """The word of `self`, unless the code may copy the instance."""
 
 
 class Unit(Protocol):
