@@ -153,6 +153,15 @@ EXPRESSIONS = """
                     break
             else:
                 item = None
+            walked = 0
+            for row, step in [(0, 1), (1, -3), (0, 2), (1, 10), (0, 4)]:
+                if step == k + 1:
+                    continue
+                if step == k:
+                    break
+                before = first[0]
+                self.rows[row][0] += step
+                walked += first[0] - before
 
             def distance(x):
                 return abs(x - k)
@@ -161,6 +170,7 @@ EXPRESSIONS = """
                 (k // 3, k % 3, 7 // k, 7 % k, k >> 1, k << 3, k & 6, k**2, k / 4, -k < 0 <= k),
                 (item, halves(k), SQUARES[k, -k], (k, k) in SQUARES, first[-1], first[::-2]),
                 (k in first, k or "no", min(k, 1, 3), max(first, key=distance), self.side.name),
+                (walked, row, step, [n + 1 for n in range(4) if n != k][-1]),
                 sorted(first, key=lambda x: x % 3, reverse=True),
                 (f"{k}{NAMES[k % 3]}", "on" in NAMES[k % 3], {*first} - {k}),
                 (self.grid[:, -1].sum(), (self.grid != 0).any(), self.grid.shape),
