@@ -102,6 +102,12 @@ def gain_of(blocks: Sequence[Block], width: float = 1) -> Gain:
     return Gain(best.score, middle.score, gain, error)
 
 
+def no_gain(blocks: Sequence[Block]) -> Gain:
+    """Return the gain of best values that are the middle ones. Only luck parts their scores."""
+    score = sum((block.best + block.middle for block in blocks), TrialResult()).score
+    return Gain(score, score, 0.0, 0.0)
+
+
 @dataclass(frozen=True)
 class Tuner:
     """Plans a tuning within its budget of games, and plays its rounds and its final test."""

@@ -13,7 +13,7 @@ from ludogen.cluster.session.listeners import Notify
 from ludogen.games import Position
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.options import Options, choices_of
-from ludogen.games.records.record import BadGame, Forfeit
+from ludogen.games.records.record import BadGame, Forfeit, Ruling
 from ludogen.games.registry import checked, game_class, game_names, load_game, openspiel_games
 
 
@@ -113,6 +113,12 @@ class Replay:
     number: int = 0
     """Its place in the file, from 1."""
 
+    start: str | None = None
+    """The first position, if it was set up or dealt, and so is not the game's usual start."""
+
+    ruling: Ruling | None = None
+    """Has the `kind` and the `reason` of a resignation, an adjudication or a count of Go."""
+
 
 def replay(
     file: str | Path,
@@ -142,6 +148,7 @@ def replay(
         drawn = [rules.draw_board(state, None) for state in (states if boards else states[-1:])]
         name, plies = rules.format_move, sum(not rolled for _, _, rolled in steps)
         moves = [f"({name(at, move)})" if rolled else name(at, move) for at, move, rolled in steps]
+        start = record.start.text()
         yield Replay(
             rules.spec,
             record.players,
@@ -152,4 +159,6 @@ def replay(
             record.forfeits,
             tuple(texts),
             number,
+            None if start == Position.start(rules).text() else start,
+            record.ruling,
         )

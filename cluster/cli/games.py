@@ -10,6 +10,12 @@ from ludogen.cluster.cli import options
 from ludogen.cluster.cli.output import Result, columns, command, show_now, tell
 from ludogen.games.core.errors import InputError
 
+_RULINGS = {
+    "adjudication": "The game was adjudicated.",
+    "resignation": "The game ended by resignation.",
+    "count": "The game was counted without its dead stones.",
+}
+
 
 @command("perft --game checkers --depth 8")
 @options.game
@@ -52,7 +58,7 @@ def check(game: str) -> Result:
 @click.option("--boards", is_flag=True, help="Draw the board after every move, not just the last.")
 @click.option("--skip-bad", is_flag=True, help="Leave out games that cannot be read.")
 def replay(file: str, game: str | None, number: int | None, boards: bool, skip_bad: bool) -> Result:
-    """Check and show the games of a record or a PDN file."""
+    """Check and show the games of a record, or of a PDN, PGN or SGF file."""
     games = plies = 0
     with _BadGames(file) as bad:
         for played in api.replay(
@@ -80,6 +86,8 @@ def replay(file: str, game: str | None, number: int | None, boards: bool, skip_b
 
 def _describe_replay(played: "api.Replay") -> str:
     lines = [f"Game {played.number}, {played.game}: {' against '.join(played.players)}", ""]
+    if played.start:
+        lines += [f"Starting position: {played.start}", ""]
     if len(played.boards) > 1:
         for board, move in zip(played.boards, played.moves, strict=False):
             lines += [board, "", move, ""]
@@ -88,6 +96,8 @@ def _describe_replay(played: "api.Replay") -> str:
     lines += [played.boards[-1], ""]
     for forfeit in played.forfeits:
         lines.append(f"{played.players[forfeit.seat]} forfeited: it {forfeit.reason}.")
+    if played.ruling:
+        lines.append(f"{_RULINGS[played.ruling.kind]} {played.ruling.reason}".rstrip())
     return "\n".join([*lines, _describe_result(played), ""])
 
 

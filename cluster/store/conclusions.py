@@ -56,6 +56,8 @@ def conclusions_of_tuning(run: TuningResult) -> list[str]:
     """Say whether the tuned values beat the middle of their ranges, once that has been tested."""
     if run.gain is None or run.gain_error is None:
         return []
+    if run.best == run.middle:
+        return [f"The middle of the ranges, {run.middle}, stayed the best, so there is no gain."]
     if run.gain > run.gain_error:
         verdict = "The tuned values are better."
     elif run.gain < -run.gain_error:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ludogen.agents.tuning.population import TuningRound
 from ludogen.agents.tuning.ranges import ranges_in, with_values
-from ludogen.agents.tuning.tuner import Block, Gain, TrialResult, gain_of
+from ludogen.agents.tuning.tuner import Block, Gain, TrialResult, gain_of, no_gain
 from ludogen.cluster.store.codec import pack, pack_checked
 from ludogen.cluster.store.database import (
     Reader,
@@ -61,7 +61,9 @@ class TuningReader(Reader):
         middle = {option.name: option.middle for option in ranges}
         values = course[-1].values if course else middle
         is_tested, width = self.meta("state") == "finished", self.meta("payoff_width") or 1
-        gain = gain_of(blocks, width)._asdict() if is_tested else dict.fromkeys(Gain._fields)
+        gain: dict[str, Any] = dict.fromkeys(Gain._fields)
+        if is_tested:
+            gain = (no_gain(blocks) if values == middle else gain_of(blocks, width))._asdict()
         points = [(block.best.points, block.middle.points) for block in blocks]
         played = sum(
             (block.best + block.middle for block in blocks), TrialResult(*search["result"])

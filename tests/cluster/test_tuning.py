@@ -88,6 +88,20 @@ def test_it_writes_its_course_and_tells_its_gain():
     assert stored == {"format": "ludogen-tuning", "version": 1, **answer("status", "run")}
 
 
+def test_luck_is_no_gain_when_the_middle_stayed_the_best():
+    # The player draws its own random numbers, so the same values score differently in the test.
+    Path("lucky.py").write_text(
+        "import random\ndice = random.Random(1)\nclass Lucky:\n"
+        "    def __init__(self, unused=0):\n        pass\n"
+        "    def choose(self, view):\n        return dice.choice(view.legal)\n"
+    )
+    words = ("--against", "random", "--games", 160, "--workers", 0, "--out", "run")
+    text = printed("tune", "python:path=lucky.py,unused=0..2", *words)
+    run = api.status("run")
+    assert run.best == run.middle and "stayed the best" in text and "Gain:" not in text
+    assert (run.gain, run.gain_error, run.best_score) == (0, 0, run.middle_score)
+
+
 def test_an_engine_gets_its_options_in_each_request():
     Path("engine.py").write_text(ENGINE)
     command = f"{sys.executable} -S engine.py"

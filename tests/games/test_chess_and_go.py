@@ -260,3 +260,18 @@ def test_a_forfeit_or_a_ruling_is_read_back_with_its_reason(game, name, tmp_path
         record = Record(start, (start.legal()[0],), ("a", "b"), places, forfeits, ruling)
         [again], _ = read(tmp_path, name, format_record(record, Path(name)))
         assert (again.places, again.forfeits, again.ruling) == (places, forfeits, ruling)
+
+
+@pytest.mark.parametrize("name", ["a.pgn", "a.jsonl"])
+def test_replay_shows_a_set_up_start_and_why_a_game_ended_early(name, tmp_path):
+    fen, path = "4k3/8/8/8/8/8/8/R3K3 b Q - 7 30", tmp_path / name
+    ruling = Ruling.loss(1, "adjudication", "The loser's score was -600 or less.")
+    records = [
+        Record(Position.parse(CHESS, fen), (), ("a", "b"), (0, 1), (), ruling),
+        Record(Position.start(CHESS), (), ("a", "b"), (1, 0), (Forfeit(0, "crashed"),)),
+    ]
+    path.write_text("".join(format_record(record, path) for record in records))
+    first, second = printed("replay", path).split("Game 2")
+    assert f"Starting position: {fen}" in first and f"adjudicated. {ruling.reason}" in first
+    assert "a forfeited: it crashed." in second
+    assert "Starting position" not in second and "adjudicated" not in second

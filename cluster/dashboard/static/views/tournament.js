@@ -70,8 +70,8 @@ function drawHead(status) {
 // The standings and the cross table. `watch(player, rival)` shows their games.
 
 function eloOf({ elo, elo_error: error, unbounded }) {
-  if (unbounded === "above") return `over ${signed(elo - error)}`;
-  if (unbounded === "below") return `under ${signed(elo + error)}`;
+  if (unbounded === "above") return `at least ${signed(elo - error)}`;
+  if (unbounded === "below") return `at most ${signed(elo + error)}`;
   if (unbounded === "both") return `${signed(elo)}, open`;
   return `${signed(elo)} ± ${Math.max(1, Math.round(error))}`;
 }
