@@ -42,6 +42,8 @@ class Rating:
 
     def in_words(self, has_payoffs: bool) -> str:
         """Say in a sentence whether the run still gains."""
+        if not self.gain_error:
+            return f"The champion has not changed since generation {self.since}."
         verdict = {
             "gaining": "The run is still gaining",
             "levelled": "The run has levelled off",

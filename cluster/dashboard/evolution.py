@@ -1,9 +1,8 @@
 """The routes for an evolution run: its curves, its rating, its populations and their lineages."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from ludogen.agents.evolution.curve import Rating
 from ludogen.agents.evolution.recipe import ScoreGuide
 from ludogen.agents.evolution.registry import recipe_class
 from ludogen.cluster.dashboard.routes import Arguments
@@ -25,23 +24,13 @@ _PLOTTED = (*_COSTS, "best", "median", "stability")
 _GENOME_BYTES_PER_REQUEST = 16 * MEBIBYTE
 
 
-class _CurveReader(RunReader):
-    """Reads a sample of a run's own Elo curve, on which only some generations have a point."""
-
-    def ratings_at(self, numbers: Sequence[int]) -> list[Rating]:
-        """Return the ratings that were the latest at each of these generations."""
-        query = "SELECT * FROM ratings WHERE generation <= ? ORDER BY generation DESC LIMIT 1"
-        rows = {row for number in numbers for row in self._query(query, number)}
-        return [Rating(*row) for row in sorted(rows)]
-
-
 def curve(site: Site, given: Arguments) -> View:
     """Return the figures of evenly spread generations from `first` to `last`, 400 at most."""
     span = given.integer("first", 0), given.integer("last", 2**62)
-    return site.read(given, _CurveReader, _curve, *span)
+    return site.read(given, RunReader, _curve, *span)
 
 
-def _curve(reader: _CurveReader, first: int, last: int) -> View:
+def _curve(reader: RunReader, first: int, last: int) -> View:
     last = min(last, reader.latest_report().generation)
     step = max(1, math.ceil((last - first) / (MAX_POINTS - 1)))
     numbers = [*range(min(first, last), last, step), last]

@@ -178,9 +178,15 @@ class RunReader(BrainHolder):
 
     def strengths_at(self, numbers: Sequence[int]) -> list[Strength]:
         """Return the measurements that were the latest at each of these generations."""
-        query = "SELECT * FROM strengths WHERE generation <= ? ORDER BY generation DESC LIMIT 1"
-        rows = {row for number in numbers for row in self._query(query, number)}
-        return [Strength(*row) for row in sorted(rows)]
+        return [Strength(*row) for row in self._latest_rows("strengths", numbers)]
+
+    def ratings_at(self, numbers: Sequence[int]) -> list[Rating]:
+        """Return the points of the Elo curve that were the latest at each of these generations."""
+        return [Rating(*row) for row in self._latest_rows("ratings", numbers)]
+
+    def _latest_rows(self, table: str, numbers: Sequence[int]) -> list[Any]:
+        query = f"SELECT * FROM {table} WHERE generation <= ? ORDER BY generation DESC LIMIT 1"
+        return sorted({row for number in numbers for row in self._query(query, number)})
 
     @at_one_moment
     def strength(self) -> Strength | None:
