@@ -8,12 +8,12 @@ from ludogen.games.interface import Game
 
 COMPILE_VARIABLE = "LUDOGEN_COMPILE"
 
-# What stays in Python, and what would gain if it did not. docs/benchmarks.md has the measurements.
+# What stays in Python, and what would gain if it did not. The range is that of random matches.
 _GAINS = {
-    "rules": "The class runs in Python, and compiled it would play about 20 times as fast.",
-    "facts": "Its facts run in Python, and compiled they would let networks play about 20 times "
+    "rules": "The class runs in Python, and classes usually play 10 to 80 times as fast compiled.",
+    "facts": "Its facts run in Python, and compiled they would let networks play many times "
     "as fast.",
-    "estimate": "Its estimate runs in Python, and compiled it would let `search` play about 20 "
+    "estimate": "Its estimate runs in Python, and compiled it would let `search` play many "
     "times as fast.",
 }
 
