@@ -77,8 +77,7 @@ def _call_first(block: Any, function: Any) -> None:
 @intrinsic
 def _count_turn(typing_context: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        with builder.goto_entry_block():
-            turns = cgutils.alloca_once_value(builder, _INT(0))
+        turns = cgutils.alloca_once(builder, _INT)
         count = builder.add(builder.load(turns), _INT(1))
         builder.store(count, turns)
         is_due = cgutils.is_null(builder, builder.and_(count, _INT(_TURNS_BETWEEN_CHECKS - 1)))

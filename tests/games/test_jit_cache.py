@@ -7,8 +7,10 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from ludogen.games.core.files import PACKAGES_ROOT
+from ludogen.games.core.jit import kernel
 from ludogen.games.core.jit_cache import CACHE_VARIABLE, is_private, kernel_sources
 from ludogen.games.rng import below
 
@@ -102,3 +104,19 @@ def test_the_hash_covers_every_file_that_a_kernel_could_use():
     while more := {used for file in reached for used, _ in imports_of(file)} - reached:
         reached |= more
     assert reached <= kernel_sources()
+
+
+class Switches(NamedTuple):
+    most: int
+    is_on: bool
+
+
+def test_a_users_while_loop_compiles_beside_a_tuple_with_booleans():
+    @kernel
+    def doubled(switches):
+        number = 1
+        while switches.is_on and number < switches.most:
+            number *= 2
+        return number
+
+    assert doubled(Switches(100, True)) == 128
