@@ -55,7 +55,8 @@ def random_games(files: list[str]) -> Iterator[str]:
 
 
 def match(game: str, player: str, games: int) -> Any:
-    return api.match([player, player], game=game, games=games, workers=0)
+    players = [player] * max(2, load_game(game).seats)
+    return api.match(players, game=game, games=games, workers=0)
 
 
 def nodes_a_second(game: str, folder: Path) -> float:
