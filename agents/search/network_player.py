@@ -21,7 +21,7 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.history import push
 
 # The leaves of a whole batch could take gigabytes, in a game with many moves and a large state.
-_MOST_LEAF_BYTES = 16 << 20
+_MOST_LEAF_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
