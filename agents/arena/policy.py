@@ -11,7 +11,9 @@ from numba.extending import overload
 from ludogen.agents.arena.batch import COUNT, COUNTERS, PLIES, SEAT, Batch, choice_key, step
 from ludogen.games.core.arrays import copy_row, head, local_row
 from ludogen.games.core.jit import Array, inline, kernel, required
-from ludogen.games.interface import MAX_PLIES
+from ludogen.games.foreign.in_memory import enter_memory, leave_memory
+from ludogen.games.foreign.rules import PATH, ForeignRules
+from ludogen.games.interface import MAX_PLIES, list_moves
 from ludogen.games.rng import scale
 
 
@@ -64,6 +66,51 @@ def play_out(
     counters: Array,
 ) -> None:
     """Finish one game, in which `policies[seating[seat]]` plays for each seat."""
+    _try_in_memory(rules, policies, seating, state, history, moves, counters)
+    _play_on(rules, policies, seating, state, history, moves, counters)
+
+
+def _try_in_memory(*arguments: Any) -> None:
+    """Finish a random game of a compiled class in its own memory, or leave the game as it was."""
+    raise NotImplementedError
+
+
+@overload(_try_in_memory, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+def _choose_attempt(*types: Any) -> Any:
+    def attempt(
+        rules: Any, policies: Any, seating: Any, state: Any, history: Any, moves: Any, counters: Any
+    ) -> None:
+        in_memory = enter_memory(rules, state)
+        if len(in_memory.header):
+            path_header, tried = local_row(PATH), local_row(COUNTERS)
+            copy_row(head(state, PATH), path_header)
+            copy_row(head(counters, COUNTERS), tried)
+            _play_on(in_memory, policies, seating, state, history, moves, tried)
+            if leave_memory(in_memory, state):
+                copy_row(tried, counters)
+            else:
+                copy_row(path_header, state)
+                list_moves(rules, state, history, moves)
+
+    def skip(
+        rules: Any, policies: Any, seating: Any, state: Any, history: Any, moves: Any, counters: Any
+    ) -> None:
+        pass
+
+    is_random = all(policy.instance_class is RandomPolicy for policy in types[1])
+    return attempt if is_random and types[0].instance_class is ForeignRules else skip
+
+
+@inline
+def _play_on(
+    rules: Any,
+    policies: Any,
+    seating: Array,
+    state: Array,
+    history: Array,
+    moves: Array,
+    counters: Array,
+) -> None:
     # A local copy of the counters can stay in registers.
     local = local_row(COUNTERS)
     copy_row(head(counters, COUNTERS), local)

@@ -17,7 +17,7 @@ from ludogen.games.compiling import registers
 from ludogen.games.compiling.machine import Layout, Machine
 from ludogen.games.compiling.program import ORDERING, Program
 from ludogen.games.compiling.routines import ENDLESS, NO_ROOM, NOT_WRITABLE, TOO_LARGE
-from ludogen.games.compiling.rules import DESCRIBE, answer
+from ludogen.games.compiling.rules import answer
 from ludogen.games.compiling.sources import Obstacle, place_of
 from ludogen.games.compiling.words import IMAGE, LESS_METHOD, WORK, Unfit
 from ludogen.games.core.errors import InputError, shown
@@ -209,7 +209,7 @@ class CompiledHost(Host):
             image[:] = self._layout.image(opened.own, opened.chance_run, made)
             usual = self._layout.constant_words(self._layout.start)
             image[registers.IS_UNUSUAL - IMAGE] = self._layout.constant_words(image) != usual
-        if ask_machine(self.rules, state, DESCRIBE, 0) == NO_ANSWER:
+        if ask_machine(self.rules, state, foreign.DESCRIBE, 0) == NO_ANSWER:
             image[FORM] = IN_PYTHON
 
     def _follow(self, path: Array, state: Array) -> None:

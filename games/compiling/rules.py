@@ -93,13 +93,10 @@ from ludogen.games.compiling.words import (
 )
 from ludogen.games.core.jit import inline
 from ludogen.games.foreign import rules as foreign
-from ludogen.games.foreign.rules import COUNT, COUNTED, FORM, KEY, LISTED, PARENT, TURN
+from ludogen.games.foreign.rules import COUNT, COUNTED, DESCRIBE, FORM, KEY, LISTED, PARENT, TURN
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, MOST_OUTCOMES, OVER
 from ludogen.games.foreign.stakes import EstimateScale
 from ludogen.games.interface import CHANCE
-
-DESCRIBE = foreign.FACTS + 1
-"""One more question: list the moves of an instance that Python has written into a state."""
 
 spare_room = inline(_spare_room)
 scaled_estimate: Any = inline(EstimateScale.scaled)
@@ -117,17 +114,19 @@ def answer(m: Memory, address: int, question: int, argument: int) -> int:
     if question == foreign.SET_UP:
         move_words(words_at(m[START]), 0, state, m[OFFSET], words_at(m[START])[USED - IMAGE])
         return 0
-    key = state[PARENT] if question == foreign.PLAY else state[KEY]
+    is_move = question == foreign.PLAY or question == foreign.PLAY_IN_MEMORY
+    key = state[PARENT] if is_move else state[KEY]
     if not (m[IS_LOADED] and m[LOADED] == key) or question == DESCRIBE:
         move_words(state, m[OFFSET], m, IMAGE, state[m[OFFSET] + USED - IMAGE])
     m[IS_LOADED], m[ESCAPED], m[TOP] = False, False, m[SCRATCH]
     # The state may come from another process, so only its image can tell which form suits it.
     require(m, m[IS_QUICK] & m[IS_UNUSUAL] == 0, UNSUPPORTED)
-    if question == foreign.PLAY or question == DESCRIBE:
-        if question == DESCRIBE or _play(m, argument):
+    if is_move or question == DESCRIBE or question == foreign.SYNCHRONISE:
+        if question == DESCRIBE or (is_move and _play(m, argument)):
             _describe(m)
-        move_words(m, IMAGE, state, m[OFFSET], m[USED])
-        result = 0
+        if question != foreign.PLAY_IN_MEMORY:
+            move_words(m, IMAGE, state, m[OFFSET], m[USED])
+        result = IMAGE
     elif question == foreign.FACTS and not m[FACTS_METHOD]:
         result = list_facts(m, argument)
     elif question == foreign.MOVES:

@@ -39,8 +39,20 @@ FORM, TURN, COUNT, IMAGE_HEADER = range(4)
 # There is no image; the moves are the numbers below the count; the machine code lists them.
 IN_PYTHON, COUNTED, LISTED = range(3)
 # The questions that machine code may answer.
-SET_UP, PLAY, MOVES, PLACE, PAYOFF, ESTIMATE, FACTS = range(7)
+(
+    SET_UP,
+    PLAY,
+    MOVES,
+    PLACE,
+    PAYOFF,
+    ESTIMATE,
+    FACTS,
+    DESCRIBE,  # list the moves of an instance that Python has written into a state
+    PLAY_IN_MEMORY,  # make a move, and leave the state's image as it was
+    SYNCHRONISE,  # make both the memory and the state hold the image, and say where the first does
+) = range(10)
 NO_ANSWER = -(1 << 63)
+_FEW_MOVES = 16
 
 
 class ForeignRules(NamedTuple):
@@ -130,7 +142,7 @@ def _number(function: int, state: Array, argument: int) -> int:
 
 
 @intrinsic
-def _run(
+def run_machine(
     typing_context: Any, machine: Any, memory: Any, state: Any, question: Any, argument: Any
 ) -> Any:
     """Call a compiled class's `answer`, and return its result, or `NO_ANSWER` after a fault."""
@@ -157,7 +169,7 @@ def _has_image(rules: ForeignRules, state: Array) -> bool:
 def _ask_again(rules: ForeignRules, state: Array, question: int, argument: int) -> int:
     answer = NO_ANSWER
     while answer == NO_ANSWER and _number(rules.mend, state, question):
-        answer = _run(rules.machine, rules.memory, state, question, argument)
+        answer = run_machine(rules.machine, rules.memory, state, question, argument)
     return answer
 
 
@@ -165,7 +177,7 @@ def _ask_again(rules: ForeignRules, state: Array, question: int, argument: int) 
 def ask_machine(rules: ForeignRules, state: Array, question: int, argument: int) -> int:
     """Return a compiled class's answer, or `NO_ANSWER` if Python must be asked."""
     if rules.questions >> question & 1 and (question == SET_UP or _has_image(rules, state)):
-        answer = _run(rules.machine, rules.memory, state, question, argument)
+        answer = run_machine(rules.machine, rules.memory, state, question, argument)
         return answer if answer != NO_ANSWER else _ask_again(rules, state, question, argument)
     return NO_ANSWER
 
@@ -177,7 +189,7 @@ def _answer(rules: ForeignRules, state: Array, question: int, function: int, sea
 
 
 @inline
-def _copy_answers(rules: ForeignRules, count: int, out: Array) -> int:
+def copy_answers(rules: ForeignRules, count: int, out: Array) -> int:
     answers, count = row_at(rules.answers, count, np.int64), min(count, len(out))
     for index in range(count):
         out[index] = answers[index]
@@ -189,15 +201,37 @@ def _facts(rules: ForeignRules, state: Array, seat: int, fact_set: int, out: Arr
     count = NO_ANSWER if fact_set else ask_machine(rules, state, FACTS, seat)
     if count == NO_ANSWER:
         return _ask(rules.active, state, fact_set << SEAT_BITS | seat, out)[1]
-    return _copy_answers(rules, count, out)
+    return copy_answers(rules, count, out)
 
 
 @inline
-def _append(move_bits: int, state: Array, move: int) -> None:
-    word, slot = divmod(state[LENGTH], 63 // move_bits)
-    if move >> move_bits or PATH + word >= len(state) - SET_UP_WORDS:
+def count_up(count: int, out: Array) -> int:
+    """Write the numbers below `count`, and return it."""
+    # The processor cannot foresee where a short loop ends, unless its length is fixed.
+    if count <= _FEW_MOVES <= len(out):
+        for number in range(_FEW_MOVES):
+            out[number] = number
+    else:
+        for number in range(count):
+            out[number] = number
+    return count
+
+
+@inline
+def _end_of_path(move_bits: int, state: Array) -> tuple[int, int]:
+    """Return the word and the bit at which a state's next move goes."""
+    # Division is quickest for short numbers without a sign.
+    length, per_word = np.uint32(state[LENGTH]), np.uint32(63) // np.uint32(move_bits)
+    return PATH + np.int64(length // per_word), np.int64(length % per_word) * move_bits
+
+
+@inline
+def append_move(move_bits: int, state: Array, move: int) -> None:
+    """Add a move to a state's path. What lay beyond the path does not matter."""
+    word, bit = _end_of_path(move_bits, state)
+    if move >> move_bits or word >= len(state) - SET_UP_WORDS:
         raise InputError("The game has made a move that its states have no room for.")
-    state[PATH + word] |= move << slot * move_bits
+    state[word] = state[word] & (1 << bit) - 1 | move << bit
     state[PARENT], state[LAST] = state[KEY], move
     state[KEY] = draw(state[KEY], move)
     state[LENGTH] += 1
@@ -207,7 +241,7 @@ def _append(move_bits: int, state: Array, move: int) -> None:
 def pack(move_bits: int, path: Array, state: Array) -> None:
     """Write the state for a path of moves into a zeroed `state`."""
     for move in path:
-        _append(move_bits, state, move)
+        append_move(move_bits, state, move)
 
 
 @kernel
@@ -273,12 +307,10 @@ def _list_moves(rules: ForeignRules, state: Array, history: Array, moves: Array)
         return 0
     if _has_image(rules, state):
         if state[rules.image + FORM] == COUNTED:
-            for move in range(state[rules.image + COUNT]):
-                moves[move] = move
-            return state[rules.image + COUNT]
+            return count_up(state[rules.image + COUNT], moves)
         listed = ask_machine(rules, state, MOVES, 0)
         if listed != NO_ANSWER:
-            return _copy_answers(rules, listed, moves)
+            return copy_answers(rules, listed, moves)
     turn, count = _ask(rules.moves, state, 0, moves)
     _note_turn(rules, state, turn)
     return count
@@ -286,7 +318,7 @@ def _list_moves(rules: ForeignRules, state: Array, history: Array, moves: Array)
 
 @interface.play.register(ForeignRules)
 def _play(rules: ForeignRules, state: Array, move: int) -> None:
-    _append(rules.move_bits, state, move)
+    append_move(rules.move_bits, state, move)
     if rules.image and ask_machine(rules, state, PLAY, move) == NO_ANSWER:
         state[rules.image + FORM] = IN_PYTHON
 

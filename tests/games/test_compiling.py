@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ludogen.agents.arena.batch import batch_of
+from ludogen.agents.arena.policy import RandomPolicy, play_out_all
 from ludogen.cluster import api
 from ludogen.games import InputError, Position, interface, load_game
 from ludogen.games.authoring.faults import blaming_games
@@ -349,6 +351,22 @@ def test_a_list_that_outgrows_its_room_goes_on_in_python(tally):
     position = played(tally[0], "start(size=501)")
     assert position.state[position.game.rules.image + FORM] == IN_PYTHON
     assert_same_game(tally, games=2, start="start(size=501)")
+
+
+def test_a_random_game_goes_on_alike_after_a_fault_at_any_move(tally):
+    (fast, slow), is_in_python = map(load_game, tally), set()
+
+    def played_out(game, size):
+        batch = batch_of(Position.parse(game, f"start(size={size})"), size)
+        play_out_all(game.rules, (RandomPolicy(),) * 2, np.array([[0, 1]]), batch)
+        return batch.states[0], batch.counters[0].tolist()
+
+    for size in (1, 1, 10, 20, 30, 50, 501):
+        (state, counters), (expected, python_counters) = (played_out(g, size) for g in (fast, slow))
+        assert counters == python_counters
+        assert np.array_equal(state[: fast.rules.image], expected[:-SET_UP_WORDS])
+        is_in_python.add(bool(state[fast.rules.image + FORM] == IN_PYTHON))
+    assert is_in_python == {False, True}
 
 
 @pytest.mark.parametrize(
