@@ -10,6 +10,7 @@ from ludogen.agents.evolution.curve import Curve
 from ludogen.agents.evolution.trainer.design import Design, GenePool
 from ludogen.agents.evolution.trainer.seasons import Population
 from ludogen.agents.learning.adam import genome_of
+from ludogen.agents.networks.sparse.patterns import pattern_families
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.settings.evolution import Request, new_recipe
 from ludogen.games import Position
@@ -83,7 +84,7 @@ def test_a_dearer_design_gets_fewer_positions_and_fewer_nodes_in_tests():
 
 
 def test_the_race_narrows_to_one_leader_who_is_then_challenged():
-    breeder = trainer({"network.hidden": 128})._breeder
+    breeder = trainer({"network.hidden": 128, "network.patterns": []})._breeder
     population = breeder.founded()
     assert season(breeder, population, [0, 5, 90, 1, 2, 70, 3, 4]) == [2, 5, 8, 9]
     assert {record.parents for record in population.designs[8:]} == {(2, 5), (5, 2)}
@@ -91,6 +92,17 @@ def test_the_race_narrows_to_one_leader_who_is_then_challenged():
     sizes = [len(season(breeder, population, [0, -50, -50, -50])) for _ in range(8)]
     assert sizes == [2, 1, 1, 2, 1, 1, 2, 1]
     assert [record.id for record in population.records() if record.is_winner] == [2]
+
+
+def test_the_last_season_of_the_race_adds_each_family_of_patterns_to_the_leader():
+    breeder = trainer(game=WITH_GRID)._breeder
+    population = breeder.founded()
+    for _ in range(2):
+        season(breeder, population, range(0, -800, -100))
+    leader, *children = (learner.design for learner in population.learners)
+    families = pattern_families(breeder.architecture.game, breeder.architecture.facts)
+    assert children == [replace(leader, patterns=(family,)) for family in families]
+    assert len(families) > 2 and len(season(breeder, population, range(0, -800, -100))) == 1
 
 
 def test_the_best_searching_design_lasts_through_the_race():
@@ -104,7 +116,7 @@ def test_the_best_searching_design_lasts_through_the_race():
 
 
 def test_on_many_cores_the_population_stays_wide():
-    breeder = trainer({"cores": 64, "network.hidden": 128})._breeder
+    breeder = trainer({"cores": 64, "network.hidden": 128, "network.patterns": []})._breeder
     population = breeder.founded()
     seasons = [season(breeder, population, range(0, -800, -100)) for _ in range(5)]
     assert {len(alive) for alive in seasons} == {4}

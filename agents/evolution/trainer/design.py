@@ -175,6 +175,11 @@ class GenePool:
                 return child
         return None
 
+    def extensions(self, design: Design) -> list[Design]:
+        """Return a design with each further family of patterns that the run allows."""
+        options = [] if "patterns" in self._fixed else self._neighbours(design, "patterns")
+        return [replace(design, patterns=own) for own in options if len(own) > len(design.patterns)]
+
     def _styles(self) -> list[Design]:
         game = self._architecture.game
         if is_slow(game):
@@ -192,7 +197,9 @@ class GenePool:
     def _with_other_inputs(self, styles: Sequence[Design]) -> Iterator[Design]:
         """Yield the styles in turn, each time with one more family of patterns or symmetries."""
         changes: list[dict[str, Any]] = [{"patterns": (family,)} for family in self._families()]
-        if "all" in self._steps["symmetries"]:
+        # Images that swap the seats help a young network and may hold back an older one. So where
+        # the board has images of its own, only a later mutation tries them.
+        if self._steps["symmetries"] == ("all", "none"):
             changes.insert(2, {"symmetries": "all"})
         for turn in range(len(styles)):
             for index, change in enumerate(changes):

@@ -1,9 +1,10 @@
 """The genetic algorithm: who leads, who is dropped at the end of a season, and who breeds.
 
-A run begins as a race among many designs. Each season keeps fewer of them, as in successive
-halving (Jamieson and Talwalkar, 2016), and adds children of the best, who inherit their weights as
-in population-based training (Jaderberg and others, 2017). Once the race is over, a run on few cores
-spends most seasons on its leader alone, and the others on a challenge by one child.
+A run begins as a race among many designs. Each season keeps fewer of them, as in successive halving
+(Jamieson and Talwalkar, 2016), and adds children of the best, who inherit their weights as in
+population-based training (Jaderberg and others, 2017). The last season of the race tries each
+further family of patterns on the leader. Once the race is over, a run on few cores spends most
+seasons on its leader alone, and the others on a challenge by one child.
 """
 
 import math
@@ -152,7 +153,8 @@ class Breeder:
 
     def end_season(self, population: Population, generation: int) -> None:
         """Drop the worst of the ranked learners, and breed the best."""
-        ranked, room = population.learners, self._next_room(population)
+        ranked, size_before = population.learners, population.size
+        room = self._next_room(population)
         survivors = self._survivors(ranked, room, population.size > self.settings.least_learners)
         for learner in ranked:
             if learner.number not in survivors:
@@ -162,6 +164,8 @@ class Breeder:
             for learner in population.learners
         ]
         stream = Stream(self.settings.seed, "season", generation)
+        if population.size <= max(2, self.settings.least_learners) < size_before:
+            self._extend_leader(population, generation + 1, stream)
         self._breed(population, room, generation + 1, stream, ranked)
         population.season_age = 0
 
@@ -193,6 +197,19 @@ class Breeder:
             and leader.lead - learner.lead < _SLOW_STARTERS_GRACE * _error_between(learner, leader)
         ]
         return {*best, *close_and_larger[:1]}
+
+    def _extend_leader(self, population: Population, born: int, stream: Stream) -> None:
+        """Give the leader a child for each family of patterns that it lacks.
+
+        The first season misjudges patterns, since a larger network starts slowly. Added to a
+        trained network, they show their worth at once.
+        """
+        leader, room = population.learners[0], self.settings.population.size or 1
+        alive = [learner.design for learner in population.learners]
+        designs = [each for each in self.pool.extensions(leader.design) if each not in alive]
+        for design in designs[: room - len(alive)]:
+            child = leader.redesigned(design, self.architecture, stream)
+            population.add(replace(child, origin="mutated"), born, (leader.number,))
 
     def _breed(
         self, population: Population, room: int, born: int, stream: Stream, ranked: list[Learner]
