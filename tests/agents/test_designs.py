@@ -105,6 +105,16 @@ def test_the_last_season_of_the_race_adds_each_family_of_patterns_to_the_leader(
     assert len(families) > 2 and len(season(breeder, population, range(0, -800, -100))) == 1
 
 
+def test_the_last_season_of_the_race_tries_a_search_with_the_leaders_patterns():
+    breeder = trainer(game=WITH_GRID)._breeder
+    population = breeder.founded()
+    for _ in range(2):
+        season(breeder, population, [100 * (each.number == 4) for each in population.learners])
+    leader, searcher, child, *_ = (learner.design for learner in population.learners)
+    assert leader.nodes == 1 < searcher.nodes and leader.patterns != searcher.patterns
+    assert child == replace(searcher, patterns=leader.patterns)
+
+
 def test_the_best_searching_design_lasts_through_the_race():
     breeder = trainer({"network.patterns": []}, "checkers")._breeder
     population = breeder.founded()

@@ -18,7 +18,7 @@ SECOND = 10**9
 # The cost of making a position and listing its facts, as a fixed part and a part for each word of
 # its state, where the rules are as fast as the built-in games'. A search makes positions one at a
 # time, and a ply without search makes those of many games at once.
-_IN_SEARCH, _IN_BATCH = (170, 0.4), (140, 2.5)
+_IN_SEARCH, _IN_BATCH = (170, 0.4), (140, 4)
 # With slower rules: the cost of all the positions of a ply, for each unit of `Game.slowness`.
 _SLOW_IN_SEARCH, _SLOW_IN_BATCH = 2200, 4500
 # For each `BLOCK` of hidden units: a network's value, a training example, and a step of Adam.

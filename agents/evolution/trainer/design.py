@@ -81,7 +81,7 @@ class _Gene:
 
 
 _GENES = {
-    "nodes": _Gene("play", 3, (1, 80, 250, 800)),
+    "nodes": _Gene("play", 6, (1, 80, 250, 800)),
     "exploration": _Gene("play", 1, (0.003, 0.015, 0.04, 0.1)),
     "extra_plies": _Gene("play", 1, (0, 6, 14)),
     "abandon": _Gene("play", 1, (False, True)),

@@ -202,11 +202,14 @@ class Breeder:
         """Give the leader a child for each family of patterns that it lacks.
 
         The first season misjudges patterns, since a larger network starts slowly. Added to a
-        trained network, they show their worth at once.
+        trained network, they show their worth at once. One more child has the leader's network and
+        the games of any survivor that searches deeper, so that patterns do not decide between them.
         """
         leader, room = population.learners[0], self.settings.population.size or 1
-        alive = [learner.design for learner in population.learners]
-        designs = [each for each in self.pool.extensions(leader.design) if each not in alive]
+        alive, own = [learner.design for learner in population.learners], leader.design
+        deeper = [each for each in alive if each.nodes > own.nodes][:1]
+        designs = [replace(each, patterns=own.patterns, hidden=own.hidden) for each in deeper]
+        designs = [each for each in [*designs, *self.pool.extensions(own)] if each not in alive]
         for design in designs[: room - len(alive)]:
             child = leader.redesigned(design, self.architecture, stream)
             population.add(replace(child, origin="mutated"), born, (leader.number,))
