@@ -13,7 +13,7 @@ def describe_playtest(site: Site, given: Arguments) -> View:
     """Return the status of a playtest `run`, with a section for all variants and for each."""
     from ludogen.cluster.store.playtest_page import plots_of  # matplotlib is slow to import.
 
-    result, sections = _result(site, given), []
+    result, sections = _result(site, given), list[View]()
     for index, tables in tables_of(result.variants, result.interests == "shared").items():
         section: View = {"variant": index, "tables": tables, "plots": [*plots_of(result, index)]}
         if index is not None and len(result.variants) > 1:

@@ -218,7 +218,7 @@ def count_up(count: int, out: Array) -> int:
 
 
 @inline
-def _end_of_path(move_bits: int, state: Array) -> tuple[int, int]:
+def _end_of_path(move_bits: int, state: Array) -> tuple[np.int64, np.int64]:
     """Return the word and the bit at which a state's next move goes."""
     # Division is quickest for short numbers without a sign.
     length, per_word = np.uint32(state[LENGTH]), np.uint32(63) // np.uint32(move_bits)

@@ -83,7 +83,7 @@ class Scale(NamedTuple):
 
         Threads lose some time to each other, and on a large node to the jobs that are still ending.
         """
-        margin = 1.2 if cores <= _BASE_CORES else 4
+        margin = 1.2 if cores <= _BASE_CORES else 2
         wanted = min(cores, cores * self.training_share * margin, MOST_TRAINING_CORES)
         return max(1, math.ceil(wanted))
 
