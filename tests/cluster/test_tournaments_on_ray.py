@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from live_actors import actors
+from live_actors import actors, ever_started
 from processes import json_of, kill, wait_until
 
 from ludogen.cluster import api
@@ -38,12 +38,9 @@ def test_a_match_is_the_same_here_and_on_ray(shared_ray, tmp_path):
 def test_a_test_stops_at_the_same_game_here_and_when_it_moves_to_ray(shared_ray, monkeypatch):
     here = api.match(FIELD[:2], sprt=(0, 2))
     monkeypatch.setattr(PATIENCE, 1e-9)
-    workers = set()
-    moved = api.match(
-        FIELD[:2],
-        sprt=(0, 2),
-        on_progress=lambda games, limit: workers.update(one["Pid"] for one in actors("game-")),
-    )
+    before = ever_started("game-")
+    moved = api.match(FIELD[:2], sprt=(0, 2))
+    workers = ever_started("game-") - before
     assert here.verdict == "H1" and len(workers) > 1
     assert replace(moved, seconds=0) == replace(here, seconds=0)
 

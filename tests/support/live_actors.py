@@ -10,6 +10,11 @@ def actors(prefix):
     return [one for one in everyone if one["State"] == "ALIVE" and one["Name"].startswith(prefix)]
 
 
+def ever_started(prefix):
+    """Ray's id of each, ended or not. A short run's actors can come and go between two looks."""
+    return {id for id, one in state.actors().items() if one["Name"].startswith(prefix)}
+
+
 def gpu_counts():
     (record,) = actors("gpu-")
     named = ray.util.list_named_actors(all_namespaces=True)
