@@ -202,7 +202,7 @@ class Breeder:
         """Give the leader a child for each family of patterns that it lacks.
 
         The first season misjudges patterns, since a larger network starts slowly. Added to a
-        trained network, they show their worth at once. One more child has the leader's network and
+        trained network, they get a fairer trial. One more child has the leader's network and
         the games of any survivor that searches deeper, so that patterns do not decide between them.
         """
         leader, room = population.learners[0], self.settings.population.size or 1
