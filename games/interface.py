@@ -333,6 +333,19 @@ class Game(Options):
         return 1
 
     @property
+    def foresees(self) -> bool:
+        """Whether the rules answer faster about the positions of a ply after `foresee`."""
+        return False
+
+    def foresee(self, states: Array, moves: Array, counts: Array, rows: Array) -> int:
+        """Prepare to be asked about the position after each move, and its mover's facts.
+
+        The arrays have a state, its moves and their count in each row. Returns for how many of
+        the first `rows` it has prepared.
+        """
+        return len(rows)
+
+    @property
     def sparring(self) -> str:
         """The spec of the player against which runs evolve by default."""
         return self.benchmark

@@ -143,9 +143,12 @@ def evaluate_moves(turns: Turns, evaluate: LeafEvaluator) -> Array:
     room = min(_count_moves(batch, games), most)
     states, origins = np.empty((room, game.state_size), np.int64), np.empty((3, room), np.int64)
     rules, stakes = game.rules, stakes_of(game)
-    spare, done = np.empty(game.max_moves, np.int64), 0
+    spare, done, ready = np.empty(game.max_moves, np.int64), 0, games[:0]
     while done < len(games):
-        done, count = _expand(rules, stakes, batch, games, done, spare, states, origins, values)
+        if done == len(ready):
+            more = game.foresee(batch.states, batch.moves, batch.counters[:, COUNT], games[done:])
+            ready = games[: done + more]
+        done, count = _expand(rules, stakes, batch, ready, done, spare, states, origins, values)
         if count:
             viewers, owners, cells = origins[:, :count]
             _scatter(evaluate(states[:count], viewers, owners), cells, values.reshape(-1))

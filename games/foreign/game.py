@@ -12,6 +12,7 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.core.options import normal_key
 from ludogen.games.foreign.board_finder import BoardFinder
+from ludogen.games.foreign.foresight import MOST_FORESEEN
 from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.rules import ForeignRules
@@ -155,6 +156,17 @@ class ForeignGame(Game):
     @property
     def slowness(self) -> int:
         return self.host.pace.slowness
+
+    @property
+    def foresees(self) -> bool:
+        return self.host.foresight is not None and not self.has_old_inputs
+
+    def foresee(self, states: Array, moves: Array, counts: Array, rows: Array) -> int:
+        if not self.foresees:
+            return len(rows)
+        rows = rows[: 1 + np.searchsorted(counts[rows].cumsum(), MOST_FORESEEN)]
+        self.host.foresee(states[rows], [moves[row, : counts[row]].tolist() for row in rows])
+        return len(rows)
 
     @property
     def benchmark(self) -> str:  # type: ignore[override]

@@ -13,6 +13,7 @@ import numpy as np
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
+from ludogen.games.foreign.foresight import ForeseeingInputs, new_table, write_records
 from ludogen.games.foreign.literals import SetUp
 from ludogen.games.foreign.rules import (
     KEY,
@@ -32,7 +33,7 @@ from ludogen.games.foreign.rules import (
 from ludogen.games.foreign.source import MOST_ACTIVE, OVER, Inputs, Source
 from ludogen.games.foreign.stakes import EstimateScale
 from ludogen.games.interface import CHANCE, MAX_SEATS
-from ludogen.games.rng import dice, key_for
+from ludogen.games.rng import dice, draw_many, key_for
 
 _POSITIONS, _FEWEST_GAMES, _MOST_GAMES = 3000, 2, 200
 _OUTCOMES_A_POSITION = 50
@@ -295,9 +296,10 @@ _UNDECLARED_CHANCE = (
 
 
 class Owner(bytearray):
-    """The memory of the rules' one array. Through it, they keep their functions alive."""
+    """The memory of the rules' one array. Through it, they keep alive what they point to."""
 
     functions: list[Callable[..., Answer]]
+    foresight: Array | None
 
 
 class Host:
@@ -321,6 +323,7 @@ class Host:
         self._move_bits = (max(self.max_moves, source.path_numbers) - 1).bit_length()
         self.state_size = state_size(self._move_bits, source.max_length)
         self.positions = Positions(source, some, self._move_bits, self.state_size)
+        self.foresight = new_table() if isinstance(self.inputs, ForeseeingInputs) else None
         self._finish(survey)
 
     def _finish(self, survey: Survey) -> None:
@@ -348,12 +351,28 @@ class Host:
             "redeal": lru_cache(1)(self._redeal) if source.has_secrets else None,
         }
         functions = {name: self._answering(ask) for name, ask in questions.items() if ask}
-        owner.functions = list(functions.values())
+        owner.functions, owner.foresight = list(functions.values()), self.foresight
         addresses = {name: id(functions[name]) if name in functions else 0 for name in questions}
+        addresses["foresight"] = 0 if self.foresight is None else self.foresight.ctypes.data
         turns = np.frombuffer(owner, np.int64).reshape(2 * KNOWN_TURNS, 2)
         turns[:] = START_KEY, source.turn(source.start())
         sizes = self._move_bits, source.max_length
         return ForeignRules(*sizes, turns, **addresses)
+
+    def foresee(self, states: Array, moves: Sequence[list[int]]) -> None:
+        """Tell the rules about the position after each of these moves from each state."""
+        inputs: Any = self.inputs
+        positions, counts = [*map(self.positions.of, states)], [*map(len, moves)]
+        try:
+            turns, facts = inputs.after_moves(positions, moves)
+        except Exception:
+            # The rules will ask again, and report the error with its position.
+            return
+        keys = draw_many(states[:, KEY].repeat(counts), np.concatenate(moves))
+        seats = np.repeat([*map(self.source.turn, positions)], counts)
+        # The same holds for the faults that `_turn` and `_active` report.
+        if facts[:, 0].max() <= inputs.most_active and (self.has_chance or CHANCE not in turns):
+            write_records(self.foresight, keys, turns, seats, facts)
 
     def _answering(self, question: Question) -> Callable[..., Answer]:
         find = self.positions.find

@@ -258,6 +258,22 @@ class TensorInputs:
         tensor, turn = self._tensor(position, seat), self._turn(position)
         return facts[: _list_facts(tensor, self._cells, self._floors, seat, turn, facts)].tolist()
 
+    def after_moves(
+        self, positions: Sequence[Any], moves: Sequence[Sequence[int]]
+    ) -> tuple[Array, Array]:
+        seats, turns, tensors, tensor = list[int](), list[int](), list[bytes](), self._tensor
+        for position, legal in zip(positions, moves, strict=True):
+            seat = self._turn(position)
+            seats += [seat] * len(legal)
+            # A state is quickest to make in the memory that another has just left.
+            for child in map(position.child, legal):
+                turns.append(self._turn(child))
+                tensors.append(tensor(child, seat).tobytes())
+        rows = np.frombuffer(b"".join(tensors), self._floors.dtype).reshape(len(turns), -1)
+        next_turns, facts = np.array(turns), np.empty((len(turns), 1 + self._block), np.int32)
+        _list_all_facts(rows, self._cells, self._floors, np.array(seats), next_turns, facts)
+        return next_turns, facts
+
     def names(self) -> list[str]:
         steps = zip(self._cells.tolist(), self._floors.tolist(), strict=True)
         block = [f"tensor[{cell}] > {floor:.17g}" for cell, floor in steps]
@@ -276,6 +292,14 @@ def _list_facts(
         facts[count] = first + step
         count += tensor[cells[step]] > floors[step]
     return count
+
+
+@kernel
+def _list_all_facts(
+    tensors: Array, cells: Array, floors: Array, seats: Array, turns: Array, facts: Array
+) -> None:
+    for at, row in enumerate(facts):
+        row[0] = _list_facts(tensors[at], cells, floors, seats[at], turns[at], row[1:])
 
 
 def _telling_cells(sample: Array, shape: Sequence[int]) -> Array:

@@ -5,12 +5,16 @@ import random
 import numpy as np
 import pyspiel
 import pytest
+from minimax import turns_of
 from tiny_runs import TINY, local_digest
 
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
+from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.cluster import api
-from ludogen.games import InputError, Position, check_game, load_game
+from ludogen.games import CHANCE, InputError, Position, check_game, load_game
 from ludogen.games.authoring import plugins
 from ludogen.games.registry import identity_of, restore_game
+from ludogen.games.rng import Stream
 
 Type = pyspiel.GameType
 ALL = sorted(pyspiel.registered_games(), key=lambda declared: declared.short_name)
@@ -145,3 +149,29 @@ def test_moves_that_the_tensor_leaves_out_have_facts_of_their_own(name, text):
     game = load_game(f"openspiel:{name}")
     moves = Position.parse(game, text).legal()
     assert len({api.inputs(f"{text} {move}", 0, game=game).facts for move in moves}) == len(moves)
+
+
+@pytest.mark.parametrize("name", ["backgammon", "tic_tac_toe", "hex,board_size=7"])
+def test_foreseen_positions_have_the_same_values_and_are_not_made_one_by_one(name, monkeypatch):
+    game = load_game(f"openspiel:{name}")
+    position, choose, positions = Position.start(game), random.Random(1), []
+    while legal := position.legal():
+        if position.turn != CHANCE:
+            positions.append(Position(game, position.state))
+        position.play(choose.choice(legal))
+    architecture = SparseArchitecture(game)
+    player = NetworkPlayer.of(architecture, [architecture.random_genome(128, Stream())], 1)
+    asked, active = [], game.host.inputs.active
+    monkeypatch.setattr(game.host.inputs, "active", lambda *at: asked.append(at) or active(*at))
+
+    def values():
+        rows = player.values(turns_of(positions), 0).tolist()
+        return [row[: len(each.legal())] for row, each in zip(rows, positions, strict=True)]
+
+    foreseen = values()
+    # Only a position whose slot another has taken is asked about.
+    few, moves = len(asked), sum(map(len, foreseen))
+    monkeypatch.setattr(game.host, "foresee", lambda *_: None)
+    game.host.foresight[:] = 0
+    assert values() == foreseen
+    assert 20 * few < moves < 2 * len(asked)
