@@ -13,7 +13,7 @@ from ludogen.agents.learning.adam import genome_of
 from ludogen.agents.networks.sparse.patterns import pattern_families
 from ludogen.agents.workers import LocalWorkers
 from ludogen.cluster.settings.evolution import Request, new_recipe
-from ludogen.games import Position
+from ludogen.games import Position, load_game
 from ludogen.games.rng import Stream, dice
 
 WITH_GRID = "examples/connect_four.py"
@@ -94,25 +94,59 @@ def test_the_race_narrows_to_one_leader_who_is_then_challenged():
     assert [record.id for record in population.records() if record.is_winner] == [2]
 
 
-def test_the_last_season_of_the_race_adds_each_family_of_patterns_to_the_leader():
-    breeder = trainer(game=WITH_GRID)._breeder
-    population = breeder.founded()
-    for _ in range(2):
-        season(breeder, population, range(0, -800, -100))
-    leader, *children = (learner.design for learner in population.learners)
-    families = pattern_families(breeder.architecture.game, breeder.architecture.facts)
-    assert children == [replace(leader, patterns=(family,)) for family in families]
-    assert len(families) > 2 and len(season(breeder, population, range(0, -800, -100))) == 1
+def test_founders_that_differ_only_in_patterns_share_one_learners_games():
+    population = trainer(game=WITH_GRID)._breeder.founded()
+    plain = population.learners[1]
+    families = pattern_families(load_game(WITH_GRID), "basic")
+    guests = [guest.design for guest in population.guests_of(plain)]
+    assert guests == [replace(plain.design, patterns=(family,)) for family in families]
+    assert len({host.design.playing_genes for host in population.hosts}) == 3
+    assert len(population.hosts) == 3 < len(guests)
 
 
-def test_the_last_season_of_the_race_tries_a_search_with_the_leaders_patterns():
+def test_on_many_cores_each_learner_plays_its_own_games():
+    population = trainer({"cores": 64}, WITH_GRID)._breeder.founded()
+    assert len(population.hosts) == 8
+
+
+def test_of_shared_games_a_learner_gets_only_the_positions_that_it_can_afford(monkeypatch):
+    designs = [Design(reuse=8), Design(reuse=1.5), Design(reuse=20)]
+    monkeypatch.setattr(GenePool, "founders", lambda *_: designs)
+    recipe = trainer({"population.size": 3, "play.work": 0.1, "learning.rounds": 1})
+    population = Population.stored(generations_of(recipe, 1)[0])
+    plan = recipe._plan(population, LocalWorkers())
+    learners = sorted(population.learners, key=lambda learner: learner.design.reuse)
+    most, *others = newest = [learner.buffer.handles()[-1].get() for learner in learners]
+    assert all(np.array_equal(part, most[: len(part)]) for part in others)
+    shares = [plan.positions(learner) / plan.positions(learners[0]) for learner in learners]
+    assert [len(part) / len(most) for part in newest] == pytest.approx(shares, abs=0.01)
+    assert shares[2] < shares[1] < 0.7
+
+
+@pytest.mark.parametrize(("winner", "nodes"), [(6, [1, 80]), (0, [80, 1])])
+def test_the_first_winner_tries_the_other_search_with_its_own_network(winner, nodes):
     breeder = trainer(game=WITH_GRID)._breeder
     population = breeder.founded()
-    for _ in range(2):
-        season(breeder, population, [100 * (each.number == 4) for each in population.learners])
-    leader, searcher, child, *_ = (learner.design for learner in population.learners)
-    assert leader.nodes == 1 < searcher.nodes and leader.patterns != searcher.patterns
-    assert child == replace(searcher, patterns=leader.patterns)
+    season(breeder, population, [100 * (number == winner) + number for number in range(8)])
+    leader, _, child, _ = (learner.design for learner in population.learners)
+    assert [leader.nodes, child.nodes] == nodes
+    assert child.patterns == leader.patterns
+    assert (child.reuse > leader.reuse) == child.abandon == (child.nodes > 1)
+
+
+@pytest.mark.parametrize(("game", "trace"), [("checkers", 0.92), ("switch", 0.55)])
+def test_an_older_leader_meets_more_challengers_and_each_mutation_that_suits_age(game, trace):
+    breeder = trainer({"network.patterns": []}, game)._breeder
+    population = challenged(breeder, reuse=20)
+    leader, sizes = population.learners[0].design, set()
+    for population.age in range(0, 900, 50):
+        sizes.add(len(season(breeder, population, [0, -90, -90, -90])))
+    assert sizes == {1, 2, 3, 4}
+    tried = [Design().with_genes(record.genes) for record in population.designs[9:]]
+    assert replace(leader, hidden=256) in tried
+    assert replace(leader, batch=2 * leader.batch) in tried
+    assert tried[0] in breeder.pool.maturer(leader)
+    assert {each.trace for each in breeder.pool.maturer(leader)} == {0.8, trace}
 
 
 def test_the_best_searching_design_lasts_through_the_race():

@@ -21,6 +21,8 @@ SECOND = 10**9
 _IN_SEARCH, _IN_BATCH = (170, 0.4), (140, 4)
 # With slower rules: the cost of all the positions of a ply, for each unit of `Game.slowness`.
 _SLOW_IN_SEARCH, _SLOW_IN_BATCH = 2200, 4500
+# The share of that which is left if the rules foresee a whole batch.
+_FORESEEN = 0.4
 # For each `BLOCK` of hidden units: a network's value, a training example, and a step of Adam.
 _VALUE, _VALUE_PER_FACT = 45, 2.5
 _EXAMPLE, _EXAMPLE_PER_FACT, _STEP_PER_ROW = 450, 12, 90
@@ -28,12 +30,20 @@ _EXAMPLE, _EXAMPLE_PER_FACT, _STEP_PER_ROW = 450, 12, 90
 _PATTERN, _PLY = 1.5, 1200
 
 _SLOW = 20
+# Where chance has more outcomes in a ply, more games are cheaper than taking the luck out.
+_MOST_JUDGED_OUTCOMES = 8
 _SURVEYED_GAMES, _SURVEYED_MOVES = 32, 3000
 
 
 def is_slow(game: Game) -> bool:
     """Return whether the rules are too slow for a search of more than a few hundred nodes."""
     return game.slowness >= _SLOW
+
+
+def is_luck_cheap_to_remove(game: Game) -> bool:
+    """Return whether judging every roll of the dice can be worth its cost."""
+    is_barred = is_slow(game) or game.has_secrets
+    return not is_barred and survey_of(game).outcomes <= _MOST_JUDGED_OUTCOMES
 
 
 @dataclass(frozen=True)
@@ -79,7 +89,8 @@ class Costs:
         """Return the cost of choosing a move with a limit of so many nodes, and of making it."""
         survey = survey_of(self.architecture.game)
         # Even the shortest search values every move.
-        choosing = survey.choices * self._position(*_IN_BATCH, _SLOW_IN_BATCH)
+        slow_ply = _SLOW_IN_BATCH * (_FORESEEN if self.architecture.game.foresees else 1)
+        choosing = survey.choices * self._position(*_IN_BATCH, slow_ply)
         judging = survey.outcomes * choosing * removes_luck
         return _PLY + judging + (choosing if nodes == 1 else max(nodes, survey.choices) * self.node)
 

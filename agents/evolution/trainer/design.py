@@ -10,7 +10,12 @@ from typing import Any, Self
 
 from ludogen.agents.evolution.population import Genes
 from ludogen.agents.evolution.recipe import is_tactical
-from ludogen.agents.evolution.trainer.costs import is_slow, survey_of
+from ludogen.agents.evolution.trainer.costs import (
+    Costs,
+    is_luck_cheap_to_remove,
+    is_slow,
+    survey_of,
+)
 from ludogen.agents.evolution.trainer.settings import SelfPlaySettings
 from ludogen.agents.learning.self_play import can_abandon
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
@@ -44,6 +49,11 @@ class Design:
     def genes(self) -> Genes:
         """Each gene's value, by the key of its setting."""
         return tuple((f"{_GENES[name].table}.{name}", value) for name, value in vars(self).items())
+
+    @property
+    def playing_genes(self) -> Genes:
+        """The genes that change the games of self-play, or their targets."""
+        return tuple(gene for gene in self.genes if gene[0].startswith("play."))
 
     def with_genes(self, genes: Genes) -> Self:
         """Return a copy with the values of those `genes` that are a design's."""
@@ -81,20 +91,20 @@ class _Gene:
 
 
 _GENES = {
-    "nodes": _Gene("play", 6, (1, 80, 250, 800)),
+    "nodes": _Gene("play", 8, (1, 80, 250, 800)),
     "exploration": _Gene("play", 1, (0.003, 0.015, 0.04, 0.1)),
     "extra_plies": _Gene("play", 1, (0, 6, 14)),
     "abandon": _Gene("play", 1, (False, True)),
-    "trace": _Gene("play", 4, (0.55, 0.8, 0.92, 0.97)),
+    "trace": _Gene("play", 8, (0.55, 0.8, 0.92, 0.97)),
     "discount": _Gene("play", 1, (0.99, 0.997, 0.999, 1.0)),
-    "remove_luck": _Gene("play", 2, (False, True)),
+    "remove_luck": _Gene("play", 3, (False, True)),
     "futility": _Gene("play", 1, (400, 600, 900, 1300)),
     "reduction": _Gene("play", 1, (15, 25, 45)),
-    "reuse": _Gene("learning", 3, (1.5, 3.0, 8.0, 20.0)),
-    "batch": _Gene("learning", 3, (256, 512, 1024, 2048, 4096, 8192, 16_384)),
-    "symmetries": _Gene("learning", 2),
-    "hidden": _Gene("network", 3),
-    "patterns": _Gene("network", 6),
+    "reuse": _Gene("learning", 5, (1.5, 3.0, 8.0, 20.0)),
+    "batch": _Gene("learning", 6, (256, 512, 1024, 2048, 4096, 8192, 16_384)),
+    "symmetries": _Gene("learning", 3),
+    "hidden": _Gene("network", 6),
+    "patterns": _Gene("network", 10),
 }
 # These genes only work together, so a child takes them all from one parent.
 _LINKED = ("exploration", "extra_plies", "abandon", "trace", "discount")
@@ -109,6 +119,9 @@ _AVERAGING = Design(reuse=1.5, batch=4096)
 _WITHOUT_LUCK = Design(remove_luck=True)
 # Where the rules are slow, a position costs far more to play than to train on.
 _FRUGAL = Design(reuse=8.0, batch=256)
+# With many legal moves, even an unsearched position costs as much as training on so many, and is
+# then reused like a searched one.
+_DEAR_MOVE = 12
 
 _DEFAULT_MOST_HIDDEN = 4 * BLOCK
 # A champion's file has room for so many.
@@ -155,7 +168,7 @@ class GenePool:
     def founders(self, count: int, stream: Stream) -> list[Design]:
         """Return up to `count` different designs: each style, and then those with other inputs."""
         styles = self._styles()
-        found = list(dict.fromkeys([*styles, *self._with_other_inputs(styles[:2])]))[:count]
+        found = list(dict.fromkeys([*styles, *self._with_other_inputs(styles)]))[:count]
         # Mutants fill any places that are left.
         for parent in (found * count)[: count - len(found)]:
             found += filter(None, [self.child_of([parent], found, stream)])
@@ -175,35 +188,66 @@ class GenePool:
                 return child
         return None
 
-    def extensions(self, design: Design) -> list[Design]:
-        """Return a design with each further family of patterns that the run allows."""
-        options = [] if "patterns" in self._fixed else self._neighbours(design, "patterns")
-        return [replace(design, patterns=own) for own in options if len(own) > len(design.patterns)]
+    def with_other_search(self, design: Design) -> Design:
+        """Return a design with searched games if it has none, and otherwise with no search."""
+        if "nodes" in self._fixed:
+            return design
+        return self._moved(design, "nodes", _SEARCHED.nodes if design.nodes == 1 else 1)
+
+    def maturer(self, design: Design) -> list[Design]:
+        """Return the mutants of a design that tend to suit a network as it grows older.
+
+        It gains from more inputs and units, from deeper searches, and from less noise. Without
+        luck a long trace adds little noise, and lets it find out what wins long games.
+        """
+
+        def is_maturer(name: str, value: Any) -> bool:
+            now = getattr(design, name)
+            if name == "trace" and not is_tactical(self._architecture.game):
+                return bool(value < now)
+            return bool(len(value) > len(now) if name == "patterns" else value > now)
+
+        return [
+            self._moved(design, name, value)
+            for name in ("patterns", "hidden", "nodes", "batch", "trace")
+            if name not in self._fixed
+            for value in self._neighbours(design, name)
+            if is_maturer(name, value)
+        ]
 
     def _styles(self) -> list[Design]:
         game = self._architecture.game
         if is_slow(game):
             styles = [_FRUGAL, replace(_SEARCHED, batch=256), replace(_FAR_SIGHTED, batch=256)]
         elif is_tactical(game):
-            styles = [_SEARCHED, _UNSEARCHED, _FAR_SIGHTED]
+            costs = Costs(replace(self._architecture, patterns=()), BLOCK)
+            is_dear = costs.move(1) > _DEAR_MOVE * costs.example(_SEARCHED.batch)
+            reusing = replace(_UNSEARCHED, reuse=_SEARCHED.reuse, batch=_SEARCHED.batch)
+            styles = [_SEARCHED, reusing if is_dear else _UNSEARCHED, _FAR_SIGHTED]
         elif game.has_secrets:
-            styles = [_AVERAGING, Design(), _FAR_SIGHTED]
+            styles = [_AVERAGING, Design()]
         else:
-            styles = [_WITHOUT_LUCK, Design(), _FAR_SIGHTED, _AVERAGING]
+            styles = [_WITHOUT_LUCK, Design(), _AVERAGING]
+        if not is_tactical(game):
+            # A long trace learns fastest at first, and would win the race. Later it only adds the
+            # noise of the dice or the cards.
+            styles = [each for each in styles if each.trace < _FAR_SIGHTED.trace]
         narrowest = self._steps["hidden"][0]
         images = "board" if "board" in self._steps["symmetries"] else "none"
         return [self.allowed(replace(each, hidden=narrowest, symmetries=images)) for each in styles]
 
     def _with_other_inputs(self, styles: Sequence[Design]) -> Iterator[Design]:
-        """Yield the styles in turn, each time with one more family of patterns or symmetries."""
+        """Yield one style with each family of patterns, so that nothing else sets them apart.
+
+        It is the first without a search, whose many positions show soonest what a family is worth.
+        """
+        style = min(styles, key=lambda each: each.nodes)
         changes: list[dict[str, Any]] = [{"patterns": (family,)} for family in self._families()]
         # Images that swap the seats help a young network and may hold back an older one. So where
         # the board has images of its own, only a later mutation tries them.
         if self._steps["symmetries"] == ("all", "none"):
             changes.insert(2, {"symmetries": "all"})
-        for turn in range(len(styles)):
-            for index, change in enumerate(changes):
-                yield self.allowed(replace(styles[(index + turn) % len(styles)], **change))
+        return (self.allowed(replace(style, **change)) for change in changes)
 
     def _crossed(self, first: Design, second: Design, stream: Stream) -> Design:
         """Return a mix of two designs, with the width and the search of the first."""
@@ -224,14 +268,24 @@ class GenePool:
         if not names:
             return design
         name = names[stream.integer(len(names))]
-        mutant = replace(design, **{name: options[name][stream.integer(len(options[name]))]})
-        if name == "trace":
+        return self._moved(design, name, options[name][stream.integer(len(options[name]))])
+
+    def _moved(self, design: Design, name: str, value: Any) -> Design:
+        """Return a design with one gene changed, and a step in each that must follow it."""
+        mutant, followers = replace(design, **{name: value}), dict[str, int]()
+        if name == "trace" and is_tactical(self._architecture.game):
             # A result reaches further back only if it is less discounted and less often cut off.
-            ahead = 1 if mutant.trace > design.trace else -1
-            for linked, direction in (("discount", ahead), ("exploration", -ahead)):
-                for value in options.get(linked, ()):
-                    if (value - getattr(design, linked)) * direction > 0:
-                        mutant = replace(mutant, **{linked: value})
+            followers = {"discount": 1, "exploration": -1}
+        elif name == "nodes" and 1 in (value, design.nodes):
+            # Searched positions are few and dear.
+            followers = {"abandon": 1}
+            if (design.reuse < _SEARCHED.reuse) == (design.nodes == 1):
+                followers |= {"reuse": 1, "batch": -1}
+        for follower in followers.keys() - self._fixed:
+            direction = followers[follower] * (1 if value > getattr(design, name) else -1)
+            for step in self._neighbours(design, follower):
+                if (step - getattr(design, follower)) * direction > 0:
+                    mutant = replace(mutant, **{follower: step})
         return mutant
 
     def _neighbours(self, design: Design, name: str) -> list[Any]:
@@ -261,7 +315,7 @@ class GenePool:
         if game.has_payoffs:
             # A discount would make a late payoff count for less than it is.
             idle["discount"] = 1.0
-        if game.has_secrets or not has_dice:
+        if not (has_dice and is_luck_cheap_to_remove(game)):
             idle["remove_luck"] = False
         if len(self._steps["symmetries"]) == 1:
             idle["symmetries"] = "none"

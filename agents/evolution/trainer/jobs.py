@@ -113,15 +113,23 @@ class Planner:
     age: int
     """The rounds for which the learners have trained."""
     learners: int = 1
+    """The learners that play games of their own."""
 
-    def request(self, learner: Learner) -> SelfPlayRequest:
-        """Return a request for a round's games by a learner's present network."""
+    def request(self, learner: Learner, guests: Sequence[Learner] = ()) -> SelfPlayRequest:
+        """Return a request for a round's games by a learner's present network.
+
+        They are enough for whoever can afford the most positions, of the learner and its guests.
+        """
         design, game = learner.design, self.architecture.game
-        scale = self.scale(design).at_age(self.age)
-        games = math.ceil(scale.positions / learner.positions_per_game)
-        cost = scale.positions * self._playing_cost(design, scale)
+        positions = max(map(self.positions, (learner, *guests)))
+        games = math.ceil(positions / learner.positions_per_game)
+        cost = positions * self._playing_cost(design, self.scale(design))
         jobs = max(math.ceil(games / batch_size(game)), self._jobs_for(cost))
         return SelfPlayRequest(genome_of(learner.state), games, min(games, jobs))
+
+    def positions(self, learner: Learner) -> int:
+        """Return the new positions that a learner can afford in this round."""
+        return self.scale(learner.design).at_age(self.age).positions
 
     def playing(
         self, learners: Sequence[Learner], requests: Sequence[SelfPlayRequest], number: int

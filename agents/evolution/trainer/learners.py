@@ -41,6 +41,8 @@ class Learner:
     buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
     request: SelfPlayRequest | None = None
     """Its games of the next round."""
+    host: int | None = None
+    """The number of the learner whose games it trains on, or `None` if it plays its own."""
     parents: tuple[int, ...] = ()
     """The ids of the individual that it was, or of those it was bred from, a generation ago."""
     origin: str = "learned"

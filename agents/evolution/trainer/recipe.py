@@ -21,9 +21,9 @@ import numpy as np
 from ludogen.agents.arena.stakes import payoff_span, stakes_of
 from ludogen.agents.evolution.curve import Curve, Rating
 from ludogen.agents.evolution.population import Generation, Individual, Standing
-from ludogen.agents.evolution.recipe import Recipe
+from ludogen.agents.evolution.recipe import Recipe, is_tactical
 from ludogen.agents.evolution.scoring import Scoring
-from ludogen.agents.evolution.trainer.costs import is_slow, survey_of
+from ludogen.agents.evolution.trainer.costs import is_luck_cheap_to_remove, survey_of
 from ludogen.agents.evolution.trainer.design import Design, GenePool, tuning_of
 from ludogen.agents.evolution.trainer.jobs import Planner, Stage, StageTimer
 from ludogen.agents.evolution.trainer.learners import Learner, SelfPlayRequest
@@ -54,8 +54,6 @@ _FEWEST_DEALS = 2
 _DECIDING_DEALS, _RATING_DEALS = 40, 24
 # A test that only crowns or rates a champion costs as much as one for so many generations.
 _LIGHT_TEST = 0.15
-# Where chance has more outcomes in a ply, more games are cheaper than taking the luck out.
-_MOST_JUDGED_OUTCOMES = 8
 # The bytes of a weight in a genome, in the next round's request, and in the optimiser's state.
 _BYTES_PER_WEIGHT = 2 + 2 + 12
 
@@ -148,24 +146,29 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         If it `goes_on` with the same learners, the next round's games start too.
         """
         plan, games = self._plan(population, timer.workers), 0
-        if not any(learner.buffer.parts or learner.request for learner in population.learners):
+        learners, hosts = population.learners, population.hosts
+        if not any(learner.buffer.parts or learner.request for learner in learners):
             # New learners have no examples to train on, so they first play an extra round.
-            first = [*map(plan.request, population.learners)]
-            playing = plan.playing(population.learners, first, number - 1)
+            first = [plan.request(host, population.guests_of(host)) for host in hosts]
+            playing = plan.playing(hosts, first, number - 1)
             games += self._add_games(population, first, timer.results(playing), plan)
-        learners, upcoming = population.learners, [*map(plan.request, population.learners)]
-        requests = [each.request or own for each, own in zip(learners, upcoming, strict=True)]
-        playing = plan.playing(learners, requests, number)
+            learners, hosts = population.learners, population.hosts
+        upcoming = {host.number: plan.request(host, population.guests_of(host)) for host in hosts}
+        requests = [host.request or upcoming[host.number] for host in hosts]
+        playing = plan.playing(hosts, requests, number)
         timer.workers.foresee(playing)
         if goes_on:
-            timer.workers.foresee(plan.playing(learners, upcoming, number + 1))
+            timer.workers.foresee(plan.playing(hosts, [*upcoming.values()], number + 1))
         trained = timer.results(plan.training(learners, number))
         games += self._add_games(population, requests, timer.results(playing), plan)
         population.learners = [
             replace(
-                learner, state=result.state, steps=result.steps, request=own if goes_on else None
+                learner,
+                state=result.state,
+                steps=result.steps,
+                request=upcoming.get(learner.number) if goes_on else None,
             )
-            for learner, result, own in zip(population.learners, trained, upcoming, strict=True)
+            for learner, result in zip(population.learners, trained, strict=True)
         ]
         population.age += 1
         return games, trained[0].loss
@@ -177,19 +180,28 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         played: Sequence[Array],
         plan: Planner,
     ) -> int:
-        """Add the examples of a round's jobs to each learner's buffer. Return the games played."""
-        results, learners = iter(played), []
-        views = 1 + stakes_of(self.game).needs_every_view
+        """Add the examples of the hosts' jobs to each learner's buffer. Return the games played.
+
+        Of games that are shared, each learner gets as many positions as it could afford alone.
+        """
+        results, fed = iter(played), {}
+        views, has_luck = 1 + stakes_of(self.game).needs_every_view, not is_tactical(self.game)
         # A lone leader leaves room for a challenger's buffer.
-        shares = max(len(requests), min(2, self.settings.population.size or 1))
-        for learner, request in zip(population.learners, requests, strict=True):
+        shares = max(len(population.learners), min(2, self.settings.population.size or 1))
+        for host, request in zip(population.hosts, requests, strict=True):
             examples = joined([*itertools.islice(results, request.jobs)])
-            limits = plan.scale(learner.design).buffer_span(plan.age), self.window_bytes // shares
-            population.last_part += 1
-            buffer = learner.buffer.extended(population.last_part, examples, *limits, plan.workers)
             length = max(1, len(examples) / views / request.games)
-            learners.append(replace(learner, buffer=buffer, positions_per_game=length))
-        population.learners = learners
+            sharers = [host, *population.guests_of(host)]
+            most = max(map(plan.positions, sharers))
+            for learner in sharers:
+                own = examples[: -(-len(examples) * plan.positions(learner) // most)]
+                span = plan.scale(learner.design).buffer_span(plan.age, has_luck)
+                population.last_part += 1
+                buffer = learner.buffer.extended(
+                    population.last_part, own, span, self.window_bytes // shares, plan.workers
+                )
+                fed[learner.number] = replace(learner, buffer=buffer, positions_per_game=length)
+        population.learners = [fed[learner.number] for learner in population.learners]
         return sum(request.games for request in requests)
 
     def _entrants(
@@ -341,8 +353,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         """Return a generation's scoring, with this network as its judge if luck is taken out."""
         scoring, removes_luck = self.scoring(number), self.settings.play.remove_luck
         if removes_luck is None:
-            is_cheap = survey_of(self.game).outcomes <= _MOST_JUDGED_OUTCOMES
-            removes_luck = is_cheap and not (is_slow(self.game) or self.game.has_secrets)
+            removes_luck = is_luck_cheap_to_remove(self.game)
         if scoring.judge is None and removes_luck:
             return scoring.without_luck(plan.judge(genome, design))
         return scoring
@@ -370,7 +381,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return genome, replace(design, hidden=genome.shape[1])
 
     def _plan(self, population: Population, workers: Workers) -> Planner:
-        first, size = self._breeder.pool.first, len(population.learners)
+        first, size = self._breeder.pool.first, len(population.hosts)
         return Planner(self.settings, self.architecture, first, workers, population.age, size)
 
     @cached_property

@@ -21,6 +21,8 @@ MOST_CORES_WITHOUT_SEARCH = 128
 """A game with secrets gains nothing from more cores, since thinning has a limit."""
 # The first round has 15 of 250 parts of its full size, and each later one has a part more.
 _FIRST_PARTS, _ALL_PARTS = 15, 250
+# A replay buffer keeps so many rounds, and this share of all the rounds so far.
+_LEAST_SPAN, _SPAN, _SPAN_WITH_LUCK = 3, 0.08, 0.25
 
 
 class Prices(NamedTuple):
@@ -96,6 +98,11 @@ class Scale(NamedTuple):
         grown = min(_FIRST_PARTS + rounds, _ALL_PARTS)
         return self._replace(positions=-(-self.positions * grown // _ALL_PARTS))
 
-    def buffer_span(self, rounds: int) -> int:
-        """Return how many older rounds the replay buffer keeps: half, divided by `breadth`."""
-        return int(rounds / (2 * max(1, self.breadth)))
+    def buffer_span(self, rounds: int, has_luck: bool) -> int:
+        """Return how many older rounds the replay buffer keeps.
+
+        An old round's targets come from a weaker network, so few are kept. But a network learns
+        a handful of games by heart, above all where luck decides them.
+        """
+        wanted = _LEAST_SPAN + rounds * (_SPAN_WITH_LUCK if has_luck else _SPAN)
+        return int(min(rounds / 2, wanted) / math.sqrt(max(1, self.breadth)))

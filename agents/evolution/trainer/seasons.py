@@ -2,9 +2,8 @@
 
 A run begins as a race among many designs. Each season keeps fewer of them, as in successive halving
 (Jamieson and Talwalkar, 2016), and adds children of the best, who inherit their weights as in
-population-based training (Jaderberg and others, 2017). The last season of the race tries each
-further family of patterns on the leader. Once the race is over, a run on few cores spends most
-seasons on its leader alone, and the others on a challenge by one child.
+population-based training (Jaderberg and others, 2017). Once the race is over, a run on few cores
+spends most seasons on its leader alone, and the others on a challenge by its children.
 """
 
 import math
@@ -12,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from ludogen.agents.evolution.population import DesignRecord, Generation
+from ludogen.agents.evolution.population import DesignRecord, Generation, Genes
 from ludogen.agents.evolution.trainer.costs import survey_of
 from ludogen.agents.evolution.trainer.design import Design, GenePool
 from ludogen.agents.evolution.trainer.learners import Learner
@@ -25,8 +24,11 @@ from ludogen.games.rng import Stream
 
 # Of the learners in a season that has children, this share are survivors.
 _KEPT = 0.6
-# After the race, one season in this many has a challenger. So does each after a challenger's win.
+# After the race, one season in this many has challengers. So does each after a challenger's win.
 _CHALLENGE_EVERY = 3
+# As a run ages, more training gains less than a better design. So a challenge has one more child
+# for each so many rounds, up to a limit.
+_ROUNDS_A_CHALLENGER, _MOST_CHALLENGERS = 300, 3
 # A season lasts at least this share of the run so far, or no design could gain enough to show.
 _SEASON_SHARE = 0.1
 # The standard errors by which a child must lead, so that luck does not wear a good design away.
@@ -84,6 +86,15 @@ class Population:
         self.learners = [other for other in self.learners if other is not learner]
         self.designs[learner.number] = replace(self.designs[learner.number], ended=generation)
 
+    @property
+    def hosts(self) -> list[Learner]:
+        """The learners that play games of their own."""
+        return [learner for learner in self.learners if learner.host is None]
+
+    def guests_of(self, host: Learner) -> list[Learner]:
+        """Return the other learners that train on a learner's games."""
+        return [learner for learner in self.learners if learner.host == host.number]
+
     def records(self) -> tuple[DesignRecord, ...]:
         """Return every design that the run has tried, with the leader's marked."""
         leader = self.learners[0].number
@@ -115,6 +126,7 @@ class Breeder:
         population = Population([], [], len(designs))
         for design in designs:
             population.add(founder.redesigned(design, self.architecture, stream), born=1)
+        self._share_games(population)
         return population
 
     def adopted(self, learners: list[Learner], age: int, size: int, born: int) -> Population:
@@ -128,6 +140,7 @@ class Breeder:
             if design not in [other.design for other in population.learners]:
                 population.add(learner.redesigned(design, self.architecture, stream), born)
         self._breed(population, population.size, born, stream, [*population.learners])
+        self._share_games(population)
         return population
 
     def season_length(self, population: Population) -> int:
@@ -153,9 +166,9 @@ class Breeder:
 
     def end_season(self, population: Population, generation: int) -> None:
         """Drop the worst of the ranked learners, and breed the best."""
-        ranked, size_before = population.learners, population.size
-        room = self._next_room(population)
-        survivors = self._survivors(ranked, room, population.size > self.settings.least_learners)
+        ranked, room = population.learners, self._next_room(population)
+        is_first = room > 1 and not any(learner.seasons for learner in ranked)
+        survivors = self._survivors(ranked, population.size, is_first)
         for learner in ranked:
             if learner.number not in survivors:
                 population.drop(learner, generation)
@@ -164,10 +177,22 @@ class Breeder:
             for learner in population.learners
         ]
         stream = Stream(self.settings.seed, "season", generation)
-        if population.size <= max(2, self.settings.least_learners) < size_before:
-            self._extend_leader(population, generation + 1, stream)
+        if is_first and room > len(survivors):
+            self._try_other_search(population, generation + 1, stream)
         self._breed(population, room, generation + 1, stream, ranked)
+        self._share_games(population)
         population.season_age = 0
+
+    def _share_games(self, population: Population) -> None:
+        """Of learners whose genes give the same games, let only the best play for a season.
+
+        On many cores each learner has cores of its own, and so plays its own games.
+        """
+        hosts: dict[Genes, int] = {}
+        for place, learner in enumerate(population.learners):
+            host = hosts.setdefault(learner.design.playing_genes, learner.number)
+            plays = host == learner.number or self.settings.least_learners > 1
+            population.learners[place] = replace(learner, host=None if plays else host)
 
     def _next_room(self, population: Population) -> int:
         """Take the race a season further, and return how many learners the next season has."""
@@ -176,18 +201,25 @@ class Breeder:
         if was_racing or self.settings.population.size == 1:
             return population.size
         population.quiet_seasons = population.quiet_seasons + 1 if len(learners) == 1 else 0
-        has_new_leader = not learners[0].seasons
-        return 2 if has_new_leader or population.quiet_seasons >= _CHALLENGE_EVERY - 1 else 1
+        if learners[0].seasons and population.quiet_seasons < _CHALLENGE_EVERY - 1:
+            return 1
+        challengers = min(1 + population.age // _ROUNDS_A_CHALLENGER, _MOST_CHALLENGERS)
+        return min(1 + challengers, self.settings.population.size or 1)
 
-    def _survivors(self, ranked: list[Learner], room: int, is_racing: bool) -> set[int]:
-        """Return the numbers of the best learners, and of any slow starter that gets more time."""
-        leader, count = ranked[0], max(1, round(_KEPT * room))
+    def _survivors(self, ranked: list[Learner], size: int, is_first: bool) -> set[int]:
+        """Return the numbers of the best learners, and of any slow starter that gets more time.
+
+        `size` is the race's size in the next season. `is_first` marks the founders' season,
+        whose slow starters come back as children.
+        """
+        leader, count = ranked[0], max(1, round(_KEPT * size))
+        is_racing = size > self.settings.least_learners
         best = [learner.number for learner in ranked[:count]]
-        if self.settings.selection.by == "chance":
+        if is_first or self.settings.selection.by == "chance":
             return {*best}
         # Deeper searches give better labels but fewer, which pays only after some seasons.
         searchers = [each.number for each in ranked if each.design.nodes > leader.design.nodes]
-        if is_racing and searchers and searchers[0] not in best:
+        if is_racing and leader.design.nodes == 1 and searchers and searchers[0] not in best:
             return {*best[: max(1, count - 1)], searchers[0]}
         close_and_larger = [
             learner.number
@@ -198,41 +230,56 @@ class Breeder:
         ]
         return {*best, *close_and_larger[:1]}
 
-    def _extend_leader(self, population: Population, born: int, stream: Stream) -> None:
-        """Give the leader a child for each family of patterns that it lacks.
+    def _try_other_search(self, population: Population, born: int, stream: Stream) -> None:
+        """Give the leader a child that searches if it does not, and does not if it does.
 
-        The first season misjudges patterns, since a larger network starts slowly. Added to a
-        trained network, they get a fairer trial. One more child has the leader's network and
-        the games of any survivor that searches deeper, so that patterns do not decide between them.
+        The two start from one network, so that its patterns do not decide between them.
         """
-        leader, room = population.learners[0], self.settings.population.size or 1
-        alive, own = [learner.design for learner in population.learners], leader.design
-        deeper = [each for each in alive if each.nodes > own.nodes][:1]
-        designs = [replace(each, patterns=own.patterns, hidden=own.hidden) for each in deeper]
-        designs = [each for each in [*designs, *self.pool.extensions(own)] if each not in alive]
-        for design in designs[: room - len(alive)]:
-            child = leader.redesigned(design, self.architecture, stream)
-            population.add(replace(child, origin="mutated"), born, (leader.number,))
+        leader = population.learners[0]
+        design = self.pool.with_other_search(leader.design)
+        if design not in [learner.design for learner in population.learners]:
+            self._add_child(population, [leader], design, born, stream)
 
     def _breed(
         self, population: Population, room: int, born: int, stream: Stream, ranked: list[Learner]
     ) -> None:
-        """Fill the room with a child of each survivor in turn. Its mate is the best other one."""
-        survivors, is_crossed = [*population.learners], population.size > 1
+        """Fill the room with a child of each survivor in turn.
+
+        In the race, its mate is the best other learner. After it, the first child and every second
+        one has a mutation that suits an older network, if one is left to try.
+        """
+        survivors = [each for each in population.learners if each.seasons] or [*population.learners]
+        is_racing = population.size > self.settings.least_learners
         dropped = sorted((r for r in population.designs if r.ended), key=lambda r: r.ended or 0)
         taken = {Design().with_genes(record.genes) for record in dropped[-_REMEMBERED:]}
-        for index in range(room - len(survivors)):
+        for index in range(room - len(population.learners)):
             parent = survivors[index % len(survivors)]
-            mates = [other for other in ranked if other.number != parent.number and is_crossed]
-            parents = [parent, *mates[:1]]
             taken |= {learner.design for learner in population.learners}
-            if design := self.pool.child_of([each.design for each in parents], taken, stream):
-                child = replace(
-                    parent.redesigned(design, self.architecture, stream),
-                    parents=tuple(id for each in parents for id in each.parents[:1]),
-                    origin="crossed" if mates else "mutated",
-                )
-                population.add(child, born, tuple(each.number for each in parents))
+            maturer = [each for each in self.pool.maturer(parent.design) if each not in taken]
+            if maturer and self.settings.population.mutation and not (is_racing or index % 2):
+                design = maturer[stream.integer(len(maturer))]
+                self._add_child(population, [parent], design, born, stream)
+                continue
+            mates = [other for other in ranked if other.number != parent.number]
+            parents = [parent, *mates[: population.size > 1]]
+            if child := self.pool.child_of([each.design for each in parents], taken, stream):
+                self._add_child(population, parents, child, born, stream)
+
+    def _add_child(
+        self,
+        population: Population,
+        parents: list[Learner],
+        design: Design,
+        born: int,
+        stream: Stream,
+    ) -> None:
+        """Add a learner with this design, and with its first parent's weights and buffer."""
+        child = replace(
+            parents[0].redesigned(design, self.architecture, stream),
+            parents=tuple(id for each in parents for id in each.parents[:1]),
+            origin="crossed" if len(parents) > 1 else "mutated",
+        )
+        population.add(child, born, tuple(each.number for each in parents))
 
 
 def without_buffers(learners: list[Learner]) -> list[Learner]:
