@@ -135,9 +135,11 @@ def named(game: Game, spec: str) -> Player:
     return resolve_player(spec, game).player(game)
 
 
-def sparse_team(game: Game, hidden: int = 128, second: int = 0) -> NetworkPlayer:
-    """Return a player that holds three random sparse networks with these layers."""
-    architecture = SparseArchitecture(game, second=second)
+def sparse_team(
+    game: Game, hidden: int = 128, second: int = 0, patterns: tuple[str, ...] = ()
+) -> NetworkPlayer:
+    """Return a player that holds three random sparse networks with these layers and inputs."""
+    architecture = SparseArchitecture(game, second=second, patterns=patterns)
     streams = [Stream("sample", member) for member in range(_TEAM_SIZE)]
     genomes = [architecture.random_genome(hidden, stream) for stream in streams]
     return NetworkPlayer.of(architecture, genomes, 1)

@@ -8,7 +8,6 @@ import pytest
 from board_games import Bridges, Drop, Noughts
 from playing import turn_in
 
-from ludogen.agents.gpu.ewn.packing import whole_game_work
 from ludogen.agents.learning.replay_buffer import FACTS, examples_of
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.images import symmetry_images
@@ -186,7 +185,7 @@ def test_a_search_reads_the_same_patterns_as_a_batch():
         assert len(set(paused)) > 1
 
 
-def test_a_device_values_patterns_but_plays_no_whole_games_with_them(opencl):
+def test_a_device_values_patterns(opencl):
     game = load_game("ewn")
     architecture = SparseArchitecture(game, patterns=("blocks",))
     genome, positions = architecture.random_genome(32, Stream(4)), positions_of(game)
@@ -196,4 +195,3 @@ def test_a_device_values_patterns_but_plays_no_whole_games_with_them(opencl):
     )
     on_device = opencl.evaluate(player.bank, np.zeros(len(features), int), features)
     assert on_device.tolist() == values(architecture, genome, positions)
-    assert whole_game_work(game, [player, player]) is None

@@ -28,6 +28,7 @@ from ludogen.agents.learning.explorer import BEST
 from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.sparse.genome import random_sparse_genome
+from ludogen.agents.networks.sparse.patterns import pattern_families
 from ludogen.agents.players.entrant import resolve_player
 from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT
 from ludogen.agents.search.network_player import NetworkPlayer
@@ -92,6 +93,12 @@ def test_policies(device, game, spec):
 def test_sparse_networks_of_one_layer_and_of_two(device, game):
     table = Pairing(game, (sparse_team(game, 96), sparse_team(game, 128, second=32)))
     assert_like_cpu_in_one_launch(table, 500, device)
+
+
+def test_sparse_networks_that_read_patterns(device, game):
+    first, *others = pattern_families(game, "basic")
+    teams = sparse_team(game, 32, patterns=(first,)), sparse_team(game, 128, 32, tuple(others))
+    assert_like_cpu_in_one_launch(Pairing(game, teams), 200, device)
 
 
 def test_the_shipped_champion(device):

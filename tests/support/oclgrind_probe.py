@@ -89,7 +89,8 @@ def whole_games_match_the_cpu(device):
     for variant, spec in (("black-hole", "simple"), ("backward-capture", "mc:rollouts=2")):
         game = Ewn(variant=variant)
         value, policy = (tree_team(game, (*game.feature_sets,), kind, 20) for kind in TREE_KINDS)
-        tables = [(named(game, spec), policy), (sparse_team(game, 32), named(game, "random"))]
+        sparse = sparse_team(game, 32, patterns=("blocks", "lines5"))
+        tables = [(named(game, spec), policy), (sparse, named(game, "random"))]
         for players, games in zip([*tables, (value, policy)], (5, 2, 1), strict=True):
             table = Pairing(game, players)
             played = [table.play(games, on, Log()) for on in (Context.on(launcher), Context())]

@@ -24,11 +24,12 @@ from ludogen.agents.gpu.training import DeviceTrainer
 from ludogen.agents.learning import explorer
 from ludogen.agents.learning.training import Learned, Lesson
 from ludogen.agents.networks.evaluator import Bank
+from ludogen.agents.networks.sparse import patterns
 from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.networks.tree.architecture import TreeArchitecture
 from ludogen.agents.networks.tree.program import STACK_CELLS
 from ludogen.agents.search.leaves import PARTS_PER_LEAF_UNIT
-from ludogen.games import Array
+from ludogen.games import BASIC_FACTS, Array
 from ludogen.games.ewn import Ewn, inputs, rules as ewn
 
 # A turn seldom has more moves than this. Games with rollouts get a whole work group each.
@@ -179,6 +180,7 @@ _CONSTANTS = {
     arena_batch: "LUCK CHOICE ROLLS PLIES GAME_HASH COUNTERS",
 }
 _NOTE_COLUMNS = {explorer: "MOVER BEST EXPLORED AFTER"}
+_PLAN_LAYOUT = {patterns: "_HEADER _CELL_MASK _DIGIT_SHIFT _DIGIT_MASK _VIEW_SHIFT"}
 
 
 def _rules_record(rules: ewn.EwnRules) -> Array:
@@ -192,10 +194,16 @@ def _rules_record(rules: ewn.EwnRules) -> Array:
 
 
 def _source() -> str:
+    # No variant has more cells or patterns than the standard game.
+    families = patterns.pattern_families(Ewn(), BASIC_FACTS)
+    every_pattern = patterns.patterns_of(Ewn(), BASIC_FACTS, families)
     constants = {
         **_named(_CONSTANTS),
         **{kind.name: kind.value for kind in Kind},
         **{f"NOTE_{name}": value for name, value in _named(_NOTE_COLUMNS).items()},
+        **{f"PLAN{name}": value for name, value in _named(_PLAN_LAYOUT).items()},
+        "PATTERN_CELLS": len(every_pattern.grid.cells),
+        "MOST_PATTERNS": every_pattern.max_active,
         "EXPLORATION_SCALE": explorer.CERTAINTY,
         "LEAF_SCALE": PARTS_PER_LEAF_UNIT,
         "LUCK_SCALE": PARTS_PER_POINT,
@@ -211,6 +219,7 @@ def _source() -> str:
         "MOST_TEAMS": -(-GROUP_SIZE // _TEAM),
     }
     networks = [kind.opencl_files[0] for kind in (TreeArchitecture, SparseArchitecture)]
+    networks.append(Path(patterns.__file__).with_suffix(".cl"))
     own = [Path(__file__).with_name(f"{n}.cl") for n in ("rules", "features", "players", "games")]
     parts = [
         *(f"#define {name} ({value})" for name, value in constants.items()),

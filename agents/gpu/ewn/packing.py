@@ -16,7 +16,8 @@ from ludogen.agents.arena.policy import RandomPolicy
 from ludogen.agents.learning.explorer import AFTER, Explorer
 from ludogen.agents.learning.self_play import luck_after
 from ludogen.agents.networks.evaluator import Bank, CpuEvaluator
-from ludogen.agents.networks.sparse.architecture import SparseBank
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture, SparseBank
+from ludogen.agents.networks.sparse.patterns import NO_PATTERNS, patterns_of
 from ludogen.agents.networks.tree.architecture import TreeArchitecture, TreeBank
 from ludogen.agents.players.ewn_simple import SimplePolicy
 from ludogen.agents.search.network_player import NetworkPlayer
@@ -141,9 +142,6 @@ def device_can_help(game: Game, players: Sequence[Player]) -> bool:
 
 def _name_of(player: Any) -> str | None:
     if type(player) is NetworkPlayer and player.depth == 1:
-        # The device lists the facts of EWN itself, and derives no patterns from them.
-        if getattr(player.architecture, "patterns", ()):
-            return None
         return {"sparse": _SPARSE, "tree": _TREES}.get(player.architecture.kind)
     if type(player) in (PolicyPlayer, RolloutPlayer) and type(player.policy) in _POLICIES:
         return _MC if type(player) is RolloutPlayer else _CHEAP
@@ -153,11 +151,12 @@ def _name_of(player: Any) -> str | None:
 _FIELDS = (
     *("kind", "rollouts", "exploration"),
     *SimplePolicy._fields,
-    *("start", "size", "inputs", "second", "outputs", "neurons", "feature_sets"),
+    *("start", "size", "inputs", "second", "plan", "outputs", "neurons", "feature_sets"),
 )
 CONTESTANT = np.dtype([(name, np.int32) for name in _FIELDS])
 """One player, or one network of a team. A network lies in the genomes from `start`. A sparse one is
-`inputs` rows of `size` weights. A tree is the layout of its features, then `size` instructions."""
+`inputs` rows of `size` weights, then the `plan` words of its patterns. A tree is the layout of its
+features, then `size` instructions."""
 
 # Where the parts of a row of a device's log begin: the move, an `Explorer`'s notes, and each seat's
 # luck in the next roll. A row ends before the first part that is not wanted.
@@ -250,10 +249,14 @@ def _describe(player: Any, member: int) -> tuple[dict[str, int], Array]:
         fields = {"kind": _POLICIES[type(player.policy)], "rollouts": rollouts}
         return {**fields, **player.policy._asdict()}, np.empty(0, np.int16)
     bank, architecture = player.bank, player.architecture
-    if isinstance(bank, SparseBank):
+    if isinstance(architecture, SparseArchitecture):
+        assert isinstance(bank, SparseBank)
         _, rows, hidden = bank.weights.shape
         fields = {"kind": Kind.SPARSE, "inputs": rows, "size": hidden, "second": bank.second}
-        return fields, bank.weights[member].ravel()
+        names, game = architecture.patterns, architecture.game
+        plan = patterns_of(game, architecture.facts, names).plan if names else NO_PATTERNS
+        parts = [bank.weights[member], plan.view(np.int16)]
+        return {**fields, "plan": len(plan)}, np.concatenate(parts, None)
     assert isinstance(architecture, TreeArchitecture) and isinstance(bank, TreeBank)
     first, last, neurons = bank.programs[member].tolist()
     fields = {

@@ -60,8 +60,10 @@ static int value_of(RulesAt rules, ContestantAt player, __global const short *ge
     const int result = is_policy ? 0 : move_stone(rules, &own, &enemy, move);
     if (result) return result * WON;
     if (player->kind == SPARSE) {
-        short active[1 + MAX_ACTIVE];
+        short active[1 + MAX_ACTIVE + MOST_PATTERNS];
         list_active(rules, own, enemy, active);
+        __global const uint *plan = (__global const uint *)(genome + player->inputs * player->size);
+        add_patterns(plan, player->plan, active);
         return sparse_value(genome, player->inputs, player->size, player->second, active);
     }
     const int die = is_policy ? game->die : 0, output = is_policy ? slot_of(rules, move) : 0;
