@@ -164,7 +164,7 @@ LOG_MOVE, LOG_NOTES = 0, 1
 LOG_LUCK = LOG_NOTES + AFTER + STATE_SIZE
 
 # Every genome starts at a multiple of this, so that a sparse network's vectors can be loaded whole.
-_VECTOR_LANES = 16
+_VECTOR_LANES = 32
 
 
 @dataclass(frozen=True)
