@@ -137,7 +137,7 @@ class Play(Options):
 
 
 class Window(Options):
-    """The replay buffer: the positions that learners train on, from the newer half of the run."""
+    """The replay buffer: the positions that learners train on, from the run's latest rounds."""
 
     megabytes: int | None = Field(
         None,
