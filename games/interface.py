@@ -333,11 +333,11 @@ class Game(Options):
         return 1
 
     @property
-    def foresees(self) -> bool:
-        """Whether the rules answer faster about the positions of a ply after `foresee`."""
+    def prefetches_children(self) -> bool:
+        """Whether `prefetch_children` makes the rules answer faster."""
         return False
 
-    def foresee(self, states: Array, moves: Array, counts: Array, rows: Array) -> int:
+    def prefetch_children(self, states: Array, moves: Array, counts: Array, rows: Array) -> int:
         """Prepare to be asked about the position after each move, and its mover's facts.
 
         The arrays have a state, its moves and their count in each row. Returns for how many of

@@ -133,7 +133,9 @@ def play_self(
     if not stakes_of(game).needs_every_view:
         return examples_for(movers)
     steps = 1 + draw_many(int(schedule.luck[0]), np.arange(len(movers))) % (game.seats - 1)
-    return joined([examples_for(movers), examples_for((movers + steps) % game.seats)])
+    both = joined([examples_for(movers), examples_for((movers + steps) % game.seats)])
+    # A position's two views lie together, since a learner may take only the first examples.
+    return both[np.arange(len(both)).reshape(2, -1).T.ravel()]
 
 
 def _results(game: Game, outcomes: Outcomes) -> Array:

@@ -146,7 +146,9 @@ def evaluate_moves(turns: Turns, evaluate: LeafEvaluator) -> Array:
     spare, done, ready = np.empty(game.max_moves, np.int64), 0, games[:0]
     while done < len(games):
         if done == len(ready):
-            more = game.foresee(batch.states, batch.moves, batch.counters[:, COUNT], games[done:])
+            more = game.prefetch_children(
+                batch.states, batch.moves, batch.counters[:, COUNT], games[done:]
+            )
             ready = games[: done + more]
         done, count = _expand(rules, stakes, batch, ready, done, spare, states, origins, values)
         if count:

@@ -12,9 +12,9 @@ from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
 from ludogen.games.core.options import normal_key
 from ludogen.games.foreign.board_finder import BoardFinder
-from ludogen.games.foreign.foresight import MOST_FORESEEN
 from ludogen.games.foreign.host import Host
 from ludogen.games.foreign.literals import SetUp
+from ludogen.games.foreign.prefetched import MOST_PREFETCHED
 from ludogen.games.foreign.rules import ForeignRules
 from ludogen.games.foreign.source import MAX_CHANCE_RUN, START, Inputs, Source, move_named
 from ludogen.games.grid import CellFacts, Grid
@@ -158,14 +158,16 @@ class ForeignGame(Game):
         return self.host.pace.slowness
 
     @property
-    def foresees(self) -> bool:
-        return self.host.foresight is not None and not self.has_old_inputs
+    def prefetches_children(self) -> bool:
+        return self.host.prefetched is not None and not self.has_old_inputs
 
-    def foresee(self, states: Array, moves: Array, counts: Array, rows: Array) -> int:
-        if not self.foresees:
+    def prefetch_children(self, states: Array, moves: Array, counts: Array, rows: Array) -> int:
+        if not self.prefetches_children:
             return len(rows)
-        rows = rows[: 1 + np.searchsorted(counts[rows].cumsum(), MOST_FORESEEN)]
-        self.host.foresee(states[rows], [moves[row, : counts[row]].tolist() for row in rows])
+        rows = rows[: 1 + np.searchsorted(counts[rows].cumsum(), MOST_PREFETCHED)]
+        self.host.prefetch_children(
+            states[rows], [moves[row, : counts[row]].tolist() for row in rows]
+        )
         return len(rows)
 
     @property

@@ -13,8 +13,8 @@ import numpy as np
 
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array
-from ludogen.games.foreign.foresight import ForeseeingInputs, new_table, write_records
 from ludogen.games.foreign.literals import SetUp
+from ludogen.games.foreign.prefetched import BatchedInputs, new_table, write_records
 from ludogen.games.foreign.rules import (
     KEY,
     KNOWN_TURNS,
@@ -299,7 +299,7 @@ class Owner(bytearray):
     """The memory of the rules' one array. Through it, they keep alive what they point to."""
 
     functions: list[Callable[..., Answer]]
-    foresight: Array | None
+    prefetched: Array | None
 
 
 class Host:
@@ -323,7 +323,7 @@ class Host:
         self._move_bits = (max(self.max_moves, source.path_numbers) - 1).bit_length()
         self.state_size = state_size(self._move_bits, source.max_length)
         self.positions = Positions(source, some, self._move_bits, self.state_size)
-        self.foresight = new_table() if isinstance(self.inputs, ForeseeingInputs) else None
+        self.prefetched = new_table() if isinstance(self.inputs, BatchedInputs) else None
         self._finish(survey)
 
     def _finish(self, survey: Survey) -> None:
@@ -351,15 +351,15 @@ class Host:
             "redeal": lru_cache(1)(self._redeal) if source.has_secrets else None,
         }
         functions = {name: self._answering(ask) for name, ask in questions.items() if ask}
-        owner.functions, owner.foresight = list(functions.values()), self.foresight
+        owner.functions, owner.prefetched = list(functions.values()), self.prefetched
         addresses = {name: id(functions[name]) if name in functions else 0 for name in questions}
-        addresses["foresight"] = 0 if self.foresight is None else self.foresight.ctypes.data
+        addresses["prefetched"] = 0 if self.prefetched is None else self.prefetched.ctypes.data
         turns = np.frombuffer(owner, np.int64).reshape(2 * KNOWN_TURNS, 2)
         turns[:] = START_KEY, source.turn(source.start())
         sizes = self._move_bits, source.max_length
         return ForeignRules(*sizes, turns, **addresses)
 
-    def foresee(self, states: Array, moves: Sequence[list[int]]) -> None:
+    def prefetch_children(self, states: Array, moves: Sequence[list[int]]) -> None:
         """Tell the rules about the position after each of these moves from each state."""
         inputs: Any = self.inputs
         positions, counts = [*map(self.positions.of, states)], [*map(len, moves)]
@@ -370,9 +370,9 @@ class Host:
             return
         keys = draw_many(states[:, KEY].repeat(counts), np.concatenate(moves))
         seats = np.repeat([*map(self.source.turn, positions)], counts)
-        # The same holds for the faults that `_turn` and `_active` report.
+        # With too many facts or undeclared chance, it is left to `_active` or `_turn` to report.
         if facts[:, 0].max() <= inputs.most_active and (self.has_chance or CHANCE not in turns):
-            write_records(self.foresight, keys, turns, seats, facts)
+            write_records(self.prefetched, keys, turns, seats, facts)
 
     def _answering(self, question: Question) -> Callable[..., Answer]:
         find = self.positions.find

@@ -21,7 +21,7 @@ from ludogen.games import interface
 from ludogen.games.core.arrays import local_row, row_at
 from ludogen.games.core.errors import InputError
 from ludogen.games.core.jit import Array, inline, kernel
-from ludogen.games.foreign.foresight import UNFORESEEN, foreseen_facts, foreseen_turn
+from ludogen.games.foreign.prefetched import NOT_PREFETCHED, prefetched_facts, prefetched_turn
 from ludogen.games.foreign.source import MOST_ACTIVE, OVER
 from ludogen.games.rng import below, draw
 
@@ -73,7 +73,7 @@ class ForeignRules(NamedTuple):
     active: int
     estimate: int
     redeal: int
-    foresight: int = 0  # the address of the table of `foresight.py`, or 0
+    prefetched: int = 0  # the address of the table of `prefetched.py`, or 0
     # The rest is for a compiled class.
     mend: int = 0  # is told of a fault in machine code, and says whether to ask that again
     image: int = 0  # where in a state the image starts
@@ -202,24 +202,24 @@ def copy_answers(rules: ForeignRules, count: int, out: Array) -> int:
 def _facts(rules: ForeignRules, state: Array, seat: int, fact_set: int, out: Array) -> int:
     count = NO_ANSWER if fact_set else ask_machine(rules, state, FACTS, seat)
     if count == NO_ANSWER:
-        return _facts_from_python(rules.foresight, rules.active, state, seat, fact_set, out)
+        return _facts_from_python(rules.prefetched, rules.active, state, seat, fact_set, out)
     return copy_answers(rules, count, out)
 
 
 @kernel
 def _facts_from_python(
-    foresight: int, function: int, state: Array, seat: int, fact_set: int, out: Array
+    prefetched: int, function: int, state: Array, seat: int, fact_set: int, out: Array
 ) -> int:
-    count = UNFORESEEN if fact_set else foreseen_facts(foresight, state[KEY], seat, out)
-    if count == UNFORESEEN:
+    count = NOT_PREFETCHED if fact_set else prefetched_facts(prefetched, state[KEY], seat, out)
+    if count == NOT_PREFETCHED:
         return _ask(function, state, fact_set << SEAT_BITS | seat, out)[1]
     return count
 
 
 @kernel
-def _turn_from_python(foresight: int, function: int, state: Array) -> int:
-    turn = foreseen_turn(foresight, state[KEY])
-    return _number(function, state, 0) if turn == UNFORESEEN else turn
+def _turn_from_python(prefetched: int, function: int, state: Array) -> int:
+    turn = prefetched_turn(prefetched, state[KEY])
+    return _number(function, state, 0) if turn == NOT_PREFETCHED else turn
 
 
 @inline
@@ -286,7 +286,7 @@ def _turn_or_over(rules: ForeignRules, state: Array) -> int:
         return state[rules.image + TURN]
     slot = state[KEY] & KNOWN_TURNS - 1
     if rules.turns[slot, 0] != state[KEY]:
-        _note_turn(rules, state, _turn_from_python(rules.foresight, rules.turn, state))
+        _note_turn(rules, state, _turn_from_python(rules.prefetched, rules.turn, state))
     return rules.turns[slot, 1]
 
 

@@ -265,7 +265,7 @@ class TensorInputs:
         for position, legal in zip(positions, moves, strict=True):
             seat = self._turn(position)
             seats += [seat] * len(legal)
-            # A state is quickest to make in the memory that another has just left.
+            # Each child is dropped at once, so that OpenSpiel reuses its memory.
             for child in map(position.child, legal):
                 turns.append(self._turn(child))
                 tensors.append(tensor(child, seat).tobytes())

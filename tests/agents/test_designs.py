@@ -145,8 +145,8 @@ def test_an_older_leader_meets_more_challengers_and_each_mutation_that_suits_age
     tried = [Design().with_genes(record.genes) for record in population.designs[9:]]
     assert replace(leader, hidden=256) in tried
     assert replace(leader, batch=2 * leader.batch) in tried
-    assert tried[0] in breeder.pool.maturer(leader)
-    assert {each.trace for each in breeder.pool.maturer(leader)} == {0.8, trace}
+    assert tried[0] in breeder.pool.for_older(leader)
+    assert {each.trace for each in breeder.pool.for_older(leader)} == {0.8, trace}
 
 
 def test_the_best_searching_design_lasts_through_the_race():

@@ -152,7 +152,7 @@ def test_moves_that_the_tensor_leaves_out_have_facts_of_their_own(name, text):
 
 
 @pytest.mark.parametrize("name", ["backgammon", "tic_tac_toe", "hex,board_size=7"])
-def test_foreseen_positions_have_the_same_values_and_are_not_made_one_by_one(name, monkeypatch):
+def test_prefetched_positions_have_the_same_values_and_are_not_made_one_by_one(name, monkeypatch):
     game = load_game(f"openspiel:{name}")
     position, choose, positions = Position.start(game), random.Random(1), []
     while legal := position.legal():
@@ -168,10 +168,10 @@ def test_foreseen_positions_have_the_same_values_and_are_not_made_one_by_one(nam
         rows = player.values(turns_of(positions), 0).tolist()
         return [row[: len(each.legal())] for row, each in zip(rows, positions, strict=True)]
 
-    foreseen = values()
+    prefetched = values()
     # Only a position whose slot another has taken is asked about.
-    few, moves = len(asked), sum(map(len, foreseen))
-    monkeypatch.setattr(game.host, "foresee", lambda *_: None)
-    game.host.foresight[:] = 0
-    assert values() == foreseen
+    few, moves = len(asked), sum(map(len, prefetched))
+    monkeypatch.setattr(game.host, "prefetch_children", lambda *_: None)
+    game.host.prefetched[:] = 0
+    assert values() == prefetched
     assert 20 * few < moves < 2 * len(asked)

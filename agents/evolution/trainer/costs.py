@@ -21,8 +21,8 @@ SECOND = 10**9
 _IN_SEARCH, _IN_BATCH = (170, 0.4), (140, 4)
 # With slower rules: the cost of all the positions of a ply, for each unit of `Game.slowness`.
 _SLOW_IN_SEARCH, _SLOW_IN_BATCH = 2200, 4500
-# The share of that which is left if the rules foresee a whole batch.
-_FORESEEN = 0.4
+# `Game.prefetch_children` cuts `_SLOW_IN_BATCH` to this share.
+_PREFETCHED = 0.4
 # For each `BLOCK` of hidden units: a network's value, a training example, and a step of Adam.
 _VALUE, _VALUE_PER_FACT = 45, 2.5
 _EXAMPLE, _EXAMPLE_PER_FACT, _STEP_PER_ROW = 450, 12, 90
@@ -87,9 +87,9 @@ class Costs:
 
     def move(self, nodes: int, removes_luck: bool = False) -> float:
         """Return the cost of choosing a move with a limit of so many nodes, and of making it."""
-        survey = survey_of(self.architecture.game)
+        survey = survey_of(game := self.architecture.game)
+        slow_ply = _SLOW_IN_BATCH * (_PREFETCHED if game.prefetches_children else 1)
         # Even the shortest search values every move.
-        slow_ply = _SLOW_IN_BATCH * (_FORESEEN if self.architecture.game.foresees else 1)
         choosing = survey.choices * self._position(*_IN_BATCH, slow_ply)
         judging = survey.outcomes * choosing * removes_luck
         return _PLY + judging + (choosing if nodes == 1 else max(nodes, survey.choices) * self.node)

@@ -119,9 +119,9 @@ _AVERAGING = Design(reuse=1.5, batch=4096)
 _WITHOUT_LUCK = Design(remove_luck=True)
 # Where the rules are slow, a position costs far more to play than to train on.
 _FRUGAL = Design(reuse=8.0, batch=256)
-# With many legal moves, even an unsearched position costs as much as training on so many, and is
-# then reused like a searched one.
-_DEAR_MOVE = 12
+# If an unsearched move costs more than so many examples of training, the unsearched founder reuses
+# positions as often as the searched one.
+_DEAR_MOVE_IN_EXAMPLES = 12
 
 _DEFAULT_MOST_HIDDEN = 4 * BLOCK
 # A champion's file has room for so many.
@@ -194,14 +194,14 @@ class GenePool:
             return design
         return self._moved(design, "nodes", _SEARCHED.nodes if design.nodes == 1 else 1)
 
-    def maturer(self, design: Design) -> list[Design]:
+    def for_older(self, design: Design) -> list[Design]:
         """Return the mutants of a design that tend to suit a network as it grows older.
 
         It gains from more inputs and units, from deeper searches, and from less noise. Without
         luck a long trace adds little noise, and lets it find out what wins long games.
         """
 
-        def is_maturer(name: str, value: Any) -> bool:
+        def suits(name: str, value: Any) -> bool:
             now = getattr(design, name)
             if name == "trace" and not is_tactical(self._architecture.game):
                 return bool(value < now)
@@ -212,7 +212,7 @@ class GenePool:
             for name in ("patterns", "hidden", "nodes", "batch", "trace")
             if name not in self._fixed
             for value in self._neighbours(design, name)
-            if is_maturer(name, value)
+            if suits(name, value)
         ]
 
     def _styles(self) -> list[Design]:
@@ -221,7 +221,7 @@ class GenePool:
             styles = [_FRUGAL, replace(_SEARCHED, batch=256), replace(_FAR_SIGHTED, batch=256)]
         elif is_tactical(game):
             costs = Costs(replace(self._architecture, patterns=()), BLOCK)
-            is_dear = costs.move(1) > _DEAR_MOVE * costs.example(_SEARCHED.batch)
+            is_dear = costs.move(1) > _DEAR_MOVE_IN_EXAMPLES * costs.example(_SEARCHED.batch)
             reusing = replace(_UNSEARCHED, reuse=_SEARCHED.reuse, batch=_SEARCHED.batch)
             styles = [_SEARCHED, reusing if is_dear else _UNSEARCHED, _FAR_SIGHTED]
         elif game.has_secrets:
@@ -277,7 +277,8 @@ class GenePool:
             # A result reaches further back only if it is less discounted and less often cut off.
             followers = {"discount": 1, "exploration": -1}
         elif name == "nodes" and 1 in (value, design.nodes):
-            # Searched positions are few and dear.
+            # Searched positions are few and dear, so they are reused more and in smaller batches.
+            # Those two genes follow only if they still suit the old kind of search.
             followers = {"abandon": 1}
             if (design.reuse < _SEARCHED.reuse) == (design.nodes == 1):
                 followers |= {"reuse": 1, "batch": -1}

@@ -113,7 +113,7 @@ class Planner:
     age: int
     """The rounds for which the learners have trained."""
     learners: int = 1
-    """The learners that play games of their own."""
+    """How many learners play games of their own."""
 
     def request(self, learner: Learner, guests: Sequence[Learner] = ()) -> SelfPlayRequest:
         """Return a request for a round's games by a learner's present network.

@@ -29,7 +29,7 @@ class SelfPlayRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Learner:
-    """A network in training, with its design, its optimiser and the positions of its own games."""
+    """A network in training, with its design, its optimiser and its replay buffer."""
 
     number: int
     """The number of its design within the run."""

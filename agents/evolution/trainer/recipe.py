@@ -1,4 +1,4 @@
-"""The trainer: each learner of a population plays itself, and trains on its own games.
+"""The trainer: a population of learners that train on games of self-play.
 
 A generation is one or more rounds. In a round, a learner trains on the examples of earlier rounds,
 while the network that it had a round before plays new games. The two need nothing of each other, so
@@ -186,7 +186,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         """
         results, fed = iter(played), {}
         views, has_luck = 1 + stakes_of(self.game).needs_every_view, not is_tactical(self.game)
-        # A lone leader leaves room for a challenger's buffer.
+        # A lone leader leaves room for one challenger's buffer. More challengers shrink its own.
         shares = max(len(population.learners), min(2, self.settings.population.size or 1))
         for host, request in zip(population.hosts, requests, strict=True):
             examples = joined([*itertools.islice(results, request.jobs)])

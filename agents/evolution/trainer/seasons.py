@@ -88,7 +88,7 @@ class Population:
 
     @property
     def hosts(self) -> list[Learner]:
-        """The learners that play games of their own."""
+        """The learners that play games. Each may have guests, which train on its games too."""
         return [learner for learner in self.learners if learner.host is None]
 
     def guests_of(self, host: Learner) -> list[Learner]:
@@ -167,7 +167,7 @@ class Breeder:
     def end_season(self, population: Population, generation: int) -> None:
         """Drop the worst of the ranked learners, and breed the best."""
         ranked, room = population.learners, self._next_room(population)
-        is_first = room > 1 and not any(learner.seasons for learner in ranked)
+        is_first = population.size > 1 and not any(learner.seasons for learner in ranked)
         survivors = self._survivors(ranked, population.size, is_first)
         for learner in ranked:
             if learner.number not in survivors:
@@ -177,7 +177,7 @@ class Breeder:
             for learner in population.learners
         ]
         stream = Stream(self.settings.seed, "season", generation)
-        if is_first and room > len(survivors):
+        if is_first and room > len(survivors) and self.settings.population.mutation:
             self._try_other_search(population, generation + 1, stream)
         self._breed(population, room, generation + 1, stream, ranked)
         self._share_games(population)
@@ -186,7 +186,7 @@ class Breeder:
     def _share_games(self, population: Population) -> None:
         """Of learners whose genes give the same games, let only the best play for a season.
 
-        On many cores each learner has cores of its own, and so plays its own games.
+        Where `population.least` is above 1, each learner has cores of its own, and plays on them.
         """
         hosts: dict[Genes, int] = {}
         for place, learner in enumerate(population.learners):
@@ -210,7 +210,7 @@ class Breeder:
         """Return the numbers of the best learners, and of any slow starter that gets more time.
 
         `size` is the race's size in the next season. `is_first` marks the founders' season,
-        whose slow starters come back as children.
+        in which slow starters get no extra time.
         """
         leader, count = ranked[0], max(1, round(_KEPT * size))
         is_racing = size > self.settings.least_learners
@@ -245,8 +245,8 @@ class Breeder:
     ) -> None:
         """Fill the room with a child of each survivor in turn.
 
-        In the race, its mate is the best other learner. After it, the first child and every second
-        one has a mutation that suits an older network, if one is left to try.
+        In the race, its mate is the best other learner. After it, the first child, the third and
+        so on have a mutation that suits an older network, if one is left to try.
         """
         survivors = [each for each in population.learners if each.seasons] or [*population.learners]
         is_racing = population.size > self.settings.least_learners
@@ -255,13 +255,13 @@ class Breeder:
         for index in range(room - len(population.learners)):
             parent = survivors[index % len(survivors)]
             taken |= {learner.design for learner in population.learners}
-            maturer = [each for each in self.pool.maturer(parent.design) if each not in taken]
-            if maturer and self.settings.population.mutation and not (is_racing or index % 2):
-                design = maturer[stream.integer(len(maturer))]
+            fitting = [each for each in self.pool.for_older(parent.design) if each not in taken]
+            if fitting and self.settings.population.mutation and not (is_racing or index % 2):
+                design = fitting[stream.integer(len(fitting))]
                 self._add_child(population, [parent], design, born, stream)
                 continue
             mates = [other for other in ranked if other.number != parent.number]
-            parents = [parent, *mates[: population.size > 1]]
+            parents = [parent, *mates[:1]] if population.size > 1 else [parent]
             if child := self.pool.child_of([each.design for each in parents], taken, stream):
                 self._add_child(population, parents, child, born, stream)
 

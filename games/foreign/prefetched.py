@@ -18,13 +18,13 @@ from ludogen.games.core.jit import Array, inline, kernel
 # A record starts with its position's key and turn, the seat that sees its facts, and their number.
 _KEY, _TURN, _SEAT, _COUNT, _FACTS = range(5)
 _SLOTS, _WORDS = 1 << 15, 1 << 20
-UNFORESEEN = -3
-MOST_FORESEEN = 512
+NOT_PREFETCHED = -3
+MOST_PREFETCHED = 512
 """A batch ends with the turn that brings it to so many positions."""
 
 
 @runtime_checkable
-class ForeseeingInputs(Protocol):
+class BatchedInputs(Protocol):
     """`Inputs` that are quicker for many positions at once."""
 
     def after_moves(
@@ -43,7 +43,7 @@ def new_table() -> Array:
 
 @kernel
 def write_records(table: Array, keys: Array, turns: Array, seats: Array, facts: Array) -> None:
-    """Write over the oldest records. One whose key is left is whole, since the key comes first."""
+    """Write from the start of the table. An earlier record is intact if its key, its start, is."""
     at = _SLOTS
     for row, key in enumerate(keys):
         count = facts[row, 0]
@@ -56,18 +56,18 @@ def write_records(table: Array, keys: Array, turns: Array, seats: Array, facts: 
 
 
 @inline
-def foreseen_turn(address: int, key: int) -> int:
-    """Return a position's turn from the table at an address, which may be 0, or `UNFORESEEN`."""
+def prefetched_turn(address: int, key: int) -> int:
+    """Return a position's turn from the table at an address (0 is none), or `NOT_PREFETCHED`."""
     at = _record_of(address, key)
-    return row_at(address, _WORDS, np.int64)[at + _TURN] if at else UNFORESEEN
+    return row_at(address, _WORDS, np.int64)[at + _TURN] if at else NOT_PREFETCHED
 
 
 @inline
-def foreseen_facts(address: int, key: int, seat: int, out: Array) -> int:
-    """Likewise, write the facts that a seat sees and return their number, or `UNFORESEEN`."""
+def prefetched_facts(address: int, key: int, seat: int, out: Array) -> int:
+    """Likewise, write the facts that a seat sees and return their number, or `NOT_PREFETCHED`."""
     at, table = _record_of(address, key), row_at(address, _WORDS, np.int64)
     if not at or table[at + _SEAT] != seat:
-        return UNFORESEEN
+        return NOT_PREFETCHED
     count = min(table[at + _COUNT], len(out))
     copy_row(table[at + _FACTS : at + _FACTS + count], out)
     return count
