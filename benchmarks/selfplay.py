@@ -175,20 +175,24 @@ def _timed(stage: Work[Any], cores: int) -> float:
 def _storing(
     out: Path, recipe: Recipe[Any], small: Generation, parts: list[Array], state: Array, count: int
 ) -> tuple[float, int]:
-    """Return the processor time and the bytes for joining, sharing and storing a round."""
+    """Return the processor time and the bytes for joining, sharing and storing a round.
+
+    It is the time of a second round, which replaces the first in the store as in a run.
+    """
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out) as folder:
         create_run(RunFolder(Path(folder)), metadata_of(recipe))
         with RunWriter(RunFolder(Path(folder))) as store:
             store.add_generation(small, 0)
-            started = time.process_time()
-            # Ray copies what it shares.
-            window = {-1 - at: LocalWorkers().share(joined(parts).copy()) for at in range(count)}
-            memory = {**small.memory, "states": [state.copy() for _ in range(count)]}
-            store.add_generation(
-                replace(small, number=2, window=window, memory=memory, rating=None), 0
-            )
-            seconds = time.process_time() - started
+            for number in (2, 3):
+                started, keys = time.process_time(), range(-number * count, (1 - number) * count)
+                # Ray copies what it shares.
+                window = {key: LocalWorkers().share(joined(parts).copy()) for key in keys}
+                memory = {**small.memory, "states": [state.copy() for _ in range(count)]}
+                store.add_generation(
+                    replace(small, number=number, window=window, memory=memory, rating=None), 0
+                )
+                seconds = time.process_time() - started
     return seconds, count * (state.nbytes + sum(part.nbytes for part in parts))
 
 

@@ -13,8 +13,12 @@ from payoff_tree import CHANCE, Tree
 from ludogen.agents.analysis.opinion import Thinker
 from ludogen.agents.arena.play import Context
 from ludogen.agents.arena.referee import payoffs_after
+from ludogen.agents.learning.replay_buffer import TRACED
+from ludogen.agents.learning.self_play import Style, lone_schedule, play_self
 from ludogen.agents.luck import Judge
+from ludogen.agents.networks.sparse.architecture import SparseArchitecture
 from ludogen.agents.players.entrant import resolve_player
+from ludogen.agents.search.network_player import NetworkPlayer
 from ludogen.agents.stats.payoffs import PayoffSums, TablePayoffs, mean_payoff
 from ludogen.agents.stats.seatings import seatings_for
 from ludogen.agents.tournaments.match import Match
@@ -22,7 +26,7 @@ from ludogen.games import Position, load_game
 from ludogen.games.core.spec import format_spec
 from ludogen.games.position import let_chance_act
 from ludogen.games.records.record import Forfeit
-from ludogen.games.rng import dice
+from ludogen.games.rng import Stream, dice
 
 TREE = Path(__file__).parents[1] / "support" / "payoff_tree.py"
 KINDS = [(1, "shared"), (2, "shared"), (2, "opposed"), (2, "mixed"), (3, "opposed")]
@@ -149,6 +153,18 @@ def test_seatings_give_everyone_each_seat_and_each_neighbour_equally(seats, game
     assert len(seatings) == games
     assert (len(sitting), len(following)) == (seats * seats, seats * (seats - 1))
     assert {*sitting.values(), *following.values()} == {games // seats}
+
+
+def test_the_examples_of_fewer_games_are_a_prefix_even_with_two_views_of_each_position():
+    architecture = SparseArchitecture(tree(2, "mixed"))
+    player = NetworkPlayer.of(architecture, [architecture.random_genome(32, Stream())], 1)
+
+    def targets(games):
+        schedule = lone_schedule(architecture.game, games, 0, 1)
+        return play_self(architecture, player, Style(0.1, 1, 1), schedule, Context())[:, TRACED]
+
+    few, many = targets(5).tolist(), targets(10).tolist()
+    assert few == many[: len(few)] and len(set(few)) > 2
 
 
 def test_a_forfeit_pays_the_low_end_of_the_range():

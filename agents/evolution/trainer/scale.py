@@ -7,6 +7,8 @@ _BASE_CORES, MOST_CORES = 2, 4096
 MOST_TRAINING_CORES = 16
 """A step of training is too short to be spread further."""
 
+# Training cannot start until a round is stored, so it always gets this share of a learner's cores.
+_LEAST_TRAINING_SHARE = 1 / 16
 # Up to this many cores, a round lasts as long as on two. Each further 32 lengthen it by twice that
 # time, or the coordinator could not hand out its jobs and store it in time.
 _CORES_OF_SHORTEST_ROUND = 32
@@ -86,7 +88,8 @@ class Scale(NamedTuple):
         Threads lose some time to each other, and on a large node to the jobs that are still ending.
         """
         margin = 1.2 if cores <= _BASE_CORES else 2
-        wanted = min(cores, cores * self.training_share * margin, MOST_TRAINING_CORES)
+        share = max(self.training_share * margin, _LEAST_TRAINING_SHARE)
+        wanted = min(cores, cores * share, MOST_TRAINING_CORES)
         return max(1, math.ceil(wanted))
 
     def batch(self, on_two_cores: int) -> int:
