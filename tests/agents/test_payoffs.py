@@ -156,7 +156,7 @@ def test_seatings_give_everyone_each_seat_and_each_neighbour_equally(seats, game
 
 
 def test_the_examples_of_fewer_games_are_a_prefix_even_with_two_views_of_each_position():
-    architecture = SparseArchitecture(tree(2, "mixed"))
+    architecture = SparseArchitecture(tree(2, "mixed")[0])
     player = NetworkPlayer.of(architecture, [architecture.random_genome(32, Stream())], 1)
 
     def targets(games):

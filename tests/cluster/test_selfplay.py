@@ -144,7 +144,7 @@ def test_a_broad_generation_takes_larger_steps_before_it_takes_more(cores, steps
     assert leader_of(first).steps == pytest.approx(steps, abs=1)
 
 
-@pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (8, 2), (32, 1)])
+@pytest.mark.parametrize(("cores", "held"), [(1, 7), (2, 7), (8, 4), (32, 3)])
 def test_the_window_of_broad_generations_holds_fewer_of_them(cores, held):
     *_, last = generations_of(selfplay({"cores": cores, "population.size": 1}), 13)
     assert sorted(last.window) == list(range(15 - held, 15))

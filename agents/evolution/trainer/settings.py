@@ -369,4 +369,4 @@ class LearnSettings(SelfPlaySettings):
     @staticmethod
     def default_megabytes(cores: int) -> int:
         """Return a small size, since a young network gains nothing from older examples."""
-        return min(100 * cores, 2000)
+        return min(100 + 50 * cores, 2000)
