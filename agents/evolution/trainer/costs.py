@@ -24,10 +24,10 @@ _SLOW_IN_SEARCH, _SLOW_IN_BATCH = 2200, 4500
 # `Game.prefetch_children` cuts `_SLOW_IN_BATCH` to this share.
 _PREFETCHED = 0.4
 # For each `BLOCK` of hidden units: a network's value, a training example, and a step of Adam.
-_VALUE, _VALUE_PER_FACT = 45, 2.5
+_VALUE, _VALUE_PER_FACT = 10, 2.5
 _EXAMPLE, _EXAMPLE_PER_FACT, _STEP_PER_ROW = 450, 12, 90
-# Deriving one pattern, and the work of the arena and the buffer in a ply.
-_PATTERN, _PLY = 1.5, 1200
+# Deriving one pattern, a network's upper layers, and the arena's and the buffer's work in a ply.
+_PATTERN, _UPPER_LAYERS, _PLY = 1.5, 35, 1200
 
 _SLOW = 20
 # Where chance has more outcomes in a ply, more games are cheaper than taking the luck out.
@@ -107,11 +107,8 @@ class Costs:
         if game.slowness > 1:
             rules = fixed + game.slowness * slow_ply / survey_of(game).choices
         patterns = _PATTERN * (architecture.max_active - game.max_active)
-        return (
-            rules
-            + patterns
-            + self._blocks * (_VALUE + _VALUE_PER_FACT * _mean_active(architecture))
-        )
+        first_layer = self._blocks * (_VALUE + _VALUE_PER_FACT * _mean_active(architecture))
+        return rules + patterns + first_layer + _UPPER_LAYERS
 
     @property
     def _blocks(self) -> float:
