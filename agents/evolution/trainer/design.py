@@ -279,7 +279,8 @@ class GenePool:
         elif name == "nodes" and 1 in (value, design.nodes):
             # Searched positions are few and dear, so they are reused more and in smaller batches.
             # Those two genes follow only if they still suit the old kind of search.
-            followers = {"abandon": 1}
+            # A long trace gains nothing from games that are cut short.
+            followers = {"abandon": 1} if design.trace <= _SEARCHED.trace or value == 1 else {}
             if (design.reuse < _SEARCHED.reuse) == (design.nodes == 1):
                 followers |= {"reuse": 1, "batch": -1}
         for follower in followers.keys() - self._fixed:

@@ -256,6 +256,7 @@ class Breeder:
             parent = survivors[index % len(survivors)]
             taken |= {learner.design for learner in population.learners}
             fitting = [each for each in self.pool.for_older(parent.design) if each not in taken]
+            fitting = _further(population, parent, fitting) or fitting
             if fitting and self.settings.population.mutation and not (is_racing or index % 2):
                 design = fitting[stream.integer(len(fitting))]
                 self._add_child(population, [parent], design, born, stream)
@@ -280,6 +281,16 @@ class Breeder:
             origin="crossed" if len(parents) > 1 else "mutated",
         )
         population.add(child, born, tuple(each.number for each in parents))
+
+
+def _further(population: Population, parent: Learner, mutants: list[Design]) -> list[Design]:
+    """Return the mutants that move a gene again whose last move has only just paid."""
+    ancestors = population.designs[parent.number].parents
+    if parent.seasons != 1 or not ancestors:
+        return []
+    before = Design().with_genes(population.designs[ancestors[0]].genes)
+    moved = set(parent.design.genes) - set(before.genes)
+    return [mutant for mutant in mutants if moved - set(mutant.genes)]
 
 
 def without_buffers(learners: list[Learner]) -> list[Learner]:
