@@ -10,6 +10,7 @@ from typing import Any, cast
 from ludogen.agents.brain.content import Brain
 from ludogen.agents.evolution.population import Generation
 from ludogen.agents.evolution.recipe import Recipe, Strength
+from ludogen.agents.evolution.registry import recipe_class
 from ludogen.agents.evolution.trainer.scale import MOST_CORES
 from ludogen.agents.evolution.with_brain import new_brain
 from ludogen.cluster.api.forking import forked_recipe, inherited_brain
@@ -233,12 +234,19 @@ def stored_config(
 ) -> str:
     """Return a run's settings as commented TOML, from which `evolve` repeats the run.
 
-    The table `design` has the design that won. `game` is needed only for a game of your own.
+    The table `design` has the design that won. If `game` is given, it must be the run's.
     """
     metadata, purpose = read_run(folder, address, RunReader.metadata), "show this run's settings"
-    recipe = recorded_recipe(metadata, game_spec(game), purpose, may_be_edited=True)
+    if game is None and metadata["game"].get("origin") == "file":
+        # Only the user may name a file to run, and the stored settings are complete without it.
+        stored = metadata["settings"]
+        settings = recipe_class(stored["recipe"]).settings_class.checked(
+            stored, f"Cannot {purpose}"
+        )
+    else:
+        settings = recorded_recipe(metadata, game_spec(game), purpose, may_be_edited=True).settings
     winner = read_run(folder, address, RunReader.winning_design)
-    return format_config(recipe.settings, Placement(), winner)
+    return format_config(settings, Placement(), winner)
 
 
 def request_of(

@@ -147,7 +147,8 @@ class RunReader(BrainHolder):
         if (rating := self.rating()) and rating.generation > rating.since:
             sentences.append(rating.in_words(has_payoffs=bool(self.meta("interests"))))
         if winner := self.winning_design():
-            verb = "leads" if state == "running" else "won"
+            is_decided = state != "running" and any(each.ended for each in self.designs())
+            verb = "won" if is_decided else "leads"
             sentences.append(f"Of {len(self.designs())} designs, this one {verb}: {winner.words}.")
         return tuple(sentences)
 

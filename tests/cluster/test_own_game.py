@@ -2,11 +2,19 @@
 
 from pathlib import Path
 
-from tiny_runs import local_digest, tiny
+from tiny_runs import TINY, local_digest, tiny
 
 from ludogen.cluster import api
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "connect_four.py"
+
+
+def test_config_shows_a_runs_settings_without_its_games_file(tmp_path):
+    settings = TINY["selfplay"] | {"strength.games": 0, "population.size": 2}
+    given = {"game": EXAMPLE, "recipe": "selfplay", "settings": settings, "generations": 1}
+    run = api.evolve(out=tmp_path / "run", workers=0, **given)
+    assert api.stored_config(run.folder) == api.stored_config(run.folder, EXAMPLE)
+    assert "[design]" in api.stored_config(run.folder)
 
 
 def test_game_file_travels_to_the_workers_and_is_asked_for_again(shared_ray, shell):
