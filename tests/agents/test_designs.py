@@ -182,6 +182,14 @@ def test_a_slow_starter_gets_one_more_season_if_it_is_close():
     assert season(breeder, population, [0, -5]) == [0]
 
 
+def test_a_gene_whose_move_has_just_paid_moves_further():
+    breeder = trainer(game="checkers")._breeder
+    population = challenged(breeder, trace=0.92, discount=0.999)
+    season(breeder, population, [0, 50])
+    child = population.learners[1].design
+    assert (child.trace, child.discount) == (0.97, 0.999)
+
+
 def test_a_child_with_new_patterns_and_units_values_positions_as_its_parent_does():
     recipe = trainer({"population.size": 1, "play.positions": 40_000, "play.nodes": 1}, WITH_GRID)
     parent = Population.stored(generations_of(recipe, 1)[0]).learners[0]

@@ -276,6 +276,9 @@ class GenePool:
         if name == "trace" and is_tactical(self._architecture.game):
             # A result reaches further back only if it is less discounted and less often cut off.
             followers = {"discount": 1, "exploration": -1}
+            if value > design.trace and design.discount >= _FAR_SIGHTED.discount:
+                # With no discount at all, a network is in no hurry to end a game that it has won.
+                del followers["discount"]
         elif name == "nodes" and 1 in (value, design.nodes):
             # Searched positions are few and dear, so they are reused more and in smaller batches.
             # Those two genes follow only if they still suit the old kind of search.

@@ -221,14 +221,14 @@ class Breeder:
         searchers = [each.number for each in ranked if each.design.nodes > leader.design.nodes]
         if is_racing and leader.design.nodes == 1 and searchers and searchers[0] not in best:
             return {*best[: max(1, count - 1)], searchers[0]}
-        close_and_larger = [
+        close_and_slow = [
             learner.number
             for learner in ranked[count:]
             if not learner.seasons
-            and (learner.state.size > leader.state.size or learner.number in searchers)
+            and _starts_slower(learner, leader)
             and leader.lead - learner.lead < _SLOW_STARTERS_GRACE * _error_between(learner, leader)
         ]
-        return {*best, *close_and_larger[:1]}
+        return {*best, *close_and_slow[:1]}
 
     def _try_other_search(self, population: Population, born: int, stream: Stream) -> None:
         """Give the leader a child that searches if it does not, and does not if it does.
@@ -281,6 +281,13 @@ class Breeder:
             origin="crossed" if len(parents) > 1 else "mutated",
         )
         population.add(child, born, tuple(each.number for each in parents))
+
+
+def _starts_slower(learner: Learner, leader: Learner) -> bool:
+    """Return whether a learner has more to learn than the leader before its design can pay."""
+    own, other = learner.design, leader.design
+    looks_further = own.nodes > other.nodes or own.trace > other.trace
+    return looks_further or learner.state.size > leader.state.size
 
 
 def _further(population: Population, parent: Learner, mutants: list[Design]) -> list[Design]:
