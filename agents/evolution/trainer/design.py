@@ -142,6 +142,12 @@ class GenePool:
         }
         self._steps = {name: gene.steps for name, gene in _GENES.items()}
         self._steps |= {"hidden": self._widths(), "symmetries": self._symmetries()}
+        if not is_tactical(architecture.game):
+            # A long trace learns fastest at first, and would win the race. Later it only adds the
+            # noise of the dice or the cards.
+            self._steps["trace"] = tuple(
+                step for step in self._steps["trace"] if step <= Design.trace
+            )
         self._fixed = self._idle_genes()
         self._fixed |= {name: value for name, value in given.items() if value is not None}
         if settings.network.most_hidden is not None:
@@ -228,10 +234,7 @@ class GenePool:
             styles = [_AVERAGING, Design()]
         else:
             styles = [_WITHOUT_LUCK, Design(), _AVERAGING]
-        if not is_tactical(game):
-            # A long trace learns fastest at first, and would win the race. Later it only adds the
-            # noise of the dice or the cards.
-            styles = [each for each in styles if each.trace < _FAR_SIGHTED.trace]
+        styles = [each for each in styles if each.trace in self._steps["trace"]]
         narrowest = self._steps["hidden"][0]
         images = "board" if "board" in self._steps["symmetries"] else "none"
         return [self.allowed(replace(each, hidden=narrowest, symmetries=images)) for each in styles]
@@ -317,8 +320,8 @@ class GenePool:
             idle |= {"futility": NETWORK_TUNING.futility, "reduction": NETWORK_TUNING.reduction}
         if not is_tactical(game):
             idle["extra_plies"] = 0
-        if game.has_payoffs:
-            # A discount would make a late payoff count for less than it is.
+        if game.has_payoffs or has_dice:
+            # A discount would make a late payoff, or a safe but slow win, count for too little.
             idle["discount"] = 1.0
         if not (has_dice and is_luck_cheap_to_remove(game)):
             idle["remove_luck"] = False

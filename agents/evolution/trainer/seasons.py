@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from ludogen.agents.evolution.population import DesignRecord, Generation, Genes
-from ludogen.agents.evolution.trainer.costs import survey_of
+from ludogen.agents.evolution.trainer.costs import is_slow, survey_of
 from ludogen.agents.evolution.trainer.design import Design, GenePool
 from ludogen.agents.evolution.trainer.learners import Learner
 from ludogen.agents.evolution.trainer.settings import SelfPlaySettings
@@ -203,7 +203,9 @@ class Breeder:
         population.quiet_seasons = population.quiet_seasons + 1 if len(learners) == 1 else 0
         if learners[0].seasons and population.quiet_seasons < _CHALLENGE_EVERY - 1:
             return 1
-        challengers = min(1 + population.age // _ROUNDS_A_CHALLENGER, _MOST_CHALLENGERS)
+        # With slow rules, more training goes on paying, and tests are too short to rank several.
+        most = 1 if is_slow(self.architecture.game) else _MOST_CHALLENGERS
+        challengers = min(1 + population.age // _ROUNDS_A_CHALLENGER, most)
         return min(1 + challengers, self.settings.population.size or 1)
 
     def _survivors(self, ranked: list[Learner], size: int, is_first: bool) -> set[int]:
