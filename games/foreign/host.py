@@ -362,6 +362,7 @@ class Host:
     def prefetch_children(self, states: Array, moves: Sequence[list[int]]) -> None:
         """Tell the rules about the position after each of these moves from each state."""
         inputs: Any = self.inputs
+        assert self.prefetched is not None
         positions, counts = [*map(self.positions.of, states)], [*map(len, moves)]
         try:
             turns, facts = inputs.after_moves(positions, moves)
