@@ -283,10 +283,10 @@ class GenePool:
                 # With no discount at all, a network is in no hurry to end a game that it has won.
                 del followers["discount"]
         elif name == "nodes" and 1 in (value, design.nodes):
-            # Searched positions are few and dear, so they are reused more and in smaller batches.
-            # Those two genes follow only if they still suit the old kind of search.
             # A long trace gains nothing from games that are cut short.
             followers = {"abandon": 1} if design.trace <= _SEARCHED.trace or value == 1 else {}
+            # Searched positions are few and dear, so they are reused more and in smaller batches.
+            # Reuse and batch follow only if they still suit the old kind of search.
             if (design.reuse < _SEARCHED.reuse) == (design.nodes == 1):
                 followers |= {"reuse": 1, "batch": -1}
         for follower in followers.keys() - self._fixed:

@@ -118,7 +118,7 @@ class Planner:
     def request(self, learner: Learner, guests: Sequence[Learner] = ()) -> SelfPlayRequest:
         """Return a request for a round's games by a learner's present network.
 
-        They are enough for whoever can afford the most positions, of the learner and its guests.
+        The games give as many positions as the learner or any of its guests can afford.
         """
         design, game = learner.design, self.architecture.game
         positions = max(map(self.positions, (learner, *guests)))

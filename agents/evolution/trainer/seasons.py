@@ -184,7 +184,7 @@ class Breeder:
         population.season_age = 0
 
     def _share_games(self, population: Population) -> None:
-        """Of learners whose genes give the same games, let only the best play for a season.
+        """Make the best of the learners with the same playing genes the host of the others.
 
         Where `population.least` is above 1, each learner has cores of its own, and plays on them.
         """
@@ -257,9 +257,10 @@ class Breeder:
         for index in range(room - len(population.learners)):
             parent = survivors[index % len(survivors)]
             taken |= {learner.design for learner in population.learners}
-            fitting = [each for each in self.pool.for_older(parent.design) if each not in taken]
-            fitting = _further(population, parent, fitting) or fitting
-            if fitting and self.settings.population.mutation and not (is_racing or index % 2):
+            suits_age = self.settings.population.mutation and not (is_racing or index % 2)
+            mutants = self.pool.for_older(parent.design) if suits_age else []
+            if fitting := [each for each in mutants if each not in taken]:
+                fitting = _further(population, parent, fitting) or fitting
                 design = fitting[stream.integer(len(fitting))]
                 self._add_child(population, [parent], design, born, stream)
                 continue
@@ -293,7 +294,7 @@ def _starts_slower(learner: Learner, leader: Learner) -> bool:
 
 
 def _further(population: Population, parent: Learner, mutants: list[Design]) -> list[Design]:
-    """Return the mutants that move a gene again whose last move has only just paid."""
+    """If the parent has just won by a change of some genes, return the mutants that change them."""
     ancestors = population.designs[parent.number].parents
     if parent.seasons != 1 or not ancestors:
         return []
