@@ -57,6 +57,7 @@ export class Overlay {
     this.#keep(this.tones.includes(run) ? others : [...others, run]);
     const used = this.tones.slice(0, Math.max(0, this.tones.findLastIndex(Boolean)) + 1);
     this.remember({ tick: used.map((name) => name ?? "") });
+    this.ticked.show(this.tones);
     this.onToggle();
   }
 

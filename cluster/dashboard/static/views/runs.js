@@ -13,7 +13,12 @@ export async function show(main, visit) {
     sort: query.get("sort"),
     filter: query.get("filter"),
   };
-  const overlay = new Overlay(visit, () => turnTo({}));
+  let listed;
+  const overlay = new Overlay(visit, () => {
+    // The boxes must show the change before the server answers, or the next click would undo it.
+    showList();
+    turnTo({});
+  });
   const list = panel((data) => drawList(data, overlay, turnTo));
   const filter = el("input", {
     type: "search",
@@ -35,8 +40,13 @@ export async function show(main, visit) {
     // The answer to a later question may have come first.
     if (JSON.stringify(question) !== JSON.stringify(asked)) return;
     overlay.offer(found.runs.filter(({ kind }) => kind === "evolution"));
-    list.show({ ...found, start: asked.start ?? 0, sort: asked.sort, tones: overlay.tones });
+    listed = { ...found, start: asked.start ?? 0, sort: asked.sort };
+    showList();
     await overlay.update();
+  }
+
+  function showList() {
+    list.show({ ...listed, tones: overlay.tones });
   }
 
   function turnTo(change) {
