@@ -1,7 +1,7 @@
 """A run's own Elo curve. Each champion is rated by fresh games against an earlier one, the anchor.
 
 The anchor is replaced on a fixed schedule. If a good score replaced it, luck would add up along
-the curve. No result of the run depends on these figures.
+the curve.
 """
 
 from dataclasses import dataclass
@@ -63,6 +63,15 @@ class Curve:
     half_span: float | None = None
     """Half the range of the game's payoffs, if it has payoffs."""
 
+    @property
+    def pace(self) -> float:
+        """The gain of about the run's second half, as a multiple of a gain that counts as level."""
+        return (self.anchors[-1][1] - self.anchors[-3:][0][1]) / self._little
+
+    @property
+    def _little(self) -> float:
+        return _LITTLE_ELO if self.half_span is None else _LITTLE_PAYOFF * self.half_span
+
     def needs_anchor(self, generation: int) -> bool:
         """Return whether the champion of this generation becomes the anchor."""
         return generation >= _ANCHOR_GROWTH * self.anchors[-1][0]
@@ -75,9 +84,8 @@ class Curve:
         since, base, _ = (earlier or self.anchors[:1])[-1]
         errors = [error, *(link for number, _, link in self.anchors if number > since)]
         gain, gain_error = value - base, float(np.linalg.norm(errors))
-        little = _LITTLE_ELO if self.half_span is None else _LITTLE_PAYOFF * self.half_span
         trend: Trend = "gaining" if gain > gain_error else "unclear"
-        if gain + gain_error < little and len(self.anchors) >= _FEWEST_ANCHORS:
+        if gain + gain_error < self._little and len(self.anchors) >= _FEWEST_ANCHORS:
             trend = "levelled"
         return Rating(generation, value, error, since, gain, gain_error, trend)
 

@@ -23,17 +23,21 @@ def trainer(settings=None, game="ewn"):
     return new_recipe(Request(None, settings or {}, game, {}))[0]
 
 
-def season(breeder, population, leads):
+def season(breeder, population, leads, pace=1):
     """End a season in which the learners had these leads, each with a standard error of 10."""
-    population.learners = breeder.ranked(
-        [
-            replace(learner, lead=lead, variance=100, parents=(learner.number,))
-            for learner, lead in zip(population.learners, leads, strict=False)
-        ],
-        1,
-    )
-    breeder.end_season(population, 1)
+    population.learners = [
+        replace(learner, lead=lead, variance=100, parents=(learner.number,))
+        for learner, lead in zip(population.learners, leads, strict=False)
+    ]
+    population.learners = breeder.ranked(population, 1)
+    breeder.end_season(population, 1, pace)
     return [learner.number for learner in population.learners]
+
+
+def changed_genes(population):
+    """Return, for each challenger, the genes in which it differs from the leader."""
+    leader, *others = (vars(learner.design) for learner in population.learners)
+    return [{gene for gene in leader if leader[gene] != other[gene]} for other in others]
 
 
 def challenged(breeder, **changes):
@@ -90,7 +94,7 @@ def test_the_race_narrows_to_one_leader_who_is_then_challenged():
     assert {record.parents for record in population.designs[8:]} == {(2, 5), (5, 2)}
     assert [record.id for record in population.designs if not record.ended] == [2, 5, 8, 9]
     sizes = [len(season(breeder, population, [0, -50, -50, -50])) for _ in range(8)]
-    assert sizes == [2, 1, 1, 2, 1, 1, 2, 1]
+    assert sizes == [2, 1, 2, 1, 2, 1, 2, 1]
     assert [record.id for record in population.records() if record.is_winner] == [2]
 
 
@@ -134,19 +138,56 @@ def test_the_first_winner_tries_the_other_search_with_its_own_network(winner, no
     assert (child.reuse > leader.reuse) == child.abandon == (child.nodes > 1)
 
 
-@pytest.mark.parametrize(("game", "trace"), [("checkers", 0.92), ("switch", 0.55)])
-def test_an_older_leader_meets_more_challengers_and_each_mutation_that_suits_age(game, trace):
-    breeder = trainer({"network.patterns": []}, game)._breeder
+@pytest.mark.parametrize(("lead", "sizes"), [(-50, [1]), (-5, [2, 2, 2, 1])])
+def test_the_races_last_two_go_on_while_they_are_close(lead, sizes):
+    breeder = trainer({"population.size": 2}, "checkers")._breeder
+    population = breeder.founded()
+    assert [len(season(breeder, population, [0, lead])) for _ in sizes] == sizes
+
+
+def test_the_genes_that_suit_age_take_turns_to_challenge():
+    breeder = trainer(game="checkers")._breeder
     population = challenged(breeder, reuse=20)
-    leader, sizes = population.learners[0].design, set()
-    for population.age in range(0, 900, 50):
-        sizes.add(len(season(breeder, population, [0, -90, -90, -90])))
-    assert sizes == {1, 2, 3, 4}
-    tried = [Design().with_genes(record.genes) for record in population.designs[9:]]
-    assert replace(leader, hidden=256) in tried
-    assert replace(leader, batch=2 * leader.batch) in tried
-    assert tried[0] in breeder.pool.for_older(leader)
-    assert {each.trace for each in breeder.pool.for_older(leader)} == {0.8, trace}
+    challenges = []
+    while len(challenges) < 7:
+        season(breeder, population, [0, -90, -90, -90, -90])
+        challenges += filter(None, [changed_genes(population)])
+    patterns, trace, batch, hidden, nodes, other, again = challenges
+    assert patterns == again == [{"patterns"}] * 4
+    assert trace == [{"trace", "discount", "exploration"}]
+    assert (batch, hidden, nodes) == ([{"batch"}], [{"hidden"}], [{"nodes"}])
+    assert len(other) == 1
+
+
+@pytest.mark.parametrize(("game", "trace"), [("checkers", 0.92), ("switch", 0.55)])
+def test_an_older_network_tries_a_longer_trace_only_without_luck(game, trace):
+    pool = trainer(game=game)._breeder.pool
+    assert [each.trace for each in pool.for_older(pool.first, "trace")] == [trace]
+
+
+def test_in_a_long_game_the_leader_meets_the_whole_far_sighted_style():
+    pool = trainer(game="crusher")._breeder.pool
+    (child,) = pool.for_older(pool.first, "trace")
+    assert (child.trace, child.exploration, child.nodes, child.reuse) == (0.97, 0.003, 1, 3)
+    assert pool.pays_late(child, pool.first)
+    assert not pool.for_older(child, "trace")
+    fixed = trainer({"play.nodes": 80}, "crusher")._breeder.pool
+    assert [each.nodes for each in fixed.for_older(fixed.first, "trace")] == [80]
+
+
+def test_with_many_legal_moves_no_design_searches_less_than_a_ply_or_two():
+    pool = trainer(game="openspiel:hex,board_size=9")._breeder.pool
+    assert pool.first.nodes == 1
+    assert {design.nodes for design in pool.founders(20, Stream())} - {800} == {1, 250}
+
+
+@pytest.mark.parametrize(("pace", "quiet"), [(-1, 1), (3, 2), (30, 3)])
+def test_a_run_that_gains_fast_is_challenged_less(pace, quiet):
+    breeder = trainer()._breeder
+    population = challenged(breeder, trace=0.55)
+    sizes = [len(season(breeder, population, [0, -90], pace)) for _ in range(quiet + 1)]
+    assert sizes[:-1] == [1] * quiet
+    assert sizes[-1] > 1
 
 
 def test_the_best_searching_design_lasts_through_the_race():
@@ -167,27 +208,51 @@ def test_on_many_cores_the_population_stays_wide():
     assert len({tuple(alive) for alive in seasons}) == 5
 
 
-@pytest.mark.parametrize(("lead", "leader"), [(3, 0), (20, 8)])
-def test_a_child_must_win_clearly(lead, leader):
+@pytest.mark.parametrize(
+    ("change", "leads", "winner"),
+    [
+        ({"trace": 0.55}, [30], 8),
+        ({"trace": 0.55}, [-1], 0),
+        ({"trace": 0.55}, [20, 20], 8),
+        ({"trace": 0.55}, [20, 4], 0),
+        ({"trace": 0.55}, [9, 9, 9], 0),
+        ({"trace": 0.55}, [9, 9, 11], 8),
+        # More units pay late.
+        ({"hidden": 256}, [-30], 0),
+        ({"hidden": 256}, [-15, -15], 0),
+        ({"hidden": 256}, [-15, -5, -1], 0),
+        ({"hidden": 256}, [-15, -5, 1], 8),
+    ],
+)
+def test_a_challenge_goes_on_until_it_is_clear(change, leads, winner):
     breeder = trainer()._breeder
-    assert season(breeder, challenged(breeder, trace=0.55), [0, lead])[0] == leader
+    population = challenged(breeder, **change)
+    *earlier, last = (season(breeder, population, [0, lead]) for lead in leads)
+    assert earlier == [[0, 8]] * len(earlier)
+    assert last == [winner]
 
 
-def test_a_slow_starter_gets_one_more_season_if_it_is_close():
+@pytest.mark.parametrize(("change", "kept"), [({"trace": 0.55}, 5), ({"hidden": 256}, 0)])
+def test_a_challengers_seasons_add_up_unless_its_mutation_pays_late(change, kept):
     breeder = trainer()._breeder
-    assert season(breeder, challenged(breeder, hidden=256), [0, -40]) == [0]
-    assert season(breeder, challenged(breeder, trace=0.55), [0, -5]) == [0]
-    population = challenged(breeder, hidden=256)
-    assert season(breeder, population, [0, -5]) == [0, 8]
-    assert season(breeder, population, [0, -5]) == [0]
+    population = challenged(breeder, **change)
+    season(breeder, population, [0, 5])
+    assert [learner.lead for learner in population.learners] == [0, kept]
 
 
 def test_a_gene_whose_move_has_just_paid_moves_further():
-    breeder = trainer(game="checkers")._breeder
-    population = challenged(breeder, trace=0.92, discount=0.999)
-    season(breeder, population, [0, 50])
-    child = population.learners[1].design
-    assert (child.trace, child.discount) == (0.97, 0.999)
+    breeder = trainer({"network.patterns": []}, "checkers")._breeder
+    population = challenged(breeder, reuse=20)
+    for leads in ([0, -90], [0], [0, 50], [0]):
+        season(breeder, population, leads)
+    assert [learner.design.trace for learner in population.learners] == [0.92, 0.97]
+
+
+def test_only_the_learners_play_a_whole_deciding_test():
+    *_, last = generations_of(trainer({"population.size": 2, "play.work": 2}), 2)
+    *learners, champion = sorted(last.ranking, key=lambda standing: -standing.individual.born)
+    assert champion.score == 0.5
+    assert all(learner.most_points > 5 * champion.most_points for learner in learners)
 
 
 def test_a_child_with_new_patterns_and_units_values_positions_as_its_parent_does():
@@ -221,6 +286,11 @@ def test_games_unseat_a_leader_whose_design_is_bad(monkeypatch):
         (True, None),
     ]
     assert last.rating.value > 0
+
+
+def test_the_pace_is_the_gain_of_the_last_two_anchors():
+    assert Curve([(1, 0.0, 0.0), (2, 300.0, 9.0), (3, 330.0, 9.0), (5, 390.0, 9.0)]).pace == 3
+    assert Curve([(1, 0.0, 0.0)]).pace == 0
 
 
 def test_the_curve_adds_each_lead_to_its_anchors_rating():

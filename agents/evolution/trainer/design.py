@@ -106,6 +106,8 @@ _GENES = {
     "hidden": _Gene("network", 6),
     "patterns": _Gene("network", 10),
 }
+AGEING_GENES = ("patterns", "trace", "batch", "hidden", "nodes")
+"""The genes whose best values change as a network grows older, in the order in which they do."""
 # These genes only work together, so a child takes them all from one parent.
 _LINKED = ("exploration", "extra_plies", "abandon", "trace", "discount")
 
@@ -122,6 +124,11 @@ _FRUGAL = Design(reuse=8.0, batch=256)
 # If an unsearched move costs more than so many examples of training, the unsearched founder reuses
 # positions as often as the searched one.
 _DEAR_MOVE_IN_EXAMPLES = 12
+
+# A search needs so many nodes for each legal move, to see more than valuing each move does.
+_LEAST_NODES_PER_CHOICE = 4
+# In a game whose random games have more moves than this, a short trace seldom reaches the result.
+_LONG_GAME = 100
 
 _DEFAULT_MOST_HIDDEN = 4 * BLOCK
 # A champion's file has room for so many.
@@ -142,6 +149,7 @@ class GenePool:
         }
         self._steps = {name: gene.steps for name, gene in _GENES.items()}
         self._steps |= {"hidden": self._widths(), "symmetries": self._symmetries()}
+        self._steps["nodes"] = self._searches()
         if not is_tactical(architecture.game):
             # A long trace learns fastest at first, and would win the race. Later it only adds the
             # noise of the dice or the cards.
@@ -198,38 +206,51 @@ class GenePool:
         """Return a design with searched games if it has none, and otherwise with no search."""
         if "nodes" in self._fixed:
             return design
-        return self._moved(design, "nodes", _SEARCHED.nodes if design.nodes == 1 else 1)
+        return self._moved(design, "nodes", self._steps["nodes"][1] if design.nodes == 1 else 1)
 
-    def for_older(self, design: Design) -> list[Design]:
-        """Return the mutants of a design that tend to suit a network as it grows older.
+    def for_older(self, design: Design, name: str) -> list[Design]:
+        """Return the mutants in one of the `AGEING_GENES` that tend to suit an older network.
 
         It gains from more inputs and units, from deeper searches, and from less noise. Without
         luck a long trace adds little noise, and lets it find out what wins long games.
         """
 
-        def suits(name: str, value: Any) -> bool:
+        def suits(value: Any) -> bool:
             now = getattr(design, name)
             if name == "trace" and not is_tactical(self._architecture.game):
                 return bool(value < now)
             return bool(len(value) > len(now) if name == "patterns" else value > now)
 
-        return [
-            self._moved(design, name, value)
-            for name in ("patterns", "hidden", "nodes", "batch", "trace")
-            if name not in self._fixed
-            for value in self._neighbours(design, name)
-            if suits(name, value)
-        ]
+        if name == "trace" and self._is_long and design.trace < _FAR_SIGHTED.trace:
+            # The genes of this style only pay together, so a child takes them all at once.
+            keys = {*_LINKED, "nodes", "reuse", "batch"} - self._fixed.keys()
+            style = replace(design, **{key: getattr(_FAR_SIGHTED, key) for key in keys})
+            return [style] if "trace" in keys else []
+        values = [] if name in self._fixed else self._neighbours(design, name)
+        return [self._moved(design, name, value) for value in values if suits(value)]
+
+    def pays_late(self, mutant: Design, parent: Design) -> bool:
+        """Return whether a mutation gains more in the long run than a few seasons can show."""
+        return mutant.hidden > parent.hidden or (self._is_long and mutant.trace > parent.trace)
+
+    @property
+    def _is_long(self) -> bool:
+        """Whether games are long, without luck, and quick enough to learn from whole results."""
+        game = self._architecture.game
+        return is_tactical(game) and not is_slow(game) and survey_of(game).plies > _LONG_GAME
 
     def _styles(self) -> list[Design]:
-        game = self._architecture.game
+        game, searched = self._architecture.game, replace(_SEARCHED, nodes=self._steps["nodes"][1])
         if is_slow(game):
-            styles = [_FRUGAL, replace(_SEARCHED, batch=256), replace(_FAR_SIGHTED, batch=256)]
+            styles = [_FRUGAL, replace(searched, batch=256), replace(_FAR_SIGHTED, batch=256)]
         elif is_tactical(game):
             costs = Costs(replace(self._architecture, patterns=()), BLOCK)
             is_dear = costs.move(1) > _DEAR_MOVE_IN_EXAMPLES * costs.example(_SEARCHED.batch)
             reusing = replace(_UNSEARCHED, reuse=_SEARCHED.reuse, batch=_SEARCHED.batch)
-            styles = [_SEARCHED, reusing if is_dear else _UNSEARCHED, _FAR_SIGHTED]
+            styles = [searched, reusing if is_dear else _UNSEARCHED, _FAR_SIGHTED]
+            if searched != _SEARCHED:
+                # With so many legal moves, a search is dear and shallow.
+                styles[:2] = styles[1], styles[0]
         elif game.has_secrets:
             styles = [_AVERAGING, Design()]
         else:
@@ -328,6 +349,12 @@ class GenePool:
         if len(self._steps["symmetries"]) == 1:
             idle["symmetries"] = "none"
         return idle
+
+    def _searches(self) -> tuple[int, ...]:
+        """Return the limits of nodes: 1, and those that are enough for the game's legal moves."""
+        steps = _GENES["nodes"].steps
+        least = min(_LEAST_NODES_PER_CHOICE * survey_of(self._architecture.game).choices, steps[-1])
+        return tuple(step for step in steps if step == 1 or step >= least)
 
     def _widths(self) -> tuple[int, ...]:
         network = self._settings.network

@@ -14,7 +14,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -81,6 +81,24 @@ class _Test:
     deals: int
     with_leader: Stage[Array]
     with_fixed: Stage[Array]
+    title_deals: int
+    """The champion plays only the first deals, since no design depends on its score."""
+    of_champion: Stage[Array]
+
+    @property
+    def stages(self) -> list[Stage[Array]]:
+        return [
+            each for each in (self.with_leader, self.with_fixed, self.of_champion) if each.units
+        ]
+
+
+class _Results(NamedTuple):
+    """The points of a test."""
+
+    candidates: Array  # [candidate, deal], against the leader
+    fixed: Array  # [candidate, deal, fixed player]
+    champion: Array  # [deal], against the leader
+    games: int
 
 
 class SelfPlay(Recipe[SelfPlaySettings]):
@@ -105,33 +123,34 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
         entrants = self._entrants(previous, population, number)
         test = self._test(population, entrants, number, length if ends_season else 0, workers)
-        for stage in filter(lambda stage: stage.units, (test.with_leader, test.with_fixed)):
+        for stage in test.stages:
             workers.foresee(stage)
         # A learner that may be dropped does not start the next round's games.
         goes_on = not ends_season or self.settings.population.size == 1
         last_games, loss = self._play_and_train(population, last + 1, timer, goes_on)
-        points, fixed, test_games = self._results(test, timer)
+        results = self._results(test, timer)
 
-        champion = self._select(population, entrants, points, fixed, number)
+        champion = self._select(population, entrants, results, number)
         population.season_age += 1
         if ends_season:
-            self._breeder.end_season(population, number)
+            pace = self._curve(population.curve).pace if population.curve else 1
+            self._breeder.end_season(population, number, pace)
         rating, rating_games = self._rate(population, entrants, champion, number, timer)
         kept = {champion.id, *(learner.parents[0] for learner in population.learners)}
-        standings = self._standings(entrants, points, test.scoring, kept)
+        standings = self._standings(entrants, results, test.scoring, kept)
         most_points = test.deals * test.scoring.most_points
         scores = [standing.score for standing in standings[: len(entrants.candidates)]]
         # Scores against fixed players can be compared between generations, so they come first.
-        scores = [int(own.sum()) / (own.shape[1] * most_points) for own in fixed] or scores
+        fixed = [int(own.sum()) / (own.shape[1] * most_points) for own in results.fixed]
         return Generation(
             number,
             tuple(sorted(standings, key=lambda standing: -standing.score)),
             entrants.genomes,
             champion.id,
-            games + last_games + test_games + rating_games,
-            stability(points[: len(entrants.candidates)]),
+            games + last_games + results.games + rating_games,
+            stability(results.candidates),
             population.memory(),
-            tuple(scores),
+            tuple(fixed or scores),
             {key: part for each in population.learners for key, part in each.buffer.parts.items()},
             timer.effort(loss),
             rating,
@@ -237,44 +256,45 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         scoring = self._scoring(number, plan, *networks[0]).against(agents[:1])
         fixed = [self.entrants[spec] for spec in self.settings.selection.opponents or ()]
         cost = plan.deal_cost(scoring, self._plies(population))
-        is_deciding = season > 0 and len(population.learners) > 1
-        deals = self._deals(plan, cost, season if is_deciding else _LIGHT_TEST)
-        if is_deciding:
-            deals = max(
-                deals, min(_DECIDING_DEALS, round(season * self._affordable(plan, cost) / 2))
-            )
+        deals = title_deals = self._deals(plan, cost, _LIGHT_TEST)
+        if season > 0 and len(population.learners) > 1:
+            fewest = min(_DECIDING_DEALS, round(season * self._affordable(plan, cost) / 2))
+            deals = max(self._deals(plan, cost, season), fewest)
+        candidates, champion = (
+            agents[: len(population.learners)],
+            agents[len(population.learners) :],
+        )
         # Payoffs have no even share to beat, so the leader plays the same deals as a yardstick.
-        rivals = agents if self.game.has_payoffs else agents[1:]
-        candidates = agents[: len(entrants.candidates)] if fixed else []
+        rivals = candidates if self.game.has_payoffs else candidates[1:]
+        sparring = scoring.against(fixed, "fixed"), candidates if fixed else []
         return _Test(
             scoring,
             deals,
             plan.testing(f"testing {number}", scoring, rivals, deals, cost),
-            plan.testing(
-                f"sparring {number}", scoring.against(fixed, "fixed"), candidates, deals, cost
-            ),
+            plan.testing(f"sparring {number}", *sparring, deals, cost),
+            title_deals,
+            plan.testing(f"title {number}", scoring, champion, title_deals, cost),
         )
 
-    def _results(self, test: _Test, timer: StageTimer) -> tuple[Array, Array, int]:
-        """Play a test, and return its points and its number of games.
-
-        The points are [entrant, deal] against the leader, and [candidate, deal, fixed player].
-        """
+    def _results(self, test: _Test, timer: StageTimer) -> _Results:
+        """Play a test."""
         points = timer.points(test.with_leader, test.deals, 1)[:, :, 0]
         opponents = len(self.settings.selection.opponents or ()) or 1
         fixed = timer.points(test.with_fixed, test.deals, opponents)
-        games = (points.size + fixed.size) * test.scoring.games_a_deal
+        champion = timer.points(test.of_champion, test.title_deals, 1).ravel()
+        games = (points.size + fixed.size + champion.size) * test.scoring.games_a_deal
         if not self.game.has_payoffs:
             # The leader played no games against itself, and gets an even score.
             points = np.vstack([np.full(test.deals, test.scoring.most_points // 2), points])
-        return points, fixed, games
+        return _Results(points, fixed, champion if len(champion) else points[0], games)
 
     def _select(
-        self, population: Population, entrants: _Entrants, points: Array, fixed: Array, number: int
+        self, population: Population, entrants: _Entrants, results: _Results, number: int
     ) -> Individual:
         """Rank the learners, and return the champion."""
-        totals = points[: len(entrants.candidates)] + (fixed.sum(axis=2) if len(fixed) else 0)
-        learners = [
+        points, fixed, champion, _ = results
+        totals = points + (fixed.sum(axis=2) if len(fixed) else 0)
+        population.learners = [
             replace(
                 learner,
                 parents=(candidate.id,),
@@ -286,25 +306,29 @@ class SelfPlay(Recipe[SelfPlaySettings]):
                 population.learners, entrants.candidates, (totals - totals[0]).tolist(), strict=True
             )
         ]
-        population.learners = self._breeder.ranked(learners, number)
+        population.learners = self._breeder.ranked(population, number)
         best = [each.id for each in entrants.candidates].index(population.learners[0].parents[0])
         # By default an even score will do, since the network that has trained longer is likelier
         # to be the stronger.
-        margins = (points[best] - points[entrants.everyone.index(entrants.champion)]).tolist()
+        margins = (points[best, : len(champion)] - champion).tolist()
         error = math.sqrt(sum(margin * margin for margin in margins))
         passes = sum(margins) >= self.settings.selection.title_lead * error
         return entrants.candidates[best] if passes else entrants.champion
 
     def _standings(
-        self, entrants: _Entrants, points: Array, scoring: Scoring, kept: set[int]
+        self, entrants: _Entrants, results: _Results, scoring: Scoring, kept: set[int]
     ) -> list[Standing]:
         """Return everyone's payoffs, or else their scores on a scale where the champion has 50%."""
-        totals, most = points.sum(axis=1), scoring.most_points * points.shape[1]
-        if not self.game.has_payoffs:
-            to_beat = totals[entrants.everyone.index(entrants.champion)]
-            totals = (totals - to_beat + most // 2).clip(0, most)
-        rows = zip(entrants.everyone, totals.tolist(), strict=True)
-        return [Standing(each, total, most, each.id in kept) for each, total in rows]
+        standings = []
+        for each, points in zip(
+            entrants.everyone, [*results.candidates, results.champion], strict=False
+        ):
+            total, most = int(points.sum()), scoring.most_points * len(points)
+            if not self.game.has_payoffs:
+                to_beat = int(results.champion.sum()) * len(points) // len(results.champion)
+                total = min(max(0, total - to_beat + most // 2), most)
+            standings.append(Standing(each, total, most, each.id in kept))
+        return standings
 
     def _rate(
         self,
@@ -323,8 +347,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             self._network(champion, entrants.genomes),
         )
         memory = population.curve or _anchor_memory(champion, network, [(number, 0.0, 0.0)])
-        half_span = payoff_span(self.game)[1] / 2 if self.game.has_payoffs else None
-        curve, population.curve = Curve(memory["anchors"], half_span), memory
+        curve, population.curve = self._curve(memory), memory
         anchor = memory["genome"], Design().with_genes(memory["genes"])
         scoring, leads, games = self._scoring(number, plan, *network), np.empty(0), 0
         if champion.id != memory["id"]:
@@ -348,6 +371,10 @@ class SelfPlay(Recipe[SelfPlaySettings]):
             anchors = [*curve.anchors, (number, rating.value, rating.error)]
             population.curve = _anchor_memory(champion, network, anchors)
         return rating, games
+
+    def _curve(self, memory: Mapping[str, Any]) -> Curve:
+        half_span = payoff_span(self.game)[1] / 2 if self.game.has_payoffs else None
+        return Curve(memory["anchors"], half_span)
 
     def _scoring(self, number: int, plan: Planner, genome: Array, design: Design) -> Scoring:
         """Return a generation's scoring, with this network as its judge if luck is taken out."""

@@ -3,17 +3,17 @@
 A run begins as a race among many designs. Each season keeps fewer of them, as in successive halving
 (Jamieson and Talwalkar, 2016), and adds children of the best, who inherit their weights as in
 population-based training (Jaderberg and others, 2017). Once the race is over, a run on few cores
-spends most seasons on its leader alone, and the others on a challenge by its children.
+spends most of its time on the leader, whose children challenge it with one gene at a time.
 """
 
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ludogen.agents.evolution.population import DesignRecord, Generation, Genes
-from ludogen.agents.evolution.trainer.costs import is_slow, survey_of
-from ludogen.agents.evolution.trainer.design import Design, GenePool
+from ludogen.agents.evolution.trainer.costs import survey_of
+from ludogen.agents.evolution.trainer.design import AGEING_GENES, Design, GenePool
 from ludogen.agents.evolution.trainer.learners import Learner
 from ludogen.agents.evolution.trainer.settings import SelfPlaySettings
 from ludogen.agents.learning.adam import state_of
@@ -24,20 +24,43 @@ from ludogen.games.rng import Stream
 
 # Of the learners in a season that has children, this share are survivors.
 _KEPT = 0.6
-# After the race, one season in this many has challengers. So does each after a challenger's win.
-_CHALLENGE_EVERY = 3
-# As a run ages, more training gains less than a better design. So a challenge has one more child
-# for each so many rounds, up to a limit.
-_ROUNDS_A_CHALLENGER, _MOST_CHALLENGERS = 300, 3
+# After the race, a challenge has so many children at most.
+_MOST_CHALLENGERS = 4
+# For each season of a challenger, the leader then trains alone for so many. One that shares the
+# leader's games costs less than one that plays its own.
+_QUIET_AFTER_HOST, _QUIET_AFTER_GUEST = 1.0, 0.5
+# While a run gains fast, its design is not what holds it back, and it is quiet up to so many times
+# as long.
+_MOST_PACE = 4
 # A season lasts at least this share of the run so far, or no design could gain enough to show.
 _SEASON_SHARE = 0.1
-# The standard errors by which a child must lead, so that luck does not wear a good design away.
+# The standard errors by which a child must lead in the race, so that luck does not wear a good
+# design away.
 _CHILDS_HANDICAP = 0.7
-# The standard errors by which a slow starter may trail, and still be given another season.
-_SLOW_STARTERS_GRACE = 1.5
+# Two learners are close if no more than so many standard errors part them.
+_CLOSE = 1.0
+# The race's last two go on while they are close, until the younger has had so many seasons.
+_LONGEST_FINAL = 4
 # The designs that were dropped last are not tried again.
 _REMEMBERED = 12
 _LEARNER_KEY = "learner "
+
+
+class _Terms(NamedTuple):
+    """The standard errors by which a challenger must lead its parent, in each of its seasons.
+
+    One season's test shows only a large gain, so a challenger that does fairly well goes on.
+    """
+
+    to_win: tuple[float, ...]
+    to_go_on: tuple[float, ...]
+    adds_seasons: bool
+    """Whether its lead is that of all its seasons, and not just of the latest."""
+
+
+_USUAL_TERMS = _Terms((2.5, 1.5, 1.0), (0.0, 0.5, math.inf), adds_seasons=True)
+# A mutation that pays late may cost strength at first.
+_LATE_TERMS = _Terms((2.0, 1.0, 0.0), (-2.0, -1.0, math.inf), adds_seasons=False)
 
 
 @dataclass
@@ -54,8 +77,10 @@ class Population:
     """The rounds for which the learners have trained."""
     season_age: int = 0
     """The generations of this season so far."""
-    quiet_seasons: int = 0
-    """The seasons since the last challenge."""
+    quiet_seasons: float = 0
+    """The seasons for which the leader is to train alone, before the next challenge."""
+    turn: int = 0
+    """Counts the genes with which the leader has been challenged."""
     last_part: int = 0
     """The key of the newest part of any replay buffer."""
     curve: dict[str, Any] = field(default_factory=dict)
@@ -94,6 +119,12 @@ class Population:
     def guests_of(self, host: Learner) -> list[Learner]:
         """Return the other learners that train on a learner's games."""
         return [learner for learner in self.learners if learner.host == host.number]
+
+    @property
+    def dropped(self) -> set[Design]:
+        """The designs that were dropped last."""
+        ended = sorted((each for each in self.designs if each.ended), key=lambda r: r.ended or 0)
+        return {Design().with_genes(record.genes) for record in ended[-_REMEMBERED:]}
 
     def records(self) -> tuple[DesignRecord, ...]:
         """Return every design that the run has tried, with the leader's marked."""
@@ -139,7 +170,7 @@ class Breeder:
             design = self.pool.allowed(learner.design)
             if design not in [other.design for other in population.learners]:
                 population.add(learner.redesigned(design, self.architecture, stream), born)
-        self._breed(population, population.size, born, stream, [*population.learners])
+        self._breed(population, born, stream, [*population.learners])
         self._share_games(population)
         return population
 
@@ -148,38 +179,49 @@ class Breeder:
         before = population.age // self.settings.rounds - population.season_age
         return max(self.settings.selection.season or 1, int(_SEASON_SHARE * before))
 
-    def ranked(self, learners: list[Learner], generation: int) -> list[Learner]:
-        """Return the learners best first, by this season's test games or by chance."""
-        if self.settings.selection.by == "chance":
+    def ranked(self, population: Population, generation: int) -> list[Learner]:
+        """Return the learners best first, by their test games or by chance."""
+        learners, is_challenge = population.learners, population.size == 1
+        if not self._is_by_score:
             order = Stream(self.settings.seed, "ranking", generation).permutation(len(learners))
             return [learners[index] for index in order]
-        elders = [learner for learner in learners if learner.seasons] or learners
-        largest = max(learner.state.size for learner in elders)
+        elder = _eldest(learners)
 
         def merit(learner: Learner) -> float:
-            is_child = not learner.seasons and elders is not learners
-            # A larger network starts slowly, so it has no handicap.
-            handicap = _CHILDS_HANDICAP if is_child and learner.state.size <= largest else 0
-            return learner.lead - handicap * _error_between(learner, elders[0])
+            handicap = 0.0
+            if is_challenge and learner is not elder:
+                handicap = self._terms(learner, elder).to_win[learner.seasons]
+            elif elder.seasons and not learner.seasons and learner.state.size <= elder.state.size:
+                # A larger network starts slowly, so it has no handicap in the race.
+                handicap = _CHILDS_HANDICAP
+            return learner.lead - handicap * _error_between(learner, elder)
 
         return sorted(learners, key=merit, reverse=True)
 
-    def end_season(self, population: Population, generation: int) -> None:
-        """Drop the worst of the ranked learners, and breed the best."""
-        ranked, room = population.learners, self._next_room(population)
-        is_first = population.size > 1 and not any(learner.seasons for learner in ranked)
-        survivors = self._survivors(ranked, population.size, is_first)
+    def end_season(self, population: Population, generation: int, pace: float = 1) -> None:
+        """Drop the worst of the ranked learners, and breed the best. `pace` is the `Curve`'s."""
+        ranked, was_racing = population.learners, population.size > 1
+        is_first = was_racing and not any(learner.seasons for learner in ranked)
+        if not was_racing:
+            survivors, keeps_score = self._after_challenge(population, pace)
+        elif keeps_score := self._is_undecided_final(population):
+            survivors = {learner.number for learner in ranked}
+        else:
+            population.size = max(self.settings.least_learners, (population.size + 1) // 2)
+            survivors = self._survivors(ranked, population.size, is_first)
         for learner in ranked:
             if learner.number not in survivors:
                 population.drop(learner, generation)
+        score: dict[str, Any] = {} if keeps_score else {"lead": 0, "variance": 0}
         population.learners = [
-            replace(learner, seasons=learner.seasons + 1, lead=0, variance=0)
-            for learner in population.learners
+            replace(each, seasons=each.seasons + 1, **score) for each in population.learners
         ]
-        stream = Stream(self.settings.seed, "season", generation)
-        if is_first and room > len(survivors) and self.settings.population.mutation:
-            self._try_other_search(population, generation + 1, stream)
-        self._breed(population, room, generation + 1, stream, ranked)
+        stream, born = Stream(self.settings.seed, "season", generation), generation + 1
+        if is_first and population.size > len(survivors) and self.settings.population.mutation:
+            self._try_other_search(population, born, stream)
+        self._breed(population, born, stream, ranked)
+        if not was_racing and len(survivors) == 1 and population.quiet_seasons < _QUIET_AFTER_GUEST:
+            self._challenge(population, born, stream)
         self._share_games(population)
         population.season_age = 0
 
@@ -194,20 +236,6 @@ class Breeder:
             plays = host == learner.number or self.settings.least_learners > 1
             population.learners[place] = replace(learner, host=None if plays else host)
 
-    def _next_room(self, population: Population) -> int:
-        """Take the race a season further, and return how many learners the next season has."""
-        learners, was_racing = population.learners, population.size > 1
-        population.size = max(self.settings.least_learners, (population.size + 1) // 2)
-        if was_racing or self.settings.population.size == 1:
-            return population.size
-        population.quiet_seasons = population.quiet_seasons + 1 if len(learners) == 1 else 0
-        if learners[0].seasons and population.quiet_seasons < _CHALLENGE_EVERY - 1:
-            return 1
-        # With slow rules, more training goes on paying, and tests are too short to rank several.
-        most = 1 if is_slow(self.architecture.game) else _MOST_CHALLENGERS
-        challengers = min(1 + population.age // _ROUNDS_A_CHALLENGER, most)
-        return min(1 + challengers, self.settings.population.size or 1)
-
     def _survivors(self, ranked: list[Learner], size: int, is_first: bool) -> set[int]:
         """Return the numbers of the best learners, and of any slow starter that gets more time.
 
@@ -217,20 +245,76 @@ class Breeder:
         leader, count = ranked[0], max(1, round(_KEPT * size))
         is_racing = size > self.settings.least_learners
         best = [learner.number for learner in ranked[:count]]
-        if is_first or self.settings.selection.by == "chance":
+        if is_first or not self._is_by_score:
             return {*best}
         # Deeper searches give better labels but fewer, which pays only after some seasons.
         searchers = [each.number for each in ranked if each.design.nodes > leader.design.nodes]
         if is_racing and leader.design.nodes == 1 and searchers and searchers[0] not in best:
             return {*best[: max(1, count - 1)], searchers[0]}
-        close_and_slow = [
-            learner.number
-            for learner in ranked[count:]
-            if not learner.seasons
-            and _starts_slower(learner, leader)
-            and leader.lead - learner.lead < _SLOW_STARTERS_GRACE * _error_between(learner, leader)
-        ]
-        return {*best, *close_and_slow[:1]}
+        close = [each.number for each in ranked[count:] if _deserves_time(each, leader)]
+        return {*best, *close[:1]} if size > 1 else {*best}
+
+    def _is_undecided_final(self, population: Population) -> bool:
+        """Return whether the race is down to two, and they need another season to be told apart."""
+        learners, is_final = population.learners, population.size == 2
+        if not (is_final and self.settings.least_learners == 1 and self._is_by_score):
+            return False
+        has_time = min(learner.seasons for learner in learners) + 1 < _LONGEST_FINAL
+        return has_time and len(learners) == 2 and _are_close(*learners)
+
+    @property
+    def _is_by_score(self) -> bool:
+        return self.settings.selection.by == "score"
+
+    def _terms(self, challenger: Learner, parent: Learner) -> _Terms:
+        pays_late = self.pool.pays_late(challenger.design, parent.design)
+        return _LATE_TERMS if pays_late else _USUAL_TERMS
+
+    def _after_challenge(self, population: Population, pace: float) -> tuple[set[int], bool]:
+        """Return the survivors of a season after the race, and whether they keep their scores.
+
+        It also counts the seasons for which the leader is to train alone.
+        """
+        leader, *others = population.learners
+        if not others:
+            repaid = 1 / min(max(1, round(pace)), _MOST_PACE)
+            population.quiet_seasons = max(0, population.quiet_seasons - repaid)
+            return {leader.number}, False
+        for other in others:
+            is_guest = other.design.playing_genes == leader.design.playing_genes
+            population.quiet_seasons += _QUIET_AFTER_GUEST if is_guest else _QUIET_AFTER_HOST
+        if leader is not _eldest(population.learners):
+            # A gene whose move has paid keeps its turn.
+            population.turn -= 1
+            return {leader.number}, False
+        best = max(others, key=lambda other: other.lead)
+        terms, error = self._terms(best, leader), _error_between(best, leader)
+        if self._is_by_score and best.lead - leader.lead > terms.to_go_on[best.seasons] * error:
+            return {leader.number, best.number}, terms.adds_seasons
+        return {leader.number}, False
+
+    def _challenge(self, population: Population, born: int, stream: Stream) -> None:
+        """Give the leader children that differ from it in the gene whose turn has come.
+
+        A short race favours designs that start fast, so the genes that suit an older network take
+        turns. After them comes a child with any mutation.
+        """
+        leader, room = population.learners[0], (self.settings.population.size or 1) - 1
+        if not (room and self.settings.population.mutation):
+            return
+        for gene in [*AGEING_GENES[population.turn % (len(AGEING_GENES) + 1) :], None]:
+            population.turn += 1
+            if gene is None:
+                child = self.pool.child_of(
+                    [leader.design], {leader.design, *population.dropped}, stream
+                )
+                mutants = [child] if child else []
+            else:
+                mutants = self.pool.for_older(leader.design, gene)
+            for place in stream.permutation(len(mutants))[: min(room, _MOST_CHALLENGERS)]:
+                self._add_child(population, [leader], mutants[place], born, stream)
+            if mutants:
+                return
 
     def _try_other_search(self, population: Population, born: int, stream: Stream) -> None:
         """Give the leader a child that searches if it does not, and does not if it does.
@@ -243,29 +327,26 @@ class Breeder:
             self._add_child(population, [leader], design, born, stream)
 
     def _breed(
-        self, population: Population, room: int, born: int, stream: Stream, ranked: list[Learner]
+        self, population: Population, born: int, stream: Stream, ranked: list[Learner]
     ) -> None:
-        """Fill the room with a child of each survivor in turn.
+        """Fill the population with a child of each survivor in turn, and of the best other learner.
 
-        In the race, its mate is the best other learner. After it, the first child, the third and
-        so on have a mutation that suits an older network, if one is left to try.
+        Once the race is over, the first child, the third and so on instead have a mutation that
+        suits an older network, if one is left to try.
         """
         survivors = [each for each in population.learners if each.seasons] or [*population.learners]
-        is_racing = population.size > self.settings.least_learners
-        dropped = sorted((r for r in population.designs if r.ended), key=lambda r: r.ended or 0)
-        taken = {Design().with_genes(record.genes) for record in dropped[-_REMEMBERED:]}
-        for index in range(room - len(population.learners)):
+        is_racing, taken = population.size > self.settings.least_learners, population.dropped
+        for index in range(population.size - len(population.learners)):
             parent = survivors[index % len(survivors)]
             taken |= {learner.design for learner in population.learners}
             suits_age = self.settings.population.mutation and not (is_racing or index % 2)
-            mutants = self.pool.for_older(parent.design) if suits_age else []
+            genes = AGEING_GENES if suits_age else ()
+            mutants = [each for gene in genes for each in self.pool.for_older(parent.design, gene)]
             if fitting := [each for each in mutants if each not in taken]:
-                fitting = _further(population, parent, fitting) or fitting
                 design = fitting[stream.integer(len(fitting))]
                 self._add_child(population, [parent], design, born, stream)
                 continue
-            mates = [other for other in ranked if other.number != parent.number]
-            parents = [parent, *mates[:1]] if population.size > 1 else [parent]
+            parents = [parent, *[other for other in ranked if other.number != parent.number][:1]]
             if child := self.pool.child_of([each.design for each in parents], taken, stream):
                 self._add_child(population, parents, child, born, stream)
 
@@ -286,21 +367,21 @@ class Breeder:
         population.add(child, born, tuple(each.number for each in parents))
 
 
-def _starts_slower(learner: Learner, leader: Learner) -> bool:
-    """Return whether a learner has more to learn than the leader before its design can pay."""
+def _eldest(learners: list[Learner]) -> Learner:
+    """Return the first of the learners that have lived longest. In a challenge it is the parent."""
+    return max(learners, key=lambda learner: learner.seasons)
+
+
+def _deserves_time(learner: Learner, leader: Learner) -> bool:
+    """Return whether a new child is close behind, with more to learn before its design can pay."""
     own, other = learner.design, leader.design
     looks_further = own.nodes > other.nodes or own.trace > other.trace
-    return looks_further or learner.state.size > leader.state.size
+    starts_slowly = looks_further or learner.state.size > leader.state.size
+    return not learner.seasons and starts_slowly and _are_close(learner, leader)
 
 
-def _further(population: Population, parent: Learner, mutants: list[Design]) -> list[Design]:
-    """If the parent has just won by a change of some genes, return the mutants that change them."""
-    ancestors = population.designs[parent.number].parents
-    if parent.seasons != 1 or not ancestors:
-        return []
-    before = Design().with_genes(population.designs[ancestors[0]].genes)
-    moved = set(parent.design.genes) - set(before.genes)
-    return [mutant for mutant in mutants if moved - set(mutant.genes)]
+def _are_close(first: Learner, second: Learner) -> bool:
+    return abs(first.lead - second.lead) < _CLOSE * _error_between(first, second)
 
 
 def without_buffers(learners: list[Learner]) -> list[Learner]:
