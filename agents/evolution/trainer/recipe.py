@@ -4,28 +4,25 @@ A generation is one or more rounds. In a round, a learner trains on the examples
 while the network that it had a round before plays new games. The two need nothing of each other, so
 they run side by side, and the next round's games can start early too.
 
-The networks are tested as they were before a generation's last round, so that the test can run
-beside that round. The best may become champion. At the end of a season, `seasons.py` drops some
+`examiner.py` tests the networks as they were before a generation's last round, so that the test can
+run beside that round. The best may become champion. At the end of a season, `seasons.py` drops some
 learners and breeds others.
 """
 
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
-import numpy as np
-
-from ludogen.agents.arena.stakes import payoff_span, stakes_of
-from ludogen.agents.evolution.curve import Curve, Rating
-from ludogen.agents.evolution.population import Generation, Individual, Standing
+from ludogen.agents.arena.stakes import stakes_of
+from ludogen.agents.evolution.population import Generation, Individual
 from ludogen.agents.evolution.recipe import Recipe, is_tactical
-from ludogen.agents.evolution.scoring import Scoring
-from ludogen.agents.evolution.trainer.costs import is_luck_cheap_to_remove, survey_of
+from ludogen.agents.evolution.trainer.costs import survey_of
 from ludogen.agents.evolution.trainer.design import Design, GenePool, tuning_of
-from ludogen.agents.evolution.trainer.jobs import Planner, Stage, StageTimer
+from ludogen.agents.evolution.trainer.examiner import Entrants, Examiner, Network, Results
+from ludogen.agents.evolution.trainer.jobs import Planner, StageTimer
 from ludogen.agents.evolution.trainer.learners import Learner, SelfPlayRequest
 from ludogen.agents.evolution.trainer.scale import MOST_CORES_WITHOUT_SEARCH
 from ludogen.agents.evolution.trainer.seasons import Breeder, Population, without_buffers
@@ -49,56 +46,8 @@ from ludogen.games.rng import Stream
 # A network that comes with no optimiser has learned already, and so counts as this many rounds
 # old: its rounds start larger, and its rate lower.
 _TRAINED_AGE = 100
-_FEWEST_DEALS = 2
-# The fewest deals of a test that drops learners, and of one that rates a champion, unless dear.
-_DECIDING_DEALS, _RATING_DEALS = 40, 24
-# A test that only crowns or rates a champion costs as much as one for so many generations.
-_LIGHT_TEST = 0.15
 # The bytes of a weight in a genome, in the next round's request, and in the optimiser's state.
 _BYTES_PER_WEIGHT = 2 + 2 + 12
-
-
-@dataclass(frozen=True)
-class _Entrants:
-    """Who is tested in a generation. In a run's first, the leader is also the champion."""
-
-    candidates: list[Individual]
-    """One for each learner, in their order."""
-    champion: Individual
-    genomes: dict[int, Array]
-
-    @property
-    def everyone(self) -> list[Individual]:
-        is_listed = self.champion in self.candidates
-        return self.candidates if is_listed else [*self.candidates, self.champion]
-
-
-@dataclass(frozen=True)
-class _Test:
-    """A generation's test: everyone meets the leader, and the candidates meet any fixed players."""
-
-    scoring: Scoring
-    deals: int
-    with_leader: Stage[Array]
-    with_fixed: Stage[Array]
-    title_deals: int
-    """The champion plays only the first deals, since no design depends on its score."""
-    of_champion: Stage[Array]
-
-    @property
-    def stages(self) -> list[Stage[Array]]:
-        return [
-            each for each in (self.with_leader, self.with_fixed, self.of_champion) if each.units
-        ]
-
-
-class _Results(NamedTuple):
-    """The points of a test."""
-
-    candidates: Array  # [candidate, deal], against the leader
-    fixed: Array  # [candidate, deal, fixed player]
-    champion: Array  # [deal], against the leader
-    games: int
 
 
 class SelfPlay(Recipe[SelfPlaySettings]):
@@ -122,22 +71,24 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         games = sum(self._play_and_train(population, early + 1, timer)[0] for early in earlier)
 
         entrants = self._entrants(previous, population, number)
-        test = self._test(population, entrants, number, length if ends_season else 0, workers)
+        examiner = Examiner(self, number, timer)
+        plan = self._plan(population, workers)
+        test = examiner.test(plan, population, entrants, length if ends_season else 0)
         for stage in test.stages:
             workers.foresee(stage)
         # A learner that may be dropped does not start the next round's games.
         goes_on = not ends_season or self.settings.population.size == 1
         last_games, loss = self._play_and_train(population, last + 1, timer, goes_on)
-        results = self._results(test, timer)
+        results = examiner.results(test)
 
         champion = self._select(population, entrants, results, number)
         population.season_age += 1
         if ends_season:
-            pace = self._curve(population.curve).pace if population.curve else 1
-            self._breeder.end_season(population, number, pace)
-        rating, rating_games = self._rate(population, entrants, champion, number, timer)
+            self._breeder.end_season(population, number, examiner.pace(population))
+        plan, network = self._plan(population, workers), entrants.networks[champion.id]
+        rating, rating_games = examiner.rate(plan, population, champion.id, network)
         kept = {champion.id, *(learner.parents[0] for learner in population.learners)}
-        standings = self._standings(entrants, results, test.scoring, kept)
+        standings = examiner.standings(entrants, results, test.scoring, kept)
         most_points = test.deals * test.scoring.most_points
         scores = [standing.score for standing in standings[: len(entrants.candidates)]]
         # Scores against fixed players can be compared between generations, so they come first.
@@ -145,7 +96,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         return Generation(
             number,
             tuple(sorted(standings, key=lambda standing: -standing.score)),
-            entrants.genomes,
+            {id: network.genome for id, network in entrants.networks.items()},
             champion.id,
             games + last_games + results.games + rating_games,
             stability(results.candidates),
@@ -225,71 +176,25 @@ class SelfPlay(Recipe[SelfPlaySettings]):
 
     def _entrants(
         self, previous: Generation | None, population: Population, number: int
-    ) -> _Entrants:
+    ) -> Entrants:
         ranking = previous.ranking if previous else ()
         before = {standing.individual.id: standing.individual for standing in ranking}
-        candidates, genomes = [], {}
+        candidates, networks = [], {}
         for id, learner in enumerate(population.learners, previous.next_id if previous else 1):
             born = Individual.founding(id, number)
             if learner.parents:
                 parent, *mates = (before[parent] for parent in learner.parents)
                 born = parent.child(id, number, learner.origin, *mates)
             candidates.append(replace(born, genes=learner.design.genes))
-            genomes[id] = genome_of(learner.state)
+            networks[id] = self._network(candidates[-1], genome_of(learner.state))
         if previous is None:
-            return _Entrants(candidates, candidates[0], genomes)
-        genomes[previous.champion] = previous.genomes[previous.champion]
-        return _Entrants(candidates, before[previous.champion], genomes)
-
-    def _test(
-        self,
-        population: Population,
-        entrants: _Entrants,
-        number: int,
-        season: int,
-        workers: Workers,
-    ) -> _Test:
-        """Plan a generation's test. `season` is the length of the season that it ends, or 0."""
-        plan, everyone = self._plan(population, workers), entrants.everyone
-        networks = [self._network(each, entrants.genomes) for each in everyone]
-        agents = [replace(plan.tested(*network), adapter=self.adapter) for network in networks]
-        scoring = self._scoring(number, plan, *networks[0]).against(agents[:1])
-        fixed = [self.entrants[spec] for spec in self.settings.selection.opponents or ()]
-        cost = plan.deal_cost(scoring, self._plies(population))
-        deals = title_deals = self._deals(plan, cost, _LIGHT_TEST)
-        if season > 0 and len(population.learners) > 1:
-            fewest = min(_DECIDING_DEALS, round(season * self._affordable(plan, cost) / 2))
-            deals = max(self._deals(plan, cost, season), fewest)
-        candidates, champion = (
-            agents[: len(population.learners)],
-            agents[len(population.learners) :],
-        )
-        # Payoffs have no even share to beat, so the leader plays the same deals as a yardstick.
-        rivals = candidates if self.game.has_payoffs else candidates[1:]
-        sparring = scoring.against(fixed, "fixed"), candidates if fixed else []
-        return _Test(
-            scoring,
-            deals,
-            plan.testing(f"testing {number}", scoring, rivals, deals, cost),
-            plan.testing(f"sparring {number}", *sparring, deals, cost),
-            title_deals,
-            plan.testing(f"title {number}", scoring, champion, title_deals, cost),
-        )
-
-    def _results(self, test: _Test, timer: StageTimer) -> _Results:
-        """Play a test."""
-        points = timer.points(test.with_leader, test.deals, 1)[:, :, 0]
-        opponents = len(self.settings.selection.opponents or ()) or 1
-        fixed = timer.points(test.with_fixed, test.deals, opponents)
-        champion = timer.points(test.of_champion, test.title_deals, 1).ravel()
-        games = (points.size + fixed.size + champion.size) * test.scoring.games_a_deal
-        if not self.game.has_payoffs:
-            # The leader played no games against itself, and gets an even score.
-            points = np.vstack([np.full(test.deals, test.scoring.most_points // 2), points])
-        return _Results(points, fixed, champion if len(champion) else points[0], games)
+            return Entrants(candidates, candidates[0], networks)
+        champion = before[previous.champion]
+        networks[champion.id] = self._network(champion, previous.genomes[champion.id])
+        return Entrants(candidates, champion, networks)
 
     def _select(
-        self, population: Population, entrants: _Entrants, results: _Results, number: int
+        self, population: Population, entrants: Entrants, results: Results, number: int
     ) -> Individual:
         """Rank the learners, and return the champion."""
         points, fixed, champion, _ = results
@@ -315,97 +220,9 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         passes = sum(margins) >= self.settings.selection.title_lead * error
         return entrants.candidates[best] if passes else entrants.champion
 
-    def _standings(
-        self, entrants: _Entrants, results: _Results, scoring: Scoring, kept: set[int]
-    ) -> list[Standing]:
-        """Return everyone's payoffs, or else their scores on a scale where the champion has 50%."""
-        standings = []
-        for each, points in zip(
-            entrants.everyone, [*results.candidates, results.champion], strict=False
-        ):
-            total, most = int(points.sum()), scoring.most_points * len(points)
-            if not self.game.has_payoffs:
-                to_beat = int(results.champion.sum()) * len(points) // len(results.champion)
-                total = min(max(0, total - to_beat + most // 2), most)
-            standings.append(Standing(each, total, most, each.id in kept))
-        return standings
-
-    def _rate(
-        self,
-        population: Population,
-        entrants: _Entrants,
-        champion: Individual,
-        number: int,
-        timer: StageTimer,
-    ) -> tuple[Rating | None, int]:
-        """Rate the champion against the curve's anchor. Return its rating, and the games played.
-
-        If the budget allows too few deals, only a champion that becomes the anchor is rated.
-        """
-        plan, network = (
-            self._plan(population, timer.workers),
-            self._network(champion, entrants.genomes),
-        )
-        memory = population.curve or _anchor_memory(champion, network, [(number, 0.0, 0.0)])
-        curve, population.curve = self._curve(memory), memory
-        anchor = memory["genome"], Design().with_genes(memory["genes"])
-        scoring, leads, games = self._scoring(number, plan, *network), np.empty(0), 0
-        if champion.id != memory["id"]:
-            agents = [plan.tested(*network), plan.tested(*anchor)]
-            scoring = scoring.against(agents[1:], "rating")
-            cost = plan.deal_cost(scoring, self._plies(population))
-            deals = self._deals(plan, cost, _LIGHT_TEST)
-            if curve.needs_anchor(number):
-                generations = number - curve.anchors[-1][0]
-                deals = self._deals(plan, cost, 2 * _LIGHT_TEST * generations)
-                deals = max(deals, min(_RATING_DEALS, round(2 * self._affordable(plan, cost))))
-            elif deals < _RATING_DEALS:
-                return None, 0
-            tested = agents if self.game.has_payoffs else agents[:1]
-            stage = plan.testing(f"rating {number}", scoring, tested, deals, cost)
-            points = timer.points(stage, deals, 1)[:, :, 0]
-            leads = points[0] - (points[1] if self.game.has_payoffs else scoring.most_points // 2)
-            games = points.size * scoring.games_a_deal
-        rating = curve.rating(number, leads, scoring.most_points)
-        if curve.needs_anchor(number):
-            anchors = [*curve.anchors, (number, rating.value, rating.error)]
-            population.curve = _anchor_memory(champion, network, anchors)
-        return rating, games
-
-    def _curve(self, memory: Mapping[str, Any]) -> Curve:
-        half_span = payoff_span(self.game)[1] / 2 if self.game.has_payoffs else None
-        return Curve(memory["anchors"], half_span)
-
-    def _scoring(self, number: int, plan: Planner, genome: Array, design: Design) -> Scoring:
-        """Return a generation's scoring, with this network as its judge if luck is taken out."""
-        scoring, removes_luck = self.scoring(number), self.settings.play.remove_luck
-        if removes_luck is None:
-            removes_luck = is_luck_cheap_to_remove(self.game)
-        if scoring.judge is None and removes_luck:
-            return scoring.without_luck(plan.judge(genome, design))
-        return scoring
-
-    def _deals(self, plan: Planner, cost: float, generations: float) -> int:
-        """Return how many deals of this `cost` a test may have, to judge so many generations."""
-        share = self.settings.selection.share * generations
-        return max(_FEWEST_DEALS, round(share * self._affordable(plan, cost)))
-
-    def _affordable(self, plan: Planner, cost: float) -> float:
-        """Return how many deals of this `cost` would cost as much as a learner's generation."""
-        return self.settings.rounds * plan.round_cost / cost
-
-    def _plies(self, population: Population) -> float:
-        """Return about how long a test game is. Unlike one of self-play, it is never abandoned."""
-        whole = [each.positions_per_game for each in population.learners if not each.design.abandon]
-        return whole[0] if whole else survey_of(self.game).plies
-
-    def _network(
-        self, individual: Individual, genomes: Mapping[int, Array]
-    ) -> tuple[Array, Design]:
-        """Return an individual's genome and its design."""
-        genome = genomes[individual.id]
+    def _network(self, individual: Individual, genome: Array) -> Network:
         design = replace(self._breeder.pool.first, patterns=()).with_genes(individual.genes)
-        return genome, replace(design, hidden=genome.shape[1])
+        return Network(genome, replace(design, hidden=genome.shape[1]))
 
     def _plan(self, population: Population, workers: Workers) -> Planner:
         first, size = self._breeder.pool.first, len(population.hosts)
@@ -426,7 +243,7 @@ class SelfPlay(Recipe[SelfPlaySettings]):
         kept = [standing.individual for standing in previous.ranking if standing.kept]
         learners = []
         for individual in sorted(kept, key=lambda each: each.id != previous.champion):
-            genome, design = self._network(individual, previous.genomes)
+            genome, design = self._network(individual, previous.genomes[individual.id])
             learner = Learner(0, design, state_of(genome), plies, buffer=buffer)
             learners.append(replace(learner, parents=(individual.id,)))
         age = max(_TRAINED_AGE, previous.number * self.settings.rounds)
@@ -523,9 +340,3 @@ class Learn(SelfPlay):
     settings_class = LearnSettings
     default_generations = 20
     builds_on = ("selfplay",)
-
-
-def _anchor_memory(
-    champion: Individual, network: tuple[Array, Design], anchors: list[tuple[int, float, float]]
-) -> dict[str, Any]:
-    return {"id": champion.id, "genome": network[0], "genes": network[1].genes, "anchors": anchors}
