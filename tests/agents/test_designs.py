@@ -162,23 +162,29 @@ def test_the_genes_that_suit_age_take_turns_to_challenge():
 @pytest.mark.parametrize(("game", "trace"), [("checkers", 0.92), ("switch", 0.55)])
 def test_an_older_network_tries_a_longer_trace_only_without_luck(game, trace):
     pool = trainer(game=game)._breeder.pool
-    assert [each.trace for each in pool.for_older(pool.first, "trace")] == [trace]
+    assert [each.trace for each in pool.ageing_mutants(pool.first, "trace")] == [trace]
 
 
 def test_in_a_long_game_the_leader_meets_the_whole_far_sighted_style():
     pool = trainer(game="crusher")._breeder.pool
-    (child,) = pool.for_older(pool.first, "trace")
+    (child,) = pool.ageing_mutants(pool.first, "trace")
     assert (child.trace, child.exploration, child.nodes, child.reuse) == (0.97, 0.003, 1, 3)
     assert pool.pays_late(child, pool.first)
-    assert not pool.for_older(child, "trace")
+    assert not pool.ageing_mutants(child, "trace")
     fixed = trainer({"play.nodes": 80}, "crusher")._breeder.pool
-    assert [each.nodes for each in fixed.for_older(fixed.first, "trace")] == [80]
+    assert [each.nodes for each in fixed.ageing_mutants(fixed.first, "trace")] == [80]
 
 
 def test_with_many_legal_moves_no_design_searches_less_than_a_ply_or_two():
     pool = trainer(game="openspiel:hex,board_size=9")._breeder.pool
     assert pool.first.nodes == 1
     assert {design.nodes for design in pool.founders(20, Stream())} - {800} == {1, 250}
+
+
+@pytest.mark.parametrize(("settings", "is_searched"), [({}, False), ({"play.nodes": 250}, True)])
+def test_a_lone_learner_has_the_style_that_suits_its_search(settings, is_searched):
+    first = trainer(settings, "crusher:size=4")._breeder.pool.first
+    assert first.abandon == (first.nodes > 1) == is_searched
 
 
 @pytest.mark.parametrize(("pace", "quiet"), [(-1, 1), (3, 2), (30, 3)])

@@ -86,6 +86,12 @@ def test_no_learner_becomes_champion_without_the_lead_that_is_asked():
     assert len({generation.champion for generation in strict}) == 1
 
 
+def test_a_lead_that_is_asked_can_be_shown_however_small_the_budget_for_tests():
+    settings = {"selection.title_lead": 2, "selection.share": 0.001}
+    made = generations_of(learn(TINY | settings), 6)
+    assert len({generation.champion for generation in made}) > 1
+
+
 @pytest.mark.parametrize(("by", "is_ranked"), [("score", True), ("chance", False)])
 def test_selection_ranks_the_learners_by_their_lead_or_by_chance(by, is_ranked):
     settings = {"population.size": 4, "selection.by": by, "selection.season": 9}

@@ -107,7 +107,7 @@ _GENES = {
     "patterns": _Gene("network", 10),
 }
 AGEING_GENES = ("patterns", "trace", "batch", "hidden", "nodes")
-"""The genes whose best values change as a network grows older, in the order in which they do."""
+"""Challenges try these genes in this order, because their best values change with training."""
 # These genes only work together, so a child takes them all from one parent.
 _LINKED = ("exploration", "extra_plies", "abandon", "trace", "discount")
 
@@ -208,7 +208,7 @@ class GenePool:
             return design
         return self._moved(design, "nodes", self._steps["nodes"][1] if design.nodes == 1 else 1)
 
-    def for_older(self, design: Design, name: str) -> list[Design]:
+    def ageing_mutants(self, design: Design, name: str) -> list[Design]:
         """Return the mutants in one of the `AGEING_GENES` that tend to suit an older network.
 
         It gains from more inputs and units, from deeper searches, and from less noise. Without
@@ -248,7 +248,7 @@ class GenePool:
             is_dear = costs.move(1) > _DEAR_MOVE_IN_EXAMPLES * costs.example(_SEARCHED.batch)
             reusing = replace(_UNSEARCHED, reuse=_SEARCHED.reuse, batch=_SEARCHED.batch)
             styles = [searched, reusing if is_dear else _UNSEARCHED, _FAR_SIGHTED]
-            if searched != _SEARCHED:
+            if searched != _SEARCHED and self._fixed.get("nodes", 1) == 1:
                 # With so many legal moves, a search is dear and shallow.
                 styles[:2] = styles[1], styles[0]
         elif game.has_secrets:

@@ -22,9 +22,10 @@ from ludogen.agents.evolution.trainer.settings import SelfPlaySettings
 from ludogen.games import Array
 
 _FEWEST_DEALS = 2
-# The fewest deals of a test that drops learners, and of one that rates a champion, unless dear.
+# A test that drops learners, and one that rates a new anchor, have at least so many deals, unless
+# that costs too much.
 _DECIDING_DEALS, _RATING_DEALS = 40, 24
-# A test that only crowns or rates a champion costs as much as one for so many generations.
+# A test that only crowns or rates a champion gets this share of a generation's budget for tests.
 _LIGHT_TEST = 0.15
 
 
@@ -87,8 +88,10 @@ class Examiner:
     number: int
     timer: StageTimer
 
-    def test(self, plan: Planner, population: Population, entrants: Entrants, season: int) -> _Test:
-        """Plan the generation's test. `season` is the length of the season that it ends, or 0."""
+    def test(
+        self, plan: Planner, population: Population, entrants: Entrants, season_length: int
+    ) -> _Test:
+        """Plan the generation's test. `season_length` is 0 unless the test ends a season."""
         recipe, number, learners = self.recipe, self.number, len(population.learners)
         networks = [entrants.networks[each.id] for each in entrants.everyone]
         agents = [replace(plan.tested(*network), adapter=recipe.adapter) for network in networks]
@@ -96,9 +99,12 @@ class Examiner:
         fixed = [recipe.entrants[spec] for spec in recipe.settings.selection.opponents or ()]
         cost = plan.deal_cost(scoring, self._plies(population))
         deals = title_deals = _deals(plan, cost, _LIGHT_TEST)
-        if season > 0 and learners > 1:
-            fewest = min(_DECIDING_DEALS, round(season * _affordable(plan, cost) / 2))
-            deals = max(_deals(plan, cost, season), fewest)
+        if season_length > 0 and learners > 1:
+            fewest = min(_DECIDING_DEALS, round(season_length * _affordable(plan, cost) / 2))
+            deals = max(_deals(plan, cost, season_length), fewest)
+        if recipe.settings.selection.title_lead > 0:
+            # A few deals cannot show a lead of several standard errors, however they end.
+            deals = title_deals = max(deals, _DECIDING_DEALS)
         candidates, champion = agents[:learners], agents[learners:]
         # Payoffs have no even share to beat, so the leader plays the same deals as a yardstick.
         rivals = candidates if recipe.game.has_payoffs else candidates[1:]

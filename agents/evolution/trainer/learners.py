@@ -49,7 +49,8 @@ class Learner:
     seasons: int = 0
     """The seasons that it has completed."""
     lead: int = 0
-    """Its points beyond the leader's, in all the test games of this season."""
+    """Its points beyond the leader's, in this season's tests, and in earlier ones while a
+    challenge or the race's final is undecided."""
     variance: int = 0
     """The sum of the squares of that lead in each deal."""
 

@@ -26,10 +26,10 @@ from ludogen.games.rng import Stream
 _KEPT = 0.6
 # After the race, a challenge has so many children at most.
 _MOST_CHALLENGERS = 4
-# For each season of a challenger, the leader then trains alone for so many. One that shares the
-# leader's games costs less than one that plays its own.
+# After a challenge, the leader trains alone. Each season of a challenger adds so many seasons to
+# that pause. One that shared the leader's games cost less than one that played its own.
 _QUIET_AFTER_HOST, _QUIET_AFTER_GUEST = 1.0, 0.5
-# While a run gains fast, its design is not what holds it back, and it is quiet up to so many times
+# While a run gains fast, its design is not what holds it back, and the pause is up to so many times
 # as long.
 _MOST_PACE = 4
 # A season lasts at least this share of the run so far, or no design could gain enough to show.
@@ -41,12 +41,12 @@ _CHILDS_HANDICAP = 0.7
 _CLOSE = 1.0
 # The race's last two go on while they are close, until the younger has had so many seasons.
 _LONGEST_FINAL = 4
-# The designs that were dropped last are not tried again.
+# Crossing and random mutation avoid the designs that were dropped last.
 _REMEMBERED = 12
 _LEARNER_KEY = "learner "
 
 
-class _Terms(NamedTuple):
+class _Thresholds(NamedTuple):
     """The standard errors by which a challenger must lead its parent, in each of its seasons.
 
     One season's test shows only a large gain, so a challenger that does fairly well goes on.
@@ -58,9 +58,9 @@ class _Terms(NamedTuple):
     """Whether its lead is that of all its seasons, and not just of the latest."""
 
 
-_USUAL_TERMS = _Terms((2.5, 1.5, 1.0), (0.0, 0.5, math.inf), adds_seasons=True)
+_USUAL_THRESHOLDS = _Thresholds((2.5, 1.5, 1.0), (0.0, 0.5, math.inf), adds_seasons=True)
 # A mutation that pays late may cost strength at first.
-_LATE_TERMS = _Terms((2.0, 1.0, 0.0), (-2.0, -1.0, math.inf), adds_seasons=False)
+_LATE_THRESHOLDS = _Thresholds((2.0, 1.0, 0.0), (-2.0, -1.0, math.inf), adds_seasons=False)
 
 
 @dataclass
@@ -80,7 +80,7 @@ class Population:
     quiet_seasons: float = 0
     """The seasons for which the leader is to train alone, before the next challenge."""
     turn: int = 0
-    """Counts the genes with which the leader has been challenged."""
+    """The place in the cycle of genes at which the next challenge starts."""
     last_part: int = 0
     """The key of the newest part of any replay buffer."""
     curve: dict[str, Any] = field(default_factory=dict)
@@ -190,7 +190,7 @@ class Breeder:
         def merit(learner: Learner) -> float:
             handicap = 0.0
             if is_challenge and learner is not elder:
-                handicap = self._terms(learner, elder).to_win[learner.seasons]
+                handicap = self._thresholds(learner, elder).to_win[learner.seasons]
             elif elder.seasons and not learner.seasons and learner.state.size <= elder.state.size:
                 # A larger network starts slowly, so it has no handicap in the race.
                 handicap = _CHILDS_HANDICAP
@@ -266,9 +266,9 @@ class Breeder:
     def _is_by_score(self) -> bool:
         return self.settings.selection.by == "score"
 
-    def _terms(self, challenger: Learner, parent: Learner) -> _Terms:
+    def _thresholds(self, challenger: Learner, parent: Learner) -> _Thresholds:
         pays_late = self.pool.pays_late(challenger.design, parent.design)
-        return _LATE_TERMS if pays_late else _USUAL_TERMS
+        return _LATE_THRESHOLDS if pays_late else _USUAL_THRESHOLDS
 
     def _after_challenge(self, population: Population, pace: float) -> tuple[set[int], bool]:
         """Return the survivors of a season after the race, and whether they keep their scores.
@@ -284,13 +284,16 @@ class Breeder:
             is_guest = other.design.playing_genes == leader.design.playing_genes
             population.quiet_seasons += _QUIET_AFTER_GUEST if is_guest else _QUIET_AFTER_HOST
         if leader is not _eldest(population.learners):
-            # A gene whose move has paid keeps its turn.
+            # The challenger won, so the next challenge changes the same gene again.
             population.turn -= 1
             return {leader.number}, False
         best = max(others, key=lambda other: other.lead)
-        terms, error = self._terms(best, leader), _error_between(best, leader)
-        if self._is_by_score and best.lead - leader.lead > terms.to_go_on[best.seasons] * error:
-            return {leader.number, best.number}, terms.adds_seasons
+        thresholds, error = self._thresholds(best, leader), _error_between(best, leader)
+        if (
+            self._is_by_score
+            and best.lead - leader.lead > thresholds.to_go_on[best.seasons] * error
+        ):
+            return {leader.number, best.number}, thresholds.adds_seasons
         return {leader.number}, False
 
     def _challenge(self, population: Population, born: int, stream: Stream) -> None:
@@ -310,7 +313,7 @@ class Breeder:
                 )
                 mutants = [child] if child else []
             else:
-                mutants = self.pool.for_older(leader.design, gene)
+                mutants = self.pool.ageing_mutants(leader.design, gene)
             for place in stream.permutation(len(mutants))[: min(room, _MOST_CHALLENGERS)]:
                 self._add_child(population, [leader], mutants[place], born, stream)
             if mutants:
@@ -329,10 +332,10 @@ class Breeder:
     def _breed(
         self, population: Population, born: int, stream: Stream, ranked: list[Learner]
     ) -> None:
-        """Fill the population with a child of each survivor in turn, and of the best other learner.
+        """Fill the empty places with children, of which the survivors take turns to be the parent.
 
-        Once the race is over, the first child, the third and so on instead have a mutation that
-        suits an older network, if one is left to try.
+        Each is crossed with the best other learner. Once the race is over, every second child
+        instead has a mutation that suits an older network, if one is left to try.
         """
         survivors = [each for each in population.learners if each.seasons] or [*population.learners]
         is_racing, taken = population.size > self.settings.least_learners, population.dropped
@@ -341,7 +344,9 @@ class Breeder:
             taken |= {learner.design for learner in population.learners}
             suits_age = self.settings.population.mutation and not (is_racing or index % 2)
             genes = AGEING_GENES if suits_age else ()
-            mutants = [each for gene in genes for each in self.pool.for_older(parent.design, gene)]
+            mutants = [
+                each for gene in genes for each in self.pool.ageing_mutants(parent.design, gene)
+            ]
             if fitting := [each for each in mutants if each not in taken]:
                 design = fitting[stream.integer(len(fitting))]
                 self._add_child(population, [parent], design, born, stream)
@@ -390,5 +395,5 @@ def without_buffers(learners: list[Learner]) -> list[Learner]:
 
 
 def _error_between(first: Learner, second: Learner) -> float:
-    """Return the standard error of the difference between two learners' leads."""
+    """Return a rough standard error of the difference between two learners' leads."""
     return math.sqrt(max(first.variance, second.variance))
