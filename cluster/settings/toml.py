@@ -106,7 +106,7 @@ def format_config(
         lines += ["", "", *_comment(type(table).__doc__ or ""), f"[{name}]", *_table_lines(table)]
     if winner:
         about = (
-            f"The design that won: {winner.words}. `evolve` ignores this table. To fix a gene, "
+            f"The run's best design: {winner.words}. `evolve` ignores this table. To fix a gene, "
             "give its value to the setting of that name."
         )
         lines += ["", "", *_comment(about), f"[{DESIGN_TABLE}]"]

@@ -74,9 +74,9 @@ class Design:
         patterns = f" that also read {' and '.join(self.patterns)}" if self.patterns else ""
         luck = ", and the dice's luck taken out" if self.remove_luck else ""
         return (
-            f"{self.hidden} hidden units{patterns}; games with {search}, {self.exploration:.1%} "
-            f"random moves, {reach}{luck}; training {self.reuse:g} times on "
-            f"{images[self.symmetries]}each position, in batches of {self.batch:,}"
+            f"{self.hidden} hidden units{patterns}; self-play with {search}, "
+            f"{self.exploration:.1%} random moves, {reach}{luck}; training {self.reuse:g} times "
+            f"on {images[self.symmetries]}each position, in batches of {self.batch:,}"
         )
 
 

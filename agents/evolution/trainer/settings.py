@@ -49,7 +49,9 @@ class Network(Options):
         f"there is no second layer. {_EVOLVES}",
     )
     second: int | None = Field(
-        None, description=f"Units in the second hidden layer: {SECOND_UNITS}, or 0 for none."
+        None,
+        description=f"Units in the second hidden layer: {SECOND_UNITS}, or 0 for none. Left out, "
+        f"it is 0 only if you give a `hidden` that is no multiple of {BLOCK}.",
     )
     most_hidden: int | None = Field(
         None, description="Evolution may widen the first layer up to this many units."
