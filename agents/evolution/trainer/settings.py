@@ -51,7 +51,7 @@ class Network(Options):
     second: int | None = Field(
         None,
         description=f"Units in the second hidden layer: {SECOND_UNITS}, or 0 for none. Left out, "
-        f"it is 0 only if you give a `hidden` that is no multiple of {BLOCK}.",
+        f"it is {SECOND_UNITS}, unless you give a `hidden` that is not a multiple of {BLOCK}.",
     )
     most_hidden: int | None = Field(
         None, description="Evolution may widen the first layer up to this many units."
